@@ -2,7 +2,7 @@
 
 /* Of one column. A GPU needs room for several warps, and a CPU for a row of vectors in its cache.
  */
-enum { GPU_COLUMN_BYTES = 2304, CPU_COLUMN_BYTES = 16384, USUAL_SHARED_BYTES = 48 << 10 };
+enum { GPU_COLUMN_BYTES = 2304, CPU_COLUMN_BYTES = 16384 };
 
 static void list_remove(int_list_t *list, int value)
 {
@@ -28,7 +28,7 @@ static void keep_on_chip(graph_t *graph, node_t *node, int field)
 
 static int column_room(const target_t *target)
 {
-    int shared = target->shared_bytes ? target->shared_bytes : USUAL_SHARED_BYTES;
+    int shared = target_shared_bytes(target, 1);
     return target->gpu ? min_int(GPU_COLUMN_BYTES, shared / WARP) : CPU_COLUMN_BYTES;
 }
 

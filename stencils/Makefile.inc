@@ -22,9 +22,13 @@ libplanner_la_SOURCES += \
 	stencils/generator/cpu_row.c stencils/generator/cpu_row.h \
 	stencils/generator/generator.h \
 	stencils/generator/gpu.c stencils/generator/gpu.h \
+	stencils/generator/gpu_planes.c stencils/generator/gpu_planes.h \
 	stencils/generator/gpu_slides.c stencils/generator/gpu_slides.h \
 	stencils/generator/gpu_sweeps.c \
 	stencils/generator/mesh.c stencils/generator/mesh.h \
+	stencils/generator/mesh_column.c stencils/generator/mesh_column.h \
+	stencils/generator/mesh_cpu.c \
+	stencils/generator/mesh_gpu.c \
 	stencils/generator/names.c stencils/generator/names.h \
 	stencils/generator/scopes.c stencils/generator/scopes.h \
 	stencils/generator/source.c \
@@ -35,6 +39,7 @@ libplanner_la_SOURCES += \
 
 device_headers = \
 	stencils/device/basic.h \
+	stencils/device/chip.h \
 	stencils/device/dialect.h \
 	stencils/device/exponential.h \
 	stencils/device/lanes.h \

@@ -1,6 +1,6 @@
 /* Layers on a mesh: the parts of a pass that belong to a neighbour, such as the divergence in a
- * cell beside an edge. Elements that follow each other have most neighbours in common, so a CPU
- * keeps the columns of a layer that it computed last. */
+ * cell beside an edge. Elements that follow each other have most neighbours in common, so the
+ * columns of a layer are computed once for a number of them, and kept on the chip. */
 #ifndef SUNDOG_STENCILS_MESH_LAYERS_H
 #define SUNDOG_STENCILS_MESH_LAYERS_H
 

@@ -24,6 +24,14 @@ static inline int target_reach(const target_t *target, int usual)
     return target->host_halo && target->host_halo < usual ? target->host_halo : usual;
 }
 
+/* The on-chip memory for each of so many thread blocks on a multiprocessor. */
+static inline int target_shared_bytes(const target_t *target, int resident)
+{
+    enum { USUAL = 48 << 10, RESERVED = 1 << 10 /* for each thread block after the first */ };
+    int all = target->shared_bytes ? target->shared_bytes : USUAL;
+    return resident > 1 ? (all + RESERVED) / resident - RESERVED : all;
+}
+
 enum { WARP = 32, MOST_STEPS_PER_PASS = 8 };
 
 #endif

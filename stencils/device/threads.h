@@ -27,7 +27,7 @@
 #define SD_GROUP(axis) blockIdx.axis
 #define SD_GROUPS(axis) gridDim.axis
 #define SD_SHARED __shared__
-#define SD_ON_CHIP(name, count) extern __shared__ double name[]
+#define SD_ON_CHIP(name, count) extern __shared__ __align__(16) double name[]
 #define SD_BARRIER() __syncthreads()
 
 #else

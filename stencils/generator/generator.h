@@ -30,9 +30,18 @@ typedef struct variant {
     int look_ahead;  /* rows or levels to prefetch; on a GPU the first of them is the present one */
     branching_t branching;
     bool streaming; /* what will not be read again bypasses the caches */
+    bool planes;    /* a GPU's thread block keeps the levels that it reads on the chip */
 } variant_t;
 
 typedef LIST(variant_t) variant_list_t;
+
+/* Adds the first variant with some members changed. Needs an `arena` and `variants` in scope. */
+#define ALSO(...)                                                                                  \
+    do {                                                                                           \
+        variant_t other = variants->items[0];                                                      \
+        __VA_ARGS__;                                                                               \
+        LIST_PUSH(arena, *variants, other);                                                        \
+    } while (0)
 
 typedef struct generator {
     text_t code;

@@ -2,6 +2,7 @@
  * stores coalesce. */
 #include "stencils/generator/gpu.h"
 
+#include "stencils/generator/gpu_planes.h"
 #include "stencils/generator/gpu_slides.h"
 #include "stencils/generator/mesh.h"
 #include "stencils/layers.h"
@@ -58,10 +59,11 @@ void gpu_prefetch(generator_t *generator, const read_list_t *reads, int rows, in
 
 /* ---- Layers, in the registers of a warp ---- */
 
-/* What the bulk finds in registers. */
+/* What the bulk finds on the chip. */
 typedef struct held {
     layering_t layering;
     slide_list_t slides;
+    planes_t planes;
 } held_t;
 
 static const layer_t *layer_of(const layering_t *layering, int symbol)
@@ -74,7 +76,8 @@ static const char *load_held(const body_t *body, const expr_t *read)
     const generator_t *generator = body->generator;
     const held_t *held = body->data;
     if (!is_layer(read->symbol))
-        return slides_value(generator, &held->slides, read);
+        return held->slides.count ? slides_value(generator, &held->slides, read)
+                                  : planes_value(generator, &held->planes, read);
     const char *own = FORMAT("%s[%d]", array_name(generator, read->symbol),
                              read->offset[AXIS_J] -
                                  layer_of(&held->layering, read->symbol)->needed[AXIS_J].begin);
@@ -138,14 +141,15 @@ static void write_bulk(generator_t *generator, const held_t *held)
     body.loaded = load_held;
     body.data = held;
     if (rows == 1 && !generator->kernel->has_core && !body.quick_division &&
-        !layering->layers.count && !held->slides.count)
+        !layering->layers.count && !held->slides.count && !held->planes.fields.count)
         return;
 
     /* Where threads hand values to each other, the whole warp must take the same way. */
     bool together = range_count(layering->columns) > 1;
     const char *column_test = bulk_test(generator, AXIS_I, "i", 1);
     body.branching = together ? BRANCH_NEVER : body.branching;
-    text_line(code, "if (first + %d <= b.j_end%s%s%s) {", rows, together ? "" : column_test,
+    text_line(code, "if (%sfirst + %d <= b.j_end%s%s%s) {",
+              held->planes.fields.count ? "has_point && " : "", rows, together ? "" : column_test,
               bulk_test(generator, AXIS_J, "first", rows), bulk_test(generator, AXIS_K, "k", 1));
     text_line(code, "const int j = first;");
     text_line(code, "bool unusual = false;");
@@ -163,11 +167,14 @@ static void write_bulk(generator_t *generator, const held_t *held)
 }
 
 /* A kernel with many fields has too few registers to wait for all its loads at once. */
-static void prefetch(generator_t *generator)
+static void prefetch(generator_t *generator, const int_list_t *copied)
 {
     text_t *code = &generator->code;
     body_t body = body_of(generator, kernel_bulk(generator->kernel));
-    read_list_t reads = body_leading_reads(&body, 1, true);
+    read_list_t leading = body_leading_reads(&body, 1, true), reads = {0};
+    FOR_EACH (read, leading)
+        if (list_find(copied, (*read)->symbol) < 0)
+            LIST_PUSH(code->arena, reads, *read);
     if (!reads.count)
         return;
     int ahead = generator->variant.look_ahead - 1;
@@ -204,19 +211,24 @@ static launch_t write_parallel(generator_t *generator)
     text_line(code,
               "const int first = b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d;",
               variant->rows);
-    text_line(code, "if (%s || first >= b.j_end) return;",
-              useful == WARP ? "!has_point" : "start >= b.i_end");
     int levels = max_int(variant->levels, 1);
     held_t held = {.layering = layering};
-    if (levels > 1 && !layering.layers.count)
+    if (levels > 1 && !layering.layers.count && variant->planes)
+        held.planes = planes_find(code->arena, generator, variant);
+    else if (levels > 1 && !layering.layers.count)
         held.slides = slides_find(generator);
+    if (!held.planes.fields.count)
+        text_line(code, "if (%s || first >= b.j_end) return;",
+                  useful == WARP ? "!has_point" : "start >= b.i_end");
     text_line(code, "int k = b.k_begin + SD_GROUP(z) * %d;", levels);
     slides_fill(generator, &held.slides);
+    planes_fill(generator, &held.planes);
     text_line(code, "#pragma unroll 1");
     text_line(code, "for (int level = 0; level < %d && k < b.k_end; level++, k++) {", levels);
     slides_advance(generator, &held.slides);
     if (variant->look_ahead)
-        prefetch(generator);
+        prefetch(generator, &held.planes.fields);
+    planes_advance(generator, &held.planes);
     write_bulk(generator, &held);
     text_line(code, "#pragma unroll 1");
     text_line(code, "for (int j = first; has_point && j < sd_lesser(first + %d, b.j_end); j++) {",
@@ -225,7 +237,8 @@ static launch_t write_parallel(generator_t *generator)
     gpu_write_stores(&body, body_values(&body));
     int height = variant->threads / variant->columns;
     return (launch_t){.threads = {variant->columns, height},
-                      .tile = {variant->columns * useful / WARP, height * variant->rows, levels}};
+                      .tile = {variant->columns * useful / WARP, height * variant->rows, levels},
+                      .shared_bytes = held.planes.bytes};
 }
 
 static launch_t write_reduction(generator_t *generator)

@@ -20,6 +20,9 @@ storage_t mesh_storage(const grid_t *grid, const int held[LOCATION_COUNT], int64
 
 variant_list_t mesh_variants(arena_t *arena, const generator_t *generator);
 
+/* Whether a GPU's kernel has layers in this variant, and they fit in a thread block's memory. */
+bool mesh_has_tiles(const generator_t *generator, variant_t variant);
+
 /* These write the inside of the kernel's function. */
 void mesh_write_cpu(generator_t *generator);
 launch_t mesh_write_gpu(generator_t *generator);

@@ -34,6 +34,10 @@ static const unsigned char warp[] = {
 #include "stencils/device/warp.text.h"
     0};
 
+static const unsigned char chip[] = {
+#include "stencils/device/chip.text.h"
+    0};
+
 /* What is not called is left out, to shorten the compilation. */
 const char *generator_source(const generator_t *generator)
 {
@@ -48,10 +52,11 @@ const char *generator_source(const generator_t *generator)
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
-    return arena_format(generator->code.arena, "%s%s%s%s%s%s%s", (const char *)always,
+    return arena_format(generator->code.arena, "%s%s%s%s%s%s%s%s", (const char *)always,
                         (const char *)(generator->target.gpu ? warp : lanes),
                         generator->target.wraps && !generator->target.gpu ? (const char *)within
                                                                           : "",
+                        strstr(code, "SD_ON_CHIP") ? (const char *)chip : "",
                         calls_maths ? (const char *)maths : "",
                         strstr(code, "sd_accumulator") ? (const char *)reductions : "",
                         text_string(&lanewise), code);

@@ -1,6 +1,6 @@
 /* Which variant of a kernel to take, and which others to try. The numbers come from tuning the
  * benchmark's kernels; see docs/performance.md. */
-#include "stencils/generator/body.h"
+#include "stencils/generator/gpu_planes.h"
 #include "stencils/generator/mesh.h"
 #include "stencils/layers.h"
 
@@ -69,14 +69,6 @@ static int columns_within(double bytes, double column_bytes, int least, int most
     return most;
 }
 
-/* Adds the first variant with some members changed. */
-#define ALSO(...)                                                                                  \
-    do {                                                                                           \
-        variant_t other = variants->items[0];                                                      \
-        __VA_ARGS__;                                                                               \
-        LIST_PUSH(arena, *variants, other);                                                        \
-    } while (0)
-
 /* ---- CPU ---- */
 
 static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_list_t *variants)
@@ -141,13 +133,13 @@ static void gpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
                .threads = threads,
                .look_ahead = few && generator->target.large ? 12 : 0,
                .window = few ? 40 : 12,
-               .streaming = true});
+               .streaming = !generator->target.wraps}); /* where two warps share a sector */
     ALSO(other.window = 0);
     ALSO(other.window = 24);
     ALSO(other.look_ahead = other.look_ahead ? 0 : 12);
     ALSO(other.columns = other.threads = WARP);
     ALSO(other.window = few ? 52 : 40);
-    ALSO(other.streaming = false);
+    ALSO(other.streaming = !other.streaming);
     ALSO(other.branching = BRANCH_TO_SAVE_WORK);
 }
 
@@ -169,7 +161,7 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     plain.resident = traits.cost > HEAVY_COST ? 3 : 4;
     if (generator->kernel->fields.count >= MANY_FIELDS && generator->target.large && !traits.deep) {
         plain.look_ahead = traits.cost > HEAVY_COST ? 5 : 1;
-        plain.branching = traits.cost > HEAVY_COST ? BRANCH_TO_SAVE_LOADS : BRANCH_TO_SAVE_WORK;
+        plain.branching = BRANCH_TO_SAVE_WORK;
     }
     variant_t layered = {.rows = traits.cost > MOST_ROW_COST ? 4 : 16,
                          .layer_price = LAYER_PRICE,
@@ -184,17 +176,23 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
                           .resident = 2,
                           .look_ahead = 2,
                           .branching = BRANCH_TO_SAVE_LOADS};
+    variant_t on_chip = marching;
+    on_chip.planes = true;
+    on_chip.resident = 3;
+    bool fits = !generator->target.no_warps &&
+                3 * planes_find(arena, generator, &on_chip).reads >= 2 * traits.loads;
     LIST_PUSH(arena, *variants,
-              traits.layered                            ? layered
-              : traits.deep && traits.cost > HEAVY_COST ? marching
-                                                        : plain);
+              traits.layered                              ? layered
+              : !traits.deep || traits.cost <= HEAVY_COST ? plain
+              : fits                                      ? on_chip
+                                                          : marching);
     if (!axes_have(generator->kernel->axes, AXIS_J))
         return;
     ALSO(other.rows = max_int(other.rows / 2, 1));
     ALSO(other.rows *= 2, other.resident = max_int(other.resident - 1, 1));
     ALSO(other.resident *= 2);
-    ALSO(other.columns *= 2, other.threads = other.threads == 128 ? 256 : other.threads,
-         other.resident = min_int(other.resident, 2));
+    ALSO(other.columns *= 2, other.threads *= 2,
+         other.resident = other.planes ? 1 : min_int(other.resident, 2));
     ALSO(other.look_ahead = !other.look_ahead);
     ALSO(other.branching =
              other.branching == BRANCH_TO_SAVE_WORK ? BRANCH_TO_SAVE_LOADS : BRANCH_TO_SAVE_WORK);
@@ -203,7 +201,7 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     if (traits.deep) {
         LIST_PUSH(arena, *variants, marching);
         ALSO(other = marching, other.window = 25);
-        ALSO(other = marching, other.window = 25, other.resident = 4);
+        ALSO(other = on_chip, other.threads = 256, other.resident = 2);
     }
     layered.rows = 4;
     layered.resident = 4;
@@ -214,7 +212,7 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
 static void limit_threads(variant_t *variant, int most)
 {
     while (variant->threads > most)
-        variant->threads /= 2;
+        variant->threads = variant->threads % 3 ? variant->threads / 2 : variant->threads / 3 * 2;
     variant->columns = min_int(variant->columns, variant->threads);
 }
 
@@ -241,8 +239,8 @@ const char *variant_describe(arena_t *arena, variant_t variant)
     return arena_format(
         arena,
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
-        "look_ahead=%d branching=%d streaming=%d sharers=%d",
+        "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d",
         variant.rows, variant.levels, variant.window, variant.layer_price, variant.columns,
         variant.threads, variant.resident, variant.look_ahead, variant.branching, variant.streaming,
-        variant.sharers);
+        variant.sharers, variant.planes);
 }

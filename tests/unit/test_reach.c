@@ -183,6 +183,7 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {GPU, true, "quick division in a sweep", {"sd_divide(", ""}},
         {GPU, true, "quick division by a constant", {"sd_divide_by(", ""}},
         {GPU, false, "sliding window", {"slide0[", ""}},
+        {GPU, false, "planes", {"sd_copy_in(", ""}},
         {GPU, true, "window", {"now0[", ""}},
         {GPU, true, "streamed load", {"sd_load_once(", ""}},
     };

@@ -1,0 +1,156 @@
+/* Kernels on a mesh for the CPU. It keeps the columns of layers that it computed last. */
+#include "stencils/generator/gpu.h"
+#include "stencils/generator/mesh.h"
+#include "stencils/generator/mesh_column.h"
+
+enum { KEPT_COLUMNS = 64 /* of a layer; a power of two */ };
+
+static void declare_layers(generator_t *generator, const mesh_layering_t *layering)
+{
+    int levels = layering->pass.box.along[AXIS_K].end;
+    FOR_EACH (layer, layering->layers) {
+        const char *name = array_name(generator, layer->symbol);
+        int places = KEPT_COLUMNS + layer->paths.count;
+        text_line(&generator->code, "_Alignas(64) double %s[%d][%d];", name, places,
+                  (levels + 14) / 8 * 8);
+        text_line(&generator->code, "int %s_holds[%d] = {[0 ... %d] = -2};", name, places,
+                  places - 1);
+    }
+}
+
+static const char *slot_name(const generator_t *generator, const mesh_layer_t *layer, int use)
+{
+    return FORMAT("%s_slot%d", array_name(generator, layer->symbol), use);
+}
+
+/* An element has one slot in a layer. If another neighbour is in it, it takes a spare one. */
+static void fetch_column(generator_t *generator, const mesh_layer_t *layer, int use, box_t box)
+{
+    text_t *code = &generator->code;
+    const char *name = array_name(generator, layer->symbol);
+    const char *slot = slot_name(generator, layer, use),
+               *place = layer_place(generator, layer, use);
+    const char *element = element_index(generator, layer->paths.items[use]);
+    text_line(code, "int %s = %s & %d;", slot, element, KEPT_COLUMNS - 1);
+    for (int earlier = 0; earlier < use; earlier++)
+        text_line(code, "if (%s == %s) %s = %d;", slot, slot_name(generator, layer, earlier), slot,
+                  KEPT_COLUMNS + use);
+    text_line(code, "double *const %s = %s[%s];", place, name, slot);
+    text_line(code, "if (%s_holds[%s] != %s) {", name, slot, element);
+    text_line(code, "const int i = %s_holds[%s] = %s;", name, slot, element);
+    pass_t pass = layer_pass(generator, layer, box);
+    column_t column = column_of(generator, &pass, 1);
+    text_line(code, "{");
+    column_declare(&column);
+    open_column_levels(generator, &pass, "SD_LANES");
+    body_t body = column_body(&column, &pass);
+    text_line(code, "sd_store_double(&%s[k], %s);", place, body_values(&body)[0]);
+    close_blocks(generator, code->depth - 3);
+}
+
+/* Elements are numbered so that most neighbours are near, and the columns come in that order. */
+static void prefetch_ahead(generator_t *generator, const read_list_t *reads)
+{
+    FOR_EACH (read, *reads)
+        text_line(&generator->code, "__builtin_prefetch(&%s%s, 0, 2);",
+                  target_code(generator, (*read)->symbol, 0),
+                  plus(generator, generator->variant.look_ahead *
+                                      strides_of(generator, (*read)->symbol)[AXIS_I]));
+}
+
+/* Streaming pays for whole cache lines of an array that the kernel does not read. */
+static bool is_streamed(const body_t *body, const read_list_t *reads, int field)
+{
+    const generator_t *generator = body->generator;
+    sundog_type type = generator->fields[field].type;
+    int64_t edges = strides_of(generator, field)[AXIS_I] | body->levels.begin | body->levels.end;
+    return generator->variant.streaming && type != SUNDOG_I32 && !reads_have(reads, field) &&
+           edges % (LINE_BYTES / type_size(type)) == 0;
+}
+
+static void store_vectors(const body_t *body, const read_list_t *reads, const char **values)
+{
+    generator_t *generator = body->generator;
+    range_t levels = body->levels;
+    text_line(&generator->code, "if (k + SD_LANES <= %d) {", levels.end);
+    for (int some = 0; some <= 1; some++) {
+        for (int n = 0; n < body->stores.count; n++) {
+            int field = body->stores.items[n].field;
+            text_line(&generator->code, "sd_%s_%s(&%s, %s%s);",
+                      some                              ? "store_some"
+                      : is_streamed(body, reads, field) ? "stream"
+                                                        : "store",
+                      element_name(generator, field), target_code(generator, field, 0), values[n],
+                      some ? FORMAT(", sd_between(k, 0, %d)", levels.end) : "");
+        }
+        text_line(&generator->code, some ? "}" : "} else {");
+    }
+}
+
+static void write_vectors(generator_t *generator, const pass_t *pass)
+{
+    text_t *code = &generator->code;
+    body_t whole = body_of(generator, pass);
+    read_list_t reads = body_leading_reads(&whole, 1, false);
+    mesh_layering_t layering =
+        mesh_layers_find(code->arena, generator->pool, pass, generator->variant.layer_price);
+    declare_layers(generator, &layering);
+    text_line(code, "for (int i = b.i_begin; i < b.i_end; i++) {");
+    column_t column = column_of(generator, &layering.pass, 1);
+    column_add_layers(&column, &layering);
+    column_declare(&column);
+    FOR_EACH (layer, layering.layers)
+        for (int use = 0; use < layer->paths.count; use++)
+            fetch_column(generator, layer, use, pass->box);
+    open_column_levels(generator, pass, "SD_LANES");
+    body_t body = column_body(&column, &layering.pass);
+    const char **values = body_values(&body);
+    if (generator->variant.look_ahead)
+        prefetch_ahead(generator, &reads);
+    store_vectors(&body, &reads, values);
+    close_blocks(generator, code->depth - 2);
+    if (generator->variant.streaming)
+        text_line(code, "sd_stream_end();");
+}
+
+static void write_points(generator_t *generator)
+{
+    const kernel_t *kernel = generator->kernel;
+    text_t *code = &generator->code;
+    if (kernel->reduces) {
+        text_line(code, "sd_accumulator *const total = arrays[%d];", kernel->fields.count);
+        text_line(code, "double row[%d];", SD_ROW_LIMIT);
+        text_line(code, "int count = 0;");
+    }
+    text_line(code, "for (int i = b.i_begin; i < b.i_end; i++) {");
+    column_t column = column_of(generator, kernel->passes.items, kernel->passes.count);
+    column_declare(&column);
+    FOR_EACH (pass, kernel->passes) {
+        open_column_levels(generator, pass, "1");
+        body_t body = column_body(&column, pass);
+        const char **values = body_values(&body);
+        if (kernel->reduces) {
+            text_line(code, "row[count++] = %s;", values[0]);
+            text_line(code, "if (count == %d) sd_%s_row(total, row, count), count = 0;",
+                      SD_ROW_LIMIT, reduction_name(generator));
+        } else {
+            gpu_write_stores(&body, values);
+        }
+        text_line(code, "}");
+    }
+    text_line(code, "}");
+    if (kernel->reduces)
+        text_line(code, "sd_%s_row(total, row, count);", reduction_name(generator));
+}
+
+void mesh_write_cpu(generator_t *generator)
+{
+    const kernel_t *kernel = generator->kernel;
+    bool vectors = levels_are_parallel(kernel);
+    generator->lane_axis = vectors ? AXIS_K : NO_LANES;
+    if (vectors)
+        write_vectors(generator, kernel->passes.items);
+    else
+        write_points(generator);
+    generator->lane_axis = AXIS_I;
+}
