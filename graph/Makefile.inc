@@ -14,6 +14,7 @@ libplanner_la_SOURCES += \
 	graph/members.c graph/members.h \
 	graph/packs.c graph/packs.h \
 	graph/partial_sums.c graph/partial_sums.h \
+	graph/resizable.c graph/resizable.h \
 	graph/share.c graph/share.h \
 	graph/slots.c graph/slots.h \
 	graph/specialise.c graph/specialise.h \

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "graph/guess.h"
+#include "graph/resizable.h"
 #include "graph/specialise.h"
 #include "stencils/layers.h"
 #include "stencils/topology.h"
@@ -44,15 +45,15 @@ static double cost_of(graph_t *graph, const draft_t *draft, const bool *kept, bo
     arena_t scratch = {0};
     expr_pool_t *pool = &graph->program->pool;
     box_t whole = region_whole(pool->grid, draft->axes);
-    double cost = KERNEL_BYTES * (double)region_count(whole);
+    double cost = KERNEL_BYTES * region_weight(pool->grid, draft->axes, whole, whole);
     pass_t pass = phase_pass(&scratch, draft->phases.items, kept);
     if (pass.stores.count) {
         int_list_t hazards = phase_hazards(&scratch, graph, draft->phases.items, &pass);
         pass = pass_specialise(&scratch, pool, &pass, hazards.count ? whole : pass.box);
         pass_t core = pass_specialise(&scratch, pool, &pass, pass_bulk(pool, &pass));
         core = guess_pass(&scratch, graph, &core);
-        double points = (double)region_count(core.box),
-               rim = (double)region_count(pass.box) - points;
+        double points = region_weight(pool->grid, draft->axes, core.box, pass.box),
+               rim = region_weight(pool->grid, draft->axes, pass.box, pass.box) - points;
         cost += points * point_cost(graph, draft, &core, layered);
         rim += core.guard ? WRONG_GUESSES * points : 0;
         if (rim > 0)

@@ -2,6 +2,7 @@
 
 #include "graph/access.h"
 #include "graph/levels.h"
+#include "graph/resizable.h"
 #include "graph/specialise.h"
 #include "stencils/topology.h"
 
@@ -53,10 +54,9 @@ static const expr_t *output_at(inliner_t *inliner, const expr_t *value, expr_t r
         if (landing.kind == LANDS_NOWHERE)
             continue;
         read.offset[axis] = landing.index - index;
-        const expr_t *there =
-            landing.kind == LANDS_ON_CONSTANT
-                ? expr_stored(pool, expr_constant(pool, landing.value), field->type)
-                : output_at(inliner, value, read, axis + 1);
+        const expr_t *there = landing.kind == LANDS_ON_CONSTANT
+                                  ? expr_landed(pool, landing, field->type)
+                                  : output_at(inliner, value, read, axis + 1);
         result =
             expr_select(pool, expr_inside(pool, axis, 0, range_make(index, index + 1, 1)),
                         landing.negated ? expr_negated(pool, there, field->type) : there, result);
@@ -99,7 +99,7 @@ static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes
                             const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
-    inliner_t inliner = {graph, pool, phase, statement->region, false};
+    inliner_t inliner = {graph, pool, phase, region_loosened(pool->grid, statement->region), false};
     const expr_t *value = inline_outputs(graph, &inliner, statement->value);
     const expr_t *mask = statement->mask ? inline_outputs(graph, &inliner, statement->mask) : NULL;
     if (!find_output(phase, statement->target)) {
@@ -110,8 +110,8 @@ static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes
     output_t *output = find_output(phase, statement->target);
     if (mask)
         value = expr_select(pool, mask, value, output->value);
-    output->value = region_select(pool, statement->region, axes, value, output->value);
-    output->changed = region_hull(output->changed, statement->region);
+    output->value = region_select(pool, statement, axes, value, output->value);
+    output->changed = region_hull(output->changed, inliner.region);
     return !inliner.failed;
 }
 
@@ -120,11 +120,11 @@ static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes
 static output_t reduction_output(graph_t *graph, const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
-    const expr_t *value =
-        levels_resolve(graph, statement->value, statement->region, ORDER_PARALLEL);
-    value = region_select(pool, statement->region, statement->axes, value,
+    region_t region = region_loosened(pool->grid, statement->region);
+    const expr_t *value = levels_resolve(graph, statement->value, region, ORDER_PARALLEL);
+    value = region_select(pool, statement, statement->axes, value,
                           expr_constant(pool, reduction_of_nothing(statement->reduction)));
-    return (output_t){STORE_REDUCTION, value, region_hull(statement->region, statement->region)};
+    return (output_t){STORE_REDUCTION, value, region_hull(region, region)};
 }
 
 draft_t *draft_create(arena_t *arena, graph_t *graph, const statement_t *statement)

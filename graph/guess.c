@@ -57,7 +57,7 @@ static void assign(guesser_t *guesser, const field_t *field, const statement_t *
     const expr_t *value = statement->mask
                               ? expr_select(pool, statement->mask, statement->value, old)
                               : statement->value;
-    value = expr_substitute(pool, region_select(pool, statement->region, field->axes, value, old),
+    value = expr_substitute(pool, region_select(pool, statement, field->axes, value, old),
                             put_formula, guesser);
     guesser->formulas[statement->target] = is_formula(pool, value) ? value : NULL;
 }

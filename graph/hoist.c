@@ -1,6 +1,7 @@
 #include "graph/hoist.h"
 
 #include "graph/cost.h"
+#include "graph/resizable.h"
 
 /* In additions: what one more load from memory costs, and one from a small, cached field. */
 enum { WORTH_A_LOAD = 10 * OPERATIONS_PER_BYTE, WORTH_A_CACHED_LOAD = 10, MOST_COST = 1 << 20 };
@@ -57,7 +58,7 @@ static int derived_field(hoister_t *hoister, const expr_t *value)
 
 static const expr_t *derive(hoister_t *hoister, const statement_t *user, const expr_t *value)
 {
-    region_t region = user->region;
+    region_t region = region_loosened(hoister->pool->grid, user->region);
     int shift[AXIS_COUNT] = {0};
     find_shift(hoister, value, &region, shift);
     for (int axis = 0; axis < AXIS_COUNT; axis++)

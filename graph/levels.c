@@ -27,7 +27,7 @@ static const expr_t *resolve_corner(const resolver_t *resolver, const expr_t *re
         landing_t landing = field_land(pool->grid, field, axis, index + read->offset[axis]);
         const expr_t *there = landing.negated ? expr_negated(pool, value, field->type) : value;
         if (landing.kind == LANDS_ON_CONSTANT)
-            there = expr_stored(pool, expr_constant(pool, landing.value), field->type);
+            there = expr_landed(pool, landing, field->type);
         if (there != value)
             result = expr_select(pool, expr_inside(pool, axis, 0, range_make(index, index + 1, 1)),
                                  there, result);
@@ -65,7 +65,7 @@ static const expr_t *resolve_level(const resolver_t *resolver, const expr_t *rea
     if (landing.kind == LANDS_NOWHERE)
         return read; /* a level that the region's stride skips */
     if (landing.kind == LANDS_ON_CONSTANT) {
-        const expr_t *value = expr_stored(pool, expr_constant(pool, landing.value), field->type);
+        const expr_t *value = expr_landed(pool, landing, field->type);
         return resolve_corner(resolver, read, AXIS_I,
                               resolve_corner(resolver, read, AXIS_J, value));
     }

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <xxhash.h>
 
+#include "graph/resizable.h"
 #include "stencils/device/dialect.h"
 #include "stencils/topology.h"
 
@@ -130,7 +131,7 @@ static bool try_storing(sharer_t *sharer, statement_t *statement, int position,
             LIST_PUSH(&sharer->scratch, copies, n);
         }
     }
-    box_t box = statement->region;
+    box_t box = region_loosened(sharer->pool->grid, statement->region);
     if (copies.count < 2 || !find_box(sharer, &copies, value->axes, &box))
         return false;
 

@@ -2,20 +2,27 @@
 
 #include <stdlib.h>
 
-const expr_t *region_select(expr_pool_t *pool, region_t region, axes_t axes, const expr_t *yes,
-                            const expr_t *no)
+#include "graph/resizable.h"
+
+const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axes_t axes,
+                            const expr_t *yes, const expr_t *no)
 {
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (axes_have(axes, axis) &&
-            range_count(region.along[axis]) < grid_size(pool->grid, axes, axis))
-            yes = expr_select(pool, expr_inside(pool, axis, 0, region.along[axis]), yes, no);
+    FOR_EACH_AXIS (axis, axes & AXES_ALL) {
+        range_t range = statement->region.along[axis];
+        if (range_count(range) >= grid_size(pool->grid, axes, axis))
+            continue;
+        expr_t test = *expr_inside(pool, axis, 0, range);
+        if (axes_have(pool->grid->resizable, axis))
+            test.origin = statement->at.offset + 1;
+        yes = expr_select(pool, expr_leaf(pool, test), yes, no);
+    }
     return yes;
 }
 
 range_t inside_narrow(const grid_t *grid, const expr_t *test, range_t range, bool outcome)
 {
     int axis = test->symbol, offset = test->offset[axis];
-    if (test->path)
+    if (test->path || has_loose_ends(grid, axis, test->range))
         return range;
     if (grid->periodic[axis]) {
         offset = wrap_index(range.begin + offset, grid->size[axis]) - range.begin;
@@ -36,16 +43,23 @@ typedef struct decider {
     box_t box;
 } decider_t;
 
+enum { UNDECIDED = -1 };
+
+static int outcome_within(const grid_t *grid, const expr_t *test, range_t range)
+{
+    for (int outcome = 0; outcome <= 1; outcome++)
+        if (!range_count(inside_narrow(grid, test, range, !outcome)))
+            return outcome;
+    return UNDECIDED;
+}
+
 static const expr_t *decide(const expr_t *leaf, void *data)
 {
     const decider_t *decider = data;
     if (leaf->op != OP_INSIDE)
         return leaf;
-    range_t range = decider->box.along[leaf->symbol];
-    for (int outcome = 0; outcome <= 1; outcome++)
-        if (!range_count(inside_narrow(decider->pool->grid, leaf, range, !outcome)))
-            return expr_constant(decider->pool, outcome);
-    return leaf;
+    int outcome = outcome_within(decider->pool->grid, leaf, decider->box.along[leaf->symbol]);
+    return outcome == UNDECIDED ? leaf : expr_constant(decider->pool, outcome);
 }
 
 pass_t pass_specialise(arena_t *arena, expr_pool_t *pool, const pass_t *pass, box_t box)
@@ -72,7 +86,8 @@ int_list_t pass_breaks(arena_t *arena, expr_pool_t *pool, const pass_t *pass, in
     walk_t walk = stores_walk(arena, pool, &pass->stores);
     FOR_EACH (term, walk.terms) {
         const expr_t *test = term->expr;
-        if (test->op != OP_INSIDE || test->symbol != axis)
+        if (test->op != OP_INSIDE || test->symbol != axis ||
+            has_loose_ends(pool->grid, axis, test->range))
             continue;
         const int edges[] = {test->range.begin, test->range.end, 0};
         for (int n = 0; n < 2 + pool->grid->periodic[axis]; n++) {
@@ -87,15 +102,40 @@ int_list_t pass_breaks(arena_t *arena, expr_pool_t *pool, const pass_t *pass, in
     return breaks;
 }
 
+typedef LIST(range_t) range_list_t;
+
+/* Each test in turn leaves the intervals where it comes out as for most points of a large grid, if
+ * there are any. So all tests come out alike in those that remain, whichever is the longest. */
+static void keep_usual(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int axis,
+                       range_list_t *intervals)
+{
+    walk_t walk = stores_walk(arena, pool, &pass->stores);
+    FOR_EACH (term, walk.terms) {
+        const expr_t *test = term->expr;
+        if (test->op != OP_INSIDE || test->symbol != axis)
+            continue;
+        int usual = is_wide(pool->grid, axis, test->range), kept = 0;
+        FOR_EACH (interval, *intervals)
+            if (outcome_within(pool->grid, test, *interval) == usual)
+                intervals->items[kept++] = *interval;
+        intervals->count = kept ? kept : intervals->count;
+    }
+}
+
 box_t pass_bulk(expr_pool_t *pool, const pass_t *pass)
 {
     arena_t scratch = {0};
     box_t bulk = region_nothing();
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         int_list_t breaks = pass_breaks(&scratch, pool, pass, axis);
+        range_list_t intervals = {0};
         for (int n = 1; n < breaks.count; n++)
-            if (breaks.items[n] - breaks.items[n - 1] > range_count(bulk.along[axis]))
-                bulk.along[axis] = range_make(breaks.items[n - 1], breaks.items[n], 1);
+            LIST_PUSH(&scratch, intervals, range_make(breaks.items[n - 1], breaks.items[n], 1));
+        if (axes_have(pool->grid->resizable, axis))
+            keep_usual(&scratch, pool, pass, axis, &intervals);
+        FOR_EACH (interval, intervals)
+            if (range_count(*interval) > range_count(bulk.along[axis]))
+                bulk.along[axis] = *interval;
     }
     arena_free(&scratch);
     return bulk;

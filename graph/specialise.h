@@ -4,9 +4,9 @@
 
 #include "stencils/kernel.h"
 
-/* `yes` in the region and `no` elsewhere. Only `axes` are tested. */
-const expr_t *region_select(expr_pool_t *pool, region_t region, axes_t axes, const expr_t *yes,
-                            const expr_t *no);
+/* `yes` in the statement's region and `no` elsewhere. Only `axes` are tested. */
+const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axes_t axes,
+                            const expr_t *yes, const expr_t *no);
 
 /* A range of stride 1 that holds the points of `range` where the OP_INSIDE `test` is `outcome`. */
 range_t inside_narrow(const grid_t *grid, const expr_t *test, range_t range, bool outcome);
@@ -19,7 +19,7 @@ pass_t pass_specialise(arena_t *arena, expr_pool_t *pool, const pass_t *pass, bo
  * changes, but for strides. */
 int_list_t pass_breaks(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int axis);
 
-/* The largest box between breaks. */
+/* The largest box between breaks; along a resizable axis, what would be that on a large grid. */
 box_t pass_bulk(expr_pool_t *pool, const pass_t *pass);
 
 #endif

@@ -38,10 +38,15 @@ static int uniform_for(const arguments_t *arguments, const expr_t *constant)
     return n;
 }
 
-static const expr_t *find_parameter(const expr_t *leaf, void *arguments)
+static const expr_t *find_argument(const expr_t *leaf, void *data)
 {
+    const arguments_t *arguments = data;
+    kernel_t *kernel = arguments->kernel;
     if (leaf->parameters)
         uniform_for(arguments, leaf);
+    if (leaf->op == OP_INSIDE && leaf->symbol != AXIS_K &&
+        kernel_find_test(kernel, leaf) == kernel->tests.count)
+        LIST_PUSH(arguments->graph->arena, kernel->tests, leaf);
     return leaf;
 }
 
@@ -68,6 +73,29 @@ static void rewrite_stores(arguments_t *arguments, leaf_function_t replace)
         store->value = expr_rewrite(pool, store->value, replace, arguments);
 }
 
+static void add_pair(graph_t *graph, kernel_t *kernel, int64_t first, int64_t second)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(pool, (double)first));
+    LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(pool, (double)second));
+}
+
+static void add_geometry(const plan_t *plan, kernel_t *kernel, box_t bulk)
+{
+    graph_t *graph = plan->graph;
+    const int *size = graph->program->grid.size;
+    kernel->first_bound = kernel->uniforms.count;
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL)
+        add_pair(graph, kernel, bulk.along[axis].begin, bulk.along[axis].end);
+    add_pair(graph, kernel, size[AXIS_I], size[AXIS_J]);
+    FOR_EACH (test, kernel->tests)
+        add_pair(graph, kernel, (*test)->range.begin, (*test)->range.end);
+    FOR_EACH (field, kernel->fields) {
+        array_shape_t shape = *field < 0 ? (array_shape_t){0} : *plan_shape(plan, *field);
+        add_pair(graph, kernel, shape.stride[AXIS_J], shape.stride[AXIS_K]);
+    }
+}
+
 void ahead_add_arguments(plan_t *plan)
 {
     graph_t *graph = plan->graph;
@@ -75,15 +103,10 @@ void ahead_add_arguments(plan_t *plan)
         kernel_t *kernel = &(*node)->kernel;
         if (!plan->target.ahead || !kernel->passes.count)
             continue;
+        box_t bulk = kernel_bulk(kernel)->box;
         arguments_t arguments = {graph, kernel, kernel->uniforms.count};
-        rewrite_stores(&arguments, find_parameter);
-        FOR_EACH (field, kernel->fields) {
-            for (int axis = AXIS_J; axis <= AXIS_K; axis++) {
-                int64_t stride = *field < 0 ? 0 : plan_shape(plan, *field)->stride[axis];
-                LIST_PUSH(graph->arena, kernel->uniforms,
-                          expr_constant(&graph->program->pool, (double)stride));
-            }
-        }
+        rewrite_stores(&arguments, find_argument);
+        add_geometry(plan, kernel, bulk);
         rewrite_stores(&arguments, renumber);
         finish_formula(graph, *node, kernel->uniforms.items, kernel->uniforms.count);
     }

@@ -8,16 +8,16 @@
 #include "halo/pack.h"
 #include "stencils/generator/visits.h"
 
-enum { MODULE_BYTES = 16000, LONGEST_NAME = 60 };
+enum { MODULE_BYTES = 16000, LONGEST_NAME = 60, USUAL_BLOCK = 256 };
 
 static generator_t generator_for(arena_t *scratch, const plan_t *plan)
 {
     storage_t *storage = arena_copy(scratch, &plan->storage, sizeof(storage_t));
 
-    /* Ahead of time, choices go by the size of the whole grid. */
-    const grid_t *grid = plan->layout.grid;
+    /* Ahead of time, choices go by the size of a usual block. */
     if (plan->target.ahead)
-        *storage = storage_make(grid, grid->size, plan->halo, false);
+        *storage = storage_make(plan->layout.grid, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
+                                plan->halo, false);
     return (generator_t){.code.arena = scratch,
                          .pool = &plan->graph->program->pool,
                          .fields = plan->graph->fields.items,

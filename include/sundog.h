@@ -208,7 +208,7 @@ typedef struct sundog_compile_options {
 } sundog_compile_options;
 
 /* Adds the kernels for one kind of CPU or CUDA GPU to the program's folder. They serve any ranks,
- * blocks and arrays, and any values of the parameters that only take part in arithmetic. */
+ * blocks and arrays, and other parameters and horizontal sizes as far as docs/porting.md says. */
 sundog_status sundog_program_compile(sundog_program *program,
                                      const sundog_compile_options *options);
 

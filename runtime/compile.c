@@ -205,8 +205,10 @@ bool compile_find(arena_t *arena, compile_job_t *jobs, int count, compile_target
                                  gpu ? ".cubin" : ".so");
         if (access(job->path, R_OK) != 0)
             return fail(
-                "'%s' has no kernels of this program for %s: %s\nCompile them again with this "
-                "version of Sundog and the same text, stages, options and sizes.",
+                "'%s' has no kernels of this program for %s: %s\nCompile them with this "
+                "version of Sundog and the same text, stages and options. Another number of "
+                "levels needs kernels of its own, and so may a grid on which regions meet or are "
+                "empty: compile into the same folder again, with this run's parameters (--set).",
                 target.folder, gpu ? arena_format(arena, "sm_%d", gpu) : "a CPU", strerror(errno));
         if (!is_usable(&(compiler_t){0}, job->path))
             return fail("'%s' is damaged; compile the kernels again", job->path);

@@ -12,7 +12,7 @@
 /* All that tells one expression from another, without padding. */
 typedef struct identity {
     uint64_t words[4];
-    int numbers[16];
+    int numbers[18];
 } identity_t;
 
 static identity_t identify(const expr_t *e)
@@ -23,7 +23,7 @@ static identity_t identify(const expr_t *e)
         {e->op, e->single, (int)e->axes, e->symbol, e->offset[0], e->offset[1], e->offset[2],
          e->fixed_level + 2 * e->per_member + 4 * e->parameters + 4 * (int)e->looked_up,
          e->range.begin, e->range.end, e->range.stride, e->note, e->path, e->further[0],
-         e->further[1], e->further[2]}};
+         e->further[1], e->further[2], e->origin}};
 }
 
 static void grow_table(expr_pool_t *pool)
@@ -204,6 +204,12 @@ const expr_t *expr_stored(expr_pool_t *pool, const expr_t *value, sundog_type ty
 const expr_t *expr_negated(expr_pool_t *pool, const expr_t *value, sundog_type type)
 {
     return expr_stored(pool, expr_apply(pool, OP_NEGATE, value->single, value, NULL, NULL), type);
+}
+
+const expr_t *expr_landed(expr_pool_t *pool, landing_t landing, sundog_type type)
+{
+    expr_t constant = {.op = OP_CONSTANT, .value = landing.value, .parameters = landing.parameters};
+    return expr_stored(pool, intern(pool, constant), type);
 }
 
 static const expr_t *compute_operation(expr_pool_t *pool, operation_t op, bool single,

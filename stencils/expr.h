@@ -31,6 +31,7 @@ typedef struct expr {
     int path;               /* on a mesh, leads to the element of a leaf; see topology.h */
     range_t range;          /* OP_INSIDE: true where the shifted index is in this range */
     int note;               /* the checker's own record of a leaf; expr_compute drops it */
+    int origin;             /* OP_INSIDE, along a resizable axis: tells statements' tests apart */
 
     /* Only in the checker, of a read of a family: the shift along each further axis that is among
      * `axes`, and the index along the others. */
@@ -75,6 +76,9 @@ const expr_t *expr_select(expr_pool_t *pool, const expr_t *condition, const expr
 /* The value, or its negative, as a field of this type holds it. */
 const expr_t *expr_stored(expr_pool_t *pool, const expr_t *value, sundog_type type);
 const expr_t *expr_negated(expr_pool_t *pool, const expr_t *value, sundog_type type);
+
+/* The constant that a read lands on, likewise. */
+const expr_t *expr_landed(expr_pool_t *pool, landing_t landing, sundog_type type);
 
 /* Replaces each leaf by what `replace` gives for it. The first keeps operations as written. */
 typedef const expr_t *(*leaf_function_t)(const expr_t *leaf, void *data);

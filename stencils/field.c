@@ -53,8 +53,8 @@ landing_t field_land(const grid_t *grid, const field_t *field, int axis, int ind
             return (landing_t){.kind = LANDS_NOWHERE, .index = index};
         if (rule.kind == RULE_CONSTANT)
             return (landing_t){.kind = LANDS_ON_CONSTANT,
-                               .value =
-                                   negated ? type_round(field->type, -rule.value) : rule.value};
+                               .value = negated ? type_round(field->type, -rule.value) : rule.value,
+                               .parameters = rule.parameters};
         if (rule.kind == RULE_CLAMP)
             index = index < 0 ? 0 : size - 1;
         else
@@ -69,7 +69,8 @@ bool field_same_rules(const field_t *a, const field_t *b)
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
             rule_t x = a->rules[axis][side], y = b->rules[axis][side];
-            if (x.kind != y.kind || sd_bits(x.value) != sd_bits(y.value))
+            if (x.kind != y.kind || x.parameters != y.parameters ||
+                sd_bits(x.value) != sd_bits(y.value))
                 return false;
         }
     }

@@ -10,7 +10,8 @@ typedef enum { RULE_NONE, RULE_CONSTANT, RULE_CLAMP, RULE_MIRROR, RULE_NEGATED_M
 
 typedef struct rule {
     rule_kind_t kind;
-    double value; /* for RULE_CONSTANT, already in the field's type; otherwise 0 */
+    double value;   /* for RULE_CONSTANT, already in the field's type; otherwise 0 */
+    int parameters; /* of that value; see expr_t */
 } rule_t;
 
 enum { SIDE_LOW, SIDE_HIGH };
@@ -68,6 +69,7 @@ typedef struct landing {
     int index;    /* the point; or, with LANDS_NOWHERE, the index past the edge that has no rule */
     bool negated; /* the point's value changes sign, and is then rounded to the field's type */
     double value; /* the constant, with any change of sign made */
+    int parameters; /* of its rule */
 } landing_t;
 
 landing_t field_land(const grid_t *grid, const field_t *field, int axis, int index);

@@ -1,5 +1,7 @@
 #include "stencils/kernel.h"
 
+#include <string.h>
+
 enum { ALIGNED_FROM = 64 }; /* narrower blocks would be mostly padding */
 
 void pass_add_store(arena_t *arena, pass_t *pass, int field, const expr_t *value)
@@ -22,6 +24,15 @@ bool kernel_stores(const kernel_t *kernel, int field)
         if (pass_stores(pass, field))
             return true;
     return false;
+}
+
+int kernel_find_test(const kernel_t *kernel, const expr_t *test)
+{
+    FOR_EACH (known, kernel->tests)
+        if ((*known)->symbol == test->symbol && (*known)->origin == test->origin &&
+            memcmp(&(*known)->range, &test->range, sizeof(range_t)) == 0)
+            return (int)(known - kernel->tests.items);
+    return kernel->tests.count;
 }
 
 walk_t stores_walk(arena_t *arena, expr_pool_t *pool, const store_list_t *stores)

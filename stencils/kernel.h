@@ -49,12 +49,24 @@ typedef struct kernel {
     int_list_t fields;
     LIST(const expr_t *) uniforms;
 
+    /* If it is compiled ahead of time, the uniforms end with: the ends along i and j of the bulk;
+     * the sizes of those axes; the ends of each of these tests; and each field's strides along j
+     * and k. The tests are those along i and j; one stands for all its shifts. */
+    int first_bound;
+    LIST(const expr_t *) tests;
+
     int_list_t columns; /* temporaries of a sweep that have no array */
 
     /* It is one member's, and its code is to serve the others too: it names no member, and takes
      * what follows from the index as uniforms. */
     bool shared;
 } kernel_t;
+
+/* Places among a kernel's uniforms, from `first_bound`. */
+enum { BOUNDS_OF_BULK = 0, BOUNDS_OF_GRID = 4, BOUNDS_OF_TESTS = 6 };
+
+/* The place of an OP_INSIDE among the kernel's tests, or their count. */
+int kernel_find_test(const kernel_t *kernel, const expr_t *test);
 
 static inline bool kernel_is_sweep(const kernel_t *kernel)
 {

@@ -60,6 +60,7 @@ typedef struct grid {
     axes_t axes;          /* i and j, and perhaps k */
     int size[AXIS_COUNT]; /* 1 along k on a grid without it */
     bool periodic[AXIS_COUNT];
+    axes_t resizable; /* along which code must serve other sizes too; see graph/resizable.h */
 
     /* On a mesh, the size along i is the largest of the counts of elements. */
     struct topology *topology; /* NULL on a rectangular grid */

@@ -15,7 +15,7 @@ typedef struct target {
     bool fast_math;
     bool wraps;    /* some arrays may be a host's, so no kernel may load past a row's ends */
     int host_halo; /* if not 0, fusing deepens no halo beyond this */
-    bool ahead;    /* strides and parameters are arguments; see halo/ahead.h */
+    bool ahead;    /* strides, sizes and parameters are arguments; see halo/ahead.h */
 } target_t;
 
 /* How deep fusing and leaps may make a halo, if they would go to `usual`. */

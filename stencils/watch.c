@@ -84,6 +84,19 @@ static const expr_t *index_along(watcher_t *watcher, axes_t axes, int axis)
                                                    : expr_index(pool, axis);
 }
 
+/* A term of the latest store's places. It follows from the grid's sizes, so for kernels that are
+ * compiled ahead of time it counts as a parameter, with a number above any of the program's. */
+static const expr_t *size_term(watcher_t *watcher, int term, double value)
+{
+    enum { FIRST_NUMBER = 1 << 27 };
+    program_t *program = watcher->program;
+    int parameter = FIRST_NUMBER + (term < AXIS_K ? term : term + 2 * program->watch->stores.count);
+    return expr_leaf(&program->pool,
+                     (expr_t){.op = OP_CONSTANT,
+                              .value = value,
+                              .parameters = program->grid.resizable ? parameter : 0});
+}
+
 /* Twice the place of each point of the latest store. */
 static const expr_t *place_of(watcher_t *watcher)
 {
@@ -98,11 +111,11 @@ static const expr_t *place_of(watcher_t *watcher)
         start += strides[AXIS_K] * (size[AXIS_K] - 1);
         strides[AXIS_K] *= -1;
     }
-    const expr_t *place = number(watcher, 2 * start);
+    const expr_t *place = size_term(watcher, AXIS_COUNT, 2 * start);
     for (int axis = AXIS_K; axis >= AXIS_I; axis--)
         if (axes_have(store->axes, axis) && (axis != AXIS_J || !watcher->program->mesh))
             place = apply(watcher, OP_ADD, place,
-                          apply(watcher, OP_MULTIPLY, number(watcher, 2 * strides[axis]),
+                          apply(watcher, OP_MULTIPLY, size_term(watcher, axis, 2 * strides[axis]),
                                 index_along(watcher, store->axes, axis)));
     return place;
 }

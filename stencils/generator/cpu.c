@@ -161,13 +161,13 @@ static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool
 {
     text_t *code = &generator->code;
     const range_t *along = bulk->box.along;
-    text_line(code,
-              "const int i_begin = sd_greater(b.i_begin, %d), i_end = sd_lesser(b.i_end, %d);",
-              along[AXIS_I].begin, along[AXIS_I].end);
+    text_line(
+        code, "const int i_begin = sd_greater(b.i_begin, %s), i_end = sd_lesser(b.i_end, %s);",
+        bulk_bound(generator, AXIS_I, SIDE_LOW, 0), bulk_bound(generator, AXIS_I, SIDE_HIGH, 0));
     text_line(
         code,
-        "const int j_begin = sd_greater(tile, %d), j_count = sd_lesser(tile_end, %d) - j_begin;",
-        along[AXIS_J].begin, along[AXIS_J].end);
+        "const int j_begin = sd_greater(tile, %s), j_count = sd_lesser(tile_end, %s) - j_begin;",
+        bulk_bound(generator, AXIS_J, SIDE_LOW, 0), bulk_bound(generator, AXIS_J, SIDE_HIGH, 0));
     text_line(code,
               "const sd_truth has_bulk = i_begin < i_end && j_count >= %d && k >= %d && k < %d;",
               rows, along[AXIS_K].begin, along[AXIS_K].end);

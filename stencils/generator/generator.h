@@ -1,8 +1,9 @@
 /* The code generators: a kernel becomes C for the CPU, or for the GPU a text that is both
  * CUDA and OpenCL C.
  *
- * Strides and parameters are constants in the code. Bounds are arguments, and arrays are passed as
- * the address of the global index (0, 0, 0), so one compilation serves every block. */
+ * Strides, sizes and parameters are constants in the code, unless it is compiled ahead of time.
+ * Bounds are arguments, and arrays are passed as the address of the global index (0, 0, 0), so one
+ * compilation serves every block. */
 #ifndef SUNDOG_STENCILS_GENERATOR_GENERATOR_H
 #define SUNDOG_STENCILS_GENERATOR_GENERATOR_H
 

@@ -117,6 +117,35 @@ const char *real_literal(const generator_t *generator, double value, bool single
                   single ? "f" : "");
 }
 
+static const char *bound_code(const generator_t *generator, int axis, int value, int place,
+                              int shift)
+{
+    if (!axes_have(generator->pool->grid->resizable, axis))
+        return FORMAT("%d", value + shift);
+    return FORMAT("(int)uniform%d%s", generator->kernel->first_bound + place,
+                  plus(generator, shift));
+}
+
+const char *size_code(const generator_t *generator, int axis, int shift)
+{
+    return bound_code(generator, axis, generator->pool->grid->size[axis], BOUNDS_OF_GRID + axis,
+                      shift);
+}
+
+const char *test_bound(const generator_t *generator, const expr_t *test, int side)
+{
+    return bound_code(generator, test->symbol,
+                      side == SIDE_LOW ? test->range.begin : test->range.end,
+                      BOUNDS_OF_TESTS + 2 * kernel_find_test(generator->kernel, test) + side, 0);
+}
+
+const char *bulk_bound(const generator_t *generator, int axis, int side, int shift)
+{
+    range_t range = kernel_bulk(generator->kernel)->box.along[axis];
+    return bound_code(generator, axis, side == SIDE_LOW ? range.begin : range.end,
+                      BOUNDS_OF_BULK + 2 * axis + side, shift);
+}
+
 /* ---- Addresses ---- */
 
 bool is_column(const generator_t *generator, int field)

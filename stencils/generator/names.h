@@ -44,6 +44,12 @@ const int64_t *strides_of(const generator_t *generator, int field);
 /* A number, or for a kernel that is compiled ahead of time, an argument. */
 const char *stride_code(const generator_t *generator, int field, int axis);
 
+/* Such numbers or arguments: the size of an axis, and the ends of the range of an OP_INSIDE and of
+ * the bulk. `shift` is added. */
+const char *size_code(const generator_t *generator, int axis, int shift);
+const char *test_bound(const generator_t *generator, const expr_t *test, int side);
+const char *bulk_bound(const generator_t *generator, int axis, int side, int shift);
+
 /* On a mesh, the variable that holds the index of the element at the end of a path. */
 const char *element_index(const generator_t *generator, int path);
 

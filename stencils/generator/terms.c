@@ -59,8 +59,10 @@ static const char *index_code(const generator_t *generator, const expr_t *leaf, 
         return index;
     if (!grid->periodic[axis])
         return FORMAT("(%s%s)", index, plus(generator, offset));
-    return FORMAT("sd_wrap%s(%s + %d, %d)", vector ? "_lanes" : "", index,
-                  wrap_index(offset, grid->size[axis]), grid->size[axis]);
+    offset %= grid->size[axis];
+    return FORMAT("sd_wrap%s(%s + %s, %s)", vector ? "_lanes" : "", index,
+                  offset < 0 ? size_code(generator, axis, offset) : FORMAT("%d", offset),
+                  size_code(generator, axis, 0));
 }
 
 static const char *inside_code(const generator_t *generator, const expr_t *test, bool vector)
@@ -69,12 +71,16 @@ static const char *inside_code(const generator_t *generator, const expr_t *test,
         return FORMAT("(%s >= 0)", element_index(generator, test->path));
     const char *index = index_code(generator, test, vector);
     range_t range = test->range;
-    const char *step = range.stride == 1 ? ""
-                                         : FORMAT(" & (%s %% %d == %d)", index, range.stride,
-                                                  range.begin % range.stride);
-    const char *code = range_count(range) == 1 ? FORMAT("%s == %d", index, range.begin)
-                                               : FORMAT("(%s >= %d) & (%s < %d)%s", index,
-                                                        range.begin, index, range.end, step);
+    bool fixed = !axes_have(generator->pool->grid->resizable, test->symbol);
+    const char *begin = test_bound(generator, test, SIDE_LOW);
+    const char *code = fixed && range_count(range) == 1
+                           ? FORMAT("%s == %s", index, begin)
+                           : FORMAT("(%s >= %s) & (%s < %s)", index, begin, index,
+                                    test_bound(generator, test, SIDE_HIGH));
+    if (range.stride > 1)
+        code = FORMAT("%s & (%s %% %d == %s)", code, index, range.stride,
+                      fixed ? FORMAT("%d", range.begin % range.stride)
+                            : FORMAT("%s %% %d", begin, range.stride));
     return FORMAT(vector ? "sd_mask_of(%s)" : "(%s)", code);
 }
 

@@ -220,6 +220,7 @@ void declare_boundary(checker_t *checker, const node_t *node);
 const expr_t *lower_expression(checker_t *checker, const node_t *node);
 
 /* `purpose` is the subject of the message: "a parameter" must be a constant. */
+const expr_t *lower_constant_term(checker_t *checker, const node_t *node, const char *purpose);
 double lower_constant(checker_t *checker, const node_t *node, const char *purpose);
 double lower_whole_number(checker_t *checker, const node_t *node, const char *purpose);
 

@@ -68,7 +68,8 @@ static void declare_grid(checker_t *checker, const node_t *node)
                "a grid has two or three sizes, as in 'grid nx, ny' or 'grid nx, ny, nz', but this "
                "has %d",
                node->items.count);
-    grid_t grid = {.size = {1, 1, 1}};
+    grid_t grid = {.size = {1, 1, 1},
+                   .resizable = checker->program->kernel_folder ? AXES_HORIZONTAL : 0};
     double points = 1;
     for (int axis = 0; axis < node->items.count; axis++) {
         const node_t *item = node->items.items[axis];
@@ -206,8 +207,12 @@ void declare_boundary(checker_t *checker, const node_t *node)
     bool chosen[AXIS_COUNT][2] = {{sides, sides}, {sides, sides}, {all, all}};
     FOR_EACH (slice, node->slices)
         choose_sides(checker, *slice, chosen);
-    rule_t rule = {node->rule,
-                   node->value ? lower_constant(checker, node->value, "a boundary value") : 0};
+    rule_t rule = {.kind = node->rule};
+    if (node->value) {
+        const expr_t *constant = lower_constant_term(checker, node->value, "a boundary value");
+        rule.value = constant->value;
+        rule.parameters = constant->parameters;
+    }
     FOR_EACH (name, node->items) {
         const expr_t *fields = lower_fields(checker, *name, "a boundary rule");
         for (binding_t binding = binding_first(checker, fields->axes, true); !binding.done;

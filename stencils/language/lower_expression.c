@@ -21,12 +21,12 @@ bool is_constant(checker_t *checker, location_t at, const expr_t *value)
     return !value->axes && !checker_leaves(checker, at, value).count;
 }
 
-static double constant_value(checker_t *checker, location_t at, const expr_t *expr,
-                             const char *purpose)
+static const expr_t *constant_term(checker_t *checker, location_t at, const expr_t *expr,
+                                   const char *purpose)
 {
     if (!is_constant(checker, at, expr))
         refuse(checker, at, "%s must be a constant, made of numbers and parameters", purpose);
-    return expr_compute(checker->pool, expr, false)->value;
+    return expr_compute(checker->pool, expr, false);
 }
 
 static double require_whole(checker_t *checker, location_t at, double value, const char *purpose)
@@ -40,16 +40,21 @@ static double require_whole(checker_t *checker, location_t at, double value, con
 double constant_whole_number(checker_t *checker, location_t at, const expr_t *value,
                              const char *purpose)
 {
-    return require_whole(checker, at, constant_value(checker, at, value, purpose), purpose);
+    return require_whole(checker, at, constant_term(checker, at, value, purpose)->value, purpose);
 }
 
-double lower_constant(checker_t *checker, const node_t *node, const char *purpose)
+const expr_t *lower_constant_term(checker_t *checker, const node_t *node, const char *purpose)
 {
     const char *outer = checker->context.constant_for;
     checker->context.constant_for = purpose;
     const expr_t *expr = lower_expression(checker, node);
     checker->context.constant_for = outer;
-    return constant_value(checker, node->at, expr, purpose);
+    return constant_term(checker, node->at, expr, purpose);
+}
+
+double lower_constant(checker_t *checker, const node_t *node, const char *purpose)
+{
+    return lower_constant_term(checker, node, purpose)->value;
 }
 
 double lower_whole_number(checker_t *checker, const node_t *node, const char *purpose)
@@ -119,7 +124,8 @@ static int split_subscript(checker_t *checker, const node_t *node, int *shift)
     double total = 0;
     while (rest->axes && (rest->op == OP_ADD || rest->op == OP_SUBTRACT)) {
         bool index_first = rest->op == OP_SUBTRACT || rest->operands[0]->axes;
-        double term = constant_value(checker, node->at, rest->operands[index_first], "a shift");
+        double term =
+            constant_term(checker, node->at, rest->operands[index_first], "a shift")->value;
         total += rest->op == OP_ADD ? term : -term;
         rest = rest->operands[!index_first];
     }

@@ -7,6 +7,10 @@ tests_api_test_wrapped_SOURCES = tests/api/test_wrapped.c \
 	tests/api/lending.c tests/api/lending.h $(api_harness) $(random_programs)
 tests_api_test_wrapped_LDADD = $(api_test_libraries)
 
+planner_tests += tests/unit/test_ahead
+tests_unit_test_ahead_SOURCES = tests/unit/test_ahead.c $(random_programs)
+tests_unit_test_ahead_LDADD = $(planner_test_libraries)
+
 noinst_PROGRAMS += examples/host_model
 examples_host_model_LDADD = libsundog.la $(MPI_LIBS) -lm
 if HAVE_CUDA

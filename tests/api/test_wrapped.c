@@ -139,26 +139,41 @@ static void hand_written_and_generated_stages(void)
     }
 }
 
-typedef enum { AS_USUAL, TUNED, AHEAD_OF_TIME } manner_t;
+/* The last has kernels that were compiled for another size. */
+typedef enum { AS_USUAL, TUNED, AHEAD_OF_TIME, RESIZED } manner_t;
 
-/* NULL if the text is refused. */
-static sundog_program *load(const char *text, manner_t manner, int steps_per_pass)
+/* NULL if the text is refused. Without a folder, kernels are compiled as usual. */
+static sundog_program *load_with(const char *text, const char *folder, bool resized)
 {
     sundog_program *program;
-    char *folder;
-    bool ahead = manner == AHEAD_OF_TIME && device != SUNDOG_DEVICE_OPENCL;
-    CHECK(asprintf(&folder, "%s/ahead", getenv("SUNDOG_CACHE")) > 0);
     SUCCEEDS(sundog_program_create(&program));
-    if (ahead)
+    if (folder)
         SUCCEEDS(sundog_program_use_kernels(program, folder));
-    free(folder);
-    if (sundog_program_load_text(program, "model", text) != SUNDOG_OK) {
-        sundog_program_destroy(program);
-        return NULL;
+    if (resized) { /* by whole periods of the strides */
+        SUCCEEDS(sundog_program_set(program, "wider", 48));
+        SUCCEEDS(sundog_program_set(program, "longer", 24));
     }
-    if (ahead && rank == 0)
+    if (sundog_program_load_text(program, "model", text) == SUNDOG_OK)
+        return program;
+    sundog_program_destroy(program);
+    return NULL;
+}
+
+static sundog_program *load(const char *text, manner_t manner, int steps_per_pass)
+{
+    if (manner < AHEAD_OF_TIME || device == SUNDOG_DEVICE_OPENCL)
+        return load_with(text, NULL, false);
+    char *folder;
+    CHECK(asprintf(&folder, "%s/ahead", getenv("SUNDOG_CACHE")) > 0);
+    sundog_program *program = load_with(text, folder, false);
+    if (program && rank == 0)
         SUCCEEDS(sundog_program_compile(
             program, &(sundog_compile_options){gpu_architecture(), steps_per_pass, false}));
+    if (program && manner == RESIZED) {
+        sundog_program_destroy(program);
+        program = load_with(text, folder, true);
+    }
+    free(folder);
     return program;
 }
 
@@ -186,6 +201,8 @@ static void check_series(const char *name, manner_t manner)
         for (int attempt = 1; !program; attempt++) {
             CHECK(attempt <= MOST_ATTEMPTS);
             char *text = random_program(series.family, seed, attempt, &(test_case_t){0});
+            if (manner == RESIZED)
+                text = random_program_resizable(text);
             program = load(text, manner, steps_per_pass);
             free(text);
         }
@@ -201,16 +218,18 @@ static void random_programs(void)
 {
     const char *wanted = getenv("SUNDOG_TEST_SERIES");
     if (wanted) {
-        for (manner_t manner = AS_USUAL; manner <= AHEAD_OF_TIME; manner++)
+        for (manner_t manner = AS_USUAL; manner <= RESIZED; manner++)
             check_series(wanted, manner);
     } else if (rank_count == 1) {
         check_series("layers:18", TUNED);
         check_series("general:1:3", AS_USUAL);
         check_series("sweeps:1", AHEAD_OF_TIME);
+        check_series("general:9:2", RESIZED);
         check_series("guesses:4", AS_USUAL);
     } else if (rank_count == 2) {
         check_series("general:5:2", AS_USUAL);
-        check_series("general:7:2", AHEAD_OF_TIME);
+        check_series("general:7", AHEAD_OF_TIME);
+        check_series("general:8", RESIZED);
         check_series("leaps:6", AS_USUAL);
     }
 }

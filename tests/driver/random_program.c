@@ -198,3 +198,15 @@ char *random_program(random_family_t family, int seed, int attempt, test_case_t 
     fclose(writer.declarations);
     return text;
 }
+
+char *random_program_resizable(char *text)
+{
+    const char *sizes = strstr(text, "\ngrid ") + strlen("\ngrid ");
+    char *rest, *resizable = NULL;
+    long along_i = strtol(sizes, &rest, 10), along_j = strtol(rest + 1, &rest, 10);
+    int length =
+        asprintf(&resizable, "%.*s%ld + wider, %ld + longer%s\nparam wider = 30, longer = 30\n",
+                 (int)(sizes - text), text, 3 * along_i, 3 * along_j, rest);
+    free(text);
+    return allocated(length < 0 ? NULL : resizable);
+}

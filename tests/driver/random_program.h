@@ -37,4 +37,9 @@ enum { MOST_ATTEMPTS = 10 };
  * every machine. Attempts count from 1. */
 char *random_program(random_family_t family, int seed, int attempt, test_case_t *test);
 
+/* Takes such a text, and gives it a grid of `wider` and `longer` more points than three times its
+ * own. Those are parameters, and whatever they are, its regions keep clear of the opposite edges.
+ */
+char *random_program_resizable(char *text);
+
 #endif
