@@ -125,7 +125,8 @@ static const char *bulk_test(generator_t *generator, int axis, const char *index
     range_t range = kernel_bulk(generator->kernel)->box.along[axis];
     if (range_covers(range, generator->kernel->box.along[axis]))
         return "";
-    return FORMAT(" && %s >= %d && %s <= %d", index, range.begin, index, range.end - count);
+    return FORMAT(" && %s >= %s && %s <= %s", index, bulk_bound(generator, axis, SIDE_LOW, 0),
+                  index, bulk_bound(generator, axis, SIDE_HIGH, -count));
 }
 
 /* The quick way, for whole groups of rows in the bulk. It ends the level if it has stored them. */
