@@ -11,6 +11,7 @@ fortran_parts = \
 fortran_includes = $(fortran_parts) fortran/views.inc fortran/wrap.inc
 fortran_modules = sundog.mod $(addsuffix .mod,$(basename $(notdir $(fortran_parts))))
 EXTRA_DIST += $(fortran_includes) examples/host_model.f90 tests/install/fortran.f90
+command_tests += tests/command/fortran_gpu.sh
 install_tests += tests/install/fortran.sh
 
 if HAVE_FORTRAN
@@ -32,4 +33,13 @@ nodist_fortran_DATA = $(fortran_modules)
 $(fortran_modules): $(fortran_object) ;
 CLEANFILES += $(fortran_modules)
 nodist_pkgconfig_DATA += packaging/sundog-fortran.pc
+
+if HAVE_CUDA
+check_PROGRAMS += tests/api/fortran_gpu
+tests_api_fortran_gpu_SOURCES = tests/api/fortran_gpu.f90
+tests_api_fortran_gpu_LDADD = libsundog_fortran.la libsundog.la $(CUDA_LIBS)
+fortran_gpu_object = tests/api/fortran_gpu.$(OBJEXT)
+$(fortran_gpu_object): $(fortran_object)
+CLEANFILES += gpu_checks.mod
+endif
 endif

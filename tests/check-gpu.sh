@@ -104,7 +104,7 @@ for ranks in 1 2; do
 done
 for script in tests/programs/{docs,large}.sh \
     tests/command/{data,fast_math,large_field,read,reports,same_bits,smooth_sst,trace,tracer,tune,write}.sh \
-    tests/command/{doctor,earthquake,host_gpu,longwave,profile,weights}.sh \
+    tests/command/{doctor,earthquake,fortran_gpu,host_gpu,longwave,profile,weights}.sh \
     tests/command/{read_choices,restart,restart_signals,series,stop_at_nan,write_records}.sh; do
     start "$(basename "$script" .sh)" "$script"
 done

@@ -1,5 +1,6 @@
 ! The whole Fortran module, on one or two ranks. The first check that fails ends it.
 module checks
+    use, intrinsic :: ieee_arithmetic
     use, intrinsic :: iso_fortran_env
     use mpi
     use sundog
@@ -75,6 +76,18 @@ contains
                 total(cell, 1, :) = total(cell, 1, :) + u(block%neighbour(1, cell, slot), 1, :)
             end do
         end do
+    end subroutine
+
+    recursive subroutine spoil(block)
+        type(sundog_block), intent(inout) :: block
+        real(dp), pointer :: a(:, :)
+        call block%array(1, a)
+        if (all(block%first(:2) <= [7, 2] .and. block%last(:2) >= [7, 2])) a(7, 2) = ieee_value(0.0_dp, ieee_quiet_nan)
+    end subroutine
+
+    recursive subroutine give_up(block)
+        type(sundog_block), intent(inout) :: block
+        block%status = 5
     end subroutine
 
     subroutine load_shifts(model, mode, type)
@@ -196,6 +209,97 @@ contains
         call model%destroy()
     end subroutine
 
+    subroutine load_plane(model, cpu, cuda)
+        type(sundog_program), intent(inout) :: model
+        procedure(sundog_block_stage), optional :: cpu, cuda
+        call ok(model%add_stage("mine", [sundog_access("a", sundog_read_write)], cpu=cpu, cuda=cuda))
+        call ok(model%load_text("plane", "grid 8, 3; field a; step { if step_number == 2 { mine } }"))
+    end subroutine
+
+    subroutine first_nan()
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        call fails(model%stop_at_nan(), sundog_wrong_call, "NULL")
+        call ok(model%create())
+        call ok(model%stop_at_nan())
+        call load_plane(model, spoil)
+        call fails(model%stop_at_nan(), sundog_wrong_call, "loaded")
+        call ok(run%create(context, model))
+        call ok(one_step(run))
+        call fails(one_step(run), sundog_error, "i = 6, j = 1")
+        call holds(index(sundog_error_message(), "'mine'") > 0, "the stage that stored it")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
+    ! tests/api/fortran_gpu.f90 has the rest.
+    subroutine gpu_arguments_on_a_cpu()
+        real(dp), allocatable, target :: a(:, :)
+        type(sundog_program) :: model
+        type(sundog_host) :: host
+        type(sundog_run) :: run
+        call ok(model%create())
+        call load_plane(model, cuda=give_up)
+        call fails(run%create(context, model), sundog_error, "has no CPU function")
+        call model%destroy()
+
+        call ok(model%create())
+        call load_plane(model, spoil, give_up)
+        call ok(run%create(context, model))
+        call ok(run%advance(2))
+        call ok(run%wait())
+        call run%destroy()
+
+        host%first = [8 * context%rank() / context%rank_count() + 1, 1]
+        host%last = [8 * (context%rank() + 1) / context%rank_count(), 3]
+        allocate (a(host%first(1):host%last(1), 3))
+        call ok(host%wrap("a", a, on_gpu=.true.))
+        call fails(run%create(context, model, host), sundog_wrong_call, "is not on a CUDA device")
+        call model%destroy()
+    end subroutine
+
+    subroutine examination()
+        type(sundog_context) :: never_created
+        character(:), allocatable :: text
+        call fails(never_created%examine(text), sundog_wrong_call, "NULL")
+        call ok(context%examine(text))
+        if (context%rank() == 0) then
+            call holds(index(text, sundog_version()) > 0 .and. index(text, "StarPU") > 0, text)
+        else
+            call holds(len(text) == 0, "only rank 0 gets the text")
+        end if
+    end subroutine
+
+    ! The built-in sphere, and then the file that a run on it writes. Names may have trailing blanks.
+    subroutine meshes_by_name()
+        character(40), parameter :: paths(2) = [character(40) :: "icosahedron:1", "sphere.nc"]
+        type(sundog_mesh) :: meshes(2)
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        real(dp) :: degree(42)
+        integer :: n
+        do n = 1, 2
+            call ok(model%create())
+            call fails(model%read_mesh("nowhere.nc"), sundog_error, "nowhere.nc")
+            call holds(.not. model%mesh(meshes(n)), "no mesh yet")
+            call ok(model%read_mesh(paths(n)))
+            call ok(model%load_text("sphere", "mesh; field one[edge], degree[vertex]" // nl // &
+                "init { one = 1; degree = sum(one, edges_of_vertex) }"))
+            call holds(model%mesh(meshes(n)), "a mesh")
+            call holds(all(meshes(n)%count == [80, 120, 42]), "its counts")
+            call ok(run%create(context, model))
+            call ok(run%advance(0))
+            call ok(run%get_field("degree", degree))
+            call holds(all(nint(degree) == count(meshes(n)%tables(sundog_vertices, sundog_edges)%entries > 0, 1)) .and. &
+                count(nint(degree) == 5) == 12, "twelve vertices have an empty slot")
+            if (n == 1) call ok(run%write(paths(2)))
+            call run%destroy()
+            call model%destroy()
+        end do
+        call holds(all(abs(meshes(1)%places(sundog_vertices)%latitude - meshes(2)%places(sundog_vertices)%latitude) &
+            < 1e-14_dp), "the same places")
+    end subroutine
+
     ! A tetrahedron, whose edges Sundog finds.
     subroutine own_mesh()
         type(sundog_mesh) :: mesh, found
@@ -261,6 +365,10 @@ program test
     call ok(context%create(MPI_COMM_WORLD, device=sundog_device_cpu))
     call arrays_of_every_kind()
     call faulty_stages()
+    call first_nan()
+    call gpu_arguments_on_a_cpu()
+    call examination()
+    call meshes_by_name()
     call own_mesh()
     call kernels_ahead_of_time()
     call ok(context%destroy())
