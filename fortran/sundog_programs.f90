@@ -7,10 +7,17 @@ module sundog_programs
     use sundog_stages
     implicit none
     private
+    public :: share_stages, drop_stages
+
+    ! The user data of a program's stages. It lasts until the program and all its runs are destroyed.
+    type :: stage_list
+        type(stage_record), pointer :: first => null()
+        integer :: users = 1
+    end type
 
     type, public :: sundog_program
         type(c_ptr) :: handle = c_null_ptr ! the sundog_program * of C
-        type(stage_record), pointer, private :: stages => null()
+        type(stage_list), pointer, private :: stages => null()
     contains
         procedure :: create, destroy, add_stage, add_column_stage, stop_at_nan, load, load_text
         procedure :: warnings, field_count, field_name, field_shape, report_count, report_name, plan
@@ -138,14 +145,33 @@ contains
 
     subroutine destroy(self)
         class(sundog_program), intent(inout) :: self
-        type(stage_record), pointer :: stage
         call sundog_program_destroy(self%handle)
-        self%handle = c_null_ptr
-        do while (associated(self%stages))
-            stage => self%stages
-            self%stages => stage%next
+        call drop_stages(self)
+    end subroutine
+
+    ! A run's copy of its program.
+    subroutine share_stages(program, copy)
+        type(sundog_program), intent(in) :: program
+        type(sundog_program), intent(out) :: copy
+        copy = program
+        if (associated(copy%stages)) copy%stages%users = copy%stages%users + 1
+    end subroutine
+
+    subroutine drop_stages(program)
+        type(sundog_program), intent(inout) :: program
+        type(stage_list), pointer :: stages
+        type(stage_record), pointer :: stage
+        stages => program%stages
+        program = sundog_program()
+        if (.not. associated(stages)) return
+        stages%users = stages%users - 1
+        if (stages%users > 0) return
+        do while (associated(stages%first))
+            stage => stages%first
+            stages%first => stage%next
             deallocate (stage)
         end do
+        deallocate (stages)
     end subroutine
 
     integer function set_real(self, name, value) result(status)
@@ -191,8 +217,9 @@ contains
             c_funloc(call_stage), is_set(associated(stage%cpu) .or. associated(stage%column)), &
             is_set(associated(stage%cuda)), c_loc(stage)))
         if (status == sundog_ok) then
-            stage%next => self%stages
-            self%stages => stage
+            if (.not. associated(self%stages)) allocate (self%stages)
+            stage%next => self%stages%first
+            self%stages%first => stage
         else
             deallocate (stage)
         end if

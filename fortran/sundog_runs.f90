@@ -141,7 +141,7 @@ contains
         end if
         if (present(host)) place = host
         call describe_host(host, arrays)
-        self%program%handle = program%handle
+        call share_stages(program, self%program)
         status = outcome(sundog_fortran_run_create(context%handle, program%handle, &
             [place%first - 1, place%last], arrays, size(arrays), place%stream, blocks, steps_per_pass, &
             [is_set(reference), is_set(fast_math), is_set(tune), is_set(check_stages)], self%handle))
@@ -152,7 +152,7 @@ contains
         class(sundog_run), intent(inout) :: self
         call sundog_run_destroy(self%handle)
         self%handle = c_null_ptr
-        self%program%handle = c_null_ptr
+        call drop_stages(self%program)
     end subroutine
 
     function description(self) result(text)

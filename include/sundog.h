@@ -277,7 +277,7 @@ typedef struct sundog_run_options {
     bool check_stages; /* slowly, fail where a hand-written stage departs from its description */
 } sundog_run_options;
 
-/* Plans and compiles the program and sets its fields to 0. The program must outlive the run. */
+/* Plans and compiles the program and sets its fields to 0. The run keeps the program alive. */
 sundog_status sundog_run_create(sundog_context *context, sundog_program *program,
                                 const sundog_run_options *options, sundog_run **run);
 void sundog_run_destroy(sundog_run *run);

@@ -8,6 +8,8 @@
 struct sundog_program {
     program_t checked;
     enum { PROGRAM_OPEN, PROGRAM_LOADED, PROGRAM_REFUSED } state;
+    int runs; /* each has a share in it, which sundog_program_destroy gives up as it does the
+                 caller's */
 };
 
 /* The status of work that succeeded or left a failure. */

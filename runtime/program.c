@@ -31,8 +31,9 @@ sundog_status sundog_program_create(sundog_program **program)
 
 void sundog_program_destroy(sundog_program *program)
 {
-    if (program)
-        arena_free(&program->checked.arena);
+    if (!program || program->runs-- > 0)
+        return;
+    arena_free(&program->checked.arena);
     free(program);
 }
 

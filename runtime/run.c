@@ -36,7 +36,7 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
         return fail_call("the ranks have different options for the run");
     if (!context_agree(context, go_together(&program->checked, &options)))
         return false;
-    *run = (sundog_run){.context = context, .program = &program->checked};
+    *run = (sundog_run){.context = context, .owner = program, .program = &program->checked};
     run->engine = options.reference ? reference_create(context, run->program)
                                     : hybrid_create(context, run->program, &options);
     if (!run->engine)
@@ -69,6 +69,7 @@ sundog_status sundog_run_create(sundog_context *context, sundog_program *program
         return status_of(false);
     }
     context->run_count++;
+    program->runs++;
     *run = created;
     return SUNDOG_OK;
 }
@@ -88,6 +89,7 @@ void sundog_run_destroy(sundog_run *run)
     arena_free(&run->arena);
     arena_free(&run->series.arena);
     run->context->run_count--;
+    sundog_program_destroy(run->owner);
     free(run);
 }
 

@@ -9,6 +9,7 @@
 
 struct sundog_run {
     sundog_context *context;
+    sundog_program *owner; /* of `program` */
     program_t *program;
     engine_t *engine;
     series_t series;

@@ -56,6 +56,13 @@ static void calls_out_of_order(void)
              "at least one block");
     SUCCEEDS(sundog_run_create(context, program, NULL, &run));
     IS_WRONG(sundog_context_destroy(context), "runs must be destroyed");
+
+    /* The run keeps its program, whose memory another would otherwise take. */
+    sundog_program_destroy(program);
+    program = program_from("grid 3, 3\nfield other\nreport none = 0\n", NULL, 0);
+    SUCCEEDS(sundog_run_set_scalar(run, "gain", 2));
+    SUCCEEDS(sundog_run_advance(run, 1));
+    CHECK(model_report((model_t){program, run}) == 2 * 6 * 4);
     model_destroy((model_t){program, run});
 }
 

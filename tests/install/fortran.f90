@@ -246,6 +246,11 @@ contains
         call ok(model%create())
         call load_plane(model, spoil, give_up)
         call ok(run%create(context, model))
+
+        ! The run keeps its stages, whose memory others would otherwise take.
+        call model%destroy()
+        call ok(model%create())
+        call load_plane(model, give_up)
         call ok(run%advance(2))
         call ok(run%wait())
         call run%destroy()
