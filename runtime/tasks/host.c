@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "halo/ahead.h"
+#include "halo/lattice.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/convert.h"
 #include "runtime/tasks/host_stream.h"
@@ -22,7 +23,11 @@ typedef struct host {
     starpu_data_handle_t *spares; /* for each slot that is the first of its kin; or NULL */
     host_stream_t stream;
     codelet_t *follow, *settle;
+    tasks_t *next; /* of the borrowers */
 } host_t;
+
+/* The runs that wrap arrays. A process has one context, which one thread at a time may call. */
+static tasks_t *borrowers;
 
 /* ---- Planning ---- */
 
@@ -254,6 +259,41 @@ static bool check_loan(const tasks_t *tasks, int field, bool held)
     return fail_call("the field '%s' wraps no array", name);
 }
 
+static bool is_written(const graph_t *graph, int field)
+{
+    FOR_EACH (node, graph->nodes)
+        if (list_find(&(*node)->accesses.writes, field) >= 0)
+            return true;
+    return false;
+}
+
+/* Two runs can have one array only if both just read it, and fill its halo alike. */
+static bool clash(const graph_t *ours, const wrapped_t *own, const graph_t *theirs,
+                  const wrapped_t *other)
+{
+    lattice_t a, b;
+    if (region_is_empty(own->points) || region_is_empty(other->points) ||
+        !lattice_make(&a, &own->array) || !lattice_make(&b, &other->array) ||
+        !lattices_overlap(&a, &b))
+        return false;
+    const grid_t *grid = &ours->program->grid;
+    return is_written(ours, own->field) || is_written(theirs, other->field) ||
+           memcmp(grid->periodic, theirs->program->grid.periodic, sizeof(grid->periodic)) != 0 ||
+           !field_same_rules(&ours->fields.items[own->field], &theirs->fields.items[other->field]);
+}
+
+static bool no_other_run_has(const tasks_t *tasks, const wrapped_t *wrapped)
+{
+    for (const tasks_t *other = borrowers; other; other = other->host->next)
+        FOR_EACH (loan, other->host->loans)
+            if (other != tasks && !loan->held &&
+                clash(tasks->plan.graph, wrapped, other->plan.graph, loan->converter.wrapped))
+                return fail_call("another run has the array of '%s', as its field '%s'; acquire "
+                                 "it from that run first",
+                                 wrapped->array.field, loan->converter.wrapped->array.field);
+    return true;
+}
+
 static void note_holder(tasks_t *tasks)
 {
     tasks->base.acquired = NULL;
@@ -287,11 +327,15 @@ bool host_release(engine_t *engine, int field)
         return false;
     if (!engine->acquired)
         return fail_call("all arrays are already Sundog's");
-    bool on_gpu = false;
-    FOR_EACH (loan, tasks->host->loans)
+    bool on_gpu = false, available = true;
+    FOR_EACH (loan, tasks->host->loans) {
         on_gpu |= loan->converter.wrapped->array.on_gpu;
-    if (tasks->on_gpu &&
-        !context_agree(tasks->context, !on_gpu || host_stream_mark(&tasks->host->stream)))
+        if (available && loan->held && is_meant(loan, field))
+            available = no_other_run_has(tasks, loan->converter.wrapped);
+    }
+    if ((tasks->on_gpu || borrowers->host->next) &&
+        !context_agree(tasks->context,
+                       available && (!on_gpu || host_stream_mark(&tasks->host->stream))))
         return false;
     scheduler_rouse();
     FOR_EACH (loan, tasks->host->loans)
@@ -334,6 +378,8 @@ bool host_start(tasks_t *tasks, const sundog_run_options *options)
     if (!tasks->plan.wrapping)
         return true;
     host_t *host = tasks->host = ARENA_NEW(&tasks->arena, host_t, 1);
+    host->next = borrowers;
+    borrowers = tasks;
     host->spares = ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->plan.graph->slots.count);
     host->stream.stream = options->stream;
     host->follow = codelet_create(tasks, "follow the host's stream", NULL, follow_host);
@@ -349,6 +395,11 @@ bool host_start(tasks_t *tasks, const sundog_run_options *options)
 
 void host_destroy(tasks_t *tasks)
 {
-    if (tasks->host)
-        host_stream_close(&tasks->host->stream);
+    if (!tasks->host)
+        return;
+    host_stream_close(&tasks->host->stream);
+    tasks_t **link = &borrowers;
+    while (*link != tasks)
+        link = &(*link)->host->next;
+    *link = tasks->host->next;
 }

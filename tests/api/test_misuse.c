@@ -1,6 +1,7 @@
 /* Wrong calls are refused with a reason, and do no harm. This host starts MPI itself. */
 #include <mpi.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/api/harness.h"
 #include "tests/api/stages.h"
@@ -259,6 +260,36 @@ static void arrays_out_of_turn(void)
     model_destroy(model);
 }
 
+/* Both runs only read `a`, and both write `b`. On several ranks, only the last has one array. */
+static void two_runs_on_one_array(void)
+{
+    static double own[NY][NX + 2];
+    model_t first = model_create(wrapped_text, NULL, 0, lend());
+    sundog_run_options options = lend();
+    if (rank < rank_count - 1)
+        arrays[1].data = own;
+    model_t second = model_create(wrapped_text, NULL, 0, options);
+    memset(memory, 0, sizeof(memory));
+    SUCCEEDS(sundog_run_release(first.run, NULL));
+    IS_WRONG(sundog_run_release(second.run, NULL), "another run has the array of 'b'");
+    SUCCEEDS(sundog_run_release(second.run, "a"));
+    SUCCEEDS(sundog_run_acquire(first.run, "b", SUNDOG_READ_WRITE));
+    SUCCEEDS(sundog_run_release(second.run, "b"));
+    SUCCEEDS(sundog_run_advance(second.run, 1));
+    CHECK(model_report(second) == NX * NY);
+    IS_WRONG(sundog_run_release(first.run, "b"), "another run has the array of 'b'");
+    model_destroy(second);
+    SUCCEEDS(sundog_run_release(first.run, "b"));
+
+    /* This run would fill the halo of `a` by another rule. */
+    second = model_create("grid 12, 4\nfield a, b\nboundary a: 0\nstep { b = a[i+1] }\n", NULL, 0,
+                          lend());
+    IS_WRONG(sundog_run_release(second.run, "a"), "another run has the array of 'a'");
+    model_destroy(first);
+    SUCCEEDS(sundog_run_release(second.run, NULL));
+    model_destroy(second);
+}
+
 int main(void)
 {
     int threading;
@@ -267,8 +298,9 @@ int main(void)
     IS_WRONG(sundog_context_create(&(sundog_context_options){.device = 99}, &context), "device");
 
     /* Two contexts in turn. */
-    const test_t tests[] = {TEST(null_pointers), TEST(calls_out_of_order), TEST(bad_stages),
-                            TEST(bad_arrays), TEST(arrays_out_of_turn)};
+    const test_t tests[] = {TEST(null_pointers),      TEST(calls_out_of_order),
+                            TEST(bad_stages),         TEST(bad_arrays),
+                            TEST(arrays_out_of_turn), TEST(two_runs_on_one_array)};
     int status = harness_run(tests, COUNT(tests));
     status |= harness_run(&(test_t)TEST(bad_arguments_leave_the_run_sound), 1);
 
