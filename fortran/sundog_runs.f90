@@ -235,26 +235,28 @@ contains
     end function
 
     ! The box has the shape of `values`. Without `first`, that must be the whole field's, though
-    ! dimensions of size 1 may be left out.
+    ! dimensions of size 1 may be left out. `first` may leave out the same.
     integer function copy_box(self, copy, field, values, first) result(status)
         type(sundog_run), intent(in) :: self
         procedure(box_copy) :: copy
         character(*), intent(in) :: field
         real(c_double), contiguous, target :: values(..)
         integer, intent(in), optional :: first(:)
-        integer :: begin(3), extents(3)
+        integer :: begin(3), extents(3), axes(3)
         integer, allocatable :: given(:)
         character(100) :: shapes
         allocate (given, source=shape(values))
         begin = 0
         status = self%program%field_shape(field, extents)
         if (status == sundog_ok .and. present(first)) then
-            if (size(first) > 3 .or. size(first) /= size(given)) then
+            if (size(first) > 3 .or. size(first) < size(given)) then
                 status = refusal("`first` needs an index for each dimension of the values, up to 3")
             else
+                axes = [1, 2, 3]
+                if (size(first) == count(extents > 1)) axes(:size(first)) = pack(axes, extents > 1)
                 extents = 1
-                extents(:size(given)) = given
-                begin(:size(first)) = first - 1
+                extents(axes(:size(given))) = given
+                begin(axes(:size(first))) = first - 1
             end if
         else if (status == sundog_ok .and. .not. are_alike(given, extents)) then
             write (shapes, "(' is', 3(1x, i0), ', and that of the values is', *(1x, i0))") &

@@ -60,9 +60,12 @@ static bool check_halo(wrapped_t *wrapped, const field_t *field, int axis)
     if (min_int(before, after) < 0 || max_int(before, after) > WIDEST_HALO)
         return fail_call("the array of '%s' would have a halo of %d and %d points along %c",
                          field->name, before, after, axis_letter(axis));
-    if (!axes_have(field->axes, axis))
-        wrapped->array.before[axis] = wrapped->array.after[axis] = 0;
-    return true;
+    if (axes_have(field->axes, axis))
+        return true;
+    wrapped->array.before[axis] = wrapped->array.after[axis] = 0;
+    return wrapped->array.size[axis] <= 1 || (wrapped->array.nproma && axis != AXIS_K) ||
+           fail_call("the array of '%s' has %d points along %c, but the field has no such axis",
+                     field->name, wrapped->array.size[axis], axis_letter(axis));
 }
 
 static bool fill_sizes(wrapped_t *wrapped, const char *name, int rank)

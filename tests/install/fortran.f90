@@ -209,6 +209,30 @@ contains
         call model%destroy()
     end subroutine
 
+    subroutine parts_of_fields()
+        type(sundog_program) :: model
+        type(sundog_host) :: host
+        type(sundog_run) :: run
+        real(dp), target :: z(3)
+        real(dp) :: level(4, 2), two(2), one
+        call ok(model%create())
+        call ok(model%load_text("parts", "grid 4, 2, 3; field a, z[k]; init { a = i + 10 * k; z = k }"))
+        call ok(run%create(context, model))
+        call ok(run%advance(0))
+        call ok(run%get_field("a", level, first=[1, 1, 3]))
+        call ok(run%get_field("a", one, first=[4, 1, 2]))
+        call ok(run%get_field("z", two, first=[2]))
+        call holds(all(nint(level(:, 2)) == [20, 21, 22, 23]) .and. nint(one) == 13 .and. all(nint(two) == [1, 2]), "parts")
+        call fails(run%get_field("a", level, first=[1]), sundog_wrong_call, "an index for each dimension")
+        call run%destroy()
+
+        host%first = [1, context%rank() + 1]
+        host%last = [4, context%rank() + 3 - context%rank_count()]
+        call ok(host%wrap("z", z))
+        call fails(run%create(context, model, host), sundog_wrong_call, "along i, but the field has no such axis")
+        call model%destroy()
+    end subroutine
+
     subroutine load_plane(model, cpu, cuda)
         type(sundog_program), intent(inout) :: model
         procedure(sundog_block_stage), optional :: cpu, cuda
@@ -370,6 +394,7 @@ program test
     call ok(context%create(MPI_COMM_WORLD, device=sundog_device_cpu))
     call arrays_of_every_kind()
     call faulty_stages()
+    call parts_of_fields()
     call first_nan()
     call gpu_arguments_on_a_cpu()
     call examination()
