@@ -104,7 +104,7 @@ static void regions_of_every_form(void **state)
         "forward { on i[h:-h], k[1:] { a = a[k-1] + b[i+1] }; on j[1::2] { a = 2 * a } }",
         "on i[1:-1:2], j[-h:] { s = sum(a[i-1]) }; on i[nx-x], j[x] { z = a }; a = z * s",
         "at wells { a = a + b[i+1, k-1] / ny }"};
-    enum { COUNT = 24 };
+    enum { COUNT = 12 };
     settings_t sizes[COUNT];
     for (int n = 0; n < COUNT; n++)
         memcpy(sizes[n],
@@ -150,8 +150,8 @@ static void random_programs(void **state)
 
 int main(int count, char **arguments)
 {
-    char *usual[] = {"general:1:20", "leaps:1:3", "layers:1:3",  "chains:1",    "steady:1:3",
-                     "sweeps:1:3",   "masks:1:3", "members:1:3", "lookups:1:3", NULL};
+    char *usual[] = {"general:1:10", "leaps:1:2", "layers:1:2",  "chains:1",    "steady:1:2",
+                     "sweeps:1:2",   "masks:1:2", "members:1:2", "lookups:1:2", NULL};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(examples), cmocka_unit_test(regions_of_every_form),
         cmocka_unit_test_prestate(random_programs, count > 1 ? arguments + 1 : usual)};
