@@ -162,6 +162,7 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     if (generator->kernel->fields.count >= MANY_FIELDS && generator->target.large && !traits.deep) {
         plain.look_ahead = traits.cost > HEAVY_COST ? 5 : 1;
         plain.branching = BRANCH_TO_SAVE_WORK;
+        plain.columns = max_int(plain.columns, 2 * WARP);
     }
     variant_t layered = {.rows = traits.cost > MOST_ROW_COST ? 4 : 16,
                          .layer_price = LAYER_PRICE,
