@@ -1,5 +1,5 @@
 /* Vectors in a host's arrays. These have no margins and no aligned rows, and what lies between
- * their rows is not Sundog's, so the lanes past the ends of a row touch no memory. */
+ * their rows is not Sundog's, so any lanes past the ends of a row touch no memory. */
 #ifndef SUNDOG_STENCILS_DEVICE_WITHIN_H
 #define SUNDOG_STENCILS_DEVICE_WITHIN_H
 

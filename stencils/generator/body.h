@@ -10,6 +10,7 @@ typedef struct body {
     range_t levels;      /* that k may be on */
     range_t rows;        /* to compute, as offsets from j */
     branching_t branching;
+    bool in_row; /* all lanes are within the row, so loads from a host's arrays need no mask */
     bool quick_division; /* see device/warp.h; the code has a variable `unusual` */
 
     /* The value of a read of a layer, or of one that is already loaded; else NULL. May be NULL. */

@@ -96,11 +96,7 @@ static void compute_layers(generator_t *generator, const layering_t *layering,
         int depth = code->depth;
         text_line(code, "if (j >= j_begin%s) {",
                   plus(generator, 1 - range_count(layer->needed[AXIS_J])));
-        const char *begin = FORMAT("first%s", plus(generator, layer->needed[AXIS_I].begin));
-        const char *end = FORMAT("end%s", plus(generator, layer->needed[AXIS_I].end - 1));
-        text_line(code, "for (int i = sd_align(&b, %s, SD_LANES); i < %s; i += SD_LANES) {", begin,
-                  end);
-        row_loop_bound(generator, begin, end);
+        row_loop_open(&loop.body, layer->needed[AXIS_I], true);
         const char *value = body_values(&loop.body)[0];
         row_loop_prefetch(&loop);
         text_line(code, "sd_store_double(&%s[i - strip], %s);",
@@ -156,6 +152,12 @@ static void call_rim(generator_t *generator, const char *condition, const char *
               condition, generator->name, first, end, row);
 }
 
+/* Masked loads are slow, so in a host's arrays the bulk keeps its vectors within the row. */
+static bool keeps_in_row(const generator_t *generator)
+{
+    return generator->target.wraps && axes_have(generator->kernel->axes, AXIS_I);
+}
+
 /* Finds the part of the plane that the bulk computes, and computes the rows before and after it. */
 static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool has_rim)
 {
@@ -168,9 +170,10 @@ static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool
         code,
         "const int j_begin = sd_greater(tile, %s), j_count = sd_lesser(tile_end, %s) - j_begin;",
         bulk_bound(generator, AXIS_J, SIDE_LOW, 0), bulk_bound(generator, AXIS_J, SIDE_HIGH, 0));
-    text_line(code,
-              "const sd_truth has_bulk = i_begin < i_end && j_count >= %d && k >= %d && k < %d;",
-              rows, along[AXIS_K].begin, along[AXIS_K].end);
+    text_line(
+        code,
+        "const sd_truth has_bulk = i_end - i_begin >= %s && j_count >= %d && k >= %d && k < %d;",
+        keeps_in_row(generator) ? "SD_LANES" : "1", rows, along[AXIS_K].begin, along[AXIS_K].end);
     text_line(code, "const int j_end = has_bulk ? j_begin + j_count / %d * %d : j_begin;", rows,
               rows);
     if (has_rim) {
@@ -189,7 +192,7 @@ static void parallel_function(generator_t *generator)
     text_t *code = &generator->code;
     layering_t layering = layers_find(code->arena, generator->pool, bulk, variant->layer_price);
     int rows = layering.layers.count ? 1 : variant->rows;
-    bool has_rim = kernel->has_core || rows > 1;
+    bool has_rim = kernel->has_core || rows > 1 || keeps_in_row(generator);
     if (has_rim) {
         open_function(generator, true);
         row_loop_write(&(row_loop_t){.body = body_of(generator, kernel->passes.items)});
@@ -201,6 +204,7 @@ static void parallel_function(generator_t *generator)
                        .streams = variant->streaming,
                        .ahead[AXIS_J] = rows * variant->look_ahead};
     loop.body.rows = range_make(0, rows, 1);
+    loop.body.in_row = keeps_in_row(generator);
     loop.body.loaded = load_layer;
 
     open_function(generator, false);
@@ -233,9 +237,8 @@ static void reduction_function(generator_t *generator)
     open_planes(generator, kernel->passes.items);
     text_line(code, "for (int j = tile; j < tile_end; j++) {");
     open_strips(generator, "b.i_begin", "b.i_end", SD_ROW_LIMIT);
-    text_line(code, "for (int i = first; i < end; i += SD_LANES) {");
-    row_loop_bound(generator, "first", "end");
     body_t body = body_of(generator, kernel->passes.items);
+    row_loop_open(&body, range_make(0, 1, 1), false);
     const char *value = body_values(&body)[0];
     text_line(code,
               axes_have(kernel->axes, AXIS_I) ? "sd_store_double(&row[i - first], %s);"

@@ -81,11 +81,23 @@ static void open_guarded(const row_loop_t *loop, const char *begin, const char *
     }
 }
 
-void row_loop_bound(generator_t *generator, const char *begin, const char *end)
+void row_loop_open(const body_t *body, range_t reach, bool aligned)
 {
+    generator_t *generator = body->generator;
+    text_t *code = &generator->code;
+    const char *before = plus(generator, reach.begin), *after = plus(generator, reach.end - 1);
+    text_line(code, "for (int next = %s; next < end%s; next += SD_LANES) {",
+              aligned ? FORMAT("sd_align(&b, first%s, SD_LANES)", before) : "first", after);
+    if (body->in_row)
+        text_line(code, "const int i = sd_lesser(sd_greater(next, i_begin%s), i_end%s - SD_LANES);",
+                  before, after);
+    else
+        text_line(code, "const int i = next;");
     if (generator->target.wraps)
-        text_line(&generator->code, "const sd_within within = sd_lanes_within(i, %s, %s);", begin,
-                  end);
+        text_line(code,
+                  "const sd_within within = sd_lanes_within(i, sd_greater(next, first%s), "
+                  "sd_lesser(next + SD_LANES, end%s));",
+                  before, after);
 }
 
 /* Each of a host's rows has its own alignment. Columns keep that of their strip. */
@@ -127,14 +139,13 @@ void row_loop_write(const row_loop_t *loop)
         code,
         "const int whole = sd_align(&b, first + %s - 1, %s), whole_end = sd_align(&b, end, %s);",
         unit, unit, unit);
-    text_line(code, "for (int i = sd_align(&b, first, SD_LANES); i < end; i += SD_LANES) {");
-    row_loop_bound(generator, "first", "end");
+    row_loop_open(&loop->body, range_make(0, 1, 1), true);
     if (generator->kernel->columns.count)
         text_line(code, "const int column = i - strip;");
-    open_guarded(loop, "sd_greater(i, first)", "sd_lesser(i + SD_LANES, end)");
+    open_guarded(loop, "sd_greater(next, first)", "sd_lesser(next + SD_LANES, end)");
     const char **values = body_values(&loop->body);
     row_loop_prefetch(loop);
-    text_line(code, "if (__builtin_expect(i >= whole && i < whole_end, 1)) {");
+    text_line(code, "if (__builtin_expect(next >= whole && next < whole_end, 1)) {");
     write_stores(loop, &reads, values, STORE_WHOLE);
     text_line(code, "} else {");
     if (!generator->target.wraps)

@@ -14,8 +14,10 @@ typedef struct row_loop {
 
 void row_loop_write(const row_loop_t *loop);
 
-/* Comes first in each loop over the vectors from `begin` to `end`; see device/within.h. */
-void row_loop_bound(generator_t *generator, const char *begin, const char *end);
+/* Opens a loop over the vectors of those points, widened by `reach`. `next` is a vector's first
+ * point, and `i` its first lane: with body->in_row, the nearest for which all lie from i_begin to
+ * i_end. */
+void row_loop_open(const body_t *body, range_t reach, bool aligned);
 
 /* Prefetches for a loop whose stores are written elsewhere. */
 void row_loop_prefetch(const row_loop_t *loop);

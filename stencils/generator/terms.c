@@ -96,7 +96,7 @@ static void render_read(const body_t *body, piece_t *piece)
     piece->code = element_code(generator, read, body->levels);
     if (!piece->type.vector)
         return;
-    bool bounded = generator->target.wraps && !is_column(generator, read->symbol);
+    bool bounded = generator->target.wraps && !body->in_row && !is_column(generator, read->symbol);
     piece->code = FORMAT(bounded ? "sd_load_within_%s(&%s, within)" : "sd_load_%s(&%s)", element,
                          piece->code);
     if (element[0] == 'i')
