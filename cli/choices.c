@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cli/messages.h"
-#include "cli/options.h"
+#include "cli/numbers.h"
 
 /* As strsep with a comma, but for those in the brackets of a name such as "q[1,2]". */
 static char *next_word(char **rest)

@@ -1,5 +1,6 @@
 /* The sundog command. Its exit status is a sundog_status, or RUN_INTERRUPTED. */
 #include "cli/doctor.h"
+#include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/run.h"
@@ -32,7 +33,7 @@ static sundog_status print_profile(const options_t *options)
 static sundog_status answer(const options_t *options)
 {
     if (options->help || options->version)
-        return options_print_help(options);
+        return help_print(options);
     if (options->command == COMMAND_PROFILE)
         return print_profile(options);
     sundog_program *program = NULL;

@@ -1,4 +1,4 @@
-/* The command line: its grammar, its help, and the program that it names. */
+/* The command line: its grammar, and the program that it names. */
 #ifndef SUNDOG_CLI_OPTIONS_H
 #define SUNDOG_CLI_OPTIONS_H
 
@@ -46,16 +46,9 @@ typedef struct options {
     sundog_compile_options compile;
 } options_t;
 
-/* A whole number up to the character `stop`, and a finite real number. */
-bool parse_whole(const char *text, char stop, int64_t least, int64_t most, int64_t *value);
-bool parse_real(const char *text, double *value);
-
 /* After a failure `command` is still set, if it was understood. Call options_free either way. */
 sundog_status options_parse(options_t *options, int count, char **arguments);
 void options_free(options_t *options);
-
-/* Prints the help or the version, whichever was asked for. */
-sundog_status options_print_help(const options_t *options);
 
 /* Loads the program with its settings. The caller destroys it, after a failure too. */
 sundog_status options_load_program(const options_t *options, sundog_program **program);

@@ -17,6 +17,7 @@ sundog 0 --version
 grep -qE '^sundog [0-9]+\.[0-9]+' out || fail "no version"
 sundog 0 --help
 has out 'sundog run FILE' 'sundog plan FILE' 'sundog check FILE'
+! grep -E '^  --' out | grep -vE '^.{32} [^ ].{0,47}$' || fail "an option's meaning is out of its column"
 sundog 0 run --help
 has out --steps --set --device --blocks --reference --read --write --plot --trace
 lacks out --ranks
