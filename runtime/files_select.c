@@ -13,7 +13,6 @@ typedef struct selector {
     const input_file_t *file;
     const stored_t *stored;
     selection_t *selection;
-    bool by_attributes;
 } selector_t;
 
 /* ---- What a dimension stands for, by the CF conventions or by its name ---- */
@@ -173,7 +172,7 @@ static bool take_choice(const selector_t *selector, choice_t *choice, const char
     return true;
 }
 
-static bool take_word(selector_t *selector, char *word)
+static bool take_word(const selector_t *selector, char *word)
 {
     selection_t *selection = selector->selection;
     const char *key = strsep(&word, "="), *value = word;
@@ -189,22 +188,26 @@ static bool take_word(selector_t *selector, char *word)
         return fail_call("the dimension '%s' of '%s' is chosen twice", key, selection->name);
     if (!value && strcmp(key, "cyclic") == 0)
         return selection->cyclic = true;
-    if (value && strcmp(key, "axes") == 0 && strcmp(value, "cf") == 0)
-        return selector->by_attributes = true;
     if (value && strcmp(key, "every") == 0)
         return (parse_whole(value, &selection->every) && selection->every > 0) ||
                fail_call("every= takes a number of steps, 1 or more, not '%s'", value);
     if (value && strcmp(key, "after") == 0)
         return (parse_whole(value, &selection->after) && selection->after >= 0) ||
                fail_call("after= takes a number of steps, 0 or more, not '%s'", value);
-    return fail_call("%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=AXIS, axes=cf, "
+    return fail_call("%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=AXIS, "
                      "every=N, after=N and cyclic",
                      shape_in_words(selector), key, value ? "=" : "", value ? value : "");
 }
 
 /* ---- Matching ---- */
 
-/* Time, or else the first dimension that is no axis. */
+/* Time is likeliest to count records, and what stands for an axis of the field is least so. */
+static int likeness_to_records(const selector_t *selector, const choice_t *choice)
+{
+    int axis = recognise(selector, choice);
+    return axis == AXIS_TIME ? 2 : !find_own(selector->stored, NULL, axis);
+}
+
 static bool find_records(const selector_t *selector)
 {
     selection_t *selection = selector->selection;
@@ -213,7 +216,7 @@ static bool find_records(const selector_t *selector)
                fail_call("'cyclic' and after=N are for forcing, and need every=N");
     FOR_EACH (choice, selection->choices)
         if (choice->axis == AXIS_NONE &&
-            (!selection->records || recognise(selector, choice) == AXIS_TIME))
+            (!selection->records || likeness_to_records(selector, choice) > likeness_to_records(selector, selection->records)))
             selection->records = choice;
     if (!selection->records || !selection->records->length)
         return fail("%s, with no records to move through", shape_in_words(selector));
@@ -226,7 +229,7 @@ static bool is_free(const choice_t *choice)
     return !choice->settled && choice->length != 1;
 }
 
-/* A dimension that stands for something that the field lacks is left to fail the match. */
+/* Fails if a dimension stands for an axis that the field lacks, or that another has taken. */
 static bool assign_recognised(const selector_t *selector)
 {
     bool fits = true;
@@ -309,8 +312,8 @@ static bool assign_in_order(const selector_t *selector)
     return true;
 }
 
-/* A dimension that would fill i although it stands for j, or the like; or NULL. */
-static const choice_t *find_misplaced(const selector_t *selector)
+/* Whether in their order a dimension would fill i although it stands for j, or the like. */
+static bool is_out_of_order(const selector_t *selector)
 {
     int due = AXIS_I;
     const selection_t *selection = selector->selection;
@@ -318,16 +321,45 @@ static const choice_t *find_misplaced(const selector_t *selector)
         const choice_t *choice = &selection->choices.items[n];
         int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
         if (axis != AXIS_NONE && axis < due)
-            return choice;
+            return true;
         due = max_int(due, min_int(axis, AXIS_COUNT));
     }
-    return NULL;
+    return false;
+}
+
+/* The dimensions go where their meanings say, and those without one follow in order. A section or
+ * a table may stand for other axes than its field has, so the plain order is tried next; but never
+ * against the meanings. A failure leaves the choices as they were. */
+static bool assign_on_grid(const selector_t *selector)
+{
+    selection_t *selection = selector->selection;
+    size_t bytes = sizeof(choice_t) * (size_t)selection->choices.count;
+    const choice_t *before = arena_copy(selector->arena, selection->choices.items, bytes);
+    if (assign_recognised(selector) && assign_in_order(selector))
+        return true;
+    for (int n = 0; n < selection->choices.count; n++)
+        selection->choices.items[n] = before[n];
+    return !is_out_of_order(selector) && assign_in_order(selector);
+}
+
+/* Names the dimensions that are too many: first those that stand for something that the field
+ * lacks, and then those with no known meaning. */
+static void suggest_indices(const selector_t *selector, int spare, text_t *cure)
+{
+    for (int known = 1; known >= 0; known--) {
+        FOR_EACH (choice, selector->selection->choices) {
+            int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+            if (is_free(choice) && choice->length && (axis != AXIS_NONE) == known &&
+                !find_own(selector->stored, NULL, axis) && spare-- > 0)
+                text_add(cure, "%s,%s=0", cure->length ? "" : "; to choose by index, add ",
+                         choice->name);
+        }
+    }
 }
 
 static bool refuse_shape(const selector_t *selector)
 {
     const stored_t *stored = selector->stored;
-    const selection_t *selection = selector->selection;
     text_t own = {.arena = selector->arena}, cure = {.arena = selector->arena};
     int spare = 0;
     for (int n = 0; n < stored->dimension_count; n++) {
@@ -335,17 +367,18 @@ static bool refuse_shape(const selector_t *selector)
         text_add(&own, "%s%s = %d", n ? ", " : "", dimension->name, dimension->size);
         spare -= dimension->size > 1;
     }
-    FOR_EACH (choice, selection->choices)
+    FOR_EACH (choice, selector->selection->choices)
         spare += choice->length != 1 && (!choice->settled || choice->axis != AXIS_NONE);
-    FOR_EACH (choice, selection->choices)
-        if (choice->length > 1 &&
-            (choice->settled ? choice->axis != AXIS_NONE && !find_own(stored, NULL, choice->axis)
-                             : !selector->by_attributes) &&
-            spare-- > 0)
-            text_add(&cure, "%s,%s=0", cure.length ? "" : "; to choose by index, add ",
-                     choice->name);
-    if (find_misplaced(selector))
-        text_add(&cure, "; to order the axes by their meaning, add ,axes=cf");
+    suggest_indices(selector, spare, &cure);
+    if (!spare && stored->location < 0 && is_out_of_order(selector)) {
+        text_add(&cure, "; dimensions go where their meanings say, unless you add");
+        const char *gap = " ";
+        FOR_EACH (choice, selector->selection->choices)
+            if (is_free(choice)) {
+                text_add(&cure, "%s,%s=AXIS", gap, choice->name);
+                gap = "";
+            }
+    }
     return fail("%s, but field '%s' has shape (%s)%s%s", shape_in_words(selector), stored->name,
                 text_string(&own), stored->location >= 0 ? ", in any order" : "",
                 text_string(&cure));
@@ -354,7 +387,7 @@ static bool refuse_shape(const selector_t *selector)
 bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
                     const char *request, const stored_t *stored)
 {
-    selector_t selector = {arena, file, stored, selection, false};
+    const selector_t selector = {arena, file, stored, selection};
     char *rest = arena_format(arena, "%s", request);
     *selection = (selection_t){.name = rest};
     /* A variable's own name may have commas. */
@@ -368,21 +401,10 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
             return false;
     if (!find_records(&selector))
         return false;
-    bool fits = !selector.by_attributes || assign_recognised(&selector);
-    if (stored->location >= 0)
-        assign_by_length(&selector);
-    if (!fits || !assign_in_order(&selector))
-        return refuse_shape(&selector);
-
-    const choice_t *misplaced = find_misplaced(&selector);
-    if (misplaced)
-        selection->doubt = arena_format(
-            arena,
-            "%s, so '%s' becomes the axis %s of field '%s'. Add ,axes=cf to order the axes by "
-            "their meaning",
-            shape_in_words(&selector), misplaced->name,
-            find_own(stored, NULL, misplaced->axis)->name, stored->name);
-    return true;
+    if (stored->location < 0)
+        return assign_on_grid(&selector) || refuse_shape(&selector);
+    assign_by_length(&selector);
+    return assign_in_order(&selector) || refuse_shape(&selector);
 }
 
 int64_t selection_last_step(const selection_t *selection)

@@ -25,8 +25,6 @@ typedef struct selection {
     int64_t every, after;
     bool cyclic;
     choice_t *records;
-
-    const char *doubt; /* a warning, or NULL */
 } selection_t;
 
 /* The request of an exact file is only a name. */

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "graph/access.h"
+
 static void note_change(const input_t *input, engine_t *engine)
 {
     for (int n = 0; n < input->stored.count; n++)
@@ -50,6 +52,35 @@ void input_free(input_t *input)
         files_close(&input->file);
     }
     arena_free(&input->arena);
+}
+
+/* The statement of `init` that assigns the whole field before any reads it, or NULL. */
+static const statement_t *find_replacement(arena_t *arena, program_t *program, int field)
+{
+    box_t whole = region_whole(&program->grid, program->fields.items[field].axes);
+    FOR_EACH (statement, program->sections[SECTION_INIT]) {
+        accesses_t accesses = statement_accesses(arena, &program->pool, statement);
+        bool replaces = statement->kind == STATEMENT_ASSIGN && statement->target == field &&
+                        !statement->mask && region_covers(statement->region, whole);
+        if (replaces)
+            accesses.writes.count = 0;
+        if (accesses_touch(&accesses, field) || statement->body.count || statement->otherwise.count)
+            return NULL;
+        if (replaces)
+            return statement;
+    }
+    return NULL;
+}
+
+void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings)
+{
+    arena_t scratch = {0};
+    const statement_t *statement = find_replacement(&scratch, program, input->stored.first);
+    if (statement)
+        text_add(warnings, "%s:%d: warning: `init` assigns all of '%s', so what is read from '%s' is lost\n",
+                 statement->at.source->path, statement->at.line,
+                 program->fields.items[input->stored.first].name, input->path);
+    arena_free(&scratch);
 }
 
 void inputs_keep(inputs_t *inputs, input_t input)

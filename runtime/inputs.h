@@ -28,6 +28,9 @@ bool input_read(input_t *input, engine_t *engine, const stored_t *stored, const 
 void inputs_keep(inputs_t *inputs, input_t input);
 void input_free(input_t *input);
 
+/* Adds a warning if `init` plainly replaces all that was read before it uses any. */
+void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings);
+
 /* Fails unless all forcing has records up to this step. */
 bool inputs_cover(const inputs_t *inputs, int64_t last_step);
 

@@ -1,6 +1,4 @@
 /* The public functions that read and write a run's files. */
-#include <string.h>
-
 #include "runtime/checkpoint.h"
 #include "runtime/output/writer.h"
 #include "runtime/run.h"
@@ -21,8 +19,8 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
         input_free(&input);
         return status_of(false);
     }
-    if (input.selection.doubt && !strstr(text_string(&run->doubts), input.selection.doubt))
-        text_add(&run->doubts, "sundog: warning: %s\n", input.selection.doubt);
+    if (!run->started && !input.selection.every)
+        input_warn_if_lost(&input, run->program, &run->doubts);
     inputs_keep(&run->inputs, input);
     return SUNDOG_OK;
 }

@@ -11,18 +11,19 @@ numbers() {
 }
 ncgen -o in.nc <<END
 netcdf in {
-dimensions: time = UNLIMITED; level = 2; north = 2; east = 3; twin = 2;
+dimensions: time = UNLIMITED; level = 2; north = 2; east = 3; twin = 2; other = 2; another = 2; month = 2;
 variables:
     float east(east); east:units = "degrees_east";
     float north(north); north:axis = "Y";
     float twin(twin); twin:standard_name = "longitude";
     short plain(time, level, north, east);
     short turned(time, east, level, north);
-    short square(twin, north);
+    short square(twin, north), half_known(twin, other), unknown(other, another), last_first(north, east, month);
 data:
     plain = $(numbers {0,1,2}{0,1}{0,1}{0,1,2} | sed -E 's/(^|,)0+([0-9])/\1\2/g');
     turned = $(numbers {0,1,2}_{0,1,2}_{0,1}{0,1} | sed -E 's/_(.)_(..)/\2\1/g; s/(^|,)0+([0-9])/\1\2/g');
-    square = 0, 10, 1, 11;
+    square = 0, 10, 1, 11; half_known = 0, 10, 1, 11; unknown = 0, 1, 10, 11;
+    last_first = 0, 1000, 0, 1000, 0, 1000, 0, 1000, 0, 1000, 0, 1000;
 }
 END
 cat >p.stencil <<'END'
@@ -33,8 +34,8 @@ field last, by_name, by_meaning, plane[i, j], section[i, k], family[i, j, k, rec
 END
 run_on 3 0 p.stencil --blocks 1x2 --steps 0 --write out.nc --set nx=in.nc:east --set ny=in.nc:north \
     --read last=in.nc:plain,time=-1 --read plane=in.nc:plain,level=1,time=1 \
-    --read by_name=in.nc:turned,time=2,east=i,north=j --read by_meaning=in.nc:turned,axes=cf,time=2 \
-    --read section=in.nc:turned,north=1,time=1,axes=cf --read family=in.nc:turned,time=record,axes=cf
+    --read by_name=in.nc:turned,time=2,east=i,north=j --read by_meaning=in.nc:turned,time=2 \
+    --read section=in.nc:turned,north=1,time=1 --read family=in.nc:turned,time=record
 lacks err warning
 for field in last by_name by_meaning; do
     holds out.nc $field "$(echo 2{0,1}{0,1}{0,1,2})"
@@ -45,10 +46,19 @@ holds out.nc family "$(values in.nc plain)"
 ncdump -h out.nc >header
 has header 'double family(record, k, j, i)'
 
-# Without a choice the last dimension is i, whatever it stands for. One member can be read alone.
-run 0 p.stencil --reference --steps 0 --write out.nc --set nx=in.nc:twin --read plane=in.nc:square
-once err "warning: variable 'square' of 'in.nc' has shape (twin = 2, north = 2), so 'twin' becomes the axis j"
-holds out.nc plane '0 10 1 11'
+# On a square grid too the meanings decide, and the order only where there are none.
+printf 'grid 2, 2\nfield square, half_known, unknown, forced, section\n' >square.stencil
+run 0 square.stencil --reference --steps 0 --write out.nc --read square=in.nc:square \
+    --read half_known=in.nc:half_known --read unknown=in.nc:unknown \
+    --read forced=in.nc:square,north=i --read section=in.nc:plain,time=0,east=0
+lacks err warning
+for field in square half_known unknown; do
+    holds out.nc $field '0 1 10 11'
+done
+holds out.nc forced '0 10 1 11'
+holds out.nc section '0 10 100 110'
+
+# One member can be read alone.
 run 0 p.stencil --reference --steps 0 --write out.nc --read 'family[1]=in.nc:plain,time=2'
 zeros=$(echo 0{,,,,,,,,,,,})
 holds out.nc family "$zeros $(echo 2{0,1}{0,1}{0,1,2}) $zeros"
@@ -59,7 +69,9 @@ refused() {
     has err "${@:3}"
 }
 refused 1 plane=in.nc:plain '(time = 3, level = 2, north = 2, east = 3)' '(j = 2, i = 3)' 'add ,time=0,level=0'
-refused 1 last=in.nc:turned,time=0 '(k = 2, j = 2, i = 3)' 'add ,axes=cf'
+refused 1 plane=in.nc:turned '(j = 2, i = 3)' 'add ,time=0,level=0'
+run 1 p.stencil --reference --set nx=2 --set ny=3 --read plane=in.nc:turned,time=0,level=0
+has err '(j = 3, i = 2)' 'unless you add ,east=AXIS,north=AXIS'
 refused 1 last=in.nc:plain,time=3 'there is no time=3'
 refused 2 last=in.nc:plain,tim=0 "'tim=0' is none of" 'time = 3'
 refused 2 plane=in.nc:plain,time=0,level=k "'k' is neither an index nor an axis"
@@ -84,3 +96,19 @@ run 0 "${forced[@]}" --steps 9 --restart state --blocks 3x1
 prints 'seen = 9142503142'
 run 0 forced.stencil --steps 7 --restart state --reference --read wind=in.nc:plain,level=0,every=1,after=4
 prints 'seen = 91425012'
+run 0 forced.stencil --steps 2 --reference --read wind=in.nc:last_first,every=1
+prints 'seen = 901'
+
+# What `init` replaces unseen is read in vain.
+cat >lost.stencil <<'END'
+grid 3, 2
+field lost, scaled, edged, copied, copy, forced
+init {
+    lost = 1
+    scaled = 2 * scaled; on i[0] { edged = 1 }; copy = copied; copied = 0; forced = 0
+}
+END
+run 0 lost.stencil --reference --read={lost,scaled,edged,copied}=in.nc:plain,time=0,level=0 \
+    --read forced=in.nc:plain,level=0,every=1
+once err warning
+has err "lost.stencil:4: warning: \`init\` assigns all of 'lost', so what is read from 'in.nc' is lost"

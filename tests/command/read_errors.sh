@@ -8,7 +8,7 @@ cat >in.cdl <<'END'
 netcdf in {
 dimensions: time = UNLIMITED; y = 2; x = 3;
 variables:
-    double turned(x, y);
+    double plain(y, x);
     double row(x);
     char letters(y, x);
     short gappy(y, x); gappy:_FillValue = -1s;
@@ -32,9 +32,8 @@ refused() {
     has err "${@:2}"
     prints_nothing
 }
-refused h=in.nc:turned '(x = 3, y = 2)' '(j = 2, i = 3)'
 refused h=in.nc:row '(x = 3)' '(j = 2, i = 3)'
-refused h=in.nc:nonesuch "no variable 'nonesuch'" 'turned, row, letters'
+refused h=in.nc:nonesuch "no variable 'nonesuch'" 'plain, row, letters'
 refused h=in.nc:letters 'does not hold numbers'
 refused h=in.nc:odd "'scale_factor'" 'one number'
 refused mask=in.nc:vast 3000000000 i32
