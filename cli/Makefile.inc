@@ -4,6 +4,7 @@ sundog_SOURCES += \
 	cli/checkpoint.c cli/checkpoint.h \
 	cli/doctor.c cli/doctor.h \
 	cli/choices.c cli/choices.h \
+	cli/file_names.c cli/file_names.h \
 	cli/font.c cli/font.h \
 	cli/help.c cli/help.h \
 	cli/main.c \

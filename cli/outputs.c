@@ -9,18 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/file_names.h"
 #include "cli/messages.h"
-
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 /* The path of `name` in the folder of `path`. */
 static void path_beside(char result[PATH_MAX], const char *path, const char *name)
 {
-    snprintf(result, PATH_MAX, "%.*s%s", (int)(last_part(path) - path), path, name);
+    snprintf(result, PATH_MAX, "%.*s%s", (int)(file_name_of(path) - path), path, name);
 }
 
 static bool same_inode(const char *first, const char *second)
@@ -36,7 +31,7 @@ static bool same_file(const char *first, const char *second)
     char first_folder[PATH_MAX], second_folder[PATH_MAX];
     path_beside(first_folder, first, ".");
     path_beside(second_folder, second, ".");
-    return same_inode(first, second) || (strcmp(last_part(first), last_part(second)) == 0 &&
+    return same_inode(first, second) || (strcmp(file_name_of(first), file_name_of(second)) == 0 &&
                                          same_inode(first_folder, second_folder));
 }
 
@@ -180,7 +175,9 @@ static sundog_status check_read_once(const binding_list_t *reads)
 
 sundog_status outputs_check(const options_t *options, const sundog_program *program)
 {
-    sundog_status status = check_fields(options, program);
+    sundog_status status = file_names_check(options, program);
+    if (!status)
+        status = check_fields(options, program);
     if (!status)
         status = check_read_once(&options->reads);
     paths_t paths = list_outputs(options);

@@ -14,7 +14,7 @@ cp p.stencil original
 ln -s p.stencil link.nc
 mkdir folder
 mkfifo pipe
-echo data >in.nc
+echo data >in
 
 # refused STATUS TEXT OPTION...: a run that would never end does not start.
 refused() {
@@ -30,8 +30,19 @@ refused 1 'it is a folder' --plot height=folder
 refused 1 'not a regular file' --write pipe
 refused 2 'would replace the program' --write link.nc
 refused 2 'two outputs' --write both --plot height=folder/../both
-refused 2 'would replace an input' --read height=in.nc:h --plot height=./in.nc
+refused 2 'would replace an input' --read height=in:h --plot height=./in
 same p.stencil original
+
+# Choices with the wrong punctuation do not become part of a name, and a name promises no other format.
+refused 2 "'out.nc,every=2' for the name of a file; write as in --output out.nc:" --output out.nc,every=2
+for slip in --output=out.nc:height:every=2 --output=height=out.nc --write=out.nc:height \
+    --plot=height=h.png,k=0 --checkpoint=state:every=10 --read=height=in.nc:h:time=0; do
+    refused 2 'for the name of a file' "$slip" --reference
+done
+refused 2 "--plot writes PNG, so its file cannot be called 'h.PDF'" --plot height=h.PDF
+refused 2 '--write writes netCDF' --write out.csv
+run 0 p.stencil --reference --write n=4,dt=0.5.nc --output ./height=1.nc4
+[[ -s n=4,dt=0.5.nc && -s height=1.nc4 ]] || fail "a name with '=' is not written"
 
 # A link into a missing folder fails only when the picture is written.
 ln -s absent/h.png dangling.png
