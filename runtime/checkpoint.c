@@ -162,7 +162,8 @@ static void add_difference(text_t *text, const char *name, const char *saved, co
     if (!saved || !own)
         text_add(text, "\n  %s: only in the %s", name, own ? "program" : "checkpoint");
     else if (own[0] == '#')
-        text_add(text, "\n  %s: its text has changed", name);
+        text_add(text, "\n  %s: %s has changed", name,
+                 strncmp(name, "mesh", strlen("mesh")) == 0 ? "it" : "its text");
     else
         text_add(text, "\n  %s: %s in the checkpoint, but %s in the program", name, saved, own);
 }

@@ -8,6 +8,10 @@
 /* Here the further axes are numbered on from the grid's. */
 enum { MOST_DIMENSIONS = AXIS_COUNT + MOST_FURTHER_AXES };
 
+/* The attribute and its text for a variable that is no field. CDO would take that for one on a grid
+ * of its own, and many of its operators refuse a file with two grids. */
+#define HIDDEN_FROM_CDO "cdi", "ignore"
+
 typedef struct dimension {
     const char *name;
     int axis, size;

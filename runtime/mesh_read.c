@@ -441,6 +441,9 @@ bool mesh_read(arena_t *arena, const char *path, mesh_t *mesh, text_t *warnings)
     static const char built_in[] = "icosahedron:";
     if (strncmp(path, built_in, strlen(built_in)) == 0)
         return make_icosahedron(arena, path + strlen(built_in), mesh);
+    if (strcmp(path, "icosahedron") == 0)
+        return fail("the built-in mesh needs a refinement from 0 to %d, as in icosahedron:4",
+                    MOST_REFINEMENTS);
 
     const char *name = arena_format(arena, "%s", path);
     *mesh = (mesh_t){.name = name, .path = name};

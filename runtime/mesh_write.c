@@ -4,6 +4,7 @@
 #include <netcdf.h>
 #include <string.h>
 
+#include "runtime/files_stored.h"
 #include "runtime/mesh_read.h"
 
 #define TOPOLOGY_NAME "mesh_topology"
@@ -49,6 +50,7 @@ static void write_table(writer_t *writer, element_kind_t from, element_kind_t to
                              (size_t)table->width, &dimensions[1]));
     check(writer, nc_def_var(writer->file, name, NC_INT, 2, dimensions, &variable));
     put_text(writer, variable, "cf_role", role);
+    put_text(writer, variable, HIDDEN_FROM_CDO);
     put_integer(writer, variable, "start_index", 0);
     if (table->gaps)
         put_integer(writer, variable, "_FillValue", NO_NEIGHBOUR);
@@ -57,19 +59,34 @@ static void write_table(writer_t *writer, element_kind_t from, element_kind_t to
         check(writer, nc_put_var_int(writer->file, variable, table->entries));
 }
 
-/* Gives the variable's name. Axis 0 is the longitude, or x. */
-static const char *write_coordinate(writer_t *writer, element_kind_t kind, int axis)
+static const char *const AXIS_NAMES[2][2][2] = {
+    {{"lon", "longitude"}, {"lat", "latitude"}},
+    {{"x", "projection_x_coordinate"}, {"y", "projection_y_coordinate"}}};
+
+/* Axis 0 is the longitude, or x. */
+static const char *coordinate_name(writer_t *writer, element_kind_t kind, int axis)
 {
-    static const char *const names[2][2][2] = {
-        {{"lon", "longitude"}, {"lat", "latitude"}},
-        {{"x", "projection_x_coordinate"}, {"y", "projection_y_coordinate"}}};
+    return arena_format(&writer->arena, "mesh_%s_%s", ugrid_location(kind),
+                        AXIS_NAMES[writer->mesh->planar][axis][0]);
+}
+
+static void point_to_coordinates(writer_t *writer, int variable, const char *attribute,
+                                 element_kind_t kind)
+{
+    put_text(writer, variable, attribute,
+             arena_format(&writer->arena, "%s %s", coordinate_name(writer, kind, 0),
+                          coordinate_name(writer, kind, 1)));
+}
+
+static void write_coordinate(writer_t *writer, element_kind_t kind, int axis)
+{
     const mesh_t *mesh = writer->mesh;
-    const char *name = arena_format(&writer->arena, "mesh_%s_%s", ugrid_location(kind),
-                                    names[mesh->planar][axis][0]);
+    const char *name = coordinate_name(writer, kind, axis);
     int variable = 0;
     check(writer,
           nc_def_var(writer->file, name, NC_DOUBLE, 1, &writer->dimensions[kind], &variable));
-    put_text(writer, variable, "standard_name", names[mesh->planar][axis][1]);
+    put_text(writer, variable, "standard_name", AXIS_NAMES[mesh->planar][axis][1]);
+    put_text(writer, variable, HIDDEN_FROM_CDO);
     if (!mesh->planar)
         put_text(writer, variable, "units", axis ? "degrees_north" : "degrees_east");
 
@@ -81,15 +98,14 @@ static const char *write_coordinate(writer_t *writer, element_kind_t kind, int a
     if (!writer->status)
         check(writer, nc_put_var_double(writer->file, variable, values));
     arena_free(&scratch);
-    return name;
 }
 
 static void write_coordinates(writer_t *writer, element_kind_t kind)
 {
-    const char *x = write_coordinate(writer, kind, 0), *y = write_coordinate(writer, kind, 1);
-    put_text(writer, writer->topology,
-             arena_format(&writer->arena, "%s_coordinates", ugrid_location(kind)),
-             arena_format(&writer->arena, "%s %s", x, y));
+    write_coordinate(writer, kind, 0);
+    write_coordinate(writer, kind, 1);
+    point_to_coordinates(writer, writer->topology,
+                         arena_format(&writer->arena, "%s_coordinates", ugrid_location(kind)), kind);
 }
 
 int ugrid_write(int file, const mesh_t *mesh)
@@ -114,11 +130,14 @@ int ugrid_write(int file, const mesh_t *mesh)
     return writer.status;
 }
 
-int ugrid_mark(int file, int variable, element_kind_t kind)
+int ugrid_mark(int file, int variable, const mesh_t *mesh, element_kind_t kind)
 {
-    writer_t writer = {.file = file};
+    writer_t writer = {.mesh = mesh, .file = file};
     put_text(&writer, variable, "mesh", TOPOLOGY_NAME);
     put_text(&writer, variable, "location", ugrid_location(kind));
+    if (mesh->longitude[kind] && nc_inq_attid(file, variable, "coordinates", NULL) != NC_NOERR)
+        point_to_coordinates(&writer, variable, "coordinates", kind);
+    arena_free(&writer.arena);
     return writer.status;
 }
 

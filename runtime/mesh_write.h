@@ -10,6 +10,6 @@ int ugrid_write(int file, const mesh_t *mesh);
 int64_t ugrid_bytes(const mesh_t *mesh);
 
 /* Says that a variable lies on the mesh. Gives netCDF's status. */
-int ugrid_mark(int file, int variable, element_kind_t kind);
+int ugrid_mark(int file, int variable, const mesh_t *mesh, element_kind_t kind);
 
 #endif

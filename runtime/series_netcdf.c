@@ -86,8 +86,9 @@ static bool has_scalar_time(const program_t *program)
 /* In the order that they have in a row. */
 static void define_rows(header_t *header)
 {
-    put_text(header, define(header, "step", NC_DOUBLE, header->time, -1), "long_name",
-             "step number");
+    int step = define(header, "step", NC_DOUBLE, header->time, -1);
+    put_text(header, step, "long_name", "step number");
+    put_text(header, step, HIDDEN_FROM_CDO);
     int time = define(header, "time", NC_DOUBLE, header->time, -1);
     put_text(header, time, "standard_name", "time");
     put_text(header, time, "axis", "T");

@@ -42,8 +42,9 @@ static int define_time(const program_t *program, int file, int *time)
         status = stored_put_text(file, variable, "axis", "T");
     if (!status)
         status = stored_describe(file, variable, program, TIME_NAME);
-    return status ? status
-                  : define_along_time(file, *time, STEP_NAME, NC_INT64, "steps done", &variable);
+    if (!status)
+        status = define_along_time(file, *time, STEP_NAME, NC_INT64, "steps done", &variable);
+    return status ? status : stored_put_text(file, variable, HIDDEN_FROM_CDO);
 }
 
 static int define_variable(const coordinates_t *coordinates, int file, int time,

@@ -48,7 +48,7 @@ has header 'time = UNLIMITED ; // (4 currently)' 'double heat(time, k, y, lon)' 
     'float q(time, tracer, y, lon)' 'heat:units = "K"' 'heat:long_name = "potential température"' \
     'q:units = "1"' 'time:calendar = "noleap"' 'lon:bounds = "lon_ends"' 'k:positive = "down"' \
     'short lat(y, lon)' 'q:coordinates = "lat"' 'heat:grid_mapping = "sphere"' ':Conventions = "CF-' \
-    'run --device' "--output one.nc:$chosen" 'field q'
+    'run --device' "--output one.nc:$chosen" 'field q' 'step_number:cdi = "ignore"'
 lacks header 'spare('
 lacks header scale_factor
 lacks header depth:coordinates

@@ -107,6 +107,7 @@ for file in last.nc series.nc; do
     holds $file mesh_edge_faces '0 _ _ 0 0 1 _ 1 1 _'
     expect 0 ncdump -h $file
     has out UGRID-1.0 'vertex) ;' 'vlon:location = "node"' 'weight:mesh = "mesh_topology"'
+    has out 'vlon:coordinates = "mesh_node_lon mesh_node_lat"' 'mesh_face_nodes:cdi = "ignore"'
     lacks out 'n) ;'
 done
 holds last.nc weight '3 5 2 4 1 3'
@@ -148,6 +149,8 @@ sundog 1 check q.stencil --mesh absent.nc
 has err absent.nc
 sundog 1 check q.stencil --mesh icosahedron:11
 has err 'from 0 to 10'
+sundog 1 check q.stencil --mesh icosahedron
+has err 'as in icosahedron:4'
 
 make_mesh icon
 printf 'mesh\nmesh field depth[cell]\n' >q.stencil
