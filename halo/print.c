@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "halo/print_fold.h"
+
 enum { LINE_WIDTH = 100, NUMBER_WIDTH = 6, LABEL_WIDTH = 8, INDENT = 4 };
 
 const char *const SECTION_NAMES[GRAPH_SECTION_COUNT] = {"init", "step", "report", "prepare",
@@ -109,9 +111,13 @@ static const char *phrase_place(arena_t *arena, const json_t *object)
 /* A labelled list, which wraps between its items. An empty one is left out. */
 static void print_list(const printer_t *printer, int indent, const json_t *object, const char *key)
 {
-    size_t count = member_count(object, key), column = 0, margin = (size_t)indent + LABEL_WIDTH;
+    name_list_t items = {0};
+    for (size_t n = 0; n < member_count(object, key); n++)
+        LIST_PUSH(printer->arena, items, phrase_item(printer->arena, member_item(object, key, n)));
+    items = fold_names(printer->arena, &items);
+    size_t count = (size_t)items.count, column = 0, margin = (size_t)indent + LABEL_WIDTH;
     for (size_t n = 0; n < count; n++) {
-        const char *item = phrase_item(printer->arena, member_item(object, key, n));
+        const char *item = items.items[n];
         if (n == 0 || column + strlen(item) + 2 > LINE_WIDTH) {
             text_add(printer->text, "%s%*s%-*s", n ? "\n" : "", indent, "", LABEL_WIDTH - 1,
                      n ? "" : key);
@@ -173,13 +179,14 @@ static row_t part_row(arena_t *arena, const json_t *part)
 /* A column with nothing in it is left out. */
 static void print_parts(const printer_t *printer, int indent, const json_t *exchange)
 {
-    size_t count = member_count(exchange, "parts");
+    json_t *parts = fold_parts(json_object_get(exchange, "parts"));
+    size_t count = json_array_size(parts);
     row_t *rows = ARENA_NEW(printer->arena, row_t, count + 1);
     rows[0] =
         (row_t){{"field", "side", "depth", "sent", "copied", "filled", "when", "for the read"}};
     int widths[COLUMN_COUNT] = {0};
     for (size_t n = 1; n <= count; n++) {
-        rows[n] = part_row(printer->arena, member_item(exchange, "parts", n - 1));
+        rows[n] = part_row(printer->arena, json_array_get(parts, n - 1));
         for (int column = 0; column < COLUMN_COUNT; column++)
             if (strcmp(rows[n].cells[column], "-") != 0)
                 widths[column] =
@@ -194,6 +201,7 @@ static void print_parts(const printer_t *printer, int indent, const json_t *exch
                          widths[column], rows[n].cells[column]);
         text_add(printer->text, "%s\n", rows[n].cells[CAUSE]);
     }
+    json_decref(parts);
 }
 
 /* ---- Nodes ---- */
@@ -241,10 +249,37 @@ static void print_node(const printer_t *printer, int indent, const json_t *node)
     print_inner_nodes(printer, inner + 2, node);
 }
 
+static void print_repetition(const printer_t *printer, int indent, const json_t *nodes,
+                             size_t first, repetition_t alike)
+{
+    double from = member_number(json_array_get(nodes, first), "number");
+    double next = member_number(json_array_get(nodes, first + alike.period), "number");
+    text_add(printer->text, "%*s  as %.0f", indent + NUMBER_WIDTH - 2, "...", from);
+    if (next > from + 1)
+        text_add(printer->text, " to %.0f", next - 1);
+    text_add(printer->text, ", for other members, %zu more times\n", alike.times - 1);
+}
+
+static void print_range(const printer_t *printer, int indent, const json_t *nodes,
+                        const char *const *shapes, size_t first, size_t end)
+{
+    while (first < end) {
+        repetition_t alike = fold_repetition(shapes + first, end - first);
+        if (alike.period > 1)
+            print_range(printer, indent, nodes, shapes, first, first + alike.period);
+        else
+            print_node(printer, indent, json_array_get(nodes, first));
+        if (alike.times > 1)
+            print_repetition(printer, indent, nodes, first, alike);
+        first += alike.period * alike.times;
+    }
+}
+
 static void print_nodes(const printer_t *printer, int indent, const json_t *object, const char *key)
 {
-    for (size_t n = 0; n < member_count(object, key); n++)
-        print_node(printer, indent, member_item(object, key, n));
+    const json_t *nodes = json_object_get(object, key);
+    print_range(printer, indent, nodes, fold_shapes(printer->arena, nodes), 0,
+                json_array_size(nodes));
 }
 
 /* ---- The whole ---- */

@@ -60,6 +60,24 @@ sundog 0 plan "$srcdir/examples/horizontal_diffusion.stencil" --ranks 10000 --bl
     --set nx=1000000 --set ny=1000000
 has out 'grid    1000004 x 1000004 x 80' 'phi[i-2..i+2, j-2..j+2]' 'every step: no messages'
 
+# What members have in common is said once, and their bytes add up. JSON keeps them apart.
+sundog 0 plan "$srcdir/examples/longwave.stencil" --set points=256
+has out 'on_level[0..255][k..k+1]' 'for other members, 254 more times'
+(($(wc -l <out) < 100)) || fail "the plan is long"
+cat >family.stencil <<'END'
+grid 64, 8
+periodic i
+axis g = 12
+axis m = 3
+field q[i, j, g, m], gap[i, j, g]
+step { q = q[i-1]; on g[:3] { gap = 1 }; on g[4:] { gap = 2 } }
+END
+sundog 0 plan family.stencil --ranks 2
+has out 'reads   q[0..11,0..2][i-1]' 'gap[0..2], gap[4..11]' 'q[0..11,0..2]  west      1  4608 B' \
+    'for other members'
+sundog 0 plan family.stencil --ranks 2 --format json
+has out '"field": "q[7,1]"'
+
 # The figures of the prediction.
 sundog 0 plan upwind.stencil --ranks 2 --memory-bandwidth 0.001 --link-bandwidth 6.4e-5 --latency 2000
 has out 'Predicted time of a step: 9.4 ms' 'kernels     6.14 ms' 'waiting     3 ms' 'latency of 2 ms'
