@@ -14,7 +14,7 @@ libplanner_la_SOURCES += \
 	halo/patches.c halo/patches.h \
 	halo/plan.c halo/plan.h \
 	halo/prediction.c halo/prediction.h \
-	halo/print.c halo/print.h halo/print_dot.c \
+	halo/print.c halo/print.h halo/print_dot.c halo/print_fold.c halo/print_fold.h \
 	halo/shares.c halo/shares.h \
 	halo/sources.c halo/sources.h \
 	halo/stale.c halo/stale.h \
