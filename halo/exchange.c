@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "halo/mesh_halos.h"
+#include "halo/print_fold.h"
 
 /* Neighbouring indices along one axis whose values come from one cut, or are one constant. */
 typedef struct stretch {
@@ -225,8 +226,12 @@ const char *exchange_name(arena_t *arena, const plan_t *plan, const exchange_t *
         LIST_PUSH(arena, fields, exchange->spread->target);
     FOR_EACH (need, exchange->needs)
         list_include(arena, &fields, need->field);
-    text_t name = {.arena = arena};
+    name_list_t names = {0};
     FOR_EACH (field, fields)
-        text_add(&name, "%s%s", name.length ? "," : "", plan->graph->fields.items[*field].name);
+        LIST_PUSH(arena, names, plan->graph->fields.items[*field].name);
+    names = fold_names(arena, &names);
+    text_t name = {.arena = arena};
+    FOR_EACH (part, names)
+        text_add(&name, "%s%s", name.length ? "," : "", *part);
     return text_string(&name);
 }

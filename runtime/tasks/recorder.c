@@ -23,7 +23,7 @@ static struct recorder {
     int64_t window[2];
     clock_reading_t first, last; /* when it was turned on and off; clocks drift between them */
     int64_t step;
-    int steps;
+    int steps, most_buffers;
     arena_t arena;
     journal_t journal;
 } recorder;
@@ -98,6 +98,7 @@ void recorder_task(struct starpu_task *task, int block, double bytes)
                                          .bytes = llround(bytes)});
     for (int n = 0; n < task->nbuffers; n++)
         add_use(event, STARPU_TASK_GET_HANDLE(task, n), STARPU_TASK_GET_MODE(task, n) & STARPU_W);
+    recorder.most_buffers = max_int(recorder.most_buffers, task->nbuffers);
     task->epilogue_callback_func = task_ended;
     task->epilogue_callback_arg = event;
 }
@@ -148,6 +149,11 @@ void recorder_begin(const int64_t window[2], bool with_fxt)
 bool recorder_is_on(void)
 {
     return recorder.on;
+}
+
+int recorder_most_buffers(void)
+{
+    return recorder.most_buffers;
 }
 
 /* No work is under way meanwhile, so a message is in the journals of both its ranks or of neither.

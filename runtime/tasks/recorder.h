@@ -17,6 +17,9 @@ void recorder_section(tasks_t *tasks, int section, int64_t step);
 
 bool recorder_is_on(void);
 
+/* Of any task that this rank has recorded so far. */
+int recorder_most_buffers(void);
+
 /* Comes just before the task is submitted. `block` is -1 for a task of the whole rank. */
 void recorder_task(struct starpu_task *task, int block, double bytes);
 
