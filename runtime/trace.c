@@ -25,6 +25,9 @@ enum { STARPU_HAS_FXT = false };
 /* StarPU keeps the path of a rank's record in 1024 bytes. */
 enum { LONGEST_FOLDER = 960 };
 
+/* StarPU 1.4's merge overruns a buffer on its stack if a task has more than 66 handles. */
+enum { MOST_BUFFERS_MERGED = 64 };
+
 static const char record_name[] = "prof_file"; /* StarPU adds _RANK */
 
 /* Those that StarPU's merge writes. */
@@ -166,8 +169,11 @@ bool trace_end(sundog_context *context)
 {
     if (!context->trace_folder)
         return true;
+    int buffers = recorder_most_buffers();
+    MPI_Allreduce(MPI_IN_PLACE, &buffers, 1, MPI_INT, MPI_MAX, context->ranks);
     bool recorded = recorder_end(context, recording_in);
-    bool merges = context->workers && with_fxt && context->rank_count <= STARPU_FXT_MAX_FILES;
+    bool merges = context->workers && with_fxt && context->rank_count <= STARPU_FXT_MAX_FILES &&
+                  buffers <= MOST_BUFFERS_MERGED;
     workers_stop(context);
     restore_variables();
     arena_t arena = {0};

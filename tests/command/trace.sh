@@ -74,3 +74,10 @@ expect 0 pj_dump "$folder/paje.trace"
 has out ', spread'
 [[ $(sed -n 's/^Iteration: //p' "$folder/tasks.rec" | sort -u) == 2 ]] ||
     fail "tasks.rec has other steps than the second"
+
+# An exchange of this many arrays would crash StarPU's merge. The journals are whole without it.
+printf 'grid 8, 8\nperiodic i, j\naxis g = 100\nfield q[i, j, g]\nstep { q = q[j-1] }\n' >family.stencil
+run_on 2 0 family.stencil --trace family
+[[ ! -e family/paje.trace ]] || fail "the records were merged"
+sundog 0 profile family
+has out 'q[0..99]'
