@@ -83,8 +83,9 @@ const expr_t *lower_reduction(checker_t *checker, const node_t *node)
     if (axis != AXIS_K && axis < FIRST_FURTHER)
         refuse(checker, node->items.items[1]->at,
                "the second argument of '%s' is the axis to reduce along, which is k or a further "
-               "axis, as in %s(f, k)",
-               node->name, node->name);
+               "axis, as in %s(f, k)%s",
+               node->name, node->name,
+               checker->grid->topology ? "; or a neighbourhood, such as edges_of_cell" : "");
     return axis == AXIS_K ? reduce_levels(checker, node, value)
                           : further_reduce(checker, node->at, value, axis, node->reduction);
 }

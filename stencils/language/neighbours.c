@@ -145,6 +145,27 @@ const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *
     return where_exists(checker, path, slots, value, expr_constant(checker->pool, 0));
 }
 
+/* As in sum(h, cells_of_cell), which looks like a sum of the neighbours. */
+static void warn_if_own_values(checker_t *checker, const node_t *node, const expr_t *value,
+                               int axis)
+{
+    const neighbourhood_t *around = axis_neighbourhood(checker, axis);
+    const expr_t *own = NULL;
+    expr_list_t leaves = checker_leaves(checker, node->at, value);
+    FOR_EACH (leaf, leaves) {
+        if (axes_have((*leaf)->axes, axis) && (*leaf)->path)
+            return;
+        if ((*leaf)->op == OP_READ && axes_location((*leaf)->axes) == (int)around->to &&
+            !((*leaf)->axes & neighbourhood_axes(checker)))
+            own = *leaf;
+    }
+    if (own)
+        checker_warn(checker, node->items.items[1],
+                     "this reads no neighbour, but only each element's own '%s'. For the "
+                     "neighbours' values, add the subscript [%s]",
+                     note_of(checker, own)->name->name, around->name);
+}
+
 const expr_t *neighbours_reduce(checker_t *checker, const node_t *node, const expr_t *value,
                                 int axis)
 {
@@ -155,6 +176,8 @@ const expr_t *neighbours_reduce(checker_t *checker, const node_t *node, const ex
         refuse(checker, node->at, "'%s' has %s on this mesh, but this gives %s", around->name,
                counted(checker, around->table.width, "slot"), counted(checker, weights, "weight"));
     value = move_implied((move_t){checker, node->at, axis, neighbourhood_axes(checker), 0}, value);
+    if (around->from == around->to)
+        warn_if_own_values(checker, node, value, axis);
     const expr_t *nothing = expr_constant(pool, reduction_of_nothing(node->reduction)),
                  *total = NULL;
     FOR_EACH_BINDING (binding, checker, 1U << axis) {

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "mesh/geometry.h"
 #include "stencils/language/neighbours.h"
 #include "stencils/language/points.h"
 
@@ -18,6 +19,9 @@ static const struct {
     {"merge", "a choice of values is written 'condition ? a : b'"},
     {"mean", "divide a sum by the number of points"},
     {"ln", "the natural logarithm is log"},
+    {"sign", "the sign of x is (x > 0) - (x < 0)"},
+    {"nan", "NaN is 0 / 0"},
+    {"inf", "infinity is 1 / 0"},
     {"not", "write '!'"},
     {"true", "true is 1"},
     {"false", "false is 0"},
@@ -92,6 +96,8 @@ static _Noreturn void refuse_unknown(resolver_t *resolver, const node_t *node, s
     for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
         if (!strcmp(node->name, FOREIGN_NAMES[n].name))
             advice = FOREIGN_NAMES[n].cure;
+    if (checker->grid->topology && quantity_named(node->name))
+        advice = "take it from the mesh with a 'mesh field' line";
     refuse(checker, node->at, "unknown %s '%s'%s%s", nouns[space], node->name, advice ? "; " : "",
            advice ? advice : "");
 }
@@ -213,7 +219,9 @@ static void resolve_axis(resolver_t *resolver, node_t *slice)
     const symbol_t *symbol = names_find(&resolver->names, SPACE_VALUE, slice->name);
     if (!symbol || symbol->kind != SYMBOL_INDEX)
         refuse(resolver->checker, slice->at,
-               "expected an axis (i, j or k, or one that 'axis' declares), but '%s' is %s",
+               "expected an axis (%s, or one that 'axis' declares), but '%s' is %s",
+               resolver->checker->grid->topology ? "cell, edge, vertex, k, a neighbourhood"
+                                                 : "i, j or k",
                slice->name, symbol ? symbol_description(symbol) : "not declared");
     slice->axis = symbol->number;
 }
