@@ -7,6 +7,7 @@ sundog_SOURCES += \
 	cli/file_names.c cli/file_names.h \
 	cli/font.c cli/font.h \
 	cli/help.c cli/help.h \
+	cli/launcher.c cli/launcher.h \
 	cli/main.c \
 	cli/map.c cli/map.h \
 	cli/messages.c cli/messages.h \

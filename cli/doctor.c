@@ -1,22 +1,14 @@
 #include "cli/doctor.h"
 
-#include <unistd.h>
-
+#include "cli/launcher.h"
 #include "cli/messages.h"
-#include "cli/run.h"
 
 sundog_status doctor_command(const options_t *options)
 {
     sundog_context *context;
-    sundog_status status = sundog_context_create(&options->context, &context);
-    if (status) {
-        /* mpirun ends all ranks when one fails, and rank 0 has to speak first. */
-        if (run_launcher_rank() > 0)
-            sleep(1);
-        else
-            message_print_failure();
+    sundog_status status = launcher_create_context(&options->context, &context);
+    if (status)
         return status;
-    }
     char *text;
     status = sundog_context_examine(context, &text);
     if (sundog_context_rank(context) == 0) {

@@ -1,6 +1,7 @@
 /* The sundog command. Its exit status is a sundog_status, or RUN_INTERRUPTED. */
 #include "cli/doctor.h"
 #include "cli/help.h"
+#include "cli/launcher.h"
 #include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/run.h"
@@ -59,7 +60,7 @@ int main(int count, char **arguments)
         status = run_command(&options, status);
     } else if (options.command == COMMAND_DOCTOR && acts && !status) {
         status = doctor_command(&options);
-    } else if (run_launcher_rank() > 0) {
+    } else if (launcher_rank() > 0) {
         /* Rank 0 answers. A failure here could make mpirun end it before it has. */
         status = SUNDOG_OK;
     } else {

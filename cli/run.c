@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/checkpoint.h"
+#include "cli/launcher.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
 #include "cli/plot.h"
@@ -27,17 +28,6 @@ typedef struct job {
     double start_time;
     sundog_status first_failure;
 } job_t;
-
-int run_launcher_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", NULL};
-    for (int n = 0; names[n]; n++) {
-        const char *rank = getenv(names[n]);
-        if (rank)
-            return (int)strtol(rank, NULL, 10);
-    }
-    return -1;
-}
 
 /* Collective. Whether a piece of work succeeded on every rank; if not, rank 0 says why. */
 static bool succeeded(job_t *job, sundog_status status)
@@ -323,15 +313,10 @@ int run_command(const options_t *options, sundog_status parsed)
 
     job_t job = {.options = options, .start_time = clock_seconds()};
     const sundog_context_options plain = {.device = SUNDOG_DEVICE_CPU};
-    sundog_status status = sundog_context_create(parsed ? &plain : &options->context, &job.context);
-    if (status) {
-        /* Without a context there is no barrier to wait at. */
-        if (run_launcher_rank() > 0)
-            sleep(1);
-        else
-            message_print_failure();
+    sundog_status status =
+        launcher_create_context(parsed ? &plain : &options->context, &job.context);
+    if (status)
         return (int)(parsed ? parsed : status);
-    }
     job.speaks = sundog_context_rank(job.context) == 0;
 
     if (succeeded(&job, parsed) && set_up(&job) && compute(&job))

@@ -11,7 +11,4 @@ enum { RUN_INTERRUPTED = 3 };
  * is printed here like any other. */
 int run_command(const options_t *options, sundog_status parsed);
 
-/* The rank that mpirun or srun gave this process, without starting MPI; or -1. */
-int run_launcher_rank(void);
-
 #endif

@@ -27,10 +27,16 @@ static int find_box(const sundog_run *run, const char *name, const int *begin, c
     return field;
 }
 
-/* Collective. Waits for the work, and fails unless all ranks have found the same box of a field. */
-static bool may_copy(sundog_run *run, const char *call, const char *name, int field, box_t box)
+/* Collective. Waits for the work, and gives the field's number if all ranks have found the same box
+ * of it; otherwise -1. */
+static int begin_copy(sundog_run *run, const char *call, const char *field, const int *begin,
+                      const int *end, const double *values, box_t *box)
 {
-    return run_may_access(run, field) && run_same_call(run, call, name, &box, sizeof(box));
+    *box = region_nothing();
+    int number = GIVEN(field) && GIVEN(values) ? find_box(run, field, begin, end, box) : -1;
+    return run_may_access(run, number) && run_same_call(run, call, field, box, sizeof(*box))
+               ? number
+               : -1;
 }
 
 static box_t row_of(box_t box, int j, int k)
@@ -45,9 +51,9 @@ sundog_status sundog_run_get_field(sundog_run *run, const char *field, const int
 {
     if (!GIVEN(run))
         return SUNDOG_WRONG_CALL;
-    box_t box = region_nothing();
-    int number = GIVEN(field) && GIVEN(values) ? find_box(run, field, begin, end, &box) : -1;
-    if (!may_copy(run, __func__, field, number, box) || !values)
+    box_t box;
+    int number = begin_copy(run, __func__, field, begin, end, values, &box);
+    if (number < 0 || !values)
         return status_of(false);
 
     /* Each point comes from one rank, and is all zero bits on the others. */
@@ -73,9 +79,9 @@ sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int
     PLAIN_ARITHMETIC;
     if (!GIVEN(run))
         return SUNDOG_WRONG_CALL;
-    box_t box = region_nothing();
-    int number = GIVEN(field) && GIVEN(values) ? find_box(run, field, begin, end, &box) : -1;
-    if (!may_copy(run, __func__, field, number, box) || !values)
+    box_t box;
+    int number = begin_copy(run, __func__, field, begin, end, values, &box);
+    if (number < 0 || !values)
         return status_of(false);
     engine_t *engine = run->engine;
     box_t own = region_intersect(box, engine->functions->share(engine, number, false));

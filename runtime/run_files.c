@@ -30,12 +30,17 @@ sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step)
     return status_of(GIVEN(run) && inputs_cover(&run->inputs, last_step));
 }
 
+/* Collective. */
+static bool may_use_file(sundog_run *run, const char *path)
+{
+    return GIVEN(run) && context_agree(run->context, GIVEN(path)) && run_has_its_fields(run);
+}
+
 sundog_status sundog_run_output(sundog_run *run, const char *path,
                                 const sundog_output_options *options)
 {
     PLAIN_ARITHMETIC;
-    if (!GIVEN(run) || !context_agree(run->context, GIVEN(path)) || !run_has_its_fields(run) ||
-        !run_finish_work(run))
+    if (!may_use_file(run, path) || !run_finish_work(run))
         return status_of(false);
     if (!run->started)
         return status_of(
@@ -60,8 +65,7 @@ sundog_status sundog_run_write(sundog_run *run, const char *path)
 {
     PLAIN_ARITHMETIC;
     return status_of(
-        GIVEN(run) && context_agree(run->context, GIVEN(path)) && run_has_its_fields(run) &&
-        finish_writing(run) &&
+        may_use_file(run, path) && finish_writing(run) &&
         context_agree(run->context, files_write(run->engine, run->program, run->context->ranks,
                                                 run->steps, path, NULL)));
 }
@@ -78,8 +82,7 @@ sundog_status sundog_run_record(sundog_run *run, const char *points, const char 
 
 sundog_status sundog_run_save(sundog_run *run, const char *path)
 {
-    if (!GIVEN(run) || !context_agree(run->context, GIVEN(path)) || !run_has_its_fields(run) ||
-        !run_finish_work(run))
+    if (!may_use_file(run, path) || !run_finish_work(run))
         return status_of(false);
     if (!run->started)
         return status_of(fail_call("a run cannot be saved before `init`; advance it by 0 steps"));
@@ -91,8 +94,7 @@ sundog_status sundog_run_save(sundog_run *run, const char *path)
 sundog_status sundog_run_restore(sundog_run *run, const char *path)
 {
     PLAIN_ARITHMETIC;
-    if (!GIVEN(run) || !context_agree(run->context, GIVEN(path)) || !run_has_its_fields(run) ||
-        !finish_writing(run))
+    if (!may_use_file(run, path) || !finish_writing(run))
         return status_of(false);
     int64_t step = -1;
     bool restored = checkpoint_restore(run->context, run->engine, run->program, path, &step);

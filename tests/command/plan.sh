@@ -3,14 +3,9 @@
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
-# block LANGUAGE: the example in that language on the manual's page.
-block() {
-    awk -v fence="\`\`\`$1" '$0 == "```" { on = 0 } on; $0 == fence { on = 1 }' "$srcdir/docs/plan.md"
-}
-
-block stencil >upwind.stencil
+block stencil docs/plan.md >upwind.stencil
 sundog 0 plan upwind.stencil --ranks 2
-block text >manual
+block text docs/plan.md >manual
 same manual out
 
 sundog 0 plan upwind.stencil --ranks 2 --blocks 2x1

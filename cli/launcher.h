@@ -1,0 +1,14 @@
+/* What mpirun or srun asks of a command before it has a context. */
+#ifndef SUNDOG_CLI_LAUNCHER_H
+#define SUNDOG_CLI_LAUNCHER_H
+
+#include "sundog.h"
+
+/* The rank that the launcher gave this process, without starting MPI; or -1. */
+int launcher_rank(void);
+
+/* As sundog_context_create; but rank 0 prints a failure, and has the time to. */
+sundog_status launcher_create_context(const sundog_context_options *options,
+                                      sundog_context **context);
+
+#endif
