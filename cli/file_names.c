@@ -18,9 +18,9 @@ static const form_t RECORD = {"--record", "netCDF or CSV", ".nc.csv", "--record 
 static const form_t CHECKPOINT = {"--checkpoint", "netCDF", ".nc",
                                   "--checkpoint state.nc --checkpoint-every 100"};
 
-static const char *const ENDINGS[] = {".nc",  ".csv", ".png",  ".txt",  ".tsv", ".json", ".npy",
-                                      ".vtk", ".grb", ".grib", ".zarr", ".pdf", ".svg",  ".eps",
-                                      ".jpg", ".jpeg", ".gif", ".tif",  ".mp4", NULL};
+static const char *const ENDINGS[] = {".nc",  ".csv",  ".png",  ".txt",  ".tsv", ".json", ".npy",
+                                      ".vtk", ".grb",  ".grib", ".zarr", ".pdf", ".svg",  ".eps",
+                                      ".jpg", ".jpeg", ".gif",  ".tif",  ".mp4", NULL};
 
 const char *file_name_of(const char *path)
 {
@@ -30,8 +30,8 @@ const char *file_name_of(const char *path)
 
 static bool holds_choices(const char *path)
 {
-    static const char *const signs[] = {".nc,",  ".nc:",  ".png,",   ".png:",
-                                        ".csv,", ".csv:", ",every=", ":every=", NULL};
+    static const char *const signs[] = {".nc,",  ".nc:",    ".png,",   ".png:", ".csv,",
+                                        ".csv:", ",every=", ":every=", NULL};
     for (int n = 0; signs[n]; n++)
         if (strcasestr(file_name_of(path), signs[n]))
             return true;
@@ -52,8 +52,9 @@ static bool starts_with_field(const sundog_program *program, const char *path)
 
 static sundog_status refuse_choices(const form_t *form, const char *path)
 {
-    return message_fail(SUNDOG_WRONG_CALL, "%s would take '%s' for the name of a file; write as in %s",
-                        form->option, path, form->example);
+    return message_fail(SUNDOG_WRONG_CALL,
+                        "%s would take '%s' for the name of a file; write as in %s", form->option,
+                        path, form->example);
 }
 
 static sundog_status check_name(const sundog_program *program, const form_t *form, const char *path)
@@ -65,8 +66,9 @@ static sundog_status check_name(const sundog_program *program, const form_t *for
     const char *ending = strrchr(file_name_of(path), '.');
     for (int n = 0; ending && ENDINGS[n]; n++)
         if (strcasecmp(ending, ENDINGS[n]) == 0 && !strstr(form->endings, ENDINGS[n]))
-            return message_fail(SUNDOG_WRONG_CALL, "%s writes %s, so its file cannot be called '%s'",
-                                form->option, form->formats, path);
+            return message_fail(SUNDOG_WRONG_CALL,
+                                "%s writes %s, so its file cannot be called '%s'", form->option,
+                                form->formats, path);
     return SUNDOG_OK;
 }
 

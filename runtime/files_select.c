@@ -216,7 +216,8 @@ static bool find_records(const selector_t *selector)
                fail_call("'cyclic' and after=N are for forcing, and need every=N");
     FOR_EACH (choice, selection->choices)
         if (choice->axis == AXIS_NONE &&
-            (!selection->records || likeness_to_records(selector, choice) > likeness_to_records(selector, selection->records)))
+            (!selection->records || likeness_to_records(selector, choice) >
+                                        likeness_to_records(selector, selection->records)))
             selection->records = choice;
     if (!selection->records || !selection->records->length)
         return fail("%s, with no records to move through", shape_in_words(selector));

@@ -176,5 +176,7 @@ int64_t stored_description_bytes(const program_t *program)
 int stored_describe_field(int file, int variable, const stored_t *stored)
 {
     int status = stored_describe(file, variable, stored->program, stored->name);
-    return status || stored->location < 0 ? status : ugrid_mark(file, variable, stored->program->grid.topology->mesh, stored->location);
+    return status || stored->location < 0
+               ? status
+               : ugrid_mark(file, variable, stored->program->grid.topology->mesh, stored->location);
 }

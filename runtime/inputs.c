@@ -77,7 +77,8 @@ void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnin
     arena_t scratch = {0};
     const statement_t *statement = find_replacement(&scratch, program, input->stored.first);
     if (statement)
-        text_add(warnings, "%s:%d: warning: `init` assigns all of '%s', so what is read from '%s' is lost\n",
+        text_add(warnings,
+                 "%s:%d: warning: `init` assigns all of '%s', so what is read from '%s' is lost\n",
                  statement->at.source->path, statement->at.line,
                  program->fields.items[input->stored.first].name, input->path);
     arena_free(&scratch);

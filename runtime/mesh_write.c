@@ -105,7 +105,8 @@ static void write_coordinates(writer_t *writer, element_kind_t kind)
     write_coordinate(writer, kind, 0);
     write_coordinate(writer, kind, 1);
     point_to_coordinates(writer, writer->topology,
-                         arena_format(&writer->arena, "%s_coordinates", ugrid_location(kind)), kind);
+                         arena_format(&writer->arena, "%s_coordinates", ugrid_location(kind)),
+                         kind);
 }
 
 int ugrid_write(int file, const mesh_t *mesh)
