@@ -323,7 +323,7 @@ sundog_status sundog_run_weigh(sundog_run *run, const char *field, int share_beg
                                int share_end[2]);
 
 /* Fills a field from a netCDF variable. Packing is undone and missing values become NaN. Choices
- * may follow the variable's name, as in "u,level=0,axes=cf". With "every=N" among them the field is
+ * may follow the variable's name, as in "u,level=0,time=-1". With "every=N" among them the field is
  * forcing, and gets the next record every N steps until it is read again. See docs/files.md. */
 sundog_status sundog_run_read(sundog_run *run, const char *field, const char *path,
                               const char *variable);
