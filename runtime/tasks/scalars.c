@@ -4,7 +4,10 @@
 #include "runtime/tasks/recorder.h"
 #include "runtime/tasks/task.h"
 
-enum { CHILDREN = RANK_CHILDREN };
+enum {
+    CHILDREN = RANK_CHILDREN,
+    MOST_PARTS = 48 /* in one merge, so that StarPU can convert its trace */
+};
 
 typedef struct scalar_state {
     bool pending;
@@ -16,7 +19,7 @@ typedef struct scalar_state {
 
 /* What a node that assigns a scalar needs, made when it is first used. */
 typedef struct assignment {
-    codelet_t *assign, *merge;
+    codelet_t *assign, *merge, *merge_more;
     starpu_data_handle_t *parts; /* for each block, or NULL */
     starpu_data_handle_t from_child[CHILDREN], total;
     int64_t tag; /* for totals on their way up; the next is for the way down */
@@ -146,13 +149,17 @@ starpu_data_handle_t scalars_part(tasks_t *tasks, const node_t *node, const bloc
     return *part;
 }
 
+static bool merge_more(const work_t *work)
+{
+    for (int n = 1; n < work->buffer_count; n++)
+        accumulator_merge(work->buffers[0], work->buffers[n]);
+    return true;
+}
+
 bool scalars_merge(const work_t *work)
 {
-    sd_accumulator *total = work->buffers[0];
-    *total = (sd_accumulator){0};
-    for (int n = 1; n < work->buffer_count; n++)
-        accumulator_merge(total, work->buffers[n]);
-    return true;
+    *(sd_accumulator *)work->buffers[0] = (sd_accumulator){0};
+    return merge_more(work);
 }
 
 static bool round_total(const work_t *work)
@@ -175,6 +182,7 @@ static assignment_t *reduction_of(tasks_t *tasks, const node_t *node)
     if (reduction->total)
         return reduction;
     reduction->merge = urgent_codelet(tasks, "merge", node, scalars_merge);
+    reduction->merge_more = urgent_codelet(tasks, "merge", node, merge_more);
     reduction->assign = urgent_codelet(tasks, "round", node, round_total);
     reduction->total = buffer_create(tasks, sizeof(sd_accumulator), true);
     for (int child = 0; child < child_count(tasks->context); child++)
@@ -196,9 +204,15 @@ void scalars_submit_reduction(tasks_t *tasks, const node_t *node)
 
     task_call(tasks, rank, reduction->merge, node, 0);
     task_use(tasks, rank, reduction->total, STARPU_W);
-    for (int block = 0; block < tasks->blocks.count && reduction->parts; block++)
-        if (reduction->parts[block])
-            task_use(tasks, rank, reduction->parts[block], STARPU_R);
+    for (int block = 0, used = 0; block < tasks->blocks.count && reduction->parts; block++) {
+        if (!reduction->parts[block])
+            continue;
+        if (++used % MOST_PARTS == 0) {
+            task_call(tasks, rank, reduction->merge_more, node, 0);
+            task_use(tasks, rank, reduction->total, STARPU_RW);
+        }
+        task_use(tasks, rank, reduction->parts[block], STARPU_R);
+    }
     for (int child = 0; child < children; child++)
         task_use(tasks, rank, reduction->from_child[child], STARPU_R);
     if (node->statement->continues && context->rank == 0)

@@ -81,3 +81,9 @@ run_on 2 0 family.stencil --trace family
 [[ ! -e family/paje.trace ]] || fail "the records were merged"
 sundog 0 profile family
 has out 'q[0..99]'
+
+# A sum over as many blocks does not come to that.
+printf 'grid 10, 10\nfield q\nstep { q = q + 1 }\nreport total = sum(q)\n' >blocks.stencil
+run 0 blocks.stencil --blocks 10x10 --trace blocks
+prints 'total = 100'
+has blocks/paje.trace 'merge '
