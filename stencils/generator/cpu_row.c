@@ -113,6 +113,11 @@ static void align_to_first_store(const row_loop_t *loop)
               type_size(generator->fields[field].type));
 }
 
+static void open_whole(text_t *code)
+{
+    text_line(code, "if (__builtin_expect(next >= whole && next < whole_end, 1)) {");
+}
+
 void row_loop_write(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
@@ -143,13 +148,22 @@ void row_loop_write(const row_loop_t *loop)
     if (generator->kernel->columns.count)
         text_line(code, "const int column = i - strip;");
     open_guarded(loop, "sd_greater(next, first)", "sd_lesser(next + SD_LANES, end)");
-    const char **values = body_values(&loop->body);
+
+    /* A sweep cannot move a vector over columns that it has done, so it has a body without masks.
+     */
+    bool twice = generator->target.wraps && kernel_is_sweep(generator->kernel);
+    body_t body = loop->body;
+    body.in_row |= twice;
+    if (twice)
+        open_whole(code);
+    const char **values = body_values(&body);
     row_loop_prefetch(loop);
-    text_line(code, "if (__builtin_expect(next >= whole && next < whole_end, 1)) {");
+    if (!twice)
+        open_whole(code);
     write_stores(loop, &reads, values, STORE_WHOLE);
     text_line(code, "} else {");
     if (!generator->target.wraps)
         text_line(code, "const sd_mask some = sd_between(i, first, end);");
-    write_stores(loop, &reads, values, STORE_SOME);
+    write_stores(loop, &reads, twice ? body_values(&loop->body) : values, STORE_SOME);
     close_blocks(generator, depth);
 }
