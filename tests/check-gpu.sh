@@ -109,7 +109,7 @@ for script in tests/programs/{docs,large}.sh \
     start "$(basename "$script" .sh)" "$script"
 done
 start devices-examples tests/devices/examples.sh all
-for name in hybrid programs stages; do
+for name in hybrid programs stages tiles; do
     start "devices-$name" "tests/devices/$name.sh"
 done
 SUNDOG_TEST_DEVICE=hybrid SUNDOG_CPU_SHARE=0.5 \

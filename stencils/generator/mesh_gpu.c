@@ -88,19 +88,21 @@ typedef struct tile {
     int places, levels; /* on the chip, for the columns of all layers */
 } tile_t;
 
-/* The distinct neighbours of a patch of so many elements: each step of a path widens it by two. */
+/* The distinct neighbours of nearly any patch of so many elements. The patch is taken for a square,
+ * and widened by the side of one that covers an element's own neighbours. */
 static double neighbours_of(const generator_t *generator, const tile_t *tile, int elements)
 {
     const topology_t *topology = generator->pool->grid->topology;
     const int *counts = topology->mesh->count;
     double total = 0;
     FOR_EACH (layer, tile->layering.layers) {
-        const path_t *path = &topology->paths.items[layer->paths.items[0]];
-        double side = sqrt(elements) + 2 * path->length;
-        total += side * side * counts[path_end(topology, layer->paths.items[0])] /
-                 max_int(counts[path->start], 1);
+        int path = layer->paths.items[0];
+        double density = (double)counts[path_end(topology, path)] /
+                         max_int(counts[topology->paths.items[path].start], 1);
+        double side = sqrt(elements * density) + sqrt(layer->paths.count);
+        total += side * side;
     }
-    return fmax(ceil(total), tile->uses);
+    return ceil(total);
 }
 
 /* It has no elements if tiles would not pay. */

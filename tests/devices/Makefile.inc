@@ -5,7 +5,8 @@ device_tests = \
 	tests/devices/examples.sh \
 	tests/devices/hybrid.sh \
 	tests/devices/programs.sh \
-	tests/devices/stages.sh
+	tests/devices/stages.sh \
+	tests/devices/tiles.sh
 tests_devices_test_stages_SOURCES = tests/devices/test_stages.c $(api_harness)
 tests_devices_test_stages_LDADD = $(api_test_libraries)
 
