@@ -64,7 +64,7 @@ bool guest_spare_gpus(arena_t *arena)
     outcome_t outcome = process_run(arena, (const char *const[]){tool, NULL}, environment.items);
     return (!outcome.error && !outcome.status) ||
            fail("StarPU must measure this node in another process, or it would reset the GPUs, and "
-                "%s failed: %s\nRun any program with `sundog run` on the node once, or create the "
+                "%s failed: %s\nInstall that tool on the node, or create the "
                 "context before the first use of CUDA.\n%s",
                 tool, process_ending(arena, outcome), outcome.output);
 }
