@@ -116,7 +116,16 @@ static bool start_mpi(sundog_context *context, const sundog_context_options *opt
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     setenv("HWLOC_COMPONENTS", "-opencl", 0); /* or MPI would load every OpenCL driver */
+
+    /* Open MPI 4 gives all such processes one session folder, and one that ends removes it under
+     * one that starts. They need none, but a job that this process launches may. */
+    static const char folders[] = "OMPI_MCA_orte_create_session_dirs";
+    bool does_without = !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv(folders);
+    if (does_without)
+        setenv(folders, "0", 1);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threading);
+    if (does_without)
+        unsetenv(folders);
     context->owns_mpi = true;
     return true;
 }

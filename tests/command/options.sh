@@ -99,3 +99,8 @@ done
 # shellcheck disable=SC2016 # The inner shell expands it.
 expect 1 bash -c '"$0" plan p.stencil >/dev/full' "$SUNDOG"
 has err 'cannot write to standard output'
+
+# Runs without a launcher would share Open MPI's session folder, and remove it under each other.
+mkdir sessions
+touch sessions/ompi.{"$HOSTNAME","${HOSTNAME%%.*}"}."$UID"
+TMPDIR=$PWD/sessions run 0 p.stencil --reference
