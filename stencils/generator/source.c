@@ -43,7 +43,7 @@ const char *generator_source(const generator_t *generator)
 {
     const char *code = text_string(&generator->code);
     text_t lanewise = {.arena = generator->code.arena};
-    bool calls_maths = false;
+    bool calls_maths = false, fills_chip = strstr(code, "sd_copy_in(") || strstr(code, "sd_enter(");
     for (int op = 0; op < OP_COUNT; op++) {
         const operation_info_t *info = &operations[op];
         if ((op != OP_MODULO && op != OP_POWER && op < OP_EXP) || !strstr(code, info->function))
@@ -52,12 +52,11 @@ const char *generator_source(const generator_t *generator)
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
-    return arena_format(generator->code.arena, "%s%s%s%s%s%s%s%s", (const char *)always,
-                        (const char *)(generator->target.gpu ? warp : lanes),
-                        generator->target.wraps && !generator->target.gpu ? (const char *)within
-                                                                          : "",
-                        strstr(code, "SD_ON_CHIP") ? (const char *)chip : "",
-                        calls_maths ? (const char *)maths : "",
-                        strstr(code, "sd_accumulator") ? (const char *)reductions : "",
-                        text_string(&lanewise), code);
+    return arena_format(
+        generator->code.arena, "%s%s%s%s%s%s%s%s", (const char *)always,
+        (const char *)(generator->target.gpu ? warp : lanes),
+        generator->target.wraps && !generator->target.gpu ? (const char *)within : "",
+        fills_chip ? (const char *)chip : "", calls_maths ? (const char *)maths : "",
+        strstr(code, "sd_accumulator") ? (const char *)reductions : "", text_string(&lanewise),
+        code);
 }

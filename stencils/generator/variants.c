@@ -180,13 +180,14 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     variant_t on_chip = marching;
     on_chip.planes = true;
     on_chip.resident = 3;
-    bool fits = !generator->target.no_warps &&
+    bool marches = traits.deep && traits.cost > HEAVY_COST;
+    bool fits = marches && !generator->target.no_warps &&
                 3 * planes_find(arena, generator, &on_chip).reads >= 2 * traits.loads;
     LIST_PUSH(arena, *variants,
-              traits.layered                              ? layered
-              : !traits.deep || traits.cost <= HEAVY_COST ? plain
-              : fits                                      ? on_chip
-                                                          : marching);
+              traits.layered ? layered
+              : fits         ? on_chip
+              : marches      ? marching
+                             : plain);
     if (!axes_have(generator->kernel->axes, AXIS_J))
         return;
     ALSO(other.rows = max_int(other.rows / 2, 1));
