@@ -2,8 +2,8 @@
  * and after each of Sundog's steps, and no field leaves the GPU. A second copy takes the model's
  * original kernel for Sundog's part, and the two must agree to the bit.
  *
- *     nvcc --fmad=false host_gpu.cu -o host_gpu $(pkg-config --cflags --libs-only-L sundog)
- * -lsundog
+ *     flags=$(pkg-config --cflags --libs-only-L sundog)
+ *     nvcc --fmad=false host_gpu.cu -o host_gpu $flags -lsundog
  *     ./host_gpu [TRACE_FOLDER] */
 #include <stdio.h>
 #include <stdlib.h>
