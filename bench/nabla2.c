@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench/machine.h"
 #include "bench/nabla2_plain.h"
@@ -53,12 +52,7 @@ static bool matches_reference(bench_t *bench)
 {
     trial_t generated = start(bench, SMALL_REFINEMENT, false);
     trial_t reference = start(bench, SMALL_REFINEMENT, true);
-    size_t count;
-    double *got = trial_field(&generated, "lap", &count);
-    double *expected = trial_field(&reference, "lap", &count);
-    bool same = memcmp(got, expected, count * sizeof(double)) == 0;
-    free(got);
-    free(expected);
+    bool same = trial_same_field(&generated, &reference, "lap");
     trial_end(&generated);
     trial_end(&reference);
     return same;

@@ -90,6 +90,16 @@ static double *reports_of(bench_t *bench, const trial_t *trial)
     return values;
 }
 
+bool trial_same_field(const trial_t *a, const trial_t *b, const char *field)
+{
+    size_t count;
+    double *first = trial_field(a, field, &count), *second = trial_field(b, field, &count);
+    bool same = memcmp(first, second, count * sizeof(double)) == 0;
+    free(first);
+    free(second);
+    return same;
+}
+
 bool workload_matches_reference(bench_t *bench, const workload_t *workload, const int size[3])
 {
     const int small[3] = {70, 37, size[2] > MOST_SMALL_LEVELS ? 12 : size[2]};
@@ -97,15 +107,9 @@ bool workload_matches_reference(bench_t *bench, const workload_t *workload, cons
     trial_t reference =
         start(bench, workload, small, (sundog_run_options){.reference = true}, SMALL_STEPS);
     bool same = true;
-    for (int n = 0; n < sundog_program_field_count(generated.program); n++) {
-        const char *field = sundog_program_field_name(generated.program, n);
-        size_t count;
-        double *got = trial_field(&generated, field, &count);
-        double *expected = trial_field(&reference, field, &count);
-        same = same && memcmp(got, expected, count * sizeof(double)) == 0;
-        free(got);
-        free(expected);
-    }
+    for (int n = 0; n < sundog_program_field_count(generated.program); n++)
+        same = same && trial_same_field(&generated, &reference,
+                                        sundog_program_field_name(generated.program, n));
     trial_end(&generated);
     trial_end(&reference);
     return same;
@@ -135,15 +139,25 @@ bool trial_is_finite(bench_t *bench, const trial_t *trial)
     return finite;
 }
 
-static bool start_expecting(bench_t *bench, const workload_t *workload, const int size[3],
-                            const double *expected, trial_t *trial)
+static bool has_reports(bench_t *bench, const trial_t *trial, const double *expected)
 {
-    *trial = start(bench, workload, size, (sundog_run_options){0}, CHECKED_STEPS);
     const double *got = reports_of(bench, trial);
     bool same = true;
     for (int n = 0; n < sundog_program_report_count(trial->program); n++)
         same = same && got[n] == expected[n] && isnormal(got[n]);
     return same;
+}
+
+bool trial_same_reports(bench_t *bench, const trial_t *a, const trial_t *b)
+{
+    return has_reports(bench, a, reports_of(bench, b));
+}
+
+static bool start_expecting(bench_t *bench, const workload_t *workload, const int size[3],
+                            const double *expected, trial_t *trial)
+{
+    *trial = start(bench, workload, size, (sundog_run_options){0}, CHECKED_STEPS);
+    return has_reports(bench, trial, expected);
 }
 
 bool trial_start_checked(bench_t *bench, const workload_t *workload, const int size[3],

@@ -36,6 +36,10 @@ bool trial_start_like(bench_t *bench, const workload_t *workload, const int size
                       const trial_t *other, trial_t *trial);
 void trial_end(trial_t *trial);
 
+/* To the bit. Reports must also be finite and not zero. */
+bool trial_same_field(const trial_t *a, const trial_t *b, const char *field);
+bool trial_same_reports(bench_t *bench, const trial_t *a, const trial_t *b);
+
 /* The seconds for each of these steps, from the first submission to the end of the last. */
 double trial_time(const trial_t *trial, int steps);
 

@@ -66,18 +66,6 @@ static void catch_up(const trial_t *wrapped, const trial_t *own)
     }
 }
 
-static bool same_reports(const trial_t *a, const trial_t *b)
-{
-    int count = sundog_program_report_count(a->program);
-    double first[count], second[count];
-    MUST(sundog_run_reports(a->run, first));
-    MUST(sundog_run_reports(b->run, second));
-    bool same = true;
-    for (int n = 0; n < count; n++)
-        same &= first[n] == second[n];
-    return same;
-}
-
 static void measure(bench_t *bench, const row_t *row, int halo)
 {
     const int *full = (bench->on_gpu ? row->gpu : row->cpu).size;
@@ -103,7 +91,7 @@ static void measure(bench_t *bench, const row_t *row, int halo)
         arena_format(&bench->arena, "%s, wrapped", row->title),
         arena_format(&bench->arena, size[2] ? "%dx%dx%d" : "%dx%d", size[0], size[1], size[2]),
         median(in_wrapped, SAMPLES)};
-    if (right && same_reports(&own, &wrapped))
+    if (right && trial_same_reports(bench, &own, &wrapped))
         table_compare(&result, "Sundog's own fields", median(in_own, SAMPLES), TARGET);
     else
         table_wrong(bench, &result, "Sundog's own fields");

@@ -4,7 +4,7 @@ module sundog_base
     implicit none
     private
     public :: sundog_error_message, sundog_version, sundog_trace_profile
-    public :: to_c, to_c_or_null, from_c, take_from_c, outcome, refusal, is_set
+    public :: to_c, to_c_or_null, from_c, take_from_c, outcome, refusal, is_set, plain_call
 
     integer, parameter, public :: sundog_ok = 0, sundog_error = 1, sundog_wrong_call = 2
     integer, parameter, public :: sundog_f64 = 0, sundog_f32 = 1, sundog_i32 = 2
@@ -20,6 +20,10 @@ module sundog_base
     character(:), allocatable :: own_message
 
     abstract interface
+        integer(c_int) function plain_call(handle) bind(C)
+            import
+            type(c_ptr), value :: handle
+        end function
         type(c_ptr) function string_query() bind(C)
             import
         end function

@@ -14,13 +14,7 @@ module sundog_contexts
         generic :: create => create_on_handle, create_on_type
     end type
 
-    abstract interface
-        integer(c_int) function number_query(context) bind(C)
-            import
-            type(c_ptr), value :: context
-        end function
-    end interface
-    procedure(number_query), bind(C) :: sundog_context_destroy, sundog_context_rank, &
+    procedure(plain_call), bind(C) :: sundog_context_destroy, sundog_context_rank, &
         sundog_context_rank_count
 
     interface

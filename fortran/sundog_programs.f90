@@ -35,10 +35,6 @@ module sundog_programs
     end type
 
     abstract interface
-        integer(c_int) function number_query(program) bind(C)
-            import
-            type(c_ptr), value :: program
-        end function
         type(c_ptr) function name_query(program, number) bind(C)
             import
             type(c_ptr), value :: program
@@ -50,7 +46,7 @@ module sundog_programs
             character(kind=c_char), intent(in) :: text(*)
         end function
     end interface
-    procedure(number_query), bind(C) :: sundog_program_stop_at_nan, sundog_program_field_count, &
+    procedure(plain_call), bind(C) :: sundog_program_stop_at_nan, sundog_program_field_count, &
         sundog_program_report_count
     procedure(name_query), bind(C) :: sundog_program_field_name, sundog_program_report_name
     procedure(call_with_name), bind(C) :: sundog_program_load, sundog_program_read_mesh, &

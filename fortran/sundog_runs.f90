@@ -25,10 +25,6 @@ module sundog_runs
             import
             type(c_ptr), value :: run
         end function
-        integer(c_int) function plain_call(run) bind(C)
-            import
-            type(c_ptr), value :: run
-        end function
         integer(c_int) function call_with_steps(run, steps) bind(C)
             import
             type(c_ptr), value :: run

@@ -33,6 +33,8 @@ static int begin_copy(sundog_run *run, const char *call, const char *field, cons
                       const int *end, const double *values, box_t *box)
 {
     *box = region_nothing();
+    if (!GIVEN(run))
+        return -1;
     int number = GIVEN(field) && GIVEN(values) ? find_box(run, field, begin, end, box) : -1;
     return run_may_access(run, number) && run_same_call(run, call, field, box, sizeof(*box))
                ? number
@@ -49,8 +51,6 @@ static box_t row_of(box_t box, int j, int k)
 sundog_status sundog_run_get_field(sundog_run *run, const char *field, const int begin[3],
                                    const int end[3], double *values)
 {
-    if (!GIVEN(run))
-        return SUNDOG_WRONG_CALL;
     box_t box;
     int number = begin_copy(run, __func__, field, begin, end, values, &box);
     if (number < 0 || !values)
@@ -77,8 +77,6 @@ sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int
                                    const int end[3], const double *values)
 {
     PLAIN_ARITHMETIC;
-    if (!GIVEN(run))
-        return SUNDOG_WRONG_CALL;
     box_t box;
     int number = begin_copy(run, __func__, field, begin, end, values, &box);
     if (number < 0 || !values)
