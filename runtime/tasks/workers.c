@@ -56,6 +56,7 @@ static bool set_defaults(sundog_context *context, workers_t *workers)
     set_default(context, workers, "STARPU_MPI_NOBIND", "1");
     set_default(context, workers, "STARPU_MPI_NDETACHED_SEND", "0"); /* any number in flight */
     set_default(context, workers, "STARPU_MPI_CACHE", "0");
+    set_default(context, workers, "STARPU_MPI_POLL_PAUSE", "100"); /* from a patch in build-aux/ */
 
     /* StarPU takes small buffers from chunks of 32 MiB, and waits for ever if none fits a limit. */
     if (getenv("STARPU_LIMIT_CUDA_MEM"))
