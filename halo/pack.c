@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LINES_AHEAD = 16 }; /* that a copy prefetches, at least */
+
 /* The address of a parcel's first point at one end, and the strides there. */
 static char *locate(const plan_t *plan, const parcel_t *parcel, copy_end_t end, int number,
                     const int first[AXIS_COUNT], sd_i64 stride[AXIS_COUNT])
@@ -42,19 +44,32 @@ sd_copy parcel_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from,
     return copy;
 }
 
+/* The processor cannot foresee the jump from a level's few lines to the next's. */
+static inline void prefetch_row(const char *row, sd_i64 bytes)
+{
+    for (sd_i64 byte = 0; byte < bytes; byte += LINE_BYTES)
+        __builtin_prefetch(row + byte, 0, 2);
+}
+
 /* Short rows are the sides of a block, with a cache line for each row. The loop has to be tight for
  * the processor to have many of those on their way, so `size` is a constant. */
 static inline __attribute__((always_inline)) void copy_rows(sd_copy copy, sd_i64 size)
 {
     bool long_rows = copy.count[AXIS_I] > 8 && copy.from_stride[AXIS_I] == 1;
+    sd_i64 bytes = size * copy.count[AXIS_I];
+    sd_i64 ahead = 1 + LINES_AHEAD / (copy.count[AXIS_J] * (1 + bytes / LINE_BYTES)); /* levels */
     for (int k = 0; k < copy.count[AXIS_K]; k++) {
         for (int j = 0; j < copy.count[AXIS_J]; j++) {
             char *to =
                 (char *)copy.to + size * (j * copy.to_stride[AXIS_J] + k * copy.to_stride[AXIS_K]);
             const char *from = (const char *)copy.from +
                                size * (j * copy.from_stride[AXIS_J] + k * copy.from_stride[AXIS_K]);
+            if (k + ahead < copy.count[AXIS_K]) {
+                prefetch_row(from + size * ahead * copy.from_stride[AXIS_K], bytes);
+                prefetch_row(to + size * ahead * copy.to_stride[AXIS_K], bytes);
+            }
             if (long_rows)
-                memcpy(to, from, (size_t)(size * copy.count[AXIS_I]));
+                memcpy(to, from, (size_t)bytes);
             for (int i = 0; i < copy.count[AXIS_I] && !long_rows; i++)
                 memcpy(to + size * i, from + size * i * copy.from_stride[AXIS_I], (size_t)size);
         }

@@ -88,6 +88,8 @@ static inline const pass_t *kernel_bulk(const kernel_t *kernel)
 /* The walk of the stores' values; its roots are in their order. */
 walk_t stores_walk(arena_t *arena, expr_pool_t *pool, const store_list_t *stores);
 
+enum { LINE_BYTES = 64 }; /* of a CPU's caches */
+
 /* In elements. */
 enum {
     ROW_ALIGNMENT = 16, /* whole cache lines, and whole sectors for a warp */

@@ -23,6 +23,9 @@ enum { NOWHERE = -1 };
 
 enum { TAGS_PER_PAIR = 4 }; /* of blocks: two buffers in each direction */
 
+/* In bytes for each block. Copying fewer saves less time than the task that it takes. */
+static const double LEAST_COPIED = 65536;
+
 /* A parcel's way between two of a call's buffers. */
 typedef struct leg {
     const parcel_t *parcel;
@@ -32,13 +35,15 @@ typedef struct leg {
 
 /* A buffer of a call: a field's array, or a message. */
 typedef struct port {
-    int field; /* or NOWHERE */
+    const block_t *block; /* whose array it is */
+    int field;
     const channel_t *channel;
     enum starpu_data_access_mode mode;
 } port_t;
 
-/* All that one block packs, or unpacks. */
+/* All that one block packs, or unpacks, or copies from one other. */
 typedef struct shipment {
+    block_t *block;
     LIST(leg_t) legs;
     LIST(port_t) ports;
     double bytes;
@@ -49,6 +54,7 @@ typedef struct shipment {
 typedef struct route {
     exchange_t exchange;
     codelet_t *pack, *unpack;
+    LIST(shipment_t) copies;
     shipment_t *packs, *unpacks; /* for each block */
     split_t *splits;             /* for each block; NULL if none has an interior */
     shipment_t *early_unpacks;   /* of a block with an interior: what comes from this rank */
@@ -58,10 +64,13 @@ typedef struct route {
 
 typedef LIST(route_t *) route_list_t;
 
+typedef enum { COPY_AUTO, COPY_DIRECT, COPY_PACKED } copying_t;
+
 typedef struct exchanges {
     route_list_t *routes; /* for each node; what is stale there depends on what came before */
     need_list_t stale;
     overlap_t overlap;
+    copying_t copying;
     bool direct; /* messages between ranks have no home in main memory */
     const route_t *unfinished;
 } exchanges_t;
@@ -86,6 +95,9 @@ bool exchanges_create(tasks_t *tasks)
         [OVERLAP_AUTO] = "auto", [OVERLAP_ALWAYS] = "always", [OVERLAP_NEVER] = "never", NULL};
     static const char *const places[] = {
         [RECEIVE_AUTO] = "auto", [RECEIVE_DIRECT] = "direct", [RECEIVE_PINNED] = "pinned", NULL};
+    static const char *const ways[] = {
+        [COPY_AUTO] = "auto", [COPY_DIRECT] = "direct", [COPY_PACKED] = "packed", NULL};
+    int copying = switch_read("SUNDOG_COPY", ways);
     int overlap = switch_read("SUNDOG_OVERLAP", words);
     int receive = switch_read("SUNDOG_RECEIVE", places);
     tasks->exchanges = ARENA_NEW(&tasks->arena, exchanges_t, 1);
@@ -93,7 +105,12 @@ bool exchanges_create(tasks_t *tasks)
     tasks->exchanges->direct = receives_directly(tasks, receive);
     tasks->exchanges->routes =
         ARENA_NEW(&tasks->arena, route_list_t, tasks->plan.graph->nodes.count);
-    return overlap >= 0 && receive >= 0;
+    bool may_copy = !tasks->on_gpu && !tasks->plan.patches && tasks->blocks.count > 1;
+    tasks->exchanges->copying = may_copy ? (copying_t)copying : COPY_PACKED;
+    FOR_EACH (block, tasks->blocks)
+        if (tasks->exchanges->copying != COPY_PACKED)
+            block->halos = guard_create(tasks);
+    return overlap >= 0 && receive >= 0 && copying >= 0;
 }
 
 /* ---- On a worker ---- */
@@ -103,8 +120,8 @@ static copy_end_t end_at(const work_t *work, int port)
     const shipment_t *shipment = work->subject;
     if (port == NOWHERE)
         return (copy_end_t){0};
-    return (copy_end_t){work->buffers[port],
-                        shipment->ports.items[port].channel ? NULL : &work->block->box};
+    const block_t *block = shipment->ports.items[port].block;
+    return (copy_end_t){work->buffers[port], block ? &block->box : NULL};
 }
 
 static sd_copy leg_copy(const work_t *work, const leg_t *leg)
@@ -157,7 +174,8 @@ static bool ship_listed(const work_t *work)
 static int port_of(tasks_t *tasks, shipment_t *shipment, port_t wanted)
 {
     FOR_EACH (port, shipment->ports) {
-        if (port->field == wanted.field && port->channel == wanted.channel) {
+        if (port->block == wanted.block && port->field == wanted.field &&
+            port->channel == wanted.channel) {
             port->mode |= wanted.mode;
             return (int)(port - shipment->ports.items);
         }
@@ -182,6 +200,12 @@ static int find_block(const tasks_t *tasks, int number)
         if (block->number == number)
             return (int)(block - tasks->blocks.items);
     return NOWHERE;
+}
+
+static port_t array_port(const tasks_t *tasks, int place, int field,
+                         enum starpu_data_access_mode mode)
+{
+    return (port_t){place == NOWHERE ? NULL : &tasks->blocks.items[place], field, NULL, mode};
 }
 
 static const channel_t *open_channel(tasks_t *tasks, route_t *route, const message_t *message,
@@ -213,18 +237,44 @@ static void add_message(tasks_t *tasks, route_t *route, const message_t *message
                  !message_crosses(&tasks->plan.layout, message);
     shipment_t *unpacks = early ? route->early_unpacks : route->unpacks;
     FOR_EACH (parcel, message->parcels) {
-        port_t source = {parcel->source_field, NULL, STARPU_R},
-               arrival = {NOWHERE, channel, STARPU_R};
+        port_t source = array_port(tasks, sender, parcel->source_field, STARPU_R),
+               arrival = {.channel = channel, .mode = STARPU_R};
         if (travels && sender != NOWHERE)
             add_leg(tasks, &route->packs[sender], parcel, &source,
-                    (port_t){NOWHERE, channel, STARPU_W});
+                    (port_t){.channel = channel, .mode = STARPU_W});
         if (receiver != NOWHERE)
             add_leg(tasks, &unpacks[receiver], parcel,
                     travels                      ? &arrival
                     : message->from == NO_SOURCE ? NULL
                                                  : &source,
-                    (port_t){parcel->field, NULL, STARPU_RW});
+                    array_port(tasks, receiver, parcel->field, STARPU_RW));
     }
+}
+
+/* Fills halos straight from the arrays of a block of this rank. If these calls wrote their arrays
+ * as far as StarPU knows, each would wait for its neighbours'. They write no point that those read,
+ * so they declare only reads, and the guard of the block's halos keeps its own tasks in order. */
+static void add_copy(tasks_t *tasks, route_t *route, const message_t *message)
+{
+    int sender = find_block(tasks, message->from), receiver = find_block(tasks, message->to);
+    shipment_t copy = {.block = &tasks->blocks.items[receiver]};
+    FOR_EACH (parcel, message->parcels) {
+        port_t source = array_port(tasks, sender, parcel->source_field, STARPU_R);
+        add_leg(tasks, &copy, parcel, message->from == NO_SOURCE ? NULL : &source,
+                array_port(tasks, receiver, parcel->field, STARPU_R));
+    }
+    LIST_PUSH(&tasks->arena, route->copies, copy);
+}
+
+static bool pays_to_copy(const tasks_t *tasks, const message_list_t *messages)
+{
+    double bytes = 0;
+    FOR_EACH (message, *messages)
+        if (message->from != message->to && !message_crosses(&tasks->plan.layout, message))
+            bytes += (double)message->bytes;
+    copying_t copying = tasks->exchanges->copying;
+    return copying == COPY_DIRECT ||
+           (copying == COPY_AUTO && bytes >= LEAST_COPIED * tasks->blocks.count);
 }
 
 static void list_elements(tasks_t *tasks, shipment_t *shipment, const block_t *block)
@@ -251,6 +301,14 @@ static split_t *find_splits(tasks_t *tasks, const node_t *node, const exchange_t
     return any ? splits : NULL;
 }
 
+static shipment_t *shipments_for_blocks(tasks_t *tasks)
+{
+    shipment_t *shipments = ARENA_NEW(&tasks->arena, shipment_t, tasks->blocks.count);
+    for (int n = 0; n < tasks->blocks.count; n++)
+        shipments[n].block = &tasks->blocks.items[n];
+    return shipments;
+}
+
 static route_t *make_route(tasks_t *tasks, const node_t *node, exchange_t exchange)
 {
     arena_t *arena = &tasks->arena;
@@ -264,17 +322,22 @@ static route_t *make_route(tasks_t *tasks, const node_t *node, exchange_t exchan
     route->pack = codelet_create(tasks, arena_format(arena, "pack %s", name), cpu, gpu);
     route->unpack = codelet_create(tasks, arena_format(arena, "unpack %s", name), cpu, gpu);
     route->pack->urgent = true;
-    route->packs = ARENA_NEW(arena, shipment_t, tasks->blocks.count);
-    route->unpacks = ARENA_NEW(arena, shipment_t, tasks->blocks.count);
-    route->early_unpacks = ARENA_NEW(arena, shipment_t, tasks->blocks.count);
+    route->packs = shipments_for_blocks(tasks);
+    route->unpacks = shipments_for_blocks(tasks);
+    route->early_unpacks = shipments_for_blocks(tasks);
     route->splits = find_splits(tasks, node, &exchange);
 
     int64_t per_rank = layout_blocks_per_rank(&tasks->plan.layout);
     int64_t first_tag = workers_reserve_tags(tasks->workers, TAGS_PER_PAIR * per_rank * per_rank);
     message_list_t messages =
         exchange_of_rank(arena, &tasks->plan, &exchange, tasks->context->rank);
-    FOR_EACH (message, messages)
-        add_message(tasks, route, message, first_tag);
+    bool copies = !exchange.spread && pays_to_copy(tasks, &messages);
+    FOR_EACH (message, messages) {
+        if (copies && !message_crosses(&tasks->plan.layout, message))
+            add_copy(tasks, route, message);
+        else
+            add_message(tasks, route, message, first_tag);
+    }
     for (int n = 0; tasks->plan.patches && n < tasks->blocks.count; n++) {
         list_elements(tasks, &route->packs[n], &tasks->blocks.items[n]);
         list_elements(tasks, &route->unpacks[n], &tasks->blocks.items[n]);
@@ -298,22 +361,38 @@ static route_t *find_route(tasks_t *tasks, const node_t *node, exchange_t exchan
 
 /* ---- Submitting ---- */
 
+static void submit_shipment(tasks_t *tasks, codelet_t *codelet, const shipment_t *shipment,
+                            int turn)
+{
+    block_t *block = shipment->block;
+    task_call(tasks, block, codelet, shipment, shipment->bytes);
+    FOR_EACH (port, shipment->ports)
+        task_use(tasks, block,
+                 port->channel ? port->channel->buffers[turn]
+                               : *array_of(tasks, port->block, port->field),
+                 port->mode);
+    if (shipment->list)
+        task_use(tasks, block, shipment->list, STARPU_R);
+}
+
 static void submit_shipments(tasks_t *tasks, codelet_t *codelet, const shipment_t *shipments,
                              int turn)
 {
-    FOR_EACH (block, tasks->blocks) {
-        const shipment_t *shipment = shipments++;
-        if (!shipment->legs.count)
-            continue;
-        task_call(tasks, block, codelet, shipment, shipment->bytes);
-        FOR_EACH (port, shipment->ports)
-            task_use(tasks, block,
-                     port->channel ? port->channel->buffers[turn]
-                                   : *array_of(tasks, block, port->field),
-                     port->mode);
-        if (shipment->list)
-            task_use(tasks, block, shipment->list, STARPU_R);
+    for (int n = 0; n < tasks->blocks.count; n++)
+        if (shipments[n].legs.count)
+            submit_shipment(tasks, codelet, &shipments[n], turn);
+}
+
+static void submit_copies(tasks_t *tasks, const route_t *route)
+{
+    if (!route->copies.count)
+        return;
+    task_flush(tasks);
+    FOR_EACH (copy, route->copies) {
+        submit_shipment(tasks, route->unpack, copy, 0);
+        task_guard(tasks, copy->block, copy->block->halos, STARPU_RW);
     }
+    task_flush(tasks);
 }
 
 static const split_t *submit_route(tasks_t *tasks, route_t *route)
@@ -331,6 +410,7 @@ static const split_t *submit_route(tasks_t *tasks, route_t *route)
         if (channel->to_rank != context->rank)
             recorded_send(tasks, channel->buffers[turn], channel->to_rank, channel->tag + turn);
     }
+    submit_copies(tasks, route);
     submit_shipments(tasks, route->unpack, route->splits ? route->early_unpacks : route->unpacks,
                      turn);
     tasks->exchanges->unfinished = route;

@@ -1,13 +1,13 @@
 /* Exchanges as tasks: for each block one that packs and one that unpacks, and between two blocks
- * one message. Messages between ranks go through StarPU-MPI, and a block copies its own points
- * directly. */
+ * one message. Messages between ranks go through StarPU-MPI. A block copies its own points
+ * directly, and on a CPU also large halos from its rank's other blocks. */
 #ifndef SUNDOG_RUNTIME_TASKS_EXCHANGES_H
 #define SUNDOG_RUNTIME_TASKS_EXCHANGES_H
 
 #include "halo/overlap.h"
 #include "runtime/tasks/state.h"
 
-/* Collective. Fails on a rank where SUNDOG_OVERLAP or SUNDOG_RECEIVE has a wrong value. */
+/* Collective. Fails on a rank where SUNDOG_OVERLAP, SUNDOG_RECEIVE or SUNDOG_COPY is wrong. */
 bool exchanges_create(tasks_t *tasks);
 
 /* Submits the exchange of the stale halos that the node reads, if there are any, and returns NULL.

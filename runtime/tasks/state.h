@@ -37,6 +37,7 @@ typedef struct block {
     int cpu_worker, gpu_worker;
     bool on_cpu;                  /* only what has no CPU function takes it to a GPU */
     starpu_data_handle_t *arrays; /* for each slot */
+    starpu_data_handle_t halos;   /* NULL, or a guard that all its tasks read; see exchanges.c */
     struct open_task *open;       /* the calls that are not yet submitted */
     range_t range; /* empty, unless this stands for a part of a block; see ranges.h */
 } block_t;

@@ -170,6 +170,8 @@ void task_flush_block(tasks_t *tasks, const block_t *block)
     open_task_t *open = block->open;
     if (!open || !open->calls.count)
         return;
+    if (block->halos)
+        task_guard(tasks, block, block->halos, STARPU_R);
     const codelet_t *first = open->calls.items[0].codelet;
     struct starpu_task *task = starpu_task_create();
     task->cl = (struct starpu_codelet *)&first->starpu;
@@ -255,7 +257,7 @@ void task_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
     open->calls.items[open->calls.count - 1].buffer_count++;
 }
 
-void task_guard(tasks_t *tasks, block_t *block, starpu_data_handle_t guard,
+void task_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
                 enum starpu_data_access_mode mode)
 {
     include_buffer(tasks, block->open, guard, mode);

@@ -46,7 +46,7 @@ void task_confine(block_t *block, const box_t *piece);
 void task_scalar(tasks_t *tasks, block_t *block, double value, const double *pending);
 
 /* Orders the call by a handle that has no data, and so is no argument. */
-void task_guard(tasks_t *tasks, block_t *block, starpu_data_handle_t guard,
+void task_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
                 enum starpu_data_access_mode mode);
 
 /* Submits every call so far. It must come between calls on different blocks that share a buffer,

@@ -11,3 +11,6 @@ check 4 --blocks 1x1 tests/language/{boundaries,periodic}.stencil
 # These also have the buffers and the sends of a CUDA-aware MPI.
 SUNDOG_RECEIVE=direct check 4 --blocks 1x1 tests/language/{corners,exchanges}.stencil
 SUNDOG_RECEIVE=direct check 2 --blocks 2x1/2 --random=leaps:1:2 --random=layers:1:2
+
+# Rims wait for the copies from a rank's other blocks too.
+SUNDOG_COPY=direct check 2 --blocks 2x1/2 --random=leaps:1:2 --random=layers:1:2
