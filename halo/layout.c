@@ -11,7 +11,7 @@ enum {
     /* Of a point in a column of halo, which touches a cache line for each. Within a rank, where no
      * network takes its share, short rows count as well. */
     RANK_COLUMN_COST = 4,
-    BLOCK_COLUMN_COST = 8
+    BLOCK_COLUMN_COST = 7
 };
 
 static int divide_up(int count, int parts)
@@ -84,6 +84,18 @@ bool layout_make_given(layout_t *layout, const grid_t *grid, const shares_t *sha
     *layout = (layout_t){
         .grid = grid, .ranks = {shares->ranks[AXIS_I], shares->ranks[AXIS_J]}, .shares = shares};
     return cut_into_blocks(layout, blocks, workers);
+}
+
+void layout_double_blocks(layout_t *layout, int workers, int halo_rows)
+{
+    enum { ROWS_FOR_EACH_OF_HALO = 32, POINTS = 8 * FEWEST_POINTS };
+    int count = 2 * workers, rows = largest_share(layout, AXIS_J) / count;
+    double points = (double)largest_share(layout, AXIS_I) * rows * layout->grid->size[AXIS_K];
+    if (workers > 1 && rows >= ROWS_FOR_EACH_OF_HALO * max_int(halo_rows, 1) && points >= POINTS &&
+        (int64_t)count * layout_rank_count(layout) <= MOST_BLOCKS) {
+        layout->blocks[AXIS_I] = 1;
+        layout->blocks[AXIS_J] = count;
+    }
 }
 
 /* Where part `part` of `parts` nearly equal ones begins, and the part that holds an index. */

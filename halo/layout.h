@@ -25,6 +25,11 @@ bool layout_make(layout_t *layout, const grid_t *grid, int ranks, const int bloc
 bool layout_make_given(layout_t *layout, const grid_t *grid, const shares_t *shares,
                        const int blocks[2], int workers);
 
+/* Gives each of a rank's CPU workers two neighbouring strips of rows, if those are tall enough for
+ * their halos to cost little. A worker then has one to compute while the other waits for a
+ * neighbour, and one to lose to a faster worker. */
+void layout_double_blocks(layout_t *layout, int workers, int halo_rows);
+
 /* Along an axis, the blocks of all ranks are numbered in one row of "cuts". */
 int layout_cut_count(const layout_t *layout, int axis);
 range_t layout_cut(const layout_t *layout, int axis, int cut);

@@ -181,10 +181,12 @@ static bool lay_out(plan_t *plan, const grid_t *grid, int ranks, const int block
                         : layout_make(&plan->layout, grid, ranks, blocks, workers);
 }
 
-static void shape_arrays(plan_t *plan)
+static void shape_arrays(plan_t *plan, const int blocks[2], int workers)
 {
     FOR_EACH (node, plan->graph->nodes)
         find_halo(plan, *node);
+    if (!plan->target.gpu && !blocks[AXIS_I])
+        layout_double_blocks(&plan->layout, workers, plan->halo[AXIS_J]);
     const int size[2] = {layout_block_size(&plan->layout, AXIS_I),
                          layout_block_size(&plan->layout, AXIS_J)};
     plan->storage = storage_make(plan->layout.grid, size, plan->halo, mostly_sweeps(plan->graph));
@@ -199,7 +201,7 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     plan->target.large = !plan->target.ahead && outgrows_caches(program, ranks, workers);
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target);
     if (!plan->patches)
-        shape_arrays(plan);
+        shape_arrays(plan, blocks, workers);
     else if (!mesh_halos_find(plan))
         return false;
     plan->needs = ARENA_NEW(&plan->arena, need_list_t, graph->nodes.count);
