@@ -22,6 +22,7 @@ libplanner_la_SOURCES += \
 	stencils/generator/cpu_row.c stencils/generator/cpu_row.h \
 	stencils/generator/generator.h \
 	stencils/generator/gpu.c stencils/generator/gpu.h \
+	stencils/generator/gpu_pairs.c stencils/generator/gpu_pairs.h \
 	stencils/generator/gpu_planes.c stencils/generator/gpu_planes.h \
 	stencils/generator/gpu_slides.c stencils/generator/gpu_slides.h \
 	stencils/generator/gpu_sweeps.c \

@@ -101,7 +101,10 @@ static kin_t find_family(arena_t *arena, expr_pool_t *pool, const walk_t *walk, 
     return best;
 }
 
-static const shape_t *central_member(kin_t family)
+/* The family's term at its centre, where its loads are most likely aligned; and its anchor. There
+ * may be no member there, as in a centred difference. */
+static const expr_t *central_term(expr_pool_t *pool, const walk_t *walk, kin_t family,
+                                  int anchor[2])
 {
     int64_t sum[2] = {0}, least = INT64_MAX;
     for (int n = 0; n < family.count; n++)
@@ -116,7 +119,11 @@ static const shape_t *central_member(kin_t family)
             central = member;
         }
     }
-    return central;
+    int shift[AXIS_COUNT] = {
+        (int)((sum[AXIS_I] - (int64_t)central->anchor[AXIS_I] * family.count) / family.count)};
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        anchor[axis] = central->anchor[axis] + shift[axis];
+    return expr_shift(pool, walk->terms.items[central->term].expr, shift);
 }
 
 /* Turns the family's members among the roots into reads of a new layer, and gives its value. */
@@ -124,13 +131,13 @@ static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const walk_t *wa
                              int symbol, store_list_t *roots)
 {
     const expr_t **rebuilt = ARENA_NEW(arena, const expr_t *, walk->terms.count);
-    const shape_t *central = central_member(family);
-    const expr_t *value = walk->terms.items[central->term].expr;
+    int anchor[2];
+    const expr_t *value = central_term(pool, walk, family, anchor);
     for (const shape_t *member = family.members; member < family.members + family.count; member++) {
         expr_t read = {
             .op = OP_READ, .single = value->single, .axes = value->axes, .symbol = symbol};
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            read.offset[axis] = member->anchor[axis] - central->anchor[axis];
+            read.offset[axis] = member->anchor[axis] - anchor[axis];
         if (expr_shift(pool, value, read.offset) == walk->terms.items[member->term].expr)
             rebuilt[member->term] = expr_leaf(pool, read);
     }
@@ -150,6 +157,7 @@ static void note_reads(expr_pool_t *pool, layer_t *layers, const layer_t *reader
         if (read->op != OP_READ || !is_layer(read->symbol))
             continue;
         layer_t *layer = &layers[layer_number(read->symbol)];
+        layer->feeds_layer |= is_layer(reader->symbol);
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
             layer->needed[axis] = range_hull(layer->needed[axis],
                                              range_shift(reader->needed[axis], read->offset[axis]));

@@ -13,6 +13,7 @@ typedef struct layer {
     const expr_t *value;
     range_t needed[2]; /* at these offsets along i and j from a point of the pass */
     int oldest_row;    /* that is read while the last of `needed` is the newest */
+    bool feeds_layer;  /* and not only the pass */
 } layer_t;
 
 typedef struct layering {

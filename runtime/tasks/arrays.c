@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "halo/wrapped.h"
 #include "runtime/tasks/elements.h"
 #include "runtime/tasks/gpu.h"
 #include "runtime/tasks/host.h"
@@ -62,12 +63,17 @@ starpu_data_handle_t guard_create(tasks_t *tasks)
 
 /* On a GPU, StarPU allocates the array. On a CPU its pages are placed by the first worker to touch
  * them. */
-static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block, size_t bytes)
+static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block, int slot,
+                                           size_t bytes)
 {
     size_t units = (bytes + UNIT - 1) / UNIT;
     if (!block->on_cpu)
         return keep(tasks, (buffer_t){0}, NULL, units, UNIT);
     size_t lead = (size_t)(tasks->buffers.count % STAGGER_PERIOD) * STAGGER;
+
+    /* A kernel streams only outputs that are aligned alike, and swaps mix these with a host's. */
+    const wrapped_t *kin = wrapped_kin(&tasks->plan, slot);
+    lead += kin ? (uintptr_t)kin->array.data % LINE_BYTES : 0;
     buffer_t buffer = {.bytes = lead + units * UNIT};
     buffer.mapping =
         mmap(NULL, buffer.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -101,7 +107,7 @@ starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int slot)
 {
     const int *field = &tasks->plan.graph->slots.items[slot];
     size_t bytes = plan_array_bytes(&tasks->plan, *field);
-    starpu_data_handle_t array = array_allocate(tasks, block, bytes);
+    starpu_data_handle_t array = array_allocate(tasks, block, slot, bytes);
     if (array) {
         task_call(tasks, block, tasks->clear, field, (double)bytes);
         task_use(tasks, block, array, STARPU_W);

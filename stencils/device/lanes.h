@@ -126,6 +126,17 @@ SD_FUNCTION int sd_align(const sd_bounds *bounds, int index, int size)
     return index - ((index - bounds->i_aligned) & (size - 1));
 }
 
+/* Some points of a row, as those before its whole lines, in them, and after them. */
+typedef struct sd_parts {
+    int edges[4];
+} sd_parts;
+
+SD_FUNCTION sd_parts sd_parts_of(const sd_bounds *bounds, int first, int end, int line)
+{
+    const int whole = sd_lesser(sd_align(bounds, first + line - 1, line), end);
+    return (sd_parts){{first, whole, sd_greater(sd_align(bounds, end, line), whole), end}};
+}
+
 /* ---- Memory ---- */
 
 #define SD_ACCESS(element, vector, choose)                                                         \
@@ -156,21 +167,38 @@ SD_ACCESS(double, sd_doubles, sd_choose)
 SD_ACCESS(float, sd_floats, sd_choosef)
 SD_ACCESS(int, sd_ints, sd_choose_ints)
 
-/* Stores that bypass the caches, so that memory need not first send the lines that they replace.
- * They must be aligned, and other cores see them only after sd_stream_end. */
-#if defined(SD_STREAM_DOUBLES) && defined(__clang__)
-#define sd_stream_double(to, value) __builtin_nontemporal_store(value, (sd_doubles *)(to))
-#define sd_stream_float(to, value) __builtin_nontemporal_store(value, (sd_floats *)(to))
-#define sd_stream_end __builtin_ia32_sfence
-#elif defined(SD_STREAM_DOUBLES)
-#define sd_stream_double SD_STREAM_DOUBLES
-#define sd_stream_float SD_STREAM_FLOATS
-#define sd_stream_end __builtin_ia32_sfence
-#else
-#define sd_stream_double sd_store_double
-#define sd_stream_float sd_store_float
+#ifndef SD_STREAM_DOUBLES
+#define SD_STREAM_DOUBLES sd_store_double
+#define SD_STREAM_FLOATS sd_store_float
 #define sd_stream_end()
+#else
+#define sd_stream_end __builtin_ia32_sfence
+#ifdef __clang__
+#undef SD_STREAM_DOUBLES
+#undef SD_STREAM_FLOATS
+#define SD_STREAM_DOUBLES(to, value) __builtin_nontemporal_store(value, (sd_doubles *)(to))
+#define SD_STREAM_FLOATS(to, value) __builtin_nontemporal_store(value, (sd_floats *)(to))
 #endif
+#endif
+
+enum { SD_LINE_BYTES = 64 };
+
+/* Stores that bypass the caches, so that memory need not first send the lines that they replace.
+ * Other cores see them only after sd_stream_end. A line that leaves in pieces is slow, so its
+ * vectors are held until the last has come. `place` counts elements from the start of some line. */
+#define SD_STREAM(element, vector, stream)                                                         \
+    typedef vector sd_held_##element[SD_LINE_BYTES / sizeof(vector)];                              \
+    SD_FUNCTION void sd_stream_##element(element to[], vector value, vector held[], int place)     \
+    {                                                                                              \
+        enum { PARTS = SD_LINE_BYTES / sizeof(vector) };                                           \
+        const int part = (int)((unsigned)place / SD_LANES % PARTS);                                \
+        held[part] = value;                                                                        \
+        for (int n = 0; n < PARTS && part == PARTS - 1; n++)                                       \
+            stream(&to[(sd_i64)(n - part) * SD_LANES], held[n]);                                   \
+    }
+
+SD_STREAM(double, sd_doubles, SD_STREAM_DOUBLES)
+SD_STREAM(float, sd_floats, SD_STREAM_FLOATS)
 
 /* ---- Functions ---- */
 

@@ -90,6 +90,16 @@ SD_FUNCTION double sd_from_neighbour(double value, int shift)
     return shift < 0 ? sd_shuffle_up(value, -shift) : sd_shuffle_down(value, shift);
 }
 
+/* Two doubles at a multiple of 16 bytes; a load's array must not change in the kernel. CUDA's
+ * compiler would take a plain access apart. */
+#if SD_CUDA
+#define sd_load_pair(address) __ldg((const double2 *)(address))
+#define sd_store_pair(address, x, y) __stwb((double2 *)(address), make_double2(x, y))
+#else
+#define sd_load_pair(address) (*(__global const double2 *)(address))
+#define sd_store_pair(address, x, y) (*(__global double2 *)(address) = (double2)(x, y))
+#endif
+
 /* Into the second-level cache. An address outside the arrays does no harm. */
 SD_FUNCTION void sd_prefetch(SD_GLOBAL const void *address)
 {

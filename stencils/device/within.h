@@ -96,19 +96,28 @@ SD_LOOK_UP_WITHIN(int)
 /* The bounds, with the alignment of the row whose index 0 is at this address. */
 SD_FUNCTION sd_bounds sd_aligned_to(sd_bounds bounds, const void *row, unsigned element_bytes)
 {
-    enum { LINE_BYTES = 64 };
-    bounds.i_aligned = -(int)((sd_u64)row % LINE_BYTES / element_bytes);
+    bounds.i_aligned = -(int)((sd_u64)row % SD_LINE_BYTES / element_bytes);
     return bounds;
 }
 
-/* A kernel's other arrays, and the other rows, may be aligned differently. */
+/* An edge between strips, moved back to where this row has a line's. */
+SD_FUNCTION int sd_move_edge(const sd_bounds *bounds, int edge, int begin, int end, int line)
+{
+    return edge == end ? end : sd_greater(sd_align(bounds, edge, line), begin);
+}
+
+/* A kernel's other arrays, and its other rows, may be aligned differently. Those get plain stores,
+ * and a prefetch so many elements `ahead`. */
 #define SD_STREAM_IF_ALIGNED(element, vector)                                                      \
-    SD_FUNCTION void sd_stream_if_aligned_##element(element to[], vector value)                    \
+    SD_FUNCTION void sd_stream_if_aligned_##element(element to[], vector value, vector held[],     \
+                                                    int place, sd_i64 ahead)                       \
     {                                                                                              \
-        if ((sd_u64)to % sizeof(value))                                                            \
+        if ((sd_u64)(to - place) % SD_LINE_BYTES == 0) {                                           \
+            sd_stream_##element(to, value, held, place);                                           \
+        } else {                                                                                   \
+            __builtin_prefetch(to + ahead, 0, 2);                                                  \
             sd_store_##element(to, value);                                                         \
-        else                                                                                       \
-            sd_stream_##element(to, value);                                                        \
+        }                                                                                          \
     }
 
 SD_STREAM_IF_ALIGNED(double, sd_doubles)

@@ -80,27 +80,52 @@ static int declare_rings(generator_t *generator, const layering_t *layering)
     return lead;
 }
 
+/* Computes one vector of a layer's newest row. */
+static void fill_ring(const row_loop_t *main_loop, const layer_t *layer)
+{
+    generator_t *generator = main_loop->body.generator;
+    int newest = layer->needed[AXIS_J].end - 1;
+    row_loop_t loop = *main_loop;
+    loop.body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
+    loop.body.rows = range_make(newest, newest + 1, 1);
+    text_line(&generator->code, "{");
+    const char *value = body_values(&loop.body)[0];
+    row_loop_prefetch(&loop);
+    text_line(&generator->code, "sd_store_double(&%s[i - strip], %s);",
+              ring_row(generator, layer->symbol, newest), value);
+    text_line(&generator->code, "}");
+}
+
+/* A short loop has too little arithmetic to hide its loads behind. So a layer that no other column
+ * needs is computed in the main loop, unless a guard may skip that. */
+static bool is_in_main_loop(const row_loop_t *main_loop, const layer_t *layer)
+{
+    return !main_loop->guard && !layer->feeds_layer &&
+           range_covers(range_make(0, 1, 1), layer->needed[AXIS_I]);
+}
+
+static void fill_rings_in_main_loop(const row_loop_t *main_loop)
+{
+    FOR_EACH (layer, ((const layering_t *)main_loop->body.data)->layers)
+        if (is_in_main_loop(main_loop, layer))
+            fill_ring(main_loop, layer);
+}
+
 static void compute_layers(generator_t *generator, const layering_t *layering,
                            const row_loop_t *main_loop, int lead)
 {
     text_t *code = &generator->code;
     FOR_EACH (layer, layering->layers) {
-        int newest = layer->needed[AXIS_J].end - 1;
-        for (int row = layer->oldest_row; row <= newest; row++)
+        for (int row = layer->oldest_row; row < layer->needed[AXIS_J].end; row++)
             text_line(code, "double *const %s = &%s[(unsigned)(j - j_begin + %d) %% %d][%d];",
                       ring_row(generator, layer->symbol, row), array_name(generator, layer->symbol),
                       lead + row - layer->oldest_row, ring_rows(layer), ring_margin(layering));
-        row_loop_t loop = *main_loop;
-        loop.body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
-        loop.body.rows = range_make(newest, newest + 1, 1);
         int depth = code->depth;
-        text_line(code, "if (j >= j_begin%s) {",
-                  plus(generator, 1 - range_count(layer->needed[AXIS_J])));
-        row_loop_open(&loop.body, layer->needed[AXIS_I], true);
-        const char *value = body_values(&loop.body)[0];
-        row_loop_prefetch(&loop);
-        text_line(code, "sd_store_double(&%s[i - strip], %s);",
-                  ring_row(generator, layer->symbol, newest), value);
+        text_line(code, "if (j >= j_begin%s%s) {",
+                  plus(generator, 1 - range_count(layer->needed[AXIS_J])),
+                  is_in_main_loop(main_loop, layer) ? " && j < j_begin" : "");
+        row_loop_open(&main_loop->body, layer->needed[AXIS_I], true);
+        fill_ring(main_loop, layer);
         close_blocks(generator, depth);
     }
     if (lead)
@@ -172,8 +197,8 @@ static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool
         bulk_bound(generator, AXIS_J, SIDE_LOW, 0), bulk_bound(generator, AXIS_J, SIDE_HIGH, 0));
     text_line(
         code,
-        "const sd_truth has_bulk = i_end - i_begin >= %s && j_count >= %d && k >= %d && k < %d;",
-        keeps_in_row(generator) ? "SD_LANES" : "1", rows, along[AXIS_K].begin, along[AXIS_K].end);
+        "const sd_truth has_bulk = i_end - i_begin >= %d && j_count >= %d && k >= %d && k < %d;",
+        keeps_in_row(generator) ? ROW_ALIGNMENT : 1, rows, along[AXIS_K].begin, along[AXIS_K].end);
     text_line(code, "const int j_end = has_bulk ? j_begin + j_count / %d * %d : j_begin;", rows,
               rows);
     if (has_rim) {
@@ -184,28 +209,49 @@ static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool
     text_line(code, "if (!has_bulk) continue;");
 }
 
+/* The bulk leaves the levels whose reads pass the top or the bottom to the rim, if they are few.
+ * Its addresses are then a constant apart, and need far fewer registers. */
+static range_t inner_levels(const generator_t *generator, const pass_t *bulk)
+{
+    enum { FEW = 16 }; /* one level in so many */
+    range_t all = bulk->box.along[AXIS_K], inner = all;
+    const range_t grid = range_make(0, generator->pool->grid->size[AXIS_K], 1);
+    walk_t walk = stores_walk(generator->code.arena, generator->pool, &bulk->stores);
+    FOR_EACH (term, walk.terms)
+        if (term->expr->op == OP_READ && !term->expr->fixed_level)
+            inner = range_intersect(inner, range_shift(grid, -term->expr->offset[AXIS_K]));
+    return FEW * (range_count(all) - range_count(inner)) <= range_count(all) ? inner : all;
+}
+
 static void parallel_function(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     const variant_t *variant = &generator->variant;
-    const pass_t *bulk = kernel_bulk(kernel);
     text_t *code = &generator->code;
+    pass_t inner = *kernel_bulk(kernel);
+    const pass_t *bulk = &inner;
+    inner.box.along[AXIS_K] = inner_levels(generator, bulk);
     layering_t layering = layers_find(code->arena, generator->pool, bulk, variant->layer_price);
     int rows = layering.layers.count ? 1 : variant->rows;
-    bool has_rim = kernel->has_core || rows > 1 || keeps_in_row(generator);
+    bool has_rim = kernel->has_core || rows > 1 || keeps_in_row(generator) ||
+                   !range_covers(bulk->box.along[AXIS_K], kernel->box.along[AXIS_K]);
     if (has_rim) {
         open_function(generator, true);
-        row_loop_write(&(row_loop_t){.body = body_of(generator, kernel->passes.items)});
+        row_loop_write(
+            &(row_loop_t){.body = body_of(generator, kernel->passes.items), .is_rim = true});
         close_blocks(generator, 0);
         text_add(code, "\n");
     }
     row_loop_t loop = {.body = body_of(generator, &layering.pass),
                        .guard = bulk->guard,
                        .streams = variant->streaming,
+                       .moves_strip = !layering.layers.count,
                        .ahead[AXIS_J] = rows * variant->look_ahead};
     loop.body.rows = range_make(0, rows, 1);
     loop.body.in_row = keeps_in_row(generator);
     loop.body.loaded = load_layer;
+    loop.body.data = &layering;
+    loop.prelude = fill_rings_in_main_loop;
 
     open_function(generator, false);
     int lead = declare_rings(generator, &layering);

@@ -37,13 +37,24 @@ void row_loop_prefetch(const row_loop_t *loop)
             prefetch(loop, &(expr_t){.symbol = store->field});
 }
 
-typedef enum { STORE_WHOLE, STORE_SOME, STORE_SCALAR } store_form_t;
+typedef enum { STORE_WHOLE = 1, STORE_SOME = 2, STORE_SCALAR = 4 } store_form_t;
+
+static void write_stream(const row_loop_t *loop, int field, int row, const char *value)
+{
+    generator_t *generator = loop->body.generator;
+    bool wraps = generator->target.wraps;
+    text_line(&generator->code, "sd_stream%s_%s(&%s, %s, %s_held[%d], place%s);",
+              wraps ? "_if_aligned" : "", element_name(generator, field),
+              target_code(generator, field, row), value, array_name(generator, field), row,
+              wraps
+                  ? FORMAT(", %d * %s", loop->ahead[AXIS_J], stride_code(generator, field, AXIS_J))
+                  : "");
+}
 
 static void write_stores(const row_loop_t *loop, const read_list_t *reads, const char **values,
                          store_form_t form)
 {
     generator_t *generator = loop->body.generator;
-    bool wraps = generator->target.wraps;
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++) {
         FOR_EACH (store, loop->body.stores) {
             const char *element = element_name(generator, store->field), *value = *values++;
@@ -52,52 +63,54 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
                 text_line(&generator->code, "%s = %s;", target, value);
             else if (form == STORE_SOME && !is_column(generator, store->field))
                 text_line(&generator->code,
-                          wraps ? "sd_store_within_%s(&%s, %s, within);"
-                                : "sd_store_some_%s(&%s, %s, some);",
+                          generator->target.wraps ? "sd_store_within_%s(&%s, %s, within);"
+                                                  : "sd_store_some_%s(&%s, %s, some);",
                           element, target, value);
+            else if (is_streamed(loop, reads, store->field))
+                write_stream(loop, store->field, row, value);
             else
-                text_line(&generator->code, "sd_%s_%s(&%s, %s);",
-                          !is_streamed(loop, reads, store->field) ? "store"
-                          : wraps                                 ? "stream_if_aligned"
-                                                                  : "stream",
-                          element, target, value);
+                text_line(&generator->code, "sd_store_%s(&%s, %s);", element, target, value);
         }
     }
 }
 
-/* Opens the block for the points from `begin` to `end` where the guard holds for all of them. */
-static void open_guarded(const row_loop_t *loop, const char *begin, const char *end)
+/* ---- Loops ---- */
+
+static void declare_within(generator_t *generator)
 {
-    generator_t *generator = loop->body.generator;
-    text_t *code = &generator->code;
-    if (loop->guard) {
-        text_line(code, "sd_mask unusual = {0};");
-        body_check_guard(&loop->body, loop->guard);
-        text_line(code, "if (__builtin_expect(sd_any(unusual), 0)) {");
-        for (int row = 0; row < loop->body.rows.end; row++)
-            text_line(code, "%s_rim(bounds, arrays, uniforms, %s, %s, j%s, k);", generator->name,
-                      begin, end, plus(generator, row));
-        text_line(code, "} else {");
-    }
+    if (generator->target.wraps)
+        text_line(&generator->code,
+                  "const sd_within within = sd_lanes_within(i, sd_greater(i, first), "
+                  "sd_lesser(i + SD_LANES, end));");
+}
+
+/* Opens a loop over the points before the whole units of a row, those in them, and those after. A
+ * loop that has to keep in the row then moves only its start, and the compiler sees addresses that
+ * rise evenly. */
+static void open_parts(text_t *code, const char *first, const char *end, const char *unit)
+{
+    text_line(code, "const sd_parts parts = sd_parts_of(&b, %s, %s, %s);", first, end, unit);
+    text_line(code, "#pragma GCC unroll 1");
+    text_line(code, "for (int part = 0; part < 3; part++) {");
+    text_line(code, "const int first = parts.edges[part], end = parts.edges[part + 1];");
+    text_line(code, "if (first == end) continue;");
 }
 
 void row_loop_open(const body_t *body, range_t reach, bool aligned)
 {
     generator_t *generator = body->generator;
     text_t *code = &generator->code;
-    const char *before = plus(generator, reach.begin), *after = plus(generator, reach.end - 1);
-    text_line(code, "for (int next = %s; next < end%s; next += SD_LANES) {",
-              aligned ? FORMAT("sd_align(&b, first%s, SD_LANES)", before) : "first", after);
-    if (body->in_row)
-        text_line(code, "const int i = sd_lesser(sd_greater(next, i_begin%s), i_end%s - SD_LANES);",
-                  before, after);
-    else
-        text_line(code, "const int i = next;");
-    if (generator->target.wraps)
-        text_line(code,
-                  "const sd_within within = sd_lanes_within(i, sd_greater(next, first%s), "
-                  "sd_lesser(next + SD_LANES, end%s));",
-                  before, after);
+    const char *after = plus(generator, reach.end - 1), *end = FORMAT("end%s", after);
+    const char *first = FORMAT("first%s", plus(generator, reach.begin));
+    if (body->in_row) {
+        open_parts(code, first, end, "SD_LANES");
+        first = FORMAT("sd_lesser(first, i_end%s - SD_LANES)", after);
+        end = "end";
+    } else if (aligned) {
+        first = FORMAT("sd_align(&b, %s, SD_LANES)", first);
+    }
+    text_line(code, "for (int i = %s; i < %s; i += SD_LANES) {", first, end);
+    declare_within(generator);
 }
 
 /* Each of a host's rows has its own alignment. Columns keep that of their strip. */
@@ -107,15 +120,118 @@ static void align_to_first_store(const row_loop_t *loop)
     if (!generator->target.wraps || generator->kernel->columns.count || !loop->body.stores.count)
         return;
     int field = loop->body.stores.items[0].field;
-    text_line(&generator->code, "{");
     text_line(&generator->code, "const sd_bounds b = sd_aligned_to(*bounds, &%s[%s], %d);",
               array_name(generator, field), position_code(generator, field, AXES_J | AXES_K),
               type_size(generator->fields[field].type));
 }
 
-static void open_whole(text_t *code)
+/* A line has a cache line's worth of doubles, and of all that is streamed. */
+static void declare_lines(const row_loop_t *loop, const read_list_t *reads)
 {
-    text_line(code, "if (__builtin_expect(next >= whole && next < whole_end, 1)) {");
+    generator_t *generator = loop->body.generator;
+    int line = LINE_BYTES / sizeof(double);
+    FOR_EACH (store, loop->body.stores) {
+        if (!is_streamed(loop, reads, store->field))
+            continue;
+        line = max_int(line, LINE_BYTES / type_size(generator->fields[store->field].type));
+        text_line(&generator->code, "sd_held_%s %s_held[%d];",
+                  element_name(generator, store->field), array_name(generator, store->field),
+                  loop->body.rows.end);
+    }
+    text_line(&generator->code, "enum { LINE = %d };", line);
+}
+
+/* Opens a loop over those vectors of a line that have points. */
+static void open_vectors(generator_t *generator, int forms)
+{
+    text_t *code = &generator->code;
+    if (forms == STORE_WHOLE)
+        text_line(code, "#pragma GCC unroll 2");
+    text_line(code, "for (int place = 0; place < LINE; place += SD_LANES) {");
+    text_line(code, "const int i = line + place;");
+    if (forms & STORE_SOME)
+        text_line(code, "if (i + SD_LANES <= first || i >= end) continue;");
+    declare_within(generator);
+}
+
+/* Opens the block for a line's points, or the row's only one, if the guard holds for them all. */
+static void open_guarded(const row_loop_t *loop, int forms)
+{
+    generator_t *generator = loop->body.generator;
+    text_t *code = &generator->code;
+    if (!loop->guard)
+        return;
+    int depth = code->depth;
+    text_line(code, "sd_mask unusual = {0};");
+    if (forms != STORE_SCALAR)
+        open_vectors(generator, forms);
+    body_check_guard(&loop->body, loop->guard);
+    close_blocks(generator, depth);
+    text_line(code, "if (__builtin_expect(sd_any(unusual), 0)) {");
+    for (int row = 0; row < loop->body.rows.end; row++)
+        text_line(code, "%s_rim(bounds, arrays, uniforms, %s, j%s, k);", generator->name,
+                  forms == STORE_SCALAR ? "first, end"
+                                        : "sd_greater(line, first), sd_lesser(line + LINE, end)",
+                  plus(generator, row));
+    text_line(code, "} else {");
+}
+
+static void store_some(const row_loop_t *loop, const read_list_t *reads, const char **values)
+{
+    generator_t *generator = loop->body.generator;
+    if (!generator->target.wraps)
+        text_line(&generator->code, "const sd_mask some = sd_between(i, first, end);");
+    write_stores(loop, reads, values, STORE_SOME);
+
+    /* The ends of rows are not streamed, so their lines have to come from memory. */
+    FOR_EACH (store, loop->body.stores)
+        if (loop->ahead[AXIS_J] && is_streamed(loop, reads, store->field))
+            prefetch(loop, &(expr_t){.symbol = store->field});
+}
+
+/* The loop over a part's lines, for parts with those forms of store. */
+static void write_lines(const row_loop_t *loop, const read_list_t *reads, int forms)
+{
+    generator_t *generator = loop->body.generator;
+    text_t *code = &generator->code;
+    int depth = code->depth;
+    text_line(code, "for (int line = %s; line < end; line += LINE) {",
+              forms == STORE_WHOLE ? "first"
+              : loop->body.in_row  ? "sd_lesser(first, i_end - LINE)"
+                                   : "sd_align(&b, first, LINE)");
+    open_guarded(loop, forms);
+    open_vectors(generator, forms);
+    if (generator->kernel->columns.count)
+        text_line(code, "const int column = i - strip;");
+    if (loop->prelude)
+        loop->prelude(loop);
+    body_t body = loop->body;
+    body.in_row |= forms == STORE_WHOLE;
+    const char **values = body_values(&body);
+    text_line(code, "if (place == 0) {");
+    row_loop_prefetch(loop);
+    text_line(code, "}");
+    bool both = forms == (STORE_WHOLE | STORE_SOME);
+    if (both)
+        text_line(code, "if (__builtin_expect(part == 1, 1)) {");
+    if (forms & STORE_WHOLE)
+        write_stores(loop, reads, values, STORE_WHOLE);
+    if (both)
+        text_line(code, "} else {");
+    if (forms & STORE_SOME)
+        store_some(loop, reads, values);
+    close_blocks(generator, depth);
+}
+
+/* Whole lines get a loop of their own if the tests for the others would slow a short body, or if it
+ * would load with masks. Else the compiler is spared the second copy. */
+static bool has_two_loops(const row_loop_t *loop)
+{
+    enum { MOST_TERMS = 250 };
+    generator_t *generator = loop->body.generator;
+    return !loop->is_rim &&
+           ((generator->target.wraps && !loop->body.in_row) ||
+            body_walk(generator->code.arena, &loop->body).terms.count <= MOST_TERMS);
 }
 
 void row_loop_write(const row_loop_t *loop)
@@ -124,46 +240,26 @@ void row_loop_write(const row_loop_t *loop)
     text_t *code = &generator->code;
     read_list_t reads = leading_reads(loop);
     int depth = code->depth;
+    text_line(code, "{");
     if (!axes_have(generator->kernel->axes, AXIS_I)) {
-        text_line(code, "{");
-        open_guarded(loop, "first", "end");
+        open_guarded(loop, STORE_SCALAR);
         write_stores(loop, &reads, body_values(&loop->body), STORE_SCALAR);
         close_blocks(generator, depth);
         return;
     }
-
     align_to_first_store(loop);
-
-    /* A cache line is streamed whole or not at all. */
-    int line = 0;
-    FOR_EACH (store, loop->body.stores)
-        if (is_streamed(loop, &reads, store->field))
-            line = max_int(line, LINE_BYTES / type_size(generator->fields[store->field].type));
-    const char *unit = line ? FORMAT("%d", line) : "SD_LANES";
-    text_line(
-        code,
-        "const int whole = sd_align(&b, first + %s - 1, %s), whole_end = sd_align(&b, end, %s);",
-        unit, unit, unit);
-    row_loop_open(&loop->body, range_make(0, 1, 1), true);
-    if (generator->kernel->columns.count)
-        text_line(code, "const int column = i - strip;");
-    open_guarded(loop, "sd_greater(next, first)", "sd_lesser(next + SD_LANES, end)");
-
-    /* A sweep cannot move a vector over columns that it has done, so it has a body without masks.
-     */
-    bool twice = generator->target.wraps && kernel_is_sweep(generator->kernel);
-    body_t body = loop->body;
-    body.in_row |= twice;
-    if (twice)
-        open_whole(code);
-    const char **values = body_values(&body);
-    row_loop_prefetch(loop);
-    if (!twice)
-        open_whole(code);
-    write_stores(loop, &reads, values, STORE_WHOLE);
-    text_line(code, "} else {");
-    if (!generator->target.wraps)
-        text_line(code, "const sd_mask some = sd_between(i, first, end);");
-    write_stores(loop, &reads, twice ? body_values(&loop->body) : values, STORE_SOME);
+    declare_lines(loop, &reads);
+    const char *edge = loop->body.in_row && loop->moves_strip
+                           ? "sd_move_edge(&b, %s, i_begin, i_end, LINE)"
+                           : "%s";
+    open_parts(code, FORMAT(edge, "first"), FORMAT(edge, "end"), "LINE");
+    if (has_two_loops(loop)) {
+        text_line(code, "if (part == 1) {");
+        write_lines(loop, &reads, STORE_WHOLE);
+        text_line(code, "} else {");
+        write_lines(loop, &reads, STORE_SOME);
+    } else {
+        write_lines(loop, &reads, STORE_WHOLE | STORE_SOME);
+    }
     close_blocks(generator, depth);
 }

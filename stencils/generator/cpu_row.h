@@ -1,5 +1,5 @@
-/* The innermost loop of a CPU kernel: along i from `first` to `end`, a whole aligned vector at a
- * time. At the two ends it computes lanes that it does not store. */
+/* The innermost loop of a CPU kernel: along i from `first` to `end`, a cache line's aligned vectors
+ * at a time. At the two ends it computes lanes that it does not store. */
 #ifndef SUNDOG_STENCILS_GENERATOR_CPU_ROW_H
 #define SUNDOG_STENCILS_GENERATOR_CPU_ROW_H
 
@@ -8,15 +8,16 @@
 typedef struct row_loop {
     body_t body;
     const expr_t *guard; /* where it fails, the kernel's function for the rim takes over */
-    bool streams;
+    bool streams, is_rim;
+    bool moves_strip; /* in a host's arrays, the edges between strips follow each row's alignment */
     int ahead[AXIS_COUNT]; /* the shift at which its leading reads and its stores are prefetched */
+    void (*prelude)(const struct row_loop *loop); /* adds code before each vector's; or NULL */
 } row_loop_t;
 
 void row_loop_write(const row_loop_t *loop);
 
-/* Opens a loop over the vectors of those points, widened by `reach`. `next` is a vector's first
- * point, and `i` its first lane: with body->in_row, the nearest for which all lie from i_begin to
- * i_end. */
+/* Opens a loop over the vectors of those points, widened by `reach`. `i` is a vector's first
+ * lane. With body->in_row, all lanes lie from i_begin to i_end, widened likewise. */
 void row_loop_open(const body_t *body, range_t reach, bool aligned);
 
 /* Prefetches for a loop whose stores are written elsewhere. */

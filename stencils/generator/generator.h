@@ -32,6 +32,7 @@ typedef struct variant {
     branching_t branching;
     bool streaming; /* what will not be read again bypasses the caches */
     bool planes;    /* a GPU's thread block keeps the levels that it reads on the chip */
+    bool pairs;     /* a GPU's thread has two columns */
 } variant_t;
 
 typedef LIST(variant_t) variant_list_t;
@@ -58,7 +59,7 @@ typedef struct generator {
     int lane_axis; /* along which a CPU's vectors lie, or NO_LANES */
 } generator_t;
 
-enum { NO_LANES = 31, LINE_BYTES = 64 /* of a cache */ };
+enum { NO_LANES = 31 };
 
 /* The variants of generator->kernel that are worth a trial. The first is the one that should win.
  */

@@ -2,6 +2,7 @@
  * stores coalesce. */
 #include "stencils/generator/gpu.h"
 
+#include "stencils/generator/gpu_pairs.h"
 #include "stencils/generator/gpu_planes.h"
 #include "stencils/generator/gpu_slides.h"
 #include "stencils/generator/mesh.h"
@@ -120,7 +121,7 @@ bool gpu_divides(const body_t *body)
     return false;
 }
 
-static const char *bulk_test(generator_t *generator, int axis, const char *index, int count)
+const char *gpu_bulk_test(generator_t *generator, int axis, const char *index, int count)
 {
     range_t range = kernel_bulk(generator->kernel)->box.along[axis];
     if (range_covers(range, generator->kernel->box.along[axis]))
@@ -147,11 +148,12 @@ static void write_bulk(generator_t *generator, const held_t *held)
 
     /* Where threads hand values to each other, the whole warp must take the same way. */
     bool together = range_count(layering->columns) > 1;
-    const char *column_test = bulk_test(generator, AXIS_I, "i", 1);
+    const char *column_test = gpu_bulk_test(generator, AXIS_I, "i", 1);
     body.branching = together ? BRANCH_NEVER : body.branching;
     text_line(code, "if (%sfirst + %d <= b.j_end%s%s%s) {",
               held->planes.fields.count ? "has_point && " : "", rows, together ? "" : column_test,
-              bulk_test(generator, AXIS_J, "first", rows), bulk_test(generator, AXIS_K, "k", 1));
+              gpu_bulk_test(generator, AXIS_J, "first", rows),
+              gpu_bulk_test(generator, AXIS_K, "k", 1));
     text_line(code, "const int j = first;");
     text_line(code, "bool unusual = false;");
     compute_layers(&body, layering);
@@ -185,6 +187,23 @@ static void prefetch(generator_t *generator, const int_list_t *copied)
     text_line(code, "}");
 }
 
+void gpu_declare_first_row(generator_t *generator)
+{
+    text_line(&generator->code,
+              "const int first = b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d;",
+              generator->variant.rows);
+}
+
+void gpu_write_rows(generator_t *generator, const char *test)
+{
+    text_t *code = &generator->code;
+    text_line(code, "#pragma unroll 1");
+    text_line(code, "for (int j = first; %sj < sd_lesser(first + %d, b.j_end); j++) {", test,
+              generator->variant.rows);
+    body_t body = body_of(generator, generator->kernel->passes.items);
+    gpu_write_stores(&body, body_values(&body));
+}
+
 static launch_t write_parallel(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
@@ -209,9 +228,7 @@ static launch_t write_parallel(generator_t *generator)
             "const bool has_point = i >= max(start, b.i_begin) && i < min(start + %d, b.i_end);",
             useful);
     }
-    text_line(code,
-              "const int first = b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d;",
-              variant->rows);
+    gpu_declare_first_row(generator);
     int levels = max_int(variant->levels, 1);
     held_t held = {.layering = layering};
     if (levels > 1 && !layering.layers.count && variant->planes)
@@ -231,11 +248,7 @@ static launch_t write_parallel(generator_t *generator)
         prefetch(generator, &held.planes.fields);
     planes_advance(generator, &held.planes);
     write_bulk(generator, &held);
-    text_line(code, "#pragma unroll 1");
-    text_line(code, "for (int j = first; has_point && j < sd_lesser(first + %d, b.j_end); j++) {",
-              variant->rows);
-    body_t body = body_of(generator, generator->kernel->passes.items);
-    gpu_write_stores(&body, body_values(&body));
+    gpu_write_rows(generator, "has_point && ");
     int height = variant->threads / variant->columns;
     return (launch_t){.threads = {variant->columns, height},
                       .tile = {variant->columns * useful / WARP, height * variant->rows, levels},
@@ -272,6 +285,7 @@ launch_t generate_gpu(generator_t *generator)
     launch_t launch = generator->kernel->axes & AXES_LOCATIONS ? mesh_write_gpu(generator)
                       : kernel_is_sweep(generator->kernel)     ? gpu_write_sweeps(generator)
                       : generator->kernel->reduces             ? write_reduction(generator)
+                      : generator->variant.pairs               ? pairs_write(generator)
                                                                : write_parallel(generator);
     close_blocks(generator, 0);
     return launch;

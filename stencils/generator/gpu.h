@@ -1,4 +1,4 @@
-/* What the two files of the GPU's generator share. */
+/* What the files of the GPU's generator share. */
 #ifndef SUNDOG_STENCILS_GENERATOR_GPU_H
 #define SUNDOG_STENCILS_GENERATOR_GPU_H
 
@@ -15,5 +15,13 @@ bool gpu_divides(const body_t *body);
 
 /* The body of a kernel of sweeps, in which a thread has a column. */
 launch_t gpu_write_sweeps(generator_t *generator);
+
+/* "", or " && " and the test that `count` points from `index` on lie in the kernel's bulk. */
+const char *gpu_bulk_test(generator_t *generator, int axis, const char *index, int count);
+
+/* A thread's rows start at `first`. The second function opens a loop that computes them the general
+ * way; `test` is "", or a further condition and " && ". */
+void gpu_declare_first_row(generator_t *generator);
+void gpu_write_rows(generator_t *generator, const char *test);
 
 #endif

@@ -71,19 +71,22 @@ static bool is_streamed(const body_t *body, const read_list_t *reads, int field)
 static void store_vectors(const body_t *body, const read_list_t *reads, const char **values)
 {
     generator_t *generator = body->generator;
+    text_t *code = &generator->code;
     range_t levels = body->levels;
-    text_line(&generator->code, "if (k + SD_LANES <= %d) {", levels.end);
+    text_line(code, "if (k + SD_LANES <= %d) {", levels.end);
     for (int some = 0; some <= 1; some++) {
         for (int n = 0; n < body->stores.count; n++) {
             int field = body->stores.items[n].field;
-            text_line(&generator->code, "sd_%s_%s(&%s, %s%s);",
-                      some                              ? "store_some"
-                      : is_streamed(body, reads, field) ? "stream"
-                                                        : "store",
-                      element_name(generator, field), target_code(generator, field, 0), values[n],
-                      some ? FORMAT(", sd_between(k, 0, %d)", levels.end) : "");
+            const char *call = FORMAT("%s(&%s, %s", element_name(generator, field),
+                                      target_code(generator, field, 0), values[n]);
+            if (some)
+                text_line(code, "sd_store_some_%s, sd_between(k, 0, %d));", call, levels.end);
+            else if (is_streamed(body, reads, field))
+                text_line(code, "sd_stream_%s, %s_held, k);", call, array_name(generator, field));
+            else
+                text_line(code, "sd_store_%s);", call);
         }
-        text_line(&generator->code, some ? "}" : "} else {");
+        text_line(code, some ? "}" : "} else {");
     }
 }
 
@@ -102,6 +105,10 @@ static void write_vectors(generator_t *generator, const pass_t *pass)
     FOR_EACH (layer, layering.layers)
         for (int use = 0; use < layer->paths.count; use++)
             fetch_column(generator, layer, use, pass->box);
+    FOR_EACH (store, pass->stores)
+        if (is_streamed(&whole, &reads, store->field))
+            text_line(code, "sd_held_%s %s_held;", element_name(generator, store->field),
+                      array_name(generator, store->field));
     open_column_levels(generator, pass, "SD_LANES");
     body_t body = column_body(&column, &layering.pass);
     const char **values = body_values(&body);

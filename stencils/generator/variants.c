@@ -1,5 +1,6 @@
 /* Which variant of a kernel to take, and which others to try. The numbers come from tuning the
  * benchmark's kernels; see docs/performance.md. */
+#include "stencils/generator/gpu_pairs.h"
 #include "stencils/generator/gpu_planes.h"
 #include "stencils/generator/mesh.h"
 #include "stencils/layers.h"
@@ -11,16 +12,18 @@ typedef struct traits {
     bool shares;     /* those rows save a good part of the work */
     bool layered;    /* layers save most of the work, which pays for their loops or idle threads */
     int ring_rows;   /* that those layers keep */
+    int live_rows;   /* of fields, that a row leaves in the cache for the next, or prefetches */
     bool deep;       /* it reads other levels */
 } traits_t;
 
 enum {
     MOST_ROW_LOADS = 56,
     MOST_ROW_COST = 600,
-    HEAVY_COST = 250,     /* above which a GPU thread wants more registers than it can have */
-    MANY_FIELDS = 8,      /* whose loads a GPU thread cannot all have in flight */
-    COST_PER_FIELD = 40,  /* above which a CPU waits for arithmetic, not for memory */
-    CACHED_BYTES = 262144 /* of a strip's rings or temporaries, for a CPU's second cache */
+    HEAVY_COST = 250,      /* above which a GPU thread wants more registers than it can have */
+    MANY_FIELDS = 8,       /* whose loads a GPU thread cannot all have in flight */
+    COST_PER_FIELD = 40,   /* above which a CPU waits for arithmetic, not for memory */
+    CACHED_BYTES = 262144, /* of a strip's rings or temporaries, for a CPU's second cache */
+    LIVE_BYTES = 655360    /* the same, of its fields' rows */
 };
 
 static traits_t measure(const generator_t *generator, int rows)
@@ -30,7 +33,14 @@ static traits_t measure(const generator_t *generator, int rows)
     body.rows = range_make(0, rows, 1);
     walk_t walk = body_walk(&scratch, &body);
     traits_t traits = {.rows = 1};
+    int_list_t fields = {0}, lines = {0};
     FOR_EACH (term, walk.terms) {
+        if (term->expr->op == OP_READ && axes_have(term->expr->axes, AXIS_I)) {
+            list_include(&scratch, &fields, term->expr->symbol);
+            list_include(&scratch, &lines,
+                         term->expr->symbol * 64 + (term->expr->offset[AXIS_J] & 63));
+        }
+        traits.live_rows = fields.count + lines.count;
         traits.loads += term->expr->op == OP_READ;
         traits.cost += operations[term->expr->op].cost;
         traits.deep |=
@@ -96,14 +106,15 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
         8.0 * kernel->fields.count * (double)generator->storage->of[kernel->axes].elements;
     bool large = generator->target.large;
     traits_t traits = traits_of(generator);
-    int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, WHOLE_ROWS);
+    int plain = columns_within(LIVE_BYTES, 8.0 * traits.live_rows, 512, WHOLE_ROWS);
+    int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, plain);
     bool heavy = traits.cost > max_int(HEAVY_COST, COST_PER_FIELD * kernel->fields.count);
     LIST_PUSH(arena, *variants,
               {.rows = traits.shares ? traits.rows : 1,
                .layer_price = traits.layered ? LAYER_PRICE
                               : heavy        ? 2 * LAYER_PRICE
                                              : 0,
-               .columns = traits.layered || heavy ? strip : WHOLE_ROWS,
+               .columns = traits.layered || heavy ? strip : plain,
                .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
@@ -151,6 +162,20 @@ static variant_t gpu_plain(const generator_t *generator)
                        .threads = 128,
                        .resident = 4,
                        .branching = BRANCH_TO_SAVE_LOADS};
+}
+
+/* Adds the variants with two columns for each thread. One may take the default's place. */
+static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain, bool first)
+{
+    const variant_t paired = {.rows = (3 * plain.rows + 3) / 4,
+                              .columns = plain.columns,
+                              .threads = plain.threads,
+                              .resident = plain.resident,
+                              .pairs = true};
+    ALSO(other = first ? other : paired);
+    ALSO(other = paired, other.rows = paired.rows > 2 ? 2 : 3);
+    if (first)
+        variants->items[0] = paired;
 }
 
 static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_list_t *variants)
@@ -209,6 +234,9 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     layered.resident = 4;
     if (traits.ring_rows)
         LIST_PUSH(arena, *variants, layered);
+    bool light = traits.cost <= HEAVY_COST && !traits.layered && !plain.look_ahead;
+    if (pairs_suit(generator))
+        add_pairs(arena, variants, plain, light);
 }
 
 static void limit_threads(variant_t *variant, int most)
@@ -241,8 +269,8 @@ const char *variant_describe(arena_t *arena, variant_t variant)
     return arena_format(
         arena,
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
-        "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d",
+        "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d",
         variant.rows, variant.levels, variant.window, variant.layer_price, variant.columns,
         variant.threads, variant.resident, variant.look_ahead, variant.branching, variant.streaming,
-        variant.sharers, variant.planes);
+        variant.sharers, variant.planes, variant.pairs);
 }

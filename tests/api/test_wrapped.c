@@ -139,6 +139,20 @@ static void hand_written_and_generated_stages(void)
     }
 }
 
+/* Tuning streams these rows, and cuts them into strips. The arrays, and the rows of each, are
+ * aligned differently. */
+static void rows_of_many_cache_lines(void)
+{
+    static const char text[] =
+        "grid 150, 5, 3\nperiodic i, j, k\nfield a, b\nfield c : f32\n"
+        "step { b = (a[i-1] + a[i+1, k+1] + a[j+1]) / 4; c = a - a[k-1]; swap a, b }\n";
+    for (int seed = 0; seed < 2 && rank_count == 1; seed++) {
+        random_seed(seed);
+        compare(program_from(text, NULL, 0), true,
+                (sundog_run_options){.blocks = {1}, .steps_per_pass = 1, .tune = true});
+    }
+}
+
 /* The last has kernels that were compiled for another size. */
 typedef enum { AS_USUAL, TUNED, AHEAD_OF_TIME, RESIZED } manner_t;
 
@@ -237,7 +251,8 @@ static void random_programs(void)
 int main(void)
 {
     const test_t tests[] = {TEST(random_programs), TEST(listed_points_and_computed_indices),
-                            TEST(hand_written_and_generated_stages)};
+                            TEST(hand_written_and_generated_stages),
+                            TEST(rows_of_many_cache_lines)};
     char *compiler;
     CHECK(asprintf(&compiler, "%s/tests/programs/quick-cc", getenv("srcdir")) > 0);
     setenv("SUNDOG_CC", compiler, 0);

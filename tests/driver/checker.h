@@ -11,7 +11,7 @@ enum { MOST_LAYOUTS = 16 };
 /* If a layout is tuned, all go on after the case's steps for this many rounds, in which each
  * variant of a kernel has its turn. They are compared after every round, before an error can fade.
  */
-enum { TUNED_ROUNDS = 13 };
+enum { TUNED_ROUNDS = 15 };
 
 typedef struct checker {
     sundog_context *context;

@@ -1,0 +1,105 @@
+#include "stencils/generator/gpu_pairs.h"
+
+#include "stencils/generator/gpu.h"
+
+bool pairs_suit(const generator_t *generator)
+{
+    const kernel_t *kernel = generator->kernel;
+    bool doubles = true;
+    FOR_EACH (store, kernel_bulk(kernel)->stores)
+        doubles &= generator->fields[store->field].type == SUNDOG_F64;
+    return doubles && !generator->target.wraps && !generator->target.ahead &&
+           generator->storage->of[kernel->axes].aligned && !kernel_bulk(kernel)->guard;
+}
+
+/* The read of the even column of a read's pair; or NULL if it is loaded alone. */
+static const expr_t *pair_of(const generator_t *generator, const expr_t *read)
+{
+    if (read->op != OP_READ || read->looked_up || !axes_have(read->axes, AXIS_I) ||
+        generator->fields[read->symbol].type != SUNDOG_F64 ||
+        kernel_stores(generator->kernel, read->symbol))
+        return NULL;
+    return expr_shift(generator->pool, read, (const int[]){-(read->offset[AXIS_I] & 1), 0, 0});
+}
+
+static const char *take_from_pair(const body_t *body, const expr_t *read)
+{
+    const generator_t *generator = body->generator;
+    const expr_t *pair = pair_of(generator, read);
+    return !pair ? NULL
+                 : FORMAT("%s_pair.%c", read_name(generator, pair), pair == read ? 'x' : 'y');
+}
+
+static void load_pairs(const body_t *body)
+{
+    generator_t *generator = body->generator;
+    declare_positions(generator, &generator->kernel->fields);
+    walk_t walk = body_walk(generator->code.arena, body);
+    read_list_t loaded = {0};
+    FOR_EACH (term, walk.terms) {
+        const expr_t *pair = pair_of(generator, term->expr);
+        FOR_EACH (earlier, loaded)
+            pair = *earlier == pair ? NULL : pair;
+        if (!pair)
+            continue;
+        LIST_PUSH(generator->code.arena, loaded, pair);
+        text_line(&generator->code, "const double2 %s_pair = sd_load_pair(&%s);",
+                  read_name(generator, pair), element_code(generator, pair, body->levels));
+    }
+}
+
+static void write_bulk(generator_t *generator)
+{
+    const pass_t *bulk = kernel_bulk(generator->kernel);
+    text_t *code = &generator->code;
+    int rows = generator->variant.rows, depth = code->depth;
+    body_t body = body_of(generator, bulk);
+    body.quick_division = gpu_divides(&body);
+    body.rows = range_make(0, rows, 1);
+    body.branching = BRANCH_NEVER;
+    body.loaded = take_from_pair;
+    body.stores = (store_list_t){0};
+    FOR_EACH (store, bulk->stores)
+        for (int column = 0; column < 2; column++)
+            LIST_PUSH(code->arena, body.stores,
+                      {store->field,
+                       expr_shift(generator->pool, store->value, (const int[]){column, 0, 0})});
+
+    text_line(
+        code, "if (pair >= b.i_begin && pair + 2 <= b.i_end && first + %d <= b.j_end%s%s%s) {",
+        rows, gpu_bulk_test(generator, AXIS_I, "pair", 2),
+        gpu_bulk_test(generator, AXIS_J, "first", rows), gpu_bulk_test(generator, AXIS_K, "k", 1));
+    text_line(code, "const int i = pair, j = first;");
+    text_line(code, "bool unusual = false;");
+    load_pairs(&body);
+    text_line(code, "{");
+    const char **values = body_values(&body);
+    text_line(code, "if (!unusual) {");
+    for (int row = 0; row < rows; row++) {
+        FOR_EACH (store, bulk->stores) {
+            text_line(code, "sd_store_pair(&%s, %s, %s);",
+                      target_code(generator, store->field, row), values[0], values[1]);
+            values += 2;
+        }
+    }
+    text_line(code, "return;");
+    close_blocks(generator, depth);
+}
+
+launch_t pairs_write(generator_t *generator)
+{
+    const variant_t *variant = &generator->variant;
+    text_t *code = &generator->code;
+    text_line(code,
+              "const int pair = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) * 2;");
+    gpu_declare_first_row(generator);
+    text_line(code, "const int k = b.k_begin + SD_GROUP(z);");
+    write_bulk(generator);
+    text_line(code, "#pragma unroll 1");
+    text_line(code,
+              "for (int i = sd_greater(pair, b.i_begin); i < sd_lesser(pair + 2, b.i_end); i++) {");
+    gpu_write_rows(generator, "");
+    int height = variant->threads / variant->columns;
+    return (launch_t){.threads = {variant->columns, height},
+                      .tile = {2 * variant->columns, height * variant->rows, 1}};
+}
