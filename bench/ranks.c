@@ -87,6 +87,27 @@ static bool agree(outcome_t expected, outcome_t got)
     return isnormal(strtod(expected.reports, NULL)) && strcmp(expected.reports, got.reports) == 0;
 }
 
+/* A machine's speed drifts from job to job, so the versions take turns, and each has its median.
+ * A version whose reports change gets none. */
+static void run_in_turn(bench_t *bench, const model_t *model, const job_t *jobs, int count,
+                        outcome_t *outcomes)
+{
+    enum { ROUNDS = 3 };
+    double seconds[count][ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int n = 0; n < count; n++) {
+            outcome_t outcome = run_job(bench, model, jobs[n]);
+            seconds[n][round] = outcome.seconds;
+            if (round == 0)
+                outcomes[n] = outcome;
+            else if (!agree(outcomes[n], outcome))
+                outcomes[n].reports = "";
+        }
+    }
+    for (int n = 0; n < count; n++)
+        outcomes[n].seconds = median(seconds[n], ROUNDS);
+}
+
 /* A member of the plan's prediction. */
 static double predicted(const model_t *model, sundog_plan_options options, const char *key)
 {
@@ -134,9 +155,10 @@ static void compare_ranks(bench_t *bench, model_t model, int cores, sundog_plan_
     result_t result = shrink(bench, &model);
     int ranks = machine.ranks;
     result.work = arena_format(arena, "%s, %d ranks", model.title, ranks);
-    outcome_t one = run_job(bench, &model, (job_t){.ranks = 1});
-    outcome_t several = run_job(bench, &model, (job_t){.ranks = ranks});
-    outcome_t plain = run_job(bench, &model, (job_t){.ranks = cores, .plain = true});
+    const job_t jobs[] = {{.ranks = 1}, {.ranks = ranks}, {.ranks = cores, .plain = true}};
+    outcome_t outcomes[COUNT_OF(jobs)];
+    run_in_turn(bench, &model, jobs, COUNT_OF(jobs), outcomes);
+    outcome_t one = outcomes[0], several = outcomes[1], plain = outcomes[2];
     if (!agree(one, several) || !agree(one, plain)) {
         table_wrong(bench, &result, "the reports of one rank, and of plain MPI");
         return;
