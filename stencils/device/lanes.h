@@ -8,10 +8,12 @@
 #include "stencils/device/launch.h"
 #endif
 
-/* SD_EACH(x) lists x for each lane. SD_SIGNS gathers the lanes' top bits into an int. */
+/* SD_EACH(x) lists x for each lane, and SD_LANES_OF(x) the lanes of x. SD_SIGNS gathers the lanes'
+ * top bits into an int. */
 #if defined(__AVX512DQ__)
 #define SD_LANES 8
 #define SD_EACH(x) x, x, x, x, x, x, x, x
+#define SD_LANES_OF(x) (x)[0], (x)[1], (x)[2], (x)[3], (x)[4], (x)[5], (x)[6], (x)[7]
 #define SD_LANE_NUMBERS 0, 1, 2, 3, 4, 5, 6, 7
 #define SD_SIGNS(mask) __builtin_ia32_cvtq2mask512(mask)
 #define SD_STREAM_DOUBLES __builtin_ia32_movntpd512
@@ -19,6 +21,7 @@
 #elif defined(__AVX__)
 #define SD_LANES 4
 #define SD_EACH(x) x, x, x, x
+#define SD_LANES_OF(x) (x)[0], (x)[1], (x)[2], (x)[3]
 #define SD_LANE_NUMBERS 0, 1, 2, 3
 #define SD_SIGNS(mask) __builtin_ia32_movmskpd256((sd_doubles)(mask))
 #define SD_STREAM_DOUBLES __builtin_ia32_movntpd256
@@ -26,6 +29,7 @@
 #else
 #define SD_LANES 2
 #define SD_EACH(x) x, x
+#define SD_LANES_OF(x) (x)[0], (x)[1]
 #define SD_LANE_NUMBERS 0, 1
 #define SD_SIGNS(mask) ((mask)[0] | (mask)[1])
 #endif
@@ -52,9 +56,10 @@ SD_FUNCTION sd_mask sd_all_truth(sd_truth x)
     return (sd_mask){SD_EACH(-(sd_i64)x)};
 }
 
+/* GCC widens a vector in two halves, but a list of its lanes in one instruction. */
 SD_FUNCTION sd_doubles sd_widen(sd_floats x)
 {
-    return __builtin_convertvector(x, sd_doubles);
+    return (sd_doubles){SD_LANES_OF(x)};
 }
 
 SD_FUNCTION sd_floats sd_narrow(sd_doubles x)
@@ -62,14 +67,9 @@ SD_FUNCTION sd_floats sd_narrow(sd_doubles x)
     return __builtin_convertvector(x, sd_floats);
 }
 
-/* GCC converts a generic vector of integers in two halves, but such a loop in one instruction. */
 SD_FUNCTION sd_doubles sd_real(sd_ints x)
 {
-    sd_doubles real;
-#pragma omp simd
-    for (int lane = 0; lane < SD_LANES; lane++)
-        real[lane] = x[lane];
-    return real;
+    return (sd_doubles){SD_LANES_OF(x)};
 }
 
 SD_FUNCTION sd_doubles sd_number(sd_mask truth)
@@ -112,7 +112,7 @@ SD_FUNCTION sd_ints sd_wrap_lanes(sd_ints index, int size)
 
 SD_FUNCTION sd_mask sd_mask_of(sd_ints truth)
 {
-    return __builtin_convertvector(truth, sd_mask);
+    return (sd_mask){SD_LANES_OF(truth)};
 }
 
 SD_FUNCTION sd_mask sd_between(int i, int begin, int end)
