@@ -257,6 +257,10 @@ void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *
         record_accesses(graph, node, pass);
         hoist_uniforms(graph, kernel, pass);
     }
+    if (guess_derive_guard(graph, &kernel->core, first))
+        record_accesses(graph, node,
+                        &(pass_t){.box = kernel->core.box,
+                                  .stores = guard_as_store(graph->arena, kernel->core.guard)});
     if (kernel->axes & AXES_LOCATIONS)
         LIST_PUSH(graph->arena, kernel->fields, graph->tables);
     hoist_uniforms(graph, kernel, &kernel->core);

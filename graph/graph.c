@@ -144,7 +144,7 @@ static void build_sections(graph_t *graph)
     for (int section = 0; section <= SECTION_PREPARE; section++) {
         graph->guesser = NULL;
         if (section == SECTION_STEP && !graph->program->grid.topology && !graph->target.ahead)
-            guess_start(graph, changes);
+            guess_start(graph, changes, &statements[SECTION_PREPARE]);
         statements[section] = share_terms(graph, statements[section]);
         node_list_t drafted = fuse_section(graph, &statements[section], section == SECTION_STEP);
         const bool *kept = find_kept(graph, &drafted);

@@ -9,6 +9,7 @@ enum {
     SAMPLES = 1024,
     EDGE_SHARE = 100, /* of an axis at each end that is not sampled: edges are special, and few */
     MOST_FORMULA_TERMS = 400,
+    WORTH_A_FLAG = 20, /* additions, which take as long as a load of four bytes from memory */
     UNSURE = -1
 };
 
@@ -22,6 +23,7 @@ typedef struct guesser {
     int field_count;
     const expr_t **formulas; /* for each of the program's fields; NULL if it is not known */
     LIST(guess_t) guesses;
+    statement_list_t *prepare;
 } guesser_t;
 
 /* ---- Formulas ---- */
@@ -62,11 +64,12 @@ static void assign(guesser_t *guesser, const field_t *field, const statement_t *
     guesser->formulas[statement->target] = is_formula(pool, value) ? value : NULL;
 }
 
-void guess_start(graph_t *graph, const bool *changes)
+void guess_start(graph_t *graph, const bool *changes, statement_list_t *prepare)
 {
     program_t *program = graph->program;
     guesser_t *guesser = graph->guesser = ARENA_NEW(graph->arena, guesser_t, 1);
-    *guesser = (guesser_t){.pool = &program->pool, .field_count = program->fields.count};
+    *guesser = (guesser_t){
+        .pool = &program->pool, .field_count = program->fields.count, .prepare = prepare};
     guesser->formulas = ARENA_NEW(graph->arena, const expr_t *, program->fields.count);
     bool *written = ARENA_NEW(graph->arena, bool, program->fields.count);
     FOR_EACH (statement, program->sections[SECTION_INIT]) {
@@ -183,4 +186,52 @@ pass_t guess_pass(arena_t *arena, graph_t *graph, const pass_t *pass)
         pass_add_store(arena, &result, pass->stores.items[n].field, guessed[walk.roots.items[n]]);
     arena_free(&scratch);
     return result;
+}
+
+/* ---- Guards ---- */
+
+/* A read past the grid may rely on a rule that has already been applied, or on a region's test. */
+static bool pays_to_derive(expr_pool_t *pool, const pass_t *core)
+{
+    arena_t scratch = {0};
+    walk_t walk = walk_make(&scratch, pool, &core->guard, 1);
+    int cost = 0;
+    bool inside = true;
+    FOR_EACH (term, walk.terms) {
+        const expr_t *expr = term->expr;
+        cost += operations[expr->op].cost;
+        for (int axis = 0; axis < AXIS_COUNT && expr->op == OP_READ; axis++)
+            inside &= pool->grid->periodic[axis] ||
+                      range_covers(range_make(0, pool->grid->size[axis], 1),
+                                   range_shift(core->box.along[axis], expr->offset[axis]));
+    }
+    arena_free(&scratch);
+    return inside && cost >= WORTH_A_FLAG;
+}
+
+bool guess_derive_guard(graph_t *graph, pass_t *core, const statement_t *user)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    if (!core->guard || !pays_to_derive(pool, core))
+        return false;
+    statement_list_t *prepare = graph->guesser->prepare;
+    field_t flag = {.name = arena_format(graph->arena, "usual%d", prepare->count + 1),
+                    .type = SUNDOG_I32,
+                    .axes = core->guard->axes};
+    int field = graph->fields.count;
+    LIST_PUSH(graph->arena, graph->fields, flag);
+    region_t region = core->box;
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (!axes_have(flag.axes, axis))
+            region.along[axis] = range_make(0, 1, 1);
+    LIST_PUSH(graph->arena, *prepare,
+              {.kind = STATEMENT_ASSIGN,
+               .at = user->at,
+               .stage = user->stage,
+               .target = field,
+               .region = region,
+               .value = core->guard});
+    core->guard = expr_apply(pool, OP_NOT_EQUAL, false, expr_read(pool, field, &flag),
+                             expr_constant(pool, 0), NULL);
+    return true;
 }

@@ -85,6 +85,14 @@ static inline const pass_t *kernel_bulk(const kernel_t *kernel)
     return kernel->has_core ? &kernel->core : kernel->passes.items;
 }
 
+/* For passes over expressions that take stores. This one has no field. */
+static inline store_list_t guard_as_store(arena_t *arena, const expr_t *guard)
+{
+    store_list_t stores = {0};
+    LIST_PUSH(arena, stores, {STORE_REDUCTION, guard});
+    return stores;
+}
+
 /* The walk of the stores' values; its roots are in their order. */
 walk_t stores_walk(arena_t *arena, expr_pool_t *pool, const store_list_t *stores);
 

@@ -145,7 +145,7 @@ void body_check_guard(const body_t *body, const expr_t *guard)
 {
     generator_t *generator = body->generator;
     body_t own = *body;
-    own.stores = (store_list_t){&(store_t){STORE_REDUCTION, guard}, 1, 1};
+    own.stores = guard_as_store(generator->code.arena, guard);
     c_type_t truth = {AS_TRUTH, !generator->target.gpu};
     text_line(&generator->code, "{");
     writer_t writer = write_terms(&own);
@@ -188,6 +188,16 @@ read_list_t body_leading_reads(const body_t *body, int direction, bool certain)
             reads.items[place] = read;
     }
     return reads;
+}
+
+read_list_t body_wanted_reads(const body_t *body, const expr_t *guard, int direction)
+{
+    arena_t *arena = body->generator->code.arena;
+    body_t both = *body;
+    both.stores = guard ? guard_as_store(arena, guard) : (store_list_t){0};
+    FOR_EACH (store, body->stores)
+        LIST_PUSH(arena, both.stores, *store);
+    return body_leading_reads(&both, direction, true);
 }
 
 bool reads_have(const read_list_t *reads, int field)

@@ -38,6 +38,9 @@ typedef LIST(const expr_t *) read_list_t;
  * in `direction`. With `certain`, without the fields that only branches read. */
 read_list_t body_leading_reads(const body_t *body, int direction, bool certain);
 
+/* What is worth a prefetch: the certain leading reads, with those of a guard or NULL. */
+read_list_t body_wanted_reads(const body_t *body, const expr_t *guard, int direction);
+
 bool reads_have(const read_list_t *reads, int field);
 
 #endif

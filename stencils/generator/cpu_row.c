@@ -27,7 +27,8 @@ void row_loop_prefetch(const row_loop_t *loop)
     const generator_t *generator = loop->body.generator;
     if (!loop->ahead[AXIS_J] && !loop->ahead[AXIS_K])
         return;
-    read_list_t wanted = body_leading_reads(&loop->body, loop->ahead[AXIS_K] < 0 ? -1 : 1, true);
+    read_list_t wanted =
+        body_wanted_reads(&loop->body, loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
     FOR_EACH (read, wanted)
         prefetch(loop, *read);
     read_list_t reads = leading_reads(loop);

@@ -174,7 +174,8 @@ static void prefetch(generator_t *generator, const int_list_t *copied)
 {
     text_t *code = &generator->code;
     body_t body = body_of(generator, kernel_bulk(generator->kernel));
-    read_list_t leading = body_leading_reads(&body, 1, true), reads = {0};
+    read_list_t leading = body_wanted_reads(&body, kernel_bulk(generator->kernel)->guard, 1),
+                reads = {0};
     FOR_EACH (read, leading)
         if (list_find(copied, (*read)->symbol) < 0)
             LIST_PUSH(code->arena, reads, *read);

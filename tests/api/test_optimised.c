@@ -71,6 +71,33 @@ static void derived_fields_follow_their_inputs(void)
     pair_destroy(&pair);
 }
 
+/* The guard of the open sea is long enough to be kept in a field, which must follow the mask. */
+static void guards_follow_their_masks(void)
+{
+    static const char text[] =
+        "grid 70, 40\n"
+        "field h, next\n"
+        "field sea: i32\n"
+        "boundary h, next, sea: clamp\n"
+        "init { h = i * j % 7; sea = 5 + j }\n"
+        "step {\n"
+        "    let east = sea[i+1] > 0 && sea[i+1, j+1] > 0 ? h[i+1] : 0\n"
+        "    let west = sea[i-1] > 0 && sea[i-1, j-1] > 0 ? h[i-1] : 1\n"
+        "    let north = sea[j+1] > 0 && sea[i-1, j+1] > 0 ? h[j+1] : 2\n"
+        "    let south = sea[j-1] > 0 && sea[i+1, j-1] > 0 ? h[j-1] : 3\n"
+        "    on i[1:-1], j[1:-1] { next = (east + west + north + south) / 4 }\n"
+        "    swap h, next\n"
+        "}\n"
+        "report total = sum(h)\n";
+    pair_t pair = pair_create(text, 1, "usual1");
+    pair_advance(&pair, 2);
+    for (int round = 0; round < 8; round++) {
+        pair_set_point(&pair, "sea", 9 + 15 * (round % 4), 5 + 11 * (round % 4), round >= 4);
+        pair_advance(&pair, 1 + round % 2);
+    }
+    pair_destroy(&pair);
+}
+
 /* A leap leaves out the stores of `flux` and `next`, which the following step overwrites. */
 static void leaps_end_where_the_host_looks(void)
 {
@@ -133,7 +160,7 @@ static void fast_math_stays_in_its_run(void)
 int main(void)
 {
     const test_t tests[] = {TEST(derived_fields_follow_their_inputs),
-                            TEST(leaps_end_where_the_host_looks), TEST(steps_per_pass_are_checked),
-                            TEST(fast_math_stays_in_its_run)};
+                            TEST(guards_follow_their_masks), TEST(leaps_end_where_the_host_looks),
+                            TEST(steps_per_pass_are_checked), TEST(fast_math_stays_in_its_run)};
     return harness_run(tests, COUNT(tests));
 }

@@ -304,9 +304,9 @@ static void write_masks(writer_t *writer)
  * guesses, and is wrong there. */
 static void write_guesses(writer_t *writer)
 {
-    static const char *const conditions[] = {"marks == 1", "marks[j+1] != 1",
-                                             "marks[i-1] + marks > 2",
-                                             "min(marks[i+1], marks[j-1]) >= 1"};
+    static const char *const conditions[] = {
+        "marks == 1", "marks[j+1] != 1", "marks[i-1] + marks > 2",
+        "min(marks[i+1], marks[j-1]) >= 1 && marks[i-1] * marks[j+1] == marks"};
     static const char *const sides[] = {"squash($ - @)", "$", "0.3 * (#[i+1] - #[j-1])",
                                         "0.1 * step_number"};
     fprintf(writer->declarations, "\nfield marks%s: i32\n", one_in(writer, 2) ? "[i, j]" : "");

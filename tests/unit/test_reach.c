@@ -114,6 +114,15 @@ static bool swaps_for_copy(const graph_t *graph, const node_t *node)
            next[0]->accesses.writes.items[1] == next[1]->accesses.writes.items[1];
 }
 
+static bool reads_flag(const graph_t *graph, const node_t *node)
+{
+    FOR_EACH (reach, node->reaches)
+        if (is_derived(graph, reach->field) &&
+            strncmp(graph->fields.items[reach->field].name, "usual", strlen("usual")) == 0)
+            return true;
+    return false;
+}
+
 static void survey_node(survey_t *survey, const node_t *node)
 {
     const graph_t *graph = survey->plan->graph;
@@ -139,6 +148,7 @@ static void survey_node(survey_t *survey, const node_t *node)
     note(survey, BOTH, "copy as a swap", swaps_for_copy(graph, node));
     note(survey, BOTH, "core", kernel->has_core);
     note(survey, BOTH, "guess", kernel->core.guard && kernel->core.stores.count);
+    note(survey, BOTH, "guard in a derived field", kernel->core.guard && reads_flag(graph, node));
     note(survey, BOTH, "guess that nothing changes",
          kernel->core.guard && !kernel->core.stores.count);
     note(survey, BOTH, "temporaries out of memory", kernel->columns.count);
