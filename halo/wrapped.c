@@ -296,6 +296,20 @@ static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const load
     return narrow_halo(plan, wrapped, &loads[kin_of(plan, wrapped->field)], rank);
 }
 
+static int find_crowding(const wrapping_t *wrapping)
+{
+    enum { PAGE = 4096, NEAR = 2 * LINE_BYTES };
+    int most = 0;
+    FOR_EACH (first, wrapping->arrays) {
+        int count = 0;
+        FOR_EACH (other, wrapping->arrays)
+            count += wrapped_in_place(other) &&
+                     ((uintptr_t)other->array.data - (uintptr_t)first->array.data) % PAGE < NEAR;
+        most = max_int(most, count);
+    }
+    return most;
+}
+
 const wrapped_t *wrapped_kin(const plan_t *plan, int slot)
 {
     if (!plan->wrapping || slot < 0)
@@ -322,6 +336,7 @@ bool wrapped_plan(plan_t *plan, const sundog_host_array *arrays, int count, int 
         if (wrapped_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);
     arena_free(&scratch);
+    plan->target.crowding = plan->target.ahead ? 0 : find_crowding(plan->wrapping);
 
     const array_shape_t **shapes =
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);

@@ -20,6 +20,7 @@ libplanner_la_SOURCES += \
 	stencils/generator/body.c stencils/generator/body.h \
 	stencils/generator/cpu.c \
 	stencils/generator/cpu_row.c stencils/generator/cpu_row.h \
+	stencils/generator/cpu_staging.c stencils/generator/cpu_staging.h \
 	stencils/generator/generator.h \
 	stencils/generator/gpu.c stencils/generator/gpu.h \
 	stencils/generator/gpu_pairs.c stencils/generator/gpu_pairs.h \
@@ -48,6 +49,7 @@ device_headers = \
 	stencils/device/maths.h \
 	stencils/device/pair.h \
 	stencils/device/reduce.h \
+	stencils/device/staging.h \
 	stencils/device/threads.h \
 	stencils/device/trigonometric.h \
 	stencils/device/warp.h \

@@ -106,21 +106,4 @@ SD_FUNCTION int sd_move_edge(const sd_bounds *bounds, int edge, int begin, int e
     return edge == end ? end : sd_greater(sd_align(bounds, edge, line), begin);
 }
 
-/* A kernel's other arrays, and its other rows, may be aligned differently. Those get plain stores,
- * and a prefetch so many elements `ahead`. */
-#define SD_STREAM_IF_ALIGNED(element, vector)                                                      \
-    SD_FUNCTION void sd_stream_if_aligned_##element(element to[], vector value, vector held[],     \
-                                                    int place, sd_i64 ahead)                       \
-    {                                                                                              \
-        if ((sd_u64)(to - place) % SD_LINE_BYTES == 0) {                                           \
-            sd_stream_##element(to, value, held, place);                                           \
-        } else {                                                                                   \
-            __builtin_prefetch(to + ahead, 0, 2);                                                  \
-            sd_store_##element(to, value);                                                         \
-        }                                                                                          \
-    }
-
-SD_STREAM_IF_ALIGNED(double, sd_doubles)
-SD_STREAM_IF_ALIGNED(float, sd_floats)
-
 #endif

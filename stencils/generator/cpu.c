@@ -87,6 +87,7 @@ static void fill_ring(const row_loop_t *main_loop, const layer_t *layer)
     int newest = layer->needed[AXIS_J].end - 1;
     row_loop_t loop = *main_loop;
     loop.guard = NULL;
+    loop.body.staging = NULL; /* a ring also takes the lanes that are not within the chunk */
     loop.body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
     loop.body.rows = range_make(newest, newest + 1, 1);
     text_line(&generator->code, "{");
@@ -256,6 +257,7 @@ static void parallel_function(generator_t *generator)
 
     open_function(generator, false);
     int lead = declare_rings(generator, &layering);
+    loop.body.staging = row_loop_stage(&loop);
     open_planes(generator, bulk);
     find_bulk(generator, bulk, rows, has_rim);
     open_strips(generator, "i_begin", "i_end", variant->columns);

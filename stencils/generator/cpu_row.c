@@ -14,12 +14,30 @@ static bool is_streamed(const row_loop_t *loop, const read_list_t *reads, int fi
            (generator->target.wraps || generator->storage->of[generator->kernel->axes].aligned);
 }
 
+/* Whether it is streamed straight from the registers, and not from a buffer. */
+static bool is_held(const row_loop_t *loop, const read_list_t *reads, int field)
+{
+    return is_streamed(loop, reads, field) && !staged_target(loop->body.staging, field, 0);
+}
+
 static void prefetch(const row_loop_t *loop, const expr_t *read)
 {
     generator_t *generator = loop->body.generator;
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
         text_line(&generator->code, "__builtin_prefetch(%s, 0, 2);",
                   address_ahead(generator, read, row + loop->ahead[AXIS_J], loop->ahead[AXIS_K]));
+}
+
+/* Arrays that start alike in their pages would fill one set of the cache, so each has a distance of
+ * its own. */
+static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int number)
+{
+    enum { NEAREST = 64, SPREAD = 8 }; /* elements; lines */
+    generator_t *generator = loop->body.generator;
+    int distance = NEAREST + number % SPREAD * LINE_BYTES / (int)sizeof(double);
+    for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
+        text_line(&generator->code, "__builtin_prefetch(%s + %d, 0, 2);",
+                  address_ahead(generator, read, row, 0), distance);
 }
 
 void row_loop_prefetch(const row_loop_t *loop)
@@ -29,8 +47,12 @@ void row_loop_prefetch(const row_loop_t *loop)
         return;
     read_list_t wanted =
         body_wanted_reads(&loop->body, loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
-    FOR_EACH (read, wanted)
-        prefetch(loop, *read);
+    for (int n = 0; n < wanted.count; n++) {
+        if (generator->variant.looks_near)
+            prefetch_in_row(loop, wanted.items[n], n);
+        else
+            prefetch(loop, wanted.items[n]);
+    }
     read_list_t reads = leading_reads(loop);
     FOR_EACH (store, loop->body.stores)
         if (is_in_memory(generator, store->field) && !reads_have(&reads, store->field) &&
@@ -40,18 +62,6 @@ void row_loop_prefetch(const row_loop_t *loop)
 
 typedef enum { STORE_WHOLE = 1, STORE_SOME = 2, STORE_SCALAR = 4 } store_form_t;
 
-static void write_stream(const row_loop_t *loop, int field, int row, const char *value)
-{
-    generator_t *generator = loop->body.generator;
-    bool wraps = generator->target.wraps;
-    text_line(&generator->code, "sd_stream%s_%s(&%s, %s, %s_held[%d], place%s);",
-              wraps ? "_if_aligned" : "", element_name(generator, field),
-              target_code(generator, field, row), value, array_name(generator, field), row,
-              wraps
-                  ? FORMAT(", %d * %s", loop->ahead[AXIS_J], stride_code(generator, field, AXIS_J))
-                  : "");
-}
-
 static void write_stores(const row_loop_t *loop, const read_list_t *reads, const char **values,
                          store_form_t form)
 {
@@ -59,7 +69,8 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++) {
         FOR_EACH (store, loop->body.stores) {
             const char *element = element_name(generator, store->field), *value = *values++;
-            const char *target = target_code(generator, store->field, row);
+            const char *staged = staged_target(loop->body.staging, store->field, row);
+            const char *target = staged ? staged : target_code(generator, store->field, row);
             if (form == STORE_SCALAR)
                 text_line(&generator->code, "%s = %s;", target, value);
             else if (form == STORE_SOME && !is_column(generator, store->field))
@@ -67,8 +78,9 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
                           generator->target.wraps ? "sd_store_within_%s(&%s, %s, within);"
                                                   : "sd_store_some_%s(&%s, %s, some);",
                           element, target, value);
-            else if (is_streamed(loop, reads, store->field))
-                write_stream(loop, store->field, row, value);
+            else if (is_held(loop, reads, store->field))
+                text_line(&generator->code, "sd_stream_%s(&%s, %s, %s_held[%d], place);", element,
+                          target, value, array_name(generator, store->field), row);
             else
                 text_line(&generator->code, "sd_store_%s(&%s, %s);", element, target, value);
         }
@@ -135,9 +147,10 @@ static void declare_lines(const row_loop_t *loop, const read_list_t *reads)
         if (!is_streamed(loop, reads, store->field))
             continue;
         line = max_int(line, LINE_BYTES / type_size(generator->fields[store->field].type));
-        text_line(&generator->code, "sd_held_%s %s_held[%d];",
-                  element_name(generator, store->field), array_name(generator, store->field),
-                  loop->body.rows.end);
+        if (is_held(loop, reads, store->field))
+            text_line(&generator->code, "sd_held_%s %s_held[%d];",
+                      element_name(generator, store->field), array_name(generator, store->field),
+                      loop->body.rows.end);
     }
     text_line(&generator->code, "enum { LINE = %d };", line);
 }
@@ -169,11 +182,13 @@ static void open_guarded(const row_loop_t *loop, int forms)
     body_check_guard(&loop->body, loop->guard);
     close_blocks(generator, depth);
     text_line(code, "if (__builtin_expect(sd_any(unusual), 0)) {");
+    const char *first = forms == STORE_SCALAR ? "first" : "sd_greater(line, first)";
+    const char *end = forms == STORE_SCALAR ? "end" : "sd_lesser(line + LINE, end)";
     for (int row = 0; row < loop->body.rows.end; row++)
-        text_line(code, "%s_rim(bounds, arrays, uniforms, %s, j%s, k);", generator->name,
-                  forms == STORE_SCALAR ? "first, end"
-                                        : "sd_greater(line, first), sd_lesser(line + LINE, end)",
-                  plus(generator, row));
+        text_line(code, "%s_rim(bounds, arrays, uniforms, %s, %s, j%s, k);", generator->name, first,
+                  end, plus(generator, row));
+    if (loop->body.staging)
+        staging_recall(loop->body.staging, first, end);
     text_line(code, "} else {");
 }
 
@@ -186,7 +201,7 @@ static void store_some(const row_loop_t *loop, const read_list_t *reads, const c
 
     /* The ends of rows are not streamed, so their lines have to come from memory. */
     FOR_EACH (store, loop->body.stores)
-        if (loop->ahead[AXIS_J] && is_streamed(loop, reads, store->field))
+        if (loop->ahead[AXIS_J] && is_held(loop, reads, store->field))
             prefetch(loop, &(expr_t){.symbol = store->field});
 }
 
@@ -235,6 +250,24 @@ static bool has_two_loops(const row_loop_t *loop)
             body_walk(generator->code.arena, &loop->body).terms.count <= MOST_TERMS);
 }
 
+static void write_parts(const row_loop_t *loop, const read_list_t *reads, const char *first,
+                        const char *end)
+{
+    generator_t *generator = loop->body.generator;
+    text_t *code = &generator->code;
+    int depth = code->depth;
+    open_parts(code, first, end, "LINE");
+    if (has_two_loops(loop)) {
+        text_line(code, "if (part == 1) {");
+        write_lines(loop, reads, STORE_WHOLE);
+        text_line(code, "} else {");
+        write_lines(loop, reads, STORE_SOME);
+    } else {
+        write_lines(loop, reads, STORE_WHOLE | STORE_SOME);
+    }
+    close_blocks(generator, depth);
+}
+
 void row_loop_write(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
@@ -253,14 +286,35 @@ void row_loop_write(const row_loop_t *loop)
     const char *edge = loop->body.in_row && loop->moves_strip
                            ? "sd_move_edge(&b, %s, i_begin, i_end, LINE)"
                            : "%s";
-    open_parts(code, FORMAT(edge, "first"), FORMAT(edge, "end"), "LINE");
-    if (has_two_loops(loop)) {
-        text_line(code, "if (part == 1) {");
-        write_lines(loop, &reads, STORE_WHOLE);
-        text_line(code, "} else {");
-        write_lines(loop, &reads, STORE_SOME);
+    const char *first = FORMAT(edge, "first"), *end = FORMAT(edge, "end");
+    if (loop->body.staging) {
+        staging_open(loop->body.staging, first, end);
+        write_parts(loop, &reads, "first", "end");
+        staging_flush(loop->body.staging, loop->ahead[AXIS_J]);
     } else {
-        write_lines(loop, &reads, STORE_WHOLE | STORE_SOME);
+        write_parts(loop, &reads, first, end);
     }
     close_blocks(generator, depth);
+}
+
+/* A row is aligned to its first store, so an only one needs no buffer. */
+const staging_t *row_loop_stage(const row_loop_t *loop)
+{
+    const body_t *body = &loop->body;
+    generator_t *generator = body->generator;
+    arena_t *arena = generator->code.arena;
+    if (!body->in_row)
+        return NULL;
+    staging_t staging = {.generator = generator, .levels = body->levels, .rows = body->rows.end};
+    read_list_t reads = leading_reads(loop);
+    FOR_EACH (store, body->stores)
+        if (body->stores.count * staging.rows > 1 && is_streamed(loop, &reads, store->field))
+            LIST_PUSH(arena, staging.stores, store->field);
+    walk_t walk = body_walk(arena, body);
+    if (generator->variant.stages_loads)
+        staging.loads = staging_find_loads(generator, &walk);
+    if (!staging.loads.count && !staging.stores.count)
+        return NULL;
+    staging_declare(&staging);
+    return arena_copy(arena, &staging, sizeof(staging));
 }

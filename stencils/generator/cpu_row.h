@@ -16,6 +16,9 @@ typedef struct row_loop {
 
 void row_loop_write(const row_loop_t *loop);
 
+/* Declares the buffers that the loop should have in a host's arrays, for its body's `staging`. */
+const staging_t *row_loop_stage(const row_loop_t *loop);
+
 /* Opens a loop over the vectors of those points, widened by `reach`. `i` is a vector's first
  * lane. With body->in_row, all lanes lie from i_begin to i_end, widened likewise. */
 void row_loop_open(const body_t *body, range_t reach, bool aligned);

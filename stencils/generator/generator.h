@@ -30,9 +30,11 @@ typedef struct variant {
     int resident;    /* thread blocks that must fit on a multiprocessor, which limits registers */
     int look_ahead;  /* rows or levels to prefetch; on a GPU the first of them is the present one */
     branching_t branching;
-    bool streaming; /* what will not be read again bypasses the caches */
-    bool planes;    /* a GPU's thread block keeps the levels that it reads on the chip */
-    bool pairs;     /* a GPU's thread has two columns */
+    bool streaming;    /* what will not be read again bypasses the caches */
+    bool looks_near;   /* a CPU prefetches further along the same row */
+    bool stages_loads; /* a CPU copies chunks of a host's rows before it reads them */
+    bool planes;       /* a GPU's thread block keeps the levels that it reads on the chip */
+    bool pairs;        /* a GPU's thread has two columns */
 } variant_t;
 
 typedef LIST(variant_t) variant_list_t;

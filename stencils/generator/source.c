@@ -29,6 +29,10 @@ static const unsigned char within[] = {
 #include "stencils/device/within.text.h"
     0};
 
+static const unsigned char staging[] = {
+#include "stencils/device/staging.text.h"
+    0};
+
 static const unsigned char warp[] = {
 #include "stencils/device/threads.text.h"
 #include "stencils/device/warp.text.h"
@@ -52,10 +56,11 @@ const char *generator_source(const generator_t *generator)
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
+    bool in_host = generator->target.wraps && !generator->target.gpu;
     return arena_format(
-        generator->code.arena, "%s%s%s%s%s%s%s%s", (const char *)always,
-        (const char *)(generator->target.gpu ? warp : lanes),
-        generator->target.wraps && !generator->target.gpu ? (const char *)within : "",
+        generator->code.arena, "%s%s%s%s%s%s%s%s%s", (const char *)always,
+        (const char *)(generator->target.gpu ? warp : lanes), in_host ? (const char *)within : "",
+        in_host && strstr(code, "SD_CHUNK") ? (const char *)staging : "",
         fills_chip ? (const char *)chip : "", calls_maths ? (const char *)maths : "",
         strstr(code, "sd_accumulator") ? (const char *)reductions : "", text_string(&lanewise),
         code);

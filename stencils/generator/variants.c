@@ -8,6 +8,7 @@
 /* What the choice goes by, for the bulk of a parallel kernel. */
 typedef struct traits {
     int loads, cost; /* of one point */
+    int fields;      /* that it reads along i */
     int rows;        /* that fit in registers together */
     bool shares;     /* those rows save a good part of the work */
     bool layered;    /* layers save most of the work, which pays for their loops or idle threads */
@@ -40,6 +41,7 @@ static traits_t measure(const generator_t *generator, int rows)
             list_include(&scratch, &lines,
                          term->expr->symbol * 64 + (term->expr->offset[AXIS_J] & 63));
         }
+        traits.fields = fields.count;
         traits.live_rows = fields.count + lines.count;
         traits.loads += term->expr->op == OP_READ;
         traits.cost += operations[term->expr->op].cost;
@@ -100,7 +102,12 @@ static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
 
 static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
-    enum { WHOLE_ROWS = 4096, OWN_CACHE_BYTES = 4 << 20 };
+    enum {
+        WHOLE_ROWS = 4096,
+        OWN_CACHE_BYTES = 4 << 20,
+        WAYS = 12,        /* of a first cache, at most */
+        MANY_STREAMS = 16 /* which keep memory busy with a few lines each */
+    };
     const kernel_t *kernel = generator->kernel;
     double bytes =
         8.0 * kernel->fields.count * (double)generator->storage->of[kernel->axes].elements;
@@ -109,13 +116,18 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     int plain = columns_within(LIVE_BYTES, 8.0 * traits.live_rows, 512, WHOLE_ROWS);
     int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, plain);
     bool heavy = traits.cost > max_int(HEAVY_COST, COST_PER_FIELD * kernel->fields.count);
+    bool near = large && traits.fields >= MANY_STREAMS && !traits.layered && !heavy;
     LIST_PUSH(arena, *variants,
               {.rows = traits.shares ? traits.rows : 1,
                .layer_price = traits.layered ? LAYER_PRICE
                               : heavy        ? 2 * LAYER_PRICE
                                              : 0,
-               .columns = traits.layered || heavy ? strip : plain,
+               .columns = near                      ? WHOLE_ROWS
+                          : traits.layered || heavy ? strip
+                                                    : plain,
                .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
+               .looks_near = near,
+               .stages_loads = min_int(generator->target.crowding, traits.fields) > WAYS,
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
     ALSO(other.look_ahead = !other.look_ahead);
@@ -127,6 +139,11 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     if (traits.deep)
         ALSO(other.columns = 64);
     ALSO(other.layer_price = 2 * LAYER_PRICE, other.columns = strip);
+    if (traits.fields >= MANY_FIELDS)
+        ALSO(other.look_ahead = 1, other.looks_near = !near,
+             other.columns = near ? plain : WHOLE_ROWS);
+    if (generator->target.wraps)
+        ALSO(other.stages_loads = !other.stages_loads, other.streaming |= other.stages_loads);
 }
 
 /* ---- GPU ---- */
@@ -269,8 +286,9 @@ const char *variant_describe(arena_t *arena, variant_t variant)
     return arena_format(
         arena,
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
-        "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d",
+        "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d looks_near=%d "
+        "stages_loads=%d",
         variant.rows, variant.levels, variant.window, variant.layer_price, variant.columns,
         variant.threads, variant.resident, variant.look_ahead, variant.branching, variant.streaming,
-        variant.sharers, variant.planes, variant.pairs);
+        variant.sharers, variant.planes, variant.pairs, variant.looks_near, variant.stages_loads);
 }

@@ -139,18 +139,38 @@ static void hand_written_and_generated_stages(void)
     }
 }
 
-/* Tuning streams these rows, and cuts them into strips. The arrays, and the rows of each, are
- * aligned differently. */
+/* Tuning streams these rows, cuts them into strips, and passes them through buffers. The arrays,
+ * and the rows of each, are aligned differently. The host makes the guard fail here and there. */
 static void rows_of_many_cache_lines(void)
 {
-    static const char text[] =
+    static const char *const texts[] = {
         "grid 150, 5, 3\nperiodic i, j, k\nfield a, b\nfield c : f32\n"
-        "step { b = (a[i-1] + a[i+1, k+1] + a[j+1]) / 4; c = a - a[k-1]; swap a, b }\n";
-    for (int seed = 0; seed < 2 && rank_count == 1; seed++) {
-        random_seed(seed);
-        compare(program_from(text, NULL, 0), true,
+        "step { b = (a[i-1] + a[i+1, k+1] + a[j+1]) / 4; c = a - a[k-1]; swap a, b }\n",
+        "grid 201, 6\nperiodic i, j\nfield a, b, d, sea\nfield c : f32\ninit { sea = 1 }\n"
+        "step {\n"
+        "    b = sea + sea[i+1] < 10 ? (a[i-3] + a[i+1] + c[i-1] + c[i+2]) / 8 : a[j+1]\n"
+        "    d = a[i+1, j-1] - a[i+2, j-1]; swap a, b\n"
+        "}\n",
+        "grid 131, 9\nperiodic i, j\nfield a, b, c\n"
+        "step {\n"
+        "    let root = sqrt(1 + a * a) / (2 + a)\n"
+        "    b = (root[j-1] + root + root[j+1] + a[i-1, j+1] + a[i+1, j+1]) / 8; c = a; swap a, b\n"
+        "}\n"};
+    for (int n = 0; n < COUNT(texts) && rank_count == 1; n++) {
+        random_seed(n);
+        compare(program_from(texts[n], NULL, 0), true,
                 (sundog_run_options){.blocks = {1}, .steps_per_pass = 1, .tune = true});
     }
+}
+
+/* Two workers get several ranges each of the first kernel, which reads no other rows. */
+static void ranges_of_a_large_grid(void)
+{
+    static const char text[] = "grid 256, 131, 32\nperiodic i, j\nfield a : f32\nfield b[i, j]\n"
+                               "step { a = a / 2 + b[i+1]; b = b[j+1] + sum(b) / 1e6 }\n";
+    random_seed(0);
+    if (rank_count == 1)
+        compare(program_from(text, NULL, 0), true, (sundog_run_options){0});
 }
 
 /* The last has kernels that were compiled for another size. */
@@ -251,8 +271,8 @@ static void random_programs(void)
 int main(void)
 {
     const test_t tests[] = {TEST(random_programs), TEST(listed_points_and_computed_indices),
-                            TEST(hand_written_and_generated_stages),
-                            TEST(rows_of_many_cache_lines)};
+                            TEST(hand_written_and_generated_stages), TEST(rows_of_many_cache_lines),
+                            TEST(ranges_of_a_large_grid)};
     char *compiler;
     CHECK(asprintf(&compiler, "%s/tests/programs/quick-cc", getenv("srcdir")) > 0);
     setenv("SUNDOG_CC", compiler, 0);
