@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "halo/lattice.h"
 
@@ -296,9 +297,12 @@ static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const load
     return narrow_halo(plan, wrapped, &loads[kin_of(plan, wrapped->field)], rank);
 }
 
+/* A first cache with many ways copes, and buffers would cost it more than they save. */
 static int find_crowding(const wrapping_t *wrapping)
 {
-    enum { PAGE = 4096, NEAR = 2 * LINE_BYTES };
+    enum { PAGE = 4096, NEAR = 2 * LINE_BYTES, MANY_WAYS = 12 };
+    if (sysconf(_SC_LEVEL1_DCACHE_ASSOC) >= MANY_WAYS)
+        return 0;
     int most = 0;
     FOR_EACH (first, wrapping->arrays) {
         int count = 0;

@@ -14,7 +14,7 @@ typedef struct target {
     int steps_per_pass; /* 0 lets the planner choose */
     bool fast_math;
     bool wraps;    /* some arrays may be a host's, so no kernel may load past a row's ends */
-    int crowding;  /* the most of a host's arrays that start at one place in their pages */
+    int crowding;  /* how many of a host's arrays compete for the same sets of the first cache */
     int host_halo; /* if not 0, fusing deepens no halo beyond this */
     bool ahead;    /* strides, sizes and parameters are arguments; see halo/ahead.h */
 } target_t;

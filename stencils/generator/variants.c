@@ -105,7 +105,7 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     enum {
         WHOLE_ROWS = 4096,
         OWN_CACHE_BYTES = 4 << 20,
-        WAYS = 12,        /* of a first cache, at most */
+        CROWD = 13,       /* of arrays in the same sets of a cache, from which buffers pay */
         MANY_STREAMS = 16 /* which keep memory busy with a few lines each */
     };
     const kernel_t *kernel = generator->kernel;
@@ -127,7 +127,7 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
                                                     : plain,
                .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
                .looks_near = near,
-               .stages_loads = min_int(generator->target.crowding, traits.fields) > WAYS,
+               .stages_loads = min_int(generator->target.crowding, traits.fields) >= CROWD,
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
     ALSO(other.look_ahead = !other.look_ahead);

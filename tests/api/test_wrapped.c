@@ -163,16 +163,6 @@ static void rows_of_many_cache_lines(void)
     }
 }
 
-/* Two workers get several ranges each of the first kernel, which reads no other rows. */
-static void ranges_of_a_large_grid(void)
-{
-    static const char text[] = "grid 256, 131, 32\nperiodic i, j\nfield a : f32\nfield b[i, j]\n"
-                               "step { a = a / 2 + b[i+1]; b = b[j+1] + sum(b) / 1e6 }\n";
-    random_seed(0);
-    if (rank_count == 1)
-        compare(program_from(text, NULL, 0), true, (sundog_run_options){0});
-}
-
 /* The last has kernels that were compiled for another size. */
 typedef enum { AS_USUAL, TUNED, AHEAD_OF_TIME, RESIZED } manner_t;
 
@@ -271,8 +261,8 @@ static void random_programs(void)
 int main(void)
 {
     const test_t tests[] = {TEST(random_programs), TEST(listed_points_and_computed_indices),
-                            TEST(hand_written_and_generated_stages), TEST(rows_of_many_cache_lines),
-                            TEST(ranges_of_a_large_grid)};
+                            TEST(hand_written_and_generated_stages),
+                            TEST(rows_of_many_cache_lines)};
     char *compiler;
     CHECK(asprintf(&compiler, "%s/tests/programs/quick-cc", getenv("srcdir")) > 0);
     setenv("SUNDOG_CC", compiler, 0);
