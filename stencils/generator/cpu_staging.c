@@ -29,17 +29,18 @@ static bool may_stage(const generator_t *generator, const expr_t *read)
 staged_row_list_t staging_find_loads(const generator_t *generator, const walk_t *walk)
 {
     arena_t *arena = generator->code.arena;
-    staged_row_list_t all = {0}, shifted = {0};
+    staged_row_list_t all = {.items = ARENA_NEW(arena, staged_row_t, walk->terms.count)};
     FOR_EACH (term, walk->terms) {
         const expr_t *read = term->expr;
         if (!may_stage(generator, read))
             continue;
         if (find_row(&all, read) < 0)
-            LIST_PUSH(arena, all, {.read = *read});
+            all.items[all.count++].read = *read;
         staged_row_t *row = &all.items[find_row(&all, read)];
         row->read.offset[AXIS_I] = 0;
         row->reach = range_hull(row->reach, range_shift(range_make(0, 1, 1), read->offset[AXIS_I]));
     }
+    staged_row_list_t shifted = {0};
     FOR_EACH (row, all)
         if (range_count(row->reach) > 1)
             LIST_PUSH(arena, shifted, *row);
