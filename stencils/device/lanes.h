@@ -39,6 +39,18 @@ typedef float sd_floats __attribute__((vector_size(4 * SD_LANES)));
 typedef int sd_ints __attribute__((vector_size(4 * SD_LANES)));
 typedef sd_i64 sd_mask __attribute__((vector_size(8 * SD_LANES))); /* a lane is all ones or 0 */
 
+/* The mask of a comparison. Before SSE4.1, GCC 12 can crash on one that it knows to be that. */
+#if defined(__SSE2__) && !defined(__SSE4_1__)
+#define SD_MASK(comparison) sd_conceal((sd_mask)(comparison))
+SD_FUNCTION sd_mask sd_conceal(sd_mask truth)
+{
+    __asm__("" : "+x"(truth));
+    return truth;
+}
+#else
+#define SD_MASK(comparison) ((sd_mask)(comparison))
+#endif
+
 /* ---- Values ---- */
 
 SD_FUNCTION sd_doubles sd_all(double x)
@@ -112,7 +124,7 @@ SD_FUNCTION sd_ints sd_wrap_lanes(sd_ints index, int size)
 
 SD_FUNCTION sd_mask sd_mask_of(sd_ints truth)
 {
-    return (sd_mask){SD_LANES_OF(truth)};
+    return SD_MASK(((sd_mask){SD_LANES_OF(truth)}));
 }
 
 SD_FUNCTION sd_mask sd_between(int i, int begin, int end)
@@ -209,12 +221,12 @@ SD_FUNCTION sd_doubles sd_abs_lanes(sd_doubles x)
 
 SD_FUNCTION sd_doubles sd_min_lanes(sd_doubles a, sd_doubles b)
 {
-    return sd_choose((sd_mask)((a < b) | (a != a)), a, b);
+    return sd_choose(SD_MASK(a < b) | SD_MASK(a != a), a, b);
 }
 
 SD_FUNCTION sd_doubles sd_max_lanes(sd_doubles a, sd_doubles b)
 {
-    return sd_choose((sd_mask)((a > b) | (a != a)), a, b);
+    return sd_choose(SD_MASK(a > b) | SD_MASK(a != a), a, b);
 }
 
 /* These make `function`_lanes of a scalar function. The compiler vectorises the loop. */

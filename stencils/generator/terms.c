@@ -31,8 +31,8 @@ const char *term_convert(const generator_t *generator, const piece_t *piece, c_t
         {{"%s", "(float)%s", "(%s != 0)"},
          {"(double)%s", "%s", "(%s != 0)"},
          {"sd_one_if(%s)", "(float)sd_one_if(%s)", "%s"}},
-        {{"%s", "sd_narrow(%s)", "(sd_mask)(%s != 0)"},
-         {"sd_widen(%s)", "%s", "(sd_mask)(sd_widen(%s) != 0)"},
+        {{"%s", "sd_narrow(%s)", "SD_MASK(%s != 0)"},
+         {"sd_widen(%s)", "%s", "SD_MASK(sd_widen(%s) != 0)"},
          {"sd_number(%s)", "sd_narrow(sd_number(%s))", "%s"}}};
     static const char *const spreads[] = {"sd_all(%s)", "sd_allf(%s)", "sd_all_truth(%s)"};
     const char *code;
@@ -208,7 +208,7 @@ static const char *comparison_code(const generator_t *generator, const piece_t *
     c_type_t real = {piece->expr->single && !piece->type.vector ? AS_FLOAT : AS_DOUBLE, false};
     const char *a = operand_code(generator, operands[0], real);
     const char *b = op == OP_ISNAN ? a : operand_code(generator, operands[1], real);
-    return FORMAT(piece->type.vector ? "(sd_mask)(%s %s %s)" : "%s %s %s", a,
+    return FORMAT(piece->type.vector ? "SD_MASK(%s %s %s)" : "%s %s %s", a,
                   op == OP_ISNAN ? "!=" : operations[op].spelling, b);
 }
 

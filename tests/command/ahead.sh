@@ -39,6 +39,25 @@ expect 0 "${bare[@]}" "${launcher[@]}" -n 3 "$SUNDOG" run --device cpu "${change
     --kernels kernels --blocks 2x1
 same out expected
 
+# The default processor has the shortest vectors, and on x86-64 no comparison of their masks.
+cat >masks.stencil <<'END'
+grid 21, 3
+periodic i, j
+field a, b : f32
+field c
+init { a = i % 5 - j; c = i - 7 }
+step {
+    if a + 0.1 > a[i+1] - a[i-1] { b = 0.2 * a * a[j+1] >= 0 ? c : max(a, a[i+2]) }
+    if !(a > c) && (floor(b) != 1) > c { c = min(b, c) + 1 }
+}
+report total = sum(b + c * i)
+END
+sundog 0 compile masks.stencil --kernels masks
+run 0 masks.stencil --steps 2 --reference
+mv out masked
+run 0 masks.stencil --steps 2 --kernels masks
+same out masked
+
 # What changes the program's structure needs kernels of its own, which the folder holds as well.
 export SUNDOG_CC=$srcdir/tests/programs/quick-cc
 run 1 "${changed[@]}" --kernels kernels --set nz=4
