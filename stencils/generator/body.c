@@ -207,3 +207,11 @@ bool reads_have(const read_list_t *reads, int field)
             return true;
     return false;
 }
+
+void reads_declare_positions(generator_t *generator, const read_list_t *reads)
+{
+    int_list_t fields = {0};
+    FOR_EACH (read, *reads)
+        list_include(generator->code.arena, &fields, (*read)->symbol);
+    declare_positions(generator, &fields);
+}

@@ -44,4 +44,6 @@ read_list_t body_wanted_reads(const body_t *body, const expr_t *guard, int direc
 
 bool reads_have(const read_list_t *reads, int field);
 
+void reads_declare_positions(generator_t *generator, const read_list_t *reads);
+
 #endif

@@ -42,17 +42,20 @@ static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int numb
 
 void row_loop_prefetch(const row_loop_t *loop)
 {
-    const generator_t *generator = loop->body.generator;
+    generator_t *generator = loop->body.generator;
     if (!loop->ahead[AXIS_J] && !loop->ahead[AXIS_K])
         return;
     read_list_t wanted =
         body_wanted_reads(&loop->body, loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
+    text_line(&generator->code, "{");
+    reads_declare_positions(generator, &wanted);
     for (int n = 0; n < wanted.count; n++) {
         if (generator->variant.looks_near)
             prefetch_in_row(loop, wanted.items[n], n);
         else
             prefetch(loop, wanted.items[n]);
     }
+    text_line(&generator->code, "}");
     read_list_t reads = leading_reads(loop);
     FOR_EACH (store, loop->body.stores)
         if (is_in_memory(generator, store->field) && !reads_have(&reads, store->field) &&

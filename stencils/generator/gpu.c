@@ -49,10 +49,7 @@ void gpu_write_stores(const body_t *body, const char **values)
 
 void gpu_prefetch(generator_t *generator, const read_list_t *reads, int rows, int levels)
 {
-    int_list_t fields = {0};
-    FOR_EACH (read, *reads)
-        LIST_PUSH(generator->code.arena, fields, (*read)->symbol);
-    declare_positions(generator, &fields);
+    reads_declare_positions(generator, reads);
     FOR_EACH (read, *reads)
         text_line(&generator->code, "sd_prefetch(%s);",
                   address_ahead(generator, *read, rows, levels));

@@ -250,6 +250,7 @@ static void random_programs(void)
         check_series("sweeps:1", AHEAD_OF_TIME);
         check_series("general:9:2", RESIZED);
         check_series("guesses:4", AS_USUAL);
+        check_series("guesses:30", TUNED);
     } else if (rank_count == 2) {
         check_series("general:5:2", AS_USUAL);
         check_series("general:7", AHEAD_OF_TIME);
