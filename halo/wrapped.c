@@ -300,7 +300,7 @@ static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const load
 /* A first cache with many ways copes, and buffers would cost it more than they save. */
 static int find_crowding(const wrapping_t *wrapping)
 {
-    enum { PAGE = 4096, NEAR = 2 * LINE_BYTES, MANY_WAYS = 12 };
+    enum { MANY_WAYS = 12 };
     if (sysconf(_SC_LEVEL1_DCACHE_ASSOC) >= MANY_WAYS)
         return 0;
     int most = 0;
@@ -308,7 +308,7 @@ static int find_crowding(const wrapping_t *wrapping)
         int count = 0;
         FOR_EACH (other, wrapping->arrays)
             count += wrapped_in_place(other) &&
-                     ((uintptr_t)other->array.data - (uintptr_t)first->array.data) % PAGE < NEAR;
+                     same_cache_set((intptr_t)other->array.data - (intptr_t)first->array.data);
         most = max_int(most, count);
     }
     return most;

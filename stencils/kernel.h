@@ -98,6 +98,13 @@ walk_t stores_walk(arena_t *arena, expr_pool_t *pool, const store_list_t *stores
 
 enum { LINE_BYTES = 64 }; /* of a CPU's caches */
 
+/* Whether rows that lie so far apart compete for the same sets of a CPU's first cache. */
+static inline bool same_cache_set(int64_t bytes)
+{
+    enum { PAGE = 4096 };
+    return (uint64_t)(bytes + LINE_BYTES) % PAGE <= 2 * LINE_BYTES;
+}
+
 /* In elements. */
 enum {
     ROW_ALIGNMENT = 16, /* whole cache lines, and whole sectors for a warp */

@@ -20,8 +20,8 @@ typedef struct traits {
 enum {
     MOST_ROW_LOADS = 56,
     MOST_ROW_COST = 600,
-    HEAVY_COST = 250,      /* above which a GPU thread wants more registers than it can have */
-    MANY_FIELDS = 8,       /* whose loads a GPU thread cannot all have in flight */
+    HEAVY_COST = 250, /* above which a GPU thread wants more registers than it can have */
+    MANY_FIELDS = 8,  /* more than a GPU thread has in flight; enough to keep a CPU's memory busy */
     COST_PER_FIELD = 40,   /* above which a CPU waits for arithmetic, not for memory */
     CACHED_BYTES = 262144, /* of a strip's rings or temporaries, for a CPU's second cache */
     LIVE_BYTES = 655360    /* the same, of its fields' rows */
@@ -100,14 +100,32 @@ static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
     ALSO(other.columns = 4 * columns, other.look_ahead /= 2);
 }
 
+/* Whether so many of the rows that it reads share a set of the first cache that buffers pay. Rows
+ * of one array do if its stride is near a multiple of a page. */
+static bool is_crowded(const generator_t *generator, int fields)
+{
+    enum { CROWD = 13 };
+    if (!generator->target.crowding)
+        return false;
+    arena_t scratch = {0};
+    walk_t walk = stores_walk(&scratch, generator->pool, &kernel_bulk(generator->kernel)->stores);
+    int_list_t rows = {0};
+    FOR_EACH (term, walk.terms) {
+        const expr_t *read = term->expr;
+        if (read->op != OP_READ || !is_in_memory(generator, read->symbol) || read->offset[AXIS_K])
+            continue;
+        int64_t shift = read->offset[AXIS_J] * strides_of(generator, read->symbol)[AXIS_J];
+        if (same_cache_set(shift * type_size(generator->fields[read->symbol].type)))
+            list_include(&scratch, &rows, read->symbol * 64 + (read->offset[AXIS_J] & 63));
+    }
+    int count = rows.count;
+    arena_free(&scratch);
+    return count * min_int(generator->target.crowding, fields) >= CROWD * max_int(fields, 1);
+}
+
 static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
-    enum {
-        WHOLE_ROWS = 4096,
-        OWN_CACHE_BYTES = 4 << 20,
-        CROWD = 13,       /* of arrays in the same sets of a cache, from which buffers pay */
-        MANY_STREAMS = 16 /* which keep memory busy with a few lines each */
-    };
+    enum { WHOLE_ROWS = 4096, OWN_CACHE_BYTES = 4 << 20 };
     const kernel_t *kernel = generator->kernel;
     double bytes =
         8.0 * kernel->fields.count * (double)generator->storage->of[kernel->axes].elements;
@@ -116,7 +134,7 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     int plain = columns_within(LIVE_BYTES, 8.0 * traits.live_rows, 512, WHOLE_ROWS);
     int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, plain);
     bool heavy = traits.cost > max_int(HEAVY_COST, COST_PER_FIELD * kernel->fields.count);
-    bool near = large && traits.fields >= MANY_STREAMS && !traits.layered && !heavy;
+    bool near = large && traits.fields >= MANY_FIELDS && !traits.deep && !traits.layered && !heavy;
     LIST_PUSH(arena, *variants,
               {.rows = traits.shares ? traits.rows : 1,
                .layer_price = traits.layered ? LAYER_PRICE
@@ -127,7 +145,7 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
                                                     : plain,
                .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
                .looks_near = near,
-               .stages_loads = min_int(generator->target.crowding, traits.fields) >= CROWD,
+               .stages_loads = is_crowded(generator, traits.fields),
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
     ALSO(other.look_ahead = !other.look_ahead);
