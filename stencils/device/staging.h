@@ -1,5 +1,5 @@
 /* Moves between a host's rows and a CPU kernel's buffers; see generator/cpu_staging.h. Addresses
- * are those of a chunk's first point, and indices count from there. */
+ * are those of a chunk's first point, and indices count from there. Its `size` is whole lines. */
 #ifndef SUNDOG_STENCILS_DEVICE_STAGING_H
 #define SUNDOG_STENCILS_DEVICE_STAGING_H
 
@@ -7,9 +7,7 @@
 #include "stencils/device/within.h"
 #endif
 
-enum { SD_CHUNK = 96 }; /* points, and whole lines of any type */
-
-#define SD_OVER_CHUNK(i) _Pragma("GCC unroll 32") for (int i = 0; i < SD_CHUNK; i += SD_LANES)
+#define SD_OVER_CHUNK(i, size) _Pragma("GCC unroll 32") for (int i = 0; i < size; i += SD_LANES)
 
 /* sd_copy_ touches nothing outside its range. sd_stage_ may spoil a vector after it in `to`. */
 #define SD_STAGE(element)                                                                          \
@@ -24,9 +22,10 @@ enum { SD_CHUNK = 96 }; /* points, and whole lines of any type */
             sd_store_within_##element(&to[i], sd_load_within_##element(&from[i], within), within); \
         }                                                                                          \
     }                                                                                              \
-    SD_ROUTINE void sd_stage_##element(element to[], const element *from, int first, int end)      \
+    SD_ROUTINE void sd_stage_##element(element to[], const element *from, int size, int first,     \
+                                       int end)                                                    \
     {                                                                                              \
-        if (first > 0 || end < SD_CHUNK) {                                                         \
+        if (first > 0 || end < size) {                                                             \
             for (int i = first; i < end; i += SD_LANES)                                            \
                 sd_store_##element(                                                                \
                     &to[i], sd_load_within_##element(&from[i], sd_lanes_within(i, first, end)));   \
@@ -34,8 +33,8 @@ enum { SD_CHUNK = 96 }; /* points, and whole lines of any type */
         }                                                                                          \
         for (int i = first; i < 0; i += SD_LANES)                                                  \
             sd_move_##element(to, from, i);                                                        \
-        SD_OVER_CHUNK(i) sd_move_##element(to, from, i);                                           \
-        for (int i = end; i > SD_CHUNK; i -= SD_LANES)                                             \
+        SD_OVER_CHUNK(i, size) sd_move_##element(to, from, i);                                     \
+        for (int i = end; i > size; i -= SD_LANES)                                                 \
             sd_move_##element(to, from, i - SD_LANES);                                             \
     }
 
@@ -46,14 +45,14 @@ SD_STAGE(float)
  * the next line is kept, just before the buffer's chunk. The row's ends get plain stores, so they
  * are prefetched for the row that is so many elements `ahead`. */
 #define SD_FLUSH(element, stream)                                                                  \
-    SD_ROUTINE void sd_flush_##element(element to[], element from[], int first, int end,           \
+    SD_ROUTINE void sd_flush_##element(element to[], element from[], int size, int first, int end, \
                                        sd_i64 ahead)                                               \
     {                                                                                              \
         enum { LINE = SD_LINE_BYTES / sizeof(element) };                                           \
         int line = -(int)((sd_u64)to % SD_LINE_BYTES / sizeof(element));                           \
-        const int stop = end > SD_CHUNK ? line + SD_CHUNK : end;                                   \
-        if (first <= line && end > SD_CHUNK) {                                                     \
-            SD_OVER_CHUNK(i) stream(&to[line + i], sd_load_##element(&from[line + i]));            \
+        const int stop = end > size ? line + size : end;                                           \
+        if (first <= line && end > size) {                                                         \
+            SD_OVER_CHUNK(i, size) stream(&to[line + i], sd_load_##element(&from[line + i]));      \
             line = stop;                                                                           \
         }                                                                                          \
         for (; line < stop; line += LINE) {                                                        \
@@ -66,7 +65,7 @@ SD_STAGE(float)
             }                                                                                      \
         }                                                                                          \
         for (int i = -LINE; i < 0; i += SD_LANES)                                                  \
-            sd_move_##element(from, &from[SD_CHUNK], i);                                           \
+            sd_move_##element(from, &from[size], i);                                               \
     }
 
 SD_FLUSH(double, SD_STREAM_DOUBLES)

@@ -32,9 +32,9 @@ static void prefetch(const row_loop_t *loop, const expr_t *read)
  * its own. */
 static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int number)
 {
-    enum { NEAREST = 64, SPREAD = 8 }; /* elements; lines */
+    enum { SPREAD = 8 }; /* lines */
     generator_t *generator = loop->body.generator;
-    int distance = NEAREST + number % SPREAD * LINE_BYTES / (int)sizeof(double);
+    int distance = LOADED_CHUNK + (1 + number % SPREAD) * LINE_BYTES / (int)sizeof(double);
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
         text_line(&generator->code, "__builtin_prefetch(%s + %d, 0, 2);",
                   address_ahead(generator, read, row, 0), distance);

@@ -57,20 +57,26 @@ static const char *store_buffer(const generator_t *generator, int field, int row
     return FORMAT("%s_result_row%d_staged", array_name(generator, field), row);
 }
 
-static void declare_buffer(generator_t *generator, int field, const char *name)
+/* Long chunks cost less, but those of all the rows that are loaded must fit in the first cache. */
+static int chunk_size(const staging_t *staging)
 {
-    text_line(&generator->code, "_Alignas(64) %s %s[SD_CHUNK + %d] = {0};",
-              element_name(generator, field), name, 2 * MARGIN);
+    return staging->loads.count ? LOADED_CHUNK : 2 * LOADED_CHUNK;
+}
+
+static void declare_buffer(const staging_t *staging, int field, const char *name)
+{
+    text_line(&staging->generator->code, "_Alignas(64) %s %s[%d] = {0};",
+              element_name(staging->generator, field), name, chunk_size(staging) + 2 * MARGIN);
 }
 
 void staging_declare(const staging_t *staging)
 {
     generator_t *generator = staging->generator;
     FOR_EACH (row, staging->loads)
-        declare_buffer(generator, row->read.symbol, load_buffer(generator, row));
+        declare_buffer(staging, row->read.symbol, load_buffer(generator, row));
     FOR_EACH (field, staging->stores)
         for (int row = 0; row < staging->rows; row++)
-            declare_buffer(generator, *field, store_buffer(generator, *field, row));
+            declare_buffer(staging, *field, store_buffer(generator, *field, row));
 }
 
 /* Opens a block in which the point (i, j, k) is the chunk's first. */
@@ -86,18 +92,20 @@ void staging_open(const staging_t *staging, const char *first, const char *end)
     generator_t *generator = staging->generator;
     text_t *code = &generator->code;
     text_line(code, "const int row_first = %s, row_end = %s;", first, end);
-    text_line(code, "for (int chunk = sd_align(&b, row_first, LINE); chunk < row_end; "
-                    "chunk += SD_CHUNK) {");
+    text_line(code,
+              "for (int chunk = sd_align(&b, row_first, LINE); chunk < row_end; "
+              "chunk += %d) {",
+              chunk_size(staging));
     text_line(code, "const int first = sd_greater(chunk, row_first);");
-    text_line(code, "const int end = sd_lesser(chunk + SD_CHUNK, row_end);");
+    text_line(code, "const int end = sd_lesser(chunk + %d, row_end);", chunk_size(staging));
     int_list_t fields = {0};
     FOR_EACH (row, staging->loads)
         list_include(code->arena, &fields, row->read.symbol);
     open_at_chunk(generator, &fields);
     FOR_EACH (row, staging->loads)
-        text_line(code, "sd_stage_%s(&%s[%d], &%s, first - i%s, end - i%s);",
+        text_line(code, "sd_stage_%s(&%s[%d], &%s, %d, first - i%s, end - i%s);",
                   element_name(generator, row->read.symbol), load_buffer(generator, row), MARGIN,
-                  element_code(generator, &row->read, staging->levels),
+                  element_code(generator, &row->read, staging->levels), chunk_size(staging),
                   plus(generator, row->reach.begin), plus(generator, row->reach.end - 1));
     text_line(code, "}");
 }
@@ -121,9 +129,9 @@ void staging_flush(const staging_t *staging, int ahead)
     FOR_EACH (field, staging->stores)
         for (int row = 0; row < staging->rows; row++)
             text_line(&generator->code,
-                      "sd_flush_%s(&%s, &%s[%d], row_first - i, row_end - i, %d * %s);",
+                      "sd_flush_%s(&%s, &%s[%d], %d, row_first - i, row_end - i, %d * %s);",
                       element_name(generator, *field), target_code(generator, *field, row),
-                      store_buffer(generator, *field, row), MARGIN, ahead,
+                      store_buffer(generator, *field, row), MARGIN, chunk_size(staging), ahead,
                       stride_code(generator, *field, AXIS_J));
     text_line(&generator->code, "}");
 }

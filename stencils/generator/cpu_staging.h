@@ -9,6 +9,8 @@
 
 #include "stencils/generator/names.h"
 
+enum { LOADED_CHUNK = 64 }; /* points */
+
 typedef struct staged_row {
     expr_t read;   /* at the offset 0 along i */
     range_t reach; /* of the reads along i */
