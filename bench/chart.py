@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-LINE, LABELS, PLOT, MARGIN = 22, 360, 420, 16  # pixels
+LINE, LABELS, PLOT, MARGIN = 22, 520, 420, 16  # pixels
 LOWEST, HIGHEST = 1 / 8, 16  # the ratios at the ends of the scale
 COLOURS = {"met": "#2166ac", "missed": "#d6604d", "": "#999999"}
 
