@@ -220,16 +220,12 @@ bool guess_derive_guard(graph_t *graph, pass_t *core, const statement_t *user)
                     .axes = core->guard->axes};
     int field = graph->fields.count;
     LIST_PUSH(graph->arena, graph->fields, flag);
-    region_t region = core->box;
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!axes_have(flag.axes, axis))
-            region.along[axis] = range_make(0, 1, 1);
     LIST_PUSH(graph->arena, *prepare,
               {.kind = STATEMENT_ASSIGN,
                .at = user->at,
                .stage = user->stage,
                .target = field,
-               .region = region,
+               .region = region_project(core->box, flag.axes),
                .value = core->guard});
     core->guard = expr_apply(pool, OP_NOT_EQUAL, false, expr_read(pool, field, &flag),
                              expr_constant(pool, 0), NULL);

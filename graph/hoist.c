@@ -61,9 +61,7 @@ static const expr_t *derive(hoister_t *hoister, const statement_t *user, const e
     region_t region = region_loosened(hoister->pool->grid, user->region);
     int shift[AXIS_COUNT] = {0};
     find_shift(hoister, value, &region, shift);
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!axes_have(value->axes, axis))
-            region.along[axis] = range_make(0, 1, 1);
+    region = region_project(region, value->axes);
     value = expr_shift(hoister->pool, value, (const int[]){-shift[AXIS_I], -shift[AXIS_J], 0});
 
     int field = derived_field(hoister, value);

@@ -65,10 +65,7 @@ static const expr_t *add_up(summer_t *summer, const statement_t *user, const wal
                                       : chain->axes,
                      .temporary = true};
     statement_t step = {STATEMENT_ASSIGN, user->at, user->stage, .target = graph->fields.count,
-                        .region = user->region};
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!axes_have(field.axes, axis))
-            step.region.along[axis] = range_make(0, 1, 1);
+                        .region = region_project(user->region, field.axes)};
     FOR_EACH (total, summer->totals)
         if (total->chain == chain && region_covers(total->region, step.region) &&
             total->read->axes == field.axes)

@@ -78,6 +78,14 @@ box_t region_whole(const grid_t *grid, axes_t axes)
     return box;
 }
 
+region_t region_project(region_t region, axes_t axes)
+{
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (!axes_have(axes, axis))
+            region.along[axis] = range_make(0, 1, 1);
+    return region;
+}
+
 box_t region_nothing(void)
 {
     return (box_t){{{0, 0, 1}, {0, 0, 1}, {0, 0, 1}}};

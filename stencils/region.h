@@ -106,6 +106,10 @@ typedef region_t box_t;
 /* Every point of something that has these axes: the one index 0 along the others. */
 box_t region_whole(const grid_t *grid, axes_t axes);
 box_t region_nothing(void);
+
+/* The region for something that has only these axes: the one index 0 along the others. */
+region_t region_project(region_t region, axes_t axes);
+
 bool region_is_empty(region_t region);
 int64_t region_count(region_t region);
 bool region_covers(region_t outer, region_t inner);

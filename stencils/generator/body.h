@@ -2,7 +2,7 @@
 #ifndef SUNDOG_STENCILS_GENERATOR_BODY_H
 #define SUNDOG_STENCILS_GENERATOR_BODY_H
 
-#include "stencils/generator/cpu_staging.h"
+#include "stencils/generator/names.h"
 
 typedef struct body {
     generator_t *generator;
@@ -11,8 +11,7 @@ typedef struct body {
     range_t rows;        /* to compute, as offsets from j */
     branching_t branching;
     bool in_row; /* all lanes are within the row, so loads from a host's arrays need no mask */
-    bool quick_division;      /* see device/warp.h; the code has a variable `unusual` */
-    const staging_t *staging; /* or NULL */
+    bool quick_division; /* see device/warp.h; the code has a variable `unusual` */
 
     /* The value of a read of a layer, or of one that is already loaded; else NULL. May be NULL. */
     const char *(*loaded)(const struct body *body, const expr_t *read);

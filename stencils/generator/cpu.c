@@ -60,6 +60,20 @@ static const char *load_layer(const body_t *body, const expr_t *read)
                   plus(generator, read->offset[AXIS_I]));
 }
 
+/* What the bulk of a parallel kernel keeps in buffers. */
+typedef struct held {
+    const layering_t *layering;
+    const staging_t *staging; /* or NULL */
+} held_t;
+
+static const char *load_held(const body_t *body, const expr_t *read)
+{
+    const generator_t *generator = body->generator;
+    const char *staged = staged_element(((const held_t *)body->data)->staging, read);
+    return staged ? FORMAT("sd_load_%s(&%s)", element_name(generator, read->symbol), staged)
+                  : load_layer(body, read);
+}
+
 /* The columns that a ring has on each side of the strip. */
 static int ring_margin(const layering_t *layering)
 {
@@ -87,7 +101,7 @@ static void fill_ring(const row_loop_t *main_loop, const layer_t *layer)
     int newest = layer->needed[AXIS_J].end - 1;
     row_loop_t loop = *main_loop;
     loop.guard = NULL;
-    loop.body.staging = NULL; /* a ring also takes the lanes that are not within the chunk */
+    loop.body.loaded = load_layer; /* a ring also takes lanes outside a staged chunk */
     loop.body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
     loop.body.rows = range_make(newest, newest + 1, 1);
     text_line(&generator->code, "{");
@@ -108,7 +122,7 @@ static bool is_in_main_loop(const row_loop_t *main_loop, const layer_t *layer)
 
 static void fill_rings_in_main_loop(const row_loop_t *main_loop)
 {
-    FOR_EACH (layer, ((const layering_t *)main_loop->body.data)->layers)
+    FOR_EACH (layer, ((const held_t *)main_loop->body.data)->layering->layers)
         if (is_in_main_loop(main_loop, layer))
             fill_ring(main_loop, layer);
 }
@@ -251,13 +265,13 @@ static void parallel_function(generator_t *generator)
                        .ahead[AXIS_J] = rows * variant->look_ahead};
     loop.body.rows = range_make(0, rows, 1);
     loop.body.in_row = keeps_in_row(generator);
-    loop.body.loaded = load_layer;
-    loop.body.data = &layering;
     loop.prelude = fill_rings_in_main_loop;
 
     open_function(generator, false);
     int lead = declare_rings(generator, &layering);
-    loop.body.staging = row_loop_stage(&loop);
+    loop.staging = row_loop_stage(&loop);
+    loop.body.loaded = load_held;
+    loop.body.data = &(held_t){&layering, loop.staging};
     open_planes(generator, bulk);
     find_bulk(generator, bulk, rows, has_rim);
     open_strips(generator, "i_begin", "i_end", variant->columns);

@@ -17,7 +17,7 @@ static bool is_streamed(const row_loop_t *loop, const read_list_t *reads, int fi
 /* Whether it is streamed straight from the registers, and not from a buffer. */
 static bool is_held(const row_loop_t *loop, const read_list_t *reads, int field)
 {
-    return is_streamed(loop, reads, field) && !staged_target(loop->body.staging, field, 0);
+    return is_streamed(loop, reads, field) && !staged_target(loop->staging, field, 0);
 }
 
 static void prefetch(const row_loop_t *loop, const expr_t *read)
@@ -72,7 +72,7 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++) {
         FOR_EACH (store, loop->body.stores) {
             const char *element = element_name(generator, store->field), *value = *values++;
-            const char *staged = staged_target(loop->body.staging, store->field, row);
+            const char *staged = staged_target(loop->staging, store->field, row);
             const char *target = staged ? staged : target_code(generator, store->field, row);
             if (form == STORE_SCALAR)
                 text_line(&generator->code, "%s = %s;", target, value);
@@ -190,8 +190,8 @@ static void open_guarded(const row_loop_t *loop, int forms)
     for (int row = 0; row < loop->body.rows.end; row++)
         text_line(code, "%s_rim(bounds, arrays, uniforms, %s, %s, j%s, k);", generator->name, first,
                   end, plus(generator, row));
-    if (loop->body.staging)
-        staging_recall(loop->body.staging, first, end);
+    if (loop->staging)
+        staging_recall(loop->staging, first, end);
     text_line(code, "} else {");
 }
 
@@ -290,10 +290,10 @@ void row_loop_write(const row_loop_t *loop)
                            ? "sd_move_edge(&b, %s, i_begin, i_end, LINE)"
                            : "%s";
     const char *first = FORMAT(edge, "first"), *end = FORMAT(edge, "end");
-    if (loop->body.staging) {
-        staging_open(loop->body.staging, first, end);
+    if (loop->staging) {
+        staging_open(loop->staging, first, end);
         write_parts(loop, &reads, "first", "end");
-        staging_flush(loop->body.staging, loop->ahead[AXIS_J]);
+        staging_flush(loop->staging, loop->ahead[AXIS_J]);
     } else {
         write_parts(loop, &reads, first, end);
     }
@@ -313,9 +313,10 @@ const staging_t *row_loop_stage(const row_loop_t *loop)
     FOR_EACH (store, body->stores)
         if (body->stores.count * staging.rows > 1 && is_streamed(loop, &reads, store->field))
             LIST_PUSH(arena, staging.stores, store->field);
-    walk_t walk = body_walk(arena, body);
-    if (generator->variant.stages_loads)
+    if (generator->variant.stages_loads) {
+        walk_t walk = body_walk(arena, body);
         staging.loads = staging_find_loads(generator, &walk);
+    }
     if (!staging.loads.count && !staging.stores.count)
         return NULL;
     staging_declare(&staging);

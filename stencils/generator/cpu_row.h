@@ -4,10 +4,12 @@
 #define SUNDOG_STENCILS_GENERATOR_CPU_ROW_H
 
 #include "stencils/generator/body.h"
+#include "stencils/generator/cpu_staging.h"
 
 typedef struct row_loop {
     body_t body;
-    const expr_t *guard; /* where it fails, the kernel's function for the rim takes over */
+    const expr_t *guard;      /* where it fails, the kernel's function for the rim takes over */
+    const staging_t *staging; /* or NULL */
     bool streams, is_rim;
     bool moves_strip; /* in a host's arrays, the edges between strips follow each row's alignment */
     int ahead[AXIS_COUNT]; /* the shift at which its leading reads and its stores are prefetched */
@@ -16,7 +18,7 @@ typedef struct row_loop {
 
 void row_loop_write(const row_loop_t *loop);
 
-/* Declares the buffers that the loop should have in a host's arrays, for its body's `staging`. */
+/* Declares the buffers that the loop should have in a host's arrays, for its `staging`. */
 const staging_t *row_loop_stage(const row_loop_t *loop);
 
 /* Opens a loop over the vectors of those points, widened by `reach`. `i` is a vector's first

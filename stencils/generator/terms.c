@@ -93,8 +93,7 @@ static void render_read(const body_t *body, piece_t *piece)
     piece->code = body->loaded ? body->loaded(body, read) : NULL;
     if (piece->code)
         return;
-    const char *staged = staged_element(body->staging, read);
-    piece->code = staged ? staged : element_code(generator, read, body->levels);
+    piece->code = element_code(generator, read, body->levels);
     if (!piece->type.vector)
         return;
     bool bounded = generator->target.wraps && !body->in_row && !is_column(generator, read->symbol);

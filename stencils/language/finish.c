@@ -33,10 +33,7 @@ static void append(const finisher_t *finisher, statement_list_t *list, statement
 
 static region_t region_along(const checker_t *checker, region_t region, axes_t axes)
 {
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!axes_have(axes, axis))
-            region.along[axis] = range_make(0, 1, 1);
-    return region_intersect(region, region_whole(checker->grid, axes));
+    return region_intersect(region_project(region, axes), region_whole(checker->grid, axes));
 }
 
 static const expr_t *same_leaf(const expr_t *leaf, void *data)
