@@ -156,9 +156,12 @@ static void rows_of_many_cache_lines(void)
         "    let root = sqrt(1 + a * a) / (2 + a)\n"
         "    b = (root[j-1] + root + root[j+1] + a[i-1, j+1] + a[i+1, j+1]) / 8; c = a; swap a, b\n"
         "}\n"};
-    for (int n = 0; n < COUNT(texts) && rank_count == 1; n++) {
-        random_seed(n);
-        compare(program_from(texts[n], NULL, 0), true,
+    static const struct {
+        int text, seed;
+    } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}};
+    for (int n = 0; n < COUNT(trials) && rank_count == 1; n++) {
+        random_seed(trials[n].seed);
+        compare(program_from(texts[trials[n].text], NULL, 0), true,
                 (sundog_run_options){.blocks = {1}, .steps_per_pass = 1, .tune = true});
     }
 }

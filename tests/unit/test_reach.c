@@ -213,6 +213,7 @@ static void survey_code(survey_t *survey, const generator_t *generator)
              runs && sweeps == marked[n].sweeps && strstr(code, marked[n].marks[0]) &&
                  strstr(code, marked[n].marks[1]));
     bool strips = runs && block_share(survey, kernel, AXIS_I) > variant->columns;
+    note(survey, CPU, "prefetch along the row", runs && variant->looks_near);
     note(survey, BOTH, "several rows", runs && variant->rows > 1);
     note(survey, BOTH, "layers in several strips", strips && strstr(code, "layer0"));
     note(survey, BOTH, "columns in several strips", strips && kernel->columns.count);
