@@ -105,12 +105,32 @@ static double time_plan(int ranks_along)
     return clock_seconds() - start;
 }
 
+/* As a host gives them: a box from each rank, of many sizes. */
+static const shares_t *uneven_shares(arena_t *arena, const grid_t *grid, int ranks_along)
+{
+    int count = ranks_along * ranks_along;
+    int *edges = ARENA_NEW(arena, int, ranks_along + 1);
+    for (int n = 1; n <= ranks_along; n++)
+        edges[n] = n < ranks_along ? n * SHARE + n * n / 16 : grid->size[AXIS_I];
+    box_t *boxes = ARENA_NEW(arena, box_t, count);
+    for (int rank = 0; rank < count; rank++) {
+        const int place[] = {rank / ranks_along, rank % ranks_along};
+        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+            boxes[rank].along[axis] = range_make(edges[place[axis]], edges[place[axis] + 1], 1);
+    }
+    const shares_t *shares = shares_from_boxes(arena, grid, boxes, count);
+    must(shares);
+    return shares;
+}
+
 /* The plan and all messages of a rank in the middle. */
-static double time_rank(int ranks_along)
+static double time_rank(int ranks_along, bool given)
 {
     double start = clock_seconds();
     sundog_program *program = load_ocean(ranks_along);
     plan_t plan = {.target.gpu = true};
+    if (given)
+        plan.shares = uneven_shares(&plan.arena, &program->checked.grid, ranks_along);
     must(plan_make(&plan, &program->checked, ranks_along * ranks_along, (const int[]){1, 1}, 1));
     int rank =
         layout_rank_at(&plan.layout, plan.layout.ranks[AXIS_I] / 2, plan.layout.ranks[AXIS_J] / 2);
@@ -121,17 +141,25 @@ static double time_rank(int ranks_along)
     return clock_seconds() - start;
 }
 
+static void compare_ranks(const char *title, bool given)
+{
+    double large[SAMPLES], small[SAMPLES];
+    for (int n = 0; n < SAMPLES; n++) {
+        large[n] = time_rank(RANKS_ALONG, given);
+        small[n] = time_rank(6, given);
+    }
+    table_compare(&(result_t){title, "2e11 points", median(large, SAMPLES)},
+                  "the planning of one of 36 ranks", median(small, SAMPLES), given ? 0 : 0.8);
+}
+
 void large_job_measure(bench_t *bench)
 {
     (void)bench;
-    double whole[SAMPLES], large[SAMPLES], small[SAMPLES];
-    for (int n = 0; n < SAMPLES; n++) {
+    double whole[SAMPLES];
+    for (int n = 0; n < SAMPLES; n++)
         whole[n] = time_plan(RANKS_ALONG);
-        large[n] = time_rank(RANKS_ALONG);
-        small[n] = time_rank(6);
-    }
     table_compare(&(result_t){"plan of 10,000 ranks", "2e11 points", median(whole, SAMPLES)},
                   "the time allowed", 5, 1);
-    table_compare(&(result_t){"one of 10,000 ranks", "2e11 points", median(large, SAMPLES)},
-                  "the planning of one of 36 ranks", median(small, SAMPLES), 0.8);
+    compare_ranks("one of 10,000 ranks", false);
+    compare_ranks("one of 10,000 given shares", true);
 }

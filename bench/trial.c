@@ -22,6 +22,8 @@ sundog_program *workload_load(const workload_t *workload, const int size[3])
         MUST(sundog_program_set(program, names[axis], size[axis]));
     if (workload->rough)
         MUST(sundog_program_set(program, "rough", 1));
+    if (workload->kernels)
+        MUST(sundog_program_use_kernels(program, workload->kernels));
     MUST(sundog_program_load(program, workload->path));
     return program;
 }

@@ -9,6 +9,7 @@ typedef struct workload {
     bool rough;            /* sets the parameter of that name */
     int steps_per_pass;    /* as in sundog_run_options */
     const char *filled[4]; /* two-dimensional fields that `init` leaves at or near zero */
+    const char *kernels;   /* the folder of those compiled ahead of time, or NULL */
 } workload_t;
 
 typedef struct trial {

@@ -66,11 +66,22 @@ static void catch_up(const trial_t *wrapped, const trial_t *own)
     }
 }
 
-static void measure(bench_t *bench, const row_t *row, int halo)
+static sundog_program *load_guest(const row_t *row, const int size[3], const char *kernels)
+{
+    workload_t workload = row->workload;
+    workload.kernels = kernels;
+    sundog_program *program = workload_load(&workload, size);
+    if (kernels)
+        MUST(sundog_program_compile(
+            program, &(sundog_compile_options){"native", workload.steps_per_pass, false}));
+    return program;
+}
+
+static void measure(bench_t *bench, const row_t *row, int halo, const char *kernels)
 {
     const int *full = (bench->on_gpu ? row->gpu : row->cpu).size;
     const int size[3] = {full[0] / bench->shrink, full[1] / bench->shrink, full[2]};
-    trial_t own, wrapped = {.program = workload_load(&row->workload, size)};
+    trial_t own, wrapped = {.program = load_guest(row, size, kernels)};
     bool right = trial_start_checked(bench, &row->workload, size, &own);
     sundog_run_options options = wrap_every_field(bench, wrapped.program, halo);
     options.steps_per_pass = row->workload.steps_per_pass;
@@ -88,11 +99,12 @@ static void measure(bench_t *bench, const row_t *row, int halo)
         in_own[n] = trial_time(&own, steps);
     }
     result_t result = {
-        arena_format(&bench->arena, "%s, wrapped", row->title),
+        arena_format(&bench->arena, "%s, %s", row->title, kernels ? "ahead of time" : "wrapped"),
         arena_format(&bench->arena, size[2] ? "%dx%dx%d" : "%dx%d", size[0], size[1], size[2]),
         median(in_wrapped, SAMPLES)};
     if (right && trial_same_reports(bench, &own, &wrapped))
-        table_compare(&result, "Sundog's own fields", median(in_own, SAMPLES), TARGET);
+        table_compare(&result, "Sundog's own fields", median(in_own, SAMPLES),
+                      kernels ? 0 : TARGET);
     else
         table_wrong(bench, &result, "Sundog's own fields");
     trial_end(&own);
@@ -101,7 +113,7 @@ static void measure(bench_t *bench, const row_t *row, int halo)
         give_back(&options.arrays[n]);
 }
 
-void wrapped_measure(bench_t *bench)
+static void measure_all(bench_t *bench, const char *kernels)
 {
     static const struct {
         const char *row;
@@ -110,5 +122,18 @@ void wrapped_measure(bench_t *bench)
     for (const row_t *row = rows; row->name; row++)
         for (int n = 0; n < COUNT_OF(chosen); n++)
             if (strcmp(row->name, chosen[n].row) == 0)
-                measure(bench, row, chosen[n].halo);
+                measure(bench, row, chosen[n].halo, kernels);
+}
+
+void wrapped_measure(bench_t *bench)
+{
+    measure_all(bench, NULL);
+}
+
+void ahead_measure(bench_t *bench)
+{
+    if (bench->on_gpu)
+        table_skip(&(result_t){"ahead of time", "", 0}, "it needs DEVICE=cpu", 0);
+    else
+        measure_all(bench, arena_format(&bench->arena, "%s-kernels", bench->command));
 }
