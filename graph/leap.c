@@ -155,7 +155,8 @@ leap_t leap_find(graph_t *graph, const statement_list_t *step, const node_list_t
 {
     leap_t leap = {0};
     int wanted = graph->target.steps_per_pass;
-    if (wanted == 1 || (!wanted && !graph->target.large) || graph->program->grid.topology ||
+    bool may_choose = graph->target.large && !graph->target.ahead;
+    if (wanted == 1 || (!wanted && !may_choose) || graph->program->grid.topology ||
         !can_leap(graph, step))
         return leap;
     double best = 0;

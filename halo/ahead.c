@@ -1,5 +1,7 @@
 #include "halo/ahead.h"
 
+#include <string.h>
+
 #include "graph/finish.h"
 
 enum { LEAST_SHARED_BYTES = 48 << 10 }; /* that every CUDA device gives a thread block */
@@ -110,4 +112,26 @@ void ahead_add_arguments(plan_t *plan)
         rewrite_stores(&arguments, renumber);
         finish_formula(graph, *node, kernel->uniforms.items, kernel->uniforms.count);
     }
+}
+
+static void include_module(arena_t *arena, module_list_t *modules, const char *module)
+{
+    FOR_EACH (known, *modules)
+        if (strcmp(*known, module) == 0)
+            return;
+    LIST_PUSH(arena, *modules, module);
+}
+
+module_list_t ahead_modules(arena_t *arena, const plan_t *plan)
+{
+    module_list_t modules = {0};
+    for (int form = 0; form < (plan->target.gpu ? 1 : 4); form++) {
+        plan_t formed = *plan;
+        formed.target.large = form % 2;
+        formed.target.crowding = form / 2 * ALL_CROWDED;
+        sources_t sources = sources_generate(arena, &formed, NULL, NULL);
+        FOR_EACH (module, sources.modules)
+            include_module(arena, &modules, *module);
+    }
+    return modules;
 }

@@ -198,7 +198,8 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
         return fail_call("the steps per pass must be between 1 and %d", MOST_STEPS_PER_PASS);
     if (!lay_out(plan, &program->grid, ranks, blocks, workers))
         return false;
-    plan->target.large = !plan->target.ahead && outgrows_caches(program, ranks, workers);
+    bool has_one_form = plan->target.ahead && plan->target.gpu;
+    plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target);
     if (!plan->patches)
         shape_arrays(plan, blocks, workers);

@@ -18,9 +18,11 @@ typedef struct kernel_source {
     LIST(function_source_t) functions;
 } kernel_source_t;
 
+typedef LIST(const char *) module_list_t;
+
 typedef struct sources {
-    LIST(const char *) modules; /* for a GPU, the last is the kernel for copies */
-    kernel_source_t *kernels;   /* for each node */
+    module_list_t modules;    /* for a GPU, the last is the kernel for copies */
+    kernel_source_t *kernels; /* for each node */
 } sources_t;
 
 /* Leaves in `variants` those to generate. Without such a function, that is the first. */

@@ -340,7 +340,8 @@ bool wrapped_plan(plan_t *plan, const sundog_host_array *arrays, int count, int 
         if (wrapped_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);
     arena_free(&scratch);
-    plan->target.crowding = plan->target.ahead ? 0 : find_crowding(plan->wrapping);
+    int crowding = find_crowding(plan->wrapping);
+    plan->target.crowding = !plan->target.ahead ? crowding : crowding >= CROWD ? ALL_CROWDED : 0;
 
     const array_shape_t **shapes =
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "halo/sources.h"
 #include "runtime/api.h"
 #include "runtime/compile.h"
 
@@ -47,11 +46,11 @@ static bool compile(plan_t *plan, program_t *program, const sundog_compile_optio
     if (!ahead_prepare(plan, program) || !plan_make(plan, program, 1, (const int[]){1, 1}, 1))
         return false;
     ahead_add_arguments(plan);
-    sources_t sources = sources_generate(&plan->arena, plan, NULL, NULL);
-    compile_job_t *jobs = ARENA_NEW(&plan->arena, compile_job_t, sources.modules.count);
-    for (int n = 0; n < sources.modules.count; n++)
-        jobs[n].source = sources.modules.items[n];
-    return compile_all(&plan->arena, jobs, sources.modules.count, target, 1);
+    module_list_t modules = ahead_modules(&plan->arena, plan);
+    compile_job_t *jobs = ARENA_NEW(&plan->arena, compile_job_t, modules.count);
+    for (int n = 0; n < modules.count; n++)
+        jobs[n].source = modules.items[n];
+    return compile_all(&plan->arena, jobs, modules.count, target, 1);
 }
 
 sundog_status sundog_program_compile(sundog_program *program, const sundog_compile_options *options)

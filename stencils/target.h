@@ -5,6 +5,10 @@
 
 #include <stdbool.h>
 
+/* So many rows in one set of the first cache are worth buffers. Ahead of time, the arrays count as
+ * all crowded or as none. */
+enum { CROWD = 13, ALL_CROWDED = 1 << 30 };
+
 typedef struct target {
     bool gpu;
     int shared_bytes;   /* of on-chip memory that a GPU's thread block may have; 0 for 48 KiB */

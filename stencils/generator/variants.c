@@ -104,7 +104,6 @@ static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
  * of one array do if its stride is near a multiple of a page. */
 static bool is_crowded(const generator_t *generator, int fields)
 {
-    enum { CROWD = 13 };
     if (!generator->target.crowding)
         return false;
     arena_t scratch = {0};

@@ -39,6 +39,13 @@ expect 0 "${bare[@]}" "${launcher[@]}" -n 3 "$SUNDOG" run --device cpu "${change
     --kernels kernels --blocks 2x1
 same out expected
 
+# A grid that outgrows the caches takes kernels of another form, from the same folder.
+large=(smooth.stencil --steps 2 --set nx=2501 --set ny=700)
+run 0 "${large[@]}" --reference
+mv out large
+expect 0 "${bare[@]}" STARPU_NCPU=2 "$SUNDOG" run --device cpu "${large[@]}" --kernels kernels
+same out large
+
 # The default processor has the shortest vectors, and on x86-64 no comparison of their masks.
 cat >masks.stencil <<'END'
 grid 21, 3

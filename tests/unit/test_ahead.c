@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "halo/ahead.h"
-#include "halo/sources.h"
 #include "stencils/watch.h"
 #include "tests/driver/random_program.h"
 #include "tests/unit/planning.h"
@@ -33,9 +32,12 @@ static const char *code_of(arena_t *arena, subject_t subject, const settings_t s
         assert_true(ahead_prepare(&plan, &program) &&
                     plan_make(&plan, &program, 1, (const int[]){1, 1}, 1));
         ahead_add_arguments(&plan);
-        sources_t sources = sources_generate(&plan.arena, &plan, NULL, NULL);
-        FOR_EACH (module, sources.modules)
+        module_list_t modules = ahead_modules(&plan.arena, &plan);
+        FOR_EACH (module, modules)
             text_add(&code, "%s\n", *module);
+        sources_t of_this_run = sources_generate(&plan.arena, &plan, NULL, NULL);
+        FOR_EACH (module, of_this_run.modules)
+            assert_non_null(strstr(code.data, *module));
     }
     arena_free(&plan.arena);
     arena_free(&program.arena);
