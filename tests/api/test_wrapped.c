@@ -216,6 +216,23 @@ static void listed_points_and_computed_indices(void)
     }
 }
 
+/* The unused field outgrows the caches of 16 cores. Each plane fills whole pages, so that a first
+ * cache with few ways finds them crowded. */
+static void large_and_crowded_arrays_ahead_of_time(void)
+{
+    static const char text[] =
+        "grid 153, 10, 6000\nperiodic i, j\nfield unused\n"
+        "field a[i, j], b[i, j], c[i, j], d[i, j], e[i, j], f[i, j], g[i, j], h[i, j]\n"
+        "field m[i, j], n[i, j], o[i, j], p[i, j], q[i, j], x[i, j], y[i, j]\n"
+        "step {\n"
+        "    x = ((((a[i-1] + a[i+1]) * b + b[i+1, j+1]) * c + d) * e + f) / g / h\n"
+        "    y = (((x * m + m[i-1]) * n + n[i+1]) * o + p) * q; swap a, x\n"
+        "}\n";
+    random_seed(0);
+    if (rank_count == 1)
+        compare(load(text, AHEAD_OF_TIME, 0), true, (sundog_run_options){0});
+}
+
 static void check_series(const char *name, manner_t manner)
 {
     series_t series;
@@ -265,8 +282,8 @@ static void random_programs(void)
 int main(void)
 {
     const test_t tests[] = {TEST(random_programs), TEST(listed_points_and_computed_indices),
-                            TEST(hand_written_and_generated_stages),
-                            TEST(rows_of_many_cache_lines)};
+                            TEST(hand_written_and_generated_stages), TEST(rows_of_many_cache_lines),
+                            TEST(large_and_crowded_arrays_ahead_of_time)};
     char *compiler;
     CHECK(asprintf(&compiler, "%s/tests/programs/quick-cc", getenv("srcdir")) > 0);
     setenv("SUNDOG_CC", compiler, 0);
