@@ -37,7 +37,7 @@ static const char *code_of(arena_t *arena, subject_t subject, const settings_t s
             text_add(&code, "%s\n", *module);
         sources_t of_this_run = sources_generate(&plan.arena, &plan, NULL, NULL);
         FOR_EACH (module, of_this_run.modules)
-            assert_non_null(strstr(code.data, *module));
+            assert_non_null(strstr(text_string(&code), *module));
     }
     arena_free(&plan.arena);
     arena_free(&program.arena);
