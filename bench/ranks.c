@@ -197,12 +197,15 @@ void overlap_measure(bench_t *bench)
     result_t result = shrink(bench, &model);
     job_t job = {.ranks = 2, .workers = cores < 4 ? 1 : cores / 2 - 1};
     sundog_plan_options machine = measure_link(bench, job);
-    outcome_t prompt = run_job(bench, &model, job);
-    job.delay = prompt.seconds / 2;
-    outcome_t delayed = run_job(bench, &model, job);
-    job.without_overlap = true;
-    outcome_t exposed = run_job(bench, &model, job);
-    outcome_t late = run_job(bench, &model, (job_t){2, job.workers, .delay = 2 * prompt.seconds});
+    double step = run_job(bench, &model, job).seconds, delay = step / 2;
+    const job_t jobs[] = {job,
+                          {2, job.workers, .delay = delay},
+                          {2, job.workers, .delay = delay, .without_overlap = true},
+                          {2, job.workers, .delay = 2 * step}};
+    outcome_t outcomes[COUNT_OF(jobs)];
+    run_in_turn(bench, &model, jobs, COUNT_OF(jobs), outcomes);
+    outcome_t prompt = outcomes[0], delayed = outcomes[1], exposed = outcomes[2],
+              late = outcomes[3];
     result.work = "heat, delay of half a step";
     if (!agree(prompt, delayed) || !agree(prompt, exposed) || !agree(prompt, late)) {
         table_wrong(bench, &result, "the reports without a delay");
@@ -211,16 +214,16 @@ void overlap_measure(bench_t *bench)
     result.seconds = delayed.seconds;
     table_compare(&result,
                   arena_format(arena, "a fifth of the delay showing; %.0f%% is hidden%s",
-                               100 * (1 - (delayed.seconds - prompt.seconds) / job.delay),
+                               100 * (1 - (delayed.seconds - prompt.seconds) / delay),
                                cores < 4 ? "; no spare cores" : ""),
-                  prompt.seconds + job.delay / 5, cores < 4 ? 0 : 1);
+                  prompt.seconds + delay / 5, cores < 4 ? 0 : 1);
     table_compare(&result, "SUNDOG_OVERLAP=never", exposed.seconds, 0);
 
     machine.memory_bandwidth = predicted(&model, machine, "kernel_bytes") / prompt.seconds;
-    machine.latency += job.delay;
+    machine.latency += delay;
     table_predict(&result, "predicted from the step without a delay",
                   predicted(&model, machine, "seconds"));
-    machine.latency += 2 * prompt.seconds - job.delay;
+    machine.latency += 2 * step - delay;
     table_predict(&(result_t){"heat, delay of two steps", result.size, late.seconds},
                   "predicted from the step without a delay", predicted(&model, machine, "seconds"));
 }
