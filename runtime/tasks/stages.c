@@ -1,6 +1,5 @@
 #include "runtime/tasks/stages.h"
 
-#include <fenv.h>
 #include <string.h>
 
 #include "graph/bytes.h"
@@ -53,7 +52,7 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     if (flushes)
         subnormals_flush(true);
     if (watched)
-        feclearexcept(FE_UNDERFLOW);
+        subnormals_forget();
     double start = watched || turn->timed ? starpu_timing_now() : 0;
     launch_on_cpu(call);
     if (turn->timed)
@@ -61,7 +60,7 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     if (watched && !flushes)
         pace_note(&tasks->stages->paces[(ptrdiff_t)turn->node->number * tasks->blocks.count +
                                         (tasks->ranges ? 0 : work->block - tasks->blocks.items)],
-                  1e-6 * (starpu_timing_now() - start), fetestexcept(FE_UNDERFLOW));
+                  1e-6 * (starpu_timing_now() - start), subnormals_met());
     if (flushes)
         subnormals_flush(false);
 }

@@ -2,6 +2,8 @@
 
 #ifdef __SSE2__
 #include <xmmintrin.h>
+#else
+#include <fenv.h>
 #endif
 
 static const double SLOW = 2;             /* times the quickest call; less may be noise */
@@ -41,5 +43,24 @@ void subnormals_flush(bool flush)
                      : _mm_getcsr() & ~(unsigned)RESULTS_AND_OPERANDS);
 #else
     (void)flush;
+#endif
+}
+
+/* On x86, <fenv.h> also reloads the x87 unit, after which kernels are 3% slower on Zen 3. */
+void subnormals_forget(void)
+{
+#ifdef __SSE2__
+    _MM_SET_EXCEPTION_STATE(_MM_GET_EXCEPTION_STATE() & ~(unsigned)_MM_EXCEPT_UNDERFLOW);
+#else
+    feclearexcept(FE_UNDERFLOW);
+#endif
+}
+
+bool subnormals_met(void)
+{
+#ifdef __SSE2__
+    return _MM_GET_EXCEPTION_STATE() & _MM_EXCEPT_UNDERFLOW;
+#else
+    return fetestexcept(FE_UNDERFLOW);
 #endif
 }

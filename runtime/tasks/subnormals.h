@@ -21,4 +21,8 @@ void pace_warn(const pace_t *paces, int count, text_t *warnings);
 /* Has this thread flush subnormals to zero, or stop doing so. */
 void subnormals_flush(bool flush);
 
+/* Whether a result on this thread has underflowed since it last forgot. */
+void subnormals_forget(void);
+bool subnormals_met(void);
+
 #endif

@@ -1,4 +1,5 @@
 /* When a run says that subnormal numbers have slowed it. The times are made up. */
+#include <float.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -65,10 +66,27 @@ static void a_small_loss_is_not_worth_a_warning(void **state)
     assert_warning(paces, 2, NULL);
 }
 
+static void an_underflow_is_remembered_until_it_is_forgotten(void **state)
+{
+    (void)state;
+    volatile double tiny = DBL_MIN, result;
+    subnormals_forget();
+    result = tiny * 3;
+    assert_false(subnormals_met());
+    result = tiny / 3;
+    assert_true(result > 0);
+    result = tiny * 3;
+    assert_true(subnormals_met());
+    subnormals_forget();
+    assert_false(subnormals_met());
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(slow_calls_that_underflow_are_blamed),
-                                       cmocka_unit_test(other_calls_are_not),
-                                       cmocka_unit_test(a_small_loss_is_not_worth_a_warning)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slow_calls_that_underflow_are_blamed),
+        cmocka_unit_test(other_calls_are_not),
+        cmocka_unit_test(a_small_loss_is_not_worth_a_warning),
+        cmocka_unit_test(an_underflow_is_remembered_until_it_is_forgotten)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
