@@ -34,7 +34,7 @@ tests_unit_test_maths_LDADD = $(planner_test_libraries)
 tests_unit_test_profile_LDADD = $(planner_test_libraries)
 tests_unit_test_prediction_LDADD = $(planner_test_libraries)
 tests_unit_test_weights_LDADD = $(planner_test_libraries)
-tests_unit_test_reach_SOURCES = tests/unit/test_reach.c $(random_programs)
+tests_unit_test_reach_SOURCES = tests/unit/test_reach.c tests/api/long_rows.h $(random_programs)
 tests_unit_test_reach_LDADD = $(planner_test_libraries)
 
 runtime_tests = \

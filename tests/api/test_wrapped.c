@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "tests/api/lending.h"
+#include "tests/api/long_rows.h"
 #include "tests/api/stages.h"
 #include "tests/driver/random_program.h"
 
@@ -143,25 +144,12 @@ static void hand_written_and_generated_stages(void)
  * and the rows of each, are aligned differently. The host makes the guard fail here and there. */
 static void rows_of_many_cache_lines(void)
 {
-    static const char *const texts[] = {
-        "grid 150, 5, 3\nperiodic i, j, k\nfield a, b\nfield c : f32\n"
-        "step { b = (a[i-1] + a[i+1, k+1] + a[j+1]) / 4; c = a - a[k-1]; swap a, b }\n",
-        "grid 201, 6\nperiodic i, j\nfield a, b, d, sea\nfield c : f32\ninit { sea = 1 }\n"
-        "step {\n"
-        "    b = sea + sea[i+1] < 10 ? (a[i-3] + a[i+1] + c[i-1] + c[i+2]) / 8 : a[j+1]\n"
-        "    d = a[i+1, j-1] - a[i+2, j-1]; swap a, b\n"
-        "}\n",
-        "grid 131, 9\nperiodic i, j\nfield a, b, c\n"
-        "step {\n"
-        "    let root = sqrt(1 + a * a) / (2 + a)\n"
-        "    b = (root[j-1] + root + root[j+1] + a[i-1, j+1] + a[i+1, j+1]) / 8; c = a; swap a, b\n"
-        "}\n"};
     static const struct {
         int text, seed;
     } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}};
     for (int n = 0; n < COUNT(trials) && rank_count == 1; n++) {
         random_seed(trials[n].seed);
-        compare(program_from(texts[trials[n].text], NULL, 0), true,
+        compare(program_from(long_rows[trials[n].text], NULL, 0), true,
                 (sundog_run_options){.blocks = {1}, .steps_per_pass = 1, .tune = true});
     }
 }

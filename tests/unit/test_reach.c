@@ -1,5 +1,6 @@
 /* The programs of tests/programs/optimised.txt, on the layouts that it gives them, reach every
- * optimisation on the CPU and on the GPU. They are planned and generated, but not compiled.
+ * optimisation on the CPU and on the GPU; those of long_rows.h reach the ones for a host's arrays.
+ * They are planned and generated, but not compiled.
  *
  * To choose seeds, `test_reach RANKS BLOCKS SERIES` prints what each program reaches. */
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include "graph/access.h"
 #include "halo/plan.h"
 #include "stencils/generator/generator.h"
+#include "tests/api/long_rows.h"
 #include "tests/driver/checker.h"
 #include "tests/driver/random_program.h"
 #include "tests/unit/planning.h"
@@ -186,6 +188,12 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {CPU, false, "branch for a vector", {"sd_any(", ""}},
         {CPU, false, "streamed f64", {"sd_stream_double(", ""}},
         {CPU, false, "streamed f32", {"sd_stream_float(", ""}},
+        {CPU, false, "buffered loads of f64", {"sd_stage_double(", ""}},
+        {CPU, false, "buffered loads of f32", {"sd_stage_float(", ""}},
+        {CPU, false, "buffered stores of f64", {"sd_flush_double(", ""}},
+        {CPU, false, "buffered stores of f32", {"sd_flush_float(", ""}},
+        {CPU, false, "buffered stores under a guard", {"sd_copy_double(", ""}},
+        {CPU, false, "buffered stores with layers", {"sd_flush_double(", "layer0"}},
         {GPU, false, "streamed store", {"sd_store_once(", ""}},
         {GPU, false, "shuffle", {"sd_from_neighbour(", ""}},
         {GPU, false, "quick division", {"sd_divide(", ""}},
@@ -256,6 +264,19 @@ static void survey_variants(survey_t *survey, const node_t *node, bool tuned)
 
 /* ---- Programs ---- */
 
+static void survey_plan(survey_t *survey, const plan_t *plan, bool tuned)
+{
+    survey->plan = plan;
+    FOR_EACH (node, plan->graph->nodes) {
+        if ((*node)->kind == NODE_KERNEL &&
+            ((*node)->section == SECTION_STEP || (*node)->section == SECTION_LEAP)) {
+            survey_node(survey, *node);
+            survey_variants(survey, *node, tuned);
+        }
+    }
+    survey->plan = NULL;
+}
+
 static void survey_program(survey_t *survey, const char *ranks, const char *layout,
                            random_family_t family, int seed)
 {
@@ -271,15 +292,7 @@ static void survey_program(survey_t *survey, const char *ranks, const char *layo
         planned_t planned = {
             .plan.target = {.gpu = survey->target == GPU, .steps_per_pass = test.steps_per_pass}};
         planned_make(&planned, text, (int)strtol(ranks, NULL, 10), blocks[0], blocks[1]);
-        survey->plan = &planned.plan;
-        FOR_EACH (node, planned.plan.graph->nodes) {
-            if ((*node)->kind == NODE_KERNEL &&
-                ((*node)->section == SECTION_STEP || (*node)->section == SECTION_LEAP)) {
-                survey_node(survey, *node);
-                survey_variants(survey, *node, *end);
-            }
-        }
-        survey->plan = NULL;
+        survey_plan(survey, &planned.plan, *end);
         planned_free(&planned);
     }
     free(text);
@@ -297,6 +310,22 @@ static void survey_line(survey_t *survey, char *line)
     }
 }
 
+/* They count only for what needs a host's arrays, so the random programs must reach the rest. */
+static void survey_long_rows(survey_t *survey)
+{
+    survey_t wrapped = {.target = CPU};
+    for (int n = 0; n < COUNT_OF(long_rows); n++) {
+        planned_t planned = {.plan.target = {.wraps = true, .steps_per_pass = 1}};
+        planned_make(&planned, long_rows[n], 1, 1, 1);
+        survey_plan(&wrapped, &planned.plan, true);
+        planned_free(&planned);
+    }
+    survey->target = CPU;
+    for (const goal_t *goal = wrapped.goals; goal < wrapped.goals + wrapped.goal_count; goal++)
+        if (strstr(goal->name, "buffered"))
+            note(survey, goal->targets, goal->name, goal->reached);
+}
+
 static void every_optimisation_is_reached(void **state)
 {
     (void)state;
@@ -309,6 +338,7 @@ static void every_optimisation_is_reached(void **state)
     while (fgets(line, sizeof line, list))
         survey_line(&survey, line);
     fclose(list);
+    survey_long_rows(&survey);
 
     int missed = 0;
     for (const goal_t *goal = survey.goals; goal < survey.goals + survey.goal_count; goal++) {

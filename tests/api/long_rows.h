@@ -1,0 +1,20 @@
+/* Programs that test_wrapped.c tunes in a host's arrays. tests/unit/test_reach.c shows that they
+ * reach the buffers for a host's rows. */
+#ifndef SUNDOG_TESTS_API_LONG_ROWS_H
+#define SUNDOG_TESTS_API_LONG_ROWS_H
+
+static const char *const long_rows[] = {
+    "grid 150, 5, 3\nperiodic i, j, k\nfield a, b\nfield c : f32\n"
+    "step { b = (a[i-1] + a[i+1, k+1] + a[j+1]) / 4; c = a - a[k-1]; swap a, b }\n",
+    "grid 201, 6\nperiodic i, j\nfield a, b, d, sea\nfield c : f32\ninit { sea = 1 }\n"
+    "step {\n"
+    "    b = sea + sea[i+1] < 10 ? (a[i-3] + a[i+1] + c[i-1] + c[i+2]) / 8 : a[j+1]\n"
+    "    d = a[i+1, j-1] - a[i+2, j-1]; swap a, b\n"
+    "}\n",
+    "grid 131, 9\nperiodic i, j\nfield a, b, c\n"
+    "step {\n"
+    "    let root = sqrt(1 + a * a) / (2 + a)\n"
+    "    b = (root[j-1] + root + root[j+1] + a[i-1, j+1] + a[i+1, j+1]) / 8; c = a; swap a, b\n"
+    "}\n"};
+
+#endif
