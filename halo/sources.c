@@ -35,8 +35,7 @@ static launch_t generate(generator_t *generator, const node_t *node, variant_t v
         return generate_visit(generator, node->statement->call.visit);
     if (generator->target.gpu)
         return generate_gpu(generator);
-    generate_cpu(generator);
-    return (launch_t){0};
+    return generate_cpu(generator);
 }
 
 static uint64_t code_hash(const plan_t *plan, const node_t *node, variant_t variant)

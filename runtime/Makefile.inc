@@ -42,6 +42,7 @@ libruntime_la_SOURCES += \
 	runtime/tasks/arrays.c runtime/tasks/arrays.h \
 	runtime/tasks/balance.c runtime/tasks/balance.h \
 	runtime/tasks/convert.c runtime/tasks/convert.h \
+	runtime/tasks/cpu_call.c runtime/tasks/cpu_call.h \
 	runtime/tasks/create.c runtime/tasks/create.h \
 	runtime/tasks/elements.c runtime/tasks/elements.h \
 	runtime/tasks/exchanges.c runtime/tasks/exchanges.h \
@@ -60,6 +61,7 @@ libruntime_la_SOURCES += \
 	runtime/tasks/rehearsal.c runtime/tasks/rehearsal.h \
 	runtime/tasks/scalars.c runtime/tasks/scalars.h \
 	runtime/tasks/scheduler.c runtime/tasks/scheduler.h \
+	runtime/tasks/slices.c runtime/tasks/slices.h \
 	runtime/tasks/snapshots.c runtime/tasks/snapshots.h \
 	runtime/tasks/stages.c runtime/tasks/stages.h \
 	runtime/tasks/submit.c runtime/tasks/submit.h \

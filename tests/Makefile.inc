@@ -42,6 +42,7 @@ runtime_tests = \
 	tests/unit/test_compile \
 	tests/unit/test_generator \
 	tests/unit/test_placement \
+	tests/unit/test_slices \
 	tests/unit/test_subnormals
 runtime_test_libraries = libruntime.la $(planner_test_libraries)
 tests_unit_test_checkup_LDADD = $(runtime_test_libraries)
@@ -49,6 +50,7 @@ tests_unit_test_compile_LDADD = $(runtime_test_libraries)
 tests_unit_test_generator_SOURCES = tests/unit/test_generator.c $(random_programs)
 tests_unit_test_generator_LDADD = $(runtime_test_libraries)
 tests_unit_test_placement_LDADD = $(runtime_test_libraries)
+tests_unit_test_slices_LDADD = $(runtime_test_libraries)
 tests_unit_test_subnormals_LDADD = $(runtime_test_libraries)
 
 unit_tests = $(planner_tests) $(runtime_tests) $(mesh_unit_tests) $(device_unit_tests)
@@ -72,6 +74,7 @@ program_tests = \
 	tests/programs/library.sh \
 	tests/programs/optimised.sh \
 	tests/programs/overlap.sh \
+	tests/programs/slices.sh \
 	tests/programs/random.sh
 
 ## ---- The C API ----

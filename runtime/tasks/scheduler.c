@@ -8,10 +8,12 @@
 #include <stdbool.h>
 #include <time.h>
 
+#include "runtime/tasks/slices.h"
+
 /* In microseconds. */
 enum {
     PATIENCE = 100,       /* that a task waits for its own worker */
-    AWAKE_FOR = 3000,     /* after its last task; then a CPU worker sleeps */
+    AWAKE_FOR = 3000,     /* after its last work; then a CPU worker sleeps */
     LONGEST_SLEEP = 500,  /* between looks at the other workers' queues */
     LONGEST_REST = 250000 /* the same, while no task exists */
 };
@@ -22,7 +24,7 @@ typedef struct queue {
     _Atomic double waiting_since; /* when the first task came to the front; 0 if there is none */
     _Atomic bool sleeping;
     sem_t wake_up;
-    double idle_since; /* the worker's own */
+    double idle_since, helped_at; /* the worker's own */
     enum starpu_worker_archtype kind;
 } queue_t;
 
@@ -105,6 +107,16 @@ static struct starpu_task *take_over(int worker, double now)
     return NULL;
 }
 
+static bool help_another(int worker)
+{
+    if (queues[worker].kind != STARPU_CPU_WORKER)
+        return false;
+    for (int distance = 1; distance < queue_count; distance++)
+        if (slices_help((worker + distance) % queue_count))
+            return true;
+    return false;
+}
+
 void scheduler_rouse(void)
 {
     wanted_at = starpu_timing_now();
@@ -122,7 +134,7 @@ void scheduler_rest(void)
  * the idle time, and delay one by only a part of what it has already taken. */
 static double sleep_time(const queue_t *queue, double now)
 {
-    double idle = now - fmax(queue->idle_since, wanted_at);
+    double idle = now - fmax(fmax(queue->idle_since, queue->helped_at), wanted_at);
     if (idle <= AWAKE_FOR && wanted_at > 0)
         return 0;
     if (starpu_task_nsubmitted() == 0)
@@ -161,7 +173,9 @@ static struct starpu_task *pop(unsigned context)
 
     starpu_worker_relax_on();
     double seen_wanted_at = wanted_at, microseconds = sleep_time(queue, now);
-    if (microseconds > 0)
+    if (!places_fixed && help_another(worker))
+        queue->helped_at = starpu_timing_now();
+    else if (microseconds > 0)
         doze(queue, microseconds, seen_wanted_at);
     else
         sched_yield();

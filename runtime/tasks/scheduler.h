@@ -1,8 +1,9 @@
 /* Sundog's StarPU scheduling policy.
  *
  * A task goes to the worker in its `workerid`, so that a block stays in one core's caches and one
- * socket's memory. A free CPU worker takes over a task that has had to wait. Idle workers yield
- * their core, which the threads that submit tasks and move messages share with them. */
+ * socket's memory. A free CPU worker takes over a task that has had to wait, or else slices of one
+ * that is running. Idle workers yield their core, which the threads that submit tasks and move
+ * messages share with them. */
 #ifndef SUNDOG_RUNTIME_TASKS_SCHEDULER_H
 #define SUNDOG_RUNTIME_TASKS_SCHEDULER_H
 
@@ -16,7 +17,7 @@ extern struct starpu_sched_policy scheduler_policy;
 void scheduler_rouse(void);
 void scheduler_rest(void);
 
-/* With `fixed`, no worker takes over another's task. It holds for the whole process. */
+/* With `fixed`, no worker takes over another's work. It holds for the whole process. */
 void scheduler_fix_places(bool fixed);
 
 #endif

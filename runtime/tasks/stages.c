@@ -4,8 +4,9 @@
 
 #include "graph/bytes.h"
 #include "graph/visits.h"
+#include "runtime/switches.h"
 #include "runtime/tasks/arrays.h"
-#include "runtime/tasks/launch.h"
+#include "runtime/tasks/cpu_call.h"
 #include "runtime/tasks/probing.h"
 #include "runtime/tasks/ranges.h"
 #include "runtime/tasks/scalars.h"
@@ -19,6 +20,7 @@ enum { WATCHED_POINTS = 1 << 15 }; /* fewer take too little time to be worth tim
 typedef struct stages {
     codelet_t **codelets; /* for each node */
     pace_t *paces;        /* for each node and block */
+    slicing_t slicing;
 } stages_t;
 
 /* The points of a node that a block, or a piece of it, computes. */
@@ -42,6 +44,7 @@ static bool call_on_gpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     return done;
 }
 
+/* A call that is timed, for tuning or in a trace, gets no help. */
 static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *call)
 {
     const tasks_t *tasks = work->tasks;
@@ -49,20 +52,15 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     bool on_rim = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
     bool watched = !turn->timed && !call->kernel->reduces && !on_rim &&
                    region_count(call->box) >= WATCHED_POINTS;
-    if (flushes)
-        subnormals_flush(true);
-    if (watched)
-        subnormals_forget();
-    double start = watched || turn->timed ? starpu_timing_now() : 0;
-    launch_on_cpu(call);
+    effort_t effort =
+        cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
+                 turn->timed || work->traced ? SLICE_NEVER : tasks->stages->slicing, flushes);
     if (turn->timed)
-        turn->nanoseconds += (int64_t)(1e3 * (starpu_timing_now() - start));
+        turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
     if (watched && !flushes)
         pace_note(&tasks->stages->paces[(ptrdiff_t)turn->node->number * tasks->blocks.count +
                                         (tasks->ranges ? 0 : work->block - tasks->blocks.items)],
-                  1e-6 * (starpu_timing_now() - start), subnormals_met());
-    if (flushes)
-        subnormals_flush(false);
+                  effort.seconds, effort.underflowed);
 }
 
 static bool run_kernel(const work_t *work)
@@ -146,8 +144,15 @@ static bool run_hand_written(const work_t *work)
 
 bool stages_create(tasks_t *tasks)
 {
+    static const char *const words[] = {
+        [SLICE_AUTO] = "auto", [SLICE_ALWAYS] = "always", [SLICE_NEVER] = "never", NULL};
+    int slicing = switch_read("SUNDOG_SLICE", words);
+    if (slicing < 0)
+        return false;
     const node_list_t *nodes = &tasks->plan.graph->nodes;
     tasks->stages = ARENA_NEW(&tasks->arena, stages_t, 1);
+    bool alone = slicing == SLICE_AUTO && tasks->workers->cpu_count == 1;
+    tasks->stages->slicing = alone ? SLICE_NEVER : (slicing_t)slicing;
     tasks->stages->paces =
         ARENA_NEW(&tasks->arena, pace_t, (size_t)nodes->count * (size_t)tasks->blocks.count);
     codelet_t **codelets = tasks->stages->codelets =

@@ -39,6 +39,7 @@ typedef struct script {
     tasks_t *tasks;
     const block_t *block;
     int64_t step;
+    bool traced;
     int call_count;
     const call_record_t *calls;
     const scalar_argument_t *scalars;
@@ -62,8 +63,8 @@ static bool run_call(const script_t *script, const call_record_t *call, void *in
         gpu_addresses(handles, buffers, call->buffer_count);
     for (int n = 0; n < call->scalar_count; n++)
         scalars[n] = arguments[n].pending ? *arguments[n].pending : arguments[n].value;
-    work_t work = {script->tasks,      script->block, call->subject, buffers,
-                   call->buffer_count, scalars,       stream,        call->piece};
+    work_t work = {script->tasks, script->block, call->subject, buffers,       call->buffer_count,
+                   scalars,       stream,        call->piece,   script->traced};
     return (stream ? call->codelet->gpu : call->codelet->cpu)(&work);
 }
 
@@ -152,8 +153,11 @@ static script_t *write_script(tasks_t *tasks, const block_t *block)
     size_t uses = sizeof(int) * (size_t)open->uses.count;
     script_t *script = allocate(sizeof(script_t) + calls + scalars + uses);
     char *end = (char *)(script + 1);
-    *script = (script_t){
-        .tasks = tasks, .block = block, .step = tasks->step, .call_count = open->calls.count};
+    *script = (script_t){.tasks = tasks,
+                         .block = block,
+                         .step = tasks->step,
+                         .traced = recorder_is_on(),
+                         .call_count = open->calls.count};
     script->calls = append(&end, open->calls.items, calls);
     script->scalars = append(&end, open->scalars.items, scalars);
     script->uses = append(&end, open->uses.items, uses);

@@ -17,6 +17,7 @@ typedef struct work {
     const double *scalars; /* in the order of task_scalar */
     void *stream;          /* on a GPU */
     const box_t *piece;    /* of the block, or NULL for all of it */
+    bool traced;
 } work_t;
 
 typedef bool work_function_t(const work_t *work);

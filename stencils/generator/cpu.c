@@ -7,7 +7,9 @@
 
 enum {
     TILE_BYTES = 512 << 10, /* of rows that should stay in a core's own cache between levels */
-    FEWEST_TILE_ROWS = 8
+    FEWEST_TILE_ROWS = 8,
+    FEWEST_SLICE_ROWS = 4,
+    THICKNESS = 16 /* of a slice, for each row or level that its neighbour also goes through */
 };
 
 static void open_function(generator_t *generator, bool rim)
@@ -239,7 +241,16 @@ static range_t inner_levels(const generator_t *generator, const pass_t *bulk)
     return FEW * (range_count(all) - range_count(inner)) <= range_count(all) ? inner : all;
 }
 
-static void parallel_function(generator_t *generator)
+/* `lead` rows of the layers come before a slice's first. */
+static launch_t thinnest_slices(generator_t *generator, const pass_t *bulk, int rows, int lead)
+{
+    int tile = tile_rows(generator, bulk);
+    if (tile)
+        return (launch_t){.tile = {0, tile, THICKNESS}};
+    return (launch_t){.tile = {0, rows * max_int(THICKNESS * lead, FEWEST_SLICE_ROWS), 1}};
+}
+
+static launch_t parallel_function(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     const variant_t *variant = &generator->variant;
@@ -286,6 +297,7 @@ static void parallel_function(generator_t *generator)
     close_blocks(generator, 1);
     if (variant->streaming)
         text_line(code, "sd_stream_end();");
+    return thinnest_slices(generator, bulk, rows, lead);
 }
 
 /* ---- Reductions and sweeps ---- */
@@ -322,7 +334,7 @@ static void open_levels(generator_t *generator, const pass_t *pass)
 }
 
 /* A strip of columns goes through all the sweeps together, while it is cached. */
-static void sweep_function(generator_t *generator)
+static launch_t sweep_function(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     const variant_t *variant = &generator->variant;
@@ -341,6 +353,7 @@ static void sweep_function(generator_t *generator)
         row_loop_write(&loop);
         text_line(code, "}");
     }
+    return (launch_t){.tile[AXIS_J] = 1};
 }
 
 static void mesh_function(generator_t *generator)
@@ -349,16 +362,18 @@ static void mesh_function(generator_t *generator)
     mesh_write_cpu(generator);
 }
 
-void generate_cpu(generator_t *generator)
+launch_t generate_cpu(generator_t *generator)
 {
+    launch_t launch = {0};
     add_comment(generator);
     if (generator->kernel->axes & AXES_LOCATIONS)
         mesh_function(generator);
     else if (kernel_is_sweep(generator->kernel))
-        sweep_function(generator);
+        launch = sweep_function(generator);
     else if (generator->kernel->reduces)
         reduction_function(generator);
     else
-        parallel_function(generator);
+        launch = parallel_function(generator);
     close_blocks(generator, 0);
+    return launch;
 }

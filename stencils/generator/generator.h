@@ -75,15 +75,19 @@ const char *generator_source(const generator_t *generator);
 /* `arrays` holds one for each of the kernel's fields, and then any accumulator. */
 typedef void cpu_function_t(const sd_bounds *bounds, void *const *arrays, const double *uniforms);
 
-void generate_cpu(generator_t *generator);
-
 /* How a GPU kernel is launched: a grid of thread blocks, each of which computes a tile. The tiles
- * start at (i_aligned, j_begin, k_begin). A reduction covers its bounds with a grid of any size. */
+ * start at (i_aligned, j_begin, k_begin). A reduction covers its bounds with a grid of any size.
+ *
+ * A CPU's kernel has only `tile`: along each axis, the thinnest slice of its bounds that is worth a
+ * call of its own, or 0 if they cannot be cut there. */
 typedef struct launch {
     int threads[2];
     int tile[AXIS_COUNT];
     int shared_bytes;
 } launch_t;
+
+/* Adds a cpu_function_t. */
+launch_t generate_cpu(generator_t *generator);
 
 /* Adds a function of an sd_bounds, each array and each uniform. */
 launch_t generate_gpu(generator_t *generator);

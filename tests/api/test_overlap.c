@@ -65,6 +65,7 @@ static void wrong_switches_are_refused(void)
         {"SUNDOG_OVERLAP", "SUNDOG_OVERLAP takes auto, always or never, not 'yes'"},
         {"SUNDOG_RECEIVE", "SUNDOG_RECEIVE takes auto, direct or pinned, not 'yes'"},
         {"SUNDOG_COPY", "SUNDOG_COPY takes auto, direct or packed, not 'yes'"},
+        {"SUNDOG_SLICE", "SUNDOG_SLICE takes auto, always or never, not 'yes'"},
         {"SUNDOG_BALANCE", "SUNDOG_BALANCE takes on or off, not 'yes'"}};
     sundog_program *program = program_from("grid 4, 4\nfield a", NULL, 0);
     for (int n = 0; n < COUNT(cases); n++) {
