@@ -86,13 +86,11 @@ bool layout_make_given(layout_t *layout, const grid_t *grid, const shares_t *sha
     return cut_into_blocks(layout, blocks, workers);
 }
 
-void layout_double_blocks(layout_t *layout, int workers, int halo_rows)
+void layout_prefer_strips(layout_t *layout, int halo_rows)
 {
-    enum { ROWS_FOR_EACH_OF_HALO = 32, POINTS = 8 * FEWEST_POINTS };
-    int count = 2 * workers, rows = largest_share(layout, AXIS_J) / count;
-    double points = (double)largest_share(layout, AXIS_I) * rows * layout->grid->size[AXIS_K];
-    if (workers > 1 && rows >= ROWS_FOR_EACH_OF_HALO * max_int(halo_rows, 1) && points >= POINTS &&
-        (int64_t)count * layout_rank_count(layout) <= MOST_BLOCKS) {
+    enum { ROWS_FOR_EACH_OF_HALO = 32 };
+    int count = layout_blocks_per_rank(layout);
+    if (largest_share(layout, AXIS_J) / count >= ROWS_FOR_EACH_OF_HALO * max_int(halo_rows, 1)) {
         layout->blocks[AXIS_I] = 1;
         layout->blocks[AXIS_J] = count;
     }

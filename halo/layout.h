@@ -25,10 +25,9 @@ bool layout_make(layout_t *layout, const grid_t *grid, int ranks, const int bloc
 bool layout_make_given(layout_t *layout, const grid_t *grid, const shares_t *shares,
                        const int blocks[2], int workers);
 
-/* Gives each of a rank's CPU workers two neighbouring strips of rows, if those are tall enough for
- * their halos to cost little. A worker then has one to compute while the other waits for a
- * neighbour, and one to lose to a faster worker. */
-void layout_double_blocks(layout_t *layout, int workers, int halo_rows);
+/* Turns a rank's blocks into as many strips of whole rows, which a CPU computes faster, if those
+ * are tall enough for their halos to cost little. */
+void layout_prefer_strips(layout_t *layout, int halo_rows);
 
 /* Along an axis, the blocks of all ranks are numbered in one row of "cuts". */
 int layout_cut_count(const layout_t *layout, int axis);

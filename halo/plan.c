@@ -181,12 +181,12 @@ static bool lay_out(plan_t *plan, const grid_t *grid, int ranks, const int block
                         : layout_make(&plan->layout, grid, ranks, blocks, workers);
 }
 
-static void shape_arrays(plan_t *plan, const int blocks[2], int workers)
+static void shape_arrays(plan_t *plan, const int blocks[2])
 {
     FOR_EACH (node, plan->graph->nodes)
         find_halo(plan, *node);
     if (!plan->target.gpu && !blocks[AXIS_I])
-        layout_double_blocks(&plan->layout, workers, plan->halo[AXIS_J]);
+        layout_prefer_strips(&plan->layout, plan->halo[AXIS_J]);
     const int size[2] = {layout_block_size(&plan->layout, AXIS_I),
                          layout_block_size(&plan->layout, AXIS_J)};
     plan->storage = storage_make(plan->layout.grid, size, plan->halo, mostly_sweeps(plan->graph));
@@ -202,7 +202,7 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target);
     if (!plan->patches)
-        shape_arrays(plan, blocks, workers);
+        shape_arrays(plan, blocks);
     else if (!mesh_halos_find(plan))
         return false;
     plan->needs = ARENA_NEW(&plan->arena, need_list_t, graph->nodes.count);

@@ -260,7 +260,7 @@ sundog_status sundog_context_examine(sundog_context *context, char **text);
 typedef struct sundog_run sundog_run;
 
 typedef struct sundog_run_options {
-    int blocks[2];      /* per rank along i and j; default: one or two for each worker */
+    int blocks[2];      /* per rank along i and j; default: one for each worker */
     bool reference;     /* use the plain interpreter, with the whole grid on every rank */
     int steps_per_pass; /* over memory, from 1 to 8 where the step allows; default: the planner's
                            choice */

@@ -107,23 +107,24 @@ static void each_worker_gets_a_block_unless_it_would_be_tiny(void **state)
     assert_int_equal(layout_blocks_per_rank(&layout), 1);
 }
 
-static int blocks_for(int along_i, int along_j, int workers, int halo_rows)
+static int blocks_along_j(int along_i, int along_j, int workers, int halo_rows)
 {
     grid_t grid = plane(along_i, along_j);
     layout_t layout;
     assert_true(layout_make(&layout, &grid, 1, (const int[]){0, 0}, workers));
-    layout_double_blocks(&layout, workers, halo_rows);
+    layout_prefer_strips(&layout, halo_rows);
     check_cover(&layout);
-    return layout_blocks_per_rank(&layout);
+    assert_int_equal(layout_blocks_per_rank(&layout), workers);
+    return layout.blocks[AXIS_J];
 }
 
-static void workers_get_two_strips_if_those_are_tall_and_large(void **state)
+static void workers_get_strips_if_those_are_tall(void **state)
 {
     (void)state;
-    assert_int_equal(blocks_for(2048, 2048, 16, 2), 32);
-    assert_int_equal(blocks_for(2048, 2048, 16, 3), 16);
-    assert_int_equal(blocks_for(512, 2048, 16, 1), 16);
-    assert_int_equal(blocks_for(2048, 2048, 1, 1), 1);
+    assert_int_equal(blocks_along_j(2048, 2048, 16, 4), 16);
+    assert_int_equal(blocks_along_j(2048, 2048, 16, 5), 8);
+    assert_int_equal(blocks_along_j(8192, 1024, 16, 1), 16);
+    assert_int_equal(blocks_along_j(2048, 2048, 1, 1), 1);
 }
 
 static void sizes_past_32_bits_are_covered(void **state)
@@ -238,7 +239,7 @@ int main(void)
         cmocka_unit_test(ranks_may_outnumber_the_points),
         cmocka_unit_test(the_long_axis_is_cut),
         cmocka_unit_test(each_worker_gets_a_block_unless_it_would_be_tiny),
-        cmocka_unit_test(workers_get_two_strips_if_those_are_tall_and_large),
+        cmocka_unit_test(workers_get_strips_if_those_are_tall),
         cmocka_unit_test(sizes_past_32_bits_are_covered),
         cmocka_unit_test(arrays_past_32_bits_have_their_size),
         cmocka_unit_test(a_field_without_an_axis_counts_once),
