@@ -21,7 +21,7 @@ typedef struct model {
     }
 
 static const model_t MODELS[] = {
-    {"NEMOLite2D", {"examples/nemolite2d.stencil", .filled = {"eta", "u", "v"}}, {2048, 2048}, 12},
+    {"NEMOLite2D", {"examples/nemolite2d.stencil", .filled = {"eta", "u", "v"}}, {2048, 2048}, 24},
     {"horizontal diffusion",
      {"examples/horizontal_diffusion.stencil", .rough = true},
      {512, 512, 80},
@@ -92,7 +92,7 @@ static bool agree(outcome_t expected, outcome_t got)
 static void run_in_turn(bench_t *bench, const model_t *model, const job_t *jobs, int count,
                         outcome_t *outcomes)
 {
-    enum { ROUNDS = 3 };
+    enum { ROUNDS = 5 };
     double seconds[count][ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         for (int n = 0; n < count; n++) {
