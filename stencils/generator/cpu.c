@@ -276,7 +276,7 @@ static launch_t parallel_function(generator_t *generator)
                        .ahead[AXIS_J] = rows * variant->look_ahead};
     loop.body.rows = range_make(0, rows, 1);
     loop.body.in_row = keeps_in_row(generator);
-    loop.prelude = fill_rings_in_main_loop;
+    loop.prelude = layering.layers.count ? fill_rings_in_main_loop : NULL;
 
     open_function(generator, false);
     int lead = declare_rings(generator, &layering);

@@ -1,8 +1,13 @@
 #include "stencils/generator/cpu_row.h"
 
+static const body_t *whole_body(const row_loop_t *loop)
+{
+    return loop->whole ? loop->whole : &loop->body;
+}
+
 static read_list_t leading_reads(const row_loop_t *loop)
 {
-    return body_leading_reads(&loop->body, loop->ahead[AXIS_K] < 0 ? -1 : 1, false);
+    return body_leading_reads(whole_body(loop), loop->ahead[AXIS_K] < 0 ? -1 : 1, false);
 }
 
 /* Streaming pays for an array that the kernel overwrites without reading it. */
@@ -46,10 +51,10 @@ void row_loop_prefetch(const row_loop_t *loop)
     if (!loop->ahead[AXIS_J] && !loop->ahead[AXIS_K])
         return;
     read_list_t wanted =
-        body_wanted_reads(&loop->body, loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
+        body_wanted_reads(whole_body(loop), loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
     text_line(&generator->code, "{");
     reads_declare_positions(generator, &wanted);
-    for (int n = 0; n < wanted.count; n++) {
+    for (int n = loop->turn; n < wanted.count; n += max_int(loop->turns, 1)) {
         if (generator->variant.looks_near)
             prefetch_in_row(loop, wanted.items[n], n);
         else
@@ -271,7 +276,7 @@ static void write_parts(const row_loop_t *loop, const read_list_t *reads, const 
     close_blocks(generator, depth);
 }
 
-void row_loop_write(const row_loop_t *loop)
+static void write_loop(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
     text_t *code = &generator->code;
@@ -300,13 +305,51 @@ void row_loop_write(const row_loop_t *loop)
     close_blocks(generator, depth);
 }
 
+/* ---- A host's rows ---- */
+
+static bool is_apart(const row_loop_t *loop)
+{
+    const variant_t *variant = &loop->body.generator->variant;
+    return variant->stores_apart && !variant->stages_loads && loop->body.in_row &&
+           loop->body.rows.end == 1 && !loop->guard && !loop->prelude;
+}
+
+/* The stores that are not streamed join the last loop, as the others may read what they replace.
+ * For the same reason, all loops must have the same edges between strips. */
+void row_loop_write(const row_loop_t *loop)
+{
+    arena_t *arena = loop->body.generator->code.arena;
+    read_list_t reads = leading_reads(loop);
+    store_list_t streamed = {0}, others = {0};
+    FOR_EACH (store, loop->body.stores) {
+        store_list_t *kind = is_streamed(loop, &reads, store->field) ? &streamed : &others;
+        LIST_PUSH(arena, *kind, *store);
+    }
+    if (!is_apart(loop) || !streamed.count) {
+        write_loop(loop);
+        return;
+    }
+    row_loop_t one = *loop;
+    one.whole = &loop->body;
+    one.turns = streamed.count;
+    one.moves_strip &= !others.count;
+    for (; one.turn < one.turns; one.turn++) {
+        one.body.stores = (store_list_t){0};
+        LIST_PUSH(arena, one.body.stores, streamed.items[one.turn]);
+        FOR_EACH (store, others)
+            if (one.turn == one.turns - 1)
+                LIST_PUSH(arena, one.body.stores, *store);
+        write_loop(&one);
+    }
+}
+
 /* A row is aligned to its first store, so an only one needs no buffer. */
 const staging_t *row_loop_stage(const row_loop_t *loop)
 {
     const body_t *body = &loop->body;
     generator_t *generator = body->generator;
     arena_t *arena = generator->code.arena;
-    if (!body->in_row)
+    if (!body->in_row || is_apart(loop))
         return NULL;
     staging_t staging = {.generator = generator, .levels = body->levels, .rows = body->rows.end};
     read_list_t reads = leading_reads(loop);

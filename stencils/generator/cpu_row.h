@@ -14,8 +14,11 @@ typedef struct row_loop {
     bool moves_strip; /* in a host's arrays, the edges between strips follow each row's alignment */
     int ahead[AXIS_COUNT]; /* the shift at which its leading reads and its stores are prefetched */
     void (*prelude)(const struct row_loop *loop); /* adds code before each vector's; or NULL */
+    const body_t *whole;                          /* if the row has several loops; or NULL */
+    int turn, turns;                              /* of those, which share out its prefetches */
 } row_loop_t;
 
+/* A row of a host's arrays may get a loop for each streamed store, aligned to that store. */
 void row_loop_write(const row_loop_t *loop);
 
 /* Declares the buffers that the loop should have in a host's arrays, for its `staging`. */

@@ -122,6 +122,22 @@ static bool is_crowded(const generator_t *generator, int fields)
     return count * min_int(generator->target.crowding, fields) >= CROWD * max_int(fields, 1);
 }
 
+/* Whether a loop for each store would repeat less work than their buffers take. */
+static bool stores_share_little(const generator_t *generator, int joint_cost)
+{
+    enum { BUFFER_COST = 10 };
+    arena_t scratch = {0};
+    const store_list_t *stores = &kernel_bulk(generator->kernel)->stores;
+    int cost = 0;
+    FOR_EACH (store, *stores) {
+        walk_t walk = stores_walk(&scratch, generator->pool, &(store_list_t){store, 1, 1});
+        FOR_EACH (term, walk.terms)
+            cost += operations[term->expr->op].cost;
+    }
+    arena_free(&scratch);
+    return cost - joint_cost <= BUFFER_COST * stores->count;
+}
+
 static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
     enum { WHOLE_ROWS = 4096, OWN_CACHE_BYTES = 4 << 20 };
@@ -134,6 +150,7 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, plain);
     bool heavy = traits.cost > max_int(HEAVY_COST, COST_PER_FIELD * kernel->fields.count);
     bool near = large && traits.fields >= MANY_FIELDS && !traits.deep && !traits.layered && !heavy;
+    bool apart = generator->target.wraps && stores_share_little(generator, traits.cost);
     LIST_PUSH(arena, *variants,
               {.rows = traits.shares ? traits.rows : 1,
                .layer_price = traits.layered ? LAYER_PRICE
@@ -145,6 +162,7 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
                .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
                .looks_near = near,
                .stages_loads = is_crowded(generator, traits.fields),
+               .stores_apart = apart,
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
     ALSO(other.look_ahead = !other.look_ahead);
@@ -159,8 +177,11 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     if (traits.fields >= MANY_FIELDS)
         ALSO(other.look_ahead = 1, other.looks_near = !near,
              other.columns = near ? plain : WHOLE_ROWS);
-    if (generator->target.wraps)
-        ALSO(other.stages_loads = !other.stages_loads, other.streaming |= other.stages_loads);
+    if (!generator->target.wraps)
+        return;
+    ALSO(other.stages_loads = !other.stages_loads, other.streaming |= other.stages_loads);
+    if (kernel_bulk(kernel)->stores.count > 1)
+        ALSO(other.stores_apart = !other.stores_apart, other.streaming = true);
 }
 
 /* ---- GPU ---- */
@@ -304,8 +325,9 @@ const char *variant_describe(arena_t *arena, variant_t variant)
         arena,
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
         "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d looks_near=%d "
-        "stages_loads=%d",
+        "stages_loads=%d stores_apart=%d",
         variant.rows, variant.levels, variant.window, variant.layer_price, variant.columns,
         variant.threads, variant.resident, variant.look_ahead, variant.branching, variant.streaming,
-        variant.sharers, variant.planes, variant.pairs, variant.looks_near, variant.stages_loads);
+        variant.sharers, variant.planes, variant.pairs, variant.looks_near, variant.stages_loads,
+        variant.stores_apart);
 }

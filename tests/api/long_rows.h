@@ -1,5 +1,5 @@
 /* Programs that test_wrapped.c tunes in a host's arrays. tests/unit/test_reach.c shows that they
- * reach the buffers for a host's rows. */
+ * reach the buffers and the loops for a host's rows. */
 #ifndef SUNDOG_TESTS_API_LONG_ROWS_H
 #define SUNDOG_TESTS_API_LONG_ROWS_H
 
@@ -15,6 +15,9 @@ static const char *const long_rows[] = {
     "step {\n"
     "    let root = sqrt(1 + a * a) / (2 + a)\n"
     "    b = (root[j-1] + root + root[j+1] + a[i-1, j+1] + a[i+1, j+1]) / 8; c = a; swap a, b\n"
-    "}\n"};
+    "}\n",
+    /* Its rows have two strips, and `c` is stored in place. */
+    "grid 4200, 3\nperiodic i, j\nfield a, b, c, d\nfield e : f32\n"
+    "step { b = a[i+1] + c; d = a[i-1] - c; e = c * a; c = (c + a[j+1]) / 2 }\n"};
 
 #endif

@@ -194,6 +194,7 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {CPU, false, "buffered stores of f32", {"sd_flush_float(", ""}},
         {CPU, false, "buffered stores under a guard", {"sd_copy_double(", ""}},
         {CPU, false, "buffered stores with layers", {"sd_flush_double(", "layer0"}},
+        {CPU, false, "a host's stores apart", {"(*bounds, &b_", "(*bounds, &d_"}},
         {GPU, false, "streamed store", {"sd_store_once(", ""}},
         {GPU, false, "shuffle", {"sd_from_neighbour(", ""}},
         {GPU, false, "quick division", {"sd_divide(", ""}},
@@ -322,7 +323,7 @@ static void survey_long_rows(survey_t *survey)
     }
     survey->target = CPU;
     for (const goal_t *goal = wrapped.goals; goal < wrapped.goals + wrapped.goal_count; goal++)
-        if (strstr(goal->name, "buffered"))
+        if (strstr(goal->name, "buffered") || strstr(goal->name, "a host's"))
             note(survey, goal->targets, goal->name, goal->reached);
 }
 
