@@ -75,6 +75,32 @@ SD_WITHIN(double, sd_doubles, 8)
 SD_WITHIN(float, sd_floats, 4)
 SD_WITHIN(int, sd_ints, 4)
 
+/* A load waits for a streamed store just before it to the same place in another page, and a host's
+ * arrays tend to start alike. So each line waits in `queue` until the next has been computed. For
+ * sd_stream_last, `to` is the end of that line. */
+#define SD_STREAM_LATE(element, vector, stream)                                                    \
+    SD_FUNCTION void sd_stream_last_##element(element to[], sd_held_##element queue[2])            \
+    {                                                                                              \
+        enum { PARTS = SD_LINE_BYTES / sizeof(vector) };                                           \
+        for (int part = 0; part < PARTS; part++)                                                   \
+            stream(&to[(sd_i64)(part - PARTS) * SD_LANES], queue[0][part]);                        \
+    }                                                                                              \
+    SD_FUNCTION void sd_stream_late_##element(                                                     \
+        element to[], vector value, sd_held_##element queue[2], int place, sd_truth is_first_line) \
+    {                                                                                              \
+        enum { PARTS = SD_LINE_BYTES / sizeof(vector) };                                           \
+        queue[1][place / SD_LANES] = value;                                                        \
+        if (place / SD_LANES < PARTS - 1)                                                          \
+            return;                                                                                \
+        if (!is_first_line)                                                                        \
+            sd_stream_last_##element(to - place, queue);                                           \
+        for (int part = 0; part < PARTS; part++)                                                   \
+            queue[0][part] = queue[1][part];                                                       \
+    }
+
+SD_STREAM_LATE(double, sd_doubles, SD_STREAM_DOUBLES)
+SD_STREAM_LATE(float, sd_floats, SD_STREAM_FLOATS)
+
 /* As sd_look_up_double and its kin. */
 #define SD_LOOK_UP_WITHIN(element)                                                                 \
     SD_FUNCTION sd_doubles sd_look_up_within_##element(const element *first, sd_doubles index,     \

@@ -25,6 +25,12 @@ static bool is_held(const row_loop_t *loop, const read_list_t *reads, int field)
     return is_streamed(loop, reads, field) && !staged_target(loop->staging, field, 0);
 }
 
+/* A host's row has at most one such store in a loop. A guard would leave gaps in its queue. */
+static bool is_queued(const row_loop_t *loop, const read_list_t *reads, int field)
+{
+    return is_held(loop, reads, field) && loop->body.in_row && !loop->guard;
+}
+
 static void prefetch(const row_loop_t *loop, const expr_t *read)
 {
     generator_t *generator = loop->body.generator;
@@ -86,6 +92,10 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
                           generator->target.wraps ? "sd_store_within_%s(&%s, %s, within);"
                                                   : "sd_store_some_%s(&%s, %s, some);",
                           element, target, value);
+            else if (is_queued(loop, reads, store->field))
+                text_line(&generator->code,
+                          "sd_stream_late_%s(&%s, %s, queue, place, line == first);", element,
+                          target, value);
             else if (is_held(loop, reads, store->field))
                 text_line(&generator->code, "sd_stream_%s(&%s, %s, %s_held[%d], place);", element,
                           target, value, array_name(generator, store->field), row);
@@ -155,7 +165,10 @@ static void declare_lines(const row_loop_t *loop, const read_list_t *reads)
         if (!is_streamed(loop, reads, store->field))
             continue;
         line = max_int(line, LINE_BYTES / type_size(generator->fields[store->field].type));
-        if (is_held(loop, reads, store->field))
+        if (is_queued(loop, reads, store->field))
+            text_line(&generator->code, "sd_held_%s queue[2] = {0};",
+                      element_name(generator, store->field));
+        else if (is_held(loop, reads, store->field))
             text_line(&generator->code, "sd_held_%s %s_held[%d];",
                       element_name(generator, store->field), array_name(generator, store->field),
                       loop->body.rows.end);
@@ -258,6 +271,21 @@ static bool has_two_loops(const row_loop_t *loop)
             body_walk(generator->code.arena, &loop->body).terms.count <= MOST_TERMS);
 }
 
+static void empty_queue(const row_loop_t *loop, const read_list_t *reads)
+{
+    generator_t *generator = loop->body.generator;
+    FOR_EACH (store, loop->body.stores) {
+        if (!is_queued(loop, reads, store->field))
+            continue;
+        text_line(&generator->code, "if (part == 1) {");
+        text_line(&generator->code, "const int i = end;");
+        declare_positions(generator, &(int_list_t){&store->field, 1, 1});
+        text_line(&generator->code, "sd_stream_last_%s(&%s, queue);",
+                  element_name(generator, store->field), target_code(generator, store->field, 0));
+        text_line(&generator->code, "}");
+    }
+}
+
 static void write_parts(const row_loop_t *loop, const read_list_t *reads, const char *first,
                         const char *end)
 {
@@ -270,9 +298,11 @@ static void write_parts(const row_loop_t *loop, const read_list_t *reads, const 
         write_lines(loop, reads, STORE_WHOLE);
         text_line(code, "} else {");
         write_lines(loop, reads, STORE_SOME);
+        text_line(code, "}");
     } else {
         write_lines(loop, reads, STORE_WHOLE | STORE_SOME);
     }
+    empty_queue(loop, reads);
     close_blocks(generator, depth);
 }
 

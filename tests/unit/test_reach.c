@@ -195,6 +195,8 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {CPU, false, "buffered stores under a guard", {"sd_copy_double(", ""}},
         {CPU, false, "buffered stores with layers", {"sd_flush_double(", "layer0"}},
         {CPU, false, "a host's stores apart", {"(*bounds, &b_", "(*bounds, &d_"}},
+        {CPU, false, "a host's late f64", {"sd_stream_late_double(", ""}},
+        {CPU, false, "a host's late f32", {"sd_stream_late_float(", ""}},
         {GPU, false, "streamed store", {"sd_store_once(", ""}},
         {GPU, false, "shuffle", {"sd_from_neighbour(", ""}},
         {GPU, false, "quick division", {"sd_divide(", ""}},
