@@ -19,6 +19,7 @@ libplanner_la_SOURCES += \
 	stencils/watch.c stencils/watch.h \
 	stencils/generator/body.c stencils/generator/body.h \
 	stencils/generator/cpu.c \
+	stencils/generator/cpu_host_row.c stencils/generator/cpu_host_row.h \
 	stencils/generator/cpu_row.c stencils/generator/cpu_row.h \
 	stencils/generator/cpu_staging.c stencils/generator/cpu_staging.h \
 	stencils/generator/generator.h \

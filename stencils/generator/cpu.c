@@ -1,7 +1,7 @@
 /* C for the CPU: the loops over levels, strips and rows around those of cpu_row.c. */
 #include <stdlib.h>
 
-#include "stencils/generator/cpu_row.h"
+#include "stencils/generator/cpu_host_row.h"
 #include "stencils/generator/mesh.h"
 #include "stencils/layers.h"
 
@@ -280,7 +280,7 @@ static launch_t parallel_function(generator_t *generator)
 
     open_function(generator, false);
     int lead = declare_rings(generator, &layering);
-    loop.staging = row_loop_stage(&loop);
+    loop.staging = host_row_stage(&loop);
     loop.body.loaded = load_held;
     loop.body.data = &(held_t){&layering, loop.staging};
     open_planes(generator, bulk);
@@ -288,7 +288,7 @@ static launch_t parallel_function(generator_t *generator)
     open_strips(generator, "i_begin", "i_end", variant->columns);
     text_line(code, "for (int j = j_begin%s; j < j_end; j += %d) {", plus(generator, -lead), rows);
     compute_layers(generator, &layering, &loop, lead);
-    row_loop_write(&loop);
+    host_row_write(&loop);
     if (kernel->has_core) {
         text_line(code, "for (int row = j; row < j + %d; row++) {", rows);
         call_rim(generator, "first == i_begin && first > b.i_begin", "b.i_begin", "first", "row");

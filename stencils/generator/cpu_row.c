@@ -19,6 +19,16 @@ static bool is_streamed(const row_loop_t *loop, const read_list_t *reads, int fi
            (generator->target.wraps || generator->storage->of[generator->kernel->axes].aligned);
 }
 
+int_list_t row_loop_streamed(const row_loop_t *loop)
+{
+    read_list_t reads = leading_reads(loop);
+    int_list_t fields = {0};
+    FOR_EACH (store, loop->body.stores)
+        if (is_streamed(loop, &reads, store->field))
+            LIST_PUSH(loop->body.generator->code.arena, fields, store->field);
+    return fields;
+}
+
 /* Whether it is streamed straight from the registers, and not from a buffer. */
 static bool is_held(const row_loop_t *loop, const read_list_t *reads, int field)
 {
@@ -306,7 +316,7 @@ static void write_parts(const row_loop_t *loop, const read_list_t *reads, const 
     close_blocks(generator, depth);
 }
 
-static void write_loop(const row_loop_t *loop)
+void row_loop_write(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
     text_t *code = &generator->code;
@@ -333,65 +343,4 @@ static void write_loop(const row_loop_t *loop)
         write_parts(loop, &reads, first, end);
     }
     close_blocks(generator, depth);
-}
-
-/* ---- A host's rows ---- */
-
-static bool is_apart(const row_loop_t *loop)
-{
-    const variant_t *variant = &loop->body.generator->variant;
-    return variant->stores_apart && !variant->stages_loads && loop->body.in_row &&
-           loop->body.rows.end == 1 && !loop->guard && !loop->prelude;
-}
-
-/* The stores that are not streamed join the last loop, as the others may read what they replace.
- * For the same reason, all loops must have the same edges between strips. */
-void row_loop_write(const row_loop_t *loop)
-{
-    arena_t *arena = loop->body.generator->code.arena;
-    read_list_t reads = leading_reads(loop);
-    store_list_t streamed = {0}, others = {0};
-    FOR_EACH (store, loop->body.stores) {
-        store_list_t *kind = is_streamed(loop, &reads, store->field) ? &streamed : &others;
-        LIST_PUSH(arena, *kind, *store);
-    }
-    if (!is_apart(loop) || !streamed.count) {
-        write_loop(loop);
-        return;
-    }
-    row_loop_t one = *loop;
-    one.whole = &loop->body;
-    one.turns = streamed.count;
-    one.moves_strip &= !others.count;
-    for (; one.turn < one.turns; one.turn++) {
-        one.body.stores = (store_list_t){0};
-        LIST_PUSH(arena, one.body.stores, streamed.items[one.turn]);
-        FOR_EACH (store, others)
-            if (one.turn == one.turns - 1)
-                LIST_PUSH(arena, one.body.stores, *store);
-        write_loop(&one);
-    }
-}
-
-/* A row is aligned to its first store, so an only one needs no buffer. */
-const staging_t *row_loop_stage(const row_loop_t *loop)
-{
-    const body_t *body = &loop->body;
-    generator_t *generator = body->generator;
-    arena_t *arena = generator->code.arena;
-    if (!body->in_row || is_apart(loop))
-        return NULL;
-    staging_t staging = {.generator = generator, .levels = body->levels, .rows = body->rows.end};
-    read_list_t reads = leading_reads(loop);
-    FOR_EACH (store, body->stores)
-        if (body->stores.count * staging.rows > 1 && is_streamed(loop, &reads, store->field))
-            LIST_PUSH(arena, staging.stores, store->field);
-    if (generator->variant.stages_loads) {
-        walk_t walk = body_walk(arena, body);
-        staging.loads = staging_find_loads(generator, &walk);
-    }
-    if (!staging.loads.count && !staging.stores.count)
-        return NULL;
-    staging_declare(&staging);
-    return arena_copy(arena, &staging, sizeof(staging));
 }

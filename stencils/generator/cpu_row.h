@@ -18,11 +18,10 @@ typedef struct row_loop {
     int turn, turns;                              /* of those, which share out its prefetches */
 } row_loop_t;
 
-/* A row of a host's arrays may get a loop for each streamed store, aligned to that store. */
 void row_loop_write(const row_loop_t *loop);
 
-/* Declares the buffers that the loop should have in a host's arrays, for its `staging`. */
-const staging_t *row_loop_stage(const row_loop_t *loop);
+/* The fields whose stores bypass the caches. */
+int_list_t row_loop_streamed(const row_loop_t *loop);
 
 /* Opens a loop over the vectors of those points, widened by `reach`. `i` is a vector's first
  * lane. With body->in_row, all lanes lie from i_begin to i_end, widened likewise. */
