@@ -4,11 +4,12 @@
 source "${srcdir:?}/tests/command/common.sh"
 need script
 
-printf 'grid 40, 40\nfield h\nstep { h = h + 1 }\nreport top = maxval(h)\n' >p.stencil
+# Ranks meet after every step, which is slow on busy cores, so the steps are few and long.
+printf 'grid 400, 400\nfield h\nstep { h = h + 1 }\nreport top = maxval(h)\n' >p.stencil
 line=$'\rstep [0-9]+ of [0-9]+ \\([0-9]+%\\), [0-9.]+ steps/s, [^\r]* left\e\\[K'
 
 # lengthen FUNCTION: calls it with ever more steps, until they take long enough to show progress.
-steps=200
+steps=2
 lengthen() {
     "$1"
     until grep -qE 'steps in (1\.[3-9][0-9]* s|([2-9]|[0-9]{2,})[.0-9]* s|[0-9]+ min)' out err; do
@@ -34,7 +35,7 @@ prefix=()
 lengthen on_terminal
 shows_progress
 
-steps=20000
+steps=200
 if [[ $("${launcher[@]}" --version 2>&1) == *'Open MPI'* ]]; then
     prefix=("${launcher[@]}" -n 2)
     lengthen on_terminal
