@@ -14,6 +14,11 @@ quietly() {
     fail "this command failed in $PWD: $*"
 }
 
+# make_quietly [ARGUMENT]...: Libtool, which starts for each file, takes twice as long in bash.
+make_quietly() {
+    quietly make -j"$(nproc)" SHELL=/bin/sh "$@"
+}
+
 # install_packages PACKAGE...: installs those that are missing, after saying which.
 install_packages() {
     local package missing=() as_root=()

@@ -18,17 +18,31 @@ typedef struct subject {
 
 typedef setting_t settings_t[MOST_SETTINGS];
 
+static bool read_program(program_t *program, subject_t subject, const settings_t settings)
+{
+    *program = (program_t){.kernel_folder = "kernels"};
+    if (subject.watched)
+        program->watch = ARENA_NEW(&program->arena, watch_t, 1);
+    for (int n = 0; n < MOST_SETTINGS && settings[n].name; n++)
+        LIST_PUSH(&program->arena, program->settings, settings[n]);
+    return program_check(program, subject.name, subject.text);
+}
+
+static bool is_accepted(subject_t subject, const settings_t settings)
+{
+    program_t program;
+    bool accepted = read_program(&program, subject, settings);
+    arena_free(&program.arena);
+    return accepted;
+}
+
 /* NULL if the program is refused. */
 static const char *code_of(arena_t *arena, subject_t subject, const settings_t settings, bool gpu)
 {
-    program_t program = {.kernel_folder = "kernels"};
-    if (subject.watched)
-        program.watch = ARENA_NEW(&program.arena, watch_t, 1);
+    program_t program;
     plan_t plan = {.target = {.gpu = gpu, .steps_per_pass = subject.steps_per_pass}};
-    for (int n = 0; n < MOST_SETTINGS && settings[n].name; n++)
-        LIST_PUSH(&program.arena, program.settings, settings[n]);
     text_t code = {.arena = arena};
-    if (program_check(&program, subject.name, subject.text)) {
+    if (read_program(&program, subject, settings)) {
         assert_true(ahead_prepare(&plan, &program) &&
                     plan_make(&plan, &program, 1, (const int[]){1, 1}, 1));
         ahead_add_arguments(&plan);
@@ -62,6 +76,9 @@ static void check_same_text(subject_t subject, const settings_t settings, const 
 
 static void check_sizes(subject_t subject, const settings_t *others, int count)
 {
+#ifdef __SANITIZE_ADDRESS__
+    count = 1; /* The others take the same paths through memory, slowly. */
+#endif
     arena_t arena = {0};
     for (int gpu = 0; gpu < 2; gpu++) {
         const char *wanted = code_of(&arena, subject, (settings_t){0}, gpu);
@@ -136,15 +153,12 @@ static void random_programs(void **state)
             test_case_t test = {0};
             char *text = random_program_resizable(random_program(series.family, seed, 1, &test));
             subject_t subject = {*name, text, test.steps_per_pass, seed % 5 == 0};
-            arena_t arena = {0};
             /* A stride may keep a read within the grid at some sizes only. */
-            if (code_of(&arena, subject, (settings_t){0}, false) &&
-                code_of(&arena, subject, sizes[0], false) &&
-                code_of(&arena, subject, sizes[1], false))
+            if (is_accepted(subject, (settings_t){0}) && is_accepted(subject, sizes[0]) &&
+                is_accepted(subject, sizes[1]))
                 check_sizes(subject, sizes, 2);
             else
                 print_message("%s:%d is refused\n", family_name(series.family), seed);
-            arena_free(&arena);
             free(text);
         }
     }
