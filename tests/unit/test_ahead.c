@@ -76,9 +76,6 @@ static void check_same_text(subject_t subject, const settings_t settings, const 
 
 static void check_sizes(subject_t subject, const settings_t *others, int count)
 {
-#ifdef __SANITIZE_ADDRESS__
-    count = 1; /* The others take the same paths through memory, slowly. */
-#endif
     arena_t arena = {0};
     for (int gpu = 0; gpu < 2; gpu++) {
         const char *wanted = code_of(&arena, subject, (settings_t){0}, gpu);
