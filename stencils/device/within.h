@@ -75,6 +75,20 @@ SD_WITHIN(double, sd_doubles, 8)
 SD_WITHIN(float, sd_floats, 4)
 SD_WITHIN(int, sd_ints, 4)
 
+/* For the ends of a streamed row. A masked store would reach into a line that is being streamed,
+ * and even lanes that store nothing there make it wait for memory. */
+#define SD_STORE_LANES(element, vector)                                                            \
+    SD_FUNCTION void sd_store_lanes_##element(volatile element to[], vector value,                 \
+                                              sd_within within)                                    \
+    {                                                                                              \
+        for (int lane = 0; lane < SD_LANES; lane++)                                                \
+            if (SD_IS_WITHIN(within, lane))                                                        \
+                to[lane] = value[lane];                                                            \
+    }
+
+SD_STORE_LANES(double, sd_doubles)
+SD_STORE_LANES(float, sd_floats)
+
 /* A load waits for a streamed store just before it to the same place in another page, and a host's
  * arrays tend to start alike. So each line waits in `queue` until the next has been computed. For
  * sd_stream_last, `to` is the end of that line. */

@@ -103,7 +103,7 @@ static void fill_ring(const row_loop_t *main_loop, const layer_t *layer)
     int newest = layer->needed[AXIS_J].end - 1;
     row_loop_t loop = *main_loop;
     loop.guard = NULL;
-    loop.body.loaded = load_layer; /* a ring also takes lanes outside a staged chunk */
+    loop.body.loaded = load_layer; /* a ring also takes lanes that are not on the tape */
     loop.body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
     loop.body.rows = range_make(newest, newest + 1, 1);
     text_line(&generator->code, "{");

@@ -15,9 +15,14 @@ const staging_t *host_row_stage(const row_loop_t *loop)
     arena_t *arena = generator->code.arena;
     if (!body->in_row || is_apart(loop))
         return NULL;
-    staging_t staging = {.generator = generator, .levels = body->levels, .rows = body->rows.end};
-    if (body->stores.count * staging.rows > 1)
-        staging.stores = row_loop_streamed(loop);
+    staging_t staging = {.generator = generator,
+                         .levels = body->levels,
+                         .line = row_loop_line(loop),
+                         .rows_ahead = loop->ahead[AXIS_J]};
+    int_list_t streamed = row_loop_streamed(loop);
+    for (int row = 0; row < body->rows.end && body->stores.count * body->rows.end > 1; row++)
+        FOR_EACH (field, streamed)
+            LIST_PUSH(arena, staging.stores, {.read = {.symbol = *field, .offset[AXIS_J] = row}});
     if (generator->variant.stages_loads) {
         walk_t walk = body_walk(arena, body);
         staging.loads = staging_find_loads(generator, &walk);

@@ -29,6 +29,15 @@ int_list_t row_loop_streamed(const row_loop_t *loop)
     return fields;
 }
 
+int row_loop_line(const row_loop_t *loop)
+{
+    int line = LINE_BYTES / sizeof(double);
+    int_list_t streamed = row_loop_streamed(loop);
+    FOR_EACH (field, streamed)
+        line = max_int(line, LINE_BYTES / type_size(loop->body.generator->fields[*field].type));
+    return line;
+}
+
 /* Whether it is streamed straight from the registers, and not from a buffer. */
 static bool is_held(const row_loop_t *loop, const read_list_t *reads, int field)
 {
@@ -53,9 +62,9 @@ static void prefetch(const row_loop_t *loop, const expr_t *read)
  * its own. */
 static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int number)
 {
-    enum { SPREAD = 8 }; /* lines */
+    enum { NEAREST = 9, SPREAD = 8 }; /* lines */
     generator_t *generator = loop->body.generator;
-    int distance = LOADED_CHUNK + (1 + number % SPREAD) * LINE_BYTES / (int)sizeof(double);
+    int distance = (NEAREST + number % SPREAD) * LINE_BYTES / (int)sizeof(double);
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
         text_line(&generator->code, "__builtin_prefetch(%s + %d, 0, 2);",
                   address_ahead(generator, read, row, 0), distance);
@@ -86,22 +95,30 @@ void row_loop_prefetch(const row_loop_t *loop)
 
 typedef enum { STORE_WHOLE = 1, STORE_SOME = 2, STORE_SCALAR = 4 } store_form_t;
 
+/* With `direct`, the stores that have a place on the tape bypass it. */
 static void write_stores(const row_loop_t *loop, const read_list_t *reads, const char **values,
-                         store_form_t form)
+                         store_form_t form, bool direct)
 {
     generator_t *generator = loop->body.generator;
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++) {
         FOR_EACH (store, loop->body.stores) {
             const char *element = element_name(generator, store->field), *value = *values++;
             const char *staged = staged_target(loop->staging, store->field, row);
-            const char *target = staged ? staged : target_code(generator, store->field, row);
+            const char *target =
+                staged && !direct ? staged : target_code(generator, store->field, row);
             if (form == STORE_SCALAR)
                 text_line(&generator->code, "%s = %s;", target, value);
+            else if (form == STORE_SOME && loop->body.in_row && target != staged &&
+                     is_streamed(loop, reads, store->field))
+                text_line(&generator->code, "sd_store_lanes_%s(&%s, %s, within);", element, target,
+                          value);
             else if (form == STORE_SOME && !is_column(generator, store->field))
                 text_line(&generator->code,
                           generator->target.wraps ? "sd_store_within_%s(&%s, %s, within);"
                                                   : "sd_store_some_%s(&%s, %s, some);",
                           element, target, value);
+            else if (staged && direct)
+                text_line(&generator->code, "SD_STREAM_DOUBLES(&%s, %s);", target, value);
             else if (is_queued(loop, reads, store->field))
                 text_line(&generator->code,
                           "sd_stream_late_%s(&%s, %s, queue, place, line == first);", element,
@@ -166,15 +183,10 @@ static void align_to_first_store(const row_loop_t *loop)
               type_size(generator->fields[field].type));
 }
 
-/* A line has a cache line's worth of doubles, and of all that is streamed. */
 static void declare_lines(const row_loop_t *loop, const read_list_t *reads)
 {
     generator_t *generator = loop->body.generator;
-    int line = LINE_BYTES / sizeof(double);
     FOR_EACH (store, loop->body.stores) {
-        if (!is_streamed(loop, reads, store->field))
-            continue;
-        line = max_int(line, LINE_BYTES / type_size(generator->fields[store->field].type));
         if (is_queued(loop, reads, store->field))
             text_line(&generator->code, "sd_held_%s queue[2] = {0};",
                       element_name(generator, store->field));
@@ -183,12 +195,13 @@ static void declare_lines(const row_loop_t *loop, const read_list_t *reads)
                       element_name(generator, store->field), array_name(generator, store->field),
                       loop->body.rows.end);
     }
-    text_line(&generator->code, "enum { LINE = %d };", line);
+    text_line(&generator->code, "enum { LINE = %d };", row_loop_line(loop));
 }
 
 /* Opens a loop over those vectors of a line that have points. */
-static void open_vectors(generator_t *generator, int forms)
+static void open_vectors(const row_loop_t *loop, int forms)
 {
+    generator_t *generator = loop->body.generator;
     text_t *code = &generator->code;
     if (forms == STORE_WHOLE)
         text_line(code, "#pragma GCC unroll 2");
@@ -197,6 +210,8 @@ static void open_vectors(generator_t *generator, int forms)
     if (forms & STORE_SOME)
         text_line(code, "if (i + SD_LANES <= first || i >= end) continue;");
     declare_within(generator);
+    if (loop->staging)
+        staging_declare_position(loop->staging);
 }
 
 /* Opens the block for a line's points, or the row's only one, if the guard holds for them all. */
@@ -209,7 +224,7 @@ static void open_guarded(const row_loop_t *loop, int forms)
     int depth = code->depth;
     text_line(code, "sd_mask unusual = {0};");
     if (forms != STORE_SCALAR)
-        open_vectors(generator, forms);
+        open_vectors(loop, forms);
     body_check_guard(&loop->body, loop->guard);
     close_blocks(generator, depth);
     text_line(code, "if (__builtin_expect(sd_any(unusual), 0)) {");
@@ -223,17 +238,32 @@ static void open_guarded(const row_loop_t *loop, int forms)
     text_line(code, "} else {");
 }
 
-static void store_some(const row_loop_t *loop, const read_list_t *reads, const char **values)
+static void store_vector(const row_loop_t *loop, const read_list_t *reads, const char **values,
+                         store_form_t form, bool direct)
 {
     generator_t *generator = loop->body.generator;
-    if (!generator->target.wraps)
+    if (form == STORE_SOME && !generator->target.wraps)
         text_line(&generator->code, "const sd_mask some = sd_between(i, first, end);");
-    write_stores(loop, reads, values, STORE_SOME);
+    write_stores(loop, reads, values, form, direct);
 
     /* The ends of rows are not streamed, so their lines have to come from memory. */
     FOR_EACH (store, loop->body.stores)
-        if (loop->ahead[AXIS_J] && is_held(loop, reads, store->field))
+        if (form == STORE_SOME && loop->ahead[AXIS_J] && is_held(loop, reads, store->field))
             prefetch(loop, &(expr_t){.symbol = store->field});
+}
+
+static void store_either_way(const row_loop_t *loop, const read_list_t *reads, const char **values,
+                             store_form_t form)
+{
+    text_t *code = &loop->body.generator->code;
+    int depth = code->depth;
+    if (staging_may_bypass(loop->staging)) {
+        text_line(code, "if (direct) {");
+        store_vector(loop, reads, values, form, true);
+        text_line(code, "} else {");
+    }
+    store_vector(loop, reads, values, form, false);
+    close_blocks(loop->body.generator, depth);
 }
 
 /* The loop over a part's lines, for parts with those forms of store. */
@@ -246,8 +276,12 @@ static void write_lines(const row_loop_t *loop, const read_list_t *reads, int fo
               forms == STORE_WHOLE ? "first"
               : loop->body.in_row  ? "sd_lesser(first, i_end - LINE)"
                                    : "sd_align(&b, first, LINE)");
+    if (loop->staging)
+        staging_advance(loop->staging, forms == STORE_WHOLE
+                                           ? "line"
+                                           : "sd_align(&b, sd_greater(line, first), LINE)");
     open_guarded(loop, forms);
-    open_vectors(generator, forms);
+    open_vectors(loop, forms);
     if (generator->kernel->columns.count)
         text_line(code, "const int column = i - strip;");
     if (loop->prelude)
@@ -262,11 +296,11 @@ static void write_lines(const row_loop_t *loop, const read_list_t *reads, int fo
     if (both)
         text_line(code, "if (__builtin_expect(part == 1, 1)) {");
     if (forms & STORE_WHOLE)
-        write_stores(loop, reads, values, STORE_WHOLE);
+        store_either_way(loop, reads, values, STORE_WHOLE);
     if (both)
         text_line(code, "} else {");
     if (forms & STORE_SOME)
-        store_some(loop, reads, values);
+        store_either_way(loop, reads, values, STORE_SOME);
     close_blocks(generator, depth);
 }
 
@@ -325,7 +359,7 @@ void row_loop_write(const row_loop_t *loop)
     text_line(code, "{");
     if (!axes_have(generator->kernel->axes, AXIS_I)) {
         open_guarded(loop, STORE_SCALAR);
-        write_stores(loop, &reads, body_values(&loop->body), STORE_SCALAR);
+        write_stores(loop, &reads, body_values(&loop->body), STORE_SCALAR, false);
         close_blocks(generator, depth);
         return;
     }
@@ -336,9 +370,10 @@ void row_loop_write(const row_loop_t *loop)
                            : "%s";
     const char *first = FORMAT(edge, "first"), *end = FORMAT(edge, "end");
     if (loop->staging) {
-        staging_open(loop->staging, first, end);
-        write_parts(loop, &reads, "first", "end");
-        staging_flush(loop->staging, loop->ahead[AXIS_J]);
+        text_line(code, "const int row_first = %s, row_end = %s;", first, end);
+        staging_begin(loop->staging);
+        write_parts(loop, &reads, "row_first", "row_end");
+        staging_end(loop->staging);
     } else {
         write_parts(loop, &reads, first, end);
     }

@@ -23,6 +23,9 @@ void row_loop_write(const row_loop_t *loop);
 /* The fields whose stores bypass the caches. */
 int_list_t row_loop_streamed(const row_loop_t *loop);
 
+/* The points of a line: a cache line's worth of doubles, and of all that is streamed. */
+int row_loop_line(const row_loop_t *loop);
+
 /* Opens a loop over the vectors of those points, widened by `reach`. `i` is a vector's first
  * lane. With body->in_row, all lanes lie from i_begin to i_end, widened likewise. */
 void row_loop_open(const body_t *body, range_t reach, bool aligned);

@@ -4,8 +4,7 @@
 
 enum {
     FARTHEST = 8, /* offset along i */
-    MARGIN = 16,  /* on each side of a buffer's chunk: that offset and a vector, or a line */
-    MOST_ROWS = 32
+    MOST_ROWS = 64
 };
 
 static int find_row(const staged_row_list_t *rows, const expr_t *read)
@@ -47,93 +46,79 @@ staged_row_list_t staging_find_loads(const generator_t *generator, const walk_t 
     return shifted.count <= MOST_ROWS ? shifted : (staged_row_list_t){0};
 }
 
-static const char *load_buffer(const generator_t *generator, const staged_row_t *row)
+/* ---- Places ---- */
+
+/* The points by which loads are copied before their turn. */
+static int lead(const staging_t *staging)
 {
-    return FORMAT("%s_staged", read_name(generator, &row->read));
+    return staging->line;
 }
 
-static const char *store_buffer(const generator_t *generator, int field, int row)
+/* The points by which stores are streamed after theirs. A load across two stores waits until they
+ * have left the core's queue, which takes more turns if each has few. */
+static int lag(const staging_t *staging)
 {
-    return FORMAT("%s_result_row%d_staged", array_name(generator, field), row);
+    enum { QUEUED_STORES = 16 };
+    int stores = staging->loads.count + staging->stores.count;
+    return max_int(QUEUED_STORES / stores, 2) * staging->line;
 }
 
-/* Long chunks cost less, but those of all the rows that are loaded must fit in the first cache. */
-static int chunk_size(const staging_t *staging)
+static int whole_lines(const staging_t *staging, int points)
 {
-    return staging->loads.count ? LOADED_CHUNK : 2 * LOADED_CHUNK;
+    return (max_int(points, 0) + staging->line - 1) / staging->line * staging->line;
 }
 
-static void declare_buffer(const staging_t *staging, int field, const char *name)
+/* Returns the length that the rows of this type take up. */
+static int place_rows(staging_t *staging, sundog_type type)
 {
-    text_line(&staging->generator->code, "_Alignas(64) %s %s[%d] = {0};",
-              element_name(staging->generator, field), name, chunk_size(staging) + 2 * MARGIN);
+    const generator_t *generator = staging->generator;
+    int length = 0;
+    FOR_EACH (row, staging->loads) {
+        if (generator->fields[row->read.symbol].type != type)
+            continue;
+        const int64_t *stride = strides_of(generator, row->read.symbol);
+        int64_t apart = row->read.offset[AXIS_J] * stride[AXIS_J];
+        row->skew = generator->target.ahead ? 0 : (int)(-apart & (staging->line - 1));
+        length += whole_lines(staging, row->skew - row->reach.begin);
+        row->place = length - row->skew;
+        length += lead(staging) + staging->line;
+    }
+    FOR_EACH (row, staging->stores) {
+        if (generator->fields[row->read.symbol].type != type)
+            continue;
+        row->place = length + lag(staging) + staging->line;
+        length = row->place + staging->line;
+    }
+    return length;
 }
 
-void staging_declare(const staging_t *staging)
+/* A strip's edges move by up to a line, and so do the lanes at a row's ends that are not stored. */
+void staging_declare(staging_t *staging)
 {
+    static const struct {
+        sundog_type type;
+        const char *name;
+    } tapes[] = {{SUNDOG_F64, "double"}, {SUNDOG_F32, "float"}};
     generator_t *generator = staging->generator;
-    FOR_EACH (row, staging->loads)
-        declare_buffer(staging, row->read.symbol, load_buffer(generator, row));
-    FOR_EACH (field, staging->stores)
-        for (int row = 0; row < staging->rows; row++)
-            declare_buffer(staging, *field, store_buffer(generator, *field, row));
+    for (int n = 0; n < COUNT_OF(tapes); n++) {
+        int length = place_rows(staging, tapes[n].type);
+        if (length)
+            text_line(&generator->code, "_Alignas(64) %s %s_tape[%d]%s;", tapes[n].name,
+                      tapes[n].name, length + generator->variant.columns + 4 * staging->line,
+                      staging->loads.count ? " = {0}" : "");
+    }
 }
 
-/* Opens a block in which the point (i, j, k) is the chunk's first. */
-static void open_at_chunk(generator_t *generator, const int_list_t *fields)
+void staging_declare_position(const staging_t *staging)
 {
-    text_line(&generator->code, "{");
-    text_line(&generator->code, "const int i = chunk;");
-    declare_positions(generator, fields);
+    text_line(&staging->generator->code, "const sd_i64 on_tape = (sd_i64)i - first_line + LINE;");
 }
 
-void staging_open(const staging_t *staging, const char *first, const char *end)
+static const char *on_tape(const staging_t *staging, const staged_row_t *row, int offset)
 {
-    generator_t *generator = staging->generator;
-    text_t *code = &generator->code;
-    text_line(code, "const int row_first = %s, row_end = %s;", first, end);
-    text_line(code,
-              "for (int chunk = sd_align(&b, row_first, LINE); chunk < row_end; "
-              "chunk += %d) {",
-              chunk_size(staging));
-    text_line(code, "const int first = sd_greater(chunk, row_first);");
-    text_line(code, "const int end = sd_lesser(chunk + %d, row_end);", chunk_size(staging));
-    int_list_t fields = {0};
-    FOR_EACH (row, staging->loads)
-        list_include(code->arena, &fields, row->read.symbol);
-    open_at_chunk(generator, &fields);
-    FOR_EACH (row, staging->loads)
-        text_line(code, "sd_stage_%s(&%s[%d], &%s, %d, first - i%s, end - i%s);",
-                  element_name(generator, row->read.symbol), load_buffer(generator, row), MARGIN,
-                  element_code(generator, &row->read, staging->levels), chunk_size(staging),
-                  plus(generator, row->reach.begin), plus(generator, row->reach.end - 1));
-    text_line(code, "}");
-}
-
-void staging_recall(const staging_t *staging, const char *first, const char *end)
-{
-    generator_t *generator = staging->generator;
-    open_at_chunk(generator, &staging->stores);
-    FOR_EACH (field, staging->stores)
-        for (int row = 0; row < staging->rows; row++)
-            text_line(&generator->code, "sd_copy_%s(&%s[%d], &%s, %s - i, %s - i);",
-                      element_name(generator, *field), store_buffer(generator, *field, row), MARGIN,
-                      target_code(generator, *field, row), first, end);
-    text_line(&generator->code, "}");
-}
-
-void staging_flush(const staging_t *staging, int ahead)
-{
-    generator_t *generator = staging->generator;
-    open_at_chunk(generator, &staging->stores);
-    FOR_EACH (field, staging->stores)
-        for (int row = 0; row < staging->rows; row++)
-            text_line(&generator->code,
-                      "sd_flush_%s(&%s, &%s[%d], %d, row_first - i, row_end - i, %d * %s);",
-                      element_name(generator, *field), target_code(generator, *field, row),
-                      store_buffer(generator, *field, row), MARGIN, chunk_size(staging), ahead,
-                      stride_code(generator, *field, AXIS_J));
-    text_line(&generator->code, "}");
+    const generator_t *generator = staging->generator;
+    return FORMAT("%s_tape[on_tape%s]", element_name(generator, row->read.symbol),
+                  plus(generator, row->place + offset));
 }
 
 const char *staged_element(const staging_t *staging, const expr_t *read)
@@ -141,15 +126,174 @@ const char *staged_element(const staging_t *staging, const expr_t *read)
     int n = staging ? find_row(&staging->loads, read) : -1;
     if (n < 0 || !range_has(staging->loads.items[n].reach, read->offset[AXIS_I]))
         return NULL;
-    const generator_t *generator = staging->generator;
-    return FORMAT("%s[i - chunk + %d]", load_buffer(generator, &staging->loads.items[n]),
-                  MARGIN + read->offset[AXIS_I]);
+    return on_tape(staging, &staging->loads.items[n], read->offset[AXIS_I]);
 }
 
 const char *staged_target(const staging_t *staging, int field, int row)
 {
-    if (!staging || list_find(&staging->stores, field) < 0)
-        return NULL;
-    const generator_t *generator = staging->generator;
-    return FORMAT("%s[i - chunk + %d]", store_buffer(generator, field, row), MARGIN);
+    const expr_t store = {.symbol = field, .offset[AXIS_J] = row};
+    int n = staging ? find_row(&staging->stores, &store) : -1;
+    return n < 0 ? NULL : on_tape(staging, &staging->stores.items[n], 0);
+}
+
+/* ---- Copies ---- */
+
+/* Opens a block, after `head`, with the places of these rows at the point `i`. */
+static void open_at(const staging_t *staging, const char *head, const char *i,
+                    const staged_row_list_t *rows)
+{
+    generator_t *generator = staging->generator;
+    int_list_t fields = {0};
+    FOR_EACH (row, *rows)
+        list_include(generator->code.arena, &fields, row->read.symbol);
+    text_line(&generator->code, "%s{", head);
+    text_line(&generator->code, "const int i = %s;", i);
+    declare_positions(generator, &fields);
+    staging_declare_position(staging);
+}
+
+/* Copies what the row needs of the points before `end`, from its start or else from a line before
+ * that. They count from i + skew. */
+static void load_clipped(const staging_t *staging, int end, bool from_start)
+{
+    generator_t *generator = staging->generator;
+    FOR_EACH (row, staging->loads) {
+        const char *first = FORMAT("row_first - i%s", plus(generator, row->reach.begin));
+        if (!from_start)
+            first = FORMAT("sd_greater(%d, %s)", end + row->skew - staging->line, first);
+        text_line(&generator->code, "sd_copy_%s(&%s, &%s, %s, sd_lesser(%d, row_end - i%s));",
+                  element_name(generator, row->read.symbol), on_tape(staging, row, 0),
+                  element_code(generator, &row->read, staging->levels), first, end + row->skew,
+                  plus(generator, row->reach.end - 1));
+    }
+}
+
+static void load_line(const staging_t *staging, const char *line)
+{
+    generator_t *generator = staging->generator;
+    text_t *code = &generator->code;
+    int beyond = 0; /* how far the whole lines pass the last point that a row needs */
+    FOR_EACH (row, staging->loads)
+        beyond = max_int(beyond, row->skew + 1 - row->reach.end);
+    open_at(staging, "", line, &staging->loads);
+    text_line(code, "if (__builtin_expect(i + %d <= row_end, 1)) {",
+              lead(staging) + staging->line + beyond);
+    FOR_EACH (row, staging->loads) {
+        int ahead = lead(staging) + row->skew;
+        text_line(code, "sd_stage_%s(&%s, &%s + %d, LINE);",
+                  element_name(generator, row->read.symbol), on_tape(staging, row, ahead),
+                  element_code(generator, &row->read, staging->levels), ahead);
+    }
+    text_line(code, "} else {");
+    load_clipped(staging, lead(staging) + staging->line, false);
+    text_line(code, "}");
+    text_line(code, "}");
+}
+
+static const char *target_of(const staging_t *staging, const staged_row_t *row)
+{
+    return target_code(staging->generator, row->read.symbol, row->read.offset[AXIS_J]);
+}
+
+static void flush(const staging_t *staging, int count)
+{
+    generator_t *generator = staging->generator;
+    FOR_EACH (row, staging->stores)
+        text_line(&generator->code, "sd_flush_%s(&%s, &%s, %d, row_first - i, row_end - i);",
+                  element_name(generator, row->read.symbol), target_of(staging, row),
+                  on_tape(staging, row, 0), count);
+}
+
+bool staging_may_bypass(const staging_t *staging)
+{
+    if (!staging)
+        return false;
+    FOR_EACH (row, staging->stores)
+        if (staging->generator->fields[row->read.symbol].type != SUNDOG_F64)
+            return false;
+    return staging->stores.count > 0;
+}
+
+static void open_at_stores(const staging_t *staging, const char *i)
+{
+    open_at(staging, staging_may_bypass(staging) ? "if (!direct) " : "", i, &staging->stores);
+}
+
+static void send_line(const staging_t *staging, const char *line)
+{
+    generator_t *generator = staging->generator;
+    text_t *code = &generator->code;
+    open_at_stores(staging, FORMAT("%s - %d", line, lag(staging)));
+    text_line(code, "if (__builtin_expect(i >= row_first + LINE - 1, 1)) {");
+    FOR_EACH (row, staging->stores)
+        text_line(code, "sd_send_%s(&%s, &%s, LINE);", element_name(generator, row->read.symbol),
+                  target_of(staging, row), on_tape(staging, row, 0));
+    text_line(code, "} else if (i >= first_line) {");
+    flush(staging, staging->line);
+    text_line(code, "}");
+    text_line(code, "}");
+}
+
+/* The ends of rows are not streamed, so their lines have to come from memory. */
+static void prefetch_end(const staging_t *staging, const char *i)
+{
+    generator_t *generator = staging->generator;
+    open_at(staging, "", i, &staging->stores);
+    FOR_EACH (row, staging->stores)
+        text_line(&generator->code, "__builtin_prefetch(%s, 0, 2);",
+                  address_ahead(generator, &row->read, staging->rows_ahead, 0));
+    text_line(&generator->code, "}");
+}
+
+void staging_begin(const staging_t *staging)
+{
+    text_t *code = &staging->generator->code;
+    text_line(code, "const int first_line = sd_align(&b, row_first, LINE);");
+    if (staging->loads.count) {
+        open_at(staging, "", "first_line", &staging->loads);
+        load_clipped(staging, lead(staging), true);
+        text_line(code, "}");
+    }
+    if (staging->stores.count && staging->rows_ahead)
+        prefetch_end(staging, "row_first");
+    if (!staging_may_bypass(staging))
+        return;
+    text_line(code, "sd_truth direct = 1;");
+    open_at(staging, "", "first_line", &staging->stores);
+    FOR_EACH (row, staging->stores)
+        text_line(code, "direct &= sd_starts_line(&%s);", target_of(staging, row));
+    text_line(code, "}");
+}
+
+void staging_advance(const staging_t *staging, const char *line)
+{
+    if (staging->stores.count)
+        send_line(staging, line);
+    if (staging->loads.count)
+        load_line(staging, line);
+}
+
+void staging_end(const staging_t *staging)
+{
+    generator_t *generator = staging->generator;
+    if (!staging->stores.count)
+        return;
+    if (staging->rows_ahead)
+        prefetch_end(staging, "row_end - 1");
+    open_at_stores(staging, FORMAT("sd_align(&b, row_end + LINE - 1, LINE) - %d", lag(staging)));
+    flush(staging, lag(staging) + staging->line);
+    text_line(&generator->code, "}");
+}
+
+void staging_recall(const staging_t *staging, const char *first, const char *end)
+{
+    generator_t *generator = staging->generator;
+    if (!staging->stores.count)
+        return;
+    open_at_stores(staging, first);
+    FOR_EACH (row, staging->stores)
+        text_line(&generator->code, "sd_copy_%s(&%s, &%s, 0, %s - i);",
+                  element_name(generator, row->read.symbol), on_tape(staging, row, 0),
+                  target_of(staging, row), end);
+    text_line(&generator->code, "}");
 }
