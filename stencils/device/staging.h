@@ -7,14 +7,11 @@
 #include "stencils/device/within.h"
 #endif
 
-/* The elements that come before this one in its line. */
-#define SD_INTO_LINE(address) (int)((sd_u64)(address) % SD_LINE_BYTES / sizeof(*(address)))
-
 /* sd_stage_ moves whole vectors. sd_copy_ touches nothing outside its range. */
 #define SD_STAGE(element)                                                                          \
     SD_FUNCTION void sd_stage_##element(element to[], const element *from, int count)              \
     {                                                                                              \
-        for (int i = 0; i < count; i += SD_LANES)                                                  \
+        _Pragma("GCC unroll 8") for (int i = 0; i < count; i += SD_LANES)                          \
             sd_store_##element(&to[i], sd_load_##element(&from[i]));                               \
     }                                                                                              \
     SD_ROUTINE void sd_copy_##element(element to[], const element *from, int first, int end)       \
@@ -31,21 +28,37 @@
 SD_STAGE(double)
 SD_STAGE(float)
 
-/* These stream `count` elements, from the start of the line that `to` is in. sd_flush_ keeps to a
- * row that goes from `first` to `end`, whose ends get plain stores. */
+/* When two streamed stores soon after each other go to one set of the first cache, Zen 3 makes the
+ * next load from that set wait for memory. So this finds how far behind `point` a row has a line
+ * whose set is not `taken`, and takes those less than `apart` from it. The result is at least
+ * `least`, and under a line more than `most`. */
+SD_FUNCTION int sd_behind(const void *point, int element_bytes, int least, int most, int apart,
+                          sd_u64 *taken)
+{
+    enum { SETS = 64 };
+    int bytes = least * element_bytes + (int)((sd_u64)point % SD_LINE_BYTES);
+    unsigned set = (unsigned)(((sd_u64)point - (sd_u64)bytes) / SD_LINE_BYTES);
+    for (; bytes < most * element_bytes && *taken >> set % SETS & 1; set--)
+        bytes += SD_LINE_BYTES;
+    for (int near = 1 - apart; near < apart; near++)
+        *taken |= (sd_u64)1 << (set + (unsigned)near) % SETS;
+    return bytes / element_bytes;
+}
+
+/* These stream `count` elements, where `to` starts a line. sd_flush_ keeps to a row that goes from
+ * `first` to `end`, whose ends get plain stores. */
 #define SD_SEND(element, stream)                                                                   \
     SD_FUNCTION void sd_send_##element(element to[], const element *from, int count)               \
     {                                                                                              \
-        const sd_i64 line = -SD_INTO_LINE(to);                                                     \
-        for (int i = 0; i < count; i += SD_LANES)                                                  \
-            stream(&to[line + i], sd_load_##element(&from[line + i]));                             \
+        _Pragma("GCC unroll 8") for (int i = 0; i < count; i += SD_LANES)                          \
+            stream(&to[i], sd_load_##element(&from[i]));                                           \
     }                                                                                              \
     SD_FUNCTION void sd_flush_##element(element to[], const element *from, int count, int first,   \
                                         int end)                                                   \
     {                                                                                              \
         enum { LINE = SD_LINE_BYTES / sizeof(element) };                                           \
-        const int stop = sd_lesser(count - SD_INTO_LINE(to), end);                                 \
-        _Pragma("GCC unroll 1") for (int line = -SD_INTO_LINE(to); line < stop; line += LINE)      \
+        const int stop = sd_lesser(count, end);                                                    \
+        _Pragma("GCC unroll 1") for (int line = 0; line < stop; line += LINE)                      \
         {                                                                                          \
             if (line >= first && line + LINE <= end)                                               \
                 sd_send_##element(&to[line], &from[line], LINE);                                   \
@@ -60,11 +73,11 @@ SD_STAGE(float)
 SD_SEND(double, SD_STREAM_DOUBLES)
 SD_SEND(float, SD_STREAM_FLOATS)
 
-/* Whether a row may do without the tape, from this point on. Processors whose vectors are shorter
- * than a line stall when several such rows start alike in their pages. */
+/* Whether a row may do without the tape, from this point on. The processors that need sd_behind
+ * have vectors shorter than a line. */
 SD_FUNCTION sd_truth sd_starts_line(const double *address)
 {
-    return sizeof(sd_doubles) == SD_LINE_BYTES && SD_INTO_LINE(address) == 0;
+    return sizeof(sd_doubles) == SD_LINE_BYTES && (sd_u64)address % SD_LINE_BYTES == 0;
 }
 
 #endif

@@ -56,11 +56,25 @@ static int lead(const staging_t *staging)
 
 /* The points by which stores are streamed after theirs. A load across two stores waits until they
  * have left the core's queue, which takes more turns if each has few. */
-static int lag(const staging_t *staging)
+static int least_lag(const staging_t *staging)
 {
     enum { QUEUED_STORES = 16 };
     int stores = staging->loads.count + staging->stores.count;
     return max_int(QUEUED_STORES / stores, 2) * staging->line;
+}
+
+/* So many lines keep two rows' stores to one set about eight stores apart; see sd_behind. */
+static int sets_apart(const staging_t *staging)
+{
+    return staging->stores.count > 4 ? 2 : 4;
+}
+
+/* Leaves a row room to get clear of those before it, even if all start alike. */
+static int most_lag(const staging_t *staging, int number)
+{
+    enum { MOST_LINES = 20 }; /* after which the cache would have lost them */
+    int lines = number ? min_int((number + 1) * sets_apart(staging), MOST_LINES) : 0;
+    return least_lag(staging) + lines * staging->line;
 }
 
 static int whole_lines(const staging_t *staging, int points)
@@ -83,10 +97,11 @@ static int place_rows(staging_t *staging, sundog_type type)
         row->place = length - row->skew;
         length += lead(staging) + staging->line;
     }
-    FOR_EACH (row, staging->stores) {
+    for (int n = 0; n < staging->stores.count; n++) {
+        staged_row_t *row = &staging->stores.items[n];
         if (generator->fields[row->read.symbol].type != type)
             continue;
-        row->place = length + lag(staging) + staging->line;
+        row->place = length + most_lag(staging, n) + staging->line;
         length = row->place + staging->line;
     }
     return length;
@@ -195,13 +210,42 @@ static const char *target_of(const staging_t *staging, const staged_row_t *row)
     return target_code(staging->generator, row->read.symbol, row->read.offset[AXIS_J]);
 }
 
-static void flush(const staging_t *staging, int count)
+/* Each row that is stored gets its lag `behind`, and the addresses `to` and `from` of the line that
+ * is so far behind the tape's start. */
+static void declare_ways(const staging_t *staging)
 {
     generator_t *generator = staging->generator;
-    FOR_EACH (row, staging->stores)
-        text_line(&generator->code, "sd_flush_%s(&%s, &%s, %d, row_first - i, row_end - i);",
-                  element_name(generator, row->read.symbol), target_of(staging, row),
-                  on_tape(staging, row, 0), count);
+    text_t *code = &generator->code;
+    for (int n = 0; n < staging->stores.count; n++) {
+        text_line(code, "int behind%d;", n);
+        text_line(code, "%s *to%d, *from%d;",
+                  element_name(generator, staging->stores.items[n].read.symbol), n, n);
+    }
+    text_line(code, "int farthest = 0;");
+    open_at(staging, "", "first_line", &staging->stores);
+    text_line(code, "sd_u64 taken = 0;");
+    for (int n = 0; n < staging->stores.count; n++) {
+        const staged_row_t *row = &staging->stores.items[n];
+        const char *target = target_of(staging, row);
+        text_line(code, "behind%d = sd_behind(&%s, sizeof(*to%d), %d, %d, %d, &taken);", n, target,
+                  n, least_lag(staging), most_lag(staging, n), sets_apart(staging));
+        text_line(code, "to%d = &%s - behind%d - on_tape;", n, target, n);
+        text_line(code, "from%d = &%s - behind%d - on_tape;", n, on_tape(staging, row, 0), n);
+        text_line(code, "farthest = sd_greater(farthest, behind%d);", n);
+    }
+    text_line(code, "}");
+}
+
+/* Stores what each row has of one line, or of all that are behind. */
+static void flush(const staging_t *staging, bool all)
+{
+    generator_t *generator = staging->generator;
+    for (int n = 0; n < staging->stores.count; n++)
+        text_line(&generator->code,
+                  "sd_flush_%s(&to%d[on_tape], &from%d[on_tape], %s, row_first - i + behind%d, "
+                  "row_end - i + behind%d);",
+                  element_name(generator, staging->stores.items[n].read.symbol), n, n,
+                  all ? FORMAT("behind%d", n) : "LINE", n, n);
 }
 
 bool staging_may_bypass(const staging_t *staging)
@@ -214,22 +258,22 @@ bool staging_may_bypass(const staging_t *staging)
     return staging->stores.count > 0;
 }
 
-static void open_at_stores(const staging_t *staging, const char *i)
+static const char *unless_direct(const staging_t *staging)
 {
-    open_at(staging, staging_may_bypass(staging) ? "if (!direct) " : "", i, &staging->stores);
+    return staging_may_bypass(staging) ? "if (!direct) " : "";
 }
 
 static void send_line(const staging_t *staging, const char *line)
 {
     generator_t *generator = staging->generator;
     text_t *code = &generator->code;
-    open_at_stores(staging, FORMAT("%s - %d", line, lag(staging)));
-    text_line(code, "if (__builtin_expect(i >= row_first + LINE - 1, 1)) {");
-    FOR_EACH (row, staging->stores)
-        text_line(code, "sd_send_%s(&%s, &%s, LINE);", element_name(generator, row->read.symbol),
-                  target_of(staging, row), on_tape(staging, row, 0));
-    text_line(code, "} else if (i >= first_line) {");
-    flush(staging, staging->line);
+    open_at(staging, unless_direct(staging), line, &(staged_row_list_t){0});
+    text_line(code, "if (__builtin_expect(i >= row_first + farthest, 1)) {");
+    for (int n = 0; n < staging->stores.count; n++)
+        text_line(code, "sd_send_%s(&to%d[on_tape], &from%d[on_tape], LINE);",
+                  element_name(generator, staging->stores.items[n].read.symbol), n, n);
+    text_line(code, "} else {");
+    flush(staging, false);
     text_line(code, "}");
     text_line(code, "}");
 }
@@ -254,7 +298,10 @@ void staging_begin(const staging_t *staging)
         load_clipped(staging, lead(staging), true);
         text_line(code, "}");
     }
-    if (staging->stores.count && staging->rows_ahead)
+    if (!staging->stores.count)
+        return;
+    declare_ways(staging);
+    if (staging->rows_ahead)
         prefetch_end(staging, "row_first");
     if (!staging_may_bypass(staging))
         return;
@@ -280,8 +327,9 @@ void staging_end(const staging_t *staging)
         return;
     if (staging->rows_ahead)
         prefetch_end(staging, "row_end - 1");
-    open_at_stores(staging, FORMAT("sd_align(&b, row_end + LINE - 1, LINE) - %d", lag(staging)));
-    flush(staging, lag(staging) + staging->line);
+    open_at(staging, unless_direct(staging), "sd_align(&b, row_end + LINE - 1, LINE)",
+            &(staged_row_list_t){0});
+    flush(staging, true);
     text_line(&generator->code, "}");
 }
 
@@ -290,7 +338,7 @@ void staging_recall(const staging_t *staging, const char *first, const char *end
     generator_t *generator = staging->generator;
     if (!staging->stores.count)
         return;
-    open_at_stores(staging, first);
+    open_at(staging, unless_direct(staging), first, &staging->stores);
     FOR_EACH (row, staging->stores)
         text_line(&generator->code, "sd_copy_%s(&%s, &%s, 0, %s - i);",
                   element_name(generator, row->read.symbol), on_tape(staging, row, 0),
