@@ -78,6 +78,8 @@ static inline __attribute__((always_inline)) void copy_rows(sd_copy copy, sd_i64
 
 void copy_on_cpu(const sd_copy *copy)
 {
+    if (!copy->count[AXIS_J])
+        return;
     if (!copy->from || copy->negations) {
         const sd_copy own = *copy; /* which no store can change */
         for (int k = 0; k < own.count[AXIS_K]; k++)
@@ -89,6 +91,18 @@ void copy_on_cpu(const sd_copy *copy)
     } else {
         copy_rows(*copy, sizeof(float));
     }
+}
+
+sd_copy copy_share(sd_copy copy, int first, int end, int count)
+{
+    int axis = copy.count[AXIS_K] >= min_int(count, copy.count[AXIS_J]) ? AXIS_K : AXIS_J;
+    sd_i64 length = copy.count[axis], begin = length * first / count;
+    sd_i64 skipped = begin * type_size((sundog_type)copy.type);
+    copy.count[axis] = (int)(length * end / count - begin);
+    copy.to = (char *)copy.to + skipped * copy.to_stride[axis];
+    if (copy.from)
+        copy.from = (const char *)copy.from + skipped * copy.from_stride[axis];
+    return copy;
 }
 
 listed_copy_t parcel_listed_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from,

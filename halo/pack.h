@@ -17,6 +17,9 @@ sd_copy parcel_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from,
 
 void copy_on_cpu(const sd_copy *copy);
 
+/* Those from `first` to before `end` of `count` nearly equal parts of a copy on the CPU. */
+sd_copy copy_share(sd_copy copy, int first, int end, int count);
+
 /* The same on a mesh, where the parcel's elements have the indices in `list`. */
 typedef struct listed_copy {
     sd_listed sizes;

@@ -3,12 +3,10 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "runtime/tasks/slices.h"
 #include "runtime/tasks/subnormals.h"
 
-/* A slice takes about 100 µs. A call of only a few would lose more by leaving its core's caches. */
+/* A slice takes about 100 µs. */
 static const double SLICE_BYTES = 1e6;
-enum { FEWEST_SLICES = 4 };
 
 typedef struct cut {
     int axis, thickness, count;

@@ -3,8 +3,7 @@
 #define SUNDOG_RUNTIME_TASKS_CPU_CALL_H
 
 #include "runtime/tasks/launch.h"
-
-typedef enum { SLICE_AUTO, SLICE_ALWAYS, SLICE_NEVER } slicing_t;
+#include "runtime/tasks/slices.h"
 
 /* Of all the workers that took part. */
 typedef struct effort {

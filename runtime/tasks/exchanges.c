@@ -47,6 +47,7 @@ typedef struct shipment {
     LIST(leg_t) legs;
     LIST(port_t) ports;
     double bytes;
+    int64_t lines;             /* of the cache, that its rows take up */
     int_list_t listed;         /* on a mesh, the indices of the elements */
     starpu_data_handle_t list; /* of those; it comes after the ports */
 } shipment_t;
@@ -130,12 +131,35 @@ static sd_copy leg_copy(const work_t *work, const leg_t *leg)
                        end_at(work, leg->to));
 }
 
-static bool ship_on_cpu(const work_t *work)
+typedef struct sliced_work {
+    const work_t *work;
+    int count;
+} sliced_work_t;
+
+/* A slice has the same share of each leg, as opposite sides lie in the same pages. */
+static void ship_slices(void *data, int first, int end)
 {
-    FOR_EACH (leg, ((const shipment_t *)work->subject)->legs) {
-        sd_copy copy = leg_copy(work, leg);
+    const sliced_work_t *sliced = data;
+    FOR_EACH (leg, ((const shipment_t *)sliced->work->subject)->legs) {
+        sd_copy copy = copy_share(leg_copy(sliced->work, leg), first, end, sliced->count);
         copy_on_cpu(&copy);
     }
+}
+
+/* All the workers of a rank that has a host's arrays wait for its one shipment. */
+static bool ship_on_cpu(const work_t *work)
+{
+    enum { SLICE_LINES = 1024, TEST_SLICES = 3 }; /* of the cache: about 20 µs */
+    slicing_t slicing = work->traced ? SLICE_NEVER : work->tasks->slicing;
+    sliced_work_t sliced = {work, (int)(((const shipment_t *)work->subject)->lines / SLICE_LINES)};
+    if (slicing == SLICE_ALWAYS)
+        sliced.count = TEST_SLICES;
+    else if (slicing == SLICE_NEVER || sliced.count < FEWEST_SLICES)
+        sliced.count = 1;
+    if (sliced.count > 1)
+        slices_offer(starpu_worker_get_id(), sliced.count, ship_slices, &sliced);
+    else
+        ship_slices(&sliced, 0, 1);
     return true;
 }
 
@@ -191,6 +215,9 @@ static void add_leg(tasks_t *tasks, shipment_t *shipment, const parcel_t *parcel
     leg.to = port_of(tasks, shipment, to);
     LIST_PUSH(&tasks->arena, shipment->legs, leg);
     shipment->bytes += 2 * (double)parcel_bytes(&tasks->plan, parcel);
+    shipment->lines += parcel_bytes(&tasks->plan, parcel) / LINE_BYTES +
+                       (int64_t)range_count(parcel->points.along[AXIS_J]) *
+                           range_count(parcel->points.along[AXIS_K]);
 }
 
 /* The place of a block among this rank's, or NOWHERE. */

@@ -7,6 +7,11 @@
 
 #include <stdbool.h>
 
+typedef enum { SLICE_AUTO, SLICE_ALWAYS, SLICE_NEVER } slicing_t;
+
+/* A call of fewer would lose more by leaving its core's caches. */
+enum { FEWEST_SLICES = 4 };
+
 /* Does the slices from `first` to before `end`. Several threads may call it at once. */
 typedef void slices_function_t(void *job, int first, int end);
 

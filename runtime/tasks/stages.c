@@ -20,7 +20,6 @@ enum { WATCHED_POINTS = 1 << 15 }; /* fewer take too little time to be worth tim
 typedef struct stages {
     codelet_t **codelets; /* for each node */
     pace_t *paces;        /* for each node and block */
-    slicing_t slicing;
 } stages_t;
 
 /* The points of a node that a block, or a piece of it, computes. */
@@ -52,9 +51,8 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     bool on_rim = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
     bool watched = !turn->timed && !call->kernel->reduces && !on_rim &&
                    region_count(call->box) >= WATCHED_POINTS;
-    effort_t effort =
-        cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
-                 turn->timed || work->traced ? SLICE_NEVER : tasks->stages->slicing, flushes);
+    effort_t effort = cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
+                               turn->timed || work->traced ? SLICE_NEVER : tasks->slicing, flushes);
     if (turn->timed)
         turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
     if (watched && !flushes)
@@ -152,7 +150,7 @@ bool stages_create(tasks_t *tasks)
     const node_list_t *nodes = &tasks->plan.graph->nodes;
     tasks->stages = ARENA_NEW(&tasks->arena, stages_t, 1);
     bool alone = slicing == SLICE_AUTO && tasks->workers->cpu_count == 1;
-    tasks->stages->slicing = alone ? SLICE_NEVER : (slicing_t)slicing;
+    tasks->slicing = alone ? SLICE_NEVER : (slicing_t)slicing;
     tasks->stages->paces =
         ARENA_NEW(&tasks->arena, pace_t, (size_t)nodes->count * (size_t)tasks->blocks.count);
     codelet_t **codelets = tasks->stages->codelets =

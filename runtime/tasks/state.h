@@ -28,6 +28,7 @@
 #include "halo/stale.h"
 #include "runtime/engine.h"
 #include "runtime/tasks/gpu.h"
+#include "runtime/tasks/slices.h"
 #include "runtime/tasks/workers.h"
 
 /* One of this rank's blocks that has points. */
@@ -64,6 +65,7 @@ typedef struct tasks {
     sundog_context *context;
     workers_t *workers;
     bool on_gpu, tune, check_stages;
+    slicing_t slicing;
     bool rehearses;     /* the fields mean nothing, so a `while` may never end */
     int cpu_blocks;     /* the rank's first so many are on the CPU */
     const char *advice; /* on those, for the warnings */
