@@ -276,7 +276,11 @@ static launch_t parallel_function(generator_t *generator)
                        .ahead[AXIS_J] = rows * variant->look_ahead};
     loop.body.rows = range_make(0, rows, 1);
     loop.body.in_row = keeps_in_row(generator);
-    loop.prelude = layering.layers.count ? fill_rings_in_main_loop : NULL;
+    if (layering.layers.count) {
+        const body_t whole = body_of(generator, bulk);
+        loop.prelude = fill_rings_in_main_loop;
+        loop.leading = body_wanted_reads(&whole, NULL, 1);
+    }
 
     open_function(generator, false);
     int lead = declare_rings(generator, &layering);
@@ -288,7 +292,7 @@ static launch_t parallel_function(generator_t *generator)
     open_strips(generator, "i_begin", "i_end", variant->columns);
     text_line(code, "for (int j = j_begin%s; j < j_end; j += %d) {", plus(generator, -lead), rows);
     compute_layers(generator, &layering, &loop, lead);
-    host_row_write(&loop);
+    row_loop_write(&loop);
     if (kernel->has_core) {
         text_line(code, "for (int row = j; row < j + %d; row++) {", rows);
         call_rim(generator, "first == i_begin && first > b.i_begin", "b.i_begin", "first", "row");

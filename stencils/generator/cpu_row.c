@@ -1,13 +1,8 @@
 #include "stencils/generator/cpu_row.h"
 
-static const body_t *whole_body(const row_loop_t *loop)
-{
-    return loop->whole ? loop->whole : &loop->body;
-}
-
 static read_list_t leading_reads(const row_loop_t *loop)
 {
-    return body_leading_reads(whole_body(loop), loop->ahead[AXIS_K] < 0 ? -1 : 1, false);
+    return body_leading_reads(&loop->body, loop->ahead[AXIS_K] < 0 ? -1 : 1, false);
 }
 
 /* Streaming pays for an array that the kernel overwrites without reading it. */
@@ -70,16 +65,27 @@ static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int numb
                   address_ahead(generator, read, row, 0), distance);
 }
 
+/* Whether another layer has read this row before. */
+static bool follows_a_layer(const row_loop_t *loop, const expr_t *read)
+{
+    FOR_EACH (item, loop->leading)
+        if ((*item)->symbol == read->symbol && (*item)->offset[AXIS_K] == read->offset[AXIS_K])
+            return (*item)->offset[AXIS_J] > read->offset[AXIS_J] + loop->body.rows.begin;
+    return false;
+}
+
 void row_loop_prefetch(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
     if (!loop->ahead[AXIS_J] && !loop->ahead[AXIS_K])
         return;
     read_list_t wanted =
-        body_wanted_reads(whole_body(loop), loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
+        body_wanted_reads(&loop->body, loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
     text_line(&generator->code, "{");
     reads_declare_positions(generator, &wanted);
-    for (int n = loop->turn; n < wanted.count; n += max_int(loop->turns, 1)) {
+    for (int n = 0; n < wanted.count; n++) {
+        if (follows_a_layer(loop, wanted.items[n]))
+            continue;
         if (generator->variant.looks_near)
             prefetch_in_row(loop, wanted.items[n], n);
         else

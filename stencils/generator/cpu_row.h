@@ -14,8 +14,7 @@ typedef struct row_loop {
     bool moves_strip; /* in a host's arrays, the edges between strips follow each row's alignment */
     int ahead[AXIS_COUNT]; /* the shift at which its leading reads and its stores are prefetched */
     void (*prelude)(const struct row_loop *loop); /* adds code before each vector's; or NULL */
-    const body_t *whole;                          /* if the row has several loops; or NULL */
-    int turn, turns;                              /* of those, which share out its prefetches */
+    read_list_t leading; /* of the pass before it was cut into layers, if it was */
 } row_loop_t;
 
 void row_loop_write(const row_loop_t *loop);

@@ -33,7 +33,6 @@ typedef struct variant {
     bool streaming;    /* what will not be read again bypasses the caches */
     bool looks_near;   /* a CPU prefetches further along the same row */
     bool stages_loads; /* a CPU copies a host's rows to a tape before it reads them */
-    bool stores_apart; /* a CPU goes through a host's row once for each store that it streams */
     bool planes;       /* a GPU's thread block keeps the levels that it reads on the chip */
     bool pairs;        /* a GPU's thread has two columns */
 } variant_t;

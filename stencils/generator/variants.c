@@ -7,14 +7,15 @@
 
 /* What the choice goes by, for the bulk of a parallel kernel. */
 typedef struct traits {
-    int loads, cost; /* of one point */
-    int fields;      /* that it reads along i */
-    int rows;        /* that fit in registers together */
-    bool shares;     /* those rows save a good part of the work */
-    bool layered;    /* layers save most of the work, which pays for their loops or idle threads */
-    int ring_rows;   /* that those layers keep */
-    int live_rows;   /* of fields, that a row leaves in the cache for the next, or prefetches */
-    bool deep;       /* it reads other levels */
+    int loads, cost;             /* of one point */
+    int rows_cost, layered_cost; /* the same, with those rows or layers */
+    int fields;                  /* that it reads along i */
+    int rows;                    /* that fit in registers together */
+    bool shares;                 /* those rows save a good part of the work */
+    bool layered;  /* layers save most of the work, which pays for their loops or idle threads */
+    int ring_rows; /* that those layers keep */
+    int live_rows; /* of fields, that a row leaves in the cache for the next, or prefetches */
+    bool deep;     /* it reads other levels */
 } traits_t;
 
 enum {
@@ -60,13 +61,15 @@ static traits_t traits_of(const generator_t *generator)
         if (more.loads > MOST_ROW_LOADS || more.cost > MOST_ROW_COST)
             break;
         traits.rows = rows;
+        traits.rows_cost = more.cost / rows;
         traits.shares = more.cost < 0.85 * rows * traits.cost;
     }
     arena_t scratch = {0};
     layering_t layering =
         layers_find(&scratch, generator->pool, kernel_bulk(generator->kernel), LAYER_PRICE);
     bool reachable = !generator->target.no_warps || range_count(layering.columns) == 1;
-    traits.layered = reachable && 2 * layering_cost(generator->pool, &layering) <= traits.cost;
+    traits.layered_cost = layering_cost(generator->pool, &layering);
+    traits.layered = reachable && 2 * traits.layered_cost <= traits.cost;
     FOR_EACH (layer, layering.layers)
         traits.ring_rows += layer->needed[AXIS_J].end - layer->oldest_row;
     arena_free(&scratch);
@@ -122,20 +125,12 @@ static bool is_crowded(const generator_t *generator, int fields)
     return count * min_int(generator->target.crowding, fields) >= CROWD * max_int(fields, 1);
 }
 
-/* Whether a loop for each store would repeat less work than their buffers take. */
-static bool stores_share_little(const generator_t *generator, int joint_cost)
+/* Layers must save enough more than several rows do to pay for their loops. But a host's rows would
+ * leave by the tape, which costs about as much where the first cache is small. */
+static bool layers_beat_rows(const generator_t *generator, const traits_t *traits)
 {
-    enum { BUFFER_COST = 10 };
-    arena_t scratch = {0};
-    const store_list_t *stores = &kernel_bulk(generator->kernel)->stores;
-    int cost = 0;
-    FOR_EACH (store, *stores) {
-        walk_t walk = stores_walk(&scratch, generator->pool, &(store_list_t){store, 1, 1});
-        FOR_EACH (term, walk.terms)
-            cost += operations[term->expr->op].cost;
-    }
-    arena_free(&scratch);
-    return cost - joint_cost <= BUFFER_COST * stores->count;
+    double needed = generator->target.crowding && generator->target.large ? 0.9 : 0.75;
+    return traits->shares && traits->layered_cost <= needed * traits->rows_cost;
 }
 
 static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_list_t *variants)
@@ -146,11 +141,11 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
         8.0 * kernel->fields.count * (double)generator->storage->of[kernel->axes].elements;
     bool large = generator->target.large;
     traits_t traits = traits_of(generator);
+    traits.layered |= layers_beat_rows(generator, &traits);
     int plain = columns_within(LIVE_BYTES, 8.0 * traits.live_rows, 512, WHOLE_ROWS);
     int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, plain);
     bool heavy = traits.cost > max_int(HEAVY_COST, COST_PER_FIELD * kernel->fields.count);
     bool near = large && traits.fields >= MANY_FIELDS && !traits.deep && !traits.layered && !heavy;
-    bool apart = generator->target.wraps && stores_share_little(generator, traits.cost);
     LIST_PUSH(arena, *variants,
               {.rows = traits.shares ? traits.rows : 1,
                .layer_price = traits.layered ? LAYER_PRICE
@@ -162,7 +157,6 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
                .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
                .looks_near = near,
                .stages_loads = is_crowded(generator, traits.fields),
-               .stores_apart = apart,
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
     ALSO(other.look_ahead = !other.look_ahead);
@@ -177,11 +171,8 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     if (traits.fields >= MANY_FIELDS)
         ALSO(other.look_ahead = 1, other.looks_near = !near,
              other.columns = near ? plain : WHOLE_ROWS);
-    if (!generator->target.wraps)
-        return;
-    ALSO(other.stages_loads = !other.stages_loads, other.streaming |= other.stages_loads);
-    if (kernel_bulk(kernel)->stores.count > 1)
-        ALSO(other.stores_apart = !other.stores_apart, other.streaming = true);
+    if (generator->target.wraps)
+        ALSO(other.stages_loads = !other.stages_loads, other.streaming |= other.stages_loads);
 }
 
 /* ---- GPU ---- */
@@ -325,9 +316,8 @@ const char *variant_describe(arena_t *arena, variant_t variant)
         arena,
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
         "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d looks_near=%d "
-        "stages_loads=%d stores_apart=%d",
+        "stages_loads=%d",
         variant.rows, variant.levels, variant.window, variant.layer_price, variant.columns,
         variant.threads, variant.resident, variant.look_ahead, variant.branching, variant.streaming,
-        variant.sharers, variant.planes, variant.pairs, variant.looks_near, variant.stages_loads,
-        variant.stores_apart);
+        variant.sharers, variant.planes, variant.pairs, variant.looks_near, variant.stages_loads);
 }

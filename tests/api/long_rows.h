@@ -1,5 +1,5 @@
 /* Programs that test_wrapped.c tunes in a host's arrays. tests/unit/test_reach.c shows that they
- * reach the buffers and the loops for a host's rows. */
+ * reach the tapes and the loops for a host's rows. */
 #ifndef SUNDOG_TESTS_API_LONG_ROWS_H
 #define SUNDOG_TESTS_API_LONG_ROWS_H
 
@@ -18,6 +18,9 @@ static const char *const long_rows[] = {
     "}\n",
     /* Its rows have two strips, and `c` is stored in place. */
     "grid 4200, 3\nperiodic i, j\nfield a, b, c, d\nfield e : f32\n"
-    "step { b = a[i+1] + c; d = a[i-1] - c; e = c * a; c = (c + a[j+1]) / 2 }\n"};
+    "step { b = a[i+1] + c; d = a[i-1] - c; e = c * a; c = (c + a[j+1]) / 2 }\n",
+    /* Each of its two kernels has a single output, which needs no tape. */
+    "grid 77, 4, 2\nperiodic i\nfield a[i, j], b[i, j]\nfield c : f32\n"
+    "step { b = (a[i-1] + a[i+1]) / 2; c = a[i+1] + k; swap a, b }\n"};
 
 #endif

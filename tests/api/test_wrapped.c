@@ -140,13 +140,13 @@ static void hand_written_and_generated_stages(void)
     }
 }
 
-/* Tuning streams these rows, cuts them into strips, and passes them through buffers. The arrays,
+/* Tuning streams these rows, cuts them into strips, and passes them along tapes. The arrays,
  * and the rows of each, are aligned differently. The host makes the guard fail here and there. */
 static void rows_of_many_cache_lines(void)
 {
     static const struct {
         int text, seed;
-    } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}, {3, 0}, {3, 1}};
+    } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}, {3, 0}, {3, 1}, {4, 0}};
     for (int n = 0; n < COUNT(trials) && rank_count == 1; n++) {
         random_seed(trials[n].seed);
         compare(program_from(long_rows[trials[n].text], NULL, 0), true,

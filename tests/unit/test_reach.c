@@ -197,7 +197,6 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {CPU, false, "ends of a host's streamed f64", {"sd_store_lanes_double(", ""}},
         {CPU, false, "ends of a host's streamed f32", {"sd_store_lanes_float(", ""}},
         {CPU, false, "buffered stores with layers", {"sd_flush_double(", "layer0"}},
-        {CPU, false, "a host's stores apart", {"(*bounds, &b_", "(*bounds, &d_"}},
         {CPU, false, "a host's late f64", {"sd_stream_late_double(", ""}},
         {CPU, false, "a host's late f32", {"sd_stream_late_float(", ""}},
         {GPU, false, "streamed store", {"sd_store_once(", ""}},
