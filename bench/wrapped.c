@@ -13,6 +13,14 @@
 
 static const double TARGET = 1 / 1.15;
 
+enum { STAGGER_BYTES = 320 }; /* as docs/porting.md advises */
+
+typedef struct trial_kind {
+    const char *row;
+    int halo;
+    int stagger; /* bytes by which each array starts further into its allocation than the last */
+} trial_kind_t;
+
 /* As a model has them: from the plain allocator, with no padding. */
 static void *allocate(const bench_t *bench, size_t bytes)
 {
@@ -26,18 +34,20 @@ static void *allocate(const bench_t *bench, size_t bytes)
     return memory;
 }
 
-static void give_back(const sundog_host_array *array)
+static void give_back(const sundog_host_array *array, int lead)
 {
     if (!array->on_gpu)
-        free(array->data);
+        free((char *)array->data - lead);
 #if SUNDOG_HAVE_CUDA
     else
         cudaFree(array->data);
 #endif
 }
 
-static sundog_run_options wrap_every_field(bench_t *bench, const sundog_program *program, int halo)
+static sundog_run_options wrap_every_field(bench_t *bench, const sundog_program *program,
+                                           trial_kind_t kind)
 {
+    const int halo = kind.halo;
     LIST(sundog_host_array) arrays = {0};
     FOR_EACH (field, program->checked.fields) {
         if (field->temporary)
@@ -46,9 +56,11 @@ static sundog_run_options wrap_every_field(bench_t *bench, const sundog_program 
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (axes_have(field->axes, axis))
                 bytes *= (size_t)program->checked.grid.size[axis] + (axis == AXIS_K ? 0 : 2 * halo);
+        size_t lead = (size_t)arrays.count * (size_t)kind.stagger;
+        char *data = (char *)allocate(bench, lead + bytes) + lead;
         LIST_PUSH(&bench->arena, arrays,
-                  {field->name, allocate(bench, bytes), field->type, .before = {halo, halo},
-                   .after = {halo, halo}, .on_gpu = bench->on_gpu});
+                  {field->name, data, field->type, .before = {halo, halo}, .after = {halo, halo},
+                   .on_gpu = bench->on_gpu});
     }
     return (sundog_run_options){.arrays = arrays.items, .array_count = arrays.count};
 }
@@ -77,13 +89,13 @@ static sundog_program *load_guest(const row_t *row, const int size[3], const cha
     return program;
 }
 
-static void measure(bench_t *bench, const row_t *row, int halo, const char *kernels)
+static void measure(bench_t *bench, const row_t *row, trial_kind_t kind, const char *kernels)
 {
     const int *full = (bench->on_gpu ? row->gpu : row->cpu).size;
     const int size[3] = {full[0] / bench->shrink, full[1] / bench->shrink, full[2]};
     trial_t own, wrapped = {.program = load_guest(row, size, kernels)};
     bool right = trial_start_checked(bench, &row->workload, size, &own);
-    sundog_run_options options = wrap_every_field(bench, wrapped.program, halo);
+    sundog_run_options options = wrap_every_field(bench, wrapped.program, kind);
     options.steps_per_pass = row->workload.steps_per_pass;
     MUST(sundog_run_create(bench->context, wrapped.program, &options, &wrapped.run));
     if (strstr(sundog_run_warnings(wrapped.run), "is copied"))
@@ -99,7 +111,10 @@ static void measure(bench_t *bench, const row_t *row, int halo, const char *kern
         in_own[n] = trial_time(&own, steps);
     }
     result_t result = {
-        arena_format(&bench->arena, "%s, %s", row->title, kernels ? "ahead of time" : "wrapped"),
+        arena_format(&bench->arena, "%s, %s", row->title,
+                     kernels        ? "ahead of time"
+                     : kind.stagger ? "staggered"
+                                    : "wrapped"),
         arena_format(&bench->arena, size[2] ? "%dx%dx%d" : "%dx%d", size[0], size[1], size[2]),
         median(in_wrapped, SAMPLES)};
     if (right && trial_same_reports(bench, &own, &wrapped))
@@ -110,19 +125,20 @@ static void measure(bench_t *bench, const row_t *row, int halo, const char *kern
     trial_end(&own);
     trial_end(&wrapped);
     for (int n = 0; n < options.array_count; n++)
-        give_back(&options.arrays[n]);
+        give_back(&options.arrays[n], n * kind.stagger);
 }
 
 static void measure_all(bench_t *bench, const char *kernels)
 {
-    static const struct {
-        const char *row;
-        int halo;
-    } chosen[] = {{"diffusion", 2}, {"advection", 1}, {"nemolite2d", 2}};
+    static const trial_kind_t chosen[] = {{"diffusion", 2, 0},
+                                          {"advection", 1, 0},
+                                          {"nemolite2d", 2, 0},
+                                          {"nemolite2d", 2, STAGGER_BYTES}};
     for (const row_t *row = rows; row->name; row++)
         for (int n = 0; n < COUNT_OF(chosen); n++)
-            if (strcmp(row->name, chosen[n].row) == 0)
-                measure(bench, row, chosen[n].halo, kernels);
+            if (strcmp(row->name, chosen[n].row) == 0 &&
+                !(chosen[n].stagger && (kernels || bench->on_gpu)))
+                measure(bench, row, chosen[n], kernels);
 }
 
 void wrapped_measure(bench_t *bench)

@@ -21,6 +21,6 @@ static const char *const long_rows[] = {
     "step { b = a[i+1] + c; d = a[i-1] - c; e = c * a; c = (c + a[j+1]) / 2 }\n",
     /* Each of its two kernels has a single output, which needs no tape. */
     "grid 77, 4, 2\nperiodic i\nfield a[i, j], b[i, j]\nfield c : f32\n"
-    "step { b = (a[i-1] + a[i+1]) / 2; c = a[i+1] + k; swap a, b }\n"};
+    "step { b = (a[i-1] + a[i+1]) / 2; c = (a[i-1] - a[i+1]) / 3; swap a, b }\n"};
 
 #endif
