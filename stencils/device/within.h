@@ -140,6 +140,13 @@ SD_FUNCTION sd_bounds sd_aligned_to(sd_bounds bounds, const void *row, unsigned 
     return bounds;
 }
 
+/* The bounds, with lines that count from the first point, so that only the last may be partial. */
+SD_FUNCTION sd_bounds sd_aligned_at_begin(sd_bounds bounds)
+{
+    bounds.i_aligned = bounds.i_begin;
+    return bounds;
+}
+
 /* An edge between strips, moved back to where this row has a line's. */
 SD_FUNCTION int sd_move_edge(const sd_bounds *bounds, int edge, int begin, int end, int line)
 {

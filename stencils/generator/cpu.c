@@ -348,6 +348,8 @@ static launch_t sweep_function(generator_t *generator)
         text_line(code, "_Alignas(64) double %s[%d * %d] = {0};", array_name(generator, *field),
                   generator->pool->grid->size[AXIS_K], variant->columns);
     text_line(code, "for (int j = b.j_begin; j < b.j_end; j++) {");
+    if (generator->target.wraps) /* whose levels are aligned differently anyway */
+        text_line(code, "const sd_bounds b = sd_aligned_at_begin(*bounds);");
     open_strips(generator, "b.i_begin", "b.i_end", variant->columns);
     FOR_EACH (pass, kernel->passes) {
         int direction = pass->order == ORDER_FORWARD ? 1 : -1;

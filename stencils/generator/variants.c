@@ -91,10 +91,13 @@ static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
     double column_bytes =
         8.0 * generator->kernel->columns.count * generator->pool->grid->size[AXIS_K];
     int columns = columns_within(CACHED_BYTES, column_bytes, ROW_ALIGNMENT, 512);
+
+    /* A host's levels are usually far apart, and the processor cannot foresee the jumps. */
+    bool prefetches = generator->target.large || generator->target.wraps;
     LIST_PUSH(arena, *variants,
               {.rows = 1,
                .columns = columns,
-               .look_ahead = 2 * generator->target.large,
+               .look_ahead = 2 * prefetches,
                .branching = BRANCH_TO_SAVE_WORK});
     ALSO(other.look_ahead = 1);
     ALSO(other.look_ahead = 4);
