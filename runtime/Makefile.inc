@@ -61,6 +61,7 @@ libruntime_la_SOURCES += \
 	runtime/tasks/rehearsal.c runtime/tasks/rehearsal.h \
 	runtime/tasks/scalars.c runtime/tasks/scalars.h \
 	runtime/tasks/scheduler.c runtime/tasks/scheduler.h \
+	runtime/tasks/shipments.c runtime/tasks/shipments.h \
 	runtime/tasks/slices.c runtime/tasks/slices.h \
 	runtime/tasks/snapshots.c runtime/tasks/snapshots.h \
 	runtime/tasks/stages.c runtime/tasks/stages.h \
