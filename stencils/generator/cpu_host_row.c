@@ -1,5 +1,15 @@
 #include "stencils/generator/cpu_host_row.h"
 
+/* In a short loop the next turns' loads would wait for these stores, if they are to the same place
+ * in another page. The tape's lag keeps them apart. */
+static bool may_bypass(const row_loop_t *loop, const staged_row_list_t *stores)
+{
+    FOR_EACH (row, *stores)
+        if (loop->body.generator->fields[row->read.symbol].type != SUNDOG_F64)
+            return false;
+    return stores->count && !row_loop_is_short(loop);
+}
+
 /* A row is aligned to its first store, so an only one needs no buffer. */
 const staging_t *host_row_stage(const row_loop_t *loop)
 {
@@ -16,6 +26,7 @@ const staging_t *host_row_stage(const row_loop_t *loop)
     for (int row = 0; row < body->rows.end && body->stores.count * body->rows.end > 1; row++)
         FOR_EACH (field, streamed)
             LIST_PUSH(arena, staging.stores, {.read = {.symbol = *field, .offset[AXIS_J] = row}});
+    staging.may_bypass = may_bypass(loop, &staging.stores);
     if (generator->variant.stages_loads) {
         walk_t walk = body_walk(arena, body);
         staging.loads = staging_find_loads(generator, &walk);

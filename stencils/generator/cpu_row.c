@@ -33,6 +33,12 @@ int row_loop_line(const row_loop_t *loop)
     return line;
 }
 
+bool row_loop_is_short(const row_loop_t *loop)
+{
+    enum { MOST_TERMS = 250 };
+    return body_walk(loop->body.generator->code.arena, &loop->body).terms.count <= MOST_TERMS;
+}
+
 /* Whether it is streamed straight from the registers, and not from a buffer. */
 static bool is_held(const row_loop_t *loop, const read_list_t *reads, int field)
 {
@@ -263,7 +269,7 @@ static void store_either_way(const row_loop_t *loop, const read_list_t *reads, c
 {
     text_t *code = &loop->body.generator->code;
     int depth = code->depth;
-    if (staging_may_bypass(loop->staging)) {
+    if (loop->staging && loop->staging->may_bypass) {
         text_line(code, "if (direct) {");
         store_vector(loop, reads, values, form, true);
         text_line(code, "} else {");
@@ -314,11 +320,8 @@ static void write_lines(const row_loop_t *loop, const read_list_t *reads, int fo
  * would load with masks. Else the compiler is spared the second copy. */
 static bool has_two_loops(const row_loop_t *loop)
 {
-    enum { MOST_TERMS = 250 };
-    generator_t *generator = loop->body.generator;
     return !loop->is_rim &&
-           ((generator->target.wraps && !loop->body.in_row) ||
-            body_walk(generator->code.arena, &loop->body).terms.count <= MOST_TERMS);
+           ((loop->body.generator->target.wraps && !loop->body.in_row) || row_loop_is_short(loop));
 }
 
 static void empty_queue(const row_loop_t *loop, const read_list_t *reads)

@@ -25,6 +25,9 @@ int_list_t row_loop_streamed(const row_loop_t *loop);
 /* The points of a line: a cache line's worth of doubles, and of all that is streamed. */
 int row_loop_line(const row_loop_t *loop);
 
+/* Whether a processor works on several of its turns at once. */
+bool row_loop_is_short(const row_loop_t *loop);
+
 /* Opens a loop over the vectors of those points, widened by `reach`. `i` is a vector's first
  * lane. With body->in_row, all lanes lie from i_begin to i_end, widened likewise. */
 void row_loop_open(const body_t *body, range_t reach, bool aligned);

@@ -248,19 +248,9 @@ static void flush(const staging_t *staging, bool all)
                   all ? FORMAT("behind%d", n) : "LINE", n, n);
 }
 
-bool staging_may_bypass(const staging_t *staging)
-{
-    if (!staging)
-        return false;
-    FOR_EACH (row, staging->stores)
-        if (staging->generator->fields[row->read.symbol].type != SUNDOG_F64)
-            return false;
-    return staging->stores.count > 0;
-}
-
 static const char *unless_direct(const staging_t *staging)
 {
-    return staging_may_bypass(staging) ? "if (!direct) " : "";
+    return staging->may_bypass ? "if (!direct) " : "";
 }
 
 static void send_line(const staging_t *staging, const char *line)
@@ -303,7 +293,7 @@ void staging_begin(const staging_t *staging)
     declare_ways(staging);
     if (staging->rows_ahead)
         prefetch_end(staging, "row_first");
-    if (!staging_may_bypass(staging))
+    if (!staging->may_bypass)
         return;
     text_line(code, "sd_truth direct = 1;");
     open_at(staging, "", "first_line", &staging->stores);

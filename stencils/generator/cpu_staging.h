@@ -28,6 +28,10 @@ typedef struct staging {
     int line;       /* the points of one turn of the loop */
     int rows_ahead; /* of the row that the loop comes to next */
     staged_row_list_t loads, stores;
+
+    /* The code then has a variable `direct`, which holds for a row whose stores are all aligned to
+     * the loop's lines. They must be doubles, and bypass the tape where it holds. */
+    bool may_bypass;
 } staging_t;
 
 /* The rows that a walk reads at several offsets along i; none if they would overfill the cache. */
@@ -41,10 +45,6 @@ void staging_declare(staging_t *staging);
 void staging_begin(const staging_t *staging);
 void staging_advance(const staging_t *staging, const char *line);
 void staging_end(const staging_t *staging);
-
-/* Whether the code has a variable `direct`, which holds for a row whose stores are all aligned to
- * the loop's lines. They must then bypass the tape. */
-bool staging_may_bypass(const staging_t *staging);
 
 /* Takes in what another function has stored in the arrays, within the present line. */
 void staging_recall(const staging_t *staging, const char *first, const char *end);

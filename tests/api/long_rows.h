@@ -21,6 +21,15 @@ static const char *const long_rows[] = {
     "step { b = a[i+1] + c; d = a[i-1] - c; e = c * a; c = (c + a[j+1]) / 2 }\n",
     /* Each of its two kernels has a single output, which needs no tape. */
     "grid 77, 4, 2\nperiodic i\nfield a[i, j], b[i, j]\nfield c : f32\n"
-    "step { b = (a[i-1] + a[i+1]) / 2; c = (a[i-1] - a[i+1]) / 3; swap a, b }\n"};
+    "step { b = (a[i-1] + a[i+1]) / 2; c = (a[i-1] - a[i+1]) / 3; swap a, b }\n",
+    /* Its loop is long enough to bypass the tape. */
+    "grid 75, 9\nperiodic i, j\nfield a, b, c, sea\ninit { sea = 1 }\n"
+    "func once(x) = (x * 0.75 + 0.5) * 1.25 - 0.125\n"
+    "func four(x) = once(once(once(once(x))))\n"
+    "func many(x) = four(four(four(four(x))))\n"
+    "step {\n"
+    "    b = sea + sea[i+1] < 10 ? many(a[i-1]) - many(2 * a[i+1]) : a\n"
+    "    c = many(3 * a[j-1]) - many(5 * a[j+1]); swap a, b\n"
+    "}\n"};
 
 #endif

@@ -146,7 +146,7 @@ static void rows_of_many_cache_lines(void)
 {
     static const struct {
         int text, seed;
-    } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}, {3, 0}, {3, 1}, {4, 0}};
+    } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}, {3, 0}, {3, 1}, {4, 0}, {5, 0}};
     for (int n = 0; n < COUNT(trials) && rank_count == 1; n++) {
         random_seed(trials[n].seed);
         compare(program_from(long_rows[trials[n].text], NULL, 0), true,
