@@ -297,12 +297,8 @@ static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const load
     return narrow_halo(plan, wrapped, &loads[kin_of(plan, wrapped->field)], rank);
 }
 
-/* A first cache with many ways copes, and buffers would cost it more than they save. */
 static int find_crowding(const wrapping_t *wrapping)
 {
-    enum { MANY_WAYS = 12 };
-    if (sysconf(_SC_LEVEL1_DCACHE_ASSOC) >= MANY_WAYS)
-        return 0;
     int most = 0;
     FOR_EACH (first, wrapping->arrays) {
         int count = 0;
@@ -312,6 +308,19 @@ static int find_crowding(const wrapping_t *wrapping)
         most = max_int(most, count);
     }
     return most;
+}
+
+/* Kernels that are compiled ahead of time have their tapes for a cache with few ways. */
+static void describe_cache(target_t *target, int crowding)
+{
+    enum { MANY_WAYS = 12 };
+    bool many_ways = sysconf(_SC_LEVEL1_DCACHE_ASSOC) >= MANY_WAYS;
+    if (target->ahead) {
+        target->crowding = !many_ways && crowding >= CROWD ? ALL_CROWDED : 0;
+    } else {
+        target->crowding = crowding;
+        target->many_ways = many_ways;
+    }
 }
 
 const wrapped_t *wrapped_kin(const plan_t *plan, int slot)
@@ -340,8 +349,7 @@ bool wrapped_plan(plan_t *plan, const sundog_host_array *arrays, int count, int 
         if (wrapped_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);
     arena_free(&scratch);
-    int crowding = find_crowding(plan->wrapping);
-    plan->target.crowding = !plan->target.ahead ? crowding : crowding >= CROWD ? ALL_CROWDED : 0;
+    describe_cache(&plan->target, find_crowding(plan->wrapping));
 
     const array_shape_t **shapes =
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);

@@ -5,9 +5,9 @@
 
 #include <stdbool.h>
 
-/* So many rows in one set of the first cache are worth buffers. Ahead of time, the arrays count as
+/* So many rows in one set of the first cache are worth a tape. Ahead of time, the arrays count as
  * all crowded or as none. */
-enum { CROWD = 13, ALL_CROWDED = 1 << 30 };
+enum { CROWD = 13, CROWD_OF_MANY_WAYS = 30, ALL_CROWDED = 1 << 30 };
 
 typedef struct target {
     bool gpu;
@@ -17,10 +17,11 @@ typedef struct target {
     bool large;         /* a rank's fields outgrow its caches; plan_make finds this out */
     int steps_per_pass; /* 0 lets the planner choose */
     bool fast_math;
-    bool wraps;    /* some arrays may be a host's, so no kernel may load past a row's ends */
-    int crowding;  /* how many of a host's arrays compete for the same sets of the first cache */
-    int host_halo; /* if not 0, fusing deepens no halo beyond this */
-    bool ahead;    /* strides, sizes and parameters are arguments; see halo/ahead.h */
+    bool wraps;     /* some arrays may be a host's, so no kernel may load past a row's ends */
+    int crowding;   /* how many of a host's arrays compete for the same sets of the first cache */
+    bool many_ways; /* that cache has 12 or more */
+    int host_halo;  /* if not 0, fusing deepens no halo beyond this */
+    bool ahead;     /* strides, sizes and parameters are arguments; see halo/ahead.h */
 } target_t;
 
 /* How deep fusing and leaps may make a halo, if they would go to `usual`. */

@@ -106,7 +106,7 @@ static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
     ALSO(other.columns = 4 * columns, other.look_ahead /= 2);
 }
 
-/* Whether so many of the rows that it reads share a set of the first cache that buffers pay. Rows
+/* Whether so many of the rows that it reads share a set of the first cache that a tape pays. Rows
  * of one array do if its stride is near a multiple of a page. */
 static bool is_crowded(const generator_t *generator, int fields)
 {
@@ -125,14 +125,16 @@ static bool is_crowded(const generator_t *generator, int fields)
     }
     int count = rows.count;
     arena_free(&scratch);
-    return count * min_int(generator->target.crowding, fields) >= CROWD * max_int(fields, 1);
+    int crowd = generator->target.many_ways ? CROWD_OF_MANY_WAYS : CROWD;
+    return count * min_int(generator->target.crowding, fields) >= crowd * max_int(fields, 1);
 }
 
 /* Layers must save enough more than several rows do to pay for their loops. But a host's rows would
  * leave by the tape, which costs about as much where the first cache is small. */
 static bool layers_beat_rows(const generator_t *generator, const traits_t *traits)
 {
-    double needed = generator->target.crowding && generator->target.large ? 0.9 : 0.75;
+    const target_t *target = &generator->target;
+    double needed = target->crowding && !target->many_ways && target->large ? 0.9 : 0.75;
     return traits->shares && traits->layered_cost <= needed * traits->rows_cost;
 }
 
