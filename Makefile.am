@@ -66,6 +66,7 @@ include mesh/Makefile.inc
 include stencils/Makefile.inc
 include graph/Makefile.inc
 include halo/Makefile.inc
+include explain/Makefile.inc
 include profile/Makefile.inc
 include runtime/Makefile.inc
 include cli/Makefile.inc

@@ -5,8 +5,8 @@
 
 #include "bench/gpu.h"
 #include "bench/machine.h"
-#include "runtime/api.h"
-#include "runtime/tasks/hybrid.h"
+#include "runtime/api/api.h"
+#include "runtime/tasks/engine/hybrid.h"
 #include "runtime/tasks/launch.h"
 
 typedef struct bare_block {

@@ -4,7 +4,7 @@
 
 #include "bench/table.h"
 #include "bench/trial.h"
-#include "runtime/context.h"
+#include "runtime/machine/context.h"
 
 static const double TARGET = 1 / 1.03;
 

@@ -13,9 +13,9 @@
 #include "bench/delay.h"
 #include "bench/plain_mpi.h"
 #include "bench/trial.h"
-#include "runtime/api.h"
-#include "runtime/context.h"
-#include "runtime/tasks/hybrid.h"
+#include "runtime/api/api.h"
+#include "runtime/machine/context.h"
+#include "runtime/tasks/engine/hybrid.h"
 
 enum { PATH = 1, SIZE, STEPS = SIZE + 3, VERSION, DELAY, FIELDS };
 

@@ -6,8 +6,8 @@
 
 #include "bench/gpu.h"
 #include "bench/opencl.h"
-#include "runtime/compile.h"
-#include "runtime/context.h"
+#include "runtime/jit/compile.h"
+#include "runtime/machine/context.h"
 
 enum {
     /* Each of the three arrays has at least 1 GiB, and 64 MiB for each core. */

@@ -8,8 +8,8 @@
 #include "bench/machine.h"
 #include "bench/nabla2_loops.h"
 #include "mesh/partition.h"
-#include "runtime/api.h"
-#include "runtime/compile.h"
+#include "runtime/api/api.h"
+#include "runtime/jit/compile.h"
 
 /* Where the result of each operator lies. */
 static const element_kind_t locations[NABLA2_OPERATORS] = {CELLS, VERTICES, EDGES};

@@ -1,4 +1,4 @@
-#include "runtime/opencl.h"
+#include "runtime/machine/opencl.h"
 
 #include "bench/opencl.h"
 
@@ -7,7 +7,7 @@
 #include <math.h>
 #include <starpu.h>
 
-#include "runtime/context.h"
+#include "runtime/machine/context.h"
 
 enum {
     PAIRS = 1 << 26, /* 1 GiB in each array */

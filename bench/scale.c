@@ -7,7 +7,7 @@
 #include "bench/table.h"
 #include "bench/trial.h"
 #include "halo/exchange.h"
-#include "runtime/api.h"
+#include "runtime/api/api.h"
 
 /* ---- Balancing ---- */
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/context.h"
+#include "runtime/machine/context.h"
 
 struct team {
     const placement_t *placement;

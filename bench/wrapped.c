@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "bench/rows.h"
-#include "runtime/api.h"
+#include "runtime/api/api.h"
 
 #if SUNDOG_HAVE_CUDA
 #include <cuda_runtime_api.h>

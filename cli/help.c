@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/messages.h"
-#include "cli/vocabulary.h"
+#include "cli/option_table.h"
 
 sundog_status help_print(const options_t *options)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/messages.h"
-#include "cli/vocabulary.h"
+#include "cli/option_table.h"
 
 /* Takes the option at `arguments[*next]`, and its value. `arguments[1]` is the command. */
 static sundog_status parse_option(options_t *options, char **arguments, int *next)

@@ -2,7 +2,7 @@
 #ifndef SUNDOG_CLI_OPTIONS_H
 #define SUNDOG_CLI_OPTIONS_H
 
-#include "cli/choices.h"
+#include "cli/suboptions.h"
 
 /* Each is a bit, so that an option can list the commands that take it. */
 typedef enum {

@@ -13,7 +13,7 @@
 #include "cli/launcher.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
-#include "cli/plot.h"
+#include "cli/plot/plot.h"
 #include "cli/progress.h"
 
 typedef struct job {

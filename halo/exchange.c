@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "halo/mesh_halos.h"
-#include "halo/print_fold.h"
 
 /* Neighbouring indices along one axis whose values come from one cut, or are one constant. */
 typedef struct stretch {
@@ -217,21 +216,4 @@ message_list_t exchange_of_rank(arena_t *arena, const plan_t *plan, const exchan
         }
     }
     return messages;
-}
-
-const char *exchange_name(arena_t *arena, const plan_t *plan, const exchange_t *exchange)
-{
-    int_list_t fields = {0};
-    if (exchange->spread)
-        LIST_PUSH(arena, fields, exchange->spread->target);
-    FOR_EACH (need, exchange->needs)
-        list_include(arena, &fields, need->field);
-    name_list_t names = {0};
-    FOR_EACH (field, fields)
-        LIST_PUSH(arena, names, plan->graph->fields.items[*field].name);
-    names = fold_names(arena, &names);
-    text_t name = {.arena = arena};
-    FOR_EACH (part, names)
-        text_add(&name, "%s%s", name.length ? "," : "", *part);
-    return text_string(&name);
 }

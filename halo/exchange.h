@@ -48,9 +48,6 @@ message_list_t exchange_incoming(arena_t *arena, const plan_t *plan, const excha
 message_list_t exchange_of_rank(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                 int rank);
 
-/* The names of its fields, with commas between. */
-const char *exchange_name(arena_t *arena, const plan_t *plan, const exchange_t *exchange);
-
 size_t parcel_bytes(const plan_t *plan, const parcel_t *parcel);
 
 #endif

@@ -1,7 +1,7 @@
 #include "halo/overlap.h"
 
 #include "graph/bytes.h"
-#include "graph/visits.h"
+#include "graph/passes/points.h"
 
 /* An interior that moves fewer bytes is over before it has paid for its task. */
 static const double LEAST_ON_CPU = 1e6, LEAST_ON_GPU = 2e8;

@@ -4,8 +4,8 @@
 #define SUNDOG_HALO_PLAN_H
 
 #include "graph/graph.h"
-#include "halo/layout.h"
-#include "halo/patches.h"
+#include "halo/decomposition.h"
+#include "halo/mesh_blocks.h"
 
 /* One of the four sides or four corners of a field's halo, for every block. On a mesh it is some
  * rings, with no side or depth, and of the boxes only the levels count. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "halo/layout.h"
+#include "halo/decomposition.h"
 
 enum {
     TURNS = 6,            /* of one axis each */

@@ -5,7 +5,7 @@
 #ifndef SUNDOG_HALO_WEIGHTS_H
 #define SUNDOG_HALO_WEIGHTS_H
 
-#include "halo/shares.h"
+#include "halo/subdomains.h"
 
 /* One rank's part of the weights. */
 typedef struct weights {

@@ -8,12 +8,6 @@ libplanner_la_SOURCES += \
 	mesh/partition.c mesh/partition.h \
 	mesh/sphere.c mesh/sphere.h
 
-libruntime_la_SOURCES += \
-	runtime/mesh_api.c \
-	runtime/mesh_fill.c runtime/mesh_fill.h \
-	runtime/mesh_read.c runtime/mesh_read.h \
-	runtime/mesh_write.c runtime/mesh_write.h
-
 ## ---- Tests ----
 
 mesh_unit_tests = tests/unit/test_mesh

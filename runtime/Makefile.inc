@@ -1,74 +1,75 @@
+include runtime/io/Makefile.inc
+
+## These call neither StarPU nor MPI.
+libplanner_la_SOURCES += \
+	runtime/jit/aot.c runtime/jit/aot.h \
+	runtime/jit/sources.c runtime/jit/sources.h \
+	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
+
 libruntime_la_SOURCES += \
-	runtime/ahead.c \
-	runtime/api.h \
-	runtime/cache.c runtime/cache.h \
-	runtime/checkpoint.c runtime/checkpoint.h \
-	runtime/checkup.c runtime/checkup.h \
-	runtime/compile.c runtime/compile.h \
-	runtime/compile_cpu.c runtime/compile_cuda.c runtime/compile_opencl.c runtime/compiler.h \
-	runtime/context.c runtime/context.h \
-	runtime/devices.c runtime/devices.h \
-	runtime/doctor.c \
-	runtime/division.c runtime/division.h \
 	runtime/engine.h \
-	runtime/explain.c \
-	runtime/files.h runtime/files_open.c runtime/files_read.c runtime/files_write.c \
-	runtime/guest.c runtime/guest.h \
-	runtime/files_replace.c runtime/files_replace.h \
-	runtime/files_select.c runtime/files_select.h \
-	runtime/files_stored.c runtime/files_stored.h \
-	runtime/inputs.c runtime/inputs.h \
-	runtime/output/archive.c runtime/output/archive.h \
-	runtime/output/codec.c runtime/output/codec.h \
-	runtime/output/coordinates.c runtime/output/coordinates.h \
-	runtime/output/gather.c runtime/output/gather.h \
-	runtime/output/header.c runtime/output/header.h \
-	runtime/output/output.c runtime/output/output.h \
-	runtime/output/store.c runtime/output/store.h \
-	runtime/output/writer.c runtime/output/writer.h \
-	runtime/opencl.c runtime/opencl.h \
-	runtime/placement.c runtime/placement.h \
-	runtime/process.c runtime/process.h \
-	runtime/program.c \
-	runtime/pulse.c runtime/pulse.h \
 	runtime/reference.c runtime/reference.h \
-	runtime/run.c runtime/run.h runtime/run_fields.c runtime/run_files.c \
-	runtime/series.c runtime/series.h \
-	runtime/series_file.c runtime/series_file.h runtime/series_netcdf.c \
-	runtime/survey.c runtime/survey.h \
-	runtime/switches.c runtime/switches.h \
-	runtime/trace.c runtime/trace.h \
-	runtime/weigh.c runtime/weigh.h \
+	runtime/api/aot.c \
+	runtime/api/api.h \
+	runtime/api/context.c \
+	runtime/api/doctor.c \
+	runtime/api/doctor_advice.c runtime/api/doctor_advice.h \
+	runtime/api/mesh.c \
+	runtime/api/profile.c \
+	runtime/api/program.c \
+	runtime/api/run.c runtime/api/run.h \
+	runtime/api/run_fields.c \
+	runtime/api/run_files.c \
+	runtime/api/weigh.c runtime/api/weigh.h \
+	runtime/gpu/cuda.c \
+	runtime/gpu/cuda_aware_mpi.c runtime/gpu/cuda_aware_mpi.h \
+	runtime/gpu/driver.h \
+	runtime/gpu/gpu.c runtime/gpu/gpu.h \
+	runtime/gpu/host_stream.c runtime/gpu/host_stream.h \
+	runtime/gpu/opencl.c \
+	runtime/jit/compile.c runtime/jit/compile.h \
+	runtime/jit/compile_cpu.c \
+	runtime/jit/compile_cuda.c \
+	runtime/jit/compile_opencl.c \
+	runtime/jit/compiler.h \
+	runtime/machine/cache.c runtime/machine/cache.h \
+	runtime/machine/context.c runtime/machine/context.h \
+	runtime/machine/devices.c runtime/machine/devices.h \
+	runtime/machine/discover.c runtime/machine/discover.h \
+	runtime/machine/environment.c runtime/machine/environment.h \
+	runtime/machine/heartbeat.c runtime/machine/heartbeat.h \
+	runtime/machine/host_state.c runtime/machine/host_state.h \
+	runtime/machine/opencl.c runtime/machine/opencl.h \
+	runtime/machine/placement.c runtime/machine/placement.h \
+	runtime/machine/process.c runtime/machine/process.h \
+	runtime/starpu/microbench.c runtime/starpu/microbench.h \
+	runtime/starpu/scheduler.c runtime/starpu/scheduler.h \
+	runtime/starpu/stealing.c runtime/starpu/stealing.h \
+	runtime/starpu/workers.c runtime/starpu/workers.h \
 	runtime/tasks/arrays.c runtime/tasks/arrays.h \
 	runtime/tasks/balance.c runtime/tasks/balance.h \
-	runtime/tasks/convert.c runtime/tasks/convert.h \
-	runtime/tasks/cpu_call.c runtime/tasks/cpu_call.h \
-	runtime/tasks/create.c runtime/tasks/create.h \
-	runtime/tasks/elements.c runtime/tasks/elements.h \
+	runtime/tasks/batch.c runtime/tasks/batch.h \
 	runtime/tasks/exchanges.c runtime/tasks/exchanges.h \
-	runtime/tasks/gauge.c runtime/tasks/gauge.h \
-	runtime/tasks/gpu.c runtime/tasks/gpu.h \
-	runtime/tasks/gpu_cuda.c runtime/tasks/gpu_driver.h runtime/tasks/gpu_opencl.c \
-	runtime/tasks/host.c runtime/tasks/host.h \
-	runtime/tasks/host_stream.c runtime/tasks/host_stream.h \
-	runtime/tasks/hybrid.c runtime/tasks/hybrid.h \
-	runtime/tasks/gpu_direct.c runtime/tasks/gpu_direct.h \
 	runtime/tasks/launch.c runtime/tasks/launch.h \
+	runtime/tasks/mesh.c runtime/tasks/mesh.h \
 	runtime/tasks/modules.c runtime/tasks/modules.h \
-	runtime/tasks/probing.c runtime/tasks/probing.h \
-	runtime/tasks/ranges.c runtime/tasks/ranges.h \
+	runtime/tasks/packing.c runtime/tasks/packing.h \
 	runtime/tasks/recorder.c runtime/tasks/recorder.h \
-	runtime/tasks/rehearsal.c runtime/tasks/rehearsal.h \
 	runtime/tasks/scalars.c runtime/tasks/scalars.h \
-	runtime/tasks/scheduler.c runtime/tasks/scheduler.h \
-	runtime/tasks/shipments.c runtime/tasks/shipments.h \
-	runtime/tasks/slices.c runtime/tasks/slices.h \
 	runtime/tasks/snapshots.c runtime/tasks/snapshots.h \
-	runtime/tasks/stages.c runtime/tasks/stages.h \
-	runtime/tasks/submit.c runtime/tasks/submit.h \
-	runtime/tasks/subnormals.c runtime/tasks/subnormals.h \
-	runtime/tasks/tuning.c runtime/tasks/tuning.h \
-	runtime/tasks/task.c runtime/tasks/task.h \
-	runtime/tasks/visits.c runtime/tasks/visits.h \
-	runtime/tasks/workers.c runtime/tasks/workers.h \
-	runtime/tasks/state.h
+	runtime/tasks/state.h \
+	runtime/tasks/trace.c runtime/tasks/trace.h \
+	runtime/tasks/engine/calibrate.c runtime/tasks/engine/calibrate.h \
+	runtime/tasks/engine/create.c runtime/tasks/engine/create.h \
+	runtime/tasks/engine/host_model.c runtime/tasks/engine/host_model.h \
+	runtime/tasks/engine/host_convert.c runtime/tasks/engine/host_convert.h \
+	runtime/tasks/engine/hybrid.c runtime/tasks/engine/hybrid.h \
+	runtime/tasks/engine/hybrid_split.c runtime/tasks/engine/hybrid_split.h \
+	runtime/tasks/engine/submit.c runtime/tasks/engine/submit.h \
+	runtime/tasks/stages/autotune.c runtime/tasks/stages/autotune.h \
+	runtime/tasks/stages/cpu_call.c runtime/tasks/stages/cpu_call.h \
+	runtime/tasks/stages/points.c runtime/tasks/stages/points.h \
+	runtime/tasks/stages/row_ranges.c runtime/tasks/stages/row_ranges.h \
+	runtime/tasks/stages/stage_check.c runtime/tasks/stages/stage_check.h \
+	runtime/tasks/stages/stages.c runtime/tasks/stages/stages.h \
+	runtime/tasks/stages/subnormals.c runtime/tasks/stages/subnormals.h

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/context.h"
+#include "runtime/machine/context.h"
 #include "stencils/interpreter.h"
 
 typedef struct reference {

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "stencils/dag.h"
 #include "stencils/device/dialect.h"
-#include "stencils/walk.h"
 
 /* ---- The pool ---- */
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stencils/topology.h"
-#include "stencils/walk.h"
+#include "stencils/connectivity.h"
+#include "stencils/dag.h"
 
 /* Expressions are evaluated for a run of points along i at a time, each term into its own row. */
 enum { LONGEST_RUN = 256, ROW_SPACE = 1 << 20 };

@@ -6,8 +6,8 @@
 #ifndef SUNDOG_STENCILS_KERNEL_H
 #define SUNDOG_STENCILS_KERNEL_H
 
+#include "stencils/dag.h"
 #include "stencils/program.h"
-#include "stencils/walk.h"
 
 /* The "field" of a store whose value goes into the kernel's reduction. */
 enum { STORE_REDUCTION = -1 };

@@ -83,7 +83,8 @@ typedef struct statement {
     bool backward;
     int64_t count;
     statement_list_t prelude, body, otherwise;
-    int member; /* set by the planner, from 1, if it is one of many alike; see graph/members.h */
+    int member; /* set by the planner, from 1, if it is one of many alike; see
+                   graph/passes/order_components.h */
 } statement_t;
 
 typedef struct report {
@@ -132,12 +133,6 @@ typedef struct program {
     text_t warnings;
     uint64_t fingerprint; /* of the texts, settings and stage descriptions, for ranks to compare */
 } program_t;
-
-/* Checks a description and copies it into the program. */
-bool program_add_stage(program_t *program, const sundog_stage *stage);
-
-/* Parses and checks the file at `path`, or, if `text` is not NULL, that text under that name. */
-bool program_check(program_t *program, const char *path, const char *text);
 
 /* The number of the declared field or scalar; or -1, after a fail_call that lists the names. */
 int program_find_field(const program_t *program, const char *name);

@@ -21,7 +21,7 @@ typedef struct target {
     int crowding;   /* how many of a host's arrays compete for the same sets of the first cache */
     bool many_ways; /* that cache has 12 or more */
     int host_halo;  /* if not 0, fusing deepens no halo beyond this */
-    bool ahead;     /* strides, sizes and parameters are arguments; see halo/ahead.h */
+    bool ahead;     /* strides, sizes and parameters are arguments; see runtime/jit/aot.h */
 } target_t;
 
 /* How deep fusing and leaps may make a halo, if they would go to `usual`. */

@@ -1,4 +1,5 @@
 libplanner_la_SOURCES += \
 	support/arena.c support/arena.h \
 	support/error.c support/error.h \
-	support/text.c support/text.h
+	support/text.c support/text.h \
+	support/version.c

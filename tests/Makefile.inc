@@ -16,11 +16,11 @@ planner_tests = \
 	tests/unit/test_exchange \
 	tests/unit/test_graph \
 	tests/unit/test_language \
-	tests/unit/test_layout \
-	tests/unit/test_loads \
+	tests/unit/test_decomposition \
+	tests/unit/test_balance_policy \
 	tests/unit/test_maths \
 	tests/unit/test_profile \
-	tests/unit/test_prediction \
+	tests/unit/test_time_model \
 	tests/unit/test_reach \
 	tests/unit/test_weights
 planner_test_libraries = libplanner.la $(CMOCKA_LIBS)
@@ -28,29 +28,29 @@ tests_unit_test_accumulator_LDADD = $(planner_test_libraries)
 tests_unit_test_exchange_LDADD = $(planner_test_libraries)
 tests_unit_test_graph_LDADD = $(planner_test_libraries)
 tests_unit_test_language_LDADD = $(planner_test_libraries)
-tests_unit_test_layout_LDADD = $(planner_test_libraries)
-tests_unit_test_loads_LDADD = $(planner_test_libraries)
+tests_unit_test_decomposition_LDADD = $(planner_test_libraries)
+tests_unit_test_balance_policy_LDADD = $(planner_test_libraries)
 tests_unit_test_maths_LDADD = $(planner_test_libraries)
 tests_unit_test_profile_LDADD = $(planner_test_libraries)
-tests_unit_test_prediction_LDADD = $(planner_test_libraries)
+tests_unit_test_time_model_LDADD = $(planner_test_libraries)
 tests_unit_test_weights_LDADD = $(planner_test_libraries)
 tests_unit_test_reach_SOURCES = tests/unit/test_reach.c tests/api/long_rows.h $(random_programs)
 tests_unit_test_reach_LDADD = $(planner_test_libraries)
 
 runtime_tests = \
-	tests/unit/test_checkup \
+	tests/unit/test_doctor_advice \
 	tests/unit/test_compile \
 	tests/unit/test_generator \
 	tests/unit/test_placement \
-	tests/unit/test_slices \
+	tests/unit/test_stealing \
 	tests/unit/test_subnormals
 runtime_test_libraries = libruntime.la $(planner_test_libraries)
-tests_unit_test_checkup_LDADD = $(runtime_test_libraries)
+tests_unit_test_doctor_advice_LDADD = $(runtime_test_libraries)
 tests_unit_test_compile_LDADD = $(runtime_test_libraries)
 tests_unit_test_generator_SOURCES = tests/unit/test_generator.c $(random_programs)
 tests_unit_test_generator_LDADD = $(runtime_test_libraries)
 tests_unit_test_placement_LDADD = $(runtime_test_libraries)
-tests_unit_test_slices_LDADD = $(runtime_test_libraries)
+tests_unit_test_stealing_LDADD = $(runtime_test_libraries)
 tests_unit_test_subnormals_LDADD = $(runtime_test_libraries)
 
 unit_tests = $(planner_tests) $(runtime_tests) $(mesh_unit_tests) $(device_unit_tests)
@@ -74,7 +74,7 @@ program_tests = \
 	tests/programs/library.sh \
 	tests/programs/optimised.sh \
 	tests/programs/overlap.sh \
-	tests/programs/slices.sh \
+	tests/programs/stealing.sh \
 	tests/programs/random.sh
 
 ## ---- The C API ----
@@ -83,7 +83,7 @@ api_tests = \
 	tests/api/test_access \
 	tests/api/test_balance \
 	tests/api/test_failures \
-	tests/api/test_guest \
+	tests/api/test_host_state \
 	tests/api/test_meshes \
 	tests/api/test_misuse \
 	tests/api/test_optimised \
@@ -106,8 +106,8 @@ tests_api_test_balance_SOURCES = tests/api/test_balance.c tests/api/harness.c
 tests_api_test_balance_LDADD = libruntime.la libplanner.la
 tests_api_test_failures_SOURCES = tests/api/test_failures.c $(api_harness)
 tests_api_test_failures_LDADD = $(api_test_libraries)
-tests_api_test_guest_SOURCES = tests/api/test_guest.c $(api_harness)
-tests_api_test_guest_LDADD = $(api_test_libraries)
+tests_api_test_host_state_SOURCES = tests/api/test_host_state.c $(api_harness)
+tests_api_test_host_state_LDADD = $(api_test_libraries)
 tests_api_test_meshes_SOURCES = tests/api/test_meshes.c $(api_harness)
 tests_api_test_meshes_LDADD = $(api_test_libraries)
 tests_api_test_misuse_SOURCES = tests/api/test_misuse.c $(api_harness)

@@ -1,15 +1,15 @@
 #include "runtime/tasks/arrays.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "halo/wrapped.h"
-#include "runtime/tasks/elements.h"
-#include "runtime/tasks/gpu.h"
-#include "runtime/tasks/host.h"
-#include "runtime/tasks/scheduler.h"
-#include "runtime/tasks/task.h"
+#include "halo/host_arrays.h"
+#include "runtime/gpu/gpu.h"
+#include "runtime/starpu/scheduler.h"
+#include "runtime/tasks/batch.h"
+#include "runtime/tasks/mesh.h"
 
 enum {
     UNIT = 4096, /* StarPU counts elements in 32 bits, so it is told of large ones */
@@ -113,6 +113,31 @@ starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int slot)
         task_use(tasks, block, array, STARPU_W);
     }
     return array;
+}
+
+/* A buffer on the host's array, if a slot starts in one; else NULL. */
+static starpu_data_handle_t host_register(tasks_t *tasks, int slot)
+{
+    const wrapping_t *wrapping = tasks->plan.wrapping;
+    for (int n = 0; wrapping && n < wrapping->arrays.count; n++) {
+        const wrapped_t *wrapped = &wrapping->arrays.items[n];
+        if (!wrapped_in_place(wrapped) || tasks->plan.graph->slot_of[wrapped->field] != slot)
+            continue;
+
+        /* In main memory StarPU never moves it, so a count that its 32 bits cut short is harmless.
+         */
+        const sundog_host_array *array = &wrapped->array;
+        int node = array->on_gpu
+                       ? (int)starpu_worker_get_memory_node((unsigned)tasks->workers->gpu[0])
+                       : STARPU_MAIN_RAM;
+        buffer_t buffer = {0};
+        starpu_vector_data_register(&buffer.handle, node, (uintptr_t)array->data,
+                                    (uint32_t)fmin((double)wrapped->shape.elements, UINT32_MAX),
+                                    (size_t)type_size(array->type));
+        LIST_PUSH(&tasks->arena, tasks->buffers, buffer);
+        return buffer.handle;
+    }
+    return NULL;
 }
 
 bool arrays_create(tasks_t *tasks)

@@ -1,9 +1,9 @@
 #include "runtime/tasks/balance.h"
 
-#include "halo/loads.h"
-#include "runtime/switches.h"
-#include "runtime/tasks/scheduler.h"
-#include "runtime/tasks/task.h"
+#include "runtime/machine/environment.h"
+#include "runtime/starpu/scheduler.h"
+#include "runtime/tasks/balance_policy.h"
+#include "runtime/tasks/batch.h"
 
 /* In microseconds of each worker's time. The first look is quick; later ones grow longer, so that
  * a passing disturbance moves nothing. */

@@ -1,13 +1,14 @@
 #include "runtime/tasks/exchanges.h"
+#include "explain/fold.h"
 
 #include <string.h>
 
 #include "halo/mesh_halos.h"
-#include "runtime/switches.h"
+#include "runtime/gpu/cuda_aware_mpi.h"
+#include "runtime/machine/environment.h"
 #include "runtime/tasks/arrays.h"
-#include "runtime/tasks/gpu_direct.h"
+#include "runtime/tasks/packing.h"
 #include "runtime/tasks/recorder.h"
-#include "runtime/tasks/shipments.h"
 
 /* A message has two buffers, used in turn, so that a block may be one exchange ahead of the next.
  */

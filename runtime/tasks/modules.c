@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "halo/pack.h"
-#include "runtime/compile.h"
+#include "runtime/jit/compile.h"
 
 static void *load(const modules_t *modules, const char *path)
 {

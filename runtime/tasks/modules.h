@@ -2,7 +2,7 @@
 #ifndef SUNDOG_RUNTIME_TASKS_MODULES_H
 #define SUNDOG_RUNTIME_TASKS_MODULES_H
 
-#include "halo/sources.h"
+#include "runtime/jit/sources.h"
 #include "runtime/tasks/state.h"
 
 typedef struct loaded_kernel {

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/tasks/gauge.h"
-#include "runtime/tasks/task.h"
+#include "runtime/starpu/microbench.h"
+#include "runtime/tasks/batch.h"
 
 enum { NOBODY = -1 };
 

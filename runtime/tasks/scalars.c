@@ -1,8 +1,8 @@
 #include "runtime/tasks/scalars.h"
 
 #include "runtime/tasks/arrays.h"
+#include "runtime/tasks/batch.h"
 #include "runtime/tasks/recorder.h"
-#include "runtime/tasks/task.h"
 
 enum {
     CHILDREN = RANK_CHILDREN,

@@ -5,7 +5,7 @@
 #ifndef SUNDOG_RUNTIME_TASKS_SCALARS_H
 #define SUNDOG_RUNTIME_TASKS_SCALARS_H
 
-#include "runtime/tasks/task.h"
+#include "runtime/tasks/batch.h"
 
 void scalars_create(tasks_t *tasks);
 

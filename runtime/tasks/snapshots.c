@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "runtime/tasks/arrays.h"
-#include "runtime/tasks/task.h"
+#include "runtime/tasks/batch.h"
 
 typedef struct snapshots {
     codelet_t *codelet;

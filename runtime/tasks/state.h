@@ -27,9 +27,9 @@
 
 #include "halo/stale.h"
 #include "runtime/engine.h"
-#include "runtime/tasks/gpu.h"
-#include "runtime/tasks/slices.h"
-#include "runtime/tasks/workers.h"
+#include "runtime/gpu/gpu.h"
+#include "runtime/starpu/stealing.h"
+#include "runtime/starpu/workers.h"
 
 /* One of this rank's blocks that has points. */
 typedef struct block {

@@ -3,7 +3,7 @@
 
 #include "stencils/generator/cpu_host_row.h"
 #include "stencils/generator/mesh.h"
-#include "stencils/layers.h"
+#include "stencils/generator/reuse.h"
 
 enum {
     TILE_BYTES = 512 << 10, /* of rows that should stay in a core's own cache between levels */

@@ -3,10 +3,10 @@
 #include "stencils/generator/gpu.h"
 
 #include "stencils/generator/gpu_pairs.h"
-#include "stencils/generator/gpu_planes.h"
-#include "stencils/generator/gpu_slides.h"
+#include "stencils/generator/gpu_register_windows.h"
+#include "stencils/generator/gpu_shared_planes.h"
 #include "stencils/generator/mesh.h"
-#include "stencils/layers.h"
+#include "stencils/generator/reuse.h"
 
 enum { SECTOR = 4 }; /* doubles that memory moves together */
 

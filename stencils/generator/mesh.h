@@ -10,8 +10,8 @@
 #ifndef SUNDOG_STENCILS_GENERATOR_MESH_H
 #define SUNDOG_STENCILS_GENERATOR_MESH_H
 
+#include "stencils/connectivity.h"
 #include "stencils/generator/generator.h"
-#include "stencils/topology.h"
 
 enum { TABLES_OF_NEIGHBOURS = LOCATION_COUNT };
 

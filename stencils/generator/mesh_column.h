@@ -4,7 +4,7 @@
 #define SUNDOG_STENCILS_GENERATOR_MESH_COLUMN_H
 
 #include "stencils/generator/body.h"
-#include "stencils/mesh_layers.h"
+#include "stencils/generator/mesh_reuse.h"
 
 typedef struct column_value {
     const char *type, *name;

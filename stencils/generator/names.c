@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stencils/layers.h"
+#include "stencils/generator/reuse.h"
 
 /* ---- Comments and blocks ---- */
 

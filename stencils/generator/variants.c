@@ -1,9 +1,9 @@
 /* Which variant of a kernel to take, and which others to try. The numbers come from tuning the
  * benchmark's kernels; see docs/performance.md. */
 #include "stencils/generator/gpu_pairs.h"
-#include "stencils/generator/gpu_planes.h"
+#include "stencils/generator/gpu_shared_planes.h"
 #include "stencils/generator/mesh.h"
-#include "stencils/layers.h"
+#include "stencils/generator/reuse.h"
 
 /* What the choice goes by, for the bulk of a parallel kernel. */
 typedef struct traits {

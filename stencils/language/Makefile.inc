@@ -1,46 +1,37 @@
 ## The front end of the stencil language.
 libplanner_la_SOURCES += \
-	stencils/language/check_edges.c \
-	stencils/language/check_temps.c \
-	stencils/language/checker.c \
-	stencils/language/checker.h \
+	stencils/language/ast.h \
+	stencils/language/checker.c stencils/language/checker.h \
 	stencils/language/declare.c \
 	stencils/language/declare_mesh.c \
-	stencils/language/describe.c \
-	stencils/language/describe.h \
-	stencils/language/draft.c \
-	stencils/language/facts.c \
-	stencils/language/facts.h \
+	stencils/language/describe.c stencils/language/describe.h \
+	stencils/language/extra_dims.c stencils/language/extra_dims.h \
 	stencils/language/finish.c \
-	stencils/language/footprint.c \
-	stencils/language/footprint.h \
-	stencils/language/further.c \
-	stencils/language/further.h \
-	stencils/language/lexer.c \
-	stencils/language/lexer.h \
-	stencils/language/lookups.c \
-	stencils/language/lookups.h \
-	stencils/language/lower_assignment.c \
-	stencils/language/lower_bound.c \
-	stencils/language/lower_call.c \
-	stencils/language/lower_expression.c \
-	stencils/language/lower_reduction.c \
-	stencils/language/lower_region.c \
-	stencils/language/lower_statement.c \
-	stencils/language/names.c \
-	stencils/language/names.h \
-	stencils/language/neighbours.c \
-	stencils/language/neighbours.h \
+	stencils/language/lexer.c stencils/language/lexer.h \
+	stencils/language/load.c stencils/language/load.h \
+	stencils/language/lookups.c stencils/language/lookups.h \
+	stencils/language/lowered.c \
+	stencils/language/names.c stencils/language/names.h \
+	stencils/language/neighbours.c stencils/language/neighbours.h \
 	stencils/language/parse_expression.c \
-	stencils/language/parser.c \
-	stencils/language/parser.h \
+	stencils/language/parser.c stencils/language/parser.h \
 	stencils/language/points.h \
 	stencils/language/points_declare.c \
+	stencils/language/points_statement.c \
 	stencils/language/points_table.c \
-	stencils/language/points_visit.c \
 	stencils/language/resolve.c \
-	stencils/language/snapshots.c \
+	stencils/language/signature.c \
 	stencils/language/source.c \
-	stencils/language/sweeps.c \
-	stencils/language/syntax.h \
-	stencils/language/traits.c
+	stencils/language/checks/edges.c \
+	stencils/language/checks/footprint.c stencils/language/checks/footprint.h \
+	stencils/language/checks/saved_inputs.c \
+	stencils/language/checks/sweeps.c \
+	stencils/language/checks/temps.c \
+	stencils/language/checks/written.c stencils/language/checks/written.h \
+	stencils/language/lower/assignment.c \
+	stencils/language/lower/bound.c \
+	stencils/language/lower/call.c \
+	stencils/language/lower/expression.c \
+	stencils/language/lower/reduction.c \
+	stencils/language/lower/region.c \
+	stencils/language/lower/statement.c

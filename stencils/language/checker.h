@@ -9,7 +9,7 @@
 
 #include <setjmp.h>
 
-#include "stencils/language/syntax.h"
+#include "stencils/language/ast.h"
 
 enum {
     LIMIT_TEXT_BYTES = 4 << 20, /* of all the files together */

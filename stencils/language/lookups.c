@@ -1,6 +1,6 @@
 #include "stencils/language/lookups.h"
 
-#include "stencils/walk.h"
+#include "stencils/dag.h"
 
 enum {
     FEW_ENTRIES = 8,       /* among which selects are as cheap as a load */

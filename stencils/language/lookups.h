@@ -6,7 +6,7 @@
 #ifndef SUNDOG_STENCILS_LANGUAGE_LOOKUPS_H
 #define SUNDOG_STENCILS_LANGUAGE_LOOKUPS_H
 
-#include "stencils/language/further.h"
+#include "stencils/language/extra_dims.h"
 
 /* The computed indices of one subscript. */
 typedef struct lookup {

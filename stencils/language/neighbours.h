@@ -6,9 +6,9 @@
 #ifndef SUNDOG_STENCILS_LANGUAGE_NEIGHBOURS_H
 #define SUNDOG_STENCILS_LANGUAGE_NEIGHBOURS_H
 
-#include "stencils/language/further.h"
+#include "stencils/connectivity.h"
+#include "stencils/language/extra_dims.h"
 #include "stencils/language/names.h"
-#include "stencils/topology.h"
 
 enum { FIRST_LOCATION = AXIS_COUNT, ANY_SLOT = -1 };
 

@@ -1,5 +1,5 @@
 /* The tests' formulas as an OpenCL kernel, which is built for each device when it is first used. */
-#include "runtime/opencl.h"
+#include "runtime/machine/opencl.h"
 
 #include "tests/api/formulas.h"
 

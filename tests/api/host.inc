@@ -1,15 +1,15 @@
 ## The tests of Sundog inside a host model.
 
-api_tests += tests/api/test_checking tests/api/test_wrapped
+api_tests += tests/api/test_checking tests/api/test_host_arrays
 tests_api_test_checking_SOURCES = tests/api/test_checking.c $(api_harness)
 tests_api_test_checking_LDADD = $(api_test_libraries)
-tests_api_test_wrapped_SOURCES = tests/api/test_wrapped.c \
+tests_api_test_host_arrays_SOURCES = tests/api/test_host_arrays.c \
 	tests/api/lending.c tests/api/lending.h $(api_harness) $(random_programs)
-tests_api_test_wrapped_LDADD = $(api_test_libraries)
+tests_api_test_host_arrays_LDADD = $(api_test_libraries)
 
-planner_tests += tests/unit/test_ahead
-tests_unit_test_ahead_SOURCES = tests/unit/test_ahead.c $(random_programs)
-tests_unit_test_ahead_LDADD = $(planner_test_libraries)
+planner_tests += tests/unit/test_aot
+tests_unit_test_aot_SOURCES = tests/unit/test_aot.c $(random_programs)
+tests_unit_test_aot_LDADD = $(planner_test_libraries)
 
 noinst_PROGRAMS += examples/host_model
 examples_host_model_LDADD = libsundog.la $(MPI_LIBS) -lm
@@ -20,7 +20,7 @@ examples_host_gpu_LDADD = libsundog.la $(CUDA_LIBS)
 endif
 
 command_tests += \
-	tests/command/ahead.sh \
+	tests/command/aot.sh \
 	tests/command/host_gpu.sh \
 	tests/command/host_model.sh \
 	tests/command/porting.sh

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/api.h"
+#include "runtime/api/api.h"
 
 #if SUNDOG_HAVE_CUDA
 #include <cuda_runtime_api.h>

@@ -2,8 +2,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "runtime/api.h"
-#include "runtime/tasks/hybrid.h"
+#include "runtime/api/api.h"
+#include "runtime/tasks/engine/hybrid.h"
 #include "runtime/tasks/state.h"
 #include "tests/api/harness.h"
 

@@ -10,9 +10,9 @@ device_tests = \
 tests_devices_test_stages_SOURCES = tests/devices/test_stages.c $(api_harness)
 tests_devices_test_stages_LDADD = $(api_test_libraries)
 
-device_unit_tests = tests/unit/test_devices tests/unit/test_division
+device_unit_tests = tests/unit/test_devices tests/unit/test_hybrid_split
 tests_unit_test_devices_LDADD = $(runtime_test_libraries)
-tests_unit_test_division_LDADD = $(runtime_test_libraries)
+tests_unit_test_hybrid_split_LDADD = $(runtime_test_libraries)
 
 check_PROGRAMS += tests/devices/test_stages
 TESTS += $(device_tests)

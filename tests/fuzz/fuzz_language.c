@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stencils/language/load.h"
 #include "stencils/program.h"
 #include "support/text.h"
 #include "tests/unit/located.h"

@@ -7,7 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "halo/describe.h"
+#include "explain/plan_json.h"
+#include "stencils/language/load.h"
 #include "tests/unit/doubles.h"
 
 /* After the project's headers, as cmocka has a macro called fail. */

@@ -22,8 +22,8 @@
 #undef fail
 
 #include "config.h"
-#include "runtime/cache.h"
-#include "runtime/compile.h"
+#include "runtime/jit/compile.h"
+#include "runtime/machine/cache.h"
 #include "support/error.h"
 
 static const compile_target_t cpu = {0};

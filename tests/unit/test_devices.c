@@ -1,10 +1,11 @@
 /* Chooses among made-up OpenCL devices, and writes kernels for small ones. The functions here take
  * the place of the OpenCL loader's. */
-#include "runtime/opencl.h"
+#include "runtime/machine/opencl.h"
 
 #include <string.h>
 
-#include "halo/sources.h"
+#include "runtime/jit/sources.h"
+#include "stencils/language/load.h"
 #include "tests/unit/planning.h"
 
 #if SUNDOG_HAVE_OPENCL

@@ -1,10 +1,10 @@
 /* Exchanges carry exactly what is read, when it is stale, and both ends agree on them. */
 #include <string.h>
 
+#include "explain/traffic.h"
 #include "graph/access.h"
 #include "halo/overlap.h"
 #include "halo/pack.h"
-#include "halo/traffic.h"
 #include "tests/unit/random_shares.h"
 
 /* ---- Volumes ---- */

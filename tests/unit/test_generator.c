@@ -14,9 +14,10 @@
 #include <cmocka.h>
 #undef fail /* the name of a function of Sundog's */
 
-#include "halo/sources.h"
-#include "runtime/cache.h"
-#include "runtime/compile.h"
+#include "runtime/jit/compile.h"
+#include "runtime/jit/sources.h"
+#include "runtime/machine/cache.h"
+#include "stencils/language/load.h"
 #include "tests/driver/random_program.h"
 
 enum { ARCHITECTURE = 80 };

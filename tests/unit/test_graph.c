@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "graph/access.h"
-#include "stencils/layers.h"
+#include "stencils/generator/reuse.h"
+#include "stencils/language/load.h"
 #include "tests/unit/planning.h"
 
 #define PLANE "grid 64, 64\nperiodic i, j\nfield a, b, c, d\nscalar s\n"

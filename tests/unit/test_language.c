@@ -12,6 +12,7 @@
 #undef fail
 
 #include "stencils/interpreter.h"
+#include "stencils/language/load.h"
 #include "tests/unit/located.h"
 
 static void release(program_t *program)

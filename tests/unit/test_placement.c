@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "runtime/placement.h"
+#include "runtime/machine/placement.h"
 #include "support/text.h"
 
 enum { MAX_RANKS = 40, MAX_GPUS = 8 };

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "runtime/tasks/subnormals.h"
+#include "runtime/tasks/stages/subnormals.h"
 
 static void note_calls(pace_t *pace, int count, double seconds, bool underflowed)
 {

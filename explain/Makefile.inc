@@ -1,0 +1,9 @@
+libplanner_la_SOURCES += \
+	explain/dot.c \
+	explain/dry_run.c explain/dry_run.h \
+	explain/fold.c explain/fold.h \
+	explain/plan_json.c explain/plan_json.h \
+	explain/stages_json.c explain/stages_json.h \
+	explain/text.c explain/text.h \
+	explain/time_model.c explain/time_model.h \
+	explain/traffic.c explain/traffic.h

@@ -1,0 +1,38 @@
+/* Which exchanges a run will make. Staleness is only known as the nodes are submitted, so this goes
+ * through `init`, enough steps for them to settle, and the reports, without computing anything.
+ *
+ * Conditions are unknown. Both branches of an `if` count, and one turn of a `while`; after either,
+ * a halo that might be stale counts as stale. */
+#ifndef SUNDOG_EXPLAIN_DRY_RUN_H
+#define SUNDOG_EXPLAIN_DRY_RUN_H
+
+#include "explain/traffic.h"
+
+typedef enum {
+    WHEN_ONCE,
+    WHEN_FIRST_STEPS, /* as swaps bring round buffers that nothing writes */
+    WHEN_EVERY_STEP,
+    WHEN_EVERY_TURN /* of a loop around it */
+} when_t;
+
+/* One side or corner of one field in the exchange before a node. */
+typedef struct part {
+    need_t need;
+    when_t when;
+} part_t;
+
+typedef struct node_forecast {
+    LIST(part_t) parts;
+    transfer_list_t first; /* in the first run of its section */
+    transfer_list_t later; /* in a step, once the steps have settled */
+} node_forecast_t;
+
+typedef struct forecast {
+    node_forecast_t *of_node;
+    bool conditional[GRAPH_SECTION_COUNT]; /* it has an `if` or a `while`, so its counts are
+                                              estimates */
+} forecast_t;
+
+forecast_t forecast_make(arena_t *arena, const plan_t *plan);
+
+#endif

@@ -1,0 +1,30 @@
+/* Predicts the time of a step from a few figures of the machine; docs/scaling.md gives the model.
+ */
+#ifndef SUNDOG_EXPLAIN_TIME_MODEL_H
+#define SUNDOG_EXPLAIN_TIME_MODEL_H
+
+#include "explain/dry_run.h"
+
+/* Of one rank, in bytes a second and in seconds. */
+typedef struct speeds {
+    double memory_bandwidth, link_bandwidth, latency;
+} speeds_t;
+
+/* One step of the slowest rank, in seconds. The first four add up to it. */
+typedef struct prediction {
+    double kernels, copies, waiting, reductions;
+    double hidden; /* what messages take while interiors are computed */
+    double kernel_bytes;
+} prediction_t;
+
+/* Gives the figures that are 0 typical values. Fails on any that no machine could have. */
+bool speeds_complete(speeds_t *speeds, bool gpu);
+
+prediction_t prediction_make(const census_t *census, const forecast_t *forecast, speeds_t speeds);
+
+static inline double prediction_seconds(prediction_t step)
+{
+    return step.kernels + step.copies + step.waiting + step.reductions;
+}
+
+#endif

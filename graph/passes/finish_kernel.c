@@ -1,0 +1,272 @@
+#include "graph/passes/finish_kernel.h"
+
+#include <string.h>
+
+#include "graph/access.h"
+#include "graph/passes/speculate.h"
+#include "graph/passes/substitute.h"
+#include "graph/specialise.h"
+
+enum { MOST_INTERVALS = 8 }; /* of a sweep; with more, one pass tests the level as it goes */
+
+/* ---- Passes ---- */
+
+static void add_swap(graph_t *graph, const node_t *node, int a, int b, node_list_t *swaps)
+{
+    node_t *swap = ARENA_NEW(graph->arena, node_t, 1);
+    *swap = (node_t){.kind = NODE_SWAP, .name = "swap", .statement = node->statement};
+    LIST_PUSH(graph->arena, swap->accesses.writes, a);
+    LIST_PUSH(graph->arena, swap->accesses.writes, b);
+    swap->accesses.reads = swap->accesses.writes;
+    swap->accesses.assigned_scalar = -1;
+    LIST_PUSH(graph->arena, *swaps, swap);
+}
+
+/* A store that only copies all of `source`, as it was before the pass; or NULL. */
+static store_t *find_copy(graph_t *graph, const pass_t *pass, int source)
+{
+    const field_t *fields = graph->fields.items;
+    const expr_t *read = expr_read(&graph->program->pool, source, &fields[source]);
+    FOR_EACH (store, pass->stores)
+        if (store->value == read && store->field != source &&
+            store->field < graph->program->fields.count &&
+            fields[store->field].type == fields[source].type)
+            return store;
+    return NULL;
+}
+
+/* Sends the stores that cannot be made in place to new temporaries, and gives the swaps. The buffer
+ * that such a field leaves behind goes to a field that would be a copy of it, as in `old = now`. */
+static node_list_t use_second_buffers(graph_t *graph, const node_t *node, pass_t *pass)
+{
+    arena_t *arena = graph->arena;
+    int_list_t hazards = phase_hazards(arena, graph, node->draft->phases.items, pass);
+    node_list_t swaps = {0};
+    for (int n = 0; n < pass->stores.count; n++) {
+        int field = pass->stores.items[n].field;
+        if (list_find(&hazards, field) < 0)
+            continue;
+        field_t second = graph->fields.items[field];
+        second.name = arena_format(arena, "%s_new", second.name);
+        second.temporary = true;
+        second.family = NULL;
+        LIST_PUSH(arena, graph->fields, second);
+        pass->stores.items[n].field = graph->fields.count - 1;
+        pass->box = region_whole(&graph->program->grid, node->draft->axes);
+        add_swap(graph, node, field, graph->fields.count - 1, &swaps);
+
+        store_t *copy = find_copy(graph, pass, field);
+        if (copy) {
+            add_swap(graph, node, copy->field, graph->fields.count - 1, &swaps);
+            n -= copy < &pass->stores.items[n];
+            memmove(copy, copy + 1,
+                    sizeof(store_t) * (size_t)(pass->stores.items + --pass->stores.count - copy));
+        }
+    }
+    return swaps;
+}
+
+static void add_pass(graph_t *graph, kernel_t *kernel, const pass_t *pass, box_t box)
+{
+    pass_t part = pass_specialise(graph->arena, &graph->program->pool, pass, box);
+    if (part.stores.count) {
+        LIST_PUSH(graph->arena, kernel->passes, part);
+        kernel->box = region_hull(kernel->box, box);
+    }
+}
+
+static void add_parallel_pass(graph_t *graph, kernel_t *kernel, const pass_t *pass)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    add_pass(graph, kernel, pass, pass->box);
+    if (!kernel->passes.count || kernel->axes & AXES_LOCATIONS)
+        return;
+    box_t bulk = pass_bulk(pool, kernel->passes.items);
+    pass_t core = pass_specialise(graph->arena, pool, kernel->passes.items, bulk);
+    core = guess_pass(graph->arena, graph, &core);
+    kernel->has_core = !kernel->reduces && (core.guard || !region_covers(bulk, pass->box));
+    if (kernel->has_core)
+        kernel->core = core;
+}
+
+static void add_sweep(graph_t *graph, kernel_t *kernel, const pass_t *sweep)
+{
+    int_list_t breaks = pass_breaks(graph->arena, &graph->program->pool, sweep, AXIS_K);
+    if (breaks.count - 1 > MOST_INTERVALS) {
+        add_pass(graph, kernel, sweep, sweep->box);
+        return;
+    }
+    for (int n = 1; n < breaks.count; n++) {
+        int interval = sweep->order == ORDER_FORWARD ? n : breaks.count - n;
+        box_t box = sweep->box;
+        box.along[AXIS_K] = range_make(breaks.items[interval - 1], breaks.items[interval], 1);
+        add_pass(graph, kernel, sweep, box);
+    }
+}
+
+/* ---- Arguments ---- */
+
+static const expr_t *as_uniform(graph_t *graph, kernel_t *kernel, const expr_t *value)
+{
+    if (value->op == OP_CONSTANT && !(kernel->shared && value->per_member))
+        return value;
+    int n = 0;
+    while (n < kernel->uniforms.count && kernel->uniforms.items[n] != value)
+        n++;
+    if (n == kernel->uniforms.count)
+        LIST_PUSH(graph->arena, kernel->uniforms, value);
+    return expr_leaf(&graph->program->pool,
+                     (expr_t){.op = OP_SCALAR, .single = value->single, .symbol = n});
+}
+
+/* Work on scalars alone is done once, before the kernel starts. */
+static void hoist_uniforms(graph_t *graph, kernel_t *kernel, pass_t *pass)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    arena_t scratch = {0};
+    walk_t walk = stores_walk(&scratch, pool, &pass->stores);
+    const expr_t **hoisted =
+        ARENA_NEW(&scratch, const expr_t *, walk.terms.count); /* NULL: uniform */
+    for (int n = 0; n < walk.terms.count; n++) {
+        const term_t *term = &walk.terms.items[n];
+        const expr_t *expr = term->expr, *operands[3] = {0};
+        int arity = operations[expr->op].arity;
+        bool varies = arity == 0 && expr->op != OP_CONSTANT && expr->op != OP_SCALAR;
+        for (int operand = 0; operand < arity; operand++)
+            varies |= hoisted[term->operands[operand]] != NULL;
+        for (int operand = 0; operand < arity && varies; operand++) {
+            operands[operand] = hoisted[term->operands[operand]];
+            if (!operands[operand])
+                operands[operand] = as_uniform(graph, kernel, expr->operands[operand]);
+        }
+        if (varies)
+            hoisted[n] = arity ? expr_apply(pool, expr->op, expr->single, operands[0], operands[1],
+                                            operands[2])
+                               : expr;
+    }
+    for (int n = 0; n < pass->stores.count; n++) {
+        const expr_t *value = hoisted[walk.roots.items[n]];
+        store_t *store = &pass->stores.items[n];
+        store->value = value ? value : as_uniform(graph, kernel, store->value);
+    }
+    arena_free(&scratch);
+}
+
+static void record_accesses(graph_t *graph, node_t *node, const pass_t *pass)
+{
+    arena_t scratch = {0};
+    walk_t walk = stores_walk(&scratch, &graph->program->pool, &pass->stores);
+    FOR_EACH (term, walk.terms) {
+        if (term->expr->op == OP_READ) {
+            list_include(graph->arena, &node->accesses.reads, term->expr->symbol);
+            list_include(graph->arena, &node->kernel.fields, term->expr->symbol);
+        }
+    }
+    FOR_EACH (store, pass->stores) {
+        if (store->field != STORE_REDUCTION) {
+            list_include(graph->arena, &node->accesses.writes, store->field);
+            list_include(graph->arena, &node->kernel.fields, store->field);
+        }
+    }
+    pass_reaches(graph->arena, &graph->program->pool, pass, &node->reaches);
+    arena_free(&scratch);
+}
+
+typedef struct renumbering {
+    graph_t *graph;
+    int_list_t *scalars;
+} renumbering_t;
+
+static const expr_t *renumber(const expr_t *leaf, void *data)
+{
+    const renumbering_t *renumbering = data;
+    if (leaf->op != OP_SCALAR)
+        return leaf;
+    return expr_scalar(&renumbering->graph->program->pool,
+                       list_include(renumbering->graph->arena, renumbering->scalars, leaf->symbol));
+}
+
+void finish_formula(graph_t *graph, node_t *node, const expr_t *const *values, int count)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    const expr_t **own = ARENA_NEW(graph->arena, const expr_t *, count);
+    for (int n = 0; n < count; n++)
+        own[n] = expr_rewrite(pool, values[n], renumber,
+                              &(renumbering_t){graph, &node->accesses.scalars});
+    node->formula = walk_make(graph->arena, pool, own, count);
+}
+
+/* ---- The node ---- */
+
+static const char *kernel_name(arena_t *arena, const kernel_t *kernel)
+{
+    text_t name = {.arena = arena};
+    LIST(const char *) stages = {0};
+    FOR_EACH (statement, kernel->statements) {
+        const statement_t *named = (*statement)->body.count ? (*statement)->body.items : *statement;
+        int count = (*statement)->body.count ? (*statement)->body.count : 1;
+        for (int n = 0; n < count; n++) {
+            bool known = false;
+            FOR_EACH (stage, stages)
+                known |= strcmp(*stage, named[n].stage) == 0;
+            if (!known) {
+                text_add(&name, "%s%s", stages.count ? "+" : "", named[n].stage);
+                LIST_PUSH(arena, stages, named[n].stage);
+            }
+        }
+    }
+    return text_string(&name);
+}
+
+void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *nodes)
+{
+    kernel_t *kernel = &node->kernel;
+    *kernel = (kernel_t){.axes = node->draft->axes,
+                         .box = region_nothing(),
+                         .reduces = node->statement->kind == STATEMENT_REDUCE,
+                         .reduction = node->statement->reduction,
+                         .shared = node->statement->member};
+    node_list_t swaps = {0};
+    FOR_EACH (phase, node->draft->phases) {
+        pass_t pass = phase_pass(graph->arena, phase, kept);
+        if (pass.stores.count && phase->order == ORDER_PARALLEL) {
+            swaps = use_second_buffers(graph, node, &pass);
+            add_parallel_pass(graph, kernel, &pass);
+        } else if (pass.stores.count) {
+            /* All the sweeps of a kernel run over the same columns, whatever each keeps. */
+            box_t all = phase_pass(graph->arena, phase, NULL).box;
+            pass.box.along[AXIS_I] = all.along[AXIS_I];
+            pass.box.along[AXIS_J] = all.along[AXIS_J];
+            add_sweep(graph, kernel, &pass);
+        }
+    }
+    if (!kernel->passes.count)
+        return;
+
+    FOR_EACH (statement, node->draft->statements)
+        LIST_PUSH(graph->arena, kernel->statements, *statement);
+    node->draft = NULL;
+    node->name = kernel_name(graph->arena, kernel);
+    node->accesses = (accesses_t){.assigned_scalar = node->accesses.assigned_scalar};
+    const statement_t *first = node->statement;
+    if (first->kind == STATEMENT_ASSIGN && graph->fields.items[first->target].packs) {
+        double place = (double)(first->member - 1) * (double)region_count(first->region);
+        LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(&graph->program->pool, place));
+    }
+    FOR_EACH (pass, kernel->passes) {
+        record_accesses(graph, node, pass);
+        hoist_uniforms(graph, kernel, pass);
+    }
+    if (guess_derive_guard(graph, &kernel->core, first))
+        record_accesses(graph, node,
+                        &(pass_t){.box = kernel->core.box,
+                                  .stores = guard_as_store(graph->arena, kernel->core.guard)});
+    if (kernel->axes & AXES_LOCATIONS)
+        LIST_PUSH(graph->arena, kernel->fields, graph->tables);
+    hoist_uniforms(graph, kernel, &kernel->core);
+    finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
+
+    LIST_PUSH(graph->arena, *nodes, node);
+    FOR_EACH (swap, swaps)
+        LIST_PUSH(graph->arena, *nodes, *swap);
+}

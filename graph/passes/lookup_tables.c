@@ -1,0 +1,155 @@
+#include "graph/passes/lookup_tables.h"
+
+#include "graph/access.h"
+
+typedef struct packer {
+    graph_t *graph;
+    expr_pool_t *pool;
+    const family_t *table;
+    int packed;
+    const statement_t *reader; /* the latest that looked into the table */
+} packer_t;
+
+/* Adds the first member of each table that the statements look into. */
+static void find_tables(arena_t *arena, expr_pool_t *pool, const statement_list_t *statements,
+                        int_list_t *tables)
+{
+    FOR_EACH (statement, *statements) {
+        arena_t scratch = {0};
+        const point_visit_t *visit = statement->call.visit;
+        const expr_t *roots[] = {visit ? visit->value : statement->value, statement->mask};
+        walk_t walk = walk_make(&scratch, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
+        FOR_EACH (term, walk.terms)
+            if (term->expr->looked_up == IN_FAMILY)
+                list_include(arena, tables, term->expr->symbol);
+        arena_free(&scratch);
+        find_tables(arena, pool, &statement->prelude, tables);
+        find_tables(arena, pool, &statement->body, tables);
+        find_tables(arena, pool, &statement->otherwise, tables);
+    }
+}
+
+static bool looks_into(const packer_t *packer, const statement_list_t *statements)
+{
+    arena_t scratch = {0};
+    int_list_t tables = {0};
+    find_tables(&scratch, packer->pool, statements, &tables);
+    bool found = list_find(&tables, packer->table->first) >= 0;
+    arena_free(&scratch);
+    return found;
+}
+
+static bool changes(const packer_t *packer, const statement_list_t *statements)
+{
+    const field_t *fields = packer->graph->fields.items;
+    FOR_EACH (statement, *statements) {
+        bool swaps = statement->kind == STATEMENT_SWAP;
+        bool writes =
+            swaps || statement->kind == STATEMENT_ASSIGN || statement->kind == STATEMENT_SPREAD;
+        if ((writes && fields[statement->target].family == packer->table) ||
+            (swaps && fields[statement->source].family == packer->table) ||
+            changes(packer, &statement->prelude) || changes(packer, &statement->body) ||
+            changes(packer, &statement->otherwise))
+            return true;
+    }
+    return false;
+}
+
+static void add_packing(const packer_t *packer, const statement_t *reader, statement_list_t *list)
+{
+    for (int member = 0; member < packer->table->count; member++) {
+        int field = packer->table->first + member;
+        const field_t *source = &packer->graph->fields.items[field];
+        LIST_PUSH(packer->graph->arena, *list,
+                  {STATEMENT_ASSIGN, reader->at, reader->stage, .target = packer->packed,
+                   .region = region_whole(packer->pool->grid, source->axes),
+                   .value = expr_read(packer->pool, field, source), .member = member + 1});
+    }
+}
+
+static const expr_t *read_packed(const expr_t *leaf, void *data)
+{
+    const packer_t *packer = data;
+    if (leaf->looked_up != IN_FAMILY || leaf->symbol != packer->table->first)
+        return leaf;
+    expr_t packed = *leaf;
+    packed.symbol = packer->packed;
+    packed.looked_up = IN_COLUMN;
+    return expr_leaf(packer->pool, packed);
+}
+
+/* A visit lists what it reads, as a hand-written stage does. */
+static void pack_visit(packer_t *packer, call_t *call)
+{
+    arena_t *arena = packer->graph->arena;
+    point_visit_t *visit = arena_copy(arena, call->visit, sizeof(*visit));
+    visit->value = expr_rewrite(packer->pool, visit->value, read_packed, packer);
+
+    sundog_stage *stage = arena_copy(arena, call->stage, sizeof(*stage));
+    int last = stage->access_count++, *fields = ARENA_NEW(arena, int, last + 1);
+    sundog_access *accesses = ARENA_NEW(arena, sundog_access, last + 1);
+    for (int n = 0; n < last; n++) {
+        fields[n] = call->fields[n];
+        accesses[n] = stage->accesses[n];
+    }
+    const field_t *packed = &packer->graph->fields.items[packer->packed];
+    fields[last] = packer->packed;
+    accesses[last] =
+        (sundog_access){.field = packed->name, .mode = SUNDOG_READ, .type = packed->type};
+    stage->accesses = accesses;
+    *call = (call_t){stage, fields, ARENA_NEW(arena, int, last + 1), call->scalars, visit};
+}
+
+/* `stale` is whether the copy may differ from the table at the start. */
+static statement_list_t pack_in(packer_t *packer, statement_list_t statements, bool stale)
+{
+    statement_list_t list = {0};
+    FOR_EACH (original, statements) {
+        statement_t statement = *original;
+        const statement_list_t alone = {original, 1, 1};
+        bool writes = changes(packer, &alone);
+        if (looks_into(packer, &alone)) {
+            /* A loop or an `if` that changes the table packs it within. No sweep does both. */
+            if (stale && (!writes || statement.kind == STATEMENT_ASSIGN)) {
+                add_packing(packer, original, &list);
+                stale = false;
+            }
+            packer->reader = original;
+            if (statement.value)
+                statement.value = expr_rewrite(packer->pool, statement.value, read_packed, packer);
+            if (statement.mask)
+                statement.mask = expr_rewrite(packer->pool, statement.mask, read_packed, packer);
+            if (statement.call.visit)
+                pack_visit(packer, &statement.call);
+            statement.prelude = pack_in(packer, statement.prelude, writes);
+            statement.body = pack_in(packer, statement.body, writes);
+            statement.otherwise = pack_in(packer, statement.otherwise, writes);
+        }
+        stale |= writes;
+        LIST_PUSH(packer->graph->arena, list, statement);
+    }
+    return list;
+}
+
+void packs_add(graph_t *graph, statement_list_t sections[SECTION_PREPARE + 1])
+{
+    int_list_t tables = {0};
+    for (int section = 0; section < SECTION_COUNT; section++)
+        find_tables(graph->arena, &graph->program->pool, &sections[section], &tables);
+    FOR_EACH (first, tables) {
+        const field_t *member = &graph->program->fields.items[*first];
+        packer_t packer = {graph, &graph->program->pool, member->family, graph->fields.count, NULL};
+        LIST_PUSH(graph->arena, graph->fields,
+                  {.name = arena_format(graph->arena, "%s_packed", member->family->name),
+                   .type = member->type,
+                   .axes = AXES_K,
+                   .packs = member});
+        for (int section = 0; section < SECTION_COUNT; section++) {
+            bool steady = section == SECTION_STEP && !changes(&packer, &sections[section]);
+            packer.reader = NULL;
+            sections[section] = pack_in(&packer, sections[section], !steady);
+            if (steady && packer.reader)
+                add_packing(&packer, packer.reader, &sections[SECTION_PREPARE]);
+        }
+    }
+}

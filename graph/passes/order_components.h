@@ -1,0 +1,28 @@
+/* Families with many members, such as the spectral points of a radiation solver.
+ *
+ * The checker gives a statement for each member, and then goes on to the next line. Here all that
+ * one member does is brought together, so that its temporaries can stay on the chip or share
+ * buffers with the next one's, and so that all members have the same kernels. */
+#ifndef SUNDOG_GRAPH_PASSES_ORDER_COMPONENTS_H
+#define SUNDOG_GRAPH_PASSES_ORDER_COMPONENTS_H
+
+#include "graph/graph.h"
+
+/* Smaller families are left to be fused like any fields. Of larger ones, a kernel takes this many
+ * members, or one if it has sweeps. */
+enum { FEW_MEMBERS = 8 };
+
+/* The field's place, from 1, in a family of more than a few members; or else 0. */
+static inline int member_number(const graph_t *graph, int field)
+{
+    const family_t *family = graph->fields.items[field].family;
+    return family && family->count > FEW_MEMBERS ? field - family->first + 1 : 0;
+}
+
+/* The same work in a new order, with each statement's `member` set. */
+statement_list_t members_arrange(graph_t *graph, statement_list_t statements);
+
+/* Whether one kernel may do both statements. */
+bool members_may_fuse(const statement_t *a, const statement_t *b);
+
+#endif

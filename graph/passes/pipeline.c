@@ -1,0 +1,183 @@
+#include "graph/graph.h"
+
+#include "graph/access.h"
+#include "graph/passes/buffer_reuse.h"
+#include "graph/passes/column_temps.h"
+#include "graph/passes/finish_kernel.h"
+#include "graph/passes/fuse.h"
+#include "graph/passes/hoist.h"
+#include "graph/passes/lookup_tables.h"
+#include "graph/passes/materialise.h"
+#include "graph/passes/order_components.h"
+#include "graph/passes/points.h"
+#include "graph/passes/speculate.h"
+#include "graph/passes/substitute.h"
+#include "graph/passes/temporal_blocking.h"
+
+/* ---- Which temporaries reach memory ---- */
+
+static bool keep(bool *kept, int field)
+{
+    bool was = kept[field];
+    kept[field] = true;
+    return !was;
+}
+
+static bool keep_loads(graph_t *graph, const draft_t *draft, bool *kept)
+{
+    arena_t scratch = {0};
+    bool changed = false;
+    FOR_EACH (phase, draft->phases) {
+        pass_t pass = phase_pass(&scratch, phase, kept);
+        reach_list_t reaches = {0};
+        pass_reaches(&scratch, &graph->program->pool, &pass, &reaches);
+        FOR_EACH (reach, reaches)
+            changed |= keep(kept, reach->field);
+    }
+    arena_free(&scratch);
+    return changed;
+}
+
+/* Marks the fields that are loaded for the sake of those already marked. */
+static bool keep_inputs(graph_t *graph, const node_list_t *nodes, bool *kept)
+{
+    bool changed = false;
+    for (int n = nodes->count - 1; n >= 0; n--) {
+        const node_t *node = nodes->items[n];
+        if (node->kind == NODE_KERNEL) {
+            changed |= keep_loads(graph, node->draft, kept);
+            continue;
+        }
+        FOR_EACH (field, node->accesses.reads)
+            changed |= keep(kept, *field);
+        changed |= keep_inputs(graph, &node->otherwise, kept);
+        changed |= keep_inputs(graph, &node->body, kept);
+        changed |= keep_inputs(graph, &node->prelude, kept);
+    }
+    return changed;
+}
+
+static bool *find_kept(graph_t *graph, const node_list_t *nodes)
+{
+    bool *kept = ARENA_NEW(graph->arena, bool, graph->fields.count);
+    for (int field = 0; field < graph->fields.count; field++)
+        kept[field] = !graph->fields.items[field].temporary;
+    while (keep_inputs(graph, nodes, kept))
+        continue;
+    return kept;
+}
+
+/* ---- Finishing ---- */
+
+static void finish_statement(graph_t *graph, node_t *node)
+{
+    const statement_t *statement = node->statement;
+    const call_t *call = &statement->call;
+    node->name = node->kind == NODE_CALL ? call->stage->name : statement->stage;
+    if (node_is_visit(node))
+        node->kernel = visit_kernel(graph, statement);
+    node->reaches = statement_reaches(graph->arena, &graph->program->pool, statement);
+    if (node->kind == NODE_CALL)
+        finish_formula(graph, node, call->scalars, call->stage->scalar_count);
+    else if (statement->value)
+        finish_formula(graph, node, &statement->value, 1);
+}
+
+static node_list_t finish_list(graph_t *graph, const node_list_t *drafted, const bool *kept)
+{
+    node_list_t nodes = {0};
+    FOR_EACH (item, *drafted) {
+        node_t *node = *item;
+        if (node->kind == NODE_KERNEL) {
+            finish_kernel(graph, node, kept, &nodes);
+            continue;
+        }
+        finish_statement(graph, node);
+        node->prelude = finish_list(graph, &node->prelude, kept);
+        node->body = finish_list(graph, &node->body, kept);
+        node->otherwise = finish_list(graph, &node->otherwise, kept);
+        LIST_PUSH(graph->arena, nodes, node);
+    }
+    return nodes;
+}
+
+static void number_nodes(graph_t *graph, const node_list_t *nodes)
+{
+    FOR_EACH (node, *nodes) {
+        (*node)->number = graph->nodes.count;
+        LIST_PUSH(graph->arena, graph->nodes, *node);
+        number_nodes(graph, &(*node)->prelude);
+        number_nodes(graph, &(*node)->body);
+        number_nodes(graph, &(*node)->otherwise);
+    }
+}
+
+static node_list_t finish_leap(graph_t *graph, const leap_t *leap)
+{
+    if (!leap->steps)
+        return (node_list_t){0};
+    bool *kept = find_kept(graph, &leap->nodes);
+    for (int field = 0; field < graph->fields.count; field++) {
+        if (leap->overwritten[field] && !graph->fields.items[field].temporary) {
+            kept[field] = false;
+            graph->leap_skips = true;
+        }
+    }
+    graph->leap_steps = leap->steps;
+    return finish_list(graph, &leap->nodes, kept);
+}
+
+static void build_sections(graph_t *graph)
+{
+    statement_list_t statements[SECTION_PREPARE + 1] = {0};
+    for (int section = 0; section < SECTION_COUNT; section++)
+        statements[section] = graph->program->sections[section];
+    packs_add(graph, statements);
+    for (int section = 0; section < SECTION_COUNT; section++)
+        statements[section] = members_arrange(graph, statements[section]);
+    bool *changes = ARENA_NEW(graph->arena, bool, graph->fields.count);
+    for (int field = 0; field < graph->fields.count; field++)
+        changes[field] = graph->fields.items[field].temporary;
+    statements_mark_writes(&graph->program->pool, &statements[SECTION_STEP], changes);
+    statements[SECTION_STEP] =
+        hoist_step(graph, &statements[SECTION_STEP], changes, &statements[SECTION_PREPARE]);
+    for (int section = 0; section <= SECTION_PREPARE; section++) {
+        graph->guesser = NULL;
+        if (section == SECTION_STEP && !graph->program->grid.topology && !graph->target.ahead)
+            guess_start(graph, changes, &statements[SECTION_PREPARE]);
+        statements[section] = share_terms(graph, statements[section]);
+        node_list_t drafted = fuse_section(graph, &statements[section], section == SECTION_STEP);
+        const bool *kept = find_kept(graph, &drafted);
+        if (section == SECTION_STEP) {
+            leap_t leap = leap_find(graph, &statements[section], &drafted, kept);
+            graph->sections[SECTION_LEAP] = finish_leap(graph, &leap);
+        }
+        graph->sections[section] = finish_list(graph, &drafted, kept);
+    }
+}
+
+graph_t *graph_build(arena_t *arena, program_t *program, target_t target)
+{
+    graph_t *graph = ARENA_NEW(arena, graph_t, 1);
+    *graph = (graph_t){.arena = arena, .program = program, .target = target};
+    FOR_EACH (field, program->fields)
+        LIST_PUSH(arena, graph->fields, *field);
+    graph->tables = graph->fields.count;
+    if (program->grid.topology)
+        LIST_PUSH(arena, graph->fields,
+                  {.name = "tables", .type = SUNDOG_I32, .axes = AXES_TABLES});
+    build_sections(graph);
+
+    int section_ends[GRAPH_SECTION_COUNT];
+    for (int section = 0; section < GRAPH_SECTION_COUNT; section++) {
+        int first = graph->nodes.count;
+        number_nodes(graph, &graph->sections[section]);
+        section_ends[section] = graph->nodes.count;
+        for (int n = first; n < graph->nodes.count; n++)
+            graph->nodes.items[n]->section = section;
+        columns_find(graph, first, graph->nodes.count);
+        graph_link(graph, first, graph->nodes.count);
+    }
+    slots_assign(graph, section_ends);
+    return graph;
+}

@@ -1,0 +1,233 @@
+#include "graph/passes/speculate.h"
+
+#include <xxhash.h>
+
+#include "graph/access.h"
+#include "graph/specialise.h"
+
+enum {
+    SAMPLES = 1024,
+    EDGE_SHARE = 100, /* of an axis at each end that is not sampled: edges are special, and few */
+    MOST_FORMULA_TERMS = 400,
+    WORTH_A_FLAG = 20, /* additions, which take as long as a load of four bytes from memory */
+    UNSURE = -1
+};
+
+typedef struct guess {
+    const expr_t *condition;
+    int outcome;
+} guess_t;
+
+typedef struct guesser {
+    expr_pool_t *pool;
+    int field_count;
+    const expr_t **formulas; /* for each of the program's fields; NULL if it is not known */
+    LIST(guess_t) guesses;
+    statement_list_t *prepare;
+} guesser_t;
+
+/* ---- Formulas ---- */
+
+static const expr_t *formula_of(const guesser_t *guesser, const expr_t *leaf)
+{
+    bool has_one = leaf->op == OP_READ && leaf->symbol < guesser->field_count && !leaf->fixed_level;
+    return has_one ? guesser->formulas[leaf->symbol] : NULL;
+}
+
+static const expr_t *put_formula(const expr_t *leaf, void *data)
+{
+    const guesser_t *guesser = data;
+    const expr_t *formula = formula_of(guesser, leaf);
+    return formula ? expr_shift(guesser->pool, formula, leaf->offset) : leaf;
+}
+
+static bool is_formula(expr_pool_t *pool, const expr_t *value)
+{
+    arena_t scratch = {0};
+    walk_t walk = walk_make(&scratch, pool, &value, 1);
+    bool known = walk.terms.count <= MOST_FORMULA_TERMS;
+    FOR_EACH (term, walk.terms)
+        known &= term->expr->op != OP_READ && term->expr->op != OP_SCALAR;
+    arena_free(&scratch);
+    return known;
+}
+
+static void assign(guesser_t *guesser, const field_t *field, const statement_t *statement)
+{
+    expr_pool_t *pool = guesser->pool;
+    const expr_t *old = expr_read(pool, statement->target, field);
+    const expr_t *value = statement->mask
+                              ? expr_select(pool, statement->mask, statement->value, old)
+                              : statement->value;
+    value = expr_substitute(pool, region_select(pool, statement, field->axes, value, old),
+                            put_formula, guesser);
+    guesser->formulas[statement->target] = is_formula(pool, value) ? value : NULL;
+}
+
+void guess_start(graph_t *graph, const bool *changes, statement_list_t *prepare)
+{
+    program_t *program = graph->program;
+    guesser_t *guesser = graph->guesser = ARENA_NEW(graph->arena, guesser_t, 1);
+    *guesser = (guesser_t){
+        .pool = &program->pool, .field_count = program->fields.count, .prepare = prepare};
+    guesser->formulas = ARENA_NEW(graph->arena, const expr_t *, program->fields.count);
+    bool *written = ARENA_NEW(graph->arena, bool, program->fields.count);
+    FOR_EACH (statement, program->sections[SECTION_INIT]) {
+        if (statement->kind == STATEMENT_ASSIGN)
+            assign(guesser, &program->fields.items[statement->target], statement);
+        else
+            statements_mark_writes(guesser->pool, &(statement_list_t){statement, 1, 1}, written);
+    }
+    for (int field = 0; field < program->fields.count; field++)
+        if (changes[field] || written[field])
+            guesser->formulas[field] = NULL;
+}
+
+/* ---- Sampling ---- */
+
+static double leaf_at(const grid_t *grid, const expr_t *leaf, int sample)
+{
+    if (leaf->op == OP_CONSTANT)
+        return leaf->value;
+    int axis = leaf->symbol, size = grid->size[axis], edge = size / EDGE_SHARE;
+    uint64_t chance = XXH3_64bits_withSeed(&sample, sizeof(sample), (uint64_t)axis);
+    int index = edge + (int)(chance % (uint64_t)(size - 2 * edge)) + leaf->offset[axis];
+    if (grid->periodic[axis])
+        index = wrap_index(index, size);
+    return leaf->op == OP_INDEX ? index : range_has(leaf->range, index);
+}
+
+static int sample(guesser_t *guesser, const expr_t *condition)
+{
+    arena_t scratch = {0};
+    condition = expr_substitute(guesser->pool, condition, put_formula, guesser);
+    if (!is_formula(guesser->pool, condition))
+        return UNSURE;
+    walk_t walk = walk_make(&scratch, guesser->pool, &condition, 1);
+    double(*values)[SAMPLES] = arena_allocate(&scratch, sizeof(*values) * (size_t)walk.terms.count);
+    for (int n = 0; n < walk.terms.count; n++) {
+        const expr_t *expr = walk.terms.items[n].expr;
+        const int *at = walk.terms.items[n].operands;
+        if (expr->operands[0])
+            operation_apply(expr->op, expr->single, SAMPLES,
+                            (const double *[]){values[at[0]], values[at[1]], values[at[2]]},
+                            values[n]);
+        for (int point = 0; point < SAMPLES && !expr->operands[0]; point++)
+            values[n][point] = leaf_at(guesser->pool->grid, expr, point);
+    }
+    int held = 0;
+    for (int point = 0; point < SAMPLES; point++)
+        held += values[walk.terms.count - 1][point] != 0;
+    arena_free(&scratch);
+    return held == 0 ? false : held == SAMPLES ? true : UNSURE;
+}
+
+static int outcome_of(graph_t *graph, const expr_t *condition)
+{
+    guesser_t *guesser = graph->guesser;
+    FOR_EACH (guess, guesser->guesses)
+        if (guess->condition == condition)
+            return guess->outcome;
+    LIST_PUSH(graph->arena, guesser->guesses, {condition, sample(guesser, condition)});
+    return guesser->guesses.items[guesser->guesses.count - 1].outcome;
+}
+
+/* ---- Passes ---- */
+
+enum { HAS_FORMULA = 1, HAS_OTHER = 2 };
+
+/* What kinds of leaves each term has, apart from constants and indices. */
+static int *find_leaves(arena_t *arena, const guesser_t *guesser, const walk_t *walk)
+{
+    int *leaves = ARENA_NEW(arena, int, walk->terms.count);
+    for (int n = 0; n < walk->terms.count; n++) {
+        const term_t *term = &walk->terms.items[n];
+        if (term->expr->op == OP_READ || term->expr->op == OP_SCALAR)
+            leaves[n] = formula_of(guesser, term->expr) ? HAS_FORMULA : HAS_OTHER;
+        for (int operand = 0; operand < operations[term->expr->op].arity; operand++)
+            leaves[n] |= leaves[term->operands[operand]];
+    }
+    return leaves;
+}
+
+pass_t guess_pass(arena_t *arena, graph_t *graph, const pass_t *pass)
+{
+    if (!graph->guesser)
+        return *pass;
+    expr_pool_t *pool = &graph->program->pool;
+    arena_t scratch = {0};
+    walk_t walk = stores_walk(&scratch, pool, &pass->stores);
+    const int *leaves = find_leaves(&scratch, graph->guesser, &walk);
+    const expr_t **guessed = ARENA_NEW(&scratch, const expr_t *, walk.terms.count), *guard = NULL;
+
+    /* Conditions on the sides that are not taken need no guard. */
+    bool *wanted = ARENA_NEW(&scratch, bool, walk.terms.count);
+    FOR_EACH (root, walk.roots)
+        wanted[*root] = true;
+    for (int n = walk.terms.count - 1; n >= 0; n--) {
+        const term_t *term = &walk.terms.items[n];
+        const expr_t *test = term->expr->operands[0];
+        int at = term->operands[0], outcome = UNSURE;
+        if (wanted[n] && term->expr->op == OP_SELECT && leaves[at] == HAS_FORMULA &&
+            operations[test->op].logical)
+            outcome = outcome_of(graph, test);
+        for (int operand = 0; operand < operations[term->expr->op].arity; operand++)
+            wanted[term->operands[operand]] |=
+                wanted[n] && (outcome == UNSURE || operand == (outcome ? 1 : 2));
+        if (outcome == UNSURE || guessed[at])
+            continue;
+        guessed[at] = expr_constant(pool, outcome);
+        const expr_t *holds = outcome ? test : expr_apply(pool, OP_NOT, false, test, NULL, NULL);
+        guard = guard ? expr_apply(pool, OP_AND, false, guard, holds, NULL) : holds;
+    }
+    walk_rebuild(pool, &walk, guessed);
+    pass_t result = {.order = pass->order, .box = pass->box, .guard = guard};
+    for (int n = 0; n < pass->stores.count; n++)
+        pass_add_store(arena, &result, pass->stores.items[n].field, guessed[walk.roots.items[n]]);
+    arena_free(&scratch);
+    return result;
+}
+
+/* ---- Guards ---- */
+
+/* A read past the grid may rely on a rule that has already been applied, or on a region's test. */
+static bool pays_to_derive(expr_pool_t *pool, const pass_t *core)
+{
+    arena_t scratch = {0};
+    walk_t walk = walk_make(&scratch, pool, &core->guard, 1);
+    int cost = 0;
+    bool inside = true;
+    FOR_EACH (term, walk.terms) {
+        const expr_t *expr = term->expr;
+        cost += operations[expr->op].cost;
+        for (int axis = 0; axis < AXIS_COUNT && expr->op == OP_READ; axis++)
+            inside &= pool->grid->periodic[axis] ||
+                      range_covers(range_make(0, pool->grid->size[axis], 1),
+                                   range_shift(core->box.along[axis], expr->offset[axis]));
+    }
+    arena_free(&scratch);
+    return inside && cost >= WORTH_A_FLAG;
+}
+
+bool guess_derive_guard(graph_t *graph, pass_t *core, const statement_t *user)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    if (!core->guard || !pays_to_derive(pool, core))
+        return false;
+    statement_list_t *prepare = graph->guesser->prepare;
+    field_t flag = {.name = arena_format(graph->arena, "usual%d", prepare->count + 1),
+                    .type = SUNDOG_I32,
+                    .axes = core->guard->axes};
+    int field = graph->fields.count;
+    LIST_PUSH(graph->arena, graph->fields, flag);
+    LIST_PUSH(graph->arena, *prepare,
+              {.kind = STATEMENT_ASSIGN,
+               .at = user->at,
+               .stage = user->stage,
+               .target = field,
+               .region = region_project(core->box, flag.axes),
+               .value = core->guard});
+    core->guard = expr_apply(pool, OP_NOT_EQUAL, false, expr_read(pool, field, &flag),
+                             expr_constant(pool, 0), NULL);
+    return true;
+}

@@ -1,0 +1,389 @@
+#include "halo/host_arrays.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "halo/aliasing.h"
+
+enum { WIDEST_HALO = 1 << 20 };
+
+/* Among the arrays that have one; INT_MAX if none has. */
+static int narrowest_halo(const sundog_host_array *arrays, int count)
+{
+    int narrowest = INT_MAX;
+    for (int n = 0; n < count; n++) {
+        for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+            int width = max_int(arrays[n].before[axis], arrays[n].after[axis]);
+            narrowest = width > 0 ? min_int(narrowest, width) : narrowest;
+        }
+    }
+    return narrowest;
+}
+
+bool wrapped_prepare(plan_t *plan, const program_t *program, const sundog_host_array *arrays,
+                     int count, int blocks[2])
+{
+    if (!count)
+        return true;
+    if (count < 0 || !arrays)
+        return fail_call("`arrays` is %s", arrays ? "given a negative count" : "NULL");
+    if (program->grid.topology)
+        return fail_call("arrays cannot be wrapped on a mesh, whose elements Sundog renumbers; use "
+                         "sundog_run_set_field and sundog_run_get_field");
+    for (int n = 0; n < count; n++)
+        if (!arrays[n].field)
+            return fail_call("array number %d needs the name of a field", n);
+    if ((blocks[AXIS_I] || blocks[AXIS_J]) &&
+        (min_int(blocks[AXIS_I], blocks[AXIS_J]) < 1 ||
+         (int64_t)blocks[AXIS_I] * blocks[AXIS_J] > MOST_BLOCKS_PER_RANK))
+        return fail_call("a rank can have between 1 and %d blocks", MOST_BLOCKS_PER_RANK);
+    blocks[AXIS_I] = blocks[AXIS_J] = 1;
+    plan->target.wraps = true;
+    plan->target.host_halo = narrowest_halo(arrays, count);
+
+    /* Threads that compute for their neighbours in a warp load past the ends of rows. */
+    plan->target.no_warps = true;
+    return true;
+}
+
+/* ---- Descriptions ---- */
+
+static int extent(const wrapped_t *wrapped, int axis)
+{
+    return wrapped->array.before[axis] + range_count(wrapped->points.along[axis]) +
+           wrapped->array.after[axis];
+}
+
+static bool check_halo(wrapped_t *wrapped, const field_t *field, int axis)
+{
+    int before = wrapped->array.before[axis], after = wrapped->array.after[axis];
+    if (min_int(before, after) < 0 || max_int(before, after) > WIDEST_HALO)
+        return fail_call("the array of '%s' would have a halo of %d and %d points along %c",
+                         field->name, before, after, axis_letter(axis));
+    if (axes_have(field->axes, axis))
+        return true;
+    wrapped->array.before[axis] = wrapped->array.after[axis] = 0;
+    return wrapped->array.size[axis] <= 1 || (wrapped->array.nproma && axis != AXIS_K) ||
+           fail_call("the array of '%s' has %d points along %c, but the field has no such axis",
+                     field->name, wrapped->array.size[axis], axis_letter(axis));
+}
+
+static bool fill_sizes(wrapped_t *wrapped, const char *name, int rank)
+{
+    sundog_host_array *array = &wrapped->array;
+    int wanted[] = {extent(wrapped, AXIS_I), extent(wrapped, AXIS_J), extent(wrapped, AXIS_K)};
+    if (array->nproma) {
+        int64_t plane = (int64_t)wanted[AXIS_I] * wanted[AXIS_J];
+        int64_t blocks = (plane + array->nproma - 1) / array->nproma;
+        if (blocks > (array->size[AXIS_J] && rank != ANY_RANK ? array->size[AXIS_J] : INT_MAX))
+            return fail_call("the array of '%s' has %d blocks of %d on rank %d, too few for %d x "
+                             "%d points",
+                             name, array->size[AXIS_J], array->nproma, rank, wanted[AXIS_I],
+                             wanted[AXIS_J]);
+        wanted[AXIS_I] = array->nproma;
+        wanted[AXIS_J] = max_int(array->size[AXIS_J], (int)blocks);
+    }
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        if (array->size[axis] && array->size[axis] != wanted[axis] && rank != ANY_RANK)
+            return fail_call("the array of '%s' has %d points along %c on rank %d, where %d are "
+                             "expected: the rank's %d, with a halo of %d before and %d after",
+                             name, array->size[axis], axis_letter(axis), rank, wanted[axis],
+                             range_count(wrapped->points.along[axis]), array->before[axis],
+                             array->after[axis]);
+        array->size[axis] = wanted[axis];
+    }
+    return true;
+}
+
+static void fill_shape(wrapped_t *wrapped, axes_t axes)
+{
+    sundog_host_array *array = &wrapped->array;
+    if (!array->stride[AXIS_I] && !array->stride[AXIS_J] && !array->stride[AXIS_K]) {
+        int second = array->nproma ? AXIS_K : AXIS_J, third = AXIS_J + AXIS_K - second;
+        array->stride[AXIS_I] = 1;
+        array->stride[second] = array->size[AXIS_I];
+        array->stride[third] = array->stride[second] * array->size[second];
+    }
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        if (array->size[axis] == 1)
+            array->stride[axis] = 1;
+        wrapped->shape.stride[axis] = axes_have(axes, axis) ? array->stride[axis] : 0;
+    }
+}
+
+static bool check_memory(const plan_t *plan, wrapped_t *wrapped, const char *name, int rank)
+{
+    const sundog_host_array *array = &wrapped->array;
+    lattice_t own, other;
+    bool apart = lattice_make(&own, array);
+
+    /* A plan's share may be larger than the one that the strides are for. */
+    if (!apart && rank != ANY_RANK)
+        return fail_call("the strides of the array of '%s' make its elements overlap", name);
+    wrapped->shape.elements =
+        (int64_t)array->size[AXIS_I] * array->size[AXIS_J] * array->size[AXIS_K];
+    if (!apart)
+        return true;
+    wrapped->shape.elements = (own.end - own.begin) / own.element;
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        wrapped->shape.origin += array->before[axis] * wrapped->shape.stride[axis];
+    if (rank == ANY_RANK)
+        return true;
+    if (!array->data || (uintptr_t)array->data % (uintptr_t)own.element)
+        return fail_call("the data of '%s' is %s on rank %d", name,
+                         array->data ? "not aligned for its type" : "NULL", rank);
+    FOR_EACH (earlier, plan->wrapping->arrays) {
+        if (region_is_empty(earlier->points) || !lattice_make(&other, &earlier->array))
+            continue;
+        if (lattices_overlap(&own, &other))
+            return fail_call("the arrays of '%s' and '%s' overlap in memory on rank %d",
+                             earlier->array.field, name, rank);
+
+        /* StarPU moves all that lies between the ends of an array. */
+        if (array->on_gpu && lattices_interleave(&own, &other))
+            earlier->copied = wrapped->copied = "it is interleaved with another array";
+    }
+    return true;
+}
+
+static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
+{
+    const program_t *program = plan->graph->program;
+    wrapped_t wrapped = {.array = *array, .field = program_find_field(program, array->field)};
+    if (wrapped.field < 0)
+        return false;
+    const field_t *field = &program->fields.items[wrapped.field];
+    const char *name = wrapped.array.field = field->name;
+    FOR_EACH (earlier, plan->wrapping->arrays)
+        if (earlier->field == wrapped.field)
+            return fail_call("the field '%s' is given two arrays", name);
+    if (rank == ANY_RANK)
+        wrapped.array.type = field->type;
+    if (wrapped.array.type != field->type)
+        return fail_call("the field '%s' is %s, and its array is %s", name, type_name(field->type),
+                         (unsigned)array->type > SUNDOG_I32 ? "not" : type_name(array->type));
+    if (array->nproma < 0 || (array->nproma && !axes_have(field->axes, AXIS_I)))
+        return fail_call("the array of '%s' cannot have blocks of %d points", name, array->nproma);
+
+    int last = layout_rank_count(&plan->layout) - 1; /* whose share is among the largest */
+    box_t share = layout_rank_box(&plan->layout, rank == ANY_RANK ? last : rank);
+    wrapped.points = layout_part(share, field->axes, false);
+    if (!region_is_empty(wrapped.points)) {
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
+            if (!check_halo(&wrapped, field, axis))
+                return false;
+        if (!fill_sizes(&wrapped, name, rank))
+            return false;
+        fill_shape(&wrapped, field->axes);
+        if (!check_memory(plan, &wrapped, name, rank))
+            return false;
+    }
+    LIST_PUSH(&plan->arena, plan->wrapping->arrays, wrapped);
+    return true;
+}
+
+/* ---- What the program does with the buffers ---- */
+
+static void find_kin(plan_t *plan)
+{
+    const graph_t *graph = plan->graph;
+    int *kin = plan->wrapping->kin = ARENA_NEW(&plan->arena, int, graph->slots.count);
+    plan->wrapping->swapped = ARENA_NEW(&plan->arena, bool, graph->slots.count);
+    for (int slot = 0; slot < graph->slots.count; slot++)
+        kin[slot] = slot;
+    FOR_EACH (node, graph->nodes) {
+        if ((*node)->kind != NODE_SWAP)
+            continue;
+        const int *fields = (*node)->accesses.writes.items;
+        int a = graph->slot_of[fields[0]], b = graph->slot_of[fields[1]];
+        plan->wrapping->swapped[a] = plan->wrapping->swapped[b] = true;
+        int kept = min_int(kin[a], kin[b]), dropped = max_int(kin[a], kin[b]);
+        for (int slot = 0; slot < graph->slots.count; slot++)
+            kin[slot] = kin[slot] == dropped ? kept : kin[slot];
+    }
+}
+
+static int kin_of(const plan_t *plan, int field)
+{
+    int slot = plan->graph->slot_of[field];
+    return slot < 0 ? -1 : plan->wrapping->kin[slot];
+}
+
+/* All the loads from some buffers, also those whose values are never used. */
+typedef struct loads {
+    int depth[2][2];   /* along i and j, on each side */
+    range_t points[2]; /* which may lie past the grid's edges */
+} loads_t;
+
+static void add_load(loads_t *loads, box_t from, const int offset[AXIS_COUNT])
+{
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        int *depth = &loads->depth[axis][offset[axis] > 0];
+        *depth = max_int(*depth, offset[axis] > 0 ? offset[axis] : -offset[axis]);
+        loads->points[axis] =
+            range_hull(loads->points[axis], range_shift(from.along[axis], offset[axis]));
+    }
+}
+
+static loads_t *find_loads(arena_t *arena, const plan_t *plan)
+{
+    const graph_t *graph = plan->graph;
+    loads_t *loads = ARENA_NEW(arena, loads_t, graph->slots.count);
+    for (int slot = 0; slot < graph->slots.count; slot++)
+        loads[slot].points[AXIS_I] = loads[slot].points[AXIS_J] = range_make(0, 0, 1);
+    FOR_EACH (node, graph->nodes) {
+        FOR_EACH (reach, (*node)->reaches)
+            if (kin_of(plan, reach->field) >= 0)
+                add_load(&loads[kin_of(plan, reach->field)], reach->box, reach->offset);
+        FOR_EACH (pass, (*node)->kernel.passes) {
+            walk_t walk = stores_walk(arena, &graph->program->pool, &pass->stores);
+            FOR_EACH (term, walk.terms)
+                if (term->expr->op == OP_READ && kin_of(plan, term->expr->symbol) >= 0)
+                    add_load(&loads[kin_of(plan, term->expr->symbol)], (*node)->kernel.box,
+                             term->expr->offset);
+        }
+    }
+    return loads;
+}
+
+/* ---- In place, or copied ---- */
+
+static const char *narrow_halo(plan_t *plan, const wrapped_t *wrapped, const loads_t *loads,
+                               int rank)
+{
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        range_t own = wrapped->points.along[axis], loaded = loads->points[axis];
+        const int has[] = {wrapped->array.before[axis], wrapped->array.after[axis]};
+        const int beyond[] = {own.begin - loaded.begin, loaded.end - own.end};
+        for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
+            int needs = loads->depth[axis][side];
+            if (rank != ANY_RANK || plan->layout.ranks[axis] == 1)
+                needs = min_int(needs, beyond[side]);
+            if (has[side] < needs)
+                return arena_format(
+                    &plan->arena, "its halo towards %s %c is %d wide, and the kernels read %d",
+                    side == SIDE_LOW ? "lower" : "higher", axis_letter(axis), has[side], needs);
+        }
+    }
+    return NULL;
+}
+
+static bool same_shape(const wrapped_t *a, const wrapped_t *b)
+{
+    return memcmp(a->shape.stride, b->shape.stride, sizeof(a->shape.stride)) == 0 &&
+           a->shape.origin == b->shape.origin && a->shape.elements == b->shape.elements;
+}
+
+static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const loads_t *loads,
+                              int rank)
+{
+    const sundog_host_array *array = &wrapped->array;
+    const int64_t *stride = wrapped->shape.stride;
+    if (array->nproma)
+        return arena_format(&plan->arena, "its points lie in blocks of %d", array->nproma);
+    if (stride[AXIS_I] < 0 || stride[AXIS_J] < 0 || stride[AXIS_K] < 0)
+        return "an index runs backwards through it";
+    if (stride[AXIS_I] > 1)
+        return "its points along i are not neighbours in memory";
+    if (plan->target.gpu && !array->on_gpu)
+        return "it is in main memory, and the run is on a GPU";
+    if (array->on_gpu && wrapped->shape.elements > UINT32_MAX)
+        return "it has more elements than StarPU can count";
+    const wrapped_t *first = wrapped_kin(plan, plan->graph->slot_of[wrapped->field]);
+    if (first && first < wrapped && !same_shape(first, wrapped))
+        return arena_format(&plan->arena, "it is swapped with %s, which has another shape",
+                            first->array.field);
+    return narrow_halo(plan, wrapped, &loads[kin_of(plan, wrapped->field)], rank);
+}
+
+static int find_crowding(const wrapping_t *wrapping)
+{
+    int most = 0;
+    FOR_EACH (first, wrapping->arrays) {
+        int count = 0;
+        FOR_EACH (other, wrapping->arrays)
+            count += wrapped_in_place(other) &&
+                     same_cache_set((intptr_t)other->array.data - (intptr_t)first->array.data);
+        most = max_int(most, count);
+    }
+    return most;
+}
+
+/* Kernels that are compiled ahead of time have their tapes for a cache with few ways. */
+static void describe_cache(target_t *target, int crowding)
+{
+    enum { MANY_WAYS = 12 };
+    bool many_ways = sysconf(_SC_LEVEL1_DCACHE_ASSOC) >= MANY_WAYS;
+    if (target->ahead) {
+        target->crowding = !many_ways && crowding >= CROWD ? ALL_CROWDED : 0;
+    } else {
+        target->crowding = crowding;
+        target->many_ways = many_ways;
+    }
+}
+
+const wrapped_t *wrapped_kin(const plan_t *plan, int slot)
+{
+    if (!plan->wrapping || slot < 0)
+        return NULL;
+    FOR_EACH (wrapped, plan->wrapping->arrays)
+        if (wrapped_in_place(wrapped) && kin_of(plan, wrapped->field) == plan->wrapping->kin[slot])
+            return wrapped;
+    return NULL;
+}
+
+bool wrapped_plan(plan_t *plan, const sundog_host_array *arrays, int count, int rank)
+{
+    const graph_t *graph = plan->graph;
+    if (!count)
+        return true;
+    plan->wrapping = ARENA_NEW(&plan->arena, wrapping_t, 1);
+    for (int n = 0; n < count; n++)
+        if (!add_array(plan, &arrays[n], rank))
+            return false;
+    find_kin(plan);
+    arena_t scratch = {0};
+    const loads_t *loads = find_loads(&scratch, plan);
+    FOR_EACH (wrapped, plan->wrapping->arrays)
+        if (wrapped_in_place(wrapped))
+            wrapped->copied = why_copied(plan, wrapped, loads, rank);
+    arena_free(&scratch);
+    describe_cache(&plan->target, find_crowding(plan->wrapping));
+
+    const array_shape_t **shapes =
+        ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);
+    for (int field = 0; field < graph->fields.count; field++) {
+        const wrapped_t *kin = wrapped_kin(plan, graph->slot_of[field]);
+        shapes[field] = kin ? &kin->shape : NULL;
+    }
+    plan->storage.of_host = shapes;
+    return true;
+}
+
+double wrapped_bytes(const plan_t *plan)
+{
+    double bytes = 0;
+    for (int n = 0; plan->wrapping && n < plan->wrapping->arrays.count; n++)
+        if (wrapped_in_place(&plan->wrapping->arrays.items[n]))
+            bytes += (double)plan_array_bytes(plan, plan->wrapping->arrays.items[n].field);
+    return bytes;
+}
+
+json_t *wrapped_describe(const plan_t *plan)
+{
+    json_t *list = json_array();
+    FOR_EACH (wrapped, plan->wrapping->arrays) {
+        bool swapped = plan->wrapping->swapped[plan->graph->slot_of[wrapped->field]];
+        json_t *use =
+            wrapped->copied
+                ? json_sprintf("copied at each release and acquire, as %s", wrapped->copied)
+            : swapped ? json_string("in place; copied back at an acquire if a swap, or a shift of "
+                                    "itself, has left it in another array")
+                      : json_string("in place, never copied");
+        json_array_append_new(list,
+                              json_pack("{ss sb sb so}", "field", wrapped->array.field, "converted",
+                                        wrapped->copied != NULL, "swapped", swapped, "use", use));
+    }
+    return list;
+}

@@ -1,9 +1,0 @@
-/* Which worker should have which block, given the time that each block takes. */
-#ifndef SUNDOG_HALO_LOADS_H
-#define SUNDOG_HALO_LOADS_H
-
-/* Moves blocks away from the busiest workers, and returns how many moves it made. `homes` has each
- * block's worker, from 0. A block that moves loses its caches, so small gains are left alone. */
-int loads_level(const double *loads, int *homes, int block_count, int worker_count);
-
-#endif

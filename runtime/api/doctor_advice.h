@@ -1,0 +1,36 @@
+/* What `sundog doctor` finds on a rank, and what follows from it. The advice is a pure function of
+ * the findings, so it can be tested for machines that are not at hand. */
+#ifndef SUNDOG_RUNTIME_API_DOCTOR_ADVICE_H
+#define SUNDOG_RUNTIME_API_DOCTOR_ADVICE_H
+
+#include <stdbool.h>
+
+#include "support/text.h"
+
+/* It has no pointers, so that it can be sent to rank 0. */
+typedef struct checkup {
+    char host[64];
+    char binding[96]; /* the processors that the launcher gave the rank */
+    char cores[96];   /* those of its workers; "" if they are unbound */
+    char gpus[256];   /* those that it uses */
+    int workers;
+    double bandwidth;     /* of memory, for all workers that would run stages; 0 if unknown */
+    int launched;         /* ranks, by the launcher's account; 0 without one */
+    bool crowded;         /* its node has more workers than processors for them */
+    char idle_cores[256]; /* the placement's warning */
+    int cuda_gpus;        /* that it sees */
+    char no_cuda[128];    /* why it sees none */
+    bool has_nvidia_card; /* by the kernel's account */
+    bool on_cuda;
+    int gpu_sharers;
+    bool mpi_reads_gpus, has_fxt;
+    char compiler[160];
+    char no_kernels[512]; /* why kernels for the CPU cannot be made, or "" */
+    char cache[256];
+    bool cache_lasts;
+} checkup_t;
+
+/* Adds a table of the ranks, and what to change. False if a rank cannot run programs. */
+bool checkup_report(const checkup_t *ranks, int count, text_t *text);
+
+#endif

@@ -1,0 +1,143 @@
+/* The public functions on a program's mesh. */
+#include <string.h>
+#include <xxhash.h>
+
+#include "runtime/api/api.h"
+#include "runtime/io/mesh_read.h"
+
+/* An empty mesh in the program's arena; or NULL if the program cannot take one. */
+static mesh_t *begin_mesh(sundog_program *program)
+{
+    program_t *checked = &program->checked;
+    if (program->state != PROGRAM_OPEN || checked->mesh) {
+        fail_call("a program is given one mesh, before it is loaded");
+        return NULL;
+    }
+    checked->warnings = (text_t){.arena = &checked->arena};
+    return ARENA_NEW(&checked->arena, mesh_t, 1);
+}
+
+sundog_status sundog_program_read_mesh(sundog_program *program, const char *path)
+{
+    mesh_t *mesh = GIVEN(program) && GIVEN(path) ? begin_mesh(program) : NULL;
+    if (!mesh || !mesh_read(&program->checked.arena, path, mesh, &program->checked.warnings))
+        return status_of(false);
+    program->checked.mesh = mesh;
+    return SUNDOG_OK;
+}
+
+/* ---- A host's tables ---- */
+
+/* MPAS marks a missing neighbour with one more than the last number. */
+static int to_index(const sundog_mesh *given, element_kind_t to, int entry)
+{
+    bool past_the_last = given->first_index == 1 && entry == given->count[to] + 1;
+    return entry < given->first_index || past_the_last ? NO_NEIGHBOUR : entry - given->first_index;
+}
+
+static bool copy_table(arena_t *arena, const sundog_mesh *given, element_kind_t from,
+                       element_kind_t to, table_t *table)
+{
+    const sundog_table *source = &given->tables[from][to];
+    size_t count = (size_t)given->count[from], width = (size_t)source->width;
+    if (!source->entries)
+        return true;
+    if (source->width < 1 || source->width > MOST_SLOTS_STORED)
+        return fail_call("the mesh's table %s -> %s has a width of %d; it may be 1 to %d",
+                         kind_singular(from), kind_singular(to), source->width, MOST_SLOTS_STORED);
+    *table = (table_t){.width = source->width, .entries = ARENA_NEW(arena, int, count *width)};
+    for (size_t element = 0; element < count; element++)
+        for (size_t slot = 0; slot < width; slot++) {
+            size_t place = given->slots_first ? slot * count + element : element * width + slot;
+            table->entries[element * width + slot] = to_index(given, to, source->entries[place]);
+        }
+    return true;
+}
+
+static void *copy_array(arena_t *arena, const void *items, size_t bytes, uint64_t *digest)
+{
+    if (!items)
+        return NULL;
+    *digest = XXH3_64bits_withSeed(items, bytes, *digest);
+    return arena_copy(arena, items, bytes);
+}
+
+static bool check_description(const sundog_mesh *given)
+{
+    if (given->first_index != 0 && given->first_index != 1)
+        return fail_call("a mesh's first_index is 0 or 1, not %d", given->first_index);
+    for (element_kind_t kind = 0; kind < LOCATION_COUNT; kind++) {
+        bool needed = kind != EDGES || given->tables[EDGES][VERTICES].entries;
+        if (given->count[kind] < needed || given->count[kind] > MOST_ELEMENTS)
+            return fail_call("the mesh has %d %s; it may have 1 to %d", given->count[kind],
+                             kind_plural(kind), MOST_ELEMENTS);
+        if (given->count[kind] && !needed)
+            return fail_call("the mesh counts its edges, but has no table of their vertices; with "
+                             "a count of 0, Sundog numbers them");
+        if (!given->longitude[kind] != !given->latitude[kind])
+            return fail_call("the mesh's %s have only one of longitude and latitude",
+                             kind_plural(kind));
+    }
+    return true;
+}
+
+/* The digest is for ranks to compare what the mesh's own fingerprint leaves out. */
+static bool copy_mesh(arena_t *arena, const sundog_mesh *given, mesh_t *mesh, uint64_t *digest)
+{
+    *mesh = (mesh_t){.name = "from the host", .planar = given->planar};
+    for (element_kind_t from = 0; from < LOCATION_COUNT; from++) {
+        mesh->count[from] = given->count[from];
+        size_t bytes = (size_t)given->count[from] * sizeof(double);
+        mesh->longitude[from] = copy_array(arena, given->longitude[from], bytes, digest);
+        mesh->latitude[from] = copy_array(arena, given->latitude[from], bytes, digest);
+        for (element_kind_t to = 0; to < LOCATION_COUNT; to++)
+            if (!copy_table(arena, given, from, to, &mesh->tables[from][to]))
+                return false;
+    }
+    mesh->cell_ranks =
+        copy_array(arena, given->cell_ranks, (size_t)mesh->count[CELLS] * sizeof(int), digest);
+    return true;
+}
+
+sundog_status sundog_program_set_mesh(sundog_program *program, const sundog_mesh *mesh)
+{
+    mesh_t *own = GIVEN(program) && GIVEN(mesh) ? begin_mesh(program) : NULL;
+    uint64_t digest = 0;
+    if (!own || !check_description(mesh) ||
+        !copy_mesh(&program->checked.arena, mesh, own, &digest) ||
+        !mesh_complete(&program->checked.arena, own, &program->checked.warnings))
+        return status_of(false);
+    program->checked.mesh = own;
+    program->checked.fingerprint ^= digest;
+    return SUNDOG_OK;
+}
+
+/* ---- Queries ---- */
+
+bool sundog_program_mesh(const sundog_program *program, sundog_mesh *mesh)
+{
+    const mesh_t *own = program ? program->checked.mesh : NULL;
+    if (!own || !mesh)
+        return own;
+    *mesh = (sundog_mesh){.cell_ranks = own->cell_ranks, .planar = own->planar};
+    for (element_kind_t from = 0; from < LOCATION_COUNT; from++) {
+        mesh->count[from] = own->count[from];
+        mesh->longitude[from] = own->longitude[from];
+        mesh->latitude[from] = own->latitude[from];
+        for (element_kind_t to = 0; to < LOCATION_COUNT; to++)
+            mesh->tables[from][to] =
+                (sundog_table){own->tables[from][to].entries, own->tables[from][to].width};
+    }
+    return true;
+}
+
+int sundog_program_field_location(const sundog_program *program, const char *field)
+{
+    if (!program || !field || program->state != PROGRAM_LOADED)
+        return -1;
+    FOR_EACH (own, program->checked.fields)
+        if (!own->temporary && (strcmp(own->name, field) == 0 ||
+                                (own->family && strcmp(own->family->name, field) == 0)))
+            return axes_location(own->axes);
+    return -1;
+}

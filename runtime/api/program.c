@@ -1,0 +1,178 @@
+/* The public functions on programs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "explain/plan_json.h"
+#include "halo/host_arrays.h"
+#include "runtime/api/api.h"
+#include "runtime/io/files.h"
+#include "runtime/io/mesh_fields.h"
+#include "runtime/jit/aot.h"
+#include "stencils/debug/nan_check.h"
+#include "stencils/language/load.h"
+
+const char *sundog_error_message(void)
+{
+    return failure_last()->message;
+}
+
+sundog_status sundog_program_create(sundog_program **program)
+{
+    if (!GIVEN(program))
+        return SUNDOG_WRONG_CALL;
+    *program = calloc(1, sizeof(**program));
+    return status_of(*program || fail("there is no memory for a program"));
+}
+
+void sundog_program_destroy(sundog_program *program)
+{
+    if (!program || program->runs-- > 0)
+        return;
+    arena_free(&program->checked.arena);
+    free(program);
+}
+
+static bool is_open(const sundog_program *program)
+{
+    return program->state == PROGRAM_OPEN ||
+           fail_call("a program is loaded only once, after it has its settings and stages");
+}
+
+bool program_is_loaded(const sundog_program *program)
+{
+    return program->state == PROGRAM_LOADED || fail_call("the program has not been loaded");
+}
+
+sundog_status sundog_program_set(sundog_program *program, const char *name, double value)
+{
+    if (!GIVEN(program) || !GIVEN(name) || !is_open(program))
+        return SUNDOG_WRONG_CALL;
+    arena_t *arena = &program->checked.arena;
+    LIST_PUSH(arena, program->checked.settings, {arena_format(arena, "%s", name), value});
+    return SUNDOG_OK;
+}
+
+sundog_status sundog_program_set_from_file(sundog_program *program, const char *name,
+                                           const char *path, const char *dimension)
+{
+    size_t length = 0;
+    if (!GIVEN(path) || !GIVEN(dimension) || !files_dimension_length(path, dimension, &length))
+        return status_of(false);
+    return sundog_program_set(program, name, (double)length);
+}
+
+sundog_status sundog_program_add_stage(sundog_program *program, const sundog_stage *stage)
+{
+    return status_of(GIVEN(program) && GIVEN(stage) && is_open(program) &&
+                     program_add_stage(&program->checked, stage));
+}
+
+sundog_status sundog_program_stop_at_nan(sundog_program *program)
+{
+    if (!GIVEN(program) || !is_open(program))
+        return SUNDOG_WRONG_CALL;
+    program->checked.watch = ARENA_NEW(&program->checked.arena, watch_t, 1);
+    return SUNDOG_OK;
+}
+
+static bool load(sundog_program *program, const char *path, const char *text)
+{
+    PLAIN_ARITHMETIC;
+    if (!is_open(program))
+        return false;
+    program->state =
+        program_check(&program->checked, path, text) && mesh_start_fields(NULL, &program->checked)
+            ? PROGRAM_LOADED
+            : PROGRAM_REFUSED;
+    return program->state == PROGRAM_LOADED;
+}
+
+sundog_status sundog_program_load(sundog_program *program, const char *path)
+{
+    return status_of(GIVEN(program) && GIVEN(path) && load(program, path, NULL));
+}
+
+sundog_status sundog_program_load_text(sundog_program *program, const char *name, const char *text)
+{
+    return status_of(GIVEN(program) && GIVEN(name) && GIVEN(text) && load(program, name, text));
+}
+
+/* Queries take a program that is not loaded for an empty one. */
+static const program_t *queried(const sundog_program *program)
+{
+    static const program_t empty;
+    return program && program->state == PROGRAM_LOADED ? &program->checked : &empty;
+}
+
+const char *sundog_program_warnings(const sundog_program *program)
+{
+    return text_string(&queried(program)->warnings);
+}
+
+int sundog_program_field_count(const sundog_program *program)
+{
+    int count = 0;
+    FOR_EACH (field, queried(program)->fields)
+        count += !field->temporary;
+    return count;
+}
+
+const char *sundog_program_field_name(const sundog_program *program, int field)
+{
+    FOR_EACH (declared, queried(program)->fields)
+        if (!declared->temporary && field-- == 0)
+            return declared->name;
+    return NULL;
+}
+
+sundog_status sundog_program_field_shape(const sundog_program *program, const char *field,
+                                         int shape[3])
+{
+    if (!GIVEN(program) || !GIVEN(field) || !GIVEN(shape) || !program_is_loaded(program))
+        return SUNDOG_WRONG_CALL;
+    const program_t *checked = &program->checked;
+    int number = program_find_field(checked, field);
+    for (int axis = 0; axis < AXIS_COUNT && number >= 0; axis++)
+        shape[axis] =
+            region_whole(&checked->grid, checked->fields.items[number].axes).along[axis].end;
+    return status_of(number >= 0);
+}
+
+int sundog_program_report_count(const sundog_program *program)
+{
+    return queried(program)->reports.count;
+}
+
+const char *sundog_program_report_name(const sundog_program *program, int report)
+{
+    bool exists = report >= 0 && report < sundog_program_report_count(program);
+    return exists ? program->checked.reports.items[report].name : NULL;
+}
+
+sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_options *options,
+                                  char **text)
+{
+    PLAIN_ARITHMETIC;
+    if (!GIVEN(program) || !GIVEN(text) || !program_is_loaded(program))
+        return SUNDOG_WRONG_CALL;
+    sundog_plan_options chosen = options ? *options : (sundog_plan_options){0};
+    *text = NULL;
+    if ((unsigned)chosen.format > SUNDOG_JSON)
+        return status_of(fail_call("there is no format number %d", (int)chosen.format));
+
+    plan_t plan = {.target = {.gpu = chosen.gpu, .steps_per_pass = chosen.steps_per_pass}};
+    const speeds_t speeds = {chosen.memory_bandwidth, chosen.link_bandwidth, chosen.latency};
+    text_t description = {.arena = &plan.arena};
+    if (wrapped_prepare(&plan, &program->checked, chosen.arrays, chosen.array_count,
+                        chosen.blocks) &&
+        ahead_prepare(&plan, &program->checked) &&
+        plan_make(&plan, &program->checked, chosen.ranks ? chosen.ranks : 1, chosen.blocks, 1) &&
+        wrapped_plan(&plan, chosen.arrays, chosen.array_count, ANY_RANK) &&
+        plan_describe(&plan, speeds, chosen.format, &description)) {
+        *text = strdup(text_string(&description));
+        if (!*text)
+            fail("there is no memory for the plan's text");
+    }
+    arena_free(&plan.arena);
+    return status_of(*text);
+}

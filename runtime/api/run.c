@@ -1,0 +1,269 @@
+/* The public functions that create runs, advance them, and reach their scalars. */
+#include "runtime/api/run.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "runtime/io/mesh_fields.h"
+#include "runtime/reference.h"
+#include "runtime/tasks/engine/hybrid.h"
+#include "stencils/debug/nan_check.h"
+
+enum { WATCHED_STEPS = 16 }; /* between two looks at whether a NaN has been found */
+
+static bool go_together(const program_t *program, const sundog_run_options *options)
+{
+    if (options->reference && (options->array_count || options->check_stages))
+        return fail_call("the reference interpreter takes no host's arrays, and checks no stages");
+    if (options->check_stages && program->grid.topology)
+        return fail_call("stages cannot be checked on a mesh");
+    return !options->tune || !program->kernel_folder ||
+           fail_call("kernels that are compiled ahead of time cannot be tuned");
+}
+
+static bool create(sundog_context *context, sundog_program *program, sundog_run_options options,
+                   sundog_run *run)
+{
+    PLAIN_ARITHMETIC;
+    if (!context_all_same(context, program->checked.fingerprint))
+        return fail_call("the ranks have different programs, settings or stages");
+    const int choices[] = {options.blocks[AXIS_I], options.blocks[AXIS_J], options.reference,
+                           options.steps_per_pass, options.fast_math,      options.tune,
+                           options.check_stages};
+    if (!context_all_same(context, XXH3_64bits(choices, sizeof(choices))))
+        return fail_call("the ranks have different options for the run");
+    if (!context_agree(context, go_together(&program->checked, &options)))
+        return false;
+    *run = (sundog_run){.context = context, .owner = program, .program = &program->checked};
+    run->engine = options.reference ? reference_create(context, run->program)
+                                    : hybrid_create(context, run->program, &options);
+    if (!run->engine)
+        return false;
+    if (!context_agree(context, mesh_start_fields(run->engine, run->program))) {
+        run->engine->functions->destroy(run->engine);
+        return false;
+    }
+    run->doubts.arena = &run->arena;
+    run->all_warnings = ARENA_NEW(&run->arena, text_t, 1);
+    run->all_warnings->arena = &run->arena;
+    run->outputs =
+        (outputs_t){context, run->engine, run->program, &run->inputs, &run->doubts, -1, NULL};
+    return true;
+}
+
+sundog_status sundog_run_create(sundog_context *context, sundog_program *program,
+                                const sundog_run_options *options, sundog_run **run)
+{
+    if (run)
+        *run = NULL;
+    if (!GIVEN(context))
+        return SUNDOG_WRONG_CALL;
+    sundog_run *created = calloc(1, sizeof(*created));
+    bool ready = GIVEN(program) && GIVEN(run) && program_is_loaded(program) &&
+                 (created || fail("there is no memory for a run"));
+    if (!context_agree(context, ready) || !ready || !created ||
+        !create(context, program, options ? *options : (sundog_run_options){0}, created)) {
+        free(created);
+        return status_of(false);
+    }
+    context->run_count++;
+    program->runs++;
+    *run = created;
+    return SUNDOG_OK;
+}
+
+void sundog_run_destroy(sundog_run *run)
+{
+    if (!run)
+        return;
+    failure_t kept = *failure_last();
+    if (!run->failed)
+        series_flush(&run->series, false);
+    *failure_last() = kept;
+    series_close(&run->series);
+    outputs_close(&run->outputs);
+    run->engine->functions->destroy(run->engine);
+    inputs_free(&run->inputs);
+    arena_free(&run->arena);
+    arena_free(&run->series.arena);
+    run->context->run_count--;
+    sundog_program_destroy(run->owner);
+    free(run);
+}
+
+const char *sundog_run_description(const sundog_run *run)
+{
+    return run ? run->engine->description : "";
+}
+
+const char *sundog_run_warnings(const sundog_run *run)
+{
+    if (!run)
+        return "";
+    run->all_warnings->length = 0;
+    text_add(run->all_warnings, "%s%s", text_string(&run->doubts),
+             text_string(&run->engine->warnings));
+    return text_string(run->all_warnings);
+}
+
+int64_t sundog_run_progress(const sundog_run *run)
+{
+    return run ? run->engine->progress : 0;
+}
+
+/* ---- Work ---- */
+
+bool run_same_call(const sundog_run *run, const char *call, const char *name, const void *data,
+                   size_t size)
+{
+    uint64_t digest = name ? XXH3_64bits(name, strlen(name)) : 0;
+    return context_same_call(run->context, call, XXH3_64bits_withSeed(data, size, digest));
+}
+
+bool run_is_sound(const sundog_run *run)
+{
+    if (run->failed)
+        *failure_last() = run->failure;
+    return !run->failed;
+}
+
+bool run_has_its_fields(const sundog_run *run)
+{
+    return !run->engine->acquired ||
+           fail_call("the caller holds the array of '%s'; release it first", run->engine->acquired);
+}
+
+bool run_remember(sundog_run *run, bool succeeded)
+{
+    if (!succeeded) {
+        run->failed = true;
+        run->failure = *failure_last();
+    }
+    return succeeded;
+}
+
+bool run_submit(sundog_run *run, section_t section, int64_t step, int64_t count)
+{
+    PLAIN_ARITHMETIC;
+    return run_is_sound(run) &&
+           run_remember(run, series_submit(&run->series, run->engine, section, step, count));
+}
+
+/* The scalars are the same on all ranks, so they need not confer. */
+static bool found_no_nan(const sundog_run *run)
+{
+    const watch_t *watch = run->program->watch;
+    engine_t *engine = run->engine;
+    return !watch ||
+           watch_report(run->program, engine->functions->get_scalar(engine, watch->finding),
+                        engine->functions->get_scalar(engine, watch->step));
+}
+
+bool run_finish_work(sundog_run *run)
+{
+    PLAIN_ARITHMETIC;
+    if (!run_is_sound(run))
+        return false;
+    bool waited = run->engine->functions->wait(run->engine);
+
+    /* Ranks that are in different calls have done the run no harm. */
+    if (!context_agree(run->context, waited))
+        return !failure_last()->wrong_call && run_remember(run, false);
+    return run_remember(run, series_flush(&run->series, false) && found_no_nan(run));
+}
+
+bool run_may_access(sundog_run *run, int field)
+{
+    return context_agree(run->context, field >= 0) && field >= 0 && run_has_its_fields(run) &&
+           run_finish_work(run);
+}
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Takes as many of the steps as there are before a file or the watch for NaNs has its turn. */
+static bool take_stretch(sundog_run *run, int64_t *steps)
+{
+    if (!inputs_steps_until_due(&run->inputs, run->steps) &&
+        !(run_finish_work(run) &&
+          context_agree(run->context, inputs_force(&run->inputs, run->engine, run->steps))))
+        return false;
+    bool watched = run->program->watch && run->program->sections[SECTION_STEP].count;
+    int64_t count = least(*steps, watched ? WATCHED_STEPS : MOST_STEPS);
+    count = least(count, 1 + inputs_steps_until_due(&run->inputs, run->steps + 1));
+    count = least(count, outputs_steps_until_due(&run->outputs, run->steps));
+    *steps -= count;
+    run->steps += count;
+    return run_submit(run, SECTION_STEP, run->steps - count + 1, count) &&
+           outputs_record(&run->outputs, run->steps) &&
+           (!watched || !*steps || run_finish_work(run));
+}
+
+static bool advance(sundog_run *run, int64_t steps)
+{
+    if (steps < 0 || steps > MOST_STEPS - run->steps)
+        return fail_call("cannot advance by %" PRId64 " steps: a run has between 0 and 2^53",
+                         steps);
+    if (!run_has_its_fields(run) || !inputs_cover(&run->inputs, run->steps + steps) ||
+        !series_open(&run->series, run->started ? run->steps : -1))
+        return false;
+    if (!run->started && !run_submit(run, SECTION_INIT, 0, 1))
+        return false;
+    run->started = true;
+    if (!steps)
+        return run_submit(run, SECTION_STEP, run->steps + 1, 0);
+    while (steps)
+        if (!take_stretch(run, &steps))
+            return false;
+    return true;
+}
+
+sundog_status sundog_run_advance(sundog_run *run, int64_t steps)
+{
+    return status_of(GIVEN(run) && context_same_call(run->context, __func__, (uint64_t)steps) &&
+                     advance(run, steps));
+}
+
+sundog_status sundog_run_wait(sundog_run *run)
+{
+    return status_of(GIVEN(run) && run_finish_work(run));
+}
+
+/* ---- Scalars ---- */
+
+sundog_status sundog_run_reports(sundog_run *run, double *values)
+{
+    if (!GIVEN(run) || !context_same_call(run->context, __func__, 0) || !run_has_its_fields(run) ||
+        !context_agree(run->context, !run->program->reports.count || GIVEN(values)) ||
+        !run_submit(run, SECTION_REPORT, run->steps, 1) || !run_finish_work(run))
+        return status_of(false);
+    FOR_EACH (report, run->program->reports)
+        *values++ = run->engine->functions->get_scalar(run->engine, report->scalar);
+    return SUNDOG_OK;
+}
+
+sundog_status sundog_run_get_scalar(sundog_run *run, const char *name, double *value)
+{
+    if (!GIVEN(run))
+        return SUNDOG_WRONG_CALL;
+    int scalar = GIVEN(name) && GIVEN(value) ? program_find_scalar(run->program, name) : -1;
+    if (!context_agree(run->context, scalar >= 0) || scalar < 0 || !run_finish_work(run))
+        return status_of(false);
+    *value = run->engine->functions->get_scalar(run->engine, scalar);
+    return SUNDOG_OK;
+}
+
+sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double value)
+{
+    if (!GIVEN(run) || !run_same_call(run, __func__, name, &value, sizeof(value)) || !GIVEN(name) ||
+        !run_is_sound(run))
+        return status_of(false);
+    int scalar = program_find_scalar(run->program, name);
+    if (scalar >= 0)
+        run->engine->functions->set_scalar(run->engine, scalar, value);
+    return status_of(scalar >= 0);
+}

@@ -1,0 +1,78 @@
+#include "runtime/api/weigh.h"
+
+#include "halo/decomposition.h"
+#include "halo/weights.h"
+
+static const double HEAVIEST = 1e200; /* so that no sum overflows */
+
+/* MPI does not promise that MPI_Allreduce rounds alike on all ranks. */
+static void add_up(double *numbers, int count, void *data)
+{
+    const sundog_context *context = data;
+    MPI_Reduce(context->rank ? numbers : MPI_IN_PLACE, context->rank ? NULL : numbers, count,
+               MPI_DOUBLE, MPI_SUM, 0, context->ranks);
+    MPI_Bcast(numbers, count, MPI_DOUBLE, 0, context->ranks);
+}
+
+/* Adds up the levels of this rank's columns. */
+static bool find_weights(arena_t *arena, engine_t *engine, int field, const char *name,
+                         weights_t *weights, double *total)
+{
+    box_t own = weights->box = engine->functions->share(engine, field, true), level = own;
+    level.along[AXIS_K] = range_make(0, 1, 1);
+    int64_t count = region_count(level), width = range_count(own.along[AXIS_I]);
+    double *sums = ARENA_NEW(arena, double, count), *values = ARENA_NEW(arena, double, count);
+    weights->values = sums;
+    for (int k = 0; count && k < own.along[AXIS_K].end; k++) {
+        level.along[AXIS_K] = range_make(k, k + 1, 1);
+        engine->functions->copy_out(engine, field, level, values);
+        for (int64_t n = 0; n < count; n++) {
+            if (!(values[n] >= 0 && values[n] <= HEAVIEST))
+                return fail(
+                    "weights must be numbers from 0 to %g, but '%s' is %g at i = %d, j = %d",
+                    HEAVIEST, name, values[n], own.along[AXIS_I].begin + (int)(n % width),
+                    own.along[AXIS_J].begin + (int)(n / width));
+            sums[n] += values[n];
+            *total += values[n];
+        }
+    }
+    return true;
+}
+
+static const shares_t *share_out(arena_t *arena, sundog_context *context, engine_t *engine,
+                                 const program_t *program, int field)
+{
+    const char *name = program->fields.items[field].name;
+    weights_t weights = {.add_up = add_up, .data = context};
+    double total = 0;
+    engine_want_field(engine, field);
+    if (!context_agree(context, find_weights(arena, engine, field, name, &weights, &total)))
+        return NULL;
+    add_up(&total, 1, context);
+    if (total > 0)
+        return weights_share_out(arena, &program->grid, context->rank_count, &weights);
+    fail("the weights in '%s' are all 0; set them in `init`, or read them from a file", name);
+    return NULL;
+}
+
+bool weigh_field(sundog_context *context, engine_t *engine, const program_t *program, int field,
+                 int begin[2], int end[2])
+{
+    const field_t *declared = &program->fields.items[field];
+    if (program->grid.topology)
+        return fail_call("weights can cut only a rectangular grid, and not a mesh");
+    if ((declared->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
+        return fail_call("'%s' cannot be the weights, as it lacks the axis i or j", declared->name);
+    arena_t arena = {0};
+    const shares_t *shares = share_out(&arena, context, engine, program, field);
+    layout_t layout;
+    bool found =
+        shares && layout_make_given(&layout, &program->grid, shares, (const int[]){1, 1}, 1);
+    box_t own = found ? layout_rank_box(&layout, context->rank) : region_nothing();
+    for (int axis = AXIS_I; found && axis <= AXIS_J; axis++) {
+        begin[axis] = own.along[axis].begin;
+        end[axis] = own.along[axis].end;
+    }
+    arena_free(&arena);
+    return found;
+}

@@ -1,0 +1,126 @@
+#include <config.h>
+
+#include "runtime/gpu/driver.h"
+#include "support/error.h"
+
+#if SUNDOG_HAVE_CUDA
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <math.h>
+#include <stdio.h>
+
+/* The driver is opened at run time, so that one build also starts on machines without it. */
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(cuGetErrorString)                                                                            \
+    X(cuLibraryLoadFromFile)                                                                       \
+    X(cuLibraryUnload)                                                                             \
+    X(cuLibraryGetKernel)                                                                          \
+    X(cuKernelSetAttribute)                                                                        \
+    X(cuLaunchKernel)
+
+#define DECLARE(name) __typeof__(name) *name;
+static struct {
+    DRIVER_FUNCTIONS(DECLARE)
+} driver;
+
+static bool open_driver(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    bool found = library;
+#define FIND(name) found = found && (driver.name = dlsym(library, #name)) != NULL;
+    DRIVER_FUNCTIONS(FIND)
+    return found || fail("the NVIDIA driver must be one for CUDA 12 or later: %s", dlerror());
+}
+
+static bool driver_did(CUresult result, const char *action)
+{
+    const char *reason = "unknown error";
+    if (result == CUDA_SUCCESS)
+        return true;
+    driver.cuGetErrorString(result, &reason);
+    return fail("CUDA could not %s: %s", action, reason);
+}
+
+static bool runtime_did(cudaError_t result, const char *action)
+{
+    return result == cudaSuccess ||
+           fail("CUDA could not %s: %s", action, cudaGetErrorString(result));
+}
+
+/* The first device is the last to be selected, and so stays this thread's. */
+static bool open_devices(const int_list_t *devices, gpu_facts_t *facts)
+{
+    struct cudaDeviceProp properties = {0};
+    facts->free_bytes = facts->largest_buffer = INFINITY;
+    for (int n = devices->count - 1; n >= 0; n--) {
+        size_t free_bytes, total_bytes;
+        if (!runtime_did(cudaSetDevice(devices->items[n]), "use the GPU") ||
+            !runtime_did(cudaGetDeviceProperties(&properties, devices->items[n]),
+                         "describe the GPU") ||
+            !runtime_did(cudaMemGetInfo(&free_bytes, &total_bytes), "find the GPU's free memory"))
+            return false;
+        facts->free_bytes = fmin(facts->free_bytes, (double)free_bytes);
+    }
+    facts->compiler.cuda_architecture = 10 * properties.major + properties.minor;
+    facts->multiprocessors = properties.multiProcessorCount;
+    facts->shared_bytes = (int)properties.sharedMemPerBlockOptin;
+    facts->most_threads = 1024; /* on every card that CUDA 12 knows */
+    snprintf(facts->name, sizeof(facts->name), "%s", properties.name);
+    return driver.cuLaunchKernel || open_driver();
+}
+
+static void *load(const char *path, const int_list_t *devices)
+{
+    (void)devices; /* a library loads itself on each that uses it */
+    CUlibrary library;
+    CUresult result = driver.cuLibraryLoadFromFile(&library, path, NULL, NULL, 0, NULL, NULL, 0);
+    return driver_did(result, "load compiled kernels") ? library : NULL;
+}
+
+static void unload(void *library)
+{
+    driver.cuLibraryUnload(library);
+}
+
+static void *find(void *library, const char *name, int shared_bytes, const int_list_t *devices)
+{
+    CUkernel kernel;
+    if (!driver_did(driver.cuLibraryGetKernel(&kernel, library, name), "find a kernel"))
+        return NULL;
+    FOR_EACH (device, *devices)
+        if (shared_bytes &&
+            !driver_did(driver.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                    shared_bytes, kernel, *device),
+                        "give a kernel its shared memory"))
+            return NULL;
+    return kernel;
+}
+
+static bool launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments,
+                   int count, void *stream)
+{
+    void *values[count];
+    for (int n = 0; n < count; n++)
+        values[n] = (void *)arguments[n].value;
+    const unsigned *grid = shape->grid, *threads = shape->threads;
+    return driver_did(driver.cuLaunchKernel(kernel, grid[0], grid[1], grid[2], threads[0],
+                                            threads[1], threads[2], shape->shared_bytes, stream,
+                                            values, NULL),
+                      "launch a kernel");
+}
+
+static bool zero(void *memory, size_t bytes, void *stream)
+{
+    return runtime_did(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
+}
+
+static bool finish(void *stream)
+{
+    return runtime_did(cudaStreamSynchronize(stream), "finish a kernel");
+}
+
+const gpu_driver_t cuda_driver = {open_devices, load, unload, find, launch, zero, finish};
+
+#endif

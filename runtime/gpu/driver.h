@@ -1,0 +1,24 @@
+/* What CUDA and OpenCL each provide for gpu.h. Private to the gpu*.c files. */
+#ifndef SUNDOG_RUNTIME_GPU_DRIVER_H
+#define SUNDOG_RUNTIME_GPU_DRIVER_H
+
+#include "runtime/gpu/gpu.h"
+
+typedef struct gpu_driver {
+    bool (*open)(const int_list_t *devices, gpu_facts_t *facts);
+    void *(*load)(const char *path, const int_list_t *devices);
+    void (*unload)(void *library);
+    void *(*find)(void *library, const char *name, int shared_bytes, const int_list_t *devices);
+    bool (*launch)(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments,
+                   int count, void *stream);
+    bool (*zero)(void *memory, size_t bytes, void *stream);
+    bool (*wait)(void *stream);
+} gpu_driver_t;
+
+/* Each is there only if the build has it. */
+extern const gpu_driver_t cuda_driver, opencl_driver;
+
+/* The handle and the offset that an address of gpu_addresses stands for; NULL and 0 for NULL. */
+void *gpu_handle(const void *address, int64_t *offset);
+
+#endif

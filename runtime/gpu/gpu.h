@@ -1,0 +1,58 @@
+/* The little of CUDA or OpenCL that the engine needs. A stream is a cudaStream_t or a
+ * cl_command_queue. All GPUs of a rank are of one model, and a kernel serves them all. */
+#ifndef SUNDOG_RUNTIME_GPU_GPU_H
+#define SUNDOG_RUNTIME_GPU_GPU_H
+
+#include "runtime/jit/compile.h"
+#include "runtime/machine/devices.h"
+
+typedef struct gpu_facts {
+    gpu_kind_t kind;
+    char name[256];
+    compile_target_t compiler;
+    int multiprocessors;
+    int shared_bytes, most_threads; /* that a thread block may have */
+    bool no_warps;                  /* as in target_t */
+    bool inexact_floats;
+    double free_bytes;     /* on the fullest of the GPUs */
+    double largest_buffer; /* in bytes */
+} gpu_facts_t;
+
+/* Comes before the other functions, and after StarPU has started on these devices. */
+bool gpu_open(gpu_kind_t kind, const int_list_t *devices, gpu_facts_t *facts);
+
+void *gpu_load(const char *path);
+void gpu_unload(void *library);
+
+/* A kernel, ready to launch with so much shared memory. It lasts as long as its library. */
+void *gpu_find(void *library, const char *name, int shared_bytes);
+
+/* OpenCL has handles where CUDA has addresses. So that all other code can do arithmetic on either,
+ * gpu_addresses replaces each of a call's handles by the start of a range of its own, which this
+ * thread may pass to the functions here until its next call. `handles` must last as long. */
+void gpu_addresses(void *const *handles, void **addresses, int count);
+
+/* What a hand-written stage is given for the start of a buffer: its address, or its cl_mem. */
+void *gpu_buffer(void *address);
+
+typedef struct gpu_shape {
+    unsigned grid[3], threads[3];
+    unsigned shared_bytes;
+} gpu_shape_t;
+
+typedef struct gpu_argument {
+    const void *value;
+    size_t size; /* 0 for an SD_ARRAY, whose value is an address */
+} gpu_argument_t;
+
+#define GPU_VALUE(variable) ((gpu_argument_t){&(variable), sizeof(variable)})
+#define GPU_ARRAY(address) ((gpu_argument_t){&(address), 0})
+
+bool gpu_launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments, int count,
+                void *stream);
+
+/* The start and the size are multiples of 4. */
+bool gpu_zero(void *memory, size_t bytes, void *stream);
+bool gpu_wait(void *stream);
+
+#endif

@@ -1,0 +1,24 @@
+libruntime_la_SOURCES += \
+	runtime/io/atomic_file.c runtime/io/atomic_file.h \
+	runtime/io/checkpoint.c runtime/io/checkpoint.h \
+	runtime/io/codec.c runtime/io/codec.h \
+	runtime/io/files.h \
+	runtime/io/forcing.c runtime/io/forcing.h \
+	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
+	runtime/io/mesh_read.c runtime/io/mesh_read.h \
+	runtime/io/mesh_write.c runtime/io/mesh_write.h \
+	runtime/io/open.c \
+	runtime/io/read.c \
+	runtime/io/selection.c runtime/io/selection.h \
+	runtime/io/series.c runtime/io/series.h \
+	runtime/io/series_file.c runtime/io/series_file.h \
+	runtime/io/series_netcdf.c \
+	runtime/io/variables.c runtime/io/variables.h \
+	runtime/io/write.c \
+	runtime/io/output/append.c runtime/io/output/append.h \
+	runtime/io/output/coordinates.c runtime/io/output/coordinates.h \
+	runtime/io/output/gather.c runtime/io/output/gather.h \
+	runtime/io/output/header.c runtime/io/output/header.h \
+	runtime/io/output/output.c runtime/io/output/output.h \
+	runtime/io/output/stream.c runtime/io/output/stream.h \
+	runtime/io/output/writer.c runtime/io/output/writer.h

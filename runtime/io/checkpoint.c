@@ -1,0 +1,279 @@
+#include "runtime/io/checkpoint.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <netcdf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "runtime/io/selection.h"
+
+enum { FORMAT_VERSION = 1, MOST_DIFFERENCES_LISTED = 12 };
+
+typedef struct checkpoint {
+    annex_t annex; /* first, so that its functions find the rest */
+    arena_t arena;
+    const program_t *program;
+    const char *model; /* a line for each trait */
+    double *scalars;   /* by number; only the declared ones are kept */
+    long long step;
+    input_file_t file;
+} checkpoint_t;
+
+static const char *scalar_attribute(char name[NC_MAX_NAME + 1], const scalar_t *scalar)
+{
+    snprintf(name, NC_MAX_NAME + 1, "scalar_%s", scalar->name);
+    return name;
+}
+
+/* ---- The seal ----
+ *
+ * The last line of the file. HDF5 has checksums for only some of its bytes, and does not stand up
+ * to damage in all the others, so it sees a file only after the seal has vouched for it. */
+
+#define SEAL_START "\nsundog checkpoint "
+#define SEAL_FORMAT SEAL_START "%04d %016" PRIx64 "\n"
+enum { SEAL_BYTES = sizeof(SEAL_START) - 1 + 4 + 1 + 16 + 1, PIECE_BYTES = 1 << 20 };
+
+typedef struct seal {
+    char text[SEAL_BYTES + 1];
+} seal_t;
+
+/* The seal for the first `length` bytes of a file. Sets errno if it fails. */
+static bool seal_make(int descriptor, off_t length, seal_t *seal)
+{
+    char *piece = malloc(PIECE_BYTES);
+    XXH3_state_t *hash = XXH3_createState();
+    bool well = piece && hash && XXH3_64bits_reset(hash) == XXH_OK;
+    for (off_t done = 0; done < length && well;) {
+        errno = EIO; /* for a file that shrinks meanwhile */
+        ssize_t count = pread(descriptor, piece,
+                              length - done < PIECE_BYTES ? length - done : PIECE_BYTES, done);
+        well = count > 0 && XXH3_64bits_update(hash, piece, count) == XXH_OK;
+        done += count;
+    }
+    if (well)
+        snprintf(seal->text, sizeof(seal->text), SEAL_FORMAT, FORMAT_VERSION,
+                 (uint64_t)XXH3_64bits_digest(hash));
+    XXH3_freeState(hash);
+    free(piece);
+    return well;
+}
+
+static bool seal_append(int descriptor)
+{
+    struct stat facts;
+    seal_t seal;
+    if (fstat(descriptor, &facts) != 0 || !seal_make(descriptor, facts.st_size, &seal))
+        return false;
+    errno = ENOSPC; /* for a short write */
+    return pwrite(descriptor, seal.text, SEAL_BYTES, facts.st_size) == SEAL_BYTES;
+}
+
+static bool explain_lack_of_seal(input_file_t *file)
+{
+    if (!files_parse(file))
+        return false;
+    if (nc_inq_attid(file->netcdf, NC_GLOBAL, "sundog_checkpoint", NULL) == NC_NOERR)
+        return fail("'%s' is truncated, damaged or edited: the seal at its end is missing",
+                    file->path);
+    return fail("'%s' is a netCDF file, but not a checkpoint", file->path);
+}
+
+static bool seal_find(input_file_t *file, seal_t *seal)
+{
+    off_t start = file->length - SEAL_BYTES;
+    if (start < 0 || pread(fileno(file->stream), seal->text, SEAL_BYTES, start) != SEAL_BYTES ||
+        strncmp(seal->text, SEAL_START, strlen(SEAL_START)) != 0)
+        return explain_lack_of_seal(file);
+    long version = strtol(seal->text + strlen(SEAL_START), NULL, 10);
+    return version <= FORMAT_VERSION ||
+           fail("'%s' is a checkpoint of version %ld, and Sundog %s reads only version %d",
+                file->path, version, sundog_version(), FORMAT_VERSION);
+}
+
+static bool seal_check(const input_file_t *file, const seal_t *found)
+{
+    seal_t due;
+    if (!seal_make(fileno(file->stream), file->length - SEAL_BYTES, &due))
+        return fail("cannot read '%s': %s", file->path, strerror(errno));
+    return strcmp(found->text, due.text) == 0 ||
+           fail("'%s' is damaged: its contents do not match its checksum", file->path);
+}
+
+/* ---- Saving ---- */
+
+static int add_attributes(const annex_t *annex, int file)
+{
+    const checkpoint_t *checkpoint = (const checkpoint_t *)annex;
+    const program_t *program = checkpoint->program;
+    const int version = FORMAT_VERSION;
+    int status = nc_put_att_int(file, NC_GLOBAL, "sundog_checkpoint", NC_INT, 1, &version);
+    if (status == NC_NOERR)
+        status =
+            nc_put_att_text(file, NC_GLOBAL, "model", strlen(checkpoint->model), checkpoint->model);
+    char name[NC_MAX_NAME + 1];
+    for (int n = 0; n < program->scalars.count && status == NC_NOERR; n++)
+        if (program->scalars.items[n].declared)
+            status = nc_put_att_double(file, NC_GLOBAL,
+                                       scalar_attribute(name, &program->scalars.items[n]),
+                                       NC_DOUBLE, 1, &checkpoint->scalars[n]);
+    return status;
+}
+
+bool checkpoint_save(sundog_context *context, engine_t *engine, const program_t *program,
+                     int64_t step, const char *path)
+{
+    enum { ATTRIBUTE_BYTES = 512 }; /* generous, for one with a number */
+    checkpoint_t checkpoint = {.annex = {add_attributes, seal_append, 0}, .program = program};
+    checkpoint.model = stored_model(&checkpoint.arena, program);
+    checkpoint.annex.bytes =
+        (off_t)strlen(checkpoint.model) + (off_t)ATTRIBUTE_BYTES * program->scalars.count;
+
+    checkpoint.scalars = ARENA_NEW(&checkpoint.arena, double, program->scalars.count);
+    for (int n = 0; n < program->scalars.count; n++) {
+        double value = engine->functions->get_scalar(engine, n);
+        checkpoint.scalars[n] = isnan(value) ? NAN : value;
+    }
+    bool written = files_write(engine, program, context->ranks, step, path, &checkpoint.annex);
+    arena_free(&checkpoint.arena);
+    return context_agree(context, written);
+}
+
+/* ---- Is it the same model? ---- */
+
+/* Cuts the next line off `*rest`. The name is NULL at the end. */
+static trait_t next_trait(char **rest)
+{
+    char *line = strsep(rest, "\n"), *colon = line ? strstr(line, ": ") : NULL;
+    if (!colon)
+        return (trait_t){0};
+    *colon = '\0';
+    return (trait_t){line, colon + 2};
+}
+
+/* Either value is NULL on the side that lacks the trait. */
+static void add_difference(text_t *text, const char *name, const char *saved, const char *own)
+{
+    if (!saved || !own)
+        text_add(text, "\n  %s: only in the %s", name, own ? "program" : "checkpoint");
+    else if (own[0] == '#')
+        text_add(text, "\n  %s: %s has changed", name,
+                 strncmp(name, "mesh", strlen("mesh")) == 0 ? "it" : "its text");
+    else
+        text_add(text, "\n  %s: %s in the checkpoint, but %s in the program", name, saved, own);
+}
+
+/* Both lists are in the order of their names. */
+static bool check_model(checkpoint_t *checkpoint, char *lines)
+{
+    const program_t *program = checkpoint->program;
+    text_t differences = {.arena = &checkpoint->arena};
+    int count = 0, next = 0;
+    trait_t saved = next_trait(&lines);
+    while (saved.name || next < program->traits.count) {
+        trait_t own = next < program->traits.count ? program->traits.items[next] : (trait_t){0};
+        int order = !saved.name ? 1 : !own.name ? -1 : strcmp(saved.name, own.name);
+        if ((order || strcmp(saved.value, own.value) != 0) && count++ < MOST_DIFFERENCES_LISTED)
+            add_difference(&differences, order < 0 ? saved.name : own.name,
+                           order > 0 ? NULL : saved.value, order < 0 ? NULL : own.value);
+        if (order <= 0)
+            saved = next_trait(&lines);
+        next += order >= 0;
+    }
+    if (count > MOST_DIFFERENCES_LISTED)
+        text_add(&differences, "\n  and %d more", count - MOST_DIFFERENCES_LISTED);
+    return !count || fail("'%s' is a checkpoint of another model:%s", checkpoint->file.path,
+                          text_string(&differences));
+}
+
+/* ---- Restoring ---- */
+
+/* The number of values of a global attribute; 0 if it is absent or of another type. */
+static size_t attribute_length(const input_file_t *file, const char *name, nc_type wanted)
+{
+    nc_type type = NC_NAT;
+    size_t length = 0;
+    nc_inq_att(file->netcdf, NC_GLOBAL, name, &type, &length);
+    return type == wanted ? length : 0;
+}
+
+static bool get_attribute(const input_file_t *file, const char *name, nc_type type, size_t length,
+                          void *values)
+{
+    return (length && attribute_length(file, name, type) == length &&
+            nc_get_att(file->netcdf, NC_GLOBAL, name, values) == NC_NOERR) ||
+           fail("'%s' is damaged: its attribute '%s' cannot be read", file->path, name);
+}
+
+static bool read_attributes(checkpoint_t *checkpoint)
+{
+    const input_file_t *file = &checkpoint->file;
+    const program_t *program = checkpoint->program;
+    size_t length = attribute_length(file, "model", NC_CHAR);
+    char *model = ARENA_NEW(&checkpoint->arena, char, length + 1), name[NC_MAX_NAME + 1];
+    if (!get_attribute(file, "model", NC_CHAR, length, model) || !check_model(checkpoint, model) ||
+        !get_attribute(file, "step", NC_INT64, 1, &checkpoint->step))
+        return false;
+    if (checkpoint->step < 0 || checkpoint->step > MOST_STEPS)
+        return fail("'%s' is damaged: its step is %lld", file->path, checkpoint->step);
+    for (int n = 0; n < program->scalars.count; n++)
+        if (program->scalars.items[n].declared &&
+            !get_attribute(file, scalar_attribute(name, &program->scalars.items[n]), NC_DOUBLE, 1,
+                           &checkpoint->scalars[n]))
+            return false;
+    return true;
+}
+
+/* Collective. */
+static bool accept_file(sundog_context *context, checkpoint_t *checkpoint, const char *path)
+{
+    input_file_t *file = &checkpoint->file;
+    seal_t seal = {""};
+    if (!context_agree(context, files_open(file, path) && seal_find(file, &seal)))
+        return false;
+    if (!context_all_same(context, XXH3_64bits(seal.text, SEAL_BYTES)))
+        return fail("the ranks find different checkpoints at '%s'", path);
+    file->exact = true;
+    return context_agree(context, context->rank > 0 || seal_check(file, &seal)) &&
+           context_agree(context, files_parse(file) && read_attributes(checkpoint));
+}
+
+static bool restore_state(checkpoint_t *checkpoint, engine_t *engine)
+{
+    const program_t *program = checkpoint->program;
+    for (int n = 0; n < program->scalars.count; n++)
+        if (program->scalars.items[n].declared)
+            engine->functions->set_scalar(engine, n, checkpoint->scalars[n]);
+    bool well = true;
+    stored_list_t all = stored_all(&checkpoint->arena, program);
+    FOR_EACH (stored, all) {
+        selection_t selection;
+        well = well &&
+               selection_make(&selection, &checkpoint->arena, &checkpoint->file, stored->name,
+                              stored) &&
+               files_fill(&checkpoint->file, &selection, engine, stored);
+        for (int n = 0; n < stored->count; n++)
+            engine->functions->field_changed(engine, stored->first + n);
+    }
+    return well;
+}
+
+bool checkpoint_restore(sundog_context *context, engine_t *engine, const program_t *program,
+                        const char *path, int64_t *step)
+{
+    checkpoint_t checkpoint = {.program = program};
+    checkpoint.scalars = ARENA_NEW(&checkpoint.arena, double, program->scalars.count);
+    bool well = accept_file(context, &checkpoint, path);
+    if (well) {
+        *step = checkpoint.step;
+        well = context_agree(context, restore_state(&checkpoint, engine));
+    }
+    files_close(&checkpoint.file);
+    arena_free(&checkpoint.arena);
+    return well;
+}

@@ -1,0 +1,18 @@
+/* Checkpoints: netCDF files of the fields, with the scalars, the traits of the model, and a seal
+ * over all their bytes. docs/restart.md gives the format. Both functions are collective, need the
+ * engine and the writing thread to be idle, and give all ranks the same result. */
+#ifndef SUNDOG_RUNTIME_IO_CHECKPOINT_H
+#define SUNDOG_RUNTIME_IO_CHECKPOINT_H
+
+#include "runtime/engine.h"
+#include "runtime/machine/context.h"
+
+bool checkpoint_save(sundog_context *context, engine_t *engine, const program_t *program,
+                     int64_t step, const char *path);
+
+/* Sets `*step` once the file has been accepted. A failure after that leaves the fields half
+ * restored, and one before it changes nothing. */
+bool checkpoint_restore(sundog_context *context, engine_t *engine, const program_t *program,
+                        const char *path, int64_t *step);
+
+#endif

@@ -1,0 +1,45 @@
+/* The fields of a run that have been read from files. They are remembered so that forcing can move
+ * on to its next records, and output can carry their coordinates over.
+ * The functions that read need the engine to be idle, and return whether this rank's part
+ * succeeded. */
+#ifndef SUNDOG_RUNTIME_IO_FORCING_H
+#define SUNDOG_RUNTIME_IO_FORCING_H
+
+#include "runtime/io/selection.h"
+
+typedef struct input {
+    arena_t arena;
+    stored_t stored;
+    const char *path, *request;
+    selection_t selection; /* as at step 0 */
+    input_file_t file;     /* stays open for forcing, as netCDF loses some memory at each opening */
+} input_t;
+
+/* It starts as {0}. There is at most one input for a field, and the oldest come first. */
+typedef struct inputs {
+    arena_t arena;
+    LIST(input_t) list;
+} inputs_t;
+
+/* Fills a field, with the record that the last of `steps` steps would have had. After a success on
+ * every rank the caller passes `input` to inputs_keep; otherwise to input_free. */
+bool input_read(input_t *input, engine_t *engine, const stored_t *stored, const char *path,
+                const char *request, int64_t steps);
+void inputs_keep(inputs_t *inputs, input_t input);
+void input_free(input_t *input);
+
+/* Adds a warning if `init` plainly replaces all that was read before it uses any. */
+void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings);
+
+/* Fails unless all forcing has records up to this step. */
+bool inputs_cover(const inputs_t *inputs, int64_t last_step);
+
+/* How many steps can follow `steps` before the one that needs a new record; 0 if the next does. */
+int64_t inputs_steps_until_due(const inputs_t *inputs, int64_t steps);
+
+/* Reads the records that are due after `steps` steps. */
+bool inputs_force(const inputs_t *inputs, engine_t *engine, int64_t steps);
+
+void inputs_free(inputs_t *inputs);
+
+#endif

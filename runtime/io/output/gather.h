@@ -1,0 +1,18 @@
+/* From the ranks' snapshots to chunks in the file.
+ *
+ * Chunks do not depend on the ranks. They go in rounds, in which each rank collects one. It writes
+ * that itself where the file is open in parallel, or else compresses it and hands it to rank 0. If
+ * there is neither to do, rank 0 collects them all. */
+#ifndef SUNDOG_RUNTIME_IO_OUTPUT_GATHER_H
+#define SUNDOG_RUNTIME_IO_OUTPUT_GATHER_H
+
+#include "runtime/io/output/stream.h"
+
+bool gather_create(archive_t *archive);
+void gather_destroy(archive_t *archive);
+
+/* Collective. Returns whether this rank's part succeeded. The snapshot has a part for each field of
+ * each variable, in their order. */
+bool gather_write(archive_t *archive, const snapshot_t *snapshot);
+
+#endif

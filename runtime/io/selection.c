@@ -1,0 +1,429 @@
+#include "runtime/io/selection.h"
+
+#include <errno.h>
+#include <netcdf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { AXIS_TIME = MOST_DIMENSIONS, MOST_NAMES_LISTED = 60 };
+
+typedef struct selector {
+    arena_t *arena;
+    const input_file_t *file;
+    const stored_t *stored;
+    selection_t *selection;
+} selector_t;
+
+/* ---- What a dimension stands for, by the CF conventions or by its name ---- */
+
+static bool is_among(const char *word, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (strlen(word) == length && strncasecmp(word, words, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int axis_by_attributes(const selector_t *selector, const choice_t *choice)
+{
+    static const struct {
+        const char *attribute, *values;
+        int axis;
+    } signs[] = {
+        {"axis", "X", AXIS_I},
+        {"axis", "Y", AXIS_J},
+        {"axis", "Z", AXIS_K},
+        {"axis", "T", AXIS_TIME},
+        {"units", "degrees_east degree_east degrees_E degree_E degreesE degreeE", AXIS_I},
+        {"units", "degrees_north degree_north degrees_N degree_N degreesN degreeN", AXIS_J},
+        {"units", "Pa hPa kPa bar mbar millibar millibars dbar decibar", AXIS_K},
+        {"positive", "up down", AXIS_K},
+        {"standard_name", "longitude grid_longitude projection_x_coordinate", AXIS_I},
+        {"standard_name", "latitude grid_latitude projection_y_coordinate", AXIS_J},
+        {"standard_name", "depth height altitude air_pressure model_level_number", AXIS_K},
+        {"standard_name", "time", AXIS_TIME}};
+    int file = selector->file->netcdf, variable = 0;
+    if (nc_inq_varid(file, choice->name, &variable) != NC_NOERR)
+        return AXIS_NONE;
+    for (int n = 0; n < COUNT_OF(signs); n++)
+        if (is_among(files_text(selector->arena, file, variable, signs[n].attribute),
+                     signs[n].values))
+            return signs[n].axis;
+    return strstr(files_text(selector->arena, file, variable, "units"), " since ") ? AXIS_TIME
+                                                                                   : AXIS_NONE;
+}
+
+/* The dimension of the field with that name or, for NULL, that axis; or NULL. */
+static const dimension_t *find_own(const stored_t *stored, const char *name, int axis)
+{
+    for (const dimension_t *own = stored->dimensions;
+         own < stored->dimensions + stored->dimension_count; own++) {
+        bool lettered =
+            name && own->axis < AXIS_COUNT && name[0] == axis_letter(own->axis) && !name[1];
+        if (name ? lettered || strcmp(own->name, name) == 0 : own->axis == axis)
+            return own;
+    }
+    return NULL;
+}
+
+static int recognise(const selector_t *selector, const choice_t *choice)
+{
+    static const char *const names[AXIS_TIME + 1] = {[AXIS_I] = "x lon longitude",
+                                                     [AXIS_J] = "y lat latitude",
+                                                     [AXIS_K] = "z lev level depth height",
+                                                     [AXIS_TIME] = "time time_counter"};
+    const dimension_t *own = find_own(selector->stored, choice->name, AXIS_NONE);
+    int axis = own ? own->axis : axis_by_attributes(selector, choice);
+    for (int n = 0; n <= AXIS_TIME && axis == AXIS_NONE; n++)
+        if (names[n] && is_among(choice->name, names[n]))
+            axis = n;
+    return axis;
+}
+
+/* ---- The variable ---- */
+
+static bool find_variable(const selector_t *selector)
+{
+    selection_t *selection = selector->selection;
+    int file = selector->file->netcdf, count = 0;
+    if (nc_inq_varid(file, selection->name, &selection->variable) == NC_NOERR)
+        return true;
+    nc_inq_nvars(file, &count);
+    text_t names = {.arena = selector->arena};
+    char name[NC_MAX_NAME + 1];
+    for (int n = 0; n < min_int(count, MOST_NAMES_LISTED); n++)
+        if (nc_inq_varname(file, n, name) == NC_NOERR)
+            text_add(&names, "%s%s", n ? ", " : "", name);
+    if (count > MOST_NAMES_LISTED)
+        text_add(&names, " and %d more", count - MOST_NAMES_LISTED);
+    return fail("'%s' has no variable '%s'; it has %s", selector->file->path, selection->name,
+                count ? text_string(&names) : "none outside groups");
+}
+
+static bool list_dimensions(const selector_t *selector)
+{
+    selection_t *selection = selector->selection;
+    int file = selector->file->netcdf, count = 0, dimensions[NC_MAX_VAR_DIMS];
+    int status = nc_inq_var(file, selection->variable, NULL, NULL, &count, dimensions, NULL);
+    for (int n = 0; n < count && !status; n++) {
+        char name[NC_MAX_NAME + 1] = "";
+        choice_t choice = {.dimension = dimensions[n], .axis = AXIS_NONE};
+        status = nc_inq_dim(file, dimensions[n], name, &choice.length);
+        choice.name = arena_format(selector->arena, "%s", name);
+        LIST_PUSH(selector->arena, selection->choices, choice);
+    }
+    return !status || fail("cannot read variable '%s' of '%s': %s", selection->name,
+                           selector->file->path, nc_strerror(status));
+}
+
+/* Such as "variable 'u' of 'winds.nc' has shape (time = 10, lat = 9)". */
+static const char *shape_in_words(const selector_t *selector)
+{
+    const selection_t *selection = selector->selection;
+    text_t text = {.arena = selector->arena};
+    text_add(&text, "variable '%s' of '%s' has shape (", selection->name, selector->file->path);
+    FOR_EACH (choice, selection->choices)
+        text_add(&text, "%s%s = %zu", choice > selection->choices.items ? ", " : "", choice->name,
+                 choice->length);
+    text_add(&text, ")");
+    return text_string(&text);
+}
+
+/* ---- The words of the request ---- */
+
+static bool parse_whole(const char *text, int64_t *value)
+{
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return end > text && !*end && !errno && *value >= -MOST_STEPS && *value <= MOST_STEPS;
+}
+
+static choice_t *choice_along(const selection_t *selection, int axis)
+{
+    FOR_EACH (choice, selection->choices)
+        if (choice->axis == axis)
+            return choice;
+    return NULL;
+}
+
+static bool take_choice(const selector_t *selector, choice_t *choice, const char *value)
+{
+    const stored_t *stored = selector->stored;
+    int64_t index = 0, length = (int64_t)choice->length;
+    choice->settled = true;
+    if (parse_whole(value, &index)) {
+        choice->index = (size_t)(index < 0 ? index + length : index);
+        return choice->index < choice->length ||
+               fail("%s, so there is no %s=%s; that is an index, counted from 0",
+                    shape_in_words(selector), choice->name, value);
+    }
+    const dimension_t *own = find_own(stored, value, AXIS_NONE);
+    if (!own)
+        return fail_call("in '%s=%s', '%s' is neither an index nor an axis of field '%s'",
+                         choice->name, value, value, stored->name);
+    if (choice_along(selector->selection, own->axis))
+        return fail_call("two dimensions of '%s' are to be the axis %s", selector->selection->name,
+                         value);
+    choice->axis = own->axis;
+    return true;
+}
+
+static bool take_word(const selector_t *selector, char *word)
+{
+    selection_t *selection = selector->selection;
+    const char *key = strsep(&word, "="), *value = word;
+    bool repeated = false;
+    FOR_EACH (choice, selection->choices) {
+        if (!value || strcmp(choice->name, key) != 0)
+            continue;
+        if (!choice->settled)
+            return take_choice(selector, choice, value);
+        repeated = true;
+    }
+    if (repeated)
+        return fail_call("the dimension '%s' of '%s' is chosen twice", key, selection->name);
+    if (!value && strcmp(key, "cyclic") == 0)
+        return selection->cyclic = true;
+    if (value && strcmp(key, "every") == 0)
+        return (parse_whole(value, &selection->every) && selection->every > 0) ||
+               fail_call("every= takes a number of steps, 1 or more, not '%s'", value);
+    if (value && strcmp(key, "after") == 0)
+        return (parse_whole(value, &selection->after) && selection->after >= 0) ||
+               fail_call("after= takes a number of steps, 0 or more, not '%s'", value);
+    return fail_call("%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=AXIS, "
+                     "every=N, after=N and cyclic",
+                     shape_in_words(selector), key, value ? "=" : "", value ? value : "");
+}
+
+/* ---- Matching ---- */
+
+/* Time is likeliest to count records, and what stands for an axis of the field is least so. */
+static int likeness_to_records(const selector_t *selector, const choice_t *choice)
+{
+    int axis = recognise(selector, choice);
+    return axis == AXIS_TIME ? 2 : !find_own(selector->stored, NULL, axis);
+}
+
+static bool find_records(const selector_t *selector)
+{
+    selection_t *selection = selector->selection;
+    if (!selection->every)
+        return (!selection->cyclic && !selection->after) ||
+               fail_call("'cyclic' and after=N are for forcing, and need every=N");
+    FOR_EACH (choice, selection->choices)
+        if (choice->axis == AXIS_NONE &&
+            (!selection->records || likeness_to_records(selector, choice) >
+                                        likeness_to_records(selector, selection->records)))
+            selection->records = choice;
+    if (!selection->records || !selection->records->length)
+        return fail("%s, with no records to move through", shape_in_words(selector));
+    selection->records->settled = true;
+    return true;
+}
+
+static bool is_free(const choice_t *choice)
+{
+    return !choice->settled && choice->length != 1;
+}
+
+/* Fails if a dimension stands for an axis that the field lacks, or that another has taken. */
+static bool assign_recognised(const selector_t *selector)
+{
+    bool fits = true;
+    FOR_EACH (choice, selector->selection->choices) {
+        int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+        if (axis == AXIS_NONE)
+            continue;
+        fits = fits && find_own(selector->stored, NULL, axis) &&
+               !choice_along(selector->selection, axis);
+        choice->axis = axis;
+        choice->settled = true;
+    }
+    return fits;
+}
+
+static bool has_length(const dimension_t *own, const choice_t *choice)
+{
+    return choice->length == (size_t)own->size ||
+           (own->given_size && choice->length == (size_t)own->given_size);
+}
+
+static bool sounds_vertical(const selector_t *selector, const choice_t *choice)
+{
+    static const char *const parts[] = {"lev", "layer", "height", "depth", "nz"};
+    for (int n = 0; n < COUNT_OF(parts); n++)
+        if (strcasestr(choice->name, parts[n]))
+            return true;
+    return recognise(selector, choice) == AXIS_K;
+}
+
+static int likeness(const selector_t *selector, const dimension_t *own, const choice_t *choice)
+{
+    return strcmp(choice->name, own->name) == 0                         ? 4
+           : recognise(selector, choice) == AXIS_TIME                   ? 1
+           : sounds_vertical(selector, choice) == (own->axis == AXIS_K) ? 3
+                                                                        : 2;
+}
+
+/* Files of meshes agree on no order, so lengths decide. Among equal ones the name does, and then
+ * the order. */
+static void assign_by_length(const selector_t *selector)
+{
+    const stored_t *stored = selector->stored;
+    for (int axis = 0; axis < MOST_DIMENSIONS; axis++) {
+        const dimension_t *own = find_own(stored, NULL, axis);
+        if (!own || choice_along(selector->selection, axis))
+            continue;
+        choice_t *best = NULL;
+        FOR_EACH (choice, selector->selection->choices)
+            if (is_free(choice) && has_length(own, choice) &&
+                (!best || likeness(selector, own, choice) > likeness(selector, own, best)))
+                best = choice;
+        if (best) {
+            best->axis = axis;
+            best->settled = true;
+        }
+    }
+}
+
+/* Pairs what is left, slowest first, passing over lengths of 1. */
+static bool assign_in_order(const selector_t *selector)
+{
+    const selection_t *selection = selector->selection;
+    const stored_t *stored = selector->stored;
+    choice_t *next = selection->choices.items, *end = next + selection->choices.count;
+    for (const dimension_t *own = stored->dimensions;
+         own < stored->dimensions + stored->dimension_count; own++) {
+        choice_t *choice = choice_along(selection, own->axis);
+        if (!choice && own->size == 1)
+            continue;
+        for (; !choice && next < end; next++)
+            choice = is_free(next) ? next : NULL;
+        if (!choice || !has_length(own, choice))
+            return false;
+        choice->axis = own->axis;
+    }
+    for (; next < end; next++)
+        if (is_free(next))
+            return false;
+    return true;
+}
+
+/* Whether in their order a dimension would fill i although it stands for j, or the like. */
+static bool is_out_of_order(const selector_t *selector)
+{
+    int due = AXIS_I;
+    const selection_t *selection = selector->selection;
+    for (int n = selection->choices.count - 1; n >= 0; n--) {
+        const choice_t *choice = &selection->choices.items[n];
+        int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+        if (axis != AXIS_NONE && axis < due)
+            return true;
+        due = max_int(due, min_int(axis, AXIS_COUNT));
+    }
+    return false;
+}
+
+/* The dimensions go where their meanings say, and those without one follow in order. A section or
+ * a table may stand for other axes than its field has, so the plain order is tried next; but never
+ * against the meanings. A failure leaves the choices as they were. */
+static bool assign_on_grid(const selector_t *selector)
+{
+    selection_t *selection = selector->selection;
+    size_t bytes = sizeof(choice_t) * (size_t)selection->choices.count;
+    const choice_t *before = arena_copy(selector->arena, selection->choices.items, bytes);
+    if (assign_recognised(selector) && assign_in_order(selector))
+        return true;
+    for (int n = 0; n < selection->choices.count; n++)
+        selection->choices.items[n] = before[n];
+    return !is_out_of_order(selector) && assign_in_order(selector);
+}
+
+/* Names the dimensions that are too many: first those that stand for something that the field
+ * lacks, and then those with no known meaning. */
+static void suggest_indices(const selector_t *selector, int spare, text_t *cure)
+{
+    for (int known = 1; known >= 0; known--) {
+        FOR_EACH (choice, selector->selection->choices) {
+            int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+            if (is_free(choice) && choice->length && (axis != AXIS_NONE) == known &&
+                !find_own(selector->stored, NULL, axis) && spare-- > 0)
+                text_add(cure, "%s,%s=0", cure->length ? "" : "; to choose by index, add ",
+                         choice->name);
+        }
+    }
+}
+
+static bool refuse_shape(const selector_t *selector)
+{
+    const stored_t *stored = selector->stored;
+    text_t own = {.arena = selector->arena}, cure = {.arena = selector->arena};
+    int spare = 0;
+    for (int n = 0; n < stored->dimension_count; n++) {
+        const dimension_t *dimension = &stored->dimensions[n];
+        text_add(&own, "%s%s = %d", n ? ", " : "", dimension->name, dimension->size);
+        spare -= dimension->size > 1;
+    }
+    FOR_EACH (choice, selector->selection->choices)
+        spare += choice->length != 1 && (!choice->settled || choice->axis != AXIS_NONE);
+    suggest_indices(selector, spare, &cure);
+    if (!spare && stored->location < 0 && is_out_of_order(selector)) {
+        text_add(&cure, "; dimensions go where their meanings say, unless you add");
+        const char *gap = " ";
+        FOR_EACH (choice, selector->selection->choices)
+            if (is_free(choice)) {
+                text_add(&cure, "%s,%s=AXIS", gap, choice->name);
+                gap = "";
+            }
+    }
+    return fail("%s, but field '%s' has shape (%s)%s%s", shape_in_words(selector), stored->name,
+                text_string(&own), stored->location >= 0 ? ", in any order" : "",
+                text_string(&cure));
+}
+
+bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
+                    const char *request, const stored_t *stored)
+{
+    const selector_t selector = {arena, file, stored, selection};
+    char *rest = arena_format(arena, "%s", request);
+    *selection = (selection_t){.name = rest};
+    /* A variable's own name may have commas. */
+    if (file->exact || nc_inq_varid(file->netcdf, request, &selection->variable) == NC_NOERR)
+        rest = NULL;
+    strsep(&rest, ",");
+    if (!find_variable(&selector) || !list_dimensions(&selector))
+        return false;
+    while (rest)
+        if (!take_word(&selector, strsep(&rest, ",")))
+            return false;
+    if (!find_records(&selector))
+        return false;
+    if (stored->location < 0)
+        return assign_on_grid(&selector) || refuse_shape(&selector);
+    assign_by_length(&selector);
+    return assign_in_order(&selector) || refuse_shape(&selector);
+}
+
+int64_t selection_last_step(const selection_t *selection)
+{
+    if (!selection->every || selection->cyclic)
+        return MOST_STEPS;
+    int64_t left = (int64_t)(selection->records->length - selection->records->index);
+    return left > (MOST_STEPS - selection->after) / selection->every
+               ? MOST_STEPS
+               : selection->after + left * selection->every;
+}
+
+void selection_move(selection_t *selection, int64_t steps)
+{
+    if (!selection->every || steps < selection->after)
+        return;
+    choice_t *records = selection->records;
+    records->index += (size_t)((steps - selection->after) / selection->every);
+    if (selection->cyclic)
+        records->index %= records->length;
+}

@@ -1,0 +1,40 @@
+/* Which values of a netCDF variable fill a field: the meaning of a request such as
+ * "u,time=3,lon=i,lat=j". docs/files.md gives the rules. */
+#ifndef SUNDOG_RUNTIME_IO_SELECTION_H
+#define SUNDOG_RUNTIME_IO_SELECTION_H
+
+#include "runtime/io/files.h"
+
+enum { AXIS_NONE = -1 };
+
+/* A dimension of the variable. It runs along an axis of the field, or stands at an index. */
+typedef struct choice {
+    const char *name;
+    int dimension;
+    size_t length, index;
+    int axis;
+    bool settled;
+} choice_t;
+
+typedef struct selection {
+    const char *name; /* of the variable */
+    int variable;
+    LIST(choice_t) choices;
+
+    /* Forcing moves on along one dimension, every so many steps once some have passed. */
+    int64_t every, after;
+    bool cyclic;
+    choice_t *records;
+} selection_t;
+
+/* The request of an exact file is only a name. */
+bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
+                    const char *request, const stored_t *stored);
+
+/* The last step that there is a record for. */
+int64_t selection_last_step(const selection_t *selection);
+
+/* Moves a new selection to the record for the step that follows `steps` steps. */
+void selection_move(selection_t *selection, int64_t steps);
+
+#endif

@@ -1,0 +1,158 @@
+#include "runtime/io/series.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "runtime/io/series_file.h"
+
+enum { MOST_ROWS = 256, BANK_SAMPLES = 1 << 19 }; /* but a bank has at least one row */
+
+static int row_samples(const point_list_t *list)
+{
+    return list->series.count * list->points.count;
+}
+
+/* ---- Files ---- */
+
+static const point_list_t *find_list(const program_t *program, const char *name)
+{
+    FOR_EACH (list, program->point_lists)
+        if ((*list)->series.count && !strcmp((*list)->name, name))
+            return *list;
+    arena_t arena = {0};
+    text_t known = {.arena = &arena};
+    FOR_EACH (list, program->point_lists)
+        if ((*list)->series.count)
+            text_add(&known, "%s'%s'", known.length ? ", " : "", (*list)->name);
+    fail_call("the program records nothing at '%s'. It records at %s", name,
+              known.length ? text_string(&known) : "no points");
+    arena_free(&arena);
+    return NULL;
+}
+
+static void start_tape(arena_t *arena, tape_t *tape, const point_list_t *list)
+{
+    int rows = max_int(1, min_int(MOST_ROWS, BANK_SAMPLES / row_samples(list)));
+    *tape = (tape_t){.list = list, .most_rows = rows};
+    for (bank_t *bank = tape->banks; bank < tape->banks + 2; bank++)
+        *bank = (bank_t){.steps = ARENA_NEW(arena, int64_t, rows),
+                         .taken = ARENA_NEW(arena, bool, rows * list->series.count),
+                         .samples = ARENA_NEW(arena, double, rows *row_samples(list))};
+}
+
+bool series_add(series_t *series, sundog_context *context, engine_t *engine,
+                const program_t *program, const char *name, const char *path)
+{
+    const point_list_t *list = find_list(program, name);
+    if (!context_agree(context, list && (context->rank > 0 || series_file_may_be(program, path))))
+        return false;
+    series->context = context;
+    series->engine = engine;
+    series->program = program;
+    arena_t *arena = &series->arena;
+    if (!engine->tapes)
+        engine->tapes = ARENA_NEW(arena, tape_t, program->point_lists.count);
+    if (!tape_of(engine->tapes, list))
+        start_tape(arena, &engine->tapes[list->number], list);
+    series_file_t file = {.list = list, .path = arena_format(arena, "%s", path)};
+    LIST_PUSH(arena, series->files, arena_copy(arena, &file, sizeof(file)));
+    return true;
+}
+
+bool series_open(series_t *series, int64_t step)
+{
+    FOR_EACH (file, series->files) {
+        if ((*file)->opened)
+            continue;
+        if (!context_agree(series->context, series->context->rank > 0 ||
+                                                series_file_open(*file, series->program, step)))
+            return false;
+        (*file)->opened = true;
+    }
+    return true;
+}
+
+void series_close(series_t *series)
+{
+    FOR_EACH (file, series->files)
+        series_file_close(*file);
+}
+
+/* ---- Banks ---- */
+
+/* Each sample comes from one rank, and is all zero bits on the others; or is the same on all. */
+static void gather(const series_t *series, tape_t *tape, int number)
+{
+    const point_list_t *list = tape->list;
+    bank_t *bank = &tape->banks[number];
+    int count = bank->row_count * row_samples(list);
+    if (tape->fetch) {
+        memset(bank->samples, 0, sizeof(double) * (size_t)count);
+        tape->fetch(tape->engine, tape, number);
+    }
+    MPI_Reduce(series->context->rank ? bank->samples : MPI_IN_PLACE, bank->samples, count,
+               MPI_UINT64_T, MPI_BOR, 0, series->context->ranks);
+    for (int n = 0; n < count && series->context->rank == 0; n++)
+        if (!bank->taken[n / list->points.count] || isnan(bank->samples[n]))
+            bank->samples[n] = NAN;
+}
+
+/* Empties the banks that are not filling, and lets them fill. */
+static bool turn_banks(series_t *series)
+{
+    bool written = true, any = false;
+    for (int n = 0; n < series->program->point_lists.count; n++) {
+        tape_t *tape = &series->engine->tapes[n];
+        bank_t *bank = &tape->banks[tape->filling ^= 1];
+        if (!bank->row_count)
+            continue;
+        any = true;
+        gather(series, tape, tape->filling);
+        FOR_EACH (file, series->files)
+            if ((*file)->stream && (*file)->list == tape->list)
+                written = written && series_file_add(*file, bank);
+        memset(bank->taken, 0, (size_t)bank->row_count * (size_t)tape->list->series.count);
+        bank->row_count = 0;
+    }
+    return !any || context_agree(series->context, written);
+}
+
+/* The steps for which every bank has room. */
+static int room(const series_t *series)
+{
+    int steps = MOST_ROWS;
+    FOR_EACH (file, series->files) {
+        const tape_t *tape = tape_of(series->engine->tapes, (*file)->list);
+        steps = min_int(steps, tape->most_rows - tape->banks[tape->filling].row_count);
+    }
+    return steps;
+}
+
+bool series_submit(series_t *series, engine_t *engine, section_t section, int64_t step,
+                   int64_t count)
+{
+    if (!series->files.count || section == SECTION_REPORT || !count)
+        return engine->functions->submit(engine, section, step, count);
+    for (int64_t end = step + count; step < end;) {
+        if (room(series) < (end - step < MOST_ROWS ? end - step : MOST_ROWS) && !turn_banks(series))
+            return false;
+        int64_t steps = end - step < room(series) ? end - step : room(series);
+        if (!engine->functions->submit(engine, section, step, steps))
+            return false;
+        step += steps;
+    }
+    return true;
+}
+
+bool series_flush(series_t *series, bool lasting)
+{
+    if (!series->files.count)
+        return true;
+    for (int bank = 0; bank < 2; bank++)
+        if (!turn_banks(series))
+            return false;
+    bool synced = true;
+    FOR_EACH (file, series->files)
+        synced = synced && (!lasting || !(*file)->stream || series_file_sync(*file));
+    return !lasting || context_agree(series->context, synced);
+}

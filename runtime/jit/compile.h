@@ -1,0 +1,36 @@
+/* Compiles generated source through the kernel cache. Any thread of any process may do so at once.
+ */
+#ifndef SUNDOG_RUNTIME_JIT_COMPILE_H
+#define SUNDOG_RUNTIME_JIT_COMPILE_H
+
+#include <stdbool.h>
+
+#include "support/arena.h"
+
+typedef struct compile_job {
+    const char *source;
+    const char
+        *path; /* the result: a shared object, a cubin, or an OpenCL binary after its size_t */
+} compile_job_t;
+
+typedef struct compile_target {
+    int cuda_architecture; /* such as 90; 0 for this CPU */
+    bool fast_math;
+    void *opencl_context; /* with the one device to compile for, or NULL */
+
+    /* Ahead of time: the results' folder in place of the cache, and the CPU; NULL for any. */
+    const char *folder, *processor;
+} compile_target_t;
+
+/* Gives each job its path, compiling up to `threads` of them at a time. Processes that want the
+ * same results share the work. */
+bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_t target,
+                 int threads);
+
+/* Gives each job its path in the target's folder, where it must be already. Needs no compiler. */
+bool compile_find(arena_t *arena, compile_job_t *jobs, int count, compile_target_t target);
+
+/* What tells this node's kind of processor from others. */
+const char *compile_processor(arena_t *arena);
+
+#endif

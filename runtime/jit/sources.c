@@ -1,0 +1,138 @@
+#include "runtime/jit/sources.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "graph/passes/points.h"
+#include "halo/pack.h"
+#include "stencils/generator/points.h"
+
+enum { MODULE_BYTES = 16000, LONGEST_NAME = 60, USUAL_BLOCK = 256 };
+
+static generator_t generator_for(arena_t *scratch, const plan_t *plan)
+{
+    storage_t *storage = arena_copy(scratch, &plan->storage, sizeof(storage_t));
+
+    /* Ahead of time, choices go by the size of a usual block. */
+    if (plan->target.ahead)
+        *storage = storage_make(plan->layout.grid, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
+                                plan->halo, false);
+    return (generator_t){.code.arena = scratch,
+                         .pool = &plan->graph->program->pool,
+                         .fields = plan->graph->fields.items,
+                         .storage = storage,
+                         .target = plan->target};
+}
+
+static launch_t generate(generator_t *generator, const node_t *node, variant_t variant,
+                         const char *name)
+{
+    generator->kernel = &node->kernel;
+    generator->variant = variant;
+    generator->name = name;
+    if (node_is_visit(node))
+        return generate_visit(generator, node->statement->call.visit);
+    if (generator->target.gpu)
+        return generate_gpu(generator);
+    return generate_cpu(generator);
+}
+
+static uint64_t code_hash(const plan_t *plan, const node_t *node, variant_t variant)
+{
+    arena_t scratch = {0};
+    generator_t generator = generator_for(&scratch, plan);
+    launch_t launch = generate(&generator, node, variant, "kernel");
+    uint64_t hash = XXH3_64bits_withSeed(generator.code.data, generator.code.length,
+                                         XXH3_64bits(&launch, sizeof(launch)));
+    arena_free(&scratch);
+    return hash;
+}
+
+/* Profilers show this name. */
+static const char *function_name(arena_t *arena, const node_t *node, int variant)
+{
+    char *name =
+        arena_format(arena, "%.*s_kernel%d_%d", LONGEST_NAME, node->name, node->number, variant);
+    for (char *c = name; *c; c++)
+        if (!isascii(*c) || !isalnum(*c))
+            *c = '_';
+    return name;
+}
+
+typedef struct writer {
+    arena_t *arena, scratch;
+    const plan_t *plan;
+    generator_t generator;
+    sources_t sources;
+} writer_t;
+
+static void close_module(writer_t *writer)
+{
+    if (writer->generator.code.length)
+        LIST_PUSH(writer->arena, writer->sources.modules,
+                  arena_format(writer->arena, "%s", generator_source(&writer->generator)));
+    arena_free(&writer->scratch);
+    writer->generator = generator_for(&writer->scratch, writer->plan);
+}
+
+/* Variants that come to the same code are written once. */
+static void add_functions(writer_t *writer, const node_t *node, const variant_list_t *variants)
+{
+    kernel_source_t *kernel = &writer->sources.kernels[node->number];
+    uint64_t *hashes = ARENA_NEW(writer->arena, uint64_t, variants->count);
+    for (int n = 0; n < variants->count; n++) {
+        hashes[n] = variants->count > 1 ? code_hash(writer->plan, node, variants->items[n]) : 0;
+        int twin = 0;
+        while (hashes[twin] != hashes[n])
+            twin++;
+        if (twin < n)
+            continue;
+        function_source_t function = {variants->items[n],
+                                      writer->sources.modules.count,
+                                      function_name(writer->arena, node, kernel->functions.count),
+                                      {{0}, {0}, 0}};
+        function.launch = generate(&writer->generator, node, function.variant, function.name);
+        LIST_PUSH(writer->arena, kernel->functions, function);
+        if (writer->generator.code.length > MODULE_BYTES)
+            close_module(writer);
+    }
+}
+
+sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t *choose,
+                           void *data)
+{
+    const node_list_t *nodes = &plan->graph->nodes;
+    kernel_source_t *kernels = ARENA_NEW(arena, kernel_source_t, nodes->count);
+    writer_t writer = {.arena = arena, .plan = plan, .sources.kernels = kernels};
+    close_module(&writer);
+    for (int n = 0; n < nodes->count; n++) {
+        const node_t *node = nodes->items[n];
+        if (node_is_visit(node))
+            add_functions(&writer, node, &(variant_list_t){&(variant_t){0}, 1, 1});
+        if (node->kind != NODE_KERNEL)
+            continue;
+        writer.generator.kernel = &node->kernel;
+        variant_list_t variants = generator_variants(arena, &writer.generator);
+        kernels[n].hash = code_hash(plan, node, variants.items[0]);
+        int twin = 0;
+        while (kernels[twin].hash != kernels[n].hash ||
+               nodes->items[twin]->section != node->section)
+            twin++;
+        kernels[n] = kernels[twin];
+        if (twin < n)
+            continue;
+        if (choose)
+            choose(node, kernels[n].hash, &variants, data);
+        else
+            variants.count = 1;
+        add_functions(&writer, node, &variants);
+    }
+    close_module(&writer);
+    if (plan->target.gpu) {
+        text_add(&writer.generator.code, "%s", copy_source(plan));
+        close_module(&writer);
+    }
+    arena_free(&writer.scratch);
+    return writer.sources;
+}

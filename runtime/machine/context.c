@@ -1,0 +1,74 @@
+#include "runtime/machine/context.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "runtime/machine/discover.h"
+#include "support/error.h"
+
+static bool mpi_is_alive(void)
+{
+    int ended;
+    MPI_Finalized(&ended);
+    return !ended || fail_call("MPI has ended; destroy runs and contexts before MPI_Finalize");
+}
+
+typedef enum { ASKS_WHO_FAILED, ASKS_IF_SAME } question_t;
+
+/* Finds the least and the greatest of the ranks' numbers. All questions take the same message, so
+ * ranks that have come here from different calls find that out, and do not wait for each other. */
+static bool confer(sundog_context *context, question_t question, int64_t number, int64_t range[2])
+{
+    int64_t words[] = {question, ~(int64_t)question, number, ~number};
+    if (!mpi_is_alive())
+        return false;
+    MPI_Allreduce(MPI_IN_PLACE, words, COUNT_OF(words), MPI_INT64_T, MPI_MIN, context->ranks);
+    range[0] = words[2];
+    range[1] = ~words[3];
+    return words[0] == ~words[1] || fail_call("the ranks are making different calls");
+}
+
+bool context_agree(sundog_context *context, bool succeeded)
+{
+    int64_t failed[2];
+    if (!confer(context, ASKS_WHO_FAILED, succeeded ? context->rank_count : context->rank, failed))
+        return false;
+    if (failed[0] < context->rank_count)
+        MPI_Bcast(failure_last(), sizeof(failure_t), MPI_BYTE, (int)failed[0], context->ranks);
+    return failed[0] == context->rank_count;
+}
+
+bool context_all_same(sundog_context *context, uint64_t number)
+{
+    int64_t range[2];
+    return confer(context, ASKS_IF_SAME, (int64_t)number, range) && range[0] == range[1];
+}
+
+bool context_same_call(sundog_context *context, const char *call, uint64_t arguments)
+{
+    int64_t range[2];
+    int64_t digest = (int64_t)XXH3_64bits_withSeed(call, strlen(call), arguments);
+    return confer(context, ASKS_IF_SAME, digest, range) &&
+           (range[0] == range[1] ||
+            fail_call("the ranks are making different calls, or passing different arguments; "
+                      "rank %d is in %s",
+                      context->rank, call));
+}
+
+const char *bytes_in_words(arena_t *arena, double bytes)
+{
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+    int unit = 0;
+    for (; bytes >= 1000 && unit < COUNT_OF(units) - 1; unit++)
+        bytes /= 1000;
+    return arena_format(arena, "%.*f %s", unit > 0, bytes, units[unit]);
+}
+
+bool context_check_memory(sundog_context *context, double bytes, const char *advice)
+{
+    double available = survey_free_memory();
+    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, context->node);
+    return bytes <= available || fail("the run needs %s of memory on a node that has %s free; %s",
+                                      bytes_in_words(&context->arena, bytes),
+                                      bytes_in_words(&context->arena, available), advice);
+}

@@ -1,0 +1,33 @@
+#include "runtime/machine/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/error.h"
+
+int switch_read(const char *name, const char *const *words)
+{
+    const char *value = getenv(name);
+    for (int n = 0; words[n]; n++)
+        if (!value || !*value || strcmp(value, words[n]) == 0)
+            return n;
+    arena_t scratch = {0};
+    text_t choices = {.arena = &scratch};
+    for (int n = 0; words[n]; n++)
+        text_add(&choices, "%s%s", n == 0 ? "" : words[n + 1] ? ", " : " or ", words[n]);
+    fail_call("%s takes %s, not '%s'", name, text_string(&choices), value);
+    arena_free(&scratch);
+    return -1;
+}
+
+int switch_read_seconds(const char *name, int usual, int most)
+{
+    const char *value = getenv(name);
+    if (!value || !*value)
+        return usual;
+    long seconds = strtol(value, NULL, 10);
+    if (!value[strspn(value, "0123456789")] && seconds <= most)
+        return (int)seconds;
+    fail_call("%s takes a whole number of seconds from 0 to %d, not '%s'", name, most, value);
+    return -1;
+}

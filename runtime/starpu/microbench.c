@@ -1,0 +1,180 @@
+#include "runtime/starpu/microbench.h"
+
+#include <config.h>
+#include <limits.h>
+#include <math.h>
+#include <starpu.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "runtime/machine/discover.h"
+#include "runtime/starpu/scheduler.h"
+
+enum { ROUND_TRIPS = 16, LONG_MESSAGE = 1 << 20, COPIES = 2, TAG = 0 };
+
+/* The arrays that are copied must outgrow the caches. */
+static const double LEAST_FOR_NODE = 256e6, LEAST_FOR_WORKER = 32e6;
+
+/* The ranks of a node share this clock. */
+static double nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+/* ---- Clocks and messages ---- */
+
+typedef struct echo {
+    double round_trip; /* the shortest */
+    double lead;       /* of the other rank's clock, as that trip showed it */
+} echo_t;
+
+/* The message has room for a double, in which the other rank answers with its time. */
+static echo_t ask(MPI_Comm ranks, int other, double *message, int bytes)
+{
+    echo_t best = {.round_trip = INFINITY};
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        double start = nanoseconds();
+        MPI_Send(message, bytes, MPI_BYTE, other, TAG, ranks);
+        MPI_Recv(message, bytes, MPI_BYTE, other, TAG, ranks, MPI_STATUS_IGNORE);
+        double end = nanoseconds();
+        if (end - start < best.round_trip)
+            best = (echo_t){end - start, *message - (start + end) / 2};
+    }
+    return best;
+}
+
+static void answer(MPI_Comm ranks, int other, double *message, int bytes)
+{
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        MPI_Recv(message, bytes, MPI_BYTE, other, TAG, ranks, MPI_STATUS_IGNORE);
+        *message = nanoseconds();
+        MPI_Send(message, bytes, MPI_BYTE, other, TAG, ranks);
+    }
+}
+
+static int first_rank_of_node(const sundog_context *context)
+{
+    int first = context->rank;
+    MPI_Bcast(&first, 1, MPI_INT, 0, context->node);
+    return first;
+}
+
+clock_reading_t gauge_clock(const sundog_context *context)
+{
+    bool leads = first_rank_of_node(context) == context->rank;
+    MPI_Comm leaders;
+    MPI_Comm_split(context->ranks, leads ? 0 : MPI_UNDEFINED, 0, &leaders);
+    double lead = 0, message = 0;
+    if (leads) {
+        int count;
+        MPI_Comm_size(leaders, &count);
+        for (int other = 1; other < count && context->rank == 0; other++)
+            answer(leaders, other, &message, sizeof(message));
+        if (context->rank > 0)
+            lead = ask(leaders, 0, &message, sizeof(message)).lead;
+        MPI_Comm_free(&leaders);
+    }
+    MPI_Bcast(&lead, 1, MPI_DOUBLE, 0, context->node);
+
+    /* The thread may be interrupted between its looks at the two clocks. */
+    clock_reading_t reading = {0};
+    double shortest = INFINITY;
+    for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+        double before = nanoseconds(), own = 1e3 * starpu_timing_now(), after = nanoseconds();
+        if (after - before < shortest)
+            reading = (clock_reading_t){own, (before + after) / 2 + lead};
+        shortest = fmin(shortest, after - before);
+    }
+    return reading;
+}
+
+void gauge_links(const sundog_context *context, link_t links[LINK_COUNT])
+{
+    int others[LINK_COUNT] = {INT_MAX, INT_MAX};
+    int way = first_rank_of_node(context) == 0 ? WITHIN_NODE : BETWEEN_NODES;
+    others[way] = context->rank > 0 ? context->rank : INT_MAX;
+    MPI_Allreduce(MPI_IN_PLACE, others, LINK_COUNT, MPI_INT, MPI_MIN, context->ranks);
+
+    arena_t arena = {0};
+    double *message = arena_allocate(&arena, LONG_MESSAGE);
+    for (int n = 0; n < LINK_COUNT; n++) {
+        if (context->rank == others[n]) {
+            answer(context->ranks, 0, message, sizeof(double));
+            answer(context->ranks, 0, message, LONG_MESSAGE);
+        } else if (context->rank == 0 && others[n] != INT_MAX) {
+            double latency = ask(context->ranks, others[n], message, sizeof(double)).round_trip / 2;
+            double time = ask(context->ranks, others[n], message, LONG_MESSAGE).round_trip / 2;
+            links[n] = (link_t){llround(latency),
+                                llround(1e9 * LONG_MESSAGE / fmax(time - latency, time / 100))};
+        }
+    }
+    arena_free(&arena);
+}
+
+/* ---- Memory ---- */
+
+typedef struct copying {
+    size_t bytes; /* of a worker's array; its halves are copied to and fro */
+    char *arrays[STARPU_NMAXWORKERS];
+    double *bandwidths;
+} copying_t;
+
+static void touch_array(void *data)
+{
+    copying_t *copying = data;
+    char *array =
+        mmap(NULL, copying->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (array == MAP_FAILED)
+        return;
+    madvise(array, copying->bytes, MADV_HUGEPAGE);
+    copying->arrays[starpu_worker_get_id()] = memset(array, 1, copying->bytes);
+}
+
+static void copy_array(void *data)
+{
+    copying_t *copying = data;
+    int worker = starpu_worker_get_id();
+    char *array = copying->arrays[worker];
+    if (!array)
+        return;
+    size_t half = copying->bytes / 8192 * 4096;
+    double start = nanoseconds();
+    for (size_t n = 0; n < COPIES; n++)
+        memcpy(array + n % 2 * half, array + (n + 1) % 2 * half, half);
+    copying->bandwidths[worker] = 1e9 * COPIES * 2 * (double)half / (nanoseconds() - start);
+    munmap(array, copying->bytes);
+}
+
+/* What the clock and the width of a CUDA device's memory allow. */
+static double rated_bandwidth(int worker)
+{
+    int kilohertz = 0, bits = 0;
+#if SUNDOG_HAVE_CUDA
+    cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, starpu_worker_get_devid(worker));
+    cudaDeviceGetAttribute(&bits, cudaDevAttrGlobalMemoryBusWidth, starpu_worker_get_devid(worker));
+#else
+    (void)worker;
+#endif
+    return 2 * 1e3 * kilohertz * bits / CHAR_BIT;
+}
+
+void gauge_memory(const sundog_context *context, double *bandwidths)
+{
+    for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++)
+        bandwidths[worker] =
+            starpu_worker_get_type(worker) == STARPU_CUDA_WORKER ? rated_bandwidth(worker) : 0;
+
+    int cores = (int)starpu_cpu_worker_get_count();
+    MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_SUM, context->node);
+    double bytes = fmin(fmax(LEAST_FOR_NODE, LEAST_FOR_WORKER * cores), survey_free_memory() / 2);
+    copying_t copying = {.bytes = (size_t)(bytes / cores), .bandwidths = bandwidths};
+    scheduler_rouse();
+    starpu_execute_on_each_worker(touch_array, &copying, STARPU_CPU);
+    MPI_Barrier(context->node);
+    scheduler_rouse();
+    starpu_execute_on_each_worker(copy_array, &copying, STARPU_CPU);
+}

@@ -1,0 +1,23 @@
+/* Starts StarPU and StarPU-MPI on the cores and the GPUs that a rank was given. */
+#ifndef SUNDOG_RUNTIME_STARPU_WORKERS_H
+#define SUNDOG_RUNTIME_STARPU_WORKERS_H
+
+#include "runtime/machine/context.h"
+
+typedef struct workers {
+    int *cpu, cpu_count; /* StarPU's numbers; there is at least one */
+    int *gpu, gpu_count;
+    int_list_t devices;           /* that those drive */
+    int fewest_cpus, fewest_gpus; /* of any rank */
+    int64_t next_tag;             /* the same on every rank */
+    LIST(const char *) defaults;  /* the environment variables that were set for StarPU */
+} workers_t;
+
+/* Collective, and false on all ranks or on none. Does nothing the second time. */
+bool workers_start(sundog_context *context);
+void workers_stop(sundog_context *context);
+
+/* The first of `count` new message tags. Every rank asks in the same order. */
+int64_t workers_reserve_tags(workers_t *workers, int64_t count);
+
+#endif

@@ -1,0 +1,280 @@
+#include "runtime/tasks/batch.h"
+
+#include <config.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/tasks/balance.h"
+#include "runtime/tasks/recorder.h"
+
+/* A call that moves fewer bytes takes less than about fifty times the cost of a task. */
+static const double SHORT_ON_CPU = 2e6, SHORT_ON_GPU = 4e9;
+
+enum { MOST_CALLS = 256, MOST_BUFFERS = 128 }; /* after which a task takes no more calls */
+
+enum { LONGEST_NAME = 160 }; /* that every trace format keeps */
+
+typedef struct call_record {
+    const codelet_t *codelet;
+    const void *subject;
+    int buffer_count, scalar_count;
+    const box_t *piece;
+} call_record_t;
+
+typedef struct scalar_argument {
+    double value;
+    const double *pending;
+} scalar_argument_t;
+
+typedef struct open_task {
+    LIST(call_record_t) calls;
+    LIST(scalar_argument_t) scalars;
+    int_list_t uses; /* the calls' buffers, as places in `buffers` */
+    LIST(struct starpu_data_descr) buffers;
+    double bytes;
+} open_task_t;
+
+/* A submitted task's argument. Its arrays follow it in one allocation, which StarPU frees. */
+typedef struct script {
+    tasks_t *tasks;
+    const block_t *block;
+    int64_t step;
+    bool traced;
+    int call_count;
+    const call_record_t *calls;
+    const scalar_argument_t *scalars;
+    const int *uses;
+} script_t;
+
+/* ---- On a worker ---- */
+
+static bool run_call(const script_t *script, const call_record_t *call, void *interfaces[],
+                     const int *uses, const scalar_argument_t *arguments, void *stream)
+{
+    void *handles[call->buffer_count + 1], *buffers[call->buffer_count + 1];
+    double scalars[call->scalar_count + 1];
+    bool has_handles = stream && script->tasks->gpu.kind == GPU_OPENCL;
+    for (int n = 0; n < call->buffer_count; n++)
+        handles[n] = buffers[n] =
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps addresses as integers. */
+            (void *)(has_handles ? STARPU_VECTOR_GET_DEV_HANDLE(interfaces[uses[n]])
+                                 : STARPU_VECTOR_GET_PTR(interfaces[uses[n]]));
+    if (has_handles)
+        gpu_addresses(handles, buffers, call->buffer_count);
+    for (int n = 0; n < call->scalar_count; n++)
+        scalars[n] = arguments[n].pending ? *arguments[n].pending : arguments[n].value;
+    work_t work = {script->tasks, script->block, call->subject, buffers,       call->buffer_count,
+                   scalars,       stream,        call->piece,   script->traced};
+    return (stream ? call->codelet->gpu : call->codelet->cpu)(&work);
+}
+
+static void run_script(const script_t *script, void *interfaces[], void *stream)
+{
+    tasks_t *tasks = script->tasks;
+    if (tasks->base.progress < script->step)
+        tasks->base.progress = script->step;
+    const int *uses = script->uses;
+    const scalar_argument_t *scalars = script->scalars;
+    for (const call_record_t *call = script->calls;
+         call < script->calls + script->call_count && !tasks->failed; call++) {
+        if (!run_call(script, call, interfaces, uses, scalars, stream) &&
+            !atomic_flag_test_and_set(&tasks->failing)) {
+            tasks->failure = *failure_last();
+            tasks->failed = true;
+        }
+        uses += call->buffer_count;
+        scalars += call->scalar_count;
+    }
+}
+
+static void run_on_cpu(void *interfaces[], void *script)
+{
+    run_script(script, interfaces, NULL);
+}
+
+#if SUNDOG_HAVE_CUDA
+static void run_on_cuda(void *interfaces[], void *script)
+{
+    run_script(script, interfaces, starpu_cuda_get_local_stream());
+}
+#endif
+
+#if SUNDOG_HAVE_OPENCL
+static void run_on_opencl(void *interfaces[], void *script)
+{
+    cl_command_queue queue;
+    starpu_opencl_get_current_queue(&queue);
+    run_script(script, interfaces, queue);
+}
+#endif
+
+codelet_t *codelet_create(tasks_t *tasks, const char *name, work_function_t *cpu,
+                          work_function_t *gpu)
+{
+    codelet_t *codelet = ARENA_NEW(&tasks->arena, codelet_t, 1);
+    codelet->cpu = cpu;
+    codelet->gpu = gpu;
+    codelet->on_gpu = tasks->on_gpu && gpu;
+    codelet->starpu.name = arena_format(&tasks->arena, "%.*s", LONGEST_NAME, name);
+    codelet->starpu.nbuffers = STARPU_VARIABLE_NBUFFERS;
+    codelet->starpu.cpu_funcs[0] = cpu ? run_on_cpu : NULL;
+#if SUNDOG_HAVE_CUDA
+    codelet->starpu.cuda_funcs[0] = gpu ? run_on_cuda : NULL;
+    codelet->starpu.cuda_flags[0] = STARPU_CUDA_ASYNC;
+#endif
+#if SUNDOG_HAVE_OPENCL
+    codelet->starpu.opencl_funcs[0] = gpu ? run_on_opencl : NULL;
+    codelet->starpu.opencl_flags[0] = STARPU_OPENCL_ASYNC;
+#endif
+    return codelet;
+}
+
+/* ---- Submitting ---- */
+
+static void *allocate(size_t bytes)
+{
+    void *memory = malloc(bytes);
+    STARPU_ASSERT_MSG(memory, "out of memory for a task");
+    return memory;
+}
+
+static void *append(char **end, const void *items, size_t bytes)
+{
+    char *start = *end;
+    *end += bytes;
+    return bytes ? memcpy(start, items, bytes) : start;
+}
+
+static script_t *write_script(tasks_t *tasks, const block_t *block)
+{
+    const open_task_t *open = block->open;
+    size_t calls = sizeof(call_record_t) * (size_t)open->calls.count;
+    size_t scalars = sizeof(scalar_argument_t) * (size_t)open->scalars.count;
+    size_t uses = sizeof(int) * (size_t)open->uses.count;
+    script_t *script = allocate(sizeof(script_t) + calls + scalars + uses);
+    char *end = (char *)(script + 1);
+    *script = (script_t){.tasks = tasks,
+                         .block = block,
+                         .step = tasks->step,
+                         .traced = recorder_is_on(),
+                         .call_count = open->calls.count};
+    script->calls = append(&end, open->calls.items, calls);
+    script->scalars = append(&end, open->scalars.items, scalars);
+    script->uses = append(&end, open->uses.items, uses);
+    return script;
+}
+
+static bool goes_to_gpu(const block_t *block, const codelet_t *codelet)
+{
+    return codelet->on_gpu && (!block->on_cpu || !codelet->cpu);
+}
+
+void task_flush_block(tasks_t *tasks, const block_t *block)
+{
+    open_task_t *open = block->open;
+    if (!open || !open->calls.count)
+        return;
+    if (block->halos)
+        task_guard(tasks, block, block->halos, STARPU_R);
+    const codelet_t *first = open->calls.items[0].codelet;
+    struct starpu_task *task = starpu_task_create();
+    task->cl = (struct starpu_codelet *)&first->starpu;
+    task->name = first->starpu.name;
+    task->cl_arg = write_script(tasks, block);
+    task->cl_arg_free = 1;
+    bool on_gpu = goes_to_gpu(block, first);
+    task->where = on_gpu ? STARPU_CUDA | STARPU_OPENCL : STARPU_CPU;
+    task->workerid = (unsigned)(on_gpu ? block->gpu_worker : block->cpu_worker);
+    task->priority = open->calls.items[open->calls.count - 1].codelet->urgent;
+    task->nbuffers = open->buffers.count;
+    if (task->nbuffers > STARPU_NMAXBUFS) {
+        task->dyn_handles = allocate(sizeof(starpu_data_handle_t) * (size_t)task->nbuffers);
+        task->dyn_modes = allocate(sizeof(*task->dyn_modes) * (size_t)task->nbuffers);
+    }
+    for (int n = 0; n < task->nbuffers; n++) {
+        STARPU_TASK_SET_HANDLE(task, open->buffers.items[n].handle, n);
+        STARPU_TASK_SET_MODE(task, open->buffers.items[n].mode, n);
+    }
+    balance_watch(tasks, block, task);
+    recorder_task(task, block == &tasks->whole_rank ? -1 : block->number, open->bytes);
+    int status = starpu_task_submit(task);
+    STARPU_ASSERT_MSG(status == 0, "no worker can run %s", first->starpu.name);
+    open->calls.count = open->scalars.count = open->uses.count = open->buffers.count = 0;
+    open->bytes = 0;
+}
+
+void task_flush(tasks_t *tasks)
+{
+    FOR_EACH (block, tasks->blocks)
+        task_flush_block(tasks, block);
+    task_flush_block(tasks, &tasks->whole_rank);
+}
+
+static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t *codelet,
+                     double bytes)
+{
+    const open_task_t *open = block->open;
+    bool on_gpu = goes_to_gpu(block, codelet);
+    const codelet_t *first = open->calls.items[0].codelet;
+    if (recorder_is_on() || first->alone || codelet->alone || goes_to_gpu(block, first) != on_gpu ||
+        open->calls.count >= MOST_CALLS || open->buffers.count >= MOST_BUFFERS)
+        return false;
+    double limit = on_gpu ? SHORT_ON_GPU : SHORT_ON_CPU;
+
+    /* Where a worker may be free, a long call could run beside another, so it stays apart. */
+    bool all_busy = on_gpu || tasks->blocks.count >= tasks->workers->cpu_count;
+    return all_busy ? open->bytes < limit || bytes < limit / 8 : open->bytes + bytes < limit;
+}
+
+void task_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *subject,
+               double bytes)
+{
+    if (!block->open)
+        block->open = ARENA_NEW(&tasks->arena, open_task_t, 1);
+    open_task_t *open = block->open;
+    if (open->calls.count && !may_join(tasks, block, codelet, bytes))
+        task_flush_block(tasks, block);
+    LIST_PUSH(&tasks->arena, open->calls, {.codelet = codelet, .subject = subject});
+    open->bytes += bytes;
+}
+
+static int include_buffer(tasks_t *tasks, open_task_t *open, starpu_data_handle_t buffer,
+                          enum starpu_data_access_mode mode)
+{
+    int place = 0;
+    while (place < open->buffers.count && open->buffers.items[place].handle != buffer)
+        place++;
+    if (place == open->buffers.count)
+        LIST_PUSH(&tasks->arena, open->buffers, {buffer, mode});
+
+    /* What an earlier call of the task overwrites need not be fetched for a later one. */
+    if (open->buffers.items[place].mode != STARPU_W)
+        open->buffers.items[place].mode |= mode;
+    return place;
+}
+
+void task_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
+              enum starpu_data_access_mode mode)
+{
+    open_task_t *open = block->open;
+    LIST_PUSH(&tasks->arena, open->uses, include_buffer(tasks, open, buffer, mode));
+    open->calls.items[open->calls.count - 1].buffer_count++;
+}
+
+void task_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
+                enum starpu_data_access_mode mode)
+{
+    include_buffer(tasks, block->open, guard, mode);
+}
+
+void task_confine(block_t *block, const box_t *piece)
+{
+    block->open->calls.items[block->open->calls.count - 1].piece = piece;
+}
+
+void task_scalar(tasks_t *tasks, block_t *block, double value, const double *pending)
+{
+    open_task_t *open = block->open;
+    LIST_PUSH(&tasks->arena, open->scalars, {value, pending});
+    open->calls.items[open->calls.count - 1].scalar_count++;
+}

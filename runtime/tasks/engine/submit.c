@@ -1,0 +1,201 @@
+#include "runtime/tasks/engine/submit.h"
+
+#include <starpu_mpi.h>
+
+#include "runtime/starpu/scheduler.h"
+#include "runtime/tasks/arrays.h"
+#include "runtime/tasks/balance.h"
+#include "runtime/tasks/batch.h"
+#include "runtime/tasks/exchanges.h"
+#include "runtime/tasks/recorder.h"
+#include "runtime/tasks/scalars.h"
+#include "runtime/tasks/stages/stages.h"
+
+enum {
+    TASKS_AHEAD = 512, /* and as many again for every 32 blocks */
+    ROLL_CALL_NODES = 256,
+    REHEARSED_TURNS = 4
+};
+
+/* Comes before this thread, or its caller, uses MPI while there may be work. */
+static void take_turn_with_mpi(tasks_t *tasks)
+{
+    if (tasks->context->serialized) {
+        task_flush(tasks);
+        starpu_mpi_wait_for_all(tasks->context->messages);
+    }
+}
+
+/* ---- Failures ---- */
+
+/* Ranks stop only together, as each waits for messages from the others. So every so many nodes they
+ * start a roll call, and take in the one before. That also keeps a rank which only sends from
+ * running far ahead of those that receive. */
+static bool take_roll(tasks_t *tasks)
+{
+    roll_call_t *roll = &tasks->roll_call;
+    if (roll->started)
+        MPI_Wait(&roll->request, MPI_STATUS_IGNORE);
+    roll->started = false;
+    return !roll->failures;
+}
+
+static bool all_is_well(tasks_t *tasks)
+{
+    roll_call_t *roll = &tasks->roll_call;
+    if (++roll->nodes % ROLL_CALL_NODES)
+        return true;
+    take_turn_with_mpi(tasks);
+    if (!take_roll(tasks))
+        return false;
+    roll->failures = tasks->failed;
+    MPI_Iallreduce(MPI_IN_PLACE, &roll->failures, 1, MPI_INT, MPI_MAX, tasks->context->ranks,
+                   &roll->request);
+    roll->started = true;
+    return true;
+}
+
+bool submit_wait(engine_t *engine)
+{
+    tasks_t *tasks = (tasks_t *)engine;
+    task_flush(tasks);
+    starpu_mpi_wait_for_all(tasks->context->messages);
+    take_roll(tasks);
+    if (tasks->failed)
+        *failure_last() = tasks->failure;
+    else
+        engine->progress = tasks->step;
+    return !tasks->failed;
+}
+
+/* ---- Nodes ---- */
+
+static void hold_back(const tasks_t *tasks)
+{
+    int most = TASKS_AHEAD * (1 + tasks->blocks.count / 32);
+    if (starpu_task_nsubmitted() > most)
+        starpu_task_wait_for_n_submitted((unsigned)most / 2);
+}
+
+static void swap_arrays(tasks_t *tasks, const int fields[2])
+{
+    FOR_EACH (block, tasks->blocks) {
+        starpu_data_handle_t first = *array_of(tasks, block, fields[0]);
+        *array_of(tasks, block, fields[0]) = *array_of(tasks, block, fields[1]);
+        *array_of(tasks, block, fields[1]) = first;
+    }
+}
+
+static bool submit_nodes(tasks_t *tasks, const node_list_t *nodes);
+
+/* A rank whose work has failed has meaningless scalars, so ranks confer before they branch on one
+ * that tasks computed. */
+static bool decide(tasks_t *tasks, const node_t *node, bool *outcome)
+{
+    bool computed = scalars_are_pending(tasks, node);
+    *outcome = scalars_evaluate(tasks, node) != 0;
+    int failures = tasks->failed;
+    if (computed && tasks->context->rank_count > 1) {
+        take_turn_with_mpi(tasks);
+        MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_MAX, tasks->context->ranks);
+    }
+    return !computed || !failures;
+}
+
+static bool submit_control(tasks_t *tasks, const node_t *node)
+{
+    bool holds = true;
+    if (node->kind == NODE_IF)
+        return decide(tasks, node, &holds) &&
+               submit_nodes(tasks, holds ? &node->body : &node->otherwise);
+    for (int64_t turn = 0; node->kind == NODE_WHILE || turn < node->statement->count; turn++) {
+        if (node->kind == NODE_WHILE &&
+            !(submit_nodes(tasks, &node->prelude) && decide(tasks, node, &holds)))
+            return false;
+        if (!holds || (tasks->rehearses && node->kind == NODE_WHILE && turn == REHEARSED_TURNS))
+            break;
+        if (!submit_nodes(tasks, &node->body))
+            return false;
+    }
+    return true;
+}
+
+/* An unpack writes its field, and so follows every reader that was submitted before it. */
+static void submit_split(tasks_t *tasks, const node_t *node, const split_t *splits)
+{
+    const void *subject = stages_subject(tasks, node);
+    for (int n = 0; n < tasks->blocks.count; n++)
+        if (!region_is_empty(splits[n].interior))
+            stages_submit_piece(tasks, node, subject, &tasks->blocks.items[n], &splits[n].interior);
+    exchanges_finish(tasks);
+    for (int n = 0; n < tasks->blocks.count; n++)
+        for (int strip = 0; strip < splits[n].rim_count; strip++)
+            stages_submit_piece(tasks, node, subject, &tasks->blocks.items[n],
+                                &splits[n].rim[strip]);
+}
+
+static void submit_node(tasks_t *tasks, const node_t *node)
+{
+    const split_t *splits = exchanges_submit_halos(tasks, node);
+    switch (node->kind) {
+    case NODE_SPREAD: exchanges_submit_spread(tasks, node); break;
+    case NODE_SWAP: swap_arrays(tasks, node->accesses.writes.items); break;
+    case NODE_SCALAR: scalars_submit_assignment(tasks, node); break;
+    default: splits ? submit_split(tasks, node, splits) : stages_submit(tasks, node); break;
+    }
+    freshness_after(&tasks->freshness, node);
+    hold_back(tasks);
+}
+
+static bool submit_nodes(tasks_t *tasks, const node_list_t *nodes)
+{
+    FOR_EACH (node, *nodes) {
+        if (!node_is_control(*node))
+            submit_node(tasks, *node);
+        else if (!submit_control(tasks, *node))
+            return false;
+        if (!all_is_well(tasks))
+            return false;
+    }
+    return true;
+}
+
+/* The trace gives a task the number of the step that it is submitted in. */
+static bool submit_once(tasks_t *tasks, int section, int64_t step)
+{
+    recorder_section(tasks, section, step);
+    tasks->step = step;
+    scalars_set(&tasks->base, SCALAR_STEP_NUMBER, (double)step);
+    starpu_iteration_push((unsigned long)step);
+    bool well = submit_nodes(tasks, &tasks->plan.graph->sections[section]);
+    if (recorder_is_on())
+        task_flush(tasks);
+    starpu_iteration_pop();
+    return well;
+}
+
+static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
+{
+    const graph_t *graph = tasks->plan.graph;
+    bool well = step == end || tasks->prepared || submit_once(tasks, SECTION_PREPARE, step);
+    tasks->prepared |= step < end;
+    while (step < end && well && graph->sections[SECTION_STEP].count) {
+        bool leaps = graph->leap_steps && end - step >= graph->leap_steps + graph->leap_skips;
+        well = submit_once(tasks, leaps ? SECTION_LEAP : SECTION_STEP, step);
+        balance_step(tasks);
+        step += leaps ? graph->leap_steps : 1;
+    }
+    tasks->step = end - 1;
+    return well;
+}
+
+bool submit_section(engine_t *engine, section_t section, int64_t step, int64_t count)
+{
+    tasks_t *tasks = (tasks_t *)engine;
+    scheduler_rouse();
+    bool well = section == SECTION_STEP ? submit_steps(tasks, step, step + count)
+                                        : submit_once(tasks, section, step);
+    task_flush(tasks);
+    take_turn_with_mpi(tasks);
+    return well || context_agree(tasks->context, submit_wait(engine));
+}

@@ -1,0 +1,29 @@
+/* Tuning: the first steps of a run take turns with the variants of each kernel, and the fastest
+ * stays. As all give the same bits, those steps count like any others. The kernel cache keeps the
+ * winners, and later runs start with them. */
+#ifndef SUNDOG_RUNTIME_TASKS_STAGES_AUTOTUNE_H
+#define SUNDOG_RUNTIME_TASKS_STAGES_AUTOTUNE_H
+
+#include "runtime/tasks/modules.h"
+
+/* One call of a kernel on all of a rank's blocks. */
+typedef struct turn {
+    const node_t *node;
+    const loaded_kernel_t *code;
+    bool timed;
+    _Atomic int64_t nanoseconds; /* that the workers add up */
+} turn_t;
+
+/* A variant_chooser_t, whose data is the engine. */
+void tuning_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data);
+
+/* After the modules have been loaded. */
+void tuning_create(tasks_t *tasks);
+
+/* The node's next turn. The first after its trials waits for them. */
+turn_t *tuning_turn(tasks_t *tasks, const node_t *node);
+
+/* After all work has been waited for: keeps the winners that are known, and tells of the rest. */
+void tuning_conclude(tasks_t *tasks, text_t *warnings);
+
+#endif

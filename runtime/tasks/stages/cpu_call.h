@@ -1,0 +1,17 @@
+/* Runs a kernel on a CPU worker, with the help of free ones if it is long, and measures it. */
+#ifndef SUNDOG_RUNTIME_TASKS_STAGES_CPU_CALL_H
+#define SUNDOG_RUNTIME_TASKS_STAGES_CPU_CALL_H
+
+#include "runtime/starpu/stealing.h"
+#include "runtime/tasks/launch.h"
+
+/* Of all the workers that took part. */
+typedef struct effort {
+    double seconds;
+    bool underflowed;
+} effort_t;
+
+/* `bytes` are those that the call moves. With `flushes`, subnormal numbers become zero. */
+effort_t cpu_call(const kernel_call_t *call, double bytes, slicing_t slicing, bool flushes);
+
+#endif

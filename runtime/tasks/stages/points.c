@@ -1,0 +1,204 @@
+#include "runtime/tasks/stages/points.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/tasks/arrays.h"
+#include "runtime/tasks/batch.h"
+#include "runtime/tasks/launch.h"
+#include "runtime/tasks/scalars.h"
+#include "stencils/generator/points.h"
+
+enum { BYTES_PER_ACCESS = 64 }; /* scattered points take a cache line each */
+
+/* One block's points of a visit, or of all that record at one list. */
+typedef struct stops {
+    LIST(const point_t *) points;
+    starpu_data_handle_t table;
+    starpu_data_handle_t banks[2]; /* laid out as a tape's, with only these points */
+} stops_t;
+
+typedef struct tour {
+    const node_t *node;
+    codelet_t *codelet;
+    stops_t *stops; /* for each block */
+} tour_t;
+
+/* Both are made when they are first needed. */
+typedef struct visits {
+    tour_t *tours;       /* for each node */
+    stops_t **receivers; /* for each list and block */
+} visits_t;
+
+/* ---- On a worker ---- */
+
+/* The last scalar is the place of the samples in the bank. */
+static bool run_visit(const work_t *work)
+{
+    const tasks_t *tasks = work->tasks;
+    const tour_t *tour = work->subject;
+    const kernel_t *kernel = &tour->node->kernel;
+    int count = tour->stops[work->block - tasks->blocks.items].points.count;
+    double uniforms[kernel->uniforms.count + 1];
+    walk_evaluate(&tour->node->formula, work->scalars, uniforms);
+
+    void *arrays[kernel->fields.count];
+    memcpy(arrays, work->buffers, sizeof(arrays));
+    for (int n = 0; n < kernel->fields.count - 2; n++) {
+        const field_t *field = &tasks->plan.graph->fields.items[kernel->fields.items[n]];
+        arrays[n] =
+            (char *)arrays[n] +
+            storage_offset(plan_shape(&tasks->plan, kernel->fields.items[n]), work->block->box) *
+                type_size(field->type);
+    }
+    ptrdiff_t place = (ptrdiff_t)work->scalars[tour->node->accesses.scalars.count];
+    arrays[kernel->fields.count - 1] = (double *)arrays[kernel->fields.count - 1] + place * count;
+
+    kernel_call_t call = {.kernel = kernel,
+                          .code = modules_first(tasks, tour->node, work->stream),
+                          .box = {{range_make(0, count, 1), {0, 1, 1}, {0, 1, 1}}},
+                          .arrays = arrays,
+                          .uniforms = uniforms};
+    if (work->stream)
+        return launch_on_gpu(&call, &tasks->gpu, work->stream);
+    launch_on_cpu(&call);
+    return true;
+}
+
+/* ---- Tables ---- */
+
+/* Which of two points comes first in an array that has these axes; 0 for the same element. */
+static int compare_elements(const point_t *a, const point_t *b, axes_t axes)
+{
+    for (int axis = AXIS_K; axis >= AXIS_I; axis--)
+        if (axes_have(axes, axis) && a->index[axis] != b->index[axis])
+            return a->index[axis] - b->index[axis];
+    return 0;
+}
+
+static int compare_points(const void *first, const void *second, void *axes)
+{
+    const point_t *a = *(const point_t *const *)first, *b = *(const point_t *const *)second;
+    int order = compare_elements(a, b, *(const axes_t *)axes);
+    return order ? order : (int)(a - b);
+}
+
+static void write_table(tasks_t *tasks, const point_visit_t *visit, stops_t *stops)
+{
+    const point_t **points = stops->points.items;
+    size_t count = (size_t)stops->points.count, columns = (size_t)visit->list->columns.count;
+    size_t width = VISIT_COLUMNS + columns;
+    axes_t axes = visit->target < 0 ? 0 : tasks->plan.graph->fields.items[visit->target].axes;
+    qsort_r((void *)points, count, sizeof(*points), compare_points, &axes);
+
+    stops->table = buffer_create(tasks, sizeof(double) * count * width, true);
+    double *table = buffer_acquire(stops->table, STARPU_W);
+    for (size_t n = 0, first = 0; n < count; n++) {
+        double *row = table + n * width;
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
+            row[axis] = points[n]->index[axis];
+        memcpy(row + VISIT_COLUMNS, points[n]->values, sizeof(double) * columns);
+        if (!axes || compare_elements(points[first], points[n], axes))
+            first = n;
+        row[VISIT_COUNT] = 0;
+        table[first * width + VISIT_COUNT]++;
+    }
+    starpu_data_release(stops->table);
+}
+
+static stops_t *find_stops(tasks_t *tasks, const point_visit_t *visit, const tape_t *tape)
+{
+    stops_t *all = ARENA_NEW(&tasks->arena, stops_t, tasks->blocks.count);
+    for (int block = 0; block < tasks->blocks.count; block++) {
+        stops_t *stops = &all[block];
+        region_t region = region_intersect(visit->region, tasks->blocks.items[block].box);
+        FOR_EACH (point, visit->list->points)
+            if (point_is_in(point, region))
+                LIST_PUSH(&tasks->arena, stops->points, point);
+        if (!stops->points.count)
+            continue;
+        write_table(tasks, visit, stops);
+        for (int bank = 0; tape && bank < 2; bank++)
+            stops->banks[bank] =
+                buffer_create(tasks,
+                              sizeof(double) * (size_t)tape->most_rows *
+                                  (size_t)visit->list->series.count * (size_t)stops->points.count,
+                              true);
+    }
+    return all;
+}
+
+/* ---- Samples ---- */
+
+static void fetch(void *engine, tape_t *tape, int number)
+{
+    const tasks_t *tasks = engine;
+    const point_list_t *list = tape->list;
+    const bank_t *bank = &tape->banks[number];
+    for (int block = 0; block < tasks->blocks.count; block++) {
+        const stops_t *stops = &tasks->visits->receivers[list->number][block];
+        if (!stops->points.count)
+            continue;
+        const double *sample = buffer_acquire(stops->banks[number], STARPU_R);
+        for (ptrdiff_t place = 0; place < (ptrdiff_t)bank->row_count * list->series.count; place++)
+            FOR_EACH (point, stops->points)
+                bank->samples[place * list->points.count + (*point - list->points.items)] =
+                    *sample++;
+        starpu_data_release(stops->banks[number]);
+    }
+}
+
+/* ---- Submitting ---- */
+
+/* `tape` is NULL for an assignment. */
+static const tour_t *find_tour(tasks_t *tasks, const node_t *node, tape_t *tape)
+{
+    graph_t *graph = tasks->plan.graph;
+    if (!tasks->visits) {
+        tasks->visits = ARENA_NEW(&tasks->arena, visits_t, 1);
+        tasks->visits->tours = ARENA_NEW(&tasks->arena, tour_t, graph->nodes.count);
+        tasks->visits->receivers =
+            ARENA_NEW(&tasks->arena, stops_t *, graph->program->point_lists.count);
+    }
+    tour_t *tour = &tasks->visits->tours[node->number];
+    if (tour->node)
+        return tour;
+    const point_visit_t *visit = node->statement->call.visit;
+    stops_t **receivers = &tasks->visits->receivers[visit->list->number];
+    if (tape && !*receivers) {
+        *receivers = find_stops(tasks, visit, tape);
+        tape->fetch = fetch;
+        tape->engine = tasks;
+    }
+    *tour = (tour_t){node, codelet_create(tasks, node->name, run_visit, run_visit),
+                     tape ? *receivers : find_stops(tasks, visit, NULL)};
+    return tour;
+}
+
+void visits_submit(tasks_t *tasks, const node_t *node)
+{
+    const call_t *call = &node->statement->call;
+    const point_visit_t *visit = call->visit;
+    tape_t *tape = visit->series < 0 ? NULL : tape_of(tasks->base.tapes, visit->list);
+    if (visit->series >= 0 && !tape)
+        return;
+    const tour_t *tour = find_tour(tasks, node, tape);
+    int place = tape ? tape_take(tape, tasks->step, visit->series) : 0;
+    const stops_t *next = tour->stops;
+    FOR_EACH (block, tasks->blocks) {
+        const stops_t *stops = next++;
+        if (!stops->points.count)
+            continue;
+        task_call(tasks, block, tour->codelet, tour,
+                  (double)stops->points.count * node->kernel.fields.count * BYTES_PER_ACCESS);
+        for (int n = 0; n < call->stage->access_count; n++)
+            task_use(tasks, block, *array_of(tasks, block, call->fields[n]),
+                     call->fields[n] == visit->target ? STARPU_RW : STARPU_R);
+        task_use(tasks, block, stops->table, STARPU_R);
+        /* An assignment never touches its samples, so any buffer will do for them. */
+        task_use(tasks, block, tape ? stops->banks[tape->filling] : stops->table,
+                 tape ? STARPU_RW : STARPU_R);
+        scalars_pass(tasks, block, node);
+        task_scalar(tasks, block, place, NULL);
+    }
+}

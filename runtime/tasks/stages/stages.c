@@ -1,0 +1,234 @@
+#include "runtime/tasks/stages/stages.h"
+
+#include <string.h>
+
+#include "graph/bytes.h"
+#include "graph/passes/points.h"
+#include "runtime/machine/environment.h"
+#include "runtime/tasks/arrays.h"
+#include "runtime/tasks/batch.h"
+#include "runtime/tasks/scalars.h"
+#include "runtime/tasks/stages/autotune.h"
+#include "runtime/tasks/stages/cpu_call.h"
+#include "runtime/tasks/stages/points.h"
+#include "runtime/tasks/stages/row_ranges.h"
+#include "runtime/tasks/stages/stage_check.h"
+#include "runtime/tasks/stages/subnormals.h"
+
+enum { WATCHED_POINTS = 1 << 15 }; /* fewer take too little time to be worth timing */
+
+typedef struct stages {
+    codelet_t **codelets; /* for each node */
+    pace_t *paces;        /* for each node and block */
+} stages_t;
+
+/* The points of a node that a block, or a piece of it, computes. */
+static box_t points_of(const tasks_t *tasks, const node_t *node, const block_t *block,
+                       const box_t *piece)
+{
+    return plan_points(&tasks->plan, node, piece ? *piece : block->box);
+}
+
+/* ---- On a worker ---- */
+
+static bool call_on_gpu(const work_t *work, turn_t *turn, const kernel_call_t *call)
+{
+    if (!turn->timed)
+        return launch_on_gpu(call, &work->tasks->gpu, work->stream);
+    bool ready = gpu_wait(work->stream);
+    double start = starpu_timing_now();
+    bool done =
+        ready && launch_on_gpu(call, &work->tasks->gpu, work->stream) && gpu_wait(work->stream);
+    turn->nanoseconds += (int64_t)(1e3 * (starpu_timing_now() - start));
+    return done;
+}
+
+/* A call that is timed, for tuning or in a trace, gets no help. */
+static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *call)
+{
+    const tasks_t *tasks = work->tasks;
+    bool flushes = tasks->plan.target.fast_math && !call->kernel->reduces;
+    bool on_rim = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
+    bool watched = !turn->timed && !call->kernel->reduces && !on_rim &&
+                   region_count(call->box) >= WATCHED_POINTS;
+    effort_t effort = cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
+                               turn->timed || work->traced ? SLICE_NEVER : tasks->slicing, flushes);
+    if (turn->timed)
+        turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
+    if (watched && !flushes)
+        pace_note(&tasks->stages->paces[(ptrdiff_t)turn->node->number * tasks->blocks.count +
+                                        (tasks->ranges ? 0 : work->block - tasks->blocks.items)],
+                  effort.seconds, effort.underflowed);
+}
+
+static bool run_kernel(const work_t *work)
+{
+    const tasks_t *tasks = work->tasks;
+    turn_t *turn = (turn_t *)work->subject;
+    const node_t *node = turn->node;
+    turn_t beside_gpu = {.node = node, .code = modules_first(tasks, node, false)};
+    if (tasks->on_gpu && !work->stream)
+        turn = &beside_gpu; /* which is never tuned */
+    const kernel_t *kernel = &node->kernel;
+    double uniforms[kernel->uniforms.count + 1];
+    walk_evaluate(&node->formula, work->scalars, uniforms);
+
+    void *arrays[work->buffer_count + 1];
+    memcpy(arrays, work->buffers, sizeof(void *) * (size_t)work->buffer_count);
+    for (int n = 0; n < kernel->fields.count; n++) {
+        int field = kernel->fields.items[n];
+        arrays[n] =
+            (char *)arrays[n] + storage_offset(plan_shape(&tasks->plan, field), work->block->box) *
+                                    type_size(tasks->plan.graph->fields.items[field].type);
+    }
+    kernel_call_t call = {
+        .kernel = kernel,
+        .code = turn->code,
+        .box = ranges_confine(work, points_of(work->tasks, node, work->block, work->piece)),
+        .first_column = axes_have(kernel->axes, AXIS_I) ? work->block->box.along[AXIS_I].begin : 0,
+        .arrays = arrays,
+        .uniforms = uniforms};
+    if (work->stream)
+        return call_on_gpu(work, turn, &call);
+    call_on_cpu(work, turn, &call);
+    return true;
+}
+
+/* The stage's function for the run's kind of GPU, or NULL. */
+static sundog_stage_function gpu_function(const tasks_t *tasks, const sundog_stage *stage)
+{
+    return !tasks->on_gpu ? NULL : tasks->gpu.kind == GPU_CUDA ? stage->cuda : stage->opencl;
+}
+
+static bool run_hand_written(const work_t *work)
+{
+    const node_t *node = work->subject;
+    const call_t *call = &node->statement->call;
+    const sundog_stage *stage = call->stage;
+    double scalars[stage->scalar_count + 1];
+    walk_evaluate(&node->formula, work->scalars, scalars);
+
+    sundog_array arrays[stage->access_count + 1], neighbours[stage->access_count + 1];
+    for (int n = 0; n < stage->access_count; n++) {
+        void *tables = call->paths[n] ? work->buffers[stage->access_count] : NULL;
+        neighbours[n] = tables ? patches_table(work->tasks->plan.patches, call->paths[n],
+                                               work->stream ? gpu_buffer(tables) : tables)
+                               : (sundog_array){0};
+        const array_shape_t *shape = plan_shape(&work->tasks->plan, call->fields[n]);
+        arrays[n] =
+            (sundog_array){work->stream ? gpu_buffer(work->buffers[n]) : work->buffers[n],
+                           storage_offset(shape, work->block->box),
+                           {shape->stride[AXIS_I], shape->stride[AXIS_J], shape->stride[AXIS_K]}};
+    }
+    sundog_block block = {.arrays = arrays,
+                          .scalars = scalars,
+                          .stream = work->stream,
+                          .user_data = stage->user_data,
+                          .neighbours = neighbours};
+    box_t box = ranges_confine(work, points_of(work->tasks, node, work->block, work->piece));
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        block.begin[axis] = box.along[axis].begin;
+        block.end[axis] = box.along[axis].end;
+    }
+    if (work->tasks->check_stages)
+        return probing_call(work->tasks, node, gpu_function(work->tasks, stage), &block);
+    int status = (work->stream ? gpu_function(work->tasks, stage) : stage->cpu)(&block);
+    return !status ||
+           fail_at(node->statement->at, "the stage '%s' failed with status %d on rank %d",
+                   stage->name, status, work->tasks->context->rank);
+}
+
+/* ---- Submitting ---- */
+
+bool stages_create(tasks_t *tasks)
+{
+    static const char *const words[] = {
+        [SLICE_AUTO] = "auto", [SLICE_ALWAYS] = "always", [SLICE_NEVER] = "never", NULL};
+    int slicing = switch_read("SUNDOG_SLICE", words);
+    if (slicing < 0)
+        return false;
+    const node_list_t *nodes = &tasks->plan.graph->nodes;
+    tasks->stages = ARENA_NEW(&tasks->arena, stages_t, 1);
+    bool alone = slicing == SLICE_AUTO && tasks->workers->cpu_count == 1;
+    tasks->slicing = alone ? SLICE_NEVER : (slicing_t)slicing;
+    tasks->stages->paces =
+        ARENA_NEW(&tasks->arena, pace_t, (size_t)nodes->count * (size_t)tasks->blocks.count);
+    codelet_t **codelets = tasks->stages->codelets =
+        ARENA_NEW(&tasks->arena, codelet_t *, nodes->count);
+    for (int n = 0; n < nodes->count; n++) {
+        const node_t *node = nodes->items[n];
+        if (node->kind == NODE_KERNEL)
+            codelets[n] = codelet_create(tasks, node->name, run_kernel, run_kernel);
+        if (node->kind != NODE_CALL || node_is_visit(node))
+            continue;
+        const sundog_stage *stage = node->statement->call.stage;
+        if (!stage->cpu && !gpu_function(tasks, stage))
+            return fail_at(node->statement->at, "the stage '%s' has no CPU function, and %s",
+                           stage->name,
+                           !tasks->on_gpu                ? "the run has no GPU"
+                           : tasks->gpu.kind == GPU_CUDA ? "none for CUDA"
+                                                         : "none for OpenCL");
+        bool checked = tasks->check_stages;
+        codelets[n] =
+            codelet_create(tasks, node->name, stage->cpu || checked ? run_hand_written : NULL,
+                           gpu_function(tasks, stage) && !checked ? run_hand_written : NULL);
+        codelets[n]->alone = true;
+    }
+    return true;
+}
+
+const void *stages_subject(tasks_t *tasks, const node_t *node)
+{
+    return node->kind == NODE_CALL ? (const void *)node : tuning_turn(tasks, node);
+}
+
+void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject, block_t *block,
+                         const box_t *piece)
+{
+    const call_t *call = &node->statement->call;
+    const int *fields = node->kind == NODE_CALL ? call->fields : node->kernel.fields.items;
+    int count = node->kind == NODE_CALL ? call->stage->access_count : node->kernel.fields.count;
+    box_t box = points_of(tasks, node, block, piece);
+    if (region_is_empty(box))
+        return;
+
+    /* Halos and the points outside a region stay, so what is written is also read. */
+    struct starpu_data_descr buffers[count + 1];
+    for (int n = 0; n < count; n++)
+        buffers[n] = (struct starpu_data_descr){
+            *array_of(tasks, block, fields[n]),
+            list_find(&node->accesses.writes, fields[n]) < 0 ? STARPU_R : STARPU_RW};
+    if (node->kind == NODE_CALL && tasks->plan.patches)
+        buffers[count++] = (struct starpu_data_descr){
+            *array_of(tasks, block, tasks->plan.graph->tables), STARPU_R};
+    ranges_call(tasks, block,
+                &(ranged_call_t){
+                    .codelet = tasks->stages->codelets[node->number],
+                    .subject = subject,
+                    .piece = piece,
+                    .points = box,
+                    .axes = node->kind == NODE_CALL ? node->statement->axes : node->kernel.axes,
+                    .bytes = node_bytes(tasks->plan.graph, node, box),
+                    .buffer_count = count,
+                    .buffers = buffers,
+                    .total = node->kernel.reduces ? scalars_part(tasks, node, block) : NULL,
+                    .node = node});
+}
+
+void stages_submit(tasks_t *tasks, const node_t *node)
+{
+    if (node_is_visit(node)) {
+        visits_submit(tasks, node);
+        return;
+    }
+    const void *subject = stages_subject(tasks, node);
+    FOR_EACH (block, tasks->blocks)
+        stages_submit_piece(tasks, node, subject, block, NULL);
+    if (node->kernel.reduces)
+        scalars_submit_reduction(tasks, node);
+}
+
+void stages_warn(const tasks_t *tasks, text_t *warnings)
+{
+    pace_warn(tasks->stages->paces, tasks->plan.graph->nodes.count * tasks->blocks.count, warnings);
+}

@@ -1,0 +1,33 @@
+/* The checking mode: holds a hand-written stage to its description.
+ *
+ * The stage runs on copies of its arrays, in which all that it has not declared holds a decoy. If
+ * another decoy changes a result, a bisection finds the element that was read. If an element other
+ * than an output has changed, the stage wrote it. */
+#ifndef SUNDOG_STENCILS_DEBUG_STAGE_CHECK_H
+#define SUNDOG_STENCILS_DEBUG_STAGE_CHECK_H
+
+#include "stencils/program.h"
+
+typedef struct probe_extent {
+    int64_t elements;
+    size_t bytes;
+} probe_extent_t;
+
+/* One of a stage's functions, and how to call it on arrays in main memory. */
+typedef struct probe_version {
+    const char *name; /* such as "CPU" */
+    sundog_stage_function function;
+
+    /* NULL to call it directly. Each array may be overrun by its own extent on both sides.
+     * False if the device failed. */
+    bool (*call)(const struct probe_version *version, const sundog_block *block,
+                 const probe_extent_t *extents, int count, int *status);
+    int device;
+} probe_version_t;
+
+/* In place of the statement's call on the block. If all versions keep to the description and agree,
+ * the block's arrays get their results. */
+bool probe_stage(const statement_t *statement, const field_t *fields, const sundog_block *block,
+                 const probe_version_t *versions, int version_count);
+
+#endif

@@ -1,0 +1,48 @@
+/* Layers: the parts of a pass that it computes at several neighbouring points.
+ *
+ * Substitution leaves a pass with a copy of each intermediate result for every shift at which it is
+ * read. A layer is such a result computed once per point, and handed to the neighbours on the chip:
+ * through rolling rows on a CPU, and between the threads of a warp on a GPU. */
+#ifndef SUNDOG_STENCILS_GENERATOR_REUSE_H
+#define SUNDOG_STENCILS_GENERATOR_REUSE_H
+
+#include "stencils/kernel.h"
+
+typedef struct layer {
+    int symbol; /* of its reads, which are shifted only along i and j */
+    const expr_t *value;
+    range_t needed[2]; /* at these offsets along i and j from a point of the pass */
+    int oldest_row;    /* that is read while the last of `needed` is the newest */
+    bool feeds_layer;  /* and not only the pass */
+} layer_t;
+
+typedef struct layering {
+    LIST(layer_t) layers; /* each after those that it reads */
+    pass_t pass;
+    range_t columns; /* the hull of 0 and of what the layers need along i */
+} layering_t;
+
+enum { LAYER_PRICE = 2 }; /* a store, or a load */
+
+/* `price` is the cost of handing one value on, in additions. With 0 there are no layers. */
+layering_t layers_find(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int price);
+
+static inline bool is_layer(int symbol)
+{
+    return symbol < STORE_REDUCTION;
+}
+
+static inline int layer_symbol(int number)
+{
+    return STORE_REDUCTION - 1 - number;
+}
+
+static inline int layer_number(int symbol)
+{
+    return STORE_REDUCTION - 1 - symbol;
+}
+
+/* The arithmetic and the loads for one point, in additions. */
+int layering_cost(expr_pool_t *pool, const layering_t *layering);
+
+#endif

@@ -1,0 +1,119 @@
+/* No read leaves the grid unnoticed: past a non-periodic edge, its field needs a boundary rule. */
+#include "stencils/language/checks/footprint.h"
+
+/* How many points to leave out at each edge, so that no read needs a rule that is missing. */
+typedef struct margins {
+    int points[AXIS_COUNT][2];
+} margins_t;
+
+static void widen_margin(checker_t *checker, margins_t *margins, const field_t *field, int axis,
+                         range_t range, int offset)
+{
+    const grid_t *grid = checker->grid;
+    if (!axes_have(field->axes, axis) || grid->periodic[axis])
+        return;
+    int side = offset < 0 ? SIDE_LOW : SIDE_HIGH;
+    int furthest = (side == SIDE_LOW ? range.begin : range.end - 1) + offset;
+    if (field_land(grid, field, axis, furthest).kind == LANDS_NOWHERE)
+        margins->points[axis][side] =
+            max_int(margins->points[axis][side], offset < 0 ? -offset : offset);
+}
+
+static const char *region_cure(checker_t *checker, const margins_t *margins)
+{
+    text_t text = {.arena = &checker->arena};
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        int low = margins->points[axis][SIDE_LOW], high = margins->points[axis][SIDE_HIGH];
+        if (low || high) /* "%.0d" prints nothing for 0 */
+            text_add(&text, "%s%c[%.0d:%.0d]", text.length ? ", " : "on ", axis_letter(axis), low,
+                     -high);
+    }
+    return arena_format(&checker->arena, "narrow the region, as in '%s { ... }'",
+                        text_string(&text));
+}
+
+static const char *rule_cure(checker_t *checker, const field_t *field, const footprint_t *footprint)
+{
+    int axis = footprint->escape_axis, side = footprint->escape_side;
+    bool other_side_has_rule = field->rules[axis][1 - side].kind != RULE_NONE;
+    const char *which = !other_side_has_rule ? "" : side == SIDE_LOW ? "[0]" : "[-1]";
+    return arena_format(
+        &checker->arena,
+        "give '%s' a boundary rule (a constant, clamp, mirror or -mirror), as in "
+        "'boundary %s: clamp on %c%s'%s. If the axis should wrap round, declare 'periodic %c'",
+        field->name, field->name, axis_letter(axis), which,
+        field->temporary ? " after its 'temp' line" : "", axis_letter(axis));
+}
+
+static const char *describe_escape(checker_t *checker, const footprint_t *footprint)
+{
+    int axis = footprint->escape_axis, index = footprint->escape_index;
+    bool low = footprint->escape_side == SIDE_LOW;
+    return arena_format(&checker->arena,
+                        "passes the %s edge of %c: it needs %c = %d%s, but %c runs from 0 to %d",
+                        low ? "low" : "high", axis_letter(axis), axis_letter(axis), index,
+                        low == (index < 0) ? "" : ", whose reflection is outside too",
+                        axis_letter(axis), checker->grid->size[axis] - 1);
+}
+
+static void check_read(checker_t *checker, const draft_t *draft, const expr_t *read)
+{
+    footprint_t footprint = footprint_of_read(checker, draft, read);
+    if (!footprint.escapes)
+        return;
+    margins_t margins = {0};
+    FOR_EACH (input, draft->inputs)
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
+            if (axes_have((*input)->axes, axis))
+                widen_margin(checker, &margins, checker_field(checker, (*input)->symbol), axis,
+                             draft->region.along[axis], (*input)->offset[axis]);
+    bool fixed = read->fixed_level && footprint.escape_axis == AXIS_K;
+    refuse_read(checker, draft, read, "the read '%s' %s. Either %s, or %s",
+                read_spelling(checker, read), describe_escape(checker, &footprint),
+                fixed ? "choose a level further inside" : region_cure(checker, &margins),
+                rule_cure(checker, checker_field(checker, read->symbol), &footprint));
+}
+
+static void check_access(checker_t *checker, const draft_t *draft, int number)
+{
+    const sundog_stage *stage = draft->call.stage;
+    const sundog_access *access = &stage->accesses[number];
+    const field_t *field = checker_field(checker, draft->call.fields[number]);
+    box_t box = access_reach(draft, number, field->axes);
+    margins_t margins = {0};
+    if (box.along[AXIS_K].begin < 0 || box.along[AXIS_K].end > checker->grid->size[AXIS_K]) {
+        margins.points[AXIS_K][SIDE_LOW] = access->before[AXIS_K];
+        margins.points[AXIS_K][SIDE_HIGH] = access->after[AXIS_K];
+        refuse(checker, draft->node->at,
+               "the hand-written stage '%s' reads '%s' past the %s edge of k, where it is given no "
+               "levels, whatever the boundary rules; %s",
+               stage->name, field->name, box.along[AXIS_K].begin < 0 ? "low" : "high",
+               region_cure(checker, &margins));
+    }
+    footprint_t footprint = footprint_of_box(checker, draft, draft->call.fields[number], box);
+    if (!footprint.escapes)
+        return;
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        range_t range = draft->region.along[axis];
+        widen_margin(checker, &margins, field, axis, range, -access->before[axis]);
+        widen_margin(checker, &margins, field, axis, range, access->after[axis]);
+    }
+    refuse(checker, draft->node->at,
+           "the read of '%s' by the hand-written stage '%s' %s. Either %s, or %s", field->name,
+           stage->name, describe_escape(checker, &footprint), region_cure(checker, &margins),
+           rule_cure(checker, field, &footprint));
+}
+
+void check_edges(checker_t *checker, draft_list_t drafts)
+{
+    draft_list_t all = drafts_flatten(checker, drafts);
+    FOR_EACH (each, all) {
+        const draft_t *draft = *each;
+        checker->site = draft->site;
+        FOR_EACH (input, draft->inputs)
+            if ((*input)->op == OP_READ && expr_is_shifted(*input))
+                check_read(checker, draft, *input);
+        for (int n = 0; draft->kind == DRAFT_CALL && n < draft->call.stage->access_count; n++)
+            check_access(checker, draft, n);
+    }
+}

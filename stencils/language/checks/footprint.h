@@ -1,0 +1,35 @@
+/* Footprints: the points of a field that a read really touches, once periodicity and boundary rules
+ * have led it back into the grid. A footprint is a product of pieces along each axis. */
+#ifndef SUNDOG_STENCILS_LANGUAGE_CHECKS_FOOTPRINT_H
+#define SUNDOG_STENCILS_LANGUAGE_CHECKS_FOOTPRINT_H
+
+#include "stencils/language/checker.h"
+
+typedef struct piece {
+    range_t range;
+    int side; /* -1, 0 or 1: these indices are below, at or above the ones that read them */
+} piece_t;
+
+typedef LIST(piece_t) piece_list_t;
+
+typedef struct footprint {
+    piece_list_t along[AXIS_COUNT]; /* along an axis that the field lacks, the region's own range */
+    /* The first index found that passes an edge without a rule. */
+    bool escapes;
+    int escape_axis, escape_side;
+    int escape_index; /* after the shift, before any reflection */
+} footprint_t;
+
+/* These last until the scratch arena is next used. The box may reach outside the grid. */
+footprint_t footprint_of_read(checker_t *checker, const draft_t *draft, const expr_t *read);
+footprint_t footprint_of_box(checker_t *checker, const draft_t *draft, int field, box_t box);
+
+/* The box that a hand-written stage reaches through an access, counting only these axes. */
+box_t access_reach(const draft_t *call, int access, axes_t axes);
+
+int footprint_region_count(const footprint_t *footprint);
+
+/* One product of pieces, and the side of its piece along k. */
+region_t footprint_region(const footprint_t *footprint, int number, int *level_side);
+
+#endif

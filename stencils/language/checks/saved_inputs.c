@@ -1,0 +1,325 @@
+/* A let or a pointwise condition sees its inputs as they are at its line. Where an input may be
+ * overwritten before it is used, this phase copies it at that line and redirects the use. */
+#include "stencils/language/checks/footprint.h"
+#include "stencils/language/checks/written.h"
+
+/* A write that may have happened on the way to the current draft. */
+typedef struct write {
+    const draft_t *draft;
+    bool at_earlier_level; /* it comes round only from an earlier level of a sweep */
+    bool hidden;           /* it is in the other branch of a scalar `if` */
+    const struct write *older;
+} write_t;
+
+typedef struct snapshot {
+    draft_t *moment;
+    const expr_t *original; /* unshifted; but in a sweep, at the level that is read */
+    int copy;
+    const fact_t *known;
+    LIST(region_t) needed;
+} snapshot_t;
+
+typedef struct redirection {
+    const expr_t *from, *to;
+} redirection_t;
+
+typedef struct history {
+    checker_t *checker;
+    const write_t **of_fields, **of_scalars; /* the latest write of each */
+    const write_t **of_families;             /* and of any member, by the first */
+    LIST(write_t *) writes;
+    LIST(snapshot_t) snapshots;
+    LIST(redirection_t) redirections; /* of the current draft */
+} history_t;
+
+/* ---- Writes ---- */
+
+static const write_t **latest_write(const history_t *history, bool scalar, int symbol)
+{
+    return &(scalar ? history->of_scalars : history->of_fields)[symbol];
+}
+
+static void add_write(history_t *history, bool scalar, int symbol, write_t write)
+{
+    const write_t **latest = latest_write(history, scalar, symbol);
+    write.older = *latest;
+    write_t *added = arena_copy(&history->checker->arena, &write, sizeof(write));
+    *latest = added;
+    const family_t *family = scalar ? NULL : checker_field(history->checker, symbol)->family;
+    if (family)
+        history->of_families[family->first] = added;
+    LIST_PUSH(&history->checker->arena, history->writes, added);
+}
+
+static void add_writes(history_t *history, const draft_t *draft, bool at_earlier_level)
+{
+    write_t write = {.draft = draft, .at_earlier_level = at_earlier_level};
+    if (draft->kind == DRAFT_SCALAR || draft->kind == DRAFT_REDUCE)
+        add_write(history, true, draft->target, write);
+    if (draft->kind == DRAFT_ASSIGN || draft->kind == DRAFT_SWAP)
+        add_write(history, false, draft->target, write);
+    if (draft->kind == DRAFT_SWAP)
+        add_write(history, false, draft->source, write);
+    for (int n = 0; draft->kind == DRAFT_CALL && n < draft->call.stage->access_count; n++)
+        if (draft->call.stage->accesses[n].mode != SUNDOG_READ)
+            add_write(history, false, draft->call.fields[n], write);
+}
+
+/* From the second round on, all that a loop writes lies behind its first line. */
+static void add_earlier_rounds(history_t *history, const draft_t *loop)
+{
+    draft_list_t all = drafts_flatten(history->checker, loop->body);
+    FOR_EACH (draft, all)
+        add_writes(history, *draft, loop->kind == DRAFT_SWEEP);
+}
+
+/* Whether the write reaches the points that a draft reads along one axis. */
+static bool meets_along(const write_t *write, const expr_t *read, const footprint_t *footprint,
+                        const note_t *note, int axis, bool has_axis)
+{
+    /* Between two lines of a sweep only the current level is written. */
+    bool same_level = axis == AXIS_K && note->moment->in_sweep;
+    if (!has_axis && !same_level)
+        return true;
+    if (axis == AXIS_K && write->at_earlier_level && !read->offset[AXIS_K] && !read->fixed_level)
+        return false;
+    FOR_EACH (piece, footprint->along[axis])
+        if ((!same_level || !piece->side) &&
+            range_count(range_intersect(piece->range, write->draft->region.along[axis])))
+            return true;
+    return false;
+}
+
+static bool spoils(checker_t *checker, const write_t *write, const expr_t *read,
+                   const footprint_t *footprint)
+{
+    /* A sweep may not read what it writes in other columns, even where the points differ. */
+    if (write->at_earlier_level && expr_is_sideways(read))
+        return true;
+    axes_t axes = checker_field(checker, read->symbol)->axes;
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (!meets_along(write, read, footprint, note_of(checker, read), axis,
+                         axes_have(axes, axis)))
+            return false;
+    return true;
+}
+
+static bool is_overwritten(history_t *history, const draft_t *draft, const expr_t *input)
+{
+    checker_t *checker = history->checker;
+    const note_t *note = note_of(checker, input);
+    const write_t *write = *latest_write(history, note->scalar, input->symbol);
+    if (input->looked_up == IN_FAMILY && note->moment &&
+        history->of_families[input->symbol] != note->family_write)
+        refuse_read(
+            checker, draft, input,
+            "the table '%s' is read at a computed index as of an earlier line, and has been "
+            "assigned since. Store what is read in a temp at that line",
+            note->name->name);
+    if (!note->moment || write == note->write)
+        return false;
+    footprint_t footprint = {0};
+    if (!note->scalar)
+        footprint = footprint_of_read(checker, draft, input);
+    for (; write != note->write; write = write->older) {
+        checker_spend(checker, draft->node->at, 1);
+        if (!write->hidden && (note->scalar || spoils(checker, write, input, &footprint)))
+            return true;
+    }
+    return false;
+}
+
+/* ---- Snapshots ---- */
+
+static int add_copy(checker_t *checker, const draft_t *moment, const expr_t *input)
+{
+    const note_t *note = note_of(checker, input);
+    const char *name = arena_format(&checker->arena, "%s_before", note->name->name);
+    if (note->scalar)
+        return checker_add_scalar(checker, name);
+    field_t copy = *checker_field(checker, input->symbol);
+    if (moment->in_sweep) {
+        /* One level is enough, unless columns share it and so must find it after a split. */
+        axes_t columns = copy.axes & ~(axes_t)AXES_K;
+        copy =
+            (field_t){.type = copy.type,
+                      .axes = (columns & AXES_ALL) == AXES_HORIZONTAL ? columns : columns | AXES_K};
+    }
+    copy.name = name;
+    copy.family = NULL;
+    copy.from_mesh = false;
+    copy.temporary = copy.snapshot = true;
+    return checker_add_field(checker, moment->node->at, copy);
+}
+
+static snapshot_t *find_snapshot(history_t *history, const expr_t *input)
+{
+    checker_t *checker = history->checker;
+    const note_t *note = note_of(checker, input);
+    expr_t plain = *input;
+    plain.note = plain.offset[AXIS_I] = plain.offset[AXIS_J] = 0;
+    if (!note->scalar && !note->moment->in_sweep)
+        plain = *expr_read(checker->pool, input->symbol, checker_field(checker, input->symbol));
+    const expr_t *original = expr_leaf(checker->pool, plain);
+
+    checker_spend(checker, note->name->at, history->snapshots.count / 16);
+    FOR_EACH (snapshot, history->snapshots)
+        if (snapshot->moment == note->moment && snapshot->original == original)
+            return snapshot;
+    LIST_PUSH(&checker->arena, history->snapshots,
+              {.moment = note->moment,
+               .original = original,
+               .copy = add_copy(checker, note->moment, input),
+               .known = note->known});
+    return &history->snapshots.items[history->snapshots.count - 1];
+}
+
+static void add_need(checker_t *checker, snapshot_t *snapshot, region_t region)
+{
+    axes_t axes = checker_field(checker, snapshot->copy)->axes;
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (!axes_have(axes, axis) && !(axis == AXIS_K && snapshot->moment->in_sweep))
+            region.along[axis] = range_make(0, checker->grid->size[axis], 1);
+    checker_spend(checker, snapshot->moment->node->at, 1 + snapshot->needed.count);
+    FOR_EACH (other, snapshot->needed)
+        if (region_covers(*other, region))
+            return;
+    LIST_PUSH(&checker->arena, snapshot->needed, region);
+}
+
+/* The same input, taken from a snapshot. */
+static const expr_t *redirect(history_t *history, const draft_t *draft, const expr_t *input)
+{
+    checker_t *checker = history->checker;
+    snapshot_t *snapshot = find_snapshot(history, input);
+    expr_t leaf = *input;
+    leaf.symbol = snapshot->copy;
+    if (input->op == OP_SCALAR)
+        return expr_leaf(checker->pool, leaf);
+    if (snapshot->moment->in_sweep) {
+        add_need(checker, snapshot, draft->region);
+        leaf = *expr_read(checker->pool, snapshot->copy, checker_field(checker, snapshot->copy));
+        leaf.note = input->note;
+        return expr_leaf(checker->pool, leaf);
+    }
+    footprint_t footprint = footprint_of_read(checker, draft, input);
+    for (int n = 0, side = 0; n < footprint_region_count(&footprint); n++)
+        add_need(checker, snapshot, footprint_region(&footprint, n, &side));
+    return expr_leaf(checker->pool, leaf);
+}
+
+static const expr_t *apply_redirections(const expr_t *leaf, void *data)
+{
+    const history_t *history = data;
+    FOR_EACH (redirection, history->redirections)
+        if (redirection->from == leaf)
+            return redirection->to;
+    return leaf;
+}
+
+static void protect_inputs(history_t *history, draft_t *draft)
+{
+    checker_t *checker = history->checker;
+    history->redirections.count = 0;
+    FOR_EACH (input, draft->inputs)
+        if (is_overwritten(history, draft, *input))
+            LIST_PUSH(&checker->arena, history->redirections,
+                      {*input, redirect(history, draft, *input)});
+    if (!history->redirections.count)
+        return;
+    checker_spend(checker, draft->node->at,
+                  (int64_t)history->redirections.count * draft->inputs.count / 64);
+    draft->value = expr_rewrite(checker->pool, draft->value, apply_redirections, history);
+    if (draft->mask)
+        draft->mask = expr_rewrite(checker->pool, draft->mask, apply_redirections, history);
+    draft_find_inputs(checker, draft);
+}
+
+static void add_copying(checker_t *checker, const snapshot_t *snapshot, region_t region)
+{
+    const draft_t *moment = snapshot->moment;
+    checker->site = moment->site;
+    checker->context = (context_t){.drafts = &snapshot->moment->body,
+                                   .stage = moment->stage,
+                                   .region = region,
+                                   .in_sweep = moment->in_sweep};
+    bool scalar = snapshot->original->op == OP_SCALAR;
+    draft_add(checker, moment->node,
+              (draft_t){.kind = scalar ? DRAFT_SCALAR : DRAFT_ASSIGN,
+                        .target = snapshot->copy,
+                        .value = note_attach(checker, snapshot->original, moment->node),
+                        .single = snapshot->original->single});
+}
+
+/* One copy of the box around all that is needed, unless that holds unwritten points. */
+static void take_snapshot(checker_t *checker, const snapshot_t *snapshot)
+{
+    const draft_t *moment = snapshot->moment;
+    if (snapshot->original->op == OP_SCALAR) {
+        add_copying(checker, snapshot, moment->region);
+        return;
+    }
+    box_t hull = region_nothing();
+    FOR_EACH (region, snapshot->needed)
+        hull = region_hull(hull, *region);
+    int gap[AXIS_COUNT];
+    bool whole = moment->in_sweep ? !checker_field(checker, snapshot->original->symbol)->temporary
+                                  : facts_cover((account_t){checker, moment->node->at},
+                                                snapshot->known, hull, AXES_ALL, gap);
+    if (whole && snapshot->needed.count > 1) {
+        add_copying(checker, snapshot, hull);
+        return;
+    }
+    FOR_EACH (region, snapshot->needed)
+        add_copying(checker, snapshot, *region);
+}
+
+/* ---- Following the drafts ---- */
+
+static void follow(history_t *history, draft_list_t drafts);
+
+static void follow_branches(history_t *history, const draft_t *draft)
+{
+    int first = history->writes.count;
+    follow(history, draft->body);
+    int end = history->writes.count;
+    checker_spend(history->checker, draft->node->at, end - first);
+    for (int n = first; n < end; n++)
+        history->writes.items[n]->hidden = draft->kind == DRAFT_IF;
+    follow(history, draft->otherwise);
+    for (int n = first; n < end; n++)
+        history->writes.items[n]->hidden = false;
+}
+
+static void follow(history_t *history, draft_list_t drafts)
+{
+    FOR_EACH (each, drafts) {
+        draft_t *draft = *each;
+        history->checker->site = draft->site;
+        FOR_EACH (number, draft->notes) {
+            note_t *note = &history->checker->notes.items[*number];
+            note->write = *latest_write(history, note->scalar, note->symbol);
+            note->family_write = note->scalar ? NULL : history->of_families[note->symbol];
+        }
+        if (draft->kind == DRAFT_SWEEP || draft->kind == DRAFT_WHILE || draft->count > 1)
+            add_earlier_rounds(history, draft);
+        follow(history, draft->prelude);
+        if (draft->kind != DRAFT_MASKED) /* the assignments within carry its condition */
+            protect_inputs(history, draft);
+        add_writes(history, draft, false);
+        follow_branches(history, draft);
+    }
+}
+
+void insert_snapshots(checker_t *checker, draft_list_t drafts)
+{
+    const program_t *program = checker->program;
+    history_t history = {
+        .checker = checker,
+        .of_fields = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
+        .of_families = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
+        .of_scalars = ARENA_NEW(&checker->arena, const write_t *, program->scalars.count)};
+    follow(&history, drafts);
+    FOR_EACH (snapshot, history.snapshots)
+        take_snapshot(checker, snapshot);
+}

@@ -1,0 +1,290 @@
+#include "stencils/language/extra_dims.h"
+
+#include <stdlib.h>
+
+#include "stencils/language/neighbours.h"
+
+/* ---- Any axis ---- */
+
+const char *axis_name(const checker_t *checker, int axis)
+{
+    if (axis_is_location(axis))
+        return kind_singular(axis - FIRST_LOCATION);
+    return axis < FIRST_FURTHER ? axes_spelling(1U << axis)
+                                : checker->further[axis - FIRST_FURTHER].name;
+}
+
+int axis_size(const checker_t *checker, int axis)
+{
+    return axis < FIRST_FURTHER ? checker->grid->size[axis]
+                                : checker->further[axis - FIRST_FURTHER].size;
+}
+
+range_t axis_range(const checker_t *checker, int axis)
+{
+    if (axis < FIRST_FURTHER)
+        return checker->context.region.along[axis];
+    range_t range = checker->context.further[axis - FIRST_FURTHER];
+    return range.stride ? range : range_make(0, axis_size(checker, axis), 1);
+}
+
+axes_t wide_axes(const checker_t *checker, axes_t axes)
+{
+    FOR_EACH_AXIS (axis, axes & (AXES_ALL | AXES_FURTHER))
+        if (range_count(axis_range(checker, axis)) <= 1)
+            axes &= ~(1U << axis);
+    return axes;
+}
+
+const char *axes_in_words(checker_t *checker, axes_t axes)
+{
+    if (axes <= AXES_ALL)
+        return axes_spelling(axes);
+    text_t text = {.arena = &checker->arena};
+    axes &= axes & AXES_LOCATIONS ? ~(axes_t)AXES_HORIZONTAL : axes;
+    FOR_EACH_AXIS (axis, axes) {
+        const char *separator = axes >> (axis + 1) ? ", " : " and ";
+        text_add(&text, "%s%s", text.length ? separator : "", axis_name(checker, axis));
+    }
+    return text_string(&text);
+}
+
+/* ---- Families ---- */
+
+/* "q[2]", or "q[2,0]". */
+static const char *member_name(checker_t *checker, const family_t *family, int member)
+{
+    const char *rest = "]";
+    for (int place = family->axis_count - 1; place >= 0; place--) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no axis is empty. */
+        int index = member % family->axes[place].size;
+        rest = arena_format(&checker->arena, "%c%d%s", place ? ',' : '[', index, rest);
+        member /= family->axes[place].size;
+    }
+    return arena_format(&checker->arena, "%s%s", family->name, rest);
+}
+
+const expr_t *family_add(checker_t *checker, location_t at, field_t field, int_list_t further)
+{
+    if (!further.count)
+        return expr_read(checker->pool, checker_add_field(checker, at, field), &field);
+    if (further.count > MOST_FURTHER_AXES)
+        refuse(checker, at, "'%s' would have %d further axes, and the limit is %d", field.name,
+               further.count, MOST_FURTHER_AXES);
+    program_t *program = checker->program;
+    family_t *family = ARENA_NEW(&program->arena, family_t, 1);
+    *family = (family_t){.name = arena_format(&program->arena, "%s", field.name),
+                         .first = program->fields.count,
+                         .count = 1};
+    expr_t read = *expr_read(checker->pool, family->first, &field);
+    FOR_EACH (axis, further) {
+        family->axes[family->axis_count++] = checker->further[*axis - FIRST_FURTHER];
+        family->count = min_int(family->count * axis_size(checker, *axis), LIMIT_FIELDS + 1);
+        read.axes |= 1U << *axis;
+    }
+    field.family = family;
+    for (int member = 0; member < family->count; member++) {
+        field.name = member_name(checker, family, member);
+        checker_add_field(checker, at, field);
+    }
+    return expr_leaf(checker->pool, read);
+}
+
+const expr_t *family_add_temp(checker_t *checker, location_t at, const char *name, sundog_type type,
+                              axes_t axes)
+{
+    int_list_t further = {0};
+    FOR_EACH_AXIS (axis, axes & AXES_FURTHER)
+        LIST_PUSH(&checker->arena, further, axis);
+    field_t field = {.name = name, .type = type, .axes = axes & ~AXES_FURTHER, .temporary = true};
+    return family_add(checker, at, field, further);
+}
+
+/* The position of an axis among those of a family that has it. */
+static int place_of(const checker_t *checker, const family_t *family, int axis)
+{
+    int place = 0;
+    while (family->axes[place].name != axis_name(checker, axis))
+        place++;
+    return place;
+}
+
+int family_axis(const checker_t *checker, const family_t *family, int place)
+{
+    int axis = FIRST_FURTHER;
+    while (family->axes[place].name != axis_name(checker, axis))
+        axis++;
+    return axis;
+}
+
+/* ---- Binding ---- */
+
+static range_t binding_range(const checker_t *checker, const binding_t *binding, int axis)
+{
+    return binding->whole ? range_make(0, axis_size(checker, axis), 1) : axis_range(checker, axis);
+}
+
+binding_t binding_first(const checker_t *checker, axes_t axes, bool whole)
+{
+    binding_t binding = {.axes = axes & AXES_FURTHER, .whole = whole};
+    FOR_EACH_AXIS (axis, binding.axes) {
+        range_t range = binding_range(checker, &binding, axis);
+        binding.index[axis - FIRST_FURTHER] = range.begin;
+        binding.done |= !range_count(range);
+    }
+    return binding;
+}
+
+void binding_next(const checker_t *checker, binding_t *binding)
+{
+    for (int axis = FIRST_FURTHER + LIMIT_FURTHER_AXES - 1; axis >= FIRST_FURTHER; axis--) {
+        if (!axes_have(binding->axes, axis))
+            continue;
+        range_t range = binding_range(checker, binding, axis);
+        int *index = &binding->index[axis - FIRST_FURTHER];
+        *index += range.stride;
+        if (*index < range.end)
+            return;
+        *index = range.begin;
+    }
+    binding->done = true;
+}
+
+const expr_t *further_member(checker_t *checker, const expr_t *read, const binding_t *binding)
+{
+    if (!(read->axes & binding->axes))
+        return read;
+    const family_t *family = checker_field(checker, read->symbol)->family;
+    expr_t bound = *read;
+    FOR_EACH_AXIS (axis, read->axes & binding->axes)
+        bound.further[place_of(checker, family, axis)] += binding->index[axis - FIRST_FURTHER];
+    bound.axes &= ~binding->axes;
+    if (bound.axes & AXES_FURTHER)
+        return expr_leaf(checker->pool, bound);
+    int member = 0;
+    for (int place = 0; place < family->axis_count; place++) {
+        member = member * family->axes[place].size + bound.further[place];
+        bound.further[place] = 0;
+    }
+    bound.symbol += member;
+    return expr_leaf(checker->pool, bound);
+}
+
+typedef struct change {
+    checker_t *checker;
+    location_t at;
+    binding_t binding; /* for a shift, it holds the distance */
+    bool across;       /* reads are no longer at the statement's own indices */
+} change_t;
+
+static void require_inside(const change_t *change, const expr_t *read, int axis)
+{
+    checker_t *checker = change->checker;
+    const family_t *family = checker_field(checker, read->symbol)->family;
+    const node_t *name = note_of(checker, read)->name;
+    const char *along = axis_name(checker, axis);
+    int shift = read->further[place_of(checker, family, axis)], size = axis_size(checker, axis);
+    int index = change->binding.index[axis - FIRST_FURTHER] + shift;
+    if (index >= 0 && index < size)
+        return;
+    const char *message = arena_format(
+        &checker->arena,
+        "the read '%s[%s%+d]' passes the %s edge of %s: it needs %s = %d, but %s runs from 0 to "
+        "%d. A further axis has no boundary rules, so narrow the region, as in 'on %s[%.0d:%.0d] "
+        "{ ... }'",
+        name->name, along, shift, index < 0 ? "low" : "high", along, along, index, along, size - 1,
+        along, max_int(-shift, 0), min_int(-shift, 0));
+    bool same_line = name->at.source == change->at.source && name->at.line == change->at.line;
+    refuse_with_remark(checker, same_line ? name->at : change->at, message,
+                       same_line ? (location_t){0} : name->at, "the read comes from here");
+}
+
+static const expr_t *bind_leaf(const expr_t *leaf, void *data)
+{
+    const change_t *change = data;
+    checker_t *checker = change->checker;
+    if (leaf->path)
+        leaf = neighbours_bind(checker, leaf, &change->binding);
+    if (!(leaf->axes & change->binding.axes))
+        return leaf;
+    if (leaf->op == OP_INDEX)
+        return expr_leaf(checker->pool,
+                         (expr_t){.op = OP_CONSTANT,
+                                  .per_member = true,
+                                  .value = change->binding.index[leaf->symbol - FIRST_FURTHER]});
+    FOR_EACH_AXIS (axis, leaf->axes & change->binding.axes)
+        require_inside(change, leaf, axis);
+    expr_t bound = *further_member(checker, leaf, &change->binding);
+    bound.note |= change->across ? NOTE_ACROSS : 0;
+    return bound.axes & AXES_FURTHER ? expr_leaf(checker->pool, bound) : note_copy(checker, &bound);
+}
+
+static const expr_t *shift_leaf(const expr_t *leaf, void *data)
+{
+    const change_t *change = data;
+    checker_t *checker = change->checker;
+    int axis = __builtin_ctz(change->binding.axes);
+    int shift = change->binding.index[axis - FIRST_FURTHER];
+    if (!axes_have(leaf->axes, axis))
+        return leaf;
+    if (leaf->op == OP_INDEX)
+        return expr_written(checker->pool, OP_ADD, leaf, expr_constant(checker->pool, shift), NULL);
+    expr_t shifted = *leaf;
+    shifted.further[place_of(checker, checker_field(checker, leaf->symbol)->family, axis)] += shift;
+    shifted.note |= NOTE_ACROSS;
+    return expr_leaf(checker->pool, shifted);
+}
+
+static const expr_t *apply(change_t change, const expr_t *value, leaf_function_t function)
+{
+    checker_spend(change.checker, change.at, 1);
+    if (!(value->axes & change.binding.axes))
+        return value;
+    return value->operands[0] ? checker_rewrite(change.checker, change.at, value, function, &change)
+                              : function(value, &change);
+}
+
+static binding_t one_index(int axis, int index)
+{
+    binding_t binding = {.axes = 1U << axis};
+    binding.index[axis - FIRST_FURTHER] = index;
+    return binding;
+}
+
+const expr_t *further_bind(checker_t *checker, location_t at, const expr_t *value,
+                           const binding_t *binding)
+{
+    return apply((change_t){checker, at, *binding, false}, value, bind_leaf);
+}
+
+const expr_t *further_settle(checker_t *checker, location_t at, const expr_t *value)
+{
+    binding_t only = binding_first(checker, value->axes & ~wide_axes(checker, value->axes), false);
+    return only.done ? value : further_bind(checker, at, value, &only);
+}
+
+const expr_t *further_fix(checker_t *checker, location_t at, const expr_t *value, int axis,
+                          int index)
+{
+    return apply((change_t){checker, at, one_index(axis, index), true}, value, bind_leaf);
+}
+
+const expr_t *further_shift(checker_t *checker, location_t at, const expr_t *value, int axis,
+                            int shift)
+{
+    return shift ? apply((change_t){checker, at, one_index(axis, shift), true}, value, shift_leaf)
+                 : value;
+}
+
+const expr_t *further_reduce(checker_t *checker, location_t at, const expr_t *value, int axis,
+                             reduction_t reduction)
+{
+    const expr_t *total = NULL;
+    FOR_EACH_BINDING (binding, checker, 1U << axis) {
+        const expr_t *term = apply((change_t){checker, at, binding, true}, value, bind_leaf);
+        total = total
+                    ? expr_written(checker->pool, reduction_operation(reduction), total, term, NULL)
+                    : term;
+    }
+    return total ? total : expr_constant(checker->pool, reduction_of_nothing(reduction));
+}

@@ -1,0 +1,250 @@
+/* Turning statements into drafts. Regions, masks and sweeps become the context of those within. */
+#include "stencils/language/extra_dims.h"
+#include "stencils/language/points.h"
+
+static const double MOST_REPEATS = 0x1p53;
+
+static void lower_block_into(checker_t *checker, node_list_t statements, draft_list_t *drafts)
+{
+    draft_list_t *outer = checker->context.drafts;
+    checker->context.drafts = drafts;
+    lower_block(checker, statements);
+    checker->context.drafts = outer;
+}
+
+/* Code that never runs is still looked at. */
+static void lower_unused_block(checker_t *checker, node_list_t statements)
+{
+    draft_list_t dropped = {0};
+    lower_block_into(checker, statements, &dropped);
+}
+
+static bool region_is_dead(const checker_t *checker)
+{
+    return region_is_empty(checker->context.region);
+}
+
+/* ---- Lets and conditions ---- */
+
+draft_t *moment_begin(checker_t *checker, const node_t *node)
+{
+    checker_spend(checker, node->at, 50); /* for the memory of a draft */
+    return draft_add(checker, node,
+                     (draft_t){.kind = DRAFT_MOMENT, .first_note = checker->notes.count});
+}
+
+void moment_end(checker_t *checker, draft_t *moment)
+{
+    for (int n = moment->first_note; n < checker->notes.count; n++) {
+        note_t *note = &checker->notes.items[n];
+        if (note->name->kind != NODE_REDUCTION && !note->moment) {
+            note->moment = moment;
+            LIST_PUSH(&checker->arena, moment->notes, n);
+        }
+    }
+}
+
+static const expr_t *lower_as_of_here(checker_t *checker, const node_t *node)
+{
+    draft_t *moment = moment_begin(checker, node);
+    const expr_t *value = lower_expression(checker, node->value);
+    moment_end(checker, moment);
+    return value;
+}
+
+static void lower_masked_block(checker_t *checker, node_list_t statements, const expr_t *condition,
+                               draft_list_t *drafts)
+{
+    const expr_t *outer = checker->context.mask;
+    checker->context.mask =
+        outer ? expr_written(checker->pool, OP_AND, outer, condition, NULL) : condition;
+    lower_block_into(checker, statements, drafts);
+    checker->context.mask = outer;
+}
+
+/* A value without further axes that has all the inputs of this one. */
+static const expr_t *at_all_indices(checker_t *checker, location_t at, const expr_t *value)
+{
+    const expr_t *all = NULL;
+    FOR_EACH_BINDING (binding, checker, value->axes) {
+        const expr_t *one = further_bind(checker, at, value, &binding);
+        all = all ? expr_written(checker->pool, OP_OR, all, one, NULL) : one;
+    }
+    return all ? all : expr_constant(checker->pool, 0);
+}
+
+static void lower_if(checker_t *checker, const node_t *node)
+{
+    const expr_t *condition = further_settle(checker, node->at, lower_as_of_here(checker, node));
+    bool pointwise = condition->axes || checker->context.in_sweep;
+    draft_t *draft = draft_add(checker, node,
+                               (draft_t){.kind = pointwise ? DRAFT_MASKED : DRAFT_IF,
+                                         .value = at_all_indices(checker, node->at, condition),
+                                         .axes = condition->axes});
+    if (region_is_dead(checker))
+        draft->inputs.count = 0; /* there is no point at which to read them */
+    if (!pointwise) {
+        lower_block_into(checker, node->body, &draft->body);
+        lower_block_into(checker, node->otherwise, &draft->otherwise);
+        return;
+    }
+    lower_masked_block(checker, node->body, condition, &draft->body);
+    lower_masked_block(checker, node->otherwise,
+                       expr_written(checker->pool, OP_NOT, condition, NULL, NULL),
+                       &draft->otherwise);
+}
+
+/* ---- Loops and regions ---- */
+
+static void lower_while(checker_t *checker, const node_t *node)
+{
+    if (checker->context.in_sweep)
+        refuse(checker, node->at,
+               "'while' cannot stand in a sweep, where each column runs on its own. Use 'repeat' "
+               "with an 'if' inside, or put the sweep inside the loop");
+    draft_list_t *outer = checker->context.drafts;
+    draft_t loop = {.kind = DRAFT_WHILE};
+    checker->context.drafts = &loop.prelude;
+    loop.value = lower_expression(checker, node->value);
+    checker->context.drafts = outer;
+    if (loop.value->axes)
+        refuse(checker, node->value->at,
+               "'while' needs a scalar condition, but this one varies along %s. Reduce it, as in "
+               "'while maxval(...) > 0'",
+               axes_in_words(checker, loop.value->axes));
+    if (region_is_dead(checker))
+        lower_unused_block(checker, node->body);
+    else
+        lower_block_into(checker, node->body, &draft_add(checker, node, loop)->body);
+}
+
+static void lower_repeat(checker_t *checker, const node_t *node)
+{
+    double count = lower_whole_number(checker, node->value, "the count of 'repeat'");
+    if (count < 0 || count > MOST_REPEATS)
+        refuse(checker, node->value->at,
+               "the count of 'repeat' cannot be negative or past 2^53, but this is %.17g", count);
+    if (count == 0) {
+        lower_unused_block(checker, node->body);
+    } else if (checker->context.in_sweep) {
+        if (count > LIMIT_STATEMENTS)
+            refuse(
+                checker, node->value->at,
+                "in a sweep, 'repeat' is written out, and this passes the limit of %d statements",
+                LIMIT_STATEMENTS);
+        for (int n = 0; n < (int)count; n++) {
+            checker_spend(checker, node->at, 1);
+            lower_block(checker, node->body);
+        }
+    } else {
+        draft_t loop = {.kind = DRAFT_REPEAT, .count = (int64_t)count};
+        lower_block_into(checker, node->body, &draft_add(checker, node, loop)->body);
+    }
+}
+
+static void lower_sweep(checker_t *checker, const node_t *node)
+{
+    if (!axes_have(checker->grid->axes, AXIS_K))
+        refuse(checker, node->at,
+               "a sweep visits the levels of k, but the grid has no axis k; a third size adds it");
+    if (checker->context.in_sweep)
+        refuse(checker, node->at,
+               "a sweep cannot be nested inside another sweep; put one after the other");
+    checker->context.before_sweep = moment_begin(checker, node);
+    draft_t *sweep = draft_add(checker, node, (draft_t){.kind = DRAFT_SWEEP});
+    checker->context.in_sweep = true;
+    lower_block_into(checker, node->body, &sweep->body);
+    checker->context.in_sweep = false;
+}
+
+static void lower_on(checker_t *checker, const node_t *node)
+{
+    context_t outer = checker->context;
+    lower_region(checker, node->slices);
+    checker->context.in_region = true;
+    lower_block(checker, node->body);
+    checker->context = outer;
+}
+
+/* ---- Blocks and sections ---- */
+
+static void lower_temps(checker_t *checker, const node_t *node)
+{
+    int first = checker->program->fields.count;
+    declare_fields(checker, node, true);
+    bound_note_temps(checker, node, first);
+}
+
+static void lower_boundary(checker_t *checker, const node_t *node)
+{
+    FOR_EACH (item, node->items) {
+        const node_t *name = (*item)->kind == NODE_SUBSCRIPT ? (*item)->value : *item;
+        if (name->symbol->kind != SYMBOL_TEMP)
+            refuse(checker, name->at,
+                   "inside a block, only a temp can be given a boundary rule, and '%s' is %s. The "
+                   "rule of a field stands at the top level",
+                   name->name, symbol_description(name->symbol));
+    }
+    declare_boundary(checker, node);
+}
+
+static void lower_statement(checker_t *checker, const node_t *node)
+{
+    switch (node->kind) {
+    case NODE_ASSIGN: lower_assignment(checker, node); break;
+    case NODE_LET: node->symbol->value = lower_as_of_here(checker, node); break;
+    case NODE_FIELDS: lower_temps(checker, node); break;
+    case NODE_BOUNDARY: lower_boundary(checker, node); break;
+    case NODE_ON: lower_on(checker, node); break;
+    case NODE_IF: lower_if(checker, node); break;
+    case NODE_WHILE: lower_while(checker, node); break;
+    case NODE_REPEAT: lower_repeat(checker, node); break;
+    case NODE_SWEEP: lower_sweep(checker, node); break;
+    case NODE_SWAP: lower_swap(checker, node); break;
+    case NODE_AT: lower_at(checker, node); break;
+    case NODE_RECORD: lower_record(checker, node); break;
+    default: lower_stage_call(checker, node); break;
+    }
+}
+
+void lower_block(checker_t *checker, node_list_t statements)
+{
+    FOR_EACH (node, statements) {
+        checker_spend(checker, (*node)->at, 1);
+        checker_descend(checker, (*node)->at, LIMIT_EXPANDED_NESTING);
+        lower_statement(checker, *node);
+        checker->depth--;
+    }
+}
+
+static void lower_report(checker_t *checker, const node_t *node)
+{
+    program_t *program = checker->program;
+    int scalar = node->symbol->number = checker_add_scalar(checker, node->name);
+    LIST_PUSH(&program->arena, program->reports, {program->scalars.items[scalar].name, scalar});
+    lower_region(checker, node->slices);
+    assign_scalar(checker, node, node->name, scalar);
+}
+
+draft_list_t lower_section(checker_t *checker, section_t section)
+{
+    static const struct {
+        node_kind_t kind;
+        const char *name;
+    } SECTIONS[] = {{NODE_INIT, "init"}, {NODE_STEP, "step"}, {NODE_REPORT, "report"}};
+    draft_list_t drafts = {0};
+    checker->site = NULL;
+    FOR_EACH (node, checker->declarations) {
+        if ((*node)->kind != SECTIONS[section].kind)
+            continue;
+        checker->context = (context_t){.drafts = &drafts,
+                                       .stage = SECTIONS[section].name,
+                                       .region = region_whole(checker->grid, AXES_ALL)};
+        if (section == SECTION_REPORT)
+            lower_report(checker, *node);
+        else
+            lower_block(checker, (*node)->body);
+    }
+    checker->context = (context_t){0};
+    return drafts;
+}

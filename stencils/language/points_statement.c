@@ -1,0 +1,279 @@
+/* The statements `at` and `record`. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "stencils/language/extra_dims.h"
+#include "stencils/language/parser.h"
+#include "stencils/language/points.h"
+
+enum { LIMIT_SERIES = 100 };
+
+static node_t *parse_series(lexer_t *lexer)
+{
+    node_t *node = parse_name(lexer, NODE_RECORD);
+    if (lexer_accept(lexer, "=")) {
+        node->value = parse_expression(lexer);
+    } else {
+        node->value = arena_copy(&lexer->checker->arena, node, sizeof(*node));
+        node->value->kind = NODE_NAME;
+    }
+    node->end = lexer->previous.at.offset + lexer->previous.length;
+    return node;
+}
+
+void parse_record(lexer_t *lexer, node_t *node)
+{
+    node->items = parse_list(lexer, parse_series);
+}
+
+node_list_t column_names(checker_t *checker, const node_t *at)
+{
+    const node_t *declaration = find_points(checker, at);
+    node_list_t names = {0};
+    FOR_EACH (column, declaration->items)
+        LIST_PUSH(&checker->arena, names, arena_copy(&checker->arena, *column, sizeof(node_t)));
+    return names;
+}
+
+/* ---- Series ---- */
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void require_distinct_names(checker_t *checker, const node_t *node, const point_list_t *list)
+{
+    const char **names = ARENA_NEW(&checker->arena, const char *, list->points.count);
+    for (int n = 0; n < list->points.count; n++)
+        names[n] = list->points.items[n].name;
+    qsort((void *)names, (size_t)list->points.count, sizeof(*names), compare_names);
+    for (int n = 1; n < list->points.count; n++)
+        if (!strcmp(names[n - 1], names[n]))
+            refuse(checker, node->at,
+                   "two points of '%s' are called '%s', so their series could not be told apart",
+                   list->name, names[n]);
+}
+
+/* Series and columns become variables of one file, beside these. */
+static void require_free_name(checker_t *checker, const node_t *node, const char *name)
+{
+    static const char *const taken[] = {
+        "i", "j", "k", "step", "time", "station", "station_name", "name_length"};
+    for (int n = 0; n < COUNT_OF(taken); n++)
+        if (!strcmp(name, taken[n]))
+            refuse(checker, node->at,
+                   "a file of series has a '%s' of its own, so neither a series nor a column of "
+                   "its points can have that name",
+                   name);
+}
+
+static int find_series(checker_t *checker, point_list_t *list, const node_t *node)
+{
+    for (int n = 0; n < list->series.count; n++)
+        if (!strcmp(list->series.items[n], node->name))
+            return n;
+    if (list->series.count == LIMIT_SERIES)
+        refuse(checker, node->at, "too many series at '%s': the limit is %d", list->name,
+               LIMIT_SERIES);
+    if (!list->series.count)
+        require_distinct_names(checker, node, list);
+    require_free_name(checker, node, node->name);
+    FOR_EACH (column, list->columns) {
+        require_free_name(checker, node, *column);
+        if (!strcmp(*column, node->name))
+            refuse(checker, node->at,
+                   "'%s' is a column of '%s', which its file of series holds already", node->name,
+                   list->name);
+    }
+    arena_t *arena = &checker->program->arena;
+    LIST_PUSH(arena, list->series, arena_format(arena, "%s", node->name));
+    return list->series.count - 1;
+}
+
+/* The checks take a sample for a reduction, into a scalar that nothing reads. */
+void lower_record(checker_t *checker, const node_t *node)
+{
+    point_list_t *list = checker->context.points;
+    if (!list)
+        refuse(checker, node->at,
+               "'record' takes samples at listed points, as in 'at stations { record %s }'",
+               node->items.items[0]->name);
+    checker_spend(checker, node->at, list->points.count / 16);
+    FOR_EACH (point, list->points)
+        if (!point_is_in(point, checker->context.region))
+            refuse(checker, node->at,
+                   "'record' samples every point of '%s', but '%s' is outside the region around it",
+                   list->name, point->name);
+    FOR_EACH (series, node->items) {
+        find_series(checker, list, *series);
+        const expr_t *value =
+            further_settle(checker, (*series)->at, lower_expression(checker, (*series)->value));
+        if (value->axes & AXES_FURTHER)
+            refuse(checker, (*series)->value->at,
+                   "a series has one value at a point, but this varies along a further axis. "
+                   "Choose one index of it, or sum along it");
+        draft_add(checker, *series,
+                  (draft_t){.kind = DRAFT_REDUCE,
+                            .target = checker_add_scalar(checker, (*series)->name),
+                            .value = value});
+    }
+}
+
+/* ---- Blocks ---- */
+
+static box_t box_around(const point_list_t *list, region_t region)
+{
+    box_t box = region_nothing();
+    FOR_EACH (point, list->points) {
+        box_t own;
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
+            own.along[axis] = range_make(point->index[axis], point->index[axis] + 1, 1);
+        if (point_is_in(point, region))
+            box = region_hull(box, own);
+    }
+    return box;
+}
+
+static void check_target(checker_t *checker, draft_t *draft)
+{
+    const field_t *target = checker_field(checker, draft->target);
+    if ((target->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
+        refuse(checker, draft->node->at,
+               "'%s' is assigned at listed points, so it must have the axes i and j", target->name);
+
+    /* The points between those listed keep their values, so a temp must have some there. */
+    draft->mask = note_attach(checker, expr_read(checker->pool, draft->target, target),
+                              draft->node->items.count ? draft->node->items.items[0] : draft->node);
+    draft_find_inputs(checker, draft);
+}
+
+/* False if none of the points is in the draft's region. */
+static bool make_visit(checker_t *checker, point_list_t *list, draft_t *draft)
+{
+    bool records = draft->node->kind == NODE_RECORD;
+    checker->site = draft->site;
+    if (!records && (draft->kind != DRAFT_ASSIGN || draft->mask))
+        refuse(checker, draft->node->at,
+               "this cannot stand in an 'at' block, which holds assignments to fields, lets and "
+               "'record'. Move it out; a choice between values is written 'condition ? a : b'");
+    point_visit_t *visit = ARENA_NEW(&checker->program->arena, point_visit_t, 1);
+    *visit = (point_visit_t){.list = list,
+                             .region = draft->region,
+                             .target = records ? -1 : draft->target,
+                             .series = records ? find_series(checker, list, draft->node) : -1};
+    draft->call.visit = visit;
+    checker_spend(checker, draft->node->at, list->points.count / 4);
+    draft->region = box_around(list, draft->region);
+    if (!records)
+        check_target(checker, draft);
+    return !region_is_empty(draft->region);
+}
+
+void lower_at(checker_t *checker, const node_t *node)
+{
+    context_t outer = checker->context;
+    const site_t *site = checker->site;
+    if (outer.points || outer.mask || outer.in_sweep)
+        refuse(checker, node->at, "'at' cannot stand %s",
+               outer.points     ? "in another 'at'"
+               : outer.in_sweep ? "in a sweep"
+                                : "under a pointwise 'if'; write 'condition ? a : b' inside it");
+    if (outer.bound)
+        refuse(checker, node->at,
+               "'at' cannot stand under a computed bound; write 'condition ? a : b' inside it");
+    point_list_t *const *list = checker->program->point_lists.items;
+    while (strcmp((*list)->name, node->name) != 0)
+        list++;
+    for (int n = 0; n < node->items.count; n++)
+        node->items.items[n]->symbol->value = note_attach(
+            checker, expr_scalar(checker->pool, (*list)->first_scalar + n), node->items.items[n]);
+
+    draft_list_t drafts = {0};
+    checker->context.drafts = &drafts;
+    checker->context.points = *list;
+    lower_block(checker, node->body);
+    checker->context = outer;
+    FOR_EACH (draft, drafts)
+        if ((*draft)->kind == DRAFT_MOMENT || make_visit(checker, *list, *draft))
+            LIST_PUSH(&checker->arena, *outer.drafts, *draft);
+    checker->site = site;
+}
+
+/* ---- Calls ---- */
+
+/* An earlier point of the list may have changed the target, at this point or in another block. */
+static void check_reads(checker_t *checker, const draft_t *draft)
+{
+    FOR_EACH (input, draft->inputs) {
+        const expr_t *read = *input;
+        if (read->op != OP_READ || read->symbol != draft->call.visit->target)
+            continue;
+        if (expr_is_shifted(read) || note_of(checker, read)->moment)
+            refuse_read(checker, draft, read,
+                        "listed points are assigned one after another, so '%s' can be read only at "
+                        "the point itself, and not through a let. Copy it to a temp first",
+                        checker_field(checker, read->symbol)->name);
+    }
+}
+
+/* Rules along k may lead a read to any level. */
+static void add_reach(const checker_t *checker, sundog_access *access, const expr_t *read,
+                      range_t levels)
+{
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        access->before[axis] = max_int(access->before[axis], -read->offset[axis]);
+        access->after[axis] = max_int(access->after[axis], read->offset[axis]);
+    }
+    access->no_corners &= !read->offset[AXIS_I] || !read->offset[AXIS_J];
+    if (read->fixed_level || read->offset[AXIS_K]) {
+        access->before[AXIS_K] = levels.begin;
+        access->after[AXIS_K] = checker->grid->size[AXIS_K] - levels.end;
+    }
+}
+
+statement_t finish_visit(checker_t *checker, const draft_t *draft, statement_t call)
+{
+    arena_t *arena = &checker->program->arena;
+    check_reads(checker, draft);
+    point_visit_t *visit = arena_copy(arena, draft->call.visit, sizeof(*visit));
+    visit->value = expr_compute(checker->pool, draft->value, draft->single);
+    int_list_t fields = {0};
+    if (visit->target >= 0) {
+        visit->value =
+            expr_stored(checker->pool, visit->value, checker_field(checker, visit->target)->type);
+        LIST_PUSH(arena, fields, visit->target);
+    }
+    expr_list_t leaves = checker_leaves(checker, call.at, visit->value), scalars = {0};
+    FOR_EACH (leaf, leaves) {
+        if ((*leaf)->op == OP_READ)
+            list_include(arena, &fields, (*leaf)->symbol);
+        if ((*leaf)->op == OP_SCALAR && point_list_column(visit->list, (*leaf)->symbol) < 0)
+            LIST_PUSH(arena, scalars, *leaf);
+    }
+
+    sundog_access *accesses = ARENA_NEW(arena, sundog_access, fields.count);
+    for (int n = 0; n < fields.count; n++) {
+        const field_t *field = checker_field(checker, fields.items[n]);
+        accesses[n] = (sundog_access){.field = field->name,
+                                      .mode = fields.items[n] == visit->target ? SUNDOG_READ_WRITE
+                                                                               : SUNDOG_READ,
+                                      .no_corners = true,
+                                      .type = field->type};
+    }
+    FOR_EACH (leaf, leaves)
+        if ((*leaf)->op == OP_READ)
+            add_reach(checker, &accesses[list_find(&fields, (*leaf)->symbol)], *leaf,
+                      draft->region.along[AXIS_K]);
+    sundog_stage stage = {.name = arena_format(arena, "%s at %s", call.stage, visit->list->name),
+                          .accesses = accesses,
+                          .access_count = fields.count,
+                          .scalar_count = scalars.count};
+    call.region = draft->region;
+    call.call = (call_t){.stage = arena_copy(arena, &stage, sizeof(stage)),
+                         .fields = fields.items,
+                         .paths = ARENA_NEW(arena, int, fields.count),
+                         .scalars = scalars.items,
+                         .visit = visit};
+    return call;
+}

@@ -1,0 +1,8 @@
+#include <config.h>
+
+#include "sundog.h"
+
+const char *sundog_version(void)
+{
+    return PACKAGE_VERSION;
+}
