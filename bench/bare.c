@@ -114,7 +114,7 @@ bare_t *bare_create(bench_t *bench, const trial_t *trial)
     bare->node = step->items[0];
     bare->shape = &tasks->plan.storage.of[AXES_ALL];
     bare->bytes = (size_t)bare->shape->elements * sizeof(double);
-    bare->grid = layout_rank_box(&tasks->plan.layout, 0);
+    bare->grid = decomp_rank_box(&tasks->plan.decomp, 0);
     FOR_EACH (block, tasks->blocks)
         LIST_PUSH(&bench->arena, bare->blocks, block_create(&bench->arena, bare, block->box));
 

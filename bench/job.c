@@ -30,7 +30,7 @@ static void submit(engine_t *engine, section_t section, int64_t first, int count
 static void fill_share(arena_t *arena, engine_t *engine, int field, double phase)
 {
     must(field >= 0);
-    box_t own = engine->functions->share(engine, field, false);
+    box_t own = engine->functions->subdomain(engine, field, false);
     double *values = ARENA_NEW(arena, double, region_count(own)), *value = values;
     FOR_EACH_ROW (j, k, own)
         for (int i = own.along[AXIS_I].begin; i < own.along[AXIS_I].end; i++)

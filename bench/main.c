@@ -29,7 +29,7 @@ static const struct {
     {"balance", balance_measure}, {"large_job", large_job_measure},
     {"longwave", NULL},           {"start", NULL},
     {"hybrid", hybrid_measure},   {"output", output_measure},
-    {"wrapped", wrapped_measure}, {"ahead", ahead_measure},
+    {"wrapped", wrapped_measure}, {"ahead", aot_measure},
 };
 
 static _Noreturn void usage(int status)

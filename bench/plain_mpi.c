@@ -9,7 +9,7 @@
 
 /* The exchange before a node, which is the same in every step once they have settled. */
 typedef struct post {
-    need_list_t needs;
+    requirement_list_t requirements;
     message_list_t messages;
     char **buffers;
     MPI_Request *requests;
@@ -25,17 +25,19 @@ static void *field_data(const tasks_t *tasks, int field)
 
 static const post_t *post_before(tasks_t *tasks, const node_t *node)
 {
-    static need_list_t stale;
+    static requirement_list_t stale;
     arena_t *arena = &tasks->arena;
     freshness_before(&tasks->freshness, node, arena, &stale);
     post_t *post = &posts[node->number];
-    size_t bytes = sizeof(need_t) * (size_t)stale.count;
-    if (stale.count == post->needs.count &&
-        (!bytes || memcmp(stale.items, post->needs.items, bytes) == 0))
+    size_t bytes = sizeof(requirement_t) * (size_t)stale.count;
+    if (stale.count == post->requirements.count &&
+        (!bytes || memcmp(stale.items, post->requirements.items, bytes) == 0))
         return post;
-    post->needs = (need_list_t){arena_copy(arena, stale.items, bytes), stale.count, stale.count};
-    post->messages = exchange_of_rank(arena, &tasks->plan, &(exchange_t){.needs = post->needs},
-                                      tasks->context->rank);
+    post->requirements =
+        (requirement_list_t){arena_copy(arena, stale.items, bytes), stale.count, stale.count};
+    post->messages =
+        exchange_of_rank(arena, &tasks->plan, &(exchange_t){.requirements = post->requirements},
+                         tasks->context->rank);
     post->buffers = ARENA_NEW(arena, char *, post->messages.count);
     post->requests = ARENA_NEW(arena, MPI_Request, post->messages.count);
     for (int n = 0; n < post->messages.count; n++)
@@ -43,16 +45,16 @@ static const post_t *post_before(tasks_t *tasks, const node_t *node)
     return post;
 }
 
-static void copy_parcels(const tasks_t *tasks, const message_t *message, void *buffer)
+static void copy_segments(const tasks_t *tasks, const message_t *message, void *buffer)
 {
     const block_t *block = tasks->blocks.items;
-    FOR_EACH (parcel, message->parcels) {
+    FOR_EACH (segment, message->segments) {
         copy_end_t from = {message->from == NO_SOURCE ? NULL : buffer, NULL}, to = {buffer, NULL};
         if (message->from == block->number)
-            from = (copy_end_t){field_data(tasks, parcel->source_field), &block->box};
+            from = (copy_end_t){field_data(tasks, segment->source_field), &block->box};
         if (message->to == block->number)
-            to = (copy_end_t){field_data(tasks, parcel->field), &block->box};
-        sd_copy copy = parcel_copy(&tasks->plan, parcel, from, to);
+            to = (copy_end_t){field_data(tasks, segment->field), &block->box};
+        sd_copy copy = segment_copy(&tasks->plan, segment, from, to);
         copy_on_cpu(&copy);
     }
 }
@@ -70,14 +72,14 @@ static void exchange(const tasks_t *tasks, const post_t *post)
         const message_t *message = &post->messages.items[n];
         if (message->to == rank)
             continue;
-        copy_parcels(tasks, message, post->buffers[n]);
+        copy_segments(tasks, message, post->buffers[n]);
         MPI_Isend(post->buffers[n], (int)message->bytes, MPI_BYTE, message->to, 0, MPI_COMM_WORLD,
                   &post->requests[count++]);
     }
     MPI_Waitall(count, post->requests, MPI_STATUSES_IGNORE);
     for (int n = 0; n < post->messages.count; n++)
         if (post->messages.items[n].to == rank)
-            copy_parcels(tasks, &post->messages.items[n], post->buffers[n]);
+            copy_segments(tasks, &post->messages.items[n], post->buffers[n]);
 }
 
 static void compute(tasks_t *tasks, const node_t *node)
@@ -88,7 +90,7 @@ static void compute(tasks_t *tasks, const node_t *node)
     double scalars[node->accesses.scalars.count + 1], uniforms[kernel->uniforms.count + 1];
     for (int n = 0; n < node->accesses.scalars.count; n++)
         scalars[n] = scalars_get(&tasks->base, node->accesses.scalars.items[n]);
-    walk_evaluate(&node->formula, scalars, uniforms);
+    dag_evaluate(&node->formula, scalars, uniforms);
     void *arrays[kernel->fields.count + 1];
     for (int n = 0; n < kernel->fields.count; n++) {
         int field = kernel->fields.items[n];

@@ -106,7 +106,7 @@ static double time_plan(int ranks_along)
 }
 
 /* As a host gives them: a box from each rank, of many sizes. */
-static const shares_t *uneven_shares(arena_t *arena, const grid_t *grid, int ranks_along)
+static const subdomains_t *uneven_shares(arena_t *arena, const grid_t *grid, int ranks_along)
 {
     int count = ranks_along * ranks_along;
     int *edges = ARENA_NEW(arena, int, ranks_along + 1);
@@ -118,9 +118,9 @@ static const shares_t *uneven_shares(arena_t *arena, const grid_t *grid, int ran
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
             boxes[rank].along[axis] = range_make(edges[place[axis]], edges[place[axis] + 1], 1);
     }
-    const shares_t *shares = shares_from_boxes(arena, grid, boxes, count);
-    must(shares);
-    return shares;
+    const subdomains_t *subdomains = subdomains_from_boxes(arena, grid, boxes, count);
+    must(subdomains);
+    return subdomains;
 }
 
 /* The plan and all messages of a rank in the middle. */
@@ -130,12 +130,12 @@ static double time_rank(int ranks_along, bool given)
     sundog_program *program = load_ocean(ranks_along);
     plan_t plan = {.target.gpu = true};
     if (given)
-        plan.shares = uneven_shares(&plan.arena, &program->checked.grid, ranks_along);
+        plan.subdomains = uneven_shares(&plan.arena, &program->checked.grid, ranks_along);
     must(plan_make(&plan, &program->checked, ranks_along * ranks_along, (const int[]){1, 1}, 1));
     int rank =
-        layout_rank_at(&plan.layout, plan.layout.ranks[AXIS_I] / 2, plan.layout.ranks[AXIS_J] / 2);
+        decomp_rank_at(&plan.decomp, plan.decomp.ranks[AXIS_I] / 2, plan.decomp.ranks[AXIS_J] / 2);
     for (int node = 0; node < plan.graph->nodes.count; node++)
-        exchange_of_rank(&plan.arena, &plan, &(exchange_t){.needs = plan.due[node]}, rank);
+        exchange_of_rank(&plan.arena, &plan, &(exchange_t){.requirements = plan.due[node]}, rank);
     arena_free(&plan.arena);
     sundog_program_destroy(program);
     return clock_seconds() - start;

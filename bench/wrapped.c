@@ -78,7 +78,7 @@ static void catch_up(const trial_t *wrapped, const trial_t *own)
     }
 }
 
-static sundog_program *load_guest(const row_t *row, const int size[3], const char *kernels)
+static sundog_program *load_host_state(const row_t *row, const int size[3], const char *kernels)
 {
     workload_t workload = row->workload;
     workload.kernels = kernels;
@@ -93,7 +93,7 @@ static void measure(bench_t *bench, const row_t *row, trial_kind_t kind, const c
 {
     const int *full = (bench->on_gpu ? row->gpu : row->cpu).size;
     const int size[3] = {full[0] / bench->shrink, full[1] / bench->shrink, full[2]};
-    trial_t own, wrapped = {.program = load_guest(row, size, kernels)};
+    trial_t own, wrapped = {.program = load_host_state(row, size, kernels)};
     bool right = trial_start_checked(bench, &row->workload, size, &own);
     sundog_run_options options = wrap_every_field(bench, wrapped.program, kind);
     options.steps_per_pass = row->workload.steps_per_pass;
@@ -146,7 +146,7 @@ void wrapped_measure(bench_t *bench)
     measure_all(bench, NULL);
 }
 
-void ahead_measure(bench_t *bench)
+void aot_measure(bench_t *bench)
 {
     if (bench->on_gpu)
         table_skip(&(result_t){"ahead of time", "", 0}, "it needs DEVICE=cpu", 0);

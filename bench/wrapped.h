@@ -7,6 +7,6 @@
 void wrapped_measure(bench_t *bench);
 
 /* The same, with the host's kernels compiled ahead of time. */
-void ahead_measure(bench_t *bench);
+void aot_measure(bench_t *bench);
 
 #endif

@@ -17,7 +17,7 @@ typedef enum { ROUND_FIRST, ROUND_SECOND, ROUND_SETTLING, ROUND_LATER } round_t;
 /* Passed by value, so that a loop or a branch changes it only for the nodes within. */
 typedef struct visit {
     arena_t *arena;
-    forecast_t *forecast;
+    dry_run_t *dry_run;
     int section;
     round_t round;
     double times;
@@ -37,11 +37,11 @@ static when_t visit_when(const visit_t *visit)
     return visit->round == ROUND_SECOND && visit->conditional ? WHEN_ONCE : WHEN_FIRST_STEPS;
 }
 
-static void add_part(arena_t *arena, node_forecast_t *record, part_t new)
+static void add_part(arena_t *arena, node_dry_run_t *record, part_t new)
 {
     FOR_EACH (part, record->parts) {
-        if (part->need.field == new.need.field &&
-            memcmp(part->need.side, new.need.side, sizeof(new.need.side)) == 0) {
+        if (part->required.field == new.required.field &&
+            memcmp(part->required.side, new.required.side, sizeof(new.required.side)) == 0) {
             *part = new.when >= part->when ? new : *part;
             return;
         }
@@ -51,29 +51,31 @@ static void add_part(arena_t *arena, node_forecast_t *record, part_t new)
 
 static void add_transfer(arena_t *arena, transfer_list_t *transfers, transfer_t new)
 {
-    need_list_t *needs = &new.exchange.needs;
-    size_t size = sizeof(need_t) * (size_t)needs->count;
+    requirement_list_t *requirements = &new.exchange.requirements;
+    size_t size = sizeof(requirement_t) * (size_t)requirements->count;
     FOR_EACH (transfer, *transfers) {
-        if (transfer->exchange.needs.count == needs->count &&
-            (!size || memcmp(transfer->exchange.needs.items, needs->items, size) == 0)) {
+        if (transfer->exchange.requirements.count == requirements->count &&
+            (!size ||
+             memcmp(transfer->exchange.requirements.items, requirements->items, size) == 0)) {
             transfer->times += new.times;
             return;
         }
     }
-    *needs = (need_list_t){arena_copy(arena, needs->items, size), needs->count, needs->count};
+    *requirements = (requirement_list_t){arena_copy(arena, requirements->items, size),
+                                         requirements->count, requirements->count};
     LIST_PUSH(arena, *transfers, new);
 }
 
 static void visit_task(visit_t visit, freshness_t *freshness, const node_t *node)
 {
-    node_forecast_t *record = &visit.forecast->of_node[node->number];
+    node_dry_run_t *record = &visit.dry_run->of_node[node->number];
     arena_t scratch = {0};
     exchange_t exchange = {.spread = node->kind == NODE_SPREAD ? node->statement : NULL};
-    freshness_before(freshness, node, &scratch, &exchange.needs);
+    freshness_before(freshness, node, &scratch, &exchange.requirements);
     freshness_after(freshness, node);
-    FOR_EACH (need, exchange.needs)
-        add_part(visit.arena, record, (part_t){*need, visit_when(&visit)});
-    if ((exchange.spread || exchange.needs.count) &&
+    FOR_EACH (required, exchange.requirements)
+        add_part(visit.arena, record, (part_t){*required, visit_when(&visit)});
+    if ((exchange.spread || exchange.requirements.count) &&
         (visit.round == ROUND_FIRST || visit.round == ROUND_LATER))
         add_transfer(visit.arena, visit.round == ROUND_FIRST ? &record->first : &record->later,
                      (transfer_t){exchange, visit.times});
@@ -129,7 +131,7 @@ static void visit_nodes(visit_t visit, freshness_t *freshness, const node_list_t
     FOR_EACH (item, *nodes) {
         const node_t *node = *item;
         if (node->kind == NODE_WHILE || node->kind == NODE_IF)
-            visit.forecast->conditional[visit.section] = true;
+            visit.dry_run->conditional[visit.section] = true;
         switch (node->kind) {
         case NODE_REPEAT: visit_repeat(visit, freshness, node); break;
         case NODE_WHILE: visit_while(visit, freshness, node); break;
@@ -139,33 +141,33 @@ static void visit_nodes(visit_t visit, freshness_t *freshness, const node_list_t
     }
 }
 
-static void visit_section(arena_t *arena, forecast_t *forecast, freshness_t *freshness, int section,
+static void visit_section(arena_t *arena, dry_run_t *dry_run, freshness_t *freshness, int section,
                           round_t round)
 {
     visit_t visit = {
-        .arena = arena, .forecast = forecast, .section = section, .round = round, .times = 1};
+        .arena = arena, .dry_run = dry_run, .section = section, .round = round, .times = 1};
     visit_nodes(visit, freshness, &freshness->plan->graph->sections[section]);
 }
 
-static void visit_repeatedly(arena_t *arena, forecast_t *forecast, freshness_t *freshness,
+static void visit_repeatedly(arena_t *arena, dry_run_t *dry_run, freshness_t *freshness,
                              int section)
 {
-    visit_section(arena, forecast, freshness, section, ROUND_FIRST);
-    visit_section(arena, forecast, freshness, section, ROUND_SECOND);
+    visit_section(arena, dry_run, freshness, section, ROUND_FIRST);
+    visit_section(arena, dry_run, freshness, section, ROUND_SECOND);
     for (int step = 1; step < SETTLING_STEPS; step++)
-        visit_section(arena, forecast, freshness, section, ROUND_SETTLING);
-    visit_section(arena, forecast, freshness, section, ROUND_LATER);
+        visit_section(arena, dry_run, freshness, section, ROUND_SETTLING);
+    visit_section(arena, dry_run, freshness, section, ROUND_LATER);
 }
 
-forecast_t forecast_make(arena_t *arena, const plan_t *plan)
+dry_run_t dry_run_make(arena_t *arena, const plan_t *plan)
 {
-    forecast_t forecast = {.of_node = ARENA_NEW(arena, node_forecast_t, plan->graph->nodes.count)};
+    dry_run_t dry_run = {.of_node = ARENA_NEW(arena, node_dry_run_t, plan->graph->nodes.count)};
     freshness_t freshness = freshness_create(arena, plan);
-    visit_section(arena, &forecast, &freshness, SECTION_INIT, ROUND_FIRST);
-    visit_section(arena, &forecast, &freshness, SECTION_PREPARE, ROUND_FIRST);
+    visit_section(arena, &dry_run, &freshness, SECTION_INIT, ROUND_FIRST);
+    visit_section(arena, &dry_run, &freshness, SECTION_PREPARE, ROUND_FIRST);
     freshness_t leaping = freshness_copy(arena, &freshness);
-    visit_repeatedly(arena, &forecast, &leaping, SECTION_LEAP);
-    visit_repeatedly(arena, &forecast, &freshness, SECTION_STEP);
-    visit_section(arena, &forecast, &freshness, SECTION_REPORT, ROUND_FIRST);
-    return forecast;
+    visit_repeatedly(arena, &dry_run, &leaping, SECTION_TIME_BLOCK);
+    visit_repeatedly(arena, &dry_run, &freshness, SECTION_STEP);
+    visit_section(arena, &dry_run, &freshness, SECTION_REPORT, ROUND_FIRST);
+    return dry_run;
 }

@@ -17,22 +17,22 @@ typedef enum {
 
 /* One side or corner of one field in the exchange before a node. */
 typedef struct part {
-    need_t need;
+    requirement_t required;
     when_t when;
 } part_t;
 
-typedef struct node_forecast {
+typedef struct node_dry_run {
     LIST(part_t) parts;
     transfer_list_t first; /* in the first run of its section */
     transfer_list_t later; /* in a step, once the steps have settled */
-} node_forecast_t;
+} node_dry_run_t;
 
-typedef struct forecast {
-    node_forecast_t *of_node;
+typedef struct dry_run {
+    node_dry_run_t *of_node;
     bool conditional[GRAPH_SECTION_COUNT]; /* it has an `if` or a `while`, so its counts are
                                               estimates */
-} forecast_t;
+} dry_run_t;
 
-forecast_t forecast_make(arena_t *arena, const plan_t *plan);
+dry_run_t dry_run_make(arena_t *arena, const plan_t *plan);
 
 #endif

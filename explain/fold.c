@@ -35,7 +35,7 @@ static const char *without_indices(arena_t *arena, const char *text)
 typedef struct span {
     const char *stem, *rest;
     int index_count;
-    long low[MOST_FURTHER_AXES], high[MOST_FURTHER_AXES];
+    long low[MOST_EXTRA_DIMS], high[MOST_EXTRA_DIMS];
 } span_t;
 
 static span_t span_of(arena_t *arena, const char *name)
@@ -44,7 +44,7 @@ static span_t span_of(arena_t *arena, const char *name)
     if (!starts_indices(next))
         return (span_t){.stem = name, .rest = ""};
     span_t span = {.stem = arena_format(arena, "%.*s", (int)(next - name), name)};
-    for (char *end = NULL; *next != ']' && span.index_count < MOST_FURTHER_AXES; next = end) {
+    for (char *end = NULL; *next != ']' && span.index_count < MOST_EXTRA_DIMS; next = end) {
         span.low[span.index_count] = span.high[span.index_count] = strtol(next + 1, &end, 10);
         span.index_count++;
     }
@@ -218,8 +218,8 @@ const char *exchange_name(arena_t *arena, const plan_t *plan, const exchange_t *
     int_list_t fields = {0};
     if (exchange->spread)
         LIST_PUSH(arena, fields, exchange->spread->target);
-    FOR_EACH (need, exchange->needs)
-        list_include(arena, &fields, need->field);
+    FOR_EACH (required, exchange->requirements)
+        list_include(arena, &fields, required->field);
     name_list_t names = {0};
     FOR_EACH (field, fields)
         LIST_PUSH(arena, names, plan->graph->fields.items[*field].name);

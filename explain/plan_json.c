@@ -11,8 +11,8 @@
 typedef struct describer {
     arena_t *arena;
     const plan_t *plan;
-    census_t census;
-    forecast_t forecast;
+    rank_classes_t classes;
+    dry_run_t dry_run;
 
     /* Of the section so far. */
     int section;
@@ -56,7 +56,7 @@ static json_t *describe_after(arena_t *arena, const int_list_t *nodes)
 static json_t *describe_traffic(const describer_t *describer, const transfer_t *transfers,
                                 int count)
 {
-    traffic_t traffic = traffic_count(&describer->census, transfers, count);
+    traffic_t traffic = traffic_count(&describer->classes, transfers, count);
     json_t *object = json_object();
     put(object, "messages", describe_count(traffic.messages));
     put(object, "bytes", describe_count(traffic.bytes));
@@ -70,7 +70,7 @@ static json_t *describe_traffic(const describer_t *describer, const transfer_t *
 static void put_totals(const describer_t *describer, json_t *object, const transfer_list_t *first,
                        const transfer_list_t *later)
 {
-    bool step = describer->section == SECTION_STEP || describer->section == SECTION_LEAP;
+    bool step = describer->section == SECTION_STEP || describer->section == SECTION_TIME_BLOCK;
     put(object, step ? "first_step" : "total",
         describe_traffic(describer, first->items, first->count));
     if (step)
@@ -84,11 +84,11 @@ static const struct side {
              {"north", {0, 1}},       {"south-west", {-1, -1}}, {"south-east", {1, -1}},
              {"north-west", {-1, 1}}, {"north-east", {1, 1}}};
 
-static int side_number(const need_t *need)
+static int side_number(const requirement_t *required)
 {
     int side = 0;
     while (side < COUNT_OF(SIDES) - 1 &&
-           memcmp(SIDES[side].along, need->side, sizeof(need->side)) != 0)
+           memcmp(SIDES[side].along, required->side, sizeof(required->side)) != 0)
         side++;
     return side;
 }
@@ -99,9 +99,9 @@ static int compare_parts(const void *first, const void *second)
     const part_t *a = first, *b = second;
     if (a->when != b->when)
         return (int)b->when - (int)a->when;
-    if (a->need.field != b->need.field)
-        return a->need.field - b->need.field;
-    return side_number(&a->need) - side_number(&b->need);
+    if (a->required.field != b->required.field)
+        return a->required.field - b->required.field;
+    return side_number(&a->required) - side_number(&b->required);
 }
 
 static json_t *describe_part(const describer_t *describer, part_t *part)
@@ -111,40 +111,40 @@ static json_t *describe_part(const describer_t *describer, part_t *part)
                                         [WHEN_EVERY_STEP] = "every step",
                                         [WHEN_EVERY_TURN] = "every turn"};
     const graph_t *graph = describer->plan->graph;
-    need_t *need = &part->need;
-    const transfer_t alone = {{.needs = {need, 1, 1}}, 1};
-    json_t *object = json_pack("{ss ss so ss}", "field", graph->fields.items[need->field].name,
-                               "side", SIDES[side_number(need)].name, "depth",
-                               describe_numbers(need->depth, 2), "when", whens[part->when]);
-    if (need->path) {
+    requirement_t *required = &part->required;
+    const transfer_t alone = {{.requirements = {required, 1, 1}}, 1};
+    json_t *object = json_pack("{ss ss so ss}", "field", graph->fields.items[required->field].name,
+                               "side", SIDES[side_number(required)].name, "depth",
+                               describe_numbers(required->depth, 2), "when", whens[part->when]);
+    if (required->path) {
         put(object, "side",
-            json_string(kind_plural(axes_location(graph->fields.items[need->field].axes))));
-        int steps = graph->program->grid.topology->paths.items[need->path].length;
+            json_string(kind_plural(axes_location(graph->fields.items[required->field].axes))));
+        int steps = graph->program->grid.connectivity->paths.items[required->path].length;
         put(object, "depth", describe_numbers((const int[]){steps, 0}, 2));
     }
     put(object, "alone", describe_traffic(describer, &alone, 1));
-    put(object, "cause", outline_cause(graph, need));
+    put(object, "cause", cause_to_json(graph, required));
     return object;
 }
 
-static json_t *describe_exchange(describer_t *describer, node_forecast_t *forecast)
+static json_t *describe_exchange(describer_t *describer, node_dry_run_t *dry_run)
 {
     json_t *parts = json_array();
     int_list_t after = {0};
-    if (forecast->parts.count)
-        qsort(forecast->parts.items, (size_t)forecast->parts.count, sizeof(part_t), compare_parts);
-    FOR_EACH (part, forecast->parts) {
+    if (dry_run->parts.count)
+        qsort(dry_run->parts.items, (size_t)dry_run->parts.count, sizeof(part_t), compare_parts);
+    FOR_EACH (part, dry_run->parts) {
         json_array_append_new(parts, describe_part(describer, part));
-        if (describer->last_writer[part->need.field] >= 0)
-            list_include(describer->arena, &after, describer->last_writer[part->need.field]);
+        if (describer->last_writer[part->required.field] >= 0)
+            list_include(describer->arena, &after, describer->last_writer[part->required.field]);
     }
-    FOR_EACH (transfer, forecast->first)
+    FOR_EACH (transfer, dry_run->first)
         LIST_PUSH(describer->arena, describer->first, *transfer);
-    FOR_EACH (transfer, forecast->later)
+    FOR_EACH (transfer, dry_run->later)
         LIST_PUSH(describer->arena, describer->later, *transfer);
     json_t *exchange =
         json_pack("{so so}", "after", describe_after(describer->arena, &after), "parts", parts);
-    put_totals(describer, exchange, &forecast->first, &forecast->later);
+    put_totals(describer, exchange, &dry_run->first, &dry_run->later);
     return exchange;
 }
 
@@ -167,10 +167,10 @@ static json_t *describe_box(const describer_t *describer, box_t box, axes_t axes
     text_t text = {.arena = describer->arena};
     if (axes & AXES_LOCATIONS)
         text_add(&text, "%s", kind_plural(axes_location(axes)));
-    for (int axis = describer->plan->patches ? AXIS_K : AXIS_I; axis < AXIS_COUNT; axis++) {
+    for (int axis = describer->plan->mesh_blocks ? AXIS_K : AXIS_I; axis < AXIS_COUNT; axis++) {
         range_t range = box.along[axis];
         if (!axes_have(axes, axis) ||
-            range_count(range) == describer->plan->layout.grid->size[axis])
+            range_count(range) == describer->plan->decomp.grid->size[axis])
             continue;
         text_add(&text, range_count(range) == 1 ? "%s%c[%d]" : "%s%c[%d:%d]",
                  text.length ? ", " : "", axis_letter(axis), range.begin, range.end);
@@ -210,23 +210,23 @@ static json_t *describe_node(describer_t *describer, const node_t *node)
     json_t *object = json_pack("{si ss}", "number", node->number, "kind", kind_name(node));
     put(object, "stages",
         describe_stage_names(node->kind == NODE_SWAP ? node->statement->stage : node->name));
-    put(object, "at", outline_place(node->statement->at));
+    put(object, "at", place_to_json(node->statement->at));
     if (node->kind == NODE_KERNEL)
         put(object, "on", describe_box(describer, node->kernel.box, node->kernel.axes));
     if (node->kind == NODE_CALL)
         put(object, "on", describe_box(describer, node->statement->region, node->statement->axes));
-    put(object, "loads", outline_reads(graph, &node->reaches));
-    put(object, "stores", outline_fields(graph, &node->accesses.writes));
+    put(object, "loads", reads_to_json(graph, &node->extents));
+    put(object, "stores", fields_to_json(graph, &node->accesses.writes));
     if (node->kernel.columns.count)
-        put(object, "keeps", outline_fields(graph, &node->kernel.columns));
-    put(object, "uses", outline_scalars(graph->program, &node->accesses.scalars));
+        put(object, "keeps", fields_to_json(graph, &node->kernel.columns));
+    put(object, "uses", scalars_to_json(graph->program, &node->accesses.scalars));
     put(object, "sets",
-        outline_scalars(graph->program, &(int_list_t){&assigned, assigned >= 0, 1}));
+        scalars_to_json(graph->program, &(int_list_t){&assigned, assigned >= 0, 1}));
     put(object, "after", describe_after(describer->arena, &node->after));
 
-    node_forecast_t *forecast = &describer->forecast.of_node[node->number];
-    if (forecast->parts.count || node->kind == NODE_SPREAD)
-        put(object, "exchange", describe_exchange(describer, forecast));
+    node_dry_run_t *dry_run = &describer->dry_run.of_node[node->number];
+    if (dry_run->parts.count || node->kind == NODE_SPREAD)
+        put(object, "exchange", describe_exchange(describer, dry_run));
     FOR_EACH (field, node->accesses.writes)
         describer->last_writer[*field] = node->number;
     put_inner_nodes(describer, object, node);
@@ -251,63 +251,63 @@ static json_t *describe_section(describer_t *describer, int section)
     for (int field = 0; field < graph->fields.count; field++)
         describer->last_writer[field] = -1;
     json_t *object = json_object();
-    put(object, "stages", section < SECTION_COUNT ? outline_stages(graph, section) : json_array());
-    if (section == SECTION_LEAP)
-        put(object, "steps", json_integer(graph->leap_steps));
+    put(object, "stages", section < SECTION_COUNT ? stages_to_json(graph, section) : json_array());
+    if (section == SECTION_TIME_BLOCK)
+        put(object, "steps", json_integer(graph->time_block_steps));
     put(object, "nodes", describe_nodes(describer, &graph->sections[section]));
     put_totals(describer, object, &describer->first, &describer->later);
-    put(object, "estimated", json_boolean(describer->forecast.conditional[section]));
+    put(object, "estimated", json_boolean(describer->dry_run.conditional[section]));
     return object;
 }
 
-static json_t *describe_mesh(const patches_t *patches)
+static json_t *describe_mesh(const mesh_blocks_t *mesh_blocks)
 {
-    json_t *object = json_pack("{si}", "levels", patches->grid->size[AXIS_K]);
+    json_t *object = json_pack("{si}", "levels", mesh_blocks->grid->size[AXIS_K]);
     for (int location = 0; location < LOCATION_COUNT; location++) {
         int own = 0, halo = 0;
-        for (int block = 0; block < patches->block_count; block++) {
-            own = max_int(own, range_count(patches_own(patches, block, location)));
-            halo = max_int(halo, patches->halos[location][block].count);
+        for (int block = 0; block < mesh_blocks->block_count; block++) {
+            own = max_int(own, range_count(mesh_blocks_own(mesh_blocks, block, location)));
+            halo = max_int(halo, mesh_blocks->halos[location][block].count);
         }
         put(object, kind_plural(location),
-            json_pack("{si si si}", "count", patches->grid->elements[location], "most_in_block",
+            json_pack("{si si si}", "count", mesh_blocks->grid->elements[location], "most_in_block",
                       own, "most_in_halo", halo));
     }
     return object;
 }
 
-static json_t *describe_layout(const plan_t *plan)
+static json_t *describe_decomp(const plan_t *plan)
 {
-    const layout_t *layout = &plan->layout;
-    const int block[2] = {layout_block_size(layout, AXIS_I), layout_block_size(layout, AXIS_J)};
+    const decomposition_t *decomp = &plan->decomp;
+    const int block[2] = {decomp_block_size(decomp, AXIS_I), decomp_block_size(decomp, AXIS_J)};
     json_t *object = json_object(), *periodic = json_array();
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (layout->grid->periodic[axis])
+        if (decomp->grid->periodic[axis])
             json_array_append_new(periodic, json_sprintf("%c", axis_letter(axis)));
     put(object, "grid",
-        describe_numbers(layout->grid->size, axes_have(layout->grid->axes, AXIS_K) ? 3 : 2));
-    put(object, "points", json_integer(region_count(region_whole(layout->grid, AXES_ALL))));
+        describe_numbers(decomp->grid->size, axes_have(decomp->grid->axes, AXIS_K) ? 3 : 2));
+    put(object, "points", json_integer(region_count(region_whole(decomp->grid, AXES_ALL))));
     put(object, "periodic", periodic);
-    put(object, "ranks", describe_numbers(layout->ranks, 2));
-    put(object, "blocks", describe_numbers(layout->blocks, 2));
+    put(object, "ranks", describe_numbers(decomp->ranks, 2));
+    put(object, "blocks", describe_numbers(decomp->blocks, 2));
     put(object, "block_size", describe_numbers(block, 2));
     put(object, "halo", describe_numbers(plan->halo, 2));
-    if (plan->patches) {
+    if (plan->mesh_blocks) {
         const char *const of_grids[] = {"grid", "points", "periodic", "block_size", "halo"};
         for (int n = 0; n < COUNT_OF(of_grids); n++)
             json_object_del(object, of_grids[n]);
-        put(object, "mesh", describe_mesh(plan->patches));
+        put(object, "mesh", describe_mesh(plan->mesh_blocks));
     }
-    put(object, "arrays", json_integer(plan->graph->slots.count));
-    if (plan->wrapping)
-        put(object, "wrapped", wrapped_describe(plan));
+    put(object, "arrays", json_integer(plan->graph->buffers.count));
+    if (plan->host_arrays)
+        put(object, "wrapped", host_arrays_describe(plan));
     put(object, "rank_bytes", describe_count(plan_rank_bytes(plan)));
     return object;
 }
 
 static json_t *describe_prediction(const describer_t *describer, speeds_t speeds)
 {
-    prediction_t step = prediction_make(&describer->census, &describer->forecast, speeds);
+    prediction_t step = time_model_predict(&describer->classes, &describer->dry_run, speeds);
     return json_pack("{sf sf sf sf sf sf sf sf sf sf}", "seconds", prediction_seconds(step),
                      "kernels", step.kernels, "copies", step.copies, "waiting", step.waiting,
                      "reductions", step.reductions, "hidden", step.hidden, "kernel_bytes",
@@ -330,10 +330,10 @@ bool plan_describe(const plan_t *plan, speeds_t speeds, sundog_format format, te
     arena_t arena = {0};
     describer_t describer = {.arena = &arena,
                              .plan = plan,
-                             .census = census_take(&arena, plan),
-                             .forecast = forecast_make(&arena, plan),
+                             .classes = rank_classes_find(&arena, plan),
+                             .dry_run = dry_run_make(&arena, plan),
                              .last_writer = ARENA_NEW(&arena, int, plan->graph->fields.count)};
-    json_t *description = describe_layout(plan);
+    json_t *description = describe_decomp(plan);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
         put(description, SECTION_NAMES[section], describe_section(&describer, section));
     put(description, "prediction", describe_prediction(&describer, speeds));

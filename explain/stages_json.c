@@ -9,7 +9,7 @@
 
 /* ---- Names ---- */
 
-json_t *outline_place(location_t at)
+json_t *place_to_json(location_t at)
 {
     arena_t scratch = {0};
     char *place = arena_format(&scratch, "%s:%d", at.source->path, at.line);
@@ -23,7 +23,7 @@ json_t *outline_place(location_t at)
     return string;
 }
 
-json_t *outline_fields(const graph_t *graph, const int_list_t *fields)
+json_t *fields_to_json(const graph_t *graph, const int_list_t *fields)
 {
     json_t *names = json_array();
     FOR_EACH (field, *fields)
@@ -31,7 +31,7 @@ json_t *outline_fields(const graph_t *graph, const int_list_t *fields)
     return names;
 }
 
-json_t *outline_scalars(const program_t *program, const int_list_t *scalars)
+json_t *scalars_to_json(const program_t *program, const int_list_t *scalars)
 {
     json_t *names = json_array();
     FOR_EACH (scalar, *scalars)
@@ -41,40 +41,39 @@ json_t *outline_scalars(const program_t *program, const int_list_t *scalars)
 
 /* ---- Reads ---- */
 
-typedef struct extent {
+typedef struct span {
     int field;
     bool fixed_level;
     int low[AXIS_COUNT], high[AXIS_COUNT];
     int path;
-} extent_t;
+} span_t;
 
-typedef LIST(extent_t) extent_list_t;
+typedef LIST(span_t) span_list_t;
 
-static extent_t reach_extent(const reach_t *reach)
+static span_t extent_span(const extent_t *extent)
 {
-    extent_t extent = {
-        .field = reach->field, .fixed_level = reach->fixed_level, .path = reach->path};
-    memcpy(extent.low, reach->offset, sizeof(extent.low));
-    memcpy(extent.high, reach->offset, sizeof(extent.high));
-    return extent;
+    span_t span = {
+        .field = extent->field, .fixed_level = extent->fixed_level, .path = extent->path};
+    memcpy(span.low, extent->offset, sizeof(span.low));
+    memcpy(span.high, extent->offset, sizeof(span.high));
+    return span;
 }
 
-static void add_extent(arena_t *arena, const grid_t *grid, extent_list_t *extents,
-                       const reach_t *reach)
+static void add_span(arena_t *arena, const grid_t *grid, span_list_t *spans, const extent_t *extent)
 {
-    FOR_EACH (extent, *extents) {
-        if (extent->field != reach->field ||
-            !paths_are_alike(grid->topology, extent->path, reach->path) ||
-            extent->fixed_level != reach->fixed_level ||
-            (reach->fixed_level && extent->low[AXIS_K] != reach->offset[AXIS_K]))
+    FOR_EACH (span, *spans) {
+        if (span->field != extent->field ||
+            !paths_are_alike(grid->connectivity, span->path, extent->path) ||
+            span->fixed_level != extent->fixed_level ||
+            (extent->fixed_level && span->low[AXIS_K] != extent->offset[AXIS_K]))
             continue;
         for (int axis = 0; axis < AXIS_COUNT; axis++) {
-            extent->low[axis] = min_int(extent->low[axis], reach->offset[axis]);
-            extent->high[axis] = max_int(extent->high[axis], reach->offset[axis]);
+            span->low[axis] = min_int(span->low[axis], extent->offset[axis]);
+            span->high[axis] = max_int(span->high[axis], extent->offset[axis]);
         }
         return;
     }
-    LIST_PUSH(arena, *extents, reach_extent(reach));
+    LIST_PUSH(arena, *spans, extent_span(extent));
 }
 
 static void add_index(text_t *text, int axis, int offset)
@@ -83,35 +82,35 @@ static void add_index(text_t *text, int axis, int offset)
 }
 
 /* A single read comes out as the language writes it, and several as in u[i-1..i+1]. */
-static json_t *extent_text(const graph_t *graph, const extent_t *extent)
+static json_t *span_text(const graph_t *graph, const span_t *span)
 {
     arena_t scratch = {0};
     text_t shifts = {.arena = &scratch};
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        bool fixed = axis == AXIS_K && extent->fixed_level;
-        if (!fixed && !extent->low[axis] && !extent->high[axis])
+        bool fixed = axis == AXIS_K && span->fixed_level;
+        if (!fixed && !span->low[axis] && !span->high[axis])
             continue;
         text_add(&shifts, "%s", shifts.length ? ", " : "[");
         if (fixed)
-            text_add(&shifts, "k=%d", extent->low[axis]);
+            text_add(&shifts, "k=%d", span->low[axis]);
         else
-            add_index(&shifts, axis, extent->low[axis]);
-        if (extent->high[axis] != extent->low[axis]) {
+            add_index(&shifts, axis, span->low[axis]);
+        if (span->high[axis] != span->low[axis]) {
             text_add(&shifts, "..");
-            add_index(&shifts, axis, extent->high[axis]);
+            add_index(&shifts, axis, span->high[axis]);
         }
     }
     json_t *text =
-        json_sprintf("%s%s%s%s", graph->fields.items[extent->field].name, text_string(&shifts),
+        json_sprintf("%s%s%s%s", graph->fields.items[span->field].name, text_string(&shifts),
                      shifts.length ? "]" : "",
-                     path_spelling(&scratch, graph->program->grid.topology, extent->path));
+                     path_spelling(&scratch, graph->program->grid.connectivity, span->path));
     arena_free(&scratch);
     return text;
 }
 
-static int compare_extents(const void *first, const void *second)
+static int compare_spans(const void *first, const void *second)
 {
-    const extent_t *a = first, *b = second;
+    const span_t *a = first, *b = second;
     if (a->field != b->field)
         return a->field - b->field;
     if (a->path != b->path)
@@ -121,29 +120,29 @@ static int compare_extents(const void *first, const void *second)
 }
 
 /* Sorts them into the order in which the fields are declared. */
-static json_t *outline_extents(const graph_t *graph, extent_list_t *extents)
+static json_t *outline_spans(const graph_t *graph, span_list_t *spans)
 {
-    if (extents->count)
-        qsort(extents->items, (size_t)extents->count, sizeof(extent_t), compare_extents);
+    if (spans->count)
+        qsort(spans->items, (size_t)spans->count, sizeof(span_t), compare_spans);
     json_t *reads = json_array();
-    FOR_EACH (extent, *extents) {
-        const int *low = extent->low, *high = extent->high;
+    FOR_EACH (span, *spans) {
+        const int *low = span->low, *high = span->high;
         json_array_append_new(reads, json_pack("{ss so s[iii] s[iii] sb}", "field",
-                                               graph->fields.items[extent->field].name, "text",
-                                               extent_text(graph, extent), "from", low[0], low[1],
+                                               graph->fields.items[span->field].name, "text",
+                                               span_text(graph, span), "from", low[0], low[1],
                                                low[2], "to", high[0], high[1], high[2],
-                                               "fixed_level", extent->fixed_level));
+                                               "fixed_level", span->fixed_level));
     }
     return reads;
 }
 
-json_t *outline_reads(const graph_t *graph, const reach_list_t *reaches)
+json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents)
 {
     arena_t scratch = {0};
-    extent_list_t extents = {0};
-    FOR_EACH (reach, *reaches)
-        add_extent(&scratch, &graph->program->grid, &extents, reach);
-    json_t *reads = outline_extents(graph, &extents);
+    span_list_t spans = {0};
+    FOR_EACH (extent, *extents)
+        add_span(&scratch, &graph->program->grid, &spans, extent);
+    json_t *reads = outline_spans(graph, &spans);
     arena_free(&scratch);
     return reads;
 }
@@ -152,7 +151,7 @@ json_t *outline_reads(const graph_t *graph, const reach_list_t *reaches)
 
 typedef struct stage_use {
     const statement_t *first;
-    extent_list_t reads;
+    span_list_t reads;
     int_list_t writes, scalars, assigned;
 } stage_use_t;
 
@@ -180,13 +179,13 @@ static void add_statement(arena_t *arena, program_t *program, stage_use_list_t *
     arena_t scratch = {0};
     stage_use_t *stage = find_stage(arena, stages, statement);
     accesses_t accesses = statement_accesses(&scratch, &program->pool, statement);
-    reach_list_t reaches = statement_reaches(&scratch, &program->pool, statement);
-    FOR_EACH (reach, reaches)
-        add_extent(arena, &program->grid, &stage->reads, reach);
+    extent_list_t extents = statement_extents(&scratch, &program->pool, statement);
+    FOR_EACH (extent, extents)
+        add_span(arena, &program->grid, &stage->reads, extent);
     FOR_EACH (field, accesses.writes) {
         list_include(arena, &stage->writes, *field);
         if (statement->kind == STATEMENT_SWAP)
-            add_extent(arena, &program->grid, &stage->reads, &(reach_t){.field = *field});
+            add_span(arena, &program->grid, &stage->reads, &(extent_t){.field = *field});
     }
     FOR_EACH (scalar, accesses.scalars)
         if (program->scalars.items[*scalar].declared || *scalar == SCALAR_STEP_NUMBER)
@@ -208,7 +207,7 @@ static void add_statements(arena_t *arena, program_t *program, stage_use_list_t 
     }
 }
 
-json_t *outline_stages(const graph_t *graph, section_t section)
+json_t *stages_to_json(const graph_t *graph, section_t section)
 {
     program_t *program = graph->program;
     arena_t scratch = {0};
@@ -218,12 +217,12 @@ json_t *outline_stages(const graph_t *graph, section_t section)
     FOR_EACH (stage, stages)
         json_array_append_new(
             outline, json_pack("{ss so sb so so so so}", "name", stage_name(stage->first), "at",
-                               outline_place(stage->first->at), "hand_written",
+                               place_to_json(stage->first->at), "hand_written",
                                stage->first->kind == STATEMENT_CALL && !stage->first->call.visit,
-                               "reads", outline_extents(graph, &stage->reads), "writes",
-                               outline_fields(graph, &stage->writes), "uses",
-                               outline_scalars(program, &stage->scalars), "sets",
-                               outline_scalars(program, &stage->assigned)));
+                               "reads", outline_spans(graph, &stage->reads), "writes",
+                               fields_to_json(graph, &stage->writes), "uses",
+                               scalars_to_json(program, &stage->scalars), "sets",
+                               scalars_to_json(program, &stage->assigned)));
     arena_free(&scratch);
     return outline;
 }
@@ -233,43 +232,44 @@ json_t *outline_stages(const graph_t *graph, section_t section)
 /* The read, among those written in a node's statements, that is nearest to a need's. */
 typedef struct suspect {
     const statement_t *statement;
-    reach_t reach;
+    extent_t extent;
     int distance; /* along i and j */
 } suspect_t;
 
-static void find_suspect(const graph_t *graph, const need_t *need, const statement_t *statement,
-                         suspect_t *best)
+static void find_suspect(const graph_t *graph, const requirement_t *required,
+                         const statement_t *statement, suspect_t *best)
 {
     if (statement->kind == STATEMENT_SWEEP) {
         FOR_EACH (inner, statement->body)
-            find_suspect(graph, need, inner, best);
+            find_suspect(graph, required, inner, best);
         return;
     }
     arena_t scratch = {0};
-    reach_list_t reaches = statement_reaches(&scratch, &graph->program->pool, statement);
-    FOR_EACH (reach, reaches) {
-        int distance = abs(reach->offset[AXIS_I] - need->offset[AXIS_I]) +
-                       abs(reach->offset[AXIS_J] - need->offset[AXIS_J]) +
-                       !paths_are_alike(graph->program->grid.topology, reach->path, need->path);
-        if (reach->field == need->field && distance < best->distance)
-            *best = (suspect_t){statement, *reach, distance};
+    extent_list_t extents = statement_extents(&scratch, &graph->program->pool, statement);
+    FOR_EACH (extent, extents) {
+        int distance =
+            abs(extent->offset[AXIS_I] - required->offset[AXIS_I]) +
+            abs(extent->offset[AXIS_J] - required->offset[AXIS_J]) +
+            !paths_are_alike(graph->program->grid.connectivity, extent->path, required->path);
+        if (extent->field == required->field && distance < best->distance)
+            *best = (suspect_t){statement, *extent, distance};
     }
     arena_free(&scratch);
 }
 
 /* Fusion adds the shifts of several statements, so the read may stand in none of them. */
-json_t *outline_cause(const graph_t *graph, const need_t *need)
+json_t *cause_to_json(const graph_t *graph, const requirement_t *required)
 {
-    const node_t *node = graph->nodes.items[need->node];
-    suspect_t best = {node->statement, {.field = need->field}, INT_MAX};
-    find_suspect(graph, need, node->statement, &best);
+    const node_t *node = graph->nodes.items[required->node];
+    suspect_t best = {node->statement, {.field = required->field}, INT_MAX};
+    find_suspect(graph, required, node->statement, &best);
     FOR_EACH (statement, node->kernel.statements)
-        find_suspect(graph, need, *statement, &best);
-    best.reach.offset[AXIS_I] = need->offset[AXIS_I];
-    best.reach.offset[AXIS_J] = need->offset[AXIS_J];
-    best.reach.path = need->path;
-    extent_t read = reach_extent(&best.reach);
-    return json_pack("{so ss so si sb}", "read", extent_text(graph, &read), "stage",
-                     stage_name(best.statement), "at", outline_place(best.statement->at), "node",
-                     need->node, "fused", best.distance != 0);
+        find_suspect(graph, required, *statement, &best);
+    best.extent.offset[AXIS_I] = required->offset[AXIS_I];
+    best.extent.offset[AXIS_J] = required->offset[AXIS_J];
+    best.extent.path = required->path;
+    span_t read = extent_span(&best.extent);
+    return json_pack("{so ss so si sb}", "read", span_text(graph, &read), "stage",
+                     stage_name(best.statement), "at", place_to_json(best.statement->at), "node",
+                     required->node, "fused", best.distance != 0);
 }

@@ -8,18 +8,18 @@
 #include "halo/plan.h"
 
 /* "file:line" */
-json_t *outline_place(location_t at);
+json_t *place_to_json(location_t at);
 
-json_t *outline_fields(const graph_t *graph, const int_list_t *fields);
-json_t *outline_scalars(const program_t *program, const int_list_t *scalars);
+json_t *fields_to_json(const graph_t *graph, const int_list_t *fields);
+json_t *scalars_to_json(const program_t *program, const int_list_t *scalars);
 
 /* The extent of the reads of each field; those of each fixed level are kept apart. */
-json_t *outline_reads(const graph_t *graph, const reach_list_t *reaches);
+json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents);
 
 /* What each stage of a section reads and writes, over all its calls there. */
-json_t *outline_stages(const graph_t *graph, section_t section);
+json_t *stages_to_json(const graph_t *graph, section_t section);
 
 /* The read that asks for a need, with its stage and place. */
-json_t *outline_cause(const graph_t *graph, const need_t *need);
+json_t *cause_to_json(const graph_t *graph, const requirement_t *required);
 
 #endif

@@ -349,7 +349,7 @@ static void print_grid(const printer_t *printer, const json_t *plan)
     text_add(printer->text, "halo    %s along j\n", member_list(arena, plan, "halo", " along i, "));
 }
 
-static void print_layout(const printer_t *printer, const json_t *plan)
+static void print_decomp(const printer_t *printer, const json_t *plan)
 {
     arena_t *arena = printer->arena;
     if (json_object_get(plan, "mesh"))
@@ -400,7 +400,7 @@ void print_text(text_t *text, const json_t *description)
 {
     arena_t arena = {0};
     const printer_t printer = {&arena, text};
-    print_layout(&printer, description);
+    print_decomp(&printer, description);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
         print_section(&printer, json_object_get(description, SECTION_NAMES[section]),
                       SECTION_NAMES[section]);

@@ -26,7 +26,7 @@ bool speeds_complete(speeds_t *speeds, bool gpu)
 /* One rank's way through a step. */
 typedef struct predictor {
     const plan_t *plan;
-    const forecast_t *forecast;
+    const dry_run_t *dry_run;
     speeds_t speeds;
     int rank, first_block, end_block;
     prediction_t sum;
@@ -51,7 +51,7 @@ static double interior_seconds(const predictor_t *predictor, const node_t *node,
         double bytes = piece_bytes(plan, node, split.interior);
         least = bytes > 0 && (least == 0 || bytes < least) ? bytes : least;
     }
-    return least * layout_blocks_per_rank(&plan->layout) / predictor->speeds.memory_bandwidth;
+    return least * decomp_blocks_per_rank(&plan->decomp) / predictor->speeds.memory_bandwidth;
 }
 
 /* A message is read and written as it is packed, and again as it is unpacked. */
@@ -75,7 +75,7 @@ static void add_transfer(predictor_t *predictor, const node_t *node, const trans
 static double reduction_seconds(const predictor_t *predictor)
 {
     int depth = 0;
-    for (int rank = layout_rank_count(&predictor->plan->layout) - 1; rank > 0; depth++)
+    for (int rank = decomp_rank_count(&predictor->plan->decomp) - 1; rank > 0; depth++)
         rank = (rank - 1) / RANK_CHILDREN;
     return 2 * depth * predictor->speeds.latency;
 }
@@ -89,32 +89,34 @@ static void add_nodes(predictor_t *predictor, const node_list_t *nodes, double t
         add_nodes(predictor, &node->prelude, 2 * times); /* before one turn, and after it */
         add_nodes(predictor, &node->body, fmin(times * turns, FLT_MAX));
         add_nodes(predictor, &node->otherwise, times);
-        FOR_EACH (transfer, predictor->forecast->of_node[node->number].later)
+        FOR_EACH (transfer, predictor->dry_run->of_node[node->number].later)
             add_transfer(predictor, node, transfer);
         for (int block = predictor->first_block; block < predictor->end_block; block++)
             predictor->sum.kernel_bytes +=
-                times * piece_bytes(plan, node, layout_block_box(&plan->layout, block));
+                times * piece_bytes(plan, node, decomp_block_box(&plan->decomp, block));
         if (node->kernel.reduces)
             predictor->sum.reductions += times * reduction_seconds(predictor);
     }
 }
 
-prediction_t prediction_make(const census_t *census, const forecast_t *forecast, speeds_t speeds)
+prediction_t time_model_predict(const rank_classes_t *classes, const dry_run_t *dry_run,
+                                speeds_t speeds)
 {
-    const plan_t *plan = census->plan;
+    const plan_t *plan = classes->plan;
     const graph_t *graph = plan->graph;
-    int blocks = layout_blocks_per_rank(&plan->layout);
+    int blocks = decomp_blocks_per_rank(&plan->decomp);
     prediction_t slowest = {0};
-    FOR_EACH (sample, census->samples) {
+    FOR_EACH (sample, classes->samples) {
         int rank = sample->rank;
-        predictor_t predictor = {plan, forecast,      speeds,
+        predictor_t predictor = {plan, dry_run,       speeds,
                                  rank, rank * blocks, .end_block = (rank + 1) * blocks};
-        add_nodes(&predictor, &graph->sections[graph->leap_steps ? SECTION_LEAP : SECTION_STEP], 1);
+        add_nodes(&predictor,
+                  &graph->sections[graph->time_block_steps ? SECTION_TIME_BLOCK : SECTION_STEP], 1);
         predictor.sum.kernels = predictor.sum.kernel_bytes / speeds.memory_bandwidth;
         if (prediction_seconds(predictor.sum) > prediction_seconds(slowest))
             slowest = predictor.sum;
     }
-    double steps = max_int(graph->leap_steps, 1);
+    double steps = max_int(graph->time_block_steps, 1);
     return (prediction_t){slowest.kernels / steps, slowest.copies / steps,
                           slowest.waiting / steps, slowest.reductions / steps,
                           slowest.hidden / steps,  slowest.kernel_bytes / steps};

@@ -20,7 +20,8 @@ typedef struct prediction {
 /* Gives the figures that are 0 typical values. Fails on any that no machine could have. */
 bool speeds_complete(speeds_t *speeds, bool gpu);
 
-prediction_t prediction_make(const census_t *census, const forecast_t *forecast, speeds_t speeds);
+prediction_t time_model_predict(const rank_classes_t *classes, const dry_run_t *dry_run,
+                                speeds_t speeds);
 
 static inline double prediction_seconds(prediction_t step)
 {

@@ -8,7 +8,7 @@
 /* Along one axis: ranks with the same surroundings receive the same. */
 typedef struct kind {
     int_list_t surroundings;
-    sample_t sample;
+    rank_class_t sample;
 } kind_t;
 
 typedef LIST(kind_t) kind_list_t;
@@ -23,11 +23,11 @@ static void add_edges(arena_t *arena, int_list_t *edges, range_t range)
 static int_list_t find_edges(arena_t *arena, const plan_t *plan, int axis)
 {
     int_list_t edges = {0};
-    add_edges(arena, &edges, range_make(0, plan->layout.grid->size[axis], 1));
+    add_edges(arena, &edges, range_make(0, plan->decomp.grid->size[axis], 1));
     FOR_EACH (node, plan->graph->nodes) {
-        FOR_EACH (need, plan->needs[(*node)->number]) {
-            add_edges(arena, &edges, need->points.along[axis]);
-            add_edges(arena, &edges, need->readers.along[axis]);
+        FOR_EACH (required, plan->requirements[(*node)->number]) {
+            add_edges(arena, &edges, required->points.along[axis]);
+            add_edges(arena, &edges, required->readers.along[axis]);
         }
         if ((*node)->kind == NODE_KERNEL)
             add_edges(arena, &edges, (*node)->kernel.box.along[axis]);
@@ -41,14 +41,14 @@ static int_list_t find_edges(arena_t *arena, const plan_t *plan, int axis)
 static int_list_t find_surroundings(arena_t *arena, const plan_t *plan, const int_list_t *edges,
                                     int axis, range_t share)
 {
-    const layout_t *layout = &plan->layout;
+    const decomposition_t *decomp = &plan->decomp;
     int first = share.begin - plan->halo[axis], end = share.end + plan->halo[axis];
     int_list_t seen = {0};
     LIST_PUSH(arena, seen, range_count(share));
     FOR_EACH (edge, *edges)
         LIST_PUSH(arena, seen, min_int(max_int(*edge, first), end) - share.begin);
-    for (int index = max_int(first, 0); index < min_int(end, layout->grid->size[axis]);) {
-        index = layout_cut(layout, axis, layout_cut_at(layout, axis, index)).end;
+    for (int index = max_int(first, 0); index < min_int(end, decomp->grid->size[axis]);) {
+        index = decomp_cut(decomp, axis, decomp_cut_at(decomp, axis, index)).end;
         LIST_PUSH(arena, seen, min_int(index, end) - share.begin);
     }
     return seen;
@@ -66,13 +66,13 @@ static kind_t *find_kind(const kind_list_t *kinds, const int_list_t *seen)
 /* Ranks without points are left out. */
 static kind_list_t find_kinds(arena_t *arena, const plan_t *plan, int axis)
 {
-    layout_t uncut = plan->layout;
+    decomposition_t uncut = plan->decomp;
     uncut.blocks[axis] = 1;
     int_list_t edges = find_edges(arena, plan, axis);
     kind_list_t kinds = {0};
     for (int index = 0; index < uncut.grid->size[axis];) {
-        int rank = layout_cut_at(&uncut, axis, index);
-        range_t share = layout_cut(&uncut, axis, rank);
+        int rank = decomp_cut_at(&uncut, axis, index);
+        range_t share = decomp_cut(&uncut, axis, rank);
         arena_t scratch = {0};
         int_list_t seen = find_surroundings(&scratch, plan, &edges, axis, share);
         kind_t *kind = find_kind(&kinds, &seen);
@@ -88,34 +88,34 @@ static kind_list_t find_kinds(arena_t *arena, const plan_t *plan, int axis)
     return kinds;
 }
 
-census_t census_take(arena_t *arena, const plan_t *plan)
+rank_classes_t rank_classes_find(arena_t *arena, const plan_t *plan)
 {
-    census_t census = {.plan = plan};
-    for (int rank = 0; plan->patches && rank < layout_rank_count(&plan->layout); rank++)
-        LIST_PUSH(arena, census.samples, {rank, 1});
-    if (plan->patches)
-        return census;
+    rank_classes_t classes = {.plan = plan};
+    for (int rank = 0; plan->mesh_blocks && rank < decomp_rank_count(&plan->decomp); rank++)
+        LIST_PUSH(arena, classes.samples, {rank, 1});
+    if (plan->mesh_blocks)
+        return classes;
     kind_list_t columns = find_kinds(arena, plan, AXIS_I), rows = find_kinds(arena, plan, AXIS_J);
     FOR_EACH (row, rows)
         FOR_EACH (column, columns)
-            LIST_PUSH(arena, census.samples,
-                      {layout_rank_at(&plan->layout, column->sample.rank, row->sample.rank),
+            LIST_PUSH(arena, classes.samples,
+                      {decomp_rank_at(&plan->decomp, column->sample.rank, row->sample.rank),
                        row->sample.count * column->sample.count});
-    return census;
+    return classes;
 }
 
 /* ---- Counting ---- */
 
 static void add_block(traffic_t *traffic, const plan_t *plan, const transfer_t *transfer, int block)
 {
-    const layout_t *layout = &plan->layout;
+    const decomposition_t *decomp = &plan->decomp;
     arena_t scratch = {0};
     message_list_t incoming = exchange_incoming(&scratch, plan, &transfer->exchange, block);
     FOR_EACH (message, incoming) {
         if (message->from == NO_SOURCE) {
-            FOR_EACH (parcel, message->parcels)
-                traffic->filled_bytes += transfer->times * (double)parcel_bytes(plan, parcel);
-        } else if (layout_rank_of(layout, message->from) == layout_rank_of(layout, block)) {
+            FOR_EACH (segment, message->segments)
+                traffic->filled_bytes += transfer->times * (double)segment_bytes(plan, segment);
+        } else if (decomp_rank_of(decomp, message->from) == decomp_rank_of(decomp, block)) {
             traffic->copied_bytes += transfer->times * (double)message->bytes;
         } else {
             traffic->messages += transfer->times;
@@ -127,7 +127,7 @@ static void add_block(traffic_t *traffic, const plan_t *plan, const transfer_t *
 
 traffic_t traffic_of_rank(const plan_t *plan, const transfer_t *transfers, int count, int rank)
 {
-    int blocks = layout_blocks_per_rank(&plan->layout);
+    int blocks = decomp_blocks_per_rank(&plan->decomp);
     traffic_t own = {0};
     for (int n = 0; n < count; n++)
         for (int block = 0; block < blocks; block++)
@@ -135,11 +135,11 @@ traffic_t traffic_of_rank(const plan_t *plan, const transfer_t *transfers, int c
     return own;
 }
 
-traffic_t traffic_count(const census_t *census, const transfer_t *transfers, int count)
+traffic_t traffic_count(const rank_classes_t *classes, const transfer_t *transfers, int count)
 {
     traffic_t total = {0};
-    FOR_EACH (sample, census->samples) {
-        traffic_t own = traffic_of_rank(census->plan, transfers, count, sample->rank);
+    FOR_EACH (sample, classes->samples) {
+        traffic_t own = traffic_of_rank(classes->plan, transfers, count, sample->rank);
         total.messages += sample->count * own.messages;
         total.bytes += sample->count * own.bytes;
         total.copied_bytes += sample->count * own.copied_bytes;

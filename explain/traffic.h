@@ -16,14 +16,14 @@ typedef struct traffic {
 } traffic_t;
 
 /* One rank, and how many it stands for. */
-typedef struct sample {
+typedef struct rank_class {
     int rank, count;
-} sample_t;
+} rank_class_t;
 
-typedef struct census {
+typedef struct rank_classes {
     const plan_t *plan;
-    LIST(sample_t) samples;
-} census_t;
+    LIST(rank_class_t) samples;
+} rank_classes_t;
 
 /* An exchange, and how often it is made. */
 typedef struct transfer {
@@ -33,10 +33,10 @@ typedef struct transfer {
 
 typedef LIST(transfer_t) transfer_list_t;
 
-census_t census_take(arena_t *arena, const plan_t *plan);
+rank_classes_t rank_classes_find(arena_t *arena, const plan_t *plan);
 
 /* The exchanges must be those of the plan's nodes, or parts of them. */
-traffic_t traffic_count(const census_t *census, const transfer_t *transfers, int count);
+traffic_t traffic_count(const rank_classes_t *classes, const transfer_t *transfers, int count);
 
 /* The same for what one rank receives. */
 traffic_t traffic_of_rank(const plan_t *plan, const transfer_t *transfers, int count, int rank);

@@ -6,12 +6,12 @@
 
 /* ---- Statements ---- */
 
-static walk_t statement_walk(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
+static dag_t statement_dag(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
 {
     if (statement->kind == STATEMENT_CALL)
-        return walk_make(arena, pool, statement->call.scalars, statement->call.stage->scalar_count);
+        return dag_make(arena, pool, statement->call.scalars, statement->call.stage->scalar_count);
     const expr_t *roots[] = {statement->value, statement->mask};
-    return walk_make(arena, pool, roots, statement->value ? 1 + (statement->mask != NULL) : 0);
+    return dag_make(arena, pool, roots, statement->value ? 1 + (statement->mask != NULL) : 0);
 }
 
 static void add_call_fields(arena_t *arena, accesses_t *accesses, const call_t *call)
@@ -28,8 +28,8 @@ accesses_t statement_accesses(arena_t *arena, expr_pool_t *pool, const statement
 {
     accesses_t accesses = {.assigned_scalar = -1};
     arena_t scratch = {0};
-    walk_t walk = statement_walk(&scratch, pool, statement);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = statement_dag(&scratch, pool, statement);
+    FOR_EACH (term, dag.terms) {
         if (term->expr->op == OP_READ)
             list_include(arena, &accesses.reads, term->expr->symbol);
         if (term->expr->op == OP_SCALAR)
@@ -75,84 +75,85 @@ void statements_mark_writes(expr_pool_t *pool, const statement_list_t *statement
     arena_free(&scratch);
 }
 
-static reach_t read_reach(const grid_t *grid, const expr_t *read, box_t box)
+static extent_t read_extent(const grid_t *grid, const expr_t *read, box_t box)
 {
-    reach_t reach = {
+    extent_t extent = {
         .field = read->symbol, .fixed_level = read->fixed_level, .box = box, .path = read->path};
-    memcpy(reach.offset, read->offset, sizeof(reach.offset));
+    memcpy(extent.offset, read->offset, sizeof(extent.offset));
     if (read->looked_up) {
-        reach.fixed_level = false;
-        reach.any_level = true;
-        reach.box.along[AXIS_K] = range_make(0, grid->size[AXIS_K], 1);
+        extent.fixed_level = false;
+        extent.any_level = true;
+        extent.box.along[AXIS_K] = range_make(0, grid->size[AXIS_K], 1);
     }
-    return reach;
+    return extent;
 }
 
 /* A declared extent stands for the reads at its ends and corners, each from a box so much larger
  * that it takes in the nearer reads. */
-static void add_declared_reaches(arena_t *arena, reach_list_t *reaches, const sundog_access *access,
-                                 reach_t centre)
+static void add_declared_extents(arena_t *arena, extent_list_t *extents,
+                                 const sundog_access *access, extent_t centre)
 {
-    LIST_PUSH(arena, *reaches, centre);
+    LIST_PUSH(arena, *extents, centre);
     for (int corner = 0; corner < 27; corner++) {
         const int side[AXIS_COUNT] = {corner % 3 - 1, corner / 3 % 3 - 1, corner / 9 - 1};
-        reach_t reach = centre;
+        extent_t extent = centre;
         bool distinct = side[AXIS_I] || side[AXIS_J] || side[AXIS_K];
         for (int axis = 0; axis < AXIS_COUNT; axis++) {
-            reach.offset[axis] =
+            extent.offset[axis] =
                 side[axis] * (side[axis] < 0 ? access->before : access->after)[axis];
-            distinct &= !side[axis] || reach.offset[axis];
+            distinct &= !side[axis] || extent.offset[axis];
             range_t range = centre.box.along[axis];
-            reach.box.along[axis] = range_hull(range, range_shift(range, -reach.offset[axis]));
+            extent.box.along[axis] = range_hull(range, range_shift(range, -extent.offset[axis]));
         }
         if (distinct && !(access->no_corners && side[AXIS_I] && side[AXIS_J]))
-            LIST_PUSH(arena, *reaches, reach);
+            LIST_PUSH(arena, *extents, extent);
     }
 }
 
-static void add_statement_reaches(arena_t *arena, expr_pool_t *pool, const statement_t *statement,
-                                  reach_list_t *reaches)
+static void add_statement_extents(arena_t *arena, expr_pool_t *pool, const statement_t *statement,
+                                  extent_list_t *extents)
 {
     if (statement->kind == STATEMENT_SWEEP) {
         FOR_EACH (inner, statement->body)
-            add_statement_reaches(arena, pool, inner, reaches);
+            add_statement_extents(arena, pool, inner, extents);
         return;
     }
     box_t box = region_hull(statement->region, statement->region);
     if (statement->kind == STATEMENT_SPREAD)
-        LIST_PUSH(arena, *reaches, {.field = statement->source, .box = box});
+        LIST_PUSH(arena, *extents, {.field = statement->source, .box = box});
     const call_t *call = &statement->call;
     for (int n = 0; statement->kind == STATEMENT_CALL && n < call->stage->access_count; n++)
         if (call->stage->accesses[n].mode & SUNDOG_READ)
-            add_declared_reaches(
-                arena, reaches, &call->stage->accesses[n],
-                (reach_t){.field = call->fields[n], .box = box, .path = call->paths[n]});
-    walk_t walk = statement_walk(arena, pool, statement);
-    FOR_EACH (term, walk.terms)
+            add_declared_extents(
+                arena, extents, &call->stage->accesses[n],
+                (extent_t){.field = call->fields[n], .box = box, .path = call->paths[n]});
+    dag_t dag = statement_dag(arena, pool, statement);
+    FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ)
-            LIST_PUSH(arena, *reaches, read_reach(pool->grid, term->expr, box));
+            LIST_PUSH(arena, *extents, read_extent(pool->grid, term->expr, box));
 }
 
-reach_list_t statement_reaches(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
+extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
 {
-    reach_list_t reaches = {0};
-    add_statement_reaches(arena, pool, statement, &reaches);
-    return reaches;
+    extent_list_t extents = {0};
+    add_statement_extents(arena, pool, statement, &extents);
+    return extents;
 }
 
 /* ---- Passes ---- */
 
-void pass_reaches(arena_t *arena, expr_pool_t *pool, const pass_t *pass, reach_list_t *reaches)
+void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
+                  extent_list_t *extents)
 {
     arena_t scratch = {0};
-    walk_t walk = stores_walk(&scratch, pool, &pass->stores);
-    box_t *wanted = ARENA_NEW(&scratch, box_t, walk.terms.count); /* all empty */
-    FOR_EACH (root, walk.roots)
-        wanted[*root] = pass->box;
-    for (int n = walk.terms.count - 1; n >= 0; n--) {
-        const term_t *term = &walk.terms.items[n];
+    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
+    box_t *wanted = ARENA_NEW(&scratch, box_t, dag.terms.count); /* all empty */
+    FOR_EACH (root, dag.roots)
+        wanted[*root] = nest->box;
+    for (int n = dag.terms.count - 1; n >= 0; n--) {
+        const term_t *term = &dag.terms.items[n];
         if (term->expr->op == OP_READ && !region_is_empty(wanted[n]))
-            LIST_PUSH(arena, *reaches, read_reach(pool->grid, term->expr, wanted[n]));
+            LIST_PUSH(arena, *extents, read_extent(pool->grid, term->expr, wanted[n]));
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++) {
             const expr_t *test = term->expr->operands[0];
             box_t box = wanted[n];
@@ -165,17 +166,17 @@ void pass_reaches(arena_t *arena, expr_pool_t *pool, const pass_t *pass, reach_l
     arena_free(&scratch);
 }
 
-box_t reach_points(const graph_t *graph, const reach_t *reach)
+box_t extent_points(const graph_t *graph, const extent_t *extent)
 {
-    box_t points = reach->box;
-    if (reach->fixed_level)
+    box_t points = extent->box;
+    if (extent->fixed_level)
         points.along[AXIS_K] = range_make(0, 1, 1);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        points.along[axis] = axes_have(graph->fields.items[reach->field].axes, axis)
-                                 ? range_shift(points.along[axis], reach->offset[axis])
+        points.along[axis] = axes_have(graph->fields.items[extent->field].axes, axis)
+                                 ? range_shift(points.along[axis], extent->offset[axis])
                                  : range_make(0, 1, 1);
     const grid_t *grid = &graph->program->grid;
-    if (reach->path)
+    if (extent->path)
         points.along[AXIS_I] = range_make(0, grid->size[AXIS_I], 1);
     range_t levels = range_make(0, grid->size[AXIS_K], 1);
     if (grid->periodic[AXIS_K] && !range_covers(levels, points.along[AXIS_K]))

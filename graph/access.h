@@ -11,13 +11,14 @@ accesses_t statement_accesses(arena_t *arena, expr_pool_t *pool, const statement
 void statements_mark_writes(expr_pool_t *pool, const statement_list_t *statements, bool *written);
 
 /* The reads of a statement as written, each over the statement's region. */
-reach_list_t statement_reaches(arena_t *arena, expr_pool_t *pool, const statement_t *statement);
+extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const statement_t *statement);
 
 /* Adds the reads of a pass, each over the points where the tests of regions let it matter. */
-void pass_reaches(arena_t *arena, expr_pool_t *pool, const pass_t *pass, reach_list_t *reaches);
+void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
+                  extent_list_t *extents);
 
 /* The points that a reach reads. They may lie past the edges of the grid. */
-box_t reach_points(const graph_t *graph, const reach_t *reach);
+box_t extent_points(const graph_t *graph, const extent_t *extent);
 
 void accesses_add(arena_t *arena, accesses_t *into, const accesses_t *more);
 bool accesses_touch(const accesses_t *accesses, int field);

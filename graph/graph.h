@@ -9,16 +9,16 @@
 #include "stencils/target.h"
 
 /* A read of `field` at `offset` from each point of `box`. */
-typedef struct reach {
+typedef struct extent {
     int field;
     int offset[AXIS_COUNT];
     bool fixed_level; /* offset[AXIS_K] is the level itself */
     bool any_level;   /* it is computed; `box` then has all levels */
     box_t box;
     int path; /* on a mesh */
-} reach_t;
+} extent_t;
 
-typedef LIST(reach_t) reach_list_t;
+typedef LIST(extent_t) extent_list_t;
 
 typedef struct accesses {
     int_list_t reads, writes; /* fields */
@@ -49,18 +49,18 @@ typedef struct node {
     node_list_t prelude, body, otherwise;
 
     accesses_t accesses; /* not those of the nodes within it */
-    reach_list_t reaches;
+    extent_list_t extents;
     int_list_t after; /* the nearest earlier nodes of its section that it must follow */
 
     /* What it computes from scalars: a kernel's uniforms, a call's scalars, or the statement's
      * value. Here OP_SCALAR number n stands for accesses.scalars.items[n]. */
-    walk_t formula;
+    dag_t formula;
 
-    struct draft *draft; /* a kernel that is still being fused */
+    struct fusion_group *group; /* a kernel that is still being fused */
 } node_t;
 
 /* Sections that the planner adds to the program's; see hoist.h and leap.h. */
-enum { SECTION_PREPARE = SECTION_COUNT, SECTION_LEAP, GRAPH_SECTION_COUNT };
+enum { SECTION_PREPARE = SECTION_COUNT, SECTION_TIME_BLOCK, GRAPH_SECTION_COUNT };
 
 typedef struct graph {
     arena_t *arena;
@@ -68,16 +68,17 @@ typedef struct graph {
     target_t target;
     LIST(field_t) fields; /* the program's, derived ones, and second buffers for updates in place */
     node_list_t sections[GRAPH_SECTION_COUNT];
-    int leap_steps;  /* that SECTION_LEAP stands for, or 0 */
-    bool leap_skips; /* it leaves out stores that the next step overwrites, so one must follow */
-    int tables;      /* on a mesh, the field of a block's tables; see stencils/generator/mesh.h */
-    struct guesser *guesser; /* while the step is being planned */
+    int time_block_steps;  /* that SECTION_TIME_BLOCK stands for, or 0 */
+    bool time_block_skips; /* it leaves out stores that the next step overwrites, so one must follow
+                            */
+    int tables; /* on a mesh, the field of a block's tables; see stencils/generator/mesh.h */
+    struct speculator *speculator; /* while the step is being planned */
     node_list_t nodes; /* all of them, in the order of the text, each before those within it */
 
     /* A field's buffers are found through its slot, which temporaries may share; -1 if it never
      * reaches memory. `swap` exchanges the buffers of two slots. */
-    int *slot_of;
-    int_list_t slots; /* a field that has each slot's axes and type */
+    int *buffer_of;
+    int_list_t buffers; /* a field that has each slot's axes and type */
 } graph_t;
 
 graph_t *graph_build(arena_t *arena, program_t *program, target_t target);

@@ -62,12 +62,12 @@ static const expr_t *decide(const expr_t *leaf, void *data)
     return outcome == UNDECIDED ? leaf : expr_constant(decider->pool, outcome);
 }
 
-pass_t pass_specialise(arena_t *arena, expr_pool_t *pool, const pass_t *pass, box_t box)
+loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box)
 {
-    pass_t part = {.order = pass->order, .box = box};
-    FOR_EACH (store, pass->stores) {
+    loop_nest_t part = {.order = nest->order, .box = box};
+    FOR_EACH (store, nest->stores) {
         const expr_t *value = expr_substitute(pool, store->value, decide, &(decider_t){pool, box});
-        pass_add_store(arena, &part, store->field, value);
+        nest_add_store(arena, &part, store->field, value);
     }
     return part;
 }
@@ -77,14 +77,14 @@ static int compare_ints(const void *a, const void *b)
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }
 
-int_list_t pass_breaks(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int axis)
+int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int axis)
 {
-    range_t range = pass->box.along[axis];
+    range_t range = nest->box.along[axis];
     int_list_t breaks = {0};
     LIST_PUSH(arena, breaks, range.begin);
     LIST_PUSH(arena, breaks, range.end);
-    walk_t walk = stores_walk(arena, pool, &pass->stores);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = stores_dag(arena, pool, &nest->stores);
+    FOR_EACH (term, dag.terms) {
         const expr_t *test = term->expr;
         if (test->op != OP_INSIDE || test->symbol != axis ||
             has_loose_ends(pool->grid, axis, test->range))
@@ -106,11 +106,11 @@ typedef LIST(range_t) range_list_t;
 
 /* Each test in turn leaves the intervals where it comes out as for most points of a large grid, if
  * there are any. So all tests come out alike in those that remain, whichever is the longest. */
-static void keep_usual(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int axis,
+static void keep_usual(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int axis,
                        range_list_t *intervals)
 {
-    walk_t walk = stores_walk(arena, pool, &pass->stores);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = stores_dag(arena, pool, &nest->stores);
+    FOR_EACH (term, dag.terms) {
         const expr_t *test = term->expr;
         if (test->op != OP_INSIDE || test->symbol != axis)
             continue;
@@ -122,17 +122,17 @@ static void keep_usual(arena_t *arena, expr_pool_t *pool, const pass_t *pass, in
     }
 }
 
-box_t pass_bulk(expr_pool_t *pool, const pass_t *pass)
+box_t nest_fast_region(expr_pool_t *pool, const loop_nest_t *nest)
 {
     arena_t scratch = {0};
     box_t bulk = region_nothing();
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        int_list_t breaks = pass_breaks(&scratch, pool, pass, axis);
+        int_list_t breaks = nest_breaks(&scratch, pool, nest, axis);
         range_list_t intervals = {0};
         for (int n = 1; n < breaks.count; n++)
             LIST_PUSH(&scratch, intervals, range_make(breaks.items[n - 1], breaks.items[n], 1));
         if (axes_have(pool->grid->resizable, axis))
-            keep_usual(&scratch, pool, pass, axis, &intervals);
+            keep_usual(&scratch, pool, nest, axis, &intervals);
         FOR_EACH (interval, intervals)
             if (range_count(*interval) > range_count(bulk.along[axis]))
                 bulk.along[axis] = *interval;

@@ -13,13 +13,13 @@ range_t inside_narrow(const grid_t *grid, const expr_t *test, range_t range, boo
 
 /* The pass over a part of its box, without the tests that are decided there, and without stores of
  * a field's own value. */
-pass_t pass_specialise(arena_t *arena, expr_pool_t *pool, const pass_t *pass, box_t box);
+loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box);
 
 /* The ascending indices, from the box's begin to its end, between which no test along this axis
  * changes, but for strides. */
-int_list_t pass_breaks(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int axis);
+int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int axis);
 
 /* The largest box between breaks; along a resizable axis, what would be that on a large grid. */
-box_t pass_bulk(expr_pool_t *pool, const pass_t *pass);
+box_t nest_fast_region(expr_pool_t *pool, const loop_nest_t *nest);
 
 #endif

@@ -5,40 +5,40 @@
 
 static const int64_t MOST_BYTES = INT64_C(1) << 56;
 
-bool lattice_make(lattice_t *lattice, const sundog_host_array *array)
+bool address_set_make(address_set_t *address_set, const sundog_host_array *array)
 {
-    *lattice =
-        (lattice_t){.begin = (int64_t)(uintptr_t)array->data, .element = type_size(array->type)};
+    *address_set = (address_set_t){.begin = (int64_t)(uintptr_t)array->data,
+                                   .element = type_size(array->type)};
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        int64_t size = array->size[axis], most = MOST_BYTES / lattice->element / size;
+        int64_t size = array->size[axis], most = MOST_BYTES / address_set->element / size;
         if (size == 1)
             continue;
         if (array->stride[axis] > most || array->stride[axis] < -most)
             return false;
-        int64_t stride = llabs(array->stride[axis]) * lattice->element;
+        int64_t stride = llabs(array->stride[axis]) * address_set->element;
         if (array->stride[axis] < 0)
-            lattice->begin -= (size - 1) * stride;
-        int place = lattice->rank++;
-        for (; place > 0 && lattice->stride[place - 1] < stride; place--) {
-            lattice->stride[place] = lattice->stride[place - 1];
-            lattice->size[place] = lattice->size[place - 1];
+            address_set->begin -= (size - 1) * stride;
+        int place = address_set->rank++;
+        for (; place > 0 && address_set->stride[place - 1] < stride; place--) {
+            address_set->stride[place] = address_set->stride[place - 1];
+            address_set->size[place] = address_set->size[place - 1];
         }
-        lattice->stride[place] = stride;
-        lattice->size[place] = size;
+        address_set->stride[place] = stride;
+        address_set->size[place] = size;
     }
-    int64_t span = lattice->element;
-    for (int n = lattice->rank - 1; n >= 0; n--) {
-        if (lattice->stride[n] < span)
+    int64_t span = address_set->element;
+    for (int n = address_set->rank - 1; n >= 0; n--) {
+        if (address_set->stride[n] < span)
             return false;
-        span += (lattice->size[n] - 1) * lattice->stride[n];
+        span += (address_set->size[n] - 1) * address_set->stride[n];
     }
-    lattice->end = lattice->begin + span;
+    address_set->end = address_set->begin + span;
     return true;
 }
 
 /* Whether steps along the axes from `n` on lead from an element of `a` to one of `b`, whose first
  * element lies `distance` further on. The smaller strides add up to less than one step. */
-static bool meet(const lattice_t *a, const lattice_t *b, int n, int64_t distance)
+static bool meet(const address_set_t *a, const address_set_t *b, int n, int64_t distance)
 {
     if (n == a->rank)
         return distance < a->element && -distance < b->element;
@@ -50,8 +50,8 @@ static bool meet(const lattice_t *a, const lattice_t *b, int n, int64_t distance
     return false;
 }
 
-bool lattices_overlap(const lattice_t *a, const lattice_t *b)
+bool address_sets_overlap(const address_set_t *a, const address_set_t *b)
 {
-    return lattices_interleave(a, b) && (memcmp(a->stride, b->stride, sizeof(a->stride)) != 0 ||
-                                         meet(a, b, 0, b->begin - a->begin));
+    return address_sets_interleave(a, b) && (memcmp(a->stride, b->stride, sizeof(a->stride)) != 0 ||
+                                             meet(a, b, 0, b->begin - a->begin));
 }

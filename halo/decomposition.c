@@ -40,59 +40,61 @@ static void arrange(const int size[2], int count, int column_cost, int parts[2])
     }
 }
 
-static int largest_share(const layout_t *layout, int axis)
+static int largest_share(const decomposition_t *decomp, int axis)
 {
-    return layout->shares ? layout->shares->largest[axis]
-                          : divide_up(layout->grid->size[axis], layout->ranks[axis]);
+    return decomp->subdomains ? decomp->subdomains->largest[axis]
+                              : divide_up(decomp->grid->size[axis], decomp->ranks[axis]);
 }
 
-static bool cut_into_blocks(layout_t *layout, const int blocks[2], int workers)
+static bool cut_into_blocks(decomposition_t *decomp, const int blocks[2], int workers)
 {
     bool chosen = blocks[AXIS_I] || blocks[AXIS_J];
     if (chosen && (blocks[AXIS_I] < 1 || blocks[AXIS_J] < 1))
         return fail_call("there must be at least one block along i and along j");
 
-    int share[2];
+    int subdomain[2];
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        share[axis] = largest_share(layout, axis);
-        layout->blocks[axis] = min_int(blocks[axis], share[axis]);
+        subdomain[axis] = largest_share(decomp, axis);
+        decomp->blocks[axis] = min_int(blocks[axis], subdomain[axis]);
     }
     if (!chosen) {
-        double points = (double)share[AXIS_I] * share[AXIS_J] * layout->grid->size[AXIS_K];
-        arrange(share, (int)fmax(1, fmin(workers, points / FEWEST_POINTS)), BLOCK_COLUMN_COST,
-                layout->blocks);
+        double points = (double)subdomain[AXIS_I] * subdomain[AXIS_J] * decomp->grid->size[AXIS_K];
+        arrange(subdomain, (int)fmax(1, fmin(workers, points / FEWEST_POINTS)), BLOCK_COLUMN_COST,
+                decomp->blocks);
     }
-    int64_t count = (int64_t)layout->blocks[AXIS_I] * layout->blocks[AXIS_J];
-    if (count > MOST_BLOCKS_PER_RANK || count * layout_rank_count(layout) > MOST_BLOCKS)
+    int64_t count = (int64_t)decomp->blocks[AXIS_I] * decomp->blocks[AXIS_J];
+    if (count > MOST_BLOCKS_PER_RANK || count * decomp_rank_count(decomp) > MOST_BLOCKS)
         return fail_call("%dx%d blocks are too many: the limits are %d for a rank and %d in all",
                          blocks[AXIS_I], blocks[AXIS_J], MOST_BLOCKS_PER_RANK, MOST_BLOCKS);
     return true;
 }
 
-bool layout_make(layout_t *layout, const grid_t *grid, int ranks, const int blocks[2], int workers)
+bool decomp_make(decomposition_t *decomp, const grid_t *grid, int ranks, const int blocks[2],
+                 int workers)
 {
     if (ranks < 1 || ranks > MOST_BLOCKS)
         return fail_call("the number of ranks must be between 1 and %d", MOST_BLOCKS);
-    *layout = (layout_t){.grid = grid};
-    arrange(grid->size, ranks, RANK_COLUMN_COST, layout->ranks);
-    return cut_into_blocks(layout, blocks, workers);
+    *decomp = (decomposition_t){.grid = grid};
+    arrange(grid->size, ranks, RANK_COLUMN_COST, decomp->ranks);
+    return cut_into_blocks(decomp, blocks, workers);
 }
 
-bool layout_make_given(layout_t *layout, const grid_t *grid, const shares_t *shares,
+bool decomp_make_given(decomposition_t *decomp, const grid_t *grid, const subdomains_t *subdomains,
                        const int blocks[2], int workers)
 {
-    *layout = (layout_t){
-        .grid = grid, .ranks = {shares->ranks[AXIS_I], shares->ranks[AXIS_J]}, .shares = shares};
-    return cut_into_blocks(layout, blocks, workers);
+    *decomp = (decomposition_t){.grid = grid,
+                                .ranks = {subdomains->ranks[AXIS_I], subdomains->ranks[AXIS_J]},
+                                .subdomains = subdomains};
+    return cut_into_blocks(decomp, blocks, workers);
 }
 
-void layout_prefer_strips(layout_t *layout, int halo_rows)
+void decomp_prefer_strips(decomposition_t *decomp, int halo_rows)
 {
     enum { ROWS_FOR_EACH_OF_HALO = 32 };
-    int count = layout_blocks_per_rank(layout);
-    if (largest_share(layout, AXIS_J) / count >= ROWS_FOR_EACH_OF_HALO * max_int(halo_rows, 1)) {
-        layout->blocks[AXIS_I] = 1;
-        layout->blocks[AXIS_J] = count;
+    int count = decomp_blocks_per_rank(decomp);
+    if (largest_share(decomp, AXIS_J) / count >= ROWS_FOR_EACH_OF_HALO * max_int(halo_rows, 1)) {
+        decomp->blocks[AXIS_I] = 1;
+        decomp->blocks[AXIS_J] = count;
     }
 }
 
@@ -107,86 +109,88 @@ static int part_at(int size, int parts, int index)
     return (int)((((int64_t)index + 1) * parts - 1) / size);
 }
 
-static range_t share_of(const layout_t *layout, int axis, int rank)
+static range_t share_of(const decomposition_t *decomp, int axis, int rank)
 {
-    if (layout->shares)
-        return range_make(layout->shares->edges[axis][rank], layout->shares->edges[axis][rank + 1],
-                          1);
-    int size = layout->grid->size[axis], parts = layout->ranks[axis];
+    if (decomp->subdomains)
+        return range_make(decomp->subdomains->edges[axis][rank],
+                          decomp->subdomains->edges[axis][rank + 1], 1);
+    int size = decomp->grid->size[axis], parts = decomp->ranks[axis];
     return range_make(part_begin(size, parts, rank), part_begin(size, parts, rank + 1), 1);
 }
 
-int layout_cut_count(const layout_t *layout, int axis)
+int decomp_cut_count(const decomposition_t *decomp, int axis)
 {
-    return layout->ranks[axis] * layout->blocks[axis];
+    return decomp->ranks[axis] * decomp->blocks[axis];
 }
 
-range_t layout_cut(const layout_t *layout, int axis, int cut)
+range_t decomp_cut(const decomposition_t *decomp, int axis, int cut)
 {
-    int parts = layout->blocks[axis];
-    range_t share = share_of(layout, axis, cut / parts);
-    return range_make(share.begin + part_begin(range_count(share), parts, cut % parts),
-                      share.begin + part_begin(range_count(share), parts, cut % parts + 1), 1);
+    int parts = decomp->blocks[axis];
+    range_t subdomain = share_of(decomp, axis, cut / parts);
+    return range_make(subdomain.begin + part_begin(range_count(subdomain), parts, cut % parts),
+                      subdomain.begin + part_begin(range_count(subdomain), parts, cut % parts + 1),
+                      1);
 }
 
-int layout_cut_at(const layout_t *layout, int axis, int index)
+int decomp_cut_at(const decomposition_t *decomp, int axis, int index)
 {
-    int rank = layout->shares ? shares_find(layout->shares, axis, index)
-                              : part_at(layout->grid->size[axis], layout->ranks[axis], index);
-    range_t share = share_of(layout, axis, rank);
-    return rank * layout->blocks[axis] +
-           part_at(share.end - share.begin, layout->blocks[axis], index - share.begin);
+    int rank = decomp->subdomains ? subdomains_find(decomp->subdomains, axis, index)
+                                  : part_at(decomp->grid->size[axis], decomp->ranks[axis], index);
+    range_t subdomain = share_of(decomp, axis, rank);
+    return rank * decomp->blocks[axis] +
+           part_at(subdomain.end - subdomain.begin, decomp->blocks[axis], index - subdomain.begin);
 }
 
-int layout_block_size(const layout_t *layout, int axis)
+int decomp_block_size(const decomposition_t *decomp, int axis)
 {
-    return divide_up(largest_share(layout, axis), layout->blocks[axis]);
+    return divide_up(largest_share(decomp, axis), decomp->blocks[axis]);
 }
 
-int layout_rank_at(const layout_t *layout, int column, int row)
+int decomp_rank_at(const decomposition_t *decomp, int column, int row)
 {
-    int place = row * layout->ranks[AXIS_I] + column;
-    return layout->shares && layout->shares->rank_at ? layout->shares->rank_at[place] : place;
+    int place = row * decomp->ranks[AXIS_I] + column;
+    return decomp->subdomains && decomp->subdomains->rank_at ? decomp->subdomains->rank_at[place]
+                                                             : place;
 }
 
-static int place_of(const layout_t *layout, int rank)
+static int place_of(const decomposition_t *decomp, int rank)
 {
-    if (layout->shares && layout->shares->place_of)
-        return layout->shares->place_of[rank];
-    return rank < layout->ranks[AXIS_I] * layout->ranks[AXIS_J] ? rank : NO_PLACE;
+    if (decomp->subdomains && decomp->subdomains->place_of)
+        return decomp->subdomains->place_of[rank];
+    return rank < decomp->ranks[AXIS_I] * decomp->ranks[AXIS_J] ? rank : NO_PLACE;
 }
 
-int layout_block(const layout_t *layout, int cut_i, int cut_j)
+int decomp_block(const decomposition_t *decomp, int cut_i, int cut_j)
 {
-    const int *blocks = layout->blocks;
-    int rank = layout_rank_at(layout, cut_i / blocks[AXIS_I], cut_j / blocks[AXIS_J]);
+    const int *blocks = decomp->blocks;
+    int rank = decomp_rank_at(decomp, cut_i / blocks[AXIS_I], cut_j / blocks[AXIS_J]);
     return (rank * blocks[AXIS_J] + cut_j % blocks[AXIS_J]) * blocks[AXIS_I] +
            cut_i % blocks[AXIS_I];
 }
 
-box_t layout_block_box(const layout_t *layout, int block)
+box_t decomp_block_box(const decomposition_t *decomp, int block)
 {
-    const int *blocks = layout->blocks;
-    int place = place_of(layout, layout_rank_of(layout, block));
+    const int *blocks = decomp->blocks;
+    int place = place_of(decomp, decomp_rank_of(decomp, block));
     if (place == NO_PLACE)
         return region_nothing();
-    int within = block % layout_blocks_per_rank(layout);
-    box_t box = region_whole(layout->grid, AXES_ALL);
-    box.along[AXIS_I] = layout_cut(
-        layout, AXIS_I, place % layout->ranks[AXIS_I] * blocks[AXIS_I] + within % blocks[AXIS_I]);
-    box.along[AXIS_J] = layout_cut(
-        layout, AXIS_J, place / layout->ranks[AXIS_I] * blocks[AXIS_J] + within / blocks[AXIS_I]);
+    int within = block % decomp_blocks_per_rank(decomp);
+    box_t box = region_whole(decomp->grid, AXES_ALL);
+    box.along[AXIS_I] = decomp_cut(
+        decomp, AXIS_I, place % decomp->ranks[AXIS_I] * blocks[AXIS_I] + within % blocks[AXIS_I]);
+    box.along[AXIS_J] = decomp_cut(
+        decomp, AXIS_J, place / decomp->ranks[AXIS_I] * blocks[AXIS_J] + within / blocks[AXIS_I]);
     return region_is_empty(box) ? region_nothing() : box;
 }
 
-box_t layout_rank_box(const layout_t *layout, int rank)
+box_t decomp_rank_box(const decomposition_t *decomp, int rank)
 {
-    layout_t uncut = *layout;
+    decomposition_t uncut = *decomp;
     uncut.blocks[AXIS_I] = uncut.blocks[AXIS_J] = 1;
-    return layout_block_box(&uncut, rank);
+    return decomp_block_box(&uncut, rank);
 }
 
-box_t layout_part(box_t owned, axes_t axes, bool once)
+box_t decomp_part(box_t owned, axes_t axes, bool once)
 {
     for (int axis = 0; axis < AXIS_COUNT && !region_is_empty(owned); axis++)
         if (!axes_have(axes, axis))

@@ -31,10 +31,10 @@ static stretch_list_t halo_stretches(arena_t *arena, const plan_t *plan, const f
 {
     stretch_list_t stretches = {0};
     for (int index = indices.begin; index < indices.end; index++) {
-        landing_t landing = field_land(plan->layout.grid, field, axis, index);
+        landing_t landing = field_land(plan->decomp.grid, field, axis, index);
         if (landing.kind == LANDS_NOWHERE)
             continue; /* a need's box may hold points that nothing reads */
-        int cut = landing.kind == LANDS_ON_POINT ? layout_cut_at(&plan->layout, axis, landing.index)
+        int cut = landing.kind == LANDS_ON_POINT ? decomp_cut_at(&plan->decomp, axis, landing.index)
                                                  : NO_SOURCE;
         if (!stretches.count || !extend(&stretches.items[stretches.count - 1], index, landing, cut))
             LIST_PUSH(arena, stretches, {range_make(index, index + 1, 1), landing, 1, cut});
@@ -49,13 +49,13 @@ static stretch_t own_stretch(const plan_t *plan, axes_t axes, int axis, range_t 
     return (stretch_t){indices,
                        {.kind = LANDS_ON_POINT, .index = indices.begin},
                        1,
-                       layout_cut_at(&plan->layout, axis, own.begin)};
+                       decomp_cut_at(&plan->decomp, axis, own.begin)};
 }
 
-size_t parcel_bytes(const plan_t *plan, const parcel_t *parcel)
+size_t segment_bytes(const plan_t *plan, const segment_t *segment)
 {
-    return (size_t)region_count(parcel->points) *
-           (size_t)type_size(plan->graph->fields.items[parcel->field].type);
+    return (size_t)region_count(segment->points) *
+           (size_t)type_size(plan->graph->fields.items[segment->field].type);
 }
 
 typedef struct receiver {
@@ -67,7 +67,7 @@ typedef struct receiver {
 } receiver_t;
 
 void messages_add(arena_t *arena, const plan_t *plan, message_list_t *messages, int from, int to,
-                  parcel_t parcel)
+                  segment_t segment)
 {
     int place = 0;
     while (place < messages->count && messages->items[place].from != from)
@@ -76,57 +76,59 @@ void messages_add(arena_t *arena, const plan_t *plan, message_list_t *messages, 
         LIST_PUSH(arena, *messages, {.from = from, .to = to});
     message_t *message = &messages->items[place];
     if (from != NO_SOURCE) {
-        parcel.position = (message->bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
-        message->bytes = parcel.position + parcel_bytes(plan, &parcel);
+        segment.position = (message->bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+        message->bytes = segment.position + segment_bytes(plan, &segment);
     }
-    LIST_PUSH(arena, message->parcels, parcel);
+    LIST_PUSH(arena, message->segments, segment);
 }
 
 /* The rule of i comes first: its constant stands, and its change of sign applies to j's. */
-static void add_parcel(receiver_t *receiver, parcel_t parcel, const stretch_t *i,
-                       const stretch_t *j)
+static void add_segment(receiver_t *receiver, segment_t segment, const stretch_t *i,
+                        const stretch_t *j)
 {
-    parcel.points.along[AXIS_I] = i->indices;
-    parcel.points.along[AXIS_J] = j->indices;
-    if (region_is_empty(parcel.points))
+    segment.points.along[AXIS_I] = i->indices;
+    segment.points.along[AXIS_J] = j->indices;
+    if (region_is_empty(segment.points))
         return;
     if (i->cut == NO_SOURCE || j->cut == NO_SOURCE) {
-        parcel.value = i->cut == NO_SOURCE ? i->first.value
-                       : i->first.negated  ? -j->first.value
-                                           : j->first.value;
+        segment.value = i->cut == NO_SOURCE ? i->first.value
+                        : i->first.negated  ? -j->first.value
+                                            : j->first.value;
         messages_add(receiver->arena, receiver->plan, &receiver->messages, NO_SOURCE,
-                     receiver->block, parcel);
+                     receiver->block, segment);
         return;
     }
-    parcel.source[AXIS_I] = i->first.index;
-    parcel.source[AXIS_J] = j->first.index;
-    parcel.step[AXIS_I] = i->step;
-    parcel.step[AXIS_J] = j->step;
-    parcel.negations = i->first.negated + j->first.negated;
+    segment.source[AXIS_I] = i->first.index;
+    segment.source[AXIS_J] = j->first.index;
+    segment.step[AXIS_I] = i->step;
+    segment.step[AXIS_J] = j->step;
+    segment.negations = i->first.negated + j->first.negated;
     messages_add(receiver->arena, receiver->plan, &receiver->messages,
-                 layout_block(&receiver->plan->layout, i->cut, j->cut), receiver->block, parcel);
+                 decomp_block(&receiver->plan->decomp, i->cut, j->cut), receiver->block, segment);
 }
 
-static void receive_need(receiver_t *receiver, const need_t *need, int number)
+static void receive_requirement(receiver_t *receiver, const requirement_t *required, int number)
 {
-    const field_t *field = &receiver->plan->graph->fields.items[need->field];
+    const field_t *field = &receiver->plan->graph->fields.items[required->field];
     arena_t scratch = {0};
     stretch_list_t along[2] = {0};
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        range_t own = receiver->box.along[axis], wanted = need->points.along[axis];
-        int begin = need->side[axis] > 0 ? own.end : own.begin - need->depth[axis];
-        range_t halo = range_intersect(range_make(begin, begin + need->depth[axis], 1), wanted);
-        if (need->side[axis])
+        range_t own = receiver->box.along[axis], wanted = required->points.along[axis];
+        int begin = required->side[axis] > 0 ? own.end : own.begin - required->depth[axis];
+        range_t halo = range_intersect(range_make(begin, begin + required->depth[axis], 1), wanted);
+        if (required->side[axis])
             along[axis] = halo_stretches(&scratch, receiver->plan, field, axis, halo);
         else
             LIST_PUSH(&scratch, along[axis],
                       own_stretch(receiver->plan, field->axes, axis, own, wanted));
     }
-    parcel_t parcel = {
-        .need = number, .field = need->field, .source_field = need->field, .points = need->points};
+    segment_t segment = {.required = number,
+                         .field = required->field,
+                         .source_field = required->field,
+                         .points = required->points};
     FOR_EACH (j, along[AXIS_J])
         FOR_EACH (i, along[AXIS_I])
-            add_parcel(receiver, parcel, i, j);
+            add_segment(receiver, segment, i, j);
     arena_free(&scratch);
 }
 
@@ -146,27 +148,28 @@ static void receive_spread(receiver_t *receiver, const statement_t *spread)
                                   receiver->box.along[axis], wanted);
         if (is_spread_along(plan, spread, axis)) {
             along[axis].first.index = wanted.begin;
-            along[axis].cut = layout_cut_at(&plan->layout, axis, wanted.begin);
+            along[axis].cut = decomp_cut_at(&plan->decomp, axis, wanted.begin);
         }
     }
-    parcel_t parcel = {
+    segment_t segment = {
         .field = spread->target, .source_field = spread->source, .points = spread->region};
-    add_parcel(receiver, parcel, &along[AXIS_I], &along[AXIS_J]);
+    add_segment(receiver, segment, &along[AXIS_I], &along[AXIS_J]);
 }
 
 message_list_t exchange_incoming(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                  int block)
 {
-    if (plan->patches)
+    if (plan->mesh_blocks)
         return mesh_halos_incoming(arena, plan, exchange, block);
-    receiver_t receiver = {arena, plan, block, layout_block_box(&plan->layout, block), {0}};
+    receiver_t receiver = {arena, plan, block, decomp_block_box(&plan->decomp, block), {0}};
     if (region_is_empty(receiver.box))
         return receiver.messages;
     if (exchange->spread)
         receive_spread(&receiver, exchange->spread);
-    for (int n = 0; n < exchange->needs.count; n++)
-        if (!region_is_empty(region_intersect(receiver.box, exchange->needs.items[n].readers)))
-            receive_need(&receiver, &exchange->needs.items[n], n);
+    for (int n = 0; n < exchange->requirements.count; n++)
+        if (!region_is_empty(
+                region_intersect(receiver.box, exchange->requirements.items[n].readers)))
+            receive_requirement(&receiver, &exchange->requirements.items[n], n);
     return receiver.messages;
 }
 
@@ -174,23 +177,23 @@ message_list_t exchange_incoming(arena_t *arena, const plan_t *plan, const excha
 static int_list_t cuts_around(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                               int axis, range_t own)
 {
-    const layout_t *layout = &plan->layout;
-    int size = layout->grid->size[axis], reach = 0;
-    FOR_EACH (need, exchange->needs)
-        reach = max_int(reach, need->depth[axis]);
+    const decomposition_t *decomp = &plan->decomp;
+    int size = decomp->grid->size[axis], reach = 0;
+    FOR_EACH (required, exchange->requirements)
+        reach = max_int(reach, required->depth[axis]);
     range_t around = range_make(own.begin - reach, own.end + reach, 1);
-    if (range_count(around) >= size || plan->patches ||
+    if (range_count(around) >= size || plan->mesh_blocks ||
         (exchange->spread && is_spread_along(plan, exchange->spread, axis)))
         around = range_make(0, size, 1);
-    else if (!layout->grid->periodic[axis])
+    else if (!decomp->grid->periodic[axis])
         around = range_intersect(around, range_make(0, size, 1));
 
     int_list_t cuts = {0};
     for (int index = around.begin; index < around.end;) {
-        int cut = layout_cut_at(layout, axis, wrap_index(index, size));
+        int cut = decomp_cut_at(decomp, axis, wrap_index(index, size));
         if (!cuts.count || cut != cuts.items[0])
             LIST_PUSH(arena, cuts, cut);
-        index += layout_cut(layout, axis, cut).end - wrap_index(index, size);
+        index += decomp_cut(decomp, axis, cut).end - wrap_index(index, size);
     }
     return cuts;
 }
@@ -198,20 +201,20 @@ static int_list_t cuts_around(arena_t *arena, const plan_t *plan, const exchange
 message_list_t exchange_of_rank(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                 int rank)
 {
-    const layout_t *layout = &plan->layout;
+    const decomposition_t *decomp = &plan->decomp;
     message_list_t messages = {0};
-    box_t share = layout_rank_box(layout, rank);
-    if (region_is_empty(share))
+    box_t subdomain = decomp_rank_box(decomp, rank);
+    if (region_is_empty(subdomain))
         return messages;
-    int_list_t columns = cuts_around(arena, plan, exchange, AXIS_I, share.along[AXIS_I]);
-    int_list_t rows = cuts_around(arena, plan, exchange, AXIS_J, share.along[AXIS_J]);
+    int_list_t columns = cuts_around(arena, plan, exchange, AXIS_I, subdomain.along[AXIS_I]);
+    int_list_t rows = cuts_around(arena, plan, exchange, AXIS_J, subdomain.along[AXIS_J]);
     FOR_EACH (row, rows) {
         FOR_EACH (column, columns) {
-            int block = layout_block(layout, *column, *row);
+            int block = decomp_block(decomp, *column, *row);
             message_list_t incoming = exchange_incoming(arena, plan, exchange, block);
             FOR_EACH (message, incoming)
-                if (layout_rank_of(layout, block) == rank ||
-                    (message->from != NO_SOURCE && layout_rank_of(layout, message->from) == rank))
+                if (decomp_rank_of(decomp, block) == rank ||
+                    (message->from != NO_SOURCE && decomp_rank_of(decomp, message->from) == rank))
                     LIST_PUSH(arena, messages, *message);
         }
     }

@@ -9,13 +9,13 @@
 
 /* Either halos are filled, or a NODE_SPREAD copies one field into another. */
 typedef struct exchange {
-    need_list_t needs;
+    requirement_list_t requirements;
     const statement_t *spread;
 } exchange_t;
 
 /* A box of one field in the receiving block, and where its values come from. */
-typedef struct parcel {
-    int need; /* its place in the exchange's needs */
+typedef struct segment {
+    int required; /* its place in the exchange's needs */
     int field, source_field;
     box_t points;
     int source[2],
@@ -24,13 +24,13 @@ typedef struct parcel {
     double value;      /* the constant, where there is no source */
     size_t position;   /* in bytes, within the message */
     const int *places; /* on a mesh, the elements; `points` then only counts them along i */
-} parcel_t;
+} segment_t;
 
 enum { NO_SOURCE = -1 };
 
 typedef struct message {
     int from, to; /* blocks; boundary constants come from NO_SOURCE, and take no bytes */
-    LIST(parcel_t) parcels;
+    LIST(segment_t) segments;
     size_t bytes;
 } message_t;
 
@@ -38,7 +38,7 @@ typedef LIST(message_t) message_list_t;
 
 /* Puts a parcel at the end of the message between two blocks, which is added if it is new. */
 void messages_add(arena_t *arena, const plan_t *plan, message_list_t *messages, int from, int to,
-                  parcel_t parcel);
+                  segment_t segment);
 
 /* The messages that a block receives. Sender and receiver both compute them with this. */
 message_list_t exchange_incoming(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
@@ -48,6 +48,6 @@ message_list_t exchange_incoming(arena_t *arena, const plan_t *plan, const excha
 message_list_t exchange_of_rank(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                 int rank);
 
-size_t parcel_bytes(const plan_t *plan, const parcel_t *parcel);
+size_t segment_bytes(const plan_t *plan, const segment_t *segment);
 
 #endif

@@ -21,14 +21,14 @@ static int narrowest_halo(const sundog_host_array *arrays, int count)
     return narrowest;
 }
 
-bool wrapped_prepare(plan_t *plan, const program_t *program, const sundog_host_array *arrays,
-                     int count, int blocks[2])
+bool host_arrays_prepare(plan_t *plan, const program_t *program, const sundog_host_array *arrays,
+                         int count, int blocks[2])
 {
     if (!count)
         return true;
     if (count < 0 || !arrays)
         return fail_call("`arrays` is %s", arrays ? "given a negative count" : "NULL");
-    if (program->grid.topology)
+    if (program->grid.connectivity)
         return fail_call("arrays cannot be wrapped on a mesh, whose elements Sundog renumbers; use "
                          "sundog_run_set_field and sundog_run_get_field");
     for (int n = 0; n < count; n++)
@@ -39,7 +39,7 @@ bool wrapped_prepare(plan_t *plan, const program_t *program, const sundog_host_a
          (int64_t)blocks[AXIS_I] * blocks[AXIS_J] > MOST_BLOCKS_PER_RANK))
         return fail_call("a rank can have between 1 and %d blocks", MOST_BLOCKS_PER_RANK);
     blocks[AXIS_I] = blocks[AXIS_J] = 1;
-    plan->target.wraps = true;
+    plan->target.host_arrays = true;
     plan->target.host_halo = narrowest_halo(arrays, count);
 
     /* Threads that compute for their neighbours in a warp load past the ends of rows. */
@@ -49,13 +49,13 @@ bool wrapped_prepare(plan_t *plan, const program_t *program, const sundog_host_a
 
 /* ---- Descriptions ---- */
 
-static int extent(const wrapped_t *wrapped, int axis)
+static int extent(const host_array_t *wrapped, int axis)
 {
     return wrapped->array.before[axis] + range_count(wrapped->points.along[axis]) +
            wrapped->array.after[axis];
 }
 
-static bool check_halo(wrapped_t *wrapped, const field_t *field, int axis)
+static bool check_halo(host_array_t *wrapped, const field_t *field, int axis)
 {
     int before = wrapped->array.before[axis], after = wrapped->array.after[axis];
     if (min_int(before, after) < 0 || max_int(before, after) > WIDEST_HALO)
@@ -69,7 +69,7 @@ static bool check_halo(wrapped_t *wrapped, const field_t *field, int axis)
                      field->name, wrapped->array.size[axis], axis_letter(axis));
 }
 
-static bool fill_sizes(wrapped_t *wrapped, const char *name, int rank)
+static bool fill_sizes(host_array_t *wrapped, const char *name, int rank)
 {
     sundog_host_array *array = &wrapped->array;
     int wanted[] = {extent(wrapped, AXIS_I), extent(wrapped, AXIS_J), extent(wrapped, AXIS_K)};
@@ -96,7 +96,7 @@ static bool fill_sizes(wrapped_t *wrapped, const char *name, int rank)
     return true;
 }
 
-static void fill_shape(wrapped_t *wrapped, axes_t axes)
+static void fill_shape(host_array_t *wrapped, axes_t axes)
 {
     sundog_host_array *array = &wrapped->array;
     if (!array->stride[AXIS_I] && !array->stride[AXIS_J] && !array->stride[AXIS_K]) {
@@ -112,11 +112,11 @@ static void fill_shape(wrapped_t *wrapped, axes_t axes)
     }
 }
 
-static bool check_memory(const plan_t *plan, wrapped_t *wrapped, const char *name, int rank)
+static bool check_memory(const plan_t *plan, host_array_t *wrapped, const char *name, int rank)
 {
     const sundog_host_array *array = &wrapped->array;
-    lattice_t own, other;
-    bool apart = lattice_make(&own, array);
+    address_set_t own, other;
+    bool apart = address_set_make(&own, array);
 
     /* A plan's share may be larger than the one that the strides are for. */
     if (!apart && rank != ANY_RANK)
@@ -133,15 +133,15 @@ static bool check_memory(const plan_t *plan, wrapped_t *wrapped, const char *nam
     if (!array->data || (uintptr_t)array->data % (uintptr_t)own.element)
         return fail_call("the data of '%s' is %s on rank %d", name,
                          array->data ? "not aligned for its type" : "NULL", rank);
-    FOR_EACH (earlier, plan->wrapping->arrays) {
-        if (region_is_empty(earlier->points) || !lattice_make(&other, &earlier->array))
+    FOR_EACH (earlier, plan->host_arrays->arrays) {
+        if (region_is_empty(earlier->points) || !address_set_make(&other, &earlier->array))
             continue;
-        if (lattices_overlap(&own, &other))
+        if (address_sets_overlap(&own, &other))
             return fail_call("the arrays of '%s' and '%s' overlap in memory on rank %d",
                              earlier->array.field, name, rank);
 
         /* StarPU moves all that lies between the ends of an array. */
-        if (array->on_gpu && lattices_interleave(&own, &other))
+        if (array->on_gpu && address_sets_interleave(&own, &other))
             earlier->copied = wrapped->copied = "it is interleaved with another array";
     }
     return true;
@@ -150,12 +150,12 @@ static bool check_memory(const plan_t *plan, wrapped_t *wrapped, const char *nam
 static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
 {
     const program_t *program = plan->graph->program;
-    wrapped_t wrapped = {.array = *array, .field = program_find_field(program, array->field)};
+    host_array_t wrapped = {.array = *array, .field = program_find_field(program, array->field)};
     if (wrapped.field < 0)
         return false;
     const field_t *field = &program->fields.items[wrapped.field];
     const char *name = wrapped.array.field = field->name;
-    FOR_EACH (earlier, plan->wrapping->arrays)
+    FOR_EACH (earlier, plan->host_arrays->arrays)
         if (earlier->field == wrapped.field)
             return fail_call("the field '%s' is given two arrays", name);
     if (rank == ANY_RANK)
@@ -166,9 +166,9 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
     if (array->nproma < 0 || (array->nproma && !axes_have(field->axes, AXIS_I)))
         return fail_call("the array of '%s' cannot have blocks of %d points", name, array->nproma);
 
-    int last = layout_rank_count(&plan->layout) - 1; /* whose share is among the largest */
-    box_t share = layout_rank_box(&plan->layout, rank == ANY_RANK ? last : rank);
-    wrapped.points = layout_part(share, field->axes, false);
+    int last = decomp_rank_count(&plan->decomp) - 1; /* whose share is among the largest */
+    box_t subdomain = decomp_rank_box(&plan->decomp, rank == ANY_RANK ? last : rank);
+    wrapped.points = decomp_part(subdomain, field->axes, false);
     if (!region_is_empty(wrapped.points)) {
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (!check_halo(&wrapped, field, axis))
@@ -179,7 +179,7 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
         if (!check_memory(plan, &wrapped, name, rank))
             return false;
     }
-    LIST_PUSH(&plan->arena, plan->wrapping->arrays, wrapped);
+    LIST_PUSH(&plan->arena, plan->host_arrays->arrays, wrapped);
     return true;
 }
 
@@ -188,26 +188,26 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
 static void find_kin(plan_t *plan)
 {
     const graph_t *graph = plan->graph;
-    int *kin = plan->wrapping->kin = ARENA_NEW(&plan->arena, int, graph->slots.count);
-    plan->wrapping->swapped = ARENA_NEW(&plan->arena, bool, graph->slots.count);
-    for (int slot = 0; slot < graph->slots.count; slot++)
-        kin[slot] = slot;
+    int *kin = plan->host_arrays->kin = ARENA_NEW(&plan->arena, int, graph->buffers.count);
+    plan->host_arrays->swapped = ARENA_NEW(&plan->arena, bool, graph->buffers.count);
+    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+        kin[buffer] = buffer;
     FOR_EACH (node, graph->nodes) {
         if ((*node)->kind != NODE_SWAP)
             continue;
         const int *fields = (*node)->accesses.writes.items;
-        int a = graph->slot_of[fields[0]], b = graph->slot_of[fields[1]];
-        plan->wrapping->swapped[a] = plan->wrapping->swapped[b] = true;
+        int a = graph->buffer_of[fields[0]], b = graph->buffer_of[fields[1]];
+        plan->host_arrays->swapped[a] = plan->host_arrays->swapped[b] = true;
         int kept = min_int(kin[a], kin[b]), dropped = max_int(kin[a], kin[b]);
-        for (int slot = 0; slot < graph->slots.count; slot++)
-            kin[slot] = kin[slot] == dropped ? kept : kin[slot];
+        for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+            kin[buffer] = kin[buffer] == dropped ? kept : kin[buffer];
     }
 }
 
 static int kin_of(const plan_t *plan, int field)
 {
-    int slot = plan->graph->slot_of[field];
-    return slot < 0 ? -1 : plan->wrapping->kin[slot];
+    int buffer = plan->graph->buffer_of[field];
+    return buffer < 0 ? -1 : plan->host_arrays->kin[buffer];
 }
 
 /* All the loads from some buffers, also those whose values are never used. */
@@ -229,16 +229,16 @@ static void add_load(loads_t *loads, box_t from, const int offset[AXIS_COUNT])
 static loads_t *find_loads(arena_t *arena, const plan_t *plan)
 {
     const graph_t *graph = plan->graph;
-    loads_t *loads = ARENA_NEW(arena, loads_t, graph->slots.count);
-    for (int slot = 0; slot < graph->slots.count; slot++)
-        loads[slot].points[AXIS_I] = loads[slot].points[AXIS_J] = range_make(0, 0, 1);
+    loads_t *loads = ARENA_NEW(arena, loads_t, graph->buffers.count);
+    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+        loads[buffer].points[AXIS_I] = loads[buffer].points[AXIS_J] = range_make(0, 0, 1);
     FOR_EACH (node, graph->nodes) {
-        FOR_EACH (reach, (*node)->reaches)
-            if (kin_of(plan, reach->field) >= 0)
-                add_load(&loads[kin_of(plan, reach->field)], reach->box, reach->offset);
-        FOR_EACH (pass, (*node)->kernel.passes) {
-            walk_t walk = stores_walk(arena, &graph->program->pool, &pass->stores);
-            FOR_EACH (term, walk.terms)
+        FOR_EACH (extent, (*node)->extents)
+            if (kin_of(plan, extent->field) >= 0)
+                add_load(&loads[kin_of(plan, extent->field)], extent->box, extent->offset);
+        FOR_EACH (nest, (*node)->kernel.nests) {
+            dag_t dag = stores_dag(arena, &graph->program->pool, &nest->stores);
+            FOR_EACH (term, dag.terms)
                 if (term->expr->op == OP_READ && kin_of(plan, term->expr->symbol) >= 0)
                     add_load(&loads[kin_of(plan, term->expr->symbol)], (*node)->kernel.box,
                              term->expr->offset);
@@ -249,7 +249,7 @@ static loads_t *find_loads(arena_t *arena, const plan_t *plan)
 
 /* ---- In place, or copied ---- */
 
-static const char *narrow_halo(plan_t *plan, const wrapped_t *wrapped, const loads_t *loads,
+static const char *narrow_halo(plan_t *plan, const host_array_t *wrapped, const loads_t *loads,
                                int rank)
 {
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
@@ -257,25 +257,26 @@ static const char *narrow_halo(plan_t *plan, const wrapped_t *wrapped, const loa
         const int has[] = {wrapped->array.before[axis], wrapped->array.after[axis]};
         const int beyond[] = {own.begin - loaded.begin, loaded.end - own.end};
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
-            int needs = loads->depth[axis][side];
-            if (rank != ANY_RANK || plan->layout.ranks[axis] == 1)
-                needs = min_int(needs, beyond[side]);
-            if (has[side] < needs)
-                return arena_format(
-                    &plan->arena, "its halo towards %s %c is %d wide, and the kernels read %d",
-                    side == SIDE_LOW ? "lower" : "higher", axis_letter(axis), has[side], needs);
+            int requirements = loads->depth[axis][side];
+            if (rank != ANY_RANK || plan->decomp.ranks[axis] == 1)
+                requirements = min_int(requirements, beyond[side]);
+            if (has[side] < requirements)
+                return arena_format(&plan->arena,
+                                    "its halo towards %s %c is %d wide, and the kernels read %d",
+                                    side == SIDE_LOW ? "lower" : "higher", axis_letter(axis),
+                                    has[side], requirements);
         }
     }
     return NULL;
 }
 
-static bool same_shape(const wrapped_t *a, const wrapped_t *b)
+static bool same_shape(const host_array_t *a, const host_array_t *b)
 {
     return memcmp(a->shape.stride, b->shape.stride, sizeof(a->shape.stride)) == 0 &&
            a->shape.origin == b->shape.origin && a->shape.elements == b->shape.elements;
 }
 
-static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const loads_t *loads,
+static const char *why_copied(plan_t *plan, const host_array_t *wrapped, const loads_t *loads,
                               int rank)
 {
     const sundog_host_array *array = &wrapped->array;
@@ -290,20 +291,20 @@ static const char *why_copied(plan_t *plan, const wrapped_t *wrapped, const load
         return "it is in main memory, and the run is on a GPU";
     if (array->on_gpu && wrapped->shape.elements > UINT32_MAX)
         return "it has more elements than StarPU can count";
-    const wrapped_t *first = wrapped_kin(plan, plan->graph->slot_of[wrapped->field]);
+    const host_array_t *first = host_array_of_buffer(plan, plan->graph->buffer_of[wrapped->field]);
     if (first && first < wrapped && !same_shape(first, wrapped))
         return arena_format(&plan->arena, "it is swapped with %s, which has another shape",
                             first->array.field);
     return narrow_halo(plan, wrapped, &loads[kin_of(plan, wrapped->field)], rank);
 }
 
-static int find_crowding(const wrapping_t *wrapping)
+static int find_crowding(const host_arrays_t *host_arrays)
 {
     int most = 0;
-    FOR_EACH (first, wrapping->arrays) {
+    FOR_EACH (first, host_arrays->arrays) {
         int count = 0;
-        FOR_EACH (other, wrapping->arrays)
-            count += wrapped_in_place(other) &&
+        FOR_EACH (other, host_arrays->arrays)
+            count += host_array_in_place(other) &&
                      same_cache_set((intptr_t)other->array.data - (intptr_t)first->array.data);
         most = max_int(most, count);
     }
@@ -311,70 +312,71 @@ static int find_crowding(const wrapping_t *wrapping)
 }
 
 /* Kernels that are compiled ahead of time have their tapes for a cache with few ways. */
-static void describe_cache(target_t *target, int crowding)
+static void describe_cache(target_t *target, int set_conflicts)
 {
     enum { MANY_WAYS = 12 };
     bool many_ways = sysconf(_SC_LEVEL1_DCACHE_ASSOC) >= MANY_WAYS;
-    if (target->ahead) {
-        target->crowding = !many_ways && crowding >= CROWD ? ALL_CROWDED : 0;
+    if (target->aot) {
+        target->set_conflicts = !many_ways && set_conflicts >= MANY_CONFLICTS ? ALL_CONFLICT : 0;
     } else {
-        target->crowding = crowding;
+        target->set_conflicts = set_conflicts;
         target->many_ways = many_ways;
     }
 }
 
-const wrapped_t *wrapped_kin(const plan_t *plan, int slot)
+const host_array_t *host_array_of_buffer(const plan_t *plan, int buffer)
 {
-    if (!plan->wrapping || slot < 0)
+    if (!plan->host_arrays || buffer < 0)
         return NULL;
-    FOR_EACH (wrapped, plan->wrapping->arrays)
-        if (wrapped_in_place(wrapped) && kin_of(plan, wrapped->field) == plan->wrapping->kin[slot])
+    FOR_EACH (wrapped, plan->host_arrays->arrays)
+        if (host_array_in_place(wrapped) &&
+            kin_of(plan, wrapped->field) == plan->host_arrays->kin[buffer])
             return wrapped;
     return NULL;
 }
 
-bool wrapped_plan(plan_t *plan, const sundog_host_array *arrays, int count, int rank)
+bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, int rank)
 {
     const graph_t *graph = plan->graph;
     if (!count)
         return true;
-    plan->wrapping = ARENA_NEW(&plan->arena, wrapping_t, 1);
+    plan->host_arrays = ARENA_NEW(&plan->arena, host_arrays_t, 1);
     for (int n = 0; n < count; n++)
         if (!add_array(plan, &arrays[n], rank))
             return false;
     find_kin(plan);
     arena_t scratch = {0};
     const loads_t *loads = find_loads(&scratch, plan);
-    FOR_EACH (wrapped, plan->wrapping->arrays)
-        if (wrapped_in_place(wrapped))
+    FOR_EACH (wrapped, plan->host_arrays->arrays)
+        if (host_array_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);
     arena_free(&scratch);
-    describe_cache(&plan->target, find_crowding(plan->wrapping));
+    describe_cache(&plan->target, find_crowding(plan->host_arrays));
 
     const array_shape_t **shapes =
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
-        const wrapped_t *kin = wrapped_kin(plan, graph->slot_of[field]);
+        const host_array_t *kin = host_array_of_buffer(plan, graph->buffer_of[field]);
         shapes[field] = kin ? &kin->shape : NULL;
     }
     plan->storage.of_host = shapes;
     return true;
 }
 
-double wrapped_bytes(const plan_t *plan)
+double host_arrays_bytes(const plan_t *plan)
 {
     double bytes = 0;
-    for (int n = 0; plan->wrapping && n < plan->wrapping->arrays.count; n++)
-        if (wrapped_in_place(&plan->wrapping->arrays.items[n]))
-            bytes += (double)plan_array_bytes(plan, plan->wrapping->arrays.items[n].field);
+    for (int n = 0; plan->host_arrays && n < plan->host_arrays->arrays.count; n++)
+        if (host_array_in_place(&plan->host_arrays->arrays.items[n]))
+            bytes += (double)plan_array_bytes(plan, plan->host_arrays->arrays.items[n].field);
     return bytes;
 }
 
-json_t *wrapped_describe(const plan_t *plan)
+json_t *host_arrays_describe(const plan_t *plan)
 {
     json_t *list = json_array();
-    FOR_EACH (wrapped, plan->wrapping->arrays) {
-        bool swapped = plan->wrapping->swapped[plan->graph->slot_of[wrapped->field]];
+    FOR_EACH (wrapped, plan->host_arrays->arrays) {
+        bool swapped = plan->host_arrays->swapped[plan->graph->buffer_of[wrapped->field]];
         json_t *use =
             wrapped->copied
                 ? json_sprintf("copied at each release and acquire, as %s", wrapped->copied)

@@ -7,42 +7,42 @@
 
 #include "halo/plan.h"
 
-typedef struct wrapped {
+typedef struct host_array {
     sundog_host_array array; /* with its sizes and strides filled in */
     int field;
     box_t points;        /* the rank's own */
     array_shape_t shape; /* unless it is cut into blocks of nproma */
     const char *copied;  /* why the field has an array of Sundog's too; NULL if it has none */
-} wrapped_t;
+} host_array_t;
 
-static inline bool wrapped_in_place(const wrapped_t *wrapped)
+static inline bool host_array_in_place(const host_array_t *wrapped)
 {
     return !wrapped->copied && !region_is_empty(wrapped->points);
 }
 
-typedef struct wrapping {
-    LIST(wrapped_t) arrays;
+typedef struct host_arrays {
+    LIST(host_array_t) arrays;
     int *kin;      /* for each slot, the least of those that swaps pass its buffer to */
     bool *swapped; /* for each slot, whether it has such kin */
-} wrapping_t;
+} host_arrays_t;
 
 enum { ANY_RANK = -1 }; /* for a plan that is only shown; its arrays need no data */
 
 /* Before plan_make. If there are arrays, sets the target for them, and the blocks to one. */
-bool wrapped_prepare(plan_t *plan, const program_t *program, const sundog_host_array *arrays,
-                     int count, int blocks[2]);
+bool host_arrays_prepare(plan_t *plan, const program_t *program, const sundog_host_array *arrays,
+                         int count, int blocks[2]);
 
 /* After plan_make. Checks the descriptions, and gives the fields that stay in the host's arrays
  * their shapes. */
-bool wrapped_plan(plan_t *plan, const sundog_host_array *arrays, int count, int rank);
+bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, int rank);
 
 /* The array whose shape a slot's buffers have, or NULL. */
-const wrapped_t *wrapped_kin(const plan_t *plan, int slot);
+const host_array_t *host_array_of_buffer(const plan_t *plan, int buffer);
 
 /* How much of plan_rank_bytes the host has already. */
-double wrapped_bytes(const plan_t *plan);
+double host_arrays_bytes(const plan_t *plan);
 
 /* For each array: its field, and when it is copied and why. */
-json_t *wrapped_describe(const plan_t *plan);
+json_t *host_arrays_describe(const plan_t *plan);
 
 #endif

@@ -6,18 +6,18 @@
 #include "stencils/generator/mesh.h"
 #include "support/error.h"
 
-patches_t *patches_create(arena_t *arena, const grid_t *grid, const partition_t *partition)
+mesh_blocks_t *mesh_blocks_create(arena_t *arena, const grid_t *grid, const partition_t *partition)
 {
-    patches_t patches = {arena, grid, partition,
-                         .block_count = partition->ranks * partition->blocks_per_rank};
-    return arena_copy(arena, &patches, sizeof(patches));
+    mesh_blocks_t mesh_blocks = {arena, grid, partition,
+                                 .block_count = partition->ranks * partition->blocks_per_rank};
+    return arena_copy(arena, &mesh_blocks, sizeof(mesh_blocks));
 }
 
 /* ---- Places ---- */
 
-range_t patches_own(const patches_t *patches, int block, int location)
+range_t mesh_blocks_own(const mesh_blocks_t *mesh_blocks, int block, int location)
 {
-    const int *start = patches->partition->of[location].start;
+    const int *start = mesh_blocks->partition->of[location].start;
     return range_make(start[block], start[block + 1], 1);
 }
 
@@ -35,17 +35,19 @@ static int count_up_to(const int *numbers, int count, int value)
     return low;
 }
 
-int patches_owner(const patches_t *patches, int location, int place)
+int mesh_blocks_owner(const mesh_blocks_t *mesh_blocks, int location, int place)
 {
-    return count_up_to(patches->partition->of[location].start, patches->block_count, place) - 1;
+    return count_up_to(mesh_blocks->partition->of[location].start, mesh_blocks->block_count,
+                       place) -
+           1;
 }
 
-int patches_index(const patches_t *patches, int block, int location, int place)
+int mesh_blocks_index(const mesh_blocks_t *mesh_blocks, int block, int location, int place)
 {
-    const int *start = &patches->partition->of[location].start[block];
+    const int *start = &mesh_blocks->partition->of[location].start[block];
     if (place >= start[0] && place < start[1])
         return place - start[0];
-    const int_list_t *halo = &patches->halos[location][block];
+    const int_list_t *halo = &mesh_blocks->halos[location][block];
     int last = count_up_to(halo->items, halo->count, place) - 1;
     return last >= 0 && halo->items[last] == place ? start[1] - start[0] + last : NO_NEIGHBOUR;
 }
@@ -69,82 +71,83 @@ static int_list_t sorted_set(arena_t *arena, int_list_t places)
 
 /* ---- Rings ---- */
 
-static const neighbourhood_t *neighbourhood_of(const patches_t *patches, int number)
+static const neighbourhood_t *neighbourhood_of(const mesh_blocks_t *mesh_blocks, int number)
 {
-    return &patches->grid->topology->neighbourhoods.items[number];
+    return &mesh_blocks->grid->connectivity->neighbourhoods.items[number];
 }
 
 /* The place in a slot of the element at a place, or NO_NEIGHBOUR. */
-static int neighbour_place(const patches_t *patches, const neighbourhood_t *around, int place,
-                           int slot)
+static int neighbour_place(const mesh_blocks_t *mesh_blocks, const neighbourhood_t *around,
+                           int place, int slot)
 {
     int neighbour =
-        table_row(&around->table, patches->partition->of[around->from].order[place])[slot];
+        table_row(&around->table, mesh_blocks->partition->of[around->from].order[place])[slot];
     return neighbour == NO_NEIGHBOUR ? neighbour
-                                     : patches->partition->of[around->to].place[neighbour];
+                                     : mesh_blocks->partition->of[around->to].place[neighbour];
 }
 
-static void add_foreign_neighbours(arena_t *arena, const patches_t *patches,
+static void add_foreign_neighbours(arena_t *arena, const mesh_blocks_t *mesh_blocks,
                                    const neighbourhood_t *around, range_t own, int place,
                                    int_list_t *found)
 {
     for (int slot = 0; slot < around->table.width; slot++) {
-        int neighbour = neighbour_place(patches, around, place, slot);
+        int neighbour = neighbour_place(mesh_blocks, around, place, slot);
         if (neighbour != NO_NEIGHBOUR && (neighbour < own.begin || neighbour >= own.end))
             LIST_PUSH(arena, *found, neighbour);
     }
 }
 
-static int_list_t ring_places(const patches_t *patches, const ring_t *ring, int block)
+static int_list_t ring_places(const mesh_blocks_t *mesh_blocks, const ring_t *ring, int block)
 {
-    const neighbourhood_t *around = neighbourhood_of(patches, ring->neighbourhood);
-    range_t from = patches_own(patches, block, around->from);
-    range_t own = patches_own(patches, block, around->to);
+    const neighbourhood_t *around = neighbourhood_of(mesh_blocks, ring->neighbourhood);
+    range_t from = mesh_blocks_own(mesh_blocks, block, around->from);
+    range_t own = mesh_blocks_own(mesh_blocks, block, around->to);
     arena_t scratch = {0};
     int_list_t found = {0};
-    for (int place = from.begin; place < from.end && patches->block_count > 1; place++)
-        add_foreign_neighbours(&scratch, patches, around, own, place, &found);
+    for (int place = from.begin; place < from.end && mesh_blocks->block_count > 1; place++)
+        add_foreign_neighbours(&scratch, mesh_blocks, around, own, place, &found);
     if (ring->before >= 0)
-        FOR_EACH (place, patches->rings.items[ring->before].places[block])
-            add_foreign_neighbours(&scratch, patches, around, own, *place, &found);
-    found = sorted_set(patches->arena, found);
+        FOR_EACH (place, mesh_blocks->rings.items[ring->before].places[block])
+            add_foreign_neighbours(&scratch, mesh_blocks, around, own, *place, &found);
+    found = sorted_set(mesh_blocks->arena, found);
     arena_free(&scratch);
     return found;
 }
 
-int patches_ring(patches_t *patches, int path)
+int mesh_blocks_ring(mesh_blocks_t *mesh_blocks, int path)
 {
-    const path_t *last = &patches->grid->topology->paths.items[path];
-    ring_t ring = {.before = last->before ? patches_ring(patches, last->before) : -1,
+    const path_t *last = &mesh_blocks->grid->connectivity->paths.items[path];
+    ring_t ring = {.before = last->before ? mesh_blocks_ring(mesh_blocks, last->before) : -1,
                    .neighbourhood = last->neighbourhood,
                    .is_empty = true};
     if (last->before && ring.before < 0)
         return -1;
-    FOR_EACH (known, patches->rings)
+    FOR_EACH (known, mesh_blocks->rings)
         if (known->before == ring.before && known->neighbourhood == ring.neighbourhood)
-            return (int)(known - patches->rings.items);
-    if (patches->rings.count == MOST_RINGS) {
+            return (int)(known - mesh_blocks->rings.items);
+    if (mesh_blocks->rings.count == MOST_RINGS) {
         fail("the program reads through more than %d different sequences of neighbourhoods; store "
              "some of its sums in temps",
              MOST_RINGS);
         return -1;
     }
-    ring.places = ARENA_NEW(patches->arena, int_list_t, patches->block_count);
-    for (int block = 0; block < patches->block_count; block++) {
-        ring.places[block] = ring_places(patches, &ring, block);
+    ring.places = ARENA_NEW(mesh_blocks->arena, int_list_t, mesh_blocks->block_count);
+    for (int block = 0; block < mesh_blocks->block_count; block++) {
+        ring.places[block] = ring_places(mesh_blocks, &ring, block);
         ring.is_empty &= !ring.places[block].count;
     }
-    LIST_PUSH(patches->arena, patches->rings, ring);
-    return patches->rings.count - 1;
+    LIST_PUSH(mesh_blocks->arena, mesh_blocks->rings, ring);
+    return mesh_blocks->rings.count - 1;
 }
 
-int_list_t patches_halo(arena_t *arena, const patches_t *patches, int block, ring_set_t rings)
+int_list_t mesh_blocks_halo(arena_t *arena, const mesh_blocks_t *mesh_blocks, int block,
+                            ring_set_t rings)
 {
     arena_t scratch = {0};
     int_list_t all = {0};
-    for (int ring = 0; ring < patches->rings.count; ring++)
+    for (int ring = 0; ring < mesh_blocks->rings.count; ring++)
         if (rings >> ring & 1)
-            FOR_EACH (place, patches->rings.items[ring].places[block])
+            FOR_EACH (place, mesh_blocks->rings.items[ring].places[block])
                 LIST_PUSH(&scratch, all, *place);
     all = sorted_set(arena, all);
     arena_free(&scratch);
@@ -153,95 +156,100 @@ int_list_t patches_halo(arena_t *arena, const patches_t *patches, int block, rin
 
 /* ---- Arrays and tables ---- */
 
-static void find_halos(patches_t *patches, int location)
+static void find_halos(mesh_blocks_t *mesh_blocks, int location)
 {
     ring_set_t rings = 0;
-    for (int ring = 0; ring < patches->rings.count; ring++)
-        if (neighbourhood_of(patches, patches->rings.items[ring].neighbourhood)->to == location)
+    for (int ring = 0; ring < mesh_blocks->rings.count; ring++)
+        if (neighbourhood_of(mesh_blocks, mesh_blocks->rings.items[ring].neighbourhood)->to ==
+            location)
             rings |= (ring_set_t)1 << ring;
-    patches->halos[location] = ARENA_NEW(patches->arena, int_list_t, patches->block_count);
-    for (int block = 0; block < patches->block_count; block++) {
-        int_list_t halo = patches_halo(patches->arena, patches, block, rings);
-        patches->halos[location][block] = halo;
-        patches->most_held[location] =
-            max_int(patches->most_held[location],
-                    range_count(patches_own(patches, block, location)) + halo.count);
+    mesh_blocks->halos[location] =
+        ARENA_NEW(mesh_blocks->arena, int_list_t, mesh_blocks->block_count);
+    for (int block = 0; block < mesh_blocks->block_count; block++) {
+        int_list_t halo = mesh_blocks_halo(mesh_blocks->arena, mesh_blocks, block, rings);
+        mesh_blocks->halos[location][block] = halo;
+        mesh_blocks->most_held[location] =
+            max_int(mesh_blocks->most_held[location],
+                    range_count(mesh_blocks_own(mesh_blocks, block, location)) + halo.count);
     }
 }
 
-static bool is_used(const patches_t *patches, int neighbourhood)
+static bool is_used(const mesh_blocks_t *mesh_blocks, int neighbourhood)
 {
-    FOR_EACH (ring, patches->rings)
+    FOR_EACH (ring, mesh_blocks->rings)
         if (ring->neighbourhood == neighbourhood)
             return true;
     return false;
 }
 
-bool patches_finish(patches_t *patches, storage_t *storage)
+bool mesh_blocks_finish(mesh_blocks_t *mesh_blocks, storage_t *storage)
 {
-    int count = TABLES_OF_NEIGHBOURS + patches->grid->topology->neighbourhoods.count;
+    int count = TABLES_OF_NEIGHBOURS + mesh_blocks->grid->connectivity->neighbourhoods.count;
     for (int location = 0; location < LOCATION_COUNT; location++)
-        find_halos(patches, location);
+        find_halos(mesh_blocks, location);
     int64_t size = count;
     for (int table = 0; table < count && size <= INT_MAX; table++) {
         int number = table - TABLES_OF_NEIGHBOURS;
-        int width = number < 0                 ? 1
-                    : is_used(patches, number) ? neighbourhood_of(patches, number)->table.width
-                                               : 0;
-        LIST_PUSH(patches->arena, patches->starts, (int)size + width);
-        size += (1L +
-                 patches->most_held[number < 0 ? table : neighbourhood_of(patches, number)->from]) *
-                width;
+        int width = number < 0 ? 1
+                    : is_used(mesh_blocks, number)
+                        ? neighbourhood_of(mesh_blocks, number)->table.width
+                        : 0;
+        LIST_PUSH(mesh_blocks->arena, mesh_blocks->starts, (int)size + width);
+        size +=
+            (1L +
+             mesh_blocks
+                 ->most_held[number < 0 ? table : neighbourhood_of(mesh_blocks, number)->from]) *
+            width;
     }
-    *storage = mesh_storage(patches->grid, patches->most_held, size);
+    *storage = mesh_storage(mesh_blocks->grid, mesh_blocks->most_held, size);
     return size <= INT_MAX ||
            fail("a block's tables of neighbours have more than 2^31 entries; use more blocks");
 }
 
-static int place_at(const patches_t *patches, int block, int location, int index)
+static int place_at(const mesh_blocks_t *mesh_blocks, int block, int location, int index)
 {
-    range_t own = patches_own(patches, block, location);
-    const int_list_t *halo = &patches->halos[location][block];
+    range_t own = mesh_blocks_own(mesh_blocks, block, location);
+    const int_list_t *halo = &mesh_blocks->halos[location][block];
     int beyond = index - range_count(own);
     if (index < 0 || beyond >= halo->count)
         return NO_NEIGHBOUR;
     return beyond < 0 ? own.begin + index : halo->items[beyond];
 }
 
-static void fill_neighbours(const patches_t *patches, int block, const neighbourhood_t *around,
-                            int *rows)
+static void fill_neighbours(const mesh_blocks_t *mesh_blocks, int block,
+                            const neighbourhood_t *around, int *rows)
 {
     int *entry = rows - around->table.width;
-    for (int index = -1; index < patches->most_held[around->from]; index++) {
-        int place = place_at(patches, block, around->from, index);
+    for (int index = -1; index < mesh_blocks->most_held[around->from]; index++) {
+        int place = place_at(mesh_blocks, block, around->from, index);
         for (int slot = 0; slot < around->table.width; slot++) {
-            int neighbour = place < 0 ? place : neighbour_place(patches, around, place, slot);
-            *entry++ =
-                neighbour < 0 ? neighbour : patches_index(patches, block, around->to, neighbour);
+            int neighbour = place < 0 ? place : neighbour_place(mesh_blocks, around, place, slot);
+            *entry++ = neighbour < 0 ? neighbour
+                                     : mesh_blocks_index(mesh_blocks, block, around->to, neighbour);
         }
     }
 }
 
-sundog_array patches_table(const patches_t *patches, int path, void *tables)
+sundog_array mesh_blocks_table(const mesh_blocks_t *mesh_blocks, int path, void *tables)
 {
-    const topology_t *topology = patches->grid->topology;
-    sundog_array table = path_table(topology, path);
+    const connectivity_t *connectivity = mesh_blocks->grid->connectivity;
+    sundog_array table = path_table(connectivity, path);
     table.data = tables;
-    table.offset =
-        patches->starts.items[TABLES_OF_NEIGHBOURS + topology->paths.items[path].neighbourhood];
+    table.offset = mesh_blocks->starts
+                       .items[TABLES_OF_NEIGHBOURS + connectivity->paths.items[path].neighbourhood];
     return table;
 }
 
-void patches_fill_tables(const patches_t *patches, int block, int *tables)
+void mesh_blocks_fill_tables(const mesh_blocks_t *mesh_blocks, int block, int *tables)
 {
-    for (int table = 0; table < patches->starts.count; table++) {
-        int *rows = tables + (tables[table] = patches->starts.items[table]);
+    for (int table = 0; table < mesh_blocks->starts.count; table++) {
+        int *rows = tables + (tables[table] = mesh_blocks->starts.items[table]);
         int number = table - TABLES_OF_NEIGHBOURS;
-        for (int index = -1; number < 0 && index < patches->most_held[table]; index++) {
-            int place = place_at(patches, block, table, index);
-            rows[index] = place < 0 ? place : patches->partition->of[table].order[place];
+        for (int index = -1; number < 0 && index < mesh_blocks->most_held[table]; index++) {
+            int place = place_at(mesh_blocks, block, table, index);
+            rows[index] = place < 0 ? place : mesh_blocks->partition->of[table].order[place];
         }
-        if (number >= 0 && is_used(patches, number))
-            fill_neighbours(patches, block, neighbourhood_of(patches, number), rows);
+        if (number >= 0 && is_used(mesh_blocks, number))
+            fill_neighbours(mesh_blocks, block, neighbourhood_of(mesh_blocks, number), rows);
     }
 }

@@ -22,7 +22,7 @@ typedef struct ring {
     bool is_empty;      /* for all blocks */
 } ring_t;
 
-typedef struct patches {
+typedef struct mesh_blocks {
     arena_t *arena;
     const grid_t *grid;
     const partition_t *partition;
@@ -33,30 +33,31 @@ typedef struct patches {
     int_list_t *halos[LOCATION_COUNT]; /* for each block */
     int most_held[LOCATION_COUNT];     /* by any block, its halo included */
     int_list_t starts;                 /* of a block's tables; see stencils/generator/mesh.h */
-} patches_t;
+} mesh_blocks_t;
 
-patches_t *patches_create(arena_t *arena, const grid_t *grid, const partition_t *partition);
+mesh_blocks_t *mesh_blocks_create(arena_t *arena, const grid_t *grid, const partition_t *partition);
 
 /* The ring at the end of a path, which is added if it is new; or -1 after a failure. */
-int patches_ring(patches_t *patches, int path);
+int mesh_blocks_ring(mesh_blocks_t *mesh_blocks, int path);
 
 /* After the last new ring: finds the halos, and gives the shapes of arrays. */
-bool patches_finish(patches_t *patches, storage_t *storage);
+bool mesh_blocks_finish(mesh_blocks_t *mesh_blocks, storage_t *storage);
 
 /* The places that a block owns; and the owner of one. */
-range_t patches_own(const patches_t *patches, int block, int location);
-int patches_owner(const patches_t *patches, int location, int place);
+range_t mesh_blocks_own(const mesh_blocks_t *mesh_blocks, int block, int location);
+int mesh_blocks_owner(const mesh_blocks_t *mesh_blocks, int location, int place);
 
 /* The index of a place in a block's arrays, or NO_NEIGHBOUR if it does not hold that. */
-int patches_index(const patches_t *patches, int block, int location, int place);
+int mesh_blocks_index(const mesh_blocks_t *mesh_blocks, int block, int location, int place);
 
 /* The places of a block's halo that are in some of these rings, ascending. */
-int_list_t patches_halo(arena_t *arena, const patches_t *patches, int block, ring_set_t rings);
+int_list_t mesh_blocks_halo(arena_t *arena, const mesh_blocks_t *mesh_blocks, int block,
+                            ring_set_t rings);
 
 /* As path_table, but within the array of a block's tables. */
-sundog_array patches_table(const patches_t *patches, int path, void *tables);
+sundog_array mesh_blocks_table(const mesh_blocks_t *mesh_blocks, int path, void *tables);
 
 /* Writes the array of a block's tables. */
-void patches_fill_tables(const patches_t *patches, int block, int *tables);
+void mesh_blocks_fill_tables(const mesh_blocks_t *mesh_blocks, int block, int *tables);
 
 #endif

@@ -14,17 +14,17 @@ bool mesh_halos_start(plan_t *plan, const grid_t *grid, int ranks, const int blo
 bool mesh_halos_find(plan_t *plan);
 
 /* False if the read needs no halo. */
-bool mesh_halos_need(const plan_t *plan, const reach_t *reach, need_t *need);
+bool mesh_halos_requirement(const plan_t *plan, const extent_t *extent, requirement_t *required);
 
 /* The most points that a need has in any block. */
-double mesh_halos_points(const plan_t *plan, const need_t *need);
+double mesh_halos_points(const plan_t *plan, const requirement_t *required);
 
 /* As exchange_incoming. */
 message_list_t mesh_halos_incoming(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                    int block);
 
 /* Appends the indices that a parcel's elements have in the arrays of a block. */
-void mesh_halos_list(arena_t *arena, const plan_t *plan, const parcel_t *parcel, int block,
+void mesh_halos_list(arena_t *arena, const plan_t *plan, const segment_t *segment, int block,
                      int_list_t *indices);
 
 #endif

@@ -9,10 +9,10 @@ static const double LEAST_ON_CPU = 1e6, LEAST_ON_GPU = 2e8;
 /* Of a block's columns and rows. Narrow strips are slow, as their rows are far apart in memory. */
 static const double LEAST_KEPT[2] = {0.875, 0.75};
 
-bool message_crosses(const layout_t *layout, const message_t *message)
+bool message_crosses(const decomposition_t *decomp, const message_t *message)
 {
     return message->from != NO_SOURCE &&
-           layout_rank_of(layout, message->from) != layout_rank_of(layout, message->to);
+           decomp_rank_of(decomp, message->from) != decomp_rank_of(decomp, message->to);
 }
 
 /* A reduction starts afresh with each call, and a visit goes through a whole list of points. */
@@ -29,7 +29,8 @@ typedef struct awaited {
     int depth[3][3][2];
 } awaited_t;
 
-static void await_parcel(awaited_t *awaited, const need_list_t *reads, const need_t *sent)
+static void await_segment(awaited_t *awaited, const requirement_list_t *reads,
+                          const requirement_t *sent)
 {
     int *depth = awaited->depth[sent->side[AXIS_I] + 1][sent->side[AXIS_J] + 1];
     FOR_EACH (read, *reads)
@@ -47,11 +48,12 @@ static bool find_awaited(const plan_t *plan, const node_t *node, const exchange_
     bool any = false;
     message_list_t incoming = exchange_incoming(&scratch, plan, exchange, block);
     FOR_EACH (message, incoming) {
-        if (!message_crosses(&plan->layout, message))
+        if (!message_crosses(&plan->decomp, message))
             continue;
         any = true;
-        FOR_EACH (parcel, message->parcels)
-            await_parcel(awaited, &plan->needs[node->number], &exchange->needs.items[parcel->need]);
+        FOR_EACH (segment, message->segments)
+            await_segment(awaited, &plan->requirements[node->number],
+                          &exchange->requirements.items[segment->required]);
     }
     arena_free(&scratch);
     return any;
@@ -102,7 +104,7 @@ static split_t split_around(box_t block, box_t interior)
         for (int end = 0; end < 2; end++) {
             block.along[axis] = strips[end];
             if (!region_is_empty(block))
-                split.rim[split.rim_count++] = block;
+                split.strips[split.strip_count++] = block;
         }
         block.along[axis] = kept;
     }
@@ -112,10 +114,10 @@ static split_t split_around(box_t block, box_t interior)
 split_t overlap_split(const plan_t *plan, const node_t *node, const exchange_t *exchange, int block,
                       overlap_t choice)
 {
-    box_t box = layout_block_box(&plan->layout, block), interior = box;
-    const split_t whole = {.interior = region_nothing(), .rim = {box}, .rim_count = 1};
+    box_t box = decomp_block_box(&plan->decomp, block), interior = box;
+    const split_t whole = {.interior = region_nothing(), .strips = {box}, .strip_count = 1};
     awaited_t awaited = {0};
-    if (choice == OVERLAP_NEVER || plan->layout.grid->topology || exchange->spread ||
+    if (choice == OVERLAP_NEVER || plan->decomp.grid->connectivity || exchange->spread ||
         !may_split(node) || !find_awaited(plan, node, exchange, block, &awaited))
         return whole;
 

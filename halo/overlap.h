@@ -9,8 +9,8 @@ typedef enum { OVERLAP_AUTO, OVERLAP_ALWAYS, OVERLAP_NEVER } overlap_t;
 
 /* The boxes cover the block once. If it is not split, the interior is empty and the rim is all. */
 typedef struct split {
-    box_t interior, rim[4];
-    int rim_count;
+    box_t interior, strips[4];
+    int strip_count;
 } split_t;
 
 /* For the node that the exchange comes before. With OVERLAP_AUTO, a block is split only if its
@@ -19,6 +19,6 @@ split_t overlap_split(const plan_t *plan, const node_t *node, const exchange_t *
                       overlap_t choice);
 
 /* Whether the message comes from another rank. */
-bool message_crosses(const layout_t *layout, const message_t *message);
+bool message_crosses(const decomposition_t *decomp, const message_t *message);
 
 #endif

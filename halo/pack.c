@@ -5,14 +5,14 @@
 enum { LINES_AHEAD = 16 }; /* that a copy prefetches, at least */
 
 /* The address of a parcel's first point at one end, and the strides there. */
-static char *locate(const plan_t *plan, const parcel_t *parcel, copy_end_t end, int number,
+static char *locate(const plan_t *plan, const segment_t *segment, copy_end_t end, int number,
                     const int first[AXIS_COUNT], sd_i64 stride[AXIS_COUNT])
 {
     if (!end.block) {
         stride[AXIS_I] = 1;
         for (int axis = AXIS_J; axis < AXIS_COUNT; axis++)
-            stride[axis] = stride[axis - 1] * range_count(parcel->points.along[axis - 1]);
-        return (char *)end.data + parcel->position;
+            stride[axis] = stride[axis - 1] * range_count(segment->points.along[axis - 1]);
+        return (char *)end.data + segment->position;
     }
     const field_t *field = &plan->graph->fields.items[number];
     const array_shape_t *shape = plan_shape(plan, number);
@@ -24,22 +24,22 @@ static char *locate(const plan_t *plan, const parcel_t *parcel, copy_end_t end, 
     return (char *)end.data + position * type_size(field->type);
 }
 
-sd_copy parcel_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from, copy_end_t to)
+sd_copy segment_copy(const plan_t *plan, const segment_t *segment, copy_end_t from, copy_end_t to)
 {
-    const range_t *points = parcel->points.along;
+    const range_t *points = segment->points.along;
     const int first[] = {points[AXIS_I].begin, points[AXIS_J].begin, points[AXIS_K].begin};
-    const int source[] = {parcel->source[AXIS_I], parcel->source[AXIS_J], first[AXIS_K]};
-    sd_copy copy = {.type = (short)plan->graph->fields.items[parcel->field].type,
-                    .value = parcel->value};
+    const int source[] = {segment->source[AXIS_I], segment->source[AXIS_J], first[AXIS_K]};
+    sd_copy copy = {.type = (short)plan->graph->fields.items[segment->field].type,
+                    .value = segment->value};
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         copy.count[axis] = range_count(points[axis]);
-    copy.to = locate(plan, parcel, to, parcel->field, first, copy.to_stride);
+    copy.to = locate(plan, segment, to, segment->field, first, copy.to_stride);
     if (from.data)
-        copy.from = locate(plan, parcel, from, parcel->source_field, source, copy.from_stride);
+        copy.from = locate(plan, segment, from, segment->source_field, source, copy.from_stride);
     if (from.block) {
-        copy.from_stride[AXIS_I] *= parcel->step[AXIS_I];
-        copy.from_stride[AXIS_J] *= parcel->step[AXIS_J];
-        copy.negations = (short)parcel->negations;
+        copy.from_stride[AXIS_I] *= segment->step[AXIS_I];
+        copy.from_stride[AXIS_J] *= segment->step[AXIS_J];
+        copy.negations = (short)segment->negations;
     }
     return copy;
 }
@@ -93,7 +93,7 @@ void copy_on_cpu(const sd_copy *copy)
     }
 }
 
-sd_copy copy_share(sd_copy copy, int first, int end, int count)
+sd_copy copy_slice(sd_copy copy, int first, int end, int count)
 {
     int axis = copy.count[AXIS_K] >= min_int(count, copy.count[AXIS_J]) ? AXIS_K : AXIS_J;
     sd_i64 length = copy.count[axis], begin = length * first / count;
@@ -105,18 +105,18 @@ sd_copy copy_share(sd_copy copy, int first, int end, int count)
     return copy;
 }
 
-listed_copy_t parcel_listed_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from,
-                                 copy_end_t to, const int *list)
+listed_copy_t segment_listed_copy(const plan_t *plan, const segment_t *segment, copy_end_t from,
+                                  copy_end_t to, const int *list)
 {
-    const field_t *field = &plan->graph->fields.items[parcel->field];
+    const field_t *field = &plan->graph->fields.items[segment->field];
     const array_shape_t *shape = &plan->storage.of[field->axes];
-    range_t levels = parcel->points.along[AXIS_K];
+    range_t levels = segment->points.along[AXIS_K];
     int size = type_size(field->type), words = size / (int)sizeof(int);
     bool packs = from.block;
-    return (listed_copy_t){{parcel->points.along[AXIS_I].end, words * range_count(levels),
+    return (listed_copy_t){{segment->points.along[AXIS_I].end, words * range_count(levels),
                             words * (int)shape->stride[AXIS_I], packs},
                            (char *)(packs ? from : to).data + size * (shape->origin + levels.begin),
-                           (char *)(packs ? to : from).data + parcel->position,
+                           (char *)(packs ? to : from).data + segment->position,
                            list};
 }
 
@@ -133,7 +133,7 @@ void listed_copy_on_cpu(const listed_copy_t *copy)
 
 const char *copy_name(const plan_t *plan)
 {
-    return plan->patches ? "sd_copy_listed" : "sd_copy_batch";
+    return plan->mesh_blocks ? "sd_copy_listed" : "sd_copy_batch";
 }
 
 const char *copy_source(const plan_t *plan)
@@ -144,5 +144,5 @@ const char *copy_source(const plan_t *plan)
     static const unsigned char listed[] = {
 #include "halo/copy_listed.text.h"
         0};
-    return (const char *)(plan->patches ? listed : strided);
+    return (const char *)(plan->mesh_blocks ? listed : strided);
 }

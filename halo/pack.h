@@ -13,12 +13,12 @@ typedef struct copy_end {
 } copy_end_t;
 
 /* For a constant, `from` has no data. */
-sd_copy parcel_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from, copy_end_t to);
+sd_copy segment_copy(const plan_t *plan, const segment_t *segment, copy_end_t from, copy_end_t to);
 
 void copy_on_cpu(const sd_copy *copy);
 
 /* Those from `first` to before `end` of `count` nearly equal parts of a copy on the CPU. */
-sd_copy copy_share(sd_copy copy, int first, int end, int count);
+sd_copy copy_slice(sd_copy copy, int first, int end, int count);
 
 /* The same on a mesh, where the parcel's elements have the indices in `list`. */
 typedef struct listed_copy {
@@ -27,8 +27,8 @@ typedef struct listed_copy {
     const int *list;
 } listed_copy_t;
 
-listed_copy_t parcel_listed_copy(const plan_t *plan, const parcel_t *parcel, copy_end_t from,
-                                 copy_end_t to, const int *list);
+listed_copy_t segment_listed_copy(const plan_t *plan, const segment_t *segment, copy_end_t from,
+                                  copy_end_t to, const int *list);
 void listed_copy_on_cpu(const listed_copy_t *copy);
 
 /* The name of the plan's GPU kernel for copies; and its source, to follow the generators' headers.

@@ -7,114 +7,118 @@
 #include "graph/access.h"
 #include "halo/mesh_halos.h"
 
-static void need_widen(need_t *need, const need_t *more)
+static void requirement_widen(requirement_t *required, const requirement_t *more)
 {
-    if (more->depth[AXIS_I] + more->depth[AXIS_J] > need->depth[AXIS_I] + need->depth[AXIS_J] ||
-        more->rings > need->rings) {
-        memcpy(need->offset, more->offset, sizeof(need->offset));
-        need->path = more->path;
-        need->node = more->node;
+    if (more->depth[AXIS_I] + more->depth[AXIS_J] >
+            required->depth[AXIS_I] + required->depth[AXIS_J] ||
+        more->rings > required->rings) {
+        memcpy(required->offset, more->offset, sizeof(required->offset));
+        required->path = more->path;
+        required->node = more->node;
     }
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        need->depth[axis] = max_int(need->depth[axis], more->depth[axis]);
-    need->points = region_hull(need->points, more->points);
-    need->readers = region_hull(need->readers, more->readers);
-    need->rings |= more->rings;
+        required->depth[axis] = max_int(required->depth[axis], more->depth[axis]);
+    required->points = region_hull(required->points, more->points);
+    required->readers = region_hull(required->readers, more->readers);
+    required->rings |= more->rings;
 }
 
-static void add_need(arena_t *arena, need_list_t *needs, const need_t *more)
+static void add_requirement(arena_t *arena, requirement_list_t *requirements,
+                            const requirement_t *more)
 {
-    FOR_EACH (need, *needs) {
-        if (need->field == more->field && need->side[AXIS_I] == more->side[AXIS_I] &&
-            need->side[AXIS_J] == more->side[AXIS_J]) {
-            need_widen(need, more);
+    FOR_EACH (required, *requirements) {
+        if (required->field == more->field && required->side[AXIS_I] == more->side[AXIS_I] &&
+            required->side[AXIS_J] == more->side[AXIS_J]) {
+            requirement_widen(required, more);
             return;
         }
     }
-    LIST_PUSH(arena, *needs, *more);
+    LIST_PUSH(arena, *requirements, *more);
 }
 
 /* Whether some block has one of the points on that side of it, or with side 0, within it. */
-static bool is_somewhere(const layout_t *layout, int axis, int side, int depth, range_t points)
+static bool is_somewhere(const decomposition_t *decomp, int axis, int side, int depth,
+                         range_t points)
 {
-    int size = layout->grid->size[axis];
+    int size = decomp->grid->size[axis];
     if (side == 0)
         return points.begin < size && points.end > 0;
     int first = side > 0 ? points.begin - depth : points.end - 1 + depth;
     if (first < 0 ? side < 0 : first >= size && side > 0)
         return false;
     range_t cut =
-        layout_cut(layout, axis, layout_cut_at(layout, axis, min_int(max_int(first, 0), size - 1)));
+        decomp_cut(decomp, axis, decomp_cut_at(decomp, axis, min_int(max_int(first, 0), size - 1)));
     return side > 0 ? cut.end < points.end : cut.begin > points.begin;
 }
 
 /* Every block computes a kernel along an axis that the kernel lacks. */
-static box_t readers_of(const plan_t *plan, const node_t *node, const reach_t *reach)
+static box_t readers_of(const plan_t *plan, const node_t *node, const extent_t *extent)
 {
-    box_t readers = region_whole(plan->layout.grid, AXES_ALL);
+    box_t readers = region_whole(plan->decomp.grid, AXES_ALL);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         if (node->kind != NODE_KERNEL || axes_have(node->kernel.axes, axis))
-            readers.along[axis] = reach->box.along[axis];
+            readers.along[axis] = extent->box.along[axis];
     return readers;
 }
 
 /* A diagonal read needs two sides and the corner between them. */
-static void add_reach(plan_t *plan, const node_t *node, const reach_t *reach)
+static void add_extent(plan_t *plan, const node_t *node, const extent_t *extent)
 {
     for (axes_t beyond = AXES_I; beyond <= AXES_HORIZONTAL; beyond++) {
-        need_t need = {.field = reach->field,
-                       .points = reach_points(plan->graph, reach),
-                       .readers = readers_of(plan, node, reach),
-                       .node = node->number};
-        memcpy(need.offset, reach->offset, sizeof(need.offset));
-        need.points.along[AXIS_K] = range_intersect(
-            need.points.along[AXIS_K], range_make(0, plan->layout.grid->size[AXIS_K], 1));
-        bool needed = !region_is_empty(need.points);
+        requirement_t required = {.field = extent->field,
+                                  .points = extent_points(plan->graph, extent),
+                                  .readers = readers_of(plan, node, extent),
+                                  .node = node->number};
+        memcpy(required.offset, extent->offset, sizeof(required.offset));
+        required.points.along[AXIS_K] = range_intersect(
+            required.points.along[AXIS_K], range_make(0, plan->decomp.grid->size[AXIS_K], 1));
+        bool needed = !region_is_empty(required.points);
         for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-            int offset = axes_have(beyond, axis) ? reach->offset[axis] : 0;
-            need.side[axis] = (offset > 0) - (offset < 0);
-            need.depth[axis] = abs(offset);
+            int offset = axes_have(beyond, axis) ? extent->offset[axis] : 0;
+            required.side[axis] = (offset > 0) - (offset < 0);
+            required.depth[axis] = abs(offset);
             needed &= (offset || !axes_have(beyond, axis)) &&
-                      is_somewhere(&plan->layout, axis, need.side[axis], need.depth[axis],
-                                   need.points.along[axis]);
+                      is_somewhere(&plan->decomp, axis, required.side[axis], required.depth[axis],
+                                   required.points.along[axis]);
         }
         if (needed)
-            add_need(&plan->arena, &plan->needs[node->number], &need);
+            add_requirement(&plan->arena, &plan->requirements[node->number], &required);
     }
 }
 
-static void add_mesh_reach(plan_t *plan, const node_t *node, const reach_t *reach)
+static void add_mesh_extent(plan_t *plan, const node_t *node, const extent_t *extent)
 {
-    need_t need = {.field = reach->field, .node = node->number};
-    if (mesh_halos_need(plan, reach, &need))
-        add_need(&plan->arena, &plan->needs[node->number], &need);
+    requirement_t required = {.field = extent->field, .node = node->number};
+    if (mesh_halos_requirement(plan, extent, &required))
+        add_requirement(&plan->arena, &plan->requirements[node->number], &required);
 }
 
-static void find_needs(plan_t *plan, const node_list_t *nodes)
+static void find_requirements(plan_t *plan, const node_list_t *nodes)
 {
-    need_list_t later = {0};
+    requirement_list_t later = {0};
     for (int n = nodes->count - 1; n >= 0; n--) {
         const node_t *node = nodes->items[n];
-        find_needs(plan, &node->prelude);
-        find_needs(plan, &node->body);
-        find_needs(plan, &node->otherwise);
-        FOR_EACH (reach, node->reaches)
-            (plan->patches ? add_mesh_reach : add_reach)(plan, node, reach);
+        find_requirements(plan, &node->prelude);
+        find_requirements(plan, &node->body);
+        find_requirements(plan, &node->otherwise);
+        FOR_EACH (extent, node->extents)
+            (plan->mesh_blocks ? add_mesh_extent : add_extent)(plan, node, extent);
 
         int unchanged = 0;
-        FOR_EACH (need, later)
-            if (!node_is_control(node) && list_find(&node->accesses.writes, need->field) < 0)
-                later.items[unchanged++] = *need;
+        FOR_EACH (required, later)
+            if (!node_is_control(node) && list_find(&node->accesses.writes, required->field) < 0)
+                later.items[unchanged++] = *required;
         later.count = unchanged;
-        if (!plan->needs[node->number].count)
+        if (!plan->requirements[node->number].count)
             continue;
-        need_list_t *due = &plan->due[node->number];
-        FOR_EACH (need, plan->needs[node->number])
-            LIST_PUSH(&plan->arena, *due, *need);
-        FOR_EACH (need, later)
-            add_need(&plan->arena, due, need);
+        requirement_list_t *due = &plan->due[node->number];
+        FOR_EACH (required, plan->requirements[node->number])
+            LIST_PUSH(&plan->arena, *due, *required);
+        FOR_EACH (required, later)
+            add_requirement(&plan->arena, due, required);
         later = *due;
-        later.items = arena_copy(&plan->arena, due->items, sizeof(need_t) * (size_t)due->capacity);
+        later.items =
+            arena_copy(&plan->arena, due->items, sizeof(requirement_t) * (size_t)due->capacity);
     }
 }
 
@@ -128,11 +132,11 @@ static void widen_halo(plan_t *plan, const int offset[AXIS_COUNT])
 static void find_halo(plan_t *plan, const node_t *node)
 {
     arena_t scratch = {0};
-    FOR_EACH (reach, node->reaches)
-        widen_halo(plan, reach->offset);
-    FOR_EACH (pass, node->kernel.passes) {
-        walk_t walk = stores_walk(&scratch, &plan->graph->program->pool, &pass->stores);
-        FOR_EACH (term, walk.terms)
+    FOR_EACH (extent, node->extents)
+        widen_halo(plan, extent->offset);
+    FOR_EACH (nest, node->kernel.nests) {
+        dag_t dag = stores_dag(&scratch, &plan->graph->program->pool, &nest->stores);
+        FOR_EACH (term, dag.terms)
             if (term->expr->op == OP_READ)
                 widen_halo(plan, term->expr->offset);
     }
@@ -175,10 +179,11 @@ static bool outgrows_caches(const program_t *program, int ranks, int workers)
 
 static bool lay_out(plan_t *plan, const grid_t *grid, int ranks, const int blocks[2], int workers)
 {
-    if (grid->topology)
+    if (grid->connectivity)
         return mesh_halos_start(plan, grid, ranks, blocks, workers);
-    return plan->shares ? layout_make_given(&plan->layout, grid, plan->shares, blocks, workers)
-                        : layout_make(&plan->layout, grid, ranks, blocks, workers);
+    return plan->subdomains
+               ? decomp_make_given(&plan->decomp, grid, plan->subdomains, blocks, workers)
+               : decomp_make(&plan->decomp, grid, ranks, blocks, workers);
 }
 
 static void shape_arrays(plan_t *plan, const int blocks[2])
@@ -186,10 +191,10 @@ static void shape_arrays(plan_t *plan, const int blocks[2])
     FOR_EACH (node, plan->graph->nodes)
         find_halo(plan, *node);
     if (!plan->target.gpu && !blocks[AXIS_I])
-        layout_prefer_strips(&plan->layout, plan->halo[AXIS_J]);
-    const int size[2] = {layout_block_size(&plan->layout, AXIS_I),
-                         layout_block_size(&plan->layout, AXIS_J)};
-    plan->storage = storage_make(plan->layout.grid, size, plan->halo, mostly_sweeps(plan->graph));
+        decomp_prefer_strips(&plan->decomp, plan->halo[AXIS_J]);
+    const int size[2] = {decomp_block_size(&plan->decomp, AXIS_I),
+                         decomp_block_size(&plan->decomp, AXIS_J)};
+    plan->storage = storage_make(plan->decomp.grid, size, plan->halo, mostly_sweeps(plan->graph));
 }
 
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers)
@@ -198,20 +203,20 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
         return fail_call("the steps per pass must be between 1 and %d", MOST_STEPS_PER_PASS);
     if (!lay_out(plan, &program->grid, ranks, blocks, workers))
         return false;
-    bool has_one_form = plan->target.ahead && plan->target.gpu;
+    bool has_one_form = plan->target.aot && plan->target.gpu;
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target);
-    if (!plan->patches)
+    if (!plan->mesh_blocks)
         shape_arrays(plan, blocks);
     else if (!mesh_halos_find(plan))
         return false;
-    plan->needs = ARENA_NEW(&plan->arena, need_list_t, graph->nodes.count);
-    plan->due = ARENA_NEW(&plan->arena, need_list_t, graph->nodes.count);
+    plan->requirements = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
+    plan->due = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
-        find_needs(plan, &graph->sections[section]);
+        find_requirements(plan, &graph->sections[section]);
     plan->changes = ARENA_NEW(&plan->arena, bool, graph->fields.count);
     find_changes(plan, &graph->sections[SECTION_STEP]);
-    find_changes(plan, &graph->sections[SECTION_LEAP]);
+    find_changes(plan, &graph->sections[SECTION_TIME_BLOCK]);
     return true;
 }
 
@@ -219,9 +224,10 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
 
 box_t plan_part(const plan_t *plan, box_t block, axes_t axes, bool once)
 {
-    box_t part = layout_part(block, axes, once);
+    box_t part = decomp_part(block, axes, once);
     if (axes & AXES_LOCATIONS) {
-        range_t own = patches_own(plan->patches, block.along[AXIS_J].begin, axes_location(axes));
+        range_t own =
+            mesh_blocks_own(plan->mesh_blocks, block.along[AXIS_J].begin, axes_location(axes));
         part.along[AXIS_I] = range_make(0, range_count(own), 1);
         part.along[AXIS_J] = range_make(0, 1, 1);
     }
@@ -245,40 +251,42 @@ size_t plan_array_bytes(const plan_t *plan, int field)
     return (size_t)elements * (size_t)type_size(declared->type);
 }
 
-static double need_points(const plan_t *plan, const need_t *need)
+static double requirement_points(const plan_t *plan, const requirement_t *required)
 {
-    if (plan->patches)
-        return mesh_halos_points(plan, need);
-    double points = range_count(need->points.along[AXIS_K]);
+    if (plan->mesh_blocks)
+        return mesh_halos_points(plan, required);
+    double points = range_count(required->points.along[AXIS_K]);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        points *=
-            min_int(range_count(need->points.along[axis]),
-                    need->side[axis] ? need->depth[axis] : layout_block_size(&plan->layout, axis));
+        points *= min_int(range_count(required->points.along[axis]),
+                          required->side[axis] ? required->depth[axis]
+                                               : decomp_block_size(&plan->decomp, axis));
     return points;
 }
 
-static double needs_bytes(const plan_t *plan, const need_list_t *needs)
+static double requirements_bytes(const plan_t *plan, const requirement_list_t *requirements)
 {
     double bytes = 0;
-    FOR_EACH (need, *needs)
-        bytes += need_points(plan, need) * type_size(plan->graph->fields.items[need->field].type);
+    FOR_EACH (required, *requirements)
+        bytes += requirement_points(plan, required) *
+                 type_size(plan->graph->fields.items[required->field].type);
     return bytes;
 }
 
 double plan_rank_bytes(const plan_t *plan)
 {
     double bytes = 0;
-    FOR_EACH (field, plan->graph->slots)
+    FOR_EACH (field, plan->graph->buffers)
         bytes += (double)plan_array_bytes(plan, *field);
     for (int node = 0; node < plan->graph->nodes.count; node++)
-        bytes += 4 * needs_bytes(plan, &plan->needs[node]); /* two buffers at each end */
-    return bytes * layout_blocks_per_rank(&plan->layout);
+        bytes +=
+            4 * requirements_bytes(plan, &plan->requirements[node]); /* two buffers at each end */
+    return bytes * decomp_blocks_per_rank(&plan->decomp);
 }
 
 double plan_message_bytes(const plan_t *plan)
 {
     double bytes = 0;
     for (int node = 0; node < plan->graph->nodes.count; node++)
-        bytes = fmax(bytes, needs_bytes(plan, &plan->due[node]));
+        bytes = fmax(bytes, requirements_bytes(plan, &plan->due[node]));
     return bytes;
 }

@@ -9,7 +9,7 @@
 
 /* One of the four sides or four corners of a field's halo, for every block. On a mesh it is some
  * rings, with no side or depth, and of the boxes only the levels count. */
-typedef struct need {
+typedef struct requirement {
     int field;
     int side[2];   /* -1, 0 or 1 along i and j */
     int depth[2];  /* 0 where the side is */
@@ -20,25 +20,25 @@ typedef struct need {
     /* The deepest read that asks for it, and its node. */
     int offset[AXIS_COUNT], path;
     int node;
-} need_t;
+} requirement_t;
 
-typedef LIST(need_t) need_list_t;
+typedef LIST(requirement_t) requirement_list_t;
 
 typedef struct plan {
     arena_t arena;
     target_t target;
-    const shares_t *shares; /* of the ranks, if they are given */
+    const subdomains_t *subdomains; /* of the ranks, if they are given */
     graph_t *graph;
-    layout_t layout;
-    int halo[2];        /* the points that arrays have beyond their block */
-    int *cell_ranks;    /* may be given at the start, for a mesh */
-    patches_t *patches; /* NULL on a rectangular grid */
+    decomposition_t decomp;
+    int halo[2];                /* the points that arrays have beyond their block */
+    int *cell_ranks;            /* may be given at the start, for a mesh */
+    mesh_blocks_t *mesh_blocks; /* NULL on a rectangular grid */
     storage_t storage;
-    struct wrapping *wrapping; /* a host's arrays, or NULL; see wrapped.h */
+    struct host_arrays *host_arrays; /* a host's arrays, or NULL; see wrapped.h */
 
     /* For each node: what it reads; and that, with what the nodes after it will read of fields that
      * do not change first. If a node needs an exchange, all that is due goes along. */
-    need_list_t *needs, *due;
+    requirement_list_t *requirements, *due;
     bool *changes; /* for each field, whether a step may write it */
 } plan_t;
 
@@ -46,7 +46,7 @@ typedef struct plan {
  * arena, also if this fails. */
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers);
 
-/* As layout_part, but on a mesh with the block's own indices along i. */
+/* As decomp_part, but on a mesh with the block's own indices along i. */
 box_t plan_part(const plan_t *plan, box_t block, axes_t axes, bool once);
 
 static inline const array_shape_t *plan_shape(const plan_t *plan, int field)

@@ -2,65 +2,66 @@
 
 /* What is fresh of a buffer's halo. A side with no depth is stale. */
 typedef struct fresh_halo {
-    need_t sides[3][3];
+    requirement_t sides[3][3];
 } fresh_halo_t;
 
 freshness_t freshness_create(arena_t *arena, const plan_t *plan)
 {
-    return (freshness_t){plan, ARENA_NEW(arena, fresh_halo_t, plan->graph->slots.count)};
+    return (freshness_t){plan, ARENA_NEW(arena, fresh_halo_t, plan->graph->buffers.count)};
 }
 
 freshness_t freshness_copy(arena_t *arena, const freshness_t *freshness)
 {
-    size_t size = sizeof(fresh_halo_t) * (size_t)freshness->plan->graph->slots.count;
-    return (freshness_t){freshness->plan, arena_copy(arena, freshness->of_slot, size)};
+    size_t size = sizeof(fresh_halo_t) * (size_t)freshness->plan->graph->buffers.count;
+    return (freshness_t){freshness->plan, arena_copy(arena, freshness->of_buffer, size)};
 }
 
 static fresh_halo_t *halo_of(const freshness_t *freshness, int field)
 {
-    return &freshness->of_slot[freshness->plan->graph->slot_of[field]];
+    return &freshness->of_buffer[freshness->plan->graph->buffer_of[field]];
 }
 
-static need_t *side_of(const freshness_t *freshness, const need_t *need)
+static requirement_t *side_of(const freshness_t *freshness, const requirement_t *required)
 {
-    return &halo_of(freshness, need->field)->sides[need->side[AXIS_I] + 1][need->side[AXIS_J] + 1];
+    return &halo_of(freshness, required->field)
+                ->sides[required->side[AXIS_I] + 1][required->side[AXIS_J] + 1];
 }
 
-static bool covers(const need_t *fresh, const need_t *need)
+static bool covers(const requirement_t *fresh, const requirement_t *required)
 {
-    return fresh->depth[AXIS_I] >= need->depth[AXIS_I] &&
-           fresh->depth[AXIS_J] >= need->depth[AXIS_J] && !(need->rings & ~fresh->rings) &&
-           region_covers(fresh->points, need->points) &&
-           region_covers(fresh->readers, need->readers);
+    return fresh->depth[AXIS_I] >= required->depth[AXIS_I] &&
+           fresh->depth[AXIS_J] >= required->depth[AXIS_J] && !(required->rings & ~fresh->rings) &&
+           region_covers(fresh->points, required->points) &&
+           region_covers(fresh->readers, required->readers);
 }
 
 void freshness_meet(freshness_t *freshness, const freshness_t *other)
 {
-    for (int slot = 0; slot < freshness->plan->graph->slots.count; slot++) {
+    for (int buffer = 0; buffer < freshness->plan->graph->buffers.count; buffer++) {
         for (int side = 0; side < 9; side++) {
-            need_t *own = &freshness->of_slot[slot].sides[side / 3][side % 3];
-            if (!covers(&other->of_slot[slot].sides[side / 3][side % 3], own))
-                *own = (need_t){0};
+            requirement_t *own = &freshness->of_buffer[buffer].sides[side / 3][side % 3];
+            if (!covers(&other->of_buffer[buffer].sides[side / 3][side % 3], own))
+                *own = (requirement_t){0};
         }
     }
 }
 
 void freshness_before(freshness_t *freshness, const node_t *node, arena_t *arena,
-                      need_list_t *exchange)
+                      requirement_list_t *exchange)
 {
     bool stale = false;
-    FOR_EACH (need, freshness->plan->needs[node->number])
-        stale |= !covers(side_of(freshness, need), need);
+    FOR_EACH (required, freshness->plan->requirements[node->number])
+        stale |= !covers(side_of(freshness, required), required);
     exchange->count = 0;
     if (!stale)
         return;
-    FOR_EACH (need, freshness->plan->due[node->number]) {
-        need_t *fresh = side_of(freshness, need), wider = *need;
-        if (covers(fresh, need))
+    FOR_EACH (required, freshness->plan->due[node->number]) {
+        requirement_t *fresh = side_of(freshness, required), wider = *required;
+        if (covers(fresh, required))
             continue;
 
         /* If no step writes the field, what is fresh only grows, so its exchanges soon end. */
-        if (!freshness->plan->changes[need->field]) {
+        if (!freshness->plan->changes[required->field]) {
             wider.points = region_hull(wider.points, fresh->points);
             wider.readers = region_hull(wider.readers, fresh->readers);
             wider.rings |= fresh->rings;

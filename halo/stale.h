@@ -9,7 +9,7 @@
 
 typedef struct freshness {
     const plan_t *plan;
-    struct fresh_halo *of_slot;
+    struct fresh_halo *of_buffer;
 } freshness_t;
 
 /* Every halo starts stale. */
@@ -21,7 +21,7 @@ void freshness_meet(freshness_t *freshness, const freshness_t *other);
 
 /* Sets `exchange` to what must be exchanged before the node, if anything, and counts it as done. */
 void freshness_before(freshness_t *freshness, const node_t *node, arena_t *arena,
-                      need_list_t *exchange);
+                      requirement_list_t *exchange);
 
 /* Takes account of the node's writes. */
 void freshness_after(freshness_t *freshness, const node_t *node);

@@ -4,26 +4,26 @@
 
 #include "support/error.h"
 
-shares_t *shares_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count)
+subdomains_t *subdomains_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count)
 {
-    shares_t *shares = ARENA_NEW(arena, shares_t, 1);
-    shares->rank_count = rank_count;
+    subdomains_t *subdomains = ARENA_NEW(arena, subdomains_t, 1);
+    subdomains->rank_count = rank_count;
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        shares->ranks[axis] = edges[axis].count - 1;
-        shares->edges[axis] = edges[axis].items;
+        subdomains->ranks[axis] = edges[axis].count - 1;
+        subdomains->edges[axis] = edges[axis].items;
         for (int n = 1; n < edges[axis].count; n++)
-            shares->largest[axis] =
-                max_int(shares->largest[axis], edges[axis].items[n] - edges[axis].items[n - 1]);
+            subdomains->largest[axis] =
+                max_int(subdomains->largest[axis], edges[axis].items[n] - edges[axis].items[n - 1]);
     }
-    return shares;
+    return subdomains;
 }
 
-int shares_find(const shares_t *shares, int axis, int index)
+int subdomains_find(const subdomains_t *subdomains, int axis, int index)
 {
-    int low = 0, high = shares->ranks[axis];
+    int low = 0, high = subdomains->ranks[axis];
     while (high - low > 1) {
         int middle = low + (high - low) / 2;
-        *(shares->edges[axis][middle] <= index ? &low : &high) = middle;
+        *(subdomains->edges[axis][middle] <= index ? &low : &high) = middle;
     }
     return low;
 }
@@ -73,11 +73,11 @@ static int_list_t find_edges(arena_t *arena, const grid_t *grid, const box_t *bo
     return edges;
 }
 
-static bool is_uncut(const shares_t *shares, const box_t *box, int rank)
+static bool is_uncut(const subdomains_t *subdomains, const box_t *box, int rank)
 {
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         range_t range = box->along[axis];
-        int next = shares->edges[axis][shares_find(shares, axis, range.begin) + 1];
+        int next = subdomains->edges[axis][subdomains_find(subdomains, axis, range.begin) + 1];
         if (next != range.end)
             return fail_call("the share of rank %d runs from %d to %d along %c, and another begins "
                              "or ends at %d; the shares must form rows and columns",
@@ -87,46 +87,47 @@ static bool is_uncut(const shares_t *shares, const box_t *box, int rank)
 }
 
 /* With more places than ranks, one of the first rank_count + 1 is free, so the table ends there. */
-static bool place_ranks(arena_t *arena, shares_t *shares, const box_t *boxes)
+static bool place_ranks(arena_t *arena, subdomains_t *subdomains, const box_t *boxes)
 {
-    int64_t all = (int64_t)shares->ranks[AXIS_I] * shares->ranks[AXIS_J];
-    int places = all > shares->rank_count ? shares->rank_count + 1 : (int)all;
-    shares->place_of = ARENA_NEW(arena, int, shares->rank_count);
-    shares->rank_at = ARENA_NEW(arena, int, places);
+    int64_t all = (int64_t)subdomains->ranks[AXIS_I] * subdomains->ranks[AXIS_J];
+    int places = all > subdomains->rank_count ? subdomains->rank_count + 1 : (int)all;
+    subdomains->place_of = ARENA_NEW(arena, int, subdomains->rank_count);
+    subdomains->rank_at = ARENA_NEW(arena, int, places);
     for (int place = 0; place < places; place++)
-        shares->rank_at[place] = -1;
-    for (int rank = 0; rank < shares->rank_count; rank++) {
+        subdomains->rank_at[place] = -1;
+    for (int rank = 0; rank < subdomains->rank_count; rank++) {
         int i = boxes[rank].along[AXIS_I].begin, j = boxes[rank].along[AXIS_J].begin;
-        int64_t place = (int64_t)shares_find(shares, AXIS_J, j) * shares->ranks[AXIS_I] +
-                        shares_find(shares, AXIS_I, i);
-        shares->place_of[rank] = NO_PLACE;
+        int64_t place =
+            (int64_t)subdomains_find(subdomains, AXIS_J, j) * subdomains->ranks[AXIS_I] +
+            subdomains_find(subdomains, AXIS_I, i);
+        subdomains->place_of[rank] = NO_PLACE;
         if (!has_points(&boxes[rank]) || place >= places)
             continue;
-        if (shares->rank_at[place] >= 0)
+        if (subdomains->rank_at[place] >= 0)
             return fail_call("the shares of ranks %d and %d both hold the point i = %d, j = %d",
-                             shares->rank_at[place], rank, i, j);
-        shares->rank_at[place] = rank;
-        shares->place_of[rank] = (int)place;
+                             subdomains->rank_at[place], rank, i, j);
+        subdomains->rank_at[place] = rank;
+        subdomains->place_of[rank] = (int)place;
     }
     for (int place = 0; place < places; place++)
-        if (shares->rank_at[place] < 0)
+        if (subdomains->rank_at[place] < 0)
             return fail_call("no rank's share holds the point i = %d, j = %d",
-                             shares->edges[AXIS_I][place % shares->ranks[AXIS_I]],
-                             shares->edges[AXIS_J][place / shares->ranks[AXIS_I]]);
+                             subdomains->edges[AXIS_I][place % subdomains->ranks[AXIS_I]],
+                             subdomains->edges[AXIS_J][place / subdomains->ranks[AXIS_I]]);
     return true;
 }
 
-const shares_t *shares_from_boxes(arena_t *arena, const grid_t *grid, const box_t *boxes,
-                                  int rank_count)
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const grid_t *grid, const box_t *boxes,
+                                          int rank_count)
 {
     for (int rank = 0; rank < rank_count; rank++)
         if (has_points(&boxes[rank]) && !is_within(grid, &boxes[rank], rank))
             return NULL;
     const int_list_t edges[] = {find_edges(arena, grid, boxes, rank_count, AXIS_I),
                                 find_edges(arena, grid, boxes, rank_count, AXIS_J)};
-    shares_t *shares = shares_from_edges(arena, edges, rank_count);
+    subdomains_t *subdomains = subdomains_from_edges(arena, edges, rank_count);
     for (int rank = 0; rank < rank_count; rank++)
-        if (has_points(&boxes[rank]) && !is_uncut(shares, &boxes[rank], rank))
+        if (has_points(&boxes[rank]) && !is_uncut(subdomains, &boxes[rank], rank))
             return NULL;
-    return place_ranks(arena, shares, boxes) ? shares : NULL;
+    return place_ranks(arena, subdomains, boxes) ? subdomains : NULL;
 }

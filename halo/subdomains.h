@@ -10,7 +10,7 @@
 
 enum { NO_PLACE = -1 };
 
-typedef struct shares {
+typedef struct subdomains {
     int rank_count;
     int ranks[2];  /* places along i and j */
     int *edges[2]; /* ranks[axis] + 1 of them, rising strictly from 0 to the grid's size */
@@ -18,17 +18,17 @@ typedef struct shares {
 
     /* Places are numbered with i fastest. Both are NULL if rank n has place n. */
     int *rank_at, *place_of;
-} shares_t;
+} subdomains_t;
 
 /* From each rank's box, of which only i and j count. An empty box leaves its rank without points.
  * NULL, with a wrong call that names a rank, unless the boxes form a grid that covers the plane. */
-const shares_t *shares_from_boxes(arena_t *arena, const grid_t *grid, const box_t *boxes,
-                                  int rank_count);
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const grid_t *grid, const box_t *boxes,
+                                          int rank_count);
 
 /* The ranks in order. It keeps the edges, which must be as above. */
-shares_t *shares_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count);
+subdomains_t *subdomains_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count);
 
 /* The column or the row that holds an index. */
-int shares_find(const shares_t *shares, int axis, int index);
+int subdomains_find(const subdomains_t *subdomains, int axis, int index);
 
 #endif

@@ -71,8 +71,8 @@ static void cut(const profile_t *profile, double limit, int parts, int *edges)
     }
 }
 
-static profile_t measure(arena_t *arena, const weights_t *weights, const shares_t *lanes, int axis,
-                         int slices, int thickness)
+static profile_t measure(arena_t *arena, const weights_t *weights, const subdomains_t *lanes,
+                         int axis, int slices, int thickness)
 {
     int other = AXIS_J - axis;
     profile_t profile = {slices, lanes ? lanes->ranks[other] : 1, NULL};
@@ -83,7 +83,7 @@ static profile_t measure(arena_t *arena, const weights_t *weights, const shares_
     for (int j = along[AXIS_J].begin; j < along[AXIS_J].end; j++) {
         for (int i = along[AXIS_I].begin; i < along[AXIS_I].end; i++) {
             const int at[2] = {i, j};
-            int lane = lanes ? shares_find(lanes, other, at[other]) : 0;
+            int lane = lanes ? subdomains_find(lanes, other, at[other]) : 0;
             profile.before[(at[axis] / thickness + 1) * profile.lanes + lane] += *value++;
         }
     }
@@ -94,12 +94,12 @@ static profile_t measure(arena_t *arena, const weights_t *weights, const shares_
 }
 
 /* Cuts one axis anew, without regard to the other if `alone`. Returns the heaviest load. */
-static double improve(shares_t *shares, const weights_t *weights, int axis, bool alone)
+static double improve(subdomains_t *subdomains, const weights_t *weights, int axis, bool alone)
 {
-    int parts = shares->ranks[axis], *edges = shares->edges[axis], size = edges[parts];
+    int parts = subdomains->ranks[axis], *edges = subdomains->edges[axis], size = edges[parts];
     int thickness = max_int(size / parts / SLICES_IN_SHARE, 1);
     arena_t scratch = {0};
-    profile_t profile = measure(&scratch, weights, alone ? NULL : shares, axis,
+    profile_t profile = measure(&scratch, weights, alone ? NULL : subdomains, axis,
                                 (size - 1) / thickness + 1, thickness);
     double load = least_load(&profile, parts);
     cut(&profile, load, parts, edges);
@@ -112,13 +112,13 @@ static double improve(shares_t *shares, const weights_t *weights, int axis, bool
 
 /* The turns may settle on poor cuts, so they start once from even rows and once from rows of equal
  * weight. */
-const shares_t *weights_share_out(arena_t *arena, const grid_t *grid, int ranks,
-                                  const weights_t *weights)
+const subdomains_t *weights_decompose(arena_t *arena, const grid_t *grid, int ranks,
+                                      const weights_t *weights)
 {
-    layout_t even;
-    if (!layout_make(&even, grid, ranks, (const int[]){1, 1}, 1))
+    decomposition_t even;
+    if (!decomp_make(&even, grid, ranks, (const int[]){1, 1}, 1))
         return NULL;
-    const shares_t *best = NULL;
+    const subdomains_t *best = NULL;
     double lightest = INFINITY;
     for (int start = 0; start < 2; start++) {
         int_list_t edges[2] = {0};
@@ -126,13 +126,13 @@ const shares_t *weights_share_out(arena_t *arena, const grid_t *grid, int ranks,
             for (int part = 0, parts = min_int(even.ranks[axis], grid->size[axis]); part <= parts;
                  part++)
                 LIST_PUSH(arena, edges[axis], even_edge(grid->size[axis], parts, part));
-        shares_t *shares = shares_from_edges(arena, edges, ranks);
-        double load = start ? improve(shares, weights, AXIS_J, true) : 0;
+        subdomains_t *subdomains = subdomains_from_edges(arena, edges, ranks);
+        double load = start ? improve(subdomains, weights, AXIS_J, true) : 0;
         for (int turn = 0; turn < TURNS; turn++)
-            load = improve(shares, weights, turn % 2, false);
+            load = improve(subdomains, weights, turn % 2, false);
         if (load < lightest) {
             lightest = load;
-            best = shares_from_edges(arena, edges, ranks);
+            best = subdomains_from_edges(arena, edges, ranks);
         }
     }
     return best;

@@ -40,7 +40,7 @@ typedef struct engine_functions {
 
     /* The points of a field that this rank holds: [0, 1) along an axis that the field lacks. With
      * `once`, a point that several ranks hold is given to only one of them. May be empty. */
-    box_t (*share)(engine_t *engine, int field, bool once);
+    box_t (*subdomain)(engine_t *engine, int field, bool once);
     /* These copy a box within the share, i fastest, after waiting for the work on that field. A
      * rank calls them as often as it likes. copy_in rounds to the field's type. */
     void (*copy_out)(engine_t *engine, int field, box_t box, double *values);
@@ -66,10 +66,10 @@ enum { EVERY_FIELD = -2 };
 struct engine {
     const engine_functions_t *functions;
     const char *description;
-    text_t warnings;          /* `wait` may add to those of the start */
-    const char *acquired;     /* a field whose array the host holds, or NULL */
-    tape_t *tapes;            /* see tape_of; the run makes them */
-    _Atomic int64_t progress; /* the latest step that has been reached */
+    text_t warnings;                 /* `wait` may add to those of the start */
+    const char *acquired;            /* a field whose array the host holds, or NULL */
+    sample_buffer_t *sample_buffers; /* see sample_buffer_of; the run makes them */
+    _Atomic int64_t progress;        /* the latest step that has been reached */
 };
 
 static inline void engine_want_field(engine_t *engine, int field)

@@ -20,7 +20,7 @@ static interpreter_t *interpreter_of(engine_t *engine)
 static bool submit(engine_t *engine, section_t section, int64_t step, int64_t count)
 {
     bool succeeded = true;
-    interpreter_of(engine)->tapes = engine->tapes;
+    interpreter_of(engine)->sample_buffers = engine->sample_buffers;
     for (int64_t end = step + count; step < end && succeeded; step++) {
         engine->progress = step;
         interpreter_of(engine)->scalars[SCALAR_STEP_NUMBER] = (double)step;
@@ -46,7 +46,7 @@ static void set_scalar(engine_t *engine, int scalar, double value)
     interpreter_of(engine)->scalars[scalar] = value;
 }
 
-static box_t share(engine_t *engine, int field, bool once)
+static box_t subdomain(engine_t *engine, int field, bool once)
 {
     const program_t *program = interpreter_of(engine)->program;
     if (once && ((reference_t *)engine)->context->rank > 0)
@@ -56,14 +56,15 @@ static box_t share(engine_t *engine, int field, bool once)
 
 static void copy_out(engine_t *engine, int field, box_t box, double *values)
 {
-    box_copy(values, box, interpreter_of(engine)->fields[field], share(engine, field, false), box);
+    box_copy(values, box, interpreter_of(engine)->fields[field], subdomain(engine, field, false),
+             box);
 }
 
 static void copy_in(engine_t *engine, int field, box_t box, const double *values)
 {
     interpreter_t *interpreter = interpreter_of(engine);
     sundog_type type = interpreter->program->fields.items[field].type;
-    box_t whole = share(engine, field, false);
+    box_t whole = subdomain(engine, field, false);
     FOR_EACH_ROW (j, k, box) {
         double *row = interpreter->fields[field] + box_position(whole, 0, j, k);
         for (int i = box.along[AXIS_I].begin; i < box.along[AXIS_I].end; i++)
@@ -86,9 +87,9 @@ static void destroy(engine_t *engine)
 
 engine_t *reference_create(sundog_context *context, program_t *program)
 {
-    static const engine_functions_t functions = {
-        submit,   wait_for_nothing, get_scalar,    set_scalar,        share,
-        copy_out, copy_in,          field_changed, .destroy = destroy};
+    static const engine_functions_t functions = {submit,     wait_for_nothing, get_scalar,
+                                                 set_scalar, subdomain,        copy_out,
+                                                 copy_in,    field_changed,    .destroy = destroy};
     if (!context_agree(context, context_check_memory(context, interpreter_bytes(program),
                                                      "the reference interpreter keeps the whole "
                                                      "grid on every rank")))

@@ -4,25 +4,25 @@
 
 /* ---- Neighbourhoods ---- */
 
-static int add_neighbourhood(topology_t *topology, const char *name, int from, int to,
+static int add_neighbourhood(connectivity_t *connectivity, const char *name, int from, int to,
                              table_t table)
 {
-    LIST_PUSH(topology->arena, topology->neighbourhoods, {name, from, to, table});
-    return topology->neighbourhoods.count - 1;
+    LIST_PUSH(connectivity->arena, connectivity->neighbourhoods, {name, from, to, table});
+    return connectivity->neighbourhoods.count - 1;
 }
 
-void topology_create(arena_t *arena, const mesh_t *mesh, grid_t *grid)
+void connectivity_create(arena_t *arena, const mesh_t *mesh, grid_t *grid)
 {
-    topology_t *topology = grid->topology = ARENA_NEW(arena, topology_t, 1);
-    *topology = (topology_t){.arena = arena, .mesh = mesh};
-    LIST_PUSH(arena, topology->paths, {0});
+    connectivity_t *connectivity = grid->connectivity = ARENA_NEW(arena, connectivity_t, 1);
+    *connectivity = (connectivity_t){.arena = arena, .mesh = mesh};
+    LIST_PUSH(arena, connectivity->paths, {0});
     grid->axes |= AXES_HORIZONTAL;
     grid->size[AXIS_I] = grid->size[AXIS_J] = 1;
     for (int from = 0; from < LOCATION_COUNT; from++) {
         grid->elements[from] = mesh->count[from];
         grid->size[AXIS_I] = max_int(grid->size[AXIS_I], mesh->count[from]);
         for (int to = 0; to < LOCATION_COUNT; to++)
-            add_neighbourhood(topology,
+            add_neighbourhood(connectivity,
                               arena_format(arena, "%s_of_%s", kind_plural(to), kind_singular(from)),
                               from, to, mesh->tables[from][to]);
     }
@@ -72,127 +72,130 @@ static element_set_t chain_from(const mesh_t *mesh, const int *locations, int co
     return ordered;
 }
 
-int topology_add_chain(topology_t *topology, const char *name, const int *locations, int count)
+int connectivity_add_chain(connectivity_t *connectivity, const char *name, const int *locations,
+                           int count)
 {
-    const mesh_t *mesh = topology->mesh;
+    const mesh_t *mesh = connectivity->mesh;
     int from = locations[0], to = locations[count - 1];
     if (count == 2)
-        return add_neighbourhood(topology, name, from, to, mesh->tables[from][to]);
+        return add_neighbourhood(connectivity, name, from, to, mesh->tables[from][to]);
     table_t table = {.width = 1};
     for (int element = 0; element < mesh->count[from] && table.width <= MOST_SLOTS; element++)
         table.width = max_int(table.width, chain_from(mesh, locations, count, element).count);
     if (table.width > MOST_SLOTS)
         return -1;
     int *entry = table.entries =
-        ARENA_NEW(topology->arena, int, (size_t)mesh->count[from] * (size_t)table.width);
+        ARENA_NEW(connectivity->arena, int, (size_t)mesh->count[from] * (size_t)table.width);
     for (int element = 0; element < mesh->count[from]; element++) {
         element_set_t set = chain_from(mesh, locations, count, element);
         for (int slot = 0; slot < table.width; slot++)
             *entry++ = slot < set.count ? set.elements[slot] : NO_NEIGHBOUR;
         table.gaps |= (unsigned)(UINT64_MAX << set.count);
     }
-    return add_neighbourhood(topology, name, from, to, table);
+    return add_neighbourhood(connectivity, name, from, to, table);
 }
 
 /* ---- Paths ---- */
 
-int path_extend(topology_t *topology, int path, int neighbourhood, int slot)
+int path_extend(connectivity_t *connectivity, int path, int neighbourhood, int slot)
 {
-    const path_t *paths = topology->paths.items;
+    const path_t *paths = connectivity->paths.items;
     for (int child = paths[path].first_child; child; child = paths[child].next_sibling)
         if (paths[child].neighbourhood == neighbourhood && paths[child].slot == slot)
             return child;
     LIST_PUSH(
-        topology->arena, topology->paths,
+        connectivity->arena, connectivity->paths,
         {.before = path,
          .neighbourhood = neighbourhood,
          .slot = slot,
-         .start = path ? paths[path].start : topology->neighbourhoods.items[neighbourhood].from,
+         .start = path ? paths[path].start : connectivity->neighbourhoods.items[neighbourhood].from,
          .length = paths[path].length + 1,
          .next_sibling = paths[path].first_child});
-    return topology->paths.items[path].first_child = topology->paths.count - 1;
+    return connectivity->paths.items[path].first_child = connectivity->paths.count - 1;
 }
 
 /* `path` with its beginning `old` replaced. */
-static int path_rebase(topology_t *topology, int path, int old, int new)
+static int path_rebase(connectivity_t *connectivity, int path, int old, int new)
 {
     if (path == old)
         return new;
-    path_t last = topology->paths.items[path];
-    return path_extend(topology, path_rebase(topology, last.before, old, new), last.neighbourhood,
-                       last.slot);
+    path_t last = connectivity->paths.items[path];
+    return path_extend(connectivity, path_rebase(connectivity, last.before, old, new),
+                       last.neighbourhood, last.slot);
 }
 
-int path_end(const topology_t *topology, int path)
+int path_end(const connectivity_t *connectivity, int path)
 {
-    return topology->neighbourhoods.items[topology->paths.items[path].neighbourhood].to;
+    return connectivity->neighbourhoods.items[connectivity->paths.items[path].neighbourhood].to;
 }
 
-bool paths_are_alike(const topology_t *topology, int first, int second)
+bool paths_are_alike(const connectivity_t *connectivity, int first, int second)
 {
     if (!first || !second)
         return first == second;
-    const path_t *a = &topology->paths.items[first], *b = &topology->paths.items[second];
-    return a->neighbourhood == b->neighbourhood && paths_are_alike(topology, a->before, b->before);
+    const path_t *a = &connectivity->paths.items[first], *b = &connectivity->paths.items[second];
+    return a->neighbourhood == b->neighbourhood &&
+           paths_are_alike(connectivity, a->before, b->before);
 }
 
-int path_common(const topology_t *topology, int first, int second)
+int path_common(const connectivity_t *connectivity, int first, int second)
 {
     /* A path is numbered after those that it begins with. */
     while (first != second) {
         int *later = first > second ? &first : &second;
-        *later = topology->paths.items[*later].before;
+        *later = connectivity->paths.items[*later].before;
     }
     return first;
 }
 
-int *paths_of_terms(arena_t *arena, const topology_t *topology, const walk_t *walk)
+int *paths_of_terms(arena_t *arena, const connectivity_t *connectivity, const dag_t *dag)
 {
-    int *paths = ARENA_NEW(arena, int, walk->terms.count);
-    for (int n = 0; topology && n < walk->terms.count; n++) {
-        const term_t *term = &walk->terms.items[n];
+    int *paths = ARENA_NEW(arena, int, dag->terms.count);
+    for (int n = 0; connectivity && n < dag->terms.count; n++) {
+        const term_t *term = &dag->terms.items[n];
 
         /* The test for a neighbour belongs to the element that has it. */
         paths[n] = term->expr->op == OP_INSIDE && term->expr->path
-                       ? topology->paths.items[term->expr->path].before
+                       ? connectivity->paths.items[term->expr->path].before
                        : term->expr->path;
         bool first = true;
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++) {
             if (!(term->expr->operands[operand]->axes & AXES_LOCATIONS))
                 continue;
             int other = paths[term->operands[operand]];
-            paths[n] = first ? other : path_common(topology, paths[n], other);
+            paths[n] = first ? other : path_common(connectivity, paths[n], other);
             first = false;
         }
     }
     return paths;
 }
 
-sundog_array path_table(const topology_t *topology, int path)
+sundog_array path_table(const connectivity_t *connectivity, int path)
 {
     if (!path)
         return (sundog_array){0};
     const table_t *table =
-        &topology->neighbourhoods.items[topology->paths.items[path].neighbourhood].table;
+        &connectivity->neighbourhoods.items[connectivity->paths.items[path].neighbourhood].table;
     return (sundog_array){table->entries, 0, {table->width, 1, 0}};
 }
 
-int path_follow(const topology_t *topology, int path, int element)
+int path_follow(const connectivity_t *connectivity, int path, int element)
 {
     if (!path)
         return element;
-    const path_t *last = &topology->paths.items[path];
-    element = path_follow(topology, last->before, element);
-    const table_t *table = &topology->neighbourhoods.items[last->neighbourhood].table;
+    const path_t *last = &connectivity->paths.items[path];
+    element = path_follow(connectivity, last->before, element);
+    const table_t *table = &connectivity->neighbourhoods.items[last->neighbourhood].table;
     return element == NO_NEIGHBOUR ? NO_NEIGHBOUR : table_row(table, element)[last->slot];
 }
 
-const char *path_spelling(arena_t *arena, const topology_t *topology, int path)
+const char *path_spelling(arena_t *arena, const connectivity_t *connectivity, int path)
 {
     text_t text = {.arena = arena};
-    for (; path; path = topology->paths.items[path].before)
-        text_add(&text, "[%s]",
-                 topology->neighbourhoods.items[topology->paths.items[path].neighbourhood].name);
+    for (; path; path = connectivity->paths.items[path].before)
+        text_add(
+            &text, "[%s]",
+            connectivity->neighbourhoods.items[connectivity->paths.items[path].neighbourhood].name);
     return text_string(&text);
 }
 
@@ -207,11 +210,12 @@ const expr_t *expr_element(expr_pool_t *pool, int location)
 const expr_t *expr_exists(expr_pool_t *pool, int path)
 {
     const grid_t *grid = pool->grid;
-    return expr_leaf(pool, (expr_t){.op = OP_INSIDE,
-                                    .axes = location_axes(grid->topology->paths.items[path].start),
-                                    .symbol = AXIS_I,
-                                    .path = path,
-                                    .range = range_make(0, grid->size[AXIS_I], 1)});
+    return expr_leaf(pool,
+                     (expr_t){.op = OP_INSIDE,
+                              .axes = location_axes(grid->connectivity->paths.items[path].start),
+                              .symbol = AXIS_I,
+                              .path = path,
+                              .range = range_make(0, grid->size[AXIS_I], 1)});
 }
 
 typedef struct move {
@@ -227,7 +231,7 @@ static const expr_t *move_leaf(const expr_t *leaf, void *data)
         return leaf;
     expr_t moved = *leaf;
     moved.axes = (leaf->axes & ~(axes_t)AXES_LOCATIONS) | location_axes(move->to);
-    moved.path = path_rebase(move->pool->grid->topology, leaf->path, move->old, move->new);
+    moved.path = path_rebase(move->pool->grid->connectivity, leaf->path, move->old, move->new);
     return expr_leaf(move->pool, moved);
 }
 
@@ -235,8 +239,9 @@ const expr_t *expr_follow(expr_pool_t *pool, const expr_t *root, int path)
 {
     if (!path)
         return root;
-    const topology_t *topology = pool->grid->topology;
-    move_t move = {pool, path_end(topology, path), topology->paths.items[path].start, 0, path};
+    const connectivity_t *connectivity = pool->grid->connectivity;
+    move_t move = {pool, path_end(connectivity, path), connectivity->paths.items[path].start, 0,
+                   path};
     return expr_rewrite(pool, root, move_leaf, &move);
 }
 
@@ -244,7 +249,8 @@ const expr_t *expr_unfollow(expr_pool_t *pool, const expr_t *root, int path)
 {
     if (!path)
         return root;
-    const topology_t *topology = pool->grid->topology;
-    move_t move = {pool, topology->paths.items[path].start, path_end(topology, path), path, 0};
+    const connectivity_t *connectivity = pool->grid->connectivity;
+    move_t move = {pool, connectivity->paths.items[path].start, path_end(connectivity, path), path,
+                   0};
     return expr_rewrite(pool, root, move_leaf, &move);
 }

@@ -24,12 +24,12 @@ typedef struct path {
     int first_child, next_sibling;
 } path_t;
 
-typedef struct topology {
+typedef struct connectivity {
     arena_t *arena;
     const mesh_t *mesh;
     LIST(neighbourhood_t) neighbourhoods;
     LIST(path_t) paths;
-} topology_t;
+} connectivity_t;
 
 /* The first neighbourhoods are the mesh's own tables. */
 static inline int mesh_table_number(int from, int to)
@@ -38,34 +38,35 @@ static inline int mesh_table_number(int from, int to)
 }
 
 /* Makes a grid that of the mesh. */
-void topology_create(arena_t *arena, const mesh_t *mesh, grid_t *grid);
+void connectivity_create(arena_t *arena, const mesh_t *mesh, grid_t *grid);
 
 /* Adds the distinct elements at the end of a chain of locations, without the element that it
  * starts from. Its direct neighbours come first. Gives the new number, or -1 past MOST_SLOTS. */
-int topology_add_chain(topology_t *topology, const char *name, const int *locations, int count);
+int connectivity_add_chain(connectivity_t *connectivity, const char *name, const int *locations,
+                           int count);
 
-int path_extend(topology_t *topology, int path, int neighbourhood, int slot);
+int path_extend(connectivity_t *connectivity, int path, int neighbourhood, int slot);
 
 /* The location that a path other than 0 ends on. */
-int path_end(const topology_t *topology, int path);
+int path_end(const connectivity_t *connectivity, int path);
 
 /* Whether they go through the same neighbourhoods, by whatever slots. */
-bool paths_are_alike(const topology_t *topology, int first, int second);
+bool paths_are_alike(const connectivity_t *connectivity, int first, int second);
 
 /* The longest path that both begin with. */
-int path_common(const topology_t *topology, int first, int second);
+int path_common(const connectivity_t *connectivity, int first, int second);
 
 /* For each term of a walk, the longest path that all its leaves begin with. A grid has only 0. */
-int *paths_of_terms(arena_t *arena, const topology_t *topology, const walk_t *walk);
+int *paths_of_terms(arena_t *arena, const connectivity_t *connectivity, const dag_t *dag);
 
 /* The table of its last step, as a hand-written stage sees it. All zero for path 0. */
-sundog_array path_table(const topology_t *topology, int path);
+sundog_array path_table(const connectivity_t *connectivity, int path);
 
 /* The element that a path leads to, or NO_NEIGHBOUR. */
-int path_follow(const topology_t *topology, int path, int element);
+int path_follow(const connectivity_t *connectivity, int path, int element);
 
 /* Such as "[edges_of_cell][cells_of_edge]", in the order in which they are written after a name. */
-const char *path_spelling(arena_t *arena, const topology_t *topology, int path);
+const char *path_spelling(arena_t *arena, const connectivity_t *connectivity, int path);
 
 /* The element's own number in the mesh. */
 const expr_t *expr_element(expr_pool_t *pool, int location);

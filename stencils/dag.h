@@ -8,7 +8,7 @@
 /* What the pool keeps beside each expression. */
 typedef struct expr_bookkeeping {
     uint64_t hash;
-    int64_t walk_number; /* the last walk that reached it, and its position there */
+    int64_t dag_number; /* the last walk that reached it, and its position there */
     int position;
 } expr_bookkeeping_t;
 
@@ -17,18 +17,18 @@ typedef struct term {
     int operands[3]; /* positions in the walk */
 } term_t;
 
-typedef struct walk {
+typedef struct dag {
     LIST(term_t) terms;
     int_list_t roots; /* positions, in the order given */
-} walk_t;
+} dag_t;
 
-walk_t walk_make(arena_t *arena, expr_pool_t *pool, const expr_t *const *roots, int root_count);
+dag_t dag_make(arena_t *arena, expr_pool_t *pool, const expr_t *const *roots, int root_count);
 
 /* `terms` holds a replacement for some terms of the walk, and NULL for the others. This fills in
  * the others, made from the new operands. */
-void walk_rebuild(expr_pool_t *pool, const walk_t *walk, const expr_t **terms);
+void dag_rebuild(expr_pool_t *pool, const dag_t *dag, const expr_t **terms);
 
 /* Evaluates a walk of constants and scalars into one result for each root. Any thread may. */
-void walk_evaluate(const walk_t *walk, const double *scalars, double *results);
+void dag_evaluate(const dag_t *dag, const double *scalars, double *results);
 
 #endif

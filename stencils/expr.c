@@ -21,9 +21,9 @@ static identity_t identify(const expr_t *e)
         {(uintptr_t)e->operands[0], (uintptr_t)e->operands[1], (uintptr_t)e->operands[2],
          sd_bits(e->value)},
         {e->op, e->single, (int)e->axes, e->symbol, e->offset[0], e->offset[1], e->offset[2],
-         e->fixed_level + 2 * e->per_member + 4 * e->parameters + 4 * (int)e->looked_up,
-         e->range.begin, e->range.end, e->range.stride, e->note, e->path, e->further[0],
-         e->further[1], e->further[2], e->origin}};
+         e->fixed_level + 2 * e->per_component + 4 * e->parameters + 4 * (int)e->looked_up,
+         e->range.begin, e->range.end, e->range.stride, e->note, e->path, e->extra[0], e->extra[1],
+         e->extra[2], e->origin}};
 }
 
 static void grow_table(expr_pool_t *pool)
@@ -174,12 +174,12 @@ const expr_t *expr_apply(expr_pool_t *pool, operation_t op, bool single, const e
         const double *operands[3] = {&a->value, b ? &b->value : NULL, c ? &c->value : NULL};
         double value = 0;
         operation_apply(op, single, 1, operands, &value);
-        bool per_member = a->per_member || (b && b->per_member) || (c && c->per_member);
+        bool per_component = a->per_component || (b && b->per_component) || (c && c->per_component);
         return intern(pool,
                       (expr_t){.op = OP_CONSTANT,
                                .single = single,
                                .value = value,
-                               .per_member = per_member,
+                               .per_component = per_component,
                                .parameters = fold_parameters(op, (const expr_t *[]){a, b, c})});
     }
     if ((op == OP_AND || op == OP_OR) && b && (a->op == OP_CONSTANT || b->op == OP_CONSTANT))
@@ -233,11 +233,11 @@ static const expr_t *rebuild(expr_pool_t *pool, const expr_t *root, treatment_t 
                              leaf_function_t replace, void *data)
 {
     arena_t scratch = {0};
-    walk_t walk = walk_make(&scratch, pool, &root, 1);
-    const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, walk.terms.count);
-    for (int n = 0; n < walk.terms.count; n++) {
-        const expr_t *old = walk.terms.items[n].expr;
-        const int *at = walk.terms.items[n].operands;
+    dag_t dag = dag_make(&scratch, pool, &root, 1);
+    const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
+    for (int n = 0; n < dag.terms.count; n++) {
+        const expr_t *old = dag.terms.items[n].expr;
+        const int *at = dag.terms.items[n].operands;
         int arity = operations[old->op].arity;
         const expr_t *a = rebuilt[at[0]];
         const expr_t *b = arity > 1 ? rebuilt[at[1]] : NULL, *c = arity > 2 ? rebuilt[at[2]] : NULL;
@@ -250,7 +250,7 @@ static const expr_t *rebuild(expr_pool_t *pool, const expr_t *root, treatment_t 
         else
             rebuilt[n] = compute_operation(pool, old->op, treatment == COMPUTE_IN_F32, a, b, c);
     }
-    const expr_t *result = rebuilt[walk.terms.count - 1];
+    const expr_t *result = rebuilt[dag.terms.count - 1];
     arena_free(&scratch);
     return result;
 }

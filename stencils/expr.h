@@ -13,7 +13,7 @@
 
 /* The entries among which an OP_LOOKUP chooses: the levels of a field; or those of all the members
  * of a family without horizontal axes, one member after the other. */
-typedef enum { NOT_LOOKED_UP, IN_COLUMN, IN_FAMILY } looked_up_t;
+typedef enum { NOT_LOOKED_UP, IN_COLUMN, IN_FIELD_ARRAY } looked_up_t;
 
 typedef struct expr {
     operation_t op;
@@ -22,7 +22,7 @@ typedef struct expr {
     const struct expr *operands[3];
 
     double value;           /* OP_CONSTANT */
-    bool per_member;        /* OP_CONSTANT: it follows from the index of a further axis */
+    bool per_component;     /* OP_CONSTANT: it follows from the index of a further axis */
     int parameters;         /* OP_CONSTANT: if not 0, a digest of how it follows from parameters */
     int symbol;             /* the field of OP_READ, the scalar, or the axis of the other leaves */
     int offset[AXIS_COUNT]; /* the shift of a leaf; an index wraps on a periodic axis */
@@ -35,7 +35,7 @@ typedef struct expr {
 
     /* Only in the checker, of a read of a family: the shift along each further axis that is among
      * `axes`, and the index along the others. */
-    int further[MOST_FURTHER_AXES];
+    int extra[MOST_EXTRA_DIMS];
 
     struct expr_bookkeeping *bookkeeping;
 } expr_t;
@@ -46,7 +46,7 @@ typedef struct expr_pool {
     const grid_t *grid;
     const expr_t **table;
     int count, capacity;
-    int64_t walk_number;
+    int64_t dag_number;
 } expr_pool_t;
 
 /* The pool's own copy of a leaf, which may be a changed copy of another. */

@@ -10,9 +10,9 @@ const char *type_name(sundog_type type)
 
 int field_entries(const grid_t *grid, const field_t *field)
 {
-    const field_t *member = field->packs;
-    return member ? member->family->count * grid_size(grid, member->axes, AXIS_K)
-                  : grid->size[AXIS_K];
+    const field_t *component = field->packs;
+    return component ? component->field_array->count * grid_size(grid, component->axes, AXIS_K)
+                     : grid->size[AXIS_K];
 }
 
 double type_round(sundog_type type, double value)

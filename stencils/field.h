@@ -16,33 +16,33 @@ typedef struct rule {
 
 enum { SIDE_LOW, SIDE_HIGH };
 
-enum { MOST_FURTHER_AXES = 3 };
+enum { MOST_EXTRA_DIMS = 3 };
 
-typedef struct further_axis {
+typedef struct extra_dim {
     const char *name;
     int size;
     bool of_neighbours; /* its indices are the slots of this neighbourhood of a mesh */
     int neighbourhood;
-} further_axis_t;
+} extra_dim_t;
 
 /* A field with further axes, such as tracers or neighbours, is a family of plain fields: one for
  * each combination of indices. They are numbered in a row, with the last axis fastest. */
-typedef struct family {
+typedef struct field_array {
     const char *name;
     int first, count;
     int axis_count;
-    further_axis_t axes[MOST_FURTHER_AXES];
-} family_t;
+    extra_dim_t axes[MOST_EXTRA_DIMS];
+} field_array_t;
 
 typedef struct field {
     const char *name; /* such as "t" or "q[2]"; those of temporaries need not be unique */
     sundog_type type;
     axes_t axes;
-    bool temporary; /* a `temp`, or made by the compiler: no point is read before it is written */
-    bool snapshot;  /* a temporary in which the checker keeps an input of a `let` or an `if` */
+    bool temporary;   /* a `temp`, or made by the compiler: no point is read before it is written */
+    bool saved_input; /* a temporary in which the checker keeps an input of a `let` or an `if` */
     rule_t rules[AXIS_COUNT][2];
-    const family_t *family; /* or NULL */
-    bool from_mesh;         /* it starts as the mesh's variable of its name */
+    const field_array_t *field_array; /* or NULL */
+    bool from_mesh;                   /* it starts as the mesh's variable of its name */
     location_t declared;
     const struct field *packs; /* the first member of a table, if this is its copy; see packs.h */
 } field_t;

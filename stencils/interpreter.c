@@ -15,7 +15,7 @@ typedef LIST(struct routine) routine_list_t;
 /* A statement with its expressions laid out: the value and the mask, or a call's scalars. */
 typedef struct routine {
     const statement_t *statement;
-    walk_t walk;
+    dag_t dag;
     routine_list_t prelude, body, otherwise;
 } routine_t;
 
@@ -121,7 +121,7 @@ static const double *evaluate_read(const interpreter_t *interpreter, const expr_
     }
     int first = point[AXIS_I];
     for (int n = 0; read->path && n < run.count; n++) {
-        point[AXIS_I] = path_follow(interpreter->program->grid.topology, read->path, first + n);
+        point[AXIS_I] = path_follow(interpreter->program->grid.connectivity, read->path, first + n);
         row[n] = read_anywhere(interpreter, read->symbol, point, AXIS_I);
     }
     if (read->path)
@@ -145,8 +145,8 @@ static double look_up(const interpreter_t *interpreter, const expr_t *read, run_
     const grid_t *grid = &interpreter->program->grid;
     const field_t *field = field_of(interpreter, read->symbol);
     int levels = grid_size(grid, field->axes, AXIS_K);
-    int members = read->looked_up == IN_FAMILY ? field->family->count : 1;
-    int entry = index >= 1 ? (int)fmin(index, members * levels - 1) : 0;
+    int components = read->looked_up == IN_FIELD_ARRAY ? field->field_array->count : 1;
+    int entry = index >= 1 ? (int)fmin(index, components * levels - 1) : 0;
     expr_t plain = *read;
     plain.symbol += entry / levels;
     plain.offset[AXIS_K] = entry % levels;
@@ -167,25 +167,25 @@ static double evaluate_leaf(const interpreter_t *interpreter, const expr_t *leaf
     int index = run.first[axis] + leaf->offset[axis] + (axis == AXIS_I ? n * run.stride : 0);
     if (grid->periodic[axis])
         index = wrap_index(index, grid->size[axis]);
-    index = path_follow(grid->topology, leaf->path, index);
+    index = path_follow(grid->connectivity, leaf->path, index);
     return leaf->op == OP_INDEX ? index : range_has(leaf->range, index);
 }
 
-static int longest_run(const walk_t *walk)
+static int longest_run(const dag_t *dag)
 {
-    return max_int(1, min_int(LONGEST_RUN, ROW_SPACE / max_int(1, walk->terms.count)));
+    return max_int(1, min_int(LONGEST_RUN, ROW_SPACE / max_int(1, dag->terms.count)));
 }
 
 /* After the first run of a statement, which is the longest, the terms without axes are `kept`. */
-static void evaluate(const interpreter_t *interpreter, const walk_t *walk, run_t run, bool kept)
+static void evaluate(const interpreter_t *interpreter, const dag_t *dag, run_t run, bool kept)
 {
     const double **values = interpreter->state->values;
-    int longest = longest_run(walk);
-    for (int position = 0; position < walk->terms.count; position++) {
-        const expr_t *expr = walk->terms.items[position].expr;
+    int longest = longest_run(dag);
+    for (int position = 0; position < dag->terms.count; position++) {
+        const expr_t *expr = dag->terms.items[position].expr;
         if (kept && !expr->axes)
             continue;
-        const int *at = walk->terms.items[position].operands;
+        const int *at = dag->terms.items[position].operands;
         double *row = interpreter->state->rows + (ptrdiff_t)position * longest;
         values[position] = row;
         if (expr->op == OP_READ) {
@@ -205,15 +205,15 @@ static void evaluate(const interpreter_t *interpreter, const walk_t *walk, run_t
     }
 }
 
-static const double *root_values(const interpreter_t *interpreter, const walk_t *walk, int root)
+static const double *root_values(const interpreter_t *interpreter, const dag_t *dag, int root)
 {
-    return interpreter->state->values[walk->roots.items[root]];
+    return interpreter->state->values[dag->roots.items[root]];
 }
 
-static double evaluate_scalar(const interpreter_t *interpreter, const walk_t *walk)
+static double evaluate_scalar(const interpreter_t *interpreter, const dag_t *dag)
 {
-    evaluate(interpreter, walk, (run_t){.stride = 1, .count = 1}, false);
-    return root_values(interpreter, walk, 0)[0];
+    evaluate(interpreter, dag, (run_t){.stride = 1, .count = 1}, false);
+    return root_values(interpreter, dag, 0)[0];
 }
 
 /* ---- Statements ---- */
@@ -221,15 +221,15 @@ static double evaluate_scalar(const interpreter_t *interpreter, const walk_t *wa
 static void assign(const interpreter_t *interpreter, const routine_t *routine, region_t region)
 {
     const statement_t *statement = routine->statement;
-    const walk_t *walk = &routine->walk;
-    int longest = longest_run(walk);
+    const dag_t *dag = &routine->dag;
+    int longest = longest_run(dag);
     double *results = interpreter->state->results, *next = results;
     FOR_EACH_RUN(run, region, longest)
     {
-        evaluate(interpreter, walk, run, next != results);
-        memcpy(next, root_values(interpreter, walk, 0), sizeof(double) * (size_t)run.count);
+        evaluate(interpreter, dag, run, next != results);
+        memcpy(next, root_values(interpreter, dag, 0), sizeof(double) * (size_t)run.count);
         if (statement->mask) {
-            const double *mask = root_values(interpreter, walk, 1);
+            const double *mask = root_values(interpreter, dag, 1);
             const double *old = element(interpreter, statement->target, run.first);
             for (int n = 0; n < run.count; n++)
                 next[n] = mask[n] != 0 ? next[n] : old[(ptrdiff_t)n * run.stride];
@@ -258,11 +258,11 @@ static double reduce(const interpreter_t *interpreter, const routine_t *routine)
     if (!statement->continues)
         *accumulator = (sd_accumulator){0};
     bool started = false;
-    FOR_EACH_RUN(run, statement->region, longest_run(&routine->walk))
+    FOR_EACH_RUN(run, statement->region, longest_run(&routine->dag))
     {
-        evaluate(interpreter, &routine->walk, run, started);
+        evaluate(interpreter, &routine->dag, run, started);
         accumulator_add(accumulator, statement->reduction,
-                        root_values(interpreter, &routine->walk, 0), run.count);
+                        root_values(interpreter, &routine->dag, 0), run.count);
         started = true;
     }
     return accumulator_value(accumulator, statement->reduction);
@@ -294,19 +294,21 @@ static void visit_points(const interpreter_t *interpreter, const routine_t *rout
 {
     const point_visit_t *visit = routine->statement->call.visit;
     const point_list_t *list = visit->list;
-    tape_t *tape = visit->series < 0 ? NULL : tape_of(interpreter->tapes, list);
-    double *sample = tape ? tape->banks[tape->filling].samples : NULL;
-    if (tape)
+    sample_buffer_t *buffer =
+        visit->series < 0 ? NULL : sample_buffer_of(interpreter->sample_buffers, list);
+    double *sample = buffer ? buffer->halves[buffer->filling].samples : NULL;
+    if (buffer)
         sample += (ptrdiff_t)list->points.count *
-                  tape_take(tape, (int64_t)interpreter->scalars[SCALAR_STEP_NUMBER], visit->series);
+                  sample_buffer_take(buffer, (int64_t)interpreter->scalars[SCALAR_STEP_NUMBER],
+                                     visit->series);
     FOR_EACH (point, list->points) {
         if (!point_is_in(point, visit->region))
             continue;
         const int *index = point->index;
         memcpy(interpreter->scalars + list->first_scalar, point->values,
                sizeof(double) * (size_t)list->columns.count);
-        evaluate(interpreter, &routine->walk, (run_t){{index[0], index[1], index[2]}, 1, 1}, false);
-        double value = root_values(interpreter, &routine->walk, 0)[0];
+        evaluate(interpreter, &routine->dag, (run_t){{index[0], index[1], index[2]}, 1, 1}, false);
+        double value = root_values(interpreter, &routine->dag, 0)[0];
         if (visit->target >= 0)
             *element(interpreter, visit->target, index) = value;
         else if (sample)
@@ -370,7 +372,8 @@ static bool call_on_arrays(const interpreter_t *interpreter, const statement_t *
     const int *fields = statement->call.fields;
     sundog_array neighbours[stage->access_count];
     for (int n = 0; n < stage->access_count; n++) {
-        neighbours[n] = path_table(interpreter->program->grid.topology, statement->call.paths[n]);
+        neighbours[n] =
+            path_table(interpreter->program->grid.connectivity, statement->call.paths[n]);
         if (!fill_array(interpreter, fields[n], access_box(interpreter, statement, n, true),
                         &arrays[n]))
             return false;
@@ -409,7 +412,7 @@ static bool call(const interpreter_t *interpreter, const routine_t *routine)
     arena_t scratch = {0};
     sundog_array *arrays = ARENA_NEW(&scratch, sundog_array, stage->access_count);
     double *scalars = ARENA_NEW(&scratch, double, stage->scalar_count);
-    walk_evaluate(&routine->walk, interpreter->scalars, scalars);
+    dag_evaluate(&routine->dag, interpreter->scalars, scalars);
     bool done = call_on_arrays(interpreter, routine->statement, arrays, scalars);
     for (int n = 0; n < stage->access_count; n++)
         free(arrays[n].data);
@@ -424,7 +427,7 @@ static bool run_list(const interpreter_t *interpreter, routine_list_t routines);
 static bool run_while(const interpreter_t *interpreter, const routine_t *routine)
 {
     while (run_list(interpreter, routine->prelude)) {
-        if (evaluate_scalar(interpreter, &routine->walk) == 0)
+        if (evaluate_scalar(interpreter, &routine->dag) == 0)
             return true;
         if (!run_list(interpreter, routine->body))
             break;
@@ -440,7 +443,7 @@ static bool run_routine(const interpreter_t *interpreter, const routine_t *routi
     case STATEMENT_ASSIGN: assign(interpreter, routine, statement->region); break;
     case STATEMENT_SPREAD: spread(interpreter, statement); break;
     case STATEMENT_SCALAR:
-        scalars[statement->target] = evaluate_scalar(interpreter, &routine->walk);
+        scalars[statement->target] = evaluate_scalar(interpreter, &routine->dag);
         break;
     case STATEMENT_REDUCE: scalars[statement->target] = reduce(interpreter, routine); break;
     case STATEMENT_SWAP: swap(interpreter, statement); break;
@@ -457,7 +460,7 @@ static bool run_routine(const interpreter_t *interpreter, const routine_t *routi
         break;
     case STATEMENT_WHILE: return run_while(interpreter, routine);
     case STATEMENT_IF:
-        return run_list(interpreter, evaluate_scalar(interpreter, &routine->walk) != 0
+        return run_list(interpreter, evaluate_scalar(interpreter, &routine->dag) != 0
                                          ? routine->body
                                          : routine->otherwise);
     }
@@ -487,13 +490,13 @@ static routine_list_t prepare(interpreter_t *interpreter, statement_list_t state
     FOR_EACH (statement, statements) {
         const point_visit_t *visit = statement->call.visit;
         const expr_t *roots[] = {visit ? visit->value : statement->value, statement->mask};
-        walk_t walk = statement->kind == STATEMENT_CALL && !visit
-                          ? walk_make(arena, pool, statement->call.scalars,
-                                      statement->call.stage->scalar_count)
-                          : walk_make(arena, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
-        interpreter->state->most_terms = max_int(interpreter->state->most_terms, walk.terms.count);
+        dag_t dag = statement->kind == STATEMENT_CALL && !visit
+                        ? dag_make(arena, pool, statement->call.scalars,
+                                   statement->call.stage->scalar_count)
+                        : dag_make(arena, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
+        interpreter->state->most_terms = max_int(interpreter->state->most_terms, dag.terms.count);
         LIST_PUSH(arena, routines,
-                  {statement, walk, prepare(interpreter, statement->prelude),
+                  {statement, dag, prepare(interpreter, statement->prelude),
                    prepare(interpreter, statement->body),
                    prepare(interpreter, statement->otherwise)});
     }

@@ -10,7 +10,7 @@ typedef struct interpreter {
     program_t *program;
     double **fields; /* each over its own axes, i fastest, holding values of the field's type */
     double *scalars;
-    tape_t *tapes; /* see tape_of */
+    sample_buffer_t *sample_buffers; /* see sample_buffer_of */
     struct interpreter_state *state;
 } interpreter_t;
 

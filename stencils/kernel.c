@@ -4,15 +4,15 @@
 
 enum { ALIGNED_FROM = 64 }; /* narrower blocks would be mostly padding */
 
-void pass_add_store(arena_t *arena, pass_t *pass, int field, const expr_t *value)
+void nest_add_store(arena_t *arena, loop_nest_t *nest, int field, const expr_t *value)
 {
     if (value->op != OP_READ || value->symbol != field || expr_is_shifted(value))
-        LIST_PUSH(arena, pass->stores, {field, value});
+        LIST_PUSH(arena, nest->stores, {field, value});
 }
 
-bool pass_stores(const pass_t *pass, int field)
+bool nest_stores(const loop_nest_t *nest, int field)
 {
-    FOR_EACH (store, pass->stores)
+    FOR_EACH (store, nest->stores)
         if (store->field == field)
             return true;
     return false;
@@ -20,8 +20,8 @@ bool pass_stores(const pass_t *pass, int field)
 
 bool kernel_stores(const kernel_t *kernel, int field)
 {
-    FOR_EACH (pass, kernel->passes)
-        if (pass_stores(pass, field))
+    FOR_EACH (nest, kernel->nests)
+        if (nest_stores(nest, field))
             return true;
     return false;
 }
@@ -35,12 +35,12 @@ int kernel_find_test(const kernel_t *kernel, const expr_t *test)
     return kernel->tests.count;
 }
 
-walk_t stores_walk(arena_t *arena, expr_pool_t *pool, const store_list_t *stores)
+dag_t stores_dag(arena_t *arena, expr_pool_t *pool, const store_list_t *stores)
 {
     const expr_t **values = ARENA_NEW(arena, const expr_t *, stores->count);
     for (int n = 0; n < stores->count; n++)
         values[n] = stores->items[n].value;
-    return walk_make(arena, pool, values, stores->count);
+    return dag_make(arena, pool, values, stores->count);
 }
 
 static int64_t round_up(int64_t count, int64_t multiple)

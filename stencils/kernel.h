@@ -22,23 +22,23 @@ typedef LIST(store_t) store_list_t;
 typedef enum { ORDER_PARALLEL, ORDER_FORWARD, ORDER_BACKWARD } order_t;
 
 /* At each point of the box, all loads come before all stores. */
-typedef struct pass {
+typedef struct loop_nest {
     order_t order;
     box_t box;
     store_list_t stores;
     const expr_t *guard; /* of a core: it is right only where this holds. NULL if everywhere. */
-} pass_t;
+} loop_nest_t;
 
 /* Either one parallel pass, or sweeps that each column goes through in turn. */
 typedef struct kernel {
     LIST(const statement_t *) statements;
     axes_t axes; /* the box is [0, 1) along the others */
     box_t box;
-    LIST(pass_t) passes;
+    LIST(loop_nest_t) nests;
 
     /* The bulk of a parallel pass, where the tests of regions are known; it may be absent. */
-    bool has_core;
-    pass_t core;
+    bool has_fast_region;
+    loop_nest_t fast;
 
     bool reduces;
     reduction_t reduction;
@@ -70,19 +70,19 @@ int kernel_find_test(const kernel_t *kernel, const expr_t *test);
 
 static inline bool kernel_is_sweep(const kernel_t *kernel)
 {
-    return kernel->passes.count && kernel->passes.items[0].order != ORDER_PARALLEL;
+    return kernel->nests.count && kernel->nests.items[0].order != ORDER_PARALLEL;
 }
 
 /* Leaves out the store of a field's own value. */
-void pass_add_store(arena_t *arena, pass_t *pass, int field, const expr_t *value);
+void nest_add_store(arena_t *arena, loop_nest_t *nest, int field, const expr_t *value);
 
-bool pass_stores(const pass_t *pass, int field);
+bool nest_stores(const loop_nest_t *nest, int field);
 bool kernel_stores(const kernel_t *kernel, int field);
 
 /* The pass that computes most of a parallel kernel's points. */
-static inline const pass_t *kernel_bulk(const kernel_t *kernel)
+static inline const loop_nest_t *kernel_main_nest(const kernel_t *kernel)
 {
-    return kernel->has_core ? &kernel->core : kernel->passes.items;
+    return kernel->has_fast_region ? &kernel->fast : kernel->nests.items;
 }
 
 /* For passes over expressions that take stores. This one has no field. */
@@ -94,7 +94,7 @@ static inline store_list_t guard_as_store(arena_t *arena, const expr_t *guard)
 }
 
 /* The walk of the stores' values; its roots are in their order. */
-walk_t stores_walk(arena_t *arena, expr_pool_t *pool, const store_list_t *stores);
+dag_t stores_dag(arena_t *arena, expr_pool_t *pool, const store_list_t *stores);
 
 enum { LINE_BYTES = 64 }; /* of a CPU's caches */
 

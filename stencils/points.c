@@ -16,14 +16,14 @@ int point_list_column(const point_list_t *list, int scalar)
     return column >= 0 && column < list->columns.count ? column : -1;
 }
 
-int tape_take(tape_t *tape, int64_t step, int series)
+int sample_buffer_take(sample_buffer_t *buffer, int64_t step, int series)
 {
-    bank_t *bank = &tape->banks[tape->filling];
-    if (!bank->row_count || bank->steps[bank->row_count - 1] != step) {
-        assert(bank->row_count < tape->most_rows);
-        bank->steps[bank->row_count++] = step;
+    sample_half_t *half = &buffer->halves[buffer->filling];
+    if (!half->row_count || half->steps[half->row_count - 1] != step) {
+        assert(half->row_count < buffer->most_rows);
+        half->steps[half->row_count++] = step;
     }
-    int place = (bank->row_count - 1) * tape->list->series.count + series;
-    bank->taken[place] = true;
+    int place = (half->row_count - 1) * buffer->list->series.count + series;
+    half->taken[place] = true;
     return place;
 }

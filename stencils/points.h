@@ -39,33 +39,35 @@ int point_list_column(const point_list_t *list, int scalar);
 /* ---- Samples ---- */
 
 /* A row holds the samples of one step: for each series, one at each point. */
-typedef struct bank {
+typedef struct sample_half {
     int row_count;
     int64_t *steps; /* of each row */
     bool *taken;    /* for each row and series */
     double *samples;
-} bank_t;
+} sample_half_t;
 
 /* Where the samples of a list wait to be written. One bank fills while the other is emptied. */
-typedef struct tape {
+typedef struct sample_buffer {
     const point_list_t *list; /* NULL if its samples are not wanted */
     int most_rows, filling;
-    bank_t banks[2];
+    sample_half_t halves[2];
 
     /* Set by an engine that keeps the samples elsewhere. It waits for those of this rank's points,
      * and copies them into the bank. */
-    void (*fetch)(void *engine, struct tape *tape, int bank);
+    void (*fetch)(void *engine, struct sample_buffer *buffer, int half);
     void *engine;
-} tape_t;
+} sample_buffer_t;
 
 /* The list's tape among a run's, which may be NULL; or NULL if its samples are not wanted. */
-static inline tape_t *tape_of(tape_t *tapes, const point_list_t *list)
+static inline sample_buffer_t *sample_buffer_of(sample_buffer_t *sample_buffers,
+                                                const point_list_t *list)
 {
-    return tapes && tapes[list->number].list ? &tapes[list->number] : NULL;
+    return sample_buffers && sample_buffers[list->number].list ? &sample_buffers[list->number]
+                                                               : NULL;
 }
 
 /* Notes that a series is sampled in this step. Gives the place of its samples in the bank that is
  * filling, counted in series. */
-int tape_take(tape_t *tape, int64_t step, int series);
+int sample_buffer_take(sample_buffer_t *buffer, int64_t step, int series);
 
 #endif

@@ -42,9 +42,10 @@ static int find_declared(const program_t *program, const char *wanted, const cha
         if (!name_of(program, n))
             continue;
         text_add(&names, "%s%s", names.length ? ", " : "", name_of(program, n));
-        const family_t *family = name_of == declared_field ? program->fields.items[n].family : NULL;
-        if (family && family->count > 1) {
-            n += family->count - 1;
+        const field_array_t *field_array =
+            name_of == declared_field ? program->fields.items[n].field_array : NULL;
+        if (field_array && field_array->count > 1) {
+            n += field_array->count - 1;
             text_add(&names, " to %s", name_of(program, n));
         }
     }

@@ -83,7 +83,7 @@ typedef struct statement {
     bool backward;
     int64_t count;
     statement_list_t prelude, body, otherwise;
-    int member; /* set by the planner, from 1, if it is one of many alike; see
+    int component; /* set by the planner, from 1, if it is one of many alike; see
                    graph/passes/order_components.h */
 } statement_t;
 
@@ -101,9 +101,9 @@ typedef struct setting {
 
 /* One thing that decides what a program computes, in words, such as "parameter dt" and "20". A
  * value that starts with '#' is a digest of text. Layout and reports leave no trace. */
-typedef struct trait {
+typedef struct signature_entry {
     const char *name, *value;
-} trait_t;
+} signature_entry_t;
 
 /* An attribute that a field, a family or "time" has in files. */
 typedef struct description {
@@ -113,11 +113,11 @@ typedef struct description {
 /* A program starts as {0}, is given its settings and stages, is checked once, and does not move. */
 typedef struct program {
     arena_t arena;
-    LIST(setting_t) settings;  /* a later one overrides an earlier one of the same name */
-    LIST(sundog_stage) stages; /* the hand-written ones */
-    const struct mesh *mesh;   /* or NULL */
-    struct watch *watch;       /* NULL unless the first NaN is to stop a run; see watch.h */
-    const char *kernel_folder; /* NULL unless its kernels are compiled ahead of time */
+    LIST(setting_t) settings;    /* a later one overrides an earlier one of the same name */
+    LIST(sundog_stage) stages;   /* the hand-written ones */
+    const struct mesh *mesh;     /* or NULL */
+    struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run; see watch.h */
+    const char *kernel_folder;   /* NULL unless its kernels are compiled ahead of time */
 
     grid_t grid;
     expr_pool_t pool;
@@ -127,9 +127,9 @@ typedef struct program {
     LIST(report_t) reports;
     LIST(point_list_t *) point_lists;
     statement_list_t sections[SECTION_COUNT];
-    LIST(trait_t) traits;             /* in the order of their names */
-    LIST(description_t) descriptions; /* a later one overrides an earlier one */
-    double time_per_step;             /* 0 unless it is described */
+    LIST(signature_entry_t) signature; /* in the order of their names */
+    LIST(description_t) descriptions;  /* a later one overrides an earlier one */
+    double time_per_step;              /* 0 unless it is described */
     text_t warnings;
     uint64_t fingerprint; /* of the texts, settings and stage descriptions, for ranks to compare */
 } program_t;

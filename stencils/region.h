@@ -63,7 +63,7 @@ typedef struct grid {
     axes_t resizable; /* along which code must serve other sizes too; see graph/resizable.h */
 
     /* On a mesh, the size along i is the largest of the counts of elements. */
-    struct topology *topology; /* NULL on a rectangular grid */
+    struct connectivity *connectivity; /* NULL on a rectangular grid */
     int elements[3];
 } grid_t;
 

@@ -7,7 +7,7 @@
 
 /* So many rows in one set of the first cache are worth a tape. Ahead of time, the arrays count as
  * all crowded or as none. */
-enum { CROWD = 13, CROWD_OF_MANY_WAYS = 30, ALL_CROWDED = 1 << 30 };
+enum { MANY_CONFLICTS = 13, MANY_CONFLICTS_OF_12_WAYS = 30, ALL_CONFLICT = 1 << 30 };
 
 typedef struct target {
     bool gpu;
@@ -17,25 +17,26 @@ typedef struct target {
     bool large;         /* a rank's fields outgrow its caches; plan_make finds this out */
     int steps_per_pass; /* 0 lets the planner choose */
     bool fast_math;
-    bool wraps;     /* some arrays may be a host's, so no kernel may load past a row's ends */
-    int crowding;   /* how many of a host's arrays compete for the same sets of the first cache */
-    bool many_ways; /* that cache has 12 or more */
-    int host_halo;  /* if not 0, fusing deepens no halo beyond this */
-    bool ahead;     /* strides, sizes and parameters are arguments; see runtime/jit/aot.h */
+    bool host_arrays;  /* some arrays may be a host's, so no kernel may load past a row's ends */
+    int set_conflicts; /* how many of a host's arrays compete for the same sets of the first cache
+                        */
+    bool many_ways;    /* that cache has 12 or more */
+    int host_halo;     /* if not 0, fusing deepens no halo beyond this */
+    bool aot;          /* strides, sizes and parameters are arguments; see runtime/jit/aot.h */
 } target_t;
 
 /* How deep fusing and leaps may make a halo, if they would go to `usual`. */
-static inline int target_reach(const target_t *target, int usual)
+static inline int target_halo_limit(const target_t *target, int usual)
 {
     return target->host_halo && target->host_halo < usual ? target->host_halo : usual;
 }
 
 /* The on-chip memory for each of so many thread blocks on a multiprocessor. */
-static inline int target_shared_bytes(const target_t *target, int resident)
+static inline int target_shared_bytes(const target_t *target, int occupancy)
 {
     enum { USUAL = 48 << 10, RESERVED = 1 << 10 /* for each thread block after the first */ };
     int all = target->shared_bytes ? target->shared_bytes : USUAL;
-    return resident > 1 ? (all + RESERVED) / resident - RESERVED : all;
+    return occupancy > 1 ? (all + RESERVED) / occupancy - RESERVED : all;
 }
 
 enum { WARP = 32, MOST_STEPS_PER_PASS = 8 };

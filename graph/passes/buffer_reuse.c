@@ -79,7 +79,7 @@ static bool may_follow(const assigner_t *assigner, int tenant, int field, int nu
     if (!old->temporary || old->axes != new->axes || old->type != new->type ||
         assigner->lives[tenant].last >= assigner->lives[field].first)
         return false;
-    if (member_number(graph, tenant))
+    if (component_number(graph, tenant))
         return true; /* a buffer for each of so many would cost more than running them in turn */
     for (int earlier = max_int(section_begin, number - NEARBY); earlier < number; earlier++)
         if (accesses_touch(&graph->nodes.items[earlier]->accesses, tenant) &&
@@ -88,42 +88,42 @@ static bool may_follow(const assigner_t *assigner, int tenant, int field, int nu
     return true;
 }
 
-static void add_slot(assigner_t *assigner, arena_t *scratch, int field)
+static void add_buffer(assigner_t *assigner, arena_t *scratch, int field)
 {
     graph_t *graph = assigner->graph;
-    graph->slot_of[field] = graph->slots.count;
-    LIST_PUSH(graph->arena, graph->slots, field);
+    graph->buffer_of[field] = graph->buffers.count;
+    LIST_PUSH(graph->arena, graph->buffers, field);
     LIST_PUSH(scratch, assigner->tenants, field);
 }
 
 static void house(assigner_t *assigner, arena_t *scratch, const int_list_t *fields, int number,
                   int section_begin)
 {
-    int *slot_of = assigner->graph->slot_of;
+    int *buffer_of = assigner->graph->buffer_of;
     FOR_EACH (field, *fields) {
-        for (int slot = 0; slot < assigner->tenants.count && slot_of[*field] < 0; slot++) {
-            if (may_follow(assigner, assigner->tenants.items[slot], *field, number,
+        for (int buffer = 0; buffer < assigner->tenants.count && buffer_of[*field] < 0; buffer++) {
+            if (may_follow(assigner, assigner->tenants.items[buffer], *field, number,
                            section_begin)) {
-                assigner->tenants.items[slot] = *field;
-                slot_of[*field] = slot;
+                assigner->tenants.items[buffer] = *field;
+                buffer_of[*field] = buffer;
             }
         }
-        if (slot_of[*field] < 0)
-            add_slot(assigner, scratch, *field);
+        if (buffer_of[*field] < 0)
+            add_buffer(assigner, scratch, *field);
     }
 }
 
-void slots_assign(graph_t *graph, const int section_ends[GRAPH_SECTION_COUNT])
+void buffers_assign(graph_t *graph, const int section_ends[GRAPH_SECTION_COUNT])
 {
     arena_t scratch = {0};
     assigner_t assigner = {.graph = graph,
                            .lives = find_lives(&scratch, graph),
                            .ancestors = find_ancestors(&scratch, graph)};
-    graph->slot_of = ARENA_NEW(graph->arena, int, graph->fields.count);
+    graph->buffer_of = ARENA_NEW(graph->arena, int, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
-        graph->slot_of[field] = -1;
+        graph->buffer_of[field] = -1;
         if (!graph->fields.items[field].temporary)
-            add_slot(&assigner, &scratch, field);
+            add_buffer(&assigner, &scratch, field);
     }
     for (int section = 0, number = 0; section < GRAPH_SECTION_COUNT; section++) {
         for (int begin = number; number < section_ends[section]; number++) {

@@ -6,6 +6,6 @@
 #include "graph/graph.h"
 
 /* The nodes must be numbered and linked. `section_ends` holds the end of each section's numbers. */
-void slots_assign(graph_t *graph, const int section_ends[GRAPH_SECTION_COUNT]);
+void buffers_assign(graph_t *graph, const int section_ends[GRAPH_SECTION_COUNT]);
 
 #endif

@@ -20,10 +20,10 @@ static void keep_on_chip(graph_t *graph, node_t *node, int field)
     list_remove(&node->accesses.reads, field);
     list_remove(&node->accesses.writes, field);
     int kept = 0;
-    FOR_EACH (reach, node->reaches)
-        if (reach->field != field)
-            node->reaches.items[kept++] = *reach;
-    node->reaches.count = kept;
+    FOR_EACH (extent, node->extents)
+        if (extent->field != field)
+            node->extents.items[kept++] = *extent;
+    node->extents.count = kept;
 }
 
 static int column_room(const target_t *target)
@@ -32,7 +32,7 @@ static int column_room(const target_t *target)
     return target->gpu ? min_int(GPU_COLUMN_BYTES, shared / WARP) : CPU_COLUMN_BYTES;
 }
 
-void columns_find(graph_t *graph, int first, int end)
+void column_temps_find(graph_t *graph, int first, int end)
 {
     arena_t scratch = {0};
     int *users = ARENA_NEW(&scratch, int, graph->fields.count);

@@ -6,6 +6,6 @@
 #include "graph/graph.h"
 
 /* Moves them from `fields` to `columns` in the kernels of nodes first..end-1, one section. */
-void columns_find(graph_t *graph, int first, int end);
+void column_temps_find(graph_t *graph, int first, int end);
 
 #endif

@@ -23,11 +23,11 @@ static void add_swap(graph_t *graph, const node_t *node, int a, int b, node_list
 }
 
 /* A store that only copies all of `source`, as it was before the pass; or NULL. */
-static store_t *find_copy(graph_t *graph, const pass_t *pass, int source)
+static store_t *find_copy(graph_t *graph, const loop_nest_t *nest, int source)
 {
     const field_t *fields = graph->fields.items;
     const expr_t *read = expr_read(&graph->program->pool, source, &fields[source]);
-    FOR_EACH (store, pass->stores)
+    FOR_EACH (store, nest->stores)
         if (store->value == read && store->field != source &&
             store->field < graph->program->fields.count &&
             fields[store->field].type == fields[source].type)
@@ -37,70 +37,70 @@ static store_t *find_copy(graph_t *graph, const pass_t *pass, int source)
 
 /* Sends the stores that cannot be made in place to new temporaries, and gives the swaps. The buffer
  * that such a field leaves behind goes to a field that would be a copy of it, as in `old = now`. */
-static node_list_t use_second_buffers(graph_t *graph, const node_t *node, pass_t *pass)
+static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_nest_t *nest)
 {
     arena_t *arena = graph->arena;
-    int_list_t hazards = phase_hazards(arena, graph, node->draft->phases.items, pass);
+    int_list_t hazards = phase_hazards(arena, graph, node->group->phases.items, nest);
     node_list_t swaps = {0};
-    for (int n = 0; n < pass->stores.count; n++) {
-        int field = pass->stores.items[n].field;
+    for (int n = 0; n < nest->stores.count; n++) {
+        int field = nest->stores.items[n].field;
         if (list_find(&hazards, field) < 0)
             continue;
         field_t second = graph->fields.items[field];
         second.name = arena_format(arena, "%s_new", second.name);
         second.temporary = true;
-        second.family = NULL;
+        second.field_array = NULL;
         LIST_PUSH(arena, graph->fields, second);
-        pass->stores.items[n].field = graph->fields.count - 1;
-        pass->box = region_whole(&graph->program->grid, node->draft->axes);
+        nest->stores.items[n].field = graph->fields.count - 1;
+        nest->box = region_whole(&graph->program->grid, node->group->axes);
         add_swap(graph, node, field, graph->fields.count - 1, &swaps);
 
-        store_t *copy = find_copy(graph, pass, field);
+        store_t *copy = find_copy(graph, nest, field);
         if (copy) {
             add_swap(graph, node, copy->field, graph->fields.count - 1, &swaps);
-            n -= copy < &pass->stores.items[n];
+            n -= copy < &nest->stores.items[n];
             memmove(copy, copy + 1,
-                    sizeof(store_t) * (size_t)(pass->stores.items + --pass->stores.count - copy));
+                    sizeof(store_t) * (size_t)(nest->stores.items + --nest->stores.count - copy));
         }
     }
     return swaps;
 }
 
-static void add_pass(graph_t *graph, kernel_t *kernel, const pass_t *pass, box_t box)
+static void add_nest(graph_t *graph, kernel_t *kernel, const loop_nest_t *nest, box_t box)
 {
-    pass_t part = pass_specialise(graph->arena, &graph->program->pool, pass, box);
+    loop_nest_t part = nest_specialise(graph->arena, &graph->program->pool, nest, box);
     if (part.stores.count) {
-        LIST_PUSH(graph->arena, kernel->passes, part);
+        LIST_PUSH(graph->arena, kernel->nests, part);
         kernel->box = region_hull(kernel->box, box);
     }
 }
 
-static void add_parallel_pass(graph_t *graph, kernel_t *kernel, const pass_t *pass)
+static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_t *nest)
 {
     expr_pool_t *pool = &graph->program->pool;
-    add_pass(graph, kernel, pass, pass->box);
-    if (!kernel->passes.count || kernel->axes & AXES_LOCATIONS)
+    add_nest(graph, kernel, nest, nest->box);
+    if (!kernel->nests.count || kernel->axes & AXES_LOCATIONS)
         return;
-    box_t bulk = pass_bulk(pool, kernel->passes.items);
-    pass_t core = pass_specialise(graph->arena, pool, kernel->passes.items, bulk);
-    core = guess_pass(graph->arena, graph, &core);
-    kernel->has_core = !kernel->reduces && (core.guard || !region_covers(bulk, pass->box));
-    if (kernel->has_core)
-        kernel->core = core;
+    box_t bulk = nest_fast_region(pool, kernel->nests.items);
+    loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, bulk);
+    fast = speculate_nest(graph->arena, graph, &fast);
+    kernel->has_fast_region = !kernel->reduces && (fast.guard || !region_covers(bulk, nest->box));
+    if (kernel->has_fast_region)
+        kernel->fast = fast;
 }
 
-static void add_sweep(graph_t *graph, kernel_t *kernel, const pass_t *sweep)
+static void add_sweep(graph_t *graph, kernel_t *kernel, const loop_nest_t *sweep)
 {
-    int_list_t breaks = pass_breaks(graph->arena, &graph->program->pool, sweep, AXIS_K);
+    int_list_t breaks = nest_breaks(graph->arena, &graph->program->pool, sweep, AXIS_K);
     if (breaks.count - 1 > MOST_INTERVALS) {
-        add_pass(graph, kernel, sweep, sweep->box);
+        add_nest(graph, kernel, sweep, sweep->box);
         return;
     }
     for (int n = 1; n < breaks.count; n++) {
         int interval = sweep->order == ORDER_FORWARD ? n : breaks.count - n;
         box_t box = sweep->box;
         box.along[AXIS_K] = range_make(breaks.items[interval - 1], breaks.items[interval], 1);
-        add_pass(graph, kernel, sweep, box);
+        add_nest(graph, kernel, sweep, box);
     }
 }
 
@@ -108,7 +108,7 @@ static void add_sweep(graph_t *graph, kernel_t *kernel, const pass_t *sweep)
 
 static const expr_t *as_uniform(graph_t *graph, kernel_t *kernel, const expr_t *value)
 {
-    if (value->op == OP_CONSTANT && !(kernel->shared && value->per_member))
+    if (value->op == OP_CONSTANT && !(kernel->shared && value->per_component))
         return value;
     int n = 0;
     while (n < kernel->uniforms.count && kernel->uniforms.items[n] != value)
@@ -120,15 +120,15 @@ static const expr_t *as_uniform(graph_t *graph, kernel_t *kernel, const expr_t *
 }
 
 /* Work on scalars alone is done once, before the kernel starts. */
-static void hoist_uniforms(graph_t *graph, kernel_t *kernel, pass_t *pass)
+static void hoist_uniforms(graph_t *graph, kernel_t *kernel, loop_nest_t *nest)
 {
     expr_pool_t *pool = &graph->program->pool;
     arena_t scratch = {0};
-    walk_t walk = stores_walk(&scratch, pool, &pass->stores);
+    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
     const expr_t **hoisted =
-        ARENA_NEW(&scratch, const expr_t *, walk.terms.count); /* NULL: uniform */
-    for (int n = 0; n < walk.terms.count; n++) {
-        const term_t *term = &walk.terms.items[n];
+        ARENA_NEW(&scratch, const expr_t *, dag.terms.count); /* NULL: uniform */
+    for (int n = 0; n < dag.terms.count; n++) {
+        const term_t *term = &dag.terms.items[n];
         const expr_t *expr = term->expr, *operands[3] = {0};
         int arity = operations[expr->op].arity;
         bool varies = arity == 0 && expr->op != OP_CONSTANT && expr->op != OP_SCALAR;
@@ -144,31 +144,31 @@ static void hoist_uniforms(graph_t *graph, kernel_t *kernel, pass_t *pass)
                                             operands[2])
                                : expr;
     }
-    for (int n = 0; n < pass->stores.count; n++) {
-        const expr_t *value = hoisted[walk.roots.items[n]];
-        store_t *store = &pass->stores.items[n];
+    for (int n = 0; n < nest->stores.count; n++) {
+        const expr_t *value = hoisted[dag.roots.items[n]];
+        store_t *store = &nest->stores.items[n];
         store->value = value ? value : as_uniform(graph, kernel, store->value);
     }
     arena_free(&scratch);
 }
 
-static void record_accesses(graph_t *graph, node_t *node, const pass_t *pass)
+static void record_accesses(graph_t *graph, node_t *node, const loop_nest_t *nest)
 {
     arena_t scratch = {0};
-    walk_t walk = stores_walk(&scratch, &graph->program->pool, &pass->stores);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = stores_dag(&scratch, &graph->program->pool, &nest->stores);
+    FOR_EACH (term, dag.terms) {
         if (term->expr->op == OP_READ) {
             list_include(graph->arena, &node->accesses.reads, term->expr->symbol);
             list_include(graph->arena, &node->kernel.fields, term->expr->symbol);
         }
     }
-    FOR_EACH (store, pass->stores) {
+    FOR_EACH (store, nest->stores) {
         if (store->field != STORE_REDUCTION) {
             list_include(graph->arena, &node->accesses.writes, store->field);
             list_include(graph->arena, &node->kernel.fields, store->field);
         }
     }
-    pass_reaches(graph->arena, &graph->program->pool, pass, &node->reaches);
+    nest_extents(graph->arena, &graph->program->pool, nest, &node->extents);
     arena_free(&scratch);
 }
 
@@ -193,7 +193,7 @@ void finish_formula(graph_t *graph, node_t *node, const expr_t *const *values, i
     for (int n = 0; n < count; n++)
         own[n] = expr_rewrite(pool, values[n], renumber,
                               &(renumbering_t){graph, &node->accesses.scalars});
-    node->formula = walk_make(graph->arena, pool, own, count);
+    node->formula = dag_make(graph->arena, pool, own, count);
 }
 
 /* ---- The node ---- */
@@ -221,49 +221,49 @@ static const char *kernel_name(arena_t *arena, const kernel_t *kernel)
 void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *nodes)
 {
     kernel_t *kernel = &node->kernel;
-    *kernel = (kernel_t){.axes = node->draft->axes,
+    *kernel = (kernel_t){.axes = node->group->axes,
                          .box = region_nothing(),
                          .reduces = node->statement->kind == STATEMENT_REDUCE,
                          .reduction = node->statement->reduction,
-                         .shared = node->statement->member};
+                         .shared = node->statement->component};
     node_list_t swaps = {0};
-    FOR_EACH (phase, node->draft->phases) {
-        pass_t pass = phase_pass(graph->arena, phase, kept);
-        if (pass.stores.count && phase->order == ORDER_PARALLEL) {
-            swaps = use_second_buffers(graph, node, &pass);
-            add_parallel_pass(graph, kernel, &pass);
-        } else if (pass.stores.count) {
+    FOR_EACH (phase, node->group->phases) {
+        loop_nest_t nest = phase_nest(graph->arena, phase, kept);
+        if (nest.stores.count && phase->order == ORDER_PARALLEL) {
+            swaps = use_second_buffers(graph, node, &nest);
+            add_parallel_nest(graph, kernel, &nest);
+        } else if (nest.stores.count) {
             /* All the sweeps of a kernel run over the same columns, whatever each keeps. */
-            box_t all = phase_pass(graph->arena, phase, NULL).box;
-            pass.box.along[AXIS_I] = all.along[AXIS_I];
-            pass.box.along[AXIS_J] = all.along[AXIS_J];
-            add_sweep(graph, kernel, &pass);
+            box_t all = phase_nest(graph->arena, phase, NULL).box;
+            nest.box.along[AXIS_I] = all.along[AXIS_I];
+            nest.box.along[AXIS_J] = all.along[AXIS_J];
+            add_sweep(graph, kernel, &nest);
         }
     }
-    if (!kernel->passes.count)
+    if (!kernel->nests.count)
         return;
 
-    FOR_EACH (statement, node->draft->statements)
+    FOR_EACH (statement, node->group->statements)
         LIST_PUSH(graph->arena, kernel->statements, *statement);
-    node->draft = NULL;
+    node->group = NULL;
     node->name = kernel_name(graph->arena, kernel);
     node->accesses = (accesses_t){.assigned_scalar = node->accesses.assigned_scalar};
     const statement_t *first = node->statement;
     if (first->kind == STATEMENT_ASSIGN && graph->fields.items[first->target].packs) {
-        double place = (double)(first->member - 1) * (double)region_count(first->region);
+        double place = (double)(first->component - 1) * (double)region_count(first->region);
         LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(&graph->program->pool, place));
     }
-    FOR_EACH (pass, kernel->passes) {
-        record_accesses(graph, node, pass);
-        hoist_uniforms(graph, kernel, pass);
+    FOR_EACH (nest, kernel->nests) {
+        record_accesses(graph, node, nest);
+        hoist_uniforms(graph, kernel, nest);
     }
-    if (guess_derive_guard(graph, &kernel->core, first))
+    if (speculate_derive_guard(graph, &kernel->fast, first))
         record_accesses(graph, node,
-                        &(pass_t){.box = kernel->core.box,
-                                  .stores = guard_as_store(graph->arena, kernel->core.guard)});
+                        &(loop_nest_t){.box = kernel->fast.box,
+                                       .stores = guard_as_store(graph->arena, kernel->fast.guard)});
     if (kernel->axes & AXES_LOCATIONS)
         LIST_PUSH(graph->arena, kernel->fields, graph->tables);
-    hoist_uniforms(graph, kernel, &kernel->core);
+    hoist_uniforms(graph, kernel, &kernel->fast);
     finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
 
     LIST_PUSH(graph->arena, *nodes, node);

@@ -19,36 +19,36 @@ typedef struct fuser {
     bool repeated;     /* the section runs many times */
 } fuser_t;
 
-static bool same_columns(const draft_t *a, const draft_t *b)
+static bool same_columns(const fusion_group_t *a, const fusion_group_t *b)
 {
     arena_t scratch = {0};
-    box_t x = phase_pass(&scratch, a->phases.items, NULL).box;
-    box_t y = phase_pass(&scratch, b->phases.items, NULL).box;
+    box_t x = phase_nest(&scratch, a->phases.items, NULL).box;
+    box_t y = phase_nest(&scratch, b->phases.items, NULL).box;
     arena_free(&scratch);
     x.along[AXIS_K] = y.along[AXIS_K];
     return region_covers(x, y) && region_covers(y, x);
 }
 
 static bool pays(const fuser_t *fuser, const node_t *first, const node_t *second,
-                 const draft_t *joined)
+                 const fusion_group_t *joined)
 {
     graph_t *graph = fuser->graph;
-    draft_size_t size = draft_size(graph, joined);
-    if (size.terms > MOST_TERMS || (size.reach > target_reach(&graph->target, MOST_REACH) &&
-                                    size.reach > max_int(draft_size(graph, first->draft).reach,
-                                                         draft_size(graph, second->draft).reach)))
+    group_size_t size = group_size(graph, joined);
+    if (size.terms > MOST_TERMS || (size.reach > target_halo_limit(&graph->target, MOST_REACH) &&
+                                    size.reach > max_int(group_size(graph, first->group).reach,
+                                                         group_size(graph, second->group).reach)))
         return false;
     if (joined->phases.items->order != ORDER_PARALLEL)
-        return same_columns(first->draft, second->draft); /* which stay cached between the sweeps */
+        return same_columns(first->group, second->group); /* which stay cached between the sweeps */
 
     /* Apart, the temporaries that pass from one to the other have to be stored. */
     double together = cost_inlined(graph, joined, fuser->kept);
-    double apart = cost_inlined(graph, second->draft, fuser->kept);
+    double apart = cost_inlined(graph, second->group, fuser->kept);
     arena_t scratch = {0};
     bool *kept = arena_copy(&scratch, fuser->kept, (size_t)fuser->graph->fields.count);
     FOR_EACH (field, second->accesses.reads)
         kept[*field] = true;
-    apart += cost_inlined(graph, first->draft, kept);
+    apart += cost_inlined(graph, first->group, kept);
     arena_free(&scratch);
     return together <= apart;
 }
@@ -63,20 +63,20 @@ static bool try_fusing(const fuser_t *fuser, node_t *first, const node_t *second
     bool related = accesses_share_field(used, &second->accesses) ||
                    (!fuser->repeated && !used->reads.count && !second->accesses.reads.count);
     if (first->kind != NODE_KERNEL || !related ||
-        !members_may_fuse(first->statement, second->statement) ||
-        first->draft->statements.count >= MOST_STATEMENTS ||
+        !components_may_fuse(first->statement, second->statement) ||
+        first->group->statements.count >= MOST_STATEMENTS ||
         max_int(used->reads.count, used->writes.count) >= MOST_FIELDS ||
-        draft_size(fuser->graph, second->draft).terms > MOST_TERMS)
+        group_size(fuser->graph, second->group).terms > MOST_TERMS)
         return false;
-    draft_t *joined = draft_join(arena, fuser->graph, first->draft, second->draft);
+    fusion_group_t *joined = group_join(arena, fuser->graph, first->group, second->group);
     if (!joined || !pays(fuser, first, second, joined))
         return false;
-    first->draft = joined;
+    first->group = joined;
     accesses_add(arena, &first->accesses, &second->accesses);
     return true;
 }
 
-static bool can_pass(const node_t *node, const node_t *earlier)
+static bool can_nest(const node_t *node, const node_t *earlier)
 {
     return !node_is_control(earlier) && !accesses_conflict(&node->accesses, &earlier->accesses);
 }
@@ -90,13 +90,13 @@ static void place(const fuser_t *fuser, node_list_t *nodes, node_t *node)
             nodes->count--;
             return;
         }
-        if (!can_pass(node, nodes->items[n]))
+        if (!can_nest(node, nodes->items[n]))
             break;
     }
 
     /* Arithmetic on scalars moves up, out of the way of the statements that use it. */
     for (int n = nodes->count - 1; n > limit && node->kind == NODE_SCALAR; n--) {
-        if (!can_pass(node, nodes->items[n - 1]))
+        if (!can_nest(node, nodes->items[n - 1]))
             break;
         nodes->items[n] = nodes->items[n - 1];
         nodes->items[n - 1] = node;
@@ -131,7 +131,7 @@ static node_list_t fuse_list(const fuser_t *fuser, const statement_list_t *state
         node->accesses = statement_accesses(arena, fuser->pool, statement);
         count_readers(fuser, &node->accesses.reads, -1);
         if (node->kind == NODE_KERNEL) {
-            node->draft = draft_create(arena, fuser->graph, statement);
+            node->group = group_create(arena, fuser->graph, statement);
         } else {
             node->prelude = fuse_list(fuser, &statement->prelude);
             node->body = fuse_list(fuser, &statement->body);

@@ -83,11 +83,11 @@ static const expr_t *derive(hoister_t *hoister, const statement_t *user, const e
 enum { CHANGES = -1 };
 
 /* For each term, its cost if no step changes it, or else CHANGES. */
-static int *find_costs(const hoister_t *hoister, arena_t *arena, const walk_t *walk)
+static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *dag)
 {
-    int *costs = ARENA_NEW(arena, int, walk->terms.count);
-    for (int n = 0; n < walk->terms.count; n++) {
-        const term_t *term = &walk->terms.items[n];
+    int *costs = ARENA_NEW(arena, int, dag->terms.count);
+    for (int n = 0; n < dag->terms.count; n++) {
+        const term_t *term = &dag->terms.items[n];
         operation_t op = term->expr->op;
         bool changes = op == OP_SCALAR || (op == OP_READ && hoister->changes[term->expr->symbol]);
         int cost = operations[op].cost;
@@ -114,19 +114,19 @@ static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statemen
                                  const expr_t *value)
 {
     arena_t scratch = {0};
-    walk_t walk = walk_make(&scratch, hoister->pool, &value, 1);
-    const int *costs = find_costs(hoister, &scratch, &walk);
-    const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, walk.terms.count);
-    int last = walk.terms.count - 1;
+    dag_t dag = dag_make(&scratch, hoister->pool, &value, 1);
+    const int *costs = find_costs(hoister, &scratch, &dag);
+    const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
+    int last = dag.terms.count - 1;
     for (int n = 0; n <= last; n++) {
-        const term_t *term = &walk.terms.items[n];
+        const term_t *term = &dag.terms.items[n];
         for (int operand = 0; operand < operations[term->expr->op].arity && costs[n] == CHANGES;
              operand++) {
             int at = term->operands[operand];
-            rebuilt[at] = settle(hoister, statement, walk.terms.items[at].expr, costs[at]);
+            rebuilt[at] = settle(hoister, statement, dag.terms.items[at].expr, costs[at]);
         }
     }
-    walk_rebuild(hoister->pool, &walk, rebuilt);
+    dag_rebuild(hoister->pool, &dag, rebuilt);
     value = rebuilt[last];
     arena_free(&scratch);
     return value;
@@ -137,7 +137,7 @@ static statement_list_t hoist_list(hoister_t *hoister, const statement_list_t *s
     statement_list_t hoisted = {0};
     FOR_EACH (old, *statements) {
         statement_t statement = *old;
-        if (old->member) { /* each would have derived fields of its own */
+        if (old->component) { /* each would have derived fields of its own */
             LIST_PUSH(hoister->graph->arena, hoisted, statement);
             continue;
         }

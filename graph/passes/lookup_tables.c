@@ -5,7 +5,7 @@
 typedef struct packer {
     graph_t *graph;
     expr_pool_t *pool;
-    const family_t *table;
+    const field_array_t *table;
     int packed;
     const statement_t *reader; /* the latest that looked into the table */
 } packer_t;
@@ -18,9 +18,9 @@ static void find_tables(arena_t *arena, expr_pool_t *pool, const statement_list_
         arena_t scratch = {0};
         const point_visit_t *visit = statement->call.visit;
         const expr_t *roots[] = {visit ? visit->value : statement->value, statement->mask};
-        walk_t walk = walk_make(&scratch, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
-        FOR_EACH (term, walk.terms)
-            if (term->expr->looked_up == IN_FAMILY)
+        dag_t dag = dag_make(&scratch, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
+        FOR_EACH (term, dag.terms)
+            if (term->expr->looked_up == IN_FIELD_ARRAY)
                 list_include(arena, tables, term->expr->symbol);
         arena_free(&scratch);
         find_tables(arena, pool, &statement->prelude, tables);
@@ -46,8 +46,8 @@ static bool changes(const packer_t *packer, const statement_list_t *statements)
         bool swaps = statement->kind == STATEMENT_SWAP;
         bool writes =
             swaps || statement->kind == STATEMENT_ASSIGN || statement->kind == STATEMENT_SPREAD;
-        if ((writes && fields[statement->target].family == packer->table) ||
-            (swaps && fields[statement->source].family == packer->table) ||
+        if ((writes && fields[statement->target].field_array == packer->table) ||
+            (swaps && fields[statement->source].field_array == packer->table) ||
             changes(packer, &statement->prelude) || changes(packer, &statement->body) ||
             changes(packer, &statement->otherwise))
             return true;
@@ -57,20 +57,20 @@ static bool changes(const packer_t *packer, const statement_list_t *statements)
 
 static void add_packing(const packer_t *packer, const statement_t *reader, statement_list_t *list)
 {
-    for (int member = 0; member < packer->table->count; member++) {
-        int field = packer->table->first + member;
+    for (int component = 0; component < packer->table->count; component++) {
+        int field = packer->table->first + component;
         const field_t *source = &packer->graph->fields.items[field];
         LIST_PUSH(packer->graph->arena, *list,
                   {STATEMENT_ASSIGN, reader->at, reader->stage, .target = packer->packed,
                    .region = region_whole(packer->pool->grid, source->axes),
-                   .value = expr_read(packer->pool, field, source), .member = member + 1});
+                   .value = expr_read(packer->pool, field, source), .component = component + 1});
     }
 }
 
 static const expr_t *read_packed(const expr_t *leaf, void *data)
 {
     const packer_t *packer = data;
-    if (leaf->looked_up != IN_FAMILY || leaf->symbol != packer->table->first)
+    if (leaf->looked_up != IN_FIELD_ARRAY || leaf->symbol != packer->table->first)
         return leaf;
     expr_t packed = *leaf;
     packed.symbol = packer->packed;
@@ -131,19 +131,20 @@ static statement_list_t pack_in(packer_t *packer, statement_list_t statements, b
     return list;
 }
 
-void packs_add(graph_t *graph, statement_list_t sections[SECTION_PREPARE + 1])
+void lookup_tables_pack(graph_t *graph, statement_list_t sections[SECTION_PREPARE + 1])
 {
     int_list_t tables = {0};
     for (int section = 0; section < SECTION_COUNT; section++)
         find_tables(graph->arena, &graph->program->pool, &sections[section], &tables);
     FOR_EACH (first, tables) {
-        const field_t *member = &graph->program->fields.items[*first];
-        packer_t packer = {graph, &graph->program->pool, member->family, graph->fields.count, NULL};
+        const field_t *component = &graph->program->fields.items[*first];
+        packer_t packer = {graph, &graph->program->pool, component->field_array,
+                           graph->fields.count, NULL};
         LIST_PUSH(graph->arena, graph->fields,
-                  {.name = arena_format(graph->arena, "%s_packed", member->family->name),
-                   .type = member->type,
+                  {.name = arena_format(graph->arena, "%s_packed", component->field_array->name),
+                   .type = component->type,
                    .axes = AXES_K,
-                   .packs = member});
+                   .packs = component});
         for (int section = 0; section < SECTION_COUNT; section++) {
             bool steady = section == SECTION_STEP && !changes(&packer, &sections[section]);
             packer.reader = NULL;

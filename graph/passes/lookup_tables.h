@@ -7,6 +7,6 @@
 
 /* Changes the program's sections to read packed copies, and adds the statements that fill them.
  * Those of a table that no step changes go to SECTION_PREPARE. */
-void packs_add(graph_t *graph, statement_list_t sections[SECTION_PREPARE + 1]);
+void lookup_tables_pack(graph_t *graph, statement_list_t sections[SECTION_PREPARE + 1]);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct sharer {
     graph_t *graph;
     expr_pool_t *pool;
     arena_t scratch;
-    walk_t walk;
+    dag_t dag;
     shape_t *shapes;
     const int *paths;
 } sharer_t;
@@ -41,7 +41,7 @@ static int centre(const shape_t *shape, int axis)
 
 static void find_shape(sharer_t *sharer, int position)
 {
-    const term_t *term = &sharer->walk.terms.items[position];
+    const term_t *term = &sharer->dag.terms.items[position];
     const expr_t *expr = term->expr;
     shape_t *shape = &sharer->shapes[position];
     int arity = operations[expr->op].arity;
@@ -75,7 +75,7 @@ static const expr_t *centred(const sharer_t *sharer, int position)
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         back[axis] = -centre(&sharer->shapes[position], axis);
     return expr_unfollow(sharer->pool,
-                         expr_shift(sharer->pool, sharer->walk.terms.items[position].expr, back),
+                         expr_shift(sharer->pool, sharer->dag.terms.items[position].expr, back),
                          sharer->paths[position]);
 }
 
@@ -90,7 +90,7 @@ static bool find_box(const sharer_t *sharer, const int_list_t *copies, axes_t ax
                               range_shift(box->along[axis], centre(&sharer->shapes[*copy], axis)));
         if (!axes_have(axes, axis))
             box->along[axis] = range_make(0, 1, 1);
-        else if (axis == AXIS_I && grid->topology)
+        else if (axis == AXIS_I && grid->connectivity)
             box->along[axis] = range_make(0, grid_size(grid, axes, axis), 1);
         else if (range_covers(whole, hull))
             box->along[axis] = hull;
@@ -105,8 +105,8 @@ static bool find_box(const sharer_t *sharer, const int_list_t *copies, axes_t ax
 static void read_instead(sharer_t *sharer, statement_t *statement, const int_list_t *copies,
                          int field)
 {
-    const walk_t *walk = &sharer->walk;
-    const expr_t **rebuilt = ARENA_NEW(&sharer->scratch, const expr_t *, walk->terms.count);
+    const dag_t *dag = &sharer->dag;
+    const expr_t **rebuilt = ARENA_NEW(&sharer->scratch, const expr_t *, dag->terms.count);
     FOR_EACH (copy, *copies) {
         expr_t read = *expr_read(sharer->pool, field, &sharer->graph->fields.items[field]);
         for (int axis = 0; axis < AXIS_COUNT; axis++)
@@ -114,9 +114,9 @@ static void read_instead(sharer_t *sharer, statement_t *statement, const int_lis
         rebuilt[*copy] =
             expr_follow(sharer->pool, expr_leaf(sharer->pool, read), sharer->paths[*copy]);
     }
-    walk_rebuild(sharer->pool, walk, rebuilt);
-    statement->value = rebuilt[walk->roots.items[0]];
-    statement->mask = statement->mask ? rebuilt[walk->roots.items[1]] : NULL;
+    dag_rebuild(sharer->pool, dag, rebuilt);
+    statement->value = rebuilt[dag->roots.items[0]];
+    statement->mask = statement->mask ? rebuilt[dag->roots.items[1]] : NULL;
 }
 
 static bool try_storing(sharer_t *sharer, statement_t *statement, int position,
@@ -124,7 +124,7 @@ static bool try_storing(sharer_t *sharer, statement_t *statement, int position,
 {
     const expr_t *value = centred(sharer, position);
     int_list_t copies = {0};
-    for (int n = 0; n < sharer->walk.terms.count; n++) {
+    for (int n = 0; n < sharer->dag.terms.count; n++) {
         shape_t *shape = &sharer->shapes[n];
         if (shape->hash == sharer->shapes[position].hash && centred(sharer, n) == value) {
             shape->tried = true;
@@ -150,11 +150,11 @@ static bool store_one(graph_t *graph, statement_t *statement, statement_list_t *
 {
     sharer_t sharer = {.graph = graph, .pool = &graph->program->pool};
     const expr_t *roots[] = {statement->value, statement->mask};
-    sharer.walk = walk_make(&sharer.scratch, sharer.pool, roots, statement->mask ? 2 : 1);
-    int large = graph->program->grid.topology ? LARGE_ON_MESH : LARGE_STATEMENT;
-    int count = sharer.walk.terms.count > large ? sharer.walk.terms.count : 0;
+    sharer.dag = dag_make(&sharer.scratch, sharer.pool, roots, statement->mask ? 2 : 1);
+    int large = graph->program->grid.connectivity ? LARGE_ON_MESH : LARGE_STATEMENT;
+    int count = sharer.dag.terms.count > large ? sharer.dag.terms.count : 0;
     sharer.shapes = ARENA_NEW(&sharer.scratch, shape_t, count);
-    sharer.paths = paths_of_terms(&sharer.scratch, sharer.pool->grid->topology, &sharer.walk);
+    sharer.paths = paths_of_terms(&sharer.scratch, sharer.pool->grid->connectivity, &sharer.dag);
     for (int n = 0; n < count; n++)
         find_shape(&sharer, n);
     bool stored = false;
@@ -162,7 +162,7 @@ static bool store_one(graph_t *graph, statement_t *statement, statement_list_t *
         const shape_t *shape = &sharer.shapes[n];
         /* On a mesh, copies that are reached along different paths are different terms. */
         if (shape->tried || (shape->users < 2 && !sharer.paths[n]) || shape->size < WORTH_STORING ||
-            !sharer.walk.terms.items[n].expr->axes)
+            !sharer.dag.terms.items[n].expr->axes)
             continue;
         stored = try_storing(&sharer, statement, n, list);
         tries++;
@@ -171,7 +171,7 @@ static bool store_one(graph_t *graph, statement_t *statement, statement_list_t *
     return stored;
 }
 
-statement_list_t share_terms(graph_t *graph, statement_list_t statements)
+statement_list_t materialise_terms(graph_t *graph, statement_list_t statements)
 {
     statement_list_t list = {0};
     FOR_EACH (original, statements) {
@@ -180,9 +180,9 @@ statement_list_t share_terms(graph_t *graph, statement_list_t statements)
             for (int n = 0; n < MOST_STORED && store_one(graph, &statement, &list); n++)
                 continue;
         } else if (statement.kind != STATEMENT_SWEEP) {
-            statement.prelude = share_terms(graph, statement.prelude);
-            statement.body = share_terms(graph, statement.body);
-            statement.otherwise = share_terms(graph, statement.otherwise);
+            statement.prelude = materialise_terms(graph, statement.prelude);
+            statement.body = materialise_terms(graph, statement.body);
+            statement.otherwise = materialise_terms(graph, statement.otherwise);
         }
         LIST_PUSH(graph->arena, list, statement);
     }

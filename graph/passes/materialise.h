@@ -8,6 +8,6 @@
 #include "graph/graph.h"
 
 /* The same statements, with the assignments of the new temporaries among them. */
-statement_list_t share_terms(graph_t *graph, statement_list_t statements);
+statement_list_t materialise_terms(graph_t *graph, statement_list_t statements);
 
 #endif

@@ -7,30 +7,30 @@
 #include "graph/passes/partial_sums.h"
 #include "graph/passes/split_sweeps.h"
 
-bool members_may_fuse(const statement_t *a, const statement_t *b)
+bool components_may_fuse(const statement_t *a, const statement_t *b)
 {
-    int batch = a->kind == STATEMENT_SWEEP ? 1 : FEW_MEMBERS;
-    return (a->member + batch - 1) / batch == (b->member + batch - 1) / batch;
+    int batch = a->kind == STATEMENT_SWEEP ? 1 : FEW_COMPONENTS;
+    return (a->component + batch - 1) / batch == (b->component + batch - 1) / batch;
 }
 
 /* ---- Whose statement it is ---- */
 
-static int member_among(const graph_t *graph, const int_list_t *fields)
+static int component_among(const graph_t *graph, const int_list_t *fields)
 {
-    int member = 0;
+    int component = 0;
     FOR_EACH (field, *fields)
-        member = max_int(member, member_number(graph, *field));
-    return member;
+        component = max_int(component, component_number(graph, *field));
+    return component;
 }
 
 static statement_t labelled(graph_t *graph, statement_t statement)
 {
-    if (statement.member)
+    if (statement.component)
         return statement;
     arena_t scratch = {0};
     accesses_t accesses = statement_accesses(&scratch, &graph->program->pool, &statement);
-    statement.member = member_among(graph, statement.kind == STATEMENT_REDUCE ? &accesses.reads
-                                                                              : &accesses.writes);
+    statement.component = component_among(
+        graph, statement.kind == STATEMENT_REDUCE ? &accesses.reads : &accesses.writes);
     arena_free(&scratch);
     return statement;
 }
@@ -95,7 +95,7 @@ static job_t *make_jobs(arena_t *arena, graph_t *graph, const statement_list_t *
 static int compare_jobs(const void *a, const void *b)
 {
     const job_t *x = *(const job_t *const *)a, *y = *(const job_t *const *)b;
-    int difference = x->statement.member - y->statement.member;
+    int difference = x->statement.component - y->statement.component;
     return difference ? difference : x->position - y->position;
 }
 
@@ -138,7 +138,7 @@ static void arrange_run(graph_t *graph, statement_list_t run, statement_list_t *
         sweep.body = partial_sums(graph, sweep.body, true);
         FOR_EACH (assignment, sweep.body)
             *assignment = labelled(graph, *assignment);
-        if (!split_by_member(graph, &sweep, &parts))
+        if (!split_by_component(graph, &sweep, &parts))
             LIST_PUSH(graph->arena, parts, *statement);
     }
     statement_list_t arranged = widen_sweeps(graph, in_order(&scratch, graph, &parts));
@@ -168,10 +168,10 @@ static statement_list_t arrange(graph_t *graph, statement_list_t statements)
     return list;
 }
 
-statement_list_t members_arrange(graph_t *graph, statement_list_t statements)
+statement_list_t order_components(graph_t *graph, statement_list_t statements)
 {
     for (int field = 0; field < graph->fields.count; field++)
-        if (member_number(graph, field))
+        if (component_number(graph, field))
             return arrange(graph, statements);
     return statements;
 }

@@ -10,19 +10,19 @@
 
 /* Smaller families are left to be fused like any fields. Of larger ones, a kernel takes this many
  * members, or one if it has sweeps. */
-enum { FEW_MEMBERS = 8 };
+enum { FEW_COMPONENTS = 8 };
 
 /* The field's place, from 1, in a family of more than a few members; or else 0. */
-static inline int member_number(const graph_t *graph, int field)
+static inline int component_number(const graph_t *graph, int field)
 {
-    const family_t *family = graph->fields.items[field].family;
-    return family && family->count > FEW_MEMBERS ? field - family->first + 1 : 0;
+    const field_array_t *field_array = graph->fields.items[field].field_array;
+    return field_array && field_array->count > FEW_COMPONENTS ? field - field_array->first + 1 : 0;
 }
 
 /* The same work in a new order, with each statement's `member` set. */
-statement_list_t members_arrange(graph_t *graph, statement_list_t statements);
+statement_list_t order_components(graph_t *graph, statement_list_t statements);
 
 /* Whether one kernel may do both statements. */
-bool members_may_fuse(const statement_t *a, const statement_t *b);
+bool components_may_fuse(const statement_t *a, const statement_t *b);
 
 #endif

@@ -8,7 +8,7 @@ enum { SHORT_SUM = 32 };
 
 /* What a term is as the end of a chain ((a + b) + c) + ..., whose members rise. */
 typedef struct link {
-    int member; /* the highest that it reads */
+    int component; /* the highest that it reads */
     int length;
     bool temporary; /* it reads a member that is one */
     bool continued; /* a longer chain goes on from it */
@@ -29,22 +29,22 @@ typedef struct summer {
     statement_list_t list;
 } summer_t;
 
-static link_t *find_links(arena_t *arena, const graph_t *graph, const walk_t *walk)
+static link_t *find_links(arena_t *arena, const graph_t *graph, const dag_t *dag)
 {
-    link_t *links = ARENA_NEW(arena, link_t, walk->terms.count);
-    for (int n = 0; n < walk->terms.count; n++) {
-        const expr_t *expr = walk->terms.items[n].expr;
-        const int *at = walk->terms.items[n].operands;
+    link_t *links = ARENA_NEW(arena, link_t, dag->terms.count);
+    for (int n = 0; n < dag->terms.count; n++) {
+        const expr_t *expr = dag->terms.items[n].expr;
+        const int *at = dag->terms.items[n].operands;
         link_t *link = &links[n];
         link->length = 1;
-        link->member = expr->op == OP_READ ? member_number(graph, expr->symbol) : 0;
-        link->temporary = link->member && graph->fields.items[expr->symbol].temporary;
+        link->component = expr->op == OP_READ ? component_number(graph, expr->symbol) : 0;
+        link->temporary = link->component && graph->fields.items[expr->symbol].temporary;
         for (int operand = 0; operand < operations[expr->op].arity; operand++) {
-            link->member = max_int(link->member, links[at[operand]].member);
+            link->component = max_int(link->component, links[at[operand]].component);
             link->temporary |= links[at[operand]].temporary;
         }
         if ((expr->op != OP_ADD && expr->op != OP_MIN && expr->op != OP_MAX) ||
-            links[at[1]].member <= links[at[0]].member)
+            links[at[1]].component <= links[at[0]].component)
             continue;
         const expr_t *before = expr->operands[0];
         bool goes_on = before->op == expr->op && before->single == expr->single;
@@ -55,11 +55,11 @@ static link_t *find_links(arena_t *arena, const graph_t *graph, const walk_t *wa
 }
 
 /* Adds the statements that compute the chain which ends at `end`, and gives a read of it. */
-static const expr_t *add_up(summer_t *summer, const statement_t *user, const walk_t *walk,
+static const expr_t *add_up(summer_t *summer, const statement_t *user, const dag_t *dag,
                             const link_t *links, int end)
 {
     graph_t *graph = summer->graph;
-    const expr_t *chain = walk->terms.items[end].expr;
+    const expr_t *chain = dag->terms.items[end].expr;
     field_t field = {"total", chain->single ? SUNDOG_F32 : SUNDOG_F64,
                      summer->in_sweep ? graph->fields.items[user->target].axes | AXES_K
                                       : chain->axes,
@@ -74,14 +74,14 @@ static const expr_t *add_up(summer_t *summer, const statement_t *user, const wal
     const expr_t *read = expr_read(summer->pool, step.target, &field);
 
     int length = links[end].length, *terms = ARENA_NEW(&summer->scratch, int, length);
-    for (int n = length - 1; n > 0; end = walk->terms.items[end].operands[0])
-        terms[n--] = walk->terms.items[end].operands[1];
+    for (int n = length - 1; n > 0; end = dag->terms.items[end].operands[0])
+        terms[n--] = dag->terms.items[end].operands[1];
     terms[0] = end;
     for (int n = 0; n < length; n++) {
-        const expr_t *term = walk->terms.items[terms[n]].expr;
+        const expr_t *term = dag->terms.items[terms[n]].expr;
         step.value = n ? expr_apply(summer->pool, chain->op, chain->single, read, term, NULL)
                        : expr_stored(summer->pool, term, field.type);
-        step.member = links[terms[n]].member;
+        step.component = links[terms[n]].component;
         LIST_PUSH(graph->arena, summer->list, step);
     }
     step.value = chain;
@@ -96,18 +96,19 @@ static bool take_one(summer_t *summer, statement_t *statement)
 {
     arena_t scratch = {0};
     const expr_t *roots[] = {statement->value, statement->mask};
-    walk_t walk = walk_make(&scratch, summer->pool, roots, statement->mask ? 2 : 1);
-    const link_t *links = find_links(&scratch, summer->graph, &walk);
-    int end = 0, count = walk.terms.count;
-    while (end < count && (links[end].continued ||
-                           links[end].length <= (links[end].temporary ? FEW_MEMBERS : SHORT_SUM)))
+    dag_t dag = dag_make(&scratch, summer->pool, roots, statement->mask ? 2 : 1);
+    const link_t *links = find_links(&scratch, summer->graph, &dag);
+    int end = 0, count = dag.terms.count;
+    while (end < count &&
+           (links[end].continued ||
+            links[end].length <= (links[end].temporary ? FEW_COMPONENTS : SHORT_SUM)))
         end++;
     if (end < count) {
         const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, count);
-        rebuilt[end] = add_up(summer, statement, &walk, links, end);
-        walk_rebuild(summer->pool, &walk, rebuilt);
-        statement->value = rebuilt[walk.roots.items[0]];
-        statement->mask = statement->mask ? rebuilt[walk.roots.items[1]] : NULL;
+        rebuilt[end] = add_up(summer, statement, &dag, links, end);
+        dag_rebuild(summer->pool, &dag, rebuilt);
+        statement->value = rebuilt[dag.roots.items[0]];
+        statement->mask = statement->mask ? rebuilt[dag.roots.items[1]] : NULL;
     }
     arena_free(&scratch);
     return end < count;

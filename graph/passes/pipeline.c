@@ -23,16 +23,16 @@ static bool keep(bool *kept, int field)
     return !was;
 }
 
-static bool keep_loads(graph_t *graph, const draft_t *draft, bool *kept)
+static bool keep_loads(graph_t *graph, const fusion_group_t *group, bool *kept)
 {
     arena_t scratch = {0};
     bool changed = false;
-    FOR_EACH (phase, draft->phases) {
-        pass_t pass = phase_pass(&scratch, phase, kept);
-        reach_list_t reaches = {0};
-        pass_reaches(&scratch, &graph->program->pool, &pass, &reaches);
-        FOR_EACH (reach, reaches)
-            changed |= keep(kept, reach->field);
+    FOR_EACH (phase, group->phases) {
+        loop_nest_t nest = phase_nest(&scratch, phase, kept);
+        extent_list_t extents = {0};
+        nest_extents(&scratch, &graph->program->pool, &nest, &extents);
+        FOR_EACH (extent, extents)
+            changed |= keep(kept, extent->field);
     }
     arena_free(&scratch);
     return changed;
@@ -45,7 +45,7 @@ static bool keep_inputs(graph_t *graph, const node_list_t *nodes, bool *kept)
     for (int n = nodes->count - 1; n >= 0; n--) {
         const node_t *node = nodes->items[n];
         if (node->kind == NODE_KERNEL) {
-            changed |= keep_loads(graph, node->draft, kept);
+            changed |= keep_loads(graph, node->group, kept);
             continue;
         }
         FOR_EACH (field, node->accesses.reads)
@@ -76,17 +76,17 @@ static void finish_statement(graph_t *graph, node_t *node)
     node->name = node->kind == NODE_CALL ? call->stage->name : statement->stage;
     if (node_is_visit(node))
         node->kernel = visit_kernel(graph, statement);
-    node->reaches = statement_reaches(graph->arena, &graph->program->pool, statement);
+    node->extents = statement_extents(graph->arena, &graph->program->pool, statement);
     if (node->kind == NODE_CALL)
         finish_formula(graph, node, call->scalars, call->stage->scalar_count);
     else if (statement->value)
         finish_formula(graph, node, &statement->value, 1);
 }
 
-static node_list_t finish_list(graph_t *graph, const node_list_t *drafted, const bool *kept)
+static node_list_t finish_list(graph_t *graph, const node_list_t *fused, const bool *kept)
 {
     node_list_t nodes = {0};
-    FOR_EACH (item, *drafted) {
+    FOR_EACH (item, *fused) {
         node_t *node = *item;
         if (node->kind == NODE_KERNEL) {
             finish_kernel(graph, node, kept, &nodes);
@@ -112,19 +112,19 @@ static void number_nodes(graph_t *graph, const node_list_t *nodes)
     }
 }
 
-static node_list_t finish_leap(graph_t *graph, const leap_t *leap)
+static node_list_t finish_time_block(graph_t *graph, const time_block_t *time_block)
 {
-    if (!leap->steps)
+    if (!time_block->steps)
         return (node_list_t){0};
-    bool *kept = find_kept(graph, &leap->nodes);
+    bool *kept = find_kept(graph, &time_block->nodes);
     for (int field = 0; field < graph->fields.count; field++) {
-        if (leap->overwritten[field] && !graph->fields.items[field].temporary) {
+        if (time_block->overwritten[field] && !graph->fields.items[field].temporary) {
             kept[field] = false;
-            graph->leap_skips = true;
+            graph->time_block_skips = true;
         }
     }
-    graph->leap_steps = leap->steps;
-    return finish_list(graph, &leap->nodes, kept);
+    graph->time_block_steps = time_block->steps;
+    return finish_list(graph, &time_block->nodes, kept);
 }
 
 static void build_sections(graph_t *graph)
@@ -132,9 +132,9 @@ static void build_sections(graph_t *graph)
     statement_list_t statements[SECTION_PREPARE + 1] = {0};
     for (int section = 0; section < SECTION_COUNT; section++)
         statements[section] = graph->program->sections[section];
-    packs_add(graph, statements);
+    lookup_tables_pack(graph, statements);
     for (int section = 0; section < SECTION_COUNT; section++)
-        statements[section] = members_arrange(graph, statements[section]);
+        statements[section] = order_components(graph, statements[section]);
     bool *changes = ARENA_NEW(graph->arena, bool, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++)
         changes[field] = graph->fields.items[field].temporary;
@@ -142,17 +142,17 @@ static void build_sections(graph_t *graph)
     statements[SECTION_STEP] =
         hoist_step(graph, &statements[SECTION_STEP], changes, &statements[SECTION_PREPARE]);
     for (int section = 0; section <= SECTION_PREPARE; section++) {
-        graph->guesser = NULL;
-        if (section == SECTION_STEP && !graph->program->grid.topology && !graph->target.ahead)
-            guess_start(graph, changes, &statements[SECTION_PREPARE]);
-        statements[section] = share_terms(graph, statements[section]);
-        node_list_t drafted = fuse_section(graph, &statements[section], section == SECTION_STEP);
-        const bool *kept = find_kept(graph, &drafted);
+        graph->speculator = NULL;
+        if (section == SECTION_STEP && !graph->program->grid.connectivity && !graph->target.aot)
+            speculate_start(graph, changes, &statements[SECTION_PREPARE]);
+        statements[section] = materialise_terms(graph, statements[section]);
+        node_list_t fused = fuse_section(graph, &statements[section], section == SECTION_STEP);
+        const bool *kept = find_kept(graph, &fused);
         if (section == SECTION_STEP) {
-            leap_t leap = leap_find(graph, &statements[section], &drafted, kept);
-            graph->sections[SECTION_LEAP] = finish_leap(graph, &leap);
+            time_block_t time_block = time_block_find(graph, &statements[section], &fused, kept);
+            graph->sections[SECTION_TIME_BLOCK] = finish_time_block(graph, &time_block);
         }
-        graph->sections[section] = finish_list(graph, &drafted, kept);
+        graph->sections[section] = finish_list(graph, &fused, kept);
     }
 }
 
@@ -163,7 +163,7 @@ graph_t *graph_build(arena_t *arena, program_t *program, target_t target)
     FOR_EACH (field, program->fields)
         LIST_PUSH(arena, graph->fields, *field);
     graph->tables = graph->fields.count;
-    if (program->grid.topology)
+    if (program->grid.connectivity)
         LIST_PUSH(arena, graph->fields,
                   {.name = "tables", .type = SUNDOG_I32, .axes = AXES_TABLES});
     build_sections(graph);
@@ -175,9 +175,9 @@ graph_t *graph_build(arena_t *arena, program_t *program, target_t target)
         section_ends[section] = graph->nodes.count;
         for (int n = first; n < graph->nodes.count; n++)
             graph->nodes.items[n]->section = section;
-        columns_find(graph, first, graph->nodes.count);
+        column_temps_find(graph, first, graph->nodes.count);
         graph_link(graph, first, graph->nodes.count);
     }
-    slots_assign(graph, section_ends);
+    buffers_assign(graph, section_ends);
     return graph;
 }

@@ -27,15 +27,15 @@ kernel_t visit_kernel(graph_t *graph, const statement_t *statement)
     const call_t *call = &statement->call;
     expr_pool_t *pool = &graph->program->pool;
     const expr_t *value =
-        levels_resolve(graph, call->visit->value, statement->region, ORDER_PARALLEL);
-    pass_t pass = {.box = statement->region};
-    LIST_PUSH(arena, pass.stores,
+        vertical_boundaries_resolve(graph, call->visit->value, statement->region, ORDER_PARALLEL);
+    loop_nest_t nest = {.box = statement->region};
+    LIST_PUSH(arena, nest.stores,
               {call->visit->target,
                expr_rewrite(pool, value, number_scalar, &(numbering_t){pool, call})});
 
     kernel_t kernel = {.axes = AXES_ALL, .box = statement->region};
     LIST_PUSH(arena, kernel.statements, statement);
-    LIST_PUSH(arena, kernel.passes, pass);
+    LIST_PUSH(arena, kernel.nests, nest);
     for (int n = 0; n < call->stage->access_count + 2; n++)
         LIST_PUSH(arena, kernel.fields, n < call->stage->access_count ? call->fields[n] : -1);
     for (int n = 0; n < call->stage->scalar_count; n++)

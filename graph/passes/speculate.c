@@ -18,69 +18,70 @@ typedef struct guess {
     int outcome;
 } guess_t;
 
-typedef struct guesser {
+typedef struct speculator {
     expr_pool_t *pool;
     int field_count;
     const expr_t **formulas; /* for each of the program's fields; NULL if it is not known */
     LIST(guess_t) guesses;
     statement_list_t *prepare;
-} guesser_t;
+} speculator_t;
 
 /* ---- Formulas ---- */
 
-static const expr_t *formula_of(const guesser_t *guesser, const expr_t *leaf)
+static const expr_t *formula_of(const speculator_t *speculator, const expr_t *leaf)
 {
-    bool has_one = leaf->op == OP_READ && leaf->symbol < guesser->field_count && !leaf->fixed_level;
-    return has_one ? guesser->formulas[leaf->symbol] : NULL;
+    bool has_one =
+        leaf->op == OP_READ && leaf->symbol < speculator->field_count && !leaf->fixed_level;
+    return has_one ? speculator->formulas[leaf->symbol] : NULL;
 }
 
 static const expr_t *put_formula(const expr_t *leaf, void *data)
 {
-    const guesser_t *guesser = data;
-    const expr_t *formula = formula_of(guesser, leaf);
-    return formula ? expr_shift(guesser->pool, formula, leaf->offset) : leaf;
+    const speculator_t *speculator = data;
+    const expr_t *formula = formula_of(speculator, leaf);
+    return formula ? expr_shift(speculator->pool, formula, leaf->offset) : leaf;
 }
 
 static bool is_formula(expr_pool_t *pool, const expr_t *value)
 {
     arena_t scratch = {0};
-    walk_t walk = walk_make(&scratch, pool, &value, 1);
-    bool known = walk.terms.count <= MOST_FORMULA_TERMS;
-    FOR_EACH (term, walk.terms)
+    dag_t dag = dag_make(&scratch, pool, &value, 1);
+    bool known = dag.terms.count <= MOST_FORMULA_TERMS;
+    FOR_EACH (term, dag.terms)
         known &= term->expr->op != OP_READ && term->expr->op != OP_SCALAR;
     arena_free(&scratch);
     return known;
 }
 
-static void assign(guesser_t *guesser, const field_t *field, const statement_t *statement)
+static void assign(speculator_t *speculator, const field_t *field, const statement_t *statement)
 {
-    expr_pool_t *pool = guesser->pool;
+    expr_pool_t *pool = speculator->pool;
     const expr_t *old = expr_read(pool, statement->target, field);
     const expr_t *value = statement->mask
                               ? expr_select(pool, statement->mask, statement->value, old)
                               : statement->value;
     value = expr_substitute(pool, region_select(pool, statement, field->axes, value, old),
-                            put_formula, guesser);
-    guesser->formulas[statement->target] = is_formula(pool, value) ? value : NULL;
+                            put_formula, speculator);
+    speculator->formulas[statement->target] = is_formula(pool, value) ? value : NULL;
 }
 
-void guess_start(graph_t *graph, const bool *changes, statement_list_t *prepare)
+void speculate_start(graph_t *graph, const bool *changes, statement_list_t *prepare)
 {
     program_t *program = graph->program;
-    guesser_t *guesser = graph->guesser = ARENA_NEW(graph->arena, guesser_t, 1);
-    *guesser = (guesser_t){
+    speculator_t *speculator = graph->speculator = ARENA_NEW(graph->arena, speculator_t, 1);
+    *speculator = (speculator_t){
         .pool = &program->pool, .field_count = program->fields.count, .prepare = prepare};
-    guesser->formulas = ARENA_NEW(graph->arena, const expr_t *, program->fields.count);
+    speculator->formulas = ARENA_NEW(graph->arena, const expr_t *, program->fields.count);
     bool *written = ARENA_NEW(graph->arena, bool, program->fields.count);
     FOR_EACH (statement, program->sections[SECTION_INIT]) {
         if (statement->kind == STATEMENT_ASSIGN)
-            assign(guesser, &program->fields.items[statement->target], statement);
+            assign(speculator, &program->fields.items[statement->target], statement);
         else
-            statements_mark_writes(guesser->pool, &(statement_list_t){statement, 1, 1}, written);
+            statements_mark_writes(speculator->pool, &(statement_list_t){statement, 1, 1}, written);
     }
     for (int field = 0; field < program->fields.count; field++)
         if (changes[field] || written[field])
-            guesser->formulas[field] = NULL;
+            speculator->formulas[field] = NULL;
 }
 
 /* ---- Sampling ---- */
@@ -97,39 +98,39 @@ static double leaf_at(const grid_t *grid, const expr_t *leaf, int sample)
     return leaf->op == OP_INDEX ? index : range_has(leaf->range, index);
 }
 
-static int sample(guesser_t *guesser, const expr_t *condition)
+static int sample(speculator_t *speculator, const expr_t *condition)
 {
     arena_t scratch = {0};
-    condition = expr_substitute(guesser->pool, condition, put_formula, guesser);
-    if (!is_formula(guesser->pool, condition))
+    condition = expr_substitute(speculator->pool, condition, put_formula, speculator);
+    if (!is_formula(speculator->pool, condition))
         return UNSURE;
-    walk_t walk = walk_make(&scratch, guesser->pool, &condition, 1);
-    double(*values)[SAMPLES] = arena_allocate(&scratch, sizeof(*values) * (size_t)walk.terms.count);
-    for (int n = 0; n < walk.terms.count; n++) {
-        const expr_t *expr = walk.terms.items[n].expr;
-        const int *at = walk.terms.items[n].operands;
+    dag_t dag = dag_make(&scratch, speculator->pool, &condition, 1);
+    double(*values)[SAMPLES] = arena_allocate(&scratch, sizeof(*values) * (size_t)dag.terms.count);
+    for (int n = 0; n < dag.terms.count; n++) {
+        const expr_t *expr = dag.terms.items[n].expr;
+        const int *at = dag.terms.items[n].operands;
         if (expr->operands[0])
             operation_apply(expr->op, expr->single, SAMPLES,
                             (const double *[]){values[at[0]], values[at[1]], values[at[2]]},
                             values[n]);
         for (int point = 0; point < SAMPLES && !expr->operands[0]; point++)
-            values[n][point] = leaf_at(guesser->pool->grid, expr, point);
+            values[n][point] = leaf_at(speculator->pool->grid, expr, point);
     }
     int held = 0;
     for (int point = 0; point < SAMPLES; point++)
-        held += values[walk.terms.count - 1][point] != 0;
+        held += values[dag.terms.count - 1][point] != 0;
     arena_free(&scratch);
     return held == 0 ? false : held == SAMPLES ? true : UNSURE;
 }
 
 static int outcome_of(graph_t *graph, const expr_t *condition)
 {
-    guesser_t *guesser = graph->guesser;
-    FOR_EACH (guess, guesser->guesses)
+    speculator_t *speculator = graph->speculator;
+    FOR_EACH (guess, speculator->guesses)
         if (guess->condition == condition)
             return guess->outcome;
-    LIST_PUSH(graph->arena, guesser->guesses, {condition, sample(guesser, condition)});
-    return guesser->guesses.items[guesser->guesses.count - 1].outcome;
+    LIST_PUSH(graph->arena, speculator->guesses, {condition, sample(speculator, condition)});
+    return speculator->guesses.items[speculator->guesses.count - 1].outcome;
 }
 
 /* ---- Passes ---- */
@@ -137,35 +138,35 @@ static int outcome_of(graph_t *graph, const expr_t *condition)
 enum { HAS_FORMULA = 1, HAS_OTHER = 2 };
 
 /* What kinds of leaves each term has, apart from constants and indices. */
-static int *find_leaves(arena_t *arena, const guesser_t *guesser, const walk_t *walk)
+static int *find_leaves(arena_t *arena, const speculator_t *speculator, const dag_t *dag)
 {
-    int *leaves = ARENA_NEW(arena, int, walk->terms.count);
-    for (int n = 0; n < walk->terms.count; n++) {
-        const term_t *term = &walk->terms.items[n];
+    int *leaves = ARENA_NEW(arena, int, dag->terms.count);
+    for (int n = 0; n < dag->terms.count; n++) {
+        const term_t *term = &dag->terms.items[n];
         if (term->expr->op == OP_READ || term->expr->op == OP_SCALAR)
-            leaves[n] = formula_of(guesser, term->expr) ? HAS_FORMULA : HAS_OTHER;
+            leaves[n] = formula_of(speculator, term->expr) ? HAS_FORMULA : HAS_OTHER;
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++)
             leaves[n] |= leaves[term->operands[operand]];
     }
     return leaves;
 }
 
-pass_t guess_pass(arena_t *arena, graph_t *graph, const pass_t *pass)
+loop_nest_t speculate_nest(arena_t *arena, graph_t *graph, const loop_nest_t *nest)
 {
-    if (!graph->guesser)
-        return *pass;
+    if (!graph->speculator)
+        return *nest;
     expr_pool_t *pool = &graph->program->pool;
     arena_t scratch = {0};
-    walk_t walk = stores_walk(&scratch, pool, &pass->stores);
-    const int *leaves = find_leaves(&scratch, graph->guesser, &walk);
-    const expr_t **guessed = ARENA_NEW(&scratch, const expr_t *, walk.terms.count), *guard = NULL;
+    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
+    const int *leaves = find_leaves(&scratch, graph->speculator, &dag);
+    const expr_t **guessed = ARENA_NEW(&scratch, const expr_t *, dag.terms.count), *guard = NULL;
 
     /* Conditions on the sides that are not taken need no guard. */
-    bool *wanted = ARENA_NEW(&scratch, bool, walk.terms.count);
-    FOR_EACH (root, walk.roots)
+    bool *wanted = ARENA_NEW(&scratch, bool, dag.terms.count);
+    FOR_EACH (root, dag.roots)
         wanted[*root] = true;
-    for (int n = walk.terms.count - 1; n >= 0; n--) {
-        const term_t *term = &walk.terms.items[n];
+    for (int n = dag.terms.count - 1; n >= 0; n--) {
+        const term_t *term = &dag.terms.items[n];
         const expr_t *test = term->expr->operands[0];
         int at = term->operands[0], outcome = UNSURE;
         if (wanted[n] && term->expr->op == OP_SELECT && leaves[at] == HAS_FORMULA &&
@@ -180,10 +181,10 @@ pass_t guess_pass(arena_t *arena, graph_t *graph, const pass_t *pass)
         const expr_t *holds = outcome ? test : expr_apply(pool, OP_NOT, false, test, NULL, NULL);
         guard = guard ? expr_apply(pool, OP_AND, false, guard, holds, NULL) : holds;
     }
-    walk_rebuild(pool, &walk, guessed);
-    pass_t result = {.order = pass->order, .box = pass->box, .guard = guard};
-    for (int n = 0; n < pass->stores.count; n++)
-        pass_add_store(arena, &result, pass->stores.items[n].field, guessed[walk.roots.items[n]]);
+    dag_rebuild(pool, &dag, guessed);
+    loop_nest_t result = {.order = nest->order, .box = nest->box, .guard = guard};
+    for (int n = 0; n < nest->stores.count; n++)
+        nest_add_store(arena, &result, nest->stores.items[n].field, guessed[dag.roots.items[n]]);
     arena_free(&scratch);
     return result;
 }
@@ -191,33 +192,33 @@ pass_t guess_pass(arena_t *arena, graph_t *graph, const pass_t *pass)
 /* ---- Guards ---- */
 
 /* A read past the grid may rely on a rule that has already been applied, or on a region's test. */
-static bool pays_to_derive(expr_pool_t *pool, const pass_t *core)
+static bool pays_to_derive(expr_pool_t *pool, const loop_nest_t *fast)
 {
     arena_t scratch = {0};
-    walk_t walk = walk_make(&scratch, pool, &core->guard, 1);
+    dag_t dag = dag_make(&scratch, pool, &fast->guard, 1);
     int cost = 0;
     bool inside = true;
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         const expr_t *expr = term->expr;
         cost += operations[expr->op].cost;
         for (int axis = 0; axis < AXIS_COUNT && expr->op == OP_READ; axis++)
             inside &= pool->grid->periodic[axis] ||
                       range_covers(range_make(0, pool->grid->size[axis], 1),
-                                   range_shift(core->box.along[axis], expr->offset[axis]));
+                                   range_shift(fast->box.along[axis], expr->offset[axis]));
     }
     arena_free(&scratch);
     return inside && cost >= WORTH_A_FLAG;
 }
 
-bool guess_derive_guard(graph_t *graph, pass_t *core, const statement_t *user)
+bool speculate_derive_guard(graph_t *graph, loop_nest_t *fast, const statement_t *user)
 {
     expr_pool_t *pool = &graph->program->pool;
-    if (!core->guard || !pays_to_derive(pool, core))
+    if (!fast->guard || !pays_to_derive(pool, fast))
         return false;
-    statement_list_t *prepare = graph->guesser->prepare;
+    statement_list_t *prepare = graph->speculator->prepare;
     field_t flag = {.name = arena_format(graph->arena, "usual%d", prepare->count + 1),
                     .type = SUNDOG_I32,
-                    .axes = core->guard->axes};
+                    .axes = fast->guard->axes};
     int field = graph->fields.count;
     LIST_PUSH(graph->arena, graph->fields, flag);
     LIST_PUSH(graph->arena, *prepare,
@@ -225,9 +226,9 @@ bool guess_derive_guard(graph_t *graph, pass_t *core, const statement_t *user)
                .at = user->at,
                .stage = user->stage,
                .target = field,
-               .region = region_project(core->box, flag.axes),
-               .value = core->guard});
-    core->guard = expr_apply(pool, OP_NOT_EQUAL, false, expr_read(pool, field, &flag),
+               .region = region_project(fast->box, flag.axes),
+               .value = fast->guard});
+    fast->guard = expr_apply(pool, OP_NOT_EQUAL, false, expr_read(pool, field, &flag),
                              expr_constant(pool, 0), NULL);
     return true;
 }

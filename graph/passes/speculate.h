@@ -9,13 +9,13 @@
 #include "graph/graph.h"
 
 /* Finds the formulas of the fields that do not `change`. `prepare` is as for hoist_step. */
-void guess_start(graph_t *graph, const bool *changes, statement_list_t *prepare);
+void speculate_start(graph_t *graph, const bool *changes, statement_list_t *prepare);
 
 /* The pass with the guesses made, and with their guard. */
-pass_t guess_pass(arena_t *arena, graph_t *graph, const pass_t *pass);
+loop_nest_t speculate_nest(arena_t *arena, graph_t *graph, const loop_nest_t *nest);
 
 /* Turns the guard into a read of a derived field, if there is one and that pays. `user` lends its
  * place in the text. */
-bool guess_derive_guard(graph_t *graph, pass_t *core, const statement_t *user);
+bool speculate_derive_guard(graph_t *graph, loop_nest_t *fast, const statement_t *user);
 
 #endif

@@ -29,8 +29,8 @@ static use_list_t list_uses(arena_t *arena, graph_t *graph, const statement_t *s
                   {statement->target, n, parts[n], true,
                    axes_have(graph->fields.items[statement->target].axes, AXIS_K), 0});
         const expr_t *roots[] = {statement->value, statement->mask};
-        walk_t walk = walk_make(arena, &graph->program->pool, roots, statement->mask ? 2 : 1);
-        FOR_EACH (term, walk.terms) {
+        dag_t dag = dag_make(arena, &graph->program->pool, roots, statement->mask ? 2 : 1);
+        FOR_EACH (term, dag.terms) {
             const expr_t *read = term->expr;
             if (read->op != OP_READ)
                 continue;
@@ -89,11 +89,11 @@ static int *find_parts(arena_t *arena, graph_t *graph, const statement_list_t *b
     int *parts = ARENA_NEW(arena, int, body->count);
     bool *late = ARENA_NEW(arena, bool, graph->fields.count);
     FOR_EACH (statement, *body)
-        late[statement->target] |= statement->member != 0;
+        late[statement->target] |= statement->component != 0;
     for (int n = 0; n < body->count; n++) {
         const statement_t *statement = &body->items[n];
         accesses_t accesses = statement_accesses(arena, &graph->program->pool, statement);
-        parts[n] = statement->member;
+        parts[n] = statement->component;
         FOR_EACH (field, accesses.reads)
             parts[n] = parts[n] == BEFORE && late[*field] ? AFTER : parts[n];
         late[statement->target] |= parts[n] != BEFORE;
@@ -101,21 +101,21 @@ static int *find_parts(arena_t *arena, graph_t *graph, const statement_list_t *b
     return parts;
 }
 
-bool split_by_member(graph_t *graph, const statement_t *sweep, statement_list_t *list)
+bool split_by_component(graph_t *graph, const statement_t *sweep, statement_list_t *list)
 {
     arena_t scratch = {0};
     const int *parts = find_parts(&scratch, graph, &sweep->body);
     bool splits = same_in_parts(graph, sweep, parts);
     int last = 0;
     FOR_EACH (statement, sweep->body)
-        last = max_int(last, statement->member);
+        last = max_int(last, statement->component);
     statement_list_t *bodies = ARENA_NEW(&scratch, statement_list_t, last + 2);
     for (int n = 0; splits && n < sweep->body.count; n++)
         LIST_PUSH(graph->arena, bodies[min_int(parts[n], last + 1)], sweep->body.items[n]);
     for (int n = 0; n <= last + 1; n++) {
         statement_t part = *sweep;
         part.body = bodies[n];
-        part.member = n <= last ? n : 0;
+        part.component = n <= last ? n : 0;
         if (part.body.count)
             LIST_PUSH(graph->arena, *list, part);
     }
@@ -128,15 +128,16 @@ bool split_by_member(graph_t *graph, const statement_t *sweep, statement_list_t 
 static bool suits_sweep(graph_t *graph, const statement_t *statement, const statement_t *sweep)
 {
     const field_t *fields = graph->fields.items;
-    if (sweep->kind != STATEMENT_SWEEP || statement->kind != STATEMENT_ASSIGN || !sweep->member ||
-        statement->member != sweep->member || fields[statement->target].packs ||
+    if (sweep->kind != STATEMENT_SWEEP || statement->kind != STATEMENT_ASSIGN ||
+        !sweep->component || statement->component != sweep->component ||
+        fields[statement->target].packs ||
         fields[statement->target].axes != (fields[sweep->body.items->target].axes | AXES_K))
         return false;
     arena_t scratch = {0};
     const expr_t *roots[] = {statement->value, statement->mask};
-    walk_t walk = walk_make(&scratch, &graph->program->pool, roots, statement->mask ? 2 : 1);
+    dag_t dag = dag_make(&scratch, &graph->program->pool, roots, statement->mask ? 2 : 1);
     bool suits = true;
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         suits &= read->op != OP_READ ||
                  !(read->symbol == statement->target ? expr_is_shifted : expr_is_sideways)(read);

@@ -90,9 +90,10 @@ static const expr_t *inline_read(const expr_t *read, void *data)
 
 static const expr_t *inline_outputs(graph_t *graph, inliner_t *inliner, const expr_t *value)
 {
-    return expr_substitute(inliner->pool,
-                           levels_resolve(graph, value, inliner->region, inliner->phase->order),
-                           inline_read, inliner);
+    return expr_substitute(
+        inliner->pool,
+        vertical_boundaries_resolve(graph, value, inliner->region, inliner->phase->order),
+        inline_read, inliner);
 }
 
 static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes_t axes,
@@ -121,41 +122,42 @@ static output_t reduction_output(graph_t *graph, const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
     region_t region = region_loosened(pool->grid, statement->region);
-    const expr_t *value = levels_resolve(graph, statement->value, region, ORDER_PARALLEL);
+    const expr_t *value =
+        vertical_boundaries_resolve(graph, statement->value, region, ORDER_PARALLEL);
     value = region_select(pool, statement, statement->axes, value,
                           expr_constant(pool, reduction_of_nothing(statement->reduction)));
     return (output_t){STORE_REDUCTION, value, region_hull(region, region)};
 }
 
-draft_t *draft_create(arena_t *arena, graph_t *graph, const statement_t *statement)
+fusion_group_t *group_create(arena_t *arena, graph_t *graph, const statement_t *statement)
 {
-    draft_t *draft = ARENA_NEW(arena, draft_t, 1);
+    fusion_group_t *group = ARENA_NEW(arena, fusion_group_t, 1);
     phase_t phase = {.order = ORDER_PARALLEL};
     if (statement->kind == STATEMENT_REDUCE) {
-        draft->axes = statement->axes;
+        group->axes = statement->axes;
         LIST_PUSH(arena, phase.outputs, reduction_output(graph, statement));
     } else if (statement->kind == STATEMENT_ASSIGN) {
-        draft->axes = graph->fields.items[statement->target].axes;
-        take_assignment(arena, graph, &phase, draft->axes, statement);
+        group->axes = graph->fields.items[statement->target].axes;
+        take_assignment(arena, graph, &phase, group->axes, statement);
     } else {
         phase.order = statement->backward ? ORDER_BACKWARD : ORDER_FORWARD;
         FOR_EACH (inner, statement->body) {
-            draft->axes = graph->fields.items[inner->target].axes | AXES_K;
-            take_assignment(arena, graph, &phase, draft->axes, inner);
+            group->axes = graph->fields.items[inner->target].axes | AXES_K;
+            take_assignment(arena, graph, &phase, group->axes, inner);
         }
     }
-    LIST_PUSH(arena, draft->statements, statement);
-    LIST_PUSH(arena, draft->phases, phase);
-    return draft;
+    LIST_PUSH(arena, group->statements, statement);
+    LIST_PUSH(arena, group->phases, phase);
+    return group;
 }
 
-static draft_t *draft_copy(arena_t *arena, const draft_t *draft)
+static fusion_group_t *group_copy(arena_t *arena, const fusion_group_t *group)
 {
-    draft_t *copy = ARENA_NEW(arena, draft_t, 1);
-    copy->axes = draft->axes;
-    FOR_EACH (statement, draft->statements)
+    fusion_group_t *copy = ARENA_NEW(arena, fusion_group_t, 1);
+    copy->axes = group->axes;
+    FOR_EACH (statement, group->statements)
         LIST_PUSH(arena, copy->statements, *statement);
-    FOR_EACH (phase, draft->phases) {
+    FOR_EACH (phase, group->phases) {
         phase_t own = {.order = phase->order};
         FOR_EACH (output, phase->outputs)
             LIST_PUSH(arena, own.outputs, *output);
@@ -168,10 +170,10 @@ static draft_t *draft_copy(arena_t *arena, const draft_t *draft)
 static bool reads_across_columns(graph_t *graph, const phase_t *reader, const phase_t *writer)
 {
     arena_t scratch = {0};
-    pass_t pass = phase_pass(&scratch, reader, NULL);
-    walk_t walk = stores_walk(&scratch, &graph->program->pool, &pass.stores);
+    loop_nest_t nest = phase_nest(&scratch, reader, NULL);
+    dag_t dag = stores_dag(&scratch, &graph->program->pool, &nest.stores);
     bool found = false;
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         found |= read->op == OP_READ && (expr_is_sideways(read) || read->looked_up) &&
                  find_output(writer, read->symbol);
@@ -180,19 +182,20 @@ static bool reads_across_columns(graph_t *graph, const phase_t *reader, const ph
     return found;
 }
 
-static bool packs(const graph_t *graph, const draft_t *draft)
+static bool packs(const graph_t *graph, const fusion_group_t *group)
 {
-    const statement_t *statement = draft->statements.items[0];
+    const statement_t *statement = group->statements.items[0];
     return statement->kind == STATEMENT_ASSIGN && graph->fields.items[statement->target].packs;
 }
 
-draft_t *draft_join(arena_t *arena, graph_t *graph, const draft_t *first, const draft_t *second)
+fusion_group_t *group_join(arena_t *arena, graph_t *graph, const fusion_group_t *first,
+                           const fusion_group_t *second)
 {
     const statement_t *statement = second->statements.items[0];
     if (first->axes != second->axes || first->statements.items[0]->kind != statement->kind ||
         statement->kind == STATEMENT_REDUCE || packs(graph, first) || packs(graph, second))
         return NULL;
-    draft_t *joined = draft_copy(arena, first);
+    fusion_group_t *joined = group_copy(arena, first);
     LIST_PUSH(arena, joined->statements, statement);
     if (statement->kind == STATEMENT_ASSIGN)
         return take_assignment(arena, graph, joined->phases.items, joined->axes, statement) ? joined
@@ -206,30 +209,31 @@ draft_t *draft_join(arena_t *arena, graph_t *graph, const draft_t *first, const 
     return joined;
 }
 
-pass_t phase_pass(arena_t *arena, const phase_t *phase, const bool *kept)
+loop_nest_t phase_nest(arena_t *arena, const phase_t *phase, const bool *kept)
 {
-    pass_t pass = {.order = phase->order, .box = region_nothing()};
+    loop_nest_t nest = {.order = phase->order, .box = region_nothing()};
     FOR_EACH (output, phase->outputs) {
         if (kept && output->field != STORE_REDUCTION && !kept[output->field])
             continue;
-        LIST_PUSH(arena, pass.stores, {output->field, output->value});
-        pass.box = region_hull(pass.box, output->changed);
+        LIST_PUSH(arena, nest.stores, {output->field, output->value});
+        nest.box = region_hull(nest.box, output->changed);
     }
-    return pass;
+    return nest;
 }
 
-int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase, const pass_t *pass)
+int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase,
+                         const loop_nest_t *nest)
 {
     int_list_t hazards = {0};
-    reach_list_t reaches = {0};
-    pass_reaches(arena, &graph->program->pool, pass, &reaches);
-    FOR_EACH (store, pass->stores) {
+    extent_list_t extents = {0};
+    nest_extents(arena, &graph->program->pool, nest, &extents);
+    FOR_EACH (store, nest->stores) {
         box_t changed = find_output(phase, store->field)->changed;
-        FOR_EACH (reach, reaches) {
-            bool shifted = reach->fixed_level || reach->any_level || reach->offset[AXIS_I] ||
-                           reach->offset[AXIS_J] || reach->offset[AXIS_K] || reach->path;
-            if (reach->field == store->field && shifted &&
-                !region_is_empty(region_intersect(reach_points(graph, reach), changed)))
+        FOR_EACH (extent, extents) {
+            bool shifted = extent->fixed_level || extent->any_level || extent->offset[AXIS_I] ||
+                           extent->offset[AXIS_J] || extent->offset[AXIS_K] || extent->path;
+            if (extent->field == store->field && shifted &&
+                !region_is_empty(region_intersect(extent_points(graph, extent), changed)))
                 list_include(arena, &hazards, store->field);
         }
     }

@@ -19,22 +19,24 @@ typedef struct phase {
     LIST(output_t) outputs;
 } phase_t;
 
-typedef struct draft {
+typedef struct fusion_group {
     axes_t axes;
     LIST(const statement_t *) statements;
     LIST(phase_t) phases; /* several only for sweeps */
-} draft_t;
+} fusion_group_t;
 
 /* The draft of an assignment, a reduction or a sweep. */
-draft_t *draft_create(arena_t *arena, graph_t *graph, const statement_t *statement);
+fusion_group_t *group_create(arena_t *arena, graph_t *graph, const statement_t *statement);
 
 /* A new draft that does `first` and then the statement of `second`; NULL if one kernel cannot. */
-draft_t *draft_join(arena_t *arena, graph_t *graph, const draft_t *first, const draft_t *second);
+fusion_group_t *group_join(arena_t *arena, graph_t *graph, const fusion_group_t *first,
+                           const fusion_group_t *second);
 
 /* A phase as a pass over all the points that it changes, for the outputs that are `kept`. */
-pass_t phase_pass(arena_t *arena, const phase_t *phase, const bool *kept);
+loop_nest_t phase_nest(arena_t *arena, const phase_t *phase, const bool *kept);
 
 /* The fields that a parallel pass cannot store in place, as other points still read them. */
-int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase, const pass_t *pass);
+int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase,
+                         const loop_nest_t *nest);
 
 #endif

@@ -15,13 +15,13 @@ typedef struct unroller {
     int step; /* from 0 */
 } unroller_t;
 
-static bool can_leap(const graph_t *graph, const statement_list_t *step)
+static bool can_time_block(const graph_t *graph, const statement_list_t *step)
 {
     const field_t *fields = graph->fields.items;
     bool assigns = false;
     FOR_EACH (statement, *step) {
         assigns |= statement->kind == STATEMENT_ASSIGN;
-        if (statement->member)
+        if (statement->component)
             return false;
         if (statement->kind != STATEMENT_ASSIGN &&
             (statement->kind != STATEMENT_SWAP || fields[statement->target].temporary ||
@@ -72,7 +72,7 @@ static const statement_t *move_assignment(unroller_t *unroller, const statement_
 
 /* Goes through one more step, to find the outputs that it overwrites before it reads them. */
 static bool *find_overwritten(const unroller_t *now, const statement_list_t *step,
-                              const draft_t *draft)
+                              const fusion_group_t *group)
 {
     graph_t *graph = now->graph;
     arena_t scratch = {0};
@@ -88,7 +88,7 @@ static bool *find_overwritten(const unroller_t *now, const statement_list_t *ste
         accesses_t accesses = statement_accesses(&scratch, &graph->program->pool, statement);
         FOR_EACH (field, accesses.reads)
             read[next.holder[*field]] = true;
-        FOR_EACH (output, draft->phases.items->outputs)
+        FOR_EACH (output, group->phases.items->outputs)
             overwritten[output->field] |= output->field == next.holder[statement->target] &&
                                           !read[output->field] && !statement->mask &&
                                           region_covers(statement->region, output->changed);
@@ -108,7 +108,8 @@ static node_t *new_node(graph_t *graph, node_kind_t kind, const statement_t *sta
 }
 
 /* Adds a step to the draft. NULL if one kernel cannot hold it. */
-static draft_t *add_step(unroller_t *unroller, const statement_list_t *step, draft_t *draft)
+static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *step,
+                                fusion_group_t *group)
 {
     graph_t *graph = unroller->graph;
     FOR_EACH (statement, *step) {
@@ -116,69 +117,72 @@ static draft_t *add_step(unroller_t *unroller, const statement_list_t *step, dra
             postpone_swap(unroller, statement);
             continue;
         }
-        draft_t *more = draft_create(graph->arena, graph, move_assignment(unroller, statement));
-        draft = draft ? draft_join(graph->arena, graph, draft, more) : more;
-        if (!draft || draft_size(graph, draft).terms > MOST_TERMS)
+        fusion_group_t *more =
+            group_create(graph->arena, graph, move_assignment(unroller, statement));
+        group = group ? group_join(graph->arena, graph, group, more) : more;
+        if (!group || group_size(graph, group).terms > MOST_TERMS)
             return NULL;
     }
     unroller->step++;
-    return draft;
+    return group;
 }
 
-static double cost_of_leap(graph_t *graph, const draft_t *draft, const bool *overwritten)
+static double cost_of_time_block(graph_t *graph, const fusion_group_t *group,
+                                 const bool *overwritten)
 {
     arena_t scratch = {0};
     bool *kept = ARENA_NEW(&scratch, bool, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++)
         kept[field] = !graph->fields.items[field].temporary && !overwritten[field];
-    bool stores = phase_pass(&scratch, draft->phases.items, kept).stores.count;
-    double cost = stores ? cost_layered(graph, draft, kept) : 0;
+    bool stores = phase_nest(&scratch, group->phases.items, kept).stores.count;
+    double cost = stores ? cost_with_reuse(graph, group, kept) : 0;
     arena_free(&scratch);
     return cost;
 }
 
-static leap_t make_leap(graph_t *graph, const statement_list_t *step, int steps, draft_t *draft,
-                        bool *overwritten)
+static time_block_t make_time_block(graph_t *graph, const statement_list_t *step, int steps,
+                                    fusion_group_t *group, bool *overwritten)
 {
-    leap_t leap = {.steps = steps, .overwritten = overwritten};
-    LIST_PUSH(graph->arena, leap.nodes, new_node(graph, NODE_KERNEL, draft->statements.items[0]));
-    leap.nodes.items[0]->draft = draft;
+    time_block_t time_block = {.steps = steps, .overwritten = overwritten};
+    LIST_PUSH(graph->arena, time_block.nodes,
+              new_node(graph, NODE_KERNEL, group->statements.items[0]));
+    time_block.nodes.items[0]->group = group;
     for (int n = 0; n < steps; n++)
         FOR_EACH (statement, *step)
             if (statement->kind == STATEMENT_SWAP)
-                LIST_PUSH(graph->arena, leap.nodes, new_node(graph, NODE_SWAP, statement));
-    return leap;
+                LIST_PUSH(graph->arena, time_block.nodes, new_node(graph, NODE_SWAP, statement));
+    return time_block;
 }
 
-leap_t leap_find(graph_t *graph, const statement_list_t *step, const node_list_t *nodes,
-                 const bool *kept)
+time_block_t time_block_find(graph_t *graph, const statement_list_t *step, const node_list_t *nodes,
+                             const bool *kept)
 {
-    leap_t leap = {0};
+    time_block_t time_block = {0};
     int wanted = graph->target.steps_per_pass;
-    bool may_choose = graph->target.large && !graph->target.ahead;
-    if (wanted == 1 || (!wanted && !may_choose) || graph->program->grid.topology ||
-        !can_leap(graph, step))
-        return leap;
+    bool may_choose = graph->target.large && !graph->target.aot;
+    if (wanted == 1 || (!wanted && !may_choose) || graph->program->grid.connectivity ||
+        !can_time_block(graph, step))
+        return time_block;
     double best = 0;
     FOR_EACH (node, *nodes)
         if ((*node)->kind == NODE_KERNEL)
-            best += cost_layered(graph, (*node)->draft, kept);
+            best += cost_with_reuse(graph, (*node)->group, kept);
 
     unroller_t unroller = unroller_make(graph->arena, graph);
-    draft_t *draft = add_step(&unroller, step, NULL);
-    while (draft && unroller.step < (wanted ? wanted : MOST_CHOSEN_STEPS)) {
-        draft = add_step(&unroller, step, draft);
-        if (!draft || (!wanted && draft_size(graph, draft).reach >
-                                      target_reach(&graph->target, MOST_CHOSEN_REACH)))
+    fusion_group_t *group = add_step(&unroller, step, NULL);
+    while (group && unroller.step < (wanted ? wanted : MOST_CHOSEN_STEPS)) {
+        group = add_step(&unroller, step, group);
+        if (!group || (!wanted && group_size(graph, group).reach >
+                                      target_halo_limit(&graph->target, MOST_CHOSEN_REACH)))
             break;
-        bool *overwritten = find_overwritten(&unroller, step, draft);
+        bool *overwritten = find_overwritten(&unroller, step, group);
 
         /* A step that hands nothing on to the next would be left out, not made faster. */
-        double cost = cost_of_leap(graph, draft, overwritten) / unroller.step;
+        double cost = cost_of_time_block(graph, group, overwritten) / unroller.step;
         if (cost > 0 && (wanted || cost < LEAST_GAIN * best)) {
             best = cost;
-            leap = make_leap(graph, step, unroller.step, draft, overwritten);
+            time_block = make_time_block(graph, step, unroller.step, group, overwritten);
         }
     }
-    return leap;
+    return time_block;
 }

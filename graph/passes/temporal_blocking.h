@@ -6,14 +6,14 @@
 
 #include "graph/graph.h"
 
-typedef struct leap {
+typedef struct time_block {
     int steps;         /* 0 if there is no leap */
     node_list_t nodes; /* the kernel, as a draft, and the swaps */
     bool *overwritten; /* for each field, whether the next step makes its store needless */
-} leap_t;
+} time_block_t;
 
 /* `nodes` are the drafts of `step`, and `kept` the fields that they store. */
-leap_t leap_find(graph_t *graph, const statement_list_t *step, const node_list_t *nodes,
-                 const bool *kept);
+time_block_t time_block_find(graph_t *graph, const statement_list_t *step, const node_list_t *nodes,
+                             const bool *kept);
 
 #endif

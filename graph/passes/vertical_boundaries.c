@@ -109,7 +109,8 @@ static const expr_t *resolve_read(const expr_t *read, void *data)
     return result;
 }
 
-const expr_t *levels_resolve(graph_t *graph, const expr_t *value, region_t region, order_t order)
+const expr_t *vertical_boundaries_resolve(graph_t *graph, const expr_t *value, region_t region,
+                                          order_t order)
 {
     resolver_t resolver = {graph, &graph->program->pool, region, order};
     return expr_substitute(resolver.pool, value, resolve_read, &resolver);

@@ -9,6 +9,7 @@
 #include "graph/graph.h"
 
 /* An expression with the same value over `region`, none of whose reads need a rule of k. */
-const expr_t *levels_resolve(graph_t *graph, const expr_t *value, region_t region, order_t order);
+const expr_t *vertical_boundaries_resolve(graph_t *graph, const expr_t *value, region_t region,
+                                          order_t order);
 
 #endif

@@ -43,10 +43,10 @@ static bool compile(plan_t *plan, program_t *program, const sundog_compile_optio
     plan->target = (target_t){.gpu = target.cuda_architecture,
                               .steps_per_pass = options->steps_per_pass,
                               .fast_math = options->fast_math};
-    if (!ahead_prepare(plan, program) || !plan_make(plan, program, 1, (const int[]){1, 1}, 1))
+    if (!aot_prepare(plan, program) || !plan_make(plan, program, 1, (const int[]){1, 1}, 1))
         return false;
-    ahead_add_arguments(plan);
-    module_list_t modules = ahead_modules(&plan->arena, plan);
+    aot_add_arguments(plan);
+    module_list_t modules = aot_modules(&plan->arena, plan);
     compile_job_t *jobs = ARENA_NEW(&plan->arena, compile_job_t, modules.count);
     for (int n = 0; n < modules.count; n++)
         jobs[n].source = modules.items[n];

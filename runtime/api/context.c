@@ -90,7 +90,7 @@ static bool place(sundog_context *context, sundog_device device)
     inventory_t *inventory = &context->inventory;
     if (!context_agree(context, devices_find(arena, context->ranks, device, inventory)))
         return false;
-    int chosen = inventory->kind == GPU_CUDA ? guest_current_gpu() : -1;
+    int chosen = inventory->kind == GPU_CUDA ? host_state_current_gpu() : -1;
     context->has_hosts_gpu =
         chosen >= 0 && chosen < inventory->gpus.count && chosen != gpu_left_current;
     inventory_t usable = *inventory;
@@ -99,7 +99,7 @@ static bool place(sundog_context *context, sundog_device device)
         usable.gpus.count = 1;
     }
     placement_t *placement = &context->placement;
-    if (!context_agree(context, survey_place(arena, context->node, &usable, placement)))
+    if (!context_agree(context, discover_placement(arena, context->node, &usable, placement)))
         return false;
     if (context->has_hosts_gpu)
         placement->gpu = placement->gpus.items[0] = chosen;
@@ -115,7 +115,7 @@ static bool configure(sundog_context *context, const sundog_context_options *opt
     if (!context_all_same(context, 2 * options->device + (options->trace_folder != NULL)))
         return fail_call("the ranks ask for different devices, or only some for a trace");
     context->hybrid = options->device == SUNDOG_DEVICE_HYBRID;
-    if (!pulse_start(context) || !place(context, options->device))
+    if (!heartbeat_start(context) || !place(context, options->device))
         return false;
 
     /* While the caller has nothing on the GPUs, StarPU may measure them in this process. */
@@ -133,14 +133,14 @@ static bool configure(sundog_context *context, const sundog_context_options *opt
 
 static void release(sundog_context *context)
 {
-    pulse_stop();
+    heartbeat_stop();
     if (context->rank_count) {
         MPI_Comm_free(&context->node);
         MPI_Comm_free(&context->messages);
         MPI_Comm_free(&context->ranks);
     }
     if (context->inventory.kind == GPU_CUDA && !context->has_hosts_gpu)
-        gpu_left_current = guest_current_gpu();
+        gpu_left_current = host_state_current_gpu();
     if (context->owns_mpi)
         MPI_Finalize();
     cache_close();

@@ -28,7 +28,7 @@ __attribute__((format(printf, 3, 4))) static void set_text(char *text, size_t si
     va_end(arguments);
 }
 
-#define SET_TEXT(member, ...) set_text(member, sizeof(member), __VA_ARGS__)
+#define SET_TEXT(component, ...) set_text(component, sizeof(component), __VA_ARGS__)
 
 static const char starpu_features[] = "MPI"
 #ifdef STARPU_USE_CUDA
@@ -57,7 +57,7 @@ static int ranks_launched(void)
 }
 
 /* Collective. */
-static void examine_cores(const sundog_context *context, checkup_t *checkup)
+static void examine_cores(const sundog_context *context, findings_t *findings)
 {
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
@@ -65,15 +65,15 @@ static void examine_cores(const sundog_context *context, checkup_t *checkup)
     hwloc_bitmap_t binding = hwloc_bitmap_alloc(), used = hwloc_bitmap_alloc();
     hwloc_cpuset_from_glibc_sched_affinity(starpu_get_hwloc_topology(), binding, &allowed,
                                            sizeof(allowed));
-    checkup->workers = (int)starpu_worker_get_count();
+    findings->workers = (int)starpu_worker_get_count();
     bool bound = starpu_getenv_number("STARPU_WORKERS_NOBIND") <= 0;
-    for (int worker = 0; worker < checkup->workers && bound; worker++) {
+    for (int worker = 0; worker < findings->workers && bound; worker++) {
         hwloc_cpuset_t own = starpu_worker_get_hwloc_cpuset(worker);
         hwloc_bitmap_or(used, used, own);
         hwloc_bitmap_free(own);
     }
-    hwloc_bitmap_list_snprintf(checkup->binding, sizeof(checkup->binding), binding);
-    hwloc_bitmap_list_snprintf(checkup->cores, sizeof(checkup->cores), used);
+    hwloc_bitmap_list_snprintf(findings->binding, sizeof(findings->binding), binding);
+    hwloc_bitmap_list_snprintf(findings->cores, sizeof(findings->cores), used);
     hwloc_cpuset_to_glibc_sched_affinity(starpu_get_hwloc_topology(), bound ? used : binding,
                                          &allowed, sizeof(allowed));
     hwloc_bitmap_free(binding);
@@ -82,14 +82,14 @@ static void examine_cores(const sundog_context *context, checkup_t *checkup)
     int busy = context->placement.units.count;
     MPI_Allreduce(MPI_IN_PLACE, &busy, 1, MPI_INT, MPI_SUM, context->node);
     MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof(allowed), MPI_BYTE, MPI_BOR, context->node);
-    checkup->crowded = busy > CPU_COUNT(&allowed);
+    findings->crowded = busy > CPU_COUNT(&allowed);
 
     const char *warning = context->placement.warning, *label = strstr(warning, "warning: ");
     warning = label ? label + strlen("warning: ") : warning;
-    SET_TEXT(checkup->idle_cores, "%.*s", (int)strcspn(warning, "\n"), warning);
+    SET_TEXT(findings->idle_cores, "%.*s", (int)strcspn(warning, "\n"), warning);
 }
 
-static void examine_gpus(arena_t *arena, const sundog_context *context, checkup_t *checkup)
+static void examine_gpus(arena_t *arena, const sundog_context *context, findings_t *findings)
 {
     text_t names = {.arena = arena};
     for (int n = 0; n < context->workers->gpu_count; n++) {
@@ -97,65 +97,65 @@ static void examine_gpus(arena_t *arena, const sundog_context *context, checkup_
         starpu_worker_get_name(context->workers->gpu[n], name, sizeof(name));
         text_add(&names, "%s%s", n ? ", " : "", name);
     }
-    SET_TEXT(checkup->gpus, "%s", text_string(&names));
-    checkup->on_cuda = starpu_cuda_worker_get_count() > 0;
-    checkup->gpu_sharers = context->placement.gpu_sharers;
-    checkup->mpi_reads_gpus = gpu_direct_is_on();
-    checkup->has_nvidia_card = access("/dev/nvidiactl", F_OK) == 0;
+    SET_TEXT(findings->gpus, "%s", text_string(&names));
+    findings->on_cuda = starpu_cuda_worker_get_count() > 0;
+    findings->gpu_sharers = context->placement.gpu_sharers;
+    findings->mpi_reads_gpus = gpu_direct_is_on();
+    findings->has_nvidia_card = access("/dev/nvidiactl", F_OK) == 0;
 
     inventory_t own;
     devices_find(arena, MPI_COMM_SELF, SUNDOG_DEVICE_CUDA, &own);
-    checkup->cuda_gpus = own.gpus.count;
-    SET_TEXT(checkup->no_cuda, "%s", own.gpus.count ? "" : own.reason);
+    findings->cuda_gpus = own.gpus.count;
+    SET_TEXT(findings->no_cuda, "%s", own.gpus.count ? "" : own.reason);
 }
 
 /* Compiles and loads a kernel. Without a compiler the cache may still hold this one. */
-static void examine_compiler(arena_t *arena, checkup_t *checkup)
+static void examine_compiler(arena_t *arena, findings_t *findings)
 {
     compiler_t compiler = compiler_for_cpu(arena, (compile_target_t){0});
-    SET_TEXT(checkup->compiler, "%s: %s", compiler.name,
+    SET_TEXT(findings->compiler, "%s: %s", compiler.name,
              compiler.version ? compiler.version : "it does not start");
     compile_job_t job = {.source = "typedef double lanes __attribute__((vector_size(16)));\n"
                                    "void twice(lanes *values) { *values += *values; }\n"};
     void *library = NULL;
     if (!compile_all(arena, &job, 1, (compile_target_t){0}, 1))
-        SET_TEXT(checkup->no_kernels, "%s", failure_last()->message);
+        SET_TEXT(findings->no_kernels, "%s", failure_last()->message);
     else if (!(library = dlopen(job.path, RTLD_NOW | RTLD_LOCAL)))
-        SET_TEXT(checkup->no_kernels, "%s. Name a folder in SUNDOG_CACHE that is not noexec.",
+        SET_TEXT(findings->no_kernels, "%s. Name a folder in SUNDOG_CACHE that is not noexec.",
                  dlerror());
     else if (!compiler.version)
-        SET_TEXT(checkup->no_kernels, "'%s' does not start. Install it, or set SUNDOG_CC.",
+        SET_TEXT(findings->no_kernels, "'%s' does not start. Install it, or set SUNDOG_CC.",
                  compiler.name);
     if (library)
         dlclose(library);
 
     const char *cache = cache_lasting_folder(arena, "kernels");
-    SET_TEXT(checkup->cache, "%s", cache ? cache : "none");
-    checkup->cache_lasts = cache && folder_make(arena, cache) == 0;
+    SET_TEXT(findings->cache, "%s", cache ? cache : "none");
+    findings->cache_lasts = cache && folder_make(arena, cache) == 0;
 }
 
 /* Collective. */
-static void examine(arena_t *arena, const sundog_context *context, checkup_t *checkup)
+static void examine(arena_t *arena, const sundog_context *context, findings_t *findings)
 {
-    gethostname(checkup->host, sizeof(checkup->host) - 1);
-    checkup->launched = ranks_launched();
+    gethostname(findings->host, sizeof(findings->host) - 1);
+    findings->launched = ranks_launched();
 #ifdef STARPU_USE_FXT
-    checkup->has_fxt = true;
+    findings->has_fxt = true;
 #endif
-    examine_cores(context, checkup);
-    examine_gpus(arena, context, checkup);
-    examine_compiler(arena, checkup);
+    examine_cores(context, findings);
+    examine_gpus(arena, context, findings);
+    examine_compiler(arena, findings);
 
     double bandwidths[STARPU_NMAXWORKERS];
-    gauge_memory(context, bandwidths);
-    for (int worker = 0; worker < checkup->workers; worker++)
-        if ((starpu_worker_get_type(worker) == STARPU_CPU_WORKER) == !checkup->gpus[0])
-            checkup->bandwidth += bandwidths[worker];
+    microbench_memory(context, bandwidths);
+    for (int worker = 0; worker < findings->workers; worker++)
+        if ((starpu_worker_get_type(worker) == STARPU_CPU_WORKER) == !findings->gpus[0])
+            findings->bandwidth += bandwidths[worker];
 }
 
 /* ---- On rank 0 ---- */
 
-static void describe_software(const checkup_t *own, text_t *text)
+static void describe_software(const findings_t *own, text_t *text)
 {
     int major, minor, release, length;
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -193,11 +193,11 @@ sundog_status sundog_context_examine(sundog_context *context, char **text)
     if (!context_agree(context, ready) || !ready || !workers_start(context))
         return status_of(false);
     arena_t arena = {0};
-    checkup_t own = {0};
-    checkup_t *all = ARENA_NEW(&arena, checkup_t, context->rank ? 0 : context->rank_count);
+    findings_t own = {0};
+    findings_t *all = ARENA_NEW(&arena, findings_t, context->rank ? 0 : context->rank_count);
     link_t links[LINK_COUNT] = {0};
     examine(&arena, context, &own);
-    gauge_links(context, links);
+    microbench_links(context, links);
     MPI_Gather(&own, sizeof(own), MPI_BYTE, all, sizeof(own), MPI_BYTE, 0, context->ranks);
 
     bool well = true;
@@ -205,7 +205,7 @@ sundog_status sundog_context_examine(sundog_context *context, char **text)
         text_t report = {.arena = &arena};
         describe_software(&own, &report);
         describe_links(links, &report);
-        well = checkup_report(all, context->rank_count, &report) ||
+        well = doctor_advise(all, context->rank_count, &report) ||
                fail("programs cannot run until kernels can be compiled");
         *text = strdup(text_string(&report));
         well = *text ? well : fail("there is no memory for the report");

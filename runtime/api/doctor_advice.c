@@ -28,7 +28,7 @@ static void advise(adviser_t *adviser, const char *words)
     LIST_PUSH(adviser->arena, adviser->list, {words, adviser->rank, 1});
 }
 
-static void advise_on_cores(adviser_t *adviser, const checkup_t *rank)
+static void advise_on_cores(adviser_t *adviser, const findings_t *rank)
 {
     if (rank->launched > 1 && adviser->rank_count == 1)
         advise(adviser,
@@ -43,7 +43,7 @@ static void advise_on_cores(adviser_t *adviser, const checkup_t *rank)
         advise(adviser, arena_format(adviser->arena, "Cores are idle: %s.", rank->idle_cores));
 }
 
-static void advise_on_gpus(adviser_t *adviser, const checkup_t *rank)
+static void advise_on_gpus(adviser_t *adviser, const findings_t *rank)
 {
     if (!rank->gpus[0] && rank->cuda_gpus)
         advise(adviser,
@@ -61,7 +61,7 @@ static void advise_on_gpus(adviser_t *adviser, const checkup_t *rank)
                         "StarPU and Sundog with an MPI that is CUDA-aware.");
 }
 
-static void advise_on_tools(adviser_t *adviser, const checkup_t *rank)
+static void advise_on_tools(adviser_t *adviser, const findings_t *rank)
 {
     if (rank->no_kernels[0])
         advise(adviser, arena_format(adviser->arena, "Kernels for the CPU cannot be made: %s",
@@ -88,7 +88,7 @@ static void print_advice(const adviser_t *adviser, text_t *text)
     }
 }
 
-bool checkup_report(const checkup_t *ranks, int count, text_t *text)
+bool doctor_advise(const findings_t *ranks, int count, text_t *text)
 {
     arena_t *arena = text->arena;
     adviser_t adviser = {.arena = arena, .rank_count = count};
@@ -96,7 +96,7 @@ bool checkup_report(const checkup_t *ranks, int count, text_t *text)
                      .headings = {"rank", "host", "binding", "workers", "bound to", "memory"}};
     bool can_run = true;
     for (; adviser.rank < count; adviser.rank++) {
-        const checkup_t *rank = &ranks[adviser.rank];
+        const findings_t *rank = &ranks[adviser.rank];
         table_row_t row = {
             rank->gpus[0] ? rank->gpus : "none",
             .cells = {arena_format(arena, "%d", adviser.rank), rank->host, rank->binding,

@@ -8,7 +8,7 @@
 #include "support/text.h"
 
 /* It has no pointers, so that it can be sent to rank 0. */
-typedef struct checkup {
+typedef struct findings {
     char host[64];
     char binding[96]; /* the processors that the launcher gave the rank */
     char cores[96];   /* those of its workers; "" if they are unbound */
@@ -28,9 +28,9 @@ typedef struct checkup {
     char no_kernels[512]; /* why kernels for the CPU cannot be made, or "" */
     char cache[256];
     bool cache_lasts;
-} checkup_t;
+} findings_t;
 
 /* Adds a table of the ranks, and what to change. False if a rank cannot run programs. */
-bool checkup_report(const checkup_t *ranks, int count, text_t *text);
+bool doctor_advise(const findings_t *ranks, int count, text_t *text);
 
 #endif

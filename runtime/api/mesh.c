@@ -137,7 +137,7 @@ int sundog_program_field_location(const sundog_program *program, const char *fie
         return -1;
     FOR_EACH (own, program->checked.fields)
         if (!own->temporary && (strcmp(own->name, field) == 0 ||
-                                (own->family && strcmp(own->family->name, field) == 0)))
+                                (own->field_array && strcmp(own->field_array->name, field) == 0)))
             return axes_location(own->axes);
     return -1;
 }

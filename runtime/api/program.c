@@ -71,7 +71,7 @@ sundog_status sundog_program_stop_at_nan(sundog_program *program)
 {
     if (!GIVEN(program) || !is_open(program))
         return SUNDOG_WRONG_CALL;
-    program->checked.watch = ARENA_NEW(&program->checked.arena, watch_t, 1);
+    program->checked.nan_check = ARENA_NEW(&program->checked.arena, nan_check_t, 1);
     return SUNDOG_OK;
 }
 
@@ -81,7 +81,7 @@ static bool load(sundog_program *program, const char *path, const char *text)
     if (!is_open(program))
         return false;
     program->state =
-        program_check(&program->checked, path, text) && mesh_start_fields(NULL, &program->checked)
+        program_check(&program->checked, path, text) && mesh_fields_fill(NULL, &program->checked)
             ? PROGRAM_LOADED
             : PROGRAM_REFUSED;
     return program->state == PROGRAM_LOADED;
@@ -163,11 +163,11 @@ sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_opt
     plan_t plan = {.target = {.gpu = chosen.gpu, .steps_per_pass = chosen.steps_per_pass}};
     const speeds_t speeds = {chosen.memory_bandwidth, chosen.link_bandwidth, chosen.latency};
     text_t description = {.arena = &plan.arena};
-    if (wrapped_prepare(&plan, &program->checked, chosen.arrays, chosen.array_count,
-                        chosen.blocks) &&
-        ahead_prepare(&plan, &program->checked) &&
+    if (host_arrays_prepare(&plan, &program->checked, chosen.arrays, chosen.array_count,
+                            chosen.blocks) &&
+        aot_prepare(&plan, &program->checked) &&
         plan_make(&plan, &program->checked, chosen.ranks ? chosen.ranks : 1, chosen.blocks, 1) &&
-        wrapped_plan(&plan, chosen.arrays, chosen.array_count, ANY_RANK) &&
+        host_arrays_plan(&plan, chosen.arrays, chosen.array_count, ANY_RANK) &&
         plan_describe(&plan, speeds, chosen.format, &description)) {
         *text = strdup(text_string(&description));
         if (!*text)

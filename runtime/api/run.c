@@ -11,13 +11,13 @@
 #include "runtime/tasks/engine/hybrid.h"
 #include "stencils/debug/nan_check.h"
 
-enum { WATCHED_STEPS = 16 }; /* between two looks at whether a NaN has been found */
+enum { NAN_CHECK_STEPS = 16 }; /* between two looks at whether a NaN has been found */
 
 static bool go_together(const program_t *program, const sundog_run_options *options)
 {
     if (options->reference && (options->array_count || options->check_stages))
         return fail_call("the reference interpreter takes no host's arrays, and checks no stages");
-    if (options->check_stages && program->grid.topology)
+    if (options->check_stages && program->grid.connectivity)
         return fail_call("stages cannot be checked on a mesh");
     return !options->tune || !program->kernel_folder ||
            fail_call("kernels that are compiled ahead of time cannot be tuned");
@@ -41,7 +41,7 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
                                     : hybrid_create(context, run->program, &options);
     if (!run->engine)
         return false;
-    if (!context_agree(context, mesh_start_fields(run->engine, run->program))) {
+    if (!context_agree(context, mesh_fields_fill(run->engine, run->program))) {
         run->engine->functions->destroy(run->engine);
         return false;
     }
@@ -154,11 +154,11 @@ bool run_submit(sundog_run *run, section_t section, int64_t step, int64_t count)
 /* The scalars are the same on all ranks, so they need not confer. */
 static bool found_no_nan(const sundog_run *run)
 {
-    const watch_t *watch = run->program->watch;
+    const nan_check_t *nan_check = run->program->nan_check;
     engine_t *engine = run->engine;
-    return !watch ||
-           watch_report(run->program, engine->functions->get_scalar(engine, watch->finding),
-                        engine->functions->get_scalar(engine, watch->step));
+    return !nan_check ||
+           nan_check_report(run->program, engine->functions->get_scalar(engine, nan_check->finding),
+                            engine->functions->get_scalar(engine, nan_check->step));
 }
 
 bool run_finish_work(sundog_run *run)
@@ -192,8 +192,8 @@ static bool take_stretch(sundog_run *run, int64_t *steps)
         !(run_finish_work(run) &&
           context_agree(run->context, inputs_force(&run->inputs, run->engine, run->steps))))
         return false;
-    bool watched = run->program->watch && run->program->sections[SECTION_STEP].count;
-    int64_t count = least(*steps, watched ? WATCHED_STEPS : MOST_STEPS);
+    bool watched = run->program->nan_check && run->program->sections[SECTION_STEP].count;
+    int64_t count = least(*steps, watched ? NAN_CHECK_STEPS : MOST_STEPS);
     count = least(count, 1 + inputs_steps_until_due(&run->inputs, run->steps + 1));
     count = least(count, outputs_steps_until_due(&run->outputs, run->steps));
     *steps -= count;

@@ -61,7 +61,7 @@ sundog_status sundog_run_get_field(sundog_run *run, const char *field, const int
     int64_t count = region_count(box);
     memset(values, 0, sizeof(double) * (size_t)count);
     engine_want_field(engine, number);
-    box_t own = region_intersect(box, engine->functions->share(engine, number, true));
+    box_t own = region_intersect(box, engine->functions->subdomain(engine, number, true));
     FOR_EACH_ROW (j, k, own)
         engine->functions->copy_out(engine, number, row_of(own, j, k),
                                     values + box_position(box, own.along[AXIS_I].begin, j, k));
@@ -82,7 +82,7 @@ sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int
     if (number < 0 || !values)
         return status_of(false);
     engine_t *engine = run->engine;
-    box_t own = region_intersect(box, engine->functions->share(engine, number, false));
+    box_t own = region_intersect(box, engine->functions->subdomain(engine, number, false));
     FOR_EACH_ROW (j, k, own)
         engine->functions->copy_in(engine, number, row_of(own, j, k),
                                    values + box_position(box, own.along[AXIS_I].begin, j, k));

@@ -18,7 +18,7 @@ static void add_up(double *numbers, int count, void *data)
 static bool find_weights(arena_t *arena, engine_t *engine, int field, const char *name,
                          weights_t *weights, double *total)
 {
-    box_t own = weights->box = engine->functions->share(engine, field, true), level = own;
+    box_t own = weights->box = engine->functions->subdomain(engine, field, true), level = own;
     level.along[AXIS_K] = range_make(0, 1, 1);
     int64_t count = region_count(level), width = range_count(own.along[AXIS_I]);
     double *sums = ARENA_NEW(arena, double, count), *values = ARENA_NEW(arena, double, count);
@@ -39,8 +39,8 @@ static bool find_weights(arena_t *arena, engine_t *engine, int field, const char
     return true;
 }
 
-static const shares_t *share_out(arena_t *arena, sundog_context *context, engine_t *engine,
-                                 const program_t *program, int field)
+static const subdomains_t *share_out(arena_t *arena, sundog_context *context, engine_t *engine,
+                                     const program_t *program, int field)
 {
     const char *name = program->fields.items[field].name;
     weights_t weights = {.add_up = add_up, .data = context};
@@ -50,7 +50,7 @@ static const shares_t *share_out(arena_t *arena, sundog_context *context, engine
         return NULL;
     add_up(&total, 1, context);
     if (total > 0)
-        return weights_share_out(arena, &program->grid, context->rank_count, &weights);
+        return weights_decompose(arena, &program->grid, context->rank_count, &weights);
     fail("the weights in '%s' are all 0; set them in `init`, or read them from a file", name);
     return NULL;
 }
@@ -59,16 +59,16 @@ bool weigh_field(sundog_context *context, engine_t *engine, const program_t *pro
                  int begin[2], int end[2])
 {
     const field_t *declared = &program->fields.items[field];
-    if (program->grid.topology)
+    if (program->grid.connectivity)
         return fail_call("weights can cut only a rectangular grid, and not a mesh");
     if ((declared->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
         return fail_call("'%s' cannot be the weights, as it lacks the axis i or j", declared->name);
     arena_t arena = {0};
-    const shares_t *shares = share_out(&arena, context, engine, program, field);
-    layout_t layout;
-    bool found =
-        shares && layout_make_given(&layout, &program->grid, shares, (const int[]){1, 1}, 1);
-    box_t own = found ? layout_rank_box(&layout, context->rank) : region_nothing();
+    const subdomains_t *subdomains = share_out(&arena, context, engine, program, field);
+    decomposition_t decomp;
+    bool found = subdomains &&
+                 decomp_make_given(&decomp, &program->grid, subdomains, (const int[]){1, 1}, 1);
+    box_t own = found ? decomp_rank_box(&decomp, context->rank) : region_nothing();
     for (int axis = AXIS_I; found && axis <= AXIS_J; axis++) {
         begin[axis] = own.along[axis].begin;
         end[axis] = own.along[axis].end;

@@ -147,13 +147,13 @@ bool checkpoint_save(sundog_context *context, engine_t *engine, const program_t 
 /* ---- Is it the same model? ---- */
 
 /* Cuts the next line off `*rest`. The name is NULL at the end. */
-static trait_t next_trait(char **rest)
+static signature_entry_t next_entry(char **rest)
 {
     char *line = strsep(rest, "\n"), *colon = line ? strstr(line, ": ") : NULL;
     if (!colon)
-        return (trait_t){0};
+        return (signature_entry_t){0};
     *colon = '\0';
-    return (trait_t){line, colon + 2};
+    return (signature_entry_t){line, colon + 2};
 }
 
 /* Either value is NULL on the side that lacks the trait. */
@@ -174,15 +174,16 @@ static bool check_model(checkpoint_t *checkpoint, char *lines)
     const program_t *program = checkpoint->program;
     text_t differences = {.arena = &checkpoint->arena};
     int count = 0, next = 0;
-    trait_t saved = next_trait(&lines);
-    while (saved.name || next < program->traits.count) {
-        trait_t own = next < program->traits.count ? program->traits.items[next] : (trait_t){0};
+    signature_entry_t saved = next_entry(&lines);
+    while (saved.name || next < program->signature.count) {
+        signature_entry_t own = next < program->signature.count ? program->signature.items[next]
+                                                                : (signature_entry_t){0};
         int order = !saved.name ? 1 : !own.name ? -1 : strcmp(saved.name, own.name);
         if ((order || strcmp(saved.value, own.value) != 0) && count++ < MOST_DIFFERENCES_LISTED)
             add_difference(&differences, order < 0 ? saved.name : own.name,
                            order > 0 ? NULL : saved.value, order < 0 ? NULL : own.value);
         if (order <= 0)
-            saved = next_trait(&lines);
+            saved = next_entry(&lines);
         next += order >= 0;
     }
     if (count > MOST_DIFFERENCES_LISTED)

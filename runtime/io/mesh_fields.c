@@ -11,9 +11,9 @@
 /* The table that a further axis of the field runs over; or NULL. */
 static const table_t *slots_of(const program_t *program, const field_t *field, int axis)
 {
-    const further_axis_t *further = &field->family->axes[axis];
-    return further->of_neighbours
-               ? &program->grid.topology->neighbourhoods.items[further->neighbourhood].table
+    const extra_dim_t *extra = &field->field_array->axes[axis];
+    return extra->of_neighbours
+               ? &program->grid.connectivity->neighbourhoods.items[extra->neighbourhood].table
                : NULL;
 }
 
@@ -22,8 +22,8 @@ static bool compute_field(engine_t *engine, const stored_t *stored, const quanti
     const program_t *program = stored->program;
     const mesh_t *mesh = program->mesh;
     const field_t *field = &program->fields.items[stored->first];
-    const neighbourhood_t *edges =
-        &program->grid.topology->neighbourhoods.items[mesh_table_number(quantity->location, EDGES)];
+    const neighbourhood_t *edges = &program->grid.connectivity->neighbourhoods
+                                        .items[mesh_table_number(quantity->location, EDGES)];
     if (stored->location != (int)quantity->location || axes_have(field->axes, AXIS_K) ||
         stored->dimension_count != 1 + quantity->per_edge ||
         (quantity->per_edge && slots_of(program, field, 0) != &edges->table))
@@ -35,17 +35,18 @@ static bool compute_field(engine_t *engine, const stored_t *stored, const quanti
     arena_t arena = {0};
     int count = mesh->count[quantity->location];
     const double *values = mesh_geometry(&arena, mesh, quantity);
-    double *member = ARENA_NEW(&arena, double, count);
+    double *component = ARENA_NEW(&arena, double, count);
     bool done = values;
     for (int slot = 0; slot < stored->count && done; slot++) {
         for (int n = 0; n < count && done; n++) {
             bool empty = stored_is_empty_slot(program, stored->first + slot, n);
-            member[n] = empty ? 0 : values[(size_t)n * (size_t)stored->count + (size_t)slot];
-            if (stored->type == SUNDOG_I32 && !(fabs(member[n]) <= INT32_MAX))
-                done = fail("the i32 field '%s' cannot hold the value %g", stored->name, member[n]);
+            component[n] = empty ? 0 : values[(size_t)n * (size_t)stored->count + (size_t)slot];
+            if (stored->type == SUNDOG_I32 && !(fabs(component[n]) <= INT32_MAX))
+                done =
+                    fail("the i32 field '%s' cannot hold the value %g", stored->name, component[n]);
         }
         if (done)
-            engine->functions->copy_in(engine, stored->first + slot, stored->whole, member);
+            engine->functions->copy_in(engine, stored->first + slot, stored->whole, component);
     }
     arena_free(&arena);
     return done;
@@ -84,12 +85,12 @@ static bool start_field(const input_file_t *file, engine_t *engine, const progra
                         int number)
 {
     const field_t *field = &program->fields.items[number];
-    const char *name = field->family ? field->family->name : field->name;
+    const char *name = field->field_array ? field->field_array->name : field->name;
     stored_t whole;
     if (!stored_find(program, name, &whole))
         return false;
     const table_t *replaced = NULL;
-    for (int n = 0; field->family && n < field->family->axis_count; n++) {
+    for (int n = 0; field->field_array && n < field->field_array->axis_count; n++) {
         const table_t *table = slots_of(program, field, n);
         replaced = table && table->replaced ? table : replaced;
     }
@@ -114,7 +115,7 @@ static void locate_failure(const field_t *field)
     fail_at(field->declared, "%s", strstr(failure.message, label) + strlen(label));
 }
 
-bool mesh_start_fields(engine_t *engine, const program_t *program)
+bool mesh_fields_fill(engine_t *engine, const program_t *program)
 {
     if (!program->mesh)
         return true;
@@ -125,7 +126,7 @@ bool mesh_start_fields(engine_t *engine, const program_t *program)
         const field_t *field = &program->fields.items[n];
         if (!field->from_mesh)
             continue;
-        if (done && (!field->family || field->family->first == n) &&
+        if (done && (!field->field_array || field->field_array->first == n) &&
             !start_field(path ? &file : NULL, engine, program, n)) {
             locate_failure(field);
             done = false;

@@ -6,6 +6,6 @@
 #include "runtime/io/files.h"
 
 /* Gives each `mesh field` its values. With no engine, it only checks that they are to be had. */
-bool mesh_start_fields(engine_t *engine, const program_t *program);
+bool mesh_fields_fill(engine_t *engine, const program_t *program);
 
 #endif

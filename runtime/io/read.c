@@ -236,8 +236,8 @@ static bool read_box(const input_t *input, int field, box_t box)
 static bool read_shares(input_t *input)
 {
     const stored_t *target = input->target;
-    box_t share = input->engine->functions->share(input->engine, target->first, false);
-    int64_t points = region_count(share) < SLAB_POINTS ? region_count(share) : SLAB_POINTS;
+    box_t subdomain = input->engine->functions->subdomain(input->engine, target->first, false);
+    int64_t points = region_count(subdomain) < SLAB_POINTS ? region_count(subdomain) : SLAB_POINTS;
     if (!points)
         return true;
     input->raw = malloc(2 * (size_t)points * sizeof(double));
@@ -246,7 +246,7 @@ static bool read_shares(input_t *input)
     input->values = input->raw + points;
     bool done = true;
     for (int n = 0; n < target->count && done; n++)
-        done = read_box(input, target->first + n, share);
+        done = read_box(input, target->first + n, subdomain);
     free(input->raw);
     return done;
 }

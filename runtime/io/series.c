@@ -5,7 +5,7 @@
 
 #include "runtime/io/series_file.h"
 
-enum { MOST_ROWS = 256, BANK_SAMPLES = 1 << 19 }; /* but a bank has at least one row */
+enum { MOST_ROWS = 256, HALF_SAMPLES = 1 << 19 }; /* but a bank has at least one row */
 
 static int row_samples(const point_list_t *list)
 {
@@ -30,14 +30,14 @@ static const point_list_t *find_list(const program_t *program, const char *name)
     return NULL;
 }
 
-static void start_tape(arena_t *arena, tape_t *tape, const point_list_t *list)
+static void start_tape(arena_t *arena, sample_buffer_t *buffer, const point_list_t *list)
 {
-    int rows = max_int(1, min_int(MOST_ROWS, BANK_SAMPLES / row_samples(list)));
-    *tape = (tape_t){.list = list, .most_rows = rows};
-    for (bank_t *bank = tape->banks; bank < tape->banks + 2; bank++)
-        *bank = (bank_t){.steps = ARENA_NEW(arena, int64_t, rows),
-                         .taken = ARENA_NEW(arena, bool, rows * list->series.count),
-                         .samples = ARENA_NEW(arena, double, rows *row_samples(list))};
+    int rows = max_int(1, min_int(MOST_ROWS, HALF_SAMPLES / row_samples(list)));
+    *buffer = (sample_buffer_t){.list = list, .most_rows = rows};
+    for (sample_half_t *half = buffer->halves; half < buffer->halves + 2; half++)
+        *half = (sample_half_t){.steps = ARENA_NEW(arena, int64_t, rows),
+                                .taken = ARENA_NEW(arena, bool, rows * list->series.count),
+                                .samples = ARENA_NEW(arena, double, rows *row_samples(list))};
 }
 
 bool series_add(series_t *series, sundog_context *context, engine_t *engine,
@@ -50,10 +50,10 @@ bool series_add(series_t *series, sundog_context *context, engine_t *engine,
     series->engine = engine;
     series->program = program;
     arena_t *arena = &series->arena;
-    if (!engine->tapes)
-        engine->tapes = ARENA_NEW(arena, tape_t, program->point_lists.count);
-    if (!tape_of(engine->tapes, list))
-        start_tape(arena, &engine->tapes[list->number], list);
+    if (!engine->sample_buffers)
+        engine->sample_buffers = ARENA_NEW(arena, sample_buffer_t, program->point_lists.count);
+    if (!sample_buffer_of(engine->sample_buffers, list))
+        start_tape(arena, &engine->sample_buffers[list->number], list);
     series_file_t file = {.list = list, .path = arena_format(arena, "%s", path)};
     LIST_PUSH(arena, series->files, arena_copy(arena, &file, sizeof(file)));
     return true;
@@ -81,38 +81,38 @@ void series_close(series_t *series)
 /* ---- Banks ---- */
 
 /* Each sample comes from one rank, and is all zero bits on the others; or is the same on all. */
-static void gather(const series_t *series, tape_t *tape, int number)
+static void gather(const series_t *series, sample_buffer_t *buffer, int number)
 {
-    const point_list_t *list = tape->list;
-    bank_t *bank = &tape->banks[number];
-    int count = bank->row_count * row_samples(list);
-    if (tape->fetch) {
-        memset(bank->samples, 0, sizeof(double) * (size_t)count);
-        tape->fetch(tape->engine, tape, number);
+    const point_list_t *list = buffer->list;
+    sample_half_t *half = &buffer->halves[number];
+    int count = half->row_count * row_samples(list);
+    if (buffer->fetch) {
+        memset(half->samples, 0, sizeof(double) * (size_t)count);
+        buffer->fetch(buffer->engine, buffer, number);
     }
-    MPI_Reduce(series->context->rank ? bank->samples : MPI_IN_PLACE, bank->samples, count,
+    MPI_Reduce(series->context->rank ? half->samples : MPI_IN_PLACE, half->samples, count,
                MPI_UINT64_T, MPI_BOR, 0, series->context->ranks);
     for (int n = 0; n < count && series->context->rank == 0; n++)
-        if (!bank->taken[n / list->points.count] || isnan(bank->samples[n]))
-            bank->samples[n] = NAN;
+        if (!half->taken[n / list->points.count] || isnan(half->samples[n]))
+            half->samples[n] = NAN;
 }
 
 /* Empties the banks that are not filling, and lets them fill. */
-static bool turn_banks(series_t *series)
+static bool turn_halves(series_t *series)
 {
     bool written = true, any = false;
     for (int n = 0; n < series->program->point_lists.count; n++) {
-        tape_t *tape = &series->engine->tapes[n];
-        bank_t *bank = &tape->banks[tape->filling ^= 1];
-        if (!bank->row_count)
+        sample_buffer_t *buffer = &series->engine->sample_buffers[n];
+        sample_half_t *half = &buffer->halves[buffer->filling ^= 1];
+        if (!half->row_count)
             continue;
         any = true;
-        gather(series, tape, tape->filling);
+        gather(series, buffer, buffer->filling);
         FOR_EACH (file, series->files)
-            if ((*file)->stream && (*file)->list == tape->list)
-                written = written && series_file_add(*file, bank);
-        memset(bank->taken, 0, (size_t)bank->row_count * (size_t)tape->list->series.count);
-        bank->row_count = 0;
+            if ((*file)->stream && (*file)->list == buffer->list)
+                written = written && series_file_add(*file, half);
+        memset(half->taken, 0, (size_t)half->row_count * (size_t)buffer->list->series.count);
+        half->row_count = 0;
     }
     return !any || context_agree(series->context, written);
 }
@@ -122,8 +122,9 @@ static int room(const series_t *series)
 {
     int steps = MOST_ROWS;
     FOR_EACH (file, series->files) {
-        const tape_t *tape = tape_of(series->engine->tapes, (*file)->list);
-        steps = min_int(steps, tape->most_rows - tape->banks[tape->filling].row_count);
+        const sample_buffer_t *buffer =
+            sample_buffer_of(series->engine->sample_buffers, (*file)->list);
+        steps = min_int(steps, buffer->most_rows - buffer->halves[buffer->filling].row_count);
     }
     return steps;
 }
@@ -134,7 +135,8 @@ bool series_submit(series_t *series, engine_t *engine, section_t section, int64_
     if (!series->files.count || section == SECTION_REPORT || !count)
         return engine->functions->submit(engine, section, step, count);
     for (int64_t end = step + count; step < end;) {
-        if (room(series) < (end - step < MOST_ROWS ? end - step : MOST_ROWS) && !turn_banks(series))
+        if (room(series) < (end - step < MOST_ROWS ? end - step : MOST_ROWS) &&
+            !turn_halves(series))
             return false;
         int64_t steps = end - step < room(series) ? end - step : room(series);
         if (!engine->functions->submit(engine, section, step, steps))
@@ -148,8 +150,8 @@ bool series_flush(series_t *series, bool lasting)
 {
     if (!series->files.count)
         return true;
-    for (int bank = 0; bank < 2; bank++)
-        if (!turn_banks(series))
+    for (int half = 0; half < 2; half++)
+        if (!turn_halves(series))
             return false;
     bool synced = true;
     FOR_EACH (file, series->files)

@@ -52,19 +52,19 @@ static bool put_row_count(const series_file_t *file)
 }
 
 /* The count comes last, so a reader never meets a row that is not whole. */
-static bool add_netcdf_rows(series_file_t *file, const bank_t *bank)
+static bool add_netcdf_rows(series_file_t *file, const sample_half_t *half)
 {
-    if (bank->row_count > MOST_ROWS - file->row_count)
+    if (half->row_count > MOST_ROWS - file->row_count)
         return fail("cannot write '%s': a netCDF file holds at most %d samples of a series",
                     file->path, MOST_ROWS);
-    const double *sample = bank->samples;
-    for (int row = 0; row < bank->row_count; row++) {
-        put_double(file->stream, (double)bank->steps[row]);
-        put_double(file->stream, time_of(file, bank->steps[row]));
+    const double *sample = half->samples;
+    for (int row = 0; row < half->row_count; row++) {
+        put_double(file->stream, (double)half->steps[row]);
+        put_double(file->stream, time_of(file, half->steps[row]));
         for (int n = 0; n < file->list->series.count * file->list->points.count; n++)
             put_double(file->stream, *sample++);
     }
-    file->row_count += bank->row_count;
+    file->row_count += half->row_count;
     return check(file, fflush(file->stream) == 0 && !ferror(file->stream) && put_row_count(file));
 }
 
@@ -110,19 +110,19 @@ static void put_name(FILE *stream, const char *name)
     fputs(quoted ? "\"" : "", stream);
 }
 
-static bool add_csv_rows(const series_file_t *file, const bank_t *bank)
+static bool add_csv_rows(const series_file_t *file, const sample_half_t *half)
 {
     const point_list_t *list = file->list;
     locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0), host = uselocale(plain);
-    for (int row = 0; row < bank->row_count; row++) {
+    for (int row = 0; row < half->row_count; row++) {
         for (int point = 0; point < list->points.count; point++) {
-            fprintf(file->stream, "%" PRId64 ",%.15g,", bank->steps[row],
-                    time_of(file, bank->steps[row]));
+            fprintf(file->stream, "%" PRId64 ",%.15g,", half->steps[row],
+                    time_of(file, half->steps[row]));
             put_name(file->stream, list->points.items[point].name);
             for (int place = row * list->series.count; place < (row + 1) * list->series.count;
                  place++)
-                fprintf(file->stream, bank->taken[place] ? ",%.17g" : ",",
-                        bank->samples[place * list->points.count + point]);
+                fprintf(file->stream, half->taken[place] ? ",%.17g" : ",",
+                        half->samples[place * list->points.count + point]);
             fputc('\n', file->stream);
         }
     }
@@ -207,9 +207,9 @@ bool series_file_open(series_file_t *file, const program_t *program, int64_t ste
     return started;
 }
 
-bool series_file_add(series_file_t *file, const bank_t *bank)
+bool series_file_add(series_file_t *file, const sample_half_t *half)
 {
-    return file->is_csv ? add_csv_rows(file, bank) : add_netcdf_rows(file, bank);
+    return file->is_csv ? add_csv_rows(file, half) : add_netcdf_rows(file, half);
 }
 
 bool series_file_sync(series_file_t *file)

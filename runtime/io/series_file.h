@@ -25,7 +25,7 @@ bool series_file_may_be(const program_t *program, const char *path);
 /* Keeps the rows up to `step`, if that is not -1. Any other file is then refused, and untouched. */
 bool series_file_open(series_file_t *file, const program_t *program, int64_t step);
 
-bool series_file_add(series_file_t *file, const bank_t *bank);
+bool series_file_add(series_file_t *file, const sample_half_t *half);
 bool series_file_sync(series_file_t *file);
 void series_file_close(series_file_t *file);
 

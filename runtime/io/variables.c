@@ -8,29 +8,29 @@
 #include "stencils/connectivity.h"
 
 /* NULL unless the axis runs over neighbours. */
-static const table_t *table_of(const program_t *program, const further_axis_t *axis)
+static const table_t *table_of(const program_t *program, const extra_dim_t *axis)
 {
     return axis->of_neighbours
-               ? &program->grid.topology->neighbourhoods.items[axis->neighbourhood].table
+               ? &program->grid.connectivity->neighbourhoods.items[axis->neighbourhood].table
                : NULL;
 }
 
 /* `family` is the field's own if all of it is meant, and otherwise NULL. */
-static stored_t stored_make(const program_t *program, int number, const family_t *family)
+static stored_t stored_make(const program_t *program, int number, const field_array_t *field_array)
 {
     static const char *const names[] = {"i", "j", "k"};
     const field_t *field = &program->fields.items[number];
     stored_t stored = {.program = program,
-                       .name = family ? family->name : field->name,
+                       .name = field_array ? field_array->name : field->name,
                        .first = number,
-                       .count = family ? family->count : 1,
+                       .count = field_array ? field_array->count : 1,
                        .type = field->type,
                        .whole = region_whole(&program->grid, field->axes),
                        .location = axes_location(field->axes)};
-    for (int n = 0; family && n < family->axis_count; n++) {
-        const table_t *table = table_of(program, &family->axes[n]);
+    for (int n = 0; field_array && n < field_array->axis_count; n++) {
+        const table_t *table = table_of(program, &field_array->axes[n]);
         stored.dimensions[stored.dimension_count++] =
-            (dimension_t){family->axes[n].name, AXIS_COUNT + n, family->axes[n].size,
+            (dimension_t){field_array->axes[n].name, AXIS_COUNT + n, field_array->axes[n].size,
                           table ? table->given_width : 0};
     }
     for (int axis = AXIS_K; axis >= AXIS_I; axis--) {
@@ -48,8 +48,8 @@ stored_list_t stored_all(arena_t *arena, const program_t *program)
     stored_list_t all = {0};
     for (int n = 0; n < program->fields.count; n++) {
         const field_t *field = &program->fields.items[n];
-        if (!field->temporary && (!field->family || field->family->first == n))
-            LIST_PUSH(arena, all, stored_make(program, n, field->family));
+        if (!field->temporary && (!field->field_array || field->field_array->first == n))
+            LIST_PUSH(arena, all, stored_make(program, n, field->field_array));
     }
     return all;
 }
@@ -57,8 +57,9 @@ stored_list_t stored_all(arena_t *arena, const program_t *program)
 bool stored_find(const program_t *program, const char *name, stored_t *stored)
 {
     FOR_EACH (field, program->fields) {
-        if (!field->temporary && field->family && strcmp(field->family->name, name) == 0) {
-            *stored = stored_make(program, field->family->first, field->family);
+        if (!field->temporary && field->field_array &&
+            strcmp(field->field_array->name, name) == 0) {
+            *stored = stored_make(program, field->field_array->first, field->field_array);
             return true;
         }
     }
@@ -85,16 +86,16 @@ range_t stored_range(const stored_t *stored, int field, box_t box, int axis)
 
 bool stored_is_empty_slot(const program_t *program, int field, int element)
 {
-    const family_t *family = program->fields.items[field].family;
-    if (!family)
+    const field_array_t *field_array = program->fields.items[field].field_array;
+    if (!field_array)
         return false;
-    for (int n = 0, stride = family->count; n < family->axis_count && element != NO_NEIGHBOUR;
-         n++) {
-        const table_t *table = table_of(program, &family->axes[n]);
-        stride /= family->axes[n].size;
+    for (int n = 0, stride = field_array->count;
+         n < field_array->axis_count && element != NO_NEIGHBOUR; n++) {
+        const table_t *table = table_of(program, &field_array->axes[n]);
+        stride /= field_array->axes[n].size;
         if (table)
-            element =
-                table_row(table, element)[(field - family->first) / stride % family->axes[n].size];
+            element = table_row(
+                table, element)[(field - field_array->first) / stride % field_array->axes[n].size];
     }
     return element == NO_NEIGHBOUR;
 }
@@ -127,8 +128,8 @@ int stored_define(int file, const stored_t *stored, int leading, int *variable)
 const char *stored_model(arena_t *arena, const program_t *program)
 {
     text_t model = {.arena = arena};
-    FOR_EACH (trait, program->traits)
-        text_add(&model, "%s: %s\n", trait->name, trait->value);
+    FOR_EACH (entry, program->signature)
+        text_add(&model, "%s: %s\n", entry->name, entry->value);
     return text_string(&model);
 }
 
@@ -178,5 +179,6 @@ int stored_describe_field(int file, int variable, const stored_t *stored)
     int status = stored_describe(file, variable, stored->program, stored->name);
     return status || stored->location < 0
                ? status
-               : ugrid_mark(file, variable, stored->program->grid.topology->mesh, stored->location);
+               : ugrid_mark(file, variable, stored->program->grid.connectivity->mesh,
+                            stored->location);
 }

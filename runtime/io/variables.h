@@ -6,7 +6,7 @@
 #include "stencils/program.h"
 
 /* Here the further axes are numbered on from the grid's. */
-enum { MOST_DIMENSIONS = AXIS_COUNT + MOST_FURTHER_AXES };
+enum { MOST_DIMENSIONS = AXIS_COUNT + MOST_EXTRA_DIMS };
 
 /* The attribute and its text for a variable that is no field. CDO would take that for one on a grid
  * of its own, and many of its operators refuse a file with two grids. */

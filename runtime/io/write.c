@@ -25,9 +25,9 @@ typedef struct output {
     int current; /* the one being written */
     MPI_Comm ranks;
     int rank, rank_count;
-    bool well;     /* nothing has failed on this rank */
-    double *part;  /* this rank's part of a slab */
-    box_t *shares; /* of the field being written, by rank */
+    bool well;         /* nothing has failed on this rank */
+    double *part;      /* this rank's part of a slab */
+    box_t *subdomains; /* of the field being written, by rank */
     int *counts, *starts;
 
     /* On rank 0 only. */
@@ -126,7 +126,7 @@ static void assemble_slab(output_t *output, sundog_type type, box_t slab)
     for (int rank = 0; rank < output->rank_count; rank++) {
         if (output->counts[rank] == 0)
             continue;
-        box_t part = region_intersect(output->shares[rank], slab);
+        box_t part = region_intersect(output->subdomains[rank], slab);
         for (int k = part.along[AXIS_K].begin; k < part.along[AXIS_K].end; k++) {
             for (int j = part.along[AXIS_J].begin; j < part.along[AXIS_J].end; j++) {
                 int64_t row = (k - whole[AXIS_K].begin) * range_count(whole[AXIS_J]) +
@@ -166,10 +166,10 @@ static void write_slab(output_t *output, int field, box_t slab)
 {
     for (int rank = 0, start = 0; rank < output->rank_count; rank++) {
         output->starts[rank] = start;
-        output->counts[rank] = (int)region_count(region_intersect(output->shares[rank], slab));
+        output->counts[rank] = (int)region_count(region_intersect(output->subdomains[rank], slab));
         start += output->counts[rank];
     }
-    box_t part = region_intersect(output->shares[output->rank], slab);
+    box_t part = region_intersect(output->subdomains[output->rank], slab);
     if (!region_is_empty(part))
         output->engine->functions->copy_out(output->engine, field, part, output->part);
     MPI_Gatherv(output->part, output->counts[output->rank], MPI_DOUBLE, output->parts,
@@ -204,9 +204,9 @@ static bool write_fields(output_t *output)
 {
     for (; output->current < output->stored.count; output->current++) {
         const stored_t *stored = &output->stored.items[output->current];
-        box_t share = output->engine->functions->share(output->engine, stored->first, true);
-        MPI_Allgather(&share, sizeof(box_t), MPI_BYTE, output->shares, sizeof(box_t), MPI_BYTE,
-                      output->ranks);
+        box_t subdomain = output->engine->functions->subdomain(output->engine, stored->first, true);
+        MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, output->subdomains, sizeof(box_t),
+                      MPI_BYTE, output->ranks);
         for (int field = stored->first; field < stored->first + stored->count; field++) {
             engine_want_field(output->engine, field);
             if (!write_box(output, field, stored->whole, AXIS_K))
@@ -231,7 +231,7 @@ bool files_write(engine_t *engine, const program_t *program, MPI_Comm ranks, int
     check_system(&output, output.part != NULL);
     MPI_Comm_rank(ranks, &output.rank);
     MPI_Comm_size(ranks, &output.rank_count);
-    output.shares = ARENA_NEW(&output.arena, box_t, output.rank_count);
+    output.subdomains = ARENA_NEW(&output.arena, box_t, output.rank_count);
     output.counts = ARENA_NEW(&output.arena, int, output.rank_count);
     output.starts = ARENA_NEW(&output.arena, int, output.rank_count);
     output.stored = stored_all(&output.arena, program);

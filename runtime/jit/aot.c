@@ -6,20 +6,20 @@
 
 enum { LEAST_SHARED_BYTES = 48 << 10 }; /* that every CUDA device gives a thread block */
 
-bool ahead_prepare(plan_t *plan, const program_t *program)
+bool aot_prepare(plan_t *plan, const program_t *program)
 {
     if (!program->kernel_folder)
         return true;
-    if (program->grid.topology)
+    if (program->grid.connectivity)
         return fail_call("kernels on a mesh cannot be compiled ahead of time");
     plan->target = (target_t){.gpu = plan->target.gpu,
                               .shared_bytes = LEAST_SHARED_BYTES,
                               .no_warps = true,
                               .steps_per_pass = plan->target.steps_per_pass,
                               .fast_math = plan->target.fast_math,
-                              .wraps = true,
+                              .host_arrays = true,
                               .host_halo = 1,
-                              .ahead = true};
+                              .aot = true};
     return true;
 }
 
@@ -68,10 +68,10 @@ static const expr_t *renumber(const expr_t *leaf, void *data)
 static void rewrite_stores(arguments_t *arguments, leaf_function_t replace)
 {
     expr_pool_t *pool = &arguments->graph->program->pool;
-    FOR_EACH (pass, arguments->kernel->passes)
-        FOR_EACH (store, pass->stores)
+    FOR_EACH (nest, arguments->kernel->nests)
+        FOR_EACH (store, nest->stores)
             store->value = expr_rewrite(pool, store->value, replace, arguments);
-    FOR_EACH (store, arguments->kernel->core.stores)
+    FOR_EACH (store, arguments->kernel->fast.stores)
         store->value = expr_rewrite(pool, store->value, replace, arguments);
 }
 
@@ -98,14 +98,14 @@ static void add_geometry(const plan_t *plan, kernel_t *kernel, box_t bulk)
     }
 }
 
-void ahead_add_arguments(plan_t *plan)
+void aot_add_arguments(plan_t *plan)
 {
     graph_t *graph = plan->graph;
     FOR_EACH (node, graph->nodes) {
         kernel_t *kernel = &(*node)->kernel;
-        if (!plan->target.ahead || !kernel->passes.count)
+        if (!plan->target.aot || !kernel->nests.count)
             continue;
-        box_t bulk = kernel_bulk(kernel)->box;
+        box_t bulk = kernel_main_nest(kernel)->box;
         arguments_t arguments = {graph, kernel, kernel->uniforms.count};
         rewrite_stores(&arguments, find_argument);
         add_geometry(plan, kernel, bulk);
@@ -122,13 +122,13 @@ static void include_module(arena_t *arena, module_list_t *modules, const char *m
     LIST_PUSH(arena, *modules, module);
 }
 
-module_list_t ahead_modules(arena_t *arena, const plan_t *plan)
+module_list_t aot_modules(arena_t *arena, const plan_t *plan)
 {
     module_list_t modules = {0};
     for (int form = 0; form < (plan->target.gpu ? 1 : 4); form++) {
         plan_t formed = *plan;
         formed.target.large = form % 2;
-        formed.target.crowding = form / 2 * ALL_CROWDED;
+        formed.target.set_conflicts = form / 2 * ALL_CONFLICT;
         sources_t sources = sources_generate(arena, &formed, NULL, NULL);
         FOR_EACH (module, sources.modules)
             include_module(arena, &modules, *module);

@@ -8,13 +8,13 @@
 #include "runtime/jit/sources.h"
 
 /* Just before plan_make. If the program has a folder of kernels, sets the target for those. */
-bool ahead_prepare(plan_t *plan, const program_t *program);
+bool aot_prepare(plan_t *plan, const program_t *program);
 
 /* Once the arrays have their shapes. Turns each kernel's parameters into uniforms, and adds its
  * bounds and strides as the last ones; see kernel_t. */
-void ahead_add_arguments(plan_t *plan);
+void aot_add_arguments(plan_t *plan);
 
 /* Then, the different modules of all the forms. */
-module_list_t ahead_modules(arena_t *arena, const plan_t *plan);
+module_list_t aot_modules(arena_t *arena, const plan_t *plan);
 
 #endif

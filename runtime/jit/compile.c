@@ -147,7 +147,7 @@ static void *work(void *argument)
 }
 
 /* The caller works too, so a thread that cannot be started only costs time. */
-static void run_pass(arena_t *arena, batch_t *batch, int threads, int lock_polls)
+static void run_nest(arena_t *arena, batch_t *batch, int threads, int lock_polls)
 {
     batch->next = 0;
     batch->lock_polls = lock_polls;
@@ -252,8 +252,8 @@ bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_
         return true;
 
     /* First the entries that nobody else has taken, and only then any waiting. */
-    run_pass(arena, &batch, threads, 0);
-    run_pass(arena, &batch, threads, LOCK_POLLS);
+    run_nest(arena, &batch, threads, 0);
+    run_nest(arena, &batch, threads, LOCK_POLLS);
     if (batch.failed)
         *failure_last() = batch.failure;
     return !batch.failed;

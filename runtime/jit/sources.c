@@ -15,8 +15,8 @@ static generator_t generator_for(arena_t *scratch, const plan_t *plan)
     storage_t *storage = arena_copy(scratch, &plan->storage, sizeof(storage_t));
 
     /* Ahead of time, choices go by the size of a usual block. */
-    if (plan->target.ahead)
-        *storage = storage_make(plan->layout.grid, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
+    if (plan->target.aot)
+        *storage = storage_make(plan->decomp.grid, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
                                 plan->halo, false);
     return (generator_t){.code.arena = scratch,
                          .pool = &plan->graph->program->pool,

@@ -17,7 +17,8 @@ typedef enum { ASKS_WHO_FAILED, ASKS_IF_SAME } question_t;
 
 /* Finds the least and the greatest of the ranks' numbers. All questions take the same message, so
  * ranks that have come here from different calls find that out, and do not wait for each other. */
-static bool confer(sundog_context *context, question_t question, int64_t number, int64_t range[2])
+static bool all_reduce(sundog_context *context, question_t question, int64_t number,
+                       int64_t range[2])
 {
     int64_t words[] = {question, ~(int64_t)question, number, ~number};
     if (!mpi_is_alive())
@@ -31,7 +32,8 @@ static bool confer(sundog_context *context, question_t question, int64_t number,
 bool context_agree(sundog_context *context, bool succeeded)
 {
     int64_t failed[2];
-    if (!confer(context, ASKS_WHO_FAILED, succeeded ? context->rank_count : context->rank, failed))
+    if (!all_reduce(context, ASKS_WHO_FAILED, succeeded ? context->rank_count : context->rank,
+                    failed))
         return false;
     if (failed[0] < context->rank_count)
         MPI_Bcast(failure_last(), sizeof(failure_t), MPI_BYTE, (int)failed[0], context->ranks);
@@ -41,14 +43,14 @@ bool context_agree(sundog_context *context, bool succeeded)
 bool context_all_same(sundog_context *context, uint64_t number)
 {
     int64_t range[2];
-    return confer(context, ASKS_IF_SAME, (int64_t)number, range) && range[0] == range[1];
+    return all_reduce(context, ASKS_IF_SAME, (int64_t)number, range) && range[0] == range[1];
 }
 
 bool context_same_call(sundog_context *context, const char *call, uint64_t arguments)
 {
     int64_t range[2];
     int64_t digest = (int64_t)XXH3_64bits_withSeed(call, strlen(call), arguments);
-    return confer(context, ASKS_IF_SAME, digest, range) &&
+    return all_reduce(context, ASKS_IF_SAME, digest, range) &&
            (range[0] == range[1] ||
             fail_call("the ranks are making different calls, or passing different arguments; "
                       "rank %d is in %s",
@@ -66,7 +68,7 @@ const char *bytes_in_words(arena_t *arena, double bytes)
 
 bool context_check_memory(sundog_context *context, double bytes, const char *advice)
 {
-    double available = survey_free_memory();
+    double available = discover_free_memory();
     MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, context->node);
     return bytes <= available || fail("the run needs %s of memory on a node that has %s free; %s",
                                       bytes_in_words(&context->arena, bytes),

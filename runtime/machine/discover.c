@@ -109,7 +109,7 @@ static double tightest_limit(const char *controller, double (*measure)(const cha
     return least;
 }
 
-double survey_free_memory(void)
+double discover_free_memory(void)
 {
     double available = 1024 * read_number("/proc", "meminfo", "MemAvailable:", 0);
     if (isnan(available))
@@ -231,8 +231,8 @@ static bool can_bind(hwloc_topology_t topology, const int_list_t *units)
     return allowed;
 }
 
-bool survey_place(arena_t *arena, MPI_Comm node, const inventory_t *inventory,
-                  placement_t *placement)
+bool discover_placement(arena_t *arena, MPI_Comm node, const inventory_t *inventory,
+                        placement_t *placement)
 {
     int rank, rank_count;
     MPI_Comm_rank(node, &rank);

@@ -9,10 +9,10 @@
 #include "runtime/machine/placement.h"
 
 /* Collective over the ranks of one node. */
-bool survey_place(arena_t *arena, MPI_Comm node, const inventory_t *inventory,
-                  placement_t *placement);
+bool discover_placement(arena_t *arena, MPI_Comm node, const inventory_t *inventory,
+                        placement_t *placement);
 
 /* The bytes that this node can still give, within any limit of its control group. */
-double survey_free_memory(void);
+double discover_free_memory(void);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "support/error.h"
 
-int switch_read(const char *name, const char *const *words)
+int environment_choice(const char *name, const char *const *words)
 {
     const char *value = getenv(name);
     for (int n = 0; words[n]; n++)
@@ -20,7 +20,7 @@ int switch_read(const char *name, const char *const *words)
     return -1;
 }
 
-int switch_read_seconds(const char *name, int usual, int most)
+int environment_seconds(const char *name, int usual, int most)
 {
     const char *value = getenv(name);
     if (!value || !*value)

@@ -4,9 +4,9 @@
 
 /* The place of the variable's value among the words, which end with NULL; 0 if it is unset or
  * empty. Fails with -1 for any other value. */
-int switch_read(const char *name, const char *const *words);
+int environment_choice(const char *name, const char *const *words);
 
 /* A whole number from 0 to `most`; `usual` if the variable is unset or empty. Fails with -1. */
-int switch_read_seconds(const char *name, int usual, int most);
+int environment_seconds(const char *name, int usual, int most);
 
 #endif

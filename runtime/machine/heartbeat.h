@@ -9,7 +9,7 @@
 #include "runtime/machine/context.h"
 
 /* Both are collective. There is no pulse on one rank, or where threads must take turns with MPI. */
-bool pulse_start(sundog_context *context);
-void pulse_stop(void);
+bool heartbeat_start(sundog_context *context);
+void heartbeat_stop(void);
 
 #endif

@@ -23,7 +23,7 @@ static void *driver_function(const char *name)
     return function;
 }
 
-int guest_current_gpu(void)
+int host_state_current_gpu(void)
 {
     int_query_t *current_device = driver_function("cuCtxGetDevice");
     int device;
@@ -48,7 +48,7 @@ static bool uses_a_gpu(void)
 
 /* The tool starts StarPU and stops it, so it measures just when this process would have. With no
  * workers on devices, it leaves them alone otherwise. */
-bool guest_spare_gpus(arena_t *arena)
+bool host_state_spare_gpus(arena_t *arena)
 {
     static const char tool[] = SUNDOG_STARPU_TOOLS "/starpu_machine_display";
     static char *const settings[] = {"STARPU_NCPU=1", "STARPU_NCUDA=0", "STARPU_NOPENCL=0",
@@ -69,7 +69,7 @@ bool guest_spare_gpus(arena_t *arena)
                 tool, process_ending(arena, outcome), outcome.output);
 }
 
-fenv_t guest_plain_arithmetic(void)
+fenv_t host_state_plain_arithmetic(void)
 {
     fenv_t hosts;
     fegetenv(&hosts);
@@ -77,7 +77,7 @@ fenv_t guest_plain_arithmetic(void)
     return hosts;
 }
 
-void guest_restore_arithmetic(const fenv_t *hosts)
+void host_state_restore_arithmetic(const fenv_t *hosts)
 {
     fesetenv(hosts);
 }

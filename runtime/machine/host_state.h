@@ -8,19 +8,19 @@
 #include "support/arena.h"
 
 /* The device of the calling thread's CUDA context, or -1 if it has none. */
-int guest_current_gpu(void);
+int host_state_current_gpu(void);
 
 /* Comes just before StarPU starts, in its environment. StarPU resets every GPU when it measures a
  * machine, so if this process has anything on one, another process takes the measurements. */
-bool guest_spare_gpus(arena_t *arena);
+bool host_state_spare_gpus(arena_t *arena);
 
 /* A host may trap on NaNs, or flush subnormals. From this statement to the end of its block, and in
  * the threads that start there, arithmetic is IEEE's default. */
 #define PLAIN_ARITHMETIC                                                                           \
-    __attribute__((cleanup(guest_restore_arithmetic), unused)) fenv_t hosts_arithmetic =           \
-        guest_plain_arithmetic()
+    __attribute__((cleanup(host_state_restore_arithmetic), unused)) fenv_t hosts_arithmetic =      \
+        host_state_plain_arithmetic()
 
-fenv_t guest_plain_arithmetic(void);
-void guest_restore_arithmetic(const fenv_t *hosts);
+fenv_t host_state_plain_arithmetic(void);
+void host_state_restore_arithmetic(const fenv_t *hosts);
 
 #endif

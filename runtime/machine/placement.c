@@ -6,8 +6,8 @@
 
 typedef struct core {
     hwloc_const_cpuset_t processors;
-    int demand; /* the ranks that may run on it */
-    int load;   /* the ranks that have taken it */
+    int use;  /* the ranks that may run on it */
+    int load; /* the ranks that have taken it */
 } core_t;
 
 typedef struct tenant {
@@ -176,8 +176,7 @@ static core_t *quietest_core(const seating_t *seating, const tenant_t *tenant)
     core_t *best = NULL;
     FOR_EACH (c, tenant->cores) {
         core_t *core = &seating->cores.items[*c];
-        if (!best || core->load < best->load ||
-            (core->load == best->load && core->demand < best->demand))
+        if (!best || core->load < best->load || (core->load == best->load && core->use < best->use))
             best = core;
     }
     return best;
@@ -221,7 +220,7 @@ static void choose_cores(seating_t *seating)
     FOR_EACH (tenant, seating->tenants) {
         tenant->cores = eligible_cores(seating, tenant);
         FOR_EACH (c, tenant->cores)
-            seating->cores.items[*c].demand++;
+            seating->cores.items[*c].use++;
     }
     if (seating->tenants.count > 1)
         qsort(seating->tenants.items, seating->tenants.count, sizeof(tenant_t), compare_turns);

@@ -63,7 +63,7 @@ static int first_rank_of_node(const sundog_context *context)
     return first;
 }
 
-clock_reading_t gauge_clock(const sundog_context *context)
+clock_reading_t microbench_clock(const sundog_context *context)
 {
     bool leads = first_rank_of_node(context) == context->rank;
     MPI_Comm leaders;
@@ -92,7 +92,7 @@ clock_reading_t gauge_clock(const sundog_context *context)
     return reading;
 }
 
-void gauge_links(const sundog_context *context, link_t links[LINK_COUNT])
+void microbench_links(const sundog_context *context, link_t links[LINK_COUNT])
 {
     int others[LINK_COUNT] = {INT_MAX, INT_MAX};
     int way = first_rank_of_node(context) == 0 ? WITHIN_NODE : BETWEEN_NODES;
@@ -162,7 +162,7 @@ static double rated_bandwidth(int worker)
     return 2 * 1e3 * kilohertz * bits / CHAR_BIT;
 }
 
-void gauge_memory(const sundog_context *context, double *bandwidths)
+void microbench_memory(const sundog_context *context, double *bandwidths)
 {
     for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++)
         bandwidths[worker] =
@@ -170,11 +170,11 @@ void gauge_memory(const sundog_context *context, double *bandwidths)
 
     int cores = (int)starpu_cpu_worker_get_count();
     MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_SUM, context->node);
-    double bytes = fmin(fmax(LEAST_FOR_NODE, LEAST_FOR_WORKER * cores), survey_free_memory() / 2);
+    double bytes = fmin(fmax(LEAST_FOR_NODE, LEAST_FOR_WORKER * cores), discover_free_memory() / 2);
     copying_t copying = {.bytes = (size_t)(bytes / cores), .bandwidths = bandwidths};
-    scheduler_rouse();
+    scheduler_wake();
     starpu_execute_on_each_worker(touch_array, &copying, STARPU_CPU);
     MPI_Barrier(context->node);
-    scheduler_rouse();
+    scheduler_wake();
     starpu_execute_on_each_worker(copy_array, &copying, STARPU_CPU);
 }

@@ -12,12 +12,12 @@ typedef struct clock_reading {
     double shared; /* on the clock of rank 0's node */
 } clock_reading_t;
 
-clock_reading_t gauge_clock(const sundog_context *context);
+clock_reading_t microbench_clock(const sundog_context *context);
 
 /* Gives each of StarPU's workers the bytes a second that its memory delivers; 0 if unknown. */
-void gauge_memory(const sundog_context *context, double *bandwidths);
+void microbench_memory(const sundog_context *context, double *bandwidths);
 
 /* From rank 0, which alone gets the result. */
-void gauge_links(const sundog_context *context, link_t links[LINK_COUNT]);
+void microbench_links(const sundog_context *context, link_t links[LINK_COUNT]);
 
 #endif

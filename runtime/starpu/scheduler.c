@@ -112,12 +112,12 @@ static bool help_another(int worker)
     if (queues[worker].kind != STARPU_CPU_WORKER)
         return false;
     for (int distance = 1; distance < queue_count; distance++)
-        if (slices_help((worker + distance) % queue_count))
+        if (stealing_help((worker + distance) % queue_count))
             return true;
     return false;
 }
 
-void scheduler_rouse(void)
+void scheduler_wake(void)
 {
     wanted_at = starpu_timing_now();
     for (int worker = 0; worker < queue_count; worker++)
@@ -144,7 +144,7 @@ static double sleep_time(const queue_t *queue, double now)
     return queue->kind == STARPU_CPU_WORKER ? LONGEST_SLEEP : 0;
 }
 
-static void doze(queue_t *queue, double microseconds, double seen_wanted_at)
+static void sleep_a_while(queue_t *queue, double microseconds, double seen_wanted_at)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
@@ -176,7 +176,7 @@ static struct starpu_task *pop(unsigned context)
     if (!places_fixed && help_another(worker))
         queue->helped_at = starpu_timing_now();
     else if (microseconds > 0)
-        doze(queue, microseconds, seen_wanted_at);
+        sleep_a_while(queue, microseconds, seen_wanted_at);
     else
         sched_yield();
     starpu_worker_relax_off();

@@ -14,7 +14,7 @@ extern struct starpu_sched_policy scheduler_policy;
 
 /* While no task exists, all workers soon sleep. The first function wakes them, before tasks or
  * transfers are asked for. The second sends them to sleep at once, when all work is done. */
-void scheduler_rouse(void);
+void scheduler_wake(void);
 void scheduler_rest(void);
 
 /* With `fixed`, no worker takes over another's work. It holds for the whole process. */

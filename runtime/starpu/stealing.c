@@ -36,7 +36,7 @@ static bool do_some(offer_t *offer, bool as_owner)
     return true;
 }
 
-void slices_offer(int owner, int count, slices_function_t *function, void *job)
+void stealing_offer(int owner, int count, slices_function_t *function, void *job)
 {
     offer_t *offer = &offers[owner];
     offer->function = function;
@@ -48,7 +48,7 @@ void slices_offer(int owner, int count, slices_function_t *function, void *job)
             sched_yield();
 }
 
-bool slices_help(int owner)
+bool stealing_help(int owner)
 {
     return do_some(&offers[owner], false);
 }

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-typedef enum { SLICE_AUTO, SLICE_ALWAYS, SLICE_NEVER } slicing_t;
+typedef enum { STEAL_AUTO, STEAL_ALWAYS, STEAL_NEVER } stealing_t;
 
 /* A call of fewer would lose more by leaving its core's caches. */
 enum { FEWEST_SLICES = 4 };
@@ -16,9 +16,9 @@ enum { FEWEST_SLICES = 4 };
 typedef void slices_function_t(void *job, int first, int end);
 
 /* On the worker `owner`. Returns when each slice has been done once, there or by a helper. */
-void slices_offer(int owner, int count, slices_function_t *function, void *job);
+void stealing_offer(int owner, int count, slices_function_t *function, void *job);
 
 /* On any other thread: does a slice of what that worker offers. False if none is left. */
-bool slices_help(int owner);
+bool stealing_help(int owner);
 
 #endif

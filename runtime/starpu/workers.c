@@ -112,7 +112,7 @@ static bool start_starpu(sundog_context *context)
         open(arena_format(&context->arena, "%s/%s.lock", getenv("STARPU_PERF_MODEL_DIR"), host),
              O_CREAT | O_RDWR | O_CLOEXEC, 0666);
     flock(lock, LOCK_EX);
-    bool safe = guest_spare_gpus(&context->arena);
+    bool safe = host_state_spare_gpus(&context->arena);
     int status = safe ? starpu_init(&settings) : 0;
     close(lock);
     if (!safe)
@@ -164,7 +164,7 @@ void workers_stop(sundog_context *context)
     if (!context->workers)
         return;
     starpu_mpi_shutdown_comm(context->messages);
-    scheduler_rouse();
+    scheduler_wake();
     starpu_shutdown();
     context->workers = NULL;
 }

@@ -21,13 +21,13 @@ enum {
     STAGGER_PERIOD = 64
 };
 
-static starpu_data_handle_t keep(tasks_t *tasks, buffer_t buffer, void *home, size_t count,
+static starpu_data_handle_t keep(tasks_t *tasks, allocation_t allocation, void *home, size_t count,
                                  size_t size)
 {
-    starpu_vector_data_register(&buffer.handle, home ? STARPU_MAIN_RAM : -1, (uintptr_t)home,
+    starpu_vector_data_register(&allocation.handle, home ? STARPU_MAIN_RAM : -1, (uintptr_t)home,
                                 (uint32_t)count, size);
-    LIST_PUSH(&tasks->arena, tasks->buffers, buffer);
-    return buffer.handle;
+    LIST_PUSH(&tasks->arena, tasks->allocations, allocation);
+    return allocation.handle;
 }
 
 starpu_data_handle_t buffer_create(tasks_t *tasks, size_t bytes, bool for_mpi)
@@ -36,55 +36,55 @@ starpu_data_handle_t buffer_create(tasks_t *tasks, size_t bytes, bool for_mpi)
     void *home = NULL;
     if (for_mpi)
         starpu_malloc(&home, words * sizeof(double));
-    return keep(tasks, (buffer_t){.pinned = home, .bytes = words * sizeof(double)}, home, words,
+    return keep(tasks, (allocation_t){.pinned = home, .bytes = words * sizeof(double)}, home, words,
                 sizeof(double));
 }
 
 starpu_data_handle_t buffer_of_numbers(tasks_t *tasks, const int_list_t *numbers)
 {
-    return keep(tasks, (buffer_t){0}, numbers->items, (size_t)numbers->count, sizeof(int));
+    return keep(tasks, (allocation_t){0}, numbers->items, (size_t)numbers->count, sizeof(int));
 }
 
 /* A GPU's worker makes the transfer, and may be asleep. */
 void *buffer_acquire(starpu_data_handle_t buffer, enum starpu_data_access_mode mode)
 {
-    scheduler_rouse();
+    scheduler_wake();
     starpu_data_acquire_on_node(buffer, STARPU_MAIN_RAM, mode);
     return starpu_data_handle_to_pointer(buffer, STARPU_MAIN_RAM);
 }
 
 starpu_data_handle_t guard_create(tasks_t *tasks)
 {
-    buffer_t guard = {0};
+    allocation_t guard = {0};
     starpu_void_data_register(&guard.handle);
-    LIST_PUSH(&tasks->arena, tasks->buffers, guard);
+    LIST_PUSH(&tasks->arena, tasks->allocations, guard);
     return guard.handle;
 }
 
 /* On a GPU, StarPU allocates the array. On a CPU its pages are placed by the first worker to touch
  * them. */
-static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block, int slot,
+static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block, int buffer,
                                            size_t bytes)
 {
     size_t units = (bytes + UNIT - 1) / UNIT;
     if (!block->on_cpu)
-        return keep(tasks, (buffer_t){0}, NULL, units, UNIT);
-    size_t lead = (size_t)(tasks->buffers.count % STAGGER_PERIOD) * STAGGER;
+        return keep(tasks, (allocation_t){0}, NULL, units, UNIT);
+    size_t lead = (size_t)(tasks->allocations.count % STAGGER_PERIOD) * STAGGER;
 
     /* A kernel streams only outputs that are aligned alike, and swaps mix these with a host's. */
-    const wrapped_t *kin = wrapped_kin(&tasks->plan, slot);
+    const host_array_t *kin = host_array_of_buffer(&tasks->plan, buffer);
     lead += kin ? (uintptr_t)kin->array.data % LINE_BYTES : 0;
-    buffer_t buffer = {.bytes = lead + units * UNIT};
-    buffer.mapping =
-        mmap(NULL, buffer.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer.mapping == MAP_FAILED) {
+    allocation_t allocation = {.bytes = lead + units * UNIT};
+    allocation.mapping =
+        mmap(NULL, allocation.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (allocation.mapping == MAP_FAILED) {
         fail("cannot get %s of memory for a field: %s",
              bytes_in_words(&tasks->arena, (double)bytes), strerror(errno));
         return NULL;
     }
     if (bytes >= HUGE_PAGE)
-        madvise(buffer.mapping, buffer.bytes, MADV_HUGEPAGE);
-    return keep(tasks, buffer, (char *)buffer.mapping + lead, units, UNIT);
+        madvise(allocation.mapping, allocation.bytes, MADV_HUGEPAGE);
+    return keep(tasks, allocation, (char *)allocation.mapping + lead, units, UNIT);
 }
 
 static size_t subject_bytes(const work_t *work)
@@ -103,25 +103,25 @@ static bool clear_on_gpu(const work_t *work)
     return gpu_zero(work->buffers[0], subject_bytes(work), work->stream);
 }
 
-starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int slot)
+starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int buffer)
 {
-    const int *field = &tasks->plan.graph->slots.items[slot];
+    const int *field = &tasks->plan.graph->buffers.items[buffer];
     size_t bytes = plan_array_bytes(&tasks->plan, *field);
-    starpu_data_handle_t array = array_allocate(tasks, block, slot, bytes);
+    starpu_data_handle_t array = array_allocate(tasks, block, buffer, bytes);
     if (array) {
-        task_call(tasks, block, tasks->clear, field, (double)bytes);
-        task_use(tasks, block, array, STARPU_W);
+        batch_call(tasks, block, tasks->clear, field, (double)bytes);
+        batch_use(tasks, block, array, STARPU_W);
     }
     return array;
 }
 
 /* A buffer on the host's array, if a slot starts in one; else NULL. */
-static starpu_data_handle_t host_register(tasks_t *tasks, int slot)
+static starpu_data_handle_t host_register(tasks_t *tasks, int buffer)
 {
-    const wrapping_t *wrapping = tasks->plan.wrapping;
-    for (int n = 0; wrapping && n < wrapping->arrays.count; n++) {
-        const wrapped_t *wrapped = &wrapping->arrays.items[n];
-        if (!wrapped_in_place(wrapped) || tasks->plan.graph->slot_of[wrapped->field] != slot)
+    const host_arrays_t *host_arrays = tasks->plan.host_arrays;
+    for (int n = 0; host_arrays && n < host_arrays->arrays.count; n++) {
+        const host_array_t *wrapped = &host_arrays->arrays.items[n];
+        if (!host_array_in_place(wrapped) || tasks->plan.graph->buffer_of[wrapped->field] != buffer)
             continue;
 
         /* In main memory StarPU never moves it, so a count that its 32 bits cut short is harmless.
@@ -130,44 +130,44 @@ static starpu_data_handle_t host_register(tasks_t *tasks, int slot)
         int node = array->on_gpu
                        ? (int)starpu_worker_get_memory_node((unsigned)tasks->workers->gpu[0])
                        : STARPU_MAIN_RAM;
-        buffer_t buffer = {0};
-        starpu_vector_data_register(&buffer.handle, node, (uintptr_t)array->data,
+        allocation_t allocation = {0};
+        starpu_vector_data_register(&allocation.handle, node, (uintptr_t)array->data,
                                     (uint32_t)fmin((double)wrapped->shape.elements, UINT32_MAX),
                                     (size_t)type_size(array->type));
-        LIST_PUSH(&tasks->arena, tasks->buffers, buffer);
-        return buffer.handle;
+        LIST_PUSH(&tasks->arena, tasks->allocations, allocation);
+        return allocation.handle;
     }
     return NULL;
 }
 
 bool arrays_create(tasks_t *tasks)
 {
-    scheduler_rouse();
-    const int_list_t *slots = &tasks->plan.graph->slots;
+    scheduler_wake();
+    const int_list_t *buffers = &tasks->plan.graph->buffers;
     tasks->clear = codelet_create(tasks, "clear", clear_on_cpu, clear_on_gpu);
     FOR_EACH (block, tasks->blocks) {
-        block->arrays = ARENA_NEW(&tasks->arena, starpu_data_handle_t, slots->count);
-        for (int slot = 0; slot < slots->count; slot++) {
-            starpu_data_handle_t lent = host_register(tasks, slot);
-            block->arrays[slot] = lent ? lent : array_create(tasks, block, slot);
-            if (!block->arrays[slot])
+        block->arrays = ARENA_NEW(&tasks->arena, starpu_data_handle_t, buffers->count);
+        for (int buffer = 0; buffer < buffers->count; buffer++) {
+            starpu_data_handle_t lent = host_register(tasks, buffer);
+            block->arrays[buffer] = lent ? lent : array_create(tasks, block, buffer);
+            if (!block->arrays[buffer])
                 return false;
         }
     }
-    task_flush(tasks);
+    batch_flush(tasks);
     return true;
 }
 
 void arrays_destroy(tasks_t *tasks)
 {
-    task_flush(tasks);
-    scheduler_rouse();
-    FOR_EACH (buffer, tasks->buffers) {
-        starpu_data_unregister_no_coherency(buffer->handle);
-        if (buffer->mapping)
-            munmap(buffer->mapping, buffer->bytes);
-        if (buffer->pinned)
-            starpu_free_noflag(buffer->pinned, buffer->bytes);
+    batch_flush(tasks);
+    scheduler_wake();
+    FOR_EACH (allocation, tasks->allocations) {
+        starpu_data_unregister_no_coherency(allocation->handle);
+        if (allocation->mapping)
+            munmap(allocation->mapping, allocation->bytes);
+        if (allocation->pinned)
+            starpu_free_noflag(allocation->pinned, allocation->bytes);
     }
 }
 
@@ -179,7 +179,7 @@ static void copy_box(tasks_t *tasks, int number, box_t box, double *out, const d
     const field_t *field = &tasks->plan.graph->fields.items[number];
     const array_shape_t *shape = plan_shape(&tasks->plan, number);
     FOR_EACH (block, tasks->blocks) {
-        box_t part = region_intersect(box, layout_part(block->box, field->axes, false));
+        box_t part = region_intersect(box, decomp_part(block->box, field->axes, false));
         if (region_is_empty(part))
             continue;
         starpu_data_handle_t handle = *array_of(tasks, block, number);

@@ -9,14 +9,14 @@
 bool arrays_create(tasks_t *tasks);
 
 /* One more array, cleared, with the shape of a slot's; NULL after a failure. */
-starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int slot);
+starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int buffer);
 
 /* Waits for all use of all buffers, and frees them. */
 void arrays_destroy(tasks_t *tasks);
 
 static inline starpu_data_handle_t *array_of(const tasks_t *tasks, const block_t *block, int field)
 {
-    return &block->arrays[tasks->plan.graph->slot_of[field]];
+    return &block->arrays[tasks->plan.graph->buffer_of[field]];
 }
 
 /* A buffer that must be written before it is read. One that MPI uses has its home in main memory.

@@ -27,7 +27,7 @@ typedef struct balance {
 
 bool balance_create(tasks_t *tasks)
 {
-    int fixed = switch_read("SUNDOG_BALANCE", (const char *const[]){"on", "off", NULL});
+    int fixed = environment_choice("SUNDOG_BALANCE", (const char *const[]){"on", "off", NULL});
     scheduler_fix_places(fixed > 0);
     int count = 0, workers = tasks->workers->cpu_count;
     FOR_EACH (block, tasks->blocks)
@@ -66,7 +66,7 @@ static void stop_timing(void *data)
 
 /* ---- Submitting ---- */
 
-void balance_watch(tasks_t *tasks, const block_t *block, struct starpu_task *task)
+void balance_time_task(tasks_t *tasks, const block_t *block, struct starpu_task *task)
 {
     if (!tasks->balance || !tasks->balance->steps_left || !block->on_cpu)
         return;
@@ -92,7 +92,8 @@ static bool read_meters(const tasks_t *tasks, double *total)
 static void move_blocks(tasks_t *tasks)
 {
     balance_t *balance = tasks->balance;
-    loads_level(balance->loads, balance->homes, balance->count, tasks->workers->cpu_count);
+    balance_policy_assign(balance->loads, balance->homes, balance->count,
+                          tasks->workers->cpu_count);
     for (int n = 0; n < balance->count; n++) {
         tasks->blocks.items[n].cpu_worker = tasks->workers->cpu[balance->homes[n]];
         balance->meters[n].nanoseconds = 0;
@@ -109,14 +110,14 @@ void balance_step(tasks_t *tasks)
         return;
     if (balance->steps_left) {
         if (balance->steps_left == 1)
-            task_flush(tasks);
+            batch_flush(tasks);
         balance->steps_left--;
         return;
     }
     double total = 0;
     if (!read_meters(tasks, &total))
         return;
-    task_flush(tasks);
+    batch_flush(tasks);
     if (total >= balance->window * tasks->workers->cpu_count)
         move_blocks(tasks);
     else

@@ -11,7 +11,7 @@
 bool balance_create(tasks_t *tasks);
 
 /* Comes before a task is submitted, and may set its `prologue_callback_pop` and `callback`. */
-void balance_watch(tasks_t *tasks, const block_t *block, struct starpu_task *task);
+void balance_time_task(tasks_t *tasks, const block_t *block, struct starpu_task *task);
 
 /* Comes after each step or leap has been submitted. */
 void balance_step(tasks_t *tasks);

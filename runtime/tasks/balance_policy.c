@@ -44,7 +44,7 @@ static bool move_one(const double *loads, int *homes, int block_count, double *t
     return true;
 }
 
-int loads_level(const double *loads, int *homes, int block_count, int worker_count)
+int balance_policy_assign(const double *loads, int *homes, int block_count, int worker_count)
 {
     double totals[worker_count];
     int trial[block_count], kept = 0;

@@ -4,6 +4,6 @@
 
 /* Moves blocks away from the busiest workers, and returns how many moves it made. `homes` has each
  * block's worker, from 0. A block that moves loses its caches, so small gains are left alone. */
-int loads_level(const double *loads, int *homes, int block_count, int worker_count);
+int balance_policy_assign(const double *loads, int *homes, int block_count, int worker_count);
 
 #endif

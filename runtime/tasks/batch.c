@@ -169,13 +169,13 @@ static bool goes_to_gpu(const block_t *block, const codelet_t *codelet)
     return codelet->on_gpu && (!block->on_cpu || !codelet->cpu);
 }
 
-void task_flush_block(tasks_t *tasks, const block_t *block)
+void batch_flush_block(tasks_t *tasks, const block_t *block)
 {
     open_task_t *open = block->open;
     if (!open || !open->calls.count)
         return;
     if (block->halos)
-        task_guard(tasks, block, block->halos, STARPU_R);
+        batch_guard(tasks, block, block->halos, STARPU_R);
     const codelet_t *first = open->calls.items[0].codelet;
     struct starpu_task *task = starpu_task_create();
     task->cl = (struct starpu_codelet *)&first->starpu;
@@ -195,7 +195,7 @@ void task_flush_block(tasks_t *tasks, const block_t *block)
         STARPU_TASK_SET_HANDLE(task, open->buffers.items[n].handle, n);
         STARPU_TASK_SET_MODE(task, open->buffers.items[n].mode, n);
     }
-    balance_watch(tasks, block, task);
+    balance_time_task(tasks, block, task);
     recorder_task(task, block == &tasks->whole_rank ? -1 : block->number, open->bytes);
     int status = starpu_task_submit(task);
     STARPU_ASSERT_MSG(status == 0, "no worker can run %s", first->starpu.name);
@@ -203,11 +203,11 @@ void task_flush_block(tasks_t *tasks, const block_t *block)
     open->bytes = 0;
 }
 
-void task_flush(tasks_t *tasks)
+void batch_flush(tasks_t *tasks)
 {
     FOR_EACH (block, tasks->blocks)
-        task_flush_block(tasks, block);
-    task_flush_block(tasks, &tasks->whole_rank);
+        batch_flush_block(tasks, block);
+    batch_flush_block(tasks, &tasks->whole_rank);
 }
 
 static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t *codelet,
@@ -226,14 +226,14 @@ static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t
     return all_busy ? open->bytes < limit || bytes < limit / 8 : open->bytes + bytes < limit;
 }
 
-void task_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *subject,
-               double bytes)
+void batch_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *subject,
+                double bytes)
 {
     if (!block->open)
         block->open = ARENA_NEW(&tasks->arena, open_task_t, 1);
     open_task_t *open = block->open;
     if (open->calls.count && !may_join(tasks, block, codelet, bytes))
-        task_flush_block(tasks, block);
+        batch_flush_block(tasks, block);
     LIST_PUSH(&tasks->arena, open->calls, {.codelet = codelet, .subject = subject});
     open->bytes += bytes;
 }
@@ -253,26 +253,26 @@ static int include_buffer(tasks_t *tasks, open_task_t *open, starpu_data_handle_
     return place;
 }
 
-void task_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
-              enum starpu_data_access_mode mode)
+void batch_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
+               enum starpu_data_access_mode mode)
 {
     open_task_t *open = block->open;
     LIST_PUSH(&tasks->arena, open->uses, include_buffer(tasks, open, buffer, mode));
     open->calls.items[open->calls.count - 1].buffer_count++;
 }
 
-void task_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
-                enum starpu_data_access_mode mode)
+void batch_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
+                 enum starpu_data_access_mode mode)
 {
     include_buffer(tasks, block->open, guard, mode);
 }
 
-void task_confine(block_t *block, const box_t *piece)
+void batch_confine(block_t *block, const box_t *piece)
 {
     block->open->calls.items[block->open->calls.count - 1].piece = piece;
 }
 
-void task_scalar(tasks_t *tasks, block_t *block, double value, const double *pending)
+void batch_scalar(tasks_t *tasks, block_t *block, double value, const double *pending)
 {
     open_task_t *open = block->open;
     LIST_PUSH(&tasks->arena, open->scalars, {value, pending});

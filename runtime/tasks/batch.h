@@ -12,9 +12,9 @@ typedef struct work {
     tasks_t *tasks;
     const block_t *block;
     const void *subject;
-    void *const *buffers; /* in the order of task_use; on a GPU, see gpu_addresses */
+    void *const *buffers; /* in the order of batch_use; on a GPU, see gpu_addresses */
     int buffer_count;
-    const double *scalars; /* in the order of task_scalar */
+    const double *scalars; /* in the order of batch_scalar */
     void *stream;          /* on a GPU */
     const box_t *piece;    /* of the block, or NULL for all of it */
     bool traced;
@@ -35,24 +35,24 @@ codelet_t *codelet_create(tasks_t *tasks, const char *name, work_function_t *cpu
                           work_function_t *gpu);
 
 /* Starts a call that moves about `bytes` bytes. The next two functions give it its arguments. */
-void task_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *subject,
-               double bytes);
-void task_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
-              enum starpu_data_access_mode mode);
+void batch_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *subject,
+                double bytes);
+void batch_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
+               enum starpu_data_access_mode mode);
 
 /* Confines the call to a piece of its block. The box must last as long as the run. */
-void task_confine(block_t *block, const box_t *piece);
+void batch_confine(block_t *block, const box_t *piece);
 
 /* A value; or, if `pending` is not NULL, what is there when the task runs. */
-void task_scalar(tasks_t *tasks, block_t *block, double value, const double *pending);
+void batch_scalar(tasks_t *tasks, block_t *block, double value, const double *pending);
 
 /* Orders the call by a handle that has no data, and so is no argument. */
-void task_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
-                enum starpu_data_access_mode mode);
+void batch_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guard,
+                 enum starpu_data_access_mode mode);
 
 /* Submits every call so far. It must come between calls on different blocks that share a buffer,
  * and before a buffer is sent, received or waited for. */
-void task_flush(tasks_t *tasks);
-void task_flush_block(tasks_t *tasks, const block_t *block);
+void batch_flush(tasks_t *tasks);
+void batch_flush_block(tasks_t *tasks, const block_t *block);
 
 #endif

@@ -23,28 +23,29 @@ enum { TAGS_PER_PAIR = 4 }; /* of blocks: two buffers in each direction */
 /* In bytes for each block. Copying fewer saves less time than the task that it takes. */
 static const double LEAST_COPIED = 65536;
 
-typedef struct route {
+typedef struct exchange_plan {
     exchange_t exchange;
     codelet_t *pack, *unpack;
-    LIST(shipment_t) copies;
-    shipment_t *packs, *unpacks; /* for each block */
-    split_t *splits;             /* for each block; NULL if none has an interior */
-    shipment_t *early_unpacks;   /* of a block with an interior: what comes from this rank */
+    LIST(pack_call_t) copies;
+    pack_call_t *packs, *unpacks; /* for each block */
+    split_t *splits;              /* for each block; NULL if none has an interior */
+    pack_call_t *early_unpacks;   /* of a block with an interior: what comes from this rank */
     LIST(const channel_t *) channels;
     int turn;
-} route_t;
+} exchange_plan_t;
 
-typedef LIST(route_t *) route_list_t;
+typedef LIST(exchange_plan_t *) exchange_plan_list_t;
 
 typedef enum { COPY_AUTO, COPY_DIRECT, COPY_PACKED } copying_t;
 
 typedef struct exchanges {
-    route_list_t *routes; /* for each node; what is stale there depends on what came before */
-    need_list_t stale;
+    exchange_plan_list_t
+        *exchange_plans; /* for each node; what is stale there depends on what came before */
+    requirement_list_t stale;
     overlap_t overlap;
     copying_t copying;
     bool direct; /* messages between ranks have no home in main memory */
-    const route_t *unfinished;
+    const exchange_plan_t *unfinished;
 } exchanges_t;
 
 typedef enum { RECEIVE_AUTO, RECEIVE_DIRECT, RECEIVE_PINNED } receive_t;
@@ -69,15 +70,15 @@ bool exchanges_create(tasks_t *tasks)
         [RECEIVE_AUTO] = "auto", [RECEIVE_DIRECT] = "direct", [RECEIVE_PINNED] = "pinned", NULL};
     static const char *const ways[] = {
         [COPY_AUTO] = "auto", [COPY_DIRECT] = "direct", [COPY_PACKED] = "packed", NULL};
-    int copying = switch_read("SUNDOG_COPY", ways);
-    int overlap = switch_read("SUNDOG_OVERLAP", words);
-    int receive = switch_read("SUNDOG_RECEIVE", places);
+    int copying = environment_choice("SUNDOG_COPY", ways);
+    int overlap = environment_choice("SUNDOG_OVERLAP", words);
+    int receive = environment_choice("SUNDOG_RECEIVE", places);
     tasks->exchanges = ARENA_NEW(&tasks->arena, exchanges_t, 1);
     tasks->exchanges->overlap = (overlap_t)overlap;
     tasks->exchanges->direct = receives_directly(tasks, receive);
-    tasks->exchanges->routes =
-        ARENA_NEW(&tasks->arena, route_list_t, tasks->plan.graph->nodes.count);
-    bool may_copy = !tasks->on_gpu && !tasks->plan.patches && tasks->blocks.count > 1;
+    tasks->exchanges->exchange_plans =
+        ARENA_NEW(&tasks->arena, exchange_plan_list_t, tasks->plan.graph->nodes.count);
+    bool may_copy = !tasks->on_gpu && !tasks->plan.mesh_blocks && tasks->blocks.count > 1;
     tasks->exchanges->copying = may_copy ? (copying_t)copying : COPY_PACKED;
     FOR_EACH (block, tasks->blocks)
         if (tasks->exchanges->copying != COPY_PACKED)
@@ -87,29 +88,30 @@ bool exchanges_create(tasks_t *tasks)
 
 /* ---- Routes ---- */
 
-static int port_of(tasks_t *tasks, shipment_t *shipment, port_t wanted)
+static int buffer_number(tasks_t *tasks, pack_call_t *pack_call, pack_buffer_t wanted)
 {
-    FOR_EACH (port, shipment->ports) {
-        if (port->block == wanted.block && port->field == wanted.field &&
-            port->channel == wanted.channel) {
-            port->mode |= wanted.mode;
-            return (int)(port - shipment->ports.items);
+    FOR_EACH (argument, pack_call->buffers) {
+        if (argument->block == wanted.block && argument->field == wanted.field &&
+            argument->channel == wanted.channel) {
+            argument->mode |= wanted.mode;
+            return (int)(argument - pack_call->buffers.items);
         }
     }
-    LIST_PUSH(&tasks->arena, shipment->ports, wanted);
-    return shipment->ports.count - 1;
+    LIST_PUSH(&tasks->arena, pack_call->buffers, wanted);
+    return pack_call->buffers.count - 1;
 }
 
-static void add_leg(tasks_t *tasks, shipment_t *shipment, const parcel_t *parcel,
-                    const port_t *from, port_t to)
+static void add_pack_copy(tasks_t *tasks, pack_call_t *pack_call, const segment_t *segment,
+                          const pack_buffer_t *from, pack_buffer_t to)
 {
-    leg_t leg = {parcel, from ? port_of(tasks, shipment, *from) : NOWHERE, NOWHERE, 0};
-    leg.to = port_of(tasks, shipment, to);
-    LIST_PUSH(&tasks->arena, shipment->legs, leg);
-    shipment->bytes += 2 * (double)parcel_bytes(&tasks->plan, parcel);
-    shipment->lines += parcel_bytes(&tasks->plan, parcel) / LINE_BYTES +
-                       (int64_t)range_count(parcel->points.along[AXIS_J]) *
-                           range_count(parcel->points.along[AXIS_K]);
+    pack_copy_t item = {segment, from ? buffer_number(tasks, pack_call, *from) : NOWHERE, NOWHERE,
+                        0};
+    item.to = buffer_number(tasks, pack_call, to);
+    LIST_PUSH(&tasks->arena, pack_call->copies, item);
+    pack_call->bytes += 2 * (double)segment_bytes(&tasks->plan, segment);
+    pack_call->lines += segment_bytes(&tasks->plan, segment) / LINE_BYTES +
+                        (int64_t)range_count(segment->points.along[AXIS_J]) *
+                            range_count(segment->points.along[AXIS_K]);
 }
 
 /* The place of a block among this rank's, or NOWHERE. */
@@ -121,20 +123,21 @@ static int find_block(const tasks_t *tasks, int number)
     return NOWHERE;
 }
 
-static port_t array_port(const tasks_t *tasks, int place, int field,
-                         enum starpu_data_access_mode mode)
+static pack_buffer_t array_port(const tasks_t *tasks, int place, int field,
+                                enum starpu_data_access_mode mode)
 {
-    return (port_t){place == NOWHERE ? NULL : &tasks->blocks.items[place], field, NULL, mode};
+    return (pack_buffer_t){place == NOWHERE ? NULL : &tasks->blocks.items[place], field, NULL,
+                           mode};
 }
 
-static const channel_t *open_channel(tasks_t *tasks, route_t *route, const message_t *message,
-                                     int64_t first_tag)
+static const channel_t *open_channel(tasks_t *tasks, exchange_plan_t *exchange_plan,
+                                     const message_t *message, int64_t first_tag)
 {
-    const layout_t *layout = &tasks->plan.layout;
-    int64_t per_rank = layout_blocks_per_rank(layout);
+    const decomposition_t *decomp = &tasks->plan.decomp;
+    int64_t per_rank = decomp_blocks_per_rank(decomp);
     channel_t *channel = ARENA_NEW(&tasks->arena, channel_t, 1);
-    channel->from_rank = layout_rank_of(layout, message->from);
-    channel->to_rank = layout_rank_of(layout, message->to);
+    channel->from_rank = decomp_rank_of(decomp, message->from);
+    channel->to_rank = decomp_rank_of(decomp, message->to);
 
     /* StarPU confuses a synchronous send with a receive that has the same peer and tag. */
     int64_t pair = message->from % per_rank * per_rank + message->to % per_rank;
@@ -142,68 +145,71 @@ static const channel_t *open_channel(tasks_t *tasks, route_t *route, const messa
     bool pinned = channel->from_rank != channel->to_rank && !tasks->exchanges->direct;
     for (int turn = 0; turn < 2; turn++)
         channel->buffers[turn] = buffer_create(tasks, message->bytes, pinned);
-    LIST_PUSH(&tasks->arena, route->channels, channel);
+    LIST_PUSH(&tasks->arena, exchange_plan->channels, channel);
     return channel;
 }
 
-static void add_message(tasks_t *tasks, route_t *route, const message_t *message, int64_t first_tag)
+static void add_message(tasks_t *tasks, exchange_plan_t *exchange_plan, const message_t *message,
+                        int64_t first_tag)
 {
     bool travels = message->from != NO_SOURCE && message->from != message->to;
-    const channel_t *channel = travels ? open_channel(tasks, route, message, first_tag) : NULL;
+    const channel_t *channel =
+        travels ? open_channel(tasks, exchange_plan, message, first_tag) : NULL;
     int sender = find_block(tasks, message->from), receiver = find_block(tasks, message->to);
-    bool early = receiver != NOWHERE && route->splits &&
-                 !region_is_empty(route->splits[receiver].interior) &&
-                 !message_crosses(&tasks->plan.layout, message);
-    shipment_t *unpacks = early ? route->early_unpacks : route->unpacks;
-    FOR_EACH (parcel, message->parcels) {
-        port_t source = array_port(tasks, sender, parcel->source_field, STARPU_R),
-               arrival = {.channel = channel, .mode = STARPU_R};
+    bool early = receiver != NOWHERE && exchange_plan->splits &&
+                 !region_is_empty(exchange_plan->splits[receiver].interior) &&
+                 !message_crosses(&tasks->plan.decomp, message);
+    pack_call_t *unpacks = early ? exchange_plan->early_unpacks : exchange_plan->unpacks;
+    FOR_EACH (segment, message->segments) {
+        pack_buffer_t source = array_port(tasks, sender, segment->source_field, STARPU_R),
+                      arrival = {.channel = channel, .mode = STARPU_R};
         if (travels && sender != NOWHERE)
-            add_leg(tasks, &route->packs[sender], parcel, &source,
-                    (port_t){.channel = channel, .mode = STARPU_W});
+            add_pack_copy(tasks, &exchange_plan->packs[sender], segment, &source,
+                          (pack_buffer_t){.channel = channel, .mode = STARPU_W});
         if (receiver != NOWHERE)
-            add_leg(tasks, &unpacks[receiver], parcel,
-                    travels                      ? &arrival
-                    : message->from == NO_SOURCE ? NULL
-                                                 : &source,
-                    array_port(tasks, receiver, parcel->field, STARPU_RW));
+            add_pack_copy(tasks, &unpacks[receiver], segment,
+                          travels                      ? &arrival
+                          : message->from == NO_SOURCE ? NULL
+                                                       : &source,
+                          array_port(tasks, receiver, segment->field, STARPU_RW));
     }
 }
 
 /* Fills halos straight from the arrays of a block of this rank. If these calls wrote their arrays
  * as far as StarPU knows, each would wait for its neighbours'. They write no point that those read,
  * so they declare only reads, and the guard of the block's halos keeps its own tasks in order. */
-static void add_copy(tasks_t *tasks, route_t *route, const message_t *message)
+static void add_copy(tasks_t *tasks, exchange_plan_t *exchange_plan, const message_t *message)
 {
     int sender = find_block(tasks, message->from), receiver = find_block(tasks, message->to);
-    shipment_t copy = {.block = &tasks->blocks.items[receiver]};
-    FOR_EACH (parcel, message->parcels) {
-        port_t source = array_port(tasks, sender, parcel->source_field, STARPU_R);
-        add_leg(tasks, &copy, parcel, message->from == NO_SOURCE ? NULL : &source,
-                array_port(tasks, receiver, parcel->field, STARPU_R));
+    pack_call_t copy = {.block = &tasks->blocks.items[receiver]};
+    FOR_EACH (segment, message->segments) {
+        pack_buffer_t source = array_port(tasks, sender, segment->source_field, STARPU_R);
+        add_pack_copy(tasks, &copy, segment, message->from == NO_SOURCE ? NULL : &source,
+                      array_port(tasks, receiver, segment->field, STARPU_R));
     }
-    LIST_PUSH(&tasks->arena, route->copies, copy);
+    LIST_PUSH(&tasks->arena, exchange_plan->copies, copy);
 }
 
 static bool pays_to_copy(const tasks_t *tasks, const message_list_t *messages)
 {
     double bytes = 0;
     FOR_EACH (message, *messages)
-        if (message->from != message->to && !message_crosses(&tasks->plan.layout, message))
+        if (message->from != message->to && !message_crosses(&tasks->plan.decomp, message))
             bytes += (double)message->bytes;
     copying_t copying = tasks->exchanges->copying;
     return copying == COPY_DIRECT ||
            (copying == COPY_AUTO && bytes >= LEAST_COPIED * tasks->blocks.count);
 }
 
-static void list_elements(tasks_t *tasks, shipment_t *shipment, const block_t *block)
+static void list_elements(tasks_t *tasks, pack_call_t *pack_call, const block_t *block)
 {
-    FOR_EACH (leg, shipment->legs) {
-        leg->first_listed = shipment->listed.count;
-        mesh_halos_list(&tasks->arena, &tasks->plan, leg->parcel, block->number, &shipment->listed);
+    FOR_EACH (item, pack_call->copies) {
+        item->first_listed = pack_call->listed.count;
+        mesh_halos_list(&tasks->arena, &tasks->plan, item->segment, block->number,
+                        &pack_call->listed);
     }
-    if (shipment->listed.count)
-        shipment->list = buffer_of_numbers(tasks, &shipment->listed);
+    if (pack_call->listed.count)
+        pack_call->list = buffer_of_numbers(tasks, &pack_call->listed);
 }
 
 static split_t *find_splits(tasks_t *tasks, const node_t *node, const exchange_t *exchange)
@@ -220,108 +226,110 @@ static split_t *find_splits(tasks_t *tasks, const node_t *node, const exchange_t
     return any ? splits : NULL;
 }
 
-static shipment_t *shipments_for_blocks(tasks_t *tasks)
+static pack_call_t *pack_calls_for_blocks(tasks_t *tasks)
 {
-    shipment_t *shipments = ARENA_NEW(&tasks->arena, shipment_t, tasks->blocks.count);
+    pack_call_t *pack_calls = ARENA_NEW(&tasks->arena, pack_call_t, tasks->blocks.count);
     for (int n = 0; n < tasks->blocks.count; n++)
-        shipments[n].block = &tasks->blocks.items[n];
-    return shipments;
+        pack_calls[n].block = &tasks->blocks.items[n];
+    return pack_calls;
 }
 
-static route_t *make_route(tasks_t *tasks, const node_t *node, exchange_t exchange)
+static exchange_plan_t *make_exchange_plan(tasks_t *tasks, const node_t *node, exchange_t exchange)
 {
     arena_t *arena = &tasks->arena;
-    route_t *route = ARENA_NEW(arena, route_t, 1);
-    route->exchange.spread = exchange.spread;
-    FOR_EACH (need, exchange.needs)
-        LIST_PUSH(arena, route->exchange.needs, *need);
+    exchange_plan_t *exchange_plan = ARENA_NEW(arena, exchange_plan_t, 1);
+    exchange_plan->exchange.spread = exchange.spread;
+    FOR_EACH (required, exchange.requirements)
+        LIST_PUSH(arena, exchange_plan->exchange.requirements, *required);
     const char *name = exchange_name(arena, &tasks->plan, &exchange);
-    work_function_t *cpu = tasks->plan.patches ? ship_listed : ship_on_cpu;
-    work_function_t *gpu = tasks->plan.patches ? ship_listed : ship_on_gpu;
-    route->pack = codelet_create(tasks, arena_format(arena, "pack %s", name), cpu, gpu);
-    route->unpack = codelet_create(tasks, arena_format(arena, "unpack %s", name), cpu, gpu);
-    route->pack->urgent = true;
-    route->packs = shipments_for_blocks(tasks);
-    route->unpacks = shipments_for_blocks(tasks);
-    route->early_unpacks = shipments_for_blocks(tasks);
-    route->splits = find_splits(tasks, node, &exchange);
+    work_function_t *cpu = tasks->plan.mesh_blocks ? pack_call_listed : pack_call_on_cpu;
+    work_function_t *gpu = tasks->plan.mesh_blocks ? pack_call_listed : pack_call_on_gpu;
+    exchange_plan->pack = codelet_create(tasks, arena_format(arena, "pack %s", name), cpu, gpu);
+    exchange_plan->unpack = codelet_create(tasks, arena_format(arena, "unpack %s", name), cpu, gpu);
+    exchange_plan->pack->urgent = true;
+    exchange_plan->packs = pack_calls_for_blocks(tasks);
+    exchange_plan->unpacks = pack_calls_for_blocks(tasks);
+    exchange_plan->early_unpacks = pack_calls_for_blocks(tasks);
+    exchange_plan->splits = find_splits(tasks, node, &exchange);
 
-    int64_t per_rank = layout_blocks_per_rank(&tasks->plan.layout);
+    int64_t per_rank = decomp_blocks_per_rank(&tasks->plan.decomp);
     int64_t first_tag = workers_reserve_tags(tasks->workers, TAGS_PER_PAIR * per_rank * per_rank);
     message_list_t messages =
         exchange_of_rank(arena, &tasks->plan, &exchange, tasks->context->rank);
     bool copies = !exchange.spread && pays_to_copy(tasks, &messages);
     FOR_EACH (message, messages) {
-        if (copies && !message_crosses(&tasks->plan.layout, message))
-            add_copy(tasks, route, message);
+        if (copies && !message_crosses(&tasks->plan.decomp, message))
+            add_copy(tasks, exchange_plan, message);
         else
-            add_message(tasks, route, message, first_tag);
+            add_message(tasks, exchange_plan, message, first_tag);
     }
-    for (int n = 0; tasks->plan.patches && n < tasks->blocks.count; n++) {
-        list_elements(tasks, &route->packs[n], &tasks->blocks.items[n]);
-        list_elements(tasks, &route->unpacks[n], &tasks->blocks.items[n]);
+    for (int n = 0; tasks->plan.mesh_blocks && n < tasks->blocks.count; n++) {
+        list_elements(tasks, &exchange_plan->packs[n], &tasks->blocks.items[n]);
+        list_elements(tasks, &exchange_plan->unpacks[n], &tasks->blocks.items[n]);
     }
-    return route;
+    return exchange_plan;
 }
 
-static route_t *find_route(tasks_t *tasks, const node_t *node, exchange_t exchange)
+static exchange_plan_t *find_exchange_plan(tasks_t *tasks, const node_t *node, exchange_t exchange)
 {
-    route_list_t *routes = &tasks->exchanges->routes[node->number];
-    FOR_EACH (route, *routes) {
-        const exchange_t *known = &(*route)->exchange;
-        if (known->spread == exchange.spread && known->needs.count == exchange.needs.count &&
-            (!exchange.needs.items || memcmp(known->needs.items, exchange.needs.items,
-                                             sizeof(need_t) * (size_t)exchange.needs.count) == 0))
-            return *route;
+    exchange_plan_list_t *exchange_plans = &tasks->exchanges->exchange_plans[node->number];
+    FOR_EACH (exchange_plan, *exchange_plans) {
+        const exchange_t *known = &(*exchange_plan)->exchange;
+        if (known->spread == exchange.spread &&
+            known->requirements.count == exchange.requirements.count &&
+            (!exchange.requirements.items ||
+             memcmp(known->requirements.items, exchange.requirements.items,
+                    sizeof(requirement_t) * (size_t)exchange.requirements.count) == 0))
+            return *exchange_plan;
     }
-    LIST_PUSH(&tasks->arena, *routes, make_route(tasks, node, exchange));
-    return routes->items[routes->count - 1];
+    LIST_PUSH(&tasks->arena, *exchange_plans, make_exchange_plan(tasks, node, exchange));
+    return exchange_plans->items[exchange_plans->count - 1];
 }
 
 /* ---- Submitting ---- */
 
-static void submit_shipment(tasks_t *tasks, codelet_t *codelet, const shipment_t *shipment,
-                            int turn)
-{
-    block_t *block = shipment->block;
-    task_call(tasks, block, codelet, shipment, shipment->bytes);
-    FOR_EACH (port, shipment->ports)
-        task_use(tasks, block,
-                 port->channel ? port->channel->buffers[turn]
-                               : *array_of(tasks, port->block, port->field),
-                 port->mode);
-    if (shipment->list)
-        task_use(tasks, block, shipment->list, STARPU_R);
-}
-
-static void submit_shipments(tasks_t *tasks, codelet_t *codelet, const shipment_t *shipments,
+static void submit_pack_call(tasks_t *tasks, codelet_t *codelet, const pack_call_t *pack_call,
                              int turn)
 {
-    for (int n = 0; n < tasks->blocks.count; n++)
-        if (shipments[n].legs.count)
-            submit_shipment(tasks, codelet, &shipments[n], turn);
+    block_t *block = pack_call->block;
+    batch_call(tasks, block, codelet, pack_call, pack_call->bytes);
+    FOR_EACH (argument, pack_call->buffers)
+        batch_use(tasks, block,
+                  argument->channel ? argument->channel->buffers[turn]
+                                    : *array_of(tasks, argument->block, argument->field),
+                  argument->mode);
+    if (pack_call->list)
+        batch_use(tasks, block, pack_call->list, STARPU_R);
 }
 
-static void submit_copies(tasks_t *tasks, const route_t *route)
+static void submit_pack_calls(tasks_t *tasks, codelet_t *codelet, const pack_call_t *pack_calls,
+                              int turn)
 {
-    if (!route->copies.count)
-        return;
-    task_flush(tasks);
-    FOR_EACH (copy, route->copies) {
-        submit_shipment(tasks, route->unpack, copy, 0);
-        task_guard(tasks, copy->block, copy->block->halos, STARPU_RW);
-    }
-    task_flush(tasks);
+    for (int n = 0; n < tasks->blocks.count; n++)
+        if (pack_calls[n].copies.count)
+            submit_pack_call(tasks, codelet, &pack_calls[n], turn);
 }
 
-static const split_t *submit_route(tasks_t *tasks, route_t *route)
+static void submit_copies(tasks_t *tasks, const exchange_plan_t *exchange_plan)
+{
+    if (!exchange_plan->copies.count)
+        return;
+    batch_flush(tasks);
+    FOR_EACH (copy, exchange_plan->copies) {
+        submit_pack_call(tasks, exchange_plan->unpack, copy, 0);
+        batch_guard(tasks, copy->block, copy->block->halos, STARPU_RW);
+    }
+    batch_flush(tasks);
+}
+
+static const split_t *submit_exchange_plan(tasks_t *tasks, exchange_plan_t *exchange_plan)
 {
     const sundog_context *context = tasks->context;
-    int turn = route->turn ^= 1;
-    submit_shipments(tasks, route->pack, route->packs, turn);
-    if (route->channels.count)
-        task_flush(tasks);
-    FOR_EACH (item, route->channels) {
+    int turn = exchange_plan->turn ^= 1;
+    submit_pack_calls(tasks, exchange_plan->pack, exchange_plan->packs, turn);
+    if (exchange_plan->channels.count)
+        batch_flush(tasks);
+    FOR_EACH (item, exchange_plan->channels) {
         const channel_t *channel = *item;
         if (channel->from_rank != context->rank)
             recorded_receive(tasks, channel->buffers[turn], channel->from_rank,
@@ -329,30 +337,33 @@ static const split_t *submit_route(tasks_t *tasks, route_t *route)
         if (channel->to_rank != context->rank)
             recorded_send(tasks, channel->buffers[turn], channel->to_rank, channel->tag + turn);
     }
-    submit_copies(tasks, route);
-    submit_shipments(tasks, route->unpack, route->splits ? route->early_unpacks : route->unpacks,
-                     turn);
-    tasks->exchanges->unfinished = route;
-    return route->splits;
+    submit_copies(tasks, exchange_plan);
+    submit_pack_calls(tasks, exchange_plan->unpack,
+                      exchange_plan->splits ? exchange_plan->early_unpacks : exchange_plan->unpacks,
+                      turn);
+    tasks->exchanges->unfinished = exchange_plan;
+    return exchange_plan->splits;
 }
 
 void exchanges_finish(tasks_t *tasks)
 {
-    const route_t *route = tasks->exchanges->unfinished;
-    task_flush(tasks); /* or the interiors would wait with what follows */
-    submit_shipments(tasks, route->unpack, route->unpacks, route->turn);
+    const exchange_plan_t *exchange_plan = tasks->exchanges->unfinished;
+    batch_flush(tasks); /* or the interiors would wait with what follows */
+    submit_pack_calls(tasks, exchange_plan->unpack, exchange_plan->unpacks, exchange_plan->turn);
 }
 
 const split_t *exchanges_submit_halos(tasks_t *tasks, const node_t *node)
 {
-    need_list_t *stale = &tasks->exchanges->stale;
+    requirement_list_t *stale = &tasks->exchanges->stale;
     freshness_before(&tasks->freshness, node, &tasks->arena, stale);
     return stale->count
-               ? submit_route(tasks, find_route(tasks, node, (exchange_t){.needs = *stale}))
+               ? submit_exchange_plan(
+                     tasks, find_exchange_plan(tasks, node, (exchange_t){.requirements = *stale}))
                : NULL;
 }
 
 void exchanges_submit_spread(tasks_t *tasks, const node_t *node)
 {
-    submit_route(tasks, find_route(tasks, node, (exchange_t){.spread = node->statement}));
+    submit_exchange_plan(tasks,
+                         find_exchange_plan(tasks, node, (exchange_t){.spread = node->statement}));
 }

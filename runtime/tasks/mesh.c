@@ -18,7 +18,8 @@ void elements_fill_tables(tasks_t *tasks)
 {
     FOR_EACH (block, tasks->blocks) {
         starpu_data_handle_t tables = *array_of(tasks, block, tasks->plan.graph->tables);
-        patches_fill_tables(tasks->plan.patches, block->number, buffer_acquire(tables, STARPU_W));
+        mesh_blocks_fill_tables(tasks->plan.mesh_blocks, block->number,
+                                buffer_acquire(tables, STARPU_W));
         starpu_data_release(tables);
     }
 }
@@ -37,9 +38,9 @@ static holding_t holding_of(const tasks_t *tasks, int number)
 {
     const plan_t *plan = &tasks->plan;
     const field_t *field = &plan->graph->fields.items[number];
-    return (holding_t){field, &plan->patches->partition->of[axes_location(field->axes)],
+    return (holding_t){field, &plan->mesh_blocks->partition->of[axes_location(field->axes)],
                        &plan->storage.of[field->axes],
-                       region_whole(plan->patches->grid, field->axes)};
+                       region_whole(plan->mesh_blocks->grid, field->axes)};
 }
 
 static int64_t position_of(const holding_t *holding, int index, int level)
@@ -56,12 +57,13 @@ static int giver_of(const tasks_t *tasks, const holding_t *holding, int element)
 
 box_t elements_share(const tasks_t *tasks, int field, bool once)
 {
-    box_t share = holding_of(tasks, field).whole;
-    int64_t count = share.along[AXIS_I].end, rank = tasks->context->rank;
+    box_t subdomain = holding_of(tasks, field).whole;
+    int64_t count = subdomain.along[AXIS_I].end, rank = tasks->context->rank;
     if (once)
-        share.along[AXIS_I] = range_make((int)(count * rank / tasks->context->rank_count),
-                                         (int)(count * (rank + 1) / tasks->context->rank_count), 1);
-    return region_is_empty(share) ? region_nothing() : share;
+        subdomain.along[AXIS_I] =
+            range_make((int)(count * rank / tasks->context->rank_count),
+                       (int)(count * (rank + 1) / tasks->context->rank_count), 1);
+    return region_is_empty(subdomain) ? region_nothing() : subdomain;
 }
 
 void elements_copy_in(tasks_t *tasks, int field, box_t box, const double *values)

@@ -164,7 +164,7 @@ static void turn(const sundog_context *context, bool on)
     if (recorder.with_fxt && recorder.window[1])
         (on ? starpu_fxt_start_profiling : starpu_fxt_stop_profiling)();
     starpu_profiling_status_set(on ? STARPU_PROFILING_ENABLE : STARPU_PROFILING_DISABLE);
-    recorder.last = gauge_clock(context);
+    recorder.last = microbench_clock(context);
     if (!recorder.has_been_on)
         recorder.first = recorder.last;
     recorder.on = on;
@@ -176,11 +176,12 @@ void recorder_section(tasks_t *tasks, int section, int64_t step)
 {
     if (!recorder.begun)
         return;
-    int steps = section == SECTION_LEAP ? tasks->plan.graph->leap_steps : section == SECTION_STEP;
+    int steps = section == SECTION_TIME_BLOCK ? tasks->plan.graph->time_block_steps
+                                              : section == SECTION_STEP;
     int64_t first = recorder.window[0], last = recorder.window[1];
     bool on = !last || (steps ? step <= last && step + steps > first : recorder.on && step < last);
     if (on != recorder.on) {
-        task_flush(tasks);
+        batch_flush(tasks);
         turn(tasks->context, on);
     }
     recorder.step = step;
@@ -214,9 +215,9 @@ static void describe_machine(const sundog_context *context, journal_t *journal)
     char *host = ARENA_NEW(&recorder.arena, char, HOST_NAME_MAX + 1);
     gethostname(host, HOST_NAME_MAX);
     journal->host = host;
-    gauge_links(context, journal->links);
+    microbench_links(context, journal->links);
     double bandwidths[STARPU_NMAXWORKERS];
-    gauge_memory(context, bandwidths);
+    microbench_memory(context, bandwidths);
     for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++) {
         const char *name =
             arena_format(&recorder.arena, "%s %d",

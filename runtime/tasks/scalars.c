@@ -51,7 +51,7 @@ double scalars_get(engine_t *engine, int scalar)
 {
     scalar_state_t *state = &((tasks_t *)engine)->scalars->states[scalar];
     if (state->pending) {
-        task_flush((tasks_t *)engine);
+        batch_flush((tasks_t *)engine);
         starpu_data_acquire(state->guard, STARPU_R);
         scalars_set(engine, scalar, state->computed);
         starpu_data_release(state->guard);
@@ -63,9 +63,9 @@ void scalars_pass(tasks_t *tasks, block_t *block, const node_t *node)
 {
     FOR_EACH (scalar, node->accesses.scalars) {
         const scalar_state_t *state = &tasks->scalars->states[*scalar];
-        task_scalar(tasks, block, state->value, state->pending ? &state->computed : NULL);
+        batch_scalar(tasks, block, state->value, state->pending ? &state->computed : NULL);
         if (state->pending)
-            task_guard(tasks, block, state->guard, STARPU_R);
+            batch_guard(tasks, block, state->guard, STARPU_R);
     }
 }
 
@@ -83,7 +83,7 @@ double scalars_evaluate(tasks_t *tasks, const node_t *node)
     double values[read->count + 1], result;
     for (int n = 0; n < read->count; n++)
         values[n] = scalars_get(&tasks->base, read->items[n]);
-    walk_evaluate(&node->formula, values, &result);
+    dag_evaluate(&node->formula, values, &result);
     return result;
 }
 
@@ -100,9 +100,9 @@ static void make_pending(tasks_t *tasks, const node_t *node)
     scalar_state_t *target = target_of(tasks, node);
     if (!target->guard)
         target->guard = guard_create(tasks);
-    task_guard(tasks, &tasks->whole_rank, target->guard, STARPU_RW);
+    batch_guard(tasks, &tasks->whole_rank, target->guard, STARPU_RW);
     target->pending = true;
-    task_flush(tasks);
+    batch_flush(tasks);
 }
 
 static codelet_t *urgent_codelet(tasks_t *tasks, const char *verb, const node_t *node,
@@ -117,7 +117,7 @@ static codelet_t *urgent_codelet(tasks_t *tasks, const char *verb, const node_t 
 static bool assign(const work_t *work)
 {
     const node_t *node = work->subject;
-    walk_evaluate(&node->formula, work->scalars, &target_of(work->tasks, node)->computed);
+    dag_evaluate(&node->formula, work->scalars, &target_of(work->tasks, node)->computed);
     return true;
 }
 
@@ -130,8 +130,8 @@ void scalars_submit_assignment(tasks_t *tasks, const node_t *node)
     assignment_t *assignment = &tasks->scalars->assignments[node->number];
     if (!assignment->assign)
         assignment->assign = urgent_codelet(tasks, "scalar", node, assign);
-    task_flush(tasks);
-    task_call(tasks, &tasks->whole_rank, assignment->assign, node, 0);
+    batch_flush(tasks);
+    batch_call(tasks, &tasks->whole_rank, assignment->assign, node, 0);
     scalars_pass(tasks, &tasks->whole_rank, node);
     make_pending(tasks, node);
 }
@@ -197,30 +197,30 @@ void scalars_submit_reduction(tasks_t *tasks, const node_t *node)
     const sundog_context *context = tasks->context;
     int children = child_count(context), parent = (context->rank - 1) / CHILDREN;
     block_t *rank = &tasks->whole_rank;
-    task_flush(tasks);
+    batch_flush(tasks);
     for (int child = 0; child < children; child++)
         recorded_receive(tasks, reduction->from_child[child], context->rank * CHILDREN + 1 + child,
                          reduction->tag);
 
-    task_call(tasks, rank, reduction->merge, node, 0);
-    task_use(tasks, rank, reduction->total, STARPU_W);
+    batch_call(tasks, rank, reduction->merge, node, 0);
+    batch_use(tasks, rank, reduction->total, STARPU_W);
     for (int block = 0, used = 0; block < tasks->blocks.count && reduction->parts; block++) {
         if (!reduction->parts[block])
             continue;
         if (++used % MOST_PARTS == 0) {
-            task_call(tasks, rank, reduction->merge_more, node, 0);
-            task_use(tasks, rank, reduction->total, STARPU_RW);
+            batch_call(tasks, rank, reduction->merge_more, node, 0);
+            batch_use(tasks, rank, reduction->total, STARPU_RW);
         }
-        task_use(tasks, rank, reduction->parts[block], STARPU_R);
+        batch_use(tasks, rank, reduction->parts[block], STARPU_R);
     }
     for (int child = 0; child < children; child++)
-        task_use(tasks, rank, reduction->from_child[child], STARPU_R);
+        batch_use(tasks, rank, reduction->from_child[child], STARPU_R);
     if (node->statement->continues && context->rank == 0)
-        task_use(tasks, rank, target_of(tasks, node)->total, STARPU_R);
+        batch_use(tasks, rank, target_of(tasks, node)->total, STARPU_R);
     target_of(tasks, node)->total = reduction->total;
 
     if (context->rank_count > 1)
-        task_flush(tasks);
+        batch_flush(tasks);
     if (context->rank > 0) {
         recorded_send(tasks, reduction->total, parent, reduction->tag);
         recorded_receive(tasks, reduction->total, parent, reduction->tag + 1);
@@ -229,7 +229,7 @@ void scalars_submit_reduction(tasks_t *tasks, const node_t *node)
         recorded_send(tasks, reduction->total, context->rank * CHILDREN + 1 + child,
                       reduction->tag + 1);
 
-    task_call(tasks, rank, reduction->assign, node, 0);
-    task_use(tasks, rank, reduction->total, STARPU_R);
+    batch_call(tasks, rank, reduction->assign, node, 0);
+    batch_use(tasks, rank, reduction->total, STARPU_R);
     make_pending(tasks, node);
 }

@@ -28,7 +28,7 @@ static void copy_row(sundog_type type, void *to, const void *from, int count)
 static box_t points_of(const tasks_t *tasks, const block_t *block, const snapshot_part_t *part)
 {
     axes_t axes = tasks->plan.graph->fields.items[part->field].axes;
-    return region_intersect(part->box, layout_part(block->box, axes, true));
+    return region_intersect(part->box, decomp_part(block->box, axes, true));
 }
 
 static bool copy_block(const work_t *work)
@@ -70,13 +70,13 @@ void snapshots_submit(engine_t *engine, snapshot_t *snapshot)
             int64_t count = region_count(points_of(tasks, block, part));
             if (!count)
                 continue;
-            task_call(tasks, block, tasks->snapshots->codelet, part,
-                      2.0 * sizeof(double) * (double)count);
-            task_use(tasks, block, *array_of(tasks, block, part->field), STARPU_R);
-            task_guard(tasks, block, tasks->snapshots->guard, STARPU_R);
+            batch_call(tasks, block, tasks->snapshots->codelet, part,
+                       2.0 * sizeof(double) * (double)count);
+            batch_use(tasks, block, *array_of(tasks, block, part->field), STARPU_R);
+            batch_guard(tasks, block, tasks->snapshots->guard, STARPU_R);
         }
     }
-    task_flush(tasks);
+    batch_flush(tasks);
     snapshot->engine = engine;
     starpu_data_acquire_cb(tasks->snapshots->guard, STARPU_RW, conclude, snapshot);
 }

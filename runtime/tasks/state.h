@@ -44,20 +44,20 @@ typedef struct block {
 } block_t;
 
 /* Memory that StarPU manages, to be given back when the run ends. */
-typedef struct buffer {
+typedef struct allocation {
     starpu_data_handle_t handle;
     void *mapping; /* a field's pages, or NULL */
     void *pinned;  /* from starpu_malloc, or NULL */
     size_t bytes;  /* of either */
-} buffer_t;
+} allocation_t;
 
 /* How ranks learn that the work of one has failed; see submit.c. */
-typedef struct roll_call {
+typedef struct failure_check {
     int64_t nodes; /* submitted so far */
     bool started;
     MPI_Request request;
     int failures;
-} roll_call_t;
+} failure_check_t;
 
 typedef struct tasks {
     engine_t base;
@@ -65,8 +65,8 @@ typedef struct tasks {
     sundog_context *context;
     workers_t *workers;
     bool on_gpu, tune, check_stages;
-    slicing_t slicing;
-    bool rehearses;     /* the fields mean nothing, so a `while` may never end */
+    stealing_t stealing;
+    bool calibrates;    /* the fields mean nothing, so a `while` may never end */
     int cpu_blocks;     /* the rank's first so many are on the CPU */
     const char *advice; /* on those, for the warnings */
     gpu_facts_t gpu;
@@ -74,7 +74,7 @@ typedef struct tasks {
 
     LIST(block_t) blocks;
     block_t whole_rank; /* for the tasks that belong to no block */
-    LIST(buffer_t) buffers;
+    LIST(allocation_t) allocations;
     struct codelet *clear;
     freshness_t freshness;
     struct {
@@ -85,7 +85,7 @@ typedef struct tasks {
     int64_t step;  /* being submitted */
 
     struct modules *modules;
-    struct tuning *tuning;
+    struct autotune *autotune;
     struct stages *stages;
     struct exchanges *exchanges;
     struct scalars *scalars;
@@ -94,7 +94,7 @@ typedef struct tasks {
     struct host *host;       /* or NULL */
     struct ranges *ranges;   /* or NULL */
     struct snapshots *snapshots;
-    roll_call_t roll_call;
+    failure_check_t failure_check;
 
     /* The first worker to fail fills in `failure`. Later tasks do nothing. */
     _Atomic bool failed;

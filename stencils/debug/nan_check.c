@@ -50,7 +50,7 @@ static bool is_real(const watcher_t *watcher, int field)
 /* A snapshot only copies, perhaps from another level, and its user may well guard against NaN. */
 static bool is_tested(const watcher_t *watcher, int field)
 {
-    return is_real(watcher, field) && !watcher->program->fields.items[field].snapshot;
+    return is_real(watcher, field) && !watcher->program->fields.items[field].saved_input;
 }
 
 static const expr_t *and_finite(watcher_t *watcher, const expr_t *condition, const expr_t *read)
@@ -66,8 +66,8 @@ static const expr_t *starts_finite(watcher_t *watcher, const statement_t *assign
     const expr_t *condition = assignment->mask ? assignment->mask : number(watcher, 1);
     if (!watcher->program->fields.items[assignment->target].temporary)
         condition = and_finite(watcher, condition, read_of(watcher, assignment->target));
-    walk_t walk = walk_make(&watcher->scratch, &watcher->program->pool, &assignment->value, 1);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = dag_make(&watcher->scratch, &watcher->program->pool, &assignment->value, 1);
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (read->op == OP_READ && !expr_is_sideways(read) && !read->looked_up &&
             (read->fixed_level || !read->offset[AXIS_K]))
@@ -90,7 +90,8 @@ static const expr_t *size_term(watcher_t *watcher, int term, double value)
 {
     enum { FIRST_NUMBER = 1 << 27 };
     program_t *program = watcher->program;
-    int parameter = FIRST_NUMBER + (term < AXIS_K ? term : term + 2 * program->watch->stores.count);
+    int parameter =
+        FIRST_NUMBER + (term < AXIS_K ? term : term + 2 * program->nan_check->stores.count);
     return expr_leaf(&program->pool,
                      (expr_t){.op = OP_CONSTANT,
                               .value = value,
@@ -100,12 +101,12 @@ static const expr_t *size_term(watcher_t *watcher, int term, double value)
 /* Twice the place of each point of the latest store. */
 static const expr_t *place_of(watcher_t *watcher)
 {
-    const watch_t *watch = watcher->program->watch;
-    const watched_store_t *store = &watch->stores.items[watch->stores.count - 1];
+    const nan_check_t *nan_check = watcher->program->nan_check;
+    const checked_store_t *store = &nan_check->stores.items[nan_check->stores.count - 1];
     const int *size = watcher->program->grid.size;
     double plane = (double)size[AXIS_I] * size[AXIS_J];
     double strides[] = {1, size[AXIS_I], plane * store->peers};
-    double start = plane * ((double)store->first_peer * size[AXIS_K] + watch->stores.count - 1 -
+    double start = plane * ((double)store->first_peer * size[AXIS_K] + nan_check->stores.count - 1 -
                             store->first_peer);
     if (store->backward) {
         start += strides[AXIS_K] * (size[AXIS_K] - 1);
@@ -167,11 +168,11 @@ static int marks_for(watcher_t *watcher, int field)
 
 /* The statement that marks the points of `region` where `condition` holds and `value` is not
  * finite. */
-static statement_t mark(watcher_t *watcher, watched_store_t store, int marks, region_t region,
+static statement_t mark(watcher_t *watcher, checked_store_t store, int marks, region_t region,
                         const expr_t *condition, const expr_t *value)
 {
     program_t *program = watcher->program;
-    LIST_PUSH(&program->arena, program->watch->stores, store);
+    LIST_PUSH(&program->arena, program->nan_check->stores, store);
     const expr_t *fails =
         apply(watcher, OP_AND, condition, apply(watcher, OP_NOT, is_finite(watcher, value), NULL));
     const expr_t *finding =
@@ -184,12 +185,12 @@ static statement_t mark(watcher_t *watcher, watched_store_t store, int marks, re
     return statement;
 }
 
-static watched_store_t lone_store(const watcher_t *watcher, int field)
+static checked_store_t lone_store(const watcher_t *watcher, int field)
 {
-    return (watched_store_t){.statement = watcher->latest,
+    return (checked_store_t){.statement = watcher->latest,
                              .field = field,
                              .axes = watcher->program->fields.items[field].axes,
-                             .first_peer = watcher->program->watch->stores.count,
+                             .first_peer = watcher->program->nan_check->stores.count,
                              .peers = 1};
 }
 
@@ -198,7 +199,7 @@ static void watch_assignment(watcher_t *watcher, const statement_t *assignment,
                              const statement_t *next)
 {
     if (is_tested(watcher, assignment->target)) {
-        watched_store_t store = lone_store(watcher, assignment->target);
+        checked_store_t store = lone_store(watcher, assignment->target);
         if (next && next->kind == STATEMENT_SPREAD && next->source == store.field)
             store.field = next->target; /* the one that the user knows */
         int marks = marks_for(watcher, assignment->target);
@@ -211,7 +212,7 @@ static void watch_assignment(watcher_t *watcher, const statement_t *assignment,
 static void watch_sweep(watcher_t *watcher, const statement_t *sweep)
 {
     program_t *program = watcher->program;
-    int first_peer = program->watch->stores.count, peers = 0;
+    int first_peer = program->nan_check->stores.count, peers = 0;
     FOR_EACH (assignment, sweep->body)
         peers += is_tested(watcher, assignment->target);
     statement_t watched = *sweep;
@@ -221,7 +222,7 @@ static void watch_sweep(watcher_t *watcher, const statement_t *sweep)
         watcher->latest = assignment;
         if (is_tested(watcher, target)) {
             axes_t axes = program->fields.items[target].axes | AXES_K;
-            watched_store_t store = {assignment, target, axes, first_peer, peers, sweep->backward};
+            checked_store_t store = {assignment, target, axes, first_peer, peers, sweep->backward};
             int marks = marks_for(watcher, target);
             LIST_PUSH(&program->arena, watched.body,
                       mark(watcher, store, marks, assignment->region,
@@ -271,7 +272,7 @@ static void watch_call(watcher_t *watcher, const statement_t *statement)
 static const expr_t *found_nothing(watcher_t *watcher)
 {
     program_t *program = watcher->program;
-    return apply(watcher, OP_EQUAL, expr_scalar(&program->pool, program->watch->finding),
+    return apply(watcher, OP_EQUAL, expr_scalar(&program->pool, program->nan_check->finding),
                  number(watcher, INFINITY));
 }
 
@@ -302,8 +303,9 @@ static void take_stock(watcher_t *watcher)
     }
     if (!lowest)
         return;
-    keep_if_first(watcher, program->watch->step, expr_scalar(&program->pool, SCALAR_STEP_NUMBER));
-    keep_if_first(watcher, program->watch->finding, lowest);
+    keep_if_first(watcher, program->nan_check->step,
+                  expr_scalar(&program->pool, SCALAR_STEP_NUMBER));
+    keep_if_first(watcher, program->nan_check->finding, lowest);
 }
 
 static statement_list_t watch_list(watcher_t *watcher, statement_list_t statements);
@@ -344,11 +346,11 @@ static statement_list_t watch_list(watcher_t *watcher, statement_list_t statemen
     return watched;
 }
 
-bool watch_add(program_t *program)
+bool nan_check_add(program_t *program)
 {
-    watch_t *watch = program->watch;
-    watch->finding = add_scalar(program, INFINITY);
-    watch->step = add_scalar(program, 0);
+    nan_check_t *nan_check = program->nan_check;
+    nan_check->finding = add_scalar(program, INFINITY);
+    nan_check->step = add_scalar(program, 0);
     for (int section = SECTION_INIT; section <= SECTION_STEP; section++) {
         watcher_t watcher = {.program = program};
         for (axes_t axes = 0; axes < AXES_SETS; axes++)
@@ -356,19 +358,19 @@ bool watch_add(program_t *program)
         program->sections[section] = watch_list(&watcher, program->sections[section]);
     }
     double points = (double)region_count(region_whole(&program->grid, AXES_ALL));
-    return points * watch->stores.count <= 0x1p52 ||
+    return points * nan_check->stores.count <= 0x1p52 ||
            fail("the program is too large to watch for NaN: its assignments times the points of "
                 "its grid come to more than 2^52");
 }
 
-bool watch_report(const program_t *program, double finding, double step)
+bool nan_check_report(const program_t *program, double finding, double step)
 {
     if (isinf(finding))
         return true;
     const int *size = program->grid.size;
     int64_t place = (int64_t)finding / 2, plane = place / size[AXIS_I] / size[AXIS_J];
-    const watched_store_t *stores = program->watch->stores.items;
-    const watched_store_t *store = &stores[stores[plane / size[AXIS_K]].first_peer];
+    const checked_store_t *stores = program->nan_check->stores.items;
+    const checked_store_t *store = &stores[stores[plane / size[AXIS_K]].first_peer];
     plane -= (int64_t)store->first_peer * size[AXIS_K];
     int64_t level = plane / store->peers;
     int64_t point[] = {place % size[AXIS_I], place / size[AXIS_I] % size[AXIS_J],

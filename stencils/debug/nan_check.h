@@ -13,23 +13,23 @@
 #include "stencils/program.h"
 
 /* A store that is tested. Those of a sweep take turns at every level. */
-typedef struct watched_store {
+typedef struct checked_store {
     const statement_t *statement;
     int field;
     axes_t axes;           /* of its points */
     int first_peer, peers; /* the stores of its sweep, or itself alone */
     bool backward;
-} watched_store_t;
+} checked_store_t;
 
-typedef struct watch {
-    LIST(watched_store_t) stores;
+typedef struct nan_check {
+    LIST(checked_store_t) stores;
     int finding, step; /* the scalars that keep the first finding, or infinity, and its step */
-} watch_t;
+} nan_check_t;
 
 /* Fills in `program->watch`, which is zeroed. Fails if a finding would not fit in a double. */
-bool watch_add(program_t *program);
+bool nan_check_add(program_t *program);
 
 /* Given the values of those two scalars, fails with the place of the finding, if there is one. */
-bool watch_report(const program_t *program, double finding, double step);
+bool nan_check_report(const program_t *program, double finding, double step);
 
 #endif

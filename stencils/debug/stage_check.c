@@ -19,7 +19,7 @@ typedef struct probe {
     const sundog_stage *stage;
     const field_t *fields;
     const sundog_block *block;
-    const probe_version_t *version;
+    const stage_version_t *version;
 } probe_t;
 
 /* A copy of the part of an array around a box. */
@@ -165,14 +165,14 @@ static bool trial_run(const trial_t *trial, int decoy, int64_t count)
     const probe_t *probe = trial->probe;
     int access_count = probe->stage->access_count, status = 0;
     sundog_array arrays[max_int(access_count, 1)];
-    probe_extent_t extents[max_int(access_count, 1)];
+    stage_array_size_t extents[max_int(access_count, 1)];
     FOR_EACH_SHEET (sheet, trial) {
         int64_t place = 0;
         FOR_EACH_POINT (point, sheet->all)
             element_store(sheet->access->type, sheet->data, place++,
                           given_value(sheet, point, count-- > 0 ? decoy : 0));
         arrays[sheet - trial->sheets] = sheet_array(sheet);
-        extents[sheet - trial->sheets] = (probe_extent_t){place, sheet_bytes(sheet)};
+        extents[sheet - trial->sheets] = (stage_array_size_t){place, sheet_bytes(sheet)};
     }
     sundog_block block = *probe->block;
     block.arrays = arrays;
@@ -374,8 +374,8 @@ static bool examine_columns(const trial_t *whole)
     return true;
 }
 
-bool probe_stage(const statement_t *statement, const field_t *fields, const sundog_block *block,
-                 const probe_version_t *versions, int version_count)
+bool stage_check(const statement_t *statement, const field_t *fields, const sundog_block *block,
+                 const stage_version_t *versions, int version_count)
 {
     const probe_t probe = {statement, statement->call.stage, fields, block, versions};
     box_t box;

@@ -8,26 +8,26 @@
 
 #include "stencils/program.h"
 
-typedef struct probe_extent {
+typedef struct stage_array_size {
     int64_t elements;
     size_t bytes;
-} probe_extent_t;
+} stage_array_size_t;
 
 /* One of a stage's functions, and how to call it on arrays in main memory. */
-typedef struct probe_version {
+typedef struct stage_version {
     const char *name; /* such as "CPU" */
     sundog_stage_function function;
 
     /* NULL to call it directly. Each array may be overrun by its own extent on both sides.
      * False if the device failed. */
-    bool (*call)(const struct probe_version *version, const sundog_block *block,
-                 const probe_extent_t *extents, int count, int *status);
+    bool (*call)(const struct stage_version *version, const sundog_block *block,
+                 const stage_array_size_t *extents, int count, int *status);
     int device;
-} probe_version_t;
+} stage_version_t;
 
 /* In place of the statement's call on the block. If all versions keep to the description and agree,
  * the block's arrays get their results. */
-bool probe_stage(const statement_t *statement, const field_t *fields, const sundog_block *block,
-                 const probe_version_t *versions, int version_count);
+bool stage_check(const statement_t *statement, const field_t *fields, const sundog_block *block,
+                 const stage_version_t *versions, int version_count);
 
 #endif

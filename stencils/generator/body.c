@@ -9,22 +9,22 @@ enum { LONGEST_INLINE = 56 }; /* characters; a longer part gets a line of its ow
 
 typedef struct writer {
     const body_t *body;
-    walk_t walk;
+    dag_t dag;
     const int *scopes;
     piece_t *pieces;
     int *uses; /* more than one makes a term a variable */
 } writer_t;
 
-body_t body_of(generator_t *generator, const pass_t *pass)
+body_t body_of(generator_t *generator, const loop_nest_t *nest)
 {
     return (body_t){.generator = generator,
-                    .stores = pass->stores,
-                    .levels = pass->box.along[AXIS_K],
+                    .stores = nest->stores,
+                    .levels = nest->box.along[AXIS_K],
                     .rows = range_make(0, 1, 1),
                     .branching = generator->variant.branching};
 }
 
-walk_t body_walk(arena_t *arena, const body_t *body)
+dag_t body_dag(arena_t *arena, const body_t *body)
 {
     expr_pool_t *pool = body->generator->pool;
     store_list_t stores = {0};
@@ -32,7 +32,7 @@ walk_t body_walk(arena_t *arena, const body_t *body)
         FOR_EACH (store, body->stores)
             LIST_PUSH(arena, stores,
                       {store->field, expr_shift(pool, store->value, (const int[]){0, row, 0})});
-    return stores_walk(arena, pool, &stores);
+    return stores_dag(arena, pool, &stores);
 }
 
 static void write_scope(const writer_t *writer, int scope);
@@ -41,7 +41,7 @@ static void write_scope(const writer_t *writer, int scope);
 static piece_t write_branch(const writer_t *writer, int select, int operand)
 {
     generator_t *generator = writer->body->generator;
-    const term_t *term = &writer->walk.terms.items[select];
+    const term_t *term = &writer->dag.terms.items[select];
     const piece_t *test = &writer->pieces[term->operands[0]];
     piece_t side = {.code = FORMAT("%s%d", operand == 1 ? "yes" : "no", select),
                     .type = term_type(generator, term->expr)};
@@ -60,7 +60,7 @@ static piece_t write_branch(const writer_t *writer, int select, int operand)
 static void write_term(const writer_t *writer, int n)
 {
     generator_t *generator = writer->body->generator;
-    const term_t *term = &writer->walk.terms.items[n];
+    const term_t *term = &writer->dag.terms.items[n];
     operation_t op = term->expr->op;
     piece_t sides[3];
     const piece_t *operands[3];
@@ -86,16 +86,16 @@ static void write_term(const writer_t *writer, int n)
 
 static void write_scope(const writer_t *writer, int scope)
 {
-    for (int n = 0; n < writer->walk.terms.count; n++)
+    for (int n = 0; n < writer->dag.terms.count; n++)
         if (writer->scopes[n] == scope)
             write_term(writer, n);
 }
 
-static void declare_fields(const body_t *body, const walk_t *walk)
+static void declare_fields(const body_t *body, const dag_t *dag)
 {
     arena_t *arena = body->generator->code.arena;
     int_list_t fields = {0};
-    FOR_EACH (term, walk->terms)
+    FOR_EACH (term, dag->terms)
         if (term->expr->op == OP_READ && term->expr->symbol >= 0)
             list_include(arena, &fields, term->expr->symbol);
     FOR_EACH (store, body->stores)
@@ -113,7 +113,7 @@ static const char *stored_value(const writer_t *writer, int root)
                      !generator->target.gpu &&
                          axes_have(generator->kernel->axes, generator->lane_axis)};
     const char *value =
-        term_convert(generator, &writer->pieces[writer->walk.roots.items[root]], type);
+        term_convert(generator, &writer->pieces[writer->dag.roots.items[root]], type);
     if (element[0] != 'i')
         return value;
     return FORMAT(type.vector ? "__builtin_convertvector(%s, sd_ints)" : "(int)%s", value);
@@ -122,21 +122,20 @@ static const char *stored_value(const writer_t *writer, int root)
 static writer_t write_terms(const body_t *body)
 {
     arena_t *arena = body->generator->code.arena;
-    writer_t writer = {.body = body, .walk = body_walk(arena, body)};
-    int count = writer.walk.terms.count;
-    writer.scopes =
-        scopes_find(arena, &writer.walk, body->generator->kernel->axes, body->branching);
+    writer_t writer = {.body = body, .dag = body_dag(arena, body)};
+    int count = writer.dag.terms.count;
+    writer.scopes = scopes_find(arena, &writer.dag, body->generator->kernel->axes, body->branching);
     writer.pieces = ARENA_NEW(arena, piece_t, count);
     writer.uses = ARENA_NEW(arena, int, count);
-    FOR_EACH (root, writer.walk.roots)
+    FOR_EACH (root, writer.dag.roots)
         writer.uses[*root] += 2;
 
     /* Arithmetic inside ?: would become a branch. */
-    FOR_EACH (term, writer.walk.terms)
+    FOR_EACH (term, writer.dag.terms)
         for (int n = 0; n < operations[term->expr->op].arity; n++)
             writer.uses[term->operands[n]] +=
                 term->expr->op == OP_ISNAN || term->expr->op == OP_SELECT ? 2 : 1;
-    declare_fields(body, &writer.walk);
+    declare_fields(body, &writer.dag);
     write_scope(&writer, OUTERMOST_SCOPE);
     return writer;
 }
@@ -149,7 +148,7 @@ void body_check_guard(const body_t *body, const expr_t *guard)
     c_type_t truth = {AS_TRUTH, !generator->target.gpu};
     text_line(&generator->code, "{");
     writer_t writer = write_terms(&own);
-    FOR_EACH (root, writer.walk.roots)
+    FOR_EACH (root, writer.dag.roots)
         text_line(&generator->code, "unusual |= %c%s;", truth.vector ? '~' : '!',
                   term_convert(generator, &writer.pieces[*root], truth));
     text_line(&generator->code, "}");
@@ -159,8 +158,8 @@ const char **body_values(const body_t *body)
 {
     writer_t writer = write_terms(body);
     const char **values =
-        ARENA_NEW(body->generator->code.arena, const char *, writer.walk.roots.count);
-    for (int root = 0; root < writer.walk.roots.count; root++)
+        ARENA_NEW(body->generator->code.arena, const char *, writer.dag.roots.count);
+    for (int root = 0; root < writer.dag.roots.count; root++)
         values[root] = stored_value(&writer, root);
     return values;
 }
@@ -169,13 +168,13 @@ read_list_t body_leading_reads(const body_t *body, int direction, bool certain)
 {
     const generator_t *generator = body->generator;
     arena_t *arena = generator->code.arena;
-    walk_t walk = stores_walk(arena, generator->pool, &body->stores);
-    const int *scopes = scopes_find(arena, &walk, generator->kernel->axes,
-                                    certain ? body->branching : BRANCH_NEVER);
-    read_list_t reads = {ARENA_NEW(arena, const expr_t *, walk.terms.count), 0, walk.terms.count};
+    dag_t dag = stores_dag(arena, generator->pool, &body->stores);
+    const int *scopes =
+        scopes_find(arena, &dag, generator->kernel->axes, certain ? body->branching : BRANCH_NEVER);
+    read_list_t reads = {ARENA_NEW(arena, const expr_t *, dag.terms.count), 0, dag.terms.count};
     int_list_t fields = {0};
-    for (int n = 0; n < walk.terms.count; n++) {
-        const expr_t *read = walk.terms.items[n].expr;
+    for (int n = 0; n < dag.terms.count; n++) {
+        const expr_t *read = dag.terms.items[n].expr;
         if (read->op != OP_READ || read->looked_up || !is_in_memory(generator, read->symbol) ||
             scopes[n] != OUTERMOST_SCOPE)
             continue;

@@ -19,7 +19,7 @@ typedef struct body {
 } body_t;
 
 /* One row of a pass, with the variant's branching. */
-body_t body_of(generator_t *generator, const pass_t *pass);
+body_t body_of(generator_t *generator, const loop_nest_t *nest);
 
 /* Adds the code for the point (i, j, k). Returns the value of store s in row r, as an element of
  * its array, at [r * the count of stores + s]. These are variables or constants. */
@@ -30,7 +30,7 @@ const char **body_values(const body_t *body);
 void body_check_guard(const body_t *body, const expr_t *guard);
 
 /* The walk of all the rows. */
-walk_t body_walk(arena_t *arena, const body_t *body);
+dag_t body_dag(arena_t *arena, const body_t *body);
 
 typedef LIST(const expr_t *) read_list_t;
 

@@ -42,9 +42,9 @@ static void open_strips(generator_t *generator, const char *begin, const char *e
 
 /* ---- Layers, as rings of rows ---- */
 
-static int ring_rows(const layer_t *layer)
+static int ring_rows(const reuse_buffer_t *buffer)
 {
-    return layer->needed[AXIS_J].end - layer->oldest_row;
+    return buffer->needed[AXIS_J].end - buffer->oldest_row;
 }
 
 static const char *ring_row(const generator_t *generator, int symbol, int row)
@@ -52,10 +52,10 @@ static const char *ring_row(const generator_t *generator, int symbol, int row)
     return FORMAT("%s_row_%s%d", array_name(generator, symbol), row < 0 ? "m" : "", abs(row));
 }
 
-static const char *load_layer(const body_t *body, const expr_t *read)
+static const char *load_buffer(const body_t *body, const expr_t *read)
 {
     const generator_t *generator = body->generator;
-    if (!is_layer(read->symbol))
+    if (!is_reuse_buffer(read->symbol))
         return NULL;
     return FORMAT("sd_load_double(&%s[i - strip%s])",
                   ring_row(generator, read->symbol, read->offset[AXIS_J]),
@@ -64,7 +64,7 @@ static const char *load_layer(const body_t *body, const expr_t *read)
 
 /* What the bulk of a parallel kernel keeps in buffers. */
 typedef struct held {
-    const layering_t *layering;
+    const reuse_t *reuse;
     const staging_t *staging; /* or NULL */
 } held_t;
 
@@ -73,77 +73,78 @@ static const char *load_held(const body_t *body, const expr_t *read)
     const generator_t *generator = body->generator;
     const char *staged = staged_element(((const held_t *)body->data)->staging, read);
     return staged ? FORMAT("sd_load_%s(&%s)", element_name(generator, read->symbol), staged)
-                  : load_layer(body, read);
+                  : load_buffer(body, read);
 }
 
 /* The columns that a ring has on each side of the strip. */
-static int ring_margin(const layering_t *layering)
+static int ring_margin(const reuse_t *reuse)
 {
-    int reach = max_int(-layering->columns.begin, layering->columns.end);
+    int reach = max_int(-reuse->columns.begin, reuse->columns.end);
     return (reach / ROW_ALIGNMENT + 2) * ROW_ALIGNMENT;
 }
 
 /* Returns how many rows before the first the layers start. */
-static int declare_rings(generator_t *generator, const layering_t *layering)
+static int declare_rings(generator_t *generator, const reuse_t *reuse)
 {
     int lead = 0;
-    FOR_EACH (layer, layering->layers) {
+    FOR_EACH (buffer, reuse->buffers) {
         text_line(&generator->code, "_Alignas(64) double %s[%d][%d] = {0};",
-                  array_name(generator, layer->symbol), ring_rows(layer),
-                  generator->variant.columns + 2 * ring_margin(layering));
-        lead = max_int(lead, range_count(layer->needed[AXIS_J]) - 1);
+                  array_name(generator, buffer->symbol), ring_rows(buffer),
+                  generator->variant.columns + 2 * ring_margin(reuse));
+        lead = max_int(lead, range_count(buffer->needed[AXIS_J]) - 1);
     }
     return lead;
 }
 
 /* Computes one vector of a layer's newest row. */
-static void fill_ring(const row_loop_t *main_loop, const layer_t *layer)
+static void fill_ring(const row_loop_t *main_loop, const reuse_buffer_t *buffer)
 {
     generator_t *generator = main_loop->body.generator;
-    int newest = layer->needed[AXIS_J].end - 1;
+    int newest = buffer->needed[AXIS_J].end - 1;
     row_loop_t loop = *main_loop;
     loop.guard = NULL;
-    loop.body.loaded = load_layer; /* a ring also takes lanes that are not on the tape */
-    loop.body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
+    loop.body.loaded = load_buffer; /* a ring also takes lanes that are not on the tape */
+    loop.body.stores = (store_list_t){&(store_t){buffer->symbol, buffer->value}, 1, 1};
     loop.body.rows = range_make(newest, newest + 1, 1);
     text_line(&generator->code, "{");
     const char *value = body_values(&loop.body)[0];
     row_loop_prefetch(&loop);
     text_line(&generator->code, "sd_store_double(&%s[i - strip], %s);",
-              ring_row(generator, layer->symbol, newest), value);
+              ring_row(generator, buffer->symbol, newest), value);
     text_line(&generator->code, "}");
 }
 
 /* A short loop has too little arithmetic to hide its loads behind. So a layer that no other column
  * needs is computed in the main loop, unless a guard may skip that. */
-static bool is_in_main_loop(const row_loop_t *main_loop, const layer_t *layer)
+static bool is_in_main_loop(const row_loop_t *main_loop, const reuse_buffer_t *buffer)
 {
-    return !main_loop->guard && !layer->feeds_layer &&
-           range_covers(range_make(0, 1, 1), layer->needed[AXIS_I]);
+    return !main_loop->guard && !buffer->feeds_buffer &&
+           range_covers(range_make(0, 1, 1), buffer->needed[AXIS_I]);
 }
 
 static void fill_rings_in_main_loop(const row_loop_t *main_loop)
 {
-    FOR_EACH (layer, ((const held_t *)main_loop->body.data)->layering->layers)
-        if (is_in_main_loop(main_loop, layer))
-            fill_ring(main_loop, layer);
+    FOR_EACH (buffer, ((const held_t *)main_loop->body.data)->reuse->buffers)
+        if (is_in_main_loop(main_loop, buffer))
+            fill_ring(main_loop, buffer);
 }
 
-static void compute_layers(generator_t *generator, const layering_t *layering,
-                           const row_loop_t *main_loop, int lead)
+static void compute_buffers(generator_t *generator, const reuse_t *reuse,
+                            const row_loop_t *main_loop, int lead)
 {
     text_t *code = &generator->code;
-    FOR_EACH (layer, layering->layers) {
-        for (int row = layer->oldest_row; row < layer->needed[AXIS_J].end; row++)
+    FOR_EACH (buffer, reuse->buffers) {
+        for (int row = buffer->oldest_row; row < buffer->needed[AXIS_J].end; row++)
             text_line(code, "double *const %s = &%s[(unsigned)(j - j_begin + %d) %% %d][%d];",
-                      ring_row(generator, layer->symbol, row), array_name(generator, layer->symbol),
-                      lead + row - layer->oldest_row, ring_rows(layer), ring_margin(layering));
+                      ring_row(generator, buffer->symbol, row),
+                      array_name(generator, buffer->symbol), lead + row - buffer->oldest_row,
+                      ring_rows(buffer), ring_margin(reuse));
         int depth = code->depth;
         text_line(code, "if (j >= j_begin%s%s) {",
-                  plus(generator, 1 - range_count(layer->needed[AXIS_J])),
-                  is_in_main_loop(main_loop, layer) ? " && j < j_begin" : "");
-        row_loop_open(&main_loop->body, layer->needed[AXIS_I], true);
-        fill_ring(main_loop, layer);
+                  plus(generator, 1 - range_count(buffer->needed[AXIS_J])),
+                  is_in_main_loop(main_loop, buffer) ? " && j < j_begin" : "");
+        row_loop_open(&main_loop->body, buffer->needed[AXIS_I], true);
+        fill_ring(main_loop, buffer);
         close_blocks(generator, depth);
     }
     if (lead)
@@ -154,13 +155,13 @@ static void compute_layers(generator_t *generator, const layering_t *layering,
 
 /* How many rows to take through all the levels together, so that what one level loads is still
  * cached for the next; 0 if levels share nothing. */
-static int tile_rows(generator_t *generator, const pass_t *pass)
+static int tile_rows(generator_t *generator, const loop_nest_t *nest)
 {
     arena_t *arena = generator->code.arena;
-    walk_t walk = stores_walk(arena, generator->pool, &pass->stores);
+    dag_t dag = stores_dag(arena, generator->pool, &nest->stores);
     int_list_t planes = {0};
     bool shared = false;
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (read->op != OP_READ)
             continue;
@@ -169,16 +170,16 @@ static int tile_rows(generator_t *generator, const pass_t *pass)
     }
     int64_t row_bytes =
         8 * generator->storage->of[AXES_HORIZONTAL].stride[AXIS_J] * (planes.count + 1);
-    if (!shared || range_count(pass->box.along[AXIS_K]) == 1)
+    if (!shared || range_count(nest->box.along[AXIS_K]) == 1)
         return 0;
     return (int)(TILE_BYTES / row_bytes / FEWEST_TILE_ROWS + 1) * FEWEST_TILE_ROWS;
 }
 
 /* Opens the loops around a plane's rows from `tile` to `tile_end`. */
-static void open_planes(generator_t *generator, const pass_t *pass)
+static void open_planes(generator_t *generator, const loop_nest_t *nest)
 {
     text_t *code = &generator->code;
-    int rows = tile_rows(generator, pass);
+    int rows = tile_rows(generator, nest);
     if (rows) {
         text_line(code, "for (int tile = b.j_begin; tile < b.j_end; tile += %d) {", rows);
         text_line(code, "const int tile_end = sd_lesser(tile + %d, b.j_end);", rows);
@@ -198,11 +199,11 @@ static void call_rim(generator_t *generator, const char *condition, const char *
 /* Masked loads are slow, so in a host's arrays the bulk keeps its vectors within the row. */
 static bool keeps_in_row(const generator_t *generator)
 {
-    return generator->target.wraps && axes_have(generator->kernel->axes, AXIS_I);
+    return generator->target.host_arrays && axes_have(generator->kernel->axes, AXIS_I);
 }
 
 /* Finds the part of the plane that the bulk computes, and computes the rows before and after it. */
-static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool has_rim)
+static void find_bulk(generator_t *generator, const loop_nest_t *bulk, int rows, bool has_rim)
 {
     text_t *code = &generator->code;
     const range_t *along = bulk->box.along;
@@ -229,20 +230,20 @@ static void find_bulk(generator_t *generator, const pass_t *bulk, int rows, bool
 
 /* The bulk leaves the levels whose reads pass the top or the bottom to the rim, if they are few.
  * Its addresses are then a constant apart, and need far fewer registers. */
-static range_t inner_levels(const generator_t *generator, const pass_t *bulk)
+static range_t inner_levels(const generator_t *generator, const loop_nest_t *bulk)
 {
     enum { FEW = 16 }; /* one level in so many */
     range_t all = bulk->box.along[AXIS_K], inner = all;
     const range_t grid = range_make(0, generator->pool->grid->size[AXIS_K], 1);
-    walk_t walk = stores_walk(generator->code.arena, generator->pool, &bulk->stores);
-    FOR_EACH (term, walk.terms)
+    dag_t dag = stores_dag(generator->code.arena, generator->pool, &bulk->stores);
+    FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ && !term->expr->fixed_level)
             inner = range_intersect(inner, range_shift(grid, -term->expr->offset[AXIS_K]));
     return FEW * (range_count(all) - range_count(inner)) <= range_count(all) ? inner : all;
 }
 
 /* `lead` rows of the layers come before a slice's first. */
-static launch_t thinnest_slices(generator_t *generator, const pass_t *bulk, int rows, int lead)
+static launch_t thinnest_slices(generator_t *generator, const loop_nest_t *bulk, int rows, int lead)
 {
     int tile = tile_rows(generator, bulk);
     if (tile)
@@ -255,45 +256,45 @@ static launch_t parallel_function(generator_t *generator)
     const kernel_t *kernel = generator->kernel;
     const variant_t *variant = &generator->variant;
     text_t *code = &generator->code;
-    pass_t inner = *kernel_bulk(kernel);
-    const pass_t *bulk = &inner;
+    loop_nest_t inner = *kernel_main_nest(kernel);
+    const loop_nest_t *bulk = &inner;
     inner.box.along[AXIS_K] = inner_levels(generator, bulk);
-    layering_t layering = layers_find(code->arena, generator->pool, bulk, variant->layer_price);
-    int rows = layering.layers.count ? 1 : variant->rows;
-    bool has_rim = kernel->has_core || rows > 1 || keeps_in_row(generator) ||
+    reuse_t reuse = reuse_find(code->arena, generator->pool, bulk, variant->reuse_price);
+    int rows = reuse.buffers.count ? 1 : variant->rows;
+    bool has_rim = kernel->has_fast_region || rows > 1 || keeps_in_row(generator) ||
                    !range_covers(bulk->box.along[AXIS_K], kernel->box.along[AXIS_K]);
     if (has_rim) {
         open_function(generator, true);
         row_loop_write(
-            &(row_loop_t){.body = body_of(generator, kernel->passes.items), .is_rim = true});
+            &(row_loop_t){.body = body_of(generator, kernel->nests.items), .is_rim = true});
         close_blocks(generator, 0);
         text_add(code, "\n");
     }
-    row_loop_t loop = {.body = body_of(generator, &layering.pass),
+    row_loop_t loop = {.body = body_of(generator, &reuse.nest),
                        .guard = bulk->guard,
                        .streams = variant->streaming,
-                       .moves_strip = !layering.layers.count,
-                       .ahead[AXIS_J] = rows * variant->look_ahead};
+                       .moves_strip = !reuse.buffers.count,
+                       .prefetch_distance[AXIS_J] = rows * variant->prefetch_distance};
     loop.body.rows = range_make(0, rows, 1);
     loop.body.in_row = keeps_in_row(generator);
-    if (layering.layers.count) {
+    if (reuse.buffers.count) {
         const body_t whole = body_of(generator, bulk);
         loop.prelude = fill_rings_in_main_loop;
         loop.leading = body_wanted_reads(&whole, NULL, 1);
     }
 
     open_function(generator, false);
-    int lead = declare_rings(generator, &layering);
+    int lead = declare_rings(generator, &reuse);
     loop.staging = host_row_stage(&loop);
     loop.body.loaded = load_held;
-    loop.body.data = &(held_t){&layering, loop.staging};
+    loop.body.data = &(held_t){&reuse, loop.staging};
     open_planes(generator, bulk);
     find_bulk(generator, bulk, rows, has_rim);
     open_strips(generator, "i_begin", "i_end", variant->columns);
     text_line(code, "for (int j = j_begin%s; j < j_end; j += %d) {", plus(generator, -lead), rows);
-    compute_layers(generator, &layering, &loop, lead);
+    compute_buffers(generator, &reuse, &loop, lead);
     row_loop_write(&loop);
-    if (kernel->has_core) {
+    if (kernel->has_fast_region) {
         text_line(code, "for (int row = j; row < j + %d; row++) {", rows);
         call_rim(generator, "first == i_begin && first > b.i_begin", "b.i_begin", "first", "row");
         call_rim(generator, "end == i_end && end < b.i_end", "end", "b.i_end", "row");
@@ -313,10 +314,10 @@ static void reduction_function(generator_t *generator)
     open_function(generator, false);
     text_line(code, "sd_accumulator *const total = arrays[%d];", kernel->fields.count);
     text_line(code, "double row[%d + SD_LANES];", SD_ROW_LIMIT);
-    open_planes(generator, kernel->passes.items);
+    open_planes(generator, kernel->nests.items);
     text_line(code, "for (int j = tile; j < tile_end; j++) {");
     open_strips(generator, "b.i_begin", "b.i_end", SD_ROW_LIMIT);
-    body_t body = body_of(generator, kernel->passes.items);
+    body_t body = body_of(generator, kernel->nests.items);
     row_loop_open(&body, range_make(0, 1, 1), false);
     const char *value = body_values(&body)[0];
     text_line(code,
@@ -327,10 +328,10 @@ static void reduction_function(generator_t *generator)
     text_line(code, "sd_%s_row(total, row, end - first);", reduction_name(generator));
 }
 
-static void open_levels(generator_t *generator, const pass_t *pass)
+static void open_levels(generator_t *generator, const loop_nest_t *nest)
 {
-    range_t levels = pass->box.along[AXIS_K];
-    if (pass->order == ORDER_FORWARD)
+    range_t levels = nest->box.along[AXIS_K];
+    if (nest->order == ORDER_FORWARD)
         text_line(&generator->code, "for (int k = %d; k < %d; k++) {", levels.begin, levels.end);
     else
         text_line(&generator->code, "for (int k = %d; k >= %d; k--) {", levels.end - 1,
@@ -348,14 +349,14 @@ static launch_t sweep_function(generator_t *generator)
         text_line(code, "_Alignas(64) double %s[%d * %d] = {0};", array_name(generator, *field),
                   generator->pool->grid->size[AXIS_K], variant->columns);
     text_line(code, "for (int j = b.j_begin; j < b.j_end; j++) {");
-    if (generator->target.wraps) /* whose levels are aligned differently anyway */
+    if (generator->target.host_arrays) /* whose levels are aligned differently anyway */
         text_line(code, "const sd_bounds b = sd_aligned_at_begin(*bounds);");
     open_strips(generator, "b.i_begin", "b.i_end", variant->columns);
-    FOR_EACH (pass, kernel->passes) {
-        int direction = pass->order == ORDER_FORWARD ? 1 : -1;
-        row_loop_t loop = {.body = body_of(generator, pass),
-                           .ahead[AXIS_K] = direction * variant->look_ahead};
-        open_levels(generator, pass);
+    FOR_EACH (nest, kernel->nests) {
+        int direction = nest->order == ORDER_FORWARD ? 1 : -1;
+        row_loop_t loop = {.body = body_of(generator, nest),
+                           .prefetch_distance[AXIS_K] = direction * variant->prefetch_distance};
+        open_levels(generator, nest);
         row_loop_write(&loop);
         text_line(code, "}");
     }

@@ -21,15 +21,15 @@ const staging_t *host_row_stage(const row_loop_t *loop)
     staging_t staging = {.generator = generator,
                          .levels = body->levels,
                          .line = row_loop_line(loop),
-                         .rows_ahead = loop->ahead[AXIS_J]};
+                         .rows_ahead = loop->prefetch_distance[AXIS_J]};
     int_list_t streamed = row_loop_streamed(loop);
     for (int row = 0; row < body->rows.end && body->stores.count * body->rows.end > 1; row++)
         FOR_EACH (field, streamed)
             LIST_PUSH(arena, staging.stores, {.read = {.symbol = *field, .offset[AXIS_J] = row}});
     staging.may_bypass = may_bypass(loop, &staging.stores);
     if (generator->variant.stages_loads) {
-        walk_t walk = body_walk(arena, body);
-        staging.loads = staging_find_loads(generator, &walk);
+        dag_t dag = body_dag(arena, body);
+        staging.loads = staging_find_loads(generator, &dag);
     }
     if (!staging.loads.count && !staging.stores.count)
         return NULL;

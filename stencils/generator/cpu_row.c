@@ -2,7 +2,7 @@
 
 static read_list_t leading_reads(const row_loop_t *loop)
 {
-    return body_leading_reads(&loop->body, loop->ahead[AXIS_K] < 0 ? -1 : 1, false);
+    return body_leading_reads(&loop->body, loop->prefetch_distance[AXIS_K] < 0 ? -1 : 1, false);
 }
 
 /* Streaming pays for an array that the kernel overwrites without reading it. */
@@ -11,7 +11,8 @@ static bool is_streamed(const row_loop_t *loop, const read_list_t *reads, int fi
     const generator_t *generator = loop->body.generator;
     return loop->streams && is_in_memory(generator, field) && !reads_have(reads, field) &&
            generator->fields[field].type != SUNDOG_I32 &&
-           (generator->target.wraps || generator->storage->of[generator->kernel->axes].aligned);
+           (generator->target.host_arrays ||
+            generator->storage->of[generator->kernel->axes].aligned);
 }
 
 int_list_t row_loop_streamed(const row_loop_t *loop)
@@ -36,7 +37,7 @@ int row_loop_line(const row_loop_t *loop)
 bool row_loop_is_short(const row_loop_t *loop)
 {
     enum { MOST_TERMS = 250 };
-    return body_walk(loop->body.generator->code.arena, &loop->body).terms.count <= MOST_TERMS;
+    return body_dag(loop->body.generator->code.arena, &loop->body).terms.count <= MOST_TERMS;
 }
 
 /* Whether it is streamed straight from the registers, and not from a buffer. */
@@ -56,7 +57,8 @@ static void prefetch(const row_loop_t *loop, const expr_t *read)
     generator_t *generator = loop->body.generator;
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
         text_line(&generator->code, "__builtin_prefetch(%s, 0, 2);",
-                  address_ahead(generator, read, row + loop->ahead[AXIS_J], loop->ahead[AXIS_K]));
+                  address_ahead(generator, read, row + loop->prefetch_distance[AXIS_J],
+                                loop->prefetch_distance[AXIS_K]));
 }
 
 /* Arrays that start alike in their pages would fill one set of the cache, so each has a distance of
@@ -72,7 +74,7 @@ static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int numb
 }
 
 /* Whether another layer has read this row before. */
-static bool follows_a_layer(const row_loop_t *loop, const expr_t *read)
+static bool follows_a_buffer(const row_loop_t *loop, const expr_t *read)
 {
     FOR_EACH (item, loop->leading)
         if ((*item)->symbol == read->symbol && (*item)->offset[AXIS_K] == read->offset[AXIS_K])
@@ -83,14 +85,14 @@ static bool follows_a_layer(const row_loop_t *loop, const expr_t *read)
 void row_loop_prefetch(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
-    if (!loop->ahead[AXIS_J] && !loop->ahead[AXIS_K])
+    if (!loop->prefetch_distance[AXIS_J] && !loop->prefetch_distance[AXIS_K])
         return;
     read_list_t wanted =
-        body_wanted_reads(&loop->body, loop->guard, loop->ahead[AXIS_K] < 0 ? -1 : 1);
+        body_wanted_reads(&loop->body, loop->guard, loop->prefetch_distance[AXIS_K] < 0 ? -1 : 1);
     text_line(&generator->code, "{");
     reads_declare_positions(generator, &wanted);
     for (int n = 0; n < wanted.count; n++) {
-        if (follows_a_layer(loop, wanted.items[n]))
+        if (follows_a_buffer(loop, wanted.items[n]))
             continue;
         if (generator->variant.looks_near)
             prefetch_in_row(loop, wanted.items[n], n);
@@ -126,8 +128,8 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
                           value);
             else if (form == STORE_SOME && !is_column(generator, store->field))
                 text_line(&generator->code,
-                          generator->target.wraps ? "sd_store_within_%s(&%s, %s, within);"
-                                                  : "sd_store_some_%s(&%s, %s, some);",
+                          generator->target.host_arrays ? "sd_store_within_%s(&%s, %s, within);"
+                                                        : "sd_store_some_%s(&%s, %s, some);",
                           element, target, value);
             else if (staged && direct)
                 text_line(&generator->code, "SD_STREAM_DOUBLES(&%s, %s);", target, value);
@@ -148,7 +150,7 @@ static void write_stores(const row_loop_t *loop, const read_list_t *reads, const
 
 static void declare_within(generator_t *generator)
 {
-    if (generator->target.wraps)
+    if (generator->target.host_arrays)
         text_line(&generator->code,
                   "const sd_within within = sd_lanes_within(i, sd_greater(i, first), "
                   "sd_lesser(i + SD_LANES, end));");
@@ -187,7 +189,8 @@ void row_loop_open(const body_t *body, range_t reach, bool aligned)
 static void align_to_first_store(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
-    if (!generator->target.wraps || generator->kernel->columns.count || !loop->body.stores.count)
+    if (!generator->target.host_arrays || generator->kernel->columns.count ||
+        !loop->body.stores.count)
         return;
     int field = loop->body.stores.items[0].field;
     text_line(&generator->code, "const sd_bounds b = sd_aligned_to(*bounds, &%s[%s], %d);",
@@ -254,13 +257,14 @@ static void store_vector(const row_loop_t *loop, const read_list_t *reads, const
                          store_form_t form, bool direct)
 {
     generator_t *generator = loop->body.generator;
-    if (form == STORE_SOME && !generator->target.wraps)
+    if (form == STORE_SOME && !generator->target.host_arrays)
         text_line(&generator->code, "const sd_mask some = sd_between(i, first, end);");
     write_stores(loop, reads, values, form, direct);
 
     /* The ends of rows are not streamed, so their lines have to come from memory. */
     FOR_EACH (store, loop->body.stores)
-        if (form == STORE_SOME && loop->ahead[AXIS_J] && is_held(loop, reads, store->field))
+        if (form == STORE_SOME && loop->prefetch_distance[AXIS_J] &&
+            is_held(loop, reads, store->field))
             prefetch(loop, &(expr_t){.symbol = store->field});
 }
 
@@ -320,8 +324,8 @@ static void write_lines(const row_loop_t *loop, const read_list_t *reads, int fo
  * would load with masks. Else the compiler is spared the second copy. */
 static bool has_two_loops(const row_loop_t *loop)
 {
-    return !loop->is_rim &&
-           ((loop->body.generator->target.wraps && !loop->body.in_row) || row_loop_is_short(loop));
+    return !loop->is_rim && ((loop->body.generator->target.host_arrays && !loop->body.in_row) ||
+                             row_loop_is_short(loop));
 }
 
 static void empty_queue(const row_loop_t *loop, const read_list_t *reads)

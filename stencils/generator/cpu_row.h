@@ -12,7 +12,8 @@ typedef struct row_loop {
     const staging_t *staging; /* or NULL */
     bool streams, is_rim;
     bool moves_strip; /* in a host's arrays, the edges between strips follow each row's alignment */
-    int ahead[AXIS_COUNT]; /* the shift at which its leading reads and its stores are prefetched */
+    int prefetch_distance[AXIS_COUNT]; /* the shift at which its leading reads and its stores are
+                                          prefetched */
     void (*prelude)(const struct row_loop *loop); /* adds code before each vector's; or NULL */
     read_list_t leading; /* of the pass before it was cut into layers, if it was */
 } row_loop_t;

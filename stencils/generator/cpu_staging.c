@@ -25,11 +25,11 @@ static bool may_stage(const generator_t *generator, const expr_t *read)
            abs(read->offset[AXIS_I]) <= FARTHEST;
 }
 
-staged_row_list_t staging_find_loads(const generator_t *generator, const walk_t *walk)
+staged_row_list_t staging_find_loads(const generator_t *generator, const dag_t *dag)
 {
     arena_t *arena = generator->code.arena;
-    staged_row_list_t all = {.items = ARENA_NEW(arena, staged_row_t, walk->terms.count)};
-    FOR_EACH (term, walk->terms) {
+    staged_row_list_t all = {.items = ARENA_NEW(arena, staged_row_t, dag->terms.count)};
+    FOR_EACH (term, dag->terms) {
         const expr_t *read = term->expr;
         if (!may_stage(generator, read))
             continue;
@@ -92,7 +92,7 @@ static int place_rows(staging_t *staging, sundog_type type)
             continue;
         const int64_t *stride = strides_of(generator, row->read.symbol);
         int64_t apart = row->read.offset[AXIS_J] * stride[AXIS_J];
-        row->skew = generator->target.ahead ? 0 : (int)(-apart & (staging->line - 1));
+        row->skew = generator->target.aot ? 0 : (int)(-apart & (staging->line - 1));
         length += whole_lines(staging, row->skew - row->reach.begin);
         row->place = length - row->skew;
         length += lead(staging) + staging->line;

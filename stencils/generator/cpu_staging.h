@@ -35,7 +35,7 @@ typedef struct staging {
 } staging_t;
 
 /* The rows that a walk reads at several offsets along i; none if they would overfill the cache. */
-staged_row_list_t staging_find_loads(const generator_t *generator, const walk_t *walk);
+staged_row_list_t staging_find_loads(const generator_t *generator, const dag_t *dag);
 
 /* Gives the rows their places, and declares the tapes. */
 void staging_declare(staging_t *staging);

@@ -23,12 +23,13 @@ typedef struct variant {
     int rows;        /* along j, computed together so that they share loads and arithmetic */
     int levels;      /* that a GPU thread of a parallel kernel goes through */
     int window;      /* values of other levels that a GPU thread holds in registers */
-    int layer_price; /* for layers_find */
+    int reuse_price; /* for reuse_find */
     int columns;     /* a CPU's strip along i; the threads along i of a GPU's thread block */
     int threads;     /* of a thread block */
     int sharers;     /* on a mesh, the GPU threads that divide a column's levels among them */
-    int resident;    /* thread blocks that must fit on a multiprocessor, which limits registers */
-    int look_ahead;  /* rows or levels to prefetch; on a GPU the first of them is the present one */
+    int occupancy;   /* thread blocks that must fit on a multiprocessor, which limits registers */
+    int prefetch_distance; /* rows or levels to prefetch; on a GPU the first of them is the present
+                              one */
     branching_t branching;
     bool streaming;    /* what will not be read again bypasses the caches */
     bool looks_near;   /* a CPU prefetches further along the same row */

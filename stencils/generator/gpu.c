@@ -16,7 +16,7 @@ static void open_function(generator_t *generator)
     const variant_t *variant = &generator->variant;
     text_t *code = &generator->code;
     text_add(code, "SD_KERNEL(%d, %d, %d) %s(\n    const sd_bounds b", variant->columns,
-             variant->threads / variant->columns, variant->resident, generator->name);
+             variant->threads / variant->columns, variant->occupancy, generator->name);
     FOR_EACH (field, kernel->fields)
         text_add(code, ",\n    SD_ARRAY(%s, %s)", pointee_name(generator, *field),
                  array_name(generator, *field));
@@ -59,39 +59,39 @@ void gpu_prefetch(generator_t *generator, const read_list_t *reads, int rows, in
 
 /* What the bulk finds on the chip. */
 typedef struct held {
-    layering_t layering;
+    reuse_t reuse;
     slide_list_t slides;
     planes_t planes;
 } held_t;
 
-static const layer_t *layer_of(const layering_t *layering, int symbol)
+static const reuse_buffer_t *buffer_of(const reuse_t *reuse, int symbol)
 {
-    return &layering->layers.items[layering->layers.count - 1 - layer_number(symbol)];
+    return &reuse->buffers.items[reuse->buffers.count - 1 - reuse_number(symbol)];
 }
 
 static const char *load_held(const body_t *body, const expr_t *read)
 {
     const generator_t *generator = body->generator;
     const held_t *held = body->data;
-    if (!is_layer(read->symbol))
+    if (!is_reuse_buffer(read->symbol))
         return held->slides.count ? slides_value(generator, &held->slides, read)
                                   : planes_value(generator, &held->planes, read);
-    const char *own = FORMAT("%s[%d]", array_name(generator, read->symbol),
-                             read->offset[AXIS_J] -
-                                 layer_of(&held->layering, read->symbol)->needed[AXIS_J].begin);
+    const char *own =
+        FORMAT("%s[%d]", array_name(generator, read->symbol),
+               read->offset[AXIS_J] - buffer_of(&held->reuse, read->symbol)->needed[AXIS_J].begin);
     return read->offset[AXIS_I] ? FORMAT("sd_from_neighbour(%s, %d)", own, read->offset[AXIS_I])
                                 : own;
 }
 
-static void compute_layers(const body_t *main_body, const layering_t *layering)
+static void compute_buffers(const body_t *main_body, const reuse_t *reuse)
 {
     generator_t *generator = main_body->generator;
-    FOR_EACH (layer, layering->layers) {
+    FOR_EACH (buffer, reuse->buffers) {
         body_t body = *main_body;
-        body.stores = (store_list_t){&(store_t){layer->symbol, layer->value}, 1, 1};
-        body.rows = range_make(layer->needed[AXIS_J].begin,
-                               layer->needed[AXIS_J].end - 1 + body.rows.end, 1);
-        const char *name = array_name(generator, layer->symbol);
+        body.stores = (store_list_t){&(store_t){buffer->symbol, buffer->value}, 1, 1};
+        body.rows = range_make(buffer->needed[AXIS_J].begin,
+                               buffer->needed[AXIS_J].end - 1 + body.rows.end, 1);
+        const char *name = array_name(generator, buffer->symbol);
         text_line(&generator->code, "double %s[%d];", name, range_count(body.rows));
         text_line(&generator->code, "{");
         const char **values = body_values(&body);
@@ -102,17 +102,17 @@ static void compute_layers(const body_t *main_body, const layering_t *layering)
 }
 
 /* The threads of a warp that have a point of their own. The others only compute layers for them. */
-static int useful_lanes(const layering_t *layering)
+static int useful_lanes(const reuse_t *reuse)
 {
-    return (WARP + 1 - range_count(layering->columns)) / SECTOR * SECTOR;
+    return (WARP + 1 - range_count(reuse->columns)) / SECTOR * SECTOR;
 }
 
 /* ---- Parallel passes ---- */
 
 bool gpu_divides(const body_t *body)
 {
-    walk_t walk = body_walk(body->generator->code.arena, body);
-    FOR_EACH (term, walk.terms)
+    dag_t dag = body_dag(body->generator->code.arena, body);
+    FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_DIVIDE && !term->expr->single)
             return true;
     return false;
@@ -120,7 +120,7 @@ bool gpu_divides(const body_t *body)
 
 const char *gpu_bulk_test(generator_t *generator, int axis, const char *index, int count)
 {
-    range_t range = kernel_bulk(generator->kernel)->box.along[axis];
+    range_t range = kernel_main_nest(generator->kernel)->box.along[axis];
     if (range_covers(range, generator->kernel->box.along[axis]))
         return "";
     return FORMAT(" && %s >= %s && %s <= %s", index, bulk_bound(generator, axis, SIDE_LOW, 0),
@@ -130,21 +130,21 @@ const char *gpu_bulk_test(generator_t *generator, int axis, const char *index, i
 /* The quick way, for whole groups of rows in the bulk. It ends the level if it has stored them. */
 static void write_bulk(generator_t *generator, const held_t *held)
 {
-    const layering_t *layering = &held->layering;
+    const reuse_t *reuse = &held->reuse;
     text_t *code = &generator->code;
     int rows = generator->variant.rows;
-    body_t body = body_of(generator, kernel_bulk(generator->kernel));
+    body_t body = body_of(generator, kernel_main_nest(generator->kernel));
     body.quick_division = gpu_divides(&body);
-    body.stores = layering->pass.stores;
+    body.stores = reuse->nest.stores;
     body.rows = range_make(0, rows, 1);
     body.loaded = load_held;
     body.data = held;
-    if (rows == 1 && !generator->kernel->has_core && !body.quick_division &&
-        !layering->layers.count && !held->slides.count && !held->planes.fields.count)
+    if (rows == 1 && !generator->kernel->has_fast_region && !body.quick_division &&
+        !reuse->buffers.count && !held->slides.count && !held->planes.fields.count)
         return;
 
     /* Where threads hand values to each other, the whole warp must take the same way. */
-    bool together = range_count(layering->columns) > 1;
+    bool together = range_count(reuse->columns) > 1;
     const char *column_test = gpu_bulk_test(generator, AXIS_I, "i", 1);
     body.branching = together ? BRANCH_NEVER : body.branching;
     text_line(code, "if (%sfirst + %d <= b.j_end%s%s%s) {",
@@ -153,12 +153,12 @@ static void write_bulk(generator_t *generator, const held_t *held)
               gpu_bulk_test(generator, AXIS_K, "k", 1));
     text_line(code, "const int j = first;");
     text_line(code, "bool unusual = false;");
-    compute_layers(&body, layering);
+    compute_buffers(&body, reuse);
     const char **values = body_values(&body);
     if (together && body.quick_division)
         text_line(code, "unusual = sd_any_in_warp(unusual);");
-    if (layering->pass.guard)
-        body_check_guard(&body, layering->pass.guard);
+    if (reuse->nest.guard)
+        body_check_guard(&body, reuse->nest.guard);
     text_line(code, "if (!unusual%s%s) {", together ? " && has_point" : "",
               together ? column_test : "");
     gpu_write_stores(&body, values);
@@ -170,15 +170,15 @@ static void write_bulk(generator_t *generator, const held_t *held)
 static void prefetch(generator_t *generator, const int_list_t *copied)
 {
     text_t *code = &generator->code;
-    body_t body = body_of(generator, kernel_bulk(generator->kernel));
-    read_list_t leading = body_wanted_reads(&body, kernel_bulk(generator->kernel)->guard, 1),
+    body_t body = body_of(generator, kernel_main_nest(generator->kernel));
+    read_list_t leading = body_wanted_reads(&body, kernel_main_nest(generator->kernel)->guard, 1),
                 reads = {0};
     FOR_EACH (read, leading)
         if (list_find(copied, (*read)->symbol) < 0)
             LIST_PUSH(code->arena, reads, *read);
     if (!reads.count)
         return;
-    int ahead = generator->variant.look_ahead - 1;
+    int ahead = generator->variant.prefetch_distance - 1;
     bool marches = generator->variant.levels > 1;
     text_line(code, "for (int j = first; j < first + %d; j++) {", generator->variant.rows);
     gpu_prefetch(generator, &reads, marches ? 0 : ahead, marches ? ahead : 0);
@@ -198,19 +198,19 @@ void gpu_write_rows(generator_t *generator, const char *test)
     text_line(code, "#pragma unroll 1");
     text_line(code, "for (int j = first; %sj < sd_lesser(first + %d, b.j_end); j++) {", test,
               generator->variant.rows);
-    body_t body = body_of(generator, generator->kernel->passes.items);
+    body_t body = body_of(generator, generator->kernel->nests.items);
     gpu_write_stores(&body, body_values(&body));
 }
 
 static launch_t write_parallel(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
-    const pass_t *bulk = kernel_bulk(generator->kernel);
+    const loop_nest_t *bulk = kernel_main_nest(generator->kernel);
     text_t *code = &generator->code;
-    layering_t layering = layers_find(code->arena, generator->pool, bulk, variant->layer_price);
-    if (useful_lanes(&layering) < (generator->target.no_warps ? WARP : WARP / 2))
-        layering = layers_find(code->arena, generator->pool, bulk, 0);
-    int useful = useful_lanes(&layering);
+    reuse_t reuse = reuse_find(code->arena, generator->pool, bulk, variant->reuse_price);
+    if (useful_lanes(&reuse) < (generator->target.no_warps ? WARP : WARP / 2))
+        reuse = reuse_find(code->arena, generator->pool, bulk, 0);
+    int useful = useful_lanes(&reuse);
     if (useful == WARP) {
         text_line(code, "const int i = b.i_aligned + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
         text_line(code, "const bool has_point = i >= b.i_begin && i < b.i_end;");
@@ -220,7 +220,7 @@ static launch_t write_parallel(generator_t *generator)
                   "%d * %d;",
                   WARP, useful);
         text_line(code, "const int i = start + (int)(SD_THREAD(x) %% %d)%s;", WARP,
-                  plus(generator, layering.columns.begin));
+                  plus(generator, reuse.columns.begin));
         text_line(
             code,
             "const bool has_point = i >= max(start, b.i_begin) && i < min(start + %d, b.i_end);",
@@ -228,10 +228,10 @@ static launch_t write_parallel(generator_t *generator)
     }
     gpu_declare_first_row(generator);
     int levels = max_int(variant->levels, 1);
-    held_t held = {.layering = layering};
-    if (levels > 1 && !layering.layers.count && variant->planes)
+    held_t held = {.reuse = reuse};
+    if (levels > 1 && !reuse.buffers.count && variant->planes)
         held.planes = planes_find(code->arena, generator, variant);
-    else if (levels > 1 && !layering.layers.count)
+    else if (levels > 1 && !reuse.buffers.count)
         held.slides = slides_find(generator);
     if (!held.planes.fields.count)
         text_line(code, "if (%s || first >= b.j_end) return;",
@@ -242,7 +242,7 @@ static launch_t write_parallel(generator_t *generator)
     text_line(code, "#pragma unroll 1");
     text_line(code, "for (int level = 0; level < %d && k < b.k_end; level++, k++) {", levels);
     slides_advance(generator, &held.slides);
-    if (variant->look_ahead)
+    if (variant->prefetch_distance)
         prefetch(generator, &held.planes.fields);
     planes_advance(generator, &held.planes);
     write_bulk(generator, &held);
@@ -267,7 +267,7 @@ static launch_t write_reduction(generator_t *generator)
     text_line(code,
               "for (int i = b.i_begin + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x); i < b.i_end; "
               "i += SD_GROUPS(x) * SD_THREADS(x)) {");
-    body_t body = body_of(generator, generator->kernel->passes.items);
+    body_t body = body_of(generator, generator->kernel->nests.items);
     const char *value = body_values(&body)[0];
     text_line(code, "sd_%s_add(&partial, &shared, %s);", reduction_name(generator), value);
     close_blocks(generator, 1);

@@ -6,10 +6,10 @@ bool pairs_suit(const generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     bool doubles = true;
-    FOR_EACH (store, kernel_bulk(kernel)->stores)
+    FOR_EACH (store, kernel_main_nest(kernel)->stores)
         doubles &= generator->fields[store->field].type == SUNDOG_F64;
-    return doubles && !generator->target.wraps && !generator->target.ahead &&
-           generator->storage->of[kernel->axes].aligned && !kernel_bulk(kernel)->guard;
+    return doubles && !generator->target.host_arrays && !generator->target.aot &&
+           generator->storage->of[kernel->axes].aligned && !kernel_main_nest(kernel)->guard;
 }
 
 /* The read of the even column of a read's pair; or NULL if it is loaded alone. */
@@ -34,9 +34,9 @@ static void load_pairs(const body_t *body)
 {
     generator_t *generator = body->generator;
     declare_positions(generator, &generator->kernel->fields);
-    walk_t walk = body_walk(generator->code.arena, body);
+    dag_t dag = body_dag(generator->code.arena, body);
     read_list_t loaded = {0};
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         const expr_t *pair = pair_of(generator, term->expr);
         FOR_EACH (earlier, loaded)
             pair = *earlier == pair ? NULL : pair;
@@ -50,7 +50,7 @@ static void load_pairs(const body_t *body)
 
 static void write_bulk(generator_t *generator)
 {
-    const pass_t *bulk = kernel_bulk(generator->kernel);
+    const loop_nest_t *bulk = kernel_main_nest(generator->kernel);
     text_t *code = &generator->code;
     int rows = generator->variant.rows, depth = code->depth;
     body_t body = body_of(generator, bulk);

@@ -21,8 +21,8 @@ slide_list_t slides_find(generator_t *generator)
 {
     arena_t *arena = generator->code.arena;
     slide_list_t columns = {0}, chosen = {0};
-    walk_t walk = stores_walk(arena, generator->pool, &kernel_bulk(generator->kernel)->stores);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = stores_dag(arena, generator->pool, &kernel_main_nest(generator->kernel)->stores);
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (read->op != OP_READ || read->axes != AXES_ALL)
             continue;

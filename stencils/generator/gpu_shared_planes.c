@@ -23,10 +23,10 @@ static int plane_points(const planes_t *planes, const variant_t *variant)
 }
 
 /* Widens `shifts` to the reads of a field, and counts them. */
-static int note_reads(const walk_t *walk, int field, box_t *shifts)
+static int note_reads(const dag_t *dag, int field, box_t *shifts)
 {
     int count = 0;
-    FOR_EACH (term, walk->terms) {
+    FOR_EACH (term, dag->terms) {
         if (!is_in_plane(term->expr) || term->expr->symbol != field)
             continue;
         count++;
@@ -40,13 +40,13 @@ static int note_reads(const walk_t *walk, int field, box_t *shifts)
 planes_t planes_find(arena_t *arena, const generator_t *generator, const variant_t *variant)
 {
     /* The copies need aligned rows, and margins. */
-    if (generator->target.wraps || !generator->storage->of[AXES_ALL].aligned)
+    if (generator->target.host_arrays || !generator->storage->of[AXES_ALL].aligned)
         return (planes_t){0};
-    walk_t walk = stores_walk(arena, generator->pool, &kernel_bulk(generator->kernel)->stores);
+    dag_t dag = stores_dag(arena, generator->pool, &kernel_main_nest(generator->kernel)->stores);
     planes_t planes = {0};
     FOR_EACH (field, generator->kernel->fields) {
         box_t shifts = planes.shifts;
-        int reads = note_reads(&walk, *field, &shifts);
+        int reads = note_reads(&dag, *field, &shifts);
         if (reads < FEWEST_READS)
             continue;
         int bytes = type_size(generator->fields[*field].type);
@@ -67,7 +67,7 @@ planes_t planes_find(arena_t *arena, const generator_t *generator, const variant
     double bytes = planes.fields.count * planes.element_bytes;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         bytes *= extent(&planes, variant, axis);
-    if (bytes > target_shared_bytes(&generator->target, variant->resident))
+    if (bytes > target_shared_bytes(&generator->target, variant->occupancy))
         return (planes_t){0};
     planes.bytes = (int)bytes;
     return planes;

@@ -12,7 +12,7 @@ typedef struct stream {
 
 typedef struct window {
     LIST(stream_t) streams;
-    const pass_t *pass;
+    const loop_nest_t *nest;
     int direction;
     int levels, count; /* in a window, and how many windows fit in the pass */
     int number;        /* of the pass */
@@ -33,17 +33,17 @@ static bool can_preload(const generator_t *generator, const window_t *window, co
     int shift = read->offset[AXIS_K] * window->direction;
     return read->op == OP_READ && axes_have(read->axes, AXIS_K) &&
            !is_column(generator, read->symbol) && shift < MOST_LEVELS &&
-           shift > (pass_stores(window->pass, read->symbol) ? -1 : -MOST_LEVELS);
+           shift > (nest_stores(window->nest, read->symbol) ? -1 : -MOST_LEVELS);
 }
 
-static window_t find_window(generator_t *generator, const pass_t *pass)
+static window_t find_window(generator_t *generator, const loop_nest_t *nest)
 {
     arena_t *arena = generator->code.arena;
-    window_t window = {.pass = pass,
-                       .number = (int)(pass - generator->kernel->passes.items),
-                       .direction = pass->order == ORDER_FORWARD ? 1 : -1};
-    walk_t walk = stores_walk(arena, generator->pool, &pass->stores);
-    FOR_EACH (term, walk.terms) {
+    window_t window = {.nest = nest,
+                       .number = (int)(nest - generator->kernel->nests.items),
+                       .direction = nest->order == ORDER_FORWARD ? 1 : -1};
+    dag_t dag = stores_dag(arena, generator->pool, &nest->stores);
+    FOR_EACH (term, dag.terms) {
         if (!can_preload(generator, &window, term->expr))
             continue;
         int shift = term->expr->offset[AXIS_K] * window.direction;
@@ -56,7 +56,7 @@ static window_t find_window(generator_t *generator, const pass_t *pass)
     int room = generator->variant.window;
     FOR_EACH (stream, window.streams)
         room -= stream->furthest - stream->nearest;
-    int count = range_count(pass->box.along[AXIS_K]);
+    int count = range_count(nest->box.along[AXIS_K]);
     int most = min_int(min_int(MOST_LEVELS, count / 2), room / max_int(window.streams.count, 1));
 
     /* The levels that are left over wait for their loads, each about as long as a window takes. */
@@ -84,15 +84,15 @@ static int stream_length(const window_t *window, const stream_t *stream)
 }
 
 /* Whether a later pass of the kernel will read the field again. */
-static bool is_read_later(const generator_t *generator, const pass_t *pass, int field)
+static bool is_read_later(const generator_t *generator, const loop_nest_t *nest, int field)
 {
     const kernel_t *kernel = generator->kernel;
-    for (const pass_t *later = pass + 1; later < kernel->passes.items + kernel->passes.count;
+    for (const loop_nest_t *later = nest + 1; later < kernel->nests.items + kernel->nests.count;
          later++) {
-        walk_t walk = stores_walk(generator->code.arena, generator->pool, &later->stores);
-        FOR_EACH (term, walk.terms)
+        dag_t dag = stores_dag(generator->code.arena, generator->pool, &later->stores);
+        FOR_EACH (term, dag.terms)
             if (term->expr->op == OP_READ && term->expr->symbol == field &&
-                later->order != pass->order)
+                later->order != nest->order)
                 return true;
     }
     return false;
@@ -110,10 +110,10 @@ static void preload(generator_t *generator, const window_t *window, const char *
         const expr_t *read = stream->read;
         const int64_t *stride = strides_of(generator, read->symbol);
         bool once = may_stream(generator, read->symbol) &&
-                    !is_read_later(generator, window->pass, read->symbol);
+                    !is_read_later(generator, window->nest, read->symbol);
         const char *level = FORMAT("%s %c (n%s)", start, window->direction > 0 ? '+' : '-',
                                    plus(generator, stream->nearest));
-        range_t levels = window->pass->box.along[AXIS_K];
+        range_t levels = window->nest->box.along[AXIS_K];
         int size = generator->pool->grid->size[AXIS_K];
         range_t reached = range_hull(range_shift(levels, stream->nearest * window->direction),
                                      range_shift(levels, stream->furthest * window->direction));
@@ -134,7 +134,7 @@ static void preload(generator_t *generator, const window_t *window, const char *
 
 static int first_level(const window_t *window)
 {
-    range_t levels = window->pass->box.along[AXIS_K];
+    range_t levels = window->nest->box.along[AXIS_K];
     return window->direction > 0 ? levels.begin : levels.end - 1;
 }
 
@@ -143,9 +143,9 @@ static void prefetch_levels(generator_t *generator, const window_t *window, cons
                             int count)
 {
     text_t *code = &generator->code;
-    body_t body = body_of(generator, window->pass);
+    body_t body = body_of(generator, window->nest);
     read_list_t reads = body_leading_reads(&body, window->direction, true);
-    if (!reads.count || !generator->variant.look_ahead)
+    if (!reads.count || !generator->variant.prefetch_distance)
         return;
     text_line(code, "SD_UNROLL for (int n = 0; n < %d; n++) {", count);
     text_line(code, "const int k = %s %c n;", start, window->direction > 0 ? '+' : '-');
@@ -164,15 +164,15 @@ static void preload_first(generator_t *generator, const window_t *window)
     preload(generator, window, FORMAT("%d", first_level(window)));
     prefetch_levels(generator, window,
                     FORMAT("%d", first_level(window) + window->direction * window->levels),
-                    generator->variant.look_ahead);
+                    generator->variant.prefetch_distance);
 }
 
 /* Whether a pass can be run again: it reads nothing that it has overwritten. */
 static bool can_repeat(generator_t *generator, const window_t *window)
 {
-    walk_t walk = stores_walk(generator->code.arena, generator->pool, &window->pass->stores);
-    FOR_EACH (term, walk.terms)
-        if (term->expr->op == OP_READ && pass_stores(window->pass, term->expr->symbol) &&
+    dag_t dag = stores_dag(generator->code.arena, generator->pool, &window->nest->stores);
+    FOR_EACH (term, dag.terms)
+        if (term->expr->op == OP_READ && nest_stores(window->nest, term->expr->symbol) &&
             (term->expr->fixed_level || term->expr->offset[AXIS_K] * window->direction >= 0))
             return false;
     return true;
@@ -194,10 +194,11 @@ static void write_windows(generator_t *generator, const window_t *window, body_t
     }
     text_line(code, "if (first != %d) {", end - step);
     preload(generator, window, FORMAT("first%s", plus(generator, step)));
-    prefetch_levels(generator, window,
-                    FORMAT("first%s", plus(generator, step + window->direction *
-                                                                 generator->variant.look_ahead)),
-                    window->levels);
+    prefetch_levels(
+        generator, window,
+        FORMAT("first%s",
+               plus(generator, step + window->direction * generator->variant.prefetch_distance)),
+        window->levels);
     text_line(code, "}");
     text_line(code, "SD_UNROLL for (int n = 0; n < %d; n++) {", window->levels);
     text_line(code, "const int k = first %c n;", window->direction > 0 ? '+' : '-');
@@ -208,10 +209,10 @@ static void write_windows(generator_t *generator, const window_t *window, body_t
 }
 
 /* The levels that no window holds come last; or all levels again, after an unusual division. */
-static void write_pass(generator_t *generator, const window_t *window)
+static void write_nest(generator_t *generator, const window_t *window)
 {
     text_t *code = &generator->code;
-    body_t body = body_of(generator, window->pass);
+    body_t body = body_of(generator, window->nest);
     int start = first_level(window),
         rest = start + window->direction * window->count * window->levels;
     int end = start + window->direction * range_count(body.levels);
@@ -232,12 +233,11 @@ static void write_pass(generator_t *generator, const window_t *window)
 }
 
 /* The short passes that follow one with windows would each wait for memory. */
-static void prefetch_short_passes(generator_t *generator, const window_t *first,
-                                  const window_t *end)
+static void prefetch_short_nests(generator_t *generator, const window_t *first, const window_t *end)
 {
     text_t *code = &generator->code;
     for (const window_t *window = first; window < end && !window->count; window++) {
-        body_t body = body_of(generator, window->pass);
+        body_t body = body_of(generator, window->nest);
         read_list_t reads = body_leading_reads(&body, window->direction, true);
         if (!reads.count || range_count(body.levels) > 1)
             continue;
@@ -255,7 +255,7 @@ static int earliest_start(const window_t *windows, int number)
     int start = number;
     for (; start > 0 && !windows[start - 1].count; start--)
         FOR_EACH (stream, windows[number].streams)
-            if (pass_stores(windows[start - 1].pass, stream->read->symbol))
+            if (nest_stores(windows[start - 1].nest, stream->read->symbol))
                 return start;
     return start;
 }
@@ -276,18 +276,18 @@ launch_t gpu_write_sweeps(generator_t *generator)
         text_line(code, "SD_LOCAL double *const %s = &on_chip[%d];",
                   array_name(generator, kernel->columns.items[n]), n * levels * columns);
 
-    window_t *windows = ARENA_NEW(code->arena, window_t, kernel->passes.count);
-    for (int n = 0; n < kernel->passes.count; n++)
-        windows[n] = find_window(generator, &kernel->passes.items[n]);
-    for (int n = 0; n < kernel->passes.count; n++) {
+    window_t *windows = ARENA_NEW(code->arena, window_t, kernel->nests.count);
+    for (int n = 0; n < kernel->nests.count; n++)
+        windows[n] = find_window(generator, &kernel->nests.items[n]);
+    for (int n = 0; n < kernel->nests.count; n++) {
         int next = n;
-        while (next + 1 < kernel->passes.count && !windows[next].count)
+        while (next + 1 < kernel->nests.count && !windows[next].count)
             next++;
         if (windows[next].count && earliest_start(windows, next) == n)
             preload_first(generator, &windows[next]);
         if (windows[n].count)
-            prefetch_short_passes(generator, &windows[n + 1], &windows[kernel->passes.count]);
-        write_pass(generator, &windows[n]);
+            prefetch_short_nests(generator, &windows[n + 1], &windows[kernel->nests.count]);
+        write_nest(generator, &windows[n]);
     }
     return (launch_t){.threads = {columns, 1},
                       .tile = {columns, 1, levels},

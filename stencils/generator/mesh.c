@@ -34,12 +34,12 @@ static void cpu_variants(arena_t *arena, const generator_t *generator, variant_l
     int levels = range_count(generator->kernel->box.along[AXIS_K]);
     bool large = generator->target.large, vectors = levels_are_parallel(generator->kernel);
     for (int n = 0; n < (vectors ? 3 : 1); n++) {
-        bool layers = levels <= MOST_KEPT_LEVELS && (levels >= PADDED_FROM) != (n == 1);
+        bool buffers = levels <= MOST_KEPT_LEVELS && (levels >= PADDED_FROM) != (n == 1);
         bool from_memory = vectors && large != (n == 2);
         LIST_PUSH(arena, *variants,
                   {.rows = 1,
-                   .layer_price = vectors && layers ? LAYER_PRICE : 0,
-                   .look_ahead = from_memory ? COLUMNS_AHEAD : 0,
+                   .reuse_price = vectors && buffers ? REUSE_PRICE : 0,
+                   .prefetch_distance = from_memory ? COLUMNS_AHEAD : 0,
                    .streaming = from_memory});
     }
 }
@@ -52,22 +52,22 @@ static void gpu_variants(arena_t *arena, const generator_t *generator, variant_l
     int levels = kernel_is_sweep(kernel) ? 1 : range_count(kernel->box.along[AXIS_K]);
     int lanes = levels >= 48 ? 16 : levels >= 16 ? 8 : levels >= 4 ? 4 : 1;
     variant_t plain = {
-        .rows = 1, .sharers = lanes, .columns = THREADS, .threads = THREADS, .resident = 4};
+        .rows = 1, .sharers = lanes, .columns = THREADS, .threads = THREADS, .occupancy = 4};
     variant_t tiled = plain;
-    tiled.layer_price = LAYER_PRICE;
+    tiled.reuse_price = REUSE_PRICE;
     tiled.columns = tiled.threads = 2 * THREADS;
-    tiled.resident = 3;
-    tiled.look_ahead = generator->target.large;
+    tiled.occupancy = 3;
+    tiled.prefetch_distance = generator->target.large;
     bool tiles = levels >= PADDED_FROM && mesh_has_tiles(generator, tiled);
     LIST_PUSH(arena, *variants, tiles ? tiled : plain);
     if (kernel->reduces)
         return;
     ALSO(other.streaming = true);
     if (tiles) {
-        ALSO(other.columns = other.threads = 3 * THREADS, other.resident = 2);
+        ALSO(other.columns = other.threads = 3 * THREADS, other.occupancy = 2);
         LIST_PUSH(arena, *variants, plain);
     }
-    ALSO(other = plain, other.resident = 6);
+    ALSO(other = plain, other.occupancy = 6);
     ALSO(other = plain, other.sharers *= levels > 1 ? 2 : 1);
 }
 

@@ -18,11 +18,11 @@ static void add_value(column_t *column, const char *type, const char *name, cons
 static void add_path(column_t *column, int path)
 {
     generator_t *generator = column->generator;
-    const topology_t *topology = generator->pool->grid->topology;
+    const connectivity_t *connectivity = generator->pool->grid->connectivity;
     if (!path || list_find(&column->paths, path) >= 0)
         return;
-    const path_t *last = &topology->paths.items[path];
-    const neighbourhood_t *around = &topology->neighbourhoods.items[last->neighbourhood];
+    const path_t *last = &connectivity->paths.items[path];
+    const neighbourhood_t *around = &connectivity->neighbourhoods.items[last->neighbourhood];
     add_path(column, last->before);
     LIST_PUSH(generator->code.arena, column->paths, path);
     const char *position = FORMAT("%s * %d + %d", element_index(generator, last->before),
@@ -45,9 +45,9 @@ static bool is_listed(const read_list_t *reads, const expr_t *read)
 static void add_leaf(column_t *column, const expr_t *leaf)
 {
     generator_t *generator = column->generator;
-    const topology_t *topology = generator->pool->grid->topology;
+    const connectivity_t *connectivity = generator->pool->grid->connectivity;
     bool is_number = leaf->op == OP_INDEX && leaf->symbol == AXIS_I;
-    bool is_flat = leaf->op == OP_READ && !is_layer(leaf->symbol) &&
+    bool is_flat = leaf->op == OP_READ && !is_reuse_buffer(leaf->symbol) &&
                    !axes_have(generator->fields[leaf->symbol].axes, AXIS_K) &&
                    !kernel_stores(generator->kernel, leaf->symbol);
     add_path(column, leaf->path);
@@ -60,27 +60,27 @@ static void add_leaf(column_t *column, const expr_t *leaf)
                   element_code(generator, leaf, range_make(0, 1, 1)), leaf->path);
         return;
     }
-    int location = leaf->path ? path_end(topology, leaf->path) : axes_location(leaf->axes);
+    int location = leaf->path ? path_end(connectivity, leaf->path) : axes_location(leaf->axes);
     const char *index = element_index(generator, leaf->path);
     add_value(column, "int", FORMAT("number_%s", index), table_entry(generator, location, index),
               leaf->path);
 }
 
-column_t column_of(generator_t *generator, const pass_t *passes, int count)
+column_t column_of(generator_t *generator, const loop_nest_t *nests, int count)
 {
     column_t column = {.generator = generator};
-    for (const pass_t *pass = passes; pass < passes + count; pass++) {
-        walk_t walk = stores_walk(generator->code.arena, generator->pool, &pass->stores);
-        FOR_EACH (term, walk.terms)
+    for (const loop_nest_t *nest = nests; nest < nests + count; nest++) {
+        dag_t dag = stores_dag(generator->code.arena, generator->pool, &nest->stores);
+        FOR_EACH (term, dag.terms)
             add_leaf(&column, term->expr);
     }
     return column;
 }
 
-void column_add_layers(column_t *column, const mesh_layering_t *layering)
+void column_add_buffers(column_t *column, const mesh_reuse_t *reuse)
 {
-    FOR_EACH (layer, layering->layers)
-        FOR_EACH (path, layer->paths)
+    FOR_EACH (buffer, reuse->buffers)
+        FOR_EACH (path, buffer->paths)
             add_path(column, *path);
 }
 
@@ -95,24 +95,24 @@ static const char *load_kept(const body_t *body, const expr_t *read)
 {
     const generator_t *generator = body->generator;
     const column_t *column = body->data;
-    if (is_layer(read->symbol))
+    if (is_reuse_buffer(read->symbol))
         return FORMAT(generator->target.gpu ? "place_%s[k]" : "sd_load_double(&place_%s[k])",
                       read_name(generator, read));
     return is_listed(&column->reads, read) ? FORMAT("kept_%s", read_name(generator, read)) : NULL;
 }
 
-body_t column_body(const column_t *column, const pass_t *pass)
+body_t column_body(const column_t *column, const loop_nest_t *nest)
 {
-    body_t body = body_of(column->generator, pass);
+    body_t body = body_of(column->generator, nest);
     body.loaded = load_kept;
     body.data = column;
     return body;
 }
 
-void open_column_levels(generator_t *generator, const pass_t *pass, const char *step)
+void open_column_levels(generator_t *generator, const loop_nest_t *nest, const char *step)
 {
-    range_t levels = pass->box.along[AXIS_K];
-    if (pass->order == ORDER_BACKWARD)
+    range_t levels = nest->box.along[AXIS_K];
+    if (nest->order == ORDER_BACKWARD)
         text_line(&generator->code, "for (int k = %d; k >= %d; k--) {", levels.end - 1,
                   levels.begin);
     else
@@ -120,16 +120,16 @@ void open_column_levels(generator_t *generator, const pass_t *pass, const char *
                   step);
 }
 
-pass_t layer_pass(const generator_t *generator, const mesh_layer_t *layer, box_t box)
+loop_nest_t buffer_nest(const generator_t *generator, const mesh_reuse_buffer_t *buffer, box_t box)
 {
-    pass_t pass = {.box = box};
-    LIST_PUSH(generator->code.arena, pass.stores, {layer->symbol, layer->value});
-    return pass;
+    loop_nest_t nest = {.box = box};
+    LIST_PUSH(generator->code.arena, nest.stores, {buffer->symbol, buffer->value});
+    return nest;
 }
 
-const char *layer_place(const generator_t *generator, const mesh_layer_t *layer, int use)
+const char *buffer_place(const generator_t *generator, const mesh_reuse_buffer_t *buffer, int use)
 {
-    expr_t read = {.symbol = layer->symbol, .path = layer->paths.items[use]};
+    expr_t read = {.symbol = buffer->symbol, .path = buffer->paths.items[use]};
     return FORMAT("place_%s", read_name(generator, &read));
 }
 

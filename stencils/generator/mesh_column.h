@@ -19,25 +19,25 @@ typedef struct column {
     LIST(column_value_t) values; /* each after those that its code names */
 } column_t;
 
-column_t column_of(generator_t *generator, const pass_t *passes, int count);
+column_t column_of(generator_t *generator, const loop_nest_t *nests, int count);
 
 /* Adds the elements at which the layers are read. */
-void column_add_layers(column_t *column, const mesh_layering_t *layering);
+void column_add_buffers(column_t *column, const mesh_reuse_t *reuse);
 
 /* Follows the opening of a block with a variable i. */
 void column_declare(const column_t *column);
 
-/* The body of a pass, with the column's values. A layer's are read at `layer_place`. */
-body_t column_body(const column_t *column, const pass_t *pass);
+/* The body of a pass, with the column's values. A layer's are read at `buffer_place`. */
+body_t column_body(const column_t *column, const loop_nest_t *nest);
 
 /* Opens the loop over all levels of a pass, in its order. */
-void open_column_levels(generator_t *generator, const pass_t *pass, const char *step);
+void open_column_levels(generator_t *generator, const loop_nest_t *nest, const char *step);
 
 /* The pass that computes a layer. */
-pass_t layer_pass(const generator_t *generator, const mesh_layer_t *layer, box_t box);
+loop_nest_t buffer_nest(const generator_t *generator, const mesh_reuse_buffer_t *buffer, box_t box);
 
 /* The variable that points to the layer's column at the end of one of its paths. */
-const char *layer_place(const generator_t *generator, const mesh_layer_t *layer, int use);
+const char *buffer_place(const generator_t *generator, const mesh_reuse_buffer_t *buffer, int use);
 
 /* Whether the levels of a column can be computed side by side, and are stored. */
 bool levels_are_parallel(const kernel_t *kernel);

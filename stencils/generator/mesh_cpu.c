@@ -5,12 +5,12 @@
 
 enum { KEPT_COLUMNS = 64 /* of a layer; a power of two */ };
 
-static void declare_layers(generator_t *generator, const mesh_layering_t *layering)
+static void declare_buffers(generator_t *generator, const mesh_reuse_t *reuse)
 {
-    int levels = layering->pass.box.along[AXIS_K].end;
-    FOR_EACH (layer, layering->layers) {
-        const char *name = array_name(generator, layer->symbol);
-        int places = KEPT_COLUMNS + layer->paths.count;
+    int levels = reuse->nest.box.along[AXIS_K].end;
+    FOR_EACH (buffer, reuse->buffers) {
+        const char *name = array_name(generator, buffer->symbol);
+        int places = KEPT_COLUMNS + buffer->paths.count;
         text_line(&generator->code, "_Alignas(64) double %s[%d][%d];", name, places,
                   (levels + 14) / 8 * 8);
         text_line(&generator->code, "int %s_holds[%d] = {[0 ... %d] = -2};", name, places,
@@ -18,32 +18,34 @@ static void declare_layers(generator_t *generator, const mesh_layering_t *layeri
     }
 }
 
-static const char *slot_name(const generator_t *generator, const mesh_layer_t *layer, int use)
+static const char *slot_name(const generator_t *generator, const mesh_reuse_buffer_t *buffer,
+                             int use)
 {
-    return FORMAT("%s_slot%d", array_name(generator, layer->symbol), use);
+    return FORMAT("%s_slot%d", array_name(generator, buffer->symbol), use);
 }
 
 /* An element has one slot in a layer. If another neighbour is in it, it takes a spare one. */
-static void fetch_column(generator_t *generator, const mesh_layer_t *layer, int use, box_t box)
+static void fetch_column(generator_t *generator, const mesh_reuse_buffer_t *buffer, int use,
+                         box_t box)
 {
     text_t *code = &generator->code;
-    const char *name = array_name(generator, layer->symbol);
-    const char *slot = slot_name(generator, layer, use),
-               *place = layer_place(generator, layer, use);
-    const char *element = element_index(generator, layer->paths.items[use]);
+    const char *name = array_name(generator, buffer->symbol);
+    const char *slot = slot_name(generator, buffer, use),
+               *place = buffer_place(generator, buffer, use);
+    const char *element = element_index(generator, buffer->paths.items[use]);
     text_line(code, "int %s = %s & %d;", slot, element, KEPT_COLUMNS - 1);
     for (int earlier = 0; earlier < use; earlier++)
-        text_line(code, "if (%s == %s) %s = %d;", slot, slot_name(generator, layer, earlier), slot,
+        text_line(code, "if (%s == %s) %s = %d;", slot, slot_name(generator, buffer, earlier), slot,
                   KEPT_COLUMNS + use);
     text_line(code, "double *const %s = %s[%s];", place, name, slot);
     text_line(code, "if (%s_holds[%s] != %s) {", name, slot, element);
     text_line(code, "const int i = %s_holds[%s] = %s;", name, slot, element);
-    pass_t pass = layer_pass(generator, layer, box);
-    column_t column = column_of(generator, &pass, 1);
+    loop_nest_t nest = buffer_nest(generator, buffer, box);
+    column_t column = column_of(generator, &nest, 1);
     text_line(code, "{");
     column_declare(&column);
-    open_column_levels(generator, &pass, "SD_LANES");
-    body_t body = column_body(&column, &pass);
+    open_column_levels(generator, &nest, "SD_LANES");
+    body_t body = column_body(&column, &nest);
     text_line(code, "sd_store_double(&%s[k], %s);", place, body_values(&body)[0]);
     close_blocks(generator, code->depth - 3);
 }
@@ -54,7 +56,7 @@ static void prefetch_ahead(generator_t *generator, const read_list_t *reads)
     FOR_EACH (read, *reads)
         text_line(&generator->code, "__builtin_prefetch(&%s%s, 0, 2);",
                   target_code(generator, (*read)->symbol, 0),
-                  plus(generator, generator->variant.look_ahead *
+                  plus(generator, generator->variant.prefetch_distance *
                                       strides_of(generator, (*read)->symbol)[AXIS_I]));
 }
 
@@ -90,29 +92,29 @@ static void store_vectors(const body_t *body, const read_list_t *reads, const ch
     }
 }
 
-static void write_vectors(generator_t *generator, const pass_t *pass)
+static void write_vectors(generator_t *generator, const loop_nest_t *nest)
 {
     text_t *code = &generator->code;
-    body_t whole = body_of(generator, pass);
+    body_t whole = body_of(generator, nest);
     read_list_t reads = body_leading_reads(&whole, 1, false);
-    mesh_layering_t layering =
-        mesh_layers_find(code->arena, generator->pool, pass, generator->variant.layer_price);
-    declare_layers(generator, &layering);
+    mesh_reuse_t reuse =
+        mesh_reuse_find(code->arena, generator->pool, nest, generator->variant.reuse_price);
+    declare_buffers(generator, &reuse);
     text_line(code, "for (int i = b.i_begin; i < b.i_end; i++) {");
-    column_t column = column_of(generator, &layering.pass, 1);
-    column_add_layers(&column, &layering);
+    column_t column = column_of(generator, &reuse.nest, 1);
+    column_add_buffers(&column, &reuse);
     column_declare(&column);
-    FOR_EACH (layer, layering.layers)
-        for (int use = 0; use < layer->paths.count; use++)
-            fetch_column(generator, layer, use, pass->box);
-    FOR_EACH (store, pass->stores)
+    FOR_EACH (buffer, reuse.buffers)
+        for (int use = 0; use < buffer->paths.count; use++)
+            fetch_column(generator, buffer, use, nest->box);
+    FOR_EACH (store, nest->stores)
         if (is_streamed(&whole, &reads, store->field))
             text_line(code, "sd_held_%s %s_held;", element_name(generator, store->field),
                       array_name(generator, store->field));
-    open_column_levels(generator, pass, "SD_LANES");
-    body_t body = column_body(&column, &layering.pass);
+    open_column_levels(generator, nest, "SD_LANES");
+    body_t body = column_body(&column, &reuse.nest);
     const char **values = body_values(&body);
-    if (generator->variant.look_ahead)
+    if (generator->variant.prefetch_distance)
         prefetch_ahead(generator, &reads);
     store_vectors(&body, &reads, values);
     close_blocks(generator, code->depth - 2);
@@ -130,11 +132,11 @@ static void write_points(generator_t *generator)
         text_line(code, "int count = 0;");
     }
     text_line(code, "for (int i = b.i_begin; i < b.i_end; i++) {");
-    column_t column = column_of(generator, kernel->passes.items, kernel->passes.count);
+    column_t column = column_of(generator, kernel->nests.items, kernel->nests.count);
     column_declare(&column);
-    FOR_EACH (pass, kernel->passes) {
-        open_column_levels(generator, pass, "1");
-        body_t body = column_body(&column, pass);
+    FOR_EACH (nest, kernel->nests) {
+        open_column_levels(generator, nest, "1");
+        body_t body = column_body(&column, nest);
         const char **values = body_values(&body);
         if (kernel->reduces) {
             text_line(code, "row[count++] = %s;", values[0]);
@@ -156,7 +158,7 @@ void mesh_write_cpu(generator_t *generator)
     bool vectors = levels_are_parallel(kernel);
     generator->lane_axis = vectors ? AXIS_K : NO_LANES;
     if (vectors)
-        write_vectors(generator, kernel->passes.items);
+        write_vectors(generator, kernel->nests.items);
     else
         write_points(generator);
     generator->lane_axis = AXIS_I;

@@ -24,13 +24,13 @@ static int lanes_of(const generator_t *generator)
 }
 
 /* Opens the loop over a thread's levels, and gives the values to store. */
-static const char **compute_levels(const body_t *body, const pass_t *pass)
+static const char **compute_levels(const body_t *body, const loop_nest_t *nest)
 {
     generator_t *generator = body->generator;
     text_t *code = &generator->code;
     int lanes = lanes_of(generator), turns = (range_count(body->levels) + lanes - 1) / lanes;
     if (lanes == 1) {
-        open_column_levels(generator, pass, "1");
+        open_column_levels(generator, nest, "1");
         return body_values(body);
     }
     text_line(code, "%sfor (int n = 0; n < %d; n++) {", turns <= MOST_UNROLLED ? "SD_UNROLL " : "",
@@ -62,11 +62,11 @@ static launch_t write_plain(generator_t *generator)
               "for (int i = b.i_begin + (SD_GROUP(x) * %d + SD_THREAD(x)) / %d; i < b.i_end; i += "
               "SD_GROUPS(x) * %d) {",
               threads, lanes, threads / lanes);
-    column_t column = column_of(generator, kernel->passes.items, kernel->passes.count);
+    column_t column = column_of(generator, kernel->nests.items, kernel->nests.count);
     column_declare(&column);
-    FOR_EACH (pass, kernel->passes) {
-        body_t body = column_body(&column, pass);
-        const char **values = compute_levels(&body, pass);
+    FOR_EACH (nest, kernel->nests) {
+        body_t body = column_body(&column, nest);
+        const char **values = compute_levels(&body, nest);
         if (kernel->reduces)
             text_line(code, "sd_%s_add(&partial, &shared, %s);", reduction_name(generator),
                       values[0]);
@@ -83,7 +83,7 @@ static launch_t write_plain(generator_t *generator)
 /* ---- Tiles ---- */
 
 typedef struct tile {
-    mesh_layering_t layering;
+    mesh_reuse_t reuse;
     int elements, uses; /* of layers by an element */
     int places, levels; /* on the chip, for the columns of all layers */
 } tile_t;
@@ -92,14 +92,14 @@ typedef struct tile {
  * and widened by the side of one that covers an element's own neighbours. */
 static double neighbours_of(const generator_t *generator, const tile_t *tile, int elements)
 {
-    const topology_t *topology = generator->pool->grid->topology;
-    const int *counts = topology->mesh->count;
+    const connectivity_t *connectivity = generator->pool->grid->connectivity;
+    const int *counts = connectivity->mesh->count;
     double total = 0;
-    FOR_EACH (layer, tile->layering.layers) {
-        int path = layer->paths.items[0];
-        double density = (double)counts[path_end(topology, path)] /
-                         max_int(counts[topology->paths.items[path].start], 1);
-        double side = sqrt(elements * density) + sqrt(layer->paths.count);
+    FOR_EACH (buffer, tile->reuse.buffers) {
+        int path = buffer->paths.items[0];
+        double density = (double)counts[path_end(connectivity, path)] /
+                         max_int(counts[connectivity->paths.items[path].start], 1);
+        double side = sqrt(elements * density) + sqrt(buffer->paths.count);
         total += side * side;
     }
     return ceil(total);
@@ -110,15 +110,15 @@ static tile_t find_tile(generator_t *generator)
 {
     arena_t *arena = generator->code.arena;
     const variant_t *variant = &generator->variant;
-    const pass_t *pass = generator->kernel->passes.items;
-    int price = levels_are_parallel(generator->kernel) ? variant->layer_price : 0;
-    tile_t tile = {.layering = mesh_layers_find(arena, generator->pool, pass, price)};
-    int count = tile.layering.layers.count;
-    tile.levels = pass->box.along[AXIS_K].end;
-    FOR_EACH (layer, tile.layering.layers)
-        tile.uses += layer->paths.count;
+    const loop_nest_t *nest = generator->kernel->nests.items;
+    int price = levels_are_parallel(generator->kernel) ? variant->reuse_price : 0;
+    tile_t tile = {.reuse = mesh_reuse_find(arena, generator->pool, nest, price)};
+    int count = tile.reuse.buffers.count;
+    tile.levels = nest->box.along[AXIS_K].end;
+    FOR_EACH (buffer, tile.reuse.buffers)
+        tile.uses += buffer->paths.count;
 
-    double room = SHARE_FOR_TILES * target_shared_bytes(&generator->target, variant->resident);
+    double room = SHARE_FOR_TILES * target_shared_bytes(&generator->target, variant->occupancy);
     int groups = variant->threads / lanes_of(generator);
     for (int elements = groups; count && elements <= variant->threads; elements += groups) {
         double places = neighbours_of(generator, &tile, elements);
@@ -144,7 +144,7 @@ bool mesh_has_tiles(const generator_t *generator, variant_t variant)
 /* The columns of the tile's own elements are most of what its layers will read. */
 static void prefetch_own(generator_t *generator, const tile_t *tile)
 {
-    body_t whole = body_of(generator, generator->kernel->passes.items);
+    body_t whole = body_of(generator, generator->kernel->nests.items);
     read_list_t reads = body_leading_reads(&whole, 1, false);
     FOR_EACH (read, reads) {
         int field = (*read)->symbol,
@@ -158,10 +158,10 @@ static void prefetch_own(generator_t *generator, const tile_t *tile)
 }
 
 /* Without this, each column would wait for memory twice: for these values, and for its levels. */
-static void prefetch_values(generator_t *generator, const pass_t *pass, const char *element)
+static void prefetch_values(generator_t *generator, const loop_nest_t *nest, const char *element)
 {
     text_t *code = &generator->code;
-    column_t column = column_of(generator, pass, 1);
+    column_t column = column_of(generator, nest, 1);
     text_line(code, "{");
     text_line(code, "const int i = %s;", element);
     FOR_EACH (value, column.values)
@@ -173,24 +173,24 @@ static void prefetch_values(generator_t *generator, const pass_t *pass, const ch
 static void list_neighbours(generator_t *generator, const tile_t *tile, int keys)
 {
     text_t *code = &generator->code;
-    const mesh_layering_t *layering = &tile->layering;
-    const int count = layering->layers.count, threads = generator->variant.threads;
+    const mesh_reuse_t *reuse = &tile->reuse;
+    const int count = reuse->buffers.count, threads = generator->variant.threads;
     text_line(code, "for (int n = thread; n < %d; n += %d) keys[n] = -1;", keys, threads);
     text_line(code, "if (thread < %d) counts[thread] = 0;", count);
     text_line(code, "SD_BARRIER();");
     text_line(code, "if (thread < sd_lesser(size, end - first)) {");
     text_line(code, "const int i = first + thread;");
     column_t neighbours = {.generator = generator};
-    column_add_layers(&neighbours, layering);
+    column_add_buffers(&neighbours, reuse);
     column_declare(&neighbours);
-    if (generator->variant.look_ahead)
-        prefetch_values(generator, &layering->pass, "first + thread");
+    if (generator->variant.prefetch_distance)
+        prefetch_values(generator, &reuse->nest, "first + thread");
     for (int n = 0, entry = 0; n < count; n++) {
-        pass_t pass = layer_pass(generator, &layering->layers.items[n], layering->pass.box);
-        FOR_EACH (path, layering->layers.items[n].paths) {
+        loop_nest_t nest = buffer_nest(generator, &reuse->buffers.items[n], reuse->nest.box);
+        FOR_EACH (path, reuse->buffers.items[n].paths) {
             const char *element = element_index(generator, *path);
-            if (generator->variant.look_ahead)
-                prefetch_values(generator, &pass, element);
+            if (generator->variant.prefetch_distance)
+                prefetch_values(generator, &nest, element);
             text_line(code,
                       "entries[%d][thread] = sd_enter(keys, numbers, %d, %d, %s, &counts[%d], "
                       "lists[%d], %d);",
@@ -207,22 +207,22 @@ static void list_neighbours(generator_t *generator, const tile_t *tile, int keys
     text_line(code, "const bool fits = start%d <= %d;", count, tile->places);
 }
 
-static void write_layers(generator_t *generator, const tile_t *tile)
+static void write_buffers(generator_t *generator, const tile_t *tile)
 {
     text_t *code = &generator->code;
-    const mesh_layering_t *layering = &tile->layering;
+    const mesh_reuse_t *reuse = &tile->reuse;
     const int lanes = lanes_of(generator);
     text_line(code, "int place = thread / %d;", lanes);
-    for (int n = 0; n < layering->layers.count; n++) {
-        pass_t pass = layer_pass(generator, &layering->layers.items[n], layering->pass.box);
-        column_t column = column_of(generator, &pass, 1);
+    for (int n = 0; n < reuse->buffers.count; n++) {
+        loop_nest_t nest = buffer_nest(generator, &reuse->buffers.items[n], reuse->nest.box);
+        column_t column = column_of(generator, &nest, 1);
         text_line(code, "#pragma unroll 1");
         text_line(code, "for (; fits && place < start%d; place += %d) {", n + 1,
                   generator->variant.threads / lanes);
         text_line(code, "const int i = lists[%d][place - start%d];", n, n);
         column_declare(&column);
-        body_t body = column_body(&column, &pass);
-        const char *value = compute_levels(&body, &pass)[0];
+        body_t body = column_body(&column, &nest);
+        const char *value = compute_levels(&body, &nest)[0];
         text_line(code, "on_chip[place * %d + k] = %s;", tile->levels, value);
         close_blocks(generator, code->depth - 2);
     }
@@ -232,32 +232,32 @@ static void write_layers(generator_t *generator, const tile_t *tile)
 static void write_elements(generator_t *generator, const tile_t *tile)
 {
     text_t *code = &generator->code;
-    const mesh_layering_t *layering = &tile->layering;
+    const mesh_reuse_t *reuse = &tile->reuse;
     const int lanes = lanes_of(generator);
     text_line(code, "const int done = fits ? sd_lesser(size, end - first) : 0;");
     text_line(code, "#pragma unroll 1");
     text_line(code, "for (int element = thread / %d; element < done; element += %d) {", lanes,
               generator->variant.threads / lanes);
     text_line(code, "const int i = first + element;");
-    column_t column = column_of(generator, &layering->pass, 1);
+    column_t column = column_of(generator, &reuse->nest, 1);
     column_declare(&column);
-    for (int n = 0, entry = 0; n < layering->layers.count; n++) {
-        const mesh_layer_t *layer = &layering->layers.items[n];
-        for (int use = 0; use < layer->paths.count; use++)
+    for (int n = 0, entry = 0; n < reuse->buffers.count; n++) {
+        const mesh_reuse_buffer_t *buffer = &reuse->buffers.items[n];
+        for (int use = 0; use < buffer->paths.count; use++)
             text_line(code,
                       "SD_LOCAL const double *const %s = &on_chip[(start%d + "
                       "numbers[entries[%d][element]]) * %d];",
-                      layer_place(generator, layer, use), n, entry++, tile->levels);
+                      buffer_place(generator, buffer, use), n, entry++, tile->levels);
     }
-    body_t body = column_body(&column, &layering->pass);
-    gpu_write_stores(&body, compute_levels(&body, &layering->pass));
+    body_t body = column_body(&column, &reuse->nest);
+    gpu_write_stores(&body, compute_levels(&body, &reuse->nest));
     close_blocks(generator, code->depth - 2);
 }
 
 static launch_t write_tiles(generator_t *generator, const tile_t *tile)
 {
     text_t *code = &generator->code;
-    const int count = tile->layering.layers.count;
+    const int count = tile->reuse.buffers.count;
     int doubles = tile->places * tile->levels, keys = 1;
     while (keys < tile->uses * tile->elements)
         keys *= 2;
@@ -270,11 +270,11 @@ static launch_t write_tiles(generator_t *generator, const tile_t *tile)
     text_line(code, "int first = b.i_begin + SD_GROUP(x) * %d, size = %d;", tile->elements,
               tile->elements);
     text_line(code, "const int end = sd_lesser(first + size, b.i_end);");
-    if (generator->variant.look_ahead)
+    if (generator->variant.prefetch_distance)
         prefetch_own(generator, tile);
     text_line(code, "while (first < end) {");
     list_neighbours(generator, tile, keys);
-    write_layers(generator, tile);
+    write_buffers(generator, tile);
     write_elements(generator, tile);
     text_line(code, "first += done;");
     text_line(code, "size = fits ? size : (size + 1) / 2;");

@@ -6,18 +6,18 @@
 
 #include "stencils/generator/reuse.h"
 
-typedef struct mesh_layer {
+typedef struct mesh_reuse_buffer {
     int symbol;          /* of its reads, which have one of the paths */
     const expr_t *value; /* at the element that they end on */
     int_list_t paths;
-} mesh_layer_t;
+} mesh_reuse_buffer_t;
 
-typedef struct mesh_layering {
-    LIST(mesh_layer_t) layers; /* none reads another */
-    pass_t pass;
-} mesh_layering_t;
+typedef struct mesh_reuse {
+    LIST(mesh_reuse_buffer_t) buffers; /* none reads another */
+    loop_nest_t nest;
+} mesh_reuse_t;
 
-/* `price` is as for layers_find. */
-mesh_layering_t mesh_layers_find(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int price);
+/* `price` is as for reuse_find. */
+mesh_reuse_t mesh_reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price);
 
 #endif

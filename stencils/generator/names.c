@@ -45,8 +45,8 @@ void close_blocks(generator_t *generator, int depth)
 /* The number keeps users' names apart from each other and from the words of C. */
 const char *array_name(const generator_t *generator, int field)
 {
-    if (is_layer(field))
-        return FORMAT("layer%d", layer_number(field));
+    if (is_reuse_buffer(field))
+        return FORMAT("layer%d", reuse_number(field));
     const char *name = generator->fields[field].name;
     const kernel_t *kernel = generator->kernel;
     int number = !kernel->shared ? field
@@ -141,7 +141,7 @@ const char *test_bound(const generator_t *generator, const expr_t *test, int sid
 
 const char *bulk_bound(const generator_t *generator, int axis, int side, int shift)
 {
-    range_t range = kernel_bulk(generator->kernel)->box.along[axis];
+    range_t range = kernel_main_nest(generator->kernel)->box.along[axis];
     return bound_code(generator, axis, side == SIDE_LOW ? range.begin : range.end,
                       BOUNDS_OF_BULK + 2 * axis + side, shift);
 }
@@ -176,7 +176,7 @@ const int64_t *strides_of(const generator_t *generator, int field)
 
 static bool takes_stride(const generator_t *generator, int field, int axis)
 {
-    return generator->target.ahead && axis != AXIS_I && !is_column(generator, field) &&
+    return generator->target.aot && axis != AXIS_I && !is_column(generator, field) &&
            axes_have(generator->fields[field].axes, axis);
 }
 
@@ -214,7 +214,7 @@ const char *element_index(const generator_t *generator, int path)
 static int first_alike(const generator_t *generator, int field)
 {
     const int *fields = generator->kernel->fields.items;
-    if (generator->target.ahead)
+    if (generator->target.aot)
         return list_find(&generator->kernel->fields, field);
     int place = 0;
     while (memcmp(strides_of(generator, fields[place]), strides_of(generator, field),
@@ -243,9 +243,9 @@ static const char *position_name(const generator_t *generator, int field, int pa
         return "at_column";
     if (!axes)
         return "0";
-    return FORMAT("at_%s%s%s%s", axes & AXES_I ? "i" : "", axes & AXES_J ? "j" : "",
-                  axes & AXES_K ? "k" : "",
-                  generator->target.wraps ? FORMAT("_%d", first_alike(generator, field)) : "");
+    return FORMAT(
+        "at_%s%s%s%s", axes & AXES_I ? "i" : "", axes & AXES_J ? "j" : "", axes & AXES_K ? "k" : "",
+        generator->target.host_arrays ? FORMAT("_%d", first_alike(generator, field)) : "");
 }
 
 void declare_positions(generator_t *generator, const int_list_t *fields)
@@ -256,7 +256,7 @@ void declare_positions(generator_t *generator, const int_list_t *fields)
         if (axes & AXES_LOCATIONS || !generator->fields[*field].axes)
             continue;
         int known = declared.count;
-        int shape = axes && generator->target.wraps ? first_alike(generator, *field) : 0;
+        int shape = axes && generator->target.host_arrays ? first_alike(generator, *field) : 0;
         if (list_include(generator->code.arena, &declared, (int)axes + AXES_SETS * shape) < known)
             continue;
         if (axes)

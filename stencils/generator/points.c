@@ -69,7 +69,7 @@ launch_t generate_visit(generator_t *generator, const point_visit_t *visit)
 
     /* A GPU's code for one point is plain C, without vectors. */
     generator->target.gpu = true;
-    body_t body = body_of(generator, generator->kernel->passes.items);
+    body_t body = body_of(generator, generator->kernel->nests.items);
     const char *value = body_values(&body)[0];
     generator->target = target;
     text_line(code, "%s = %s;",

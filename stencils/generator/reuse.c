@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 enum {
-    MOST_LAYERS = 24,
+    MOST_BUFFERS = 24,
     MOST_COST = 1 << 20,
     WIDEST = 33,    /* points that a layer spans along an axis; a GPU unrolls its rows */
     MOST_ROWS = 128 /* that all layers keep together, on a CPU worker's stack */
@@ -28,7 +28,7 @@ static shape_t leaf_shape(expr_pool_t *pool, const expr_t *leaf)
     shape.pattern = expr_leaf(pool, centred)->bookkeeping->hash;
     bool is_index = leaf->op == OP_INDEX || leaf->op == OP_INSIDE;
     shape.movable = is_index ? leaf->symbol == AXIS_K || !pool->grid->periodic[leaf->symbol]
-                             : !is_layer(leaf->symbol);
+                             : !is_reuse_buffer(leaf->symbol);
     return shape;
 }
 
@@ -67,17 +67,17 @@ static int compare_shapes(const void *first, const void *second)
 }
 
 typedef struct kin {
-    const shape_t *members;
+    const shape_t *components;
     int count;
 } kin_t;
 
 /* The tallest family of shifted copies that is cheaper as a layer; it may have no members. */
-static kin_t find_family(arena_t *arena, expr_pool_t *pool, const walk_t *walk, int price)
+static kin_t find_field_array(arena_t *arena, expr_pool_t *pool, const dag_t *dag, int price)
 {
-    int count = walk->terms.count;
+    int count = dag->terms.count;
     shape_t *shapes = ARENA_NEW(arena, shape_t, count);
     for (int n = 0; n < count; n++) {
-        const term_t *term = &walk->terms.items[n];
+        const term_t *term = &dag->terms.items[n];
         shapes[n] = operations[term->expr->op].arity ? operation_shape(term, shapes)
                                                      : leaf_shape(pool, term->expr);
         shapes[n].term = n;
@@ -89,13 +89,13 @@ static kin_t find_family(arena_t *arena, expr_pool_t *pool, const walk_t *walk, 
         const shape_t *shape = &shapes[first];
         while (end < count && shapes[end].pattern == shape->pattern)
             end++;
-        const expr_t *expr = walk->terms.items[shape->term].expr;
+        const expr_t *expr = dag->terms.items[shape->term].expr;
         int copies = end - first;
         if (shape->movable && shape->height > 0 && !operations[expr->op].logical &&
             (expr->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL &&
             (int64_t)(copies - 1) * shape->cost >= (int64_t)price * (copies + 1) &&
             (!best.count ||
-             (shape->height == best.members->height && shape->term < best.members->term)))
+             (shape->height == best.components->height && shape->term < best.components->term)))
             best = (kin_t){shape, copies};
     }
     return best;
@@ -103,135 +103,141 @@ static kin_t find_family(arena_t *arena, expr_pool_t *pool, const walk_t *walk, 
 
 /* The family's term at its centre, where its loads are most likely aligned; and its anchor. There
  * may be no member there, as in a centred difference. */
-static const expr_t *central_term(expr_pool_t *pool, const walk_t *walk, kin_t family,
+static const expr_t *central_term(expr_pool_t *pool, const dag_t *dag, kin_t field_array,
                                   int anchor[2])
 {
     int64_t sum[2] = {0}, least = INT64_MAX;
-    for (int n = 0; n < family.count; n++)
+    for (int n = 0; n < field_array.count; n++)
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            sum[axis] += family.members[n].anchor[axis];
-    const shape_t *central = family.members;
-    for (const shape_t *member = family.members; member < family.members + family.count; member++) {
-        int64_t distance = llabs((int64_t)member->anchor[AXIS_I] * family.count - sum[AXIS_I]) +
-                           llabs((int64_t)member->anchor[AXIS_J] * family.count - sum[AXIS_J]);
+            sum[axis] += field_array.components[n].anchor[axis];
+    const shape_t *central = field_array.components;
+    for (const shape_t *component = field_array.components;
+         component < field_array.components + field_array.count; component++) {
+        int64_t distance =
+            llabs((int64_t)component->anchor[AXIS_I] * field_array.count - sum[AXIS_I]) +
+            llabs((int64_t)component->anchor[AXIS_J] * field_array.count - sum[AXIS_J]);
         if (distance < least) {
             least = distance;
-            central = member;
+            central = component;
         }
     }
     int shift[AXIS_COUNT] = {
-        (int)((sum[AXIS_I] - (int64_t)central->anchor[AXIS_I] * family.count) / family.count)};
+        (int)((sum[AXIS_I] - (int64_t)central->anchor[AXIS_I] * field_array.count) /
+              field_array.count)};
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         anchor[axis] = central->anchor[axis] + shift[axis];
-    return expr_shift(pool, walk->terms.items[central->term].expr, shift);
+    return expr_shift(pool, dag->terms.items[central->term].expr, shift);
 }
 
 /* Turns the family's members among the roots into reads of a new layer, and gives its value. */
-static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const walk_t *walk, kin_t family,
+static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const dag_t *dag, kin_t field_array,
                              int symbol, store_list_t *roots)
 {
-    const expr_t **rebuilt = ARENA_NEW(arena, const expr_t *, walk->terms.count);
+    const expr_t **rebuilt = ARENA_NEW(arena, const expr_t *, dag->terms.count);
     int anchor[2];
-    const expr_t *value = central_term(pool, walk, family, anchor);
-    for (const shape_t *member = family.members; member < family.members + family.count; member++) {
+    const expr_t *value = central_term(pool, dag, field_array, anchor);
+    for (const shape_t *component = field_array.components;
+         component < field_array.components + field_array.count; component++) {
         expr_t read = {
             .op = OP_READ, .single = value->single, .axes = value->axes, .symbol = symbol};
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            read.offset[axis] = member->anchor[axis] - anchor[axis];
-        if (expr_shift(pool, value, read.offset) == walk->terms.items[member->term].expr)
-            rebuilt[member->term] = expr_leaf(pool, read);
+            read.offset[axis] = component->anchor[axis] - anchor[axis];
+        if (expr_shift(pool, value, read.offset) == dag->terms.items[component->term].expr)
+            rebuilt[component->term] = expr_leaf(pool, read);
     }
-    walk_rebuild(pool, walk, rebuilt);
+    dag_rebuild(pool, dag, rebuilt);
     for (int n = 0; n < roots->count; n++)
-        roots->items[n].value = rebuilt[walk->roots.items[n]];
+        roots->items[n].value = rebuilt[dag->roots.items[n]];
     return value;
 }
 
 /* Notes what `reader` needs of the layers, which are still in the order of their numbers. */
-static void note_reads(expr_pool_t *pool, layer_t *layers, const layer_t *reader)
+static void note_reads(expr_pool_t *pool, reuse_buffer_t *buffers, const reuse_buffer_t *reader)
 {
     arena_t scratch = {0};
-    walk_t walk = walk_make(&scratch, pool, &reader->value, 1);
-    FOR_EACH (term, walk.terms) {
+    dag_t dag = dag_make(&scratch, pool, &reader->value, 1);
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
-        if (read->op != OP_READ || !is_layer(read->symbol))
+        if (read->op != OP_READ || !is_reuse_buffer(read->symbol))
             continue;
-        layer_t *layer = &layers[layer_number(read->symbol)];
-        layer->feeds_layer |= is_layer(reader->symbol);
+        reuse_buffer_t *buffer = &buffers[reuse_number(read->symbol)];
+        buffer->feeds_buffer |= is_reuse_buffer(reader->symbol);
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            layer->needed[axis] = range_hull(layer->needed[axis],
-                                             range_shift(reader->needed[axis], read->offset[axis]));
-        layer->oldest_row =
-            min_int(layer->oldest_row, reader->needed[AXIS_J].end - 1 + read->offset[AXIS_J]);
+            buffer->needed[axis] = range_hull(
+                buffer->needed[axis], range_shift(reader->needed[axis], read->offset[axis]));
+        buffer->oldest_row =
+            min_int(buffer->oldest_row, reader->needed[AXIS_J].end - 1 + read->offset[AXIS_J]);
     }
     arena_free(&scratch);
 }
 
-static layering_t find_up_to(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int price,
-                             int most)
+static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price,
+                          int most)
 {
     /* The stores, and then the layers, each before those that it reads. */
     store_list_t roots = {0};
-    FOR_EACH (store, pass->stores)
+    FOR_EACH (store, nest->stores)
         LIST_PUSH(arena, roots, *store);
     int count = 0;
     for (bool found = price > 0 && roots.count; found && count < most; count += found) {
         arena_t scratch = {0};
-        walk_t walk = stores_walk(&scratch, pool, &roots);
-        kin_t family = find_family(&scratch, pool, &walk, price);
-        int symbol = layer_symbol(count);
-        found = family.count;
+        dag_t dag = stores_dag(&scratch, pool, &roots);
+        kin_t field_array = find_field_array(&scratch, pool, &dag, price);
+        int symbol = reuse_symbol(count);
+        found = field_array.count;
         if (found)
             LIST_PUSH(arena, roots,
-                      {symbol, extract(&scratch, pool, &walk, family, symbol, &roots)});
+                      {symbol, extract(&scratch, pool, &dag, field_array, symbol, &roots)});
         arena_free(&scratch);
     }
 
     const range_t here = range_make(0, 1, 1);
-    layering_t layering = {.pass = *pass, .columns = here};
-    layering.pass.stores = (store_list_t){roots.items, pass->stores.count, pass->stores.count};
-    layer_t *layers = ARENA_NEW(arena, layer_t, count);
+    reuse_t reuse = {.nest = *nest, .columns = here};
+    reuse.nest.stores = (store_list_t){roots.items, nest->stores.count, nest->stores.count};
+    reuse_buffer_t *buffers = ARENA_NEW(arena, reuse_buffer_t, count);
     for (int n = 0; n < count; n++) {
-        const store_t *root = &roots.items[pass->stores.count + n];
-        layers[n] = (layer_t){.symbol = root->field, .value = root->value, .oldest_row = INT_MAX};
+        const store_t *root = &roots.items[nest->stores.count + n];
+        buffers[n] =
+            (reuse_buffer_t){.symbol = root->field, .value = root->value, .oldest_row = INT_MAX};
     }
-    for (int n = 0; n < pass->stores.count && count; n++)
-        note_reads(pool, layers, &(layer_t){.value = roots.items[n].value, .needed = {here, here}});
+    for (int n = 0; n < nest->stores.count && count; n++)
+        note_reads(pool, buffers,
+                   &(reuse_buffer_t){.value = roots.items[n].value, .needed = {here, here}});
     for (int n = 0; n < count; n++)
-        note_reads(pool, layers, &layers[n]);
+        note_reads(pool, buffers, &buffers[n]);
     for (int n = count - 1; n >= 0; n--) {
-        LIST_PUSH(arena, layering.layers, layers[n]);
-        layering.columns = range_hull(layering.columns, layers[n].needed[AXIS_I]);
+        LIST_PUSH(arena, reuse.buffers, buffers[n]);
+        reuse.columns = range_hull(reuse.columns, buffers[n].needed[AXIS_I]);
     }
-    return layering;
+    return reuse;
 }
 
-layering_t layers_find(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int price)
+reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price)
 {
-    layering_t layering = find_up_to(arena, pool, pass, price, MOST_LAYERS);
+    reuse_t reuse = find_up_to(arena, pool, nest, price, MOST_BUFFERS);
 
     /* What is needed of a layer does not depend on those found after it. */
-    for (int found = 0, rows = 0; found < layering.layers.count; found++) {
-        const layer_t *layer = &layering.layers.items[layering.layers.count - 1 - found];
-        rows += layer->needed[AXIS_J].end - layer->oldest_row;
-        if (rows > MOST_ROWS || range_count(layer->needed[AXIS_I]) > WIDEST ||
-            range_count(layer->needed[AXIS_J]) > WIDEST)
-            return find_up_to(arena, pool, pass, price, found);
+    for (int found = 0, rows = 0; found < reuse.buffers.count; found++) {
+        const reuse_buffer_t *buffer = &reuse.buffers.items[reuse.buffers.count - 1 - found];
+        rows += buffer->needed[AXIS_J].end - buffer->oldest_row;
+        if (rows > MOST_ROWS || range_count(buffer->needed[AXIS_I]) > WIDEST ||
+            range_count(buffer->needed[AXIS_J]) > WIDEST)
+            return find_up_to(arena, pool, nest, price, found);
     }
-    return layering;
+    return reuse;
 }
 
-int layering_cost(expr_pool_t *pool, const layering_t *layering)
+int reuse_cost(expr_pool_t *pool, const reuse_t *reuse)
 {
     arena_t scratch = {0};
     store_list_t roots = {0};
-    FOR_EACH (store, layering->pass.stores)
+    FOR_EACH (store, reuse->nest.stores)
         LIST_PUSH(&scratch, roots, *store);
-    FOR_EACH (layer, layering->layers)
-        LIST_PUSH(&scratch, roots, {layer->symbol, layer->value});
-    walk_t walk = stores_walk(&scratch, pool, &roots);
+    FOR_EACH (buffer, reuse->buffers)
+        LIST_PUSH(&scratch, roots, {buffer->symbol, buffer->value});
+    dag_t dag = stores_dag(&scratch, pool, &roots);
     int cost = roots.count;
-    FOR_EACH (term, walk.terms)
+    FOR_EACH (term, dag.terms)
         cost += term->expr->axes ? operations[term->expr->op].cost : 0;
     arena_free(&scratch);
     return cost;

@@ -8,41 +8,41 @@
 
 #include "stencils/kernel.h"
 
-typedef struct layer {
+typedef struct reuse_buffer {
     int symbol; /* of its reads, which are shifted only along i and j */
     const expr_t *value;
     range_t needed[2]; /* at these offsets along i and j from a point of the pass */
     int oldest_row;    /* that is read while the last of `needed` is the newest */
-    bool feeds_layer;  /* and not only the pass */
-} layer_t;
+    bool feeds_buffer; /* and not only the pass */
+} reuse_buffer_t;
 
-typedef struct layering {
-    LIST(layer_t) layers; /* each after those that it reads */
-    pass_t pass;
+typedef struct reuse {
+    LIST(reuse_buffer_t) buffers; /* each after those that it reads */
+    loop_nest_t nest;
     range_t columns; /* the hull of 0 and of what the layers need along i */
-} layering_t;
+} reuse_t;
 
-enum { LAYER_PRICE = 2 }; /* a store, or a load */
+enum { REUSE_PRICE = 2 }; /* a store, or a load */
 
 /* `price` is the cost of handing one value on, in additions. With 0 there are no layers. */
-layering_t layers_find(arena_t *arena, expr_pool_t *pool, const pass_t *pass, int price);
+reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price);
 
-static inline bool is_layer(int symbol)
+static inline bool is_reuse_buffer(int symbol)
 {
     return symbol < STORE_REDUCTION;
 }
 
-static inline int layer_symbol(int number)
+static inline int reuse_symbol(int number)
 {
     return STORE_REDUCTION - 1 - number;
 }
 
-static inline int layer_number(int symbol)
+static inline int reuse_number(int symbol)
 {
     return STORE_REDUCTION - 1 - symbol;
 }
 
 /* The arithmetic and the loads for one point, in additions. */
-int layering_cost(expr_pool_t *pool, const layering_t *layering);
+int reuse_cost(expr_pool_t *pool, const reuse_t *reuse);
 
 #endif

@@ -25,14 +25,14 @@ static int common_scope(const int *scopes, int a, int b)
 }
 
 /* As if every condition were a branch. */
-static void find_innermost(const walk_t *walk, int *scopes)
+static void find_innermost(const dag_t *dag, int *scopes)
 {
-    for (int n = 0; n < walk->terms.count; n++)
+    for (int n = 0; n < dag->terms.count; n++)
         scopes[n] = UNSEEN;
-    FOR_EACH (root, walk->roots)
+    FOR_EACH (root, dag->roots)
         scopes[*root] = OUTERMOST_SCOPE;
-    for (int n = walk->terms.count - 1; n >= 0; n--) {
-        const term_t *term = &walk->terms.items[n];
+    for (int n = dag->terms.count - 1; n >= 0; n--) {
+        const term_t *term = &dag->terms.items[n];
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++) {
             int user =
                 term->expr->op == OP_SELECT && operand > 0 ? scope_of_side(n, operand) : scopes[n];
@@ -43,13 +43,13 @@ static void find_innermost(const walk_t *walk, int *scopes)
 }
 
 /* What skipping each scope saves: its arithmetic, and the fields that are read nowhere else. */
-static int *find_savings(arena_t *arena, const walk_t *walk, axes_t axes, const int *scopes)
+static int *find_savings(arena_t *arena, const dag_t *dag, axes_t axes, const int *scopes)
 {
-    int *savings = ARENA_NEW(arena, int, scope_of_side(walk->terms.count, 1));
+    int *savings = ARENA_NEW(arena, int, scope_of_side(dag->terms.count, 1));
     int_list_t fields = {0};
-    int *field_scopes = ARENA_NEW(arena, int, walk->terms.count);
-    for (int n = 0; n < walk->terms.count; n++) {
-        const expr_t *read = walk->terms.items[n].expr;
+    int *field_scopes = ARENA_NEW(arena, int, dag->terms.count);
+    for (int n = 0; n < dag->terms.count; n++) {
+        const expr_t *read = dag->terms.items[n].expr;
         if (read->op != OP_READ || read->axes != axes || read->symbol < 0)
             continue;
         int known = fields.count, place = list_include(arena, &fields, read->symbol);
@@ -58,27 +58,27 @@ static int *find_savings(arena_t *arena, const walk_t *walk, axes_t axes, const 
     }
     for (int place = 0; place < fields.count; place++)
         savings[field_scopes[place]] += FIELD_COST;
-    for (int n = 0; n < walk->terms.count; n++)
-        savings[scopes[n]] += operations[walk->terms.items[n].expr->op].cost +
+    for (int n = 0; n < dag->terms.count; n++)
+        savings[scopes[n]] += operations[dag->terms.items[n].expr->op].cost +
                               savings[scope_of_side(n, 1)] + savings[scope_of_side(n, 2)];
     return savings;
 }
 
-int *scopes_find(arena_t *arena, const walk_t *walk, axes_t axes, branching_t branching)
+int *scopes_find(arena_t *arena, const dag_t *dag, axes_t axes, branching_t branching)
 {
-    int *scopes = ARENA_NEW(arena, int, walk->terms.count);
+    int *scopes = ARENA_NEW(arena, int, dag->terms.count);
     if (branching == BRANCH_NEVER)
         return scopes;
-    find_innermost(walk, scopes);
-    const int *savings = find_savings(arena, walk, axes, scopes);
+    find_innermost(dag, scopes);
+    const int *savings = find_savings(arena, dag, axes, scopes);
 
     /* The terms of a scope that is not worth a branch go to the one around it. */
-    int *depths = ARENA_NEW(arena, int, walk->terms.count);
-    for (int n = walk->terms.count - 1; n >= 0; n--) {
+    int *depths = ARENA_NEW(arena, int, dag->terms.count);
+    for (int n = dag->terms.count - 1; n >= 0; n--) {
         if (scopes[n] == OUTERMOST_SCOPE)
             continue;
         int select = select_of(scopes[n]), operand = scopes[n] - scope_of_side(select, 0);
-        const expr_t *side = walk->terms.items[select].expr->operands[operand];
+        const expr_t *side = dag->terms.items[select].expr->operands[operand];
         bool worth = savings[scopes[n]] >= FIELD_COST && depths[select] < DEEPEST &&
                      (branching == BRANCH_TO_SAVE_WORK || side->op == OP_READ);
         depths[n] = depths[select] + worth;

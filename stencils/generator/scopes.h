@@ -13,6 +13,6 @@ static inline int scope_of_side(int select, int operand)
 }
 
 /* The scope of each term. A side has a scope of its own if its operand is in it. */
-int *scopes_find(arena_t *arena, const walk_t *walk, axes_t axes, branching_t branching);
+int *scopes_find(arena_t *arena, const dag_t *dag, axes_t axes, branching_t branching);
 
 #endif

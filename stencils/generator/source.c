@@ -56,7 +56,7 @@ const char *generator_source(const generator_t *generator)
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
-    bool in_host = generator->target.wraps && !generator->target.gpu;
+    bool in_host = generator->target.host_arrays && !generator->target.gpu;
     return arena_format(
         generator->code.arena, "%s%s%s%s%s%s%s%s%s", (const char *)always,
         (const char *)(generator->target.gpu ? warp : lanes), in_host ? (const char *)within : "",

@@ -96,7 +96,8 @@ static void render_read(const body_t *body, piece_t *piece)
     piece->code = element_code(generator, read, body->levels);
     if (!piece->type.vector)
         return;
-    bool bounded = generator->target.wraps && !body->in_row && !is_column(generator, read->symbol);
+    bool bounded =
+        generator->target.host_arrays && !body->in_row && !is_column(generator, read->symbol);
     piece->code = FORMAT(bounded ? "sd_load_within_%s(&%s, within)" : "sd_load_%s(&%s)", element,
                          piece->code);
     if (element[0] == 'i')
@@ -151,11 +152,11 @@ static const char *lookup_code(const body_t *body, const piece_t *piece, const p
     piece_t found = {.type = {AS_DOUBLE, piece->type.vector}};
     const char *number = term_convert(generator, index, found.type);
     if (found.type.vector)
-        found.code =
-            FORMAT(generator->target.wraps ? "sd_look_up_within_%s(&%s, %s, %d, %s, %d, within)"
-                                           : "sd_look_up_%s(&%s, %s, %d, %s, %d)",
-                   element_name(generator, read->symbol), first, number, count, stride,
-                   axes_have(read->axes, generator->lane_axis));
+        found.code = FORMAT(generator->target.host_arrays
+                                ? "sd_look_up_within_%s(&%s, %s, %d, %s, %d, within)"
+                                : "sd_look_up_%s(&%s, %s, %d, %s, %d)",
+                            element_name(generator, read->symbol), first, number, count, stride,
+                            axes_have(read->axes, generator->lane_axis));
     else
         found.code = FORMAT("(double)(&%s)[sd_entry(%s, %d) * %s]", first, number, count, stride);
     return term_convert(generator, &found, piece->type);

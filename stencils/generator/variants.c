@@ -8,11 +8,11 @@
 /* What the choice goes by, for the bulk of a parallel kernel. */
 typedef struct traits {
     int loads, cost;             /* of one point */
-    int rows_cost, layered_cost; /* the same, with those rows or layers */
+    int rows_cost, reusing_cost; /* the same, with those rows or layers */
     int fields;                  /* that it reads along i */
     int rows;                    /* that fit in registers together */
     bool shares;                 /* those rows save a good part of the work */
-    bool layered;  /* layers save most of the work, which pays for their loops or idle threads */
+    bool reusing;  /* layers save most of the work, which pays for their loops or idle threads */
     int ring_rows; /* that those layers keep */
     int live_rows; /* of fields, that a row leaves in the cache for the next, or prefetches */
     bool deep;     /* it reads other levels */
@@ -31,12 +31,12 @@ enum {
 static traits_t measure(const generator_t *generator, int rows)
 {
     arena_t scratch = {0};
-    body_t body = body_of((generator_t *)generator, kernel_bulk(generator->kernel));
+    body_t body = body_of((generator_t *)generator, kernel_main_nest(generator->kernel));
     body.rows = range_make(0, rows, 1);
-    walk_t walk = body_walk(&scratch, &body);
+    dag_t dag = body_dag(&scratch, &body);
     traits_t traits = {.rows = 1};
     int_list_t fields = {0}, lines = {0};
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         if (term->expr->op == OP_READ && axes_have(term->expr->axes, AXIS_I)) {
             list_include(&scratch, &fields, term->expr->symbol);
             list_include(&scratch, &lines,
@@ -65,13 +65,13 @@ static traits_t traits_of(const generator_t *generator)
         traits.shares = more.cost < 0.85 * rows * traits.cost;
     }
     arena_t scratch = {0};
-    layering_t layering =
-        layers_find(&scratch, generator->pool, kernel_bulk(generator->kernel), LAYER_PRICE);
-    bool reachable = !generator->target.no_warps || range_count(layering.columns) == 1;
-    traits.layered_cost = layering_cost(generator->pool, &layering);
-    traits.layered = reachable && 2 * traits.layered_cost <= traits.cost;
-    FOR_EACH (layer, layering.layers)
-        traits.ring_rows += layer->needed[AXIS_J].end - layer->oldest_row;
+    reuse_t reuse =
+        reuse_find(&scratch, generator->pool, kernel_main_nest(generator->kernel), REUSE_PRICE);
+    bool reachable = !generator->target.no_warps || range_count(reuse.columns) == 1;
+    traits.reusing_cost = reuse_cost(generator->pool, &reuse);
+    traits.reusing = reachable && 2 * traits.reusing_cost <= traits.cost;
+    FOR_EACH (buffer, reuse.buffers)
+        traits.ring_rows += buffer->needed[AXIS_J].end - buffer->oldest_row;
     arena_free(&scratch);
     return traits;
 }
@@ -93,29 +93,29 @@ static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
     int columns = columns_within(CACHED_BYTES, column_bytes, ROW_ALIGNMENT, 512);
 
     /* A host's levels are usually far apart, and the processor cannot foresee the jumps. */
-    bool prefetches = generator->target.large || generator->target.wraps;
+    bool prefetches = generator->target.large || generator->target.host_arrays;
     LIST_PUSH(arena, *variants,
               {.rows = 1,
                .columns = columns,
-               .look_ahead = 2 * prefetches,
+               .prefetch_distance = 2 * prefetches,
                .branching = BRANCH_TO_SAVE_WORK});
-    ALSO(other.look_ahead = 1);
-    ALSO(other.look_ahead = 4);
-    ALSO(other.columns = max_int(columns / 2, ROW_ALIGNMENT), other.look_ahead *= 2);
+    ALSO(other.prefetch_distance = 1);
+    ALSO(other.prefetch_distance = 4);
+    ALSO(other.columns = max_int(columns / 2, ROW_ALIGNMENT), other.prefetch_distance *= 2);
     ALSO(other.columns = 2 * columns);
-    ALSO(other.columns = 4 * columns, other.look_ahead /= 2);
+    ALSO(other.columns = 4 * columns, other.prefetch_distance /= 2);
 }
 
 /* Whether so many of the rows that it reads share a set of the first cache that a tape pays. Rows
  * of one array do if its stride is near a multiple of a page. */
 static bool is_crowded(const generator_t *generator, int fields)
 {
-    if (!generator->target.crowding)
+    if (!generator->target.set_conflicts)
         return false;
     arena_t scratch = {0};
-    walk_t walk = stores_walk(&scratch, generator->pool, &kernel_bulk(generator->kernel)->stores);
+    dag_t dag = stores_dag(&scratch, generator->pool, &kernel_main_nest(generator->kernel)->stores);
     int_list_t rows = {0};
-    FOR_EACH (term, walk.terms) {
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (read->op != OP_READ || !is_in_memory(generator, read->symbol) || read->offset[AXIS_K])
             continue;
@@ -125,17 +125,17 @@ static bool is_crowded(const generator_t *generator, int fields)
     }
     int count = rows.count;
     arena_free(&scratch);
-    int crowd = generator->target.many_ways ? CROWD_OF_MANY_WAYS : CROWD;
-    return count * min_int(generator->target.crowding, fields) >= crowd * max_int(fields, 1);
+    int crowd = generator->target.many_ways ? MANY_CONFLICTS_OF_12_WAYS : MANY_CONFLICTS;
+    return count * min_int(generator->target.set_conflicts, fields) >= crowd * max_int(fields, 1);
 }
 
 /* Layers must save enough more than several rows do to pay for their loops. But a host's rows would
  * leave by the tape, which costs about as much where the first cache is small. */
-static bool layers_beat_rows(const generator_t *generator, const traits_t *traits)
+static bool buffers_beat_rows(const generator_t *generator, const traits_t *traits)
 {
     const target_t *target = &generator->target;
-    double needed = target->crowding && !target->many_ways && target->large ? 0.9 : 0.75;
-    return traits->shares && traits->layered_cost <= needed * traits->rows_cost;
+    double needed = target->set_conflicts && !target->many_ways && target->large ? 0.9 : 0.75;
+    return traits->shares && traits->reusing_cost <= needed * traits->rows_cost;
 }
 
 static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_list_t *variants)
@@ -146,37 +146,37 @@ static void cpu_parallel(arena_t *arena, const generator_t *generator, variant_l
         8.0 * kernel->fields.count * (double)generator->storage->of[kernel->axes].elements;
     bool large = generator->target.large;
     traits_t traits = traits_of(generator);
-    traits.layered |= layers_beat_rows(generator, &traits);
+    traits.reusing |= buffers_beat_rows(generator, &traits);
     int plain = columns_within(LIVE_BYTES, 8.0 * traits.live_rows, 512, WHOLE_ROWS);
     int strip = columns_within(CACHED_BYTES, 8.0 * traits.ring_rows, 256, plain);
     bool heavy = traits.cost > max_int(HEAVY_COST, COST_PER_FIELD * kernel->fields.count);
-    bool near = large && traits.fields >= MANY_FIELDS && !traits.deep && !traits.layered && !heavy;
+    bool near = large && traits.fields >= MANY_FIELDS && !traits.deep && !traits.reusing && !heavy;
     LIST_PUSH(arena, *variants,
               {.rows = traits.shares ? traits.rows : 1,
-               .layer_price = traits.layered ? LAYER_PRICE
-                              : heavy        ? 2 * LAYER_PRICE
+               .reuse_price = traits.reusing ? REUSE_PRICE
+                              : heavy        ? 2 * REUSE_PRICE
                                              : 0,
                .columns = near                      ? WHOLE_ROWS
-                          : traits.layered || heavy ? strip
+                          : traits.reusing || heavy ? strip
                                                     : plain,
-               .look_ahead = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
+               .prefetch_distance = large || (traits.cost <= HEAVY_COST && bytes > OWN_CACHE_BYTES),
                .looks_near = near,
                .stages_loads = is_crowded(generator, traits.fields),
                .streaming = large,
                .branching = BRANCH_TO_SAVE_WORK});
-    ALSO(other.look_ahead = !other.look_ahead);
+    ALSO(other.prefetch_distance = !other.prefetch_distance);
     ALSO(other.streaming = !large);
     ALSO(other.branching = BRANCH_TO_SAVE_LOADS);
-    ALSO(other.layer_price = 0, other.columns = WHOLE_ROWS, other.rows = 1);
-    ALSO(other.layer_price = 0, other.columns = WHOLE_ROWS, other.rows = traits.rows);
-    ALSO(other.layer_price = LAYER_PRICE, other.columns = 256);
+    ALSO(other.reuse_price = 0, other.columns = WHOLE_ROWS, other.rows = 1);
+    ALSO(other.reuse_price = 0, other.columns = WHOLE_ROWS, other.rows = traits.rows);
+    ALSO(other.reuse_price = REUSE_PRICE, other.columns = 256);
     if (traits.deep)
         ALSO(other.columns = 64);
-    ALSO(other.layer_price = 2 * LAYER_PRICE, other.columns = strip);
+    ALSO(other.reuse_price = 2 * REUSE_PRICE, other.columns = strip);
     if (traits.fields >= MANY_FIELDS)
-        ALSO(other.look_ahead = 1, other.looks_near = !near,
+        ALSO(other.prefetch_distance = 1, other.looks_near = !near,
              other.columns = near ? plain : WHOLE_ROWS);
-    if (generator->target.wraps)
+    if (generator->target.host_arrays)
         ALSO(other.stages_loads = !other.stages_loads, other.streaming |= other.stages_loads);
 }
 
@@ -193,12 +193,12 @@ static void gpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
               {.rows = 1,
                .columns = threads,
                .threads = threads,
-               .look_ahead = few && generator->target.large ? 12 : 0,
+               .prefetch_distance = few && generator->target.large ? 12 : 0,
                .window = few ? 40 : 12,
-               .streaming = !generator->target.wraps}); /* where two warps share a sector */
+               .streaming = !generator->target.host_arrays}); /* where two warps share a sector */
     ALSO(other.window = 0);
     ALSO(other.window = 24);
-    ALSO(other.look_ahead = other.look_ahead ? 0 : 12);
+    ALSO(other.prefetch_distance = other.prefetch_distance ? 0 : 12);
     ALSO(other.columns = other.threads = WARP);
     ALSO(other.window = few ? 52 : 40);
     ALSO(other.streaming = !other.streaming);
@@ -211,7 +211,7 @@ static variant_t gpu_plain(const generator_t *generator)
     return (variant_t){.rows = 1,
                        .columns = has_rows ? WARP : 128,
                        .threads = 128,
-                       .resident = 4,
+                       .occupancy = 4,
                        .branching = BRANCH_TO_SAVE_LOADS};
 }
 
@@ -221,7 +221,7 @@ static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain,
     const variant_t paired = {.rows = (3 * plain.rows + 3) / 4,
                               .columns = plain.columns,
                               .threads = plain.threads,
-                              .resident = plain.resident,
+                              .occupancy = plain.occupancy,
                               .pairs = true};
     ALSO(other = first ? other : paired);
     ALSO(other = paired, other.rows = paired.rows > 2 ? 2 : 3);
@@ -234,44 +234,44 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     traits_t traits = traits_of(generator);
     variant_t plain = gpu_plain(generator);
     plain.rows = traits.rows;
-    plain.resident = traits.cost > HEAVY_COST ? 3 : 4;
+    plain.occupancy = traits.cost > HEAVY_COST ? 3 : 4;
     if (generator->kernel->fields.count >= MANY_FIELDS && generator->target.large && !traits.deep) {
-        plain.look_ahead = traits.cost > HEAVY_COST ? 5 : 1;
+        plain.prefetch_distance = traits.cost > HEAVY_COST ? 5 : 1;
         plain.branching = BRANCH_TO_SAVE_WORK;
         plain.columns = max_int(plain.columns, 2 * WARP);
     }
-    variant_t layered = {.rows = traits.cost > MOST_ROW_COST ? 4 : 16,
-                         .layer_price = LAYER_PRICE,
+    variant_t reusing = {.rows = traits.cost > MOST_ROW_COST ? 4 : 16,
+                         .reuse_price = REUSE_PRICE,
                          .columns = 64,
                          .threads = 128,
-                         .resident = 6,
-                         .look_ahead = generator->target.large};
+                         .occupancy = 6,
+                         .prefetch_distance = generator->target.large};
     variant_t marching = {.rows = 1,
                           .levels = 32,
                           .columns = WARP,
                           .threads = 128,
-                          .resident = 2,
-                          .look_ahead = 2,
+                          .occupancy = 2,
+                          .prefetch_distance = 2,
                           .branching = BRANCH_TO_SAVE_LOADS};
     variant_t on_chip = marching;
     on_chip.planes = true;
-    on_chip.resident = 3;
+    on_chip.occupancy = 3;
     bool marches = traits.deep && traits.cost > HEAVY_COST;
     bool fits = marches && !generator->target.no_warps &&
                 3 * planes_find(arena, generator, &on_chip).reads >= 2 * traits.loads;
     LIST_PUSH(arena, *variants,
-              traits.layered ? layered
+              traits.reusing ? reusing
               : fits         ? on_chip
               : marches      ? marching
                              : plain);
     if (!axes_have(generator->kernel->axes, AXIS_J))
         return;
     ALSO(other.rows = max_int(other.rows / 2, 1));
-    ALSO(other.rows *= 2, other.resident = max_int(other.resident - 1, 1));
-    ALSO(other.resident *= 2);
+    ALSO(other.rows *= 2, other.occupancy = max_int(other.occupancy - 1, 1));
+    ALSO(other.occupancy *= 2);
     ALSO(other.columns *= 2, other.threads *= 2,
-         other.resident = other.planes ? 1 : min_int(other.resident, 2));
-    ALSO(other.look_ahead = !other.look_ahead);
+         other.occupancy = other.planes ? 1 : min_int(other.occupancy, 2));
+    ALSO(other.prefetch_distance = !other.prefetch_distance);
     ALSO(other.branching =
              other.branching == BRANCH_TO_SAVE_WORK ? BRANCH_TO_SAVE_LOADS : BRANCH_TO_SAVE_WORK);
     ALSO(other.streaming = !other.streaming);
@@ -279,13 +279,13 @@ static void gpu_parallel(arena_t *arena, const generator_t *generator, variant_l
     if (traits.deep) {
         LIST_PUSH(arena, *variants, marching);
         ALSO(other = marching, other.window = 25);
-        ALSO(other = on_chip, other.threads = 256, other.resident = 2);
+        ALSO(other = on_chip, other.threads = 256, other.occupancy = 2);
     }
-    layered.rows = 4;
-    layered.resident = 4;
+    reusing.rows = 4;
+    reusing.occupancy = 4;
     if (traits.ring_rows)
-        LIST_PUSH(arena, *variants, layered);
-    bool light = traits.cost <= HEAVY_COST && !traits.layered && !plain.look_ahead;
+        LIST_PUSH(arena, *variants, reusing);
+    bool light = traits.cost <= HEAVY_COST && !traits.reusing && !plain.prefetch_distance;
     if (pairs_suit(generator))
         add_pairs(arena, variants, plain, light);
 }
@@ -322,7 +322,8 @@ const char *variant_describe(arena_t *arena, variant_t variant)
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
         "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d looks_near=%d "
         "stages_loads=%d",
-        variant.rows, variant.levels, variant.window, variant.layer_price, variant.columns,
-        variant.threads, variant.resident, variant.look_ahead, variant.branching, variant.streaming,
-        variant.sharers, variant.planes, variant.pairs, variant.looks_near, variant.stages_loads);
+        variant.rows, variant.levels, variant.window, variant.reuse_price, variant.columns,
+        variant.threads, variant.occupancy, variant.prefetch_distance, variant.branching,
+        variant.streaming, variant.sharers, variant.planes, variant.pairs, variant.looks_near,
+        variant.stages_loads);
 }

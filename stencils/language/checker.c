@@ -17,7 +17,7 @@ static void describe_sites(checker_t *checker, text_t *text)
     for (const site_t *site = checker->site; site; site = site->outer) {
         if (shown++ >= INNER_SITES_SHOWN && site->outer)
             continue;
-        const char *kind = site->call->kind == NODE_CALL ? "func" : "stage";
+        const char *kind = site->call->kind == AST_CALL ? "func" : "stage";
         location_describe(
             text, site->call->at, "note",
             arena_format(&checker->arena, "in the %s '%s', called here", kind, site->call->name));
@@ -50,7 +50,7 @@ void refuse(checker_t *checker, location_t at, const char *format, ...)
     refuse_with_remark(checker, at, text_string(&message), (location_t){0}, NULL);
 }
 
-void checker_warn(checker_t *checker, node_t *node, const char *format, ...)
+void checker_warn(checker_t *checker, ast_t *node, const char *format, ...)
 {
     if (node->warned)
         return;

@@ -21,44 +21,44 @@ enum {
     LIMIT_TERMS = 2000000,     /* distinct parts of expressions */
     LIMIT_FIELDS = 10000,      /* with the temporaries of every stage call */
     LIMIT_SHIFT = 10000,
-    LIMIT_FURTHER_AXES = 20, /* with the neighbourhoods of a mesh */
-    LIMIT_WORK = 20000000    /* terms and regions visited, which bounds the time of a check */
+    LIMIT_EXTRA_DIMS = 20, /* with the neighbourhoods of a mesh */
+    LIMIT_WORK = 20000000  /* terms and regions visited, which bounds the time of a check */
 };
 
 enum { REWRITING_WORK = 4 }; /* for each term, counted in visits of one */
 
 /* The numbers of further axes, and their bits in a set; see further.h. */
-enum { FIRST_FURTHER = 8 };
-static const axes_t AXES_FURTHER = ((1U << LIMIT_FURTHER_AXES) - 1) << FIRST_FURTHER;
+enum { FIRST_EXTRA = 8 };
+static const axes_t AXES_EXTRA = ((1U << LIMIT_EXTRA_DIMS) - 1) << FIRST_EXTRA;
 
 /* A call that is being expanded, for messages. */
 typedef struct site {
-    const node_t *call;
+    const ast_t *call;
     const struct site *outer;
 } site_t;
 
-typedef enum draft_kind {
-    DRAFT_ASSIGN,
-    DRAFT_SCALAR,
-    DRAFT_REDUCE,
-    DRAFT_SWAP,
-    DRAFT_CALL,
-    DRAFT_SWEEP,
-    DRAFT_REPEAT,
-    DRAFT_WHILE,
-    DRAFT_IF,
-    DRAFT_MASKED, /* a pointwise `if`; the assignments within already carry its mask */
-    DRAFT_MOMENT  /* the line of a `let` or a pointwise `if`; its body takes the snapshots */
-} draft_kind_t;
+typedef enum lowered_kind {
+    LOWERED_ASSIGN,
+    LOWERED_SCALAR,
+    LOWERED_REDUCE,
+    LOWERED_SWAP,
+    LOWERED_CALL,
+    LOWERED_SWEEP,
+    LOWERED_REPEAT,
+    LOWERED_WHILE,
+    LOWERED_IF,
+    LOWERED_MASKED, /* a pointwise `if`; the assignments within already carry its mask */
+    LOWERED_MOMENT  /* the line of a `let` or a pointwise `if`; its body takes the snapshots */
+} lowered_kind_t;
 
-typedef LIST(struct draft *) draft_list_t;
+typedef LIST(struct lowered *) lowered_list_t;
 typedef LIST(const expr_t *) expr_list_t;
 
 /* As statement_t, except that the region is the one around it, along every axis, and is not
  * empty. Expressions may have axes that the target lacks. */
-typedef struct draft {
-    draft_kind_t kind;
-    const node_t *node;
+typedef struct lowered {
+    lowered_kind_t kind;
+    const ast_t *node;
     const site_t *site;
     const char *stage;
     bool in_sweep;
@@ -76,19 +76,19 @@ typedef struct draft {
     int64_t count;
     int first_note;
     int_list_t notes; /* of a moment: its inputs */
-    draft_list_t prelude, body, otherwise;
-} draft_t;
+    lowered_list_t prelude, body, otherwise;
+} lowered_t;
 
 /* The record of one mention of a field or scalar. */
 typedef struct note {
-    const node_t *name;
+    const ast_t *name;
     int symbol;
     bool scalar;
     bool empty_reduction;
-    draft_t *moment;           /* the line as of which it is read; NULL for where it is used */
+    lowered_t *moment;         /* the line as of which it is read; NULL for where it is used */
     const struct fact *known;  /* the points that are written by then */
     const struct write *write; /* the latest write by then */
-    const struct write *family_write; /* and that of any member, if this is the first */
+    const struct write *field_array_write; /* and that of any member, if this is the first */
 } note_t;
 
 /* A leaf's `note` is the position of its record times NOTE_STEP, plus flags. */
@@ -100,16 +100,16 @@ enum {
 
 /* What surrounds the code that is being lowered. */
 typedef struct context {
-    draft_list_t *drafts;
+    lowered_list_t *block;
     const char *stage;
-    region_t region;                     /* empty also if it has no index of a further axis */
-    range_t further[LIMIT_FURTHER_AXES]; /* all zero for a whole axis */
-    axes_t argument_axes; /* the further axes and locations of the stage's arguments */
+    region_t region;                 /* empty also if it has no index of a further axis */
+    range_t extra[LIMIT_EXTRA_DIMS]; /* all zero for a whole axis */
+    axes_t argument_axes;            /* the further axes and locations of the stage's arguments */
     bool in_region, in_sweep;
     const expr_t *mask;
     point_list_t *points; /* of the `at` block */
     const expr_t *bound;  /* true on the levels that computed bounds leave of the region; or NULL */
-    draft_t *before_sweep;    /* in a sweep, a moment just before it */
+    lowered_t *before_sweep;  /* in a sweep, a moment just before it */
     const char *constant_for; /* what needs a constant here, if anything does */
 } context_t;
 
@@ -127,9 +127,9 @@ typedef struct checker {
     int node_count, statement_count, depth;
     int64_t work;
 
-    node_list_t declarations;
-    further_axis_t further[LIMIT_FURTHER_AXES];
-    int further_count;
+    ast_list_t declarations;
+    extra_dim_t extra[LIMIT_EXTRA_DIMS];
+    int extra_count;
     context_t context;
     const site_t *site;
     LIST(note_t) notes;
@@ -146,7 +146,7 @@ _Noreturn void refuse_with_remark(checker_t *checker, location_t at, const char 
                                   location_t other, const char *remark);
 
 /* Warns once of a node, however often it is expanded. */
-void checker_warn(checker_t *checker, node_t *node, const char *format, ...)
+void checker_warn(checker_t *checker, ast_t *node, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Ends the check after a failure has been recorded. */
@@ -164,11 +164,11 @@ const char *axes_spelling(axes_t axes);
 /* ---- draft.c: making drafts and looking into them ---- */
 
 /* Adds a draft to the context's list. Its region, stage and site are those of the context. */
-draft_t *draft_add(checker_t *checker, const node_t *node, draft_t draft);
-void draft_find_inputs(checker_t *checker, draft_t *draft);
+lowered_t *lowered_add(checker_t *checker, const ast_t *node, lowered_t lowered);
+void lowered_find_inputs(checker_t *checker, lowered_t *lowered);
 
 /* The drafts and all those within them, in the order of the text. */
-draft_list_t drafts_flatten(checker_t *checker, draft_list_t drafts);
+lowered_list_t lowered_flatten(checker_t *checker, lowered_list_t block);
 
 int checker_add_field(checker_t *checker, location_t at, field_t field);
 int checker_add_scalar(checker_t *checker, const char *name);
@@ -183,14 +183,14 @@ const expr_t *checker_rewrite(checker_t *checker, location_t at, const expr_t *r
 
 /* A read or scalar with a new record; and a read of a member with a copy of its family's. */
 const expr_t *note_copy(checker_t *checker, const expr_t *leaf);
-const expr_t *note_attach(checker_t *checker, const expr_t *leaf, const node_t *name);
+const expr_t *note_attach(checker_t *checker, const expr_t *leaf, const ast_t *name);
 note_t *note_of(const checker_t *checker, const expr_t *leaf);
 
 /* A read as the user would write it, with all its shifts added up. */
 const char *read_spelling(checker_t *checker, const expr_t *read);
 
 /* Refuses a read: where it is written, if that is in the statement, or else at the statement. */
-_Noreturn void refuse_read(checker_t *checker, const draft_t *draft, const expr_t *read,
+_Noreturn void refuse_read(checker_t *checker, const lowered_t *lowered, const expr_t *read,
                            const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 /* ---- The phases, in order ---- */
@@ -201,12 +201,12 @@ const source_t *source_read(checker_t *checker, location_t at, const char *name)
 void parse_source(checker_t *checker, const source_t *source);
 void resolve_names(checker_t *checker);
 void declare_all(checker_t *checker);
-draft_list_t lower_section(checker_t *checker, section_t section);
-void check_sweeps(checker_t *checker, draft_list_t drafts);
-void check_edges(checker_t *checker, draft_list_t drafts);
-void check_temps(checker_t *checker, draft_list_t drafts);
-void insert_snapshots(checker_t *checker, draft_list_t drafts);
-statement_list_t finish_drafts(checker_t *checker, draft_list_t drafts);
+lowered_list_t lower_section(checker_t *checker, section_t section);
+void check_sweeps(checker_t *checker, lowered_list_t block);
+void check_edges(checker_t *checker, lowered_list_t block);
+void check_temps(checker_t *checker, lowered_list_t block);
+void insert_saved_inputs(checker_t *checker, lowered_list_t block);
+statement_list_t finish_lowered(checker_t *checker, lowered_list_t block);
 
 /* ---- Parts of phases that others call ---- */
 
@@ -214,15 +214,15 @@ bool name_is_valid(const char *name);
 bool name_is_reserved(const char *name);
 const char *symbol_description(const symbol_t *symbol); /* "a parameter", "a field", ... */
 
-void declare_fields(checker_t *checker, const node_t *node, bool temporary);
-void declare_boundary(checker_t *checker, const node_t *node);
+void declare_fields(checker_t *checker, const ast_t *node, bool temporary);
+void declare_boundary(checker_t *checker, const ast_t *node);
 
-const expr_t *lower_expression(checker_t *checker, const node_t *node);
+const expr_t *lower_expression(checker_t *checker, const ast_t *node);
 
 /* `purpose` is the subject of the message: "a parameter" must be a constant. */
-const expr_t *lower_constant_term(checker_t *checker, const node_t *node, const char *purpose);
-double lower_constant(checker_t *checker, const node_t *node, const char *purpose);
-double lower_whole_number(checker_t *checker, const node_t *node, const char *purpose);
+const expr_t *lower_constant_term(checker_t *checker, const ast_t *node, const char *purpose);
+double lower_constant(checker_t *checker, const ast_t *node, const char *purpose);
+double lower_whole_number(checker_t *checker, const ast_t *node, const char *purpose);
 
 /* The same for what is already lowered. */
 bool is_constant(checker_t *checker, location_t at, const expr_t *value);
@@ -231,8 +231,8 @@ double constant_whole_number(checker_t *checker, location_t at, const expr_t *va
 int constant_index(checker_t *checker, location_t at, const expr_t *value, int axis);
 
 /* What is lowered between these two keeps the inputs of this line, wherever it is used. */
-draft_t *moment_begin(checker_t *checker, const node_t *node);
-void moment_end(checker_t *checker, draft_t *moment);
+lowered_t *moment_begin(checker_t *checker, const ast_t *node);
+void moment_end(checker_t *checker, lowered_t *moment);
 
 /* Narrows the context's bound by a computed `limit`: to the levels that compare with it by `op`.
  * Gives those that can. */
@@ -242,37 +242,37 @@ range_t bound_levels(checker_t *checker, location_t at, const expr_t *limit, ope
 const expr_t *context_condition(checker_t *checker);
 
 /* Notes that the temps from `first` on start here; and makes one of them start at 0. */
-void bound_note_temps(checker_t *checker, const node_t *node, int first);
+void bound_note_temps(checker_t *checker, const ast_t *node, int first);
 void bound_clear_temp(checker_t *checker, int field);
 
 void require_axis(checker_t *checker, location_t at, int axis);
-int lower_index(checker_t *checker, const node_t *node, int axis);
-void lower_region(checker_t *checker, node_list_t slices); /* narrows the context's */
-const expr_t *lower_reduction(checker_t *checker, const node_t *node);
-void lower_assignment(checker_t *checker, const node_t *node);
-void lower_swap(checker_t *checker, const node_t *node);
-void lower_block(checker_t *checker, node_list_t statements);
-void lower_stage_call(checker_t *checker, const node_t *call);
+int lower_index(checker_t *checker, const ast_t *node, int axis);
+void lower_region(checker_t *checker, ast_list_t slices); /* narrows the context's */
+const expr_t *lower_reduction(checker_t *checker, const ast_t *node);
+void lower_assignment(checker_t *checker, const ast_t *node);
+void lower_swap(checker_t *checker, const ast_t *node);
+void lower_block(checker_t *checker, ast_list_t statements);
+void lower_stage_call(checker_t *checker, const ast_t *call);
 
 /* The axis that an expression stands for, or -1. */
-int lower_axis(checker_t *checker, const node_t *node);
+int lower_axis(checker_t *checker, const ast_t *node);
 
 /* A read, without a note, of the field or family that a name such as q or q[g=1] must stand for. */
-const expr_t *lower_fields(checker_t *checker, const node_t *name, const char *purpose);
+const expr_t *lower_fields(checker_t *checker, const ast_t *name, const char *purpose);
 const char *fields_name(const checker_t *checker, const expr_t *read);
 
 /* `node` is an assignment or a report. */
-void assign_scalar(checker_t *checker, const node_t *node, const char *name, int scalar);
+void assign_scalar(checker_t *checker, const ast_t *node, const char *name, int scalar);
 
 /* Adds an assignment in the context for each member of `target`, one after the other. */
-void assign_members(checker_t *checker, const node_t *node, const expr_t *target,
-                    const expr_t *value);
+void assign_components(checker_t *checker, const ast_t *node, const expr_t *target,
+                       const expr_t *value);
 
 /* The assignments of a sweep, as one list for each set of horizontal axes, in a working order. */
-int split_sweep(checker_t *checker, const draft_t *sweep, draft_list_t parts[4]);
+int split_sweep(checker_t *checker, const lowered_t *sweep, lowered_list_t parts[4]);
 
 /* ---- traits.c: what tells one model from another ---- */
 
-void list_traits(checker_t *checker);
+void make_signature(checker_t *checker);
 
 #endif

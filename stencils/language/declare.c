@@ -9,7 +9,7 @@ enum { LONGEST_AXIS = 1 << 30 };
 static const double MOST_POINTS = 0x1p50;
 
 /* The value that the text gives, unless a setting overrides it. */
-static double settled_value(checker_t *checker, const node_t *node, const char *purpose)
+static double settled_value(checker_t *checker, const ast_t *node, const char *purpose)
 {
     double value = node->value ? lower_constant(checker, node->value, purpose) : 0;
     FOR_EACH (setting, checker->program->settings)
@@ -22,7 +22,7 @@ static void check_setting(checker_t *checker, const char *name)
 {
     text_t known = {.arena = &checker->arena};
     FOR_EACH (node, checker->declarations) {
-        if ((*node)->kind != NODE_PARAM && (*node)->kind != NODE_SCALAR)
+        if ((*node)->kind != AST_PARAM && (*node)->kind != AST_SCALAR)
             continue;
         if (!strcmp((*node)->name, name))
             return;
@@ -33,7 +33,7 @@ static void check_setting(checker_t *checker, const char *name)
     checker_stop(checker);
 }
 
-static void declare_parameter(checker_t *checker, const node_t *node)
+static void declare_parameter(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
     double value = settled_value(checker, node, "a parameter");
@@ -44,7 +44,7 @@ static void declare_parameter(checker_t *checker, const node_t *node)
               {arena_format(&program->arena, "%s", node->name), value});
 }
 
-static void declare_scalar(checker_t *checker, const node_t *node)
+static void declare_scalar(checker_t *checker, const ast_t *node)
 {
     double value = settled_value(checker, node, "the first value of a scalar");
     node->symbol->number = checker_add_scalar(checker, node->name);
@@ -55,13 +55,13 @@ static void declare_scalar(checker_t *checker, const node_t *node)
     node->symbol->value = expr_constant(checker->pool, value);
 }
 
-static void forget_first_value(checker_t *checker, const node_t *node)
+static void forget_first_value(checker_t *checker, const ast_t *node)
 {
     (void)checker;
     node->symbol->value = NULL;
 }
 
-static void declare_grid(checker_t *checker, const node_t *node)
+static void declare_grid(checker_t *checker, const ast_t *node)
 {
     if (node->items.count < 2 || node->items.count > AXIS_COUNT)
         refuse(checker, node->at,
@@ -72,7 +72,7 @@ static void declare_grid(checker_t *checker, const node_t *node)
                    .resizable = checker->program->kernel_folder ? AXES_HORIZONTAL : 0};
     double points = 1;
     for (int axis = 0; axis < node->items.count; axis++) {
-        const node_t *item = node->items.items[axis];
+        const ast_t *item = node->items.items[axis];
         double size = lower_whole_number(checker, item, "a size of the grid");
         if (size < 1 || size > LONGEST_AXIS)
             refuse(checker, item->at,
@@ -88,27 +88,27 @@ static void declare_grid(checker_t *checker, const node_t *node)
     checker->program->grid = grid;
 }
 
-static void declare_axis(checker_t *checker, const node_t *node)
+static void declare_axis(checker_t *checker, const ast_t *node)
 {
     double size = lower_whole_number(checker, node->value, "the size of an axis");
     if (size < 1 || size > LIMIT_FIELDS)
         refuse(checker, node->value->at,
                "the size of a further axis must be at least 1 and at most %d, but this is %.17g",
                LIMIT_FIELDS, size);
-    checker->further[node->symbol->number - FIRST_FURTHER] = (further_axis_t){
-        arena_format(&checker->program->arena, "%s", node->name), .size = (int)size};
+    checker->extra[node->symbol->number - FIRST_EXTRA] =
+        (extra_dim_t){arena_format(&checker->program->arena, "%s", node->name), .size = (int)size};
 }
 
-static void require_plain_axis(checker_t *checker, const node_t *slice, const char *use)
+static void require_plain_axis(checker_t *checker, const ast_t *slice, const char *use)
 {
-    if (slice->axis >= FIRST_FURTHER)
+    if (slice->axis >= FIRST_EXTRA)
         refuse(checker, slice->at, "'%s' is a further axis, which cannot %s", slice->name, use);
     require_axis(checker, slice->at, slice->axis);
 }
 
-static void declare_periodic(checker_t *checker, const node_t *node)
+static void declare_periodic(checker_t *checker, const ast_t *node)
 {
-    if (checker->grid->topology)
+    if (checker->grid->connectivity)
         refuse(checker, node->at, "a mesh has no periodic axes: its tables say what adjoins what");
     FOR_EACH (slice, node->slices) {
         require_plain_axis(checker, *slice, "be periodic");
@@ -117,7 +117,7 @@ static void declare_periodic(checker_t *checker, const node_t *node)
 }
 
 /* The plain axes in the brackets after a name. The further ones are added to the list. */
-static axes_t listed_axes(checker_t *checker, const node_t *name, int_list_t *further)
+static axes_t listed_axes(checker_t *checker, const ast_t *name, int_list_t *extra)
 {
     axes_t axes = 0;
     FOR_EACH (slice, name->slices) {
@@ -127,49 +127,49 @@ static axes_t listed_axes(checker_t *checker, const node_t *name, int_list_t *fu
             continue;
         }
         require_axis(checker, (*slice)->at, axis);
-        if (axis < FIRST_FURTHER ? (axes & AXES_ALL) >> axis : list_find(further, axis) >= 0)
+        if (axis < FIRST_EXTRA ? (axes & AXES_ALL) >> axis : list_find(extra, axis) >= 0)
             refuse(checker, (*slice)->at,
                    "the axes of a field are written once each, in the order i, j, k");
-        if (axis < FIRST_FURTHER)
+        if (axis < FIRST_EXTRA)
             axes |= 1U << axis;
         else
-            LIST_PUSH(&checker->arena, *further, axis);
+            LIST_PUSH(&checker->arena, *extra, axis);
     }
     return axes;
 }
 
-void declare_fields(checker_t *checker, const node_t *node, bool temporary)
+void declare_fields(checker_t *checker, const ast_t *node, bool temporary)
 {
     FOR_EACH (item, node->items) {
-        const node_t *name = *item;
-        int_list_t further = {0};
+        const ast_t *name = *item;
+        int_list_t extra = {0};
         field_t field = {.name = name->name,
                          .type = node->type,
-                         .axes = name->slices.count ? listed_axes(checker, name, &further)
+                         .axes = name->slices.count ? listed_axes(checker, name, &extra)
                                                     : checker->grid->axes,
                          .temporary = temporary,
                          .from_mesh = node->from_mesh,
                          .declared = name->at};
-        if (checker->grid->topology)
-            field.axes = mesh_field_axes(checker, name, field.axes, further);
+        if (checker->grid->connectivity)
+            field.axes = mesh_field_axes(checker, name, field.axes, extra);
         if (field.from_mesh && !(field.axes & AXES_LOCATIONS))
             refuse(checker, name->at,
                    "a 'mesh field' is on the cells, edges or vertices of a mesh, as in '%s[cell]'",
                    name->name);
         axes_t inherited =
-            checker->context.argument_axes & AXES_FURTHER & ~neighbourhood_axes(checker);
+            checker->context.argument_axes & AXES_EXTRA & ~neighbourhood_axes(checker);
         FOR_EACH_AXIS (axis, name->slices.count ? 0 : inherited)
-            LIST_PUSH(&checker->arena, further, axis);
-        name->symbol->read = family_add(checker, name->at, field, further);
+            LIST_PUSH(&checker->arena, extra, axis);
+        name->symbol->read = field_array_add(checker, name->at, field, extra);
     }
 }
 
-static void declare_stored_fields(checker_t *checker, const node_t *node)
+static void declare_stored_fields(checker_t *checker, const ast_t *node)
 {
     declare_fields(checker, node, false);
 }
 
-static void choose_sides(checker_t *checker, node_t *slice, bool chosen[AXIS_COUNT][2])
+static void choose_sides(checker_t *checker, ast_t *slice, bool chosen[AXIS_COUNT][2])
 {
     int axis = slice->axis;
     require_plain_axis(checker, slice, "have a boundary rule");
@@ -201,9 +201,9 @@ static void give_rule(const grid_t *grid, field_t *field, bool chosen[AXIS_COUNT
                 field->rules[axis][side] = rule;
 }
 
-void declare_boundary(checker_t *checker, const node_t *node)
+void declare_boundary(checker_t *checker, const ast_t *node)
 {
-    bool all = !node->slices.count, sides = all && !checker->grid->topology;
+    bool all = !node->slices.count, sides = all && !checker->grid->connectivity;
     bool chosen[AXIS_COUNT][2] = {{sides, sides}, {sides, sides}, {all, all}};
     FOR_EACH (slice, node->slices)
         choose_sides(checker, *slice, chosen);
@@ -218,16 +218,16 @@ void declare_boundary(checker_t *checker, const node_t *node)
         for (binding_t binding = binding_first(checker, fields->axes, true); !binding.done;
              binding_next(checker, &binding)) {
             checker_spend(checker, (*name)->at, 1);
-            int member = further_member(checker, fields, &binding)->symbol;
-            give_rule(checker->grid, checker_field(checker, member), chosen, rule);
+            int component = extra_dims_component(checker, fields, &binding)->symbol;
+            give_rule(checker->grid, checker_field(checker, component), chosen, rule);
         }
     }
 }
 
 /* The declaration of a kind that a program has at most one of, or NULL. */
-static const node_t *find_single(checker_t *checker, node_kind_t kind, const char *word)
+static const ast_t *find_single(checker_t *checker, ast_kind_t kind, const char *word)
 {
-    const node_t *found = NULL;
+    const ast_t *found = NULL;
     FOR_EACH (node, checker->declarations) {
         if ((*node)->kind != kind)
             continue;
@@ -242,8 +242,8 @@ static const node_t *find_single(checker_t *checker, node_kind_t kind, const cha
     return found;
 }
 
-static void declare_each(checker_t *checker, node_kind_t kind,
-                         void (*declare)(checker_t *, const node_t *))
+static void declare_each(checker_t *checker, ast_kind_t kind,
+                         void (*declare)(checker_t *, const ast_t *))
 {
     FOR_EACH (node, checker->declarations)
         if ((*node)->kind == kind)
@@ -253,13 +253,13 @@ static void declare_each(checker_t *checker, node_kind_t kind,
 /* A file for other programs to `use` can be checked alone, as far as that goes without a grid. */
 static void declare_no_grid(checker_t *checker)
 {
-    node_t *callable = NULL;
+    ast_t *callable = NULL;
     bool needs_grid = false;
     FOR_EACH (node, checker->declarations) {
-        node_kind_t kind = (*node)->kind;
-        if (kind == NODE_FUNC || kind == NODE_STAGE)
+        ast_kind_t kind = (*node)->kind;
+        if (kind == AST_FUNC || kind == AST_STAGE)
             callable = callable ? callable : *node;
-        else if (kind != NODE_PARAM && kind != NODE_SCALAR && kind != NODE_AXIS)
+        else if (kind != AST_PARAM && kind != AST_SCALAR && kind != AST_AXIS)
             needs_grid = true;
     }
     if (needs_grid || !callable)
@@ -273,10 +273,10 @@ static void declare_no_grid(checker_t *checker)
 
 void declare_all(checker_t *checker)
 {
-    find_single(checker, NODE_INIT, "init");
-    find_single(checker, NODE_STEP, "step");
-    const node_t *grid = find_single(checker, NODE_GRID, "grid");
-    const node_t *mesh = find_single(checker, NODE_MESH, "mesh");
+    find_single(checker, AST_INIT, "init");
+    find_single(checker, AST_STEP, "step");
+    const ast_t *grid = find_single(checker, AST_GRID, "grid");
+    const ast_t *mesh = find_single(checker, AST_MESH, "mesh");
     if (grid && mesh)
         refuse_with_remark(checker, mesh->at, "a program has a grid or a mesh, but not both",
                            grid->at, "the grid is here");
@@ -285,16 +285,16 @@ void declare_all(checker_t *checker)
     FOR_EACH (setting, checker->program->settings)
         check_setting(checker, setting->name);
 
-    declare_each(checker, NODE_PARAM, declare_parameter);
-    declare_each(checker, NODE_SCALAR, declare_scalar);
-    declare_each(checker, NODE_SCALAR, forget_first_value);
-    declare_each(checker, NODE_GRID, declare_grid);
-    declare_each(checker, NODE_MESH, declare_mesh);
-    declare_each(checker, NODE_NEIGHBOURS, declare_chain);
-    declare_each(checker, NODE_AXIS, declare_axis);
-    declare_each(checker, NODE_PERIODIC, declare_periodic);
-    declare_each(checker, NODE_FIELDS, declare_stored_fields);
-    declare_each(checker, NODE_BOUNDARY, declare_boundary);
-    declare_each(checker, NODE_POINTS, declare_points);
-    declare_each(checker, NODE_DESCRIBE, declare_description);
+    declare_each(checker, AST_PARAM, declare_parameter);
+    declare_each(checker, AST_SCALAR, declare_scalar);
+    declare_each(checker, AST_SCALAR, forget_first_value);
+    declare_each(checker, AST_GRID, declare_grid);
+    declare_each(checker, AST_MESH, declare_mesh);
+    declare_each(checker, AST_NEIGHBOURS, declare_chain);
+    declare_each(checker, AST_AXIS, declare_axis);
+    declare_each(checker, AST_PERIODIC, declare_periodic);
+    declare_each(checker, AST_FIELDS, declare_stored_fields);
+    declare_each(checker, AST_BOUNDARY, declare_boundary);
+    declare_each(checker, AST_POINTS, declare_points);
+    declare_each(checker, AST_DESCRIBE, declare_description);
 }

@@ -5,10 +5,10 @@
 
 enum { DEFAULT_REFINEMENT = 2, MOST_LEVELS = 1 << 16, LONGEST_CHAIN = 8 };
 
-static node_t *find_mesh_line(const checker_t *checker)
+static ast_t *find_mesh_line(const checker_t *checker)
 {
     FOR_EACH (node, checker->declarations)
-        if ((*node)->kind == NODE_MESH)
+        if ((*node)->kind == AST_MESH)
             return *node;
     return NULL;
 }
@@ -17,14 +17,14 @@ static node_t *find_mesh_line(const checker_t *checker)
 static const expr_t *boundary_test(checker_t *checker, int location)
 {
     expr_pool_t *pool = checker->pool;
-    topology_t *topology = checker->grid->topology;
-    const table_t(*tables)[LOCATION_COUNT] = topology->mesh->tables;
+    connectivity_t *connectivity = checker->grid->connectivity;
+    const table_t(*tables)[LOCATION_COUNT] = connectivity->mesh->tables;
     const expr_t *test =
         expr_written(pool, OP_LESS, expr_element(pool, location), expr_constant(pool, 0), NULL);
     for (int slot = 0; slot < (location == EDGES ? 1 : tables[location][EDGES].width); slot++) {
         int edge = location == EDGES
                        ? 0
-                       : path_extend(topology, 0, mesh_table_number(location, EDGES), slot);
+                       : path_extend(connectivity, 0, mesh_table_number(location, EDGES), slot);
         for (int side = 0; side < 2; side++) {
             bool has_slot = side < tables[EDGES][CELLS].width;
             if (has_slot && !(tables[EDGES][CELLS].gaps >> side & 1))
@@ -33,8 +33,8 @@ static const expr_t *boundary_test(checker_t *checker, int location)
             if (has_slot)
                 lacks = expr_written(
                     pool, OP_NOT,
-                    expr_exists(pool,
-                                path_extend(topology, edge, mesh_table_number(EDGES, CELLS), side)),
+                    expr_exists(pool, path_extend(connectivity, edge,
+                                                  mesh_table_number(EDGES, CELLS), side)),
                     NULL, NULL);
             if (edge)
                 lacks = expr_written(pool, OP_AND, expr_exists(pool, edge), lacks, NULL);
@@ -46,15 +46,16 @@ static const expr_t *boundary_test(checker_t *checker, int location)
 
 static void add_axis(checker_t *checker, int axis, int neighbourhood)
 {
-    const neighbourhood_t *around = &checker->grid->topology->neighbourhoods.items[neighbourhood];
-    checker->further[axis - FIRST_FURTHER] =
-        (further_axis_t){around->name, around->table.width, true, neighbourhood};
+    const neighbourhood_t *around =
+        &checker->grid->connectivity->neighbourhoods.items[neighbourhood];
+    checker->extra[axis - FIRST_EXTRA] =
+        (extra_dim_t){around->name, around->table.width, true, neighbourhood};
 }
 
 void mesh_add_names(checker_t *checker, names_t *names)
 {
     program_t *program = checker->program;
-    node_t *line = find_mesh_line(checker);
+    ast_t *line = find_mesh_line(checker);
     if (!line && program->mesh) {
         fail_call("a mesh is given, but the program has no 'mesh' line to put its fields there");
         checker_stop(checker);
@@ -68,7 +69,7 @@ void mesh_add_names(checker_t *checker, names_t *names)
     }
     program->fingerprint =
         XXH3_64bits_withSeed(&program->mesh->fingerprint, sizeof(uint64_t), program->fingerprint);
-    topology_create(&program->arena, program->mesh, &program->grid);
+    connectivity_create(&program->arena, program->mesh, &program->grid);
     for (int location = 0; location < LOCATION_COUNT; location++) {
         const char *name = kind_singular(location);
         names_add(names, SYMBOL_INDEX, name, NULL)->number = FIRST_LOCATION + location;
@@ -76,13 +77,13 @@ void mesh_add_names(checker_t *checker, names_t *names)
             ->value = boundary_test(checker, location);
     }
     for (int number = 0; number < LOCATION_COUNT * LOCATION_COUNT; number++) {
-        int axis = FIRST_FURTHER + checker->further_count++;
+        int axis = FIRST_EXTRA + checker->extra_count++;
         add_axis(checker, axis, number);
         names_add(names, SYMBOL_INDEX, axis_name(checker, axis), NULL)->number = axis;
     }
 }
 
-void declare_mesh(checker_t *checker, const node_t *node)
+void declare_mesh(checker_t *checker, const ast_t *node)
 {
     grid_t *grid = &checker->program->grid;
     double levels =
@@ -94,9 +95,9 @@ void declare_mesh(checker_t *checker, const node_t *node)
     grid->size[AXIS_K] = (int)levels;
 }
 
-void declare_chain(checker_t *checker, const node_t *node)
+void declare_chain(checker_t *checker, const ast_t *node)
 {
-    if (!checker->grid->topology)
+    if (!checker->grid->connectivity)
         refuse(checker, node->at,
                "neighbours are those of a mesh, and the program has no 'mesh' line");
     if (node->slices.count < 2 || node->slices.count > LONGEST_CHAIN)
@@ -104,15 +105,15 @@ void declare_chain(checker_t *checker, const node_t *node)
                "a chain has from 2 to %d locations, as in 'edge -> cell -> vertex'", LONGEST_CHAIN);
     int locations[LONGEST_CHAIN];
     for (int n = 0; n < node->slices.count; n++) {
-        const node_t *link = node->slices.items[n];
+        const ast_t *link = node->slices.items[n];
         if (!axis_is_location(link->axis))
             refuse(checker, link->at, "expected 'cell', 'edge' or 'vertex', but found '%s'",
                    link->name);
         locations[n] = link->axis - FIRST_LOCATION;
     }
-    int number = topology_add_chain(checker->grid->topology,
-                                    arena_format(&checker->program->arena, "%s", node->name),
-                                    locations, node->slices.count);
+    int number = connectivity_add_chain(checker->grid->connectivity,
+                                        arena_format(&checker->program->arena, "%s", node->name),
+                                        locations, node->slices.count);
     if (number < 0)
         refuse(checker, node->at,
                "'%s' reaches more than the limit of %d elements from one %s; nest two sums instead",
@@ -120,7 +121,7 @@ void declare_chain(checker_t *checker, const node_t *node)
     add_axis(checker, node->symbol->number, number);
 }
 
-axes_t mesh_field_axes(checker_t *checker, const node_t *name, axes_t listed, int_list_t further)
+axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed, int_list_t extra)
 {
     axes_t given = checker->context.argument_axes & AXES_LOCATIONS;
     if (!name->slices.count && given & (given - 1))
@@ -137,7 +138,7 @@ axes_t mesh_field_axes(checker_t *checker, const node_t *name, axes_t listed, in
                "neighbourhood, as in '%s[edges_of_cell]'",
                name->name, name->name);
     int location = axes_location(listed), reached = location;
-    FOR_EACH (axis, further) {
+    FOR_EACH (axis, extra) {
         const neighbourhood_t *around = axis_neighbourhood(checker, *axis);
         if (around && reached >= 0 && around->from != reached)
             refuse(checker, name->at,

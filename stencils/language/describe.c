@@ -7,17 +7,17 @@
 static const char *const NUMERIC_ATTRIBUTES[] = {"scale_factor", "add_offset", "missing_value",
                                                  "valid_min",    "valid_max",  "valid_range"};
 
-/* `time` need not be declared, so it is no NODE_NAME. */
-static node_t *parse_subject(lexer_t *lexer)
+/* `time` need not be declared, so it is no AST_NAME. */
+static ast_t *parse_subject(lexer_t *lexer)
 {
-    return parse_name(lexer, lexer_sees(lexer, "time") ? NODE_DESCRIBE : NODE_NAME);
+    return parse_name(lexer, lexer_sees(lexer, "time") ? AST_DESCRIBE : AST_NAME);
 }
 
 /* The text of an attribute is the name of its value. */
-static node_t *parse_attribute(lexer_t *lexer)
+static ast_t *parse_attribute(lexer_t *lexer)
 {
     checker_t *checker = lexer->checker;
-    node_t *node = parse_name(lexer, NODE_DESCRIBE);
+    ast_t *node = parse_name(lexer, AST_DESCRIBE);
     bool allowed = node->name[0] >= 'a' && node->name[0] <= 'z';
     for (int n = 0; n < COUNT_OF(NUMERIC_ATTRIBUTES); n++)
         allowed = allowed && strcmp(node->name, NUMERIC_ATTRIBUTES[n]) != 0;
@@ -34,7 +34,7 @@ static node_t *parse_attribute(lexer_t *lexer)
     token_t text = lexer->token;
     if (text.kind != TOKEN_STRING)
         lexer_refuse(lexer, "a text in double quotes");
-    node->value = node_new(lexer, NODE_DESCRIBE);
+    node->value = node_new(lexer, AST_DESCRIBE);
     node->value->name = arena_format(&checker->arena, "%.*s", text.length - 2, text.text + 1);
     if (!strcmp(node->name, "units") && strstr(node->value->name, "\u00a0"))
         refuse(
@@ -44,15 +44,14 @@ static node_t *parse_attribute(lexer_t *lexer)
     return node;
 }
 
-void parse_description(lexer_t *lexer, node_t *node)
+void parse_description(lexer_t *lexer, ast_t *node)
 {
     node->items = parse_list(lexer, parse_subject);
     parse_expect(lexer, ":");
     node->body = parse_list(lexer, parse_attribute);
 }
 
-static void declare_time_per_step(checker_t *checker, const node_t *subject,
-                                  const node_t *attribute)
+static void declare_time_per_step(checker_t *checker, const ast_t *subject, const ast_t *attribute)
 {
     if (subject->symbol)
         refuse(checker, attribute->at, "only 'time' has a 'per_step'");
@@ -67,12 +66,12 @@ static void declare_time_per_step(checker_t *checker, const node_t *subject,
     checker->program->time_per_step = value;
 }
 
-void declare_description(checker_t *checker, const node_t *node)
+void declare_description(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
     arena_t *arena = &program->arena;
     FOR_EACH (item, node->items) {
-        const node_t *subject = *item;
+        const ast_t *subject = *item;
         if (subject->symbol && subject->symbol->kind != SYMBOL_FIELD)
             refuse(checker, subject->at, "only fields and 'time' can be described, but not '%s'",
                    subject->name);

@@ -6,7 +6,7 @@
 #include "stencils/language/parser.h"
 
 /* The node's items are the subjects, and its body the attributes. */
-void parse_description(lexer_t *lexer, node_t *node);
-void declare_description(checker_t *checker, const node_t *node);
+void parse_description(lexer_t *lexer, ast_t *node);
+void declare_description(checker_t *checker, const ast_t *node);
 
 #endif

@@ -10,27 +10,25 @@ const char *axis_name(const checker_t *checker, int axis)
 {
     if (axis_is_location(axis))
         return kind_singular(axis - FIRST_LOCATION);
-    return axis < FIRST_FURTHER ? axes_spelling(1U << axis)
-                                : checker->further[axis - FIRST_FURTHER].name;
+    return axis < FIRST_EXTRA ? axes_spelling(1U << axis) : checker->extra[axis - FIRST_EXTRA].name;
 }
 
 int axis_size(const checker_t *checker, int axis)
 {
-    return axis < FIRST_FURTHER ? checker->grid->size[axis]
-                                : checker->further[axis - FIRST_FURTHER].size;
+    return axis < FIRST_EXTRA ? checker->grid->size[axis] : checker->extra[axis - FIRST_EXTRA].size;
 }
 
 range_t axis_range(const checker_t *checker, int axis)
 {
-    if (axis < FIRST_FURTHER)
+    if (axis < FIRST_EXTRA)
         return checker->context.region.along[axis];
-    range_t range = checker->context.further[axis - FIRST_FURTHER];
+    range_t range = checker->context.extra[axis - FIRST_EXTRA];
     return range.stride ? range : range_make(0, axis_size(checker, axis), 1);
 }
 
 axes_t wide_axes(const checker_t *checker, axes_t axes)
 {
-    FOR_EACH_AXIS (axis, axes & (AXES_ALL | AXES_FURTHER))
+    FOR_EACH_AXIS (axis, axes & (AXES_ALL | AXES_EXTRA))
         if (range_count(axis_range(checker, axis)) <= 1)
             axes &= ~(1U << axis);
     return axes;
@@ -52,67 +50,69 @@ const char *axes_in_words(checker_t *checker, axes_t axes)
 /* ---- Families ---- */
 
 /* "q[2]", or "q[2,0]". */
-static const char *member_name(checker_t *checker, const family_t *family, int member)
+static const char *component_name(checker_t *checker, const field_array_t *field_array,
+                                  int component)
 {
     const char *rest = "]";
-    for (int place = family->axis_count - 1; place >= 0; place--) {
+    for (int place = field_array->axis_count - 1; place >= 0; place--) {
         /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no axis is empty. */
-        int index = member % family->axes[place].size;
+        int index = component % field_array->axes[place].size;
         rest = arena_format(&checker->arena, "%c%d%s", place ? ',' : '[', index, rest);
-        member /= family->axes[place].size;
+        component /= field_array->axes[place].size;
     }
-    return arena_format(&checker->arena, "%s%s", family->name, rest);
+    return arena_format(&checker->arena, "%s%s", field_array->name, rest);
 }
 
-const expr_t *family_add(checker_t *checker, location_t at, field_t field, int_list_t further)
+const expr_t *field_array_add(checker_t *checker, location_t at, field_t field, int_list_t extra)
 {
-    if (!further.count)
+    if (!extra.count)
         return expr_read(checker->pool, checker_add_field(checker, at, field), &field);
-    if (further.count > MOST_FURTHER_AXES)
+    if (extra.count > MOST_EXTRA_DIMS)
         refuse(checker, at, "'%s' would have %d further axes, and the limit is %d", field.name,
-               further.count, MOST_FURTHER_AXES);
+               extra.count, MOST_EXTRA_DIMS);
     program_t *program = checker->program;
-    family_t *family = ARENA_NEW(&program->arena, family_t, 1);
-    *family = (family_t){.name = arena_format(&program->arena, "%s", field.name),
-                         .first = program->fields.count,
-                         .count = 1};
-    expr_t read = *expr_read(checker->pool, family->first, &field);
-    FOR_EACH (axis, further) {
-        family->axes[family->axis_count++] = checker->further[*axis - FIRST_FURTHER];
-        family->count = min_int(family->count * axis_size(checker, *axis), LIMIT_FIELDS + 1);
+    field_array_t *field_array = ARENA_NEW(&program->arena, field_array_t, 1);
+    *field_array = (field_array_t){.name = arena_format(&program->arena, "%s", field.name),
+                                   .first = program->fields.count,
+                                   .count = 1};
+    expr_t read = *expr_read(checker->pool, field_array->first, &field);
+    FOR_EACH (axis, extra) {
+        field_array->axes[field_array->axis_count++] = checker->extra[*axis - FIRST_EXTRA];
+        field_array->count =
+            min_int(field_array->count * axis_size(checker, *axis), LIMIT_FIELDS + 1);
         read.axes |= 1U << *axis;
     }
-    field.family = family;
-    for (int member = 0; member < family->count; member++) {
-        field.name = member_name(checker, family, member);
+    field.field_array = field_array;
+    for (int component = 0; component < field_array->count; component++) {
+        field.name = component_name(checker, field_array, component);
         checker_add_field(checker, at, field);
     }
     return expr_leaf(checker->pool, read);
 }
 
-const expr_t *family_add_temp(checker_t *checker, location_t at, const char *name, sundog_type type,
-                              axes_t axes)
+const expr_t *field_array_add_temp(checker_t *checker, location_t at, const char *name,
+                                   sundog_type type, axes_t axes)
 {
-    int_list_t further = {0};
-    FOR_EACH_AXIS (axis, axes & AXES_FURTHER)
-        LIST_PUSH(&checker->arena, further, axis);
-    field_t field = {.name = name, .type = type, .axes = axes & ~AXES_FURTHER, .temporary = true};
-    return family_add(checker, at, field, further);
+    int_list_t extra = {0};
+    FOR_EACH_AXIS (axis, axes & AXES_EXTRA)
+        LIST_PUSH(&checker->arena, extra, axis);
+    field_t field = {.name = name, .type = type, .axes = axes & ~AXES_EXTRA, .temporary = true};
+    return field_array_add(checker, at, field, extra);
 }
 
 /* The position of an axis among those of a family that has it. */
-static int place_of(const checker_t *checker, const family_t *family, int axis)
+static int place_of(const checker_t *checker, const field_array_t *field_array, int axis)
 {
     int place = 0;
-    while (family->axes[place].name != axis_name(checker, axis))
+    while (field_array->axes[place].name != axis_name(checker, axis))
         place++;
     return place;
 }
 
-int family_axis(const checker_t *checker, const family_t *family, int place)
+int field_array_axis(const checker_t *checker, const field_array_t *field_array, int place)
 {
-    int axis = FIRST_FURTHER;
-    while (family->axes[place].name != axis_name(checker, axis))
+    int axis = FIRST_EXTRA;
+    while (field_array->axes[place].name != axis_name(checker, axis))
         axis++;
     return axis;
 }
@@ -126,10 +126,10 @@ static range_t binding_range(const checker_t *checker, const binding_t *binding,
 
 binding_t binding_first(const checker_t *checker, axes_t axes, bool whole)
 {
-    binding_t binding = {.axes = axes & AXES_FURTHER, .whole = whole};
+    binding_t binding = {.axes = axes & AXES_EXTRA, .whole = whole};
     FOR_EACH_AXIS (axis, binding.axes) {
         range_t range = binding_range(checker, &binding, axis);
-        binding.index[axis - FIRST_FURTHER] = range.begin;
+        binding.index[axis - FIRST_EXTRA] = range.begin;
         binding.done |= !range_count(range);
     }
     return binding;
@@ -137,11 +137,11 @@ binding_t binding_first(const checker_t *checker, axes_t axes, bool whole)
 
 void binding_next(const checker_t *checker, binding_t *binding)
 {
-    for (int axis = FIRST_FURTHER + LIMIT_FURTHER_AXES - 1; axis >= FIRST_FURTHER; axis--) {
+    for (int axis = FIRST_EXTRA + LIMIT_EXTRA_DIMS - 1; axis >= FIRST_EXTRA; axis--) {
         if (!axes_have(binding->axes, axis))
             continue;
         range_t range = binding_range(checker, binding, axis);
-        int *index = &binding->index[axis - FIRST_FURTHER];
+        int *index = &binding->index[axis - FIRST_EXTRA];
         *index += range.stride;
         if (*index < range.end)
             return;
@@ -150,23 +150,23 @@ void binding_next(const checker_t *checker, binding_t *binding)
     binding->done = true;
 }
 
-const expr_t *further_member(checker_t *checker, const expr_t *read, const binding_t *binding)
+const expr_t *extra_dims_component(checker_t *checker, const expr_t *read, const binding_t *binding)
 {
     if (!(read->axes & binding->axes))
         return read;
-    const family_t *family = checker_field(checker, read->symbol)->family;
+    const field_array_t *field_array = checker_field(checker, read->symbol)->field_array;
     expr_t bound = *read;
     FOR_EACH_AXIS (axis, read->axes & binding->axes)
-        bound.further[place_of(checker, family, axis)] += binding->index[axis - FIRST_FURTHER];
+        bound.extra[place_of(checker, field_array, axis)] += binding->index[axis - FIRST_EXTRA];
     bound.axes &= ~binding->axes;
-    if (bound.axes & AXES_FURTHER)
+    if (bound.axes & AXES_EXTRA)
         return expr_leaf(checker->pool, bound);
-    int member = 0;
-    for (int place = 0; place < family->axis_count; place++) {
-        member = member * family->axes[place].size + bound.further[place];
-        bound.further[place] = 0;
+    int component = 0;
+    for (int place = 0; place < field_array->axis_count; place++) {
+        component = component * field_array->axes[place].size + bound.extra[place];
+        bound.extra[place] = 0;
     }
-    bound.symbol += member;
+    bound.symbol += component;
     return expr_leaf(checker->pool, bound);
 }
 
@@ -180,11 +180,11 @@ typedef struct change {
 static void require_inside(const change_t *change, const expr_t *read, int axis)
 {
     checker_t *checker = change->checker;
-    const family_t *family = checker_field(checker, read->symbol)->family;
-    const node_t *name = note_of(checker, read)->name;
+    const field_array_t *field_array = checker_field(checker, read->symbol)->field_array;
+    const ast_t *name = note_of(checker, read)->name;
     const char *along = axis_name(checker, axis);
-    int shift = read->further[place_of(checker, family, axis)], size = axis_size(checker, axis);
-    int index = change->binding.index[axis - FIRST_FURTHER] + shift;
+    int shift = read->extra[place_of(checker, field_array, axis)], size = axis_size(checker, axis);
+    int index = change->binding.index[axis - FIRST_EXTRA] + shift;
     if (index >= 0 && index < size)
         return;
     const char *message = arena_format(
@@ -210,13 +210,13 @@ static const expr_t *bind_leaf(const expr_t *leaf, void *data)
     if (leaf->op == OP_INDEX)
         return expr_leaf(checker->pool,
                          (expr_t){.op = OP_CONSTANT,
-                                  .per_member = true,
-                                  .value = change->binding.index[leaf->symbol - FIRST_FURTHER]});
+                                  .per_component = true,
+                                  .value = change->binding.index[leaf->symbol - FIRST_EXTRA]});
     FOR_EACH_AXIS (axis, leaf->axes & change->binding.axes)
         require_inside(change, leaf, axis);
-    expr_t bound = *further_member(checker, leaf, &change->binding);
+    expr_t bound = *extra_dims_component(checker, leaf, &change->binding);
     bound.note |= change->across ? NOTE_ACROSS : 0;
-    return bound.axes & AXES_FURTHER ? expr_leaf(checker->pool, bound) : note_copy(checker, &bound);
+    return bound.axes & AXES_EXTRA ? expr_leaf(checker->pool, bound) : note_copy(checker, &bound);
 }
 
 static const expr_t *shift_leaf(const expr_t *leaf, void *data)
@@ -224,13 +224,14 @@ static const expr_t *shift_leaf(const expr_t *leaf, void *data)
     const change_t *change = data;
     checker_t *checker = change->checker;
     int axis = __builtin_ctz(change->binding.axes);
-    int shift = change->binding.index[axis - FIRST_FURTHER];
+    int shift = change->binding.index[axis - FIRST_EXTRA];
     if (!axes_have(leaf->axes, axis))
         return leaf;
     if (leaf->op == OP_INDEX)
         return expr_written(checker->pool, OP_ADD, leaf, expr_constant(checker->pool, shift), NULL);
     expr_t shifted = *leaf;
-    shifted.further[place_of(checker, checker_field(checker, leaf->symbol)->family, axis)] += shift;
+    shifted.extra[place_of(checker, checker_field(checker, leaf->symbol)->field_array, axis)] +=
+        shift;
     shifted.note |= NOTE_ACROSS;
     return expr_leaf(checker->pool, shifted);
 }
@@ -247,37 +248,37 @@ static const expr_t *apply(change_t change, const expr_t *value, leaf_function_t
 static binding_t one_index(int axis, int index)
 {
     binding_t binding = {.axes = 1U << axis};
-    binding.index[axis - FIRST_FURTHER] = index;
+    binding.index[axis - FIRST_EXTRA] = index;
     return binding;
 }
 
-const expr_t *further_bind(checker_t *checker, location_t at, const expr_t *value,
-                           const binding_t *binding)
+const expr_t *extra_dims_bind(checker_t *checker, location_t at, const expr_t *value,
+                              const binding_t *binding)
 {
     return apply((change_t){checker, at, *binding, false}, value, bind_leaf);
 }
 
-const expr_t *further_settle(checker_t *checker, location_t at, const expr_t *value)
+const expr_t *extra_dims_settle(checker_t *checker, location_t at, const expr_t *value)
 {
     binding_t only = binding_first(checker, value->axes & ~wide_axes(checker, value->axes), false);
-    return only.done ? value : further_bind(checker, at, value, &only);
+    return only.done ? value : extra_dims_bind(checker, at, value, &only);
 }
 
-const expr_t *further_fix(checker_t *checker, location_t at, const expr_t *value, int axis,
-                          int index)
+const expr_t *extra_dims_fix(checker_t *checker, location_t at, const expr_t *value, int axis,
+                             int index)
 {
     return apply((change_t){checker, at, one_index(axis, index), true}, value, bind_leaf);
 }
 
-const expr_t *further_shift(checker_t *checker, location_t at, const expr_t *value, int axis,
-                            int shift)
+const expr_t *extra_dims_shift(checker_t *checker, location_t at, const expr_t *value, int axis,
+                               int shift)
 {
     return shift ? apply((change_t){checker, at, one_index(axis, shift), true}, value, shift_leaf)
                  : value;
 }
 
-const expr_t *further_reduce(checker_t *checker, location_t at, const expr_t *value, int axis,
-                             reduction_t reduction)
+const expr_t *extra_dims_reduce(checker_t *checker, location_t at, const expr_t *value, int axis,
+                                reduction_t reduction)
 {
     const expr_t *total = NULL;
     FOR_EACH_BINDING (binding, checker, 1U << axis) {

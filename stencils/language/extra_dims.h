@@ -1,6 +1,6 @@
 /* Further axes, such as tracers or spectral points, while expressions are lowered.
  *
- * Such an axis has a number from FIRST_FURTHER on, and that bit in the `axes` of what varies along
+ * Such an axis has a number from FIRST_EXTRA on, and that bit in the `axes` of what varies along
  * it. Its index is an OP_INDEX, and a read of a family is an OP_READ of the first member. Binding
  * the index turns the one into a constant and the other into a read of a member. A statement is
  * bound once for each combination of indices, so the axes of a draft are plain ones. */
@@ -27,14 +27,14 @@ const char *axes_in_words(checker_t *checker, axes_t axes);
 
 /* Adds a field, or a family of them if it has further axes, which are listed by number. Gives a
  * read of it. */
-const expr_t *family_add(checker_t *checker, location_t at, field_t field, int_list_t further);
+const expr_t *field_array_add(checker_t *checker, location_t at, field_t field, int_list_t extra);
 
 /* The same for a temp of the compiler's, with plain and further axes in one set. */
-const expr_t *family_add_temp(checker_t *checker, location_t at, const char *name, sundog_type type,
-                              axes_t axes);
+const expr_t *field_array_add_temp(checker_t *checker, location_t at, const char *name,
+                                   sundog_type type, axes_t axes);
 
 /* The number of one of a family's further axes. */
-int family_axis(const checker_t *checker, const family_t *family, int place);
+int field_array_axis(const checker_t *checker, const field_array_t *field_array, int place);
 
 /* ---- Binding ---- */
 
@@ -43,7 +43,7 @@ typedef struct binding {
     axes_t axes;
     bool whole; /* it runs over all their indices, and not just those of the region */
     bool done;
-    int index[LIMIT_FURTHER_AXES];
+    int index[LIMIT_EXTRA_DIMS];
 } binding_t;
 
 binding_t binding_first(const checker_t *checker, axes_t axes, bool whole);
@@ -56,23 +56,24 @@ void binding_next(const checker_t *checker, binding_t *binding);
          binding_next(checker, &(binding)))
 
 /* The value at the statement's own indices. */
-const expr_t *further_bind(checker_t *checker, location_t at, const expr_t *value,
-                           const binding_t *binding);
+const expr_t *extra_dims_bind(checker_t *checker, location_t at, const expr_t *value,
+                              const binding_t *binding);
 
 /* The same for a read that has no note. If no further axis is left, its symbol is the member. */
-const expr_t *further_member(checker_t *checker, const expr_t *read, const binding_t *binding);
+const expr_t *extra_dims_component(checker_t *checker, const expr_t *read,
+                                   const binding_t *binding);
 
 /* The value, bound along those axes of which the region has a single index. */
-const expr_t *further_settle(checker_t *checker, location_t at, const expr_t *value);
+const expr_t *extra_dims_settle(checker_t *checker, location_t at, const expr_t *value);
 
 /* value[axis=index] and value[axis+shift]. */
-const expr_t *further_fix(checker_t *checker, location_t at, const expr_t *value, int axis,
-                          int index);
-const expr_t *further_shift(checker_t *checker, location_t at, const expr_t *value, int axis,
-                            int shift);
+const expr_t *extra_dims_fix(checker_t *checker, location_t at, const expr_t *value, int axis,
+                             int index);
+const expr_t *extra_dims_shift(checker_t *checker, location_t at, const expr_t *value, int axis,
+                               int shift);
 
 /* The values at the region's indices of an axis, combined in ascending order. */
-const expr_t *further_reduce(checker_t *checker, location_t at, const expr_t *value, int axis,
-                             reduction_t reduction);
+const expr_t *extra_dims_reduce(checker_t *checker, location_t at, const expr_t *value, int axis,
+                                reduction_t reduction);
 
 #endif

@@ -10,19 +10,19 @@ typedef struct finisher {
     const char *stage; /* the program's copy of the latest stage's name */
 } finisher_t;
 
-static void finish_into(finisher_t *finisher, draft_list_t drafts, statement_list_t *list);
+static void finish_into(finisher_t *finisher, lowered_list_t block, statement_list_t *list);
 
-static statement_t start_statement(finisher_t *finisher, const draft_t *draft,
+static statement_t start_statement(finisher_t *finisher, const lowered_t *lowered,
                                    statement_kind_t kind)
 {
     checker_t *checker = finisher->checker;
-    if (!finisher->stage || strcmp(finisher->stage, draft->stage) != 0)
-        finisher->stage = arena_format(&checker->program->arena, "%s", draft->stage);
+    if (!finisher->stage || strcmp(finisher->stage, lowered->stage) != 0)
+        finisher->stage = arena_format(&checker->program->arena, "%s", lowered->stage);
     return (statement_t){.kind = kind,
-                         .at = draft->node->at,
+                         .at = lowered->node->at,
                          .stage = finisher->stage,
-                         .target = draft->target,
-                         .source = draft->source,
+                         .target = lowered->target,
+                         .source = lowered->source,
                          .region = region_whole(checker->grid, AXES_ALL)};
 }
 
@@ -55,14 +55,14 @@ static bool reads_fields(checker_t *checker, location_t at, const expr_t *value)
 
 /* The draft's value, which is one number, in constants and scalars only. A read such as z[k=0] of a
  * field z[k] is one number too; a reduction over one point, added to the list, fetches it. */
-static const expr_t *finish_number(finisher_t *finisher, const draft_t *draft,
+static const expr_t *finish_number(finisher_t *finisher, const lowered_t *lowered,
                                    statement_list_t *list)
 {
     checker_t *checker = finisher->checker;
-    const expr_t *value = expr_compute(checker->pool, draft->value, false);
-    if (!reads_fields(checker, draft->node->at, value))
+    const expr_t *value = expr_compute(checker->pool, lowered->value, false);
+    if (!reads_fields(checker, lowered->node->at, value))
         return value;
-    statement_t fetch = start_statement(finisher, draft, STATEMENT_REDUCE);
+    statement_t fetch = start_statement(finisher, lowered, STATEMENT_REDUCE);
     fetch.target = checker_add_scalar(checker, "value");
     fetch.value = value;
     fetch.reduction = REDUCE_MAXVAL;
@@ -74,54 +74,56 @@ static const expr_t *finish_number(finisher_t *finisher, const draft_t *draft,
 /* ---- Assignments ---- */
 
 /* The value or the mask of an assignment, at the one level if the target has no k. */
-static const expr_t *compute_for_target(checker_t *checker, const draft_t *draft,
+static const expr_t *compute_for_target(checker_t *checker, const lowered_t *lowered,
                                         const expr_t *written, bool single)
 {
     const expr_t *value = expr_compute(checker->pool, written, single);
-    if (draft->in_sweep || axes_have(checker_field(checker, draft->target)->axes, AXIS_K) ||
+    if (lowered->in_sweep || axes_have(checker_field(checker, lowered->target)->axes, AXIS_K) ||
         !axes_have(value->axes, AXIS_K))
         return value;
-    value = expr_at_level(checker->pool, value, draft->region.along[AXIS_K].begin);
+    value = expr_at_level(checker->pool, value, lowered->region.along[AXIS_K].begin);
     return expr_substitute(checker->pool, value, same_leaf, NULL);
 }
 
 /* The values come from one index of i or j, and so from some blocks only. They are computed there,
  * into a temporary, and then spread to all the blocks that hold the target. */
-static void finish_spread(finisher_t *finisher, const draft_t *draft, statement_t assignment,
+static void finish_spread(finisher_t *finisher, const lowered_t *lowered, statement_t assignment,
                           axes_t axes, statement_list_t *list)
 {
     checker_t *checker = finisher->checker;
-    field_t target = *checker_field(checker, draft->target);
+    field_t target = *checker_field(checker, lowered->target);
     field_t line = {.name = arena_format(&checker->arena, "%s_source", target.name),
                     .type = target.type,
                     .axes = axes,
                     .temporary = true};
     assignment.target = checker_add_field(checker, assignment.at, line);
-    assignment.region = region_along(checker, draft->region, axes);
+    assignment.region = region_along(checker, lowered->region, axes);
     box_t box = region_hull(assignment.region, assignment.region);
 
     if (assignment.mask || !region_covers(assignment.region, box)) {
         statement_t keep = assignment;
         keep.region = box;
         keep.mask = NULL;
-        keep.value = expr_read(checker->pool, draft->target, &target);
+        keep.value = expr_read(checker->pool, lowered->target, &target);
         append(finisher, list, keep);
     }
     append(finisher, list, assignment);
-    statement_t spread = start_statement(finisher, draft, STATEMENT_SPREAD);
+    statement_t spread = start_statement(finisher, lowered, STATEMENT_SPREAD);
     spread.source = assignment.target;
     spread.region = box;
     append(finisher, list, spread);
 }
 
-static void finish_assignment(finisher_t *finisher, const draft_t *draft, statement_list_t *list)
+static void finish_assignment(finisher_t *finisher, const lowered_t *lowered,
+                              statement_list_t *list)
 {
     checker_t *checker = finisher->checker;
-    const field_t *target = checker_field(checker, draft->target);
-    statement_t statement = start_statement(finisher, draft, STATEMENT_ASSIGN);
-    const expr_t *value = compute_for_target(checker, draft, draft->value, draft->single);
+    const field_t *target = checker_field(checker, lowered->target);
+    statement_t statement = start_statement(finisher, lowered, STATEMENT_ASSIGN);
+    const expr_t *value = compute_for_target(checker, lowered, lowered->value, lowered->single);
     statement.value = expr_stored(checker->pool, value, target->type);
-    statement.mask = draft->mask ? compute_for_target(checker, draft, draft->mask, false) : NULL;
+    statement.mask =
+        lowered->mask ? compute_for_target(checker, lowered, lowered->mask, false) : NULL;
     checker_spend(checker, statement.at, 1);
     if (statement.mask && statement.mask->op == OP_CONSTANT) {
         if (statement.mask->value == 0)
@@ -129,112 +131,113 @@ static void finish_assignment(finisher_t *finisher, const draft_t *draft, statem
         statement.mask = NULL;
     }
 
-    axes_t own = target->axes | (draft->in_sweep ? AXES_K : 0);
+    axes_t own = target->axes | (lowered->in_sweep ? AXES_K : 0);
     axes_t axes = own | statement.value->axes | (statement.mask ? statement.mask->axes : 0);
-    statement.region = region_along(checker, draft->region, own);
+    statement.region = region_along(checker, lowered->region, own);
     if (axes == own)
         append(finisher, list, statement);
     else
-        finish_spread(finisher, draft, statement, axes, list);
+        finish_spread(finisher, lowered, statement, axes, list);
 }
 
 /* ---- Statements that hold others ---- */
 
-static void finish_sweep(finisher_t *finisher, const draft_t *draft, statement_list_t *list)
+static void finish_sweep(finisher_t *finisher, const lowered_t *lowered, statement_list_t *list)
 {
-    draft_list_t parts[4];
-    int count = split_sweep(finisher->checker, draft, parts);
+    lowered_list_t parts[4];
+    int count = split_sweep(finisher->checker, lowered, parts);
     for (int n = 0; n < count; n++) {
-        statement_t sweep = start_statement(finisher, draft, STATEMENT_SWEEP);
-        sweep.backward = draft->node->backward;
+        statement_t sweep = start_statement(finisher, lowered, STATEMENT_SWEEP);
+        sweep.backward = lowered->node->backward;
         finish_into(finisher, parts[n], &sweep.body);
         if (sweep.body.count)
             append(finisher, list, sweep);
     }
 }
 
-static void finish_branches(finisher_t *finisher, const draft_t *draft, statement_list_t *list)
+static void finish_branches(finisher_t *finisher, const lowered_t *lowered, statement_list_t *list)
 {
-    statement_t statement = start_statement(finisher, draft, STATEMENT_IF);
-    statement.value = finish_number(finisher, draft, list);
+    statement_t statement = start_statement(finisher, lowered, STATEMENT_IF);
+    statement.value = finish_number(finisher, lowered, list);
     if (statement.value->op == OP_CONSTANT) {
-        finish_into(finisher, statement.value->value != 0 ? draft->body : draft->otherwise, list);
+        finish_into(finisher, statement.value->value != 0 ? lowered->body : lowered->otherwise,
+                    list);
     } else {
-        finish_into(finisher, draft->body, &statement.body);
-        finish_into(finisher, draft->otherwise, &statement.otherwise);
+        finish_into(finisher, lowered->body, &statement.body);
+        finish_into(finisher, lowered->otherwise, &statement.otherwise);
         if (statement.body.count || statement.otherwise.count)
             append(finisher, list, statement);
     }
 }
 
-static void finish_loop(finisher_t *finisher, const draft_t *draft, statement_list_t *list)
+static void finish_loop(finisher_t *finisher, const lowered_t *lowered, statement_list_t *list)
 {
-    bool counts = draft->kind == DRAFT_REPEAT;
+    bool counts = lowered->kind == LOWERED_REPEAT;
     statement_t loop =
-        start_statement(finisher, draft, counts ? STATEMENT_REPEAT : STATEMENT_WHILE);
-    loop.count = draft->count;
-    finish_into(finisher, draft->prelude, &loop.prelude);
-    loop.value = counts ? NULL : finish_number(finisher, draft, &loop.prelude);
-    finish_into(finisher, draft->body, &loop.body);
+        start_statement(finisher, lowered, counts ? STATEMENT_REPEAT : STATEMENT_WHILE);
+    loop.count = lowered->count;
+    finish_into(finisher, lowered->prelude, &loop.prelude);
+    loop.value = counts ? NULL : finish_number(finisher, lowered, &loop.prelude);
+    finish_into(finisher, lowered->body, &loop.body);
     if (!counts || loop.body.count)
         append(finisher, list, loop);
 }
 
-static void finish_simple(finisher_t *finisher, const draft_t *draft, statement_kind_t kind,
+static void finish_simple(finisher_t *finisher, const lowered_t *lowered, statement_kind_t kind,
                           statement_list_t *list)
 {
-    statement_t statement = start_statement(finisher, draft, kind);
+    statement_t statement = start_statement(finisher, lowered, kind);
     if (kind == STATEMENT_SCALAR)
-        statement.value = finish_number(finisher, draft, list);
+        statement.value = finish_number(finisher, lowered, list);
     if (kind == STATEMENT_REDUCE) {
-        statement.value = expr_compute(finisher->checker->pool, draft->value, false);
-        statement.reduction = draft->reduction;
-        statement.continues = draft->continues;
-        statement.axes = draft->axes;
-        statement.region = region_along(finisher->checker, draft->region, statement.axes);
+        statement.value = expr_compute(finisher->checker->pool, lowered->value, false);
+        statement.reduction = lowered->reduction;
+        statement.continues = lowered->continues;
+        statement.axes = lowered->axes;
+        statement.region = region_along(finisher->checker, lowered->region, statement.axes);
     }
     if (kind == STATEMENT_CALL) {
-        statement.call = draft->call;
-        statement.axes = draft->axes;
-        statement.region = region_along(finisher->checker, draft->region, draft->axes);
+        statement.call = lowered->call;
+        statement.axes = lowered->axes;
+        statement.region = region_along(finisher->checker, lowered->region, lowered->axes);
     }
     checker_spend(finisher->checker, statement.at, 1);
     append(finisher, list, statement);
 }
 
-static void finish_into(finisher_t *finisher, draft_list_t drafts, statement_list_t *list)
+static void finish_into(finisher_t *finisher, lowered_list_t block, statement_list_t *list)
 {
-    FOR_EACH (each, drafts) {
-        const draft_t *draft = *each;
-        finisher->checker->site = draft->site;
-        if (draft->call.visit) {
+    FOR_EACH (each, block) {
+        const lowered_t *lowered = *each;
+        finisher->checker->site = lowered->site;
+        if (lowered->call.visit) {
             append(finisher, list,
-                   finish_visit(finisher->checker, draft,
-                                start_statement(finisher, draft, STATEMENT_CALL)));
+                   finish_visit(finisher->checker, lowered,
+                                start_statement(finisher, lowered, STATEMENT_CALL)));
             continue;
         }
-        switch (draft->kind) {
-        case DRAFT_ASSIGN: finish_assignment(finisher, draft, list); break;
-        case DRAFT_SCALAR: finish_simple(finisher, draft, STATEMENT_SCALAR, list); break;
-        case DRAFT_REDUCE: finish_simple(finisher, draft, STATEMENT_REDUCE, list); break;
-        case DRAFT_SWAP: finish_simple(finisher, draft, STATEMENT_SWAP, list); break;
-        case DRAFT_CALL: finish_simple(finisher, draft, STATEMENT_CALL, list); break;
-        case DRAFT_SWEEP: finish_sweep(finisher, draft, list); break;
-        case DRAFT_REPEAT:
-        case DRAFT_WHILE: finish_loop(finisher, draft, list); break;
-        case DRAFT_IF: finish_branches(finisher, draft, list); break;
-        case DRAFT_MASKED:
-        case DRAFT_MOMENT:
-            finish_into(finisher, draft->body, list);
-            finish_into(finisher, draft->otherwise, list);
+        switch (lowered->kind) {
+        case LOWERED_ASSIGN: finish_assignment(finisher, lowered, list); break;
+        case LOWERED_SCALAR: finish_simple(finisher, lowered, STATEMENT_SCALAR, list); break;
+        case LOWERED_REDUCE: finish_simple(finisher, lowered, STATEMENT_REDUCE, list); break;
+        case LOWERED_SWAP: finish_simple(finisher, lowered, STATEMENT_SWAP, list); break;
+        case LOWERED_CALL: finish_simple(finisher, lowered, STATEMENT_CALL, list); break;
+        case LOWERED_SWEEP: finish_sweep(finisher, lowered, list); break;
+        case LOWERED_REPEAT:
+        case LOWERED_WHILE: finish_loop(finisher, lowered, list); break;
+        case LOWERED_IF: finish_branches(finisher, lowered, list); break;
+        case LOWERED_MASKED:
+        case LOWERED_MOMENT:
+            finish_into(finisher, lowered->body, list);
+            finish_into(finisher, lowered->otherwise, list);
             break;
         }
     }
 }
 
-statement_list_t finish_drafts(checker_t *checker, draft_list_t drafts)
+statement_list_t finish_lowered(checker_t *checker, lowered_list_t block)
 {
     statement_list_t list = {0};
-    finish_into(&(finisher_t){.checker = checker}, drafts, &list);
+    finish_into(&(finisher_t){.checker = checker}, block, &list);
     return list;
 }

@@ -102,7 +102,7 @@ static void add_to_fingerprint(program_t *program, const char *name, const void 
 
 static void fingerprint_configuration(program_t *program)
 {
-    if (program->watch)
+    if (program->nan_check)
         add_to_fingerprint(program, "watch", "", 0);
     if (program->kernel_folder)
         add_to_fingerprint(program, "ahead", "", 0);
@@ -132,14 +132,14 @@ static bool run_phases(checker_t *checker, const char *path, const char *text)
     resolve_names(checker);
     declare_all(checker);
     for (int section = 0; section < SECTION_COUNT; section++) {
-        draft_list_t drafts = lower_section(checker, (section_t)section);
-        check_sweeps(checker, drafts);
-        check_edges(checker, drafts);
-        check_temps(checker, drafts);
-        insert_snapshots(checker, drafts);
-        checker->program->sections[section] = finish_drafts(checker, drafts);
+        lowered_list_t block = lower_section(checker, (section_t)section);
+        check_sweeps(checker, block);
+        check_edges(checker, block);
+        check_temps(checker, block);
+        insert_saved_inputs(checker, block);
+        checker->program->sections[section] = finish_lowered(checker, block);
     }
-    list_traits(checker);
+    make_signature(checker);
     return true;
 }
 
@@ -155,5 +155,5 @@ bool program_check(program_t *program, const char *path, const char *text)
     bool accepted = run_phases(&checker, path, text);
     arena_free(&checker.arena);
     arena_free(&checker.scratch);
-    return accepted && (!program->watch || watch_add(program));
+    return accepted && (!program->nan_check || nan_check_add(program));
 }

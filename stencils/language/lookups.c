@@ -47,14 +47,16 @@ static const expr_t *at_level(const looker_t *looker, const expr_t *read, const 
     return expr_written(pool, OP_LOOKUP, expr_leaf(pool, column), level, NULL);
 }
 
-static const expr_t *choose_member(const looker_t *looker, const expr_t *read, const expr_t *level);
+static const expr_t *choose_component(const looker_t *looker, const expr_t *read,
+                                      const expr_t *level);
 
 static const expr_t *choose_between(const looker_t *looker, const expr_t *read, const expr_t *level,
                                     int axis, int begin, int end)
 {
     checker_t *checker = looker->checker;
     if (end - begin == 1)
-        return choose_member(looker, further_fix(checker, looker->at, read, axis, begin), level);
+        return choose_component(looker, extra_dims_fix(checker, looker->at, read, axis, begin),
+                                level);
     int middle = (begin + end) / 2;
     const expr_t *lower = choose_between(looker, read, level, axis, begin, middle);
     const expr_t *upper = choose_between(looker, read, level, axis, middle, end);
@@ -63,9 +65,10 @@ static const expr_t *choose_between(const looker_t *looker, const expr_t *read, 
                         upper, lower);
 }
 
-static const expr_t *choose_member(const looker_t *looker, const expr_t *read, const expr_t *level)
+static const expr_t *choose_component(const looker_t *looker, const expr_t *read,
+                                      const expr_t *level)
 {
-    int axis = __builtin_ffs((int)(read->axes & looker->lookup->axes & AXES_FURTHER)) - 1;
+    int axis = __builtin_ffs((int)(read->axes & looker->lookup->axes & AXES_EXTRA)) - 1;
     return axis < 0
                ? at_level(looker, read, level)
                : choose_between(looker, read, level, axis, 0, axis_size(looker->checker, axis));
@@ -77,12 +80,13 @@ static const expr_t *choose_member(const looker_t *looker, const expr_t *read, c
  * a temp may yet be given. */
 static bool is_table(const checker_t *checker, const field_t *first)
 {
-    const family_t *family = first->family;
+    const field_array_t *field_array = first->field_array;
     bool plain = !(first->axes & AXES_HORIZONTAL) && !(first->axes && first->temporary);
-    for (int member = 0; plain && member < family->count; member++)
-        plain = field_same_rules(&first[member], &(field_t){0});
-    return plain && family->count > FEW_ENTRIES &&
-           (int64_t)family->count * grid_size(checker->grid, first->axes, AXIS_K) <= MOST_ENTRIES;
+    for (int component = 0; plain && component < field_array->count; component++)
+        plain = field_same_rules(&first[component], &(field_t){0});
+    return plain && field_array->count > FEW_ENTRIES &&
+           (int64_t)field_array->count * grid_size(checker->grid, first->axes, AXIS_K) <=
+               MOST_ENTRIES;
 }
 
 /* What stands for the index of one of a read's axes, at which it has this offset. */
@@ -103,9 +107,9 @@ static const expr_t *entry_number(const looker_t *looker, const expr_t *read, co
     checker_t *checker = looker->checker;
     const field_t *field = checker_field(checker, read->symbol);
     const expr_t *entry = NULL;
-    for (int place = 0; place < field->family->axis_count; place++) {
-        int axis = family_axis(checker, field->family, place);
-        const expr_t *index = own_index(looker, read, axis, read->further[place]);
+    for (int place = 0; place < field->field_array->axis_count; place++) {
+        int axis = field_array_axis(checker, field->field_array, place);
+        const expr_t *index = own_index(looker, read, axis, read->extra[place]);
         entry =
             !entry
                 ? index
@@ -129,14 +133,14 @@ static const expr_t *look_in_table(const looker_t *looker, const expr_t *read, c
                     .single = read->single,
                     .symbol = read->symbol,
                     .fixed_level = true,
-                    .looked_up = IN_FAMILY,
+                    .looked_up = IN_FIELD_ARRAY,
                     .note = read->note | NOTE_ACROSS};
     const expr_t *entry = expr_written(checker->pool, OP_LOOKUP, expr_leaf(checker->pool, table),
                                        entry_number(looker, read, level), NULL);
 
     /* The side that is never chosen has the table's other axes, so that their edges are checked. */
-    FOR_EACH_AXIS (axis, looker->lookup->axes & AXES_FURTHER)
-        read = further_fix(checker, looker->at, read, axis, 0);
+    FOR_EACH_AXIS (axis, looker->lookup->axes & AXES_EXTRA)
+        read = extra_dims_fix(checker, looker->at, read, axis, 0);
     return expr_written(checker->pool, OP_SELECT, expr_constant(checker->pool, 1), entry,
                         at_level(looker, read, level));
 }
@@ -148,10 +152,10 @@ static void require_unshifted(const looker_t *looker, const expr_t *leaf)
     checker_t *checker = looker->checker;
     FOR_EACH_AXIS (axis, leaf->axes & looker->lookup->axes) {
         bool shifted = axis == AXIS_K && leaf->offset[AXIS_K];
-        const family_t *family =
-            leaf->op == OP_READ ? checker_field(checker, leaf->symbol)->family : NULL;
-        for (int place = 0; family && place < family->axis_count; place++)
-            shifted |= family_axis(checker, family, place) == axis && leaf->further[place];
+        const field_array_t *field_array =
+            leaf->op == OP_READ ? checker_field(checker, leaf->symbol)->field_array : NULL;
+        for (int place = 0; field_array && place < field_array->axis_count; place++)
+            shifted |= field_array_axis(checker, field_array, place) == axis && leaf->extra[place];
         if (shifted)
             refuse(checker, looker->at,
                    "this is shifted along %s, so it cannot be read at a computed index. Add the "
@@ -167,10 +171,10 @@ static const expr_t *look_up_leaf(const looker_t *looker, const expr_t *leaf, co
     if (leaf->op == OP_INDEX)
         return held_index(looker, leaf->symbol);
     level = axes & AXES_K ? looker->lookup->index[AXIS_K] : level;
-    if (axes & AXES_FURTHER &&
+    if (axes & AXES_EXTRA &&
         is_table(looker->checker, checker_field(looker->checker, leaf->symbol)))
         return look_in_table(looker, leaf, level);
-    return choose_member(looker, leaf, level);
+    return choose_component(looker, leaf, level);
 }
 
 const expr_t *lookup_apply(checker_t *checker, location_t at, const expr_t *value,
@@ -179,13 +183,13 @@ const expr_t *lookup_apply(checker_t *checker, location_t at, const expr_t *valu
     if (!(value->axes & lookup->axes))
         return value;
     const looker_t looker = {checker, at, lookup};
-    walk_t walk = walk_make(&checker->arena, checker->pool, &value, 1);
-    checker_spend(checker, at, (int64_t)REWRITING_WORK * 2 * walk.terms.count);
-    const expr_t **terms = ARENA_NEW(&checker->arena, const expr_t *, walk.terms.count);
-    for (int n = 0; n < walk.terms.count; n++) {
-        const expr_t *old = walk.terms.items[n].expr, *operands[3] = {NULL};
+    dag_t dag = dag_make(&checker->arena, checker->pool, &value, 1);
+    checker_spend(checker, at, (int64_t)REWRITING_WORK * 2 * dag.terms.count);
+    const expr_t **terms = ARENA_NEW(&checker->arena, const expr_t *, dag.terms.count);
+    for (int n = 0; n < dag.terms.count; n++) {
+        const expr_t *old = dag.terms.items[n].expr, *operands[3] = {NULL};
         for (int operand = 0; operand < operations[old->op].arity; operand++)
-            operands[operand] = terms[walk.terms.items[n].operands[operand]];
+            operands[operand] = terms[dag.terms.items[n].operands[operand]];
         if (!(old->axes & lookup->axes) || old->looked_up)
             terms[n] = old;
         else if (!operands[0])
@@ -195,5 +199,5 @@ const expr_t *lookup_apply(checker_t *checker, location_t at, const expr_t *valu
         else
             terms[n] = expr_written(checker->pool, old->op, operands[0], operands[1], operands[2]);
     }
-    return terms[walk.terms.count - 1];
+    return terms[dag.terms.count - 1];
 }

@@ -11,7 +11,7 @@
 /* The computed indices of one subscript. */
 typedef struct lookup {
     axes_t axes;
-    const expr_t *index[FIRST_FURTHER + LIMIT_FURTHER_AXES];
+    const expr_t *index[FIRST_EXTRA + LIMIT_EXTRA_DIMS];
 } lookup_t;
 
 const expr_t *lookup_apply(checker_t *checker, location_t at, const expr_t *value,

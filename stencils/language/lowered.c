@@ -3,31 +3,31 @@
 #include "stencils/dag.h"
 #include "stencils/language/checker.h"
 
-draft_t *draft_add(checker_t *checker, const node_t *node, draft_t draft)
+lowered_t *lowered_add(checker_t *checker, const ast_t *node, lowered_t lowered)
 {
     const context_t *context = &checker->context;
-    if (draft.kind != DRAFT_MOMENT && ++checker->statement_count > LIMIT_STATEMENTS)
+    if (lowered.kind != LOWERED_MOMENT && ++checker->statement_count > LIMIT_STATEMENTS)
         refuse(checker, node->at,
                "the program is too large: it expands past the limit of %d statements",
                LIMIT_STATEMENTS);
-    draft.node = node;
-    draft.site = checker->site;
-    draft.stage = context->stage;
-    draft.in_sweep = context->in_sweep;
-    draft.region = context->region;
-    draft_t *added = arena_copy(&checker->arena, &draft, sizeof(draft));
-    draft_find_inputs(checker, added);
-    LIST_PUSH(&checker->arena, *context->drafts, added);
+    lowered.node = node;
+    lowered.site = checker->site;
+    lowered.stage = context->stage;
+    lowered.in_sweep = context->in_sweep;
+    lowered.region = context->region;
+    lowered_t *added = arena_copy(&checker->arena, &lowered, sizeof(lowered));
+    lowered_find_inputs(checker, added);
+    LIST_PUSH(&checker->arena, *context->block, added);
     return added;
 }
 
 expr_list_t checker_leaves(checker_t *checker, location_t at, const expr_t *root)
 {
     arena_free(&checker->scratch);
-    walk_t walk = walk_make(&checker->scratch, checker->pool, &root, 1);
-    checker_spend(checker, at, walk.terms.count);
+    dag_t dag = dag_make(&checker->scratch, checker->pool, &root, 1);
+    checker_spend(checker, at, dag.terms.count);
     expr_list_t leaves = {0};
-    FOR_EACH (term, walk.terms)
+    FOR_EACH (term, dag.terms)
         if (operations[term->expr->op].arity == 0 && term->expr->op != OP_CONSTANT)
             LIST_PUSH(&checker->scratch, leaves, term->expr);
     return leaves;
@@ -38,50 +38,50 @@ const expr_t *checker_rewrite(checker_t *checker, location_t at, const expr_t *r
 {
     /* In the checker's own arena, as `replace` may end the check. */
     arena_free(&checker->scratch);
-    walk_t walk = walk_make(&checker->scratch, checker->pool, &root, 1);
-    checker_spend(checker, at, (int64_t)REWRITING_WORK * walk.terms.count);
-    const expr_t **terms = ARENA_NEW(&checker->scratch, const expr_t *, walk.terms.count);
-    for (int n = 0; n < walk.terms.count; n++) {
-        const expr_t *old = walk.terms.items[n].expr, *operands[3] = {NULL};
+    dag_t dag = dag_make(&checker->scratch, checker->pool, &root, 1);
+    checker_spend(checker, at, (int64_t)REWRITING_WORK * dag.terms.count);
+    const expr_t **terms = ARENA_NEW(&checker->scratch, const expr_t *, dag.terms.count);
+    for (int n = 0; n < dag.terms.count; n++) {
+        const expr_t *old = dag.terms.items[n].expr, *operands[3] = {NULL};
         int arity = operations[old->op].arity;
         for (int operand = 0; operand < arity; operand++)
-            operands[operand] = terms[walk.terms.items[n].operands[operand]];
+            operands[operand] = terms[dag.terms.items[n].operands[operand]];
         terms[n] = arity
                        ? expr_written(checker->pool, old->op, operands[0], operands[1], operands[2])
                        : replace(old, data);
     }
-    return terms[walk.terms.count - 1];
+    return terms[dag.terms.count - 1];
 }
 
-void draft_find_inputs(checker_t *checker, draft_t *draft)
+void lowered_find_inputs(checker_t *checker, lowered_t *lowered)
 {
-    const expr_t *roots[] = {draft->mask, draft->value};
-    draft->inputs.count = 0;
+    const expr_t *roots[] = {lowered->mask, lowered->value};
+    lowered->inputs.count = 0;
     for (int n = 0; n < COUNT_OF(roots); n++) {
         if (!roots[n])
             continue;
-        expr_list_t leaves = checker_leaves(checker, draft->node->at, roots[n]);
+        expr_list_t leaves = checker_leaves(checker, lowered->node->at, roots[n]);
         FOR_EACH (leaf, leaves)
             if ((*leaf)->op != OP_INDEX && (*leaf)->op != OP_INSIDE)
-                LIST_PUSH(&checker->arena, draft->inputs, *leaf);
+                LIST_PUSH(&checker->arena, lowered->inputs, *leaf);
     }
 }
 
-static void flatten(checker_t *checker, draft_list_t drafts, draft_list_t *flat)
+static void flatten(checker_t *checker, lowered_list_t block, lowered_list_t *flat)
 {
-    FOR_EACH (draft, drafts) {
-        checker_spend(checker, (*draft)->node->at, 1);
-        LIST_PUSH(&checker->arena, *flat, *draft);
-        flatten(checker, (*draft)->prelude, flat);
-        flatten(checker, (*draft)->body, flat);
-        flatten(checker, (*draft)->otherwise, flat);
+    FOR_EACH (lowered, block) {
+        checker_spend(checker, (*lowered)->node->at, 1);
+        LIST_PUSH(&checker->arena, *flat, *lowered);
+        flatten(checker, (*lowered)->prelude, flat);
+        flatten(checker, (*lowered)->body, flat);
+        flatten(checker, (*lowered)->otherwise, flat);
     }
 }
 
-draft_list_t drafts_flatten(checker_t *checker, draft_list_t drafts)
+lowered_list_t lowered_flatten(checker_t *checker, lowered_list_t block)
 {
-    draft_list_t flat = {0};
-    flatten(checker, drafts, &flat);
+    lowered_list_t flat = {0};
+    flatten(checker, block, &flat);
     return flat;
 }
 
@@ -111,7 +111,7 @@ field_t *checker_field(const checker_t *checker, int field)
     return &checker->program->fields.items[field];
 }
 
-const expr_t *note_attach(checker_t *checker, const expr_t *leaf, const node_t *name)
+const expr_t *note_attach(checker_t *checker, const expr_t *leaf, const ast_t *name)
 {
     expr_t noted = *leaf;
     noted.note = NOTE_STEP * checker->notes.count;
@@ -154,18 +154,18 @@ const char *read_spelling(checker_t *checker, const expr_t *read)
         separator = ", ";
     }
     text_add(&text, "%s%s", *separator == '[' ? "" : "]",
-             path_spelling(&checker->arena, checker->grid->topology, read->path));
+             path_spelling(&checker->arena, checker->grid->connectivity, read->path));
     return text_string(&text);
 }
 
-static bool is_within(location_t at, const node_t *statement)
+static bool is_within(location_t at, const ast_t *statement)
 {
     return at.source == statement->at.source && at.offset >= statement->at.offset &&
            at.offset < statement->end;
 }
 
-void refuse_read(checker_t *checker, const draft_t *draft, const expr_t *read, const char *format,
-                 ...)
+void refuse_read(checker_t *checker, const lowered_t *lowered, const expr_t *read,
+                 const char *format, ...)
 {
     text_t message = {.arena = &checker->arena};
     va_list arguments;
@@ -175,9 +175,9 @@ void refuse_read(checker_t *checker, const draft_t *draft, const expr_t *read, c
 
     const note_t *note = note_of(checker, read);
     location_t at = note->name->at;
-    checker->site = draft->site;
-    if (is_within(at, draft->node))
+    checker->site = lowered->site;
+    if (is_within(at, lowered->node))
         refuse(checker, at, "%s", text_string(&message));
-    refuse_with_remark(checker, draft->node->at, text_string(&message), at,
+    refuse_with_remark(checker, lowered->node->at, text_string(&message), at,
                        "the read comes from here");
 }

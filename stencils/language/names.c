@@ -62,7 +62,7 @@ static bool always_hides(symbol_kind_t kind, const symbol_t *other)
            (kind == SYMBOL_FUNC_ARGUMENT && !other->declaration);
 }
 
-symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name, const node_t *declaration)
+symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name, const ast_t *declaration)
 {
     const symbol_t *other = names_find(names, KINDS[kind].space, name);
     if (other && declaration && !always_hides(kind, other))

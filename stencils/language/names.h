@@ -18,8 +18,7 @@ typedef struct names {
 } names_t;
 
 /* `declaration` is NULL for what is built in. Refuses a name that the block already has. */
-symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name,
-                    const node_t *declaration);
+symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name, const ast_t *declaration);
 symbol_t *names_find(const names_t *names, space_t space, const char *name);
 
 /* Leaving takes what entering gave. */

@@ -6,17 +6,17 @@ enum { LONGEST_PATH = 32 };
 
 const neighbourhood_t *axis_neighbourhood(const checker_t *checker, int axis)
 {
-    if (axis < FIRST_FURTHER || !checker->further[axis - FIRST_FURTHER].of_neighbours)
+    if (axis < FIRST_EXTRA || !checker->extra[axis - FIRST_EXTRA].of_neighbours)
         return NULL;
-    return &checker->grid->topology->neighbourhoods
-                .items[checker->further[axis - FIRST_FURTHER].neighbourhood];
+    return &checker->grid->connectivity->neighbourhoods
+                .items[checker->extra[axis - FIRST_EXTRA].neighbourhood];
 }
 
 axes_t neighbourhood_axes(const checker_t *checker)
 {
     axes_t axes = 0;
-    for (int n = 0; n < checker->further_count; n++)
-        axes |= (axes_t)checker->further[n].of_neighbours << (FIRST_FURTHER + n);
+    for (int n = 0; n < checker->extra_count; n++)
+        axes |= (axes_t)checker->extra[n].of_neighbours << (FIRST_EXTRA + n);
     return axes;
 }
 
@@ -24,8 +24,8 @@ axes_t neighbourhood_axes(const checker_t *checker)
 
 static int step_along(checker_t *checker, int path, int axis, int slot)
 {
-    return path_extend(checker->grid->topology, path,
-                       checker->further[axis - FIRST_FURTHER].neighbourhood, slot);
+    return path_extend(checker->grid->connectivity, path,
+                       checker->extra[axis - FIRST_EXTRA].neighbourhood, slot);
 }
 
 /* The path with the binding's slots. Their axes are taken out of `open`. */
@@ -33,23 +33,23 @@ static int bind_path(checker_t *checker, int path, const binding_t *binding, axe
 {
     if (!path)
         return 0;
-    topology_t *topology = checker->grid->topology;
-    path_t last = topology->paths.items[path];
+    connectivity_t *connectivity = checker->grid->connectivity;
+    path_t last = connectivity->paths.items[path];
     FOR_EACH_AXIS (axis, last.slot == ANY_SLOT ? binding->axes & neighbourhood_axes(checker) : 0) {
-        if (checker->further[axis - FIRST_FURTHER].neighbourhood == last.neighbourhood) {
-            last.slot = binding->index[axis - FIRST_FURTHER];
+        if (checker->extra[axis - FIRST_EXTRA].neighbourhood == last.neighbourhood) {
+            last.slot = binding->index[axis - FIRST_EXTRA];
             *open &= ~(1U << axis);
         }
     }
-    return path_extend(topology, bind_path(checker, last.before, binding, open), last.neighbourhood,
-                       last.slot);
+    return path_extend(connectivity, bind_path(checker, last.before, binding, open),
+                       last.neighbourhood, last.slot);
 }
 
-static bool may_be_empty(const topology_t *topology, int path)
+static bool may_be_empty(const connectivity_t *connectivity, int path)
 {
-    for (; path; path = topology->paths.items[path].before) {
-        const path_t *last = &topology->paths.items[path];
-        unsigned gaps = topology->neighbourhoods.items[last->neighbourhood].table.gaps;
+    for (; path; path = connectivity->paths.items[path].before) {
+        const path_t *last = &connectivity->paths.items[path];
+        unsigned gaps = connectivity->neighbourhoods.items[last->neighbourhood].table.gaps;
         if (last->slot == ANY_SLOT ? gaps : gaps >> last->slot & 1)
             return true;
     }
@@ -60,7 +60,7 @@ const expr_t *neighbours_bind(checker_t *checker, const expr_t *leaf, const bind
 {
     expr_t bound = *leaf;
     bound.path = bind_path(checker, leaf->path, binding, &bound.axes);
-    if (leaf->op == OP_INSIDE && !may_be_empty(checker->grid->topology, bound.path))
+    if (leaf->op == OP_INSIDE && !may_be_empty(checker->grid->connectivity, bound.path))
         return expr_constant(checker->pool, 1);
     return expr_leaf(checker->pool, bound);
 }
@@ -69,7 +69,7 @@ const expr_t *neighbours_bind(checker_t *checker, const expr_t *leaf, const bind
 static const expr_t *where_exists(checker_t *checker, int path, axes_t axes, const expr_t *yes,
                                   const expr_t *no)
 {
-    if (!may_be_empty(checker->grid->topology, path))
+    if (!may_be_empty(checker->grid->connectivity, path))
         return yes;
     expr_t test = *expr_exists(checker->pool, path);
     test.axes |= axes;
@@ -93,7 +93,7 @@ static const expr_t *move_leaf(const expr_t *leaf, void *data)
     if (axes_location(leaf->axes) != axis_neighbourhood(checker, move->axis)->to ||
         leaf->axes & move->staying || !(leaf->axes & move->needed))
         return leaf;
-    if (checker->grid->topology->paths.items[leaf->path].length == LONGEST_PATH)
+    if (checker->grid->connectivity->paths.items[leaf->path].length == LONGEST_PATH)
         refuse(checker, move->at,
                "this reads more than the limit of %d neighbours away; store a part of it in a temp",
                LONGEST_PATH);
@@ -134,11 +134,11 @@ const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *
     axes_t slots = target->axes & neighbourhood_axes(checker);
     if (!slots)
         return value;
-    const family_t *family = checker_field(checker, target->symbol)->family;
-    int axes[MOST_FURTHER_AXES], count = 0, path = 0;
-    for (int place = 0; place < family->axis_count; place++)
+    const field_array_t *field_array = checker_field(checker, target->symbol)->field_array;
+    int axes[MOST_EXTRA_DIMS], count = 0, path = 0;
+    for (int place = 0; place < field_array->axis_count; place++)
         FOR_EACH_AXIS (axis, slots)
-            if (axis_name(checker, axis) == family->axes[place].name)
+            if (axis_name(checker, axis) == field_array->axes[place].name)
                 path = step_along(checker, path, axes[count++] = axis, ANY_SLOT);
     for (axes_t outer = slots; count--; outer &= ~(1U << axes[count]))
         value = move_implied((move_t){checker, at, axes[count], outer, slots & ~outer}, value);
@@ -146,8 +146,7 @@ const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *
 }
 
 /* As in sum(h, cells_of_cell), which looks like a sum of the neighbours. */
-static void warn_if_own_values(checker_t *checker, const node_t *node, const expr_t *value,
-                               int axis)
+static void warn_if_own_values(checker_t *checker, const ast_t *node, const expr_t *value, int axis)
 {
     const neighbourhood_t *around = axis_neighbourhood(checker, axis);
     const expr_t *own = NULL;
@@ -166,7 +165,7 @@ static void warn_if_own_values(checker_t *checker, const node_t *node, const exp
                      note_of(checker, own)->name->name, around->name);
 }
 
-const expr_t *neighbours_reduce(checker_t *checker, const node_t *node, const expr_t *value,
+const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const expr_t *value,
                                 int axis)
 {
     expr_pool_t *pool = checker->pool;
@@ -181,8 +180,8 @@ const expr_t *neighbours_reduce(checker_t *checker, const node_t *node, const ex
     const expr_t *nothing = expr_constant(pool, reduction_of_nothing(node->reduction)),
                  *total = NULL;
     FOR_EACH_BINDING (binding, checker, 1U << axis) {
-        int slot = binding.index[axis - FIRST_FURTHER];
-        const expr_t *term = further_fix(checker, node->at, value, axis, slot);
+        int slot = binding.index[axis - FIRST_EXTRA];
+        const expr_t *term = extra_dims_fix(checker, node->at, value, axis, slot);
         if (weights)
             term = expr_written(pool, OP_MULTIPLY,
                                 lower_expression(checker, node->items.items[2 + slot]), term, NULL);
@@ -208,7 +207,7 @@ static const char *leaf_in_words(checker_t *checker, const expr_t *leaf)
     if (leaf->op != OP_READ)
         return "a part of this";
     return arena_format(&checker->arena, "'%s%s'", note_of(checker, leaf)->name->name,
-                        path_spelling(&checker->arena, checker->grid->topology, leaf->path));
+                        path_spelling(&checker->arena, checker->grid->connectivity, leaf->path));
 }
 
 /* A leaf that is on none of these locations; a read if there is one. */
@@ -239,7 +238,7 @@ void require_one_location(checker_t *checker, location_t at, const expr_t *value
     const char *cure = "Reduce it to one number, with sum, minval or maxval";
     if (here >= 0) {
         const char *between =
-            checker->grid->topology->neighbourhoods.items[mesh_table_number(here, there)].name;
+            checker->grid->connectivity->neighbourhoods.items[mesh_table_number(here, there)].name;
         cure = arena_format(&checker->arena,
                             "Take it from the neighbours, as in sum(f, %s) or f[%s=0]", between,
                             between);

@@ -22,11 +22,11 @@ static inline bool axis_is_location(int axis)
 /* Gives a program with a `mesh` line its mesh and the built-in names. */
 void mesh_add_names(checker_t *checker, names_t *names);
 
-void declare_mesh(checker_t *checker, const node_t *node);
-void declare_chain(checker_t *checker, const node_t *node);
+void declare_mesh(checker_t *checker, const ast_t *node);
+void declare_chain(checker_t *checker, const ast_t *node);
 
 /* The axes of a field, from the plain and further ones in its brackets, if it has any. */
-axes_t mesh_field_axes(checker_t *checker, const node_t *name, axes_t listed, int_list_t further);
+axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed, int_list_t extra);
 
 /* ---- neighbours.c ---- */
 
@@ -38,7 +38,7 @@ axes_t neighbourhood_axes(const checker_t *checker);
 const expr_t *neighbours_read(checker_t *checker, location_t at, const expr_t *value, int axis);
 
 /* The reduction `node`, of its lowered first argument, over the slots that are not empty. */
-const expr_t *neighbours_reduce(checker_t *checker, const node_t *node, const expr_t *value,
+const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const expr_t *value,
                                 int axis);
 
 /* What an assignment stores in a family: its slots read their neighbours, or are 0 if empty. */

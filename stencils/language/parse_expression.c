@@ -24,20 +24,20 @@ bool name_is_reserved(const char *name)
     return false;
 }
 
-node_t *node_new(lexer_t *lexer, node_kind_t kind)
+ast_t *node_new(lexer_t *lexer, ast_kind_t kind)
 {
     checker_t *checker = lexer->checker;
     if (++checker->node_count > LIMIT_NODES)
         refuse(checker, lexer->token.at,
                "the program is too large: the limit is %d names, numbers and operations",
                LIMIT_NODES);
-    node_t *node = ARENA_NEW(&checker->arena, node_t, 1);
+    ast_t *node = ARENA_NEW(&checker->arena, ast_t, 1);
     node->kind = kind;
     node->at = lexer->token.at;
     return node;
 }
 
-void node_append(lexer_t *lexer, node_list_t *list, node_t *node)
+void node_append(lexer_t *lexer, ast_list_t *list, ast_t *node)
 {
     LIST_PUSH(&lexer->checker->arena, *list, node);
 }
@@ -48,11 +48,11 @@ void parse_expect(lexer_t *lexer, const char *sign)
         lexer_refuse(lexer, arena_format(&lexer->checker->arena, "'%s'", sign));
 }
 
-node_t *parse_name(lexer_t *lexer, node_kind_t kind)
+ast_t *parse_name(lexer_t *lexer, ast_kind_t kind)
 {
     if (lexer->token.kind != TOKEN_WORD)
         lexer_refuse(lexer, "a name");
-    node_t *node = node_new(lexer, kind);
+    ast_t *node = node_new(lexer, kind);
     node->name =
         arena_format(&lexer->checker->arena, "%.*s", lexer->token.length, lexer->token.text);
     if (name_is_reserved(node->name))
@@ -62,19 +62,19 @@ node_t *parse_name(lexer_t *lexer, node_kind_t kind)
     return node;
 }
 
-node_list_t parse_list(lexer_t *lexer, item_parser_t parse_item)
+ast_list_t parse_list(lexer_t *lexer, item_parser_t parse_item)
 {
-    node_list_t list = {0};
+    ast_list_t list = {0};
     do
         node_append(lexer, &list, parse_item(lexer));
     while (lexer_accept(lexer, ","));
     return list;
 }
 
-node_list_t parse_arguments(lexer_t *lexer, item_parser_t parse_item)
+ast_list_t parse_arguments(lexer_t *lexer, item_parser_t parse_item)
 {
     parse_expect(lexer, "(");
-    node_list_t list = lexer_sees(lexer, ")") ? (node_list_t){0} : parse_list(lexer, parse_item);
+    ast_list_t list = lexer_sees(lexer, ")") ? (ast_list_t){0} : parse_list(lexer, parse_item);
     parse_expect(lexer, ")");
     return list;
 }
@@ -87,50 +87,50 @@ static bool sees_keyword(const lexer_t *lexer)
     return false;
 }
 
-static node_t *parse_primary(lexer_t *lexer)
+static ast_t *parse_primary(lexer_t *lexer)
 {
     if (lexer->token.kind == TOKEN_NUMBER) {
-        node_t *node = node_new(lexer, NODE_NUMBER);
+        ast_t *node = node_new(lexer, AST_NUMBER);
         node->number = lexer->token.number;
         lexer_advance(lexer);
         return node;
     }
     if (lexer_accept(lexer, "(")) {
-        node_t *node = parse_expression(lexer);
+        ast_t *node = parse_expression(lexer);
         parse_expect(lexer, ")");
         return node;
     }
     if (lexer->token.kind != TOKEN_WORD || sees_keyword(lexer))
         lexer_refuse(lexer, "an expression");
-    node_t *node = parse_name(lexer, NODE_NAME);
+    ast_t *node = parse_name(lexer, AST_NAME);
     if (!strcmp(node->name, "not") && lexer->token.kind == TOKEN_WORD && !sees_keyword(lexer))
         refuse(lexer->checker, node->at, "'not' is not part of the language: write '!'");
     if (lexer_sees(lexer, "(")) {
-        node->kind = NODE_CALL;
+        node->kind = AST_CALL;
         node->items = parse_arguments(lexer, parse_expression);
     }
     return node;
 }
 
-static node_t *parse_subscript(lexer_t *lexer)
+static ast_t *parse_subscript(lexer_t *lexer)
 {
-    node_t *node = lexer_sees(lexer, ":") ? NULL : parse_expression(lexer);
+    ast_t *node = lexer_sees(lexer, ":") ? NULL : parse_expression(lexer);
     if (!node || lexer_sees(lexer, ":"))
         refuse(lexer->checker, lexer->token.at,
                "a read takes a shift, as in f[i+1], and not a slice. Slices belong in a region: "
                "'on i[1:-1] { ... }'");
     if (!lexer_accept(lexer, "="))
         return node;
-    node_t *level = node_new(lexer, NODE_LEVEL);
+    ast_t *level = node_new(lexer, AST_LEVEL);
     level->at = node->at;
     node_append(lexer, &level->items, node);
     level->value = parse_expression(lexer);
     return level;
 }
 
-node_t *parse_subscripts(lexer_t *lexer, node_t *value)
+ast_t *parse_subscripts(lexer_t *lexer, ast_t *value)
 {
-    node_t *node = node_new(lexer, NODE_SUBSCRIPT);
+    ast_t *node = node_new(lexer, AST_SUBSCRIPT);
     node->at = value->at;
     node->value = value;
     node->items = parse_list(lexer, parse_subscript);
@@ -138,10 +138,10 @@ node_t *parse_subscripts(lexer_t *lexer, node_t *value)
     return node;
 }
 
-static node_t *parse_postfix(lexer_t *lexer)
+static ast_t *parse_postfix(lexer_t *lexer)
 {
     int depth = lexer->checker->depth;
-    node_t *node = parse_primary(lexer);
+    ast_t *node = parse_primary(lexer);
     while (lexer_accept(lexer, "[")) {
         checker_descend(lexer->checker, lexer->previous.at, LIMIT_NESTING);
         node = parse_subscripts(lexer, node);
@@ -150,9 +150,9 @@ static node_t *parse_postfix(lexer_t *lexer)
     return node;
 }
 
-static node_t *start_operation(lexer_t *lexer, operation_t op, node_t *first)
+static ast_t *start_operation(lexer_t *lexer, operation_t op, ast_t *first)
 {
-    node_t *node = node_new(lexer, NODE_OPERATION);
+    ast_t *node = node_new(lexer, AST_OPERATION);
     node->op = op;
     node->at = first->at;
     node_append(lexer, &node->items, first);
@@ -160,10 +160,10 @@ static node_t *start_operation(lexer_t *lexer, operation_t op, node_t *first)
 }
 
 /* Signs and powers. A power binds tighter than a sign on its left, and takes one on its right. */
-static node_t *parse_unary(lexer_t *lexer)
+static ast_t *parse_unary(lexer_t *lexer)
 {
     location_t at = lexer->token.at;
-    node_t *node = NULL;
+    ast_t *node = NULL;
     checker_descend(lexer->checker, at, LIMIT_NESTING);
     if (lexer_accept(lexer, "+")) {
         node = parse_unary(lexer);
@@ -198,32 +198,32 @@ bool parse_sees_operator(const lexer_t *lexer)
     return lexer_sees(lexer, "^") || lexer_sees(lexer, "?") || lexer_sees(lexer, ":");
 }
 
-static node_t *parse_chain(lexer_t *lexer, int level)
+static ast_t *parse_chain(lexer_t *lexer, int level)
 {
     if (level == COUNT_OF(PRECEDENCE))
         return parse_unary(lexer);
-    node_t *first = parse_chain(lexer, level + 1);
+    ast_t *first = parse_chain(lexer, level + 1);
     if (operator_at(lexer, level) == OP_CONSTANT)
         return first;
-    node_t *chain = node_new(lexer, NODE_CHAIN);
+    ast_t *chain = node_new(lexer, AST_CHAIN);
     chain->at = first->at;
     node_append(lexer, &chain->items, first);
     for (operation_t op; (op = operator_at(lexer, level)) != OP_CONSTANT;) {
         lexer_advance(lexer);
-        node_t *item = parse_chain(lexer, level + 1);
+        ast_t *item = parse_chain(lexer, level + 1);
         item->joined_by = op;
         node_append(lexer, &chain->items, item);
     }
     return chain;
 }
 
-node_t *parse_expression(lexer_t *lexer)
+ast_t *parse_expression(lexer_t *lexer)
 {
-    node_t *condition = parse_chain(lexer, 0);
+    ast_t *condition = parse_chain(lexer, 0);
     if (!lexer_accept(lexer, "?"))
         return condition;
     checker_descend(lexer->checker, lexer->previous.at, LIMIT_NESTING);
-    node_t *node = start_operation(lexer, OP_SELECT, condition);
+    ast_t *node = start_operation(lexer, OP_SELECT, condition);
     node_append(lexer, &node->items, parse_expression(lexer));
     parse_expect(lexer, ":");
     node_append(lexer, &node->items, parse_expression(lexer));

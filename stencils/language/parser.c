@@ -42,40 +42,40 @@ static void end_statement(const lexer_t *lexer)
         lexer_refuse(lexer, "a new line or ';'");
 }
 
-static void mark_end(const lexer_t *lexer, node_t *node)
+static void mark_end(const lexer_t *lexer, ast_t *node)
 {
     node->end = lexer->previous.at.offset + lexer->previous.length;
 }
 
 /* ---- Parts of both statements and declarations ---- */
 
-static node_t *parse_plain_name(lexer_t *lexer)
+static ast_t *parse_plain_name(lexer_t *lexer)
 {
-    return parse_name(lexer, NODE_NAME);
+    return parse_name(lexer, AST_NAME);
 }
 
-static node_t *parse_axis(lexer_t *lexer)
+static ast_t *parse_axis(lexer_t *lexer)
 {
     if (lexer->token.kind != TOKEN_WORD)
         lexer_refuse(lexer, "an axis (i, j or k)");
-    return parse_name(lexer, NODE_SLICE);
+    return parse_name(lexer, AST_SLICE);
 }
 
 /* A field, or some members of a family, as in q[g=1]. */
-static node_t *parse_members(lexer_t *lexer)
+static ast_t *parse_components(lexer_t *lexer)
 {
-    node_t *name = parse_plain_name(lexer);
+    ast_t *name = parse_plain_name(lexer);
     return lexer_accept(lexer, "[") ? parse_subscripts(lexer, name) : name;
 }
 
-static node_t *parse_bound(lexer_t *lexer)
+static ast_t *parse_bound(lexer_t *lexer)
 {
     return lexer_sees(lexer, ":") || lexer_sees(lexer, "]") ? NULL : parse_expression(lexer);
 }
 
-static node_t *parse_slice(lexer_t *lexer)
+static ast_t *parse_slice(lexer_t *lexer)
 {
-    node_t *node = parse_axis(lexer);
+    ast_t *node = parse_axis(lexer);
     if (!lexer_accept(lexer, "["))
         lexer_refuse(lexer, "'[' and a slice, as in i[1:-1]");
     node_append(lexer, &node->items, lexer_sees(lexer, ":") ? NULL : parse_expression(lexer));
@@ -87,15 +87,15 @@ static node_t *parse_slice(lexer_t *lexer)
     return node;
 }
 
-static node_t *parse_side(lexer_t *lexer)
+static ast_t *parse_side(lexer_t *lexer)
 {
     lexer_t next = after_token(*lexer);
     return lexer_sees(&next, "[") ? parse_slice(lexer) : parse_axis(lexer);
 }
 
-static node_t *parse_field(lexer_t *lexer)
+static ast_t *parse_field(lexer_t *lexer)
 {
-    node_t *node = parse_name(lexer, NODE_NAME);
+    ast_t *node = parse_name(lexer, AST_NAME);
     if (!lexer_accept(lexer, "["))
         return node;
     node->slices = parse_list(lexer, parse_axis);
@@ -103,7 +103,7 @@ static node_t *parse_field(lexer_t *lexer)
     return node;
 }
 
-static void parse_fields(lexer_t *lexer, node_t *node)
+static void parse_fields(lexer_t *lexer, ast_t *node)
 {
     node->items = parse_list(lexer, parse_field);
     if (!lexer_accept(lexer, ":"))
@@ -116,9 +116,9 @@ static void parse_fields(lexer_t *lexer, node_t *node)
                "the type covers the whole list and comes last; start a new line for other fields");
 }
 
-static void parse_boundary(lexer_t *lexer, node_t *node)
+static void parse_boundary(lexer_t *lexer, ast_t *node)
 {
-    node->items = parse_list(lexer, parse_members);
+    node->items = parse_list(lexer, parse_components);
     parse_expect(lexer, ":");
     lexer_t next = after_token(*lexer);
     if (lexer_accept(lexer, "clamp")) {
@@ -136,19 +136,19 @@ static void parse_boundary(lexer_t *lexer, node_t *node)
         node->slices = parse_list(lexer, parse_side);
 }
 
-static node_t *parse_definition(lexer_t *lexer, node_kind_t kind)
+static ast_t *parse_definition(lexer_t *lexer, ast_kind_t kind)
 {
-    node_t *node = parse_name(lexer, kind);
-    if (kind == NODE_FUNC && lexer_sees(lexer, "="))
+    ast_t *node = parse_name(lexer, kind);
+    if (kind == AST_FUNC && lexer_sees(lexer, "="))
         refuse(lexer->checker, lexer->token.at,
                "a func has brackets even with no arguments, as in 'func %s() = ...'", node->name);
-    if (kind == NODE_FUNC)
+    if (kind == AST_FUNC)
         node->items = parse_arguments(lexer, parse_plain_name);
-    if (kind == NODE_SCALAR && !lexer_sees(lexer, "="))
+    if (kind == AST_SCALAR && !lexer_sees(lexer, "="))
         return node;
     parse_expect(lexer, "=");
     node->value = parse_expression(lexer);
-    if (kind == NODE_REPORT && lexer_accept(lexer, "on"))
+    if (kind == AST_REPORT && lexer_accept(lexer, "on"))
         node->slices = parse_list(lexer, parse_slice);
     mark_end(lexer, node);
     return node;
@@ -156,42 +156,42 @@ static node_t *parse_definition(lexer_t *lexer, node_kind_t kind)
 
 /* ---- Statements ---- */
 
-static node_t *parse_statement(lexer_t *lexer);
+static ast_t *parse_statement(lexer_t *lexer);
 
-static node_list_t parse_block(lexer_t *lexer)
+static ast_list_t parse_block(lexer_t *lexer)
 {
     lexer_t brace = after_newlines(*lexer);
     if (!lexer_sees(&brace, "{"))
         lexer_refuse(lexer, "'{'");
     *lexer = after_token(brace);
     checker_descend(lexer->checker, brace.token.at, LIMIT_NESTING);
-    node_list_t statements = {0};
+    ast_list_t statements = {0};
     for (skip_separators(lexer); !lexer_accept(lexer, "}"); skip_separators(lexer)) {
         if (lexer->token.kind == TOKEN_END)
             refuse(lexer->checker, brace.token.at, "this '{' is not closed by a '}'");
-        node_t *statement = parse_statement(lexer);
+        ast_t *statement = parse_statement(lexer);
         node_append(lexer, &statements, statement);
-        while (statement->kind == NODE_LET && lexer_accept(lexer, ","))
-            node_append(lexer, &statements, parse_definition(lexer, NODE_LET));
+        while (statement->kind == AST_LET && lexer_accept(lexer, ","))
+            node_append(lexer, &statements, parse_definition(lexer, AST_LET));
         end_statement(lexer);
     }
     lexer->checker->depth--;
     return statements;
 }
 
-static void parse_body(lexer_t *lexer, node_t *node)
+static void parse_body(lexer_t *lexer, ast_t *node)
 {
     node->body = parse_block(lexer);
 }
 
-static void parse_value_and_body(lexer_t *lexer, node_t *node)
+static void parse_value_and_body(lexer_t *lexer, ast_t *node)
 {
     node->value = parse_expression(lexer);
     mark_end(lexer, node);
     parse_body(lexer, node);
 }
 
-static void parse_if(lexer_t *lexer, node_t *node)
+static void parse_if(lexer_t *lexer, ast_t *node)
 {
     parse_value_and_body(lexer, node);
     lexer_t next = after_newlines(*lexer);
@@ -207,57 +207,57 @@ static void parse_if(lexer_t *lexer, node_t *node)
     lexer->checker->depth--;
 }
 
-static void parse_on(lexer_t *lexer, node_t *node)
+static void parse_on(lexer_t *lexer, ast_t *node)
 {
     node->slices = parse_list(lexer, parse_slice);
     parse_body(lexer, node);
 }
 
-static void parse_sweep(lexer_t *lexer, node_t *node)
+static void parse_sweep(lexer_t *lexer, ast_t *node)
 {
     node->backward = lexer->previous.text[0] == 'b';
     parse_body(lexer, node);
 }
 
-static void parse_let(lexer_t *lexer, node_t *node)
+static void parse_let(lexer_t *lexer, ast_t *node)
 {
-    *node = *parse_definition(lexer, NODE_LET);
+    *node = *parse_definition(lexer, AST_LET);
 }
 
-static void parse_swap(lexer_t *lexer, node_t *node)
+static void parse_swap(lexer_t *lexer, ast_t *node)
 {
-    node->items = parse_list(lexer, parse_members);
+    node->items = parse_list(lexer, parse_components);
     if (node->items.count != 2)
         refuse(lexer->checker, node->at, "'swap' takes two fields, as in 'swap a, b'");
 }
 
-static void parse_at(lexer_t *lexer, node_t *node)
+static void parse_at(lexer_t *lexer, ast_t *node)
 {
-    *node = *parse_name(lexer, NODE_AT);
+    *node = *parse_name(lexer, AST_AT);
     parse_body(lexer, node);
 }
 
 /* A word, and how to parse what follows it. */
 typedef struct form {
     const char *word;
-    void (*parse)(lexer_t *lexer, node_t *node);
-    node_kind_t kind;
+    void (*parse)(lexer_t *lexer, ast_t *node);
+    ast_kind_t kind;
     enum { ALWAYS, BEFORE_NAME, BEFORE_BLOCK } applies; /* elsewhere the word is a name */
 } form_t;
 
 static const form_t STATEMENTS[] = {
-    {"let", parse_let, NODE_LET, ALWAYS},
-    {"on", parse_on, NODE_ON, ALWAYS},
-    {"if", parse_if, NODE_IF, ALWAYS},
-    {"while", parse_value_and_body, NODE_WHILE, ALWAYS},
-    {"repeat", parse_value_and_body, NODE_REPEAT, ALWAYS},
-    {"forward", parse_sweep, NODE_SWEEP, BEFORE_BLOCK},
-    {"backward", parse_sweep, NODE_SWEEP, BEFORE_BLOCK},
-    {"temp", parse_fields, NODE_FIELDS, BEFORE_NAME},
-    {"boundary", parse_boundary, NODE_BOUNDARY, BEFORE_NAME},
-    {"swap", parse_swap, NODE_SWAP, BEFORE_NAME},
-    {"at", parse_at, NODE_AT, BEFORE_NAME},
-    {"record", parse_record, NODE_RECORD, BEFORE_NAME},
+    {"let", parse_let, AST_LET, ALWAYS},
+    {"on", parse_on, AST_ON, ALWAYS},
+    {"if", parse_if, AST_IF, ALWAYS},
+    {"while", parse_value_and_body, AST_WHILE, ALWAYS},
+    {"repeat", parse_value_and_body, AST_REPEAT, ALWAYS},
+    {"forward", parse_sweep, AST_SWEEP, BEFORE_BLOCK},
+    {"backward", parse_sweep, AST_SWEEP, BEFORE_BLOCK},
+    {"temp", parse_fields, AST_FIELDS, BEFORE_NAME},
+    {"boundary", parse_boundary, AST_BOUNDARY, BEFORE_NAME},
+    {"swap", parse_swap, AST_SWAP, BEFORE_NAME},
+    {"at", parse_at, AST_AT, BEFORE_NAME},
+    {"record", parse_record, AST_RECORD, BEFORE_NAME},
 };
 
 static const form_t *find_form(const lexer_t *lexer, const form_t *forms, int count)
@@ -273,16 +273,16 @@ static const form_t *find_form(const lexer_t *lexer, const form_t *forms, int co
     return NULL;
 }
 
-static node_t *parse_form(lexer_t *lexer, const form_t *form)
+static ast_t *parse_form(lexer_t *lexer, const form_t *form)
 {
-    node_t *node = node_new(lexer, form->kind);
+    ast_t *node = node_new(lexer, form->kind);
     lexer_advance(lexer);
     form->parse(lexer, node);
     return node;
 }
 
 /* Explains what follows the name at the start of a statement that is no assignment or call. */
-static _Noreturn void refuse_statement(const lexer_t *lexer, const node_t *first)
+static _Noreturn void refuse_statement(const lexer_t *lexer, const ast_t *first)
 {
     checker_t *checker = lexer->checker;
     const char *name = first->name;
@@ -310,7 +310,7 @@ static _Noreturn void refuse_statement(const lexer_t *lexer, const node_t *first
         name);
 }
 
-static node_t *parse_statement(lexer_t *lexer)
+static ast_t *parse_statement(lexer_t *lexer)
 {
     const form_t *form = find_form(lexer, STATEMENTS, COUNT_OF(STATEMENTS));
     if (form)
@@ -325,16 +325,16 @@ static node_t *parse_statement(lexer_t *lexer)
     if (lexer->token.kind != TOKEN_WORD)
         lexer_refuse(lexer, "a statement");
 
-    node_t *first = parse_name(lexer, NODE_NAME);
+    ast_t *first = parse_name(lexer, AST_NAME);
     if (lexer_accept(lexer, "=")) {
-        node_t *node = node_new(lexer, NODE_ASSIGN);
+        ast_t *node = node_new(lexer, AST_ASSIGN);
         node->at = first->at;
         node_append(lexer, &node->items, first);
         node->value = parse_expression(lexer);
         mark_end(lexer, node);
         return node;
     }
-    first->kind = NODE_STAGE_CALL;
+    first->kind = AST_STAGE_CALL;
     if (lexer_sees(lexer, "("))
         first->items = parse_arguments(lexer, parse_expression);
     if (!sees_end_of_statement(lexer))
@@ -344,17 +344,17 @@ static node_t *parse_statement(lexer_t *lexer)
 
 /* ---- Declarations ---- */
 
-static void parse_grid(lexer_t *lexer, node_t *node)
+static void parse_grid(lexer_t *lexer, ast_t *node)
 {
     node->items = parse_list(lexer, parse_expression);
 }
 
-static void parse_mesh(lexer_t *lexer, node_t *node)
+static void parse_mesh(lexer_t *lexer, ast_t *node)
 {
     lexer_t next = after_token(*lexer);
     if (lexer_sees(lexer, "field") && next.token.kind == TOKEN_WORD) {
         *lexer = next;
-        node->kind = NODE_FIELDS;
+        node->kind = AST_FIELDS;
         node->from_mesh = true;
         parse_fields(lexer, node);
     } else if (!sees_end_of_statement(lexer)) {
@@ -362,50 +362,50 @@ static void parse_mesh(lexer_t *lexer, node_t *node)
     }
 }
 
-static void parse_neighbours(lexer_t *lexer, node_t *node)
+static void parse_neighbours(lexer_t *lexer, ast_t *node)
 {
-    *node = *parse_name(lexer, NODE_NEIGHBOURS);
+    *node = *parse_name(lexer, AST_NEIGHBOURS);
     parse_expect(lexer, "=");
     do
-        node_append(lexer, &node->slices, parse_name(lexer, NODE_SLICE));
+        node_append(lexer, &node->slices, parse_name(lexer, AST_SLICE));
     while (lexer_accept(lexer, "->"));
 }
 
-static void parse_periodic(lexer_t *lexer, node_t *node)
+static void parse_periodic(lexer_t *lexer, ast_t *node)
 {
     node->slices = parse_list(lexer, parse_axis);
 }
 
-static void parse_named(lexer_t *lexer, node_t *node)
+static void parse_named(lexer_t *lexer, ast_t *node)
 {
     *node = *parse_definition(lexer, node->kind);
 }
 
-static void parse_stage(lexer_t *lexer, node_t *node)
+static void parse_stage(lexer_t *lexer, ast_t *node)
 {
-    *node = *parse_name(lexer, NODE_STAGE);
+    *node = *parse_name(lexer, AST_STAGE);
     if (lexer_sees(lexer, "("))
         node->items = parse_arguments(lexer, parse_plain_name);
     parse_body(lexer, node);
 }
 
 static const form_t DECLARATIONS[] = {
-    {"param", parse_named, NODE_PARAM, ALWAYS},
-    {"scalar", parse_named, NODE_SCALAR, ALWAYS},
-    {"grid", parse_grid, NODE_GRID, ALWAYS},
-    {"axis", parse_named, NODE_AXIS, BEFORE_NAME},
-    {"mesh", parse_mesh, NODE_MESH, ALWAYS},
-    {"neighbours", parse_neighbours, NODE_NEIGHBOURS, BEFORE_NAME},
-    {"periodic", parse_periodic, NODE_PERIODIC, ALWAYS},
-    {"field", parse_fields, NODE_FIELDS, ALWAYS},
-    {"boundary", parse_boundary, NODE_BOUNDARY, ALWAYS},
-    {"points", parse_points, NODE_POINTS, BEFORE_NAME},
-    {"describe", parse_description, NODE_DESCRIBE, BEFORE_NAME},
-    {"func", parse_named, NODE_FUNC, ALWAYS},
-    {"stage", parse_stage, NODE_STAGE, ALWAYS},
-    {"init", parse_body, NODE_INIT, ALWAYS},
-    {"step", parse_body, NODE_STEP, ALWAYS},
-    {"report", parse_named, NODE_REPORT, ALWAYS},
+    {"param", parse_named, AST_PARAM, ALWAYS},
+    {"scalar", parse_named, AST_SCALAR, ALWAYS},
+    {"grid", parse_grid, AST_GRID, ALWAYS},
+    {"axis", parse_named, AST_AXIS, BEFORE_NAME},
+    {"mesh", parse_mesh, AST_MESH, ALWAYS},
+    {"neighbours", parse_neighbours, AST_NEIGHBOURS, BEFORE_NAME},
+    {"periodic", parse_periodic, AST_PERIODIC, ALWAYS},
+    {"field", parse_fields, AST_FIELDS, ALWAYS},
+    {"boundary", parse_boundary, AST_BOUNDARY, ALWAYS},
+    {"points", parse_points, AST_POINTS, BEFORE_NAME},
+    {"describe", parse_description, AST_DESCRIBE, BEFORE_NAME},
+    {"func", parse_named, AST_FUNC, ALWAYS},
+    {"stage", parse_stage, AST_STAGE, ALWAYS},
+    {"init", parse_body, AST_INIT, ALWAYS},
+    {"step", parse_body, AST_STEP, ALWAYS},
+    {"report", parse_named, AST_REPORT, ALWAYS},
 };
 
 static void parse_use(lexer_t *lexer)
@@ -435,15 +435,15 @@ static _Noreturn void refuse_declaration(const lexer_t *lexer)
 
 static void parse_declaration(lexer_t *lexer)
 {
-    node_list_t *declarations = &lexer->checker->declarations;
+    ast_list_t *declarations = &lexer->checker->declarations;
     const form_t *form = find_form(lexer, DECLARATIONS, COUNT_OF(DECLARATIONS));
     if (!form)
         refuse_declaration(lexer);
     lexer->digest = 0;
-    node_t *declaration = parse_form(lexer, form);
+    ast_t *declaration = parse_form(lexer, form);
     declaration->digest = lexer->digest;
     node_append(lexer, declarations, declaration);
-    bool listed = form->kind == NODE_PARAM || form->kind == NODE_SCALAR || form->kind == NODE_AXIS;
+    bool listed = form->kind == AST_PARAM || form->kind == AST_SCALAR || form->kind == AST_AXIS;
     while (listed && lexer_accept(lexer, ","))
         node_append(lexer, declarations, parse_definition(lexer, form->kind));
 }

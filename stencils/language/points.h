@@ -9,11 +9,11 @@
 
 /* ---- points_declare.c ---- */
 
-void parse_points(lexer_t *lexer, node_t *node);
-void declare_points(checker_t *checker, const node_t *node);
+void parse_points(lexer_t *lexer, ast_t *node);
+void declare_points(checker_t *checker, const ast_t *node);
 
 /* The declaration of the list that a node names. */
-const node_t *find_points(checker_t *checker, const node_t *node);
+const ast_t *find_points(checker_t *checker, const ast_t *node);
 
 /* Checks a point and adds it. `numbers` are its indices and then its columns, and `places` where
  * each is written. The name may be empty. */
@@ -33,15 +33,15 @@ void read_points(checker_t *checker, point_list_t *list, const source_t *source)
 
 /* ---- points_visit.c ---- */
 
-void parse_record(lexer_t *lexer, node_t *node);
+void parse_record(lexer_t *lexer, ast_t *node);
 
 /* Names for the block of an `at` to declare: one for each column. */
-node_list_t column_names(checker_t *checker, const node_t *at);
+ast_list_t column_names(checker_t *checker, const ast_t *at);
 
-void lower_at(checker_t *checker, const node_t *node);
-void lower_record(checker_t *checker, const node_t *node);
+void lower_at(checker_t *checker, const ast_t *node);
+void lower_record(checker_t *checker, const ast_t *node);
 
 /* Makes a call of a draft that has a visit. */
-statement_t finish_visit(checker_t *checker, const draft_t *draft, statement_t call);
+statement_t finish_visit(checker_t *checker, const lowered_t *lowered, statement_t call);
 
 #endif

@@ -11,23 +11,23 @@ enum { LIMIT_COLUMNS = 100 };
 
 /* ---- Parsing ---- */
 
-static node_t *parse_column(lexer_t *lexer)
+static ast_t *parse_column(lexer_t *lexer)
 {
-    return parse_name(lexer, NODE_POINT);
+    return parse_name(lexer, AST_POINT);
 }
 
-static node_t *parse_quoted(lexer_t *lexer)
+static ast_t *parse_quoted(lexer_t *lexer)
 {
-    node_t *node = node_new(lexer, NODE_POINT);
+    ast_t *node = node_new(lexer, AST_POINT);
     const token_t *token = &lexer->token;
     node->name = arena_format(&lexer->checker->arena, "%.*s", token->length - 2, token->text + 1);
     lexer_advance(lexer);
     return node;
 }
 
-static node_t *parse_point(lexer_t *lexer)
+static ast_t *parse_point(lexer_t *lexer)
 {
-    node_t *node = node_new(lexer, NODE_POINT);
+    ast_t *node = node_new(lexer, AST_POINT);
     node->name = "";
     if (!lexer_accept(lexer, "("))
         lexer_refuse(lexer, "a point in brackets, as in (4, 5), or a file's name in double quotes");
@@ -40,9 +40,9 @@ static node_t *parse_point(lexer_t *lexer)
     return node;
 }
 
-void parse_points(lexer_t *lexer, node_t *node)
+void parse_points(lexer_t *lexer, ast_t *node)
 {
-    *node = *parse_name(lexer, NODE_POINTS);
+    *node = *parse_name(lexer, AST_POINTS);
     if (lexer_sees(lexer, "("))
         node->items = parse_arguments(lexer, parse_column);
     parse_expect(lexer, "=");
@@ -52,15 +52,15 @@ void parse_points(lexer_t *lexer, node_t *node)
         node->body = parse_list(lexer, parse_point);
 }
 
-const node_t *find_points(checker_t *checker, const node_t *node)
+const ast_t *find_points(checker_t *checker, const ast_t *node)
 {
     text_t known = {.arena = &checker->arena};
     checker_spend(checker, node->at, checker->declarations.count);
     FOR_EACH (declaration, checker->declarations)
-        if ((*declaration)->kind == NODE_POINTS && !strcmp((*declaration)->name, node->name))
+        if ((*declaration)->kind == AST_POINTS && !strcmp((*declaration)->name, node->name))
             return *declaration;
     FOR_EACH (declaration, checker->declarations)
-        if ((*declaration)->kind == NODE_POINTS)
+        if ((*declaration)->kind == AST_POINTS)
             text_add(&known, "%s%s", known.length ? ", " : "the program has ",
                      (*declaration)->name);
     refuse(checker, node->at, "unknown list of points '%s'; %s", node->name,
@@ -120,7 +120,7 @@ void add_point(checker_t *checker, point_list_t *list, const char *name, const d
     LIST_PUSH(arena, list->points, point);
 }
 
-static void add_written_point(checker_t *checker, point_list_t *list, const node_t *point)
+static void add_written_point(checker_t *checker, point_list_t *list, const ast_t *point)
 {
     int count = point_number_count(checker, list);
     if (point->items.count != count)
@@ -137,7 +137,7 @@ static void add_written_point(checker_t *checker, point_list_t *list, const node
 
 /* ---- Lists ---- */
 
-static void add_column(checker_t *checker, point_list_t *list, const node_t *column)
+static void add_column(checker_t *checker, point_list_t *list, const ast_t *column)
 {
     static const char *const taken[] = {"i", "j", "k", "name", "station"};
     for (int n = 0; n < COUNT_OF(taken); n++)
@@ -168,21 +168,21 @@ static void add_digest(program_t *program, const point_list_t *list)
         digest = XXH3_64bits_withSeed(point->values, sizeof(double) * (size_t)list->columns.count,
                                       digest);
     }
-    LIST_PUSH(&program->arena, program->traits,
+    LIST_PUSH(&program->arena, program->signature,
               {arena_format(&program->arena, "points %s", list->name),
                arena_format(&program->arena, "#%016" PRIx64, digest)});
 }
 
-void declare_points(checker_t *checker, const node_t *node)
+void declare_points(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
-    const node_t *first = find_points(checker, node);
+    const ast_t *first = find_points(checker, node);
     if (first != node)
         refuse_with_remark(
             checker, node->at,
             arena_format(&checker->arena, "the points '%s' are already declared", node->name),
             first->at, "the first is here");
-    if (checker->grid->topology)
+    if (checker->grid->connectivity)
         refuse(checker, node->at, "points can be listed on a grid, but not on a mesh");
 
     point_list_t *list = ARENA_NEW(&program->arena, point_list_t, 1);

@@ -8,30 +8,30 @@
 
 enum { LIMIT_SERIES = 100 };
 
-static node_t *parse_series(lexer_t *lexer)
+static ast_t *parse_series(lexer_t *lexer)
 {
-    node_t *node = parse_name(lexer, NODE_RECORD);
+    ast_t *node = parse_name(lexer, AST_RECORD);
     if (lexer_accept(lexer, "=")) {
         node->value = parse_expression(lexer);
     } else {
         node->value = arena_copy(&lexer->checker->arena, node, sizeof(*node));
-        node->value->kind = NODE_NAME;
+        node->value->kind = AST_NAME;
     }
     node->end = lexer->previous.at.offset + lexer->previous.length;
     return node;
 }
 
-void parse_record(lexer_t *lexer, node_t *node)
+void parse_record(lexer_t *lexer, ast_t *node)
 {
     node->items = parse_list(lexer, parse_series);
 }
 
-node_list_t column_names(checker_t *checker, const node_t *at)
+ast_list_t column_names(checker_t *checker, const ast_t *at)
 {
-    const node_t *declaration = find_points(checker, at);
-    node_list_t names = {0};
+    const ast_t *declaration = find_points(checker, at);
+    ast_list_t names = {0};
     FOR_EACH (column, declaration->items)
-        LIST_PUSH(&checker->arena, names, arena_copy(&checker->arena, *column, sizeof(node_t)));
+        LIST_PUSH(&checker->arena, names, arena_copy(&checker->arena, *column, sizeof(ast_t)));
     return names;
 }
 
@@ -42,7 +42,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void require_distinct_names(checker_t *checker, const node_t *node, const point_list_t *list)
+static void require_distinct_names(checker_t *checker, const ast_t *node, const point_list_t *list)
 {
     const char **names = ARENA_NEW(&checker->arena, const char *, list->points.count);
     for (int n = 0; n < list->points.count; n++)
@@ -56,7 +56,7 @@ static void require_distinct_names(checker_t *checker, const node_t *node, const
 }
 
 /* Series and columns become variables of one file, beside these. */
-static void require_free_name(checker_t *checker, const node_t *node, const char *name)
+static void require_free_name(checker_t *checker, const ast_t *node, const char *name)
 {
     static const char *const taken[] = {
         "i", "j", "k", "step", "time", "station", "station_name", "name_length"};
@@ -68,7 +68,7 @@ static void require_free_name(checker_t *checker, const node_t *node, const char
                    name);
 }
 
-static int find_series(checker_t *checker, point_list_t *list, const node_t *node)
+static int find_series(checker_t *checker, point_list_t *list, const ast_t *node)
 {
     for (int n = 0; n < list->series.count; n++)
         if (!strcmp(list->series.items[n], node->name))
@@ -92,7 +92,7 @@ static int find_series(checker_t *checker, point_list_t *list, const node_t *nod
 }
 
 /* The checks take a sample for a reduction, into a scalar that nothing reads. */
-void lower_record(checker_t *checker, const node_t *node)
+void lower_record(checker_t *checker, const ast_t *node)
 {
     point_list_t *list = checker->context.points;
     if (!list)
@@ -108,15 +108,15 @@ void lower_record(checker_t *checker, const node_t *node)
     FOR_EACH (series, node->items) {
         find_series(checker, list, *series);
         const expr_t *value =
-            further_settle(checker, (*series)->at, lower_expression(checker, (*series)->value));
-        if (value->axes & AXES_FURTHER)
+            extra_dims_settle(checker, (*series)->at, lower_expression(checker, (*series)->value));
+        if (value->axes & AXES_EXTRA)
             refuse(checker, (*series)->value->at,
                    "a series has one value at a point, but this varies along a further axis. "
                    "Choose one index of it, or sum along it");
-        draft_add(checker, *series,
-                  (draft_t){.kind = DRAFT_REDUCE,
-                            .target = checker_add_scalar(checker, (*series)->name),
-                            .value = value});
+        lowered_add(checker, *series,
+                    (lowered_t){.kind = LOWERED_REDUCE,
+                                .target = checker_add_scalar(checker, (*series)->name),
+                                .value = value});
     }
 }
 
@@ -135,42 +135,43 @@ static box_t box_around(const point_list_t *list, region_t region)
     return box;
 }
 
-static void check_target(checker_t *checker, draft_t *draft)
+static void check_target(checker_t *checker, lowered_t *lowered)
 {
-    const field_t *target = checker_field(checker, draft->target);
+    const field_t *target = checker_field(checker, lowered->target);
     if ((target->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
-        refuse(checker, draft->node->at,
+        refuse(checker, lowered->node->at,
                "'%s' is assigned at listed points, so it must have the axes i and j", target->name);
 
     /* The points between those listed keep their values, so a temp must have some there. */
-    draft->mask = note_attach(checker, expr_read(checker->pool, draft->target, target),
-                              draft->node->items.count ? draft->node->items.items[0] : draft->node);
-    draft_find_inputs(checker, draft);
+    lowered->mask =
+        note_attach(checker, expr_read(checker->pool, lowered->target, target),
+                    lowered->node->items.count ? lowered->node->items.items[0] : lowered->node);
+    lowered_find_inputs(checker, lowered);
 }
 
 /* False if none of the points is in the draft's region. */
-static bool make_visit(checker_t *checker, point_list_t *list, draft_t *draft)
+static bool make_visit(checker_t *checker, point_list_t *list, lowered_t *lowered)
 {
-    bool records = draft->node->kind == NODE_RECORD;
-    checker->site = draft->site;
-    if (!records && (draft->kind != DRAFT_ASSIGN || draft->mask))
-        refuse(checker, draft->node->at,
+    bool records = lowered->node->kind == AST_RECORD;
+    checker->site = lowered->site;
+    if (!records && (lowered->kind != LOWERED_ASSIGN || lowered->mask))
+        refuse(checker, lowered->node->at,
                "this cannot stand in an 'at' block, which holds assignments to fields, lets and "
                "'record'. Move it out; a choice between values is written 'condition ? a : b'");
     point_visit_t *visit = ARENA_NEW(&checker->program->arena, point_visit_t, 1);
     *visit = (point_visit_t){.list = list,
-                             .region = draft->region,
-                             .target = records ? -1 : draft->target,
-                             .series = records ? find_series(checker, list, draft->node) : -1};
-    draft->call.visit = visit;
-    checker_spend(checker, draft->node->at, list->points.count / 4);
-    draft->region = box_around(list, draft->region);
+                             .region = lowered->region,
+                             .target = records ? -1 : lowered->target,
+                             .series = records ? find_series(checker, list, lowered->node) : -1};
+    lowered->call.visit = visit;
+    checker_spend(checker, lowered->node->at, list->points.count / 4);
+    lowered->region = box_around(list, lowered->region);
     if (!records)
-        check_target(checker, draft);
-    return !region_is_empty(draft->region);
+        check_target(checker, lowered);
+    return !region_is_empty(lowered->region);
 }
 
-void lower_at(checker_t *checker, const node_t *node)
+void lower_at(checker_t *checker, const ast_t *node)
 {
     context_t outer = checker->context;
     const site_t *site = checker->site;
@@ -189,28 +190,28 @@ void lower_at(checker_t *checker, const node_t *node)
         node->items.items[n]->symbol->value = note_attach(
             checker, expr_scalar(checker->pool, (*list)->first_scalar + n), node->items.items[n]);
 
-    draft_list_t drafts = {0};
-    checker->context.drafts = &drafts;
+    lowered_list_t block = {0};
+    checker->context.block = &block;
     checker->context.points = *list;
     lower_block(checker, node->body);
     checker->context = outer;
-    FOR_EACH (draft, drafts)
-        if ((*draft)->kind == DRAFT_MOMENT || make_visit(checker, *list, *draft))
-            LIST_PUSH(&checker->arena, *outer.drafts, *draft);
+    FOR_EACH (lowered, block)
+        if ((*lowered)->kind == LOWERED_MOMENT || make_visit(checker, *list, *lowered))
+            LIST_PUSH(&checker->arena, *outer.block, *lowered);
     checker->site = site;
 }
 
 /* ---- Calls ---- */
 
 /* An earlier point of the list may have changed the target, at this point or in another block. */
-static void check_reads(checker_t *checker, const draft_t *draft)
+static void check_reads(checker_t *checker, const lowered_t *lowered)
 {
-    FOR_EACH (input, draft->inputs) {
+    FOR_EACH (input, lowered->inputs) {
         const expr_t *read = *input;
-        if (read->op != OP_READ || read->symbol != draft->call.visit->target)
+        if (read->op != OP_READ || read->symbol != lowered->call.visit->target)
             continue;
         if (expr_is_shifted(read) || note_of(checker, read)->moment)
-            refuse_read(checker, draft, read,
+            refuse_read(checker, lowered, read,
                         "listed points are assigned one after another, so '%s' can be read only at "
                         "the point itself, and not through a let. Copy it to a temp first",
                         checker_field(checker, read->symbol)->name);
@@ -232,12 +233,12 @@ static void add_reach(const checker_t *checker, sundog_access *access, const exp
     }
 }
 
-statement_t finish_visit(checker_t *checker, const draft_t *draft, statement_t call)
+statement_t finish_visit(checker_t *checker, const lowered_t *lowered, statement_t call)
 {
     arena_t *arena = &checker->program->arena;
-    check_reads(checker, draft);
-    point_visit_t *visit = arena_copy(arena, draft->call.visit, sizeof(*visit));
-    visit->value = expr_compute(checker->pool, draft->value, draft->single);
+    check_reads(checker, lowered);
+    point_visit_t *visit = arena_copy(arena, lowered->call.visit, sizeof(*visit));
+    visit->value = expr_compute(checker->pool, lowered->value, lowered->single);
     int_list_t fields = {0};
     if (visit->target >= 0) {
         visit->value =
@@ -264,12 +265,12 @@ statement_t finish_visit(checker_t *checker, const draft_t *draft, statement_t c
     FOR_EACH (leaf, leaves)
         if ((*leaf)->op == OP_READ)
             add_reach(checker, &accesses[list_find(&fields, (*leaf)->symbol)], *leaf,
-                      draft->region.along[AXIS_K]);
+                      lowered->region.along[AXIS_K]);
     sundog_stage stage = {.name = arena_format(arena, "%s at %s", call.stage, visit->list->name),
                           .accesses = accesses,
                           .access_count = fields.count,
                           .scalar_count = scalars.count};
-    call.region = draft->region;
+    call.region = lowered->region;
     call.call = (call_t){.stage = arena_copy(arena, &stage, sizeof(stage)),
                          .fields = fields.items,
                          .paths = ARENA_NEW(arena, int, fields.count),

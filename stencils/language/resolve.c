@@ -54,7 +54,7 @@ static int find_reduction(const char *name)
 }
 
 /* Refuses a name that is known, but as something that cannot stand here. */
-static void refuse_misplaced(resolver_t *resolver, const node_t *node, space_t space)
+static void refuse_misplaced(resolver_t *resolver, const ast_t *node, space_t space)
 {
     checker_t *checker = resolver->checker;
     const char *name = node->name;
@@ -79,7 +79,7 @@ static void refuse_misplaced(resolver_t *resolver, const node_t *node, space_t s
                name);
 }
 
-static _Noreturn void refuse_unknown(resolver_t *resolver, const node_t *node, space_t space,
+static _Noreturn void refuse_unknown(resolver_t *resolver, const ast_t *node, space_t space,
                                      const char *advice)
 {
     static const char *const nouns[] = {"name", "function", "stage"};
@@ -96,13 +96,13 @@ static _Noreturn void refuse_unknown(resolver_t *resolver, const node_t *node, s
     for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
         if (!strcmp(node->name, FOREIGN_NAMES[n].name))
             advice = FOREIGN_NAMES[n].cure;
-    if (checker->grid->topology && quantity_named(node->name))
+    if (checker->grid->connectivity && quantity_named(node->name))
         advice = "take it from the mesh with a 'mesh field' line";
     refuse(checker, node->at, "unknown %s '%s'%s%s", nouns[space], node->name, advice ? "; " : "",
            advice ? advice : "");
 }
 
-static void resolve_name(resolver_t *resolver, node_t *node, space_t space, const char *advice)
+static void resolve_name(resolver_t *resolver, ast_t *node, space_t space, const char *advice)
 {
     node->symbol = names_find(&resolver->names, space, node->name);
     if (node->symbol)
@@ -115,33 +115,34 @@ static void resolve_name(resolver_t *resolver, node_t *node, space_t space, cons
 
 /* ---- Calls ---- */
 
-static void require_arguments(resolver_t *resolver, const node_t *call, int count)
+static void require_arguments(resolver_t *resolver, const ast_t *call, int count)
 {
     if (call->items.count != count)
         refuse(resolver->checker, call->at, "'%s' takes %s, but is given %d", call->name,
                counted(resolver->checker, count, "argument"), call->items.count);
 }
 
-static void record_call(resolver_t *resolver, node_t *call)
+static void record_call(resolver_t *resolver, ast_t *call)
 {
     require_arguments(resolver, call, call->symbol->declaration->items.count);
     if (resolver->caller)
         LIST_PUSH(&resolver->checker->arena, resolver->caller->calls, call);
 }
 
-static void resolve_call(resolver_t *resolver, node_t *call)
+static void resolve_call(resolver_t *resolver, ast_t *call)
 {
     int op = find_function(call->name), reduction = find_reduction(call->name);
     if (names_find(&resolver->names, SPACE_FUNC, call->name) || (op < 0 && reduction < 0)) {
         resolve_name(resolver, call, SPACE_FUNC, NULL);
         record_call(resolver, call);
     } else if (reduction >= 0) {
-        call->kind = NODE_REDUCTION;
+        call->kind = AST_REDUCTION;
         call->reduction = (reduction_t)reduction;
-        if (call->items.count != 2 && !(call->items.count > 2 && resolver->checker->grid->topology))
+        if (call->items.count != 2 &&
+            !(call->items.count > 2 && resolver->checker->grid->connectivity))
             require_arguments(resolver, call, 1);
     } else {
-        call->kind = NODE_FUNCTION;
+        call->kind = AST_FUNCTION;
         call->op = (operation_t)op;
         if (op != OP_MIN && op != OP_MAX)
             require_arguments(resolver, call, operations[op].arity);
@@ -153,11 +154,11 @@ static void resolve_call(resolver_t *resolver, node_t *call)
 }
 
 /* A name that the description of a hand-written stage gives, as if it stood in the call. */
-static node_t *implied_name(resolver_t *resolver, const node_t *call, const char *name,
-                            const char *noun)
+static ast_t *implied_name(resolver_t *resolver, const ast_t *call, const char *name,
+                           const char *noun)
 {
-    node_t *node = ARENA_NEW(&resolver->checker->arena, node_t, 1);
-    *node = (node_t){.kind = NODE_NAME, .at = call->at, .name = name};
+    ast_t *node = ARENA_NEW(&resolver->checker->arena, ast_t, 1);
+    *node = (ast_t){.kind = AST_NAME, .at = call->at, .name = name};
     if (!names_find(&resolver->names, SPACE_VALUE, name))
         refuse(resolver->checker, call->at,
                "the hand-written stage '%s' uses the %s '%s', which is not declared", call->name,
@@ -166,7 +167,7 @@ static node_t *implied_name(resolver_t *resolver, const node_t *call, const char
 }
 
 /* The fields of a hand-written stage become the call's items, and its scalars the call's body. */
-static void resolve_stage_call(resolver_t *resolver, node_t *call)
+static void resolve_stage_call(resolver_t *resolver, ast_t *call)
 {
     resolve_name(resolver, call, SPACE_STAGE, NULL);
     if (call->symbol->kind == SYMBOL_STAGE) {
@@ -203,60 +204,60 @@ static void forbid_recursion(checker_t *checker, symbol_t *symbol)
 
 /* ---- The tree ---- */
 
-static void declare(resolver_t *resolver, node_t *node, symbol_kind_t kind)
+static void declare(resolver_t *resolver, ast_t *node, symbol_kind_t kind)
 {
     node->symbol = names_add(&resolver->names, kind, node->name, node);
 }
 
-static void declare_each(resolver_t *resolver, node_list_t nodes, symbol_kind_t kind)
+static void declare_each(resolver_t *resolver, ast_list_t nodes, symbol_kind_t kind)
 {
     FOR_EACH (node, nodes)
         declare(resolver, *node, kind);
 }
 
-static void resolve_axis(resolver_t *resolver, node_t *slice)
+static void resolve_axis(resolver_t *resolver, ast_t *slice)
 {
     const symbol_t *symbol = names_find(&resolver->names, SPACE_VALUE, slice->name);
     if (!symbol || symbol->kind != SYMBOL_INDEX)
         refuse(resolver->checker, slice->at,
                "expected an axis (%s, or one that 'axis' declares), but '%s' is %s",
-               resolver->checker->grid->topology ? "cell, edge, vertex, k, a neighbourhood"
-                                                 : "i, j or k",
+               resolver->checker->grid->connectivity ? "cell, edge, vertex, k, a neighbourhood"
+                                                     : "i, j or k",
                slice->name, symbol ? symbol_description(symbol) : "not declared");
     slice->axis = symbol->number;
 }
 
-static void declare_axis(resolver_t *resolver, node_t *node)
+static void declare_axis(resolver_t *resolver, ast_t *node)
 {
     checker_t *checker = resolver->checker;
-    if (checker->further_count == LIMIT_FURTHER_AXES)
-        refuse(checker, node->at, "too many further axes: the limit is %d", LIMIT_FURTHER_AXES);
+    if (checker->extra_count == LIMIT_EXTRA_DIMS)
+        refuse(checker, node->at, "too many further axes: the limit is %d", LIMIT_EXTRA_DIMS);
     declare(resolver, node, SYMBOL_INDEX);
-    node->symbol->number = FIRST_FURTHER + checker->further_count++;
+    node->symbol->number = FIRST_EXTRA + checker->extra_count++;
 }
 
-static void resolve_node(resolver_t *resolver, node_t *node);
+static void resolve_node(resolver_t *resolver, ast_t *node);
 
-static void resolve_each(resolver_t *resolver, node_list_t nodes)
+static void resolve_each(resolver_t *resolver, ast_list_t nodes)
 {
     FOR_EACH (node, nodes)
         resolve_node(resolver, *node);
 }
 
-static void resolve_field_axes(resolver_t *resolver, const node_t *fields)
+static void resolve_field_axes(resolver_t *resolver, const ast_t *fields)
 {
     FOR_EACH (name, fields->items)
         resolve_each(resolver, (*name)->slices);
 }
 
-static void resolve_block(resolver_t *resolver, node_list_t statements)
+static void resolve_block(resolver_t *resolver, ast_list_t statements)
 {
     int outer = names_enter_block(&resolver->names);
     resolve_each(resolver, statements);
     names_leave_block(&resolver->names, outer);
 }
 
-static void resolve_at(resolver_t *resolver, node_t *node)
+static void resolve_at(resolver_t *resolver, ast_t *node)
 {
     int outer = names_enter_block(&resolver->names);
     node->items = column_names(resolver->checker, node);
@@ -265,30 +266,30 @@ static void resolve_at(resolver_t *resolver, node_t *node)
     names_leave_block(&resolver->names, outer);
 }
 
-static void resolve_node(resolver_t *resolver, node_t *node)
+static void resolve_node(resolver_t *resolver, ast_t *node)
 {
     if (!node)
         return;
     switch (node->kind) {
-    case NODE_NAME: resolve_name(resolver, node, SPACE_VALUE, NULL); return;
-    case NODE_SLICE: resolve_axis(resolver, node); break;
-    case NODE_FIELDS:
+    case AST_NAME: resolve_name(resolver, node, SPACE_VALUE, NULL); return;
+    case AST_SLICE: resolve_axis(resolver, node); break;
+    case AST_FIELDS:
         resolve_field_axes(resolver, node);
         declare_each(resolver, node->items, SYMBOL_TEMP);
         return;
-    case NODE_AT: resolve_at(resolver, node); return;
-    case NODE_CALL: resolve_call(resolver, node); break;
-    case NODE_STAGE_CALL: resolve_stage_call(resolver, node); break;
-    case NODE_ASSIGN:
+    case AST_AT: resolve_at(resolver, node); return;
+    case AST_CALL: resolve_call(resolver, node); break;
+    case AST_STAGE_CALL: resolve_stage_call(resolver, node); break;
+    case AST_ASSIGN:
         resolve_name(
             resolver, node->items.items[0], SPACE_VALUE,
             "declare it with 'field', 'temp' or 'scalar', or name the expression with 'let'");
         break;
-    case NODE_BOUNDARY:
+    case AST_BOUNDARY:
         FOR_EACH (name, node->items)
             resolve_name(resolver, (*name)->value ? (*name)->value : *name, SPACE_VALUE,
                          "the rule of a temp stands in its block, after the 'temp' line");
-        if (node->value && node->value->kind == NODE_NAME)
+        if (node->value && node->value->kind == AST_NAME)
             resolve_name(resolver, node->value, SPACE_VALUE,
                          "a boundary rule is a constant, 'clamp', 'mirror' or '-mirror'");
         break;
@@ -299,16 +300,16 @@ static void resolve_node(resolver_t *resolver, node_t *node)
     resolve_each(resolver, node->slices);
     resolve_block(resolver, node->body);
     resolve_block(resolver, node->otherwise);
-    if (node->kind == NODE_LET)
+    if (node->kind == AST_LET)
         declare(resolver, node, SYMBOL_LET);
 }
 
-static void resolve_callable(resolver_t *resolver, node_t *node)
+static void resolve_callable(resolver_t *resolver, ast_t *node)
 {
     int outer = names_enter_block(&resolver->names);
     resolver->caller = node->symbol;
     declare_each(resolver, node->items,
-                 node->kind == NODE_FUNC ? SYMBOL_FUNC_ARGUMENT : SYMBOL_STAGE_ARGUMENT);
+                 node->kind == AST_FUNC ? SYMBOL_FUNC_ARGUMENT : SYMBOL_STAGE_ARGUMENT);
     resolve_node(resolver, node->value);
     resolve_each(resolver, node->body);
     resolver->caller = NULL;
@@ -330,17 +331,17 @@ static void declare_built_in(resolver_t *resolver)
             ->number = n;
 }
 
-static void declare_top_level(resolver_t *resolver, node_t *node)
+static void declare_top_level(resolver_t *resolver, ast_t *node)
 {
     switch (node->kind) {
-    case NODE_PARAM: declare(resolver, node, SYMBOL_PARAM); break;
-    case NODE_SCALAR: declare(resolver, node, SYMBOL_SCALAR); break;
-    case NODE_FIELDS: declare_each(resolver, node->items, SYMBOL_FIELD); break;
-    case NODE_NEIGHBOURS:
-    case NODE_AXIS: declare_axis(resolver, node); break;
-    case NODE_FUNC: declare(resolver, node, SYMBOL_FUNC); break;
-    case NODE_STAGE: declare(resolver, node, SYMBOL_STAGE); break;
-    case NODE_REPORT: declare(resolver, node, SYMBOL_REPORT); break;
+    case AST_PARAM: declare(resolver, node, SYMBOL_PARAM); break;
+    case AST_SCALAR: declare(resolver, node, SYMBOL_SCALAR); break;
+    case AST_FIELDS: declare_each(resolver, node->items, SYMBOL_FIELD); break;
+    case AST_NEIGHBOURS:
+    case AST_AXIS: declare_axis(resolver, node); break;
+    case AST_FUNC: declare(resolver, node, SYMBOL_FUNC); break;
+    case AST_STAGE: declare(resolver, node, SYMBOL_STAGE); break;
+    case AST_REPORT: declare(resolver, node, SYMBOL_REPORT); break;
     default: break;
     }
 }
@@ -353,10 +354,10 @@ void resolve_names(checker_t *checker)
     FOR_EACH (node, checker->declarations)
         declare_top_level(resolver, *node);
     FOR_EACH (node, checker->declarations) {
-        resolver->report = (*node)->kind == NODE_REPORT ? (*node)->symbol : NULL;
-        if ((*node)->kind == NODE_FUNC || (*node)->kind == NODE_STAGE)
+        resolver->report = (*node)->kind == AST_REPORT ? (*node)->symbol : NULL;
+        if ((*node)->kind == AST_FUNC || (*node)->kind == AST_STAGE)
             resolve_callable(resolver, *node);
-        else if ((*node)->kind == NODE_FIELDS)
+        else if ((*node)->kind == AST_FIELDS)
             resolve_field_axes(resolver, *node);
         else
             resolve_node(resolver, *node);

@@ -10,10 +10,10 @@
 
 #include "stencils/language/neighbours.h"
 
-static void add_trait(checker_t *checker, const char *kind, const char *name, const char *value)
+static void add_entry(checker_t *checker, const char *kind, const char *name, const char *value)
 {
     arena_t *arena = &checker->program->arena;
-    LIST_PUSH(arena, checker->program->traits,
+    LIST_PUSH(arena, checker->program->signature,
               {arena_format(arena, "%s%s", kind, name), arena_format(arena, "%s", value)});
 }
 
@@ -36,19 +36,20 @@ static void add_grid(checker_t *checker)
 {
     const grid_t *grid = checker->grid;
     text_t text = {.arena = &checker->arena};
-    if (grid->topology) {
+    if (grid->connectivity) {
         text_add(&text, "%d cells, %d edges, %d vertices and %d levels", grid->elements[CELLS],
                  grid->elements[EDGES], grid->elements[VERTICES], grid->size[AXIS_K]);
-        add_trait(checker, "mesh", "", text_string(&text));
-        add_trait(checker, "mesh's numbering", "",
-                  arena_format(&checker->arena, "#%016" PRIx64, grid->topology->mesh->fingerprint));
+        add_entry(checker, "mesh", "", text_string(&text));
+        add_entry(
+            checker, "mesh's numbering", "",
+            arena_format(&checker->arena, "#%016" PRIx64, grid->connectivity->mesh->fingerprint));
         return;
     }
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (axes_have(grid->axes, axis))
             text_add(&text, "%s%d%s", axis ? " x " : "", grid->size[axis],
                      grid->periodic[axis] ? " (periodic)" : "");
-    add_trait(checker, "grid", "", text_string(&text));
+    add_entry(checker, "grid", "", text_string(&text));
 }
 
 static void add_field(checker_t *checker, const field_t *field)
@@ -69,22 +70,22 @@ static void add_field(checker_t *checker, const field_t *field)
                          axis_letter(axis), side == SIDE_LOW ? 0 : -1);
         }
     }
-    add_trait(checker, "field ", field->name,
+    add_entry(checker, "field ", field->name,
               arena_format(&checker->arena, "%s[%s]", type_name(field->type), text_string(&axes)));
     if (rules.length)
-        add_trait(checker, "boundary of ", field->name, text_string(&rules));
+        add_entry(checker, "boundary of ", field->name, text_string(&rules));
 }
 
 /* ---- What `init` and `step` depend on ---- */
 
-static void add_text(checker_t *checker, const char *kind, const node_t *declaration)
+static void add_text(checker_t *checker, const char *kind, const ast_t *declaration)
 {
-    add_trait(checker, kind, declaration->name ? declaration->name : "",
+    add_entry(checker, kind, declaration->name ? declaration->name : "",
               arena_format(&checker->arena, "#%016" PRIx64, declaration->digest));
 }
 
 /* Appends the declarations that the tree names, each only the first time. */
-static void find_uses(checker_t *checker, const node_t *node, node_list_t *used)
+static void find_uses(checker_t *checker, const ast_t *node, ast_list_t *used)
 {
     if (!node)
         return;
@@ -93,46 +94,46 @@ static void find_uses(checker_t *checker, const node_t *node, node_list_t *used)
         (symbol->kind == SYMBOL_PARAM || symbol->kind == SYMBOL_FUNC ||
          symbol->kind == SYMBOL_STAGE)) {
         symbol->in_model = true;
-        LIST_PUSH(&checker->arena, *used, (node_t *)symbol->declaration);
+        LIST_PUSH(&checker->arena, *used, (ast_t *)symbol->declaration);
     }
     find_uses(checker, node->value, used);
-    const node_list_t lists[] = {node->items, node->slices, node->body, node->otherwise};
+    const ast_list_t lists[] = {node->items, node->slices, node->body, node->otherwise};
     for (int n = 0; n < COUNT_OF(lists); n++)
         FOR_EACH (child, lists[n])
             find_uses(checker, *child, used);
 }
 
-static void add_declaration(checker_t *checker, const node_t *node)
+static void add_declaration(checker_t *checker, const ast_t *node)
 {
     switch (node->kind) {
-    case NODE_PARAM:
-        add_trait(checker, "parameter ", node->name,
+    case AST_PARAM:
+        add_entry(checker, "parameter ", node->name,
                   number_in_words(checker, node->symbol->value->value));
         break;
-    case NODE_SCALAR:
-        add_trait(checker, "first value of ", node->name,
+    case AST_SCALAR:
+        add_entry(checker, "first value of ", node->name,
                   number_in_words(
                       checker, checker->program->scalars.items[node->symbol->number].first_value));
         break;
-    case NODE_AXIS:
-        add_trait(checker, "size of the axis ", node->name,
+    case AST_AXIS:
+        add_entry(checker, "size of the axis ", node->name,
                   number_in_words(checker, axis_size(checker, node->symbol->number)));
         break;
-    case NODE_NEIGHBOURS: add_text(checker, "neighbours ", node); break;
-    case NODE_FUNC: add_text(checker, "func ", node); break;
-    case NODE_STAGE: add_text(checker, "stage ", node); break;
-    case NODE_INIT: add_text(checker, "init", node); break;
-    case NODE_STEP: add_text(checker, "step", node); break;
+    case AST_NEIGHBOURS: add_text(checker, "neighbours ", node); break;
+    case AST_FUNC: add_text(checker, "func ", node); break;
+    case AST_STAGE: add_text(checker, "stage ", node); break;
+    case AST_INIT: add_text(checker, "init", node); break;
+    case AST_STEP: add_text(checker, "step", node); break;
     default: break;
     }
 }
 
 static int compare_traits(const void *a, const void *b)
 {
-    return strcmp(((const trait_t *)a)->name, ((const trait_t *)b)->name);
+    return strcmp(((const signature_entry_t *)a)->name, ((const signature_entry_t *)b)->name);
 }
 
-void list_traits(checker_t *checker)
+void make_signature(checker_t *checker)
 {
     program_t *program = checker->program;
     add_grid(checker);
@@ -140,16 +141,17 @@ void list_traits(checker_t *checker)
         if (!field->temporary)
             add_field(checker, field);
 
-    node_list_t used = {0};
+    ast_list_t used = {0};
     FOR_EACH (node, checker->declarations) {
-        node_kind_t kind = (*node)->kind;
-        if (kind != NODE_PARAM && kind != NODE_FUNC && kind != NODE_STAGE && kind != NODE_REPORT &&
-            kind != NODE_DESCRIBE)
+        ast_kind_t kind = (*node)->kind;
+        if (kind != AST_PARAM && kind != AST_FUNC && kind != AST_STAGE && kind != AST_REPORT &&
+            kind != AST_DESCRIBE)
             LIST_PUSH(&checker->arena, used, *node);
     }
     for (int n = 0; n < used.count; n++) {
         add_declaration(checker, used.items[n]);
         find_uses(checker, used.items[n], &used);
     }
-    qsort(program->traits.items, program->traits.count, sizeof(trait_t), compare_traits);
+    qsort(program->signature.items, program->signature.count, sizeof(signature_entry_t),
+          compare_traits);
 }

@@ -198,9 +198,9 @@ static void listed_points_and_computed_indices(void)
         "param rate = 0.5\ngrid 11, 5, 4\nfield t, top[i, j], found[i, j]\n"
         "points burners(size) = (3, 2, 1, 1), (10, 4, 3, 10)\n"
         "step { at burners { t = t + size * rate + top }; found = t[k=top] }\n";
-    for (int ahead = 0; ahead < 2 && rank_count <= 2; ahead++) {
-        random_seed(ahead);
-        compare(load(text, ahead ? AHEAD_OF_TIME : AS_USUAL, 0), true, (sundog_run_options){0});
+    for (int aot = 0; aot < 2 && rank_count <= 2; aot++) {
+        random_seed(aot);
+        compare(load(text, aot ? AHEAD_OF_TIME : AS_USUAL, 0), true, (sundog_run_options){0});
     }
 }
 
@@ -225,7 +225,7 @@ static void check_series(const char *name, manner_t manner)
 {
     series_t series;
     CHECK(series_read(name, &series));
-    int steps_per_pass = series.family == FAMILY_LEAPS ? 2 : 0;
+    int steps_per_pass = series.family == FAMILY_TIME_BLOCKS ? 2 : 0;
     for (int seed = series.first; seed < series.first + series.count; seed++) {
         sundog_program *program = NULL;
         if (rank == 0)

@@ -99,7 +99,7 @@ static void guards_follow_their_masks(void)
 }
 
 /* A leap leaves out the stores of `flux` and `next`, which the following step overwrites. */
-static void leaps_end_where_the_host_looks(void)
+static void time_blocks_end_where_the_host_looks(void)
 {
     static const char text[] = "grid 13, 9\n"
                                "periodic j\n"
@@ -160,7 +160,8 @@ static void fast_math_stays_in_its_run(void)
 int main(void)
 {
     const test_t tests[] = {TEST(derived_fields_follow_their_inputs),
-                            TEST(guards_follow_their_masks), TEST(leaps_end_where_the_host_looks),
+                            TEST(guards_follow_their_masks),
+                            TEST(time_blocks_end_where_the_host_looks),
                             TEST(steps_per_pass_are_checked), TEST(fast_math_stays_in_its_run)};
     return harness_run(tests, COUNT(tests));
 }

@@ -17,7 +17,7 @@ typedef struct trial {
     char input_path[PATH_MAX], mesh_path[PATH_MAX];
     char layout[96]; /* the one being run, in words */
     int rounds;      /* after the case's steps */
-    int longest_leap;
+    int longest_time_block;
     bool failed;
 
     /* The reports and then every field, from the latest run; and from the first, for each round. */
@@ -244,8 +244,8 @@ static bool collect(trial_t *trial, sundog_run *run)
 static bool advance_round(const trial_t *trial, sundog_run *run)
 {
     return sundog_run_advance(run, 1) == SUNDOG_OK &&
-           (trial->longest_leap < 2 ||
-            sundog_run_advance(run, trial->longest_leap + 1) == SUNDOG_OK);
+           (trial->longest_time_block < 2 ||
+            sundog_run_advance(run, trial->longest_time_block + 1) == SUNDOG_OK);
 }
 
 static sundog_run_options layout_of(const trial_t *trial, int number)
@@ -318,8 +318,8 @@ static void run_layouts(trial_t *trial)
         sundog_run_options layout = layout_of(trial, number);
         if (layout.tune)
             trial->rounds = TUNED_ROUNDS;
-        if (layout.steps_per_pass > trial->longest_leap)
-            trial->longest_leap = layout.steps_per_pass;
+        if (layout.steps_per_pass > trial->longest_time_block)
+            trial->longest_time_block = layout.steps_per_pass;
     }
     trial->history =
         allocated(calloc((trial->rounds + 1) * trial->value_count + 1, sizeof(double)));

@@ -17,10 +17,10 @@ void family_draw_sizes(writer_t *writer)
         {{3, 40}, {1, 5}, {20, 40}}, {{64, 140}, {1, 3}, {20, 40}}, {{515, 560}, {1, 2}, {20, 40}}};
     static const int roomy[3][2] = {{30, 70}, {26, 32}, {5, 6}};
     static const int wide[3][2] = {{300, 340}, {5, 20}, {2, 3}};
-    const int(*shape)[2] = writer->family == FAMILY_SWEEPS    ? DRAW_FROM(writer, columns)
-                           : writer->family == FAMILY_GUESSES ? wide
-                           : writer->family == FAMILY_CHAINS  ? roomy
-                                                              : DRAW_FROM(writer, shapes);
+    const int(*shape)[2] = writer->family == FAMILY_SWEEPS        ? DRAW_FROM(writer, columns)
+                           : writer->family == FAMILY_SPECULATION ? wide
+                           : writer->family == FAMILY_CHAINS      ? roomy
+                                                                  : DRAW_FROM(writer, shapes);
     writer->size[AXIS_K] = 1;
     for (int axis = 0; axis < (writer->axis_count == 3 ? 3 : 2); axis++)
         writer->size[axis] = shape[axis][0] + draw(writer, shape[axis][1] - shape[axis][0] + 1);
@@ -113,7 +113,7 @@ static void write_leapfrog(writer_t *writer)
     EMIT(writer, "\n    %s = %s; %s = %s", old->text, now->text, now->text, next.text);
 }
 
-static void write_leap_part(writer_t *writer)
+static void write_time_block_part(writer_t *writer)
 {
     static const char *const patterns[] = {
         "0.4 * ($ - $) + 0.1",          "0.5 * $ + 0.3 * @", "squash($ + @)", "$",
@@ -135,10 +135,10 @@ static void write_leap_part(writer_t *writer)
     }
 }
 
-static void write_leaps(writer_t *writer)
+static void write_time_blocks(writer_t *writer)
 {
     for (int parts = one_in(writer, 2) ? 1 : 2 + one_in(writer, 3); parts > 0; parts--)
-        write_leap_part(writer);
+        write_time_block_part(writer);
 }
 
 /* ---- Layers and chains ---- */
@@ -331,9 +331,9 @@ static void write_guesses(writer_t *writer)
 void family_write_step(writer_t *writer)
 {
     static void (*const steps[FAMILY_COUNT])(writer_t *) = {
-        [FAMILY_LEAPS] = write_leaps,    [FAMILY_LAYERS] = write_layers,
-        [FAMILY_CHAINS] = write_chains,  [FAMILY_STEADY] = write_steady,
-        [FAMILY_SWEEPS] = write_sweeps,  [FAMILY_MASKS] = write_masks,
-        [FAMILY_GUESSES] = write_guesses};
+        [FAMILY_TIME_BLOCKS] = write_time_blocks, [FAMILY_LAYERS] = write_layers,
+        [FAMILY_CHAINS] = write_chains,           [FAMILY_STEADY] = write_steady,
+        [FAMILY_SWEEPS] = write_sweeps,           [FAMILY_MASKS] = write_masks,
+        [FAMILY_SPECULATION] = write_guesses};
     steps[writer->family](writer);
 }

@@ -72,7 +72,7 @@ static void write_rules(writer_t *writer, name_t *field, int indent)
     static const char *const rules[] = {"0", "1.3", "clamp", "mirror", "-mirror"};
     static const char *const sides[] = {"", "", "[0]", "[-1]"};
     unsigned edged = field->reads.axes & ~writer->periodic;
-    bool bare = one_in(writer, 6) && (!writer->family || writer->family == FAMILY_LEAPS);
+    bool bare = one_in(writer, 6) && (!writer->family || writer->family == FAMILY_TIME_BLOCKS);
     if (edged && !bare)
         EMIT(writer, "\n%*sboundary %s: %s", indent, "", field->text, DRAW_FROM(writer, rules));
     for (int axis = 0; axis < 3; axis++) {
@@ -164,7 +164,7 @@ char *random_program(random_family_t family, int seed, int attempt, test_case_t 
                        .family = family};
     writer.out = writer.declarations = allocated(open_memstream(&text, &text_length));
     test->steps = 1 + draw(&writer, 5);
-    if (family == FAMILY_LEAPS) {
+    if (family == FAMILY_TIME_BLOCKS) {
         test->steps_per_pass = one_in(&writer, 8) ? 8 : 2 + draw(&writer, 3);
         test->steps += 2 * test->steps_per_pass;
         EMIT(&writer, "# steps-per-pass %d\n", test->steps_per_pass);
@@ -186,7 +186,7 @@ char *random_program(random_family_t family, int seed, int attempt, test_case_t 
 
     writer.out = allocated(open_memstream(&sections, &sections_length));
     if (family) {
-        EMIT(&writer, "\ninit { fill%s }\n\nstep {", family == FAMILY_GUESSES ? "; mark" : "");
+        EMIT(&writer, "\ninit { fill%s }\n\nstep {", family == FAMILY_SPECULATION ? "; mark" : "");
         family_write_step(&writer);
         EMIT(&writer, "\n}\n");
     } else {

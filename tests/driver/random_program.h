@@ -7,16 +7,16 @@
 
 typedef enum random_family {
     FAMILY_GENERAL,
-    FAMILY_LEAPS,   /* steps of assignments and swaps */
-    FAMILY_LAYERS,  /* results that are read at several shifts */
-    FAMILY_CHAINS,  /* so many of those that they are stored */
-    FAMILY_STEADY,  /* costly terms that no step changes */
-    FAMILY_SWEEPS,  /* tall columns, with temporaries */
-    FAMILY_MASKS,   /* conditions with costly sides */
-    FAMILY_GUESSES, /* conditions that init makes the same nearly everywhere */
-    FAMILY_MEMBERS, /* further axes, short and long */
-    FAMILY_LOOKUPS, /* computed indices and bounds */
-    FAMILY_COLUMNS, /* the last two on a mesh */
+    FAMILY_TIME_BLOCKS, /* steps of assignments and swaps */
+    FAMILY_LAYERS,      /* results that are read at several shifts */
+    FAMILY_CHAINS,      /* so many of those that they are stored */
+    FAMILY_STEADY,      /* costly terms that no step changes */
+    FAMILY_SWEEPS,      /* tall columns, with temporaries */
+    FAMILY_MASKS,       /* conditions with costly sides */
+    FAMILY_SPECULATION, /* conditions that init makes the same nearly everywhere */
+    FAMILY_MEMBERS,     /* further axes, short and long */
+    FAMILY_LOOKUPS,     /* computed indices and bounds */
+    FAMILY_COLUMNS,     /* the last two on a mesh */
     FAMILY_COUNT
 } random_family_t;
 

@@ -23,7 +23,7 @@ static bool read_program(program_t *program, subject_t subject, const settings_t
 {
     *program = (program_t){.kernel_folder = "kernels"};
     if (subject.watched)
-        program->watch = ARENA_NEW(&program->arena, watch_t, 1);
+        program->nan_check = ARENA_NEW(&program->arena, nan_check_t, 1);
     for (int n = 0; n < MOST_SETTINGS && settings[n].name; n++)
         LIST_PUSH(&program->arena, program->settings, settings[n]);
     return program_check(program, subject.name, subject.text);
@@ -44,10 +44,10 @@ static const char *code_of(arena_t *arena, subject_t subject, const settings_t s
     plan_t plan = {.target = {.gpu = gpu, .steps_per_pass = subject.steps_per_pass}};
     text_t code = {.arena = arena};
     if (read_program(&program, subject, settings)) {
-        assert_true(ahead_prepare(&plan, &program) &&
+        assert_true(aot_prepare(&plan, &program) &&
                     plan_make(&plan, &program, 1, (const int[]){1, 1}, 1));
-        ahead_add_arguments(&plan);
-        module_list_t modules = ahead_modules(&plan.arena, &plan);
+        aot_add_arguments(&plan);
+        module_list_t modules = aot_modules(&plan.arena, &plan);
         FOR_EACH (module, modules)
             text_add(&code, "%s\n", *module);
         sources_t of_this_run = sources_generate(&plan.arena, &plan, NULL, NULL);

@@ -40,11 +40,11 @@ static void costly_blocks_spread_and_then_stay(void **state)
             loads[block] = block >= first && block < first + 16 ? 3 : 1;
         assert_int_equal(longest(loads, homes, BLOCKS), 12);
         measure(loads, measured, &seed);
-        assert_in_range(loads_level(measured, homes, BLOCKS, WORKERS), 8, 20);
+        assert_in_range(balance_policy_assign(measured, homes, BLOCKS, WORKERS), 8, 20);
         assert_int_equal(longest(loads, homes, BLOCKS), 6);
         for (int look = 0; look < 20; look++) {
             measure(loads, measured, &seed);
-            assert_int_equal(loads_level(measured, homes, BLOCKS, WORKERS), 0);
+            assert_int_equal(balance_policy_assign(measured, homes, BLOCKS, WORKERS), 0);
         }
     }
 }
@@ -64,7 +64,7 @@ static void a_move_is_always_a_gain(void **state)
         }
         start_in_order(homes, blocks, workers);
         start_in_order(before, blocks, workers);
-        if (loads_level(loads, homes, blocks, workers))
+        if (balance_policy_assign(loads, homes, blocks, workers))
             assert_true(longest(loads, homes, blocks) < longest(loads, before, blocks));
         else
             assert_memory_equal(homes, before, sizeof(int) * (size_t)blocks);

@@ -65,9 +65,9 @@ static int set_up(void **state)
     return 0;
 }
 
-static int discard(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int discard(const char *path, const struct stat *status, int kind, struct FTW *dag)
 {
-    (void)status, (void)kind, (void)walk;
+    (void)status, (void)kind, (void)dag;
     return remove(path);
 }
 

@@ -8,56 +8,56 @@ static grid_t plane(int along_i, int along_j)
     return (grid_t){.axes = AXES_HORIZONTAL, .size = {along_i, along_j, 1}};
 }
 
-static layout_t make(const grid_t *grid, int ranks, int along_i, int along_j)
+static decomposition_t make(const grid_t *grid, int ranks, int along_i, int along_j)
 {
-    layout_t layout;
-    assert_true(layout_make(&layout, grid, ranks, (const int[]){along_i, along_j}, 1));
-    assert_int_equal(layout_rank_count(&layout), ranks);
-    return layout;
+    decomposition_t decomp;
+    assert_true(decomp_make(&decomp, grid, ranks, (const int[]){along_i, along_j}, 1));
+    assert_int_equal(decomp_rank_count(&decomp), ranks);
+    return decomp;
 }
 
-static int block_count(const layout_t *layout)
+static int block_count(const decomposition_t *decomp)
 {
-    return layout_rank_count(layout) * layout_blocks_per_rank(layout);
+    return decomp_rank_count(decomp) * decomp_blocks_per_rank(decomp);
 }
 
-static void check_cuts(const layout_t *layout, int axis)
+static void check_cuts(const decomposition_t *decomp, int axis)
 {
     int next = 0, largest = 0, smallest = INT32_MAX;
-    for (int number = 0; number < layout_cut_count(layout, axis); number++) {
-        range_t cut = layout_cut(layout, axis, number);
+    for (int number = 0; number < decomp_cut_count(decomp, axis); number++) {
+        range_t cut = decomp_cut(decomp, axis, number);
         largest = max_int(largest, range_count(cut));
         smallest = min_int(smallest, range_count(cut));
         if (!range_count(cut))
             continue;
         assert_int_equal(cut.begin, next);
-        assert_int_equal(layout_cut_at(layout, axis, cut.begin), number);
-        assert_int_equal(layout_cut_at(layout, axis, cut.end - 1), number);
+        assert_int_equal(decomp_cut_at(decomp, axis, cut.begin), number);
+        assert_int_equal(decomp_cut_at(decomp, axis, cut.end - 1), number);
         next = cut.end;
     }
-    assert_int_equal(next, layout->grid->size[axis]);
-    assert_int_equal(largest, layout_block_size(layout, axis));
-    assert_true(layout->shares || largest - smallest <= 1);
+    assert_int_equal(next, decomp->grid->size[axis]);
+    assert_int_equal(largest, decomp_block_size(decomp, axis));
+    assert_true(decomp->subdomains || largest - smallest <= 1);
 }
 
 /* The cuts tile each axis, and each block is the one that its corner leads to. */
-static void check_cover(const layout_t *layout)
+static void check_cover(const decomposition_t *decomp)
 {
-    check_cuts(layout, AXIS_I);
-    check_cuts(layout, AXIS_J);
+    check_cuts(decomp, AXIS_I);
+    check_cuts(decomp, AXIS_J);
     int64_t points = 0;
-    for (int block = 0; block < block_count(layout); block++) {
-        box_t box = layout_block_box(layout, block);
+    for (int block = 0; block < block_count(decomp); block++) {
+        box_t box = decomp_block_box(decomp, block);
         if (region_is_empty(box))
             continue;
         points += region_count(box);
-        assert_true(region_covers(layout_rank_box(layout, layout_rank_of(layout, block)), box));
-        assert_int_equal(layout_block(layout,
-                                      layout_cut_at(layout, AXIS_I, box.along[AXIS_I].begin),
-                                      layout_cut_at(layout, AXIS_J, box.along[AXIS_J].begin)),
+        assert_true(region_covers(decomp_rank_box(decomp, decomp_rank_of(decomp, block)), box));
+        assert_int_equal(decomp_block(decomp,
+                                      decomp_cut_at(decomp, AXIS_I, box.along[AXIS_I].begin),
+                                      decomp_cut_at(decomp, AXIS_J, box.along[AXIS_J].begin)),
                          block);
     }
-    const int *size = layout->grid->size;
+    const int *size = decomp->grid->size;
     assert_int_equal(points, (int64_t)size[AXIS_I] * size[AXIS_J] * size[AXIS_K]);
 }
 
@@ -69,8 +69,8 @@ static void awkward_counts_cover_the_grid(void **state)
         int along_i = random_between(&seed, 1, 70), along_j = random_between(&seed, 1, 40);
         int ranks = random_between(&seed, 1, 30), blocks = random_between(&seed, 1, 5);
         grid_t grid = plane(along_i, along_j);
-        layout_t layout = make(&grid, ranks, blocks, random_between(&seed, 1, 5));
-        check_cover(&layout);
+        decomposition_t decomp = make(&grid, ranks, blocks, random_between(&seed, 1, 5));
+        check_cover(&decomp);
     }
 }
 
@@ -78,11 +78,11 @@ static void ranks_may_outnumber_the_points(void **state)
 {
     (void)state;
     grid_t grid = plane(2, 3);
-    layout_t layout = make(&grid, 11, 4, 4);
-    check_cover(&layout);
+    decomposition_t decomp = make(&grid, 11, 4, 4);
+    check_cover(&decomp);
     int busy = 0;
     for (int rank = 0; rank < 11; rank++)
-        busy += !region_is_empty(layout_rank_box(&layout, rank));
+        busy += !region_is_empty(decomp_rank_box(&decomp, rank));
     assert_in_range(busy, 2, 3);
 }
 
@@ -99,23 +99,23 @@ static void each_worker_gets_a_block_unless_it_would_be_tiny(void **state)
 {
     (void)state;
     grid_t large = plane(2048, 2048), small = plane(16, 16);
-    layout_t layout;
-    assert_true(layout_make(&layout, &large, 2, (const int[]){0, 0}, 7));
-    assert_int_equal(layout_blocks_per_rank(&layout), 7);
-    check_cover(&layout);
-    assert_true(layout_make(&layout, &small, 2, (const int[]){0, 0}, 7));
-    assert_int_equal(layout_blocks_per_rank(&layout), 1);
+    decomposition_t decomp;
+    assert_true(decomp_make(&decomp, &large, 2, (const int[]){0, 0}, 7));
+    assert_int_equal(decomp_blocks_per_rank(&decomp), 7);
+    check_cover(&decomp);
+    assert_true(decomp_make(&decomp, &small, 2, (const int[]){0, 0}, 7));
+    assert_int_equal(decomp_blocks_per_rank(&decomp), 1);
 }
 
 static int blocks_along_j(int along_i, int along_j, int workers, int halo_rows)
 {
     grid_t grid = plane(along_i, along_j);
-    layout_t layout;
-    assert_true(layout_make(&layout, &grid, 1, (const int[]){0, 0}, workers));
-    layout_prefer_strips(&layout, halo_rows);
-    check_cover(&layout);
-    assert_int_equal(layout_blocks_per_rank(&layout), workers);
-    return layout.blocks[AXIS_J];
+    decomposition_t decomp;
+    assert_true(decomp_make(&decomp, &grid, 1, (const int[]){0, 0}, workers));
+    decomp_prefer_strips(&decomp, halo_rows);
+    check_cover(&decomp);
+    assert_int_equal(decomp_blocks_per_rank(&decomp), workers);
+    return decomp.blocks[AXIS_J];
 }
 
 static void workers_get_strips_if_those_are_tall(void **state)
@@ -134,7 +134,7 @@ static void sizes_past_32_bits_are_covered(void **state)
                             plane(3, 1 << 30),
                             {.axes = AXES_ALL, .size = {100003, 70001, 137}}};
     for (int n = 0; n < COUNT_OF(grids); n++) {
-        layout_t alone = make(&grids[n], 1, 1, 1), many = make(&grids[n], 10000, 3, 2);
+        decomposition_t alone = make(&grids[n], 1, 1, 1), many = make(&grids[n], 10000, 3, 2);
         check_cover(&alone);
         check_cover(&many);
     }
@@ -155,11 +155,11 @@ static void a_field_without_an_axis_counts_once(void **state)
 {
     (void)state;
     grid_t grid = plane(13, 7);
-    layout_t layout = make(&grid, 6, 2, 2);
+    decomposition_t decomp = make(&grid, 6, 2, 2);
     for (axes_t axes = 0; axes <= AXES_HORIZONTAL; axes++) {
         int64_t points = 0;
-        for (int block = 0; block < block_count(&layout); block++)
-            points += region_count(layout_part(layout_block_box(&layout, block), axes, true));
+        for (int block = 0; block < block_count(&decomp); block++)
+            points += region_count(decomp_part(decomp_block_box(&decomp, block), axes, true));
         assert_int_equal(points, region_count(region_whole(&grid, axes)));
     }
 }
@@ -171,8 +171,8 @@ static void impossible_counts_are_refused(void **state)
     const int counts[][3] = {{0, 1, 1},   {-1, 1, 1},    {INT32_MAX, 1, 1}, {1, 0, 2},
                              {1, -1, -1}, {1, 100, 100}, {1 << 20, 8, 8},   {1, 1 << 16, 1 << 16}};
     for (int n = 0; n < COUNT_OF(counts); n++) {
-        layout_t layout;
-        assert_false(layout_make(&layout, &grid, counts[n][0], &counts[n][1], 1));
+        decomposition_t decomp;
+        assert_false(decomp_make(&decomp, &grid, counts[n][0], &counts[n][1], 1));
         assert_true(failure_last()->wrong_call);
     }
 }
@@ -191,15 +191,15 @@ static void given_shares_are_kept_in_any_order(void **state)
         grid_t grid = plane(random_between(&seed, 1, 40), random_between(&seed, 1, 30));
         int count;
         const box_t *boxes = random_boxes(&arena, &grid, &seed, &count);
-        const shares_t *shares = shares_from_boxes(&arena, &grid, boxes, count);
-        assert_non_null(shares);
-        layout_t layout;
+        const subdomains_t *subdomains = subdomains_from_boxes(&arena, &grid, boxes, count);
+        assert_non_null(subdomains);
+        decomposition_t decomp;
         const int blocks[] = {random_between(&seed, 1, 4), random_between(&seed, 1, 4)};
-        assert_true(layout_make_given(&layout, &grid, shares, blocks, 1));
-        assert_int_equal(layout_rank_count(&layout), count);
-        check_cover(&layout);
+        assert_true(decomp_make_given(&decomp, &grid, subdomains, blocks, 1));
+        assert_int_equal(decomp_rank_count(&decomp), count);
+        check_cover(&decomp);
         for (int rank = 0; rank < count; rank++) {
-            box_t box = layout_rank_box(&layout, rank);
+            box_t box = decomp_rank_box(&decomp, rank);
             assert_memory_equal(&box, &boxes[rank], sizeof(box));
         }
         arena_free(&arena);
@@ -224,7 +224,7 @@ static void shares_that_form_no_grid_are_refused(void **state)
         {{box_of(0, 0, 0, 0)}, "holds the point i = 0, j = 0"}};
     for (int n = 0; n < COUNT_OF(cases); n++) {
         arena_t arena = {0};
-        assert_null(shares_from_boxes(&arena, &grid, cases[n].boxes, 3));
+        assert_null(subdomains_from_boxes(&arena, &grid, cases[n].boxes, 3));
         assert_true(failure_last()->wrong_call);
         if (!strstr(failure_last()->message, cases[n].message))
             fail_msg("case %d: %s", n, failure_last()->message);

@@ -11,27 +11,27 @@
 enum { RANKS = 4 };
 
 static arena_t arena;
-static checkup_t ranks[RANKS];
+static findings_t ranks[RANKS];
 
 /* A node with four GPUs, on which all is well. */
 static int set_up(void **state)
 {
     (void)state;
     for (int n = 0; n < RANKS; n++)
-        ranks[n] = (checkup_t){.host = "node7",
-                               .binding = "0-15",
-                               .cores = "0-15",
-                               .gpus = "CUDA 0",
-                               .workers = 16,
-                               .bandwidth = 2e12,
-                               .launched = RANKS,
-                               .cuda_gpus = 1,
-                               .has_nvidia_card = true,
-                               .on_cuda = true,
-                               .gpu_sharers = 1,
-                               .mpi_reads_gpus = true,
-                               .has_fxt = true,
-                               .cache_lasts = true};
+        ranks[n] = (findings_t){.host = "node7",
+                                .binding = "0-15",
+                                .cores = "0-15",
+                                .gpus = "CUDA 0",
+                                .workers = 16,
+                                .bandwidth = 2e12,
+                                .launched = RANKS,
+                                .cuda_gpus = 1,
+                                .has_nvidia_card = true,
+                                .on_cuda = true,
+                                .gpu_sharers = 1,
+                                .mpi_reads_gpus = true,
+                                .has_fxt = true,
+                                .cache_lasts = true};
     return 0;
 }
 
@@ -45,7 +45,7 @@ static int tear_down(void **state)
 static void expect(int count, bool can_run, const char *part, int lines_of_advice)
 {
     text_t text = {.arena = &arena};
-    assert_int_equal(checkup_report(ranks, count, &text), can_run);
+    assert_int_equal(doctor_advise(ranks, count, &text), can_run);
     if (!strstr(text.data, part))
         fail_msg("'%s' is not in:\n%s", part, text.data);
     for (const char *c = text.data; (c = strstr(c, "\n  - ")); c++)
@@ -80,7 +80,7 @@ static void test_one_rank_without_a_gpu(void **state)
 {
     (void)state;
     for (int n = 0; n < RANKS; n++)
-        ranks[n] = (checkup_t){
+        ranks[n] = (findings_t){
             .cuda_gpus = 1, .has_nvidia_card = true, .has_fxt = true, .cache_lasts = true};
     ranks[3].cuda_gpus = 0;
     strcpy(ranks[3].no_cuda, "too old a driver");
@@ -99,7 +99,7 @@ static void test_only_the_cpu_needs_a_compiler(void **state)
     (void)state;
     strcpy(ranks[2].no_kernels, "no gcc");
     expect(RANKS, true, "- Rank 2: Kernels for the CPU cannot be made: no gcc", 1);
-    ranks[2] = (checkup_t){.no_kernels = "no gcc", .has_fxt = true, .cache_lasts = true};
+    ranks[2] = (findings_t){.no_kernels = "no gcc", .has_fxt = true, .cache_lasts = true};
     expect(RANKS, false, "- Rank 2: Kernels for the CPU cannot be made: no gcc", 1);
 }
 

@@ -123,7 +123,7 @@ static void volume_is_exact(void **state)
                               test->declarations, test->step),
                  test->ranks[AXIS_I] * test->ranks[AXIS_J], test->blocks[AXIS_I],
                  test->blocks[AXIS_J]);
-    assert_int_equal(planned.plan.layout.ranks[AXIS_I], test->ranks[AXIS_I]);
+    assert_int_equal(planned.plan.decomp.ranks[AXIS_I], test->ranks[AXIS_I]);
     json_t *description = planned_describe(&planned);
     assert_int_equal(step_number(description, "per_step", "messages"), test->per_step.messages);
     assert_int_equal(step_number(description, "per_step", "bytes"), test->per_step.bytes);
@@ -137,7 +137,7 @@ static void volume_is_exact(void **state)
 
 /* ---- Random stencils on random layouts ---- */
 
-enum { INPUTS = 2, READS = 4, REACH = 4 };
+enum { INPUTS = 2, READS = 4, EXTENT = 4 };
 
 static void write_declarations(text_t *text, uint64_t *seed, const int size[2])
 {
@@ -181,21 +181,21 @@ static void plan_random(planned_t *planned, uint64_t seed, int most_points, int 
         text_add(&text, " + f%d", read % INPUTS);
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
             text_add(&text, axis == AXIS_I ? "[%c%+d" : ", %c%+d]", axis_letter(axis),
-                     random_between(&seed, -REACH, REACH));
+                     random_between(&seed, -EXTENT, EXTENT));
     }
     text_add(&text, " } }");
     int ranks = random_between(&seed, 1, most_ranks), along_i = random_between(&seed, 1, 3);
     if (random_between(&seed, 0, 2) == 0) {
         const grid_t grid = {.axes = AXES_ALL, .size = {size[AXIS_I], size[AXIS_J], 2}};
         const box_t *boxes = random_boxes(text.arena, &grid, &seed, &ranks);
-        planned->plan.shares = shares_from_boxes(text.arena, &grid, boxes, ranks);
+        planned->plan.subdomains = subdomains_from_boxes(text.arena, &grid, boxes, ranks);
     }
     planned_make(planned, text_string(&text), ranks, along_i, random_between(&seed, 1, 3));
 }
 
 static int block_count(const plan_t *plan)
 {
-    return layout_rank_count(&plan->layout) * layout_blocks_per_rank(&plan->layout);
+    return decomp_rank_count(&plan->decomp) * decomp_blocks_per_rank(&plan->decomp);
 }
 
 static int count_equal(const message_list_t *messages, const message_t *wanted)
@@ -203,28 +203,29 @@ static int count_equal(const message_list_t *messages, const message_t *wanted)
     int count = 0;
     FOR_EACH (message, *messages)
         count += message->from == wanted->from && message->to == wanted->to &&
-                 message->bytes == wanted->bytes && message->parcels.count == wanted->parcels.count;
+                 message->bytes == wanted->bytes &&
+                 message->segments.count == wanted->segments.count;
     return count;
 }
 
 /* A rank knows each message that it sends or receives, once, and no other. */
 static void check_agreement(plan_t *plan, const exchange_t *exchange)
 {
-    const layout_t *layout = &plan->layout;
-    message_list_t *known = ARENA_NEW(&plan->arena, message_list_t, layout_rank_count(layout));
+    const decomposition_t *decomp = &plan->decomp;
+    message_list_t *known = ARENA_NEW(&plan->arena, message_list_t, decomp_rank_count(decomp));
     int unmatched = 0;
-    for (int rank = 0; rank < layout_rank_count(layout); rank++) {
+    for (int rank = 0; rank < decomp_rank_count(decomp); rank++) {
         known[rank] = exchange_of_rank(&plan->arena, plan, exchange, rank);
         unmatched += known[rank].count;
     }
     for (int block = 0; block < block_count(plan); block++) {
         message_list_t incoming = exchange_incoming(&plan->arena, plan, exchange, block);
         FOR_EACH (message, incoming) {
-            int to = layout_rank_of(layout, block);
-            int from = message->from == NO_SOURCE ? to : layout_rank_of(layout, message->from);
+            int to = decomp_rank_of(decomp, block);
+            int from = message->from == NO_SOURCE ? to : decomp_rank_of(decomp, message->from);
             assert_int_equal(count_equal(&known[to], message), 1);
             assert_int_equal(count_equal(&known[from], message), 1);
-            assert_true(message->bytes <= plan_message_bytes(plan) + 4 * message->parcels.count);
+            assert_true(message->bytes <= plan_message_bytes(plan) + 4 * message->segments.count);
             unmatched -= from == to ? 1 : 2;
         }
     }
@@ -237,7 +238,7 @@ static void sender_and_receiver_agree(void **state)
     for (uint64_t seed = 0; seed < 300; seed++) {
         planned_t planned = {0};
         plan_random(&planned, seed, 14, 12);
-        check_agreement(&planned.plan, &(exchange_t){.needs = planned.plan.due[0]});
+        check_agreement(&planned.plan, &(exchange_t){.requirements = planned.plan.due[0]});
         planned_free(&planned);
     }
 }
@@ -248,7 +249,7 @@ static double true_value(const plan_t *plan, int number, const int point[AXIS_CO
     const field_t *field = &plan->graph->fields.items[number];
     double sign = 1, value = number + 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        landing_t landing = field_land(plan->layout.grid, field, axis, point[axis]);
+        landing_t landing = field_land(plan->decomp.grid, field, axis, point[axis]);
         if (landing.kind == LANDS_ON_CONSTANT)
             return sign * landing.value;
         sign = landing.negated ? -sign : sign;
@@ -285,58 +286,58 @@ typedef void *block_arrays_t[INPUTS];
 /* Through a buffer between ranks, and straight from array to array within one. */
 static void deliver(plan_t *plan, const message_t *message, block_arrays_t *arrays)
 {
-    const layout_t *layout = &plan->layout;
+    const decomposition_t *decomp = &plan->decomp;
     bool constant = message->from == NO_SOURCE;
-    box_t source = layout_block_box(layout, constant ? 0 : message->from);
-    box_t target = layout_block_box(layout, message->to);
+    box_t source = decomp_block_box(decomp, constant ? 0 : message->from);
+    box_t target = decomp_block_box(decomp, message->to);
     const copy_end_t buffer = {arena_allocate(&plan->arena, message->bytes), NULL};
-    FOR_EACH (parcel, message->parcels) {
-        copy_end_t from = {0}, to = {arrays[message->to][parcel->field], &target};
+    FOR_EACH (segment, message->segments) {
+        copy_end_t from = {0}, to = {arrays[message->to][segment->field], &target};
         if (!constant)
-            from = (copy_end_t){arrays[message->from][parcel->source_field], &source};
+            from = (copy_end_t){arrays[message->from][segment->source_field], &source};
         if (!constant &&
-            layout_rank_of(layout, message->from) != layout_rank_of(layout, message->to)) {
-            sd_copy pack = parcel_copy(plan, parcel, from, buffer);
+            decomp_rank_of(decomp, message->from) != decomp_rank_of(decomp, message->to)) {
+            sd_copy pack = segment_copy(plan, segment, from, buffer);
             copy_on_cpu(&pack);
             from = buffer;
         }
-        sd_copy unpack = parcel_copy(plan, parcel, from, to);
+        sd_copy unpack = segment_copy(plan, segment, from, to);
         copy_on_cpu(&unpack);
     }
 }
 
 static void check_reads(const plan_t *plan, box_t block, box_t piece, void *const *arrays)
 {
-    FOR_EACH (reach, plan->graph->nodes.items[0]->reaches) {
-        reach_t own = *reach;
+    FOR_EACH (extent, plan->graph->nodes.items[0]->extents) {
+        extent_t own = *extent;
         own.box = region_intersect(own.box, piece);
         if (!region_is_empty(own.box))
-            visit_points(plan, own.field, block, reach_points(plan->graph, &own), arrays[own.field],
-                         false);
+            visit_points(plan, own.field, block, extent_points(plan->graph, &own),
+                         arrays[own.field], false);
     }
 }
 
 /* The interior is checked before other ranks' messages arrive. Returns whether there is one. */
 static bool check_block(plan_t *plan, int block, block_arrays_t *arrays)
 {
-    const exchange_t exchange = {.needs = plan->due[0]};
-    box_t box = layout_block_box(&plan->layout, block);
+    const exchange_t exchange = {.requirements = plan->due[0]};
+    box_t box = decomp_block_box(&plan->decomp, block);
     split_t split =
         overlap_split(plan, plan->graph->nodes.items[0], &exchange, block, OVERLAP_ALWAYS);
     message_list_t incoming = exchange_incoming(&plan->arena, plan, &exchange, block);
     for (int late = 0; late < 2; late++) {
         FOR_EACH (message, incoming)
-            if (message_crosses(&plan->layout, message) == late)
+            if (message_crosses(&plan->decomp, message) == late)
                 deliver(plan, message, arrays);
         check_reads(plan, box, late ? box : split.interior, arrays[block]);
     }
     int64_t points = region_count(split.interior);
-    for (int n = 0; n < split.rim_count; n++) {
-        points += region_count(split.rim[n]);
-        assert_true(region_covers(box, split.rim[n]));
+    for (int n = 0; n < split.strip_count; n++) {
+        points += region_count(split.strips[n]);
+        assert_true(region_covers(box, split.strips[n]));
         for (int other = 0; other <= n; other++)
-            assert_true(region_is_empty(
-                region_intersect(split.rim[n], other < n ? split.rim[other] : split.interior)));
+            assert_true(region_is_empty(region_intersect(
+                split.strips[n], other < n ? split.strips[other] : split.interior)));
     }
     assert_int_equal(points, region_count(box));
     return !region_is_empty(split.interior);
@@ -346,10 +347,10 @@ static int check_delivery(plan_t *plan)
 {
     block_arrays_t *arrays = ARENA_NEW(&plan->arena, block_arrays_t, block_count(plan));
     for (int block = 0; block < block_count(plan); block++) {
-        box_t box = layout_block_box(&plan->layout, block);
+        box_t box = decomp_block_box(&plan->decomp, block);
         for (int field = 0; field < INPUTS; field++) {
             arrays[block][field] = arena_allocate(&plan->arena, plan_array_bytes(plan, field));
-            box_t own = layout_part(box, plan->graph->fields.items[field].axes, false);
+            box_t own = decomp_part(box, plan->graph->fields.items[field].axes, false);
             visit_points(plan, field, box, own, arrays[block][field], true);
         }
     }
@@ -383,7 +384,7 @@ static split_t chosen_split(const char *grid, int ranks, int along_j, int block)
                  ranks, 1, along_j);
     plan_t *plan = &planned.plan;
     split_t split = overlap_split(plan, plan->graph->nodes.items[0],
-                                  &(exchange_t){.needs = plan->due[0]}, block, OVERLAP_AUTO);
+                                  &(exchange_t){.requirements = plan->due[0]}, block, OVERLAP_AUTO);
     planned_free(&planned);
     return split;
 }
@@ -408,10 +409,10 @@ static void samples_count_as_all_ranks_do(void **state)
         planned_t planned = {0};
         plan_t *plan = &planned.plan;
         plan_random(&planned, seed, 200, 150);
-        census_t some = census_take(&plan->arena, plan), all = {.plan = plan};
-        for (int rank = 0; rank < layout_rank_count(&plan->layout); rank++)
+        rank_classes_t some = rank_classes_find(&plan->arena, plan), all = {.plan = plan};
+        for (int rank = 0; rank < decomp_rank_count(&plan->decomp); rank++)
             LIST_PUSH(&plan->arena, all.samples, {rank, 1});
-        const transfer_t transfer = {{.needs = plan->due[0]}, 1};
+        const transfer_t transfer = {{.requirements = plan->due[0]}, 1};
         traffic_t quick = traffic_count(&some, &transfer, 1),
                   slow = traffic_count(&all, &transfer, 1);
         assert_memory_equal(&quick, &slow, sizeof(traffic_t));
@@ -429,7 +430,7 @@ static void the_samples_do_not_grow_with_the_job(void **state)
     planned_make(&planned,
                  "grid 4000003, 1000003\nfield a\nstep { on i[1:], j[:-1] { a = a[i-1, j+1] } }",
                  1000000, 2, 2);
-    assert_in_range(census_take(&planned.plan.arena, &planned.plan).samples.count, 1, 36);
+    assert_in_range(rank_classes_find(&planned.plan.arena, &planned.plan).samples.count, 1, 36);
     planned_free(&planned);
 }
 

@@ -62,7 +62,7 @@ static void choose_all(const node_t *node, uint64_t hash, variant_list_t *varian
 {
     (void)hash;
     (void)data;
-    if (node->section != SECTION_STEP && node->section != SECTION_LEAP)
+    if (node->section != SECTION_STEP && node->section != SECTION_TIME_BLOCK)
         variants->count = 1;
 }
 

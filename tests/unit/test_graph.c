@@ -58,27 +58,28 @@ static void a_chain_of_lets_is_one_kernel(void **state)
     assert_int_equal(nodes.count, 1);
     assert_only(&nodes.items[0]->accesses.reads, A);
     assert_only(&nodes.items[0]->accesses.writes, B);
-    assert_int_equal(planned->plan.graph->slots.count, 4);
+    assert_int_equal(planned->plan.graph->buffers.count, 4);
     assert_int_equal(planned->plan.halo[AXIS_I], 2);
     assert_int_equal(planned->plan.halo[AXIS_J], 2);
 }
 
-static int count_layers(planned_t *planned, const char *text)
+static int count_buffers(planned_t *planned, const char *text)
 {
     node_list_t nodes = plan_step(planned, text);
-    int count = layers_find(&planned->plan.arena, &planned->program.pool,
-                            kernel_bulk(&nodes.items[0]->kernel), LAYER_PRICE)
-                    .layers.count;
+    int count = reuse_find(&planned->plan.arena, &planned->program.pool,
+                           kernel_main_nest(&nodes.items[0]->kernel), REUSE_PRICE)
+                    .buffers.count;
     planned_free(planned);
     return count;
 }
 
 /* Its rows would overflow a worker's stack. */
-static void a_let_that_is_read_far_apart_is_no_layer(void **state)
+static void a_let_that_is_read_far_apart_is_no_buffer(void **state)
 {
-    assert_int_equal(count_layers(*state, PLANE "step { let x = exp(a); a = x[j-4] + x[j+4] }"), 1);
-    assert_int_equal(count_layers(*state, PLANE "step { let x = exp(a); a = x[j-4000] + x }"), 0);
-    assert_int_equal(count_layers(*state, PLANE "step { let x = exp(a); a = x[i-4000] + x }"), 0);
+    assert_int_equal(count_buffers(*state, PLANE "step { let x = exp(a); a = x[j-4] + x[j+4] }"),
+                     1);
+    assert_int_equal(count_buffers(*state, PLANE "step { let x = exp(a); a = x[j-4000] + x }"), 0);
+    assert_int_equal(count_buffers(*state, PLANE "step { let x = exp(a); a = x[i-4000] + x }"), 0);
 }
 
 static void a_fused_temporary_is_not_stored(void **state)
@@ -88,7 +89,7 @@ static void a_fused_temporary_is_not_stored(void **state)
         plan_step(planned, PLANE "step { temp t, u; t = a[i+1] - a; u = t - t[i-1]; b = u * u }");
     assert_int_equal(nodes.count, 1);
     assert_only(&nodes.items[0]->accesses.writes, B);
-    assert_int_equal(planned->plan.graph->slots.count, 4);
+    assert_int_equal(planned->plan.graph->buffers.count, 4);
 }
 
 static void a_temporary_that_nothing_reads_is_not_computed(void **state)
@@ -101,7 +102,7 @@ static void temporaries_share_an_array_in_turn(void **state)
     planned_t *planned = *state;
     plan_step(planned, PLANE "stage scale { temp t; t = a * a; s = sum(t); a = t / s }\n"
                              "step { scale; scale; scale; scale; scale; scale }");
-    assert_in_range(planned->plan.graph->slots.count, 5, 6);
+    assert_in_range(planned->plan.graph->buffers.count, 5, 6);
 }
 
 static void stages_that_share_inputs_are_fused(void **state)
@@ -125,10 +126,10 @@ static void no_kernel_stores_what_it_reads_elsewhere(void **state)
             plan_step(planned, arena_format(&planned->plan.arena, COLUMNS "step { %s }", steps[n]));
         int shifted = 0;
         FOR_EACH (node, nodes) {
-            FOR_EACH (reach, (*node)->reaches) {
-                if (reach->fixed_level || reach->offset[AXIS_I] || reach->offset[AXIS_J] ||
-                    reach->offset[AXIS_K]) {
-                    assert_int_equal(list_find(&(*node)->accesses.writes, reach->field), -1);
+            FOR_EACH (extent, (*node)->extents) {
+                if (extent->fixed_level || extent->offset[AXIS_I] || extent->offset[AXIS_J] ||
+                    extent->offset[AXIS_K]) {
+                    assert_int_equal(list_find(&(*node)->accesses.writes, extent->field), -1);
                     shifted++;
                 }
             }
@@ -144,11 +145,11 @@ static void sweeps_over_the_same_columns_are_one_kernel(void **state)
                                                   "backward { on k[:-1] { c = c[k+1] + b } } }");
     assert_int_equal(nodes.count, 1);
     const kernel_t *kernel = &nodes.items[0]->kernel;
-    assert_int_equal(kernel->passes.count, 2);
-    assert_int_equal(kernel->passes.items[0].order, ORDER_FORWARD);
-    assert_int_equal(kernel->passes.items[0].box.along[AXIS_K].begin, 1);
-    assert_int_equal(kernel->passes.items[1].order, ORDER_BACKWARD);
-    assert_int_equal(kernel->passes.items[1].box.along[AXIS_K].end, 19);
+    assert_int_equal(kernel->nests.count, 2);
+    assert_int_equal(kernel->nests.items[0].order, ORDER_FORWARD);
+    assert_int_equal(kernel->nests.items[0].box.along[AXIS_K].begin, 1);
+    assert_int_equal(kernel->nests.items[1].order, ORDER_BACKWARD);
+    assert_int_equal(kernel->nests.items[1].box.along[AXIS_K].end, 19);
 }
 
 static void a_sweep_waits_for_other_columns(void **state)
@@ -159,7 +160,7 @@ static void a_sweep_waits_for_other_columns(void **state)
                                    "backward { on k[:-1] { c = c[k+1] + b[i+1] } } }");
     assert_int_equal(nodes.count, 2);
     assert_only(&nodes.items[1]->after, nodes.items[0]->number);
-    assert_int_equal(planned->plan.needs[nodes.items[1]->number].count, 1);
+    assert_int_equal(planned->plan.requirements[nodes.items[1]->number].count, 1);
 }
 
 /* ---- Dependencies ---- */
@@ -180,7 +181,7 @@ static void independent_stages_do_not_share_a_temporary(void **state)
                                  "step { scale(a); scale(b) }");
     const graph_t *graph = planned->plan.graph;
     assert_false(follows(graph, nodes.items[nodes.count - 1], nodes.items[0]));
-    assert_int_equal(graph->slots.count, 6);
+    assert_int_equal(graph->buffers.count, 6);
 }
 
 static void a_scalar_orders_its_users(void **state)
@@ -276,15 +277,15 @@ static sizes_t measure(planned_t *planned, int stages)
     const graph_t *graph = plan_stages(planned, stages);
     sizes_t sizes = {.nodes = graph->nodes.count,
                      .expressions = planned->program.pool.count,
-                     .arrays = graph->slots.count,
+                     .arrays = graph->buffers.count,
                      .halo = planned->plan.halo[AXIS_I]};
     int statements = 0;
     FOR_EACH (node, graph->nodes) {
         statements += (*node)->kernel.statements.count;
         sizes.edges += (*node)->after.count;
-        FOR_EACH (pass, (*node)->kernel.passes)
-            sizes.terms += stores_walk(&planned->plan.arena, &planned->program.pool, &pass->stores)
-                               .terms.count;
+        FOR_EACH (nest, (*node)->kernel.nests)
+            sizes.terms +=
+                stores_dag(&planned->plan.arena, &planned->program.pool, &nest->stores).terms.count;
     }
     assert_int_equal(statements, stages);
     planned_free(planned);
@@ -310,7 +311,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_chain_of_lets_is_one_kernel),
-        TEST(a_let_that_is_read_far_apart_is_no_layer),
+        TEST(a_let_that_is_read_far_apart_is_no_buffer),
         TEST(a_fused_temporary_is_not_stored),
         TEST(a_temporary_that_nothing_reads_is_not_computed),
         TEST(temporaries_share_an_array_in_turn),

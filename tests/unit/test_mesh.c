@@ -43,7 +43,7 @@ static void assert_contains(const char *text, const char *part)
     assert_memory_equal((table).entries, ((int[]){__VA_ARGS__}), sizeof((int[]){__VA_ARGS__}))
 
 /* A square and a triangle that share an edge, a triangle apart from them, and a lone vertex. */
-static mesh_t patches(void)
+static mesh_t mesh_blocks(void)
 {
     mesh_t mesh = {.name = "patches", .count = {3, 0, 9}};
     mesh.tables[CELLS][VERTICES] = TABLE(5, 0, 1, 2, 3, -1, 1, -1, 4, 2, -1, 5, 6, 7, -1, -1);
@@ -55,7 +55,7 @@ static mesh_t patches(void)
 static void tables_are_derived_from_cells_alone(void **state)
 {
     (void)state;
-    mesh_t mesh = patches();
+    mesh_t mesh = mesh_blocks();
     assert_true(mesh_complete(&arena, &mesh, &warnings));
     assert_int_equal(warnings.length, 0);
     assert_int_equal(mesh.count[EDGES], 9);
@@ -249,7 +249,7 @@ static void blocks_are_even_and_compact(void **state)
 static void awkward_meshes_and_counts_are_partitioned(void **state)
 {
     (void)state;
-    mesh_t small = patches(), *sphere = mesh_icosahedron(&arena, 2), bare = *sphere;
+    mesh_t small = mesh_blocks(), *sphere = mesh_icosahedron(&arena, 2), bare = *sphere;
     assert_true(mesh_complete(&arena, &small, &warnings));
     bare.longitude[VERTICES] = bare.latitude[VERTICES] = NULL;
     for (int ranks = 1; ranks < 14; ranks += 3)
@@ -263,7 +263,7 @@ static void awkward_meshes_and_counts_are_partitioned(void **state)
 static void a_given_partition_is_kept(void **state)
 {
     (void)state;
-    mesh_t mesh = patches();
+    mesh_t mesh = mesh_blocks();
     assert_true(mesh_complete(&arena, &mesh, &warnings));
     mesh.cell_ranks = (int[]){2, 0, 2};
     const partition_t *partition = checked_partition(&mesh, 3, 2);

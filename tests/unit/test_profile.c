@@ -162,7 +162,7 @@ static void test_messages_with_one_tag_are_told_apart_by_sender_and_order(void *
     assert_string_equal(path_in_words(), "pack u@2 50, message@0 40, unpack u@0 10, ");
 }
 
-static void test_late_tasks_leaps_and_spare_workers(void **state)
+static void test_late_tasks_time_blocks_and_spare_workers(void **state)
 {
     (void)state;
     load((const char *[]){HEAD(0, 1) "worker 0 CPU 1\nworker 0 CPU 2\n" NAMES
@@ -243,9 +243,9 @@ static void test_a_large_trace_has_a_small_page(void **state)
 static void test_paje_is_sorted_and_mended(void **state)
 {
     (void)state;
-    const char *draft = "%EventDef\n10\t10.5\tw\t\"\"\tx\n8\t9\t01_mpict\n10\t9.5\t1_mpict\n"
+    const char *group = "%EventDef\n10\t10.5\tw\t\"\"\tx\n8\t9\t01_mpict\n10\t9.5\t1_mpict\n"
                         "7\t20\t01_mpict\t00_mpict\t01_p\n6\tpack u\tS\t\"a b\"\n";
-    put_file(in_folder("draft"), draft, strlen(draft));
+    put_file(in_folder("draft"), group, strlen(group));
     assert_true(paje_repair(in_folder("draft"), in_folder("paje")));
     assert_string_equal(get_file("paje"),
                         "%EventDef\n7\t20\t1_mpict\t0_mpict\t01_p\n6\t\"pack u\"\tS\t\"a b\"\n"
@@ -330,7 +330,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_uneven_step),
         cmocka_unit_test(test_messages_with_one_tag_are_told_apart_by_sender_and_order),
-        cmocka_unit_test(test_late_tasks_leaps_and_spare_workers),
+        cmocka_unit_test(test_late_tasks_time_blocks_and_spare_workers),
         cmocka_unit_test(test_names_stay_text),
         cmocka_unit_test(test_a_large_trace_has_a_small_page),
         cmocka_unit_test(test_paje_is_sorted_and_mended),

@@ -2,7 +2,7 @@
  * optimisation on the CPU and on the GPU; those of long_rows.h reach the ones for a host's arrays.
  * They are planned and generated, but not compiled.
  *
- * To choose seeds, `test_reach RANKS BLOCKS SERIES` prints what each program reaches. */
+ * To choose seeds, `test_extent RANKS BLOCKS SERIES` prints what each program reaches. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,10 +47,10 @@ static bool is_derived(const graph_t *graph, int field)
     return field >= graph->program->fields.count && !graph->fields.items[field].temporary;
 }
 
-static bool leaves_grid(const graph_t *graph, const reach_t *reach, int axis)
+static bool leaves_grid(const graph_t *graph, const extent_t *extent, int axis)
 {
     return !range_covers(range_make(0, graph->program->grid.size[axis], 1),
-                         range_shift(reach->box.along[axis], reach->offset[axis]));
+                         range_shift(extent->box.along[axis], extent->offset[axis]));
 }
 
 /* Whether a statement reads what an earlier one of the kernel wrote, past an edge of this kind. */
@@ -60,12 +60,12 @@ static bool substitutes_past_edge(const graph_t *graph, const kernel_t *kernel, 
     int_list_t written = {0};
     bool found = false;
     FOR_EACH (statement, kernel->statements) {
-        reach_list_t reaches = statement_reaches(&arena, &graph->program->pool, *statement);
-        FOR_EACH (reach, reaches)
+        extent_list_t extents = statement_extents(&arena, &graph->program->pool, *statement);
+        FOR_EACH (extent, extents)
             for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-                found |= list_find(&written, reach->field) >= 0 &&
+                found |= list_find(&written, extent->field) >= 0 &&
                          graph->program->grid.periodic[axis] == periodic &&
-                         leaves_grid(graph, reach, axis);
+                         leaves_grid(graph, extent, axis);
         list_include(&arena, &written, (*statement)->target);
     }
     arena_free(&arena);
@@ -80,11 +80,12 @@ static bool writes_type(const graph_t *graph, const node_t *node, sundog_type ty
     return false;
 }
 
-static void survey_leap(survey_t *survey, const node_t *node)
+static void survey_time_block(survey_t *survey, const node_t *node)
 {
     const graph_t *graph = survey->plan->graph;
     const kernel_t *kernel = &node->kernel;
-    bool leaps = node->section == SECTION_LEAP, swaps = false, temps = false, regions = false;
+    bool time_blocks = node->section == SECTION_TIME_BLOCK, swaps = false, temps = false,
+         regions = false;
     FOR_EACH (statement, graph->program->sections[SECTION_STEP]) {
         swaps |= statement->kind == STATEMENT_SWAP;
         temps |= graph->fields.items[statement->target].temporary;
@@ -92,18 +93,19 @@ static void survey_leap(survey_t *survey, const node_t *node)
             statement->kind == STATEMENT_ASSIGN &&
             !region_covers(statement->region, region_whole(&graph->program->grid, kernel->axes));
     }
-    note(survey, BOTH, "leap of three steps or more", leaps && graph->leap_steps > 2);
-    note(survey, BOTH, "leap that skips stores", leaps && graph->leap_skips);
-    note(survey, BOTH, "leap over swaps", leaps && swaps);
-    note(survey, BOTH, "leap over temps", leaps && temps);
-    note(survey, BOTH, "leap over regions", leaps && regions);
-    note(survey, BOTH, "leap over rules", leaps && substitutes_past_edge(graph, kernel, false));
-    note(survey, BOTH, "periodic leap", leaps && substitutes_past_edge(graph, kernel, true));
+    note(survey, BOTH, "leap of three steps or more", time_blocks && graph->time_block_steps > 2);
+    note(survey, BOTH, "leap that skips stores", time_blocks && graph->time_block_skips);
+    note(survey, BOTH, "leap over swaps", time_blocks && swaps);
+    note(survey, BOTH, "leap over temps", time_blocks && temps);
+    note(survey, BOTH, "leap over regions", time_blocks && regions);
+    note(survey, BOTH, "leap over rules",
+         time_blocks && substitutes_past_edge(graph, kernel, false));
+    note(survey, BOTH, "periodic leap", time_blocks && substitutes_past_edge(graph, kernel, true));
     note(survey, BOTH, "leap with step_number",
-         leaps && list_find(&node->accesses.scalars, SCALAR_STEP_NUMBER) >= 0);
-    note(survey, BOTH, "leap in f32", leaps && writes_type(graph, node, SUNDOG_F32));
-    note(survey, BOTH, "leap in i32", leaps && writes_type(graph, node, SUNDOG_I32));
-    note(survey, BOTH, "leap in 3-D", leaps && kernel->axes == AXES_ALL);
+         time_blocks && list_find(&node->accesses.scalars, SCALAR_STEP_NUMBER) >= 0);
+    note(survey, BOTH, "leap in f32", time_blocks && writes_type(graph, node, SUNDOG_F32));
+    note(survey, BOTH, "leap in i32", time_blocks && writes_type(graph, node, SUNDOG_I32));
+    note(survey, BOTH, "leap in 3-D", time_blocks && kernel->axes == AXES_ALL);
 }
 
 /* After a kernel, two swaps with one second buffer stand for a copy. */
@@ -118,9 +120,9 @@ static bool swaps_for_copy(const graph_t *graph, const node_t *node)
 
 static bool reads_flag(const graph_t *graph, const node_t *node)
 {
-    FOR_EACH (reach, node->reaches)
-        if (is_derived(graph, reach->field) &&
-            strncmp(graph->fields.items[reach->field].name, "usual", strlen("usual")) == 0)
+    FOR_EACH (extent, node->extents)
+        if (is_derived(graph, extent->field) &&
+            strncmp(graph->fields.items[extent->field].name, "usual", strlen("usual")) == 0)
             return true;
     return false;
 }
@@ -130,11 +132,11 @@ static void survey_node(survey_t *survey, const node_t *node)
     const graph_t *graph = survey->plan->graph;
     const kernel_t *kernel = &node->kernel;
     bool sweeps = kernel_is_sweep(kernel);
-    FOR_EACH (reach, node->reaches) {
-        const field_t *field = &graph->fields.items[reach->field];
-        bool derived = is_derived(graph, reach->field);
+    FOR_EACH (extent, node->extents) {
+        const field_t *field = &graph->fields.items[extent->field];
+        bool derived = is_derived(graph, extent->field);
         note(survey, BOTH, "derived field at a shift",
-             derived && (reach->offset[AXIS_I] || reach->offset[AXIS_J]));
+             derived && (extent->offset[AXIS_I] || extent->offset[AXIS_J]));
         note(survey, BOTH, "derived field in a sweep", derived && sweeps);
         note(survey, BOTH, "derived field with all axes", derived && field->axes == kernel->axes);
         note(survey, BOTH, "derived field with fewer axes", derived && field->axes != kernel->axes);
@@ -144,22 +146,22 @@ static void survey_node(survey_t *survey, const node_t *node)
         note(survey, BOTH, "packed table", !sweeps && field->packs);
         note(survey, BOTH, "packed table in a sweep", sweeps && field->packs);
         note(survey, BOTH, "load that wraps along k",
-             graph->program->grid.periodic[AXIS_K] && !sweeps && !reach->fixed_level &&
-                 leaves_grid(graph, reach, AXIS_K));
+             graph->program->grid.periodic[AXIS_K] && !sweeps && !extent->fixed_level &&
+                 leaves_grid(graph, extent, AXIS_K));
     }
     note(survey, BOTH, "copy as a swap", swaps_for_copy(graph, node));
-    note(survey, BOTH, "core", kernel->has_core);
-    note(survey, BOTH, "guess", kernel->core.guard && kernel->core.stores.count);
-    note(survey, BOTH, "guard in a derived field", kernel->core.guard && reads_flag(graph, node));
+    note(survey, BOTH, "core", kernel->has_fast_region);
+    note(survey, BOTH, "guess", kernel->fast.guard && kernel->fast.stores.count);
+    note(survey, BOTH, "guard in a derived field", kernel->fast.guard && reads_flag(graph, node));
     note(survey, BOTH, "guess that nothing changes",
-         kernel->core.guard && !kernel->core.stores.count);
+         kernel->fast.guard && !kernel->fast.stores.count);
     note(survey, BOTH, "temporaries out of memory", kernel->columns.count);
     note(survey, BOTH, "member's temporaries out of memory",
-         kernel->columns.count && kernel->statements.items[0]->member);
+         kernel->columns.count && kernel->statements.items[0]->component);
     note(survey, BOTH, "sweeps in both directions",
          sweeps &&
-             kernel->passes.items[0].order != kernel->passes.items[kernel->passes.count - 1].order);
-    survey_leap(survey, node);
+             kernel->nests.items[0].order != kernel->nests.items[kernel->nests.count - 1].order);
+    survey_time_block(survey, node);
 }
 
 /* ---- The code ---- */
@@ -167,8 +169,8 @@ static void survey_node(survey_t *survey, const node_t *node)
 /* How many points of the kernel's bulk some block has along an axis. */
 static int block_share(const survey_t *survey, const kernel_t *kernel, int axis)
 {
-    box_t box = kernel_is_sweep(kernel) ? kernel->box : kernel_bulk(kernel)->box;
-    int cuts = axis == AXIS_K ? 1 : layout_cut_count(&survey->plan->layout, axis);
+    box_t box = kernel_is_sweep(kernel) ? kernel->box : kernel_main_nest(kernel)->box;
+    int cuts = axis == AXIS_K ? 1 : decomp_cut_count(&survey->plan->decomp, axis);
     return range_count(box.along[axis]) / cuts;
 }
 
@@ -274,7 +276,7 @@ static void survey_plan(survey_t *survey, const plan_t *plan, bool tuned)
     survey->plan = plan;
     FOR_EACH (node, plan->graph->nodes) {
         if ((*node)->kind == NODE_KERNEL &&
-            ((*node)->section == SECTION_STEP || (*node)->section == SECTION_LEAP)) {
+            ((*node)->section == SECTION_STEP || (*node)->section == SECTION_TIME_BLOCK)) {
             survey_node(survey, *node);
             survey_variants(survey, *node, tuned);
         }
@@ -282,11 +284,11 @@ static void survey_plan(survey_t *survey, const plan_t *plan, bool tuned)
     survey->plan = NULL;
 }
 
-static void survey_program(survey_t *survey, const char *ranks, const char *layout,
+static void survey_program(survey_t *survey, const char *ranks, const char *decomp,
                            random_family_t family, int seed)
 {
     char *end;
-    int blocks[2] = {(int)strtol(layout, &end, 10)};
+    int blocks[2] = {(int)strtol(decomp, &end, 10)};
     assert_int_equal(*end, 'x');
     blocks[1] = (int)strtol(end + 1, &end, 10);
     assert_true(!*end || strcmp(end, "/tune") == 0);
@@ -306,12 +308,12 @@ static void survey_program(survey_t *survey, const char *ranks, const char *layo
 static void survey_line(survey_t *survey, char *line)
 {
     char *rest = NULL;
-    const char *ranks = strtok_r(line, " \n", &rest), *layout = strtok_r(NULL, " \n", &rest);
+    const char *ranks = strtok_r(line, " \n", &rest), *decomp = strtok_r(NULL, " \n", &rest);
     for (const char *word; ranks && ranks[0] != '#' && (word = strtok_r(NULL, " \n", &rest));) {
         series_t series;
         assert_true(series_read(word, &series));
         for (int seed = series.first; seed < series.first + series.count; seed++)
-            survey_program(survey, ranks, layout, series.family, seed);
+            survey_program(survey, ranks, decomp, series.family, seed);
     }
 }
 
@@ -320,7 +322,7 @@ static void survey_long_rows(survey_t *survey)
 {
     survey_t wrapped = {.target = CPU};
     for (int n = 0; n < COUNT_OF(long_rows); n++) {
-        planned_t planned = {.plan.target = {.wraps = true, .steps_per_pass = 1}};
+        planned_t planned = {.plan.target = {.host_arrays = true, .steps_per_pass = 1}};
         planned_make(&planned, long_rows[n], 1, 1, 1);
         survey_plan(&wrapped, &planned.plan, true);
         planned_free(&planned);
@@ -357,11 +359,11 @@ static void every_optimisation_is_reached(void **state)
     assert_int_equal(missed, 0);
 }
 
-static int print_reached(const char *ranks, const char *layout, series_t series)
+static int print_reached(const char *ranks, const char *decomp, series_t series)
 {
     for (int seed = series.first; seed < series.first + series.count; seed++) {
         survey_t survey = {0};
-        survey_program(&survey, ranks, layout, series.family, seed);
+        survey_program(&survey, ranks, decomp, series.family, seed);
         printf("%s:%d", family_name(series.family), seed);
         for (const goal_t *goal = survey.goals; goal < survey.goals + survey.goal_count; goal++)
             if (goal->reached == goal->targets)

@@ -20,7 +20,7 @@ static atomic_bool dismissed;
 static void *keep_helping(void *unused)
 {
     while (!dismissed)
-        if (!slices_help(OWNER))
+        if (!stealing_help(OWNER))
             sched_yield();
     return unused;
 }
@@ -56,10 +56,10 @@ static void alone_the_owner_makes_few_calls(void **state)
 {
     (void)state;
     tally_t tally = {0};
-    slices_offer(OWNER, 31, count_slices, &tally);
+    stealing_offer(OWNER, 31, count_slices, &tally);
     check_each_once(&tally, 31);
     assert_int_equal(tally.calls, 5);
-    assert_false(slices_help(OWNER));
+    assert_false(stealing_help(OWNER));
 }
 
 static void the_owner_waits_for_its_helpers(void **state)
@@ -70,7 +70,7 @@ static void the_owner_waits_for_its_helpers(void **state)
         assert_int_equal(pthread_create(&helpers[n], NULL, keep_helping, NULL), 0);
     for (int count = 2; count <= MOST_SLICES; count++) {
         tally_t tally = {.owner = pthread_self()};
-        slices_offer(OWNER, count, count_with_a_late_helper, &tally);
+        stealing_offer(OWNER, count, count_with_a_late_helper, &tally);
         check_each_once(&tally, count);
         assert_true(tally.helped > 0);
     }

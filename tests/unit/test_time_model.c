@@ -18,9 +18,9 @@ static prediction_t predict(const char *grid, const char *step, int ranks, int s
                               "grid %s\nperiodic i, j\nfield a, b\nscalar s = 0\nstep { %s }", grid,
                               step),
                  ranks, 1, 1);
-    census_t census = census_take(arena, &planned.plan);
-    forecast_t forecast = forecast_make(arena, &planned.plan);
-    prediction_t prediction = prediction_make(&census, &forecast, speeds);
+    rank_classes_t classes = rank_classes_find(arena, &planned.plan);
+    dry_run_t dry_run = dry_run_make(arena, &planned.plan);
+    prediction_t prediction = time_model_predict(&classes, &dry_run, speeds);
     planned_free(&planned);
     return prediction;
 }
@@ -56,12 +56,12 @@ static void a_large_block_hides_them_behind_its_interior(void **state)
     assert_near(step.waiting + step.hidden, 1 + 2 * 512 * 8 / 1e9);
 }
 
-static void a_leap_is_shared_among_its_steps(void **state)
+static void a_time_block_is_shared_among_its_steps(void **state)
 {
     (void)state;
     prediction_t single = predict("64, 128", FIVE_POINTS, 2, 1, SPEEDS);
-    prediction_t leap = predict("64, 128", FIVE_POINTS, 2, 4, SPEEDS);
-    assert_true(leap.kernels < single.kernels / 2 && leap.waiting < single.waiting / 2);
+    prediction_t time_block = predict("64, 128", FIVE_POINTS, 2, 4, SPEEDS);
+    assert_true(time_block.kernels < single.kernels / 2 && time_block.waiting < single.waiting / 2);
 }
 
 static void the_slowest_rank_decides(void **state)
@@ -93,12 +93,12 @@ static void a_rank_has_the_same_messages_in_any_job(void **state)
                                   " }",
                                   400 * side, 100 * side),
                      side * side, 2, 2);
-        const exchange_t exchange = {.needs = plan->due[0]};
+        const exchange_t exchange = {.requirements = plan->due[0]};
         message_list_t messages = exchange_of_rank(&plan->arena, plan, &exchange, side + 1);
 
         /* Each of four blocks receives four, and sends two to other ranks. */
         assert_int_equal(messages.count, 4 * (4 + 2));
-        assert_null(plan->layout.shares);
+        assert_null(plan->decomp.subdomains);
         planned_free(&planned);
     }
 }
@@ -108,7 +108,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_small_block_waits_for_its_messages),
         cmocka_unit_test(a_large_block_hides_them_behind_its_interior),
-        cmocka_unit_test(a_leap_is_shared_among_its_steps),
+        cmocka_unit_test(a_time_block_is_shared_among_its_steps),
         cmocka_unit_test(the_slowest_rank_decides),
         cmocka_unit_test(reductions_climb_a_tree),
         cmocka_unit_test(a_rank_has_the_same_messages_in_any_job)};

@@ -11,31 +11,32 @@ static void keep(double *numbers, int count,
     (void)numbers, (void)count, (void)data;
 }
 
-static layout_t share_out(arena_t *arena, const grid_t *grid, int ranks, const double *values)
+static decomposition_t share_out(arena_t *arena, const grid_t *grid, int ranks,
+                                 const double *values)
 {
     weights_t weights = {region_whole(grid, AXES_ALL), values, keep, NULL};
-    const shares_t *shares = weights_share_out(arena, grid, ranks, &weights);
+    const subdomains_t *subdomains = weights_decompose(arena, grid, ranks, &weights);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        assert_int_equal(shares->edges[axis][0], 0);
-        for (int part = 0; part < shares->ranks[axis]; part++)
-            assert_in_range(shares->edges[axis][part + 1] - shares->edges[axis][part], 1,
-                            shares->largest[axis]);
-        assert_int_equal(shares->edges[axis][shares->ranks[axis]], grid->size[axis]);
+        assert_int_equal(subdomains->edges[axis][0], 0);
+        for (int part = 0; part < subdomains->ranks[axis]; part++)
+            assert_in_range(subdomains->edges[axis][part + 1] - subdomains->edges[axis][part], 1,
+                            subdomains->largest[axis]);
+        assert_int_equal(subdomains->edges[axis][subdomains->ranks[axis]], grid->size[axis]);
     }
-    layout_t layout;
-    assert_true(layout_make_given(&layout, grid, shares, (const int[]){1, 1}, 1));
-    return layout;
+    decomposition_t decomp;
+    assert_true(decomp_make_given(&decomp, grid, subdomains, (const int[]){1, 1}, 1));
+    return decomp;
 }
 
-static double heaviest(const layout_t *layout, const double *values)
+static double heaviest(const decomposition_t *decomp, const double *values)
 {
     double most = 0;
-    for (int rank = 0; rank < layout_rank_count(layout); rank++) {
-        box_t box = layout_rank_box(layout, rank);
+    for (int rank = 0; rank < decomp_rank_count(decomp); rank++) {
+        box_t box = decomp_rank_box(decomp, rank);
         double load = 0;
         FOR_EACH_ROW (j, k, box)
             for (int i = box.along[AXIS_I].begin; i < box.along[AXIS_I].end; i++)
-                load += values[j * layout->grid->size[AXIS_I] + i];
+                load += values[j * decomp->grid->size[AXIS_I] + i];
         most = fmax(most, load);
     }
     return most;
@@ -50,8 +51,8 @@ static void a_sea_in_one_corner_is_shared_equally(void **state)
     for (int n = 0; n < 480 * 120; n++)
         sea[n] = n % 480 >= 360 && n / 480 < 60;
     for (int ranks = 1; ranks <= 36; ranks += ranks < 6 ? 1 : 30) {
-        layout_t layout = share_out(&arena, &grid, ranks, sea);
-        assert_int_equal(heaviest(&layout, sea), 120 * 60 / ranks);
+        decomposition_t decomp = share_out(&arena, &grid, ranks, sea);
+        assert_int_equal(heaviest(&decomp, sea), 120 * 60 / ranks);
     }
     arena_free(&arena);
 }
@@ -84,8 +85,8 @@ static void random_weights_never_lose_to_even_shares(void **state)
         double *values = ARENA_NEW(&arena, double, count);
         for (int n = 0; n < count; n++)
             values[n] = random_between(&seed, 0, random_between(&seed, 0, 2) ? 0 : 1 + n % 50);
-        layout_t even, weighed = share_out(&arena, &grid, ranks, values);
-        assert_true(layout_make(&even, &grid, ranks, (const int[]){1, 1}, 1));
+        decomposition_t even, weighed = share_out(&arena, &grid, ranks, values);
+        assert_true(decomp_make(&even, &grid, ranks, (const int[]){1, 1}, 1));
         assert_true(heaviest(&weighed, values) <= heaviest(&even, values));
         if (in_a_row)
             assert_int_equal(heaviest(&weighed, values),
@@ -103,8 +104,8 @@ static void a_long_axis_is_cut_between_slices(void **state)
     double *ramp = ARENA_NEW(&arena, double, ROWS);
     for (int j = 0; j < ROWS; j++)
         ramp[j] = j + 0.5;
-    layout_t layout = share_out(&arena, &grid, 7, ramp);
-    assert_true(heaviest(&layout, ramp) < 1.01 * ROWS * ROWS / 2 / 7);
+    decomposition_t decomp = share_out(&arena, &grid, 7, ramp);
+    assert_true(heaviest(&decomp, ramp) < 1.01 * ROWS * ROWS / 2 / 7);
     arena_free(&arena);
 }
 

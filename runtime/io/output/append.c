@@ -19,7 +19,7 @@ enum { COMMIT_CHUNKS = 2048 };
 /* Generous, for what a record adds to a dataset beside its chunks. */
 enum { INDEX_BYTES = 1 << 14 };
 
-typedef struct store {
+typedef struct appender {
     int descriptor;  /* or -1 */
     hid_t file;      /* negative on a rank that does not have it open */
     hid_t *datasets; /* the variables, and then time and the step */
@@ -29,11 +29,11 @@ typedef struct store {
     off_t reserved, record_bytes; /* the end of the claimed space, and the most that one adds */
     int64_t record_chunks, pending_chunks;
     double commit_time;
-} store_t;
+} appender_t;
 
-static bool has_file(const archive_t *archive)
+static bool has_file(const stream_t *stream)
 {
-    return archive->store->file >= 0;
+    return stream->appender->file >= 0;
 }
 
 static void enter(void)
@@ -43,12 +43,12 @@ static void enter(void)
     errno = 0;
 }
 
-static bool leave(const archive_t *archive, bool succeeded)
+static bool leave(const stream_t *stream, bool succeeded)
 {
     int error = errno;
     files_unlock();
     bool telling = error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO;
-    return succeeded || fail_to_write(archive->path,
+    return succeeded || fail_to_write(stream->path,
                                       telling ? strerror(error) : "HDF5 failed; is the disk full?");
 }
 
@@ -64,19 +64,19 @@ static hsize_t length_of(hid_t dataset, hsize_t shape[H5S_MAX_RANK])
 }
 
 /* In parallel every rank must make every call, also after a failure. */
-static bool set_length(const archive_t *archive, hsize_t records)
+static bool set_length(const stream_t *stream, hsize_t records)
 {
-    if (!has_file(archive))
+    if (!has_file(stream))
         return true;
     enter();
     bool well = true;
-    for (int n = 0; n < archive->store->dataset_count; n++) {
+    for (int n = 0; n < stream->appender->dataset_count; n++) {
         hsize_t shape[H5S_MAX_RANK];
-        length_of(archive->store->datasets[n], shape);
+        length_of(stream->appender->datasets[n], shape);
         shape[0] = records;
-        well = H5Dset_extent(archive->store->datasets[n], shape) >= 0 && well;
+        well = H5Dset_extent(stream->appender->datasets[n], shape) >= 0 && well;
     }
-    return leave(archive, well);
+    return leave(stream, well);
 }
 
 /* Exactly one of `in` and `out` is given. */
@@ -93,11 +93,11 @@ static bool access_slab(hid_t dataset, hid_t type, const hsize_t *start, const h
     return well;
 }
 
-static void place_chunk(const archive_t *archive, const chunk_t *chunk, hsize_t *start,
+static void place_chunk(const stream_t *stream, const chunk_t *chunk, hsize_t *start,
                         hsize_t *count)
 {
-    const stored_t *stored = &archive->variables.items[chunk->variable].stored;
-    start[0] = archive->store->records;
+    const stored_t *stored = &stream->variables.items[chunk->variable].stored;
+    start[0] = stream->appender->records;
     count[0] = 1;
     for (int n = 0; n < stored->dimension_count; n++) {
         range_t range = stored_range(stored, chunk->field, chunk->box, stored->dimensions[n].axis);
@@ -106,41 +106,41 @@ static void place_chunk(const archive_t *archive, const chunk_t *chunk, hsize_t 
     }
 }
 
-bool store_values(archive_t *archive, const chunk_t *chunk, const void *values)
+bool append_values(stream_t *stream, const chunk_t *chunk, const void *values)
 {
     hsize_t start[1 + MOST_DIMENSIONS], count[1 + MOST_DIMENSIONS];
-    place_chunk(archive, chunk, start, count);
+    place_chunk(stream, chunk, start, count);
     enter();
     const hid_t types[] = {[SUNDOG_F64] = H5T_NATIVE_DOUBLE,
                            [SUNDOG_F32] = H5T_NATIVE_FLOAT,
                            [SUNDOG_I32] = H5T_NATIVE_INT32};
-    return leave(archive, access_slab(archive->store->datasets[chunk->variable],
-                                      types[archive->variables.items[chunk->variable].stored.type],
-                                      start, count, values, NULL));
+    return leave(stream, access_slab(stream->appender->datasets[chunk->variable],
+                                     types[stream->variables.items[chunk->variable].stored.type],
+                                     start, count, values, NULL));
 }
 
-bool store_encoded(archive_t *archive, const chunk_t *chunk, const encoded_t *encoded, size_t bytes)
+bool append_encoded(stream_t *stream, const chunk_t *chunk, const encoded_t *encoded, size_t bytes)
 {
     hsize_t start[1 + MOST_DIMENSIONS], count[1 + MOST_DIMENSIONS];
-    place_chunk(archive, chunk, start, count);
+    place_chunk(stream, chunk, start, count);
     enter();
-    return leave(archive, H5Dwrite_chunk(archive->store->datasets[chunk->variable], H5P_DEFAULT,
-                                         (uint32_t)encoded->skipped, start,
-                                         bytes - sizeof(encoded_t), encoded->bytes) >= 0);
+    return leave(stream, H5Dwrite_chunk(stream->appender->datasets[chunk->variable], H5P_DEFAULT,
+                                        (uint32_t)encoded->skipped, start,
+                                        bytes - sizeof(encoded_t), encoded->bytes) >= 0);
 }
 
 /* ---- Opening and closing ---- */
 
-static void close_file(store_t *store)
+static void close_file(appender_t *appender)
 {
-    if (store->file < 0)
+    if (appender->file < 0)
         return;
     enter();
-    for (int n = 0; n < store->dataset_count; n++)
-        H5Dclose(store->datasets[n]);
-    H5Fclose(store->file);
+    for (int n = 0; n < appender->dataset_count; n++)
+        H5Dclose(appender->datasets[n]);
+    H5Fclose(appender->file);
     files_unlock();
-    store->file = -1;
+    appender->file = -1;
 }
 
 /* By default the index of old records would fill many megabytes before any of it was dropped. */
@@ -159,30 +159,30 @@ static void limit_index_cache(hid_t access, int dataset_count)
 
 /* The file is not locked, so that it can be looked at during the run. Chunks are written whole and
  * once, so they need no cache. */
-static bool open_file(archive_t *archive, const char *path)
+static bool open_file(stream_t *stream, const char *path)
 {
-    store_t *store = archive->store;
+    appender_t *appender = stream->appender;
     enter();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     H5Pset_cache(access, 0, 0, 0, 0);
-    limit_index_cache(access, store->dataset_count);
+    limit_index_cache(access, appender->dataset_count);
 #ifdef H5_HAVE_PARALLEL
-    if (archive->parallel)
-        H5Pset_fapl_mpio(access, archive->ranks, MPI_INFO_NULL);
+    if (stream->parallel)
+        H5Pset_fapl_mpio(access, stream->ranks, MPI_INFO_NULL);
 #endif
-    store->file = H5Fopen(path, H5F_ACC_RDWR, access);
+    appender->file = H5Fopen(path, H5F_ACC_RDWR, access);
     H5Pclose(access);
-    bool well = has_file(archive);
-    for (int n = 0; n < store->dataset_count && has_file(archive); n++) {
-        int beyond = n - archive->variables.count;
-        const char *name = beyond < 0 ? archive->variables.items[n].stored.name
+    bool well = has_file(stream);
+    for (int n = 0; n < appender->dataset_count && has_file(stream); n++) {
+        int beyond = n - stream->variables.count;
+        const char *name = beyond < 0 ? stream->variables.items[n].stored.name
                            : beyond   ? STEP_NAME
                                       : TIME_NAME;
-        store->datasets[n] = H5Dopen2(store->file, name, H5P_DEFAULT);
-        well = well && store->datasets[n] >= 0;
+        appender->datasets[n] = H5Dopen2(appender->file, name, H5P_DEFAULT);
+        well = well && appender->datasets[n] >= 0;
     }
-    return leave(archive, well);
+    return leave(stream, well);
 }
 
 /* A tool that copies a file keeps its attributes, but may change how it is stored. Clears `*early`
@@ -209,132 +209,132 @@ static bool is_stored_as_due(const variable_t *variable, hid_t dataset, bool *ea
 }
 
 /* On rank 0. */
-static bool open_alone(archive_t *archive)
+static bool open_alone(stream_t *stream)
 {
-    return open_file(archive,
-                     arena_format(&archive->arena, "/proc/self/fd/%d", archive->store->descriptor));
+    return open_file(
+        stream, arena_format(&stream->arena, "/proc/self/fd/%d", stream->appender->descriptor));
 }
 
 /* On rank 0. */
-static bool open_and_check(archive_t *archive, bool *early)
+static bool open_and_check(stream_t *stream, bool *early)
 {
-    store_t *store = archive->store;
-    if (store->descriptor < 0)
-        return fail_to_write(archive->path, strerror(errno));
-    if (!open_alone(archive))
+    appender_t *appender = stream->appender;
+    if (appender->descriptor < 0)
+        return fail_to_write(stream->path, strerror(errno));
+    if (!open_alone(stream))
         return false;
     enter();
     bool same = true;
-    for (int n = 0; n < archive->variables.count; n++)
-        same = same && is_stored_as_due(&archive->variables.items[n], store->datasets[n], early);
+    for (int n = 0; n < stream->variables.count; n++)
+        same = same && is_stored_as_due(&stream->variables.items[n], appender->datasets[n], early);
     files_unlock();
     return same || fail("cannot go on with '%s': another program has changed its chunks or its "
                         "compression",
-                        archive->path);
+                        stream->path);
 }
 
-static void measure_record(archive_t *archive)
+static void measure_record(stream_t *stream)
 {
-    store_t *store = archive->store;
-    store->record_bytes = (off_t)INDEX_BYTES * store->dataset_count;
-    FOR_EACH (variable, archive->variables) {
+    appender_t *appender = stream->appender;
+    appender->record_bytes = (off_t)INDEX_BYTES * appender->dataset_count;
+    FOR_EACH (variable, stream->variables) {
         int64_t chunks = variable->stored.count;
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             chunks *=
                 (variable->stored.whole.along[axis].end - 1) / variable->codec.shape[axis] + 1;
-        size_t bytes = archive->compressed ? codec_room(&variable->codec)
-                                           : codec_chunk_bytes(&variable->codec);
-        store->record_chunks += chunks;
-        store->record_bytes += chunks * (off_t)(bytes + 256); /* with its entry in the index */
+        size_t bytes =
+            stream->compressed ? codec_room(&variable->codec) : codec_chunk_bytes(&variable->codec);
+        appender->record_chunks += chunks;
+        appender->record_bytes += chunks * (off_t)(bytes + 256); /* with its entry in the index */
     }
 }
 
-bool store_open(archive_t *archive)
+bool append_open(stream_t *stream)
 {
-    store_t *store = archive->store = ARENA_NEW(&archive->arena, store_t, 1);
-    *store = (store_t){.file = -1, .dataset_count = archive->variables.count + 2};
-    store->datasets = ARENA_NEW(&archive->arena, hid_t, store->dataset_count);
-    measure_record(archive);
-    store->descriptor = open(archive->path, O_RDWR | O_CLOEXEC);
+    appender_t *appender = stream->appender = ARENA_NEW(&stream->arena, appender_t, 1);
+    *appender = (appender_t){.file = -1, .dataset_count = stream->variables.count + 2};
+    appender->datasets = ARENA_NEW(&stream->arena, hid_t, appender->dataset_count);
+    measure_record(stream);
+    appender->descriptor = open(stream->path, O_RDWR | O_CLOEXEC);
     bool early = true;
-    if (!archive_agree(archive, archive->rank > 0 || open_and_check(archive, &early)))
+    if (!stream_agree(stream, stream->rank > 0 || open_and_check(stream, &early)))
         return false;
 #ifdef H5_HAVE_PARALLEL
     /* MPI-IO needs a name that every rank finds, and takes what precedes a colon for a driver. */
     char path[PATH_MAX];
-    if (archive->rank_count > 1 && !archive->compressed &&
-        archive_agree(archive, early && store->descriptor >= 0 && realpath(archive->path, path) &&
-                                   !strchr(path, ':')))
-        store->shared_path = arena_format(&archive->arena, "%s", path);
+    if (stream->rank_count > 1 && !stream->compressed &&
+        stream_agree(stream, early && appender->descriptor >= 0 && realpath(stream->path, path) &&
+                                 !strchr(path, ':')))
+        appender->shared_path = arena_format(&stream->arena, "%s", path);
 #endif
     return true;
 }
 
 /* Only rank 0 alone may drop anything from the file. In parallel, the ranks can come to disagree on
  * where the file then ends, and wait for each other for ever. */
-static bool set_parallel(archive_t *archive, bool parallel)
+static bool set_parallel(stream_t *stream, bool parallel)
 {
-    store_t *store = archive->store;
-    if (!store->shared_path || archive->parallel == parallel)
+    appender_t *appender = stream->appender;
+    if (!appender->shared_path || stream->parallel == parallel)
         return true;
-    close_file(store);
-    MPI_Barrier(archive->ranks);
-    archive->parallel = parallel;
-    return archive_agree(archive, parallel ? open_file(archive, store->shared_path)
-                                           : archive->rank > 0 || open_alone(archive));
+    close_file(appender);
+    MPI_Barrier(stream->ranks);
+    stream->parallel = parallel;
+    return stream_agree(stream, parallel ? open_file(stream, appender->shared_path)
+                                         : stream->rank > 0 || open_alone(stream));
 }
 
-void store_close(archive_t *archive)
+void append_close(stream_t *stream)
 {
-    store_t *store = archive->store;
-    if (!store)
+    appender_t *appender = stream->appender;
+    if (!appender)
         return;
-    close_file(store);
-    MPI_Barrier(archive->ranks);
+    close_file(appender);
+    MPI_Barrier(stream->ranks);
     /* Cutting a file to its own length gives back what was claimed beyond it. */
     struct stat facts;
-    if (archive->rank == 0 && store->reserved && fstat(store->descriptor, &facts) == 0)
-        (void)!ftruncate(store->descriptor, facts.st_size);
-    if (store->descriptor >= 0)
-        close(store->descriptor);
+    if (stream->rank == 0 && appender->reserved && fstat(appender->descriptor, &facts) == 0)
+        (void)!ftruncate(appender->descriptor, facts.st_size);
+    if (appender->descriptor >= 0)
+        close(appender->descriptor);
 }
 
 /* ---- Records ---- */
 
-static bool commit(archive_t *archive)
+static bool commit(stream_t *stream)
 {
-    store_t *store = archive->store;
+    appender_t *appender = stream->appender;
     bool well = true;
-    if (has_file(archive)) {
+    if (has_file(stream)) {
         enter();
-        well = leave(archive, H5Fflush(store->file, H5F_SCOPE_LOCAL) >= 0);
+        well = leave(stream, H5Fflush(appender->file, H5F_SCOPE_LOCAL) >= 0);
     }
-    store->pending_chunks = 0;
-    store->commit_time = MPI_Wtime();
-    return archive_agree(archive, well);
+    appender->pending_chunks = 0;
+    appender->commit_time = MPI_Wtime();
+    return stream_agree(stream, well);
 }
 
-bool store_sync(archive_t *archive)
+bool append_sync(stream_t *stream)
 {
-    return commit(archive) &&
-           archive_agree(archive, archive->rank > 0 || fsync(archive->store->descriptor) == 0 ||
-                                      fail_to_write(archive->path, strerror(errno)));
+    return commit(stream) &&
+           stream_agree(stream, stream->rank > 0 || fsync(stream->appender->descriptor) == 0 ||
+                                    fail_to_write(stream->path, strerror(errno)));
 }
 
 /* On rank 0. Counts the records up to a step that every dataset has. Those that a kill cut short
  * may be unreadable, and the steps of all others rise. */
-static void count_records(const archive_t *archive, int64_t step, int64_t *count, int64_t *last)
+static void count_records(const stream_t *stream, int64_t step, int64_t *count, int64_t *last)
 {
-    const store_t *store = archive->store;
+    const appender_t *appender = stream->appender;
     hsize_t low = 0, high = HSIZE_UNDEF, shape[H5S_MAX_RANK];
     enter();
-    for (int n = 0; n < store->dataset_count; n++)
-        if (length_of(store->datasets[n], shape) < high)
+    for (int n = 0; n < appender->dataset_count; n++)
+        if (length_of(appender->datasets[n], shape) < high)
             high = shape[0];
     while (low < high) {
         hsize_t middle = low + (high - low) / 2;
         int64_t found = 0;
-        if (access_slab(store->datasets[store->dataset_count - 1], H5T_NATIVE_INT64, &middle,
+        if (access_slab(appender->datasets[appender->dataset_count - 1], H5T_NATIVE_INT64, &middle,
                         &(hsize_t){1}, NULL, &found) &&
             found <= step && found > *last) {
             low = middle + 1;
@@ -347,29 +347,29 @@ static void count_records(const archive_t *archive, int64_t step, int64_t *count
     *count = (int64_t)low;
 }
 
-bool store_rewind(archive_t *archive, int64_t step, int64_t *last)
+bool append_rewind(stream_t *stream, int64_t step, int64_t *last)
 {
-    if (!set_parallel(archive, false))
+    if (!set_parallel(stream, false))
         return false;
     int64_t found[2] = {0, -1};
-    if (archive->rank == 0)
-        count_records(archive, step, &found[0], &found[1]);
-    MPI_Bcast(found, 2, MPI_INT64_T, 0, archive->ranks);
-    archive->store->records = (hsize_t)found[0];
+    if (stream->rank == 0)
+        count_records(stream, step, &found[0], &found[1]);
+    MPI_Bcast(found, 2, MPI_INT64_T, 0, stream->ranks);
+    stream->appender->records = (hsize_t)found[0];
     *last = found[1];
-    bool well = archive_agree(archive, set_length(archive, archive->store->records)) &&
-                commit(archive) && set_parallel(archive, true);
-    archive->store->commit_time = -COMMIT_SECONDS; /* the next record is not to wait */
+    bool well = stream_agree(stream, set_length(stream, stream->appender->records)) &&
+                commit(stream) && set_parallel(stream, true);
+    stream->appender->commit_time = -COMMIT_SECONDS; /* the next record is not to wait */
     return well;
 }
 
-bool store_set_history(archive_t *archive)
+bool append_set_history(stream_t *stream)
 {
-    const char *history = archive->history;
-    if (!has_file(archive))
-        return archive_agree(archive, true);
+    const char *history = stream->history;
+    if (!has_file(stream))
+        return stream_agree(stream, true);
     enter();
-    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR), file = archive->store->file;
+    hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR), file = stream->appender->file;
     H5Tset_size(type, strlen(history));
     H5Adelete(file, "history");
     hid_t attribute = H5Acreate2(file, "history", type, space, H5P_DEFAULT, H5P_DEFAULT);
@@ -377,64 +377,65 @@ bool store_set_history(archive_t *archive)
     H5Aclose(attribute);
     H5Sclose(space);
     H5Tclose(type);
-    return archive_agree(archive, leave(archive, well));
+    return stream_agree(stream, leave(stream, well));
 }
 
 /* On rank 0. A commit gives the file its true length, and may give up the claim beyond it. */
-static bool claim_record(const archive_t *archive)
+static bool claim_record(const stream_t *stream)
 {
-    store_t *store = archive->store;
-    off_t begin = store->pending_chunks ? store->reserved : lseek(store->descriptor, 0, SEEK_END);
-    store->reserved = begin + store->record_bytes;
-    return files_reserve(store->descriptor, begin, store->reserved) ||
-           fail_to_write(archive->path, strerror(errno));
+    appender_t *appender = stream->appender;
+    off_t begin =
+        appender->pending_chunks ? appender->reserved : lseek(appender->descriptor, 0, SEEK_END);
+    appender->reserved = begin + appender->record_bytes;
+    return files_reserve(appender->descriptor, begin, appender->reserved) ||
+           fail_to_write(stream->path, strerror(errno));
 }
 
 /* The claims of the records since the last commit were generous, so a commit may make room. */
-static bool reserve_record(archive_t *archive)
+static bool reserve_record(stream_t *stream)
 {
-    while (!archive_agree(archive, archive->rank > 0 || claim_record(archive)))
-        if (!archive->store->pending_chunks || !commit(archive))
+    while (!stream_agree(stream, stream->rank > 0 || claim_record(stream)))
+        if (!stream->appender->pending_chunks || !commit(stream))
             return false;
     return true;
 }
 
-static bool take_back(archive_t *archive)
+static bool take_back(stream_t *stream)
 {
     failure_t cause = *failure_last();
-    if (set_parallel(archive, false)) {
-        set_length(archive, archive->store->records);
-        commit(archive);
+    if (set_parallel(stream, false)) {
+        set_length(stream, stream->appender->records);
+        commit(stream);
     }
     *failure_last() = cause;
     return false;
 }
 
-bool store_begin_record(archive_t *archive)
+bool append_begin_record(stream_t *stream)
 {
-    return reserve_record(archive) &&
-           (archive_agree(archive, set_length(archive, archive->store->records + 1)) ||
-            take_back(archive));
+    return reserve_record(stream) &&
+           (stream_agree(stream, set_length(stream, stream->appender->records + 1)) ||
+            take_back(stream));
 }
 
-bool store_end_record(archive_t *archive, bool whole, int64_t step, double time)
+bool append_end_record(stream_t *stream, bool whole, int64_t step, double time)
 {
-    store_t *store = archive->store;
-    if (whole && archive->rank == 0) {
-        const hid_t *datasets = store->datasets + archive->variables.count;
+    appender_t *appender = stream->appender;
+    if (whole && stream->rank == 0) {
+        const hid_t *datasets = appender->datasets + stream->variables.count;
         const hsize_t one = 1;
         enter();
         whole = leave(
-            archive,
-            access_slab(datasets[0], H5T_NATIVE_DOUBLE, &store->records, &one, &time, NULL) &&
-                access_slab(datasets[1], H5T_NATIVE_INT64, &store->records, &one, &step, NULL));
+            stream,
+            access_slab(datasets[0], H5T_NATIVE_DOUBLE, &appender->records, &one, &time, NULL) &&
+                access_slab(datasets[1], H5T_NATIVE_INT64, &appender->records, &one, &step, NULL));
     }
-    if (!archive_agree(archive, whole))
-        return take_back(archive);
-    store->records++;
-    store->pending_chunks += store->record_chunks;
-    int due = store->pending_chunks >= COMMIT_CHUNKS ||
-              MPI_Wtime() - store->commit_time >= COMMIT_SECONDS;
-    MPI_Bcast(&due, 1, MPI_INT, 0, archive->ranks);
-    return !due || commit(archive);
+    if (!stream_agree(stream, whole))
+        return take_back(stream);
+    appender->records++;
+    appender->pending_chunks += appender->record_chunks;
+    int due = appender->pending_chunks >= COMMIT_CHUNKS ||
+              MPI_Wtime() - appender->commit_time >= COMMIT_SECONDS;
+    MPI_Bcast(&due, 1, MPI_INT, 0, stream->ranks);
+    return !due || commit(stream);
 }

@@ -10,27 +10,26 @@
 /* ---- Collective, with the same result on all ranks ---- */
 
 /* Close the file even if this fails. */
-bool store_open(archive_t *archive);
-void store_close(archive_t *archive);
+bool append_open(stream_t *stream);
+void append_close(stream_t *stream);
 
-/* Puts the archive's history in the file, straight after store_open. */
-bool store_set_history(archive_t *archive);
+/* Puts the archive's history in the file, straight after append_open. */
+bool append_set_history(stream_t *stream);
 
 /* Drops the records of later steps, and gives the step of the last that is left; or -1. This comes
  * before the first record. */
-bool store_rewind(archive_t *archive, int64_t step, int64_t *last);
+bool append_rewind(stream_t *stream, int64_t step, int64_t *last);
 
 /* A record that is not `whole` on every rank is taken back. */
-bool store_begin_record(archive_t *archive);
-bool store_end_record(archive_t *archive, bool whole, int64_t step, double time);
+bool append_begin_record(stream_t *stream);
+bool append_end_record(stream_t *stream, bool whole, int64_t step, double time);
 
 /* Commits, and waits for the disk. */
-bool store_sync(archive_t *archive);
+bool append_sync(stream_t *stream);
 
 /* ---- For a rank that has the file open, within a record ---- */
 
-bool store_values(archive_t *archive, const chunk_t *chunk, const void *values);
-bool store_encoded(archive_t *archive, const chunk_t *chunk, const encoded_t *encoded,
-                   size_t bytes);
+bool append_values(stream_t *stream, const chunk_t *chunk, const void *values);
+bool append_encoded(stream_t *stream, const chunk_t *chunk, const encoded_t *encoded, size_t bytes);
 
 #endif

@@ -28,7 +28,7 @@ typedef struct inherited {
 } inherited_t;
 
 struct coordinates {
-    archive_t *archive;
+    stream_t *stream;
     arena_t *arena;
     int file, descriptor;
     off_t bytes; /* copied so far */
@@ -45,7 +45,7 @@ struct coordinates {
 static bool check_netcdf(const coordinates_t *coordinates, int status)
 {
     return status == NC_NOERR || fail("cannot copy the coordinates to '%s': %s",
-                                      coordinates->archive->path, nc_strerror(status));
+                                      coordinates->stream->path, nc_strerror(status));
 }
 
 static axis_t *find_axis(const coordinates_t *coordinates, const char *own_name)
@@ -70,7 +70,7 @@ static bool is_taken(const coordinates_t *coordinates, const char *name)
 {
     bool taken = nc_inq_varid(coordinates->file, name, &(int){0}) == NC_NOERR ||
                  nc_inq_dimid(coordinates->file, name, &(int){0}) == NC_NOERR;
-    FOR_EACH (variable, coordinates->archive->variables)
+    FOR_EACH (variable, coordinates->stream->variables)
         taken = taken || strcmp(variable->stored.name, name) == 0;
     FOR_EACH (axis, coordinates->axes)
         taken = taken || strcmp(axis->name, name) == 0;
@@ -137,7 +137,7 @@ static bool copy_values(coordinates_t *coordinates, copy_t copy)
                        ? malloc(layers * layer * size)
                        : NULL;
     if (!values)
-        return fail_to_write(coordinates->archive->path, strerror(errno));
+        return fail_to_write(coordinates->stream->path, strerror(errno));
     int status = NC_NOERR;
     for (; start[0] < length && !status; start[0] += layers) {
         count[0] = length - start[0] < layers ? length - start[0] : layers;
@@ -201,7 +201,7 @@ static const char *input_text(const coordinates_t *coordinates, const char *attr
 /* An axis keeps its own name if a field has the input's, or if a mesh's tables lie along it. */
 static void adopt_axis(const coordinates_t *coordinates, axis_t *axis, const choice_t *choice)
 {
-    bool of_mesh = coordinates->archive->program->mesh && axis->own.axis == AXIS_I;
+    bool of_mesh = coordinates->stream->program->mesh && axis->own.axis == AXIS_I;
     if (!of_mesh && !is_taken(coordinates, choice->name))
         axis->name = choice->name;
     axis->carried = true;
@@ -313,17 +313,17 @@ static bool number_axis(const coordinates_t *coordinates, const axis_t *axis)
     return check_netcdf(coordinates, status);
 }
 
-const coordinates_t *coordinates_define(archive_t *archive, const inputs_t *inputs, int file,
+const coordinates_t *coordinates_define(stream_t *stream, const inputs_t *inputs, int file,
                                         int descriptor)
 {
-    coordinates_t *coordinates = ARENA_NEW(&archive->arena, coordinates_t, 1);
+    coordinates_t *coordinates = ARENA_NEW(&stream->arena, coordinates_t, 1);
     *coordinates = (coordinates_t){
-        .archive = archive, .arena = &archive->arena, .file = file, .descriptor = descriptor};
-    FOR_EACH (variable, archive->variables) {
+        .stream = stream, .arena = &stream->arena, .file = file, .descriptor = descriptor};
+    FOR_EACH (variable, stream->variables) {
         for (int n = 0; n < variable->stored.dimension_count; n++) {
             dimension_t own = variable->stored.dimensions[n];
             if (!find_axis(coordinates, own.name))
-                LIST_PUSH(&archive->arena, coordinates->axes, {own, own.name, false});
+                LIST_PUSH(&stream->arena, coordinates->axes, {own, own.name, false});
         }
     }
     FOR_EACH (input, inputs->list)

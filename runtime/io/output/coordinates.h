@@ -8,7 +8,7 @@
 typedef struct coordinates coordinates_t;
 
 /* Writes them to a netCDF file, whose descriptor serves to claim space. NULL after a failure. */
-const coordinates_t *coordinates_define(archive_t *archive, const inputs_t *inputs, int file,
+const coordinates_t *coordinates_define(stream_t *stream, const inputs_t *inputs, int file,
                                         int descriptor);
 
 /* With the names that its dimensions have in the file. */

@@ -8,11 +8,11 @@
 
 #include "runtime/io/output/stream.h"
 
-bool gather_create(archive_t *archive);
-void gather_destroy(archive_t *archive);
+bool gather_create(stream_t *stream);
+void gather_destroy(stream_t *stream);
 
 /* Collective. Returns whether this rank's part succeeded. The snapshot has a part for each field of
  * each variable, in their order. */
-bool gather_write(archive_t *archive, const snapshot_t *snapshot);
+bool gather_write(stream_t *stream, const snapshot_t *snapshot);
 
 #endif

@@ -16,12 +16,12 @@ enum { TIMES_IN_CHUNK = 512 };
 
 /* ---- These give netCDF's status ---- */
 
-static int describe_run(archive_t *archive, int file)
+static int describe_run(stream_t *stream, int file)
 {
-    int status = stored_describe_file(file, archive->program);
+    int status = stored_describe_file(file, stream->program);
     if (!status)
-        status = stored_put_text(file, NC_GLOBAL, "history", archive->history);
-    return status ? status : stored_put_text(file, NC_GLOBAL, "sundog_output", archive->settings);
+        status = stored_put_text(file, NC_GLOBAL, "history", stream->history);
+    return status ? status : stored_put_text(file, NC_GLOBAL, "sundog_output", stream->settings);
 }
 
 static int define_along_time(int file, int time, const char *name, nc_type type,
@@ -65,88 +65,88 @@ static int define_variable(const coordinates_t *coordinates, int file, int time,
 
 /* A file that is made for parallel access can later be opened either way. A host that links a
  * serial netCDF of its own cannot make one. */
-static int create_file(const archive_t *archive, const char *path, int *file)
+static int create_file(const stream_t *stream, const char *path, int *file)
 {
     int status = NC_ENOPAR;
 #if NC_HAS_PARALLEL4
-    if (!archive->compressed && archive->rank_count > 1)
+    if (!stream->compressed && stream->rank_count > 1)
         status = nc_create_par(path, NC_NETCDF4 | NC_CLOBBER, MPI_COMM_SELF, MPI_INFO_NULL, file);
 #endif
-    (void)archive;
+    (void)stream;
     return status == NC_ENOPAR ? nc_create(path, NC_NETCDF4 | NC_CLOBBER, file) : status;
 }
 
 /* ---- The file ---- */
 
-static bool check_netcdf(const archive_t *archive, int status)
+static bool check_netcdf(const stream_t *stream, int status)
 {
-    return status == NC_NOERR || fail_to_write(archive->path, nc_strerror(status));
+    return status == NC_NOERR || fail_to_write(stream->path, nc_strerror(status));
 }
 
-static bool define_contents(archive_t *archive, const inputs_t *inputs, int file, int descriptor)
+static bool define_contents(stream_t *stream, const inputs_t *inputs, int file, int descriptor)
 {
     int time = 0;
-    if (!check_netcdf(archive, nc_set_fill(file, NC_NOFILL, NULL)) ||
-        !check_netcdf(archive, describe_run(archive, file)) ||
-        !check_netcdf(archive, define_time(archive->program, file, &time)))
+    if (!check_netcdf(stream, nc_set_fill(file, NC_NOFILL, NULL)) ||
+        !check_netcdf(stream, describe_run(stream, file)) ||
+        !check_netcdf(stream, define_time(stream->program, file, &time)))
         return false;
-    const coordinates_t *coordinates = coordinates_define(archive, inputs, file, descriptor);
+    const coordinates_t *coordinates = coordinates_define(stream, inputs, file, descriptor);
     int status = NC_NOERR;
-    FOR_EACH (variable, archive->variables)
+    FOR_EACH (variable, stream->variables)
         if (coordinates && !status)
             status = define_variable(coordinates, file, time, variable);
-    return coordinates && check_netcdf(archive, status);
+    return coordinates && check_netcdf(stream, status);
 }
 
-static bool fill_file(archive_t *archive, const inputs_t *inputs, const replacement_t *place)
+static bool fill_file(stream_t *stream, const inputs_t *inputs, const replacement_t *place)
 {
-    off_t bytes = stored_description_bytes(archive->program) +
-                  (off_t)DESCRIPTION_BYTES * (3 + archive->variables.count);
+    off_t bytes = stored_description_bytes(stream->program) +
+                  (off_t)DESCRIPTION_BYTES * (3 + stream->variables.count);
     if (!files_reserve(place->descriptor, 0, bytes))
-        return fail_to_write(archive->path, strerror(errno));
+        return fail_to_write(stream->path, strerror(errno));
     int file = -1;
     codec_register();
-    if (!check_netcdf(archive, create_file(archive, place->alias, &file)))
+    if (!check_netcdf(stream, create_file(stream, place->alias, &file)))
         return false;
-    bool defined = define_contents(archive, inputs, file, place->descriptor);
+    bool defined = define_contents(stream, inputs, file, place->descriptor);
     int closed = nc_close(file);
-    return defined && check_netcdf(archive, closed);
+    return defined && check_netcdf(stream, closed);
 }
 
-bool header_create(archive_t *archive, const inputs_t *inputs)
+bool header_create(stream_t *stream, const inputs_t *inputs)
 {
     replacement_t place;
     files_lock();
-    bool whole = replacement_begin(&place, &archive->arena, archive->path, true) &&
-                 fill_file(archive, inputs, &place);
+    bool whole = replacement_begin(&place, &stream->arena, stream->path, true) &&
+                 fill_file(stream, inputs, &place);
     files_unlock();
     return replacement_end(&place, whole);
 }
 
-static bool check_attributes(archive_t *archive, int file)
+static bool check_attributes(stream_t *stream, int file)
 {
     static const char *const cure = "Move it away, or name another file";
-    arena_t *arena = &archive->arena;
+    arena_t *arena = &stream->arena;
     const char *settings = files_text(arena, file, NC_GLOBAL, "sundog_output");
-    if (strcmp(files_text(arena, file, NC_GLOBAL, "model"),
-               stored_model(arena, archive->program)) != 0 ||
+    if (strcmp(files_text(arena, file, NC_GLOBAL, "model"), stored_model(arena, stream->program)) !=
+            0 ||
         !settings[0])
         return fail("the restarted run cannot go on with '%s', which is not an output of this "
                     "model. %s",
-                    archive->path, cure);
-    if (strcmp(settings, archive->settings) != 0)
+                    stream->path, cure);
+    if (strcmp(settings, stream->settings) != 0)
         return fail("the restarted run cannot go on with '%s', which has %s and not %s. %s",
-                    archive->path, settings, archive->settings, cure);
-    archive->history = arena_format(arena, "%s\n%s", files_text(arena, file, NC_GLOBAL, "history"),
-                                    archive->history);
+                    stream->path, settings, stream->settings, cure);
+    stream->history = arena_format(arena, "%s\n%s", files_text(arena, file, NC_GLOBAL, "history"),
+                                   stream->history);
     return true;
 }
 
-bool header_check(archive_t *archive)
+bool header_check(stream_t *stream)
 {
     input_file_t file;
-    bool same = files_open(&file, archive->path) && files_parse(&file) &&
-                check_attributes(archive, file.netcdf);
+    bool same = files_open(&file, stream->path) && files_parse(&file) &&
+                check_attributes(stream, file.netcdf);
     files_close(&file);
     return same;
 }

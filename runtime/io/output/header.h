@@ -5,9 +5,9 @@
 #include "runtime/io/output/stream.h"
 
 /* Replaces any file at the archive's path by one with no records. */
-bool header_create(archive_t *archive, const inputs_t *inputs);
+bool header_create(stream_t *stream, const inputs_t *inputs);
 
 /* Fails unless the file is this archive. Puts its history before that of this run. */
-bool header_check(archive_t *archive);
+bool header_check(stream_t *stream);
 
 #endif

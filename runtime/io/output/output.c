@@ -26,7 +26,7 @@ typedef struct record {
 } record_t;
 
 typedef struct output {
-    archive_t archive;
+    stream_t stream;
     int64_t every;
     bool has_writer;
     record_t records[RECORDS_UNDER_WAY];
@@ -47,11 +47,11 @@ static void write_record(job_t *job)
 {
     record_t *record = (record_t *)job;
     output_t *output = record->output;
-    archive_t *archive = &output->archive;
-    if (!output->failed && archive_agree(archive, record->sound) &&
-        !(store_begin_record(archive) &&
-          store_end_record(archive, gather_write(archive, &record->snapshot), record->step,
-                           record->time))) {
+    stream_t *stream = &output->stream;
+    if (!output->failed && stream_agree(stream, record->sound) &&
+        !(append_begin_record(stream) &&
+          append_end_record(stream, gather_write(stream, &record->snapshot), record->step,
+                            record->time))) {
         output->failure = *failure_last();
         output->failed = true;
     }
@@ -140,19 +140,19 @@ static bool start_record(const outputs_t *outputs, output_t *output, int64_t ste
 
 static bool make_records(const outputs_t *outputs, output_t *output)
 {
-    archive_t *archive = &output->archive;
+    stream_t *stream = &output->stream;
     double bytes = 0;
-    bool at_once = !outputs->engine->functions->snapshot || outputs->program->grid.topology;
+    bool at_once = !outputs->engine->functions->snapshot || outputs->program->grid.connectivity;
     bool allocated = !at_once || (output->slab = malloc(SLAB_POINTS * sizeof(double))) != NULL;
     for (record_t *record = output->records; record < output->records + RECORDS_UNDER_WAY;
          record++) {
         LIST(snapshot_part_t) parts = {0};
-        FOR_EACH (variable, archive->variables) {
-            box_t box = variable->shares[archive->rank];
+        FOR_EACH (variable, stream->variables) {
+            box_t box = variable->subdomains[stream->rank];
             size_t size = (size_t)region_count(box) * (size_t)type_size(variable->stored.type);
             for (int n = 0; n < variable->stored.count; n++) {
                 bytes += (double)size;
-                LIST_PUSH(&archive->arena, parts,
+                LIST_PUSH(&stream->arena, parts,
                           {variable->stored.first + n, box, malloc(size + 1)});
                 allocated = allocated && parts.items[parts.count - 1].values;
             }
@@ -164,58 +164,57 @@ static bool make_records(const outputs_t *outputs, output_t *output)
     return context_check_memory(
                outputs->context, bytes,
                "that is for two snapshots of the output, so choose fewer fields") &&
-           (allocated || fail("there is no memory for the output '%s'", archive->path));
+           (allocated || fail("there is no memory for the output '%s'", stream->path));
 }
 
 /* ---- Starting ---- */
 
-static bool add_variable(archive_t *archive, stored_t stored, const sundog_output_options *options)
+static bool add_variable(stream_t *stream, stored_t stored, const sundog_output_options *options)
 {
-    FOR_EACH (variable, archive->variables)
+    FOR_EACH (variable, stream->variables)
         if (strcmp(variable->stored.name, stored.name) == 0)
-            return fail_call("the output '%s' has the field '%s' twice", archive->path,
-                             stored.name);
+            return fail_call("the output '%s' has the field '%s' twice", stream->path, stored.name);
     bool timed = strcmp(stored.name, TIME_NAME) == 0;
     for (int n = 0; n < stored.dimension_count; n++)
         timed = timed || strcmp(stored.dimensions[n].name, TIME_NAME) == 0;
     if (timed)
         return fail_call("the output '%s' cannot hold the field '%s', as 'time' is the name of the "
                          "file's own time axis; choose other fields, or another name",
-                         archive->path, stored.name);
-    LIST_PUSH(&archive->arena, archive->variables,
+                         stream->path, stored.name);
+    LIST_PUSH(&stream->arena, stream->variables,
               {stored, codec_make(&stored, options->deflate, options->zfp), NULL});
     return true;
 }
 
-static bool choose_variables(archive_t *archive, const sundog_output_options *options)
+static bool choose_variables(stream_t *stream, const sundog_output_options *options)
 {
-    stored_list_t all = stored_all(&archive->arena, archive->program);
+    stored_list_t all = stored_all(&stream->arena, stream->program);
     for (int n = 0; n < (options->field_count ? options->field_count : all.count); n++) {
         stored_t stored;
         if (!options->field_count)
             stored = all.items[n];
         else if (!options->fields || !options->fields[n])
-            return fail_call("the name of a field for the output '%s' is NULL", archive->path);
-        else if (!stored_find(archive->program, options->fields[n], &stored))
+            return fail_call("the name of a field for the output '%s' is NULL", stream->path);
+        else if (!stored_find(stream->program, options->fields[n], &stored))
             return false;
-        if (!add_variable(archive, stored, options))
+        if (!add_variable(stream, stored, options))
             return false;
     }
-    return archive->variables.count || fail_call("the output '%s' has no fields", archive->path);
+    return stream->variables.count || fail_call("the output '%s' has no fields", stream->path);
 }
 
 static bool take_options(output_t *output, const sundog_output_options *options)
 {
-    archive_t *archive = &output->archive;
+    stream_t *stream = &output->stream;
     if (options->every < 0 || options->deflate < 0 || options->deflate > 9 ||
         !(options->zfp >= 0) || isinf(options->zfp))
         return fail_call("the output '%s' needs an `every` of 0 or more, a `deflate` from 0 to 9 "
                          "and a finite `zfp` of 0 or more",
-                         archive->path);
-    if (!choose_variables(archive, options))
+                         stream->path);
+    if (!choose_variables(stream, options))
         return false;
-    text_t settings = {.arena = &archive->arena};
-    FOR_EACH (variable, archive->variables)
+    text_t settings = {.arena = &stream->arena};
+    FOR_EACH (variable, stream->variables)
         text_add(&settings, "%s%s", settings.length ? "," : "", variable->stored.name);
     if (options->every)
         text_add(&settings, ",every=%" PRId64, options->every);
@@ -223,8 +222,8 @@ static bool take_options(output_t *output, const sundog_output_options *options)
         text_add(&settings, ",deflate=%d", options->deflate);
     if (options->zfp > 0)
         text_add(&settings, ",zfp=%.15g", options->zfp);
-    archive->settings = text_string(&settings);
-    archive->compressed = options->deflate || options->zfp > 0;
+    stream->settings = text_string(&settings);
+    stream->compressed = options->deflate || options->zfp > 0;
     output->every = options->every;
     return true;
 }
@@ -253,34 +252,34 @@ static bool is_new(const outputs_t *outputs, const char *path)
 {
     struct stat wanted, open;
     for (const output_t *other = outputs->first; other; other = other->next)
-        if (stat(path, &wanted) == 0 && stat(other->archive.path, &open) == 0 &&
+        if (stat(path, &wanted) == 0 && stat(other->stream.path, &open) == 0 &&
             wanted.st_dev == open.st_dev && wanted.st_ino == open.st_ino)
             return fail_call("two outputs would be written to '%s'", path);
     return true;
 }
 
 /* Makes the file, or finds where it left off. */
-static bool open_archive(const outputs_t *outputs, output_t *output, int64_t steps)
+static bool open_stream(const outputs_t *outputs, output_t *output, int64_t steps)
 {
-    archive_t *archive = &output->archive;
+    stream_t *stream = &output->stream;
     struct stat facts;
-    int goes_on = outputs->restored_step >= 0 && stat(archive->path, &facts) == 0;
-    MPI_Bcast(&goes_on, 1, MPI_INT, 0, archive->ranks);
-    archive->history = history_line(&archive->arena, outputs->engine, steps);
+    int goes_on = outputs->restored_step >= 0 && stat(stream->path, &facts) == 0;
+    MPI_Bcast(&goes_on, 1, MPI_INT, 0, stream->ranks);
+    stream->history = history_line(&stream->arena, outputs->engine, steps);
     int64_t last = -1, due = output->every ? steps - steps % output->every : -1;
-    if (!archive_agree(archive, archive->rank > 0 ||
-                                    (is_new(outputs, archive->path) &&
-                                     (goes_on ? header_check(archive)
-                                              : header_create(archive, outputs->inputs)))) ||
-        !store_open(archive) || (goes_on && !store_set_history(archive)) ||
-        !store_rewind(archive, output->every ? steps : steps - 1, &last))
+    if (!stream_agree(stream,
+                      stream->rank > 0 || (is_new(outputs, stream->path) &&
+                                           (goes_on ? header_check(stream)
+                                                    : header_create(stream, outputs->inputs)))) ||
+        !append_open(stream) || (goes_on && !append_set_history(stream)) ||
+        !append_rewind(stream, output->every ? steps : steps - 1, &last))
         return false;
     if (goes_on && last >= 0 && last < due)
         text_add(outputs->warnings,
                  "sundog: warning: '%s' ends at step %" PRId64
                  ", so it will lack the records from there to "
                  "step %" PRId64 "\n",
-                 archive->path, last, due);
+                 stream->path, last, due);
     /* The record of a checkpoint's own step belongs to the run that saved it. */
     bool now = !output->every || (due == steps && steps != outputs->restored_step);
     return !now || start_record(outputs, output, steps);
@@ -289,28 +288,27 @@ static bool open_archive(const outputs_t *outputs, output_t *output, int64_t ste
 static bool start(const outputs_t *outputs, output_t *output, const sundog_output_options *options,
                   int64_t steps)
 {
-    archive_t *archive = &output->archive;
-    if (!archive_agree(archive, take_options(output, options)))
+    stream_t *stream = &output->stream;
+    if (!stream_agree(stream, take_options(output, options)))
         return false;
     if (!context_all_same(outputs->context,
-                          XXH3_64bits(archive->settings, strlen(archive->settings))))
-        return fail_call("the ranks have different options for the output '%s'", archive->path);
-    FOR_EACH (variable, archive->variables) {
-        box_t share =
-            outputs->engine->functions->share(outputs->engine, variable->stored.first, true);
-        variable->shares = ARENA_NEW(&archive->arena, box_t, archive->rank_count);
-        MPI_Allgather(&share, sizeof(box_t), MPI_BYTE, variable->shares, sizeof(box_t), MPI_BYTE,
-                      archive->ranks);
+                          XXH3_64bits(stream->settings, strlen(stream->settings))))
+        return fail_call("the ranks have different options for the output '%s'", stream->path);
+    FOR_EACH (variable, stream->variables) {
+        box_t subdomain =
+            outputs->engine->functions->subdomain(outputs->engine, variable->stored.first, true);
+        variable->subdomains = ARENA_NEW(&stream->arena, box_t, stream->rank_count);
+        MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, variable->subdomains, sizeof(box_t),
+                      MPI_BYTE, stream->ranks);
     }
-    output->has_writer =
-        make_records(outputs, output) && gather_create(archive) && writer_acquire();
-    return archive_agree(archive, output->has_writer) && open_archive(outputs, output, steps);
+    output->has_writer = make_records(outputs, output) && gather_create(stream) && writer_acquire();
+    return stream_agree(stream, output->has_writer) && open_stream(outputs, output, steps);
 }
 
 static bool flush(output_t *output)
 {
     writer_wait_for_all();
-    return output->failed ? give_up(output) : store_sync(&output->archive);
+    return output->failed ? give_up(output) : append_sync(&output->stream);
 }
 
 static void destroy(output_t *output)
@@ -318,14 +316,14 @@ static void destroy(output_t *output)
     writer_wait_for_all();
     if (output->has_writer)
         writer_release();
-    store_close(&output->archive);
-    gather_destroy(&output->archive);
+    append_close(&output->stream);
+    gather_destroy(&output->stream);
     for (int n = 0; n < RECORDS_UNDER_WAY; n++)
         for (int part = 0; part < output->records[n].snapshot.part_count; part++)
             free(output->records[n].snapshot.parts[part].values);
     free(output->slab);
-    MPI_Comm_free(&output->archive.ranks);
-    arena_t arena = output->archive.arena;
+    MPI_Comm_free(&output->stream.ranks);
+    arena_t arena = output->stream.arena;
     arena_free(&arena);
 }
 
@@ -335,13 +333,13 @@ bool outputs_add(outputs_t *outputs, const char *path, const sundog_output_optio
     writer_wait_for_all();
     arena_t arena = {0};
     output_t *output = ARENA_NEW(&arena, output_t, 1);
-    archive_t *archive = &output->archive;
-    *archive = (archive_t){.arena = arena,
-                           .program = outputs->program,
-                           .rank = outputs->context->rank,
-                           .rank_count = outputs->context->rank_count};
-    archive->path = arena_format(&archive->arena, "%s", path);
-    MPI_Comm_dup(outputs->context->ranks, &archive->ranks);
+    stream_t *stream = &output->stream;
+    *stream = (stream_t){.arena = arena,
+                         .program = outputs->program,
+                         .rank = outputs->context->rank,
+                         .rank_count = outputs->context->rank_count};
+    stream->path = arena_format(&stream->arena, "%s", path);
+    MPI_Comm_dup(outputs->context->ranks, &stream->ranks);
     bool well = start(outputs, output, options, steps) && (options->every || flush(output));
     if (!well || !options->every) {
         destroy(output);
@@ -390,7 +388,7 @@ bool outputs_rewind(outputs_t *outputs, int64_t steps)
     writer_wait_for_all();
     int64_t last = 0;
     for (output_t *output = outputs->first; output; output = output->next)
-        if (!output->failed && !store_rewind(&output->archive, steps, &last))
+        if (!output->failed && !append_rewind(&output->stream, steps, &last))
             return false;
     return true;
 }

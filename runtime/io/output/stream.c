@@ -2,15 +2,15 @@
 
 #include "runtime/io/output/writer.h"
 
-bool archive_agree(const archive_t *archive, bool succeeded)
+bool stream_agree(const stream_t *stream, bool succeeded)
 {
-    int first = succeeded ? archive->rank_count : archive->rank;
+    int first = succeeded ? stream->rank_count : stream->rank;
     MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, archive->ranks, &request);
+    MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, stream->ranks, &request);
     writer_await(&request);
-    if (first < archive->rank_count)
-        MPI_Bcast(failure_last(), sizeof(failure_t), MPI_BYTE, first, archive->ranks);
-    return first == archive->rank_count;
+    if (first < stream->rank_count)
+        MPI_Bcast(failure_last(), sizeof(failure_t), MPI_BYTE, first, stream->ranks);
+    return first == stream->rank_count;
 }
 
 void variable_chunk_shape(const variable_t *variable, size_t shape[1 + MOST_DIMENSIONS])

@@ -24,7 +24,7 @@
 typedef struct variable {
     stored_t stored;
     codec_t codec;
-    box_t *shares; /* by rank */
+    box_t *subdomains; /* by rank */
 } variable_t;
 
 typedef struct chunk {
@@ -33,7 +33,7 @@ typedef struct chunk {
     box_t box;
 } chunk_t;
 
-typedef struct archive {
+typedef struct stream {
     arena_t arena;
     const program_t *program;
     const char *path;
@@ -45,12 +45,12 @@ typedef struct archive {
     MPI_Comm ranks; /* its own */
     int rank, rank_count;
     bool parallel; /* every rank has the file open, not only rank 0 */
-    struct store *store;
+    struct appender *appender;
     struct gather *gather;
-} archive_t;
+} stream_t;
 
 /* Collective. As context_agree does, but without spinning. */
-bool archive_agree(const archive_t *archive, bool succeeded);
+bool stream_agree(const stream_t *stream, bool succeeded);
 
 /* The length of a variable's chunks along each of its dimensions, time included. */
 void variable_chunk_shape(const variable_t *variable, size_t shape[1 + MOST_DIMENSIONS]);

@@ -14,7 +14,7 @@ enum {
 
 static const double SAMPLE_SECONDS = 0.03;
 
-bool rehearsal_is_possible(const tasks_t *tasks)
+bool calibration_is_possible(const tasks_t *tasks)
 {
     FOR_EACH (node, tasks->plan.graph->nodes)
         if ((*node)->kind == NODE_CALL && !node_is_visit(*node))
@@ -34,27 +34,27 @@ static double time_section(tasks_t *tasks, section_t section, int64_t count)
     return seconds;
 }
 
-double rehearsal_time(tasks_t *tasks)
+double calibration_time(tasks_t *tasks)
 {
     const graph_t *graph = tasks->plan.graph;
-    tasks->rehearses = true;
-    int pass = max_int(graph->leap_steps, 1);
+    tasks->calibrates = true;
+    int pass = max_int(graph->time_block_steps, 1);
 
     /* The first steps also fill derived fields and allocate messages. */
     if (isnan(time_section(tasks, SECTION_INIT, 1)) ||
-        isnan(time_section(tasks, SECTION_STEP, 2 * pass + graph->leap_skips)))
+        isnan(time_section(tasks, SECTION_STEP, 2 * pass + graph->time_block_skips)))
         return NAN;
     double least = INFINITY;
     int steps = FEWEST_PASSES * pass;
     for (int samples = 0; samples < SAMPLES;) {
-        double seconds = time_section(tasks, SECTION_STEP, steps + graph->leap_skips);
+        double seconds = time_section(tasks, SECTION_STEP, steps + graph->time_block_skips);
         if (isnan(seconds))
             return NAN;
         if (seconds < SAMPLE_SECONDS && steps < MOST_STEPS_IN_A_SAMPLE) {
             steps *= 4;
             continue;
         }
-        least = fmin(least, seconds / (steps + graph->leap_skips));
+        least = fmin(least, seconds / (steps + graph->time_block_skips));
         samples++;
     }
     return least;
@@ -66,7 +66,7 @@ enum { TRUSTED_SAMPLES = 10 }; /* StarPU predicts nothing from fewer */
 
 static uint32_t footprint_of(struct starpu_task *task)
 {
-    return (uint32_t)((const cast_t *)task->cl_arg)->work;
+    return (uint32_t)((const calibration_key_t *)task->cl_arg)->work;
 }
 
 static struct starpu_perfmodel step_model = {
@@ -74,22 +74,23 @@ static struct starpu_perfmodel step_model = {
 
 /* In microseconds. Gives the model a time, or with NAN asks it for one. StarPU wants a task to
  * stand for the work, and a combination of devices for the workers. */
-static double consult(const sundog_context *context, cast_t cast, double measured)
+static double consult(const sundog_context *context, calibration_key_t calibration_key,
+                      double measured)
 {
     static struct starpu_codelet step = {.name = "step", .model = &step_model};
-    struct starpu_perfmodel_device devices[cast.gpus + 1];
+    struct starpu_perfmodel_device devices[calibration_key.gpus + 1];
     struct starpu_perfmodel_arch workers = {.devices = devices};
-    for (int n = 0; n < cast.gpus; n++)
+    for (int n = 0; n < calibration_key.gpus; n++)
         devices[workers.ndevices++] = (struct starpu_perfmodel_device){
             starpu_worker_get_type(context->workers->gpu[n]), n, 1};
-    if (cast.cores)
+    if (calibration_key.cores)
         devices[workers.ndevices++] =
-            (struct starpu_perfmodel_device){STARPU_CPU_WORKER, 0, cast.cores};
+            (struct starpu_perfmodel_device){STARPU_CPU_WORKER, 0, calibration_key.cores};
 
     struct starpu_task task;
     starpu_task_init(&task);
     task.cl = &step;
-    task.cl_arg = &cast;
+    task.cl_arg = &calibration_key;
     if (isnan(measured))
         measured = starpu_task_expected_length(&task, &workers, 0);
     else
@@ -99,15 +100,15 @@ static double consult(const sundog_context *context, cast_t cast, double measure
     return measured;
 }
 
-double rehearsal_recall(sundog_context *context, cast_t cast)
+double calibration_recall(sundog_context *context, calibration_key_t calibration_key)
 {
-    double seconds = context->rank == 0 ? 1e-6 * consult(context, cast, NAN) : 0;
+    double seconds = context->rank == 0 ? 1e-6 * consult(context, calibration_key, NAN) : 0;
     MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, context->ranks);
     return seconds;
 }
 
-void rehearsal_note(sundog_context *context, cast_t cast, double seconds)
+void calibration_note(sundog_context *context, calibration_key_t calibration_key, double seconds)
 {
     if (context->rank == 0)
-        consult(context, cast, 1e6 * seconds);
+        consult(context, calibration_key, 1e6 * seconds);
 }

@@ -6,19 +6,19 @@
 #include "runtime/tasks/state.h"
 
 /* Whether a step can be run with no effect but on the engine's own fields. */
-bool rehearsal_is_possible(const tasks_t *tasks);
+bool calibration_is_possible(const tasks_t *tasks);
 
 /* Collective. The seconds of the slowest rank; NAN on all ranks if the work fails. */
-double rehearsal_time(tasks_t *tasks);
+double calibration_time(tasks_t *tasks);
 
 /* What was timed: a hash of the work, and the workers that each rank had for it. */
-typedef struct cast {
+typedef struct calibration_key {
     uint64_t work;
     int gpus, cores;
-} cast_t;
+} calibration_key_t;
 
 /* Collective. NAN if the model has no such time. */
-double rehearsal_recall(sundog_context *context, cast_t cast);
-void rehearsal_note(sundog_context *context, cast_t cast, double seconds);
+double calibration_recall(sundog_context *context, calibration_key_t calibration_key);
+void calibration_note(sundog_context *context, calibration_key_t calibration_key, double seconds);
 
 #endif

@@ -15,12 +15,12 @@
 #include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/stages.h"
 
-static box_t share(engine_t *engine, int field, bool once)
+static box_t subdomain(engine_t *engine, int field, bool once)
 {
     const tasks_t *tasks = (tasks_t *)engine;
     if (is_on_elements(tasks, field))
         return elements_share(tasks, field, once);
-    return layout_part(layout_rank_box(&tasks->plan.layout, tasks->context->rank),
+    return decomp_part(decomp_rank_box(&tasks->plan.decomp, tasks->context->rank),
                        tasks->plan.graph->fields.items[field].axes, once);
 }
 
@@ -38,7 +38,7 @@ static text_t *restart_warnings(tasks_t *tasks)
     text_t *warnings = &tasks->base.warnings;
     warnings->length = 0;
     text_add(warnings, "%s%s", tasks->context->placement.warning, tasks->advice);
-    host_warn(tasks, warnings);
+    host_model_warn(tasks, warnings);
     return warnings;
 }
 
@@ -48,7 +48,7 @@ static bool wait_and_take_stock(engine_t *engine)
     bool succeeded = submit_wait(engine);
     text_t *warnings = restart_warnings(tasks);
     if (succeeded) {
-        tuning_conclude(tasks, warnings);
+        autotune_conclude(tasks, warnings);
         stages_warn(tasks, warnings);
     }
     return succeeded;
@@ -61,7 +61,7 @@ static void destroy(engine_t *engine)
     submit_wait(engine);
     *failure_last() = kept;
     arrays_destroy(tasks);
-    host_destroy(tasks);
+    host_model_destroy(tasks);
     modules_destroy(tasks);
     arena_free(&tasks->plan.arena);
     arena_free(&tasks->gathered.arena);
@@ -73,7 +73,7 @@ static void destroy(engine_t *engine)
 bool tasks_fit_node(const tasks_t *tasks)
 {
     return context_check_memory(tasks->context,
-                                plan_rank_bytes(&tasks->plan) - wrapped_bytes(&tasks->plan),
+                                plan_rank_bytes(&tasks->plan) - host_arrays_bytes(&tasks->plan),
                                 "use more nodes or a smaller grid");
 }
 
@@ -91,7 +91,7 @@ static bool fits(tasks_t *tasks)
 static void find_blocks(tasks_t *tasks)
 {
     const workers_t *workers = tasks->workers;
-    int count = layout_blocks_per_rank(&tasks->plan.layout);
+    int count = decomp_blocks_per_rank(&tasks->plan.decomp);
     for (int n = 0; n < count; n++) {
         block_t block = {.number = tasks->context->rank * count + n,
                          .on_cpu = n < tasks->cpu_blocks};
@@ -99,7 +99,7 @@ static void find_blocks(tasks_t *tasks)
         int alike = block.on_cpu ? tasks->cpu_blocks : count - tasks->cpu_blocks;
         block.cpu_worker = workers->cpu[place * workers->cpu_count / alike];
         block.gpu_worker = tasks->on_gpu ? workers->gpu[place * workers->gpu_count / alike] : -1;
-        block.box = layout_block_box(&tasks->plan.layout, block.number);
+        block.box = decomp_block_box(&tasks->plan.decomp, block.number);
         if (!region_is_empty(block.box))
             LIST_PUSH(&tasks->arena, tasks->blocks, block);
     }
@@ -120,26 +120,26 @@ static const char *describe_workers(tasks_t *tasks)
 
 static const char *describe(tasks_t *tasks)
 {
-    const layout_t *layout = &tasks->plan.layout;
+    const decomposition_t *decomp = &tasks->plan.decomp;
     int ranks = tasks->context->rank_count;
     const char *device = describe_workers(tasks);
     const char *blocks =
-        layout_blocks_per_rank(layout) == 1 ? "1 block"
-        : tasks->plan.patches
-            ? arena_format(&tasks->arena, "%d blocks", layout_blocks_per_rank(layout))
-            : arena_format(&tasks->arena, "%dx%d blocks", layout->blocks[AXIS_I],
-                           layout->blocks[AXIS_J]);
+        decomp_blocks_per_rank(decomp) == 1 ? "1 block"
+        : tasks->plan.mesh_blocks
+            ? arena_format(&tasks->arena, "%d blocks", decomp_blocks_per_rank(decomp))
+            : arena_format(&tasks->arena, "%dx%d blocks", decomp->blocks[AXIS_I],
+                           decomp->blocks[AXIS_J]);
     if (ranks == 1)
         return arena_format(&tasks->arena, "1 rank with %s on %s", blocks, device);
-    if (tasks->plan.patches)
+    if (tasks->plan.mesh_blocks)
         return arena_format(&tasks->arena, "%d ranks, each with %s on %s", ranks, blocks, device);
-    const char *shares =
-        !layout->shares
-            ? ""
-            : arena_format(&tasks->arena, "; the largest share is %d x %d",
-                           layout->shares->largest[AXIS_I], layout->shares->largest[AXIS_J]);
+    const char *subdomains = !decomp->subdomains
+                                 ? ""
+                                 : arena_format(&tasks->arena, "; the largest share is %d x %d",
+                                                decomp->subdomains->largest[AXIS_I],
+                                                decomp->subdomains->largest[AXIS_J]);
     return arena_format(&tasks->arena, "%d ranks as %dx%d, each with %s on %s%s", ranks,
-                        layout->ranks[AXIS_I], layout->ranks[AXIS_J], blocks, device, shares);
+                        decomp->ranks[AXIS_I], decomp->ranks[AXIS_J], blocks, device, subdomains);
 }
 
 static bool keeps_bits(const tasks_t *tasks, const program_t *program,
@@ -172,20 +172,20 @@ static bool plan(tasks_t *tasks, program_t *program, const sundog_run_options *o
                                     .steps_per_pass = options->steps_per_pass,
                                     .fast_math = options->fast_math};
     int blocks[2];
-    if (!host_prepare(tasks, program, options, blocks) ||
+    if (!host_model_prepare(tasks, program, options, blocks) ||
         (program->mesh && !elements_share_out(tasks, program->mesh)))
         return false;
     return context_agree(
         context, opened &&
                      plan_make(&tasks->plan, program, context->rank_count, blocks, most_blocks) &&
-                     host_wrap(tasks, options));
+                     host_model_wrap(tasks, options));
 }
 
 static bool set_up(tasks_t *tasks, const sundog_run_options *options)
 {
     sundog_context *context = tasks->context;
     if (!tasks->on_gpu)
-        tasks->cpu_blocks = layout_blocks_per_rank(&tasks->plan.layout);
+        tasks->cpu_blocks = decomp_blocks_per_rank(&tasks->plan.decomp);
     if (!context_agree(context, fits(tasks)))
         return false;
     find_blocks(tasks);
@@ -195,12 +195,13 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
     tasks->base.warnings.arena = &tasks->arena;
     restart_warnings(tasks);
     if (!context_agree(context, exchanges_create(tasks) && balance_create(tasks) &&
-                                    stages_create(tasks) && modules_create(tasks, tuning_choose) &&
-                                    arrays_create(tasks) && host_start(tasks, options)))
+                                    stages_create(tasks) &&
+                                    modules_create(tasks, autotune_choose) &&
+                                    arrays_create(tasks) && host_model_start(tasks, options)))
         return false;
-    if (tasks->plan.patches)
+    if (tasks->plan.mesh_blocks)
         elements_fill_tables(tasks);
-    tuning_create(tasks);
+    autotune_create(tasks);
     return true;
 }
 
@@ -208,9 +209,9 @@ tasks_t *tasks_plan(sundog_context *context, program_t *program, const sundog_ru
                     bool on_gpu, int most_blocks)
 {
     static const engine_functions_t functions = {
-        submit_section,  wait_and_take_stock, scalars_get,     scalars_set, share,
-        arrays_copy_out, arrays_copy_in,      field_changed,   destroy,     elements_gather,
-        host_acquire,    host_release,        snapshots_submit};
+        submit_section,     wait_and_take_stock, scalars_get,     scalars_set, subdomain,
+        arrays_copy_out,    arrays_copy_in,      field_changed,   destroy,     elements_gather,
+        host_model_acquire, host_model_release,  snapshots_submit};
     arena_t arena = {0};
     tasks_t *tasks = ARENA_NEW(&arena, tasks_t, 1);
     tasks->base.functions = &functions;

@@ -14,7 +14,7 @@ typedef struct end {
 } end_t;
 
 /* Gives a point's address and the strides there, and cuts `count` to the points that follow it. */
-static char *locate(const wrapped_t *wrapped, end_t end, const int point[AXIS_COUNT],
+static char *locate(const host_array_t *wrapped, end_t end, const int point[AXIS_COUNT],
                     sd_i64 stride[AXIS_COUNT], int *count)
 {
     const sundog_host_array *array = &wrapped->array;
@@ -71,8 +71,8 @@ static bool copy_batch(const work_t *work, const sd_batch *batch, int count)
 
 static bool copy_points(const work_t *work, end_t to, end_t from)
 {
-    const wrapped_t *wrapped = work->subject;
-    box_t box = ranges_confine(work, wrapped->points);
+    const host_array_t *wrapped = work->subject;
+    box_t box = row_ranges_confine(work, wrapped->points);
     const range_t *along = box.along;
     int rows = wrapped->array.nproma ? 1 : range_count(along[AXIS_J]), count = 0;
     sd_batch batch;
@@ -95,13 +95,13 @@ static bool copy_points(const work_t *work, end_t to, end_t from)
 
 static end_t buffer_end(const work_t *work, int buffer)
 {
-    const wrapped_t *wrapped = work->subject;
+    const host_array_t *wrapped = work->subject;
     return (end_t){work->buffers[buffer], plan_shape(&work->tasks->plan, wrapped->field)};
 }
 
 static end_t host_end(const work_t *work)
 {
-    return (end_t){((const wrapped_t *)work->subject)->array.data, NULL};
+    return (end_t){((const host_array_t *)work->subject)->array.data, NULL};
 }
 
 static bool copy_inward(const work_t *work)
@@ -121,14 +121,14 @@ static bool copy_across(const work_t *work)
 
 /* ---- Submitting ---- */
 
-static codelet_t *copy_codelet(tasks_t *tasks, const char *verb, const wrapped_t *wrapped,
+static codelet_t *copy_codelet(tasks_t *tasks, const char *verb, const host_array_t *wrapped,
                                work_function_t *function)
 {
     return codelet_create(tasks, arena_format(&tasks->arena, "%s %s", verb, wrapped->array.field),
                           function, wrapped->array.on_gpu ? function : NULL);
 }
 
-converter_t converter_create(tasks_t *tasks, const wrapped_t *wrapped)
+converter_t converter_create(tasks_t *tasks, const host_array_t *wrapped)
 {
     return (converter_t){wrapped, copy_codelet(tasks, "copy in", wrapped, copy_inward),
                          copy_codelet(tasks, "copy out", wrapped, copy_outward),
@@ -138,7 +138,7 @@ converter_t converter_create(tasks_t *tasks, const wrapped_t *wrapped)
 void convert(tasks_t *tasks, const converter_t *converter, starpu_data_handle_t to,
              starpu_data_handle_t from)
 {
-    const wrapped_t *wrapped = converter->wrapped;
+    const host_array_t *wrapped = converter->wrapped;
     const struct starpu_data_descr buffers[] = {{to, STARPU_RW}, {from, STARPU_R}};
     ranged_call_t call = {.codelet = !from ? converter->inward
                                      : !to ? converter->outward
@@ -150,5 +150,5 @@ void convert(tasks_t *tasks, const converter_t *converter, starpu_data_handle_t 
                                    type_size(wrapped->array.type),
                           .buffers = to ? buffers : buffers + 1,
                           .buffer_count = to && from ? 2 : 1};
-    ranges_call(tasks, tasks->blocks.items, &call);
+    row_ranges_call(tasks, tasks->blocks.items, &call);
 }

@@ -7,11 +7,11 @@
 #include "runtime/tasks/batch.h"
 
 typedef struct converter {
-    const wrapped_t *wrapped;
+    const host_array_t *wrapped;
     codelet_t *inward, *outward, *across;
 } converter_t;
 
-converter_t converter_create(tasks_t *tasks, const wrapped_t *wrapped);
+converter_t converter_create(tasks_t *tasks, const host_array_t *wrapped);
 
 /* NULL stands for the host's array, where it is not itself a buffer. */
 void convert(tasks_t *tasks, const converter_t *converter, starpu_data_handle_t to,

@@ -38,9 +38,9 @@ static bool gather_shares(tasks_t *tasks, const grid_t *grid, const sundog_run_o
         given |= options->share_begin[axis] || options->share_end[axis];
     MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_INT, MPI_MAX, context->ranks);
     if (!given)
-        return !options->array_count || context->rank_count == 1 || grid->topology ||
+        return !options->array_count || context->rank_count == 1 || grid->connectivity ||
                fail_call("to wrap arrays on several ranks, give each rank's share of the grid");
-    if (grid->topology)
+    if (grid->connectivity)
         return fail_call("a mesh has no rectangular shares");
     box_t *boxes = ARENA_NEW(&tasks->arena, box_t, context->rank_count);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
@@ -48,8 +48,9 @@ static bool gather_shares(tasks_t *tasks, const grid_t *grid, const sundog_run_o
             (range_t){options->share_begin[axis], options->share_end[axis], 1};
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, boxes, sizeof(box_t), MPI_BYTE,
                   context->ranks);
-    tasks->plan.shares = shares_from_boxes(&tasks->plan.arena, grid, boxes, context->rank_count);
-    return tasks->plan.shares;
+    tasks->plan.subdomains =
+        subdomains_from_boxes(&tasks->plan.arena, grid, boxes, context->rank_count);
+    return tasks->plan.subdomains;
 }
 
 static uint64_t digest_of_names(const sundog_run_options *options)
@@ -62,30 +63,31 @@ static uint64_t digest_of_names(const sundog_run_options *options)
     return digest;
 }
 
-bool host_prepare(tasks_t *tasks, const program_t *program, const sundog_run_options *options,
-                  int blocks[2])
+bool host_model_prepare(tasks_t *tasks, const program_t *program, const sundog_run_options *options,
+                        int blocks[2])
 {
     memcpy(blocks, options->blocks, sizeof(options->blocks));
     if (!context_all_same(tasks->context, digest_of_names(options)))
         return fail_call("the ranks wrap different fields");
     if (!gather_shares(tasks, &program->grid, options) ||
-        !context_agree(tasks->context, wrapped_prepare(&tasks->plan, program, options->arrays,
-                                                       options->array_count, blocks)))
+        !context_agree(tasks->context, host_arrays_prepare(&tasks->plan, program, options->arrays,
+                                                           options->array_count, blocks)))
         return false;
     MPI_Allreduce(MPI_IN_PLACE, &tasks->plan.target.host_halo, 1, MPI_INT, MPI_MIN,
                   tasks->context->ranks);
-    return ahead_prepare(&tasks->plan, program);
+    return aot_prepare(&tasks->plan, program);
 }
 
-bool host_wrap(tasks_t *tasks, const sundog_run_options *options)
+bool host_model_wrap(tasks_t *tasks, const sundog_run_options *options)
 {
-    if (!wrapped_plan(&tasks->plan, options->arrays, options->array_count, tasks->context->rank))
+    if (!host_arrays_plan(&tasks->plan, options->arrays, options->array_count,
+                          tasks->context->rank))
         return false;
-    ahead_add_arguments(&tasks->plan);
+    aot_add_arguments(&tasks->plan);
     if (!options->array_count)
         return true;
     bool has_cuda = tasks->on_gpu && tasks->gpu.kind == GPU_CUDA;
-    FOR_EACH (wrapped, tasks->plan.wrapping->arrays) {
+    FOR_EACH (wrapped, tasks->plan.host_arrays->arrays) {
         if (wrapped->array.on_gpu && !has_cuda)
             return fail_call("the array of '%s' is on a GPU, and the run is not on a CUDA device",
                              wrapped->array.field);
@@ -101,11 +103,11 @@ bool host_wrap(tasks_t *tasks, const sundog_run_options *options)
     return true;
 }
 
-void host_warn(tasks_t *tasks, text_t *warnings)
+void host_model_warn(tasks_t *tasks, text_t *warnings)
 {
-    if (!tasks->plan.wrapping)
+    if (!tasks->plan.host_arrays)
         return;
-    FOR_EACH (wrapped, tasks->plan.wrapping->arrays)
+    FOR_EACH (wrapped, tasks->plan.host_arrays->arrays)
         if (wrapped->copied)
             text_add(warnings, "sundog: note: the array of %s is copied, as %s\n",
                      wrapped->array.field, wrapped->copied);
@@ -116,7 +118,7 @@ void host_warn(tasks_t *tasks, text_t *warnings)
 static starpu_data_handle_t *spare_of(tasks_t *tasks, const loan_t *loan)
 {
     int field = loan->converter.wrapped->field;
-    return &tasks->host->spares[tasks->plan.wrapping->kin[tasks->plan.graph->slot_of[field]]];
+    return &tasks->host->spares[tasks->plan.host_arrays->kin[tasks->plan.graph->buffer_of[field]]];
 }
 
 static void exchange(starpu_data_handle_t *a, starpu_data_handle_t *b)
@@ -135,11 +137,11 @@ static void bring_home(tasks_t *tasks, const loan_t *loan)
     if (*own == loan->home)
         return;
     starpu_data_handle_t *spare = spare_of(tasks, loan), *holder = spare;
-    for (int slot = 0; slot < graph->slots.count; slot++) {
-        if (block->arrays[slot] != loan->home)
+    for (int buffer = 0; buffer < graph->buffers.count; buffer++) {
+        if (block->arrays[buffer] != loan->home)
             continue;
-        holder = &block->arrays[slot];
-        if (!graph->fields.items[graph->slots.items[slot]].temporary) {
+        holder = &block->arrays[buffer];
+        if (!graph->fields.items[graph->buffers.items[buffer]].temporary) {
             convert(tasks, &loan->converter, *spare, *holder);
             exchange(spare, holder);
             holder = spare;
@@ -152,15 +154,15 @@ static void bring_home(tasks_t *tasks, const loan_t *loan)
 /* Only a rank's own points move. All ranks must count the same halos as stale, whichever moved. */
 static void bring_all_home(tasks_t *tasks)
 {
-    const wrapping_t *wrapping = tasks->plan.wrapping;
+    const host_arrays_t *host_arrays = tasks->plan.host_arrays;
     const graph_t *graph = tasks->plan.graph;
     FOR_EACH (loan, tasks->host->loans) {
         if (loan->home)
             bring_home(tasks, loan);
-        int kin = wrapping->kin[graph->slot_of[loan->converter.wrapped->field]];
-        for (int slot = 0; slot < graph->slots.count; slot++)
-            if (wrapping->swapped[slot] && wrapping->kin[slot] == kin)
-                freshness_spoil(&tasks->freshness, graph->slots.items[slot]);
+        int kin = host_arrays->kin[graph->buffer_of[loan->converter.wrapped->field]];
+        for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+            if (host_arrays->swapped[buffer] && host_arrays->kin[buffer] == kin)
+                freshness_spoil(&tasks->freshness, graph->buffers.items[buffer]);
     }
 }
 
@@ -178,16 +180,16 @@ static bool do_nothing(const work_t *work)
 }
 
 /* As a writer on the GPU, this call also leaves the only valid copy of the field there. */
-static void call_on_gpu(tasks_t *tasks, codelet_t *codelet, const wrapped_t *wrapped)
+static void call_on_gpu(tasks_t *tasks, codelet_t *codelet, const host_array_t *wrapped)
 {
-    task_call(tasks, tasks->blocks.items, codelet, NULL, 0);
-    task_use(tasks, tasks->blocks.items, *array_of(tasks, tasks->blocks.items, wrapped->field),
-             STARPU_RW);
+    batch_call(tasks, tasks->blocks.items, codelet, NULL, 0);
+    batch_use(tasks, tasks->blocks.items, *array_of(tasks, tasks->blocks.items, wrapped->field),
+              STARPU_RW);
 }
 
 static void hand_over(tasks_t *tasks, loan_t *loan, sundog_mode mode)
 {
-    const wrapped_t *wrapped = loan->converter.wrapped;
+    const host_array_t *wrapped = loan->converter.wrapped;
     loan->held = mode;
     if (region_is_empty(wrapped->points))
         return;
@@ -200,7 +202,7 @@ static void hand_over(tasks_t *tasks, loan_t *loan, sundog_mode mode)
 
 static void take_back(tasks_t *tasks, loan_t *loan)
 {
-    const wrapped_t *wrapped = loan->converter.wrapped;
+    const host_array_t *wrapped = loan->converter.wrapped;
     bool written = loan->held & SUNDOG_WRITE;
     loan->held = 0;
     if (written)
@@ -243,13 +245,13 @@ static bool is_written(const graph_t *graph, int field)
 }
 
 /* Two runs can have one array only if both just read it, and fill its halo alike. */
-static bool clash(const graph_t *ours, const wrapped_t *own, const graph_t *theirs,
-                  const wrapped_t *other)
+static bool clash(const graph_t *ours, const host_array_t *own, const graph_t *theirs,
+                  const host_array_t *other)
 {
-    lattice_t a, b;
+    address_set_t a, b;
     if (region_is_empty(own->points) || region_is_empty(other->points) ||
-        !lattice_make(&a, &own->array) || !lattice_make(&b, &other->array) ||
-        !lattices_overlap(&a, &b))
+        !address_set_make(&a, &own->array) || !address_set_make(&b, &other->array) ||
+        !address_sets_overlap(&a, &b))
         return false;
     const grid_t *grid = &ours->program->grid;
     return is_written(ours, own->field) || is_written(theirs, other->field) ||
@@ -257,7 +259,7 @@ static bool clash(const graph_t *ours, const wrapped_t *own, const graph_t *thei
            !field_same_rules(&ours->fields.items[own->field], &theirs->fields.items[other->field]);
 }
 
-static bool no_other_run_has(const tasks_t *tasks, const wrapped_t *wrapped)
+static bool no_other_run_has(const tasks_t *tasks, const host_array_t *wrapped)
 {
     for (const tasks_t *other = borrowers; other; other = other->host->next)
         FOR_EACH (loan, other->host->loans)
@@ -277,7 +279,7 @@ static void note_holder(tasks_t *tasks)
             tasks->base.acquired = loan->converter.wrapped->array.field;
 }
 
-bool host_acquire(engine_t *engine, int field, sundog_mode mode)
+bool host_model_acquire(engine_t *engine, int field, sundog_mode mode)
 {
     tasks_t *tasks = (tasks_t *)engine;
     if (!check_loan(tasks, field, false))
@@ -286,7 +288,7 @@ bool host_acquire(engine_t *engine, int field, sundog_mode mode)
         return fail_call("an acquire needs a mode: SUNDOG_READ, SUNDOG_WRITE or SUNDOG_READ_WRITE");
     if (field == EVERY_FIELD && engine->acquired)
         return fail_call("the array of '%s' is already the caller's", engine->acquired);
-    scheduler_rouse();
+    scheduler_wake();
     bring_all_home(tasks);
     FOR_EACH (loan, tasks->host->loans)
         if (is_meant(loan, field))
@@ -295,7 +297,7 @@ bool host_acquire(engine_t *engine, int field, sundog_mode mode)
     return true;
 }
 
-bool host_release(engine_t *engine, int field)
+bool host_model_release(engine_t *engine, int field)
 {
     tasks_t *tasks = (tasks_t *)engine;
     if (!check_loan(tasks, field, true))
@@ -312,11 +314,11 @@ bool host_release(engine_t *engine, int field)
         !context_agree(tasks->context,
                        available && (!on_gpu || host_stream_mark(&tasks->host->stream))))
         return false;
-    scheduler_rouse();
+    scheduler_wake();
     FOR_EACH (loan, tasks->host->loans)
         if (loan->held && is_meant(loan, field))
             take_back(tasks, loan);
-    task_flush(tasks);
+    batch_flush(tasks);
     note_holder(tasks);
     return true;
 }
@@ -326,49 +328,49 @@ bool host_release(engine_t *engine, int field)
 static bool needs_spare(const tasks_t *tasks, int own)
 {
     const graph_t *graph = tasks->plan.graph;
-    const int *kin = tasks->plan.wrapping->kin;
-    for (int slot = 0; slot < graph->slots.count; slot++)
-        if (slot != own && kin[slot] == kin[own] &&
-            !graph->fields.items[graph->slots.items[slot]].temporary)
+    const int *kin = tasks->plan.host_arrays->kin;
+    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+        if (buffer != own && kin[buffer] == kin[own] &&
+            !graph->fields.items[graph->buffers.items[buffer]].temporary)
             return true;
     return false;
 }
 
-static bool add_loan(tasks_t *tasks, const wrapped_t *wrapped)
+static bool add_loan(tasks_t *tasks, const host_array_t *wrapped)
 {
     loan_t loan = {.converter = converter_create(tasks, wrapped), .held = SUNDOG_READ_WRITE};
-    if (wrapped_in_place(wrapped))
+    if (host_array_in_place(wrapped))
         loan.home = *array_of(tasks, tasks->blocks.items, wrapped->field);
     LIST_PUSH(&tasks->arena, tasks->host->loans, loan);
-    int slot = tasks->plan.graph->slot_of[wrapped->field];
+    int buffer = tasks->plan.graph->buffer_of[wrapped->field];
     starpu_data_handle_t *spare = spare_of(tasks, &loan);
-    if (!loan.home || *spare || !needs_spare(tasks, slot))
+    if (!loan.home || *spare || !needs_spare(tasks, buffer))
         return true;
-    *spare = array_create(tasks, tasks->blocks.items, slot);
+    *spare = array_create(tasks, tasks->blocks.items, buffer);
     return *spare;
 }
 
-bool host_start(tasks_t *tasks, const sundog_run_options *options)
+bool host_model_start(tasks_t *tasks, const sundog_run_options *options)
 {
-    if (!tasks->plan.wrapping)
+    if (!tasks->plan.host_arrays)
         return true;
     host_t *host = tasks->host = ARENA_NEW(&tasks->arena, host_t, 1);
     host->next = borrowers;
     borrowers = tasks;
-    host->spares = ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->plan.graph->slots.count);
+    host->spares = ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->plan.graph->buffers.count);
     host->stream.stream = options->stream;
     host->follow = codelet_create(tasks, "follow the host's stream", NULL, follow_host);
     host->settle = codelet_create(tasks, "hand to the host", NULL, do_nothing);
-    ranges_create(tasks, options->blocks[AXIS_I] * options->blocks[AXIS_J]);
-    FOR_EACH (wrapped, tasks->plan.wrapping->arrays)
+    row_ranges_create(tasks, options->blocks[AXIS_I] * options->blocks[AXIS_J]);
+    FOR_EACH (wrapped, tasks->plan.host_arrays->arrays)
         if (!add_loan(tasks, wrapped))
             return false;
     note_holder(tasks);
-    task_flush(tasks);
+    batch_flush(tasks);
     return true;
 }
 
-void host_destroy(tasks_t *tasks)
+void host_model_destroy(tasks_t *tasks)
 {
     if (!tasks->host)
         return;

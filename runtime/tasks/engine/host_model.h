@@ -9,22 +9,22 @@
 
 /* Collective, and before plan_make. Tells the plan of the shares and the arrays, and sets the
  * blocks to ask for. */
-bool host_prepare(tasks_t *tasks, const program_t *program, const sundog_run_options *options,
-                  int blocks[2]);
+bool host_model_prepare(tasks_t *tasks, const program_t *program, const sundog_run_options *options,
+                        int blocks[2]);
 
 /* After plan_make. Checks this rank's arrays, and finds which must be copied. */
-bool host_wrap(tasks_t *tasks, const sundog_run_options *options);
+bool host_model_wrap(tasks_t *tasks, const sundog_run_options *options);
 
 /* Once the buffers exist. */
-bool host_start(tasks_t *tasks, const sundog_run_options *options);
+bool host_model_start(tasks_t *tasks, const sundog_run_options *options);
 
 /* Tells of the copies that this rank makes. */
-void host_warn(tasks_t *tasks, text_t *warnings);
+void host_model_warn(tasks_t *tasks, text_t *warnings);
 
-void host_destroy(tasks_t *tasks);
+void host_model_destroy(tasks_t *tasks);
 
 /* As in engine_functions_t. */
-bool host_acquire(engine_t *engine, int field, sundog_mode mode);
-bool host_release(engine_t *engine, int field);
+bool host_model_acquire(engine_t *engine, int field, sundog_mode mode);
+bool host_model_release(engine_t *engine, int field);
 
 #endif

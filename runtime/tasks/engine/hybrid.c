@@ -15,7 +15,7 @@ typedef struct request {
     sundog_context *context;
     program_t *program;
     sundog_run_options options;
-    equipment_t equipment;
+    capacity_t capacity;
     uint64_t hash;      /* of all that the time of a step depends on, but the division */
     const char *advice; /* for the run's warnings; in the context's arena */
 } request_t;
@@ -32,7 +32,7 @@ static void discard(tasks_t *tasks)
 
 /* ---- Memory ---- */
 
-static void measure_gpus(const tasks_t *tasks, equipment_t *equipment)
+static void measure_gpus(const tasks_t *tasks, capacity_t *capacity)
 {
     double limits[] = {INFINITY, tasks->gpu.largest_buffer};
     for (int n = 0; n < tasks->workers->gpu_count; n++) {
@@ -44,71 +44,71 @@ static void measure_gpus(const tasks_t *tasks, equipment_t *equipment)
     }
     MPI_Allreduce(MPI_IN_PLACE, limits, COUNT_OF(limits), MPI_DOUBLE, MPI_MIN,
                   tasks->context->ranks);
-    equipment->gpu_bytes = limits[0];
-    equipment->largest_buffer = limits[1];
+    capacity->gpu_bytes = limits[0];
+    capacity->largest_buffer = limits[1];
 }
 
-static demand_t demand_of(const tasks_t *tasks)
+static memory_use_t demand_of(const tasks_t *tasks)
 {
-    double sizes[] = {plan_rank_bytes(&tasks->plan) - wrapped_bytes(&tasks->plan), 0};
-    FOR_EACH (field, tasks->plan.graph->slots)
+    double sizes[] = {plan_rank_bytes(&tasks->plan) - host_arrays_bytes(&tasks->plan), 0};
+    FOR_EACH (field, tasks->plan.graph->buffers)
         sizes[1] = fmax(sizes[1], (double)plan_array_bytes(&tasks->plan, *field));
     MPI_Allreduce(MPI_IN_PLACE, sizes, COUNT_OF(sizes), MPI_DOUBLE, MPI_MAX, tasks->context->ranks);
-    return (demand_t){layout_blocks_per_rank(&tasks->plan.layout), sizes[0], sizes[1]};
+    return (memory_use_t){decomp_blocks_per_rank(&tasks->plan.decomp), sizes[0], sizes[1]};
 }
 
 /* Gives the cores all but `held` blocks. */
-static bool overflow(request_t *request, tasks_t *tasks, demand_t demand, int held)
+static bool overflow(request_t *request, tasks_t *tasks, memory_use_t use, int held)
 {
     arena_t *arena = &request->context->arena;
-    const equipment_t *has = &request->equipment;
+    const capacity_t *has = &request->capacity;
     const char *remedy =
         blocks_are_given(request) && !request->options.array_count ? "more blocks" : "more ranks";
-    if (demand.largest_array > has->largest_buffer)
+    if (use.largest_array > has->largest_buffer)
         return fail("a block has an array of %s, and the largest that the GPU takes is %s; use %s",
-                    bytes_in_words(arena, demand.largest_array),
+                    bytes_in_words(arena, use.largest_array),
                     bytes_in_words(arena, has->largest_buffer), remedy);
     if (!held)
         return fail("a block needs %s of GPU memory, and a GPU has %s for it; use %s or the CPU",
-                    bytes_in_words(arena, demand.bytes / demand.blocks),
+                    bytes_in_words(arena, use.bytes / use.blocks),
                     bytes_in_words(arena, has->gpu_bytes), remedy);
-    tasks->cpu_blocks = demand.blocks - held;
+    tasks->cpu_blocks = use.blocks - held;
     request->advice = arena_format(
         arena,
         "sundog: warning: a rank needs %s and has %s of GPU memory, so its cores take %d of its %d "
         "blocks\n",
-        bytes_in_words(arena, demand.bytes), bytes_in_words(arena, has->gpus * has->gpu_bytes),
-        tasks->cpu_blocks, demand.blocks);
+        bytes_in_words(arena, use.bytes), bytes_in_words(arena, has->gpus * has->gpu_bytes),
+        tasks->cpu_blocks, use.blocks);
     return true;
 }
 
 /* Plans with the division, or with more blocks, and more for the cores, if the GPUs need that. */
-static tasks_t *plan_to_fit(request_t *request, division_t division)
+static tasks_t *plan_to_fit(request_t *request, hybrid_split_t split)
 {
     sundog_context *context = request->context;
     for (bool first = true;; first = false) {
         tasks_t *tasks =
-            tasks_plan(context, request->program, &request->options, true, division.blocks);
+            tasks_plan(context, request->program, &request->options, true, split.blocks);
         if (!tasks)
             return NULL;
-        measure_gpus(tasks, &request->equipment);
-        demand_t demand = demand_of(tasks);
-        int held = division_blocks_held(request->equipment, demand);
-        tasks->cpu_blocks = division_cpu_blocks(division, demand.blocks);
-        if (demand.blocks - tasks->cpu_blocks <= held)
+        measure_gpus(tasks, &request->capacity);
+        memory_use_t use = demand_of(tasks);
+        int held = hybrid_split_blocks_held(request->capacity, use);
+        tasks->cpu_blocks = hybrid_split_cpu_blocks(split, use.blocks);
+        if (use.blocks - tasks->cpu_blocks <= held)
             return tasks;
 
-        int enough = division_blocks_to_fit(request->equipment, demand);
+        int enough = hybrid_split_blocks_to_fit(request->capacity, use);
         bool again = !blocks_are_given(request) && !request->options.array_count &&
-                     enough > division.blocks && (first || !held);
-        bool possible = demand.bytes <= request->equipment.gpus * request->equipment.gpu_bytes ||
+                     enough > split.blocks && (first || !held);
+        bool possible = use.bytes <= request->capacity.gpus * request->capacity.gpu_bytes ||
                         context_agree(context, tasks_fit_node(tasks));
-        if (possible && !again && overflow(request, tasks, demand, held))
+        if (possible && !again && overflow(request, tasks, use, held))
             return tasks;
         discard(tasks);
         if (!possible || !again)
             return NULL;
-        division.blocks = enough;
+        split.blocks = enough;
     }
 }
 
@@ -134,60 +134,60 @@ static uint64_t hash_request(const request_t *request, tasks_t *tasks)
     const sundog_run_options *options = &request->options;
     const char *all = arena_format(
         &tasks->arena, "%s %s %s %d %d %dx%d %d %d %.0f", sundog_version(), tasks->gpu.name,
-        compile_processor(&tasks->arena), request->context->rank_count, request->equipment.cores,
+        compile_processor(&tasks->arena), request->context->rank_count, request->capacity.cores,
         options->blocks[AXIS_I], options->blocks[AXIS_J], options->steps_per_pass,
         options->fast_math, plan_rank_bytes(&tasks->plan));
     return XXH3_64bits_withSeed(all, strlen(all), request->program->fingerprint);
 }
 
-static double rehearse(request_t trial, division_t division)
+static double calibrate(request_t trial, hybrid_split_t split)
 {
     trial.options.tune = false;
-    tasks_t *tasks = division.cpu_share < 1 ? plan_to_fit(&trial, division)
-                                            : tasks_plan(trial.context, trial.program,
-                                                         &trial.options, false, division.blocks);
+    tasks_t *tasks = split.cpu_share < 1 ? plan_to_fit(&trial, split)
+                                         : tasks_plan(trial.context, trial.program, &trial.options,
+                                                      false, split.blocks);
     if (!tasks || !tasks_start(tasks, &trial.options))
         return NAN;
-    double seconds = rehearsal_time(tasks);
+    double seconds = calibration_time(tasks);
     discard(tasks);
     return seconds;
 }
 
 /* The time of a step, from the model or else measured. A share of 1 is a run without the GPUs. */
-static bool time_step(request_t *request, division_t division, double *seconds)
+static bool time_step(request_t *request, hybrid_split_t split, double *seconds)
 {
     sundog_context *context = request->context;
-    const double key[] = {division.blocks, division.cpu_share};
-    cast_t cast = {XXH3_64bits_withSeed(key, sizeof(key), request->hash),
-                   division.cpu_share < 1 ? request->equipment.gpus : 0,
-                   division.cpu_share > 0 ? request->equipment.cores : 0};
-    *seconds = rehearsal_recall(context, cast);
+    const double key[] = {split.blocks, split.cpu_share};
+    calibration_key_t calibration_key = {XXH3_64bits_withSeed(key, sizeof(key), request->hash),
+                                         split.cpu_share < 1 ? request->capacity.gpus : 0,
+                                         split.cpu_share > 0 ? request->capacity.cores : 0};
+    *seconds = calibration_recall(context, calibration_key);
     if (!isnan(*seconds))
         return true;
     if (context->trace_folder)
         return decline(request, "a trace would record the timed steps; run once without one");
-    *seconds = rehearse(*request, division);
+    *seconds = calibrate(*request, split);
     if (isnan(*seconds))
         return decline(request, "a step could not be timed, because of this:\n%s",
                        failure_last()->message);
-    rehearsal_note(context, cast, *seconds);
+    calibration_note(context, calibration_key, *seconds);
     return true;
 }
 
 /* Gives the cores a share only if a step has been seen to be faster that way. */
-static bool find_faster(request_t *request, int blocks, division_t *division)
+static bool find_faster(request_t *request, int blocks, hybrid_split_t *split)
 {
     double on_gpus, on_cores, shared;
-    if (!time_step(request, (division_t){request->equipment.gpus, 0}, &on_gpus) ||
-        !time_step(request, (division_t){request->equipment.cores, 1}, &on_cores))
+    if (!time_step(request, (hybrid_split_t){request->capacity.gpus, 0}, &on_gpus) ||
+        !time_step(request, (hybrid_split_t){request->capacity.cores, 1}, &on_cores))
         return false;
-    *division = division_by_speed(request->equipment, on_gpus, on_cores, blocks);
-    if (division->cpu_share == 0)
+    *split = hybrid_split_by_speed(request->capacity, on_gpus, on_cores, blocks);
+    if (split->cpu_share == 0)
         return decline(
             request,
             "it would gain too little, as a step takes %.3g ms on them and %.3g ms on the GPU",
             1e3 * on_cores, 1e3 * on_gpus);
-    return time_step(request, *division, &shared) &&
+    return time_step(request, *split, &shared) &&
            (shared < on_gpus ||
             decline(request, "a step took %.3g ms with their help, and %.3g ms without",
                     1e3 * shared, 1e3 * on_gpus));
@@ -197,18 +197,18 @@ static bool find_faster(request_t *request, int blocks, division_t *division)
 static tasks_t *share_if_faster(request_t *request, tasks_t *alone)
 {
     request->hash = hash_request(request, alone);
-    int blocks = blocks_are_given(request) ? layout_blocks_per_rank(&alone->plan.layout) : 0;
-    division_t division = {0};
+    int blocks = blocks_are_given(request) ? decomp_blocks_per_rank(&alone->plan.decomp) : 0;
+    hybrid_split_t split = {0};
     if (!alone->plan.graph->sections[SECTION_STEP].count)
         return alone;
-    if (!rehearsal_is_possible(alone)) {
+    if (!calibration_is_possible(alone)) {
         decline(request, "hand-written stages are not timed; SUNDOG_CPU_SHARE can set a share");
         return alone;
     }
-    if (!find_faster(request, blocks, &division))
+    if (!find_faster(request, blocks, &split))
         return alone;
     discard(alone);
-    return plan_to_fit(request, division);
+    return plan_to_fit(request, split);
 }
 
 /* Leaves NAN if the user has set none. */
@@ -234,7 +234,7 @@ static tasks_t *plan_with_gpus(request_t *request)
     if (may_share && !read_share(request->context, &share))
         return NULL;
     tasks_t *tasks =
-        plan_to_fit(request, division_by_share(request->equipment, isnan(share) ? 0 : share));
+        plan_to_fit(request, hybrid_split_by_share(request->capacity, isnan(share) ? 0 : share));
     if (tasks && isnan(share) && !tasks->cpu_blocks)
         tasks = share_if_faster(request, tasks);
     if (tasks)
@@ -251,7 +251,7 @@ engine_t *hybrid_create(sundog_context *context, program_t *program,
     request_t request = {.context = context,
                          .program = program,
                          .options = *options,
-                         .equipment = {.gpus = workers->fewest_gpus, .cores = workers->fewest_cpus},
+                         .capacity = {.gpus = workers->fewest_gpus, .cores = workers->fewest_cpus},
                          .advice = ""};
     tasks_t *tasks = workers->gpu_count
                          ? plan_with_gpus(&request)

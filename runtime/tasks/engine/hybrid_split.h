@@ -4,42 +4,43 @@
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_HYBRID_SPLIT_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_HYBRID_SPLIT_H
 
-typedef struct division {
+typedef struct hybrid_split {
     int blocks;
     double cpu_share; /* of the blocks, from 0 to 1 */
-} division_t;
+} hybrid_split_t;
 
-typedef struct equipment {
+typedef struct capacity {
     int gpus, cores;
     double gpu_bytes, largest_buffer; /* of each GPU */
-} equipment_t;
+} capacity_t;
 
 /* A layout may have fewer blocks than were asked for, so this takes its own count. */
-int division_cpu_blocks(division_t division, int blocks);
+int hybrid_split_cpu_blocks(hybrid_split_t split, int blocks);
 
 /* Enough blocks to give each core one, within reason. */
-division_t division_by_share(equipment_t equipment, double cpu_share);
+hybrid_split_t hybrid_split_by_share(capacity_t capacity, double cpu_share);
 
 /* ---- By speed ---- */
 
 /* The division that should be fastest, from the seconds that a step takes on all the GPUs and on
  * all the cores. It has `blocks` blocks, unless that is 0. The cores get nothing unless that should
  * gain at least 3%. */
-division_t division_by_speed(equipment_t equipment, double on_gpus, double on_cores, int blocks);
+hybrid_split_t hybrid_split_by_speed(capacity_t capacity, double on_gpus, double on_cores,
+                                     int blocks);
 
 /* ---- By memory ---- */
 
-typedef struct demand {
+typedef struct memory_use {
     int blocks;
     double bytes; /* of all the blocks */
     double largest_array;
-} demand_t;
+} memory_use_t;
 
 /* How many of the blocks the GPUs can hold together. */
-int division_blocks_held(equipment_t equipment, demand_t demand);
+int hybrid_split_blocks_held(capacity_t capacity, memory_use_t use);
 
 /* A number of blocks that are small enough for the GPUs, and that keep the cores busy if some are
  * left over. */
-int division_blocks_to_fit(equipment_t equipment, demand_t demand);
+int hybrid_split_blocks_to_fit(capacity_t capacity, memory_use_t use);
 
 #endif

@@ -14,14 +14,14 @@
 enum {
     TASKS_AHEAD = 512, /* and as many again for every 32 blocks */
     ROLL_CALL_NODES = 256,
-    REHEARSED_TURNS = 4
+    CALIBRATION_TURNS = 4
 };
 
 /* Comes before this thread, or its caller, uses MPI while there may be work. */
 static void take_turn_with_mpi(tasks_t *tasks)
 {
     if (tasks->context->serialized) {
-        task_flush(tasks);
+        batch_flush(tasks);
         starpu_mpi_wait_for_all(tasks->context->messages);
     }
 }
@@ -33,7 +33,7 @@ static void take_turn_with_mpi(tasks_t *tasks)
  * running far ahead of those that receive. */
 static bool take_roll(tasks_t *tasks)
 {
-    roll_call_t *roll = &tasks->roll_call;
+    failure_check_t *roll = &tasks->failure_check;
     if (roll->started)
         MPI_Wait(&roll->request, MPI_STATUS_IGNORE);
     roll->started = false;
@@ -42,7 +42,7 @@ static bool take_roll(tasks_t *tasks)
 
 static bool all_is_well(tasks_t *tasks)
 {
-    roll_call_t *roll = &tasks->roll_call;
+    failure_check_t *roll = &tasks->failure_check;
     if (++roll->nodes % ROLL_CALL_NODES)
         return true;
     take_turn_with_mpi(tasks);
@@ -58,7 +58,7 @@ static bool all_is_well(tasks_t *tasks)
 bool submit_wait(engine_t *engine)
 {
     tasks_t *tasks = (tasks_t *)engine;
-    task_flush(tasks);
+    batch_flush(tasks);
     starpu_mpi_wait_for_all(tasks->context->messages);
     take_roll(tasks);
     if (tasks->failed)
@@ -112,7 +112,7 @@ static bool submit_control(tasks_t *tasks, const node_t *node)
         if (node->kind == NODE_WHILE &&
             !(submit_nodes(tasks, &node->prelude) && decide(tasks, node, &holds)))
             return false;
-        if (!holds || (tasks->rehearses && node->kind == NODE_WHILE && turn == REHEARSED_TURNS))
+        if (!holds || (tasks->calibrates && node->kind == NODE_WHILE && turn == CALIBRATION_TURNS))
             break;
         if (!submit_nodes(tasks, &node->body))
             return false;
@@ -129,9 +129,9 @@ static void submit_split(tasks_t *tasks, const node_t *node, const split_t *spli
             stages_submit_piece(tasks, node, subject, &tasks->blocks.items[n], &splits[n].interior);
     exchanges_finish(tasks);
     for (int n = 0; n < tasks->blocks.count; n++)
-        for (int strip = 0; strip < splits[n].rim_count; strip++)
+        for (int strip = 0; strip < splits[n].strip_count; strip++)
             stages_submit_piece(tasks, node, subject, &tasks->blocks.items[n],
-                                &splits[n].rim[strip]);
+                                &splits[n].strips[strip]);
 }
 
 static void submit_node(tasks_t *tasks, const node_t *node)
@@ -169,7 +169,7 @@ static bool submit_once(tasks_t *tasks, int section, int64_t step)
     starpu_iteration_push((unsigned long)step);
     bool well = submit_nodes(tasks, &tasks->plan.graph->sections[section]);
     if (recorder_is_on())
-        task_flush(tasks);
+        batch_flush(tasks);
     starpu_iteration_pop();
     return well;
 }
@@ -180,10 +180,11 @@ static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
     bool well = step == end || tasks->prepared || submit_once(tasks, SECTION_PREPARE, step);
     tasks->prepared |= step < end;
     while (step < end && well && graph->sections[SECTION_STEP].count) {
-        bool leaps = graph->leap_steps && end - step >= graph->leap_steps + graph->leap_skips;
-        well = submit_once(tasks, leaps ? SECTION_LEAP : SECTION_STEP, step);
+        bool time_blocks = graph->time_block_steps &&
+                           end - step >= graph->time_block_steps + graph->time_block_skips;
+        well = submit_once(tasks, time_blocks ? SECTION_TIME_BLOCK : SECTION_STEP, step);
         balance_step(tasks);
-        step += leaps ? graph->leap_steps : 1;
+        step += time_blocks ? graph->time_block_steps : 1;
     }
     tasks->step = end - 1;
     return well;
@@ -192,10 +193,10 @@ static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
 bool submit_section(engine_t *engine, section_t section, int64_t step, int64_t count)
 {
     tasks_t *tasks = (tasks_t *)engine;
-    scheduler_rouse();
+    scheduler_wake();
     bool well = section == SECTION_STEP ? submit_steps(tasks, step, step + count)
                                         : submit_once(tasks, section, step);
-    task_flush(tasks);
+    batch_flush(tasks);
     take_turn_with_mpi(tasks);
     return well || context_agree(tasks->context, submit_wait(engine));
 }

@@ -19,10 +19,10 @@ typedef struct tuner {
     turn_t settled;
 } tuner_t;
 
-typedef struct tuning {
+typedef struct autotune {
     tuner_t *tuners; /* for each node */
     bool unsaved;
-} tuning_t;
+} autotune_t;
 
 static const char *record_path(tasks_t *tasks, const char *folder, uint64_t hash)
 {
@@ -34,10 +34,10 @@ static const char *record_path(tasks_t *tasks, const char *folder, uint64_t hash
                         (uint64_t)XXH3_64bits_withSeed(device, strlen(device), hash));
 }
 
-void tuning_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data)
+void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data)
 {
     tasks_t *tasks = data;
-    bool repeats = node->section == SECTION_STEP || node->section == SECTION_LEAP;
+    bool repeats = node->section == SECTION_STEP || node->section == SECTION_TIME_BLOCK;
     if (repeats && tasks->tune)
         return;
     const char *folder = repeats ? cache_lasting_folder(&tasks->arena, "tuning") : NULL;
@@ -53,13 +53,13 @@ void tuning_choose(const node_t *node, uint64_t hash, variant_list_t *variants, 
     variants->count = 1;
 }
 
-void tuning_create(tasks_t *tasks)
+void autotune_create(tasks_t *tasks)
 {
     const node_list_t *nodes = &tasks->plan.graph->nodes;
-    tasks->tuning = ARENA_NEW(&tasks->arena, tuning_t, 1);
-    tasks->tuning->tuners = ARENA_NEW(&tasks->arena, tuner_t, nodes->count);
+    tasks->autotune = ARENA_NEW(&tasks->arena, autotune_t, 1);
+    tasks->autotune->tuners = ARENA_NEW(&tasks->arena, tuner_t, nodes->count);
     for (int n = 0; n < nodes->count; n++) {
-        tuner_t *tuner = &tasks->tuning->tuners[n];
+        tuner_t *tuner = &tasks->autotune->tuners[n];
         const loaded_kernel_t *variants = tasks->modules->kernels[n];
         tuner->variant_count = tasks->modules->sources.kernels[n].functions.count;
         tuner->trial_count = tuner->variant_count > 1 ? ROUNDS * tuner->variant_count : 0;
@@ -107,40 +107,40 @@ static void settle(tasks_t *tasks, tuner_t *tuner)
                                       variant_describe(arena, tuner->settled.code->source->variant),
                                       node->name, text_string(&times));
     uint64_t hash = tasks->modules->sources.kernels[node->number].hash;
-    tasks->tuning->unsaved |=
+    tasks->autotune->unsaved |=
         !folder || folder_make(arena, folder) ||
         !cache_write(arena, record_path(tasks, folder, hash), record, strlen(record));
 }
 
-turn_t *tuning_turn(tasks_t *tasks, const node_t *node)
+turn_t *autotune_turn(tasks_t *tasks, const node_t *node)
 {
-    tuner_t *tuner = &tasks->tuning->tuners[node->number];
+    tuner_t *tuner = &tasks->autotune->tuners[node->number];
     if (tuner->submitted < tuner->trial_count)
         return &tuner->trials[tuner->submitted++];
     if (!tuner->settled.code) {
-        task_flush(tasks);
+        batch_flush(tasks);
         starpu_task_wait_for_all();
         settle(tasks, tuner);
     }
     return &tuner->settled;
 }
 
-void tuning_conclude(tasks_t *tasks, text_t *warnings)
+void autotune_conclude(tasks_t *tasks, text_t *warnings)
 {
     const graph_t *graph = tasks->plan.graph;
     int missing = 0;
     for (int n = 0; n < graph->nodes.count && !tasks->failed; n++) {
-        tuner_t *tuner = &tasks->tuning->tuners[n];
+        tuner_t *tuner = &tasks->autotune->tuners[n];
         int section = graph->nodes.items[n]->section;
         if (!tuner->settled.code && tuner->trial_count && tuner->submitted == tuner->trial_count)
             settle(tasks, tuner);
-        if (tuner->submitted && (section == SECTION_LEAP || !graph->leap_steps))
+        if (tuner->submitted && (section == SECTION_TIME_BLOCK || !graph->time_block_steps))
             missing = max_int(missing, (tuner->trial_count - tuner->submitted) *
-                                           max_int(graph->leap_steps, 1));
+                                           max_int(graph->time_block_steps, 1));
     }
     if (missing)
         text_add(warnings, "sundog: warning: tuning needs up to %d more steps\n", missing);
-    if (tasks->tuning->unsaved)
+    if (tasks->autotune->unsaved)
         text_add(warnings,
                  "sundog: warning: the results of tuning could not be kept in the cache\n");
 }

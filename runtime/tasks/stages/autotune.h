@@ -15,15 +15,15 @@ typedef struct turn {
 } turn_t;
 
 /* A variant_chooser_t, whose data is the engine. */
-void tuning_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data);
+void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data);
 
 /* After the modules have been loaded. */
-void tuning_create(tasks_t *tasks);
+void autotune_create(tasks_t *tasks);
 
 /* The node's next turn. The first after its trials waits for them. */
-turn_t *tuning_turn(tasks_t *tasks, const node_t *node);
+turn_t *autotune_turn(tasks_t *tasks, const node_t *node);
 
 /* After all work has been waited for: keeps the winners that are known, and tells of the rest. */
-void tuning_conclude(tasks_t *tasks, text_t *warnings);
+void autotune_conclude(tasks_t *tasks, text_t *warnings);
 
 #endif

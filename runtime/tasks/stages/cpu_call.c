@@ -20,10 +20,10 @@ typedef struct job {
     _Atomic bool underflowed;
 } job_t;
 
-static cut_t finest_cut(const kernel_call_t *call, double bytes, slicing_t slicing)
+static cut_t finest_cut(const kernel_call_t *call, double bytes, stealing_t stealing)
 {
     cut_t finest = {AXIS_J, range_count(call->box.along[AXIS_J]), 1};
-    if (slicing == SLICE_NEVER || (slicing == SLICE_AUTO && bytes < FEWEST_SLICES * SLICE_BYTES))
+    if (stealing == STEAL_NEVER || (stealing == STEAL_AUTO && bytes < FEWEST_SLICES * SLICE_BYTES))
         return finest;
     for (int axis = AXIS_K; axis >= AXIS_J; axis--) {
         int tile = call->code->source->launch.tile[axis];
@@ -31,7 +31,7 @@ static cut_t finest_cut(const kernel_call_t *call, double bytes, slicing_t slici
             continue;
         int length = range_count(call->box.along[axis]);
         int thickness =
-            slicing == SLICE_ALWAYS ? 1 : tile * (int)ceil(SLICE_BYTES / bytes * length / tile);
+            stealing == STEAL_ALWAYS ? 1 : tile * (int)ceil(SLICE_BYTES / bytes * length / tile);
         int count = (length - 1) / thickness + 1;
         if (count > finest.count)
             finest = (cut_t){axis, thickness, count};
@@ -61,11 +61,11 @@ static void do_slices(void *data, int first, int end)
         subnormals_flush(false);
 }
 
-effort_t cpu_call(const kernel_call_t *call, double bytes, slicing_t slicing, bool flushes)
+effort_t cpu_call(const kernel_call_t *call, double bytes, stealing_t stealing, bool flushes)
 {
-    job_t job = {.call = call, .cut = finest_cut(call, bytes, slicing), .flushes = flushes};
+    job_t job = {.call = call, .cut = finest_cut(call, bytes, stealing), .flushes = flushes};
     if (job.cut.count > 1)
-        slices_offer(starpu_worker_get_id(), job.cut.count, do_slices, &job);
+        stealing_offer(starpu_worker_get_id(), job.cut.count, do_slices, &job);
     else
         do_slices(&job, 0, 1);
     return (effort_t){1e-9 * (double)job.nanoseconds, job.underflowed};

@@ -12,6 +12,6 @@ typedef struct effort {
 } effort_t;
 
 /* `bytes` are those that the call moves. With `flushes`, subnormal numbers become zero. */
-effort_t cpu_call(const kernel_call_t *call, double bytes, slicing_t slicing, bool flushes);
+effort_t cpu_call(const kernel_call_t *call, double bytes, stealing_t stealing, bool flushes);
 
 #endif

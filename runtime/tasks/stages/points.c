@@ -15,7 +15,7 @@ enum { BYTES_PER_ACCESS = 64 }; /* scattered points take a cache line each */
 typedef struct stops {
     LIST(const point_t *) points;
     starpu_data_handle_t table;
-    starpu_data_handle_t banks[2]; /* laid out as a tape's, with only these points */
+    starpu_data_handle_t halves[2]; /* laid out as a tape's, with only these points */
 } stops_t;
 
 typedef struct tour {
@@ -40,7 +40,7 @@ static bool run_visit(const work_t *work)
     const kernel_t *kernel = &tour->node->kernel;
     int count = tour->stops[work->block - tasks->blocks.items].points.count;
     double uniforms[kernel->uniforms.count + 1];
-    walk_evaluate(&tour->node->formula, work->scalars, uniforms);
+    dag_evaluate(&tour->node->formula, work->scalars, uniforms);
 
     void *arrays[kernel->fields.count];
     memcpy(arrays, work->buffers, sizeof(arrays));
@@ -106,7 +106,8 @@ static void write_table(tasks_t *tasks, const point_visit_t *visit, stops_t *sto
     starpu_data_release(stops->table);
 }
 
-static stops_t *find_stops(tasks_t *tasks, const point_visit_t *visit, const tape_t *tape)
+static stops_t *find_stops(tasks_t *tasks, const point_visit_t *visit,
+                           const sample_buffer_t *buffer)
 {
     stops_t *all = ARENA_NEW(&tasks->arena, stops_t, tasks->blocks.count);
     for (int block = 0; block < tasks->blocks.count; block++) {
@@ -118,10 +119,10 @@ static stops_t *find_stops(tasks_t *tasks, const point_visit_t *visit, const tap
         if (!stops->points.count)
             continue;
         write_table(tasks, visit, stops);
-        for (int bank = 0; tape && bank < 2; bank++)
-            stops->banks[bank] =
+        for (int half = 0; buffer && half < 2; half++)
+            stops->halves[half] =
                 buffer_create(tasks,
-                              sizeof(double) * (size_t)tape->most_rows *
+                              sizeof(double) * (size_t)buffer->most_rows *
                                   (size_t)visit->list->series.count * (size_t)stops->points.count,
                               true);
     }
@@ -130,28 +131,28 @@ static stops_t *find_stops(tasks_t *tasks, const point_visit_t *visit, const tap
 
 /* ---- Samples ---- */
 
-static void fetch(void *engine, tape_t *tape, int number)
+static void fetch(void *engine, sample_buffer_t *buffer, int number)
 {
     const tasks_t *tasks = engine;
-    const point_list_t *list = tape->list;
-    const bank_t *bank = &tape->banks[number];
+    const point_list_t *list = buffer->list;
+    const sample_half_t *half = &buffer->halves[number];
     for (int block = 0; block < tasks->blocks.count; block++) {
         const stops_t *stops = &tasks->visits->receivers[list->number][block];
         if (!stops->points.count)
             continue;
-        const double *sample = buffer_acquire(stops->banks[number], STARPU_R);
-        for (ptrdiff_t place = 0; place < (ptrdiff_t)bank->row_count * list->series.count; place++)
+        const double *sample = buffer_acquire(stops->halves[number], STARPU_R);
+        for (ptrdiff_t place = 0; place < (ptrdiff_t)half->row_count * list->series.count; place++)
             FOR_EACH (point, stops->points)
-                bank->samples[place * list->points.count + (*point - list->points.items)] =
+                half->samples[place * list->points.count + (*point - list->points.items)] =
                     *sample++;
-        starpu_data_release(stops->banks[number]);
+        starpu_data_release(stops->halves[number]);
     }
 }
 
 /* ---- Submitting ---- */
 
 /* `tape` is NULL for an assignment. */
-static const tour_t *find_tour(tasks_t *tasks, const node_t *node, tape_t *tape)
+static const tour_t *find_tour(tasks_t *tasks, const node_t *node, sample_buffer_t *buffer)
 {
     graph_t *graph = tasks->plan.graph;
     if (!tasks->visits) {
@@ -165,13 +166,13 @@ static const tour_t *find_tour(tasks_t *tasks, const node_t *node, tape_t *tape)
         return tour;
     const point_visit_t *visit = node->statement->call.visit;
     stops_t **receivers = &tasks->visits->receivers[visit->list->number];
-    if (tape && !*receivers) {
-        *receivers = find_stops(tasks, visit, tape);
-        tape->fetch = fetch;
-        tape->engine = tasks;
+    if (buffer && !*receivers) {
+        *receivers = find_stops(tasks, visit, buffer);
+        buffer->fetch = fetch;
+        buffer->engine = tasks;
     }
     *tour = (tour_t){node, codelet_create(tasks, node->name, run_visit, run_visit),
-                     tape ? *receivers : find_stops(tasks, visit, NULL)};
+                     buffer ? *receivers : find_stops(tasks, visit, NULL)};
     return tour;
 }
 
@@ -179,26 +180,27 @@ void visits_submit(tasks_t *tasks, const node_t *node)
 {
     const call_t *call = &node->statement->call;
     const point_visit_t *visit = call->visit;
-    tape_t *tape = visit->series < 0 ? NULL : tape_of(tasks->base.tapes, visit->list);
-    if (visit->series >= 0 && !tape)
+    sample_buffer_t *buffer =
+        visit->series < 0 ? NULL : sample_buffer_of(tasks->base.sample_buffers, visit->list);
+    if (visit->series >= 0 && !buffer)
         return;
-    const tour_t *tour = find_tour(tasks, node, tape);
-    int place = tape ? tape_take(tape, tasks->step, visit->series) : 0;
+    const tour_t *tour = find_tour(tasks, node, buffer);
+    int place = buffer ? sample_buffer_take(buffer, tasks->step, visit->series) : 0;
     const stops_t *next = tour->stops;
     FOR_EACH (block, tasks->blocks) {
         const stops_t *stops = next++;
         if (!stops->points.count)
             continue;
-        task_call(tasks, block, tour->codelet, tour,
-                  (double)stops->points.count * node->kernel.fields.count * BYTES_PER_ACCESS);
+        batch_call(tasks, block, tour->codelet, tour,
+                   (double)stops->points.count * node->kernel.fields.count * BYTES_PER_ACCESS);
         for (int n = 0; n < call->stage->access_count; n++)
-            task_use(tasks, block, *array_of(tasks, block, call->fields[n]),
-                     call->fields[n] == visit->target ? STARPU_RW : STARPU_R);
-        task_use(tasks, block, stops->table, STARPU_R);
+            batch_use(tasks, block, *array_of(tasks, block, call->fields[n]),
+                      call->fields[n] == visit->target ? STARPU_RW : STARPU_R);
+        batch_use(tasks, block, stops->table, STARPU_R);
         /* An assignment never touches its samples, so any buffer will do for them. */
-        task_use(tasks, block, tape ? stops->banks[tape->filling] : stops->table,
-                 tape ? STARPU_RW : STARPU_R);
+        batch_use(tasks, block, buffer ? stops->halves[buffer->filling] : stops->table,
+                  buffer ? STARPU_RW : STARPU_R);
         scalars_pass(tasks, block, node);
-        task_scalar(tasks, block, place, NULL);
+        batch_scalar(tasks, block, place, NULL);
     }
 }

@@ -23,7 +23,7 @@ static bool do_nothing(const work_t *work)
     return true;
 }
 
-void ranges_create(tasks_t *tasks, int count)
+void row_ranges_create(tasks_t *tasks, int count)
 {
     if (tasks->on_gpu || !tasks->blocks.count)
         return;
@@ -65,34 +65,34 @@ static box_t confine(const ranges_t *ranges, const block_t *part, box_t points)
     return region_is_empty(points) ? region_nothing() : points;
 }
 
-box_t ranges_confine(const work_t *work, box_t points)
+box_t row_ranges_confine(const work_t *work, box_t points)
 {
     return confine(work->tasks->ranges, work->block, points);
 }
 
-static void make_call(tasks_t *tasks, block_t *block, const ranged_call_t *call, double share,
+static void make_call(tasks_t *tasks, block_t *block, const ranged_call_t *call, double subdomain,
                       starpu_data_handle_t total)
 {
-    task_call(tasks, block, call->codelet, call->subject, share * call->bytes);
-    task_confine(block, call->piece);
+    batch_call(tasks, block, call->codelet, call->subject, subdomain * call->bytes);
+    batch_confine(block, call->piece);
     for (int n = 0; n < call->buffer_count; n++)
-        task_use(tasks, block, call->buffers[n].handle,
-                 range_count(block->range) ? STARPU_R : call->buffers[n].mode);
+        batch_use(tasks, block, call->buffers[n].handle,
+                  range_count(block->range) ? STARPU_R : call->buffers[n].mode);
     if (total)
-        task_use(tasks, block, total, STARPU_W);
+        batch_use(tasks, block, total, STARPU_W);
     if (call->node)
         scalars_pass(tasks, block, call->node);
 }
 
 static void fence(tasks_t *tasks, block_t *block, const ranged_call_t *call)
 {
-    task_call(tasks, block, tasks->ranges->fence, NULL, 0);
+    batch_call(tasks, block, tasks->ranges->fence, NULL, 0);
     for (int n = 0; n < call->buffer_count; n++)
         if (call->buffers[n].mode & STARPU_W)
-            task_use(tasks, block, call->buffers[n].handle, STARPU_RW);
+            batch_use(tasks, block, call->buffers[n].handle, STARPU_RW);
 }
 
-void ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call)
+void row_ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call)
 {
     const ranges_t *ranges = tasks->ranges;
     if (!ranges || !axes_have(call->axes, ranges->axis) ||
@@ -101,7 +101,7 @@ void ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call)
         return;
     }
     fence(tasks, block, call);
-    task_flush(tasks);
+    batch_flush(tasks);
     bool called[ranges->count];
     for (int n = 0; n < ranges->count; n++) {
         block_t *part = &ranges->parts[n];
@@ -110,16 +110,16 @@ void ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call)
         if (called[n]) {
             make_call(tasks, part, call, points / (double)region_count(call->points),
                       call->total ? ranges->totals[n] : NULL);
-            task_flush_block(tasks, part);
+            batch_flush_block(tasks, part);
         }
     }
     if (!call->total) {
         fence(tasks, block, call);
         return;
     }
-    task_call(tasks, block, ranges->merge, NULL, 0);
-    task_use(tasks, block, call->total, STARPU_W);
+    batch_call(tasks, block, ranges->merge, NULL, 0);
+    batch_use(tasks, block, call->total, STARPU_W);
     for (int n = 0; n < ranges->count; n++)
         if (called[n])
-            task_use(tasks, block, ranges->totals[n], STARPU_R);
+            batch_use(tasks, block, ranges->totals[n], STARPU_R);
 }

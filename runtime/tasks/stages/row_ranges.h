@@ -6,12 +6,12 @@
 #include "runtime/tasks/batch.h"
 
 /* With a count of 0, there is a range for each worker, and short calls stay whole. */
-void ranges_create(tasks_t *tasks, int count);
+void row_ranges_create(tasks_t *tasks, int count);
 
 typedef struct ranged_call {
     codelet_t *codelet;
     const void *subject;
-    const box_t *piece; /* as for task_confine */
+    const box_t *piece; /* as for batch_confine */
     box_t points;       /* which have these axes */
     axes_t axes;
     double bytes;
@@ -22,9 +22,9 @@ typedef struct ranged_call {
 } ranged_call_t;
 
 /* Makes a call on a block: whole, or range by range. */
-void ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call);
+void row_ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call);
 
 /* Those of a call's points that fall to this work. */
-box_t ranges_confine(const work_t *work, box_t points);
+box_t row_ranges_confine(const work_t *work, box_t points);
 
 #endif

@@ -16,8 +16,8 @@ static bool did(cudaError_t result)
            fail("CUDA failed while a stage was checked: %s", cudaGetErrorString(result));
 }
 
-static bool call_on_cuda(const probe_version_t *version, const sundog_block *block,
-                         const probe_extent_t *extents, int count, int *status)
+static bool call_on_cuda(const stage_version_t *version, const sundog_block *block,
+                         const stage_array_size_t *extents, int count, int *status)
 {
     cudaStream_t stream;
     if (!did(cudaSetDevice(version->device)) ||
@@ -55,8 +55,8 @@ static bool call_on_cuda(const probe_version_t *version, const sundog_block *blo
 
 #if SUNDOG_HAVE_OPENCL
 
-static bool call_on_opencl(const probe_version_t *version, const sundog_block *block,
-                           const probe_extent_t *extents, int count, int *status)
+static bool call_on_opencl(const stage_version_t *version, const sundog_block *block,
+                           const stage_array_size_t *extents, int count, int *status)
 {
     cl_context context;
     cl_device_id device;
@@ -95,19 +95,19 @@ static bool call_on_opencl(const probe_version_t *version, const sundog_block *b
 #define call_on_opencl NULL
 #endif
 
-bool probing_call(const tasks_t *tasks, const node_t *node, sundog_stage_function on_gpu,
-                  const sundog_block *block)
+bool stage_check_call(const tasks_t *tasks, const node_t *node, sundog_stage_function on_gpu,
+                      const sundog_block *block)
 {
     /* A GPU's function is otherwise called by one thread for each device, and may rely on that. */
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     const sundog_stage *stage = node->statement->call.stage;
     bool cuda = tasks->gpu.kind == GPU_CUDA;
-    probe_version_t versions[2];
+    stage_version_t versions[2];
     int count = 0;
     if (stage->cpu)
-        versions[count++] = (probe_version_t){.name = "CPU", .function = stage->cpu};
+        versions[count++] = (stage_version_t){.name = "CPU", .function = stage->cpu};
     if (on_gpu) {
-        versions[count] = (probe_version_t){cuda ? "CUDA" : "OpenCL", on_gpu, call_on_opencl,
+        versions[count] = (stage_version_t){cuda ? "CUDA" : "OpenCL", on_gpu, call_on_opencl,
                                             tasks->workers->devices.items[0]};
         if (cuda)
             versions[count].call = call_on_cuda;
@@ -115,7 +115,7 @@ bool probing_call(const tasks_t *tasks, const node_t *node, sundog_stage_functio
         pthread_mutex_lock(&one_at_a_time);
     }
     bool sound =
-        probe_stage(node->statement, tasks->plan.graph->fields.items, block, versions, count);
+        stage_check(node->statement, tasks->plan.graph->fields.items, block, versions, count);
     if (on_gpu)
         pthread_mutex_unlock(&one_at_a_time);
     return sound;

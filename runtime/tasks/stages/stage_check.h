@@ -6,7 +6,7 @@
 #include "runtime/tasks/state.h"
 
 /* `on_gpu` is the stage's function for the run's GPU, or NULL. */
-bool probing_call(const tasks_t *tasks, const node_t *node, sundog_stage_function on_gpu,
-                  const sundog_block *block);
+bool stage_check_call(const tasks_t *tasks, const node_t *node, sundog_stage_function on_gpu,
+                      const sundog_block *block);
 
 #endif

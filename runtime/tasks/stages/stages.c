@@ -51,8 +51,9 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     bool on_rim = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
     bool watched = !turn->timed && !call->kernel->reduces && !on_rim &&
                    region_count(call->box) >= WATCHED_POINTS;
-    effort_t effort = cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
-                               turn->timed || work->traced ? SLICE_NEVER : tasks->slicing, flushes);
+    effort_t effort =
+        cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
+                 turn->timed || work->traced ? STEAL_NEVER : tasks->stealing, flushes);
     if (turn->timed)
         turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
     if (watched && !flushes)
@@ -71,7 +72,7 @@ static bool run_kernel(const work_t *work)
         turn = &beside_gpu; /* which is never tuned */
     const kernel_t *kernel = &node->kernel;
     double uniforms[kernel->uniforms.count + 1];
-    walk_evaluate(&node->formula, work->scalars, uniforms);
+    dag_evaluate(&node->formula, work->scalars, uniforms);
 
     void *arrays[work->buffer_count + 1];
     memcpy(arrays, work->buffers, sizeof(void *) * (size_t)work->buffer_count);
@@ -84,7 +85,7 @@ static bool run_kernel(const work_t *work)
     kernel_call_t call = {
         .kernel = kernel,
         .code = turn->code,
-        .box = ranges_confine(work, points_of(work->tasks, node, work->block, work->piece)),
+        .box = row_ranges_confine(work, points_of(work->tasks, node, work->block, work->piece)),
         .first_column = axes_have(kernel->axes, AXIS_I) ? work->block->box.along[AXIS_I].begin : 0,
         .arrays = arrays,
         .uniforms = uniforms};
@@ -106,13 +107,13 @@ static bool run_hand_written(const work_t *work)
     const call_t *call = &node->statement->call;
     const sundog_stage *stage = call->stage;
     double scalars[stage->scalar_count + 1];
-    walk_evaluate(&node->formula, work->scalars, scalars);
+    dag_evaluate(&node->formula, work->scalars, scalars);
 
     sundog_array arrays[stage->access_count + 1], neighbours[stage->access_count + 1];
     for (int n = 0; n < stage->access_count; n++) {
         void *tables = call->paths[n] ? work->buffers[stage->access_count] : NULL;
-        neighbours[n] = tables ? patches_table(work->tasks->plan.patches, call->paths[n],
-                                               work->stream ? gpu_buffer(tables) : tables)
+        neighbours[n] = tables ? mesh_blocks_table(work->tasks->plan.mesh_blocks, call->paths[n],
+                                                   work->stream ? gpu_buffer(tables) : tables)
                                : (sundog_array){0};
         const array_shape_t *shape = plan_shape(&work->tasks->plan, call->fields[n]);
         arrays[n] =
@@ -125,13 +126,13 @@ static bool run_hand_written(const work_t *work)
                           .stream = work->stream,
                           .user_data = stage->user_data,
                           .neighbours = neighbours};
-    box_t box = ranges_confine(work, points_of(work->tasks, node, work->block, work->piece));
+    box_t box = row_ranges_confine(work, points_of(work->tasks, node, work->block, work->piece));
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         block.begin[axis] = box.along[axis].begin;
         block.end[axis] = box.along[axis].end;
     }
     if (work->tasks->check_stages)
-        return probing_call(work->tasks, node, gpu_function(work->tasks, stage), &block);
+        return stage_check_call(work->tasks, node, gpu_function(work->tasks, stage), &block);
     int status = (work->stream ? gpu_function(work->tasks, stage) : stage->cpu)(&block);
     return !status ||
            fail_at(node->statement->at, "the stage '%s' failed with status %d on rank %d",
@@ -143,14 +144,14 @@ static bool run_hand_written(const work_t *work)
 bool stages_create(tasks_t *tasks)
 {
     static const char *const words[] = {
-        [SLICE_AUTO] = "auto", [SLICE_ALWAYS] = "always", [SLICE_NEVER] = "never", NULL};
-    int slicing = switch_read("SUNDOG_SLICE", words);
-    if (slicing < 0)
+        [STEAL_AUTO] = "auto", [STEAL_ALWAYS] = "always", [STEAL_NEVER] = "never", NULL};
+    int stealing = environment_choice("SUNDOG_SLICE", words);
+    if (stealing < 0)
         return false;
     const node_list_t *nodes = &tasks->plan.graph->nodes;
     tasks->stages = ARENA_NEW(&tasks->arena, stages_t, 1);
-    bool alone = slicing == SLICE_AUTO && tasks->workers->cpu_count == 1;
-    tasks->slicing = alone ? SLICE_NEVER : (slicing_t)slicing;
+    bool alone = stealing == STEAL_AUTO && tasks->workers->cpu_count == 1;
+    tasks->stealing = alone ? STEAL_NEVER : (stealing_t)stealing;
     tasks->stages->paces =
         ARENA_NEW(&tasks->arena, pace_t, (size_t)nodes->count * (size_t)tasks->blocks.count);
     codelet_t **codelets = tasks->stages->codelets =
@@ -179,7 +180,7 @@ bool stages_create(tasks_t *tasks)
 
 const void *stages_subject(tasks_t *tasks, const node_t *node)
 {
-    return node->kind == NODE_CALL ? (const void *)node : tuning_turn(tasks, node);
+    return node->kind == NODE_CALL ? (const void *)node : autotune_turn(tasks, node);
 }
 
 void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject, block_t *block,
@@ -198,21 +199,21 @@ void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject
         buffers[n] = (struct starpu_data_descr){
             *array_of(tasks, block, fields[n]),
             list_find(&node->accesses.writes, fields[n]) < 0 ? STARPU_R : STARPU_RW};
-    if (node->kind == NODE_CALL && tasks->plan.patches)
+    if (node->kind == NODE_CALL && tasks->plan.mesh_blocks)
         buffers[count++] = (struct starpu_data_descr){
             *array_of(tasks, block, tasks->plan.graph->tables), STARPU_R};
-    ranges_call(tasks, block,
-                &(ranged_call_t){
-                    .codelet = tasks->stages->codelets[node->number],
-                    .subject = subject,
-                    .piece = piece,
-                    .points = box,
-                    .axes = node->kind == NODE_CALL ? node->statement->axes : node->kernel.axes,
-                    .bytes = node_bytes(tasks->plan.graph, node, box),
-                    .buffer_count = count,
-                    .buffers = buffers,
-                    .total = node->kernel.reduces ? scalars_part(tasks, node, block) : NULL,
-                    .node = node});
+    row_ranges_call(tasks, block,
+                    &(ranged_call_t){
+                        .codelet = tasks->stages->codelets[node->number],
+                        .subject = subject,
+                        .piece = piece,
+                        .points = box,
+                        .axes = node->kind == NODE_CALL ? node->statement->axes : node->kernel.axes,
+                        .bytes = node_bytes(tasks->plan.graph, node, box),
+                        .buffer_count = count,
+                        .buffers = buffers,
+                        .total = node->kernel.reduces ? scalars_part(tasks, node, block) : NULL,
+                        .node = node});
 }
 
 void stages_submit(tasks_t *tasks, const node_t *node)

@@ -56,64 +56,64 @@ static const char *describe_escape(checker_t *checker, const footprint_t *footpr
                         axis_letter(axis), checker->grid->size[axis] - 1);
 }
 
-static void check_read(checker_t *checker, const draft_t *draft, const expr_t *read)
+static void check_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
-    footprint_t footprint = footprint_of_read(checker, draft, read);
+    footprint_t footprint = footprint_of_read(checker, lowered, read);
     if (!footprint.escapes)
         return;
     margins_t margins = {0};
-    FOR_EACH (input, draft->inputs)
+    FOR_EACH (input, lowered->inputs)
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (axes_have((*input)->axes, axis))
                 widen_margin(checker, &margins, checker_field(checker, (*input)->symbol), axis,
-                             draft->region.along[axis], (*input)->offset[axis]);
+                             lowered->region.along[axis], (*input)->offset[axis]);
     bool fixed = read->fixed_level && footprint.escape_axis == AXIS_K;
-    refuse_read(checker, draft, read, "the read '%s' %s. Either %s, or %s",
+    refuse_read(checker, lowered, read, "the read '%s' %s. Either %s, or %s",
                 read_spelling(checker, read), describe_escape(checker, &footprint),
                 fixed ? "choose a level further inside" : region_cure(checker, &margins),
                 rule_cure(checker, checker_field(checker, read->symbol), &footprint));
 }
 
-static void check_access(checker_t *checker, const draft_t *draft, int number)
+static void check_access(checker_t *checker, const lowered_t *lowered, int number)
 {
-    const sundog_stage *stage = draft->call.stage;
+    const sundog_stage *stage = lowered->call.stage;
     const sundog_access *access = &stage->accesses[number];
-    const field_t *field = checker_field(checker, draft->call.fields[number]);
-    box_t box = access_reach(draft, number, field->axes);
+    const field_t *field = checker_field(checker, lowered->call.fields[number]);
+    box_t box = access_reach(lowered, number, field->axes);
     margins_t margins = {0};
     if (box.along[AXIS_K].begin < 0 || box.along[AXIS_K].end > checker->grid->size[AXIS_K]) {
         margins.points[AXIS_K][SIDE_LOW] = access->before[AXIS_K];
         margins.points[AXIS_K][SIDE_HIGH] = access->after[AXIS_K];
-        refuse(checker, draft->node->at,
+        refuse(checker, lowered->node->at,
                "the hand-written stage '%s' reads '%s' past the %s edge of k, where it is given no "
                "levels, whatever the boundary rules; %s",
                stage->name, field->name, box.along[AXIS_K].begin < 0 ? "low" : "high",
                region_cure(checker, &margins));
     }
-    footprint_t footprint = footprint_of_box(checker, draft, draft->call.fields[number], box);
+    footprint_t footprint = footprint_of_box(checker, lowered, lowered->call.fields[number], box);
     if (!footprint.escapes)
         return;
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        range_t range = draft->region.along[axis];
+        range_t range = lowered->region.along[axis];
         widen_margin(checker, &margins, field, axis, range, -access->before[axis]);
         widen_margin(checker, &margins, field, axis, range, access->after[axis]);
     }
-    refuse(checker, draft->node->at,
+    refuse(checker, lowered->node->at,
            "the read of '%s' by the hand-written stage '%s' %s. Either %s, or %s", field->name,
            stage->name, describe_escape(checker, &footprint), region_cure(checker, &margins),
            rule_cure(checker, field, &footprint));
 }
 
-void check_edges(checker_t *checker, draft_list_t drafts)
+void check_edges(checker_t *checker, lowered_list_t block)
 {
-    draft_list_t all = drafts_flatten(checker, drafts);
+    lowered_list_t all = lowered_flatten(checker, block);
     FOR_EACH (each, all) {
-        const draft_t *draft = *each;
-        checker->site = draft->site;
-        FOR_EACH (input, draft->inputs)
+        const lowered_t *lowered = *each;
+        checker->site = lowered->site;
+        FOR_EACH (input, lowered->inputs)
             if ((*input)->op == OP_READ && expr_is_shifted(*input))
-                check_read(checker, draft, *input);
-        for (int n = 0; draft->kind == DRAFT_CALL && n < draft->call.stage->access_count; n++)
-            check_access(checker, draft, n);
+                check_read(checker, lowered, *input);
+        for (int n = 0; lowered->kind == LOWERED_CALL && n < lowered->call.stage->access_count; n++)
+            check_access(checker, lowered, n);
     }
 }

@@ -127,17 +127,17 @@ static footprint_t trace(checker_t *checker, location_t at, const expr_t *read, 
     return footprint;
 }
 
-footprint_t footprint_of_read(checker_t *checker, const draft_t *draft, const expr_t *read)
+footprint_t footprint_of_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
-    return trace(checker, draft->node->at, read, draft->region);
+    return trace(checker, lowered->node->at, read, lowered->region);
 }
 
-footprint_t footprint_of_box(checker_t *checker, const draft_t *draft, int field, box_t box)
+footprint_t footprint_of_box(checker_t *checker, const lowered_t *lowered, int field, box_t box)
 {
-    return trace(checker, draft->node->at, &(expr_t){.op = OP_READ, .symbol = field}, box);
+    return trace(checker, lowered->node->at, &(expr_t){.op = OP_READ, .symbol = field}, box);
 }
 
-box_t access_reach(const draft_t *call, int access, axes_t axes)
+box_t access_reach(const lowered_t *call, int access, axes_t axes)
 {
     const sundog_access *reach = &call->call.stage->accesses[access];
     box_t box = call->region;

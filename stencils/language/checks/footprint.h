@@ -21,11 +21,11 @@ typedef struct footprint {
 } footprint_t;
 
 /* These last until the scratch arena is next used. The box may reach outside the grid. */
-footprint_t footprint_of_read(checker_t *checker, const draft_t *draft, const expr_t *read);
-footprint_t footprint_of_box(checker_t *checker, const draft_t *draft, int field, box_t box);
+footprint_t footprint_of_read(checker_t *checker, const lowered_t *lowered, const expr_t *read);
+footprint_t footprint_of_box(checker_t *checker, const lowered_t *lowered, int field, box_t box);
 
 /* The box that a hand-written stage reaches through an access, counting only these axes. */
-box_t access_reach(const draft_t *call, int access, axes_t axes);
+box_t access_reach(const lowered_t *call, int access, axes_t axes);
 
 int footprint_region_count(const footprint_t *footprint);
 

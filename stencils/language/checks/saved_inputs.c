@@ -5,19 +5,19 @@
 
 /* A write that may have happened on the way to the current draft. */
 typedef struct write {
-    const draft_t *draft;
+    const lowered_t *lowered;
     bool at_earlier_level; /* it comes round only from an earlier level of a sweep */
     bool hidden;           /* it is in the other branch of a scalar `if` */
     const struct write *older;
 } write_t;
 
-typedef struct snapshot {
-    draft_t *moment;
+typedef struct saved_input {
+    lowered_t *moment;
     const expr_t *original; /* unshifted; but in a sweep, at the level that is read */
     int copy;
     const fact_t *known;
     LIST(region_t) needed;
-} snapshot_t;
+} saved_input_t;
 
 typedef struct redirection {
     const expr_t *from, *to;
@@ -28,7 +28,7 @@ typedef struct history {
     const write_t **of_fields, **of_scalars; /* the latest write of each */
     const write_t **of_families;             /* and of any member, by the first */
     LIST(write_t *) writes;
-    LIST(snapshot_t) snapshots;
+    LIST(saved_input_t) saved_inputs;
     LIST(redirection_t) redirections; /* of the current draft */
 } history_t;
 
@@ -45,32 +45,33 @@ static void add_write(history_t *history, bool scalar, int symbol, write_t write
     write.older = *latest;
     write_t *added = arena_copy(&history->checker->arena, &write, sizeof(write));
     *latest = added;
-    const family_t *family = scalar ? NULL : checker_field(history->checker, symbol)->family;
-    if (family)
-        history->of_families[family->first] = added;
+    const field_array_t *field_array =
+        scalar ? NULL : checker_field(history->checker, symbol)->field_array;
+    if (field_array)
+        history->of_families[field_array->first] = added;
     LIST_PUSH(&history->checker->arena, history->writes, added);
 }
 
-static void add_writes(history_t *history, const draft_t *draft, bool at_earlier_level)
+static void add_writes(history_t *history, const lowered_t *lowered, bool at_earlier_level)
 {
-    write_t write = {.draft = draft, .at_earlier_level = at_earlier_level};
-    if (draft->kind == DRAFT_SCALAR || draft->kind == DRAFT_REDUCE)
-        add_write(history, true, draft->target, write);
-    if (draft->kind == DRAFT_ASSIGN || draft->kind == DRAFT_SWAP)
-        add_write(history, false, draft->target, write);
-    if (draft->kind == DRAFT_SWAP)
-        add_write(history, false, draft->source, write);
-    for (int n = 0; draft->kind == DRAFT_CALL && n < draft->call.stage->access_count; n++)
-        if (draft->call.stage->accesses[n].mode != SUNDOG_READ)
-            add_write(history, false, draft->call.fields[n], write);
+    write_t write = {.lowered = lowered, .at_earlier_level = at_earlier_level};
+    if (lowered->kind == LOWERED_SCALAR || lowered->kind == LOWERED_REDUCE)
+        add_write(history, true, lowered->target, write);
+    if (lowered->kind == LOWERED_ASSIGN || lowered->kind == LOWERED_SWAP)
+        add_write(history, false, lowered->target, write);
+    if (lowered->kind == LOWERED_SWAP)
+        add_write(history, false, lowered->source, write);
+    for (int n = 0; lowered->kind == LOWERED_CALL && n < lowered->call.stage->access_count; n++)
+        if (lowered->call.stage->accesses[n].mode != SUNDOG_READ)
+            add_write(history, false, lowered->call.fields[n], write);
 }
 
 /* From the second round on, all that a loop writes lies behind its first line. */
-static void add_earlier_rounds(history_t *history, const draft_t *loop)
+static void add_earlier_rounds(history_t *history, const lowered_t *loop)
 {
-    draft_list_t all = drafts_flatten(history->checker, loop->body);
-    FOR_EACH (draft, all)
-        add_writes(history, *draft, loop->kind == DRAFT_SWEEP);
+    lowered_list_t all = lowered_flatten(history->checker, loop->body);
+    FOR_EACH (lowered, all)
+        add_writes(history, *lowered, loop->kind == LOWERED_SWEEP);
 }
 
 /* Whether the write reaches the points that a draft reads along one axis. */
@@ -85,7 +86,7 @@ static bool meets_along(const write_t *write, const expr_t *read, const footprin
         return false;
     FOR_EACH (piece, footprint->along[axis])
         if ((!same_level || !piece->side) &&
-            range_count(range_intersect(piece->range, write->draft->region.along[axis])))
+            range_count(range_intersect(piece->range, write->lowered->region.along[axis])))
             return true;
     return false;
 }
@@ -104,15 +105,15 @@ static bool spoils(checker_t *checker, const write_t *write, const expr_t *read,
     return true;
 }
 
-static bool is_overwritten(history_t *history, const draft_t *draft, const expr_t *input)
+static bool is_overwritten(history_t *history, const lowered_t *lowered, const expr_t *input)
 {
     checker_t *checker = history->checker;
     const note_t *note = note_of(checker, input);
     const write_t *write = *latest_write(history, note->scalar, input->symbol);
-    if (input->looked_up == IN_FAMILY && note->moment &&
-        history->of_families[input->symbol] != note->family_write)
+    if (input->looked_up == IN_FIELD_ARRAY && note->moment &&
+        history->of_families[input->symbol] != note->field_array_write)
         refuse_read(
-            checker, draft, input,
+            checker, lowered, input,
             "the table '%s' is read at a computed index as of an earlier line, and has been "
             "assigned since. Store what is read in a temp at that line",
             note->name->name);
@@ -120,9 +121,9 @@ static bool is_overwritten(history_t *history, const draft_t *draft, const expr_
         return false;
     footprint_t footprint = {0};
     if (!note->scalar)
-        footprint = footprint_of_read(checker, draft, input);
+        footprint = footprint_of_read(checker, lowered, input);
     for (; write != note->write; write = write->older) {
-        checker_spend(checker, draft->node->at, 1);
+        checker_spend(checker, lowered->node->at, 1);
         if (!write->hidden && (note->scalar || spoils(checker, write, input, &footprint)))
             return true;
     }
@@ -131,7 +132,7 @@ static bool is_overwritten(history_t *history, const draft_t *draft, const expr_
 
 /* ---- Snapshots ---- */
 
-static int add_copy(checker_t *checker, const draft_t *moment, const expr_t *input)
+static int add_copy(checker_t *checker, const lowered_t *moment, const expr_t *input)
 {
     const note_t *note = note_of(checker, input);
     const char *name = arena_format(&checker->arena, "%s_before", note->name->name);
@@ -146,13 +147,13 @@ static int add_copy(checker_t *checker, const draft_t *moment, const expr_t *inp
                       .axes = (columns & AXES_ALL) == AXES_HORIZONTAL ? columns : columns | AXES_K};
     }
     copy.name = name;
-    copy.family = NULL;
+    copy.field_array = NULL;
     copy.from_mesh = false;
-    copy.temporary = copy.snapshot = true;
+    copy.temporary = copy.saved_input = true;
     return checker_add_field(checker, moment->node->at, copy);
 }
 
-static snapshot_t *find_snapshot(history_t *history, const expr_t *input)
+static saved_input_t *find_saved_input(history_t *history, const expr_t *input)
 {
     checker_t *checker = history->checker;
     const note_t *note = note_of(checker, input);
@@ -162,49 +163,50 @@ static snapshot_t *find_snapshot(history_t *history, const expr_t *input)
         plain = *expr_read(checker->pool, input->symbol, checker_field(checker, input->symbol));
     const expr_t *original = expr_leaf(checker->pool, plain);
 
-    checker_spend(checker, note->name->at, history->snapshots.count / 16);
-    FOR_EACH (snapshot, history->snapshots)
-        if (snapshot->moment == note->moment && snapshot->original == original)
-            return snapshot;
-    LIST_PUSH(&checker->arena, history->snapshots,
+    checker_spend(checker, note->name->at, history->saved_inputs.count / 16);
+    FOR_EACH (saved_input, history->saved_inputs)
+        if (saved_input->moment == note->moment && saved_input->original == original)
+            return saved_input;
+    LIST_PUSH(&checker->arena, history->saved_inputs,
               {.moment = note->moment,
                .original = original,
                .copy = add_copy(checker, note->moment, input),
                .known = note->known});
-    return &history->snapshots.items[history->snapshots.count - 1];
+    return &history->saved_inputs.items[history->saved_inputs.count - 1];
 }
 
-static void add_need(checker_t *checker, snapshot_t *snapshot, region_t region)
+static void add_need(checker_t *checker, saved_input_t *saved_input, region_t region)
 {
-    axes_t axes = checker_field(checker, snapshot->copy)->axes;
+    axes_t axes = checker_field(checker, saved_input->copy)->axes;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!axes_have(axes, axis) && !(axis == AXIS_K && snapshot->moment->in_sweep))
+        if (!axes_have(axes, axis) && !(axis == AXIS_K && saved_input->moment->in_sweep))
             region.along[axis] = range_make(0, checker->grid->size[axis], 1);
-    checker_spend(checker, snapshot->moment->node->at, 1 + snapshot->needed.count);
-    FOR_EACH (other, snapshot->needed)
+    checker_spend(checker, saved_input->moment->node->at, 1 + saved_input->needed.count);
+    FOR_EACH (other, saved_input->needed)
         if (region_covers(*other, region))
             return;
-    LIST_PUSH(&checker->arena, snapshot->needed, region);
+    LIST_PUSH(&checker->arena, saved_input->needed, region);
 }
 
 /* The same input, taken from a snapshot. */
-static const expr_t *redirect(history_t *history, const draft_t *draft, const expr_t *input)
+static const expr_t *redirect(history_t *history, const lowered_t *lowered, const expr_t *input)
 {
     checker_t *checker = history->checker;
-    snapshot_t *snapshot = find_snapshot(history, input);
+    saved_input_t *saved_input = find_saved_input(history, input);
     expr_t leaf = *input;
-    leaf.symbol = snapshot->copy;
+    leaf.symbol = saved_input->copy;
     if (input->op == OP_SCALAR)
         return expr_leaf(checker->pool, leaf);
-    if (snapshot->moment->in_sweep) {
-        add_need(checker, snapshot, draft->region);
-        leaf = *expr_read(checker->pool, snapshot->copy, checker_field(checker, snapshot->copy));
+    if (saved_input->moment->in_sweep) {
+        add_need(checker, saved_input, lowered->region);
+        leaf =
+            *expr_read(checker->pool, saved_input->copy, checker_field(checker, saved_input->copy));
         leaf.note = input->note;
         return expr_leaf(checker->pool, leaf);
     }
-    footprint_t footprint = footprint_of_read(checker, draft, input);
+    footprint_t footprint = footprint_of_read(checker, lowered, input);
     for (int n = 0, side = 0; n < footprint_region_count(&footprint); n++)
-        add_need(checker, snapshot, footprint_region(&footprint, n, &side));
+        add_need(checker, saved_input, footprint_region(&footprint, n, &side));
     return expr_leaf(checker->pool, leaf);
 }
 
@@ -217,101 +219,102 @@ static const expr_t *apply_redirections(const expr_t *leaf, void *data)
     return leaf;
 }
 
-static void protect_inputs(history_t *history, draft_t *draft)
+static void protect_inputs(history_t *history, lowered_t *lowered)
 {
     checker_t *checker = history->checker;
     history->redirections.count = 0;
-    FOR_EACH (input, draft->inputs)
-        if (is_overwritten(history, draft, *input))
+    FOR_EACH (input, lowered->inputs)
+        if (is_overwritten(history, lowered, *input))
             LIST_PUSH(&checker->arena, history->redirections,
-                      {*input, redirect(history, draft, *input)});
+                      {*input, redirect(history, lowered, *input)});
     if (!history->redirections.count)
         return;
-    checker_spend(checker, draft->node->at,
-                  (int64_t)history->redirections.count * draft->inputs.count / 64);
-    draft->value = expr_rewrite(checker->pool, draft->value, apply_redirections, history);
-    if (draft->mask)
-        draft->mask = expr_rewrite(checker->pool, draft->mask, apply_redirections, history);
-    draft_find_inputs(checker, draft);
+    checker_spend(checker, lowered->node->at,
+                  (int64_t)history->redirections.count * lowered->inputs.count / 64);
+    lowered->value = expr_rewrite(checker->pool, lowered->value, apply_redirections, history);
+    if (lowered->mask)
+        lowered->mask = expr_rewrite(checker->pool, lowered->mask, apply_redirections, history);
+    lowered_find_inputs(checker, lowered);
 }
 
-static void add_copying(checker_t *checker, const snapshot_t *snapshot, region_t region)
+static void add_copying(checker_t *checker, const saved_input_t *saved_input, region_t region)
 {
-    const draft_t *moment = snapshot->moment;
+    const lowered_t *moment = saved_input->moment;
     checker->site = moment->site;
-    checker->context = (context_t){.drafts = &snapshot->moment->body,
+    checker->context = (context_t){.block = &saved_input->moment->body,
                                    .stage = moment->stage,
                                    .region = region,
                                    .in_sweep = moment->in_sweep};
-    bool scalar = snapshot->original->op == OP_SCALAR;
-    draft_add(checker, moment->node,
-              (draft_t){.kind = scalar ? DRAFT_SCALAR : DRAFT_ASSIGN,
-                        .target = snapshot->copy,
-                        .value = note_attach(checker, snapshot->original, moment->node),
-                        .single = snapshot->original->single});
+    bool scalar = saved_input->original->op == OP_SCALAR;
+    lowered_add(checker, moment->node,
+                (lowered_t){.kind = scalar ? LOWERED_SCALAR : LOWERED_ASSIGN,
+                            .target = saved_input->copy,
+                            .value = note_attach(checker, saved_input->original, moment->node),
+                            .single = saved_input->original->single});
 }
 
 /* One copy of the box around all that is needed, unless that holds unwritten points. */
-static void take_snapshot(checker_t *checker, const snapshot_t *snapshot)
+static void take_saved_input(checker_t *checker, const saved_input_t *saved_input)
 {
-    const draft_t *moment = snapshot->moment;
-    if (snapshot->original->op == OP_SCALAR) {
-        add_copying(checker, snapshot, moment->region);
+    const lowered_t *moment = saved_input->moment;
+    if (saved_input->original->op == OP_SCALAR) {
+        add_copying(checker, saved_input, moment->region);
         return;
     }
     box_t hull = region_nothing();
-    FOR_EACH (region, snapshot->needed)
+    FOR_EACH (region, saved_input->needed)
         hull = region_hull(hull, *region);
     int gap[AXIS_COUNT];
-    bool whole = moment->in_sweep ? !checker_field(checker, snapshot->original->symbol)->temporary
-                                  : facts_cover((account_t){checker, moment->node->at},
-                                                snapshot->known, hull, AXES_ALL, gap);
-    if (whole && snapshot->needed.count > 1) {
-        add_copying(checker, snapshot, hull);
+    bool whole = moment->in_sweep
+                     ? !checker_field(checker, saved_input->original->symbol)->temporary
+                     : facts_cover((account_t){checker, moment->node->at}, saved_input->known, hull,
+                                   AXES_ALL, gap);
+    if (whole && saved_input->needed.count > 1) {
+        add_copying(checker, saved_input, hull);
         return;
     }
-    FOR_EACH (region, snapshot->needed)
-        add_copying(checker, snapshot, *region);
+    FOR_EACH (region, saved_input->needed)
+        add_copying(checker, saved_input, *region);
 }
 
 /* ---- Following the drafts ---- */
 
-static void follow(history_t *history, draft_list_t drafts);
+static void follow(history_t *history, lowered_list_t block);
 
-static void follow_branches(history_t *history, const draft_t *draft)
+static void follow_branches(history_t *history, const lowered_t *lowered)
 {
     int first = history->writes.count;
-    follow(history, draft->body);
+    follow(history, lowered->body);
     int end = history->writes.count;
-    checker_spend(history->checker, draft->node->at, end - first);
+    checker_spend(history->checker, lowered->node->at, end - first);
     for (int n = first; n < end; n++)
-        history->writes.items[n]->hidden = draft->kind == DRAFT_IF;
-    follow(history, draft->otherwise);
+        history->writes.items[n]->hidden = lowered->kind == LOWERED_IF;
+    follow(history, lowered->otherwise);
     for (int n = first; n < end; n++)
         history->writes.items[n]->hidden = false;
 }
 
-static void follow(history_t *history, draft_list_t drafts)
+static void follow(history_t *history, lowered_list_t block)
 {
-    FOR_EACH (each, drafts) {
-        draft_t *draft = *each;
-        history->checker->site = draft->site;
-        FOR_EACH (number, draft->notes) {
+    FOR_EACH (each, block) {
+        lowered_t *lowered = *each;
+        history->checker->site = lowered->site;
+        FOR_EACH (number, lowered->notes) {
             note_t *note = &history->checker->notes.items[*number];
             note->write = *latest_write(history, note->scalar, note->symbol);
-            note->family_write = note->scalar ? NULL : history->of_families[note->symbol];
+            note->field_array_write = note->scalar ? NULL : history->of_families[note->symbol];
         }
-        if (draft->kind == DRAFT_SWEEP || draft->kind == DRAFT_WHILE || draft->count > 1)
-            add_earlier_rounds(history, draft);
-        follow(history, draft->prelude);
-        if (draft->kind != DRAFT_MASKED) /* the assignments within carry its condition */
-            protect_inputs(history, draft);
-        add_writes(history, draft, false);
-        follow_branches(history, draft);
+        if (lowered->kind == LOWERED_SWEEP || lowered->kind == LOWERED_WHILE || lowered->count > 1)
+            add_earlier_rounds(history, lowered);
+        follow(history, lowered->prelude);
+        if (lowered->kind != LOWERED_MASKED) /* the assignments within carry its condition */
+            protect_inputs(history, lowered);
+        add_writes(history, lowered, false);
+        follow_branches(history, lowered);
     }
 }
 
-void insert_snapshots(checker_t *checker, draft_list_t drafts)
+void insert_saved_inputs(checker_t *checker, lowered_list_t block)
 {
     const program_t *program = checker->program;
     history_t history = {
@@ -319,7 +322,7 @@ void insert_snapshots(checker_t *checker, draft_list_t drafts)
         .of_fields = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
         .of_families = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
         .of_scalars = ARENA_NEW(&checker->arena, const write_t *, program->scalars.count)};
-    follow(&history, drafts);
-    FOR_EACH (snapshot, history.snapshots)
-        take_snapshot(checker, snapshot);
+    follow(&history, block);
+    FOR_EACH (saved_input, history.saved_inputs)
+        take_saved_input(checker, saved_input);
 }

@@ -4,62 +4,63 @@
 
 enum { PART_COUNT = AXES_HORIZONTAL + 1 };
 
-static draft_list_t sweep_assignments(checker_t *checker, const draft_t *sweep)
+static lowered_list_t sweep_assignments(checker_t *checker, const lowered_t *sweep)
 {
-    draft_list_t all = drafts_flatten(checker, sweep->body), assignments = {0};
-    FOR_EACH (draft, all)
-        if ((*draft)->kind == DRAFT_ASSIGN)
-            LIST_PUSH(&checker->arena, assignments, *draft);
+    lowered_list_t all = lowered_flatten(checker, sweep->body), assignments = {0};
+    FOR_EACH (lowered, all)
+        if ((*lowered)->kind == LOWERED_ASSIGN)
+            LIST_PUSH(&checker->arena, assignments, *lowered);
     return assignments;
 }
 
 /* `read` is of a field that the sweep writes. */
-static void check_read(checker_t *checker, const draft_t *draft, const expr_t *read)
+static void check_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
-    const draft_t *moment = note_of(checker, read)->moment;
+    const lowered_t *moment = note_of(checker, read)->moment;
     const char *name = checker_field(checker, read->symbol)->name;
     if (read->looked_up && (!moment || moment->in_sweep))
-        refuse_read(checker, draft, read,
+        refuse_read(checker, lowered, read,
                     "'%s' is read at a computed index in a sweep that writes it. Read a copy made "
                     "before the sweep, or move the read to a later sweep",
                     note_of(checker, read)->name->name);
     if (read->note & NOTE_MOVED)
-        refuse_read(checker, draft, read,
+        refuse_read(checker, lowered, read,
                     "the let '%s' is read at another level, in a sweep that writes its input '%s', "
                     "so it could mean the old values or the new. Store it in a temp and read that",
                     moment->node->name, name);
     /* What is read as of a line before the sweep comes from a snapshot. */
     if (expr_is_sideways(read) && (!moment || moment->in_sweep))
-        refuse_read(checker, draft, read,
+        refuse_read(checker, lowered, read,
                     "'%s' reads another column of '%s', which this sweep writes, so the sweep "
                     "cannot run in parallel over columns. Read a copy made before the sweep, or "
                     "move the read to a later sweep",
                     read_spelling(checker, read), name);
 }
 
-void check_sweeps(checker_t *checker, draft_list_t drafts)
+void check_sweeps(checker_t *checker, lowered_list_t block)
 {
-    const draft_t **written_by =
-        ARENA_NEW(&checker->arena, const draft_t *, checker->program->fields.count);
-    const draft_t **family_written_by =
-        ARENA_NEW(&checker->arena, const draft_t *, checker->program->fields.count);
-    draft_list_t all = drafts_flatten(checker, drafts);
+    const lowered_t **written_by =
+        ARENA_NEW(&checker->arena, const lowered_t *, checker->program->fields.count);
+    const lowered_t **field_array_written_by =
+        ARENA_NEW(&checker->arena, const lowered_t *, checker->program->fields.count);
+    lowered_list_t all = lowered_flatten(checker, block);
     FOR_EACH (sweep, all) {
-        if ((*sweep)->kind != DRAFT_SWEEP)
+        if ((*sweep)->kind != LOWERED_SWEEP)
             continue;
-        draft_list_t assignments = sweep_assignments(checker, *sweep);
-        FOR_EACH (draft, assignments) {
-            const family_t *family = checker_field(checker, (*draft)->target)->family;
-            written_by[(*draft)->target] = *sweep;
-            if (family)
-                family_written_by[family->first] = *sweep;
+        lowered_list_t assignments = sweep_assignments(checker, *sweep);
+        FOR_EACH (lowered, assignments) {
+            const field_array_t *field_array =
+                checker_field(checker, (*lowered)->target)->field_array;
+            written_by[(*lowered)->target] = *sweep;
+            if (field_array)
+                field_array_written_by[field_array->first] = *sweep;
         }
-        FOR_EACH (draft, assignments)
-            FOR_EACH (input, (*draft)->inputs)
-                if ((*input)->op == OP_READ &&
-                    ((*input)->looked_up == IN_FAMILY ? family_written_by
-                                                      : written_by)[(*input)->symbol] == *sweep)
-                    check_read(checker, *draft, *input);
+        FOR_EACH (lowered, assignments)
+            FOR_EACH (input, (*lowered)->inputs)
+                if ((*input)->op == OP_READ && ((*input)->looked_up == IN_FIELD_ARRAY
+                                                    ? field_array_written_by
+                                                    : written_by)[(*input)->symbol] == *sweep)
+                    check_read(checker, *lowered, *input);
     }
 }
 
@@ -68,10 +69,10 @@ void check_sweeps(checker_t *checker, draft_list_t drafts)
 typedef struct splitter {
     checker_t *checker;
     bool backward;
-    draft_list_t assignments;
+    lowered_list_t assignments;
     /* A read that needs one part to be finished before another starts. */
     struct order {
-        const draft_t *draft;
+        const lowered_t *lowered;
         const expr_t *read;
     } before[PART_COUNT][PART_COUNT];
 } splitter_t;
@@ -94,7 +95,7 @@ static bool ever_earlier(const splitter_t *splitter, int first, int second)
 static void order_parts(splitter_t *splitter, int reader, const expr_t *read, int writer)
 {
     checker_t *checker = splitter->checker;
-    const draft_t *reading = splitter->assignments.items[reader];
+    const lowered_t *reading = splitter->assignments.items[reader];
     bool sees_new = false, sees_old = false;
     if (axes_have(checker_field(checker, read->symbol)->axes, AXIS_K)) {
         range_t written = splitter->assignments.items[writer]->region.along[AXIS_K];
@@ -120,12 +121,12 @@ static void order_parts(splitter_t *splitter, int reader, const expr_t *read, in
 static void find_orders(splitter_t *splitter, int reader)
 {
     checker_t *checker = splitter->checker;
-    const draft_t *draft = splitter->assignments.items[reader];
-    FOR_EACH (input, draft->inputs) {
+    const lowered_t *lowered = splitter->assignments.items[reader];
+    FOR_EACH (input, lowered->inputs) {
         if ((*input)->op != OP_READ ||
-            part_of(checker, (*input)->symbol) == part_of(checker, draft->target))
+            part_of(checker, (*input)->symbol) == part_of(checker, lowered->target))
             continue;
-        checker_spend(checker, draft->node->at, splitter->assignments.count / 4);
+        checker_spend(checker, lowered->node->at, splitter->assignments.count / 4);
         for (int writer = 0; writer < splitter->assignments.count; writer++)
             if (splitter->assignments.items[writer]->target == (*input)->symbol)
                 order_parts(splitter, reader, *input, writer);
@@ -149,23 +150,23 @@ static int next_part(const splitter_t *splitter, unsigned left)
     }
     checker_t *checker = splitter->checker;
     const char *name = note_of(checker, obstacle.read)->name->name;
-    refuse_read(checker, obstacle.draft, obstacle.read,
+    refuse_read(checker, obstacle.lowered, obstacle.read,
                 "this sweep cannot run in parallel over columns: many columns share '%s', which "
                 "has fewer horizontal axes, and read it while the sweep is still changing it. "
                 "Compute '%s' in a sweep of its own, with the axis k",
                 name, name);
 }
 
-int split_sweep(checker_t *checker, const draft_t *sweep, draft_list_t parts[4])
+int split_sweep(checker_t *checker, const lowered_t *sweep, lowered_list_t parts[4])
 {
     splitter_t splitter = {.checker = checker,
                            .backward = sweep->node->backward,
                            .assignments = sweep_assignments(checker, sweep)};
-    draft_list_t by_axes[PART_COUNT] = {0};
+    lowered_list_t by_axes[PART_COUNT] = {0};
     unsigned left = 0;
-    FOR_EACH (draft, splitter.assignments) {
-        int part = part_of(checker, (*draft)->target);
-        LIST_PUSH(&checker->arena, by_axes[part], *draft);
+    FOR_EACH (lowered, splitter.assignments) {
+        int part = part_of(checker, (*lowered)->target);
+        LIST_PUSH(&checker->arena, by_axes[part], *lowered);
         left |= 1U << part;
     }
     for (int n = 0; n < splitter.assignments.count && __builtin_popcount(left) > 1; n++)

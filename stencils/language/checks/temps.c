@@ -19,16 +19,16 @@ typedef LIST(change_t) change_list_t;
 typedef struct flow {
     checker_t *checker;
     account_t account;
-    const fact_t **known;    /* for each field */
-    change_list_t trail;     /* the earlier facts of those that changed, to go back to */
-    const draft_t **swapped; /* the latest swap of each field */
-    int *stamps, stamp;      /* for listing each field once */
+    const fact_t **known;      /* for each field */
+    change_list_t trail;       /* the earlier facts of those that changed, to go back to */
+    const lowered_t **swapped; /* the latest swap of each field */
+    int *stamps, stamp;        /* for listing each field once */
     axes_t mask_axes;
     bool rehearsing; /* reads are not checked */
 
     /* In a sweep, the facts of a field with k at the levels still to come and those already done.
      * They are set for the fields that it writes. */
-    const draft_t *sweep, **swept_by;
+    const lowered_t *sweep, **swept_by;
     const fact_t **ahead, **behind;
 } flow_t;
 
@@ -102,22 +102,22 @@ static const char *describe_gap(const flow_t *flow, int number, const int gap[AX
                         field->axes ? " at " : "", describe_point(checker, number, gap));
 }
 
-static axes_t shifted_axes(const draft_t *draft, const expr_t *read)
+static axes_t shifted_axes(const lowered_t *lowered, const expr_t *read)
 {
-    if (draft->kind == DRAFT_REDUCE)
-        return AXES_ALL | AXES_FURTHER; /* no mask holds for a reduction */
-    axes_t axes = (read->note & NOTE_ACROSS ? AXES_FURTHER : 0) | (read->path ? AXES_I : 0);
+    if (lowered->kind == LOWERED_REDUCE)
+        return AXES_ALL | AXES_EXTRA; /* no mask holds for a reduction */
+    axes_t axes = (read->note & NOTE_ACROSS ? AXES_EXTRA : 0) | (read->path ? AXES_I : 0);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (read->offset[axis])
             axes |= 1U << axis;
-    range_t levels = draft->region.along[AXIS_K];
+    range_t levels = lowered->region.along[AXIS_K];
     if (read->fixed_level && !read->looked_up && range_count(levels) == 1 &&
         levels.begin == read->offset[AXIS_K])
         return axes & ~(axes_t)AXES_K;
     return read->fixed_level ? axes | AXES_K : axes;
 }
 
-static void check_read(flow_t *flow, const draft_t *draft, const expr_t *read)
+static void check_read(flow_t *flow, const lowered_t *lowered, const expr_t *read)
 {
     checker_t *checker = flow->checker;
     int field = read->symbol, gap[AXIS_COUNT];
@@ -126,10 +126,10 @@ static void check_read(flow_t *flow, const draft_t *draft, const expr_t *read)
     const note_t *note = note_of(checker, read);
     /* A table is the same now as at the line of a let, or else snapshots.c refuses it. */
     const fact_t *now =
-        note->moment && read->looked_up != IN_FAMILY ? note->known : flow->known[field];
+        note->moment && read->looked_up != IN_FIELD_ARRAY ? note->known : flow->known[field];
     bool by_level = flow->sweep && flow->swept_by[field] == flow->sweep &&
                     (!note->moment || note->moment->in_sweep);
-    footprint_t footprint = footprint_of_read(checker, draft, read);
+    footprint_t footprint = footprint_of_read(checker, lowered, read);
     for (int n = 0; n < footprint_region_count(&footprint); n++) {
         int side = 0;
         region_t region = footprint_region(&footprint, n, &side);
@@ -137,80 +137,81 @@ static void check_read(flow_t *flow, const draft_t *draft, const expr_t *read)
         if (by_level && side)
             facts = (side > 0) == flow->sweep->node->backward ? flow->behind[field]
                                                               : flow->ahead[field];
-        if (!facts_cover(flow->account, facts, region, shifted_axes(draft, read), gap))
-            refuse_read(checker, draft, read, "'%s' reads %s", read_spelling(checker, read),
+        if (!facts_cover(flow->account, facts, region, shifted_axes(lowered, read), gap))
+            refuse_read(checker, lowered, read, "'%s' reads %s", read_spelling(checker, read),
                         describe_gap(flow, field, gap));
     }
 }
 
 /* A lookup may come to any member. */
-static void check_table(flow_t *flow, const draft_t *draft, const expr_t *read)
+static void check_table(flow_t *flow, const lowered_t *lowered, const expr_t *read)
 {
-    const family_t *family = checker_field(flow->checker, read->symbol)->family;
-    checker_spend(flow->checker, draft->node->at, family->count / 8);
-    expr_t member = *read;
-    for (; member.symbol < family->first + family->count; member.symbol++)
-        check_read(flow, draft, &member);
+    const field_array_t *field_array = checker_field(flow->checker, read->symbol)->field_array;
+    checker_spend(flow->checker, lowered->node->at, field_array->count / 8);
+    expr_t component = *read;
+    for (; component.symbol < field_array->first + field_array->count; component.symbol++)
+        check_read(flow, lowered, &component);
 }
 
-static void check_inputs(flow_t *flow, const draft_t *draft)
+static void check_inputs(flow_t *flow, const lowered_t *lowered)
 {
-    FOR_EACH (input, draft->inputs)
+    FOR_EACH (input, lowered->inputs)
         if ((*input)->op == OP_READ && !flow->rehearsing)
-            ((*input)->looked_up == IN_FAMILY ? check_table : check_read)(flow, draft, *input);
+            ((*input)->looked_up == IN_FIELD_ARRAY ? check_table : check_read)(flow, lowered,
+                                                                               *input);
 }
 
-static void check_access(flow_t *flow, const draft_t *draft, int access, axes_t axes)
+static void check_access(flow_t *flow, const lowered_t *lowered, int access, axes_t axes)
 {
-    int field = draft->call.fields[access], side = 0, gap[AXIS_COUNT];
-    box_t box = access_reach(draft, access, axes & checker_field(flow->checker, field)->axes);
-    footprint_t footprint = footprint_of_box(flow->checker, draft, field, box);
+    int field = lowered->call.fields[access], side = 0, gap[AXIS_COUNT];
+    box_t box = access_reach(lowered, access, axes & checker_field(flow->checker, field)->axes);
+    footprint_t footprint = footprint_of_box(flow->checker, lowered, field, box);
     for (int n = 0; n < footprint_region_count(&footprint); n++)
         if (!facts_cover(flow->account, flow->known[field], footprint_region(&footprint, n, &side),
                          AXES_ALL, gap))
-            refuse(flow->checker, draft->node->at, "the hand-written stage '%s' reads %s",
-                   draft->call.stage->name, describe_gap(flow, field, gap));
+            refuse(flow->checker, lowered->node->at, "the hand-written stage '%s' reads %s",
+                   lowered->call.stage->name, describe_gap(flow, field, gap));
 }
 
 /* ---- Statements ---- */
 
-static void follow(flow_t *flow, draft_list_t drafts);
+static void follow(flow_t *flow, lowered_list_t block);
 
-static void follow_call(flow_t *flow, const draft_t *draft)
+static void follow_call(flow_t *flow, const lowered_t *lowered)
 {
-    for (int n = 0; n < draft->call.stage->access_count; n++) {
-        const sundog_access *access = &draft->call.stage->accesses[n];
+    for (int n = 0; n < lowered->call.stage->access_count; n++) {
+        const sundog_access *access = &lowered->call.stage->accesses[n];
         if (access->mode != SUNDOG_WRITE) {
-            check_access(flow, draft, n, access->no_corners ? AXES_I | AXES_K : AXES_ALL);
-            check_access(flow, draft, n, AXES_J | AXES_K);
+            check_access(flow, lowered, n, access->no_corners ? AXES_I | AXES_K : AXES_ALL);
+            check_access(flow, lowered, n, AXES_J | AXES_K);
         }
         if (access->mode != SUNDOG_READ)
-            record_write(flow, draft->call.fields[n], draft->region);
+            record_write(flow, lowered->call.fields[n], lowered->region);
     }
 }
 
-static void follow_swap(flow_t *flow, const draft_t *draft)
+static void follow_swap(flow_t *flow, const lowered_t *lowered)
 {
-    const fact_t *first = flow->known[draft->target], *second = flow->known[draft->source];
-    set_known(flow, draft->target, second);
-    set_known(flow, draft->source, first);
-    flow->swapped[draft->target] = flow->swapped[draft->source] = draft;
+    const fact_t *first = flow->known[lowered->target], *second = flow->known[lowered->source];
+    set_known(flow, lowered->target, second);
+    set_known(flow, lowered->source, first);
+    flow->swapped[lowered->target] = flow->swapped[lowered->source] = lowered;
 }
 
-static change_list_t try_branch(flow_t *flow, draft_list_t drafts, axes_t condition_axes)
+static change_list_t try_branch(flow_t *flow, lowered_list_t block, axes_t condition_axes)
 {
     int mark = flow->trail.count;
     axes_t outer = flow->mask_axes;
     flow->mask_axes |= condition_axes;
-    follow(flow, drafts);
+    follow(flow, block);
     flow->mask_axes = outer;
     return go_back(flow, mark);
 }
 
-static void follow_branches(flow_t *flow, const draft_t *draft)
+static void follow_branches(flow_t *flow, const lowered_t *lowered)
 {
-    change_list_t yes = try_branch(flow, draft->body, draft->axes);
-    change_list_t no = try_branch(flow, draft->otherwise, draft->axes);
+    change_list_t yes = try_branch(flow, lowered->body, lowered->axes);
+    change_list_t no = try_branch(flow, lowered->otherwise, lowered->axes);
     int mark = flow->trail.count;
     FOR_EACH (change, no)
         set_known(flow, change->field, change->facts);
@@ -226,7 +227,7 @@ static void follow_branches(flow_t *flow, const draft_t *draft)
 }
 
 /* Weakens the facts until they hold before every round of a loop. */
-static void settle_loop(flow_t *flow, const draft_t *loop)
+static void settle_loop(flow_t *flow, const lowered_t *loop)
 {
     for (bool weakened = true; weakened;) {
         change_list_t round = try_branch(flow, loop->body, 0);
@@ -242,17 +243,17 @@ static void settle_loop(flow_t *flow, const draft_t *loop)
     }
 }
 
-static bool has_swap(flow_t *flow, draft_list_t drafts)
+static bool has_swap(flow_t *flow, lowered_list_t block)
 {
-    draft_list_t all = drafts_flatten(flow->checker, drafts);
-    FOR_EACH (draft, all)
-        if ((*draft)->kind == DRAFT_SWAP)
+    lowered_list_t all = lowered_flatten(flow->checker, block);
+    FOR_EACH (lowered, all)
+        if ((*lowered)->kind == LOWERED_SWAP)
             return true;
     return false;
 }
 
 /* Without swaps every round writes the same points, and the first knows the least. */
-static void follow_repeat(flow_t *flow, const draft_t *loop)
+static void follow_repeat(flow_t *flow, const lowered_t *loop)
 {
     int64_t rounds = has_swap(flow, loop->body) ? loop->count : 1;
     for (int64_t done = 0; done < rounds; done++) {
@@ -275,7 +276,7 @@ static void follow_repeat(flow_t *flow, const draft_t *loop)
 }
 
 /* A field without k keeps what a level writes: for the levels that follow, or after the sweep. */
-static void carry_over(flow_t *flow, const draft_t *sweep, change_t written, bool finished)
+static void carry_over(flow_t *flow, const lowered_t *sweep, change_t written, bool finished)
 {
     int field = written.field, levels = flow->checker->grid->size[AXIS_K];
     const fact_t *facts = finished ? written.facts : flow->known[field];
@@ -294,7 +295,7 @@ static void carry_over(flow_t *flow, const draft_t *sweep, change_t written, boo
 
 /* A level writes only itself, so one pass over the body stands for every level. A rehearsal finds
  * what a finished level holds. */
-static void follow_sweep(flow_t *flow, const draft_t *sweep)
+static void follow_sweep(flow_t *flow, const lowered_t *sweep)
 {
     flow->sweep = sweep;
     flow->rehearsing = true;
@@ -302,11 +303,11 @@ static void follow_sweep(flow_t *flow, const draft_t *sweep)
     flow->rehearsing = false;
 
     /* A field that only one branch writes gains no facts, yet is written level by level too. */
-    draft_list_t all = drafts_flatten(flow->checker, sweep->body);
-    FOR_EACH (draft, all) {
-        if ((*draft)->kind != DRAFT_ASSIGN)
+    lowered_list_t all = lowered_flatten(flow->checker, sweep->body);
+    FOR_EACH (lowered, all) {
+        if ((*lowered)->kind != LOWERED_ASSIGN)
             continue;
-        int field = (*draft)->target;
+        int field = (*lowered)->target;
         flow->swept_by[field] = sweep;
         flow->ahead[field] = flow->behind[field] = flow->known[field];
     }
@@ -328,7 +329,7 @@ static void follow_sweep(flow_t *flow, const draft_t *sweep)
     }
 }
 
-static void follow_moment(flow_t *flow, const draft_t *moment)
+static void follow_moment(flow_t *flow, const lowered_t *moment)
 {
     FOR_EACH (number, moment->notes) {
         note_t *note = &flow->checker->notes.items[*number];
@@ -337,30 +338,31 @@ static void follow_moment(flow_t *flow, const draft_t *moment)
     }
 }
 
-static void follow(flow_t *flow, draft_list_t drafts)
+static void follow(flow_t *flow, lowered_list_t block)
 {
-    FOR_EACH (each, drafts) {
-        const draft_t *draft = *each;
-        flow->account.at = draft->node->at;
-        flow->checker->site = draft->site;
-        checker_spend(flow->checker, draft->node->at, 1 + draft->inputs.count + draft->notes.count);
-        check_inputs(flow, draft);
-        switch (draft->kind) {
-        case DRAFT_ASSIGN:
-            if (!draft->uncertain && !(draft->bounded && flow->swapped[draft->target]))
-                record_write(flow, draft->target, draft->region);
+    FOR_EACH (each, block) {
+        const lowered_t *lowered = *each;
+        flow->account.at = lowered->node->at;
+        flow->checker->site = lowered->site;
+        checker_spend(flow->checker, lowered->node->at,
+                      1 + lowered->inputs.count + lowered->notes.count);
+        check_inputs(flow, lowered);
+        switch (lowered->kind) {
+        case LOWERED_ASSIGN:
+            if (!lowered->uncertain && !(lowered->bounded && flow->swapped[lowered->target]))
+                record_write(flow, lowered->target, lowered->region);
             break;
-        case DRAFT_SWAP: follow_swap(flow, draft); break;
-        case DRAFT_CALL: follow_call(flow, draft); break;
-        case DRAFT_SWEEP: follow_sweep(flow, draft); break;
-        case DRAFT_REPEAT: follow_repeat(flow, draft); break;
-        case DRAFT_WHILE:
-            follow(flow, draft->prelude);
-            settle_loop(flow, draft);
+        case LOWERED_SWAP: follow_swap(flow, lowered); break;
+        case LOWERED_CALL: follow_call(flow, lowered); break;
+        case LOWERED_SWEEP: follow_sweep(flow, lowered); break;
+        case LOWERED_REPEAT: follow_repeat(flow, lowered); break;
+        case LOWERED_WHILE:
+            follow(flow, lowered->prelude);
+            settle_loop(flow, lowered);
             break;
-        case DRAFT_IF:
-        case DRAFT_MASKED: follow_branches(flow, draft); break;
-        case DRAFT_MOMENT: follow_moment(flow, draft); break;
+        case LOWERED_IF:
+        case LOWERED_MASKED: follow_branches(flow, lowered); break;
+        case LOWERED_MOMENT: follow_moment(flow, lowered); break;
         default: break;
         }
     }
@@ -370,7 +372,7 @@ static void follow(flow_t *flow, draft_list_t drafts)
 static void check_left_whole(flow_t *flow, int field)
 {
     checker_t *checker = flow->checker;
-    const draft_t *swap = flow->swapped[field];
+    const lowered_t *swap = flow->swapped[field];
     int gap[AXIS_COUNT];
     if (!swap || checker_field(checker, field)->temporary ||
         facts_cover(flow->account, flow->known[field], region_whole(checker->grid, AXES_ALL),
@@ -383,22 +385,22 @@ static void check_left_whole(flow_t *flow, int field)
            checker_field(checker, field)->name, describe_point(checker, field, gap));
 }
 
-void check_temps(checker_t *checker, draft_list_t drafts)
+void check_temps(checker_t *checker, lowered_list_t block)
 {
     arena_t *arena = &checker->arena;
     int count = checker->program->fields.count;
     flow_t flow = {.checker = checker,
                    .account = {checker, checker->start},
                    .known = ARENA_NEW(arena, const fact_t *, count),
-                   .swapped = ARENA_NEW(arena, const draft_t *, count),
+                   .swapped = ARENA_NEW(arena, const lowered_t *, count),
                    .stamps = ARENA_NEW(arena, int, count),
-                   .swept_by = ARENA_NEW(arena, const draft_t *, count),
+                   .swept_by = ARENA_NEW(arena, const lowered_t *, count),
                    .ahead = ARENA_NEW(arena, const fact_t *, count),
                    .behind = ARENA_NEW(arena, const fact_t *, count)};
     const fact_t *whole = facts_add(flow.account, NULL, region_nothing(), 0, 0);
     for (int field = 0; field < count; field++)
         flow.known[field] = checker_field(checker, field)->temporary ? NULL : whole;
-    follow(&flow, drafts);
+    follow(&flow, block);
     for (int field = 0; field < count; field++)
         check_left_whole(&flow, field);
 }

@@ -154,8 +154,8 @@ bool facts_imply(account_t account, const fact_t *facts, const fact_t *others)
     const fact_t *tail = common_tail(facts, others);
     int gap[AXIS_COUNT];
     for (const fact_t *other = others; other && other != tail; other = other->next)
-        if (!facts_cover(account, facts, other->region,
-                         (AXES_ALL | AXES_FURTHER) & ~other->mask_axes, gap))
+        if (!facts_cover(account, facts, other->region, (AXES_ALL | AXES_EXTRA) & ~other->mask_axes,
+                         gap))
             return false;
     return true;
 }

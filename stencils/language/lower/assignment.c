@@ -6,7 +6,7 @@ static bool region_is_dead(const checker_t *checker)
     return region_is_empty(checker->context.region);
 }
 
-static void require_whole_grid_step(checker_t *checker, const node_t *node, const char *what)
+static void require_whole_grid_step(checker_t *checker, const ast_t *node, const char *what)
 {
     if (checker->context.in_sweep)
         refuse(checker, node->at,
@@ -31,10 +31,11 @@ static bool has_empty_reduction(checker_t *checker, location_t at, const expr_t 
     return false;
 }
 
-void assign_scalar(checker_t *checker, const node_t *node, const char *name, int scalar)
+void assign_scalar(checker_t *checker, const ast_t *node, const char *name, int scalar)
 {
-    const expr_t *value = further_settle(checker, node->at, lower_expression(checker, node->value));
-    bool report = node->kind == NODE_REPORT, dead = region_is_dead(checker);
+    const expr_t *value =
+        extra_dims_settle(checker, node->at, lower_expression(checker, node->value));
+    bool report = node->kind == AST_REPORT, dead = region_is_dead(checker);
     axes_t varying = report && dead ? value->axes : wide_axes(checker, value->axes);
     require_one_location(checker, node->at, value, arena_format(&checker->arena, "'%s'", name), 0);
     if (varying)
@@ -50,29 +51,29 @@ void assign_scalar(checker_t *checker, const node_t *node, const char *name, int
     if (dead && !report && (value->axes || !has_empty_reduction(checker, node->at, value)))
         return;
     /* The greatest of one value is that value. */
-    draft_add(checker, node,
-              (draft_t){.kind = value->axes ? DRAFT_REDUCE : DRAFT_SCALAR,
-                        .target = scalar,
-                        .value = value,
-                        .axes = value->axes,
-                        .reduction = REDUCE_MAXVAL});
+    lowered_add(checker, node,
+                (lowered_t){.kind = value->axes ? LOWERED_REDUCE : LOWERED_SCALAR,
+                            .target = scalar,
+                            .value = value,
+                            .axes = value->axes,
+                            .reduction = REDUCE_MAXVAL});
 }
 
 /* ---- Fields ---- */
 
-static void check_lacking_axes(checker_t *checker, const node_t *name, const expr_t *value)
+static void check_lacking_axes(checker_t *checker, const ast_t *name, const expr_t *value)
 {
     const context_t *context = &checker->context;
     const expr_t *condition = context_condition(checker);
     axes_t varying = value->axes | (condition ? condition->axes : 0);
     axes_t lacking = varying & ~name->symbol->read->axes;
-    axes_t further = wide_axes(checker, lacking & AXES_FURTHER);
-    if (further) {
-        const char *axis = axis_name(checker, __builtin_ctz(further));
+    axes_t extra = wide_axes(checker, lacking & AXES_EXTRA);
+    if (extra) {
+        const char *axis = axis_name(checker, __builtin_ctz(extra));
         refuse(checker, name->at,
                "'%s' has no axis %s, but %s varies along it. Reduce along it, as in sum(..., %s), "
                "or choose a single index, as in 'on %s[0] { ... }'",
-               name->name, axis, value->axes & further ? "this value" : "the condition around it",
+               name->name, axis, value->axes & extra ? "this value" : "the condition around it",
                axis, axis);
     }
     axes_t wrong = context->in_sweep ? lacking & AXES_HORIZONTAL : wide_axes(checker, lacking);
@@ -110,23 +111,23 @@ static bool computes_in_single(checker_t *checker, location_t at, int target, co
     return true;
 }
 
-void assign_members(checker_t *checker, const node_t *node, const expr_t *target,
-                    const expr_t *value)
+void assign_components(checker_t *checker, const ast_t *node, const expr_t *target,
+                       const expr_t *value)
 {
     const expr_t *mask = context_condition(checker), *branch = checker->context.mask;
     if (region_is_dead(checker))
         return;
-    draft_t draft = {.kind = DRAFT_ASSIGN,
-                     .bounded = checker->context.bound,
-                     .single = computes_in_single(checker, node->at, target->symbol, value)};
+    lowered_t lowered = {.kind = LOWERED_ASSIGN,
+                         .bounded = checker->context.bound,
+                         .single = computes_in_single(checker, node->at, target->symbol, value)};
     FOR_EACH_BINDING (binding, checker, target->axes | value->axes | (mask ? mask->axes : 0)) {
-        draft.target = further_member(checker, target, &binding)->symbol;
-        draft.value = further_bind(checker, node->at, value, &binding);
-        draft.mask = mask ? further_bind(checker, node->at, mask, &binding) : NULL;
-        draft.uncertain = branch && branch->axes & AXES_FURTHER & ~target->axes;
-        if (draft.bounded)
-            bound_clear_temp(checker, draft.target);
-        draft_add(checker, node, draft);
+        lowered.target = extra_dims_component(checker, target, &binding)->symbol;
+        lowered.value = extra_dims_bind(checker, node->at, value, &binding);
+        lowered.mask = mask ? extra_dims_bind(checker, node->at, mask, &binding) : NULL;
+        lowered.uncertain = branch && branch->axes & AXES_EXTRA & ~target->axes;
+        if (lowered.bounded)
+            bound_clear_temp(checker, lowered.target);
+        lowered_add(checker, node, lowered);
     }
 }
 
@@ -134,20 +135,21 @@ void assign_members(checker_t *checker, const node_t *node, const expr_t *target
 static bool reads_siblings(checker_t *checker, location_t at, const expr_t *target,
                            const expr_t *value)
 {
-    if (!wide_axes(checker, target->axes & AXES_FURTHER))
+    if (!wide_axes(checker, target->axes & AXES_EXTRA))
         return false;
-    const family_t *family = checker_field(checker, target->symbol)->family;
+    const field_array_t *field_array = checker_field(checker, target->symbol)->field_array;
     expr_list_t leaves = checker_leaves(checker, at, value);
     FOR_EACH (each, leaves) {
         const expr_t *leaf = *each;
-        if (leaf->op == OP_READ && checker_field(checker, leaf->symbol)->family == family &&
-            (leaf->note & NOTE_ACROSS || (leaf->axes ^ target->axes) & AXES_FURTHER))
+        if (leaf->op == OP_READ &&
+            checker_field(checker, leaf->symbol)->field_array == field_array &&
+            (leaf->note & NOTE_ACROSS || (leaf->axes ^ target->axes) & AXES_EXTRA))
             return true;
     }
     return false;
 }
 
-static void assign_field(checker_t *checker, const node_t *node, const node_t *name)
+static void assign_field(checker_t *checker, const ast_t *node, const ast_t *name)
 {
     const expr_t *target = name->symbol->read, *value = lower_expression(checker, node->value);
     const char *subject = arena_format(&checker->arena, "'%s'", name->name);
@@ -156,18 +158,18 @@ static void assign_field(checker_t *checker, const node_t *node, const node_t *n
     require_one_location(checker, node->at, context_condition(checker), subject, target->axes);
     check_lacking_axes(checker, name, value);
     if (reads_siblings(checker, node->at, target, value)) {
-        const expr_t *results =
-            family_add_temp(checker, node->at, arena_format(&checker->arena, "%s_next", name->name),
-                            checker_field(checker, target->symbol)->type, target->axes);
-        assign_members(checker, node, results, value);
+        const expr_t *results = field_array_add_temp(
+            checker, node->at, arena_format(&checker->arena, "%s_next", name->name),
+            checker_field(checker, target->symbol)->type, target->axes);
+        assign_components(checker, node, results, value);
         value = note_attach(checker, results, name);
     }
-    assign_members(checker, node, target, value);
+    assign_components(checker, node, target, value);
 }
 
-void lower_assignment(checker_t *checker, const node_t *node)
+void lower_assignment(checker_t *checker, const ast_t *node)
 {
-    const node_t *name = node->items.items[0];
+    const ast_t *name = node->items.items[0];
     const symbol_t *symbol = name->symbol;
     if (!symbol->declaration)
         refuse(checker, name->at, "cannot assign to '%s', which is built in", name->name);
@@ -192,7 +194,7 @@ void lower_assignment(checker_t *checker, const node_t *node)
     }
 }
 
-void lower_swap(checker_t *checker, const node_t *node)
+void lower_swap(checker_t *checker, const ast_t *node)
 {
     require_whole_grid_step(checker, node, "'swap'");
     if (checker->context.in_region)
@@ -211,10 +213,10 @@ void lower_swap(checker_t *checker, const node_t *node)
                fields_name(checker, second), type_name(b->type),
                axes_in_words(checker, second->axes));
     FOR_EACH_BINDING (binding, checker, first->axes) {
-        draft_t swap = {.kind = DRAFT_SWAP,
-                        .target = further_member(checker, first, &binding)->symbol,
-                        .source = further_member(checker, second, &binding)->symbol};
+        lowered_t swap = {.kind = LOWERED_SWAP,
+                          .target = extra_dims_component(checker, first, &binding)->symbol,
+                          .source = extra_dims_component(checker, second, &binding)->symbol};
         if (swap.target != swap.source)
-            draft_add(checker, node, swap);
+            lowered_add(checker, node, swap);
     }
 }

@@ -8,7 +8,7 @@
 
 /* Where a temp is declared. */
 typedef struct birth {
-    draft_t *moment; /* NULL for other fields, and once the temp is cleared */
+    lowered_t *moment; /* NULL for other fields, and once the temp is cleared */
 } birth_t;
 
 static const expr_t *both(checker_t *checker, const expr_t *a, const expr_t *b)
@@ -58,9 +58,9 @@ range_t bound_levels(checker_t *checker, location_t at, const expr_t *limit, ope
 
 /* ---- Temps ---- */
 
-void bound_note_temps(checker_t *checker, const node_t *node, int first)
+void bound_note_temps(checker_t *checker, const ast_t *node, int first)
 {
-    draft_t *moment =
+    lowered_t *moment =
         checker->context.in_sweep ? checker->context.before_sweep : moment_begin(checker, node);
     while (checker->births.count < checker->program->fields.count)
         LIST_PUSH(&checker->arena, checker->births,
@@ -70,22 +70,23 @@ void bound_note_temps(checker_t *checker, const node_t *node, int first)
 /* The clearing is a sweep, so that it can share a kernel with those that follow. */
 void bound_clear_temp(checker_t *checker, int field)
 {
-    draft_t *moment = field < checker->births.count ? checker->births.items[field].moment : NULL;
+    lowered_t *moment = field < checker->births.count ? checker->births.items[field].moment : NULL;
     if (!moment)
         return;
     checker->births.items[field].moment = NULL;
     context_t outer = checker->context;
-    checker->context = (context_t){.drafts = &moment->body,
+    checker->context = (context_t){.block = &moment->body,
                                    .stage = moment->stage,
                                    .region = region_whole(checker->grid, AXES_ALL)};
     if (!moment->body.count)
-        draft_add(checker, moment->node, (draft_t){.kind = DRAFT_SWEEP});
-    checker->context.drafts = &moment->body.items[0]->body;
+        lowered_add(checker, moment->node, (lowered_t){.kind = LOWERED_SWEEP});
+    checker->context.block = &moment->body.items[0]->body;
     checker->context.in_sweep = true;
     if (!axes_have(checker_field(checker, field)->axes, AXIS_K))
         checker->context.region.along[AXIS_K] = range_make(0, 1, 1);
-    draft_add(
-        checker, moment->node,
-        (draft_t){.kind = DRAFT_ASSIGN, .target = field, .value = expr_constant(checker->pool, 0)});
+    lowered_add(checker, moment->node,
+                (lowered_t){.kind = LOWERED_ASSIGN,
+                            .target = field,
+                            .value = expr_constant(checker->pool, 0)});
     checker->context = outer;
 }

@@ -4,31 +4,31 @@
 #include "stencils/language/neighbours.h"
 
 /* The members that `read[items]` leaves, or NULL if the items do more than fix further axes. */
-static const expr_t *choose_members(checker_t *checker, const expr_t *read, node_list_t items)
+static const expr_t *choose_components(checker_t *checker, const expr_t *read, ast_list_t items)
 {
     binding_t binding = {0};
     FOR_EACH (item, items) {
-        int axis = (*item)->kind == NODE_LEVEL ? lower_axis(checker, (*item)->items.items[0]) : -1;
-        if (axis < FIRST_FURTHER)
+        int axis = (*item)->kind == AST_LEVEL ? lower_axis(checker, (*item)->items.items[0]) : -1;
+        if (axis < FIRST_EXTRA)
             return NULL;
         if (!axes_have(read->axes & ~binding.axes, axis))
             refuse(checker, (*item)->at, "'%s' has no axis %s to fix", fields_name(checker, read),
                    axis_name(checker, axis));
         binding.axes |= 1U << axis;
-        binding.index[axis - FIRST_FURTHER] = lower_index(checker, (*item)->value, axis);
+        binding.index[axis - FIRST_EXTRA] = lower_index(checker, (*item)->value, axis);
     }
-    return further_member(checker, read, &binding);
+    return extra_dims_component(checker, read, &binding);
 }
 
-const expr_t *lower_fields(checker_t *checker, const node_t *name, const char *purpose)
+const expr_t *lower_fields(checker_t *checker, const ast_t *name, const char *purpose)
 {
-    const expr_t *members =
-        name->kind == NODE_SUBSCRIPT
-            ? choose_members(checker, lower_fields(checker, name->value, purpose), name->items)
+    const expr_t *components =
+        name->kind == AST_SUBSCRIPT
+            ? choose_components(checker, lower_fields(checker, name->value, purpose), name->items)
             : NULL;
-    if (members)
-        return members;
-    if (name->kind != NODE_NAME)
+    if (components)
+        return components;
+    if (name->kind != AST_NAME)
         refuse(checker, name->at,
                "%s takes the name of a field, not an expression; store the value in a temp first",
                purpose);
@@ -42,18 +42,18 @@ const expr_t *lower_fields(checker_t *checker, const node_t *name, const char *p
 const char *fields_name(const checker_t *checker, const expr_t *read)
 {
     const field_t *field = checker_field(checker, read->symbol);
-    return read->axes & AXES_FURTHER ? field->family->name : field->name;
+    return read->axes & AXES_EXTRA ? field->field_array->name : field->name;
 }
 
-static void expand_stage(checker_t *checker, const node_t *call)
+static void expand_stage(checker_t *checker, const ast_t *call)
 {
-    const node_t *stage = call->symbol->declaration;
+    const ast_t *stage = call->symbol->declaration;
     checker_spend(checker, call->at, 4 + call->items.count);
     axes_t axes = 0;
     for (int n = 0; n < call->items.count; n++) {
         symbol_t *argument = stage->items.items[n]->symbol;
         argument->read = lower_fields(checker, call->items.items[n], "a stage");
-        axes |= argument->read->axes & (AXES_FURTHER | AXES_LOCATIONS);
+        axes |= argument->read->axes & (AXES_EXTRA | AXES_LOCATIONS);
     }
 
     site_t *site = ARENA_NEW(&checker->arena, site_t, 1);
@@ -67,7 +67,7 @@ static void expand_stage(checker_t *checker, const node_t *call)
     checker->site = site->outer;
 }
 
-static void check_surroundings(checker_t *checker, const node_t *call)
+static void check_surroundings(checker_t *checker, const ast_t *call)
 {
     const context_t *context = &checker->context;
     const char *place = NULL;
@@ -87,23 +87,23 @@ static void check_surroundings(checker_t *checker, const node_t *call)
                call->name, place);
 }
 
-static const int *lower_accesses(checker_t *checker, const node_t *call, const sundog_stage *stage,
+static const int *lower_accesses(checker_t *checker, const ast_t *call, const sundog_stage *stage,
                                  const binding_t *binding)
 {
     int *fields = ARENA_NEW(&checker->program->arena, int, stage->access_count);
     for (int n = 0; n < stage->access_count; n++) {
         const sundog_access *access = &stage->accesses[n];
         location_t at = call->items.items[n]->at;
-        const expr_t *members = lower_fields(checker, call->items.items[n], "a stage");
-        fields[n] = further_member(checker, members, binding)->symbol;
+        const expr_t *components = lower_fields(checker, call->items.items[n], "a stage");
+        fields[n] = extra_dims_component(checker, components, binding)->symbol;
         const field_t *field = checker_field(checker, fields[n]);
-        axes_t lacking = wide_axes(checker, binding->axes & ~members->axes);
+        axes_t lacking = wide_axes(checker, binding->axes & ~components->axes);
         if (access->mode != SUNDOG_READ && lacking)
             refuse(checker, at,
                    "the hand-written stage '%s' runs for each index of %s and writes '%s', which "
                    "must then have that axis",
                    stage->name, axis_name(checker, __builtin_ctz(lacking)),
-                   fields_name(checker, members));
+                   fields_name(checker, components));
         if (field->type != access->type)
             refuse(checker, at, "the hand-written stage '%s' takes '%s' as %s, but '%s' is %s",
                    stage->name, access->field, type_name(access->type), field->name,
@@ -121,16 +121,16 @@ static const int *lower_accesses(checker_t *checker, const node_t *call, const s
 }
 
 /* The path of an access, which also gives the location that the stage works on. */
-static int lower_path(checker_t *checker, location_t at, const draft_t *draft, int number,
+static int lower_path(checker_t *checker, location_t at, const lowered_t *lowered, int number,
                       int *location)
 {
-    const sundog_stage *stage = draft->call.stage;
+    const sundog_stage *stage = lowered->call.stage;
     const sundog_access *access = &stage->accesses[number];
-    const field_t *field = checker_field(checker, draft->call.fields[number]);
-    topology_t *topology = checker->grid->topology;
+    const field_t *field = checker_field(checker, lowered->call.fields[number]);
+    connectivity_t *connectivity = checker->grid->connectivity;
     *location = axes_location(field->axes);
-    if (topology && (access->before[AXIS_I] || access->before[AXIS_J] || access->after[AXIS_I] ||
-                     access->after[AXIS_J]))
+    if (connectivity && (access->before[AXIS_I] || access->before[AXIS_J] ||
+                         access->after[AXIS_I] || access->after[AXIS_J]))
         refuse(
             checker, at,
             "the hand-written stage '%s' reaches along i or j in '%s', but on a mesh it must name "
@@ -138,11 +138,11 @@ static int lower_path(checker_t *checker, location_t at, const draft_t *draft, i
             stage->name, field->name);
     if (!access->neighbours)
         return 0;
-    for (int n = 0; topology && n < topology->neighbourhoods.count; n++) {
-        const neighbourhood_t *around = &topology->neighbourhoods.items[n];
+    for (int n = 0; connectivity && n < connectivity->neighbourhoods.count; n++) {
+        const neighbourhood_t *around = &connectivity->neighbourhoods.items[n];
         if (!strcmp(around->name, access->neighbours) && around->to == *location) {
             *location = around->from;
-            return path_extend(topology, 0, n, 0);
+            return path_extend(connectivity, 0, n, 0);
         }
     }
     refuse(checker, at,
@@ -151,24 +151,24 @@ static int lower_path(checker_t *checker, location_t at, const draft_t *draft, i
            stage->name, field->name, access->neighbours);
 }
 
-static void lower_paths(checker_t *checker, const node_t *call, draft_t *draft)
+static void lower_paths(checker_t *checker, const ast_t *call, lowered_t *lowered)
 {
     int *paths = ARENA_NEW(&checker->program->arena, int, call->items.count);
-    draft->axes = AXES_ALL;
+    lowered->axes = AXES_ALL;
     for (int n = 0; n < call->items.count; n++) {
-        int location = -1, known = axes_location(draft->axes);
-        paths[n] = lower_path(checker, call->items.items[n]->at, draft, n, &location);
+        int location = -1, known = axes_location(lowered->axes);
+        paths[n] = lower_path(checker, call->items.items[n]->at, lowered, n, &location);
         if (location >= 0 && known >= 0 && location != known)
             refuse(checker, call->items.items[n]->at,
                    "the hand-written stage '%s' works on %s, but its access to '%s' is from %s",
                    call->name, kind_plural(known),
-                   checker_field(checker, draft->call.fields[n])->name, kind_plural(location));
-        draft->axes |= location < 0 ? 0 : location_axes(location);
+                   checker_field(checker, lowered->call.fields[n])->name, kind_plural(location));
+        lowered->axes |= location < 0 ? 0 : location_axes(location);
     }
-    draft->call.paths = paths;
+    lowered->call.paths = paths;
 }
 
-static const expr_t *const *lower_scalars(checker_t *checker, const node_t *call)
+static const expr_t *const *lower_scalars(checker_t *checker, const ast_t *call)
 {
     const expr_t **scalars = ARENA_NEW(&checker->program->arena, const expr_t *, call->body.count);
     for (int n = 0; n < call->body.count; n++) {
@@ -186,7 +186,7 @@ static const expr_t *const *lower_scalars(checker_t *checker, const node_t *call
     return scalars;
 }
 
-void lower_stage_call(checker_t *checker, const node_t *call)
+void lower_stage_call(checker_t *checker, const ast_t *call)
 {
     if (call->symbol->kind == SYMBOL_STAGE) {
         expand_stage(checker, call);
@@ -194,16 +194,16 @@ void lower_stage_call(checker_t *checker, const node_t *call)
     }
     const sundog_stage *stage = &checker->program->stages.items[call->symbol->number];
     check_surroundings(checker, call);
-    draft_t draft = {.kind = DRAFT_CALL, .call.stage = stage};
+    lowered_t lowered = {.kind = LOWERED_CALL, .call.stage = stage};
     axes_t axes = 0;
     FOR_EACH (item, call->items)
         axes |= lower_fields(checker, *item, "a stage")->axes;
     FOR_EACH_BINDING (binding, checker, axes) {
-        draft.call.fields = lower_accesses(checker, call, stage, &binding);
-        lower_paths(checker, call, &draft);
-        draft.call.scalars = lower_scalars(checker, call);
+        lowered.call.fields = lower_accesses(checker, call, stage, &binding);
+        lower_paths(checker, call, &lowered);
+        lowered.call.scalars = lower_scalars(checker, call);
         if (region_is_empty(checker->context.region))
             break;
-        draft_add(checker, call, draft);
+        lowered_add(checker, call, lowered);
     }
 }

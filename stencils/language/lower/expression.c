@@ -8,7 +8,7 @@
 
 /* ---- Constants ---- */
 
-static _Noreturn void refuse_variable(checker_t *checker, const node_t *node, const char *purpose,
+static _Noreturn void refuse_variable(checker_t *checker, const ast_t *node, const char *purpose,
                                       const char *description)
 {
     refuse(checker, node->at,
@@ -43,7 +43,7 @@ double constant_whole_number(checker_t *checker, location_t at, const expr_t *va
     return require_whole(checker, at, constant_term(checker, at, value, purpose)->value, purpose);
 }
 
-const expr_t *lower_constant_term(checker_t *checker, const node_t *node, const char *purpose)
+const expr_t *lower_constant_term(checker_t *checker, const ast_t *node, const char *purpose)
 {
     const char *outer = checker->context.constant_for;
     checker->context.constant_for = purpose;
@@ -52,19 +52,19 @@ const expr_t *lower_constant_term(checker_t *checker, const node_t *node, const 
     return constant_term(checker, node->at, expr, purpose);
 }
 
-double lower_constant(checker_t *checker, const node_t *node, const char *purpose)
+double lower_constant(checker_t *checker, const ast_t *node, const char *purpose)
 {
     return lower_constant_term(checker, node, purpose)->value;
 }
 
-double lower_whole_number(checker_t *checker, const node_t *node, const char *purpose)
+double lower_whole_number(checker_t *checker, const ast_t *node, const char *purpose)
 {
     return require_whole(checker, node->at, lower_constant(checker, node, purpose), purpose);
 }
 
 /* ---- Names and calls ---- */
 
-static const expr_t *lower_name(checker_t *checker, const node_t *node)
+static const expr_t *lower_name(checker_t *checker, const ast_t *node)
 {
     const symbol_t *symbol = node->symbol;
     if (symbol->value)
@@ -86,10 +86,10 @@ static const expr_t *lower_name(checker_t *checker, const node_t *node)
     return note_attach(checker, symbol->read, node);
 }
 
-static const expr_t *lower_func_call(checker_t *checker, const node_t *call)
+static const expr_t *lower_func_call(checker_t *checker, const ast_t *call)
 {
     /* An argument may call the same func, so none is bound until all are lowered. */
-    const node_t *func = call->symbol->declaration;
+    const ast_t *func = call->symbol->declaration;
     const expr_t **arguments = ARENA_NEW(&checker->arena, const expr_t *, call->items.count);
     for (int n = 0; n < call->items.count; n++)
         arguments[n] = lower_expression(checker, call->items.items[n]);
@@ -112,13 +112,13 @@ static int axis_of(const expr_t *value)
     return plain && !expr_is_shifted(value) ? value->symbol : -1;
 }
 
-int lower_axis(checker_t *checker, const node_t *node)
+int lower_axis(checker_t *checker, const ast_t *node)
 {
     return axis_of(lower_expression(checker, node));
 }
 
 /* Splits a subscript such as `i + n - 1` into its axis, which it returns, and its shift. */
-static int split_subscript(checker_t *checker, const node_t *node, int *shift)
+static int split_subscript(checker_t *checker, const ast_t *node, int *shift)
 {
     const expr_t *rest = lower_expression(checker, node);
     double total = 0;
@@ -139,7 +139,7 @@ static int split_subscript(checker_t *checker, const node_t *node, int *shift)
     return rest->symbol;
 }
 
-static int fixed_axis(checker_t *checker, const node_t *node)
+static int fixed_axis(checker_t *checker, const ast_t *node)
 {
     int axis = lower_axis(checker, node->items.items[0]);
     if (axis < 0)
@@ -154,7 +154,7 @@ static int fixed_axis(checker_t *checker, const node_t *node)
 }
 
 /* The index if it is a constant. Otherwise it is added to the lookup. */
-static int lower_fixed_index(checker_t *checker, const node_t *node, int axis, lookup_t *lookup)
+static int lower_fixed_index(checker_t *checker, const ast_t *node, int axis, lookup_t *lookup)
 {
     if (axis_neighbourhood(checker, axis))
         return lower_index(checker, node, axis);
@@ -186,14 +186,14 @@ static void check_total_shifts(checker_t *checker, location_t at, const expr_t *
                        axis_letter(axis), (*leaf)->offset[axis], LIMIT_SHIFT);
 }
 
-static const expr_t *lower_subscript(checker_t *checker, const node_t *node)
+static const expr_t *lower_subscript(checker_t *checker, const ast_t *node)
 {
     const expr_t *value = lower_expression(checker, node->value);
     int offset[AXIS_COUNT] = {0}, level = -1;
     axes_t named = 0;
     lookup_t lookup = {0};
     FOR_EACH (item, node->items) {
-        bool fixed = (*item)->kind == NODE_LEVEL;
+        bool fixed = (*item)->kind == AST_LEVEL;
         int shift = 0;
         int axis = fixed ? fixed_axis(checker, *item) : split_subscript(checker, *item, &shift);
         int index = fixed ? lower_fixed_index(checker, (*item)->value, axis, &lookup) : -1;
@@ -208,9 +208,9 @@ static const expr_t *lower_subscript(checker_t *checker, const node_t *node)
                    axis_name(checker, axis), axis_name(checker, axis));
         if (axis_neighbourhood(checker, axis))
             value = neighbours_read(checker, node->at, value, axis);
-        if (axis >= FIRST_FURTHER)
-            value = fixed ? further_fix(checker, node->at, value, axis, index)
-                          : further_shift(checker, node->at, value, axis, shift);
+        if (axis >= FIRST_EXTRA)
+            value = fixed ? extra_dims_fix(checker, node->at, value, axis, index)
+                          : extra_dims_shift(checker, node->at, value, axis, shift);
         else if (fixed)
             level = index;
         else
@@ -226,7 +226,7 @@ static const expr_t *lower_subscript(checker_t *checker, const node_t *node)
 
 /* ---- Operations ---- */
 
-static const expr_t *lower_operation(checker_t *checker, const node_t *node)
+static const expr_t *lower_operation(checker_t *checker, const ast_t *node)
 {
     const expr_t *operands[3] = {NULL};
     for (int n = 0; n < node->items.count; n++)
@@ -235,36 +235,36 @@ static const expr_t *lower_operation(checker_t *checker, const node_t *node)
 }
 
 /* A chain of operators, or a function of two or more arguments. */
-static const expr_t *lower_from_left(checker_t *checker, const node_t *node)
+static const expr_t *lower_from_left(checker_t *checker, const ast_t *node)
 {
     const expr_t *value = lower_expression(checker, node->items.items[0]);
     for (int n = 1; n < node->items.count; n++) {
-        const node_t *item = node->items.items[n];
-        operation_t op = node->kind == NODE_CHAIN ? item->joined_by : node->op;
+        const ast_t *item = node->items.items[n];
+        operation_t op = node->kind == AST_CHAIN ? item->joined_by : node->op;
         value = expr_written(checker->pool, op, value, lower_expression(checker, item), NULL);
     }
     return value;
 }
 
-static const expr_t *lower_by_kind(checker_t *checker, const node_t *node)
+static const expr_t *lower_by_kind(checker_t *checker, const ast_t *node)
 {
     switch (node->kind) {
-    case NODE_NUMBER: return expr_constant(checker->pool, node->number);
-    case NODE_NAME: return lower_name(checker, node);
-    case NODE_CALL: return lower_func_call(checker, node);
-    case NODE_REDUCTION:
+    case AST_NUMBER: return expr_constant(checker->pool, node->number);
+    case AST_NAME: return lower_name(checker, node);
+    case AST_CALL: return lower_func_call(checker, node);
+    case AST_REDUCTION:
         if (checker->context.constant_for)
             refuse_variable(checker, node, checker->context.constant_for, "a reduction");
         return lower_reduction(checker, node);
-    case NODE_SUBSCRIPT: return lower_subscript(checker, node);
-    case NODE_OPERATION: return lower_operation(checker, node);
+    case AST_SUBSCRIPT: return lower_subscript(checker, node);
+    case AST_OPERATION: return lower_operation(checker, node);
     default:
         return node->items.count > 1 ? lower_from_left(checker, node)
                                      : lower_operation(checker, node);
     }
 }
 
-const expr_t *lower_expression(checker_t *checker, const node_t *node)
+const expr_t *lower_expression(checker_t *checker, const ast_t *node)
 {
     checker_spend(checker, node->at, 1);
     checker_descend(checker, node->at, LIMIT_EXPANDED_NESTING);

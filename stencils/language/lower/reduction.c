@@ -1,7 +1,7 @@
 /* Reductions: over everything, to a scalar; along k, by a sweep; and along a further axis. */
 #include "stencils/language/neighbours.h"
 
-static void require_outside_sweep(checker_t *checker, const node_t *node, const char *cure)
+static void require_outside_sweep(checker_t *checker, const ast_t *node, const char *cure)
 {
     if (checker->context.in_sweep)
         refuse(checker, node->at,
@@ -11,40 +11,40 @@ static void require_outside_sweep(checker_t *checker, const node_t *node, const 
 }
 
 /* The value on the levels that computed bounds leave, and on the others one that does not count. */
-static const expr_t *within_bound(checker_t *checker, const node_t *node, const expr_t *value)
+static const expr_t *within_bound(checker_t *checker, const ast_t *node, const expr_t *value)
 {
     const expr_t *nothing = expr_constant(checker->pool, reduction_of_nothing(node->reduction));
     const expr_t *bound = checker->context.bound;
     return bound ? expr_written(checker->pool, OP_SELECT, bound, value, nothing) : value;
 }
 
-static const expr_t *reduce_to_scalar(checker_t *checker, const node_t *node)
+static const expr_t *reduce_to_scalar(checker_t *checker, const ast_t *node)
 {
     require_outside_sweep(checker, node, "a scalar");
     const expr_t *value = lower_expression(checker, node->items.items[0]);
     value = axes_have(value->axes, AXIS_K) ? within_bound(checker, node, value) : value;
     require_one_location(checker, node->at, value, NULL, 0);
-    draft_t draft = {.kind = DRAFT_REDUCE,
-                     .reduction = node->reduction,
-                     .target = checker_add_scalar(checker, node->name)};
+    lowered_t lowered = {.kind = LOWERED_REDUCE,
+                         .reduction = node->reduction,
+                         .target = checker_add_scalar(checker, node->name)};
     bool empty = region_is_empty(checker->context.region);
     if (empty) {
-        draft.kind = DRAFT_SCALAR;
+        lowered.kind = LOWERED_SCALAR;
         value = expr_constant(checker->pool, reduction_of_nothing(node->reduction));
     }
     FOR_EACH_BINDING (binding, checker, value->axes) {
-        draft.value = further_bind(checker, node->at, value, &binding);
-        draft.axes = value->axes & ~AXES_FURTHER;
-        draft_add(checker, node, draft);
-        draft.continues = true;
+        lowered.value = extra_dims_bind(checker, node->at, value, &binding);
+        lowered.axes = value->axes & ~AXES_EXTRA;
+        lowered_add(checker, node, lowered);
+        lowered.continues = true;
     }
-    const expr_t *result = note_attach(checker, expr_scalar(checker->pool, draft.target), node);
+    const expr_t *result = note_attach(checker, expr_scalar(checker->pool, lowered.target), node);
     note_of(checker, result)->empty_reduction = empty;
     return result;
 }
 
 /* forward { on k[first] { total = value }; on k[first+1:] { total = total + value } } */
-static const expr_t *reduce_levels(checker_t *checker, const node_t *node, const expr_t *value)
+static const expr_t *reduce_levels(checker_t *checker, const ast_t *node, const expr_t *value)
 {
     require_outside_sweep(checker, node, "a temp without k");
     value = within_bound(checker, node, value);
@@ -52,23 +52,23 @@ static const expr_t *reduce_levels(checker_t *checker, const node_t *node, const
     context_t outer = checker->context;
     if (region_is_empty(outer.region))
         return expr_constant(checker->pool, reduction_of_nothing(node->reduction));
-    const expr_t *total =
-        family_add_temp(checker, node->at, node->name, SUNDOG_F64, value->axes & ~(axes_t)AXES_K);
+    const expr_t *total = field_array_add_temp(checker, node->at, node->name, SUNDOG_F64,
+                                               value->axes & ~(axes_t)AXES_K);
     range_t all = outer.region.along[AXIS_K], *levels = &checker->context.region.along[AXIS_K];
-    checker->context.drafts = &draft_add(checker, node, (draft_t){.kind = DRAFT_SWEEP})->body;
+    checker->context.block = &lowered_add(checker, node, (lowered_t){.kind = LOWERED_SWEEP})->body;
     checker->context.in_sweep = true;
     checker->context.mask = checker->context.bound = NULL;
     *levels = range_make(all.begin, all.begin + 1, 1);
-    assign_members(checker, node, total, value);
+    assign_components(checker, node, total, value);
     *levels = range_make(all.begin + all.stride, all.end, all.stride);
-    assign_members(checker, node, total,
-                   expr_written(checker->pool, reduction_operation(node->reduction),
-                                note_attach(checker, total, node), value, NULL));
+    assign_components(checker, node, total,
+                      expr_written(checker->pool, reduction_operation(node->reduction),
+                                   note_attach(checker, total, node), value, NULL));
     checker->context = outer;
     return note_attach(checker, total, node);
 }
 
-const expr_t *lower_reduction(checker_t *checker, const node_t *node)
+const expr_t *lower_reduction(checker_t *checker, const ast_t *node)
 {
     if (node->items.count == 1)
         return reduce_to_scalar(checker, node);
@@ -80,12 +80,12 @@ const expr_t *lower_reduction(checker_t *checker, const node_t *node)
         refuse(checker, node->items.items[1]->at,
                "weights are for the slots of a neighbourhood, as in %s(f, cells_of_edge, -1, 1)",
                node->name);
-    if (axis != AXIS_K && axis < FIRST_FURTHER)
+    if (axis != AXIS_K && axis < FIRST_EXTRA)
         refuse(checker, node->items.items[1]->at,
                "the second argument of '%s' is the axis to reduce along, which is k or a further "
                "axis, as in %s(f, k)%s",
                node->name, node->name,
-               checker->grid->topology ? "; or a neighbourhood, such as edges_of_cell" : "");
+               checker->grid->connectivity ? "; or a neighbourhood, such as edges_of_cell" : "");
     return axis == AXIS_K ? reduce_levels(checker, node, value)
-                          : further_reduce(checker, node->at, value, axis, node->reduction);
+                          : extra_dims_reduce(checker, node->at, value, axis, node->reduction);
 }

@@ -5,7 +5,7 @@
 
 void require_axis(checker_t *checker, location_t at, int axis)
 {
-    if (checker->grid->topology && axis < AXIS_K)
+    if (checker->grid->connectivity && axis < AXIS_K)
         refuse(checker, at,
                "a mesh has no axis %c. Its fields are on 'cell', 'edge' or 'vertex', and read each "
                "other through neighbourhoods, as in sum(f, edges_of_cell)",
@@ -15,9 +15,9 @@ void require_axis(checker_t *checker, location_t at, int axis)
                "the elements of a mesh have no order to slice or shift. Choose some with a "
                "condition, as in 'if %s == 5' or 'if boundary_%s'",
                axis_name(checker, axis), axis_name(checker, axis));
-    if (checker->grid->topology && axis == AXIS_K && !axes_have(checker->grid->axes, axis))
+    if (checker->grid->connectivity && axis == AXIS_K && !axes_have(checker->grid->axes, axis))
         refuse(checker, at, "the mesh has no levels; a number adds them, as in 'mesh nz'");
-    if (axis < FIRST_FURTHER && !axes_have(checker->grid->axes, axis))
+    if (axis < FIRST_EXTRA && !axes_have(checker->grid->axes, axis))
         refuse(checker, at,
                "the grid has no axis %c; a third size adds it, as in 'grid nx, ny, nz'",
                axis_letter(axis));
@@ -32,7 +32,7 @@ static int index_within(checker_t *checker, location_t at, double index, int axi
     return wrap_index((int)index, size);
 }
 
-int lower_index(checker_t *checker, const node_t *node, int axis)
+int lower_index(checker_t *checker, const ast_t *node, int axis)
 {
     return index_within(checker, node->at, lower_whole_number(checker, node, "an index"), axis);
 }
@@ -44,10 +44,10 @@ int constant_index(checker_t *checker, location_t at, const expr_t *value, int a
 
 /* Whether one of a slice's bounds is a constant. Along k it may be computed instead, and then it
  * narrows the context's bound, and `levels` to those that it can leave. */
-static bool lower_limit(checker_t *checker, const node_t *slice, int place, double *number,
+static bool lower_limit(checker_t *checker, const ast_t *slice, int place, double *number,
                         range_t *levels)
 {
-    const node_t *node = slice->items.items[place];
+    const ast_t *node = slice->items.items[place];
     bool single = slice->items.count == 1;
     const char *purpose = single ? "an index" : "a bound of a region";
     if (slice->axis != AXIS_K || (!single && slice->items.items[2])) {
@@ -71,10 +71,10 @@ static int clamp_bound(double bound, int size, int lowest)
     return (int)fmin(fmax(bound < 0 ? bound + size : bound, lowest), lowest + size);
 }
 
-static range_t lower_slice(checker_t *checker, const node_t *slice)
+static range_t lower_slice(checker_t *checker, const ast_t *slice)
 {
     int size = axis_size(checker, slice->axis);
-    node_t *const *bounds = slice->items.items;
+    ast_t *const *bounds = slice->items.items;
     range_t possible = range_make(0, size, 1);
     if (slice->items.count == 1) {
         double number = 0;
@@ -106,7 +106,7 @@ static range_t lower_slice(checker_t *checker, const node_t *slice)
     return range_make(from - (from - to - 1) / step * step, from + 1, step);
 }
 
-void lower_region(checker_t *checker, node_list_t slices)
+void lower_region(checker_t *checker, ast_list_t slices)
 {
     context_t *context = &checker->context;
     axes_t named = 0;
@@ -118,17 +118,17 @@ void lower_region(checker_t *checker, node_list_t slices)
                    "the axis %s is named twice; give each of its slices an 'on' of its own",
                    axis_name(checker, axis));
         named |= 1U << axis;
-        draft_t *moment = axis == AXIS_K ? moment_begin(checker, *slice) : NULL;
+        lowered_t *moment = axis == AXIS_K ? moment_begin(checker, *slice) : NULL;
         range_t range = lower_slice(checker, *slice), outer = axis_range(checker, axis);
         if (moment)
             moment_end(checker, moment);
         checker_spend(checker, (*slice)->at, min_int(range.stride, outer.stride));
         range = range_intersect(outer, range);
-        if (axis < FIRST_FURTHER)
+        if (axis < FIRST_EXTRA)
             context->region.along[axis] = range;
         else
-            context->further[axis - FIRST_FURTHER] = range;
-        if (axis >= FIRST_FURTHER && !range_count(range))
+            context->extra[axis - FIRST_EXTRA] = range;
+        if (axis >= FIRST_EXTRA && !range_count(range))
             context->region.along[AXIS_J] = range;
     }
 }

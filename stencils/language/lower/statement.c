@@ -4,18 +4,18 @@
 
 static const double MOST_REPEATS = 0x1p53;
 
-static void lower_block_into(checker_t *checker, node_list_t statements, draft_list_t *drafts)
+static void lower_block_into(checker_t *checker, ast_list_t statements, lowered_list_t *block)
 {
-    draft_list_t *outer = checker->context.drafts;
-    checker->context.drafts = drafts;
+    lowered_list_t *outer = checker->context.block;
+    checker->context.block = block;
     lower_block(checker, statements);
-    checker->context.drafts = outer;
+    checker->context.block = outer;
 }
 
 /* Code that never runs is still looked at. */
-static void lower_unused_block(checker_t *checker, node_list_t statements)
+static void lower_unused_block(checker_t *checker, ast_list_t statements)
 {
-    draft_list_t dropped = {0};
+    lowered_list_t dropped = {0};
     lower_block_into(checker, statements, &dropped);
 }
 
@@ -26,39 +26,39 @@ static bool region_is_dead(const checker_t *checker)
 
 /* ---- Lets and conditions ---- */
 
-draft_t *moment_begin(checker_t *checker, const node_t *node)
+lowered_t *moment_begin(checker_t *checker, const ast_t *node)
 {
     checker_spend(checker, node->at, 50); /* for the memory of a draft */
-    return draft_add(checker, node,
-                     (draft_t){.kind = DRAFT_MOMENT, .first_note = checker->notes.count});
+    return lowered_add(checker, node,
+                       (lowered_t){.kind = LOWERED_MOMENT, .first_note = checker->notes.count});
 }
 
-void moment_end(checker_t *checker, draft_t *moment)
+void moment_end(checker_t *checker, lowered_t *moment)
 {
     for (int n = moment->first_note; n < checker->notes.count; n++) {
         note_t *note = &checker->notes.items[n];
-        if (note->name->kind != NODE_REDUCTION && !note->moment) {
+        if (note->name->kind != AST_REDUCTION && !note->moment) {
             note->moment = moment;
             LIST_PUSH(&checker->arena, moment->notes, n);
         }
     }
 }
 
-static const expr_t *lower_as_of_here(checker_t *checker, const node_t *node)
+static const expr_t *lower_as_of_here(checker_t *checker, const ast_t *node)
 {
-    draft_t *moment = moment_begin(checker, node);
+    lowered_t *moment = moment_begin(checker, node);
     const expr_t *value = lower_expression(checker, node->value);
     moment_end(checker, moment);
     return value;
 }
 
-static void lower_masked_block(checker_t *checker, node_list_t statements, const expr_t *condition,
-                               draft_list_t *drafts)
+static void lower_masked_block(checker_t *checker, ast_list_t statements, const expr_t *condition,
+                               lowered_list_t *block)
 {
     const expr_t *outer = checker->context.mask;
     checker->context.mask =
         outer ? expr_written(checker->pool, OP_AND, outer, condition, NULL) : condition;
-    lower_block_into(checker, statements, drafts);
+    lower_block_into(checker, statements, block);
     checker->context.mask = outer;
 }
 
@@ -67,46 +67,47 @@ static const expr_t *at_all_indices(checker_t *checker, location_t at, const exp
 {
     const expr_t *all = NULL;
     FOR_EACH_BINDING (binding, checker, value->axes) {
-        const expr_t *one = further_bind(checker, at, value, &binding);
+        const expr_t *one = extra_dims_bind(checker, at, value, &binding);
         all = all ? expr_written(checker->pool, OP_OR, all, one, NULL) : one;
     }
     return all ? all : expr_constant(checker->pool, 0);
 }
 
-static void lower_if(checker_t *checker, const node_t *node)
+static void lower_if(checker_t *checker, const ast_t *node)
 {
-    const expr_t *condition = further_settle(checker, node->at, lower_as_of_here(checker, node));
+    const expr_t *condition = extra_dims_settle(checker, node->at, lower_as_of_here(checker, node));
     bool pointwise = condition->axes || checker->context.in_sweep;
-    draft_t *draft = draft_add(checker, node,
-                               (draft_t){.kind = pointwise ? DRAFT_MASKED : DRAFT_IF,
-                                         .value = at_all_indices(checker, node->at, condition),
-                                         .axes = condition->axes});
+    lowered_t *lowered =
+        lowered_add(checker, node,
+                    (lowered_t){.kind = pointwise ? LOWERED_MASKED : LOWERED_IF,
+                                .value = at_all_indices(checker, node->at, condition),
+                                .axes = condition->axes});
     if (region_is_dead(checker))
-        draft->inputs.count = 0; /* there is no point at which to read them */
+        lowered->inputs.count = 0; /* there is no point at which to read them */
     if (!pointwise) {
-        lower_block_into(checker, node->body, &draft->body);
-        lower_block_into(checker, node->otherwise, &draft->otherwise);
+        lower_block_into(checker, node->body, &lowered->body);
+        lower_block_into(checker, node->otherwise, &lowered->otherwise);
         return;
     }
-    lower_masked_block(checker, node->body, condition, &draft->body);
+    lower_masked_block(checker, node->body, condition, &lowered->body);
     lower_masked_block(checker, node->otherwise,
                        expr_written(checker->pool, OP_NOT, condition, NULL, NULL),
-                       &draft->otherwise);
+                       &lowered->otherwise);
 }
 
 /* ---- Loops and regions ---- */
 
-static void lower_while(checker_t *checker, const node_t *node)
+static void lower_while(checker_t *checker, const ast_t *node)
 {
     if (checker->context.in_sweep)
         refuse(checker, node->at,
                "'while' cannot stand in a sweep, where each column runs on its own. Use 'repeat' "
                "with an 'if' inside, or put the sweep inside the loop");
-    draft_list_t *outer = checker->context.drafts;
-    draft_t loop = {.kind = DRAFT_WHILE};
-    checker->context.drafts = &loop.prelude;
+    lowered_list_t *outer = checker->context.block;
+    lowered_t loop = {.kind = LOWERED_WHILE};
+    checker->context.block = &loop.prelude;
     loop.value = lower_expression(checker, node->value);
-    checker->context.drafts = outer;
+    checker->context.block = outer;
     if (loop.value->axes)
         refuse(checker, node->value->at,
                "'while' needs a scalar condition, but this one varies along %s. Reduce it, as in "
@@ -115,10 +116,10 @@ static void lower_while(checker_t *checker, const node_t *node)
     if (region_is_dead(checker))
         lower_unused_block(checker, node->body);
     else
-        lower_block_into(checker, node->body, &draft_add(checker, node, loop)->body);
+        lower_block_into(checker, node->body, &lowered_add(checker, node, loop)->body);
 }
 
-static void lower_repeat(checker_t *checker, const node_t *node)
+static void lower_repeat(checker_t *checker, const ast_t *node)
 {
     double count = lower_whole_number(checker, node->value, "the count of 'repeat'");
     if (count < 0 || count > MOST_REPEATS)
@@ -137,12 +138,12 @@ static void lower_repeat(checker_t *checker, const node_t *node)
             lower_block(checker, node->body);
         }
     } else {
-        draft_t loop = {.kind = DRAFT_REPEAT, .count = (int64_t)count};
-        lower_block_into(checker, node->body, &draft_add(checker, node, loop)->body);
+        lowered_t loop = {.kind = LOWERED_REPEAT, .count = (int64_t)count};
+        lower_block_into(checker, node->body, &lowered_add(checker, node, loop)->body);
     }
 }
 
-static void lower_sweep(checker_t *checker, const node_t *node)
+static void lower_sweep(checker_t *checker, const ast_t *node)
 {
     if (!axes_have(checker->grid->axes, AXIS_K))
         refuse(checker, node->at,
@@ -151,13 +152,13 @@ static void lower_sweep(checker_t *checker, const node_t *node)
         refuse(checker, node->at,
                "a sweep cannot be nested inside another sweep; put one after the other");
     checker->context.before_sweep = moment_begin(checker, node);
-    draft_t *sweep = draft_add(checker, node, (draft_t){.kind = DRAFT_SWEEP});
+    lowered_t *sweep = lowered_add(checker, node, (lowered_t){.kind = LOWERED_SWEEP});
     checker->context.in_sweep = true;
     lower_block_into(checker, node->body, &sweep->body);
     checker->context.in_sweep = false;
 }
 
-static void lower_on(checker_t *checker, const node_t *node)
+static void lower_on(checker_t *checker, const ast_t *node)
 {
     context_t outer = checker->context;
     lower_region(checker, node->slices);
@@ -168,17 +169,17 @@ static void lower_on(checker_t *checker, const node_t *node)
 
 /* ---- Blocks and sections ---- */
 
-static void lower_temps(checker_t *checker, const node_t *node)
+static void lower_temps(checker_t *checker, const ast_t *node)
 {
     int first = checker->program->fields.count;
     declare_fields(checker, node, true);
     bound_note_temps(checker, node, first);
 }
 
-static void lower_boundary(checker_t *checker, const node_t *node)
+static void lower_boundary(checker_t *checker, const ast_t *node)
 {
     FOR_EACH (item, node->items) {
-        const node_t *name = (*item)->kind == NODE_SUBSCRIPT ? (*item)->value : *item;
+        const ast_t *name = (*item)->kind == AST_SUBSCRIPT ? (*item)->value : *item;
         if (name->symbol->kind != SYMBOL_TEMP)
             refuse(checker, name->at,
                    "inside a block, only a temp can be given a boundary rule, and '%s' is %s. The "
@@ -188,26 +189,26 @@ static void lower_boundary(checker_t *checker, const node_t *node)
     declare_boundary(checker, node);
 }
 
-static void lower_statement(checker_t *checker, const node_t *node)
+static void lower_statement(checker_t *checker, const ast_t *node)
 {
     switch (node->kind) {
-    case NODE_ASSIGN: lower_assignment(checker, node); break;
-    case NODE_LET: node->symbol->value = lower_as_of_here(checker, node); break;
-    case NODE_FIELDS: lower_temps(checker, node); break;
-    case NODE_BOUNDARY: lower_boundary(checker, node); break;
-    case NODE_ON: lower_on(checker, node); break;
-    case NODE_IF: lower_if(checker, node); break;
-    case NODE_WHILE: lower_while(checker, node); break;
-    case NODE_REPEAT: lower_repeat(checker, node); break;
-    case NODE_SWEEP: lower_sweep(checker, node); break;
-    case NODE_SWAP: lower_swap(checker, node); break;
-    case NODE_AT: lower_at(checker, node); break;
-    case NODE_RECORD: lower_record(checker, node); break;
+    case AST_ASSIGN: lower_assignment(checker, node); break;
+    case AST_LET: node->symbol->value = lower_as_of_here(checker, node); break;
+    case AST_FIELDS: lower_temps(checker, node); break;
+    case AST_BOUNDARY: lower_boundary(checker, node); break;
+    case AST_ON: lower_on(checker, node); break;
+    case AST_IF: lower_if(checker, node); break;
+    case AST_WHILE: lower_while(checker, node); break;
+    case AST_REPEAT: lower_repeat(checker, node); break;
+    case AST_SWEEP: lower_sweep(checker, node); break;
+    case AST_SWAP: lower_swap(checker, node); break;
+    case AST_AT: lower_at(checker, node); break;
+    case AST_RECORD: lower_record(checker, node); break;
     default: lower_stage_call(checker, node); break;
     }
 }
 
-void lower_block(checker_t *checker, node_list_t statements)
+void lower_block(checker_t *checker, ast_list_t statements)
 {
     FOR_EACH (node, statements) {
         checker_spend(checker, (*node)->at, 1);
@@ -217,7 +218,7 @@ void lower_block(checker_t *checker, node_list_t statements)
     }
 }
 
-static void lower_report(checker_t *checker, const node_t *node)
+static void lower_report(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
     int scalar = node->symbol->number = checker_add_scalar(checker, node->name);
@@ -226,18 +227,18 @@ static void lower_report(checker_t *checker, const node_t *node)
     assign_scalar(checker, node, node->name, scalar);
 }
 
-draft_list_t lower_section(checker_t *checker, section_t section)
+lowered_list_t lower_section(checker_t *checker, section_t section)
 {
     static const struct {
-        node_kind_t kind;
+        ast_kind_t kind;
         const char *name;
-    } SECTIONS[] = {{NODE_INIT, "init"}, {NODE_STEP, "step"}, {NODE_REPORT, "report"}};
-    draft_list_t drafts = {0};
+    } SECTIONS[] = {{AST_INIT, "init"}, {AST_STEP, "step"}, {AST_REPORT, "report"}};
+    lowered_list_t block = {0};
     checker->site = NULL;
     FOR_EACH (node, checker->declarations) {
         if ((*node)->kind != SECTIONS[section].kind)
             continue;
-        checker->context = (context_t){.drafts = &drafts,
+        checker->context = (context_t){.block = &block,
                                        .stage = SECTIONS[section].name,
                                        .region = region_whole(checker->grid, AXES_ALL)};
         if (section == SECTION_REPORT)
@@ -246,5 +247,5 @@ draft_list_t lower_section(checker_t *checker, section_t section)
             lower_block(checker, (*node)->body);
     }
     checker->context = (context_t){0};
-    return drafts;
+    return block;
 }
