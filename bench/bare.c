@@ -23,7 +23,7 @@ struct bare {
     LIST(bare_block_t) blocks;
     const array_shape_t *shape;
     size_t bytes; /* of an array */
-    box_t grid;
+    box_t domain;
 
     /* For the team's work in hand. */
     int steps, field;
@@ -72,10 +72,10 @@ static void fill_blocks(int member, void *data)
             box.along[axis].begin -= bare->tasks->plan.halo[axis];
             box.along[axis].end += bare->tasks->plan.halo[axis];
         }
-        box = region_intersect(box, bare->grid);
+        box = region_intersect(box, bare->domain);
         FOR_EACH_ROW (j, k, box)
             memcpy(row_of(bare, block, bare->field, box, j, k),
-                   bare->values + box_position(bare->grid, box.along[AXIS_I].begin, j, k),
+                   bare->values + box_position(bare->domain, box.along[AXIS_I].begin, j, k),
                    row_bytes(box));
     }
 }
@@ -114,7 +114,7 @@ bare_t *bare_create(bench_t *bench, const trial_t *trial)
     bare->node = step->items[0];
     bare->shape = &tasks->plan.storage.of[AXES_ALL];
     bare->bytes = (size_t)bare->shape->elements * sizeof(double);
-    bare->grid = decomp_rank_box(&tasks->plan.decomp, 0);
+    bare->domain = decomp_rank_box(&tasks->plan.decomp, 0);
     FOR_EACH (block, tasks->blocks)
         LIST_PUSH(&bench->arena, bare->blocks, block_create(&bench->arena, bare, block->box));
 
@@ -181,7 +181,7 @@ bool bare_agrees(bare_t *bare)
             FOR_EACH_ROW (j, k, box)
                 same = same &&
                        memcmp(row_of(bare, block, n, box, j, k),
-                              expected + box_position(bare->grid, box.along[AXIS_I].begin, j, k),
+                              expected + box_position(bare->domain, box.along[AXIS_I].begin, j, k),
                               row_bytes(box)) == 0;
         }
         free(expected);

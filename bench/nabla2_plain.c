@@ -157,7 +157,7 @@ plain_t *plain_create(bench_t *bench, const trial_t *trial, bool by_columns)
                        .mesh = program->mesh};
     plain->partition = mesh_partition(&plain->arena, plain->mesh, 1, team_size(plain->team));
     must(plain->partition);
-    plain->host.levels = plain->device.levels = program->grid.size[AXIS_K];
+    plain->host.levels = plain->device.levels = program->domain.size[AXIS_K];
     for (int which = 0; which < NABLA2_OPERATORS; which++)
         set_up_operator(plain, which);
 

@@ -106,19 +106,19 @@ static double time_plan(int ranks_along)
 }
 
 /* As a host gives them: a box from each rank, of many sizes. */
-static const subdomains_t *uneven_shares(arena_t *arena, const grid_t *grid, int ranks_along)
+static const subdomains_t *uneven_shares(arena_t *arena, const domain_t *domain, int ranks_along)
 {
     int count = ranks_along * ranks_along;
     int *edges = ARENA_NEW(arena, int, ranks_along + 1);
     for (int n = 1; n <= ranks_along; n++)
-        edges[n] = n < ranks_along ? n * SHARE + n * n / 16 : grid->size[AXIS_I];
+        edges[n] = n < ranks_along ? n * SHARE + n * n / 16 : domain->size[AXIS_I];
     box_t *boxes = ARENA_NEW(arena, box_t, count);
     for (int rank = 0; rank < count; rank++) {
         const int place[] = {rank / ranks_along, rank % ranks_along};
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
             boxes[rank].along[axis] = range_make(edges[place[axis]], edges[place[axis] + 1], 1);
     }
-    const subdomains_t *subdomains = subdomains_from_boxes(arena, grid, boxes, count);
+    const subdomains_t *subdomains = subdomains_from_boxes(arena, domain, boxes, count);
     must(subdomains);
     return subdomains;
 }
@@ -130,7 +130,7 @@ static double time_rank(int ranks_along, bool given)
     sundog_program *program = load_ocean(ranks_along);
     plan_t plan = {.target.gpu = true};
     if (given)
-        plan.subdomains = uneven_shares(&plan.arena, &program->checked.grid, ranks_along);
+        plan.subdomains = uneven_shares(&plan.arena, &program->checked.domain, ranks_along);
     must(plan_make(&plan, &program->checked, ranks_along * ranks_along, (const int[]){1, 1}, 1));
     int rank =
         decomp_rank_at(&plan.decomp, plan.decomp.ranks[AXIS_I] / 2, plan.decomp.ranks[AXIS_J] / 2);

@@ -55,7 +55,8 @@ static sundog_run_options wrap_every_field(bench_t *bench, const sundog_program 
         size_t bytes = (size_t)type_size(field->type);
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (axes_have(field->axes, axis))
-                bytes *= (size_t)program->checked.grid.size[axis] + (axis == AXIS_K ? 0 : 2 * halo);
+                bytes *=
+                    (size_t)program->checked.domain.size[axis] + (axis == AXIS_K ? 0 : 2 * halo);
         size_t lead = (size_t)arrays.count * (size_t)kind.stagger;
         char *data = (char *)allocate(bench, lead + bytes) + lead;
         LIST_PUSH(&bench->arena, arrays,

@@ -119,7 +119,7 @@ static json_t *describe_part(const describer_t *describer, part_t *part)
     if (required->path) {
         put(object, "side",
             json_string(kind_plural(axes_location(graph->fields.items[required->field].axes))));
-        int steps = graph->program->grid.connectivity->paths.items[required->path].length;
+        int steps = graph->program->domain.connectivity->paths.items[required->path].length;
         put(object, "depth", describe_numbers((const int[]){steps, 0}, 2));
     }
     put(object, "alone", describe_traffic(describer, &alone, 1));
@@ -170,7 +170,7 @@ static json_t *describe_box(const describer_t *describer, box_t box, axes_t axes
     for (int axis = describer->plan->mesh_blocks ? AXIS_K : AXIS_I; axis < AXIS_COUNT; axis++) {
         range_t range = box.along[axis];
         if (!axes_have(axes, axis) ||
-            range_count(range) == describer->plan->decomp.grid->size[axis])
+            range_count(range) == describer->plan->decomp.domain->size[axis])
             continue;
         text_add(&text, range_count(range) == 1 ? "%s%c[%d]" : "%s%c[%d:%d]",
                  text.length ? ", " : "", axis_letter(axis), range.begin, range.end);
@@ -262,7 +262,7 @@ static json_t *describe_section(describer_t *describer, int section)
 
 static json_t *describe_mesh(const mesh_blocks_t *mesh_blocks)
 {
-    json_t *object = json_pack("{si}", "levels", mesh_blocks->grid->size[AXIS_K]);
+    json_t *object = json_pack("{si}", "levels", mesh_blocks->domain->size[AXIS_K]);
     for (int location = 0; location < LOCATION_COUNT; location++) {
         int own = 0, halo = 0;
         for (int block = 0; block < mesh_blocks->block_count; block++) {
@@ -270,8 +270,8 @@ static json_t *describe_mesh(const mesh_blocks_t *mesh_blocks)
             halo = max_int(halo, mesh_blocks->halos[location][block].count);
         }
         put(object, kind_plural(location),
-            json_pack("{si si si}", "count", mesh_blocks->grid->elements[location], "most_in_block",
-                      own, "most_in_halo", halo));
+            json_pack("{si si si}", "count", mesh_blocks->domain->locations[location].size[AXIS_I],
+                      "most_in_block", own, "most_in_halo", halo));
     }
     return object;
 }
@@ -282,11 +282,11 @@ static json_t *describe_decomp(const plan_t *plan)
     const int block[2] = {decomp_block_size(decomp, AXIS_I), decomp_block_size(decomp, AXIS_J)};
     json_t *object = json_object(), *periodic = json_array();
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (decomp->grid->periodic[axis])
+        if (decomp->domain->periodic[axis])
             json_array_append_new(periodic, json_sprintf("%c", axis_letter(axis)));
     put(object, "grid",
-        describe_numbers(decomp->grid->size, axes_have(decomp->grid->axes, AXIS_K) ? 3 : 2));
-    put(object, "points", json_integer(region_count(region_whole(decomp->grid, AXES_ALL))));
+        describe_numbers(decomp->domain->size, axes_have(decomp->domain->axes, AXIS_K) ? 3 : 2));
+    put(object, "points", json_integer(region_count(domain_points(decomp->domain, AXES_ALL))));
     put(object, "periodic", periodic);
     put(object, "ranks", describe_numbers(decomp->ranks, 2));
     put(object, "blocks", describe_numbers(decomp->blocks, 2));

@@ -59,11 +59,12 @@ static span_t extent_span(const extent_t *extent)
     return span;
 }
 
-static void add_span(arena_t *arena, const grid_t *grid, span_list_t *spans, const extent_t *extent)
+static void add_span(arena_t *arena, const domain_t *domain, span_list_t *spans,
+                     const extent_t *extent)
 {
     FOR_EACH (span, *spans) {
         if (span->field != extent->field ||
-            !paths_are_alike(grid->connectivity, span->path, extent->path) ||
+            !paths_are_alike(domain->connectivity, span->path, extent->path) ||
             span->fixed_level != extent->fixed_level ||
             (extent->fixed_level && span->low[AXIS_K] != extent->offset[AXIS_K]))
             continue;
@@ -103,7 +104,7 @@ static json_t *span_text(const graph_t *graph, const span_t *span)
     json_t *text =
         json_sprintf("%s%s%s%s", graph->fields.items[span->field].name, text_string(&shifts),
                      shifts.length ? "]" : "",
-                     path_spelling(&scratch, graph->program->grid.connectivity, span->path));
+                     path_spelling(&scratch, graph->program->domain.connectivity, span->path));
     arena_free(&scratch);
     return text;
 }
@@ -141,7 +142,7 @@ json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents)
     arena_t scratch = {0};
     span_list_t spans = {0};
     FOR_EACH (extent, *extents)
-        add_span(&scratch, &graph->program->grid, &spans, extent);
+        add_span(&scratch, &graph->program->domain, &spans, extent);
     json_t *reads = outline_spans(graph, &spans);
     arena_free(&scratch);
     return reads;
@@ -181,11 +182,11 @@ static void add_statement(arena_t *arena, program_t *program, stage_use_list_t *
     accesses_t accesses = statement_accesses(&scratch, &program->pool, statement);
     extent_list_t extents = statement_extents(&scratch, &program->pool, statement);
     FOR_EACH (extent, extents)
-        add_span(arena, &program->grid, &stage->reads, extent);
+        add_span(arena, &program->domain, &stage->reads, extent);
     FOR_EACH (field, accesses.writes) {
         list_include(arena, &stage->writes, *field);
         if (statement->kind == STATEMENT_SWAP)
-            add_span(arena, &program->grid, &stage->reads, &(extent_t){.field = *field});
+            add_span(arena, &program->domain, &stage->reads, &(extent_t){.field = *field});
     }
     FOR_EACH (scalar, accesses.scalars)
         if (program->scalars.items[*scalar].declared || *scalar == SCALAR_STEP_NUMBER)
@@ -250,7 +251,7 @@ static void find_suspect(const graph_t *graph, const requirement_t *required,
         int distance =
             abs(extent->offset[AXIS_I] - required->offset[AXIS_I]) +
             abs(extent->offset[AXIS_J] - required->offset[AXIS_J]) +
-            !paths_are_alike(graph->program->grid.connectivity, extent->path, required->path);
+            !paths_are_alike(graph->program->domain.connectivity, extent->path, required->path);
         if (extent->field == required->field && distance < best->distance)
             *best = (suspect_t){statement, *extent, distance};
     }

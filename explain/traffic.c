@@ -23,7 +23,7 @@ static void add_edges(arena_t *arena, int_list_t *edges, range_t range)
 static int_list_t find_edges(arena_t *arena, const plan_t *plan, int axis)
 {
     int_list_t edges = {0};
-    add_edges(arena, &edges, range_make(0, plan->decomp.grid->size[axis], 1));
+    add_edges(arena, &edges, range_make(0, plan->decomp.domain->size[axis], 1));
     FOR_EACH (node, plan->graph->nodes) {
         FOR_EACH (required, plan->requirements[(*node)->number]) {
             add_edges(arena, &edges, required->points.along[axis]);
@@ -47,7 +47,7 @@ static int_list_t find_surroundings(arena_t *arena, const plan_t *plan, const in
     LIST_PUSH(arena, seen, range_count(share));
     FOR_EACH (edge, *edges)
         LIST_PUSH(arena, seen, min_int(max_int(*edge, first), end) - share.begin);
-    for (int index = max_int(first, 0); index < min_int(end, decomp->grid->size[axis]);) {
+    for (int index = max_int(first, 0); index < min_int(end, decomp->domain->size[axis]);) {
         index = decomp_cut(decomp, axis, decomp_cut_at(decomp, axis, index)).end;
         LIST_PUSH(arena, seen, min_int(index, end) - share.begin);
     }
@@ -70,7 +70,7 @@ static kind_list_t find_kinds(arena_t *arena, const plan_t *plan, int axis)
     uncut.blocks[axis] = 1;
     int_list_t edges = find_edges(arena, plan, axis);
     kind_list_t kinds = {0};
-    for (int index = 0; index < uncut.grid->size[axis];) {
+    for (int index = 0; index < uncut.domain->size[axis];) {
         int rank = decomp_cut_at(&uncut, axis, index);
         range_t share = decomp_cut(&uncut, axis, rank);
         arena_t scratch = {0};

@@ -75,7 +75,7 @@ void statements_mark_writes(expr_pool_t *pool, const statement_list_t *statement
     arena_free(&scratch);
 }
 
-static extent_t read_extent(const grid_t *grid, const expr_t *read, box_t box)
+static extent_t read_extent(const domain_t *domain, const expr_t *read, box_t box)
 {
     extent_t extent = {
         .field = read->symbol, .fixed_level = read->fixed_level, .box = box, .path = read->path};
@@ -83,7 +83,7 @@ static extent_t read_extent(const grid_t *grid, const expr_t *read, box_t box)
     if (read->looked_up) {
         extent.fixed_level = false;
         extent.any_level = true;
-        extent.box.along[AXIS_K] = range_make(0, grid->size[AXIS_K], 1);
+        extent.box.along[AXIS_K] = range_make(0, domain->size[AXIS_K], 1);
     }
     return extent;
 }
@@ -130,7 +130,7 @@ static void add_statement_extents(arena_t *arena, expr_pool_t *pool, const state
     dag_t dag = statement_dag(arena, pool, statement);
     FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ)
-            LIST_PUSH(arena, *extents, read_extent(pool->grid, term->expr, box));
+            LIST_PUSH(arena, *extents, read_extent(pool->domain, term->expr, box));
 }
 
 extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
@@ -153,13 +153,13 @@ void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
     for (int n = dag.terms.count - 1; n >= 0; n--) {
         const term_t *term = &dag.terms.items[n];
         if (term->expr->op == OP_READ && !region_is_empty(wanted[n]))
-            LIST_PUSH(arena, *extents, read_extent(pool->grid, term->expr, wanted[n]));
+            LIST_PUSH(arena, *extents, read_extent(pool->domain, term->expr, wanted[n]));
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++) {
             const expr_t *test = term->expr->operands[0];
             box_t box = wanted[n];
             if (term->expr->op == OP_SELECT && test->op == OP_INSIDE && operand > 0)
                 box.along[test->symbol] =
-                    inside_narrow(pool->grid, test, box.along[test->symbol], operand == 1);
+                    inside_narrow(pool->domain, test, box.along[test->symbol], operand == 1);
             wanted[term->operands[operand]] = region_hull(wanted[term->operands[operand]], box);
         }
     }
@@ -175,11 +175,11 @@ box_t extent_points(const graph_t *graph, const extent_t *extent)
         points.along[axis] = axes_have(graph->fields.items[extent->field].axes, axis)
                                  ? range_shift(points.along[axis], extent->offset[axis])
                                  : range_make(0, 1, 1);
-    const grid_t *grid = &graph->program->grid;
+    const domain_t *domain = &graph->program->domain;
     if (extent->path)
-        points.along[AXIS_I] = range_make(0, grid->size[AXIS_I], 1);
-    range_t levels = range_make(0, grid->size[AXIS_K], 1);
-    if (grid->periodic[AXIS_K] && !range_covers(levels, points.along[AXIS_K]))
+        points.along[AXIS_I] = range_make(0, domain->size[AXIS_I], 1);
+    range_t levels = range_make(0, domain->size[AXIS_K], 1);
+    if (domain->periodic[AXIS_K] && !range_covers(levels, points.along[AXIS_K]))
         points.along[AXIS_K] = levels;
     return points;
 }

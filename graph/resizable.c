@@ -6,30 +6,31 @@ enum { WIDE_POINTS = 1024, NARROW_POINTS = 2 };
  * range that ended there would be wide or not by rounding. */
 static const double MOST_LEFT_OUT = 0.365;
 
-bool has_loose_ends(const grid_t *grid, int axis, range_t range)
+bool has_loose_ends(const domain_t *domain, int axis, range_t range)
 {
-    return axes_have(grid->resizable, axis) && range.stride > 1;
+    return axes_have(domain->resizable, axis) && range.stride > 1;
 }
 
-region_t region_loosened(const grid_t *grid, region_t region)
+region_t region_loosened(const domain_t *domain, region_t region)
 {
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (has_loose_ends(grid, axis, region.along[axis]))
-            region.along[axis] = range_make(0, grid->size[axis], 1);
+        if (has_loose_ends(domain, axis, region.along[axis]))
+            region.along[axis] = range_make(0, domain->size[axis], 1);
     return region;
 }
 
-bool is_wide(const grid_t *grid, int axis, range_t range)
+bool is_wide(const domain_t *domain, int axis, range_t range)
 {
-    return max_int(range.begin, grid->size[axis] - range.end) <= MOST_LEFT_OUT * grid->size[axis];
+    return max_int(range.begin, domain->size[axis] - range.end) <=
+           MOST_LEFT_OUT * domain->size[axis];
 }
 
-double region_weight(const grid_t *grid, axes_t axes, box_t box, box_t outer)
+double region_weight(const domain_t *domain, axes_t axes, box_t box, box_t outer)
 {
     double weight = 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        if (axes_have(grid->resizable & axes, axis))
-            weight *= is_wide(grid, axis, outer.along[axis]) ? WIDE_POINTS : NARROW_POINTS;
+        if (axes_have(domain->resizable & axes, axis))
+            weight *= is_wide(domain, axis, outer.along[axis]) ? WIDE_POINTS : NARROW_POINTS;
         else
             weight *= range_count(box.along[axis]);
     }

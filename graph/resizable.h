@@ -7,20 +7,20 @@
 #ifndef SUNDOG_GRAPH_RESIZABLE_H
 #define SUNDOG_GRAPH_RESIZABLE_H
 
-#include "stencils/region.h"
+#include "stencils/domain.h"
 
 /* Whether the range has a stride, so that its ends jump about as the size changes. */
-bool has_loose_ends(const grid_t *grid, int axis, range_t range);
+bool has_loose_ends(const domain_t *domain, int axis, range_t range);
 
 /* The region with the whole axis in place of such ranges. */
-region_t region_loosened(const grid_t *grid, region_t region);
+region_t region_loosened(const domain_t *domain, region_t region);
 
 /* Whether a range spans the middle of its axis, and so counts as nearly all of it. Others count as
  * a few points. */
-bool is_wide(const grid_t *grid, int axis, range_t range);
+bool is_wide(const domain_t *domain, int axis, range_t range);
 
 /* The points that the cost of a box of a kernel with these axes goes by. Along resizable axes they
  * are those of `outer`, a box that holds it. */
-double region_weight(const grid_t *grid, axes_t axes, box_t box, box_t outer);
+double region_weight(const domain_t *domain, axes_t axes, box_t box, box_t outer);
 
 #endif

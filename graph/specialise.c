@@ -9,24 +9,24 @@ const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axe
 {
     FOR_EACH_AXIS (axis, axes & AXES_ALL) {
         range_t range = statement->region.along[axis];
-        if (range_count(range) >= grid_size(pool->grid, axes, axis))
+        if (range_count(range) >= domain_size(pool->domain, axes, axis))
             continue;
         expr_t test = *expr_inside(pool, axis, 0, range);
-        if (axes_have(pool->grid->resizable, axis))
+        if (axes_have(pool->domain->resizable, axis))
             test.origin = statement->at.offset + 1;
         yes = expr_select(pool, expr_leaf(pool, test), yes, no);
     }
     return yes;
 }
 
-range_t inside_narrow(const grid_t *grid, const expr_t *test, range_t range, bool outcome)
+range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome)
 {
     int axis = test->symbol, offset = test->offset[axis];
-    if (test->path || has_loose_ends(grid, axis, test->range))
+    if (test->path || has_loose_ends(domain, axis, test->range))
         return range;
-    if (grid->periodic[axis]) {
-        offset = wrap_index(range.begin + offset, grid->size[axis]) - range.begin;
-        if (range.end + offset > grid->size[axis])
+    if (domain->periodic[axis]) {
+        offset = wrap_index(range.begin + offset, domain->size[axis]) - range.begin;
+        if (range.end + offset > domain->size[axis])
             return range; /* the shifted points wrap part of the way along */
     }
     range_t inside = range_intersect(range, range_shift(test->range, -offset));
@@ -45,10 +45,10 @@ typedef struct decider {
 
 enum { UNDECIDED = -1 };
 
-static int outcome_within(const grid_t *grid, const expr_t *test, range_t range)
+static int outcome_within(const domain_t *domain, const expr_t *test, range_t range)
 {
     for (int outcome = 0; outcome <= 1; outcome++)
-        if (!range_count(inside_narrow(grid, test, range, !outcome)))
+        if (!range_count(inside_narrow(domain, test, range, !outcome)))
             return outcome;
     return UNDECIDED;
 }
@@ -58,7 +58,7 @@ static const expr_t *decide(const expr_t *leaf, void *data)
     const decider_t *decider = data;
     if (leaf->op != OP_INSIDE)
         return leaf;
-    int outcome = outcome_within(decider->pool->grid, leaf, decider->box.along[leaf->symbol]);
+    int outcome = outcome_within(decider->pool->domain, leaf, decider->box.along[leaf->symbol]);
     return outcome == UNDECIDED ? leaf : expr_constant(decider->pool, outcome);
 }
 
@@ -87,13 +87,13 @@ int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nes
     FOR_EACH (term, dag.terms) {
         const expr_t *test = term->expr;
         if (test->op != OP_INSIDE || test->symbol != axis ||
-            has_loose_ends(pool->grid, axis, test->range))
+            has_loose_ends(pool->domain, axis, test->range))
             continue;
         const int edges[] = {test->range.begin, test->range.end, 0};
-        for (int n = 0; n < 2 + pool->grid->periodic[axis]; n++) {
+        for (int n = 0; n < 2 + pool->domain->periodic[axis]; n++) {
             int index = edges[n] - test->offset[axis];
-            if (pool->grid->periodic[axis])
-                index = wrap_index(index, pool->grid->size[axis]);
+            if (pool->domain->periodic[axis])
+                index = wrap_index(index, pool->domain->size[axis]);
             if (range_has(range, index))
                 list_include(arena, &breaks, index);
         }
@@ -114,9 +114,9 @@ static void keep_usual(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nes
         const expr_t *test = term->expr;
         if (test->op != OP_INSIDE || test->symbol != axis)
             continue;
-        int usual = is_wide(pool->grid, axis, test->range), kept = 0;
+        int usual = is_wide(pool->domain, axis, test->range), kept = 0;
         FOR_EACH (interval, *intervals)
-            if (outcome_within(pool->grid, test, *interval) == usual)
+            if (outcome_within(pool->domain, test, *interval) == usual)
                 intervals->items[kept++] = *interval;
         intervals->count = kept ? kept : intervals->count;
     }
@@ -131,7 +131,7 @@ box_t nest_fast_region(expr_pool_t *pool, const loop_nest_t *nest)
         range_list_t intervals = {0};
         for (int n = 1; n < breaks.count; n++)
             LIST_PUSH(&scratch, intervals, range_make(breaks.items[n - 1], breaks.items[n], 1));
-        if (axes_have(pool->grid->resizable, axis))
+        if (axes_have(pool->domain->resizable, axis))
             keep_usual(&scratch, pool, nest, axis, &intervals);
         FOR_EACH (interval, intervals)
             if (range_count(*interval) > range_count(bulk.along[axis]))

@@ -9,7 +9,7 @@ const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axe
                             const expr_t *yes, const expr_t *no);
 
 /* A range of stride 1 that holds the points of `range` where the OP_INSIDE `test` is `outcome`. */
-range_t inside_narrow(const grid_t *grid, const expr_t *test, range_t range, bool outcome);
+range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome);
 
 /* The pass over a part of its box, without the tests that are decided there, and without stores of
  * a field's own value. */

@@ -43,7 +43,7 @@ static void arrange(const int size[2], int count, int column_cost, int parts[2])
 static int largest_share(const decomposition_t *decomp, int axis)
 {
     return decomp->subdomains ? decomp->subdomains->largest[axis]
-                              : divide_up(decomp->grid->size[axis], decomp->ranks[axis]);
+                              : divide_up(decomp->domain->size[axis], decomp->ranks[axis]);
 }
 
 static bool cut_into_blocks(decomposition_t *decomp, const int blocks[2], int workers)
@@ -58,7 +58,8 @@ static bool cut_into_blocks(decomposition_t *decomp, const int blocks[2], int wo
         decomp->blocks[axis] = min_int(blocks[axis], subdomain[axis]);
     }
     if (!chosen) {
-        double points = (double)subdomain[AXIS_I] * subdomain[AXIS_J] * decomp->grid->size[AXIS_K];
+        double points =
+            (double)subdomain[AXIS_I] * subdomain[AXIS_J] * decomp->domain->size[AXIS_K];
         arrange(subdomain, (int)fmax(1, fmin(workers, points / FEWEST_POINTS)), BLOCK_COLUMN_COST,
                 decomp->blocks);
     }
@@ -69,20 +70,20 @@ static bool cut_into_blocks(decomposition_t *decomp, const int blocks[2], int wo
     return true;
 }
 
-bool decomp_make(decomposition_t *decomp, const grid_t *grid, int ranks, const int blocks[2],
+bool decomp_make(decomposition_t *decomp, const domain_t *domain, int ranks, const int blocks[2],
                  int workers)
 {
     if (ranks < 1 || ranks > MOST_BLOCKS)
         return fail_call("the number of ranks must be between 1 and %d", MOST_BLOCKS);
-    *decomp = (decomposition_t){.grid = grid};
-    arrange(grid->size, ranks, RANK_COLUMN_COST, decomp->ranks);
+    *decomp = (decomposition_t){.domain = domain};
+    arrange(domain->size, ranks, RANK_COLUMN_COST, decomp->ranks);
     return cut_into_blocks(decomp, blocks, workers);
 }
 
-bool decomp_make_given(decomposition_t *decomp, const grid_t *grid, const subdomains_t *subdomains,
-                       const int blocks[2], int workers)
+bool decomp_make_given(decomposition_t *decomp, const domain_t *domain,
+                       const subdomains_t *subdomains, const int blocks[2], int workers)
 {
-    *decomp = (decomposition_t){.grid = grid,
+    *decomp = (decomposition_t){.domain = domain,
                                 .ranks = {subdomains->ranks[AXIS_I], subdomains->ranks[AXIS_J]},
                                 .subdomains = subdomains};
     return cut_into_blocks(decomp, blocks, workers);
@@ -114,7 +115,7 @@ static range_t share_of(const decomposition_t *decomp, int axis, int rank)
     if (decomp->subdomains)
         return range_make(decomp->subdomains->edges[axis][rank],
                           decomp->subdomains->edges[axis][rank + 1], 1);
-    int size = decomp->grid->size[axis], parts = decomp->ranks[axis];
+    int size = decomp->domain->size[axis], parts = decomp->ranks[axis];
     return range_make(part_begin(size, parts, rank), part_begin(size, parts, rank + 1), 1);
 }
 
@@ -135,7 +136,7 @@ range_t decomp_cut(const decomposition_t *decomp, int axis, int cut)
 int decomp_cut_at(const decomposition_t *decomp, int axis, int index)
 {
     int rank = decomp->subdomains ? subdomains_find(decomp->subdomains, axis, index)
-                                  : part_at(decomp->grid->size[axis], decomp->ranks[axis], index);
+                                  : part_at(decomp->domain->size[axis], decomp->ranks[axis], index);
     range_t subdomain = share_of(decomp, axis, rank);
     return rank * decomp->blocks[axis] +
            part_at(subdomain.end - subdomain.begin, decomp->blocks[axis], index - subdomain.begin);
@@ -175,7 +176,7 @@ box_t decomp_block_box(const decomposition_t *decomp, int block)
     if (place == NO_PLACE)
         return region_nothing();
     int within = block % decomp_blocks_per_rank(decomp);
-    box_t box = region_whole(decomp->grid, AXES_ALL);
+    box_t box = domain_points(decomp->domain, AXES_ALL);
     box.along[AXIS_I] = decomp_cut(
         decomp, AXIS_I, place % decomp->ranks[AXIS_I] * blocks[AXIS_I] + within % blocks[AXIS_I]);
     box.along[AXIS_J] = decomp_cut(

@@ -11,7 +11,7 @@ enum { MOST_BLOCKS_PER_RANK = 1 << 12, MOST_BLOCKS = 1 << 24 };
 enum { RANK_CHILDREN = 8 }; /* in the tree that combines reductions */
 
 typedef struct decomposition {
-    const grid_t *grid;
+    const domain_t *domain;
     int ranks[2];                   /* along i and j */
     int blocks[2];                  /* per rank */
     const subdomains_t *subdomains; /* or NULL for nearly equal ones, with the ranks in order */
@@ -19,12 +19,12 @@ typedef struct decomposition {
 
 /* Chooses the arrangement of the ranks. If `blocks` is {0, 0}, it chooses those too, for a rank of
  * `workers` workers. More ranks or blocks than points are fine: some blocks are then empty. */
-bool decomp_make(decomposition_t *decomp, const grid_t *grid, int ranks, const int blocks[2],
+bool decomp_make(decomposition_t *decomp, const domain_t *domain, int ranks, const int blocks[2],
                  int workers);
 
 /* The same, with the ranks where `shares` has them. It must outlive the layout. */
-bool decomp_make_given(decomposition_t *decomp, const grid_t *grid, const subdomains_t *subdomains,
-                       const int blocks[2], int workers);
+bool decomp_make_given(decomposition_t *decomp, const domain_t *domain,
+                       const subdomains_t *subdomains, const int blocks[2], int workers);
 
 /* Turns a rank's blocks into as many strips of whole rows, which a CPU computes faster, if those
  * are tall enough for their halos to cost little. */

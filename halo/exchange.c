@@ -31,7 +31,7 @@ static stretch_list_t halo_stretches(arena_t *arena, const plan_t *plan, const f
 {
     stretch_list_t stretches = {0};
     for (int index = indices.begin; index < indices.end; index++) {
-        landing_t landing = field_land(plan->decomp.grid, field, axis, index);
+        landing_t landing = field_land(plan->decomp.domain, field, axis, index);
         if (landing.kind == LANDS_NOWHERE)
             continue; /* a need's box may hold points that nothing reads */
         int cut = landing.kind == LANDS_ON_POINT ? decomp_cut_at(&plan->decomp, axis, landing.index)
@@ -178,14 +178,14 @@ static int_list_t cuts_around(arena_t *arena, const plan_t *plan, const exchange
                               int axis, range_t own)
 {
     const decomposition_t *decomp = &plan->decomp;
-    int size = decomp->grid->size[axis], reach = 0;
+    int size = decomp->domain->size[axis], reach = 0;
     FOR_EACH (required, exchange->requirements)
         reach = max_int(reach, required->depth[axis]);
     range_t around = range_make(own.begin - reach, own.end + reach, 1);
     if (range_count(around) >= size || plan->mesh_blocks ||
         (exchange->spread && is_spread_along(plan, exchange->spread, axis)))
         around = range_make(0, size, 1);
-    else if (!decomp->grid->periodic[axis])
+    else if (!decomp->domain->periodic[axis])
         around = range_intersect(around, range_make(0, size, 1));
 
     int_list_t cuts = {0};

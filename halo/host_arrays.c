@@ -28,9 +28,8 @@ bool host_arrays_prepare(plan_t *plan, const program_t *program, const sundog_ho
         return true;
     if (count < 0 || !arrays)
         return fail_call("`arrays` is %s", arrays ? "given a negative count" : "NULL");
-    if (program->grid.connectivity)
-        return fail_call("arrays cannot be wrapped on a mesh, whose elements Sundog renumbers; use "
-                         "sundog_run_set_field and sundog_run_get_field");
+    if (!domain_require(&program->domain, FEATURE_HOST_ARRAYS))
+        return false;
     for (int n = 0; n < count; n++)
         if (!arrays[n].field)
             return fail_call("array number %d needs the name of a field", n);

@@ -6,9 +6,10 @@
 #include "stencils/generator/mesh.h"
 #include "support/error.h"
 
-mesh_blocks_t *mesh_blocks_create(arena_t *arena, const grid_t *grid, const partition_t *partition)
+mesh_blocks_t *mesh_blocks_create(arena_t *arena, const domain_t *domain,
+                                  const partition_t *partition)
 {
-    mesh_blocks_t mesh_blocks = {arena, grid, partition,
+    mesh_blocks_t mesh_blocks = {arena, domain, partition,
                                  .block_count = partition->ranks * partition->blocks_per_rank};
     return arena_copy(arena, &mesh_blocks, sizeof(mesh_blocks));
 }
@@ -73,7 +74,7 @@ static int_list_t sorted_set(arena_t *arena, int_list_t places)
 
 static const neighbourhood_t *neighbourhood_of(const mesh_blocks_t *mesh_blocks, int number)
 {
-    return &mesh_blocks->grid->connectivity->neighbourhoods.items[number];
+    return &mesh_blocks->domain->connectivity->neighbourhoods.items[number];
 }
 
 /* The place in a slot of the element at a place, or NO_NEIGHBOUR. */
@@ -116,7 +117,7 @@ static int_list_t ring_places(const mesh_blocks_t *mesh_blocks, const ring_t *ri
 
 int mesh_blocks_ring(mesh_blocks_t *mesh_blocks, int path)
 {
-    const path_t *last = &mesh_blocks->grid->connectivity->paths.items[path];
+    const path_t *last = &mesh_blocks->domain->connectivity->paths.items[path];
     ring_t ring = {.before = last->before ? mesh_blocks_ring(mesh_blocks, last->before) : -1,
                    .neighbourhood = last->neighbourhood,
                    .is_empty = true};
@@ -184,7 +185,7 @@ static bool is_used(const mesh_blocks_t *mesh_blocks, int neighbourhood)
 
 bool mesh_blocks_finish(mesh_blocks_t *mesh_blocks, storage_t *storage)
 {
-    int count = TABLES_OF_NEIGHBOURS + mesh_blocks->grid->connectivity->neighbourhoods.count;
+    int count = TABLES_OF_NEIGHBOURS + mesh_blocks->domain->connectivity->neighbourhoods.count;
     for (int location = 0; location < LOCATION_COUNT; location++)
         find_halos(mesh_blocks, location);
     int64_t size = count;
@@ -201,7 +202,7 @@ bool mesh_blocks_finish(mesh_blocks_t *mesh_blocks, storage_t *storage)
                  ->most_held[number < 0 ? table : neighbourhood_of(mesh_blocks, number)->from]) *
             width;
     }
-    *storage = mesh_storage(mesh_blocks->grid, mesh_blocks->most_held, size);
+    *storage = mesh_storage(mesh_blocks->domain, mesh_blocks->most_held, size);
     return size <= INT_MAX ||
            fail("a block's tables of neighbours have more than 2^31 entries; use more blocks");
 }
@@ -232,7 +233,7 @@ static void fill_neighbours(const mesh_blocks_t *mesh_blocks, int block,
 
 sundog_array mesh_blocks_table(const mesh_blocks_t *mesh_blocks, int path, void *tables)
 {
-    const connectivity_t *connectivity = mesh_blocks->grid->connectivity;
+    const connectivity_t *connectivity = mesh_blocks->domain->connectivity;
     sundog_array table = path_table(connectivity, path);
     table.data = tables;
     table.offset = mesh_blocks->starts

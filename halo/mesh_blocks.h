@@ -24,7 +24,7 @@ typedef struct ring {
 
 typedef struct mesh_blocks {
     arena_t *arena;
-    const grid_t *grid;
+    const domain_t *domain;
     const partition_t *partition;
     int block_count;
     LIST(ring_t) rings;
@@ -35,7 +35,8 @@ typedef struct mesh_blocks {
     int_list_t starts;                 /* of a block's tables; see stencils/generator/mesh.h */
 } mesh_blocks_t;
 
-mesh_blocks_t *mesh_blocks_create(arena_t *arena, const grid_t *grid, const partition_t *partition);
+mesh_blocks_t *mesh_blocks_create(arena_t *arena, const domain_t *domain,
+                                  const partition_t *partition);
 
 /* The ring at the end of a path, which is added if it is new; or -1 after a failure. */
 int mesh_blocks_ring(mesh_blocks_t *mesh_blocks, int path);

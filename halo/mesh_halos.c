@@ -2,11 +2,13 @@
 
 #include "graph/access.h"
 
-bool mesh_halos_start(plan_t *plan, const grid_t *grid, int ranks, const int blocks[2], int workers)
+bool mesh_halos_start(plan_t *plan, const domain_t *domain, int ranks, const int blocks[2],
+                      int workers)
 {
     /* The limits and the number of blocks are those of a column of as many points as cells. */
-    grid_t *rows = ARENA_NEW(&plan->arena, grid_t, 1);
-    *rows = (grid_t){grid->axes, .size = {1, grid->elements[CELLS], grid->size[AXIS_K]}};
+    domain_t *rows = ARENA_NEW(&plan->arena, domain_t, 1);
+    *rows = (domain_t){domain->axes,
+                       .size = {1, domain->locations[CELLS].size[AXIS_I], domain->size[AXIS_K]}};
     int64_t wanted = (int64_t)blocks[AXIS_I] * blocks[AXIS_J];
     const int cut[2] = {blocks[AXIS_I] < 1 || blocks[AXIS_J] < 1 ? blocks[AXIS_I] : 1,
                         blocks[AXIS_I] < 1   ? blocks[AXIS_J]
@@ -16,11 +18,11 @@ bool mesh_halos_start(plan_t *plan, const grid_t *grid, int ranks, const int blo
         return false;
     int per_rank = decomp_blocks_per_rank(&plan->decomp);
     rows->size[AXIS_J] = ranks * per_rank;
-    plan->decomp = (decomposition_t){.grid = rows, .ranks = {1, ranks}, .blocks = {1, per_rank}};
-    mesh_t mesh = *grid->connectivity->mesh;
+    plan->decomp = (decomposition_t){.domain = rows, .ranks = {1, ranks}, .blocks = {1, per_rank}};
+    mesh_t mesh = *domain->connectivity->mesh;
     mesh.cell_ranks = plan->cell_ranks ? plan->cell_ranks : mesh.cell_ranks;
     const partition_t *partition = mesh_partition(&plan->arena, &mesh, ranks, per_rank);
-    plan->mesh_blocks = partition ? mesh_blocks_create(&plan->arena, grid, partition) : NULL;
+    plan->mesh_blocks = partition ? mesh_blocks_create(&plan->arena, domain, partition) : NULL;
     return plan->mesh_blocks;
 }
 
@@ -49,8 +51,8 @@ bool mesh_halos_requirement(const plan_t *plan, const extent_t *extent, requirem
         return false;
     int ring = mesh_blocks_ring(plan->mesh_blocks, extent->path);
     range_t levels = range_intersect(extent_points(plan->graph, extent).along[AXIS_K],
-                                     range_make(0, plan->decomp.grid->size[AXIS_K], 1));
-    required->readers = required->points = region_whole(plan->decomp.grid, 0);
+                                     range_make(0, plan->decomp.domain->size[AXIS_K], 1));
+    required->readers = required->points = domain_points(plan->decomp.domain, 0);
     required->points.along[AXIS_K] = levels;
     required->rings = (ring_set_t)1 << ring;
     required->path = extent->path;

@@ -7,7 +7,7 @@
 #include "halo/exchange.h"
 
 /* Partitions the mesh, and gives the plan its layout and patches. */
-bool mesh_halos_start(plan_t *plan, const grid_t *grid, int ranks, const int blocks[2],
+bool mesh_halos_start(plan_t *plan, const domain_t *domain, int ranks, const int blocks[2],
                       int workers);
 
 /* Finds the rings of all that the graph loads, and the shapes of the arrays that hold them. */

@@ -117,7 +117,7 @@ split_t overlap_split(const plan_t *plan, const node_t *node, const exchange_t *
     box_t box = decomp_block_box(&plan->decomp, block), interior = box;
     const split_t whole = {.interior = region_nothing(), .strips = {box}, .strip_count = 1};
     awaited_t awaited = {0};
-    if (choice == OVERLAP_NEVER || plan->decomp.grid->connectivity || exchange->spread ||
+    if (choice == OVERLAP_NEVER || plan->decomp.domain->connectivity || exchange->spread ||
         !may_split(node) || !find_awaited(plan, node, exchange, block, &awaited))
         return whole;
 

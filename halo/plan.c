@@ -40,7 +40,7 @@ static void add_requirement(arena_t *arena, requirement_list_t *requirements,
 static bool is_somewhere(const decomposition_t *decomp, int axis, int side, int depth,
                          range_t points)
 {
-    int size = decomp->grid->size[axis];
+    int size = decomp->domain->size[axis];
     if (side == 0)
         return points.begin < size && points.end > 0;
     int first = side > 0 ? points.begin - depth : points.end - 1 + depth;
@@ -54,7 +54,7 @@ static bool is_somewhere(const decomposition_t *decomp, int axis, int side, int 
 /* Every block computes a kernel along an axis that the kernel lacks. */
 static box_t readers_of(const plan_t *plan, const node_t *node, const extent_t *extent)
 {
-    box_t readers = region_whole(plan->decomp.grid, AXES_ALL);
+    box_t readers = domain_points(plan->decomp.domain, AXES_ALL);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         if (node->kind != NODE_KERNEL || axes_have(node->kernel.axes, axis))
             readers.along[axis] = extent->box.along[axis];
@@ -71,7 +71,7 @@ static void add_extent(plan_t *plan, const node_t *node, const extent_t *extent)
                                   .node = node->number};
         memcpy(required.offset, extent->offset, sizeof(required.offset));
         required.points.along[AXIS_K] = range_intersect(
-            required.points.along[AXIS_K], range_make(0, plan->decomp.grid->size[AXIS_K], 1));
+            required.points.along[AXIS_K], range_make(0, plan->decomp.domain->size[AXIS_K], 1));
         bool needed = !region_is_empty(required.points);
         for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
             int offset = axes_have(beyond, axis) ? extent->offset[axis] : 0;
@@ -172,18 +172,19 @@ static bool outgrows_caches(const program_t *program, int ranks, int workers)
     double bytes = 0;
     FOR_EACH (field, program->fields)
         if (!field->temporary)
-            bytes += (double)region_count(region_whole(&program->grid, field->axes)) *
+            bytes += (double)region_count(domain_points(&program->domain, field->axes)) *
                      type_size(field->type);
     return bytes / ranks > SHARED_CACHE + (double)CACHE_PER_CORE * workers;
 }
 
-static bool lay_out(plan_t *plan, const grid_t *grid, int ranks, const int blocks[2], int workers)
+static bool lay_out(plan_t *plan, const domain_t *domain, int ranks, const int blocks[2],
+                    int workers)
 {
-    if (grid->connectivity)
-        return mesh_halos_start(plan, grid, ranks, blocks, workers);
+    if (domain->connectivity)
+        return mesh_halos_start(plan, domain, ranks, blocks, workers);
     return plan->subdomains
-               ? decomp_make_given(&plan->decomp, grid, plan->subdomains, blocks, workers)
-               : decomp_make(&plan->decomp, grid, ranks, blocks, workers);
+               ? decomp_make_given(&plan->decomp, domain, plan->subdomains, blocks, workers)
+               : decomp_make(&plan->decomp, domain, ranks, blocks, workers);
 }
 
 static void shape_arrays(plan_t *plan, const int blocks[2])
@@ -194,14 +195,14 @@ static void shape_arrays(plan_t *plan, const int blocks[2])
         decomp_prefer_strips(&plan->decomp, plan->halo[AXIS_J]);
     const int size[2] = {decomp_block_size(&plan->decomp, AXIS_I),
                          decomp_block_size(&plan->decomp, AXIS_J)};
-    plan->storage = storage_make(plan->decomp.grid, size, plan->halo, mostly_sweeps(plan->graph));
+    plan->storage = storage_make(plan->decomp.domain, size, plan->halo, mostly_sweeps(plan->graph));
 }
 
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers)
 {
     if (plan->target.steps_per_pass < 0 || plan->target.steps_per_pass > MOST_STEPS_PER_PASS)
         return fail_call("the steps per pass must be between 1 and %d", MOST_STEPS_PER_PASS);
-    if (!lay_out(plan, &program->grid, ranks, blocks, workers))
+    if (!lay_out(plan, &program->domain, ranks, blocks, workers))
         return false;
     bool has_one_form = plan->target.aot && plan->target.gpu;
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
@@ -247,7 +248,7 @@ size_t plan_array_bytes(const plan_t *plan, int field)
 {
     const field_t *declared = &plan->graph->fields.items[field];
     int64_t elements = plan_shape(plan, field)->elements;
-    elements += declared->packs ? field_entries(&plan->graph->program->grid, declared) : 0;
+    elements += declared->packs ? field_entries(&plan->graph->program->domain, declared) : 0;
     return (size_t)elements * (size_t)type_size(declared->type);
 }
 

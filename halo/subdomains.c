@@ -36,14 +36,14 @@ static bool has_points(const box_t *box)
            box->along[AXIS_J].begin < box->along[AXIS_J].end;
 }
 
-static bool is_within(const grid_t *grid, const box_t *box, int rank)
+static bool is_within(const domain_t *domain, const box_t *box, int rank)
 {
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        if (box->along[axis].begin < 0 || box->along[axis].end > grid->size[axis])
+        if (box->along[axis].begin < 0 || box->along[axis].end > domain->size[axis])
             return fail_call("the share of rank %d runs from %d to %d along %c, where the grid "
                              "runs from 0 to %d",
                              rank, box->along[axis].begin, box->along[axis].end, axis_letter(axis),
-                             grid->size[axis]);
+                             domain->size[axis]);
     return true;
 }
 
@@ -52,12 +52,12 @@ static int compare_ints(const void *a, const void *b)
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }
 
-static int_list_t find_edges(arena_t *arena, const grid_t *grid, const box_t *boxes, int count,
+static int_list_t find_edges(arena_t *arena, const domain_t *domain, const box_t *boxes, int count,
                              int axis)
 {
     int_list_t edges = {0};
     LIST_PUSH(arena, edges, 0);
-    LIST_PUSH(arena, edges, grid->size[axis]);
+    LIST_PUSH(arena, edges, domain->size[axis]);
     for (const box_t *box = boxes; box < boxes + count; box++) {
         if (has_points(box)) {
             LIST_PUSH(arena, edges, box->along[axis].begin);
@@ -117,14 +117,14 @@ static bool place_ranks(arena_t *arena, subdomains_t *subdomains, const box_t *b
     return true;
 }
 
-const subdomains_t *subdomains_from_boxes(arena_t *arena, const grid_t *grid, const box_t *boxes,
-                                          int rank_count)
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain,
+                                          const box_t *boxes, int rank_count)
 {
     for (int rank = 0; rank < rank_count; rank++)
-        if (has_points(&boxes[rank]) && !is_within(grid, &boxes[rank], rank))
+        if (has_points(&boxes[rank]) && !is_within(domain, &boxes[rank], rank))
             return NULL;
-    const int_list_t edges[] = {find_edges(arena, grid, boxes, rank_count, AXIS_I),
-                                find_edges(arena, grid, boxes, rank_count, AXIS_J)};
+    const int_list_t edges[] = {find_edges(arena, domain, boxes, rank_count, AXIS_I),
+                                find_edges(arena, domain, boxes, rank_count, AXIS_J)};
     subdomains_t *subdomains = subdomains_from_edges(arena, edges, rank_count);
     for (int rank = 0; rank < rank_count; rank++)
         if (has_points(&boxes[rank]) && !is_uncut(subdomains, &boxes[rank], rank))

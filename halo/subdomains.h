@@ -5,7 +5,7 @@
 #ifndef SUNDOG_HALO_SUBDOMAINS_H
 #define SUNDOG_HALO_SUBDOMAINS_H
 
-#include "stencils/region.h"
+#include "stencils/domain.h"
 #include "support/arena.h"
 
 enum { NO_PLACE = -1 };
@@ -22,8 +22,8 @@ typedef struct subdomains {
 
 /* From each rank's box, of which only i and j count. An empty box leaves its rank without points.
  * NULL, with a wrong call that names a rank, unless the boxes form a grid that covers the plane. */
-const subdomains_t *subdomains_from_boxes(arena_t *arena, const grid_t *grid, const box_t *boxes,
-                                          int rank_count);
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain,
+                                          const box_t *boxes, int rank_count);
 
 /* The ranks in order. It keeps the edges, which must be as above. */
 subdomains_t *subdomains_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count);

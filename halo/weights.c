@@ -112,20 +112,20 @@ static double improve(subdomains_t *subdomains, const weights_t *weights, int ax
 
 /* The turns may settle on poor cuts, so they start once from even rows and once from rows of equal
  * weight. */
-const subdomains_t *weights_decompose(arena_t *arena, const grid_t *grid, int ranks,
+const subdomains_t *weights_decompose(arena_t *arena, const domain_t *domain, int ranks,
                                       const weights_t *weights)
 {
     decomposition_t even;
-    if (!decomp_make(&even, grid, ranks, (const int[]){1, 1}, 1))
+    if (!decomp_make(&even, domain, ranks, (const int[]){1, 1}, 1))
         return NULL;
     const subdomains_t *best = NULL;
     double lightest = INFINITY;
     for (int start = 0; start < 2; start++) {
         int_list_t edges[2] = {0};
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            for (int part = 0, parts = min_int(even.ranks[axis], grid->size[axis]); part <= parts;
+            for (int part = 0, parts = min_int(even.ranks[axis], domain->size[axis]); part <= parts;
                  part++)
-                LIST_PUSH(arena, edges[axis], even_edge(grid->size[axis], parts, part));
+                LIST_PUSH(arena, edges[axis], even_edge(domain->size[axis], parts, part));
         subdomains_t *subdomains = subdomains_from_edges(arena, edges, ranks);
         double load = start ? improve(subdomains, weights, AXIS_J, true) : 0;
         for (int turn = 0; turn < TURNS; turn++)

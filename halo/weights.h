@@ -18,7 +18,7 @@ typedef struct weights {
 } weights_t;
 
 /* Every part makes this call. The ranks are arranged as they would be for equal shares. */
-const subdomains_t *weights_decompose(arena_t *arena, const grid_t *grid, int ranks,
+const subdomains_t *weights_decompose(arena_t *arena, const domain_t *domain, int ranks,
                                       const weights_t *weights);
 
 #endif

@@ -51,7 +51,7 @@ static box_t subdomain(engine_t *engine, int field, bool once)
     const program_t *program = interpreter_of(engine)->program;
     if (once && ((reference_t *)engine)->context->rank > 0)
         return region_nothing();
-    return region_whole(&program->grid, program->fields.items[field].axes);
+    return domain_points(&program->domain, program->fields.items[field].axes);
 }
 
 static void copy_out(engine_t *engine, int field, box_t box, double *values)

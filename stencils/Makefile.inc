@@ -5,6 +5,7 @@ libplanner_la_SOURCES += \
 	stencils/accumulator.c stencils/accumulator.h \
 	stencils/connectivity.c stencils/connectivity.h \
 	stencils/dag.c stencils/dag.h \
+	stencils/domain.c stencils/domain.h \
 	stencils/expr.c stencils/expr.h \
 	stencils/field.c stencils/field.h \
 	stencils/interpreter.c stencils/interpreter.h \

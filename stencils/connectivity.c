@@ -11,16 +11,19 @@ static int add_neighbourhood(connectivity_t *connectivity, const char *name, int
     return connectivity->neighbourhoods.count - 1;
 }
 
-void connectivity_create(arena_t *arena, const mesh_t *mesh, grid_t *grid)
+void connectivity_create(arena_t *arena, const mesh_t *mesh, domain_t *domain)
 {
-    connectivity_t *connectivity = grid->connectivity = ARENA_NEW(arena, connectivity_t, 1);
+    connectivity_t *connectivity = domain->connectivity = ARENA_NEW(arena, connectivity_t, 1);
     *connectivity = (connectivity_t){.arena = arena, .mesh = mesh};
     LIST_PUSH(arena, connectivity->paths, {0});
-    grid->axes |= AXES_HORIZONTAL;
-    grid->size[AXIS_I] = grid->size[AXIS_J] = 1;
+    domain->kind = DOMAIN_MESH;
+    domain->axes |= AXES_HORIZONTAL;
+    domain->indirect = AXES_HORIZONTAL;
+    domain->size[AXIS_I] = domain->size[AXIS_J] = 1;
     for (int from = 0; from < LOCATION_COUNT; from++) {
-        grid->elements[from] = mesh->count[from];
-        grid->size[AXIS_I] = max_int(grid->size[AXIS_I], mesh->count[from]);
+        domain->locations[from] =
+            (domain_location_t){kind_singular(from), kind_plural(from), {mesh->count[from], 1}};
+        domain->size[AXIS_I] = max_int(domain->size[AXIS_I], mesh->count[from]);
         for (int to = 0; to < LOCATION_COUNT; to++)
             add_neighbourhood(connectivity,
                               arena_format(arena, "%s_of_%s", kind_plural(to), kind_singular(from)),
@@ -209,13 +212,13 @@ const expr_t *expr_element(expr_pool_t *pool, int location)
 
 const expr_t *expr_exists(expr_pool_t *pool, int path)
 {
-    const grid_t *grid = pool->grid;
+    const domain_t *domain = pool->domain;
     return expr_leaf(pool,
                      (expr_t){.op = OP_INSIDE,
-                              .axes = location_axes(grid->connectivity->paths.items[path].start),
+                              .axes = location_axes(domain->connectivity->paths.items[path].start),
                               .symbol = AXIS_I,
                               .path = path,
-                              .range = range_make(0, grid->size[AXIS_I], 1)});
+                              .range = range_make(0, domain->size[AXIS_I], 1)});
 }
 
 typedef struct move {
@@ -231,7 +234,7 @@ static const expr_t *move_leaf(const expr_t *leaf, void *data)
         return leaf;
     expr_t moved = *leaf;
     moved.axes = (leaf->axes & ~(axes_t)AXES_LOCATIONS) | location_axes(move->to);
-    moved.path = path_rebase(move->pool->grid->connectivity, leaf->path, move->old, move->new);
+    moved.path = path_rebase(move->pool->domain->connectivity, leaf->path, move->old, move->new);
     return expr_leaf(move->pool, moved);
 }
 
@@ -239,7 +242,7 @@ const expr_t *expr_follow(expr_pool_t *pool, const expr_t *root, int path)
 {
     if (!path)
         return root;
-    const connectivity_t *connectivity = pool->grid->connectivity;
+    const connectivity_t *connectivity = pool->domain->connectivity;
     move_t move = {pool, path_end(connectivity, path), connectivity->paths.items[path].start, 0,
                    path};
     return expr_rewrite(pool, root, move_leaf, &move);
@@ -249,7 +252,7 @@ const expr_t *expr_unfollow(expr_pool_t *pool, const expr_t *root, int path)
 {
     if (!path)
         return root;
-    const connectivity_t *connectivity = pool->grid->connectivity;
+    const connectivity_t *connectivity = pool->domain->connectivity;
     move_t move = {pool, connectivity->paths.items[path].start, path_end(connectivity, path), path,
                    0};
     return expr_rewrite(pool, root, move_leaf, &move);

@@ -37,8 +37,8 @@ static inline int mesh_table_number(int from, int to)
     return from * LOCATION_COUNT + to;
 }
 
-/* Makes a grid that of the mesh. */
-void connectivity_create(arena_t *arena, const mesh_t *mesh, grid_t *grid);
+/* Makes a domain that of the mesh. Its locations are numbered as in mesh/mesh.h. */
+void connectivity_create(arena_t *arena, const mesh_t *mesh, domain_t *domain);
 
 /* Adds the distinct elements at the end of a chain of locations, without the element that it
  * starts from. Its direct neighbours come first. Gives the new number, or -1 past MOST_SLOTS. */

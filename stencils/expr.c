@@ -309,12 +309,12 @@ const expr_t *expr_shift(expr_pool_t *pool, const expr_t *root, const int offset
 static const expr_t *fix_leaf(const expr_t *leaf, void *data)
 {
     const leaf_change_t *change = data;
-    const grid_t *grid = change->pool->grid;
+    const domain_t *domain = change->pool->domain;
     if (!axes_have(leaf->axes, AXIS_K))
         return leaf;
     int level = change->level + leaf->offset[AXIS_K];
-    if (grid->periodic[AXIS_K])
-        level = wrap_index(level, grid->size[AXIS_K]);
+    if (domain->periodic[AXIS_K])
+        level = wrap_index(level, domain->size[AXIS_K]);
     if (leaf->op != OP_READ)
         return expr_constant(change->pool,
                              leaf->op == OP_INDEX ? level : range_has(leaf->range, level));

@@ -43,7 +43,7 @@ typedef struct expr {
 /* A pool starts as {.arena = ..., .grid = ...}. One thread at a time may use it. */
 typedef struct expr_pool {
     arena_t *arena;
-    const grid_t *grid;
+    const domain_t *domain;
     const expr_t **table;
     int count, capacity;
     int64_t dag_number;

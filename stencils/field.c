@@ -8,11 +8,11 @@ const char *type_name(sundog_type type)
     return names[type];
 }
 
-int field_entries(const grid_t *grid, const field_t *field)
+int field_entries(const domain_t *domain, const field_t *field)
 {
     const field_t *component = field->packs;
-    return component ? component->field_array->count * grid_size(grid, component->axes, AXIS_K)
-                     : grid->size[AXIS_K];
+    return component ? component->field_array->count * domain_size(domain, component->axes, AXIS_K)
+                     : domain->size[AXIS_K];
 }
 
 double type_round(sundog_type type, double value)
@@ -39,10 +39,10 @@ void element_store(sundog_type type, void *data, int64_t position, double value)
         ((int32_t *)data)[position] = (int32_t)sd_truncate(value);
 }
 
-landing_t field_land(const grid_t *grid, const field_t *field, int axis, int index)
+landing_t field_land(const domain_t *domain, const field_t *field, int axis, int index)
 {
-    int size = grid->size[axis];
-    if (grid->periodic[axis])
+    int size = domain_size(domain, field->axes | 1U << axis, axis);
+    if (domain->periodic[axis])
         return (landing_t){.kind = LANDS_ON_POINT, .index = wrap_index(index, size)};
 
     /* On a short axis a reflection can pass the opposite edge. */

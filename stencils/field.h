@@ -2,7 +2,7 @@
 #ifndef SUNDOG_STENCILS_FIELD_H
 #define SUNDOG_STENCILS_FIELD_H
 
-#include "stencils/region.h"
+#include "stencils/domain.h"
 #include "sundog.h"
 #include "support/error.h"
 
@@ -53,7 +53,7 @@ static inline int type_size(sundog_type type)
 }
 
 /* How many entries a lookup in the field has to choose from. */
-int field_entries(const grid_t *grid, const field_t *field);
+int field_entries(const domain_t *domain, const field_t *field);
 
 const char *type_name(sundog_type type);
 
@@ -72,7 +72,7 @@ typedef struct landing {
     int parameters; /* of its rule */
 } landing_t;
 
-landing_t field_land(const grid_t *grid, const field_t *field, int axis, int index);
+landing_t field_land(const domain_t *domain, const field_t *field, int axis, int index);
 
 bool field_same_rules(const field_t *a, const field_t *b);
 

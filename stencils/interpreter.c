@@ -43,7 +43,7 @@ static const field_t *field_of(const interpreter_t *interpreter, int field)
 
 static int64_t field_points(const program_t *program, const field_t *field)
 {
-    return region_count(region_whole(&program->grid, field->axes));
+    return region_count(domain_points(&program->domain, field->axes));
 }
 
 /* Indices along axes that the field lacks are ignored. */
@@ -53,7 +53,8 @@ static double *element(const interpreter_t *interpreter, int field, const int po
     int64_t position = 0;
     for (int axis = AXIS_K; axis >= AXIS_I; axis--)
         if (axes_have(axes, axis))
-            position = position * grid_size(&interpreter->program->grid, axes, axis) + point[axis];
+            position =
+                position * domain_size(&interpreter->program->domain, axes, axis) + point[axis];
     return &interpreter->fields[field][position];
 }
 
@@ -62,13 +63,13 @@ static double read_anywhere(const interpreter_t *interpreter, int number,
                             const int point[AXIS_COUNT], int axis)
 {
     const field_t *field = field_of(interpreter, number);
-    const grid_t *grid = &interpreter->program->grid;
-    while (axis < AXIS_COUNT &&
-           (!axes_have(field->axes, axis) || (point[axis] >= 0 && point[axis] < grid->size[axis])))
+    const domain_t *domain = &interpreter->program->domain;
+    while (axis < AXIS_COUNT && (!axes_have(field->axes, axis) ||
+                                 (point[axis] >= 0 && point[axis] < domain->size[axis])))
         axis++;
     if (axis >= AXIS_COUNT)
         return *element(interpreter, number, point);
-    landing_t landing = field_land(grid, field, axis, point[axis]);
+    landing_t landing = field_land(domain, field, axis, point[axis]);
     if (landing.kind != LANDS_ON_POINT)
         return landing.kind == LANDS_ON_CONSTANT ? landing.value : NAN;
     int landed[AXIS_COUNT] = {point[AXIS_I], point[AXIS_J], point[AXIS_K]};
@@ -111,7 +112,7 @@ static void next_run(run_t *run, const region_t *region, int longest)
 static const double *evaluate_read(const interpreter_t *interpreter, const expr_t *read, run_t run,
                                    double *row)
 {
-    const int *size = interpreter->program->grid.size;
+    const int *size = interpreter->program->domain.size;
     axes_t axes = field_of(interpreter, read->symbol)->axes;
     int point[AXIS_COUNT];
     bool row_inside = axes_have(axes, AXIS_I);
@@ -121,7 +122,8 @@ static const double *evaluate_read(const interpreter_t *interpreter, const expr_
     }
     int first = point[AXIS_I];
     for (int n = 0; read->path && n < run.count; n++) {
-        point[AXIS_I] = path_follow(interpreter->program->grid.connectivity, read->path, first + n);
+        point[AXIS_I] =
+            path_follow(interpreter->program->domain.connectivity, read->path, first + n);
         row[n] = read_anywhere(interpreter, read->symbol, point, AXIS_I);
     }
     if (read->path)
@@ -142,9 +144,9 @@ static const double *evaluate_read(const interpreter_t *interpreter, const expr_
 static double look_up(const interpreter_t *interpreter, const expr_t *read, run_t run, int n,
                       double index)
 {
-    const grid_t *grid = &interpreter->program->grid;
+    const domain_t *domain = &interpreter->program->domain;
     const field_t *field = field_of(interpreter, read->symbol);
-    int levels = grid_size(grid, field->axes, AXIS_K);
+    int levels = domain_size(domain, field->axes, AXIS_K);
     int components = read->looked_up == IN_FIELD_ARRAY ? field->field_array->count : 1;
     int entry = index >= 1 ? (int)fmin(index, components * levels - 1) : 0;
     expr_t plain = *read;
@@ -162,12 +164,12 @@ static double evaluate_leaf(const interpreter_t *interpreter, const expr_t *leaf
         return leaf->value;
     if (leaf->op == OP_SCALAR)
         return interpreter->scalars[leaf->symbol];
-    const grid_t *grid = &interpreter->program->grid;
+    const domain_t *domain = &interpreter->program->domain;
     int axis = leaf->symbol;
     int index = run.first[axis] + leaf->offset[axis] + (axis == AXIS_I ? n * run.stride : 0);
-    if (grid->periodic[axis])
-        index = wrap_index(index, grid->size[axis]);
-    index = path_follow(grid->connectivity, leaf->path, index);
+    if (domain->periodic[axis])
+        index = wrap_index(index, domain->size[axis]);
+    index = path_follow(domain->connectivity, leaf->path, index);
     return leaf->op == OP_INDEX ? index : range_has(leaf->range, index);
 }
 
@@ -277,7 +279,7 @@ static void swap(const interpreter_t *interpreter, const statement_t *statement)
 
 static void sweep(const interpreter_t *interpreter, const routine_t *routine)
 {
-    int levels = interpreter->program->grid.size[AXIS_K];
+    int levels = interpreter->program->domain.size[AXIS_K];
     for (int n = 0; n < levels; n++) {
         int level = routine->statement->backward ? levels - 1 - n : n;
         FOR_EACH (assignment, routine->body) {
@@ -337,8 +339,8 @@ static box_t access_box(const interpreter_t *interpreter, const statement_t *sta
         if (!axes_have(field_of(interpreter, statement->call.fields[number])->axes, axis))
             *range = range_make(0, 1, 1);
         else if (axis == AXIS_I && access->neighbours)
-            *range = region_whole(&interpreter->program->grid,
-                                  field_of(interpreter, statement->call.fields[number])->axes)
+            *range = domain_points(&interpreter->program->domain,
+                                   field_of(interpreter, statement->call.fields[number])->axes)
                          .along[axis];
         else if (with_reach)
             *range = range_make(range->begin - access->before[axis],
@@ -373,7 +375,7 @@ static bool call_on_arrays(const interpreter_t *interpreter, const statement_t *
     sundog_array neighbours[stage->access_count];
     for (int n = 0; n < stage->access_count; n++) {
         neighbours[n] =
-            path_table(interpreter->program->grid.connectivity, statement->call.paths[n]);
+            path_table(interpreter->program->domain.connectivity, statement->call.paths[n]);
         if (!fill_array(interpreter, fields[n], access_box(interpreter, statement, n, true),
                         &arrays[n]))
             return false;

@@ -56,7 +56,7 @@ static int64_t pad_stride(int64_t stride, int64_t alignment)
     return stride % (8 * alignment) == 0 && alignment > 1 ? stride + alignment : stride;
 }
 
-static array_shape_t make_shape(const grid_t *grid, axes_t axes, const int size[2],
+static array_shape_t make_shape(const domain_t *domain, axes_t axes, const int size[2],
                                 const int halo[2], bool by_columns)
 {
     array_shape_t shape = {.aligned = axes_have(axes, AXIS_I) && size[AXIS_I] >= ALIGNED_FROM};
@@ -67,8 +67,8 @@ static array_shape_t make_shape(const grid_t *grid, axes_t axes, const int size[
         if (!axes_have(axes, axis))
             continue;
         shape.stride[axis] = axis == AXIS_I ? 1 : pad_stride(span, alignment);
-        span =
-            shape.stride[axis] * (axis == AXIS_K ? grid->size[axis] : size[axis] + 2L * halo[axis]);
+        span = shape.stride[axis] *
+               (axis == AXIS_K ? domain->size[axis] : size[axis] + 2L * halo[axis]);
         if (axis != AXIS_K)
             shape.origin += halo[axis] * shape.stride[axis];
     }
@@ -78,11 +78,12 @@ static array_shape_t make_shape(const grid_t *grid, axes_t axes, const int size[
     return shape;
 }
 
-storage_t storage_make(const grid_t *grid, const int size[2], const int halo[2], bool by_columns)
+storage_t storage_make(const domain_t *domain, const int size[2], const int halo[2],
+                       bool by_columns)
 {
     storage_t storage = {0};
     for (axes_t axes = 0; axes <= AXES_ALL; axes++)
-        storage.of[axes] = make_shape(grid, axes, size, halo, by_columns);
+        storage.of[axes] = make_shape(domain, axes, size, halo, by_columns);
     return storage;
 }
 

@@ -137,7 +137,8 @@ static inline const array_shape_t *storage_shape(const storage_t *storage, const
 
 /* Shapes for blocks of up to `size` points along i and j, with `halo` more on each side. Rows
  * follow each other along j, or with `by_columns`, along k. */
-storage_t storage_make(const grid_t *grid, const int size[2], const int halo[2], bool by_columns);
+storage_t storage_make(const domain_t *domain, const int size[2], const int halo[2],
+                       bool by_columns);
 
 /* The position of the global index (0, 0, 0) in the array of the block that owns `block`. */
 int64_t storage_offset(const array_shape_t *shape, box_t block);

@@ -119,7 +119,7 @@ typedef struct program {
     struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run; see watch.h */
     const char *kernel_folder;   /* NULL unless its kernels are compiled ahead of time */
 
-    grid_t grid;
+    domain_t domain;
     expr_pool_t pool;
     LIST(setting_t) parameters;
     LIST(field_t) fields;

@@ -70,14 +70,6 @@ range_t range_hull(range_t a, range_t b)
     return range_make(min_int(a.begin, b.begin), max_int(a.end, b.end), 1);
 }
 
-box_t region_whole(const grid_t *grid, axes_t axes)
-{
-    box_t box;
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        box.along[axis] = range_make(0, grid_size(grid, axes, axis), 1);
-    return box;
-}
-
 region_t region_project(region_t region, axes_t axes)
 {
     for (int axis = 0; axis < AXIS_COUNT; axis++)

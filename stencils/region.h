@@ -11,19 +11,20 @@ enum { AXIS_I, AXIS_J, AXIS_K, AXIS_COUNT };
 typedef unsigned axes_t;
 enum { AXES_I = 1, AXES_J = 2, AXES_K = 4, AXES_HORIZONTAL = 3, AXES_ALL = 7 };
 
-/* On a mesh, i runs over the cells, the edges or the vertices, and j has one index. What has them
- * also has the bit of its location, so a value that mixes locations has several. */
-enum { AXES_CELLS = 8, AXES_EDGES = 16, AXES_VERTICES = 32, AXES_LOCATIONS = 56, AXES_SETS = 64 };
+/* What lies at a location of its domain also has that location's bit, so a value that mixes
+ * locations has several. On a mesh, i then runs over the cells, edges or vertices. */
+enum { MOST_LOCATIONS = 3, AXES_FIRST_LOCATION = 8, AXES_SETS = 8 << MOST_LOCATIONS };
+enum { AXES_LOCATIONS = AXES_SETS - AXES_FIRST_LOCATION };
 
 static inline axes_t location_axes(int location)
 {
-    return AXES_HORIZONTAL | (axes_t)AXES_CELLS << location;
+    return AXES_HORIZONTAL | (axes_t)AXES_FIRST_LOCATION << location;
 }
 
-/* The first location among the axes, numbered as in mesh/mesh.h; or -1. */
+/* The first location among the axes, or -1. */
 static inline int axes_location(axes_t axes)
 {
-    return __builtin_ffs((int)((axes & AXES_LOCATIONS) / AXES_CELLS)) - 1;
+    return __builtin_ffs((int)((axes & AXES_LOCATIONS) / AXES_FIRST_LOCATION)) - 1;
 }
 
 /* Visits the axes of a set, in ascending order. */
@@ -56,26 +57,6 @@ static inline int wrap_index(int index, int size)
     return index % size + (index % size < 0 ? size : 0);
 }
 
-typedef struct grid {
-    axes_t axes;          /* i and j, and perhaps k */
-    int size[AXIS_COUNT]; /* 1 along k on a grid without it */
-    bool periodic[AXIS_COUNT];
-    axes_t resizable; /* along which code must serve other sizes too; see graph/resizable.h */
-
-    /* On a mesh, the size along i is the largest of the counts of elements. */
-    struct connectivity *connectivity; /* NULL on a rectangular grid */
-    int elements[3];
-} grid_t;
-
-/* The size along an axis of something that has these axes: 1 if it lacks that one. */
-static inline int grid_size(const grid_t *grid, axes_t axes, int axis)
-{
-    if (!axes_have(axes, axis))
-        return 1;
-    bool located = axis == AXIS_I && axes & AXES_LOCATIONS;
-    return located ? grid->elements[axes_location(axes)] : grid->size[axis];
-}
-
 /* The indices begin, begin + stride, ... up to and including end - 1. Each set has one form, which
  * range_make gives: the stride is 1 for fewer than two indices, and the empty range is {0, 0, 1}.
  */
@@ -103,8 +84,6 @@ typedef struct region {
 /* A box is a region whose strides are all 1. */
 typedef region_t box_t;
 
-/* Every point of something that has these axes: the one index 0 along the others. */
-box_t region_whole(const grid_t *grid, axes_t axes);
 box_t region_nothing(void);
 
 /* The region for something that has only these axes: the one index 0 along the others. */

@@ -51,7 +51,7 @@ void column_temps_find(graph_t *graph, int first, int end)
         for (int place = node->accesses.writes.count - 1; place >= 0; place--) {
             int number = node->accesses.writes.items[place];
             const field_t *field = &graph->fields.items[number];
-            int64_t bytes = (int64_t)sizeof(double) * graph->program->grid.size[AXIS_K];
+            int64_t bytes = (int64_t)sizeof(double) * graph->program->domain.size[AXIS_K];
             if (field->temporary && field->axes == AXES_ALL && users[number] == 1 &&
                 bytes <= room) {
                 room -= bytes;

@@ -1,12 +1,10 @@
 #include "graph/passes/cost.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "graph/passes/speculate.h"
 #include "graph/resizable.h"
 #include "graph/specialise.h"
-#include "stencils/connectivity.h"
 #include "stencils/generator/reuse.h"
 
 enum { KERNEL_BYTES = 2 }; /* per point of the grid: the price of one more task */
@@ -45,16 +43,16 @@ static double cost_of(graph_t *graph, const fusion_group_t *group, const bool *k
 {
     arena_t scratch = {0};
     expr_pool_t *pool = &graph->program->pool;
-    box_t whole = region_whole(pool->grid, group->axes);
-    double cost = KERNEL_BYTES * region_weight(pool->grid, group->axes, whole, whole);
+    box_t whole = domain_points(pool->domain, group->axes);
+    double cost = KERNEL_BYTES * region_weight(pool->domain, group->axes, whole, whole);
     loop_nest_t nest = phase_nest(&scratch, group->phases.items, kept);
     if (nest.stores.count) {
         int_list_t hazards = phase_hazards(&scratch, graph, group->phases.items, &nest);
         nest = nest_specialise(&scratch, pool, &nest, hazards.count ? whole : nest.box);
         loop_nest_t fast = nest_specialise(&scratch, pool, &nest, nest_fast_region(pool, &nest));
         fast = speculate_nest(&scratch, graph, &fast);
-        double points = region_weight(pool->grid, group->axes, fast.box, nest.box),
-               rim = region_weight(pool->grid, group->axes, nest.box, nest.box) - points;
+        double points = region_weight(pool->domain, group->axes, fast.box, nest.box),
+               rim = region_weight(pool->domain, group->axes, nest.box, nest.box) - points;
         cost += points * point_cost(graph, group, &fast, reusing);
         rim += fast.guard ? WRONG_GUESSES * points : 0;
         if (rim > 0)
@@ -90,14 +88,11 @@ group_size_t group_size(graph_t *graph, const fusion_group_t *group)
         loop_nest_t nest = phase_nest(&scratch, phase, NULL);
         dag_t dag = stores_dag(&scratch, &graph->program->pool, &nest.stores);
         size.terms += dag.terms.count;
-        FOR_EACH (term, dag.terms) {
-            const expr_t *read = term->expr;
-            for (int axis = AXIS_I; axis <= AXIS_J && read->op == OP_READ; axis++)
-                size.reach = max_int(size.reach, abs(read->offset[axis]));
-            if (read->path)
-                size.reach = max_int(
-                    size.reach, graph->program->grid.connectivity->paths.items[read->path].length);
-        }
+        FOR_EACH (term, dag.terms)
+            if (term->expr->op == OP_READ || term->expr->path)
+                size.reach =
+                    max_int(size.reach, domain_distance(&graph->program->domain, term->expr->offset,
+                                                        term->expr->path));
     }
     arena_free(&scratch);
     return size;

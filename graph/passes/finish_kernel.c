@@ -52,7 +52,7 @@ static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_n
         second.field_array = NULL;
         LIST_PUSH(arena, graph->fields, second);
         nest->stores.items[n].field = graph->fields.count - 1;
-        nest->box = region_whole(&graph->program->grid, node->group->axes);
+        nest->box = domain_points(&graph->program->domain, node->group->axes);
         add_swap(graph, node, field, graph->fields.count - 1, &swaps);
 
         store_t *copy = find_copy(graph, nest, field);
@@ -79,7 +79,7 @@ static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_
 {
     expr_pool_t *pool = &graph->program->pool;
     add_nest(graph, kernel, nest, nest->box);
-    if (!kernel->nests.count || kernel->axes & AXES_LOCATIONS)
+    if (!kernel->nests.count || domain_is_indirect(pool->domain, kernel->axes))
         return;
     box_t bulk = nest_fast_region(pool, kernel->nests.items);
     loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, bulk);
@@ -261,7 +261,7 @@ void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *
         record_accesses(graph, node,
                         &(loop_nest_t){.box = kernel->fast.box,
                                        .stores = guard_as_store(graph->arena, kernel->fast.guard)});
-    if (kernel->axes & AXES_LOCATIONS)
+    if (domain_is_indirect(&graph->program->domain, kernel->axes))
         LIST_PUSH(graph->arena, kernel->fields, graph->tables);
     hoist_uniforms(graph, kernel, &kernel->fast);
     finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);

@@ -24,7 +24,7 @@ typedef struct hoister {
 static void find_shift(const hoister_t *hoister, const expr_t *value, region_t *region,
                        int shift[AXIS_COUNT])
 {
-    const grid_t *grid = hoister->pool->grid;
+    const domain_t *domain = hoister->pool->domain;
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         const expr_t *leaf = value;
         while (axes_have(leaf->axes, axis) && leaf->operands[0]) {
@@ -33,11 +33,11 @@ static void find_shift(const hoister_t *hoister, const expr_t *value, region_t *
                 n++;
             leaf = leaf->operands[n];
         }
-        range_t whole = range_make(0, grid->size[axis], 1);
+        range_t whole = range_make(0, domain->size[axis], 1);
         range_t shifted = range_shift(region->along[axis], leaf->offset[axis]);
-        if (range_covers(whole, shifted) || grid->periodic[axis]) {
+        if (range_covers(whole, shifted) || domain->periodic[axis]) {
             shift[axis] = leaf->offset[axis];
-            region->along[axis] = grid->periodic[axis] ? whole : shifted;
+            region->along[axis] = domain->periodic[axis] ? whole : shifted;
         }
     }
 }
@@ -58,7 +58,7 @@ static int derived_field(hoister_t *hoister, const expr_t *value)
 
 static const expr_t *derive(hoister_t *hoister, const statement_t *user, const expr_t *value)
 {
-    region_t region = region_loosened(hoister->pool->grid, user->region);
+    region_t region = region_loosened(hoister->pool->domain, user->region);
     int shift[AXIS_COUNT] = {0};
     find_shift(hoister, value, &region, shift);
     region = region_project(region, value->axes);
@@ -104,7 +104,7 @@ static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *da
 static const expr_t *settle(hoister_t *hoister, const statement_t *user, const expr_t *value,
                             int cost)
 {
-    bool cached = (value->axes & AXES_ALL) != hoister->pool->grid->axes;
+    bool cached = (value->axes & AXES_ALL) != hoister->pool->domain->axes;
     return value->axes && cost >= (cached ? WORTH_A_CACHED_LOAD : WORTH_A_LOAD)
                ? derive(hoister, user, value)
                : NULL;

@@ -62,7 +62,7 @@ static void add_packing(const packer_t *packer, const statement_t *reader, state
         const field_t *source = &packer->graph->fields.items[field];
         LIST_PUSH(packer->graph->arena, *list,
                   {STATEMENT_ASSIGN, reader->at, reader->stage, .target = packer->packed,
-                   .region = region_whole(packer->pool->grid, source->axes),
+                   .region = domain_points(packer->pool->domain, source->axes),
                    .value = expr_read(packer->pool, field, source), .component = component + 1});
     }
 }

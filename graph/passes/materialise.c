@@ -8,10 +8,10 @@
 #include "stencils/device/dialect.h"
 
 enum {
-    LARGE_STATEMENT = 1200, /* terms; a smaller one is left as it is */
-    LARGE_ON_MESH = 400,    /* where neighbouring points share no registers */
-    WORTH_STORING = 40,     /* operations and leaves, written out */
-    MOST_STORED = 200       /* for one statement, which bounds the work */
+    LARGE_STATEMENT = 1200,  /* terms; a smaller one is left as it is */
+    LARGE_IF_INDIRECT = 400, /* where neighbouring points share no registers */
+    WORTH_STORING = 40,      /* operations and leaves, written out */
+    MOST_STORED = 200        /* for one statement, which bounds the work */
 };
 
 /* A term apart from its place: all its shifted copies have the same hash. */
@@ -82,22 +82,18 @@ static const expr_t *centred(const sharer_t *sharer, int position)
 /* Where a temporary must hold the copies. False if that is past an edge, where it has no points. */
 static bool find_box(const sharer_t *sharer, const int_list_t *copies, axes_t axes, box_t *box)
 {
-    const grid_t *grid = sharer->pool->grid;
+    const domain_t *domain = sharer->pool->domain;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        range_t whole = range_make(0, grid->size[axis], 1), hull = range_make(0, 0, 1);
+        range_t whole = range_make(0, domain_size(domain, axes, axis), 1),
+                hull = range_make(0, 0, 1);
         FOR_EACH (copy, *copies)
             hull = range_hull(hull,
                               range_shift(box->along[axis], centre(&sharer->shapes[*copy], axis)));
-        if (!axes_have(axes, axis))
-            box->along[axis] = range_make(0, 1, 1);
-        else if (axis == AXIS_I && grid->connectivity)
-            box->along[axis] = range_make(0, grid_size(grid, axes, axis), 1);
-        else if (range_covers(whole, hull))
-            box->along[axis] = hull;
-        else if (grid->periodic[axis])
-            box->along[axis] = whole;
-        else
+        bool has_order = axes_have(axes & ~domain->indirect, axis),
+             fits = range_covers(whole, hull);
+        if (has_order && !fits && !domain->periodic[axis])
             return false;
+        box->along[axis] = has_order && fits ? hull : whole;
     }
     return true;
 }
@@ -131,7 +127,7 @@ static bool try_storing(sharer_t *sharer, statement_t *statement, int position,
             LIST_PUSH(&sharer->scratch, copies, n);
         }
     }
-    box_t box = region_loosened(sharer->pool->grid, statement->region);
+    box_t box = region_loosened(sharer->pool->domain, statement->region);
     if (copies.count < 2 || !find_box(sharer, &copies, value->axes, &box))
         return false;
 
@@ -151,10 +147,10 @@ static bool store_one(graph_t *graph, statement_t *statement, statement_list_t *
     sharer_t sharer = {.graph = graph, .pool = &graph->program->pool};
     const expr_t *roots[] = {statement->value, statement->mask};
     sharer.dag = dag_make(&sharer.scratch, sharer.pool, roots, statement->mask ? 2 : 1);
-    int large = graph->program->grid.connectivity ? LARGE_ON_MESH : LARGE_STATEMENT;
+    int large = graph->program->domain.indirect ? LARGE_IF_INDIRECT : LARGE_STATEMENT;
     int count = sharer.dag.terms.count > large ? sharer.dag.terms.count : 0;
     sharer.shapes = ARENA_NEW(&sharer.scratch, shape_t, count);
-    sharer.paths = paths_of_terms(&sharer.scratch, sharer.pool->grid->connectivity, &sharer.dag);
+    sharer.paths = paths_of_terms(&sharer.scratch, sharer.pool->domain->connectivity, &sharer.dag);
     for (int n = 0; n < count; n++)
         find_shape(&sharer, n);
     bool stored = false;

@@ -143,7 +143,8 @@ static void build_sections(graph_t *graph)
         hoist_step(graph, &statements[SECTION_STEP], changes, &statements[SECTION_PREPARE]);
     for (int section = 0; section <= SECTION_PREPARE; section++) {
         graph->speculator = NULL;
-        if (section == SECTION_STEP && !graph->program->grid.connectivity && !graph->target.aot)
+        if (section == SECTION_STEP &&
+            !domain_lacks(&graph->program->domain, FEATURE_SPECULATION) && !graph->target.aot)
             speculate_start(graph, changes, &statements[SECTION_PREPARE]);
         statements[section] = materialise_terms(graph, statements[section]);
         node_list_t fused = fuse_section(graph, &statements[section], section == SECTION_STEP);
@@ -163,7 +164,7 @@ graph_t *graph_build(arena_t *arena, program_t *program, target_t target)
     FOR_EACH (field, program->fields)
         LIST_PUSH(arena, graph->fields, *field);
     graph->tables = graph->fields.count;
-    if (program->grid.connectivity)
+    if (program->domain.indirect)
         LIST_PUSH(arena, graph->fields,
                   {.name = "tables", .type = SUNDOG_I32, .axes = AXES_TABLES});
     build_sections(graph);

@@ -86,14 +86,14 @@ void speculate_start(graph_t *graph, const bool *changes, statement_list_t *prep
 
 /* ---- Sampling ---- */
 
-static double leaf_at(const grid_t *grid, const expr_t *leaf, int sample)
+static double leaf_at(const domain_t *domain, const expr_t *leaf, int sample)
 {
     if (leaf->op == OP_CONSTANT)
         return leaf->value;
-    int axis = leaf->symbol, size = grid->size[axis], edge = size / EDGE_SHARE;
+    int axis = leaf->symbol, size = domain->size[axis], edge = size / EDGE_SHARE;
     uint64_t chance = XXH3_64bits_withSeed(&sample, sizeof(sample), (uint64_t)axis);
     int index = edge + (int)(chance % (uint64_t)(size - 2 * edge)) + leaf->offset[axis];
-    if (grid->periodic[axis])
+    if (domain->periodic[axis])
         index = wrap_index(index, size);
     return leaf->op == OP_INDEX ? index : range_has(leaf->range, index);
 }
@@ -114,7 +114,7 @@ static int sample(speculator_t *speculator, const expr_t *condition)
                             (const double *[]){values[at[0]], values[at[1]], values[at[2]]},
                             values[n]);
         for (int point = 0; point < SAMPLES && !expr->operands[0]; point++)
-            values[n][point] = leaf_at(speculator->pool->grid, expr, point);
+            values[n][point] = leaf_at(speculator->pool->domain, expr, point);
     }
     int held = 0;
     for (int point = 0; point < SAMPLES; point++)
@@ -202,8 +202,8 @@ static bool pays_to_derive(expr_pool_t *pool, const loop_nest_t *fast)
         const expr_t *expr = term->expr;
         cost += operations[expr->op].cost;
         for (int axis = 0; axis < AXIS_COUNT && expr->op == OP_READ; axis++)
-            inside &= pool->grid->periodic[axis] ||
-                      range_covers(range_make(0, pool->grid->size[axis], 1),
+            inside &= pool->domain->periodic[axis] ||
+                      range_covers(range_make(0, pool->domain->size[axis], 1),
                                    range_shift(fast->box.along[axis], expr->offset[axis]));
     }
     arena_free(&scratch);

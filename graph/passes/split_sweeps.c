@@ -21,7 +21,7 @@ typedef LIST(use_t) use_list_t;
 static use_list_t list_uses(arena_t *arena, graph_t *graph, const statement_t *sweep,
                             const int *parts)
 {
-    range_t levels = range_make(0, graph->program->grid.size[AXIS_K], 1);
+    range_t levels = range_make(0, graph->program->domain.size[AXIS_K], 1);
     use_list_t uses = {0};
     for (int n = 0; n < sweep->body.count; n++) {
         const statement_t *statement = &sweep->body.items[n];

@@ -45,12 +45,12 @@ static const expr_t *output_at(inliner_t *inliner, const expr_t *value, expr_t r
     const field_t *field = &inliner->graph->fields.items[read.symbol];
     const expr_t *result = output_at(inliner, value, read, axis + 1);
     int offset = read.offset[axis];
-    range_t past = pool->grid->periodic[axis] ? range_make(0, 0, 1)
-                                              : range_past_edge(inliner->region.along[axis], offset,
-                                                                pool->grid->size[axis]);
+    range_t past = pool->domain->periodic[axis] ? range_make(0, 0, 1)
+                                                : range_past_edge(inliner->region.along[axis],
+                                                                  offset, pool->domain->size[axis]);
     inliner->failed |= range_count(past) > MOST_POINTS_PAST_EDGE;
     for (int index = past.begin; index < past.end && !inliner->failed; index++) {
-        landing_t landing = field_land(pool->grid, field, axis, index + offset);
+        landing_t landing = field_land(pool->domain, field, axis, index + offset);
         if (landing.kind == LANDS_NOWHERE)
             continue;
         read.offset[axis] = landing.index - index;
@@ -100,7 +100,8 @@ static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes
                             const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
-    inliner_t inliner = {graph, pool, phase, region_loosened(pool->grid, statement->region), false};
+    inliner_t inliner = {graph, pool, phase, region_loosened(pool->domain, statement->region),
+                         false};
     const expr_t *value = inline_outputs(graph, &inliner, statement->value);
     const expr_t *mask = statement->mask ? inline_outputs(graph, &inliner, statement->mask) : NULL;
     if (!find_output(phase, statement->target)) {
@@ -121,7 +122,7 @@ static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes
 static output_t reduction_output(graph_t *graph, const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
-    region_t region = region_loosened(pool->grid, statement->region);
+    region_t region = region_loosened(pool->domain, statement->region);
     const expr_t *value =
         vertical_boundaries_resolve(graph, statement->value, region, ORDER_PARALLEL);
     value = region_select(pool, statement, statement->axes, value,

@@ -160,8 +160,8 @@ time_block_t time_block_find(graph_t *graph, const statement_list_t *step, const
     time_block_t time_block = {0};
     int wanted = graph->target.steps_per_pass;
     bool may_choose = graph->target.large && !graph->target.aot;
-    if (wanted == 1 || (!wanted && !may_choose) || graph->program->grid.connectivity ||
-        !can_time_block(graph, step))
+    if (wanted == 1 || (!wanted && !may_choose) ||
+        domain_lacks(&graph->program->domain, FEATURE_TIME_BLOCKS) || !can_time_block(graph, step))
         return time_block;
     double best = 0;
     FOR_EACH (node, *nodes)

@@ -11,7 +11,7 @@ typedef struct resolver {
 static range_t past_edge(const resolver_t *resolver, const expr_t *read, int axis)
 {
     return range_past_edge(resolver->region.along[axis], read->offset[axis],
-                           resolver->pool->grid->size[axis]);
+                           resolver->pool->domain->size[axis]);
 }
 
 /* At a corner the rules of i and j come first: a constant of theirs stands, and a change of sign
@@ -24,7 +24,7 @@ static const expr_t *resolve_corner(const resolver_t *resolver, const expr_t *re
     const expr_t *result = value;
     range_t past = past_edge(resolver, read, axis);
     for (int index = past.begin; index < past.end; index++) {
-        landing_t landing = field_land(pool->grid, field, axis, index + read->offset[axis]);
+        landing_t landing = field_land(pool->domain, field, axis, index + read->offset[axis]);
         const expr_t *there = landing.negated ? expr_negated(pool, value, field->type) : value;
         if (landing.kind == LANDS_ON_CONSTANT)
             there = expr_landed(pool, landing, field->type);
@@ -45,7 +45,7 @@ static const expr_t *ends_on_constant(const resolver_t *resolver, const expr_t *
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         range_t past = past_edge(resolver, read, axis);
         for (int index = past.begin; index < past.end; index++)
-            if (field_land(pool->grid, field, axis, index + read->offset[axis]).kind ==
+            if (field_land(pool->domain, field, axis, index + read->offset[axis]).kind ==
                 LANDS_ON_CONSTANT)
                 ends =
                     expr_apply(pool, OP_OR, false, ends,
@@ -61,7 +61,7 @@ static const expr_t *resolve_level(const resolver_t *resolver, const expr_t *rea
 {
     expr_pool_t *pool = resolver->pool;
     const field_t *field = &resolver->graph->fields.items[read->symbol];
-    landing_t landing = field_land(pool->grid, field, AXIS_K, level);
+    landing_t landing = field_land(pool->domain, field, AXIS_K, level);
     if (landing.kind == LANDS_NOWHERE)
         return read; /* a level that the region's stride skips */
     if (landing.kind == LANDS_ON_CONSTANT) {
@@ -89,7 +89,7 @@ static const expr_t *resolve_read(const expr_t *read, void *data)
     if (read->fixed_level)
         return resolve_level(resolver, read, read->offset[AXIS_K], true, 0);
 
-    if (pool->grid->periodic[AXIS_K] && resolver->order == ORDER_PARALLEL)
+    if (pool->domain->periodic[AXIS_K] && resolver->order == ORDER_PARALLEL)
         return read;
 
     const expr_t *result = read;

@@ -134,7 +134,7 @@ sundog_status sundog_program_field_shape(const sundog_program *program, const ch
     int number = program_find_field(checked, field);
     for (int axis = 0; axis < AXIS_COUNT && number >= 0; axis++)
         shape[axis] =
-            region_whole(&checked->grid, checked->fields.items[number].axes).along[axis].end;
+            domain_points(&checked->domain, checked->fields.items[number].axes).along[axis].end;
     return status_of(number >= 0);
 }
 

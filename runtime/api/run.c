@@ -17,8 +17,8 @@ static bool go_together(const program_t *program, const sundog_run_options *opti
 {
     if (options->reference && (options->array_count || options->check_stages))
         return fail_call("the reference interpreter takes no host's arrays, and checks no stages");
-    if (options->check_stages && program->grid.connectivity)
-        return fail_call("stages cannot be checked on a mesh");
+    if (options->check_stages && !domain_require(&program->domain, FEATURE_STAGE_CHECK))
+        return false;
     return !options->tune || !program->kernel_folder ||
            fail_call("kernels that are compiled ahead of time cannot be tuned");
 }

@@ -13,7 +13,7 @@ static int find_box(const sundog_run *run, const char *name, const int *begin, c
     int field = program_find_field(run->program, name);
     if (field < 0)
         return -1;
-    *box = region_whole(&run->program->grid, run->program->fields.items[field].axes);
+    *box = domain_points(&run->program->domain, run->program->fields.items[field].axes);
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         int size = box->along[axis].end;
         int first = begin ? begin[axis] : 0, last = end ? end[axis] : size;

@@ -50,7 +50,7 @@ static const subdomains_t *share_out(arena_t *arena, sundog_context *context, en
         return NULL;
     add_up(&total, 1, context);
     if (total > 0)
-        return weights_decompose(arena, &program->grid, context->rank_count, &weights);
+        return weights_decompose(arena, &program->domain, context->rank_count, &weights);
     fail("the weights in '%s' are all 0; set them in `init`, or read them from a file", name);
     return NULL;
 }
@@ -59,15 +59,15 @@ bool weigh_field(sundog_context *context, engine_t *engine, const program_t *pro
                  int begin[2], int end[2])
 {
     const field_t *declared = &program->fields.items[field];
-    if (program->grid.connectivity)
-        return fail_call("weights can cut only a rectangular grid, and not a mesh");
+    if (!domain_require(&program->domain, FEATURE_WEIGHTS))
+        return false;
     if ((declared->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
         return fail_call("'%s' cannot be the weights, as it lacks the axis i or j", declared->name);
     arena_t arena = {0};
     const subdomains_t *subdomains = share_out(&arena, context, engine, program, field);
     decomposition_t decomp;
     bool found = subdomains &&
-                 decomp_make_given(&decomp, &program->grid, subdomains, (const int[]){1, 1}, 1);
+                 decomp_make_given(&decomp, &program->domain, subdomains, (const int[]){1, 1}, 1);
     box_t own = found ? decomp_rank_box(&decomp, context->rank) : region_nothing();
     for (int axis = AXIS_I; found && axis <= AXIS_J; axis++) {
         begin[axis] = own.along[axis].begin;

@@ -57,7 +57,7 @@ void input_free(input_t *input)
 /* The statement of `init` that assigns the whole field before any reads it, or NULL. */
 static const statement_t *find_replacement(arena_t *arena, program_t *program, int field)
 {
-    box_t whole = region_whole(&program->grid, program->fields.items[field].axes);
+    box_t whole = domain_points(&program->domain, program->fields.items[field].axes);
     FOR_EACH (statement, program->sections[SECTION_INIT]) {
         accesses_t accesses = statement_accesses(arena, &program->pool, statement);
         bool replaces = statement->kind == STATEMENT_ASSIGN && statement->target == field &&

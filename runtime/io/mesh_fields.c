@@ -13,7 +13,7 @@ static const table_t *slots_of(const program_t *program, const field_t *field, i
 {
     const extra_dim_t *extra = &field->field_array->axes[axis];
     return extra->of_neighbours
-               ? &program->grid.connectivity->neighbourhoods.items[extra->neighbourhood].table
+               ? &program->domain.connectivity->neighbourhoods.items[extra->neighbourhood].table
                : NULL;
 }
 
@@ -22,7 +22,7 @@ static bool compute_field(engine_t *engine, const stored_t *stored, const quanti
     const program_t *program = stored->program;
     const mesh_t *mesh = program->mesh;
     const field_t *field = &program->fields.items[stored->first];
-    const neighbourhood_t *edges = &program->grid.connectivity->neighbourhoods
+    const neighbourhood_t *edges = &program->domain.connectivity->neighbourhoods
                                         .items[mesh_table_number(quantity->location, EDGES)];
     if (stored->location != (int)quantity->location || axes_have(field->axes, AXIS_K) ||
         stored->dimension_count != 1 + quantity->per_edge ||

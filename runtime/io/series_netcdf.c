@@ -63,7 +63,7 @@ static void define_stations(header_t *header)
     put_text(header, names, "_Encoding", "utf-8");
     text_add(&header->coordinates, "station_name");
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        if (!axes_have(header->program->grid.axes, axis))
+        if (!axes_have(header->program->domain.axes, axis))
             continue;
         const char name[] = {axis_letter(axis), '\0'};
         put_text(header, define(header, name, NC_INT, header->station, -1), "long_name",
@@ -116,7 +116,7 @@ static void put_stations(header_t *header)
         memcpy(names + n * header->longest_name, list->points.items[n].name,
                strlen(list->points.items[n].name));
     keep(header, nc_put_var_text(header->file, 0, names));
-    int axes = axes_have(header->program->grid.axes, AXIS_K) ? 3 : 2;
+    int axes = axes_have(header->program->domain.axes, AXIS_K) ? 3 : 2;
     for (int number = 0; number < axes + list->columns.count; number++) {
         for (size_t n = 0; n < count; n++)
             numbers[n] = number < axes ? list->points.items[n].index[number]

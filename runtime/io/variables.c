@@ -11,7 +11,7 @@
 static const table_t *table_of(const program_t *program, const extra_dim_t *axis)
 {
     return axis->of_neighbours
-               ? &program->grid.connectivity->neighbourhoods.items[axis->neighbourhood].table
+               ? &program->domain.connectivity->neighbourhoods.items[axis->neighbourhood].table
                : NULL;
 }
 
@@ -25,7 +25,7 @@ static stored_t stored_make(const program_t *program, int number, const field_ar
                        .first = number,
                        .count = field_array ? field_array->count : 1,
                        .type = field->type,
-                       .whole = region_whole(&program->grid, field->axes),
+                       .whole = domain_points(&program->domain, field->axes),
                        .location = axes_location(field->axes)};
     for (int n = 0; field_array && n < field_array->axis_count; n++) {
         const table_t *table = table_of(program, &field_array->axes[n]);
@@ -179,6 +179,6 @@ int stored_describe_field(int file, int variable, const stored_t *stored)
     int status = stored_describe(file, variable, stored->program, stored->name);
     return status || stored->location < 0
                ? status
-               : ugrid_mark(file, variable, stored->program->grid.connectivity->mesh,
+               : ugrid_mark(file, variable, stored->program->domain.connectivity->mesh,
                             stored->location);
 }

@@ -10,8 +10,8 @@ bool aot_prepare(plan_t *plan, const program_t *program)
 {
     if (!program->kernel_folder)
         return true;
-    if (program->grid.connectivity)
-        return fail_call("kernels on a mesh cannot be compiled ahead of time");
+    if (!domain_require(&program->domain, FEATURE_AOT))
+        return false;
     plan->target = (target_t){.gpu = plan->target.gpu,
                               .shared_bytes = LEAST_SHARED_BYTES,
                               .no_warps = true,
@@ -85,7 +85,7 @@ static void add_pair(graph_t *graph, kernel_t *kernel, int64_t first, int64_t se
 static void add_geometry(const plan_t *plan, kernel_t *kernel, box_t bulk)
 {
     graph_t *graph = plan->graph;
-    const int *size = graph->program->grid.size;
+    const int *size = graph->program->domain.size;
     kernel->first_bound = kernel->uniforms.count;
     FOR_EACH_AXIS (axis, AXES_HORIZONTAL)
         add_pair(graph, kernel, bulk.along[axis].begin, bulk.along[axis].end);

@@ -40,7 +40,7 @@ static holding_t holding_of(const tasks_t *tasks, int number)
     const field_t *field = &plan->graph->fields.items[number];
     return (holding_t){field, &plan->mesh_blocks->partition->of[axes_location(field->axes)],
                        &plan->storage.of[field->axes],
-                       region_whole(plan->mesh_blocks->grid, field->axes)};
+                       domain_points(plan->mesh_blocks->domain, field->axes)};
 }
 
 static int64_t position_of(const holding_t *holding, int index, int level)

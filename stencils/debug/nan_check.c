@@ -80,7 +80,7 @@ static const expr_t *starts_finite(watcher_t *watcher, const statement_t *assign
 static const expr_t *index_along(watcher_t *watcher, axes_t axes, int axis)
 {
     expr_pool_t *pool = &watcher->program->pool;
-    return axis == AXIS_I && axes & AXES_LOCATIONS ? expr_element(pool, axes_location(axes))
+    return axes_have(pool->domain->indirect, axis) ? expr_element(pool, axes_location(axes))
                                                    : expr_index(pool, axis);
 }
 
@@ -95,7 +95,7 @@ static const expr_t *size_term(watcher_t *watcher, int term, double value)
     return expr_leaf(&program->pool,
                      (expr_t){.op = OP_CONSTANT,
                               .value = value,
-                              .parameters = program->grid.resizable ? parameter : 0});
+                              .parameters = program->domain.resizable ? parameter : 0});
 }
 
 /* Twice the place of each point of the latest store. */
@@ -103,7 +103,7 @@ static const expr_t *place_of(watcher_t *watcher)
 {
     const nan_check_t *nan_check = watcher->program->nan_check;
     const checked_store_t *store = &nan_check->stores.items[nan_check->stores.count - 1];
-    const int *size = watcher->program->grid.size;
+    const int *size = watcher->program->domain.size;
     double plane = (double)size[AXIS_I] * size[AXIS_J];
     double strides[] = {1, size[AXIS_I], plane * store->peers};
     double start = plane * ((double)store->first_peer * size[AXIS_K] + nan_check->stores.count - 1 -
@@ -114,7 +114,7 @@ static const expr_t *place_of(watcher_t *watcher)
     }
     const expr_t *place = size_term(watcher, AXIS_COUNT, 2 * start);
     for (int axis = AXIS_K; axis >= AXIS_I; axis--)
-        if (axes_have(store->axes, axis) && (axis != AXIS_J || !watcher->program->mesh))
+        if (axes_have(store->axes & ~(watcher->program->domain.indirect & AXES_J), axis))
             place = apply(watcher, OP_ADD, place,
                           apply(watcher, OP_MULTIPLY, size_term(watcher, axis, 2 * strides[axis]),
                                 index_along(watcher, store->axes, axis)));
@@ -145,7 +145,7 @@ static statement_t make(const watcher_t *watcher, statement_kind_t kind, int tar
                          .stage = watcher->latest->stage,
                          .target = target,
                          .value = value,
-                         .region = region_whole(&watcher->program->grid, axes)};
+                         .region = domain_points(&watcher->program->domain, axes)};
 }
 
 static void append(watcher_t *watcher, statement_t statement)
@@ -357,7 +357,7 @@ bool nan_check_add(program_t *program)
             watcher.marks[axes] = -1;
         program->sections[section] = watch_list(&watcher, program->sections[section]);
     }
-    double points = (double)region_count(region_whole(&program->grid, AXES_ALL));
+    double points = (double)region_count(domain_points(&program->domain, AXES_ALL));
     return points * nan_check->stores.count <= 0x1p52 ||
            fail("the program is too large to watch for NaN: its assignments times the points of "
                 "its grid come to more than 2^52");
@@ -367,25 +367,19 @@ bool nan_check_report(const program_t *program, double finding, double step)
 {
     if (isinf(finding))
         return true;
-    const int *size = program->grid.size;
+    const int *size = program->domain.size;
     int64_t place = (int64_t)finding / 2, plane = place / size[AXIS_I] / size[AXIS_J];
     const checked_store_t *stores = program->nan_check->stores.items;
     const checked_store_t *store = &stores[stores[plane / size[AXIS_K]].first_peer];
     plane -= (int64_t)store->first_peer * size[AXIS_K];
     int64_t level = plane / store->peers;
-    int64_t point[] = {place % size[AXIS_I], place / size[AXIS_I] % size[AXIS_J],
-                       store->backward ? size[AXIS_K] - 1 - level : level};
+    int point[] = {(int)(place % size[AXIS_I]), (int)(place / size[AXIS_I] % size[AXIS_J]),
+                   (int)(store->backward ? size[AXIS_K] - 1 - level : level)};
     store += plane % store->peers;
 
     arena_t arena = {0};
     text_t indices = {.arena = &arena};
-    int location = axes_location(store->axes);
-    if (location >= 0)
-        text_add(&indices, "%s %d", kind_singular(location), (int)point[AXIS_I]);
-    for (int axis = location < 0 ? AXIS_I : AXIS_K; axis < AXIS_COUNT; axis++)
-        if (axes_have(store->axes, axis))
-            text_add(&indices, "%s%c = %d", indices.length ? ", " : "", axis_letter(axis),
-                     (int)point[axis]);
+    domain_name_point(&indices, &program->domain, store->axes, point, true);
     const statement_t *statement = store->statement;
     fail_at(statement->at, "in step %.0f, '%s' stores %s in '%s' at %s", step,
             statement->kind == STATEMENT_CALL ? statement->call.stage->name : statement->stage,

@@ -234,11 +234,11 @@ static range_t inner_levels(const generator_t *generator, const loop_nest_t *bul
 {
     enum { FEW = 16 }; /* one level in so many */
     range_t all = bulk->box.along[AXIS_K], inner = all;
-    const range_t grid = range_make(0, generator->pool->grid->size[AXIS_K], 1);
+    const range_t domain = range_make(0, generator->pool->domain->size[AXIS_K], 1);
     dag_t dag = stores_dag(generator->code.arena, generator->pool, &bulk->stores);
     FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ && !term->expr->fixed_level)
-            inner = range_intersect(inner, range_shift(grid, -term->expr->offset[AXIS_K]));
+            inner = range_intersect(inner, range_shift(domain, -term->expr->offset[AXIS_K]));
     return FEW * (range_count(all) - range_count(inner)) <= range_count(all) ? inner : all;
 }
 
@@ -347,7 +347,7 @@ static launch_t sweep_function(generator_t *generator)
     open_function(generator, false);
     FOR_EACH (field, generator->kernel->columns)
         text_line(code, "_Alignas(64) double %s[%d * %d] = {0};", array_name(generator, *field),
-                  generator->pool->grid->size[AXIS_K], variant->columns);
+                  generator->pool->domain->size[AXIS_K], variant->columns);
     text_line(code, "for (int j = b.j_begin; j < b.j_end; j++) {");
     if (generator->target.host_arrays) /* whose levels are aligned differently anyway */
         text_line(code, "const sd_bounds b = sd_aligned_at_begin(*bounds);");

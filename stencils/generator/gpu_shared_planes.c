@@ -81,12 +81,13 @@ static void copy_plane(generator_t *generator, const planes_t *planes, const cha
     const variant_t *variant = &generator->variant;
     const range_t *shifts = planes->shifts.along;
     int points = plane_points(planes, variant), width = extent(planes, variant, AXIS_I);
-    int levels = generator->pool->grid->size[AXIS_K], together = COPY_BYTES / planes->element_bytes;
+    int levels = generator->pool->domain->size[AXIS_K],
+        together = COPY_BYTES / planes->element_bytes;
     text_line(code, "SD_UNROLL for (int turn = 0; turn < %d; turn++) {",
               (points / together + variant->threads - 1) / variant->threads);
     text_line(code, "const int n = (turn * %d + thread) * %d, from = %s;", variant->threads,
               together,
-              generator->pool->grid->periodic[AXIS_K]
+              generator->pool->domain->periodic[AXIS_K]
                   ? FORMAT("((k + %s) %% %d + %d) %% %d", shift, levels, levels, levels)
                   : FORMAT("sd_level(k + %s, %d)", shift, levels));
     text_line(code, "const int i = corner_i + n %% %d, j = corner_j + n / %d;", width, width);

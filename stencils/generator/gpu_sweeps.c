@@ -114,7 +114,7 @@ static void preload(generator_t *generator, const window_t *window, const char *
         const char *level = FORMAT("%s %c (n%s)", start, window->direction > 0 ? '+' : '-',
                                    plus(generator, stream->nearest));
         range_t levels = window->nest->box.along[AXIS_K];
-        int size = generator->pool->grid->size[AXIS_K];
+        int size = generator->pool->domain->size[AXIS_K];
         range_t reached = range_hull(range_shift(levels, stream->nearest * window->direction),
                                      range_shift(levels, stream->furthest * window->direction));
         if (!range_covers(range_make(0, size, 1), reached))
@@ -264,7 +264,7 @@ launch_t gpu_write_sweeps(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     text_t *code = &generator->code;
-    int columns = generator->variant.columns, levels = generator->pool->grid->size[AXIS_K];
+    int columns = generator->variant.columns, levels = generator->pool->domain->size[AXIS_K];
     text_line(code, "const int column = SD_THREAD(x), i = b.i_aligned + SD_GROUP(x) * %d + column;",
               columns);
     text_line(code, "const int j = b.j_begin + SD_GROUP(y);");

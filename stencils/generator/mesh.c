@@ -10,14 +10,14 @@ enum {
     COLUMNS_AHEAD = 128 /* neighbours come that much before their own turn */
 };
 
-storage_t mesh_storage(const grid_t *grid, const int held[LOCATION_COUNT], int64_t entries)
+storage_t mesh_storage(const domain_t *domain, const int held[LOCATION_COUNT], int64_t entries)
 {
     /* Vectors load levels past both ends of a column. */
-    int64_t levels = grid->size[AXIS_K], column = levels;
+    int64_t levels = domain->size[AXIS_K], column = levels;
     if (levels >= PADDED_FROM)
         column += -levels & (COLUMN_ALIGNMENT - 1);
     int64_t margin = ARRAY_MARGIN * (1 + (2 * column) / ARRAY_MARGIN);
-    storage_t storage = storage_make(grid, (const int[]){1, 1}, (const int[]){0, 0}, false);
+    storage_t storage = storage_make(domain, (const int[]){1, 1}, (const int[]){0, 0}, false);
     storage.of[AXES_K] = (array_shape_t){{0, 0, 1}, margin, .elements = column + 2 * margin};
     storage.of[AXES_TABLES].elements = entries;
     for (int location = 0; location < LOCATION_COUNT; location++) {

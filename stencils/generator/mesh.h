@@ -16,7 +16,7 @@
 enum { TABLES_OF_NEIGHBOURS = LOCATION_COUNT };
 
 /* Shapes for blocks that hold so many elements, and so many entries of tables. */
-storage_t mesh_storage(const grid_t *grid, const int held[LOCATION_COUNT], int64_t entries);
+storage_t mesh_storage(const domain_t *domain, const int held[LOCATION_COUNT], int64_t entries);
 
 variant_list_t mesh_variants(arena_t *arena, const generator_t *generator);
 

@@ -18,7 +18,7 @@ static void add_value(column_t *column, const char *type, const char *name, cons
 static void add_path(column_t *column, int path)
 {
     generator_t *generator = column->generator;
-    const connectivity_t *connectivity = generator->pool->grid->connectivity;
+    const connectivity_t *connectivity = generator->pool->domain->connectivity;
     if (!path || list_find(&column->paths, path) >= 0)
         return;
     const path_t *last = &connectivity->paths.items[path];
@@ -45,7 +45,7 @@ static bool is_listed(const read_list_t *reads, const expr_t *read)
 static void add_leaf(column_t *column, const expr_t *leaf)
 {
     generator_t *generator = column->generator;
-    const connectivity_t *connectivity = generator->pool->grid->connectivity;
+    const connectivity_t *connectivity = generator->pool->domain->connectivity;
     bool is_number = leaf->op == OP_INDEX && leaf->symbol == AXIS_I;
     bool is_flat = leaf->op == OP_READ && !is_reuse_buffer(leaf->symbol) &&
                    !axes_have(generator->fields[leaf->symbol].axes, AXIS_K) &&

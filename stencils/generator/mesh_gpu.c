@@ -45,7 +45,7 @@ static const char **compute_levels(const body_t *body, const loop_nest_t *nest)
 static launch_t launch_of(const generator_t *generator, int elements)
 {
     return (launch_t){.threads = {generator->variant.threads, 1},
-                      .tile = {elements, 1, generator->pool->grid->size[AXIS_K]}};
+                      .tile = {elements, 1, generator->pool->domain->size[AXIS_K]}};
 }
 
 static launch_t write_plain(generator_t *generator)
@@ -92,7 +92,7 @@ typedef struct tile {
  * and widened by the side of one that covers an element's own neighbours. */
 static double neighbours_of(const generator_t *generator, const tile_t *tile, int elements)
 {
-    const connectivity_t *connectivity = generator->pool->grid->connectivity;
+    const connectivity_t *connectivity = generator->pool->domain->connectivity;
     const int *counts = connectivity->mesh->count;
     double total = 0;
     FOR_EACH (buffer, tile->reuse.buffers) {

@@ -74,7 +74,7 @@ mesh_reuse_t mesh_reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_
     if (!price)
         return reuse;
     dag_t dag = stores_dag(arena, pool, &nest->stores);
-    const int *paths = paths_of_terms(arena, pool->grid->connectivity, &dag);
+    const int *paths = paths_of_terms(arena, pool->domain->connectivity, &dag);
     const expr_t **values = find_values(arena, pool, &dag, paths, 3 * price);
     const expr_t **rebuilt = ARENA_NEW(arena, const expr_t *, dag.terms.count);
     bool *needed = ARENA_NEW(arena, bool, dag.terms.count);

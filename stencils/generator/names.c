@@ -120,7 +120,7 @@ const char *real_literal(const generator_t *generator, double value, bool single
 static const char *bound_code(const generator_t *generator, int axis, int value, int place,
                               int shift)
 {
-    if (!axes_have(generator->pool->grid->resizable, axis))
+    if (!axes_have(generator->pool->domain->resizable, axis))
         return FORMAT("%d", value + shift);
     return FORMAT("(int)uniform%d%s", generator->kernel->first_bound + place,
                   plus(generator, shift));
@@ -128,7 +128,7 @@ static const char *bound_code(const generator_t *generator, int axis, int value,
 
 const char *size_code(const generator_t *generator, int axis, int shift)
 {
-    return bound_code(generator, axis, generator->pool->grid->size[axis], BOUNDS_OF_GRID + axis,
+    return bound_code(generator, axis, generator->pool->domain->size[axis], BOUNDS_OF_GRID + axis,
                       shift);
 }
 
@@ -271,8 +271,8 @@ void declare_positions(generator_t *generator, const int_list_t *fields)
 
 const char *element_code(const generator_t *generator, const expr_t *read, range_t levels)
 {
-    const grid_t *grid = generator->pool->grid;
-    int size = grid->size[AXIS_K], shift = read->offset[AXIS_K];
+    const domain_t *domain = generator->pool->domain;
+    int size = domain->size[AXIS_K], shift = read->offset[AXIS_K];
     int offset = read->offset[AXIS_I], fixed_shift = 0;
     const char *level = NULL;
     if (read->fixed_level)
@@ -281,7 +281,7 @@ const char *element_code(const generator_t *generator, const expr_t *read, range
         fixed_shift = shift;
     else if (generator->lane_axis == AXIS_K)
         offset += min_int(max_int(shift, -size), size); /* which the array's margins allow for */
-    else if (grid->periodic[AXIS_K])
+    else if (domain->periodic[AXIS_K])
         level = FORMAT("sd_wrap(k + %d, %d)", wrap_index(shift, size), size);
     else
         level = FORMAT("sd_level(k%s, %d)", plus(generator, shift), size);

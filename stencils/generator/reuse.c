@@ -27,7 +27,7 @@ static shape_t leaf_shape(expr_pool_t *pool, const expr_t *leaf)
     centred.offset[AXIS_I] = centred.offset[AXIS_J] = 0;
     shape.pattern = expr_leaf(pool, centred)->bookkeeping->hash;
     bool is_index = leaf->op == OP_INDEX || leaf->op == OP_INSIDE;
-    shape.movable = is_index ? leaf->symbol == AXIS_K || !pool->grid->periodic[leaf->symbol]
+    shape.movable = is_index ? leaf->symbol == AXIS_K || !pool->domain->periodic[leaf->symbol]
                              : !is_reuse_buffer(leaf->symbol);
     return shape;
 }

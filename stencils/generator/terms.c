@@ -50,16 +50,16 @@ const char *term_convert(const generator_t *generator, const piece_t *piece, c_t
 
 static const char *index_code(const generator_t *generator, const expr_t *leaf, bool vector)
 {
-    const grid_t *grid = generator->pool->grid;
+    const domain_t *domain = generator->pool->domain;
     int axis = leaf->symbol, offset = leaf->offset[axis];
     if (leaf->axes & AXES_LOCATIONS)
         return FORMAT("number_%s", element_index(generator, leaf->path));
     const char *index = FORMAT(vector ? "sd_indices(%c)" : "%c", axis_letter(axis));
     if (!offset)
         return index;
-    if (!grid->periodic[axis])
+    if (!domain->periodic[axis])
         return FORMAT("(%s%s)", index, plus(generator, offset));
-    offset %= grid->size[axis];
+    offset %= domain->size[axis];
     return FORMAT("sd_wrap%s(%s + %s, %s)", vector ? "_lanes" : "", index,
                   offset < 0 ? size_code(generator, axis, offset) : FORMAT("%d", offset),
                   size_code(generator, axis, 0));
@@ -71,7 +71,7 @@ static const char *inside_code(const generator_t *generator, const expr_t *test,
         return FORMAT("(%s >= 0)", element_index(generator, test->path));
     const char *index = index_code(generator, test, vector);
     range_t range = test->range;
-    bool fixed = !axes_have(generator->pool->grid->resizable, test->symbol);
+    bool fixed = !axes_have(generator->pool->domain->resizable, test->symbol);
     const char *begin = test_bound(generator, test, SIDE_LOW);
     const char *code = fixed && range_count(range) == 1
                            ? FORMAT("%s == %s", index, begin)
@@ -148,7 +148,7 @@ static const char *lookup_code(const body_t *body, const piece_t *piece, const p
     const expr_t *read = piece->expr->operands[0];
     const char *stride = stride_code(generator, read->symbol, AXIS_K);
     const char *first = element_code(generator, read, body->levels);
-    int count = field_entries(generator->pool->grid, &generator->fields[read->symbol]);
+    int count = field_entries(generator->pool->domain, &generator->fields[read->symbol]);
     piece_t found = {.type = {AS_DOUBLE, piece->type.vector}};
     const char *number = term_convert(generator, index, found.type);
     if (found.type.vector)

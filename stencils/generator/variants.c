@@ -89,7 +89,7 @@ static int columns_within(double bytes, double column_bytes, int least, int most
 static void cpu_sweeps(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
     double column_bytes =
-        8.0 * generator->kernel->columns.count * generator->pool->grid->size[AXIS_K];
+        8.0 * generator->kernel->columns.count * generator->pool->domain->size[AXIS_K];
     int columns = columns_within(CACHED_BYTES, column_bytes, ROW_ALIGNMENT, 512);
 
     /* A host's levels are usually far apart, and the processor cannot foresee the jumps. */
@@ -187,7 +187,7 @@ static void gpu_sweeps(arena_t *arena, const generator_t *generator, variant_lis
     /* Few threads fit beside temporaries in shared memory, and those can have many registers. */
     bool few = generator->kernel->columns.count;
     double warp_bytes =
-        8.0 * WARP * generator->kernel->columns.count * generator->pool->grid->size[AXIS_K];
+        8.0 * WARP * generator->kernel->columns.count * generator->pool->domain->size[AXIS_K];
     int threads = !few ? 128 : 4 * warp_bytes <= generator->target.shared_bytes ? 2 * WARP : WARP;
     LIST_PUSH(arena, *variants,
               {.rows = 1,

@@ -63,6 +63,12 @@ void checker_warn(checker_t *checker, ast_t *node, const char *format, ...)
     location_describe(&checker->program->warnings, node->at, "warning", text_string(&message));
 }
 
+void require_feature(checker_t *checker, location_t at, domain_feature_t feature)
+{
+    if (domain_lacks(checker->domain, feature))
+        refuse(checker, at, "%s", domain_lacks(checker->domain, feature));
+}
+
 void checker_spend(checker_t *checker, location_t at, int64_t work)
 {
     checker->work += work;

@@ -116,7 +116,7 @@ typedef struct context {
 typedef struct checker {
     program_t *program;
     expr_pool_t *pool;
-    const grid_t *grid;
+    const domain_t *domain;
     arena_t arena;   /* lasts as long as the check */
     arena_t scratch; /* is emptied by whoever uses it */
     jmp_buf escape;
@@ -152,6 +152,7 @@ void checker_warn(checker_t *checker, ast_t *node, const char *format, ...)
 /* Ends the check after a failure has been recorded. */
 _Noreturn void checker_stop(checker_t *checker);
 
+void require_feature(checker_t *checker, location_t at, domain_feature_t feature);
 void checker_spend(checker_t *checker, location_t at, int64_t work);
 void checker_descend(checker_t *checker, location_t at, int limit); /* undone by depth-- */
 

@@ -68,8 +68,8 @@ static void declare_grid(checker_t *checker, const ast_t *node)
                "a grid has two or three sizes, as in 'grid nx, ny' or 'grid nx, ny, nz', but this "
                "has %d",
                node->items.count);
-    grid_t grid = {.size = {1, 1, 1},
-                   .resizable = checker->program->kernel_folder ? AXES_HORIZONTAL : 0};
+    domain_t domain = {.size = {1, 1, 1},
+                       .resizable = checker->program->kernel_folder ? AXES_HORIZONTAL : 0};
     double points = 1;
     for (int axis = 0; axis < node->items.count; axis++) {
         const ast_t *item = node->items.items[axis];
@@ -78,14 +78,14 @@ static void declare_grid(checker_t *checker, const ast_t *node)
             refuse(checker, item->at,
                    "a size of the grid must be at least 1 and at most %d, but along %c it is %.17g",
                    LONGEST_AXIS, axis_letter(axis), size);
-        grid.axes |= 1U << axis;
-        grid.size[axis] = (int)size;
+        domain.axes |= 1U << axis;
+        domain.size[axis] = (int)size;
         points *= size;
     }
     if (points > MOST_POINTS)
         refuse(checker, node->at,
                "the grid is too large: it has %.3g points, and the limit is 2^50", points);
-    checker->program->grid = grid;
+    checker->program->domain = domain;
 }
 
 static void declare_axis(checker_t *checker, const ast_t *node)
@@ -108,11 +108,10 @@ static void require_plain_axis(checker_t *checker, const ast_t *slice, const cha
 
 static void declare_periodic(checker_t *checker, const ast_t *node)
 {
-    if (checker->grid->connectivity)
-        refuse(checker, node->at, "a mesh has no periodic axes: its tables say what adjoins what");
+    require_feature(checker, node->at, FEATURE_PERIODIC);
     FOR_EACH (slice, node->slices) {
         require_plain_axis(checker, *slice, "be periodic");
-        checker->program->grid.periodic[(*slice)->axis] = true;
+        checker->program->domain.periodic[(*slice)->axis] = true;
     }
 }
 
@@ -146,11 +145,11 @@ void declare_fields(checker_t *checker, const ast_t *node, bool temporary)
         field_t field = {.name = name->name,
                          .type = node->type,
                          .axes = name->slices.count ? listed_axes(checker, name, &extra)
-                                                    : checker->grid->axes,
+                                                    : checker->domain->axes,
                          .temporary = temporary,
                          .from_mesh = node->from_mesh,
                          .declared = name->at};
-        if (checker->grid->connectivity)
+        if (checker->domain->connectivity)
             field.axes = mesh_field_axes(checker, name, field.axes, extra);
         if (field.from_mesh && !(field.axes & AXES_LOCATIONS))
             refuse(checker, name->at,
@@ -175,7 +174,7 @@ static void choose_sides(checker_t *checker, ast_t *slice, bool chosen[AXIS_COUN
     require_plain_axis(checker, slice, "have a boundary rule");
     char letter = axis_letter(axis);
     bool *sides = chosen[axis];
-    if (checker->grid->periodic[axis])
+    if (checker->domain->periodic[axis])
         checker_warn(checker, slice,
                      "the axis %c is periodic, so this boundary rule has no effect there", letter);
     if (!slice->items.count) {
@@ -185,25 +184,26 @@ static void choose_sides(checker_t *checker, ast_t *slice, bool chosen[AXIS_COUN
     double index = slice->items.count == 1
                        ? lower_whole_number(checker, slice->items.items[0], "a side")
                        : 0.5;
-    if (index != 0 && index != -1 && index != checker->grid->size[axis] - 1)
+    if (index != 0 && index != -1 && index != checker->domain->size[axis] - 1)
         refuse(checker, slice->at,
                "a boundary rule is for a whole axis, 'on %c', or for one side: %c[0] or %c[-1]",
                letter, letter, letter);
     sides[index == 0 ? SIDE_LOW : SIDE_HIGH] = true;
 }
 
-static void give_rule(const grid_t *grid, field_t *field, bool chosen[AXIS_COUNT][2], rule_t rule)
+static void give_rule(const domain_t *domain, field_t *field, bool chosen[AXIS_COUNT][2],
+                      rule_t rule)
 {
     rule.value = type_round(field->type, rule.value);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++)
-            if (chosen[axis][side] && axes_have(field->axes, axis) && !grid->periodic[axis])
+            if (chosen[axis][side] && axes_have(field->axes, axis) && !domain->periodic[axis])
                 field->rules[axis][side] = rule;
 }
 
 void declare_boundary(checker_t *checker, const ast_t *node)
 {
-    bool all = !node->slices.count, sides = all && !checker->grid->connectivity;
+    bool all = !node->slices.count, sides = all && !checker->domain->connectivity;
     bool chosen[AXIS_COUNT][2] = {{sides, sides}, {sides, sides}, {all, all}};
     FOR_EACH (slice, node->slices)
         choose_sides(checker, *slice, chosen);
@@ -219,7 +219,7 @@ void declare_boundary(checker_t *checker, const ast_t *node)
              binding_next(checker, &binding)) {
             checker_spend(checker, (*name)->at, 1);
             int component = extra_dims_component(checker, fields, &binding)->symbol;
-            give_rule(checker->grid, checker_field(checker, component), chosen, rule);
+            give_rule(checker->domain, checker_field(checker, component), chosen, rule);
         }
     }
 }
@@ -268,19 +268,19 @@ static void declare_no_grid(checker_t *checker)
     checker_warn(
         checker, callable,
         "this file has no grid and nothing to run, so only its syntax and names are checked");
-    checker->program->grid = (grid_t){.axes = AXES_HORIZONTAL, .size = {1, 1, 1}};
+    checker->program->domain = (domain_t){.axes = AXES_HORIZONTAL, .size = {1, 1, 1}};
 }
 
 void declare_all(checker_t *checker)
 {
     find_single(checker, AST_INIT, "init");
     find_single(checker, AST_STEP, "step");
-    const ast_t *grid = find_single(checker, AST_GRID, "grid");
+    const ast_t *domain = find_single(checker, AST_GRID, "grid");
     const ast_t *mesh = find_single(checker, AST_MESH, "mesh");
-    if (grid && mesh)
+    if (domain && mesh)
         refuse_with_remark(checker, mesh->at, "a program has a grid or a mesh, but not both",
-                           grid->at, "the grid is here");
-    if (!grid && !mesh)
+                           domain->at, "the grid is here");
+    if (!domain && !mesh)
         declare_no_grid(checker);
     FOR_EACH (setting, checker->program->settings)
         check_setting(checker, setting->name);

@@ -17,7 +17,7 @@ static ast_t *find_mesh_line(const checker_t *checker)
 static const expr_t *boundary_test(checker_t *checker, int location)
 {
     expr_pool_t *pool = checker->pool;
-    connectivity_t *connectivity = checker->grid->connectivity;
+    connectivity_t *connectivity = checker->domain->connectivity;
     const table_t(*tables)[LOCATION_COUNT] = connectivity->mesh->tables;
     const expr_t *test =
         expr_written(pool, OP_LESS, expr_element(pool, location), expr_constant(pool, 0), NULL);
@@ -47,7 +47,7 @@ static const expr_t *boundary_test(checker_t *checker, int location)
 static void add_axis(checker_t *checker, int axis, int neighbourhood)
 {
     const neighbourhood_t *around =
-        &checker->grid->connectivity->neighbourhoods.items[neighbourhood];
+        &checker->domain->connectivity->neighbourhoods.items[neighbourhood];
     checker->extra[axis - FIRST_EXTRA] =
         (extra_dim_t){around->name, around->table.width, true, neighbourhood};
 }
@@ -69,7 +69,7 @@ void mesh_add_names(checker_t *checker, names_t *names)
     }
     program->fingerprint =
         XXH3_64bits_withSeed(&program->mesh->fingerprint, sizeof(uint64_t), program->fingerprint);
-    connectivity_create(&program->arena, program->mesh, &program->grid);
+    connectivity_create(&program->arena, program->mesh, &program->domain);
     for (int location = 0; location < LOCATION_COUNT; location++) {
         const char *name = kind_singular(location);
         names_add(names, SYMBOL_INDEX, name, NULL)->number = FIRST_LOCATION + location;
@@ -85,19 +85,19 @@ void mesh_add_names(checker_t *checker, names_t *names)
 
 void declare_mesh(checker_t *checker, const ast_t *node)
 {
-    grid_t *grid = &checker->program->grid;
+    domain_t *domain = &checker->program->domain;
     double levels =
         node->value ? lower_whole_number(checker, node->value, "the number of levels") : 1;
     if (node->value && (levels < 1 || levels > MOST_LEVELS))
         refuse(checker, node->value->at, "a mesh has from 1 to %d levels, but this is %.17g",
                MOST_LEVELS, levels);
-    grid->axes |= node->value ? AXES_K : 0;
-    grid->size[AXIS_K] = (int)levels;
+    domain->axes |= node->value ? AXES_K : 0;
+    domain->size[AXIS_K] = (int)levels;
 }
 
 void declare_chain(checker_t *checker, const ast_t *node)
 {
-    if (!checker->grid->connectivity)
+    if (!checker->domain->connectivity)
         refuse(checker, node->at,
                "neighbours are those of a mesh, and the program has no 'mesh' line");
     if (node->slices.count < 2 || node->slices.count > LONGEST_CHAIN)
@@ -111,7 +111,7 @@ void declare_chain(checker_t *checker, const ast_t *node)
                    link->name);
         locations[n] = link->axis - FIRST_LOCATION;
     }
-    int number = connectivity_add_chain(checker->grid->connectivity,
+    int number = connectivity_add_chain(checker->domain->connectivity,
                                         arena_format(&checker->program->arena, "%s", node->name),
                                         locations, node->slices.count);
     if (number < 0)
@@ -128,9 +128,9 @@ axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed, int
         refuse(checker, name->at,
                "the stage's arguments are on several locations, so say where '%s' is, as in "
                "'%s[cell%s]'",
-               name->name, name->name, checker->grid->axes & AXES_K ? ", k" : "");
+               name->name, name->name, checker->domain->axes & AXES_K ? ", k" : "");
     if (!name->slices.count)
-        return checker->grid->axes | (given ? given : AXES_CELLS);
+        return checker->domain->axes | (given ? given : location_axes(CELLS));
 
     if (__builtin_popcount(listed & AXES_LOCATIONS) > 1)
         refuse(checker, name->at,

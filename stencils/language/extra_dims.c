@@ -15,7 +15,8 @@ const char *axis_name(const checker_t *checker, int axis)
 
 int axis_size(const checker_t *checker, int axis)
 {
-    return axis < FIRST_EXTRA ? checker->grid->size[axis] : checker->extra[axis - FIRST_EXTRA].size;
+    return axis < FIRST_EXTRA ? checker->domain->size[axis]
+                              : checker->extra[axis - FIRST_EXTRA].size;
 }
 
 range_t axis_range(const checker_t *checker, int axis)

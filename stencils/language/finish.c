@@ -23,7 +23,7 @@ static statement_t start_statement(finisher_t *finisher, const lowered_t *lowere
                          .stage = finisher->stage,
                          .target = lowered->target,
                          .source = lowered->source,
-                         .region = region_whole(checker->grid, AXES_ALL)};
+                         .region = domain_points(checker->domain, AXES_ALL)};
 }
 
 static void append(const finisher_t *finisher, statement_list_t *list, statement_t statement)
@@ -33,7 +33,7 @@ static void append(const finisher_t *finisher, statement_list_t *list, statement
 
 static region_t region_along(const checker_t *checker, region_t region, axes_t axes)
 {
-    return region_intersect(region_project(region, axes), region_whole(checker->grid, axes));
+    return region_intersect(region_project(region, axes), domain_points(checker->domain, axes));
 }
 
 static const expr_t *same_leaf(const expr_t *leaf, void *data)
@@ -66,7 +66,7 @@ static const expr_t *finish_number(finisher_t *finisher, const lowered_t *lowere
     fetch.target = checker_add_scalar(checker, "value");
     fetch.value = value;
     fetch.reduction = REDUCE_MAXVAL;
-    fetch.region = region_whole(checker->grid, 0);
+    fetch.region = domain_points(checker->domain, 0);
     append(finisher, list, fetch);
     return expr_scalar(checker->pool, fetch.target);
 }

@@ -147,11 +147,11 @@ bool program_check(program_t *program, const char *path, const char *text)
 {
     if (program->pool.arena)
         return fail_call("a program can be loaded only once");
-    program->pool = (expr_pool_t){.arena = &program->arena, .grid = &program->grid};
+    program->pool = (expr_pool_t){.arena = &program->arena, .domain = &program->domain};
     program->warnings.arena = &program->arena;
     fingerprint_configuration(program);
 
-    checker_t checker = {.program = program, .pool = &program->pool, .grid = &program->grid};
+    checker_t checker = {.program = program, .pool = &program->pool, .domain = &program->domain};
     bool accepted = run_phases(&checker, path, text);
     arena_free(&checker.arena);
     arena_free(&checker.scratch);

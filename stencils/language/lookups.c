@@ -85,7 +85,7 @@ static bool is_table(const checker_t *checker, const field_t *first)
     for (int component = 0; plain && component < field_array->count; component++)
         plain = field_same_rules(&first[component], &(field_t){0});
     return plain && field_array->count > FEW_ENTRIES &&
-           (int64_t)field_array->count * grid_size(checker->grid, first->axes, AXIS_K) <=
+           (int64_t)field_array->count * domain_size(checker->domain, first->axes, AXIS_K) <=
                MOST_ENTRIES;
 }
 

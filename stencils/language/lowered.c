@@ -154,7 +154,7 @@ const char *read_spelling(checker_t *checker, const expr_t *read)
         separator = ", ";
     }
     text_add(&text, "%s%s", *separator == '[' ? "" : "]",
-             path_spelling(&checker->arena, checker->grid->connectivity, read->path));
+             path_spelling(&checker->arena, checker->domain->connectivity, read->path));
     return text_string(&text);
 }
 

@@ -8,7 +8,7 @@ const neighbourhood_t *axis_neighbourhood(const checker_t *checker, int axis)
 {
     if (axis < FIRST_EXTRA || !checker->extra[axis - FIRST_EXTRA].of_neighbours)
         return NULL;
-    return &checker->grid->connectivity->neighbourhoods
+    return &checker->domain->connectivity->neighbourhoods
                 .items[checker->extra[axis - FIRST_EXTRA].neighbourhood];
 }
 
@@ -24,7 +24,7 @@ axes_t neighbourhood_axes(const checker_t *checker)
 
 static int step_along(checker_t *checker, int path, int axis, int slot)
 {
-    return path_extend(checker->grid->connectivity, path,
+    return path_extend(checker->domain->connectivity, path,
                        checker->extra[axis - FIRST_EXTRA].neighbourhood, slot);
 }
 
@@ -33,7 +33,7 @@ static int bind_path(checker_t *checker, int path, const binding_t *binding, axe
 {
     if (!path)
         return 0;
-    connectivity_t *connectivity = checker->grid->connectivity;
+    connectivity_t *connectivity = checker->domain->connectivity;
     path_t last = connectivity->paths.items[path];
     FOR_EACH_AXIS (axis, last.slot == ANY_SLOT ? binding->axes & neighbourhood_axes(checker) : 0) {
         if (checker->extra[axis - FIRST_EXTRA].neighbourhood == last.neighbourhood) {
@@ -60,7 +60,7 @@ const expr_t *neighbours_bind(checker_t *checker, const expr_t *leaf, const bind
 {
     expr_t bound = *leaf;
     bound.path = bind_path(checker, leaf->path, binding, &bound.axes);
-    if (leaf->op == OP_INSIDE && !may_be_empty(checker->grid->connectivity, bound.path))
+    if (leaf->op == OP_INSIDE && !may_be_empty(checker->domain->connectivity, bound.path))
         return expr_constant(checker->pool, 1);
     return expr_leaf(checker->pool, bound);
 }
@@ -69,7 +69,7 @@ const expr_t *neighbours_bind(checker_t *checker, const expr_t *leaf, const bind
 static const expr_t *where_exists(checker_t *checker, int path, axes_t axes, const expr_t *yes,
                                   const expr_t *no)
 {
-    if (!may_be_empty(checker->grid->connectivity, path))
+    if (!may_be_empty(checker->domain->connectivity, path))
         return yes;
     expr_t test = *expr_exists(checker->pool, path);
     test.axes |= axes;
@@ -93,7 +93,7 @@ static const expr_t *move_leaf(const expr_t *leaf, void *data)
     if (axes_location(leaf->axes) != axis_neighbourhood(checker, move->axis)->to ||
         leaf->axes & move->staying || !(leaf->axes & move->needed))
         return leaf;
-    if (checker->grid->connectivity->paths.items[leaf->path].length == LONGEST_PATH)
+    if (checker->domain->connectivity->paths.items[leaf->path].length == LONGEST_PATH)
         refuse(checker, move->at,
                "this reads more than the limit of %d neighbours away; store a part of it in a temp",
                LONGEST_PATH);
@@ -207,7 +207,7 @@ static const char *leaf_in_words(checker_t *checker, const expr_t *leaf)
     if (leaf->op != OP_READ)
         return "a part of this";
     return arena_format(&checker->arena, "'%s%s'", note_of(checker, leaf)->name->name,
-                        path_spelling(&checker->arena, checker->grid->connectivity, leaf->path));
+                        path_spelling(&checker->arena, checker->domain->connectivity, leaf->path));
 }
 
 /* A leaf that is on none of these locations; a read if there is one. */
@@ -238,7 +238,8 @@ void require_one_location(checker_t *checker, location_t at, const expr_t *value
     const char *cure = "Reduce it to one number, with sum, minval or maxval";
     if (here >= 0) {
         const char *between =
-            checker->grid->connectivity->neighbourhoods.items[mesh_table_number(here, there)].name;
+            checker->domain->connectivity->neighbourhoods.items[mesh_table_number(here, there)]
+                .name;
         cure = arena_format(&checker->arena,
                             "Take it from the neighbours, as in sum(f, %s) or f[%s=0]", between,
                             between);

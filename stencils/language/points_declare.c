@@ -71,7 +71,7 @@ const ast_t *find_points(checker_t *checker, const ast_t *node)
 
 static int index_count(const checker_t *checker)
 {
-    return axes_have(checker->grid->axes, AXIS_K) ? 3 : 2;
+    return axes_have(checker->domain->axes, AXIS_K) ? 3 : 2;
 }
 
 int point_number_count(const checker_t *checker, const point_list_t *list)
@@ -106,7 +106,7 @@ void add_point(checker_t *checker, point_list_t *list, const char *name, const d
                                           sizeof(double) * (size_t)list->columns.count)};
     for (int axis = 0; axis < index_count(checker); axis++) {
         double index = numbers[axis];
-        int size = checker->grid->size[axis];
+        int size = checker->domain->size[axis];
         if (index != floor(index))
             refuse(checker, places[axis],
                    "%c is an index of the grid, so it must be a whole number, but this is %.15g",
@@ -182,8 +182,7 @@ void declare_points(checker_t *checker, const ast_t *node)
             checker, node->at,
             arena_format(&checker->arena, "the points '%s' are already declared", node->name),
             first->at, "the first is here");
-    if (checker->grid->connectivity)
-        refuse(checker, node->at, "points can be listed on a grid, but not on a mesh");
+    require_feature(checker, node->at, FEATURE_LISTED_POINTS);
 
     point_list_t *list = ARENA_NEW(&program->arena, point_list_t, 1);
     *list = (point_list_t){.name = arena_format(&program->arena, "%s", node->name),

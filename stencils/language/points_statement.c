@@ -229,7 +229,7 @@ static void add_reach(const checker_t *checker, sundog_access *access, const exp
     access->no_corners &= !read->offset[AXIS_I] || !read->offset[AXIS_J];
     if (read->fixed_level || read->offset[AXIS_K]) {
         access->before[AXIS_K] = levels.begin;
-        access->after[AXIS_K] = checker->grid->size[AXIS_K] - levels.end;
+        access->after[AXIS_K] = checker->domain->size[AXIS_K] - levels.end;
     }
 }
 

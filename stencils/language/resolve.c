@@ -96,7 +96,7 @@ static _Noreturn void refuse_unknown(resolver_t *resolver, const ast_t *node, sp
     for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
         if (!strcmp(node->name, FOREIGN_NAMES[n].name))
             advice = FOREIGN_NAMES[n].cure;
-    if (checker->grid->connectivity && quantity_named(node->name))
+    if (checker->domain->connectivity && quantity_named(node->name))
         advice = "take it from the mesh with a 'mesh field' line";
     refuse(checker, node->at, "unknown %s '%s'%s%s", nouns[space], node->name, advice ? "; " : "",
            advice ? advice : "");
@@ -139,7 +139,7 @@ static void resolve_call(resolver_t *resolver, ast_t *call)
         call->kind = AST_REDUCTION;
         call->reduction = (reduction_t)reduction;
         if (call->items.count != 2 &&
-            !(call->items.count > 2 && resolver->checker->grid->connectivity))
+            !(call->items.count > 2 && resolver->checker->domain->connectivity))
             require_arguments(resolver, call, 1);
     } else {
         call->kind = AST_FUNCTION;
@@ -221,8 +221,8 @@ static void resolve_axis(resolver_t *resolver, ast_t *slice)
     if (!symbol || symbol->kind != SYMBOL_INDEX)
         refuse(resolver->checker, slice->at,
                "expected an axis (%s, or one that 'axis' declares), but '%s' is %s",
-               resolver->checker->grid->connectivity ? "cell, edge, vertex, k, a neighbourhood"
-                                                     : "i, j or k",
+               resolver->checker->domain->connectivity ? "cell, edge, vertex, k, a neighbourhood"
+                                                       : "i, j or k",
                slice->name, symbol ? symbol_description(symbol) : "not declared");
     slice->axis = symbol->number;
 }

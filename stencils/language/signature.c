@@ -34,21 +34,22 @@ static const char *number_in_words(checker_t *checker, double value)
 
 static void add_grid(checker_t *checker)
 {
-    const grid_t *grid = checker->grid;
+    const domain_t *domain = checker->domain;
     text_t text = {.arena = &checker->arena};
-    if (grid->connectivity) {
-        text_add(&text, "%d cells, %d edges, %d vertices and %d levels", grid->elements[CELLS],
-                 grid->elements[EDGES], grid->elements[VERTICES], grid->size[AXIS_K]);
+    if (domain->connectivity) {
+        text_add(&text, "%d cells, %d edges, %d vertices and %d levels",
+                 domain->locations[CELLS].size[AXIS_I], domain->locations[EDGES].size[AXIS_I],
+                 domain->locations[VERTICES].size[AXIS_I], domain->size[AXIS_K]);
         add_entry(checker, "mesh", "", text_string(&text));
         add_entry(
             checker, "mesh's numbering", "",
-            arena_format(&checker->arena, "#%016" PRIx64, grid->connectivity->mesh->fingerprint));
+            arena_format(&checker->arena, "#%016" PRIx64, domain->connectivity->mesh->fingerprint));
         return;
     }
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (axes_have(grid->axes, axis))
-            text_add(&text, "%s%d%s", axis ? " x " : "", grid->size[axis],
-                     grid->periodic[axis] ? " (periodic)" : "");
+        if (axes_have(domain->axes, axis))
+            text_add(&text, "%s%d%s", axis ? " x " : "", domain->size[axis],
+                     domain->periodic[axis] ? " (periodic)" : "");
     add_entry(checker, "grid", "", text_string(&text));
 }
 

@@ -3,15 +3,15 @@
 
 #include "tests/unit/random_shares.h"
 
-static grid_t plane(int along_i, int along_j)
+static domain_t plane(int along_i, int along_j)
 {
-    return (grid_t){.axes = AXES_HORIZONTAL, .size = {along_i, along_j, 1}};
+    return (domain_t){.axes = AXES_HORIZONTAL, .size = {along_i, along_j, 1}};
 }
 
-static decomposition_t make(const grid_t *grid, int ranks, int along_i, int along_j)
+static decomposition_t make(const domain_t *domain, int ranks, int along_i, int along_j)
 {
     decomposition_t decomp;
-    assert_true(decomp_make(&decomp, grid, ranks, (const int[]){along_i, along_j}, 1));
+    assert_true(decomp_make(&decomp, domain, ranks, (const int[]){along_i, along_j}, 1));
     assert_int_equal(decomp_rank_count(&decomp), ranks);
     return decomp;
 }
@@ -35,7 +35,7 @@ static void check_cuts(const decomposition_t *decomp, int axis)
         assert_int_equal(decomp_cut_at(decomp, axis, cut.end - 1), number);
         next = cut.end;
     }
-    assert_int_equal(next, decomp->grid->size[axis]);
+    assert_int_equal(next, decomp->domain->size[axis]);
     assert_int_equal(largest, decomp_block_size(decomp, axis));
     assert_true(decomp->subdomains || largest - smallest <= 1);
 }
@@ -57,7 +57,7 @@ static void check_cover(const decomposition_t *decomp)
                                       decomp_cut_at(decomp, AXIS_J, box.along[AXIS_J].begin)),
                          block);
     }
-    const int *size = decomp->grid->size;
+    const int *size = decomp->domain->size;
     assert_int_equal(points, (int64_t)size[AXIS_I] * size[AXIS_J] * size[AXIS_K]);
 }
 
@@ -68,8 +68,8 @@ static void awkward_counts_cover_the_grid(void **state)
     for (int n = 0; n < 2000; n++) {
         int along_i = random_between(&seed, 1, 70), along_j = random_between(&seed, 1, 40);
         int ranks = random_between(&seed, 1, 30), blocks = random_between(&seed, 1, 5);
-        grid_t grid = plane(along_i, along_j);
-        decomposition_t decomp = make(&grid, ranks, blocks, random_between(&seed, 1, 5));
+        domain_t domain = plane(along_i, along_j);
+        decomposition_t decomp = make(&domain, ranks, blocks, random_between(&seed, 1, 5));
         check_cover(&decomp);
     }
 }
@@ -77,8 +77,8 @@ static void awkward_counts_cover_the_grid(void **state)
 static void ranks_may_outnumber_the_points(void **state)
 {
     (void)state;
-    grid_t grid = plane(2, 3);
-    decomposition_t decomp = make(&grid, 11, 4, 4);
+    domain_t domain = plane(2, 3);
+    decomposition_t decomp = make(&domain, 11, 4, 4);
     check_cover(&decomp);
     int busy = 0;
     for (int rank = 0; rank < 11; rank++)
@@ -89,7 +89,7 @@ static void ranks_may_outnumber_the_points(void **state)
 static void the_long_axis_is_cut(void **state)
 {
     (void)state;
-    grid_t wide = plane(1000, 4), tall = plane(4, 1000), square = plane(4096, 4096);
+    domain_t wide = plane(1000, 4), tall = plane(4, 1000), square = plane(4096, 4096);
     assert_int_equal(make(&wide, 6, 1, 1).ranks[AXIS_I], 6);
     assert_int_equal(make(&tall, 6, 1, 1).ranks[AXIS_J], 6);
     assert_in_range(make(&square, 1024, 1, 1).ranks[AXIS_I], 8, 32);
@@ -98,7 +98,7 @@ static void the_long_axis_is_cut(void **state)
 static void each_worker_gets_a_block_unless_it_would_be_tiny(void **state)
 {
     (void)state;
-    grid_t large = plane(2048, 2048), small = plane(16, 16);
+    domain_t large = plane(2048, 2048), small = plane(16, 16);
     decomposition_t decomp;
     assert_true(decomp_make(&decomp, &large, 2, (const int[]){0, 0}, 7));
     assert_int_equal(decomp_blocks_per_rank(&decomp), 7);
@@ -109,9 +109,9 @@ static void each_worker_gets_a_block_unless_it_would_be_tiny(void **state)
 
 static int blocks_along_j(int along_i, int along_j, int workers, int halo_rows)
 {
-    grid_t grid = plane(along_i, along_j);
+    domain_t domain = plane(along_i, along_j);
     decomposition_t decomp;
-    assert_true(decomp_make(&decomp, &grid, 1, (const int[]){0, 0}, workers));
+    assert_true(decomp_make(&decomp, &domain, 1, (const int[]){0, 0}, workers));
     decomp_prefer_strips(&decomp, halo_rows);
     check_cover(&decomp);
     assert_int_equal(decomp_blocks_per_rank(&decomp), workers);
@@ -130,9 +130,9 @@ static void workers_get_strips_if_those_are_tall(void **state)
 static void sizes_past_32_bits_are_covered(void **state)
 {
     (void)state;
-    const grid_t grids[] = {plane(1 << 30, 1 << 20),
-                            plane(3, 1 << 30),
-                            {.axes = AXES_ALL, .size = {100003, 70001, 137}}};
+    const domain_t grids[] = {plane(1 << 30, 1 << 20),
+                              plane(3, 1 << 30),
+                              {.axes = AXES_ALL, .size = {100003, 70001, 137}}};
     for (int n = 0; n < COUNT_OF(grids); n++) {
         decomposition_t alone = make(&grids[n], 1, 1, 1), many = make(&grids[n], 10000, 3, 2);
         check_cover(&alone);
@@ -154,25 +154,25 @@ static void arrays_past_32_bits_have_their_size(void **state)
 static void a_field_without_an_axis_counts_once(void **state)
 {
     (void)state;
-    grid_t grid = plane(13, 7);
-    decomposition_t decomp = make(&grid, 6, 2, 2);
+    domain_t domain = plane(13, 7);
+    decomposition_t decomp = make(&domain, 6, 2, 2);
     for (axes_t axes = 0; axes <= AXES_HORIZONTAL; axes++) {
         int64_t points = 0;
         for (int block = 0; block < block_count(&decomp); block++)
             points += region_count(decomp_part(decomp_block_box(&decomp, block), axes, true));
-        assert_int_equal(points, region_count(region_whole(&grid, axes)));
+        assert_int_equal(points, region_count(domain_points(&domain, axes)));
     }
 }
 
 static void impossible_counts_are_refused(void **state)
 {
     (void)state;
-    grid_t grid = plane(1 << 20, 1 << 20);
+    domain_t domain = plane(1 << 20, 1 << 20);
     const int counts[][3] = {{0, 1, 1},   {-1, 1, 1},    {INT32_MAX, 1, 1}, {1, 0, 2},
                              {1, -1, -1}, {1, 100, 100}, {1 << 20, 8, 8},   {1, 1 << 16, 1 << 16}};
     for (int n = 0; n < COUNT_OF(counts); n++) {
         decomposition_t decomp;
-        assert_false(decomp_make(&decomp, &grid, counts[n][0], &counts[n][1], 1));
+        assert_false(decomp_make(&decomp, &domain, counts[n][0], &counts[n][1], 1));
         assert_true(failure_last()->wrong_call);
     }
 }
@@ -188,14 +188,14 @@ static void given_shares_are_kept_in_any_order(void **state)
     uint64_t seed = 2;
     for (int n = 0; n < 500; n++) {
         arena_t arena = {0};
-        grid_t grid = plane(random_between(&seed, 1, 40), random_between(&seed, 1, 30));
+        domain_t domain = plane(random_between(&seed, 1, 40), random_between(&seed, 1, 30));
         int count;
-        const box_t *boxes = random_boxes(&arena, &grid, &seed, &count);
-        const subdomains_t *subdomains = subdomains_from_boxes(&arena, &grid, boxes, count);
+        const box_t *boxes = random_boxes(&arena, &domain, &seed, &count);
+        const subdomains_t *subdomains = subdomains_from_boxes(&arena, &domain, boxes, count);
         assert_non_null(subdomains);
         decomposition_t decomp;
         const int blocks[] = {random_between(&seed, 1, 4), random_between(&seed, 1, 4)};
-        assert_true(decomp_make_given(&decomp, &grid, subdomains, blocks, 1));
+        assert_true(decomp_make_given(&decomp, &domain, subdomains, blocks, 1));
         assert_int_equal(decomp_rank_count(&decomp), count);
         check_cover(&decomp);
         for (int rank = 0; rank < count; rank++) {
@@ -209,7 +209,7 @@ static void given_shares_are_kept_in_any_order(void **state)
 static void shares_that_form_no_grid_are_refused(void **state)
 {
     (void)state;
-    grid_t grid = plane(10, 8);
+    domain_t domain = plane(10, 8);
     const struct {
         box_t boxes[3];
         const char *message;
@@ -224,7 +224,7 @@ static void shares_that_form_no_grid_are_refused(void **state)
         {{box_of(0, 0, 0, 0)}, "holds the point i = 0, j = 0"}};
     for (int n = 0; n < COUNT_OF(cases); n++) {
         arena_t arena = {0};
-        assert_null(subdomains_from_boxes(&arena, &grid, cases[n].boxes, 3));
+        assert_null(subdomains_from_boxes(&arena, &domain, cases[n].boxes, 3));
         assert_true(failure_last()->wrong_call);
         if (!strstr(failure_last()->message, cases[n].message))
             fail_msg("case %d: %s", n, failure_last()->message);

@@ -186,9 +186,9 @@ static void plan_random(planned_t *planned, uint64_t seed, int most_points, int 
     text_add(&text, " } }");
     int ranks = random_between(&seed, 1, most_ranks), along_i = random_between(&seed, 1, 3);
     if (random_between(&seed, 0, 2) == 0) {
-        const grid_t grid = {.axes = AXES_ALL, .size = {size[AXIS_I], size[AXIS_J], 2}};
-        const box_t *boxes = random_boxes(text.arena, &grid, &seed, &ranks);
-        planned->plan.subdomains = subdomains_from_boxes(text.arena, &grid, boxes, ranks);
+        const domain_t domain = {.axes = AXES_ALL, .size = {size[AXIS_I], size[AXIS_J], 2}};
+        const box_t *boxes = random_boxes(text.arena, &domain, &seed, &ranks);
+        planned->plan.subdomains = subdomains_from_boxes(text.arena, &domain, boxes, ranks);
     }
     planned_make(planned, text_string(&text), ranks, along_i, random_between(&seed, 1, 3));
 }
@@ -249,7 +249,7 @@ static double true_value(const plan_t *plan, int number, const int point[AXIS_CO
     const field_t *field = &plan->graph->fields.items[number];
     double sign = 1, value = number + 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        landing_t landing = field_land(plan->decomp.grid, field, axis, point[axis]);
+        landing_t landing = field_land(plan->decomp.domain, field, axis, point[axis]);
         if (landing.kind == LANDS_ON_CONSTANT)
             return sign * landing.value;
         sign = landing.negated ? -sign : sign;
@@ -373,14 +373,14 @@ static void every_read_finds_its_value(void **state)
     assert_true(interiors > 200);
 }
 
-static split_t chosen_split(const char *grid, int ranks, int along_j, int block)
+static split_t chosen_split(const char *domain, int ranks, int along_j, int block)
 {
     planned_t planned = {0};
     planned_make(&planned,
                  arena_format(&planned.plan.arena,
                               "grid %s\n" PERIODIC "field a, b\n"
                               "step { b = a[i-1] + a[i+1] + a[j-1] + a[j+2] }",
-                              grid),
+                              domain),
                  ranks, 1, along_j);
     plan_t *plan = &planned.plan;
     split_t split = overlap_split(plan, plan->graph->nodes.items[0],

@@ -49,7 +49,7 @@ static bool is_derived(const graph_t *graph, int field)
 
 static bool leaves_grid(const graph_t *graph, const extent_t *extent, int axis)
 {
-    return !range_covers(range_make(0, graph->program->grid.size[axis], 1),
+    return !range_covers(range_make(0, graph->program->domain.size[axis], 1),
                          range_shift(extent->box.along[axis], extent->offset[axis]));
 }
 
@@ -64,7 +64,7 @@ static bool substitutes_past_edge(const graph_t *graph, const kernel_t *kernel, 
         FOR_EACH (extent, extents)
             for (int axis = AXIS_I; axis <= AXIS_J; axis++)
                 found |= list_find(&written, extent->field) >= 0 &&
-                         graph->program->grid.periodic[axis] == periodic &&
+                         graph->program->domain.periodic[axis] == periodic &&
                          leaves_grid(graph, extent, axis);
         list_include(&arena, &written, (*statement)->target);
     }
@@ -91,7 +91,7 @@ static void survey_time_block(survey_t *survey, const node_t *node)
         temps |= graph->fields.items[statement->target].temporary;
         regions |=
             statement->kind == STATEMENT_ASSIGN &&
-            !region_covers(statement->region, region_whole(&graph->program->grid, kernel->axes));
+            !region_covers(statement->region, domain_points(&graph->program->domain, kernel->axes));
     }
     note(survey, BOTH, "leap of three steps or more", time_blocks && graph->time_block_steps > 2);
     note(survey, BOTH, "leap that skips stores", time_blocks && graph->time_block_skips);
@@ -146,7 +146,7 @@ static void survey_node(survey_t *survey, const node_t *node)
         note(survey, BOTH, "packed table", !sweeps && field->packs);
         note(survey, BOTH, "packed table in a sweep", sweeps && field->packs);
         note(survey, BOTH, "load that wraps along k",
-             graph->program->grid.periodic[AXIS_K] && !sweeps && !extent->fixed_level &&
+             graph->program->domain.periodic[AXIS_K] && !sweeps && !extent->fixed_level &&
                  leaves_grid(graph, extent, AXIS_K));
     }
     note(survey, BOTH, "copy as a swap", swaps_for_copy(graph, node));

@@ -8,15 +8,15 @@
 
 static const speeds_t SPEEDS = {.memory_bandwidth = 1e10, .link_bandwidth = 1e9, .latency = 1e-5};
 
-static prediction_t predict(const char *grid, const char *step, int ranks, int steps_per_pass,
+static prediction_t predict(const char *domain, const char *step, int ranks, int steps_per_pass,
                             speeds_t speeds)
 {
     planned_t planned = {.plan.target.steps_per_pass = steps_per_pass};
     arena_t *arena = &planned.plan.arena;
     planned_make(&planned,
                  arena_format(arena,
-                              "grid %s\nperiodic i, j\nfield a, b\nscalar s = 0\nstep { %s }", grid,
-                              step),
+                              "grid %s\nperiodic i, j\nfield a, b\nscalar s = 0\nstep { %s }",
+                              domain, step),
                  ranks, 1, 1);
     rank_classes_t classes = rank_classes_find(arena, &planned.plan);
     dry_run_t dry_run = dry_run_make(arena, &planned.plan);

@@ -11,20 +11,20 @@ static void keep(double *numbers, int count,
     (void)numbers, (void)count, (void)data;
 }
 
-static decomposition_t share_out(arena_t *arena, const grid_t *grid, int ranks,
+static decomposition_t share_out(arena_t *arena, const domain_t *domain, int ranks,
                                  const double *values)
 {
-    weights_t weights = {region_whole(grid, AXES_ALL), values, keep, NULL};
-    const subdomains_t *subdomains = weights_decompose(arena, grid, ranks, &weights);
+    weights_t weights = {domain_points(domain, AXES_ALL), values, keep, NULL};
+    const subdomains_t *subdomains = weights_decompose(arena, domain, ranks, &weights);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         assert_int_equal(subdomains->edges[axis][0], 0);
         for (int part = 0; part < subdomains->ranks[axis]; part++)
             assert_in_range(subdomains->edges[axis][part + 1] - subdomains->edges[axis][part], 1,
                             subdomains->largest[axis]);
-        assert_int_equal(subdomains->edges[axis][subdomains->ranks[axis]], grid->size[axis]);
+        assert_int_equal(subdomains->edges[axis][subdomains->ranks[axis]], domain->size[axis]);
     }
     decomposition_t decomp;
-    assert_true(decomp_make_given(&decomp, grid, subdomains, (const int[]){1, 1}, 1));
+    assert_true(decomp_make_given(&decomp, domain, subdomains, (const int[]){1, 1}, 1));
     return decomp;
 }
 
@@ -36,7 +36,7 @@ static double heaviest(const decomposition_t *decomp, const double *values)
         double load = 0;
         FOR_EACH_ROW (j, k, box)
             for (int i = box.along[AXIS_I].begin; i < box.along[AXIS_I].end; i++)
-                load += values[j * decomp->grid->size[AXIS_I] + i];
+                load += values[j * decomp->domain->size[AXIS_I] + i];
         most = fmax(most, load);
     }
     return most;
@@ -46,12 +46,12 @@ static void a_sea_in_one_corner_is_shared_equally(void **state)
 {
     (void)state;
     arena_t arena = {0};
-    const grid_t grid = {.size = {480, 120, 1}, .axes = AXES_HORIZONTAL};
+    const domain_t domain = {.size = {480, 120, 1}, .axes = AXES_HORIZONTAL};
     double *sea = ARENA_NEW(&arena, double, 480 * 120);
     for (int n = 0; n < 480 * 120; n++)
         sea[n] = n % 480 >= 360 && n / 480 < 60;
     for (int ranks = 1; ranks <= 36; ranks += ranks < 6 ? 1 : 30) {
-        decomposition_t decomp = share_out(&arena, &grid, ranks, sea);
+        decomposition_t decomp = share_out(&arena, &domain, ranks, sea);
         assert_int_equal(heaviest(&decomp, sea), 120 * 60 / ranks);
     }
     arena_free(&arena);
@@ -78,15 +78,15 @@ static void random_weights_never_lose_to_even_shares(void **state)
         uint64_t seed = first;
         arena_t arena = {0};
         bool in_a_row = first % 2;
-        const grid_t grid = {
+        const domain_t domain = {
             .size = {in_a_row ? 1 : random_between(&seed, 1, 40), random_between(&seed, 1, 16), 1},
             .axes = AXES_HORIZONTAL};
-        int count = grid.size[AXIS_I] * grid.size[AXIS_J], ranks = random_between(&seed, 1, 12);
+        int count = domain.size[AXIS_I] * domain.size[AXIS_J], ranks = random_between(&seed, 1, 12);
         double *values = ARENA_NEW(&arena, double, count);
         for (int n = 0; n < count; n++)
             values[n] = random_between(&seed, 0, random_between(&seed, 0, 2) ? 0 : 1 + n % 50);
-        decomposition_t even, weighed = share_out(&arena, &grid, ranks, values);
-        assert_true(decomp_make(&even, &grid, ranks, (const int[]){1, 1}, 1));
+        decomposition_t even, weighed = share_out(&arena, &domain, ranks, values);
+        assert_true(decomp_make(&even, &domain, ranks, (const int[]){1, 1}, 1));
         assert_true(heaviest(&weighed, values) <= heaviest(&even, values));
         if (in_a_row)
             assert_int_equal(heaviest(&weighed, values),
@@ -100,11 +100,11 @@ static void a_long_axis_is_cut_between_slices(void **state)
     (void)state;
     enum { ROWS = 100003 };
     arena_t arena = {0};
-    const grid_t grid = {.size = {1, ROWS, 1}, .axes = AXES_HORIZONTAL};
+    const domain_t domain = {.size = {1, ROWS, 1}, .axes = AXES_HORIZONTAL};
     double *ramp = ARENA_NEW(&arena, double, ROWS);
     for (int j = 0; j < ROWS; j++)
         ramp[j] = j + 0.5;
-    decomposition_t decomp = share_out(&arena, &grid, 7, ramp);
+    decomposition_t decomp = share_out(&arena, &domain, 7, ramp);
     assert_true(heaviest(&decomp, ramp) < 1.01 * ROWS * ROWS / 2 / 7);
     arena_free(&arena);
 }

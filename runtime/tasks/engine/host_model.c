@@ -30,7 +30,7 @@ static tasks_t *borrowers;
 
 /* ---- Planning ---- */
 
-static bool gather_shares(tasks_t *tasks, const grid_t *grid, const sundog_run_options *options)
+static bool gather_shares(tasks_t *tasks, const domain_t *domain, const sundog_run_options *options)
 {
     sundog_context *context = tasks->context;
     int given = 0;
@@ -38,10 +38,11 @@ static bool gather_shares(tasks_t *tasks, const grid_t *grid, const sundog_run_o
         given |= options->share_begin[axis] || options->share_end[axis];
     MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_INT, MPI_MAX, context->ranks);
     if (!given)
-        return !options->array_count || context->rank_count == 1 || grid->connectivity ||
+        return !options->array_count || context->rank_count == 1 ||
+               domain_lacks(domain, FEATURE_HOST_ARRAYS) ||
                fail_call("to wrap arrays on several ranks, give each rank's share of the grid");
-    if (grid->connectivity)
-        return fail_call("a mesh has no rectangular shares");
+    if (!domain_require(domain, FEATURE_GIVEN_SUBDOMAINS))
+        return false;
     box_t *boxes = ARENA_NEW(&tasks->arena, box_t, context->rank_count);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         boxes[context->rank].along[axis] =
@@ -49,7 +50,7 @@ static bool gather_shares(tasks_t *tasks, const grid_t *grid, const sundog_run_o
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, boxes, sizeof(box_t), MPI_BYTE,
                   context->ranks);
     tasks->plan.subdomains =
-        subdomains_from_boxes(&tasks->plan.arena, grid, boxes, context->rank_count);
+        subdomains_from_boxes(&tasks->plan.arena, domain, boxes, context->rank_count);
     return tasks->plan.subdomains;
 }
 
@@ -69,7 +70,7 @@ bool host_model_prepare(tasks_t *tasks, const program_t *program, const sundog_r
     memcpy(blocks, options->blocks, sizeof(options->blocks));
     if (!context_all_same(tasks->context, digest_of_names(options)))
         return fail_call("the ranks wrap different fields");
-    if (!gather_shares(tasks, &program->grid, options) ||
+    if (!gather_shares(tasks, &program->domain, options) ||
         !context_agree(tasks->context, host_arrays_prepare(&tasks->plan, program, options->arrays,
                                                            options->array_count, blocks)))
         return false;
@@ -253,9 +254,10 @@ static bool clash(const graph_t *ours, const host_array_t *own, const graph_t *t
         !address_set_make(&a, &own->array) || !address_set_make(&b, &other->array) ||
         !address_sets_overlap(&a, &b))
         return false;
-    const grid_t *grid = &ours->program->grid;
+    const domain_t *domain = &ours->program->domain;
     return is_written(ours, own->field) || is_written(theirs, other->field) ||
-           memcmp(grid->periodic, theirs->program->grid.periodic, sizeof(grid->periodic)) != 0 ||
+           memcmp(domain->periodic, theirs->program->domain.periodic, sizeof(domain->periodic)) !=
+               0 ||
            !field_same_rules(&ours->fields.items[own->field], &theirs->fields.items[other->field]);
 }
 

@@ -9,12 +9,12 @@ typedef struct margins {
 static void widen_margin(checker_t *checker, margins_t *margins, const field_t *field, int axis,
                          range_t range, int offset)
 {
-    const grid_t *grid = checker->grid;
-    if (!axes_have(field->axes, axis) || grid->periodic[axis])
+    const domain_t *domain = checker->domain;
+    if (!axes_have(field->axes, axis) || domain->periodic[axis])
         return;
     int side = offset < 0 ? SIDE_LOW : SIDE_HIGH;
     int furthest = (side == SIDE_LOW ? range.begin : range.end - 1) + offset;
-    if (field_land(grid, field, axis, furthest).kind == LANDS_NOWHERE)
+    if (field_land(domain, field, axis, furthest).kind == LANDS_NOWHERE)
         margins->points[axis][side] =
             max_int(margins->points[axis][side], offset < 0 ? -offset : offset);
 }
@@ -53,7 +53,7 @@ static const char *describe_escape(checker_t *checker, const footprint_t *footpr
                         "passes the %s edge of %c: it needs %c = %d%s, but %c runs from 0 to %d",
                         low ? "low" : "high", axis_letter(axis), axis_letter(axis), index,
                         low == (index < 0) ? "" : ", whose reflection is outside too",
-                        axis_letter(axis), checker->grid->size[axis] - 1);
+                        axis_letter(axis), checker->domain->size[axis] - 1);
 }
 
 static void check_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
@@ -81,7 +81,7 @@ static void check_access(checker_t *checker, const lowered_t *lowered, int numbe
     const field_t *field = checker_field(checker, lowered->call.fields[number]);
     box_t box = access_reach(lowered, number, field->axes);
     margins_t margins = {0};
-    if (box.along[AXIS_K].begin < 0 || box.along[AXIS_K].end > checker->grid->size[AXIS_K]) {
+    if (box.along[AXIS_K].begin < 0 || box.along[AXIS_K].end > checker->domain->size[AXIS_K]) {
         margins.points[AXIS_K][SIDE_LOW] = access->before[AXIS_K];
         margins.points[AXIS_K][SIDE_HIGH] = access->after[AXIS_K];
         refuse(checker, lowered->node->at,

@@ -45,7 +45,7 @@ static void add_index(const tracer_t *tracer, int index, int side, int stride)
 /* Where one index leads, or -1 if not to a point. */
 static int trace_index(const tracer_t *tracer, int index)
 {
-    landing_t landing = field_land(tracer->checker->grid, tracer->field, tracer->axis, index);
+    landing_t landing = field_land(tracer->checker->domain, tracer->field, tracer->axis, index);
     footprint_t *footprint = tracer->footprint;
     if (landing.kind == LANDS_NOWHERE && !footprint->escapes) {
         footprint->escapes = true;
@@ -60,7 +60,7 @@ static void trace_outside(const tracer_t *tracer, range_t indices, int offset)
 {
     for (int n = 0; n < range_count(indices); n++) {
         int index = indices.begin + n * indices.stride, point = trace_index(tracer, index);
-        int size = tracer->checker->grid->size[tracer->axis];
+        int size = tracer->checker->domain->size[tracer->axis];
         checker_spend(tracer->checker, tracer->at, 1 + abs(offset) / size / 16);
         if (point >= 0)
             add_index(tracer, point, sign_of(point - (index - offset)), indices.stride);
@@ -77,9 +77,9 @@ static range_t range_between(range_t range, int64_t begin, int64_t end)
 
 static void trace_range(const tracer_t *tracer, range_t range, int offset)
 {
-    int size = tracer->checker->grid->size[tracer->axis];
+    int size = tracer->checker->domain->size[tracer->axis];
     range_t indices = range_shift(range, offset);
-    if (!tracer->checker->grid->periodic[tracer->axis]) {
+    if (!tracer->checker->domain->periodic[tracer->axis]) {
         add_piece(tracer, range_between(indices, 0, size), sign_of(offset));
         trace_outside(tracer, range_between(indices, indices.begin, 0), offset);
         trace_outside(tracer, range_between(indices, size, indices.end), offset);
@@ -118,7 +118,7 @@ static footprint_t trace(checker_t *checker, location_t at, const expr_t *read, 
         if (!axes_have(tracer.field->axes, tracer.axis))
             add_piece(&tracer, range, 0);
         else if (tracer.axis == AXIS_K && read->looked_up)
-            add_piece(&tracer, range_make(0, checker->grid->size[AXIS_K], 1), 0);
+            add_piece(&tracer, range_make(0, checker->domain->size[AXIS_K], 1), 0);
         else if (tracer.axis == AXIS_K && read->fixed_level)
             trace_fixed_level(&tracer, range, read->offset[AXIS_K]);
         else

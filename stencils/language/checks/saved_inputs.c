@@ -180,7 +180,7 @@ static void add_need(checker_t *checker, saved_input_t *saved_input, region_t re
     axes_t axes = checker_field(checker, saved_input->copy)->axes;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (!axes_have(axes, axis) && !(axis == AXIS_K && saved_input->moment->in_sweep))
-            region.along[axis] = range_make(0, checker->grid->size[axis], 1);
+            region.along[axis] = range_make(0, checker->domain->size[axis], 1);
     checker_spend(checker, saved_input->moment->node->at, 1 + saved_input->needed.count);
     FOR_EACH (other, saved_input->needed)
         if (region_covers(*other, region))

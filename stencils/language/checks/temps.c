@@ -81,12 +81,7 @@ static const fact_t *meet(const flow_t *flow, int field, const fact_t *a, const 
 static const char *describe_point(checker_t *checker, int field, const int point[AXIS_COUNT])
 {
     text_t text = {.arena = &checker->arena};
-    axes_t axes = checker_field(checker, field)->axes;
-    if (axes & AXES_LOCATIONS)
-        text_add(&text, "some %s", kind_singular(axes_location(axes)));
-    for (int axis = axes & AXES_LOCATIONS ? AXIS_K : AXIS_I; axis < AXIS_COUNT; axis++)
-        if (axes_have(axes, axis))
-            text_add(&text, "%s%c = %d", text.length ? ", " : "", axis_letter(axis), point[axis]);
+    domain_name_point(&text, checker->domain, checker_field(checker, field)->axes, point, false);
     return text_string(&text);
 }
 
@@ -278,7 +273,7 @@ static void follow_repeat(flow_t *flow, const lowered_t *loop)
 /* A field without k keeps what a level writes: for the levels that follow, or after the sweep. */
 static void carry_over(flow_t *flow, const lowered_t *sweep, change_t written, bool finished)
 {
-    int field = written.field, levels = flow->checker->grid->size[AXIS_K];
+    int field = written.field, levels = flow->checker->domain->size[AXIS_K];
     const fact_t *facts = finished ? written.facts : flow->known[field];
     for (const fact_t *fact = written.facts; fact != flow->ahead[field]; fact = fact->next) {
         region_t region = fact->region;
@@ -375,7 +370,7 @@ static void check_left_whole(flow_t *flow, int field)
     const lowered_t *swap = flow->swapped[field];
     int gap[AXIS_COUNT];
     if (!swap || checker_field(checker, field)->temporary ||
-        facts_cover(flow->account, flow->known[field], region_whole(checker->grid, AXES_ALL),
+        facts_cover(flow->account, flow->known[field], domain_points(checker->domain, AXES_ALL),
                     AXES_ALL, gap))
         return;
     checker->site = swap->site;

@@ -23,7 +23,7 @@ const fact_t *facts_add(account_t account, const fact_t *facts, region_t region,
     checker_spend(checker, account.at, 1 + length_of(facts) / 4);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (!axes_have(kept, axis))
-            region.along[axis] = range_make(0, checker->grid->size[axis], 1);
+            region.along[axis] = range_make(0, checker->domain->size[axis], 1);
     for (const fact_t *fact = facts; fact; fact = fact->next)
         if (!(fact->mask_axes & ~mask_axes) && covers_from_axis(&fact->region, &region, AXIS_I))
             return facts;

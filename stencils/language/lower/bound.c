@@ -24,7 +24,7 @@ const expr_t *context_condition(checker_t *checker)
 /* Takes the constants off a limit such as `depth - 1`, and gives their sum. */
 static int split_limit(checker_t *checker, location_t at, const expr_t **limit)
 {
-    double shift = 0, size = checker->grid->size[AXIS_K];
+    double shift = 0, size = checker->domain->size[AXIS_K];
     while (((*limit)->op == OP_ADD || (*limit)->op == OP_SUBTRACT) &&
            is_constant(checker, at, (*limit)->operands[1])) {
         double term = constant_whole_number(checker, at, (*limit)->operands[1],
@@ -45,7 +45,7 @@ range_t bound_levels(checker_t *checker, location_t at, const expr_t *limit, ope
         refuse(checker, at,
                "a computed bound cannot stand in an 'at' block; write 'condition ? a : b'");
     expr_pool_t *pool = checker->pool;
-    int size = checker->grid->size[AXIS_K], shift = split_limit(checker, at, &limit);
+    int size = checker->domain->size[AXIS_K], shift = split_limit(checker, at, &limit);
     limit = whole_up_to(checker, limit, size);
     if (shift)
         limit = expr_written(pool, OP_ADD, limit, expr_constant(pool, shift), NULL);
@@ -77,7 +77,7 @@ void bound_clear_temp(checker_t *checker, int field)
     context_t outer = checker->context;
     checker->context = (context_t){.block = &moment->body,
                                    .stage = moment->stage,
-                                   .region = region_whole(checker->grid, AXES_ALL)};
+                                   .region = domain_points(checker->domain, AXES_ALL)};
     if (!moment->body.count)
         lowered_add(checker, moment->node, (lowered_t){.kind = LOWERED_SWEEP});
     checker->context.block = &moment->body.items[0]->body;

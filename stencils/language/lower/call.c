@@ -127,7 +127,7 @@ static int lower_path(checker_t *checker, location_t at, const lowered_t *lowere
     const sundog_stage *stage = lowered->call.stage;
     const sundog_access *access = &stage->accesses[number];
     const field_t *field = checker_field(checker, lowered->call.fields[number]);
-    connectivity_t *connectivity = checker->grid->connectivity;
+    connectivity_t *connectivity = checker->domain->connectivity;
     *location = axes_location(field->axes);
     if (connectivity && (access->before[AXIS_I] || access->before[AXIS_J] ||
                          access->after[AXIS_I] || access->after[AXIS_J]))

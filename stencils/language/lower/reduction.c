@@ -85,7 +85,7 @@ const expr_t *lower_reduction(checker_t *checker, const ast_t *node)
                "the second argument of '%s' is the axis to reduce along, which is k or a further "
                "axis, as in %s(f, k)%s",
                node->name, node->name,
-               checker->grid->connectivity ? "; or a neighbourhood, such as edges_of_cell" : "");
+               checker->domain->connectivity ? "; or a neighbourhood, such as edges_of_cell" : "");
     return axis == AXIS_K ? reduce_levels(checker, node, value)
                           : extra_dims_reduce(checker, node->at, value, axis, node->reduction);
 }

@@ -5,7 +5,7 @@
 
 void require_axis(checker_t *checker, location_t at, int axis)
 {
-    if (checker->grid->connectivity && axis < AXIS_K)
+    if (checker->domain->connectivity && axis < AXIS_K)
         refuse(checker, at,
                "a mesh has no axis %c. Its fields are on 'cell', 'edge' or 'vertex', and read each "
                "other through neighbourhoods, as in sum(f, edges_of_cell)",
@@ -15,9 +15,9 @@ void require_axis(checker_t *checker, location_t at, int axis)
                "the elements of a mesh have no order to slice or shift. Choose some with a "
                "condition, as in 'if %s == 5' or 'if boundary_%s'",
                axis_name(checker, axis), axis_name(checker, axis));
-    if (checker->grid->connectivity && axis == AXIS_K && !axes_have(checker->grid->axes, axis))
+    if (checker->domain->connectivity && axis == AXIS_K && !axes_have(checker->domain->axes, axis))
         refuse(checker, at, "the mesh has no levels; a number adds them, as in 'mesh nz'");
-    if (axis < FIRST_EXTRA && !axes_have(checker->grid->axes, axis))
+    if (axis < FIRST_EXTRA && !axes_have(checker->domain->axes, axis))
         refuse(checker, at,
                "the grid has no axis %c; a third size adds it, as in 'grid nx, ny, nz'",
                axis_letter(axis));

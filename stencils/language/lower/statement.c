@@ -145,7 +145,7 @@ static void lower_repeat(checker_t *checker, const ast_t *node)
 
 static void lower_sweep(checker_t *checker, const ast_t *node)
 {
-    if (!axes_have(checker->grid->axes, AXIS_K))
+    if (!axes_have(checker->domain->axes, AXIS_K))
         refuse(checker, node->at,
                "a sweep visits the levels of k, but the grid has no axis k; a third size adds it");
     if (checker->context.in_sweep)
@@ -240,7 +240,7 @@ lowered_list_t lower_section(checker_t *checker, section_t section)
             continue;
         checker->context = (context_t){.block = &block,
                                        .stage = SECTIONS[section].name,
-                                       .region = region_whole(checker->grid, AXES_ALL)};
+                                       .region = domain_points(checker->domain, AXES_ALL)};
         if (section == SECTION_REPORT)
             lower_report(checker, *node);
         else

@@ -1,0 +1,99 @@
+/* The domain: where a program's fields live. It is a rectangular grid or an unstructured mesh, and
+ * code that is not part of one kind asks these functions, never which kind it has.
+ *
+ * A domain has one or more sets of points. A field's `axes` pick its set: the axes that it has, and
+ * perhaps a location, such as the edges of a mesh. So every question about points, here and in the
+ * layers below, takes the axes of what it is about.
+ *
+ * Later layers each add what they alone know, as one table with a row for each kind:
+ *
+ *   stencils/language/     the syntax of its fields and neighbours
+ *   stencils/generator/    the loops over its points
+ *   halo/decomposition.h   its blocks, their neighbours and their halos
+ *   runtime/io/            its description in files
+ *   runtime/tasks/         how a field goes in and out of its blocks */
+#ifndef SUNDOG_STENCILS_DOMAIN_H
+#define SUNDOG_STENCILS_DOMAIN_H
+
+#include "stencils/region.h"
+#include "support/text.h"
+
+typedef enum { DOMAIN_GRID, DOMAIN_MESH, DOMAIN_KIND_COUNT } domain_kind_t;
+
+/* A set of points that has horizontal sizes of its own. */
+typedef struct domain_location {
+    const char *singular, *plural;
+    int size[2];
+} domain_location_t;
+
+/* One that starts as {.axes = ..., .size = ...} is a grid. */
+typedef struct domain {
+    axes_t axes;          /* i and j, and perhaps k */
+    int size[AXIS_COUNT]; /* the largest of any location; 1 along k if there is no such axis */
+    bool periodic[AXIS_COUNT];
+    axes_t resizable; /* along which code must serve other sizes too; see graph/resizable.h */
+
+    domain_kind_t kind;
+    domain_location_t locations[MOST_LOCATIONS];
+
+    /* Along these axes points have no order, and their neighbours are found in tables. Along the
+     * others a neighbour is at a shift of the index. */
+    axes_t indirect;
+    struct connectivity *connectivity; /* those tables, if there are any */
+} domain_t;
+
+/* ---- Points ---- */
+
+/* The location of something that has these axes, or NULL if it has none. */
+static inline const domain_location_t *domain_location(const domain_t *domain, axes_t axes)
+{
+    return axes & AXES_LOCATIONS ? &domain->locations[axes_location(axes)] : NULL;
+}
+
+/* Its size along an axis: 1 if it lacks that one. */
+static inline int domain_size(const domain_t *domain, axes_t axes, int axis)
+{
+    const domain_location_t *location = axis == AXIS_K ? NULL : domain_location(domain, axes);
+    return !axes_have(axes, axis) ? 1 : location ? location->size[axis] : domain->size[axis];
+}
+
+/* All its points, with the one index 0 along the axes that it lacks. */
+box_t domain_points(const domain_t *domain, axes_t axes);
+
+/* Adds one of them in words, such as "i = 3, k = 0" or "edge 17, k = 0". Unless `numbered`, an
+ * element is just "some edge". */
+void domain_name_point(text_t *text, const domain_t *domain, axes_t axes,
+                       const int index[AXIS_COUNT], bool numbered);
+
+/* ---- Neighbours ---- */
+
+static inline bool domain_is_indirect(const domain_t *domain, axes_t axes)
+{
+    return axes & domain->indirect;
+}
+
+/* How far a read goes in the horizontal, in steps from neighbour to neighbour. */
+int domain_distance(const domain_t *domain, const int offset[AXIS_COUNT], int path);
+
+/* ---- What not every kind has ---- */
+
+typedef enum domain_feature {
+    FEATURE_PERIODIC,
+    FEATURE_LISTED_POINTS,
+    FEATURE_TIME_BLOCKS,
+    FEATURE_SPECULATION,
+    FEATURE_GIVEN_SUBDOMAINS,
+    FEATURE_WEIGHTS,
+    FEATURE_HOST_ARRAYS,
+    FEATURE_STAGE_CHECK,
+    FEATURE_AOT,
+    FEATURE_COUNT
+} domain_feature_t;
+
+/* NULL if the domain has the feature; or else the message for a user who asks for it. */
+const char *domain_lacks(const domain_t *domain, domain_feature_t feature);
+
+/* Fails with that message, as a wrong call. */
+bool domain_require(const domain_t *domain, domain_feature_t feature);
+
+#endif
