@@ -183,7 +183,7 @@ static const char *kind_name(const node_t *node)
     static const char *const names[] = {
         [NODE_KERNEL] = "kernel", [NODE_CALL] = "call",     [NODE_SPREAD] = "spread",
         [NODE_SWAP] = "swap",     [NODE_SCALAR] = "scalar", [NODE_REPEAT] = "repeat",
-        [NODE_WHILE] = "while",   [NODE_IF] = "if"};
+        [NODE_WHILE] = "while",   [NODE_IF] = "if",         [NODE_POINTS] = "call"};
     return node->kernel.reduces             ? "reduction"
            : kernel_is_sweep(&node->kernel) ? "sweep"
                                             : names[node->kind];
@@ -211,10 +211,8 @@ static json_t *describe_node(describer_t *describer, const node_t *node)
     put(object, "stages",
         describe_stage_names(node->kind == NODE_SWAP ? node->statement->stage : node->name));
     put(object, "at", place_to_json(node->statement->at));
-    if (node->kind == NODE_KERNEL)
-        put(object, "on", describe_box(describer, node->kernel.box, node->kernel.axes));
-    if (node->kind == NODE_CALL)
-        put(object, "on", describe_box(describer, node->statement->region, node->statement->axes));
+    if (node->kernel.nests.count || node->kind == NODE_CALL)
+        put(object, "on", describe_box(describer, node_box(node), node_axes(node)));
     put(object, "loads", reads_to_json(graph, &node->extents));
     put(object, "stores", fields_to_json(graph, &node->accesses.writes));
     if (node->kernel.columns.count)

@@ -158,16 +158,11 @@ typedef struct stage_use {
 
 typedef LIST(stage_use_t) stage_use_list_t;
 
-static const char *stage_name(const statement_t *statement)
-{
-    return statement->kind == STATEMENT_CALL ? statement->call.stage->name : statement->stage;
-}
-
 static stage_use_t *find_stage(arena_t *arena, stage_use_list_t *stages,
                                const statement_t *statement)
 {
     FOR_EACH (stage, *stages)
-        if (strcmp(stage_name(stage->first), stage_name(statement)) == 0)
+        if (strcmp(statement_stage(stage->first), statement_stage(statement)) == 0)
             return stage;
     LIST_PUSH(arena, *stages, {.first = statement});
     return &stages->items[stages->count - 1];
@@ -216,14 +211,14 @@ json_t *stages_to_json(const graph_t *graph, section_t section)
     add_statements(&scratch, program, &stages, &program->sections[section]);
     json_t *outline = json_array();
     FOR_EACH (stage, stages)
-        json_array_append_new(
-            outline, json_pack("{ss so sb so so so so}", "name", stage_name(stage->first), "at",
-                               place_to_json(stage->first->at), "hand_written",
-                               stage->first->kind == STATEMENT_CALL && !stage->first->call.visit,
-                               "reads", outline_spans(graph, &stage->reads), "writes",
-                               fields_to_json(graph, &stage->writes), "uses",
-                               scalars_to_json(program, &stage->scalars), "sets",
-                               scalars_to_json(program, &stage->assigned)));
+        json_array_append_new(outline, json_pack("{ss so sb so so so so}", "name",
+                                                 statement_stage(stage->first), "at",
+                                                 place_to_json(stage->first->at), "hand_written",
+                                                 stage->first->kind == STATEMENT_CALL, "reads",
+                                                 outline_spans(graph, &stage->reads), "writes",
+                                                 fields_to_json(graph, &stage->writes), "uses",
+                                                 scalars_to_json(program, &stage->scalars), "sets",
+                                                 scalars_to_json(program, &stage->assigned)));
     arena_free(&scratch);
     return outline;
 }
@@ -271,6 +266,6 @@ json_t *cause_to_json(const graph_t *graph, const requirement_t *required)
     best.extent.path = required->path;
     span_t read = extent_span(&best.extent);
     return json_pack("{so ss so si sb}", "read", span_text(graph, &read), "stage",
-                     stage_name(best.statement), "at", place_to_json(best.statement->at), "node",
-                     required->node, "fused", best.distance != 0);
+                     statement_stage(best.statement), "at", place_to_json(best.statement->at),
+                     "node", required->node, "fused", best.distance != 0);
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "graph/bytes.h"
-#include "graph/passes/points.h"
 #include "halo/overlap.h"
 
 static bool complete(double *figure, double typical, double least, double most, const char *what)
@@ -34,7 +33,7 @@ typedef struct predictor {
 
 static double piece_bytes(const plan_t *plan, const node_t *node, box_t piece)
 {
-    bool counts = node->kind == NODE_KERNEL || (node->kind == NODE_CALL && !node_is_visit(node));
+    bool counts = node->kind == NODE_KERNEL || node->kind == NODE_CALL;
     box_t points =
         counts && !region_is_empty(piece) ? plan_points(plan, node, piece) : region_nothing();
     return region_is_empty(points) ? 0 : node_bytes(plan->graph, node, points);

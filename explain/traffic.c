@@ -29,10 +29,9 @@ static int_list_t find_edges(arena_t *arena, const plan_t *plan, int axis)
             add_edges(arena, &edges, required->points.along[axis]);
             add_edges(arena, &edges, required->readers.along[axis]);
         }
-        if ((*node)->kind == NODE_KERNEL)
-            add_edges(arena, &edges, (*node)->kernel.box.along[axis]);
-        if ((*node)->kind == NODE_SPREAD || (*node)->kind == NODE_CALL)
-            add_edges(arena, &edges, (*node)->statement->region.along[axis]);
+        if ((*node)->kernel.nests.count || (*node)->kind == NODE_SPREAD ||
+            (*node)->kind == NODE_CALL)
+            add_edges(arena, &edges, node_box(*node).along[axis]);
     }
     return edges;
 }

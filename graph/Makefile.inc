@@ -15,7 +15,6 @@ libplanner_la_SOURCES += \
 	graph/passes/order_components.c graph/passes/order_components.h \
 	graph/passes/partial_sums.c graph/passes/partial_sums.h \
 	graph/passes/pipeline.c \
-	graph/passes/points.c graph/passes/points.h \
 	graph/passes/speculate.c graph/passes/speculate.h \
 	graph/passes/split_sweeps.c graph/passes/split_sweeps.h \
 	graph/passes/substitute.c graph/passes/substitute.h \

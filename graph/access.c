@@ -6,75 +6,6 @@
 
 /* ---- Statements ---- */
 
-static dag_t statement_dag(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
-{
-    if (statement->kind == STATEMENT_CALL)
-        return dag_make(arena, pool, statement->call.scalars, statement->call.stage->scalar_count);
-    const expr_t *roots[] = {statement->value, statement->mask};
-    return dag_make(arena, pool, roots, statement->value ? 1 + (statement->mask != NULL) : 0);
-}
-
-static void add_call_fields(arena_t *arena, accesses_t *accesses, const call_t *call)
-{
-    for (int n = 0; n < call->stage->access_count; n++) {
-        if (call->stage->accesses[n].mode & SUNDOG_READ)
-            list_include(arena, &accesses->reads, call->fields[n]);
-        if (call->stage->accesses[n].mode & SUNDOG_WRITE)
-            list_include(arena, &accesses->writes, call->fields[n]);
-    }
-}
-
-accesses_t statement_accesses(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
-{
-    accesses_t accesses = {.assigned_scalar = -1};
-    arena_t scratch = {0};
-    dag_t dag = statement_dag(&scratch, pool, statement);
-    FOR_EACH (term, dag.terms) {
-        if (term->expr->op == OP_READ)
-            list_include(arena, &accesses.reads, term->expr->symbol);
-        if (term->expr->op == OP_SCALAR)
-            list_include(arena, &accesses.scalars, term->expr->symbol);
-    }
-    switch (statement->kind) {
-    case STATEMENT_ASSIGN: list_include(arena, &accesses.writes, statement->target); break;
-    case STATEMENT_SPREAD:
-        list_include(arena, &accesses.reads, statement->source);
-        list_include(arena, &accesses.writes, statement->target);
-        break;
-    case STATEMENT_SWAP:
-        list_include(arena, &accesses.writes, statement->target);
-        list_include(arena, &accesses.writes, statement->source);
-        accesses.reads = accesses.writes;
-        break;
-    case STATEMENT_SCALAR:
-    case STATEMENT_REDUCE: accesses.assigned_scalar = statement->target; break;
-    case STATEMENT_CALL: add_call_fields(arena, &accesses, &statement->call); break;
-    case STATEMENT_SWEEP:
-        FOR_EACH (inner, statement->body) {
-            accesses_t more = statement_accesses(&scratch, pool, inner);
-            accesses_add(arena, &accesses, &more);
-        }
-        break;
-    default: break;
-    }
-    arena_free(&scratch);
-    return accesses;
-}
-
-void statements_mark_writes(expr_pool_t *pool, const statement_list_t *statements, bool *written)
-{
-    arena_t scratch = {0};
-    FOR_EACH (statement, *statements) {
-        accesses_t accesses = statement_accesses(&scratch, pool, statement);
-        FOR_EACH (field, accesses.writes)
-            written[*field] = true;
-        statements_mark_writes(pool, &statement->prelude, written);
-        statements_mark_writes(pool, &statement->body, written);
-        statements_mark_writes(pool, &statement->otherwise, written);
-    }
-    arena_free(&scratch);
-}
-
 static extent_t read_extent(const domain_t *domain, const expr_t *read, box_t box)
 {
     extent_t extent = {
@@ -121,6 +52,8 @@ static void add_statement_extents(arena_t *arena, expr_pool_t *pool, const state
     box_t box = region_hull(statement->region, statement->region);
     if (statement->kind == STATEMENT_SPREAD)
         LIST_PUSH(arena, *extents, {.field = statement->source, .box = box});
+    if (statement->points && statement->target >= 0)
+        LIST_PUSH(arena, *extents, {.field = statement->target, .box = box});
     const call_t *call = &statement->call;
     for (int n = 0; statement->kind == STATEMENT_CALL && n < call->stage->access_count; n++)
         if (call->stage->accesses[n].mode & SUNDOG_READ)
@@ -182,52 +115,6 @@ box_t extent_points(const graph_t *graph, const extent_t *extent)
     if (domain->periodic[AXIS_K] && !range_covers(levels, points.along[AXIS_K]))
         points.along[AXIS_K] = levels;
     return points;
-}
-
-/* ---- Sets ---- */
-
-static void include_all(arena_t *arena, int_list_t *into, const int_list_t *more)
-{
-    FOR_EACH (item, *more)
-        list_include(arena, into, *item);
-}
-
-void accesses_add(arena_t *arena, accesses_t *into, const accesses_t *more)
-{
-    include_all(arena, &into->reads, &more->reads);
-    include_all(arena, &into->writes, &more->writes);
-    include_all(arena, &into->scalars, &more->scalars);
-}
-
-bool accesses_touch(const accesses_t *accesses, int field)
-{
-    return list_find(&accesses->reads, field) >= 0 || list_find(&accesses->writes, field) >= 0;
-}
-
-static bool touches_any(const accesses_t *accesses, const int_list_t *fields)
-{
-    FOR_EACH (field, *fields)
-        if (accesses_touch(accesses, *field))
-            return true;
-    return false;
-}
-
-bool accesses_share_field(const accesses_t *a, const accesses_t *b)
-{
-    return touches_any(a, &b->reads) || touches_any(a, &b->writes);
-}
-
-static bool disturbs(const accesses_t *writer, const accesses_t *other)
-{
-    int scalar = writer->assigned_scalar;
-    return touches_any(other, &writer->writes) ||
-           (scalar >= 0 &&
-            (scalar == other->assigned_scalar || list_find(&other->scalars, scalar) >= 0));
-}
-
-bool accesses_conflict(const accesses_t *a, const accesses_t *b)
-{
-    return disturbs(a, b) || disturbs(b, a);
 }
 
 /* ---- Dependencies ---- */

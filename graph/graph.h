@@ -5,6 +5,7 @@
 #ifndef SUNDOG_GRAPH_GRAPH_H
 #define SUNDOG_GRAPH_GRAPH_H
 
+#include "stencils/access.h"
 #include "stencils/kernel.h"
 #include "stencils/target.h"
 
@@ -20,15 +21,10 @@ typedef struct extent {
 
 typedef LIST(extent_t) extent_list_t;
 
-typedef struct accesses {
-    int_list_t reads, writes; /* fields */
-    int_list_t scalars;       /* those read */
-    int assigned_scalar;      /* or -1 */
-} accesses_t;
-
 typedef enum node_kind {
     NODE_KERNEL,
-    NODE_CALL,
+    NODE_CALL,   /* of a hand-written stage */
+    NODE_POINTS, /* a kernel that goes through listed points */
     NODE_SPREAD,
     NODE_SWAP, /* of the two fields that it writes */
     NODE_SCALAR,
@@ -82,6 +78,17 @@ typedef struct graph {
 } graph_t;
 
 graph_t *graph_build(arena_t *arena, program_t *program, target_t target);
+
+/* The axes and the box of the points that a kernel or a call computes, or that a spread fills. */
+static inline axes_t node_axes(const node_t *node)
+{
+    return node->kernel.nests.count ? node->kernel.axes : node->statement->axes;
+}
+
+static inline box_t node_box(const node_t *node)
+{
+    return node->kernel.nests.count ? node->kernel.box : node->statement->region;
+}
 
 static inline bool node_is_control(const node_t *node)
 {

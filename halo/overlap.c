@@ -1,7 +1,6 @@
 #include "halo/overlap.h"
 
 #include "graph/bytes.h"
-#include "graph/passes/points.h"
 
 /* An interior that moves fewer bytes is over before it has paid for its task. */
 static const double LEAST_ON_CPU = 1e6, LEAST_ON_GPU = 2e8;
@@ -15,13 +14,11 @@ bool message_crosses(const decomposition_t *decomp, const message_t *message)
            decomp_rank_of(decomp, message->from) != decomp_rank_of(decomp, message->to);
 }
 
-/* A reduction starts afresh with each call, and a visit goes through a whole list of points. */
+/* A reduction starts afresh with each call, so it cannot be done in pieces. */
 static bool may_split(const node_t *node)
 {
-    if (node->kind == NODE_CALL)
-        return !node_is_visit(node) && (node->statement->axes | AXES_K) == AXES_ALL;
-    return node->kind == NODE_KERNEL && !node->kernel.reduces &&
-           (node->kernel.axes | AXES_K) == AXES_ALL;
+    return (node->kind == NODE_KERNEL || node->kind == NODE_CALL) && !node->kernel.reduces &&
+           (node_axes(node) | AXES_K) == AXES_ALL;
 }
 
 /* For each side and corner, how deep the node reads into what other ranks send there. */
@@ -88,8 +85,8 @@ static bool pays(const plan_t *plan, const node_t *node, box_t block, box_t inte
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         if (range_count(interior.along[axis]) < LEAST_KEPT[axis] * range_count(block.along[axis]))
             return false;
-    box_t points = node->kind == NODE_CALL ? node->statement->region : node->kernel.box;
-    double bytes = node_bytes(plan->graph, node, region_intersect(points, interior));
+
+    double bytes = node_bytes(plan->graph, node, region_intersect(node_box(node), interior));
     return bytes >= (plan->target.gpu ? LEAST_ON_GPU : LEAST_ON_CPU);
 }
 

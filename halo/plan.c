@@ -237,11 +237,8 @@ box_t plan_part(const plan_t *plan, box_t block, axes_t axes, bool once)
 
 box_t plan_points(const plan_t *plan, const node_t *node, box_t piece)
 {
-    if (node->kind == NODE_CALL)
-        return region_intersect(node->statement->region,
-                                plan_part(plan, piece, node->statement->axes, false));
-    const kernel_t *kernel = &node->kernel;
-    return region_intersect(kernel->box, plan_part(plan, piece, kernel->axes, kernel->reduces));
+    return region_intersect(node_box(node),
+                            plan_part(plan, piece, node_axes(node), node->kernel.reduces));
 }
 
 size_t plan_array_bytes(const plan_t *plan, int field)

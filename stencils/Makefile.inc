@@ -2,6 +2,7 @@ include stencils/language/Makefile.inc
 include stencils/generator/Makefile.inc
 
 libplanner_la_SOURCES += \
+	stencils/access.c stencils/access.h \
 	stencils/accumulator.c stencils/accumulator.h \
 	stencils/connectivity.c stencils/connectivity.h \
 	stencils/dag.c stencils/dag.h \

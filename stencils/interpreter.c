@@ -292,27 +292,27 @@ static void sweep(const interpreter_t *interpreter, const routine_t *routine)
     }
 }
 
-static void visit_points(const interpreter_t *interpreter, const routine_t *routine)
+static void run_at_points(const interpreter_t *interpreter, const routine_t *routine)
 {
-    const point_visit_t *visit = routine->statement->call.visit;
-    const point_list_t *list = visit->list;
+    const statement_t *statement = routine->statement;
+    const point_list_t *list = statement->points;
     sample_buffer_t *buffer =
-        visit->series < 0 ? NULL : sample_buffer_of(interpreter->sample_buffers, list);
+        statement->series < 0 ? NULL : sample_buffer_of(interpreter->sample_buffers, list);
     double *sample = buffer ? buffer->halves[buffer->filling].samples : NULL;
     if (buffer)
         sample += (ptrdiff_t)list->points.count *
                   sample_buffer_take(buffer, (int64_t)interpreter->scalars[SCALAR_STEP_NUMBER],
-                                     visit->series);
+                                     statement->series);
     FOR_EACH (point, list->points) {
-        if (!point_is_in(point, visit->region))
+        if (!point_is_in(point, statement->region))
             continue;
         const int *index = point->index;
         memcpy(interpreter->scalars + list->first_scalar, point->values,
                sizeof(double) * (size_t)list->columns.count);
         evaluate(interpreter, &routine->dag, (run_t){{index[0], index[1], index[2]}, 1, 1}, false);
         double value = root_values(interpreter, &routine->dag, 0)[0];
-        if (visit->target >= 0)
-            *element(interpreter, visit->target, index) = value;
+        if (statement->target >= 0)
+            *element(interpreter, statement->target, index) = value;
         else if (sample)
             *sample++ = value;
     }
@@ -449,11 +449,8 @@ static bool run_routine(const interpreter_t *interpreter, const routine_t *routi
         break;
     case STATEMENT_REDUCE: scalars[statement->target] = reduce(interpreter, routine); break;
     case STATEMENT_SWAP: swap(interpreter, statement); break;
-    case STATEMENT_CALL:
-        if (!statement->call.visit)
-            return call(interpreter, routine);
-        visit_points(interpreter, routine);
-        break;
+    case STATEMENT_CALL: return call(interpreter, routine);
+    case STATEMENT_POINTS: run_at_points(interpreter, routine); break;
     case STATEMENT_SWEEP: sweep(interpreter, routine); break;
     case STATEMENT_REPEAT:
         for (int64_t n = 0; n < statement->count; n++)
@@ -490,12 +487,7 @@ static routine_list_t prepare(interpreter_t *interpreter, statement_list_t state
     expr_pool_t *pool = &interpreter->program->pool;
     routine_list_t routines = {0};
     FOR_EACH (statement, statements) {
-        const point_visit_t *visit = statement->call.visit;
-        const expr_t *roots[] = {visit ? visit->value : statement->value, statement->mask};
-        dag_t dag = statement->kind == STATEMENT_CALL && !visit
-                        ? dag_make(arena, pool, statement->call.scalars,
-                                   statement->call.stage->scalar_count)
-                        : dag_make(arena, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
+        dag_t dag = statement_dag(arena, pool, statement);
         interpreter->state->most_terms = max_int(interpreter->state->most_terms, dag.terms.count);
         LIST_PUSH(arena, routines,
                   {statement, dag, prepare(interpreter, statement->prelude),

@@ -12,6 +12,10 @@
 /* The "field" of a store whose value goes into the kernel's reduction. */
 enum { STORE_REDUCTION = -1 };
 
+/* The last "fields" of a kernel at listed points: their table, and the samples of a series. In its
+ * store, the OP_SCALARs after the uniforms are the columns of that table. */
+enum { ARRAY_OF_POINTS = -1, ARRAY_OF_SAMPLES = -2 };
+
 typedef struct store {
     int field;
     const expr_t *value;

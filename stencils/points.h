@@ -1,6 +1,4 @@
-/* Lists of points, the statements that visit them, and the samples that those take.
- *
- * To the planner a visit is a hand-written stage over the box around its points. */
+/* Lists of points, such as sources and receivers, and the samples that are recorded at them. */
 #ifndef SUNDOG_STENCILS_POINTS_H
 #define SUNDOG_STENCILS_POINTS_H
 
@@ -21,15 +19,6 @@ typedef struct point_list {
     int first_scalar; /* in expressions, the columns are this scalar and those after it */
     LIST(const char *) series;
 } point_list_t;
-
-/* At each of the list's points that is in `region`, in the order of the list, `value` goes into the
- * field `target` or into a series. It reads the target only at the point itself. */
-typedef struct point_visit {
-    const point_list_t *list;
-    region_t region;
-    int target, series; /* one of them is -1 */
-    const expr_t *value;
-} point_visit_t;
 
 bool point_is_in(const point_t *point, region_t region);
 

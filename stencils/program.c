@@ -13,6 +13,19 @@ double reduction_of_nothing(reduction_t reduction)
     return reduction == REDUCE_SUM ? 0 : reduction == REDUCE_MINVAL ? INFINITY : -INFINITY;
 }
 
+dag_t statement_dag(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
+{
+    if (statement->kind == STATEMENT_CALL)
+        return dag_make(arena, pool, statement->call.scalars, statement->call.stage->scalar_count);
+    const expr_t *roots[] = {statement->value, statement->mask};
+    return dag_make(arena, pool, roots, statement->value ? 1 + (statement->mask != NULL) : 0);
+}
+
+const char *statement_stage(const statement_t *statement)
+{
+    return statement->kind == STATEMENT_CALL ? statement->call.stage->name : statement->stage;
+}
+
 /* ---- Names ---- */
 
 /* The name of a field or scalar if the user declared it, or else NULL. */

@@ -7,7 +7,7 @@
 #define SUNDOG_STENCILS_PROGRAM_H
 
 #include "stencils/accumulator.h"
-#include "stencils/expr.h"
+#include "stencils/dag.h"
 #include "stencils/points.h"
 #include "support/error.h"
 
@@ -44,6 +44,10 @@ typedef enum statement_kind {
     STATEMENT_SWAP,
     /* The hand-written stage `call` runs over `region`, whose strides are 1, and `axes`. */
     STATEMENT_CALL,
+    /* At each of the listed `points` that is in `region`, in the order of the list, `value` goes
+     * into the field `target`; or, if that is -1, into the list's `series`. It reads the target
+     * only at the point itself. The region's hull is the box around those points. */
+    STATEMENT_POINTS,
     /* `body` runs level by level. It has only assignments, whose targets have the same horizontal
      * axes and are not read there with a horizontal shift. */
     STATEMENT_SWEEP,
@@ -62,8 +66,6 @@ typedef struct call {
     const int *fields; /* one for each access */
     const int *paths;  /* for each access: 0, or on a mesh the way to its first neighbour */
     const expr_t *const *scalars; /* one for each of the stage's scalars */
-    const point_visit_t
-        *visit; /* NULL unless the stage stands for that; it then has no functions */
 } call_t;
 
 typedef LIST(struct statement) statement_list_t;
@@ -80,12 +82,21 @@ typedef struct statement {
     reduction_t reduction;
     bool continues;
     call_t call;
+    const point_list_t *points;
+    int series;
     bool backward;
     int64_t count;
     statement_list_t prelude, body, otherwise;
     int component; /* set by the planner, from 1, if it is one of many alike; see
                    graph/passes/order_components.h */
 } statement_t;
+
+/* The expressions of the statement itself, as roots: its value and then any mask, or the scalars of
+ * a call. */
+dag_t statement_dag(arena_t *arena, expr_pool_t *pool, const statement_t *statement);
+
+/* The name by which a user knows what it does. */
+const char *statement_stage(const statement_t *statement);
 
 typedef struct report {
     const char *name;

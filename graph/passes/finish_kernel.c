@@ -5,6 +5,7 @@
 #include "graph/access.h"
 #include "graph/passes/speculate.h"
 #include "graph/passes/substitute.h"
+#include "graph/passes/vertical_boundaries.h"
 #include "graph/specialise.h"
 
 enum { MOST_INTERVALS = 8 }; /* of a sweep; with more, one pass tests the level as it goes */
@@ -269,4 +270,51 @@ void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *
     LIST_PUSH(graph->arena, *nodes, node);
     FOR_EACH (swap, swaps)
         LIST_PUSH(graph->arena, *nodes, *swap);
+}
+
+/* ---- Listed points ---- */
+
+typedef struct point_scalars {
+    graph_t *graph;
+    kernel_t *kernel;
+} point_scalars_t;
+
+static const expr_t *point_uniform(const expr_t *leaf, void *data)
+{
+    const point_scalars_t *scalars = data;
+    if (leaf->op != OP_SCALAR)
+        return leaf;
+    kernel_t *kernel = scalars->kernel;
+    expr_t column = *leaf;
+    column.symbol = point_list_column(kernel->statements.items[0]->points, leaf->symbol);
+    if (column.symbol < 0)
+        return as_uniform(scalars->graph, kernel, leaf);
+    column.symbol += kernel->uniforms.count;
+    return expr_leaf(&scalars->graph->program->pool, column);
+}
+
+void finish_point_kernel(graph_t *graph, node_t *node)
+{
+    const statement_t *statement = node->statement;
+    expr_pool_t *pool = &graph->program->pool;
+    kernel_t *kernel = &node->kernel;
+    *kernel =
+        (kernel_t){.axes = AXES_ALL, .box = region_hull(statement->region, statement->region)};
+    LIST_PUSH(graph->arena, kernel->statements, statement);
+    FOR_EACH (field, node->accesses.reads)
+        LIST_PUSH(graph->arena, kernel->fields, *field);
+    LIST_PUSH(graph->arena, kernel->fields, ARRAY_OF_POINTS);
+    LIST_PUSH(graph->arena, kernel->fields, ARRAY_OF_SAMPLES);
+
+    /* The columns are numbered after the uniforms, so a first round finds all of those. */
+    point_scalars_t scalars = {graph, kernel};
+    expr_rewrite(pool, statement->value, point_uniform, &scalars);
+    const expr_t *value =
+        vertical_boundaries_resolve(graph, statement->value, kernel->box, ORDER_PARALLEL);
+    loop_nest_t nest = {.box = kernel->box};
+    LIST_PUSH(graph->arena, nest.stores,
+              {statement->target, expr_rewrite(pool, value, point_uniform, &scalars)});
+    LIST_PUSH(graph->arena, kernel->nests, nest);
+    nest_extents(graph->arena, pool, &nest, &node->extents);
+    finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
 }

@@ -8,6 +8,9 @@
  * each field that it stores in a second buffer. A kernel with nothing to store is left out. */
 void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *nodes);
 
+/* Gives a NODE_POINTS its kernel, which has one store. */
+void finish_point_kernel(graph_t *graph, node_t *node);
+
 /* Gives a node the formula of these expressions, and the scalars that they read. */
 void finish_formula(graph_t *graph, node_t *node, const expr_t *const *values, int count);
 

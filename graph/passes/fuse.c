@@ -119,7 +119,8 @@ static node_list_t fuse_list(const fuser_t *fuser, const statement_list_t *state
         [STATEMENT_SCALAR] = NODE_SCALAR, [STATEMENT_REDUCE] = NODE_KERNEL,
         [STATEMENT_SWAP] = NODE_SWAP,     [STATEMENT_CALL] = NODE_CALL,
         [STATEMENT_SWEEP] = NODE_KERNEL,  [STATEMENT_REPEAT] = NODE_REPEAT,
-        [STATEMENT_WHILE] = NODE_WHILE,   [STATEMENT_IF] = NODE_IF};
+        [STATEMENT_WHILE] = NODE_WHILE,   [STATEMENT_IF] = NODE_IF,
+        [STATEMENT_POINTS] = NODE_POINTS};
     arena_t *arena = fuser->graph->arena;
     node_list_t nodes = {0};
     FOR_EACH (statement, *statements) {

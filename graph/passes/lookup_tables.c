@@ -16,9 +16,7 @@ static void find_tables(arena_t *arena, expr_pool_t *pool, const statement_list_
 {
     FOR_EACH (statement, *statements) {
         arena_t scratch = {0};
-        const point_visit_t *visit = statement->call.visit;
-        const expr_t *roots[] = {visit ? visit->value : statement->value, statement->mask};
-        dag_t dag = dag_make(&scratch, pool, roots, (roots[0] != NULL) + (roots[1] != NULL));
+        dag_t dag = statement_dag(&scratch, pool, statement);
         FOR_EACH (term, dag.terms)
             if (term->expr->looked_up == IN_FIELD_ARRAY)
                 list_include(arena, tables, term->expr->symbol);
@@ -78,28 +76,6 @@ static const expr_t *read_packed(const expr_t *leaf, void *data)
     return expr_leaf(packer->pool, packed);
 }
 
-/* A visit lists what it reads, as a hand-written stage does. */
-static void pack_visit(packer_t *packer, call_t *call)
-{
-    arena_t *arena = packer->graph->arena;
-    point_visit_t *visit = arena_copy(arena, call->visit, sizeof(*visit));
-    visit->value = expr_rewrite(packer->pool, visit->value, read_packed, packer);
-
-    sundog_stage *stage = arena_copy(arena, call->stage, sizeof(*stage));
-    int last = stage->access_count++, *fields = ARENA_NEW(arena, int, last + 1);
-    sundog_access *accesses = ARENA_NEW(arena, sundog_access, last + 1);
-    for (int n = 0; n < last; n++) {
-        fields[n] = call->fields[n];
-        accesses[n] = stage->accesses[n];
-    }
-    const field_t *packed = &packer->graph->fields.items[packer->packed];
-    fields[last] = packer->packed;
-    accesses[last] =
-        (sundog_access){.field = packed->name, .mode = SUNDOG_READ, .type = packed->type};
-    stage->accesses = accesses;
-    *call = (call_t){stage, fields, ARENA_NEW(arena, int, last + 1), call->scalars, visit};
-}
-
 /* `stale` is whether the copy may differ from the table at the start. */
 static statement_list_t pack_in(packer_t *packer, statement_list_t statements, bool stale)
 {
@@ -119,8 +95,7 @@ static statement_list_t pack_in(packer_t *packer, statement_list_t statements, b
                 statement.value = expr_rewrite(packer->pool, statement.value, read_packed, packer);
             if (statement.mask)
                 statement.mask = expr_rewrite(packer->pool, statement.mask, read_packed, packer);
-            if (statement.call.visit)
-                pack_visit(packer, &statement.call);
+
             statement.prelude = pack_in(packer, statement.prelude, writes);
             statement.body = pack_in(packer, statement.body, writes);
             statement.otherwise = pack_in(packer, statement.otherwise, writes);

@@ -145,8 +145,7 @@ static bool try_storing(sharer_t *sharer, statement_t *statement, int position,
 static bool store_one(graph_t *graph, statement_t *statement, statement_list_t *list)
 {
     sharer_t sharer = {.graph = graph, .pool = &graph->program->pool};
-    const expr_t *roots[] = {statement->value, statement->mask};
-    sharer.dag = dag_make(&sharer.scratch, sharer.pool, roots, statement->mask ? 2 : 1);
+    sharer.dag = statement_dag(&sharer.scratch, sharer.pool, statement);
     int large = graph->program->domain.indirect ? LARGE_IF_INDIRECT : LARGE_STATEMENT;
     int count = sharer.dag.terms.count > large ? sharer.dag.terms.count : 0;
     sharer.shapes = ARENA_NEW(&sharer.scratch, shape_t, count);

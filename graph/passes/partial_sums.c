@@ -95,8 +95,7 @@ static const expr_t *add_up(summer_t *summer, const statement_t *user, const dag
 static bool take_one(summer_t *summer, statement_t *statement)
 {
     arena_t scratch = {0};
-    const expr_t *roots[] = {statement->value, statement->mask};
-    dag_t dag = dag_make(&scratch, summer->pool, roots, statement->mask ? 2 : 1);
+    dag_t dag = statement_dag(&scratch, summer->pool, statement);
     const link_t *links = find_links(&scratch, summer->graph, &dag);
     int end = 0, count = dag.terms.count;
     while (end < count &&

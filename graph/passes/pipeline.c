@@ -9,7 +9,6 @@
 #include "graph/passes/lookup_tables.h"
 #include "graph/passes/materialise.h"
 #include "graph/passes/order_components.h"
-#include "graph/passes/points.h"
 #include "graph/passes/speculate.h"
 #include "graph/passes/substitute.h"
 #include "graph/passes/temporal_blocking.h"
@@ -73,11 +72,11 @@ static void finish_statement(graph_t *graph, node_t *node)
 {
     const statement_t *statement = node->statement;
     const call_t *call = &statement->call;
-    node->name = node->kind == NODE_CALL ? call->stage->name : statement->stage;
-    if (node_is_visit(node))
-        node->kernel = visit_kernel(graph, statement);
+    node->name = statement_stage(statement);
     node->extents = statement_extents(graph->arena, &graph->program->pool, statement);
-    if (node->kind == NODE_CALL)
+    if (node->kind == NODE_POINTS)
+        finish_point_kernel(graph, node);
+    else if (node->kind == NODE_CALL)
         finish_formula(graph, node, call->scalars, call->stage->scalar_count);
     else if (statement->value)
         finish_formula(graph, node, &statement->value, 1);

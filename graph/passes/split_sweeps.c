@@ -28,8 +28,7 @@ static use_list_t list_uses(arena_t *arena, graph_t *graph, const statement_t *s
         LIST_PUSH(arena, uses,
                   {statement->target, n, parts[n], true,
                    axes_have(graph->fields.items[statement->target].axes, AXIS_K), 0});
-        const expr_t *roots[] = {statement->value, statement->mask};
-        dag_t dag = dag_make(arena, &graph->program->pool, roots, statement->mask ? 2 : 1);
+        dag_t dag = statement_dag(arena, &graph->program->pool, statement);
         FOR_EACH (term, dag.terms) {
             const expr_t *read = term->expr;
             if (read->op != OP_READ)
@@ -134,8 +133,7 @@ static bool suits_sweep(graph_t *graph, const statement_t *statement, const stat
         fields[statement->target].axes != (fields[sweep->body.items->target].axes | AXES_K))
         return false;
     arena_t scratch = {0};
-    const expr_t *roots[] = {statement->value, statement->mask};
-    dag_t dag = dag_make(&scratch, &graph->program->pool, roots, statement->mask ? 2 : 1);
+    dag_t dag = statement_dag(&scratch, &graph->program->pool, statement);
     bool suits = true;
     FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;

@@ -26,7 +26,7 @@ bool aot_prepare(plan_t *plan, const program_t *program)
 typedef struct arguments {
     graph_t *graph;
     kernel_t *kernel;
-    int old_count; /* of its uniforms; the scalars after them are the columns of a visit's points */
+    int old_count; /* of its uniforms; the scalars after them are the columns of listed points */
 } arguments_t;
 
 static int uniform_for(const arguments_t *arguments, const expr_t *constant)

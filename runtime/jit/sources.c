@@ -4,7 +4,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "graph/passes/points.h"
 #include "halo/pack.h"
 #include "stencils/generator/points.h"
 
@@ -31,8 +30,8 @@ static launch_t generate(generator_t *generator, const node_t *node, variant_t v
     generator->kernel = &node->kernel;
     generator->variant = variant;
     generator->name = name;
-    if (node_is_visit(node))
-        return generate_visit(generator, node->statement->call.visit);
+    if (node->kind == NODE_POINTS)
+        return generate_points(generator);
     if (generator->target.gpu)
         return generate_gpu(generator);
     return generate_cpu(generator);
@@ -108,7 +107,7 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
     close_module(&writer);
     for (int n = 0; n < nodes->count; n++) {
         const node_t *node = nodes->items[n];
-        if (node_is_visit(node))
+        if (node->kind == NODE_POINTS)
             add_functions(&writer, node, &(variant_list_t){&(variant_t){0}, 1, 1});
         if (node->kind != NODE_KERNEL)
             continue;

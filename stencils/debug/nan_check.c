@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "stencils/access.h"
 #include "stencils/connectivity.h"
 #include "stencils/dag.h"
 
@@ -233,36 +234,41 @@ static void watch_sweep(watcher_t *watcher, const statement_t *sweep)
     append(watcher, watched);
 }
 
-/* The values of a hand-written stage are known only afterwards, so how each point started is kept
- * until then. */
-static void watch_call(watcher_t *watcher, const statement_t *statement)
+/* Keeps where `started_finite` holds in the statement's region, and adds the test that will read
+ * that once the statement has stored the field. */
+static void test_afterwards(watcher_t *watcher, const statement_t *statement, int target,
+                            const expr_t *started_finite, statement_list_t *tests)
+{
+    axes_t axes = watcher->program->fields.items[target].axes;
+    statement_t keep =
+        make(watcher, STATEMENT_ASSIGN, add_temporary(watcher, axes), started_finite, axes);
+    FOR_EACH_AXIS (axis, axes & AXES_ALL)
+        keep.region.along[axis] = region_hull(statement->region, statement->region).along[axis];
+    append(watcher, keep);
+    int marks = marks_for(watcher, target);
+    LIST_PUSH(&watcher->program->arena, *tests,
+              mark(watcher, lone_store(watcher, target), marks, keep.region,
+                   read_of(watcher, keep.target), read_of(watcher, target)));
+}
+
+/* What a hand-written stage or a point statement stores is known only afterwards. */
+static void watch_afterwards(watcher_t *watcher, const statement_t *statement)
 {
     program_t *program = watcher->program;
-    const call_t *call = &statement->call;
-    const sundog_access *accesses = call->stage->accesses;
+    accesses_t accesses = statement_accesses(&program->arena, &program->pool, statement);
+    int_list_t had_values = accesses.reads;
+    FOR_EACH (field, accesses.writes)
+        if (!program->fields.items[*field].temporary)
+            list_include(&program->arena, &had_values, *field);
     statement_list_t tests = {0};
-    for (int n = 0; n < call->stage->access_count; n++) {
-        int target = call->fields[n];
-        if (accesses[n].mode == SUNDOG_READ || !is_real(watcher, target))
+    FOR_EACH (target, accesses.writes) {
+        if (!is_real(watcher, *target))
             continue;
-        axes_t axes = program->fields.items[target].axes;
         const expr_t *condition = number(watcher, 1);
-        for (int other = 0; other < call->stage->access_count; other++) {
-            const field_t *field = &program->fields.items[call->fields[other]];
-            if (!(field->axes & ~axes) &&
-                !(field->temporary && accesses[other].mode == SUNDOG_WRITE))
-                condition = and_finite(watcher, condition, read_of(watcher, call->fields[other]));
-        }
-        statement_t keep =
-            make(watcher, STATEMENT_ASSIGN, add_temporary(watcher, axes), condition, axes);
-        for (int axis = 0; axis < AXIS_COUNT; axis++)
-            if (axes_have(axes, axis))
-                keep.region.along[axis] = statement->region.along[axis];
-        append(watcher, keep);
-        int marks = marks_for(watcher, target);
-        LIST_PUSH(&program->arena, tests,
-                  mark(watcher, lone_store(watcher, target), marks, keep.region,
-                       read_of(watcher, keep.target), read_of(watcher, target)));
+        FOR_EACH (field, had_values)
+            if (!(program->fields.items[*field].axes & ~program->fields.items[*target].axes))
+                condition = and_finite(watcher, condition, read_of(watcher, *field));
+        test_afterwards(watcher, statement, *target, condition, &tests);
     }
     append(watcher, *statement);
     FOR_EACH (test, tests)
@@ -334,7 +340,8 @@ static statement_list_t watch_list(watcher_t *watcher, statement_list_t statemen
             watch_assignment(watcher, statement, n + 1 < statements.count ? statement + 1 : NULL);
             break;
         case STATEMENT_SWEEP: watch_sweep(watcher, statement); break;
-        case STATEMENT_CALL: watch_call(watcher, statement); break;
+        case STATEMENT_CALL:
+        case STATEMENT_POINTS: watch_afterwards(watcher, statement); break;
         case STATEMENT_REPEAT:
         case STATEMENT_WHILE:
         case STATEMENT_IF: watch_control(watcher, statement); break;
@@ -382,9 +389,8 @@ bool nan_check_report(const program_t *program, double finding, double step)
     domain_name_point(&indices, &program->domain, store->axes, point, true);
     const statement_t *statement = store->statement;
     fail_at(statement->at, "in step %.0f, '%s' stores %s in '%s' at %s", step,
-            statement->kind == STATEMENT_CALL ? statement->call.stage->name : statement->stage,
-            (int64_t)finding % 2 ? "NaN" : "an infinity", program->fields.items[store->field].name,
-            text_string(&indices));
+            statement_stage(statement), (int64_t)finding % 2 ? "NaN" : "an infinity",
+            program->fields.items[store->field].name, text_string(&indices));
     arena_free(&arena);
     return false;
 }

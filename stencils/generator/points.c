@@ -11,9 +11,9 @@ typedef struct array {
 static array_t array_at(const generator_t *generator, int place)
 {
     const int_list_t *fields = &generator->kernel->fields;
-    if (place == fields->count - 1)
+    if (fields->items[place] == ARRAY_OF_SAMPLES)
         return (array_t){"double", "samples"};
-    if (place == fields->count - 2)
+    if (fields->items[place] == ARRAY_OF_POINTS)
         return (array_t){"const double", "table"};
     return (array_t){pointee_name(generator, fields->items[place]),
                      array_name(generator, fields->items[place])};
@@ -51,21 +51,22 @@ static void open_for_gpu(generator_t *generator)
     text_line(code, "if (first < b.i_end) {");
 }
 
-launch_t generate_visit(generator_t *generator, const point_visit_t *visit)
+launch_t generate_points(generator_t *generator)
 {
+    const statement_t *statement = generator->kernel->statements.items[0];
     text_t *code = &generator->code;
-    int width = VISIT_COLUMNS + visit->list->columns.count;
+    int width = POINT_COLUMNS + statement->points->columns.count;
     target_t target = generator->target;
     add_comment(generator);
     (target.gpu ? open_for_gpu : open_for_cpu)(generator);
-    text_line(code, "const int end = first + (int)table[first * %d + %d];", width, VISIT_COUNT);
+    text_line(code, "const int end = first + (int)table[first * %d + %d];", width, POINT_COUNT);
     text_line(code, "for (int n = first; n < end; n++) {");
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         text_line(code, "const int %c = (int)table[n * %d + %d];", axis_letter(axis), width, axis);
-    for (int column = 0; column < visit->list->columns.count; column++)
+    for (int column = 0; column < statement->points->columns.count; column++)
         text_line(code, "const double uniform%d = table[n * %d + %d]; /* %s */",
-                  generator->kernel->uniforms.count + column, width, VISIT_COLUMNS + column,
-                  visit->list->columns.items[column]);
+                  generator->kernel->uniforms.count + column, width, POINT_COLUMNS + column,
+                  statement->points->columns.items[column]);
 
     /* A GPU's code for one point is plain C, without vectors. */
     generator->target.gpu = true;
@@ -73,7 +74,8 @@ launch_t generate_visit(generator_t *generator, const point_visit_t *visit)
     const char *value = body_values(&body)[0];
     generator->target = target;
     text_line(code, "%s = %s;",
-              visit->target < 0 ? "samples[n]" : target_code(generator, visit->target, 0), value);
+              statement->target < 0 ? "samples[n]" : target_code(generator, statement->target, 0),
+              value);
     close_blocks(generator, 0);
     return (launch_t){.threads = {THREADS, 1}, .tile = {THREADS, 1, 1}};
 }

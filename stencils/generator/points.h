@@ -6,9 +6,9 @@
 
 /* A row of the table of points holds doubles: i, j, k, a count, and the point's columns. The rows
  * of one element of the target stand together, and the first counts them; the others have 0. */
-enum { VISIT_COUNT = AXIS_COUNT, VISIT_COLUMNS };
+enum { POINT_COUNT = AXIS_COUNT, POINT_COLUMNS };
 
 /* Adds a function like that of any kernel, whose bounds along i are the rows of the table. */
-launch_t generate_visit(generator_t *generator, const point_visit_t *visit);
+launch_t generate_points(generator_t *generator);
 
 #endif

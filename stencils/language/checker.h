@@ -73,6 +73,9 @@ typedef struct lowered {
     reduction_t reduction;
     bool continues;
     call_t call;
+    const point_list_t *points; /* of the `at` block around it; `region` is the box around them */
+    region_t point_region;      /* which picks those that count */
+    int series;                 /* that it records, or -1 */
     int64_t count;
     int first_note;
     int_list_t notes; /* of a moment: its inputs */

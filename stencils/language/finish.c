@@ -210,10 +210,10 @@ static void finish_into(finisher_t *finisher, lowered_list_t block, statement_li
     FOR_EACH (each, block) {
         const lowered_t *lowered = *each;
         finisher->checker->site = lowered->site;
-        if (lowered->call.visit) {
+        if (lowered->points) {
             append(finisher, list,
-                   finish_visit(finisher->checker, lowered,
-                                start_statement(finisher, lowered, STATEMENT_CALL)));
+                   finish_points(finisher->checker, lowered,
+                                 start_statement(finisher, lowered, STATEMENT_POINTS)));
             continue;
         }
         switch (lowered->kind) {

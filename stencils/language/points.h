@@ -1,7 +1,7 @@
 /* The parts of each phase that deal with `points`, `at` and `record`.
  *
  * What stands in an `at` block is lowered and checked as if it covered the box around the points.
- * Its drafts carry a visit, and in the end become calls. */
+ * In the end it becomes a STATEMENT_POINTS. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_POINTS_H
 #define SUNDOG_STENCILS_LANGUAGE_POINTS_H
 
@@ -31,7 +31,7 @@ const char *point_number_names(checker_t *checker, const point_list_t *list);
 
 void read_points(checker_t *checker, point_list_t *list, const source_t *source);
 
-/* ---- points_visit.c ---- */
+/* ---- points_statement.c ---- */
 
 void parse_record(lexer_t *lexer, ast_t *node);
 
@@ -41,7 +41,7 @@ ast_list_t column_names(checker_t *checker, const ast_t *at);
 void lower_at(checker_t *checker, const ast_t *node);
 void lower_record(checker_t *checker, const ast_t *node);
 
-/* Makes a call of a draft that has a visit. */
-statement_t finish_visit(checker_t *checker, const lowered_t *lowered, statement_t call);
+/* Completes the statement for one that has `points`. */
+statement_t finish_points(checker_t *checker, const lowered_t *lowered, statement_t statement);
 
 #endif

@@ -149,8 +149,8 @@ static void check_target(checker_t *checker, lowered_t *lowered)
     lowered_find_inputs(checker, lowered);
 }
 
-/* False if none of the points is in the draft's region. */
-static bool make_visit(checker_t *checker, point_list_t *list, lowered_t *lowered)
+/* False if none of the points is in the statement's region. */
+static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t *lowered)
 {
     bool records = lowered->node->kind == AST_RECORD;
     checker->site = lowered->site;
@@ -158,12 +158,9 @@ static bool make_visit(checker_t *checker, point_list_t *list, lowered_t *lowere
         refuse(checker, lowered->node->at,
                "this cannot stand in an 'at' block, which holds assignments to fields, lets and "
                "'record'. Move it out; a choice between values is written 'condition ? a : b'");
-    point_visit_t *visit = ARENA_NEW(&checker->program->arena, point_visit_t, 1);
-    *visit = (point_visit_t){.list = list,
-                             .region = lowered->region,
-                             .target = records ? -1 : lowered->target,
-                             .series = records ? find_series(checker, list, lowered->node) : -1};
-    lowered->call.visit = visit;
+    lowered->points = list;
+    lowered->point_region = lowered->region;
+    lowered->series = records ? find_series(checker, list, lowered->node) : -1;
     checker_spend(checker, lowered->node->at, list->points.count / 4);
     lowered->region = box_around(list, lowered->region);
     if (!records)
@@ -196,19 +193,19 @@ void lower_at(checker_t *checker, const ast_t *node)
     lower_block(checker, node->body);
     checker->context = outer;
     FOR_EACH (lowered, block)
-        if ((*lowered)->kind == LOWERED_MOMENT || make_visit(checker, *list, *lowered))
+        if ((*lowered)->kind == LOWERED_MOMENT || confine_to_points(checker, *list, *lowered))
             LIST_PUSH(&checker->arena, *outer.block, *lowered);
     checker->site = site;
 }
 
-/* ---- Calls ---- */
+/* ---- Statements ---- */
 
 /* An earlier point of the list may have changed the target, at this point or in another block. */
 static void check_reads(checker_t *checker, const lowered_t *lowered)
 {
     FOR_EACH (input, lowered->inputs) {
         const expr_t *read = *input;
-        if (read->op != OP_READ || read->symbol != lowered->call.visit->target)
+        if (read->op != OP_READ || read->symbol != lowered->target)
             continue;
         if (expr_is_shifted(read) || note_of(checker, read)->moment)
             refuse_read(checker, lowered, read,
@@ -218,63 +215,19 @@ static void check_reads(checker_t *checker, const lowered_t *lowered)
     }
 }
 
-/* Rules along k may lead a read to any level. */
-static void add_reach(const checker_t *checker, sundog_access *access, const expr_t *read,
-                      range_t levels)
+statement_t finish_points(checker_t *checker, const lowered_t *lowered, statement_t statement)
 {
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        access->before[axis] = max_int(access->before[axis], -read->offset[axis]);
-        access->after[axis] = max_int(access->after[axis], read->offset[axis]);
+    statement.stage =
+        arena_format(&checker->program->arena, "%s at %s", statement.stage, lowered->points->name);
+    statement.points = lowered->points;
+    statement.series = lowered->series;
+    statement.region = region_intersect(lowered->point_region, lowered->region);
+    statement.target = lowered->series < 0 ? lowered->target : -1;
+    statement.value = expr_compute(checker->pool, lowered->value, lowered->single);
+    if (statement.target >= 0) {
+        check_reads(checker, lowered);
+        statement.value = expr_stored(checker->pool, statement.value,
+                                      checker_field(checker, statement.target)->type);
     }
-    access->no_corners &= !read->offset[AXIS_I] || !read->offset[AXIS_J];
-    if (read->fixed_level || read->offset[AXIS_K]) {
-        access->before[AXIS_K] = levels.begin;
-        access->after[AXIS_K] = checker->domain->size[AXIS_K] - levels.end;
-    }
-}
-
-statement_t finish_visit(checker_t *checker, const lowered_t *lowered, statement_t call)
-{
-    arena_t *arena = &checker->program->arena;
-    check_reads(checker, lowered);
-    point_visit_t *visit = arena_copy(arena, lowered->call.visit, sizeof(*visit));
-    visit->value = expr_compute(checker->pool, lowered->value, lowered->single);
-    int_list_t fields = {0};
-    if (visit->target >= 0) {
-        visit->value =
-            expr_stored(checker->pool, visit->value, checker_field(checker, visit->target)->type);
-        LIST_PUSH(arena, fields, visit->target);
-    }
-    expr_list_t leaves = checker_leaves(checker, call.at, visit->value), scalars = {0};
-    FOR_EACH (leaf, leaves) {
-        if ((*leaf)->op == OP_READ)
-            list_include(arena, &fields, (*leaf)->symbol);
-        if ((*leaf)->op == OP_SCALAR && point_list_column(visit->list, (*leaf)->symbol) < 0)
-            LIST_PUSH(arena, scalars, *leaf);
-    }
-
-    sundog_access *accesses = ARENA_NEW(arena, sundog_access, fields.count);
-    for (int n = 0; n < fields.count; n++) {
-        const field_t *field = checker_field(checker, fields.items[n]);
-        accesses[n] = (sundog_access){.field = field->name,
-                                      .mode = fields.items[n] == visit->target ? SUNDOG_READ_WRITE
-                                                                               : SUNDOG_READ,
-                                      .no_corners = true,
-                                      .type = field->type};
-    }
-    FOR_EACH (leaf, leaves)
-        if ((*leaf)->op == OP_READ)
-            add_reach(checker, &accesses[list_find(&fields, (*leaf)->symbol)], *leaf,
-                      lowered->region.along[AXIS_K]);
-    sundog_stage stage = {.name = arena_format(arena, "%s at %s", call.stage, visit->list->name),
-                          .accesses = accesses,
-                          .access_count = fields.count,
-                          .scalar_count = scalars.count};
-    call.region = lowered->region;
-    call.call = (call_t){.stage = arena_copy(arena, &stage, sizeof(stage)),
-                         .fields = fields.items,
-                         .paths = ARENA_NEW(arena, int, fields.count),
-                         .scalars = scalars.items,
-                         .visit = visit};
-    return call;
+    return statement;
 }

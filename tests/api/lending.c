@@ -133,7 +133,7 @@ static void lend(lender_t *lender, const sundog_program *program, const field_t 
 void lender_create(lender_t *lender, const sundog_program *program, bool plain)
 {
     *lender = (lender_t){.options.arrays = lender->arrays};
-    choose_share(&lender->options, program->checked.grid.size);
+    choose_share(&lender->options, program->checked.domain.size);
     FOR_EACH (field, program->checked.fields)
         if (!field->temporary && lender->options.array_count < MOST_LOANS &&
             (plain || !lender->options.array_count || random_below(5)))

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "graph/passes/points.h"
-
 /* ---- Timing ---- */
 
 enum {
@@ -17,7 +15,7 @@ static const double SAMPLE_SECONDS = 0.03;
 bool calibration_is_possible(const tasks_t *tasks)
 {
     FOR_EACH (node, tasks->plan.graph->nodes)
-        if ((*node)->kind == NODE_CALL && !node_is_visit(*node))
+        if ((*node)->kind == NODE_CALL)
             return false;
     return true;
 }

@@ -9,6 +9,7 @@
 #include "runtime/tasks/exchanges.h"
 #include "runtime/tasks/recorder.h"
 #include "runtime/tasks/scalars.h"
+#include "runtime/tasks/stages/points.h"
 #include "runtime/tasks/stages/stages.h"
 
 enum {
@@ -140,6 +141,7 @@ static void submit_node(tasks_t *tasks, const node_t *node)
     switch (node->kind) {
     case NODE_SPREAD: exchanges_submit_spread(tasks, node); break;
     case NODE_SWAP: swap_arrays(tasks, node->accesses.writes.items); break;
+    case NODE_POINTS: points_submit(tasks, node); break;
     case NODE_SCALAR: scalars_submit_assignment(tasks, node); break;
     default: splits ? submit_split(tasks, node, splits) : stages_submit(tasks, node); break;
     }

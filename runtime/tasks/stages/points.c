@@ -11,7 +11,7 @@
 
 enum { BYTES_PER_ACCESS = 64 }; /* scattered points take a cache line each */
 
-/* One block's points of a visit, or of all that record at one list. */
+/* One block's points of a statement, or of all that record at one list. */
 typedef struct stops {
     LIST(const point_t *) points;
     starpu_data_handle_t table;
@@ -83,12 +83,13 @@ static int compare_points(const void *first, const void *second, void *axes)
     return order ? order : (int)(a - b);
 }
 
-static void write_table(tasks_t *tasks, const point_visit_t *visit, stops_t *stops)
+static void write_table(tasks_t *tasks, const statement_t *statement, stops_t *stops)
 {
     const point_t **points = stops->points.items;
-    size_t count = (size_t)stops->points.count, columns = (size_t)visit->list->columns.count;
-    size_t width = VISIT_COLUMNS + columns;
-    axes_t axes = visit->target < 0 ? 0 : tasks->plan.graph->fields.items[visit->target].axes;
+    size_t count = (size_t)stops->points.count, columns = (size_t)statement->points->columns.count;
+    size_t width = POINT_COLUMNS + columns;
+    axes_t axes =
+        statement->target < 0 ? 0 : tasks->plan.graph->fields.items[statement->target].axes;
     qsort_r((void *)points, count, sizeof(*points), compare_points, &axes);
 
     stops->table = buffer_create(tasks, sizeof(double) * count * width, true);
@@ -97,34 +98,34 @@ static void write_table(tasks_t *tasks, const point_visit_t *visit, stops_t *sto
         double *row = table + n * width;
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             row[axis] = points[n]->index[axis];
-        memcpy(row + VISIT_COLUMNS, points[n]->values, sizeof(double) * columns);
+        memcpy(row + POINT_COLUMNS, points[n]->values, sizeof(double) * columns);
         if (!axes || compare_elements(points[first], points[n], axes))
             first = n;
-        row[VISIT_COUNT] = 0;
-        table[first * width + VISIT_COUNT]++;
+        row[POINT_COUNT] = 0;
+        table[first * width + POINT_COUNT]++;
     }
     starpu_data_release(stops->table);
 }
 
-static stops_t *find_stops(tasks_t *tasks, const point_visit_t *visit,
+static stops_t *find_stops(tasks_t *tasks, const statement_t *statement,
                            const sample_buffer_t *buffer)
 {
     stops_t *all = ARENA_NEW(&tasks->arena, stops_t, tasks->blocks.count);
     for (int block = 0; block < tasks->blocks.count; block++) {
         stops_t *stops = &all[block];
-        region_t region = region_intersect(visit->region, tasks->blocks.items[block].box);
-        FOR_EACH (point, visit->list->points)
+        region_t region = region_intersect(statement->region, tasks->blocks.items[block].box);
+        FOR_EACH (point, statement->points->points)
             if (point_is_in(point, region))
                 LIST_PUSH(&tasks->arena, stops->points, point);
         if (!stops->points.count)
             continue;
-        write_table(tasks, visit, stops);
+        write_table(tasks, statement, stops);
         for (int half = 0; buffer && half < 2; half++)
-            stops->halves[half] =
-                buffer_create(tasks,
-                              sizeof(double) * (size_t)buffer->most_rows *
-                                  (size_t)visit->list->series.count * (size_t)stops->points.count,
-                              true);
+            stops->halves[half] = buffer_create(tasks,
+                                                sizeof(double) * (size_t)buffer->most_rows *
+                                                    (size_t)statement->points->series.count *
+                                                    (size_t)stops->points.count,
+                                                true);
     }
     return all;
 }
@@ -164,28 +165,28 @@ static const tour_t *find_tour(tasks_t *tasks, const node_t *node, sample_buffer
     tour_t *tour = &tasks->visits->tours[node->number];
     if (tour->node)
         return tour;
-    const point_visit_t *visit = node->statement->call.visit;
-    stops_t **receivers = &tasks->visits->receivers[visit->list->number];
+    const statement_t *statement = node->statement;
+    stops_t **receivers = &tasks->visits->receivers[statement->points->number];
     if (buffer && !*receivers) {
-        *receivers = find_stops(tasks, visit, buffer);
+        *receivers = find_stops(tasks, statement, buffer);
         buffer->fetch = fetch;
         buffer->engine = tasks;
     }
     *tour = (tour_t){node, codelet_create(tasks, node->name, run_visit, run_visit),
-                     buffer ? *receivers : find_stops(tasks, visit, NULL)};
+                     buffer ? *receivers : find_stops(tasks, statement, NULL)};
     return tour;
 }
 
-void visits_submit(tasks_t *tasks, const node_t *node)
+void points_submit(tasks_t *tasks, const node_t *node)
 {
-    const call_t *call = &node->statement->call;
-    const point_visit_t *visit = call->visit;
-    sample_buffer_t *buffer =
-        visit->series < 0 ? NULL : sample_buffer_of(tasks->base.sample_buffers, visit->list);
-    if (visit->series >= 0 && !buffer)
+    const statement_t *statement = node->statement;
+    sample_buffer_t *buffer = statement->series < 0
+                                  ? NULL
+                                  : sample_buffer_of(tasks->base.sample_buffers, statement->points);
+    if (statement->series >= 0 && !buffer)
         return;
     const tour_t *tour = find_tour(tasks, node, buffer);
-    int place = buffer ? sample_buffer_take(buffer, tasks->step, visit->series) : 0;
+    int place = buffer ? sample_buffer_take(buffer, tasks->step, statement->series) : 0;
     const stops_t *next = tour->stops;
     FOR_EACH (block, tasks->blocks) {
         const stops_t *stops = next++;
@@ -193,9 +194,9 @@ void visits_submit(tasks_t *tasks, const node_t *node)
             continue;
         batch_call(tasks, block, tour->codelet, tour,
                    (double)stops->points.count * node->kernel.fields.count * BYTES_PER_ACCESS);
-        for (int n = 0; n < call->stage->access_count; n++)
-            batch_use(tasks, block, *array_of(tasks, block, call->fields[n]),
-                      call->fields[n] == visit->target ? STARPU_RW : STARPU_R);
+        FOR_EACH (field, node->accesses.reads)
+            batch_use(tasks, block, *array_of(tasks, block, *field),
+                      *field == statement->target ? STARPU_RW : STARPU_R);
         batch_use(tasks, block, stops->table, STARPU_R);
         /* An assignment never touches its samples, so any buffer will do for them. */
         batch_use(tasks, block, buffer ? stops->halves[buffer->filling] : stops->table,

@@ -5,6 +5,6 @@
 
 #include "runtime/tasks/state.h"
 
-void visits_submit(tasks_t *tasks, const node_t *node);
+void points_submit(tasks_t *tasks, const node_t *node);
 
 #endif

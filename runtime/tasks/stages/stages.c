@@ -3,14 +3,12 @@
 #include <string.h>
 
 #include "graph/bytes.h"
-#include "graph/passes/points.h"
 #include "runtime/machine/environment.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
 #include "runtime/tasks/scalars.h"
 #include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/cpu_call.h"
-#include "runtime/tasks/stages/points.h"
 #include "runtime/tasks/stages/row_ranges.h"
 #include "runtime/tasks/stages/stage_check.h"
 #include "runtime/tasks/stages/subnormals.h"
@@ -160,7 +158,7 @@ bool stages_create(tasks_t *tasks)
         const node_t *node = nodes->items[n];
         if (node->kind == NODE_KERNEL)
             codelets[n] = codelet_create(tasks, node->name, run_kernel, run_kernel);
-        if (node->kind != NODE_CALL || node_is_visit(node))
+        if (node->kind != NODE_CALL)
             continue;
         const sundog_stage *stage = node->statement->call.stage;
         if (!stage->cpu && !gpu_function(tasks, stage))
@@ -202,26 +200,22 @@ void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject
     if (node->kind == NODE_CALL && tasks->plan.mesh_blocks)
         buffers[count++] = (struct starpu_data_descr){
             *array_of(tasks, block, tasks->plan.graph->tables), STARPU_R};
-    row_ranges_call(tasks, block,
-                    &(ranged_call_t){
-                        .codelet = tasks->stages->codelets[node->number],
-                        .subject = subject,
-                        .piece = piece,
-                        .points = box,
-                        .axes = node->kind == NODE_CALL ? node->statement->axes : node->kernel.axes,
-                        .bytes = node_bytes(tasks->plan.graph, node, box),
-                        .buffer_count = count,
-                        .buffers = buffers,
-                        .total = node->kernel.reduces ? scalars_part(tasks, node, block) : NULL,
-                        .node = node});
+    row_ranges_call(
+        tasks, block,
+        &(ranged_call_t){.codelet = tasks->stages->codelets[node->number],
+                         .subject = subject,
+                         .piece = piece,
+                         .points = box,
+                         .axes = node_axes(node),
+                         .bytes = node_bytes(tasks->plan.graph, node, box),
+                         .buffer_count = count,
+                         .buffers = buffers,
+                         .total = node->kernel.reduces ? scalars_part(tasks, node, block) : NULL,
+                         .node = node});
 }
 
 void stages_submit(tasks_t *tasks, const node_t *node)
 {
-    if (node_is_visit(node)) {
-        visits_submit(tasks, node);
-        return;
-    }
     const void *subject = stages_subject(tasks, node);
     FOR_EACH (block, tasks->blocks)
         stages_submit_piece(tasks, node, subject, block, NULL);
