@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "graph/specialise.h"
+#include "support/history.h"
 
 /* ---- Statements ---- */
 
@@ -119,42 +120,34 @@ box_t extent_points(const graph_t *graph, const extent_t *extent)
 
 /* ---- Dependencies ---- */
 
-/* Who has used one field or scalar: the last node that wrote it, and those that read it since. */
-typedef struct history {
-    node_t *writer;
-    int_list_t readers;
-} history_t;
-
-static void record_use(graph_t *graph, arena_t *scratch, history_t *history, node_t *node,
-                       bool writes)
+int_list_t *dependencies_find(arena_t *arena, const graph_t *graph, const accesses_t *work,
+                              int count)
 {
-    if (history->writer && history->writer != node)
-        list_include(graph->arena, &node->after, history->writer->number);
-    if (!writes) {
-        LIST_PUSH(scratch, history->readers, node->number);
-        return;
+    int_list_t *after = ARENA_NEW(arena, int_list_t, count);
+    history_t *fields = ARENA_NEW(arena, history_t, graph->fields.count);
+    history_t *scalars = ARENA_NEW(arena, history_t, graph->program->scalars.count);
+    for (int n = 0; n < count; n++) {
+        FOR_EACH (field, work[n].reads)
+            history_use(arena, &fields[*field], n, false, &after[n]);
+        FOR_EACH (scalar, work[n].scalars)
+            history_use(arena, &scalars[*scalar], n, false, &after[n]);
+        FOR_EACH (field, work[n].writes)
+            history_use(arena, &fields[*field], n, true, &after[n]);
+        if (work[n].assigned_scalar >= 0)
+            history_use(arena, &scalars[work[n].assigned_scalar], n, true, &after[n]);
     }
-    FOR_EACH (reader, history->readers)
-        if (*reader != node->number)
-            list_include(graph->arena, &node->after, *reader);
-    *history = (history_t){.writer = node};
+    return after;
 }
 
 void graph_link(graph_t *graph, int first, int end)
 {
     arena_t scratch = {0};
-    history_t *fields = ARENA_NEW(&scratch, history_t, graph->fields.count);
-    history_t *scalars = ARENA_NEW(&scratch, history_t, graph->program->scalars.count);
-    for (int n = first; n < end; n++) {
-        node_t *node = graph->nodes.items[n];
-        FOR_EACH (field, node->accesses.reads)
-            record_use(graph, &scratch, &fields[*field], node, false);
-        FOR_EACH (scalar, node->accesses.scalars)
-            record_use(graph, &scratch, &scalars[*scalar], node, false);
-        FOR_EACH (field, node->accesses.writes)
-            record_use(graph, &scratch, &fields[*field], node, true);
-        if (node->accesses.assigned_scalar >= 0)
-            record_use(graph, &scratch, &scalars[node->accesses.assigned_scalar], node, true);
-    }
+    accesses_t *work = ARENA_NEW(&scratch, accesses_t, end - first);
+    for (int n = first; n < end; n++)
+        work[n - first] = graph->nodes.items[n]->accesses;
+    const int_list_t *after = dependencies_find(&scratch, graph, work, end - first);
+    for (int n = first; n < end; n++)
+        FOR_EACH (earlier, after[n - first])
+            LIST_PUSH(graph->arena, graph->nodes.items[n]->after, first + *earlier);
     arena_free(&scratch);
 }

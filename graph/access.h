@@ -14,6 +14,10 @@ void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
 /* The points that a reach reads. They may lie past the edges of the grid. */
 box_t extent_points(const graph_t *graph, const extent_t *extent);
 
+/* For each piece of work in a sequence, the places of the nearest earlier ones that it follows. */
+int_list_t *dependencies_find(arena_t *arena, const graph_t *graph, const accesses_t *work,
+                              int count);
+
 /* Fills in `after` for the nodes first..end-1, which make up one section. */
 void graph_link(graph_t *graph, int first, int end);
 

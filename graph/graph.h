@@ -77,7 +77,9 @@ typedef struct graph {
     int_list_t buffers; /* a field that has each slot's axes and type */
 } graph_t;
 
-graph_t *graph_build(arena_t *arena, program_t *program, target_t target);
+struct pass_observer;
+graph_t *graph_build(arena_t *arena, program_t *program, target_t target,
+                     const struct pass_observer *observer);
 
 /* The axes and the box of the points that a kernel or a call computes, or that a spread fills. */
 static inline axes_t node_axes(const node_t *node)

@@ -206,7 +206,7 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
         return false;
     bool has_one_form = plan->target.aot && plan->target.gpu;
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
-    graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target);
+    graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
     if (!plan->mesh_blocks)
         shape_arrays(plan, blocks);
     else if (!mesh_halos_find(plan))

@@ -27,7 +27,8 @@ typedef LIST(requirement_t) requirement_list_t;
 typedef struct plan {
     arena_t arena;
     target_t target;
-    const subdomains_t *subdomains; /* of the ranks, if they are given */
+    const subdomains_t *subdomains;       /* of the ranks, if they are given */
+    const struct pass_observer *observer; /* may be given at the start */
     graph_t *graph;
     decomposition_t decomp;
     int halo[2];                /* the points that arrays have beyond their block */

@@ -45,49 +45,17 @@ typedef struct job {
     int_list_t followers;
 } job_t;
 
-/* The last job that wrote a field or scalar, and those that have read it since. */
-typedef struct users {
-    job_t *writer;
-    LIST(job_t *) readers;
-} users_t;
-
-static void must_follow(arena_t *arena, job_t *job, job_t *earlier)
-{
-    if (!earlier || earlier == job)
-        return;
-    LIST_PUSH(arena, earlier->followers, job->position);
-    job->waits_for++;
-}
-
-static void add_user(arena_t *arena, users_t *users, job_t *job, bool writes)
-{
-    must_follow(arena, job, users->writer);
-    if (!writes) {
-        LIST_PUSH(arena, users->readers, job);
-        return;
-    }
-    FOR_EACH (reader, users->readers)
-        must_follow(arena, job, *reader);
-    *users = (users_t){.writer = job};
-}
-
 static job_t *make_jobs(arena_t *arena, graph_t *graph, const statement_list_t *statements)
 {
     job_t *jobs = ARENA_NEW(arena, job_t, statements->count);
-    users_t *fields = ARENA_NEW(arena, users_t, graph->fields.count);
-    users_t *scalars = ARENA_NEW(arena, users_t, graph->program->scalars.count);
+    accesses_t *work = ARENA_NEW(arena, accesses_t, statements->count);
+    for (int n = 0; n < statements->count; n++)
+        work[n] = statement_accesses(arena, &graph->program->pool, &statements->items[n]);
+    const int_list_t *after = dependencies_find(arena, graph, work, statements->count);
     for (int n = 0; n < statements->count; n++) {
-        job_t *job = &jobs[n];
-        *job = (job_t){.statement = statements->items[n], .position = n};
-        accesses_t accesses = statement_accesses(arena, &graph->program->pool, &job->statement);
-        FOR_EACH (field, accesses.reads)
-            add_user(arena, &fields[*field], job, false);
-        FOR_EACH (scalar, accesses.scalars)
-            add_user(arena, &scalars[*scalar], job, false);
-        FOR_EACH (field, accesses.writes)
-            add_user(arena, &fields[*field], job, true);
-        if (accesses.assigned_scalar >= 0)
-            add_user(arena, &scalars[accesses.assigned_scalar], job, true);
+        jobs[n] = (job_t){statements->items[n], .position = n, .waits_for = after[n].count};
+        FOR_EACH (earlier, after[n])
+            LIST_PUSH(arena, jobs[*earlier].followers, n);
     }
     return jobs;
 }

@@ -156,8 +156,10 @@ static void build_sections(graph_t *graph)
     }
 }
 
-graph_t *graph_build(arena_t *arena, program_t *program, target_t target)
+graph_t *graph_build(arena_t *arena, program_t *program, target_t target,
+                     const struct pass_observer *observer)
 {
+    (void)observer;
     graph_t *graph = ARENA_NEW(arena, graph_t, 1);
     *graph = (graph_t){.arena = arena, .program = program, .target = target};
     FOR_EACH (field, program->fields)

@@ -8,14 +8,7 @@
 
 #include "runtime/starpu/microbench.h"
 #include "runtime/tasks/batch.h"
-
-enum { NOBODY = -1 };
-
-/* The events that a buffer's next user may have to follow. StarPU keeps it with the handle. */
-typedef struct history {
-    int writer;
-    int_list_t readers; /* since that write */
-} history_t;
+#include "support/history.h"
 
 static struct recorder {
     bool begun, with_fxt, on;
@@ -45,27 +38,13 @@ static event_t *add_event(event_t event)
     return added;
 }
 
-/* StarPU's rule: a read follows the last write, and a write follows the reads since then. */
+/* StarPU keeps a buffer's history with its handle. */
 static void add_use(event_t *newest, starpu_data_handle_t buffer, bool writes)
 {
-    arena_t *arena = &recorder.arena;
-    history_t *history = starpu_data_get_user_data(buffer);
-    if (!history) {
-        history = arena_copy(arena, &(history_t){.writer = NOBODY}, sizeof(history_t));
-        starpu_data_set_user_data(buffer, history);
-    }
-    int number = recorder.journal.events.count - 1;
-    if (history->writer != NOBODY && history->writer != number)
-        list_include(arena, &newest->after, history->writer);
-    if (!writes) {
-        LIST_PUSH(arena, history->readers, number);
-        return;
-    }
-    FOR_EACH (reader, history->readers)
-        if (*reader != number)
-            list_include(arena, &newest->after, *reader);
-    history->readers.count = 0;
-    history->writer = number;
+    if (!starpu_data_get_user_data(buffer))
+        starpu_data_set_user_data(buffer, ARENA_NEW(&recorder.arena, history_t, 1));
+    history_use(&recorder.arena, starpu_data_get_user_data(buffer),
+                recorder.journal.events.count - 1, writes, &newest->after);
 }
 
 static int name_number(const char *name)
