@@ -5,34 +5,34 @@ bench_bench_SOURCES = \
 	bench/bare.c bench/bare.h \
 	bench/bench.c bench/bench.h \
 	bench/gpu.h \
-	bench/longwave.c bench/longwave.h \
-	bench/hybrid.c bench/hybrid.h \
+	bench/rows/longwave.c bench/rows/longwave.h \
+	bench/rows/hybrid.c bench/rows/hybrid.h \
 	bench/loops.h \
 	bench/machine.c bench/machine.h \
 	bench/main.c \
-	bench/nabla2.c bench/nabla2.h bench/nabla2_cpu.h bench/nabla2_loops.h \
-	bench/nabla2_plain.c bench/nabla2_plain.h \
+	bench/rows/nabla2.c bench/rows/nabla2.h bench/rows/nabla2_cpu.h bench/rows/nabla2_loops.h \
+	bench/rows/nabla2_plain.c bench/rows/nabla2_plain.h \
 	bench/opencl.c bench/opencl.h \
-	bench/output.c bench/output.h \
+	bench/rows/output.c bench/rows/output.h \
 	bench/peers.c bench/peers.h \
-	bench/ranks.c bench/ranks.h \
-	bench/rows.c bench/rows.h \
-	bench/scale.c bench/scale.h \
-	bench/start.c bench/start.h \
+	bench/rows/ranks.c bench/rows/ranks.h \
+	bench/rows/steps.c bench/rows/steps.h \
+	bench/rows/scale.c bench/rows/scale.h \
+	bench/rows/start.c bench/rows/start.h \
 	bench/table.c bench/table.h \
 	bench/team.c bench/team.h \
 	bench/traffic.c bench/traffic.h \
 	bench/trial.c bench/trial.h \
-	bench/wrapped.c bench/wrapped.h
+	bench/rows/wrapped.c bench/rows/wrapped.h
 bench_bench_CFLAGS = $(AM_CFLAGS) -fopenmp
 bench_bench_LDADD = libruntime.la libplanner.la
 if HAVE_CUDA
-bench_bench_SOURCES += bench/gpu.cu bench/nabla2_gpu.cu
+bench_bench_SOURCES += bench/gpu.cu bench/rows/nabla2_gpu.cu
 endif
 bench_job_SOURCES = bench/job.c bench/bench.c bench/trial.c \
 	bench/delay.c bench/delay.h bench/plain_mpi.c bench/plain_mpi.h
 bench_job_LDADD = libruntime.la libplanner.la
-bench_texts = bench/loops.text.h bench/nabla2_cpu.text.h bench/nabla2_loops.text.h
+bench_texts = bench/loops.text.h bench/rows/nabla2_cpu.text.h bench/rows/nabla2_loops.text.h
 BUILT_SOURCES += $(bench_texts)
 CLEANFILES += $(bench_texts) bench/bench$(EXEEXT) bench/job$(EXEEXT)
 

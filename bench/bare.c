@@ -6,7 +6,7 @@
 #include "bench/gpu.h"
 #include "bench/machine.h"
 #include "runtime/api/api.h"
-#include "runtime/tasks/engine/hybrid.h"
+#include "runtime/tasks/engine/task_engine.h"
 #include "runtime/tasks/launch.h"
 
 typedef struct bare_block {
@@ -105,7 +105,7 @@ bare_t *bare_create(bench_t *bench, const trial_t *trial)
     bare_t *bare = ARENA_NEW(&bench->arena, bare_t, 1);
     bare->trial = trial;
     bare->team = machine_team(bench->machine);
-    tasks_t *tasks = bare->tasks = (tasks_t *)hybrid_create(
+    tasks_t *tasks = bare->tasks = (tasks_t *)task_engine_create(
         bench->context, &trial->program->checked, &(sundog_run_options){.steps_per_pass = 1});
     must(tasks && tasks->base.functions->wait(&tasks->base));
     const node_list_t *step = &tasks->plan.graph->sections[SECTION_STEP];
@@ -114,7 +114,7 @@ bare_t *bare_create(bench_t *bench, const trial_t *trial)
     bare->node = step->items[0];
     bare->shape = &tasks->plan.storage.of[AXES_ALL];
     bare->bytes = (size_t)bare->shape->elements * sizeof(double);
-    bare->domain = decomp_rank_box(&tasks->plan.decomp, 0);
+    bare->domain = tasks->plan.decomp->functions->rank_part(tasks->plan.decomp, 0, AXES_ALL, false);
     FOR_EACH (block, tasks->blocks)
         LIST_PUSH(&bench->arena, bare->blocks, block_create(&bench->arena, bare, block->box));
 

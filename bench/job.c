@@ -15,7 +15,7 @@
 #include "bench/trial.h"
 #include "runtime/api/api.h"
 #include "runtime/machine/context.h"
-#include "runtime/tasks/engine/hybrid.h"
+#include "runtime/tasks/engine/task_engine.h"
 
 enum { PATH = 1, SIZE, STEPS = SIZE + 3, VERSION, DELAY, FIELDS };
 
@@ -91,7 +91,7 @@ int main(int count, char **arguments)
     sundog_program *loaded =
         workload_load(&(workload_t){arguments[PATH], .rough = size[2] > 0}, size);
     program_t *program = &loaded->checked;
-    engine_t *engine = hybrid_create(
+    engine_t *engine = task_engine_create(
         context, program, &(sundog_run_options){.blocks = {plain, plain}, .steps_per_pass = 1});
     must(engine);
     submit(engine, SECTION_INIT, 0, 1);

@@ -6,16 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/hybrid.h"
-#include "bench/longwave.h"
 #include "bench/machine.h"
-#include "bench/nabla2.h"
-#include "bench/output.h"
-#include "bench/ranks.h"
-#include "bench/rows.h"
-#include "bench/scale.h"
-#include "bench/start.h"
-#include "bench/wrapped.h"
+#include "bench/rows/hybrid.h"
+#include "bench/rows/longwave.h"
+#include "bench/rows/nabla2.h"
+#include "bench/rows/output.h"
+#include "bench/rows/ranks.h"
+#include "bench/rows/scale.h"
+#include "bench/rows/start.h"
+#include "bench/rows/steps.h"
+#include "bench/rows/wrapped.h"
 
 enum { MOST_SHRINK = 32 };
 
@@ -29,7 +29,7 @@ static const struct {
     {"balance", balance_measure}, {"large_job", large_job_measure},
     {"longwave", NULL},           {"start", NULL},
     {"hybrid", hybrid_measure},   {"output", output_measure},
-    {"wrapped", wrapped_measure}, {"ahead", aot_measure},
+    {"wrapped", wrapped_measure}, {"aot", aot_measure},
 };
 
 static _Noreturn void usage(int status)

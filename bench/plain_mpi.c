@@ -100,7 +100,7 @@ static void compute(tasks_t *tasks, const node_t *node)
     }
     kernel_call_t call = {kernel,
                           tasks->modules->kernels[node->number],
-                          plan_points(plan, node, block),
+                          plan_points(plan, node, tasks->blocks.items->number, NULL),
                           block.along[AXIS_I].begin,
                           arrays,
                           uniforms};

@@ -1,4 +1,5 @@
 libplanner_la_SOURCES += \
+	explain/domains.c explain/domains.h \
 	explain/dot.c \
 	explain/dry_run.c explain/dry_run.h \
 	explain/fold.c explain/fold.h \

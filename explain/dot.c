@@ -161,11 +161,11 @@ void print_dot(text_t *text, const json_t *description)
     text_line(text, "digraph plan {");
     text_line(text, "node [shape=box];");
     for (int n = 0; n < GRAPH_SECTION_COUNT; n++) {
-        const json_t *section = json_object_get(description, SECTION_NAMES[n]);
+        const json_t *section = json_object_get(description, SECTION_KEYS[n]);
         if (!member_count(section, "nodes"))
             continue;
-        text_line(text, "subgraph cluster_%s {", SECTION_NAMES[n]);
-        text_line(text, "label=\"%s\";", SECTION_NAMES[n]);
+        text_line(text, "subgraph cluster_%s {", SECTION_KEYS[n]);
+        text_line(text, "label=\"%s\";", section_title(n));
         print_nodes(&arena, text, section, "nodes");
         text_line(text, "}");
         print_edges(&arena, text, section, "nodes");

@@ -1,5 +1,6 @@
-/* Which exchanges a run will make. Staleness is only known as the nodes are submitted, so this goes
- * through `init`, enough steps for them to settle, and the reports, without computing anything.
+/* A dry run, to find the exchanges that a run will make. Staleness is only known as the nodes are
+ * submitted, so this goes through `init`, enough steps for them to settle, and the reports, without
+ * computing anything.
  *
  * Conditions are unknown. Both branches of an `if` count, and one turn of a `while`; after either,
  * a halo that might be stale counts as stale. */
@@ -17,7 +18,7 @@ typedef enum {
 
 /* One side or corner of one field in the exchange before a node. */
 typedef struct part {
-    requirement_t required;
+    requirement_t requirement;
     when_t when;
 } part_t;
 

@@ -31,7 +31,7 @@ static const char *without_indices(arena_t *arena, const char *text)
 
 /* ---- Names ---- */
 
-/* A name that is no member's has no indices, and is all stem. */
+/* A name that is no component's has no indices, and is all stem. */
 typedef struct span {
     const char *stem, *rest;
     int index_count;
@@ -218,8 +218,8 @@ const char *exchange_name(arena_t *arena, const plan_t *plan, const exchange_t *
     int_list_t fields = {0};
     if (exchange->spread)
         LIST_PUSH(arena, fields, exchange->spread->target);
-    FOR_EACH (required, exchange->requirements)
-        list_include(arena, &fields, required->field);
+    FOR_EACH (requirement, exchange->requirements)
+        list_include(arena, &fields, requirement->field);
     name_list_t names = {0};
     FOR_EACH (field, fields)
         LIST_PUSH(arena, names, plan->graph->fields.items[*field].name);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain/domains.h"
 #include "explain/dry_run.h"
 #include "explain/stages_json.h"
 #include "explain/text.h"
@@ -23,6 +24,22 @@ typedef struct describer {
 static void put(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new(object, key, value);
+}
+
+static const struct side {
+    const char *name;
+    int along[2];
+} SIDES[] = {{"west", {-1, 0}},       {"east", {1, 0}},         {"south", {0, -1}},
+             {"north", {0, 1}},       {"south-west", {-1, -1}}, {"south-east", {1, -1}},
+             {"north-west", {-1, 1}}, {"north-east", {1, 1}}};
+
+static int side_number(const requirement_t *requirement)
+{
+    int side = 0;
+    while (side < COUNT_OF(SIDES) - 1 &&
+           memcmp(SIDES[side].along, requirement->side, sizeof(requirement->side)) != 0)
+        side++;
+    return side;
 }
 
 static json_t *describe_count(double count)
@@ -77,31 +94,15 @@ static void put_totals(const describer_t *describer, json_t *object, const trans
         put(object, "per_step", describe_traffic(describer, later->items, later->count));
 }
 
-static const struct side {
-    const char *name;
-    int along[2];
-} SIDES[] = {{"west", {-1, 0}},       {"east", {1, 0}},         {"south", {0, -1}},
-             {"north", {0, 1}},       {"south-west", {-1, -1}}, {"south-east", {1, -1}},
-             {"north-west", {-1, 1}}, {"north-east", {1, 1}}};
-
-static int side_number(const requirement_t *required)
-{
-    int side = 0;
-    while (side < COUNT_OF(SIDES) - 1 &&
-           memcmp(SIDES[side].along, required->side, sizeof(required->side)) != 0)
-        side++;
-    return side;
-}
-
 /* What is sent most often comes first. */
 static int compare_parts(const void *first, const void *second)
 {
     const part_t *a = first, *b = second;
     if (a->when != b->when)
         return (int)b->when - (int)a->when;
-    if (a->required.field != b->required.field)
-        return a->required.field - b->required.field;
-    return side_number(&a->required) - side_number(&b->required);
+    if (a->requirement.field != b->requirement.field)
+        return a->requirement.field - b->requirement.field;
+    return side_number(&a->requirement) - side_number(&b->requirement);
 }
 
 static json_t *describe_part(const describer_t *describer, part_t *part)
@@ -111,19 +112,20 @@ static json_t *describe_part(const describer_t *describer, part_t *part)
                                         [WHEN_EVERY_STEP] = "every step",
                                         [WHEN_EVERY_TURN] = "every turn"};
     const graph_t *graph = describer->plan->graph;
-    requirement_t *required = &part->required;
-    const transfer_t alone = {{.requirements = {required, 1, 1}}, 1};
-    json_t *object = json_pack("{ss ss so ss}", "field", graph->fields.items[required->field].name,
-                               "side", SIDES[side_number(required)].name, "depth",
-                               describe_numbers(required->depth, 2), "when", whens[part->when]);
-    if (required->path) {
-        put(object, "side",
-            json_string(kind_plural(axes_location(graph->fields.items[required->field].axes))));
-        int steps = graph->program->domain.connectivity->paths.items[required->path].length;
-        put(object, "depth", describe_numbers((const int[]){steps, 0}, 2));
-    }
+    requirement_t *requirement = &part->requirement;
+    const transfer_t alone = {{.requirements = {requirement, 1, 1}}, 1};
+    const domain_t *domain = &graph->program->domain;
+    const field_t *field = &graph->fields.items[requirement->field];
+
+    /* A halo that a path leads to has no side, and its depth is in steps along that path. */
+    const char *side = requirement->path ? domain_location(domain, field->axes)->plural
+                                         : SIDES[side_number(requirement)].name;
+    const int steps[2] = {domain_distance(domain, requirement->offset, requirement->path)};
+    json_t *object = json_pack("{ss ss so ss}", "field", field->name, "side", side, "depth",
+                               describe_numbers(requirement->path ? steps : requirement->depth, 2),
+                               "when", whens[part->when]);
     put(object, "alone", describe_traffic(describer, &alone, 1));
-    put(object, "cause", cause_to_json(graph, required));
+    put(object, "cause", cause_to_json(graph, requirement));
     return object;
 }
 
@@ -135,8 +137,8 @@ static json_t *describe_exchange(describer_t *describer, node_dry_run_t *dry_run
         qsort(dry_run->parts.items, (size_t)dry_run->parts.count, sizeof(part_t), compare_parts);
     FOR_EACH (part, dry_run->parts) {
         json_array_append_new(parts, describe_part(describer, part));
-        if (describer->last_writer[part->required.field] >= 0)
-            list_include(describer->arena, &after, describer->last_writer[part->required.field]);
+        if (describer->last_writer[part->requirement.field] >= 0)
+            list_include(describer->arena, &after, describer->last_writer[part->requirement.field]);
     }
     FOR_EACH (transfer, dry_run->first)
         LIST_PUSH(describer->arena, describer->first, *transfer);
@@ -165,12 +167,12 @@ static json_t *describe_stage_names(const char *joined)
 static json_t *describe_box(const describer_t *describer, box_t box, axes_t axes)
 {
     text_t text = {.arena = describer->arena};
-    if (axes & AXES_LOCATIONS)
-        text_add(&text, "%s", kind_plural(axes_location(axes)));
-    for (int axis = describer->plan->mesh_blocks ? AXIS_K : AXIS_I; axis < AXIS_COUNT; axis++) {
+    const domain_t *domain = describer->plan->decomp->domain;
+    if (domain_location(domain, axes))
+        text_add(&text, "%s", domain_location(domain, axes)->plural);
+    FOR_EACH_AXIS (axis, axes & AXES_ALL & ~domain->indirect) {
         range_t range = box.along[axis];
-        if (!axes_have(axes, axis) ||
-            range_count(range) == describer->plan->decomp.domain->size[axis])
+        if (range_count(range) == domain_size(domain, axes, axis))
             continue;
         text_add(&text, range_count(range) == 1 ? "%s%c[%d]" : "%s%c[%d:%d]",
                  text.length ? ", " : "", axis_letter(axis), range.begin, range.end);
@@ -258,47 +260,30 @@ static json_t *describe_section(describer_t *describer, int section)
     return object;
 }
 
-static json_t *describe_mesh(const mesh_blocks_t *mesh_blocks)
+static json_t *describe_host_arrays(const plan_t *plan)
 {
-    json_t *object = json_pack("{si}", "levels", mesh_blocks->domain->size[AXIS_K]);
-    for (int location = 0; location < LOCATION_COUNT; location++) {
-        int own = 0, halo = 0;
-        for (int block = 0; block < mesh_blocks->block_count; block++) {
-            own = max_int(own, range_count(mesh_blocks_own(mesh_blocks, block, location)));
-            halo = max_int(halo, mesh_blocks->halos[location][block].count);
-        }
-        put(object, kind_plural(location),
-            json_pack("{si si si}", "count", mesh_blocks->domain->locations[location].size[AXIS_I],
-                      "most_in_block", own, "most_in_halo", halo));
+    json_t *list = json_array();
+    FOR_EACH (wrapped, plan->host_arrays->arrays) {
+        bool swapped = plan->host_arrays->swapped[plan->graph->buffer_of[wrapped->field]];
+        json_t *use =
+            wrapped->copied
+                ? json_sprintf("copied at each release and acquire, as %s", wrapped->copied)
+            : swapped ? json_string("in place; copied back at an acquire if a swap, or a shift of "
+                                    "itself, has left it in another array")
+                      : json_string("in place, never copied");
+        json_array_append_new(list,
+                              json_pack("{ss sb sb so}", "field", wrapped->array.field, "converted",
+                                        wrapped->copied != NULL, "swapped", swapped, "use", use));
     }
-    return object;
+    return list;
 }
 
-static json_t *describe_decomp(const plan_t *plan)
+static json_t *describe_decomposition(const plan_t *plan)
 {
-    const decomposition_t *decomp = &plan->decomp;
-    const int block[2] = {decomp_block_size(decomp, AXIS_I), decomp_block_size(decomp, AXIS_J)};
-    json_t *object = json_object(), *periodic = json_array();
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (decomp->domain->periodic[axis])
-            json_array_append_new(periodic, json_sprintf("%c", axis_letter(axis)));
-    put(object, "grid",
-        describe_numbers(decomp->domain->size, axes_have(decomp->domain->axes, AXIS_K) ? 3 : 2));
-    put(object, "points", json_integer(region_count(domain_points(decomp->domain, AXES_ALL))));
-    put(object, "periodic", periodic);
-    put(object, "ranks", describe_numbers(decomp->ranks, 2));
-    put(object, "blocks", describe_numbers(decomp->blocks, 2));
-    put(object, "block_size", describe_numbers(block, 2));
-    put(object, "halo", describe_numbers(plan->halo, 2));
-    if (plan->mesh_blocks) {
-        const char *const of_grids[] = {"grid", "points", "periodic", "block_size", "halo"};
-        for (int n = 0; n < COUNT_OF(of_grids); n++)
-            json_object_del(object, of_grids[n]);
-        put(object, "mesh", describe_mesh(plan->mesh_blocks));
-    }
+    json_t *object = explainer_of(plan)->to_json(plan);
     put(object, "arrays", json_integer(plan->graph->buffers.count));
     if (plan->host_arrays)
-        put(object, "wrapped", host_arrays_describe(plan));
+        put(object, "wrapped", describe_host_arrays(plan));
     put(object, "rank_bytes", describe_count(plan_rank_bytes(plan)));
     return object;
 }
@@ -331,9 +316,9 @@ bool plan_describe(const plan_t *plan, speeds_t speeds, sundog_format format, te
                              .classes = rank_classes_find(&arena, plan),
                              .dry_run = dry_run_make(&arena, plan),
                              .last_writer = ARENA_NEW(&arena, int, plan->graph->fields.count)};
-    json_t *description = describe_decomp(plan);
+    json_t *description = describe_decomposition(plan);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
-        put(description, SECTION_NAMES[section], describe_section(&describer, section));
+        put(description, SECTION_KEYS[section], describe_section(&describer, section));
     put(description, "prediction", describe_prediction(&describer, speeds));
     arena_free(&arena);
 

@@ -121,7 +121,7 @@ static int compare_spans(const void *first, const void *second)
 }
 
 /* Sorts them into the order in which the fields are declared. */
-static json_t *outline_spans(const graph_t *graph, span_list_t *spans)
+static json_t *spans_to_json(const graph_t *graph, span_list_t *spans)
 {
     if (spans->count)
         qsort(spans->items, (size_t)spans->count, sizeof(span_t), compare_spans);
@@ -143,7 +143,7 @@ json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents)
     span_list_t spans = {0};
     FOR_EACH (extent, *extents)
         add_span(&scratch, &graph->program->domain, &spans, extent);
-    json_t *reads = outline_spans(graph, &spans);
+    json_t *reads = spans_to_json(graph, &spans);
     arena_free(&scratch);
     return reads;
 }
@@ -209,63 +209,63 @@ json_t *stages_to_json(const graph_t *graph, section_t section)
     arena_t scratch = {0};
     stage_use_list_t stages = {0};
     add_statements(&scratch, program, &stages, &program->sections[section]);
-    json_t *outline = json_array();
+    json_t *list = json_array();
     FOR_EACH (stage, stages)
-        json_array_append_new(outline, json_pack("{ss so sb so so so so}", "name",
-                                                 statement_stage(stage->first), "at",
-                                                 place_to_json(stage->first->at), "hand_written",
-                                                 stage->first->kind == STATEMENT_CALL, "reads",
-                                                 outline_spans(graph, &stage->reads), "writes",
-                                                 fields_to_json(graph, &stage->writes), "uses",
-                                                 scalars_to_json(program, &stage->scalars), "sets",
-                                                 scalars_to_json(program, &stage->assigned)));
+        json_array_append_new(list, json_pack("{ss so sb so so so so}", "name",
+                                              statement_stage(stage->first), "at",
+                                              place_to_json(stage->first->at), "hand_written",
+                                              stage->first->kind == STATEMENT_CALL, "reads",
+                                              spans_to_json(graph, &stage->reads), "writes",
+                                              fields_to_json(graph, &stage->writes), "uses",
+                                              scalars_to_json(program, &stage->scalars), "sets",
+                                              scalars_to_json(program, &stage->assigned)));
     arena_free(&scratch);
-    return outline;
+    return list;
 }
 
 /* ---- Causes ---- */
 
-/* The read, among those written in a node's statements, that is nearest to a need's. */
+/* The read, among those written in a node's statements, that is nearest to a requirement's. */
 typedef struct suspect {
     const statement_t *statement;
     extent_t extent;
     int distance; /* along i and j */
 } suspect_t;
 
-static void find_suspect(const graph_t *graph, const requirement_t *required,
+static void find_suspect(const graph_t *graph, const requirement_t *requirement,
                          const statement_t *statement, suspect_t *best)
 {
     if (statement->kind == STATEMENT_SWEEP) {
         FOR_EACH (inner, statement->body)
-            find_suspect(graph, required, inner, best);
+            find_suspect(graph, requirement, inner, best);
         return;
     }
     arena_t scratch = {0};
     extent_list_t extents = statement_extents(&scratch, &graph->program->pool, statement);
     FOR_EACH (extent, extents) {
         int distance =
-            abs(extent->offset[AXIS_I] - required->offset[AXIS_I]) +
-            abs(extent->offset[AXIS_J] - required->offset[AXIS_J]) +
-            !paths_are_alike(graph->program->domain.connectivity, extent->path, required->path);
-        if (extent->field == required->field && distance < best->distance)
+            abs(extent->offset[AXIS_I] - requirement->offset[AXIS_I]) +
+            abs(extent->offset[AXIS_J] - requirement->offset[AXIS_J]) +
+            !paths_are_alike(graph->program->domain.connectivity, extent->path, requirement->path);
+        if (extent->field == requirement->field && distance < best->distance)
             *best = (suspect_t){statement, *extent, distance};
     }
     arena_free(&scratch);
 }
 
 /* Fusion adds the shifts of several statements, so the read may stand in none of them. */
-json_t *cause_to_json(const graph_t *graph, const requirement_t *required)
+json_t *cause_to_json(const graph_t *graph, const requirement_t *requirement)
 {
-    const node_t *node = graph->nodes.items[required->node];
-    suspect_t best = {node->statement, {.field = required->field}, INT_MAX};
-    find_suspect(graph, required, node->statement, &best);
+    const node_t *node = graph->nodes.items[requirement->node];
+    suspect_t best = {node->statement, {.field = requirement->field}, INT_MAX};
+    find_suspect(graph, requirement, node->statement, &best);
     FOR_EACH (statement, node->kernel.statements)
-        find_suspect(graph, required, *statement, &best);
-    best.extent.offset[AXIS_I] = required->offset[AXIS_I];
-    best.extent.offset[AXIS_J] = required->offset[AXIS_J];
-    best.extent.path = required->path;
+        find_suspect(graph, requirement, *statement, &best);
+    best.extent.offset[AXIS_I] = requirement->offset[AXIS_I];
+    best.extent.offset[AXIS_J] = requirement->offset[AXIS_J];
+    best.extent.path = requirement->path;
     span_t read = extent_span(&best.extent);
     return json_pack("{so ss so si sb}", "read", span_text(graph, &read), "stage",
                      statement_stage(best.statement), "at", place_to_json(best.statement->at),
-                     "node", required->node, "fused", best.distance != 0);
+                     "node", requirement->node, "fused", best.distance != 0);
 }

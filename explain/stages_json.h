@@ -19,7 +19,7 @@ json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents);
 /* What each stage of a section reads and writes, over all its calls there. */
 json_t *stages_to_json(const graph_t *graph, section_t section);
 
-/* The read that asks for a need, with its stage and place. */
-json_t *cause_to_json(const graph_t *graph, const requirement_t *required);
+/* The read that asks for a requirement, with its stage and place. */
+json_t *cause_to_json(const graph_t *graph, const requirement_t *requirement);
 
 #endif

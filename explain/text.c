@@ -6,8 +6,12 @@
 
 enum { LINE_WIDTH = 100, NUMBER_WIDTH = 6, LABEL_WIDTH = 8, INDENT = 4 };
 
-const char *const SECTION_NAMES[GRAPH_SECTION_COUNT] = {"init", "step", "report", "prepare",
-                                                        "leap"};
+const char *const SECTION_KEYS[GRAPH_SECTION_COUNT] = {"init", "step", "report", "prepare", "leap"};
+
+const char *section_title(int section)
+{
+    return section == SECTION_TIME_BLOCK ? "time block" : SECTION_KEYS[section];
+}
 
 /* ---- Members and phrases ---- */
 
@@ -257,7 +261,7 @@ static void print_repetition(const printer_t *printer, int indent, const json_t 
     text_add(printer->text, "%*s  as %.0f", indent + NUMBER_WIDTH - 2, "...", from);
     if (next > from + 1)
         text_add(printer->text, " to %.0f", next - 1);
-    text_add(printer->text, ", for other members, %zu more times\n", alike.times - 1);
+    text_add(printer->text, ", for other components, %zu more times\n", alike.times - 1);
 }
 
 static void print_range(const printer_t *printer, int indent, const json_t *nodes,
@@ -300,7 +304,7 @@ static void print_section(const printer_t *printer, const json_t *section, const
         return;
     if (json_object_get(section, "steps"))
         text_add(printer->text,
-                 "\nA leap takes the place of %.0f steps. Below, it counts as one.\n",
+                 "\nA time block takes the place of %.0f steps. Below, it counts as one.\n",
                  member_number(section, "steps"));
     else if (member_count(section, "stages"))
         text_add(printer->text, "\nStages of %s\n", name);
@@ -349,7 +353,7 @@ static void print_grid(const printer_t *printer, const json_t *plan)
     text_add(printer->text, "halo    %s along j\n", member_list(arena, plan, "halo", " along i, "));
 }
 
-static void print_decomp(const printer_t *printer, const json_t *plan)
+static void print_decomposition(const printer_t *printer, const json_t *plan)
 {
     arena_t *arena = printer->arena;
     if (json_object_get(plan, "mesh"))
@@ -400,10 +404,10 @@ void print_text(text_t *text, const json_t *description)
 {
     arena_t arena = {0};
     const printer_t printer = {&arena, text};
-    print_decomp(&printer, description);
+    print_decomposition(&printer, description);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
-        print_section(&printer, json_object_get(description, SECTION_NAMES[section]),
-                      SECTION_NAMES[section]);
+        print_section(&printer, json_object_get(description, SECTION_KEYS[section]),
+                      section_title(section));
     print_prediction(&printer, json_object_get(description, "prediction"));
     arena_free(&arena);
 }

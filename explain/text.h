@@ -6,7 +6,9 @@
 
 #include "graph/graph.h"
 
-extern const char *const SECTION_NAMES[GRAPH_SECTION_COUNT];
+/* What the sections are called in the JSON, and in text. */
+extern const char *const SECTION_KEYS[GRAPH_SECTION_COUNT];
+const char *section_title(int section);
 
 void print_text(text_t *text, const json_t *description);
 void print_dot(text_t *text, const json_t *description);

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "graph/bytes.h"
-#include "halo/overlap.h"
 
 static bool complete(double *figure, double typical, double least, double most, const char *what)
 {
@@ -31,11 +30,12 @@ typedef struct predictor {
     prediction_t sum;
 } predictor_t;
 
-static double piece_bytes(const plan_t *plan, const node_t *node, box_t piece)
+static double piece_bytes(const plan_t *plan, const node_t *node, int block, const box_t *piece)
 {
     bool counts = node->kind == NODE_KERNEL || node->kind == NODE_CALL;
-    box_t points =
-        counts && !region_is_empty(piece) ? plan_points(plan, node, piece) : region_nothing();
+    box_t points = counts && !(piece && region_is_empty(*piece))
+                       ? plan_points(plan, node, block, piece)
+                       : region_nothing();
     return region_is_empty(points) ? 0 : node_bytes(plan->graph, node, points);
 }
 
@@ -46,11 +46,11 @@ static double interior_seconds(const predictor_t *predictor, const node_t *node,
     const plan_t *plan = predictor->plan;
     double least = 0;
     for (int block = predictor->first_block; block < predictor->end_block; block++) {
-        split_t split = overlap_split(plan, node, exchange, block, OVERLAP_AUTO);
-        double bytes = piece_bytes(plan, node, split.interior);
+        split_t split = plan_split(plan, node, exchange, block, OVERLAP_AUTO);
+        double bytes = piece_bytes(plan, node, block, &split.interior);
         least = bytes > 0 && (least == 0 || bytes < least) ? bytes : least;
     }
-    return least * decomp_blocks_per_rank(&plan->decomp) / predictor->speeds.memory_bandwidth;
+    return least * plan->decomp->blocks_per_rank / predictor->speeds.memory_bandwidth;
 }
 
 /* A message is read and written as it is packed, and again as it is unpacked. */
@@ -74,7 +74,7 @@ static void add_transfer(predictor_t *predictor, const node_t *node, const trans
 static double reduction_seconds(const predictor_t *predictor)
 {
     int depth = 0;
-    for (int rank = decomp_rank_count(&predictor->plan->decomp) - 1; rank > 0; depth++)
+    for (int rank = predictor->plan->decomp->rank_count - 1; rank > 0; depth++)
         rank = (rank - 1) / RANK_CHILDREN;
     return 2 * depth * predictor->speeds.latency;
 }
@@ -91,8 +91,7 @@ static void add_nodes(predictor_t *predictor, const node_list_t *nodes, double t
         FOR_EACH (transfer, predictor->dry_run->of_node[node->number].later)
             add_transfer(predictor, node, transfer);
         for (int block = predictor->first_block; block < predictor->end_block; block++)
-            predictor->sum.kernel_bytes +=
-                times * piece_bytes(plan, node, decomp_block_box(&plan->decomp, block));
+            predictor->sum.kernel_bytes += times * piece_bytes(plan, node, block, NULL);
         if (node->kernel.reduces)
             predictor->sum.reductions += times * reduction_seconds(predictor);
     }
@@ -103,7 +102,7 @@ prediction_t time_model_predict(const rank_classes_t *classes, const dry_run_t *
 {
     const plan_t *plan = classes->plan;
     const graph_t *graph = plan->graph;
-    int blocks = decomp_blocks_per_rank(&plan->decomp);
+    int blocks = plan->decomp->blocks_per_rank;
     prediction_t slowest = {0};
     FOR_EACH (sample, classes->samples) {
         int rank = sample->rank;

@@ -1,5 +1,5 @@
-/* Predicts the time of a step from a few figures of the machine; docs/scaling.md gives the model.
- */
+/* A performance model: it predicts the time of a step from a few figures of the machine.
+ * docs/scaling.md explains it. */
 #ifndef SUNDOG_EXPLAIN_TIME_MODEL_H
 #define SUNDOG_EXPLAIN_TIME_MODEL_H
 

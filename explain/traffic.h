@@ -1,11 +1,12 @@
-/* Counts what exchanges move, over the whole job.
+/* Counts the messages and bytes that exchanges move, over the whole job.
  *
  * Most ranks are like many others: the same size, the same neighbours, and no edge of the grid or
- * of a region near. Only one of each kind is looked at, so the work does not grow with the job. */
+ * of a region near. Only one rank of each such class is looked at, so the work does not grow with
+ * the job. */
 #ifndef SUNDOG_EXPLAIN_TRAFFIC_H
 #define SUNDOG_EXPLAIN_TRAFFIC_H
 
-#include "halo/exchange.h"
+#include "halo/plan.h"
 
 /* Doubles are exact up to 2^53, and do not overflow in nested loops. */
 typedef struct traffic {

@@ -1,4 +1,5 @@
-/* The elements of a strided array as a set of addresses, to tell whether two have any in common. */
+/* Whether two strided arrays alias: their elements are taken as sets of addresses, to tell whether
+ * those have any in common. */
 #ifndef SUNDOG_HALO_ALIASING_H
 #define SUNDOG_HALO_ALIASING_H
 

@@ -1,69 +1,98 @@
-/* The decomposition: the horizontal plane is cut among ranks, and each rank's share into blocks.
- * Columns stay whole. Unless the shares are given, a layout is a formula, so its size does not grow
- * with the job. */
+/* Domain decomposition: the horizontal points of a domain are divided among ranks, and each rank's
+ * subdomain into blocks. Columns stay whole.
+ *
+ * This is all that the planner and the runtime know of blocks, their neighbours and their halos.
+ * grid/ and mesh/ each implement it. Every question about points takes the axes of a field or a
+ * kernel, as each location of a domain may be divided in its own way. No question needs a list of
+ * all blocks, so an implementation may know only the surroundings of the ranks that it is asked
+ * about. */
 #ifndef SUNDOG_HALO_DECOMPOSITION_H
 #define SUNDOG_HALO_DECOMPOSITION_H
 
-#include "halo/subdomains.h"
+#include "graph/graph.h"
+#include "halo/exchange.h"
 
 enum { MOST_BLOCKS_PER_RANK = 1 << 12, MOST_BLOCKS = 1 << 24 };
 
 enum { RANK_CHILDREN = 8 }; /* in the tree that combines reductions */
 
+/* An implementation's own structure starts with this. Blocks are numbered rank by rank. */
 typedef struct decomposition {
+    const struct decomposition_functions *functions;
     const domain_t *domain;
-    int ranks[2];                   /* along i and j */
-    int blocks[2];                  /* per rank */
-    const subdomains_t *subdomains; /* or NULL for nearly equal ones, with the ranks in order */
+    int rank_count, blocks_per_rank;
 } decomposition_t;
 
-/* Chooses the arrangement of the ranks. If `blocks` is {0, 0}, it chooses those too, for a rank of
- * `workers` workers. More ranks or blocks than points are fine: some blocks are then empty. */
-bool decomp_make(decomposition_t *decomp, const domain_t *domain, int ranks, const int blocks[2],
-                 int workers);
+/* To overlap communication with computation, a block is split into an interior, which reads nothing
+ * that other ranks are sending, and boundary strips, which wait for that. The boxes cover the block
+ * once. If it is not split, the interior is empty and the one strip is the whole. */
+typedef struct split {
+    box_t interior, strips[4];
+    int strip_count;
+} split_t;
 
-/* The same, with the ranks where `shares` has them. It must outlive the layout. */
-bool decomp_make_given(decomposition_t *decomp, const domain_t *domain,
-                       const subdomains_t *subdomains, const int blocks[2], int workers);
+/* With OVERLAP_AUTO, only if the interior is most of the block and takes much longer than a task.
+ */
+typedef enum { OVERLAP_AUTO, OVERLAP_ALWAYS, OVERLAP_NEVER } overlap_t;
 
-/* Turns a rank's blocks into as many strips of whole rows, which a CPU computes faster, if those
- * are tall enough for their halos to cost little. */
-void decomp_prefer_strips(decomposition_t *decomp, int halo_rows);
+typedef struct decomposition_functions {
+    /* Divides the domain, before the plan has a graph. If `blocks` is {0, 0}, it chooses those, for
+     * a rank of `workers` workers. NULL after a failure. */
+    decomposition_t *(*create)(plan_t *plan, const domain_t *domain, int ranks, const int blocks[2],
+                               int workers);
+    /* Once the plan has its graph: gives the arrays their shapes, with halos for every load. */
+    bool (*shape_arrays)(plan_t *plan);
 
-/* Along an axis, the blocks of all ranks are numbered in one row of "cuts". */
-int decomp_cut_count(const decomposition_t *decomp, int axis);
-range_t decomp_cut(const decomposition_t *decomp, int axis, int cut);
-int decomp_cut_at(const decomposition_t *decomp, int axis, int index);
+    /* ---- Points. Along an axis that a field lacks, every block holds a copy of it; with `once`,
+     * only the first copy counts. ---- */
 
-/* The largest cut. */
-int decomp_block_size(const decomposition_t *decomp, int axis);
+    /* The indices by which a block's kernels know its points. It is empty if the block has none. */
+    box_t (*block_box)(const decomposition_t *decomp, int block);
+    /* The part of that box which holds the block's own points of something with these axes. */
+    box_t (*block_part)(const decomposition_t *decomp, int block, axes_t axes, bool once);
+    /* The points that a rank reads from files and writes to them, by the domain's own indices. */
+    box_t (*rank_part)(const decomposition_t *decomp, int rank, axes_t axes, bool once);
 
-/* Blocks are numbered rank by rank. */
-static inline int decomp_blocks_per_rank(const decomposition_t *decomp)
-{
-    return decomp->blocks[AXIS_I] * decomp->blocks[AXIS_J];
-}
+    /* ---- Halos ---- */
 
-static inline int decomp_rank_count(const decomposition_t *decomp)
-{
-    return decomp->subdomains ? decomp->subdomains->rank_count
-                              : decomp->ranks[AXIS_I] * decomp->ranks[AXIS_J];
-}
+    /* Adds what one of a node's reads requires to the plan's list for that node. */
+    void (*require)(plan_t *plan, const node_t *node, const extent_t *read);
+    /* The most points that a requirement has in any block. */
+    double (*halo_points)(const plan_t *plan, const requirement_t *requirement);
+    /* The blocks that may receive from a rank in an exchange, and the rank's own. */
+    int_list_t (*neighbours)(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
+                             int rank);
+    /* The messages that a block receives. Sender and receiver both compute them with this. */
+    message_list_t (*incoming)(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
+                               int block);
+    /* Splits a block for the node that follows the exchange, or leaves it whole. May be NULL. */
+    void (*split)(const plan_t *plan, const node_t *node, const exchange_t *exchange, int block,
+                  overlap_t choice, split_t *split);
+
+    /* ---- Only where the domain is addressed indirectly ---- */
+
+    /* Appends the indices that a listed segment's elements have in a block's arrays. */
+    void (*list_indices)(arena_t *arena, const plan_t *plan, const segment_t *segment, int block,
+                         int_list_t *indices);
+    /* Writes the array of a block's neighbour tables; and finds in it that of a path's last step.
+     */
+    void (*fill_tables)(const decomposition_t *decomp, int block, int *tables);
+    sundog_array (*find_table)(const decomposition_t *decomp, int path, void *tables);
+} decomposition_functions_t;
+
+extern const decomposition_functions_t grid_decomposition, mesh_decomposition;
 
 static inline int decomp_rank_of(const decomposition_t *decomp, int block)
 {
-    return block / decomp_blocks_per_rank(decomp);
+    return block / decomp->blocks_per_rank;
 }
 
-/* The rank in a column and a row of the grid of ranks. */
-int decomp_rank_at(const decomposition_t *decomp, int column, int row);
+/* ---- For the implementations. Those that can fail do so past the limits. ---- */
 
-int decomp_block(const decomposition_t *decomp, int cut_i, int cut_j);
-box_t decomp_block_box(const decomposition_t *decomp, int block);
-box_t decomp_rank_box(const decomposition_t *decomp, int rank);
+bool decomp_check_request(int ranks, const int blocks[2]);
+bool decomp_set_blocks(decomposition_t *decomp, int64_t blocks_per_rank, const int asked[2]);
 
-/* A block's or a rank's part of something that has these axes. Along an axis that it lacks, each
- * holds a copy, and with `once` only the first counts. */
-box_t decomp_part(box_t owned, axes_t axes, bool once);
+/* How many blocks suit a subdomain of so many points, if the user asks for no number. */
+int decomp_usual_blocks(double points, int workers);
 
 #endif

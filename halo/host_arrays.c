@@ -1,6 +1,7 @@
 #include "halo/host_arrays.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -117,7 +118,7 @@ static bool check_memory(const plan_t *plan, host_array_t *wrapped, const char *
     address_set_t own, other;
     bool apart = address_set_make(&own, array);
 
-    /* A plan's share may be larger than the one that the strides are for. */
+    /* A plan's subdomain may be larger than the one that the strides are for. */
     if (!apart && rank != ANY_RANK)
         return fail_call("the strides of the array of '%s' make its elements overlap", name);
     wrapped->shape.elements =
@@ -165,9 +166,9 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
     if (array->nproma < 0 || (array->nproma && !axes_have(field->axes, AXIS_I)))
         return fail_call("the array of '%s' cannot have blocks of %d points", name, array->nproma);
 
-    int last = decomp_rank_count(&plan->decomp) - 1; /* whose share is among the largest */
-    box_t subdomain = decomp_rank_box(&plan->decomp, rank == ANY_RANK ? last : rank);
-    wrapped.points = decomp_part(subdomain, field->axes, false);
+    int last = plan->decomp->rank_count - 1; /* whose subdomain is among the largest */
+    wrapped.points = plan->decomp->functions->rank_part(
+        plan->decomp, rank == ANY_RANK ? last : rank, field->axes, false);
     if (!region_is_empty(wrapped.points)) {
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (!check_halo(&wrapped, field, axis))
@@ -184,29 +185,30 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
 
 /* ---- What the program does with the buffers ---- */
 
-static void find_kin(plan_t *plan)
+static void find_swap_sets(plan_t *plan)
 {
     const graph_t *graph = plan->graph;
-    int *kin = plan->host_arrays->kin = ARENA_NEW(&plan->arena, int, graph->buffers.count);
+    int *swap_set = plan->host_arrays->swap_set =
+        ARENA_NEW(&plan->arena, int, graph->buffers.count);
     plan->host_arrays->swapped = ARENA_NEW(&plan->arena, bool, graph->buffers.count);
     for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-        kin[buffer] = buffer;
+        swap_set[buffer] = buffer;
     FOR_EACH (node, graph->nodes) {
         if ((*node)->kind != NODE_SWAP)
             continue;
         const int *fields = (*node)->accesses.writes.items;
         int a = graph->buffer_of[fields[0]], b = graph->buffer_of[fields[1]];
         plan->host_arrays->swapped[a] = plan->host_arrays->swapped[b] = true;
-        int kept = min_int(kin[a], kin[b]), dropped = max_int(kin[a], kin[b]);
+        int kept = min_int(swap_set[a], swap_set[b]), dropped = max_int(swap_set[a], swap_set[b]);
         for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-            kin[buffer] = kin[buffer] == dropped ? kept : kin[buffer];
+            swap_set[buffer] = swap_set[buffer] == dropped ? kept : swap_set[buffer];
     }
 }
 
-static int kin_of(const plan_t *plan, int field)
+static int swap_set_of(const plan_t *plan, int field)
 {
     int buffer = plan->graph->buffer_of[field];
-    return buffer < 0 ? -1 : plan->host_arrays->kin[buffer];
+    return buffer < 0 ? -1 : plan->host_arrays->swap_set[buffer];
 }
 
 /* All the loads from some buffers, also those whose values are never used. */
@@ -215,32 +217,20 @@ typedef struct loads {
     range_t points[2]; /* which may lie past the grid's edges */
 } loads_t;
 
-static void add_load(loads_t *loads, box_t from, const int offset[AXIS_COUNT])
-{
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        int *depth = &loads->depth[axis][offset[axis] > 0];
-        *depth = max_int(*depth, offset[axis] > 0 ? offset[axis] : -offset[axis]);
-        loads->points[axis] =
-            range_hull(loads->points[axis], range_shift(from.along[axis], offset[axis]));
-    }
-}
-
 static loads_t *find_loads(arena_t *arena, const plan_t *plan)
 {
     const graph_t *graph = plan->graph;
     loads_t *loads = ARENA_NEW(arena, loads_t, graph->buffers.count);
     for (int buffer = 0; buffer < graph->buffers.count; buffer++)
         loads[buffer].points[AXIS_I] = loads[buffer].points[AXIS_J] = range_make(0, 0, 1);
-    FOR_EACH (node, graph->nodes) {
-        FOR_EACH (extent, (*node)->extents)
-            if (kin_of(plan, extent->field) >= 0)
-                add_load(&loads[kin_of(plan, extent->field)], extent->box, extent->offset);
-        FOR_EACH (nest, (*node)->kernel.nests) {
-            dag_t dag = stores_dag(arena, &graph->program->pool, &nest->stores);
-            FOR_EACH (term, dag.terms)
-                if (term->expr->op == OP_READ && kin_of(plan, term->expr->symbol) >= 0)
-                    add_load(&loads[kin_of(plan, term->expr->symbol)], (*node)->kernel.box,
-                             term->expr->offset);
+    extent_list_t all = plan_loads(arena, plan);
+    FOR_EACH (load, all) {
+        int set = swap_set_of(plan, load->field);
+        for (int axis = AXIS_I; axis <= AXIS_J && set >= 0; axis++) {
+            int offset = load->offset[axis], *depth = &loads[set].depth[axis][offset > 0];
+            *depth = max_int(*depth, abs(offset));
+            loads[set].points[axis] =
+                range_hull(loads[set].points[axis], range_shift(load->box.along[axis], offset));
         }
     }
     return loads;
@@ -256,14 +246,13 @@ static const char *narrow_halo(plan_t *plan, const host_array_t *wrapped, const 
         const int has[] = {wrapped->array.before[axis], wrapped->array.after[axis]};
         const int beyond[] = {own.begin - loaded.begin, loaded.end - own.end};
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
-            int requirements = loads->depth[axis][side];
-            if (rank != ANY_RANK || plan->decomp.ranks[axis] == 1)
-                requirements = min_int(requirements, beyond[side]);
-            if (has[side] < requirements)
-                return arena_format(&plan->arena,
-                                    "its halo towards %s %c is %d wide, and the kernels read %d",
-                                    side == SIDE_LOW ? "lower" : "higher", axis_letter(axis),
-                                    has[side], requirements);
+            int read = loads->depth[axis][side];
+            if (rank != ANY_RANK || range_count(own) == plan->decomp->domain->size[axis])
+                read = min_int(read, beyond[side]);
+            if (has[side] < read)
+                return arena_format(
+                    &plan->arena, "its halo towards %s %c is %d wide, and the kernels read %d",
+                    side == SIDE_LOW ? "lower" : "higher", axis_letter(axis), has[side], read);
         }
     }
     return NULL;
@@ -294,10 +283,10 @@ static const char *why_copied(plan_t *plan, const host_array_t *wrapped, const l
     if (first && first < wrapped && !same_shape(first, wrapped))
         return arena_format(&plan->arena, "it is swapped with %s, which has another shape",
                             first->array.field);
-    return narrow_halo(plan, wrapped, &loads[kin_of(plan, wrapped->field)], rank);
+    return narrow_halo(plan, wrapped, &loads[swap_set_of(plan, wrapped->field)], rank);
 }
 
-static int find_crowding(const host_arrays_t *host_arrays)
+static int count_set_conflicts(const host_arrays_t *host_arrays)
 {
     int most = 0;
     FOR_EACH (first, host_arrays->arrays) {
@@ -310,7 +299,7 @@ static int find_crowding(const host_arrays_t *host_arrays)
     return most;
 }
 
-/* Kernels that are compiled ahead of time have their tapes for a cache with few ways. */
+/* Kernels that are compiled ahead of time have their staging buffers for a cache with few ways. */
 static void describe_cache(target_t *target, int set_conflicts)
 {
     enum { MANY_WAYS = 12 };
@@ -329,7 +318,7 @@ const host_array_t *host_array_of_buffer(const plan_t *plan, int buffer)
         return NULL;
     FOR_EACH (wrapped, plan->host_arrays->arrays)
         if (host_array_in_place(wrapped) &&
-            kin_of(plan, wrapped->field) == plan->host_arrays->kin[buffer])
+            swap_set_of(plan, wrapped->field) == plan->host_arrays->swap_set[buffer])
             return wrapped;
     return NULL;
 }
@@ -343,20 +332,20 @@ bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, 
     for (int n = 0; n < count; n++)
         if (!add_array(plan, &arrays[n], rank))
             return false;
-    find_kin(plan);
+    find_swap_sets(plan);
     arena_t scratch = {0};
     const loads_t *loads = find_loads(&scratch, plan);
     FOR_EACH (wrapped, plan->host_arrays->arrays)
         if (host_array_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);
     arena_free(&scratch);
-    describe_cache(&plan->target, find_crowding(plan->host_arrays));
+    describe_cache(&plan->target, count_set_conflicts(plan->host_arrays));
 
     const array_shape_t **shapes =
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
-        const host_array_t *kin = host_array_of_buffer(plan, graph->buffer_of[field]);
-        shapes[field] = kin ? &kin->shape : NULL;
+        const host_array_t *swap_set = host_array_of_buffer(plan, graph->buffer_of[field]);
+        shapes[field] = swap_set ? &swap_set->shape : NULL;
     }
     plan->storage.of_host = shapes;
     return true;
@@ -369,22 +358,4 @@ double host_arrays_bytes(const plan_t *plan)
         if (host_array_in_place(&plan->host_arrays->arrays.items[n]))
             bytes += (double)plan_array_bytes(plan, plan->host_arrays->arrays.items[n].field);
     return bytes;
-}
-
-json_t *host_arrays_describe(const plan_t *plan)
-{
-    json_t *list = json_array();
-    FOR_EACH (wrapped, plan->host_arrays->arrays) {
-        bool swapped = plan->host_arrays->swapped[plan->graph->buffer_of[wrapped->field]];
-        json_t *use =
-            wrapped->copied
-                ? json_sprintf("copied at each release and acquire, as %s", wrapped->copied)
-            : swapped ? json_string("in place; copied back at an acquire if a swap, or a shift of "
-                                    "itself, has left it in another array")
-                      : json_string("in place, never copied");
-        json_array_append_new(list,
-                              json_pack("{ss sb sb so}", "field", wrapped->array.field, "converted",
-                                        wrapped->copied != NULL, "swapped", swapped, "use", use));
-    }
-    return list;
 }

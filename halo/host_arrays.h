@@ -1,9 +1,8 @@
-/* A host's own arrays, wrapped as fields: where their points lie, and whether kernels can compute
- * in them or a copy is needed. Each rank decides for its own arrays. */
+/* A host model's own arrays, wrapped as fields. Kernels compute in such an array if they can use
+ * its layout and its halo is wide enough. Otherwise the field gets an array of Sundog's too, and is
+ * copied at each release and acquire. Each rank decides for its own arrays. */
 #ifndef SUNDOG_HALO_HOST_ARRAYS_H
 #define SUNDOG_HALO_HOST_ARRAYS_H
-
-#include <jansson.h>
 
 #include "halo/plan.h"
 
@@ -22,8 +21,8 @@ static inline bool host_array_in_place(const host_array_t *wrapped)
 
 typedef struct host_arrays {
     LIST(host_array_t) arrays;
-    int *kin;      /* for each slot, the least of those that swaps pass its buffer to */
-    bool *swapped; /* for each slot, whether it has such kin */
+    int *swap_set; /* for each buffer, the lowest of those that swaps pass its memory to */
+    bool *swapped; /* for each buffer, whether its set has others */
 } host_arrays_t;
 
 enum { ANY_RANK = -1 }; /* for a plan that is only shown; its arrays need no data */
@@ -36,13 +35,10 @@ bool host_arrays_prepare(plan_t *plan, const program_t *program, const sundog_ho
  * their shapes. */
 bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, int rank);
 
-/* The array whose shape a slot's buffers have, or NULL. */
+/* The array whose shape a buffer has, or NULL. */
 const host_array_t *host_array_of_buffer(const plan_t *plan, int buffer);
 
-/* How much of plan_rank_bytes the host has already. */
+/* How much of plan_rank_bytes the host model has already. */
 double host_arrays_bytes(const plan_t *plan);
-
-/* For each array: its field, and when it is copied and why. */
-json_t *host_arrays_describe(const plan_t *plan);
 
 #endif

@@ -4,7 +4,7 @@
 
 enum { LINES_AHEAD = 16 }; /* that a copy prefetches, at least */
 
-/* The address of a parcel's first point at one end, and the strides there. */
+/* The address of a segment's first point at one end, and the strides there. */
 static char *locate(const plan_t *plan, const segment_t *segment, copy_end_t end, int number,
                     const int first[AXIS_COUNT], sd_i64 stride[AXIS_COUNT])
 {
@@ -133,7 +133,7 @@ void listed_copy_on_cpu(const listed_copy_t *copy)
 
 const char *copy_name(const plan_t *plan)
 {
-    return plan->mesh_blocks ? "sd_copy_listed" : "sd_copy_batch";
+    return plan->decomp->domain->indirect ? "sd_copy_listed" : "sd_copy_batch";
 }
 
 const char *copy_source(const plan_t *plan)
@@ -144,5 +144,5 @@ const char *copy_source(const plan_t *plan)
     static const unsigned char listed[] = {
 #include "halo/copy_listed.text.h"
         0};
-    return (const char *)(plan->mesh_blocks ? listed : strided);
+    return (const char *)(plan->decomp->domain->indirect ? listed : strided);
 }

@@ -1,10 +1,11 @@
-/* Packing and unpacking: a parcel as a copy between a block's array and a message. */
+/* Packing and unpacking: a segment as a copy between a block's array and a message, or another
+ * array. */
 #ifndef SUNDOG_HALO_PACK_H
 #define SUNDOG_HALO_PACK_H
 
 #include "halo/copy.h"
 #include "halo/copy_listed.h"
-#include "halo/exchange.h"
+#include "halo/plan.h"
 
 /* One end of a copy: the array of the block that owns `block`, or with NULL there, a message. */
 typedef struct copy_end {
@@ -20,7 +21,7 @@ void copy_on_cpu(const sd_copy *copy);
 /* Those from `first` to before `end` of `count` nearly equal parts of a copy on the CPU. */
 sd_copy copy_slice(sd_copy copy, int first, int end, int count);
 
-/* The same on a mesh, where the parcel's elements have the indices in `list`. */
+/* The copy of a listed segment, whose elements have the indices in `list`. */
 typedef struct listed_copy {
     sd_listed sizes;
     char *array, *message;

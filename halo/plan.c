@@ -1,97 +1,6 @@
 #include "halo/plan.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "graph/access.h"
-#include "halo/mesh_halos.h"
-
-static void requirement_widen(requirement_t *required, const requirement_t *more)
-{
-    if (more->depth[AXIS_I] + more->depth[AXIS_J] >
-            required->depth[AXIS_I] + required->depth[AXIS_J] ||
-        more->rings > required->rings) {
-        memcpy(required->offset, more->offset, sizeof(required->offset));
-        required->path = more->path;
-        required->node = more->node;
-    }
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        required->depth[axis] = max_int(required->depth[axis], more->depth[axis]);
-    required->points = region_hull(required->points, more->points);
-    required->readers = region_hull(required->readers, more->readers);
-    required->rings |= more->rings;
-}
-
-static void add_requirement(arena_t *arena, requirement_list_t *requirements,
-                            const requirement_t *more)
-{
-    FOR_EACH (required, *requirements) {
-        if (required->field == more->field && required->side[AXIS_I] == more->side[AXIS_I] &&
-            required->side[AXIS_J] == more->side[AXIS_J]) {
-            requirement_widen(required, more);
-            return;
-        }
-    }
-    LIST_PUSH(arena, *requirements, *more);
-}
-
-/* Whether some block has one of the points on that side of it, or with side 0, within it. */
-static bool is_somewhere(const decomposition_t *decomp, int axis, int side, int depth,
-                         range_t points)
-{
-    int size = decomp->domain->size[axis];
-    if (side == 0)
-        return points.begin < size && points.end > 0;
-    int first = side > 0 ? points.begin - depth : points.end - 1 + depth;
-    if (first < 0 ? side < 0 : first >= size && side > 0)
-        return false;
-    range_t cut =
-        decomp_cut(decomp, axis, decomp_cut_at(decomp, axis, min_int(max_int(first, 0), size - 1)));
-    return side > 0 ? cut.end < points.end : cut.begin > points.begin;
-}
-
-/* Every block computes a kernel along an axis that the kernel lacks. */
-static box_t readers_of(const plan_t *plan, const node_t *node, const extent_t *extent)
-{
-    box_t readers = domain_points(plan->decomp.domain, AXES_ALL);
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        if (node->kind != NODE_KERNEL || axes_have(node->kernel.axes, axis))
-            readers.along[axis] = extent->box.along[axis];
-    return readers;
-}
-
-/* A diagonal read needs two sides and the corner between them. */
-static void add_extent(plan_t *plan, const node_t *node, const extent_t *extent)
-{
-    for (axes_t beyond = AXES_I; beyond <= AXES_HORIZONTAL; beyond++) {
-        requirement_t required = {.field = extent->field,
-                                  .points = extent_points(plan->graph, extent),
-                                  .readers = readers_of(plan, node, extent),
-                                  .node = node->number};
-        memcpy(required.offset, extent->offset, sizeof(required.offset));
-        required.points.along[AXIS_K] = range_intersect(
-            required.points.along[AXIS_K], range_make(0, plan->decomp.domain->size[AXIS_K], 1));
-        bool needed = !region_is_empty(required.points);
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-            int offset = axes_have(beyond, axis) ? extent->offset[axis] : 0;
-            required.side[axis] = (offset > 0) - (offset < 0);
-            required.depth[axis] = abs(offset);
-            needed &= (offset || !axes_have(beyond, axis)) &&
-                      is_somewhere(&plan->decomp, axis, required.side[axis], required.depth[axis],
-                                   required.points.along[axis]);
-        }
-        if (needed)
-            add_requirement(&plan->arena, &plan->requirements[node->number], &required);
-    }
-}
-
-static void add_mesh_extent(plan_t *plan, const node_t *node, const extent_t *extent)
-{
-    requirement_t required = {.field = extent->field, .node = node->number};
-    if (mesh_halos_requirement(plan, extent, &required))
-        add_requirement(&plan->arena, &plan->requirements[node->number], &required);
-}
 
 static void find_requirements(plan_t *plan, const node_list_t *nodes)
 {
@@ -102,45 +11,24 @@ static void find_requirements(plan_t *plan, const node_list_t *nodes)
         find_requirements(plan, &node->body);
         find_requirements(plan, &node->otherwise);
         FOR_EACH (extent, node->extents)
-            (plan->mesh_blocks ? add_mesh_extent : add_extent)(plan, node, extent);
+            plan->decomp->functions->require(plan, node, extent);
 
         int unchanged = 0;
-        FOR_EACH (required, later)
-            if (!node_is_control(node) && list_find(&node->accesses.writes, required->field) < 0)
-                later.items[unchanged++] = *required;
+        FOR_EACH (requirement, later)
+            if (!node_is_control(node) && list_find(&node->accesses.writes, requirement->field) < 0)
+                later.items[unchanged++] = *requirement;
         later.count = unchanged;
         if (!plan->requirements[node->number].count)
             continue;
         requirement_list_t *due = &plan->due[node->number];
-        FOR_EACH (required, plan->requirements[node->number])
-            LIST_PUSH(&plan->arena, *due, *required);
-        FOR_EACH (required, later)
-            add_requirement(&plan->arena, due, required);
+        FOR_EACH (requirement, plan->requirements[node->number])
+            LIST_PUSH(&plan->arena, *due, *requirement);
+        FOR_EACH (requirement, later)
+            requirements_add(&plan->arena, due, requirement);
         later = *due;
         later.items =
             arena_copy(&plan->arena, due->items, sizeof(requirement_t) * (size_t)due->capacity);
     }
-}
-
-static void widen_halo(plan_t *plan, const int offset[AXIS_COUNT])
-{
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        plan->halo[axis] = max_int(plan->halo[axis], abs(offset[axis]));
-}
-
-/* Arrays reach as far as any load, even one whose value is never used. */
-static void find_halo(plan_t *plan, const node_t *node)
-{
-    arena_t scratch = {0};
-    FOR_EACH (extent, node->extents)
-        widen_halo(plan, extent->offset);
-    FOR_EACH (nest, node->kernel.nests) {
-        dag_t dag = stores_dag(&scratch, &plan->graph->program->pool, &nest->stores);
-        FOR_EACH (term, dag.terms)
-            if (term->expr->op == OP_READ)
-                widen_halo(plan, term->expr->offset);
-    }
-    arena_free(&scratch);
 }
 
 static void find_changes(plan_t *plan, const node_list_t *nodes)
@@ -154,18 +42,6 @@ static void find_changes(plan_t *plan, const node_list_t *nodes)
     }
 }
 
-/* Whether the kernels of a step use more arrays along columns than across planes. */
-static bool mostly_sweeps(const graph_t *graph)
-{
-    int balance = 0;
-    FOR_EACH (node, graph->nodes) {
-        const kernel_t *kernel = &(*node)->kernel;
-        if ((*node)->section == SECTION_STEP && kernel->axes == AXES_ALL)
-            balance += kernel_is_sweep(kernel) ? kernel->fields.count : -kernel->fields.count;
-    }
-    return balance > 0;
-}
-
 static bool outgrows_caches(const program_t *program, int ranks, int workers)
 {
     enum { SHARED_CACHE = 36 << 20, CACHE_PER_CORE = 2 << 20 };
@@ -177,39 +53,20 @@ static bool outgrows_caches(const program_t *program, int ranks, int workers)
     return bytes / ranks > SHARED_CACHE + (double)CACHE_PER_CORE * workers;
 }
 
-static bool lay_out(plan_t *plan, const domain_t *domain, int ranks, const int blocks[2],
-                    int workers)
-{
-    if (domain->connectivity)
-        return mesh_halos_start(plan, domain, ranks, blocks, workers);
-    return plan->subdomains
-               ? decomp_make_given(&plan->decomp, domain, plan->subdomains, blocks, workers)
-               : decomp_make(&plan->decomp, domain, ranks, blocks, workers);
-}
-
-static void shape_arrays(plan_t *plan, const int blocks[2])
-{
-    FOR_EACH (node, plan->graph->nodes)
-        find_halo(plan, *node);
-    if (!plan->target.gpu && !blocks[AXIS_I])
-        decomp_prefer_strips(&plan->decomp, plan->halo[AXIS_J]);
-    const int size[2] = {decomp_block_size(&plan->decomp, AXIS_I),
-                         decomp_block_size(&plan->decomp, AXIS_J)};
-    plan->storage = storage_make(plan->decomp.domain, size, plan->halo, mostly_sweeps(plan->graph));
-}
-
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers)
 {
     if (plan->target.steps_per_pass < 0 || plan->target.steps_per_pass > MOST_STEPS_PER_PASS)
         return fail_call("the steps per pass must be between 1 and %d", MOST_STEPS_PER_PASS);
-    if (!lay_out(plan, &program->domain, ranks, blocks, workers))
+    static const decomposition_functions_t *const kinds[DOMAIN_KIND_COUNT] = {
+        [DOMAIN_GRID] = &grid_decomposition, [DOMAIN_MESH] = &mesh_decomposition};
+    const decomposition_functions_t *functions = kinds[program->domain.kind];
+    plan->decomp = functions->create(plan, &program->domain, ranks, blocks, workers);
+    if (!plan->decomp)
         return false;
     bool has_one_form = plan->target.aot && plan->target.gpu;
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
-    if (!plan->mesh_blocks)
-        shape_arrays(plan, blocks);
-    else if (!mesh_halos_find(plan))
+    if (!graph || !functions->shape_arrays(plan))
         return false;
     plan->requirements = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
     plan->due = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
@@ -221,25 +78,55 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     return true;
 }
 
-/* ---- Sizes ---- */
-
-box_t plan_part(const plan_t *plan, box_t block, axes_t axes, bool once)
+extent_list_t plan_loads(arena_t *arena, const plan_t *plan)
 {
-    box_t part = decomp_part(block, axes, once);
-    if (axes & AXES_LOCATIONS) {
-        range_t own =
-            mesh_blocks_own(plan->mesh_blocks, block.along[AXIS_J].begin, axes_location(axes));
-        part.along[AXIS_I] = range_make(0, range_count(own), 1);
-        part.along[AXIS_J] = range_make(0, 1, 1);
+    extent_list_t loads = {0};
+    FOR_EACH (node, plan->graph->nodes) {
+        FOR_EACH (read, (*node)->extents)
+            LIST_PUSH(arena, loads, *read);
+        FOR_EACH (nest, (*node)->kernel.nests) {
+            arena_t scratch = {0};
+            dag_t dag = stores_dag(&scratch, &plan->graph->program->pool, &nest->stores);
+            FOR_EACH (term, dag.terms) {
+                const int *offset = term->expr->offset;
+                if (term->expr->op == OP_READ || term->expr->path)
+                    LIST_PUSH(arena, loads,
+                              {term->expr->op == OP_READ ? term->expr->symbol : -1,
+                               {offset[AXIS_I], offset[AXIS_J]},
+                               .box = (*node)->kernel.box,
+                               .path = term->expr->path});
+            }
+            arena_free(&scratch);
+        }
     }
-    return part;
+    return loads;
 }
 
-box_t plan_points(const plan_t *plan, const node_t *node, box_t piece)
+/* ---- Blocks ---- */
+
+box_t plan_points(const plan_t *plan, const node_t *node, int block, const box_t *piece)
 {
-    return region_intersect(node_box(node),
-                            plan_part(plan, piece, node_axes(node), node->kernel.reduces));
+    box_t points = region_intersect(node_box(node),
+                                    plan_part(plan, block, node_axes(node), node->kernel.reduces));
+    return piece ? region_intersect(points, region_project(*piece, node_axes(node))) : points;
 }
+
+split_t plan_split(const plan_t *plan, const node_t *node, const exchange_t *exchange, int block,
+                   overlap_t choice)
+{
+    const decomposition_functions_t *functions = plan->decomp->functions;
+    split_t split = {region_nothing(), {functions->block_box(plan->decomp, block)}, 1};
+
+    /* A reduction starts afresh with each call, so it cannot be done in pieces. */
+    bool divisible = (node->kind == NODE_KERNEL || node->kind == NODE_CALL) &&
+                     !node->kernel.reduces &&
+                     (node_axes(node) & AXES_HORIZONTAL) == AXES_HORIZONTAL;
+    if (divisible && functions->split && choice != OVERLAP_NEVER && !exchange->spread)
+        functions->split(plan, node, exchange, block, choice, &split);
+    return split;
+}
+
+/* ---- Sizes ---- */
 
 size_t plan_array_bytes(const plan_t *plan, int field)
 {
@@ -249,24 +136,12 @@ size_t plan_array_bytes(const plan_t *plan, int field)
     return (size_t)elements * (size_t)type_size(declared->type);
 }
 
-static double requirement_points(const plan_t *plan, const requirement_t *required)
-{
-    if (plan->mesh_blocks)
-        return mesh_halos_points(plan, required);
-    double points = range_count(required->points.along[AXIS_K]);
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        points *= min_int(range_count(required->points.along[axis]),
-                          required->side[axis] ? required->depth[axis]
-                                               : decomp_block_size(&plan->decomp, axis));
-    return points;
-}
-
 static double requirements_bytes(const plan_t *plan, const requirement_list_t *requirements)
 {
     double bytes = 0;
-    FOR_EACH (required, *requirements)
-        bytes += requirement_points(plan, required) *
-                 type_size(plan->graph->fields.items[required->field].type);
+    FOR_EACH (requirement, *requirements)
+        bytes += plan->decomp->functions->halo_points(plan, requirement) *
+                 type_size(plan->graph->fields.items[requirement->field].type);
     return bytes;
 }
 
@@ -278,7 +153,7 @@ double plan_rank_bytes(const plan_t *plan)
     for (int node = 0; node < plan->graph->nodes.count; node++)
         bytes +=
             4 * requirements_bytes(plan, &plan->requirements[node]); /* two buffers at each end */
-    return bytes * decomp_blocks_per_rank(&plan->decomp);
+    return bytes * plan->decomp->blocks_per_rank;
 }
 
 double plan_message_bytes(const plan_t *plan)

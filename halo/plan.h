@@ -1,62 +1,55 @@
-/* A plan: a graph on a layout, with the halos that each node needs.
- * Planning is a pure function, so any layout can be planned in one process. */
+/* A plan: a program's graph on a decomposition of its domain, with the shapes of the arrays and the
+ * halos that each node requires. Planning is a pure function, so one process can plan a job of any
+ * size. */
 #ifndef SUNDOG_HALO_PLAN_H
 #define SUNDOG_HALO_PLAN_H
 
-#include "graph/graph.h"
 #include "halo/decomposition.h"
-#include "halo/mesh_blocks.h"
 
-/* One of the four sides or four corners of a field's halo, for every block. On a mesh it is some
- * rings, with no side or depth, and of the boxes only the levels count. */
-typedef struct requirement {
-    int field;
-    int side[2];   /* -1, 0 or 1 along i and j */
-    int depth[2];  /* 0 where the side is */
-    box_t points;  /* only those of the halo that are in here; they may lie past the grid's edges */
-    box_t readers; /* only for the blocks that have some of these points */
-    ring_set_t rings;
-
-    /* The deepest read that asks for it, and its node. */
-    int offset[AXIS_COUNT], path;
-    int node;
-} requirement_t;
-
-typedef LIST(requirement_t) requirement_list_t;
-
-typedef struct plan {
+struct plan {
     arena_t arena;
+
+    /* Given at the start. All but the target may be NULL. */
     target_t target;
-    const subdomains_t *subdomains;       /* of the ranks, if they are given */
-    const struct pass_observer *observer; /* may be given at the start */
+    const struct subdomains *subdomains; /* of the ranks, on a grid */
+    int *cell_ranks;                     /* the same on a mesh */
+    const struct pass_observer *observer;
+
     graph_t *graph;
-    decomposition_t decomp;
-    int halo[2];                /* the points that arrays have beyond their block */
-    int *cell_ranks;            /* may be given at the start, for a mesh */
-    mesh_blocks_t *mesh_blocks; /* NULL on a rectangular grid */
+    decomposition_t *decomp;
     storage_t storage;
-    struct host_arrays *host_arrays; /* a host's arrays, or NULL; see wrapped.h */
+    int halo[2];                     /* how far arrays go past their block's box, along i and j */
+    struct host_arrays *host_arrays; /* or NULL; see host_arrays.h */
 
     /* For each node: what it reads; and that, with what the nodes after it will read of fields that
      * do not change first. If a node needs an exchange, all that is due goes along. */
     requirement_list_t *requirements, *due;
     bool *changes; /* for each field, whether a step may write it */
-} plan_t;
+};
 
-/* A plan starts as {.target = ..., .shares = ...}, and does not move. It is freed through its
- * arena, also if this fails. */
+/* A plan does not move. It is freed through its arena, also if this fails. */
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers);
 
-/* As decomp_part, but on a mesh with the block's own indices along i. */
-box_t plan_part(const plan_t *plan, box_t block, axes_t axes, bool once);
+/* All that the nodes load, in the horizontal, even where the value is never used. A look at a
+ * neighbour table alone has the field -1. */
+extent_list_t plan_loads(arena_t *arena, const plan_t *plan);
+
+static inline box_t plan_part(const plan_t *plan, int block, axes_t axes, bool once)
+{
+    return plan->decomp->functions->block_part(plan->decomp, block, axes, once);
+}
+
+/* The points of a kernel or a call that a block computes; or a piece of it, if that is not NULL. */
+box_t plan_points(const plan_t *plan, const node_t *node, int block, const box_t *piece);
+
+/* How a block is split for the node that follows an exchange. */
+split_t plan_split(const plan_t *plan, const node_t *node, const exchange_t *exchange, int block,
+                   overlap_t choice);
 
 static inline const array_shape_t *plan_shape(const plan_t *plan, int field)
 {
     return storage_shape(&plan->storage, plan->graph->fields.items, field);
 }
-
-/* The points of a kernel or a call that a block, or a piece of one, computes. */
-box_t plan_points(const plan_t *plan, const node_t *node, box_t piece);
 
 /* The bytes of one block's array for a field. */
 size_t plan_array_bytes(const plan_t *plan, int field);

@@ -21,18 +21,19 @@ static fresh_halo_t *halo_of(const freshness_t *freshness, int field)
     return &freshness->of_buffer[freshness->plan->graph->buffer_of[field]];
 }
 
-static requirement_t *side_of(const freshness_t *freshness, const requirement_t *required)
+static requirement_t *side_of(const freshness_t *freshness, const requirement_t *requirement)
 {
-    return &halo_of(freshness, required->field)
-                ->sides[required->side[AXIS_I] + 1][required->side[AXIS_J] + 1];
+    return &halo_of(freshness, requirement->field)
+                ->sides[requirement->side[AXIS_I] + 1][requirement->side[AXIS_J] + 1];
 }
 
-static bool covers(const requirement_t *fresh, const requirement_t *required)
+static bool covers(const requirement_t *fresh, const requirement_t *requirement)
 {
-    return fresh->depth[AXIS_I] >= required->depth[AXIS_I] &&
-           fresh->depth[AXIS_J] >= required->depth[AXIS_J] && !(required->rings & ~fresh->rings) &&
-           region_covers(fresh->points, required->points) &&
-           region_covers(fresh->readers, required->readers);
+    return fresh->depth[AXIS_I] >= requirement->depth[AXIS_I] &&
+           fresh->depth[AXIS_J] >= requirement->depth[AXIS_J] &&
+           !(requirement->rings & ~fresh->rings) &&
+           region_covers(fresh->points, requirement->points) &&
+           region_covers(fresh->readers, requirement->readers);
 }
 
 void freshness_meet(freshness_t *freshness, const freshness_t *other)
@@ -50,24 +51,19 @@ void freshness_before(freshness_t *freshness, const node_t *node, arena_t *arena
                       requirement_list_t *exchange)
 {
     bool stale = false;
-    FOR_EACH (required, freshness->plan->requirements[node->number])
-        stale |= !covers(side_of(freshness, required), required);
+    FOR_EACH (requirement, freshness->plan->requirements[node->number])
+        stale |= !covers(side_of(freshness, requirement), requirement);
     exchange->count = 0;
     if (!stale)
         return;
-    FOR_EACH (required, freshness->plan->due[node->number]) {
-        requirement_t *fresh = side_of(freshness, required), wider = *required;
-        if (covers(fresh, required))
+    FOR_EACH (requirement, freshness->plan->due[node->number]) {
+        requirement_t *fresh = side_of(freshness, requirement), wider = *requirement;
+        if (covers(fresh, requirement))
             continue;
 
         /* If no step writes the field, what is fresh only grows, so its exchanges soon end. */
-        if (!freshness->plan->changes[required->field]) {
-            wider.points = region_hull(wider.points, fresh->points);
-            wider.readers = region_hull(wider.readers, fresh->readers);
-            wider.rings |= fresh->rings;
-            for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-                wider.depth[axis] = max_int(wider.depth[axis], fresh->depth[axis]);
-        }
+        if (!freshness->plan->changes[requirement->field])
+            requirement_widen(&wider, fresh);
         *fresh = wider;
         LIST_PUSH(arena, *exchange, wider);
     }

@@ -1,7 +1,8 @@
-/* Which halos are stale, and so which exchanges a node needs.
+/* Automatic halo exchange: which halos are stale, and so which exchanges a node needs.
  *
- * The state is the same on every rank. It follows the nodes as they are submitted, so it is exact
- * across steps, loops, branches and the host's own writes. */
+ * A write to a field makes its whole halo stale, and an exchange makes a part of it fresh. The
+ * state is the same on every rank. It follows the nodes as they are submitted, so it is exact
+ * across steps, loops, branches and a host model's own writes. */
 #ifndef SUNDOG_HALO_STALE_H
 #define SUNDOG_HALO_STALE_H
 

@@ -62,10 +62,12 @@ libruntime_la_SOURCES += \
 	runtime/tasks/engine/calibrate.c runtime/tasks/engine/calibrate.h \
 	runtime/tasks/engine/create.c runtime/tasks/engine/create.h \
 	runtime/tasks/engine/host_model.c runtime/tasks/engine/host_model.h \
+	runtime/tasks/engine/gpu_memory.c runtime/tasks/engine/gpu_memory.h \
 	runtime/tasks/engine/host_convert.c runtime/tasks/engine/host_convert.h \
 	runtime/tasks/engine/hybrid.c runtime/tasks/engine/hybrid.h \
 	runtime/tasks/engine/hybrid_split.c runtime/tasks/engine/hybrid_split.h \
 	runtime/tasks/engine/submit.c runtime/tasks/engine/submit.h \
+	runtime/tasks/engine/task_engine.c runtime/tasks/engine/task_engine.h \
 	runtime/tasks/stages/autotune.c runtime/tasks/stages/autotune.h \
 	runtime/tasks/stages/cpu_call.c runtime/tasks/stages/cpu_call.h \
 	runtime/tasks/stages/points.c runtime/tasks/stages/points.h \

@@ -1,5 +1,6 @@
-/* What a run needs of whatever computes it: the task engine, or the reference interpreter.
- * An engine's own structure starts with an engine_t. */
+/* What a run needs of whatever computes it: the task engine in tasks/, or the reference
+ * interpreter. Files and the API see only this. An engine's own structure starts with an engine_t.
+ */
 #ifndef SUNDOG_RUNTIME_ENGINE_H
 #define SUNDOG_RUNTIME_ENGINE_H
 
@@ -12,7 +13,7 @@
 
 typedef struct engine engine_t;
 
-/* A copy of this rank's share of a field, which is taken with `once`: i fastest, in the field's
+/* A copy of this rank's subdomain of a field, which is taken with `once`: i fastest, in the field's
  * type, and with one pattern of bits for NaN. */
 typedef struct snapshot_part {
     int field;
@@ -41,7 +42,7 @@ typedef struct engine_functions {
     /* The points of a field that this rank holds: [0, 1) along an axis that the field lacks. With
      * `once`, a point that several ranks hold is given to only one of them. May be empty. */
     box_t (*subdomain)(engine_t *engine, int field, bool once);
-    /* These copy a box within the share, i fastest, after waiting for the work on that field. A
+    /* These copy a box within the subdomain, i fastest, after waiting for the work on that field. A
      * rank calls them as often as it likes. copy_in rounds to the field's type. */
     void (*copy_out)(engine_t *engine, int field, box_t box, double *values);
     void (*copy_in)(engine_t *engine, int field, box_t box, const double *values);
@@ -53,7 +54,7 @@ typedef struct engine_functions {
     /* Comes before the copy_out calls for a field, on every rank. May be NULL. */
     void (*field_wanted)(engine_t *engine, int field);
 
-    /* Start to hand over a host's array, or EVERY_FIELD's. NULL if the engine takes none. */
+    /* Start to hand over a host array, or EVERY_FIELD's. NULL if the engine takes none. */
     bool (*acquire)(engine_t *engine, int field, sundog_mode mode);
     bool (*release)(engine_t *engine, int field);
 
@@ -67,7 +68,7 @@ struct engine {
     const engine_functions_t *functions;
     const char *description;
     text_t warnings;                 /* `wait` may add to those of the start */
-    const char *acquired;            /* a field whose array the host holds, or NULL */
+    const char *acquired;            /* a field whose array the host model holds, or NULL */
     sample_buffer_t *sample_buffers; /* see sample_buffer_of; the run makes them */
     _Atomic int64_t progress;        /* the latest step that has been reached */
 };

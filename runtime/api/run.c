@@ -8,7 +8,7 @@
 
 #include "runtime/io/mesh_fields.h"
 #include "runtime/reference.h"
-#include "runtime/tasks/engine/hybrid.h"
+#include "runtime/tasks/engine/task_engine.h"
 #include "stencils/debug/nan_check.h"
 
 enum { NAN_CHECK_STEPS = 16 }; /* between two looks at whether a NaN has been found */
@@ -38,18 +38,18 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
         return false;
     *run = (sundog_run){.context = context, .owner = program, .program = &program->checked};
     run->engine = options.reference ? reference_create(context, run->program)
-                                    : hybrid_create(context, run->program, &options);
+                                    : task_engine_create(context, run->program, &options);
     if (!run->engine)
         return false;
     if (!context_agree(context, mesh_fields_fill(run->engine, run->program))) {
         run->engine->functions->destroy(run->engine);
         return false;
     }
-    run->doubts.arena = &run->arena;
+    run->file_warnings.arena = &run->arena;
     run->all_warnings = ARENA_NEW(&run->arena, text_t, 1);
     run->all_warnings->arena = &run->arena;
-    run->outputs =
-        (outputs_t){context, run->engine, run->program, &run->inputs, &run->doubts, -1, NULL};
+    run->outputs = (outputs_t){
+        context, run->engine, run->program, &run->inputs, &run->file_warnings, -1, NULL};
     return true;
 }
 
@@ -103,7 +103,7 @@ const char *sundog_run_warnings(const sundog_run *run)
     if (!run)
         return "";
     run->all_warnings->length = 0;
-    text_add(run->all_warnings, "%s%s", text_string(&run->doubts),
+    text_add(run->all_warnings, "%s%s", text_string(&run->file_warnings),
              text_string(&run->engine->warnings));
     return text_string(run->all_warnings);
 }
@@ -151,7 +151,7 @@ bool run_submit(sundog_run *run, section_t section, int64_t step, int64_t count)
            run_remember(run, series_submit(&run->series, run->engine, section, step, count));
 }
 
-/* The scalars are the same on all ranks, so they need not confer. */
+/* The scalars are the same on all ranks, so no all-reduce is needed. */
 static bool found_no_nan(const sundog_run *run)
 {
     const nan_check_t *nan_check = run->program->nan_check;
@@ -185,7 +185,7 @@ static int64_t least(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
-/* Takes as many of the steps as there are before a file or the watch for NaNs has its turn. */
+/* Takes as many of the steps as there are before a file or the NaN check has its turn. */
 static bool take_stretch(sundog_run *run, int64_t *steps)
 {
     if (!inputs_steps_until_due(&run->inputs, run->steps) &&

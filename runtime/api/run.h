@@ -21,7 +21,7 @@ struct sundog_run {
     arena_t arena;
     inputs_t inputs;
     outputs_t outputs;
-    text_t doubts;        /* the warnings on files */
+    text_t file_warnings;
     text_t *all_warnings; /* those and the engine's */
 };
 
@@ -33,7 +33,7 @@ bool run_same_call(const sundog_run *run, const char *call, const char *name, co
 bool run_remember(sundog_run *run, bool succeeded);
 bool run_is_sound(const sundog_run *run);
 
-/* Fails while the host holds one of its arrays. */
+/* Fails while the host model holds one of its arrays. */
 bool run_has_its_fields(const sundog_run *run);
 
 bool run_submit(sundog_run *run, section_t section, int64_t step, int64_t count);

@@ -20,7 +20,7 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
         return status_of(false);
     }
     if (!run->started && !input.selection.every)
-        input_warn_if_lost(&input, run->program, &run->doubts);
+        input_warn_if_lost(&input, run->program, &run->file_warnings);
     inputs_keep(&run->inputs, input);
     return SUNDOG_OK;
 }

@@ -1,7 +1,7 @@
 #include "runtime/api/weigh.h"
 
-#include "halo/decomposition.h"
-#include "halo/weights.h"
+#include "halo/grid/cartesian.h"
+#include "halo/grid/weights.h"
 
 static const double HEAVIEST = 1e200; /* so that no sum overflows */
 
@@ -39,7 +39,7 @@ static bool find_weights(arena_t *arena, engine_t *engine, int field, const char
     return true;
 }
 
-static const subdomains_t *share_out(arena_t *arena, sundog_context *context, engine_t *engine,
+static const subdomains_t *decompose(arena_t *arena, sundog_context *context, engine_t *engine,
                                      const program_t *program, int field)
 {
     const char *name = program->fields.items[field].name;
@@ -64,11 +64,11 @@ bool weigh_field(sundog_context *context, engine_t *engine, const program_t *pro
     if ((declared->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
         return fail_call("'%s' cannot be the weights, as it lacks the axis i or j", declared->name);
     arena_t arena = {0};
-    const subdomains_t *subdomains = share_out(&arena, context, engine, program, field);
-    decomposition_t decomp;
+    const subdomains_t *subdomains = decompose(&arena, context, engine, program, field);
+    cartesian_t cart;
     bool found = subdomains &&
-                 decomp_make_given(&decomp, &program->domain, subdomains, (const int[]){1, 1}, 1);
-    box_t own = found ? decomp_rank_box(&decomp, context->rank) : region_nothing();
+                 cartesian_make_given(&cart, &program->domain, subdomains, (const int[]){1, 1}, 1);
+    box_t own = found ? cartesian_rank_box(&cart, context->rank) : region_nothing();
     for (int axis = AXIS_I; found && axis <= AXIS_J; axis++) {
         begin[axis] = own.along[axis].begin;
         end[axis] = own.along[axis].end;

@@ -15,7 +15,7 @@ static generator_t generator_for(arena_t *scratch, const plan_t *plan)
 
     /* Ahead of time, choices go by the size of a usual block. */
     if (plan->target.aot)
-        *storage = storage_make(plan->decomp.domain, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
+        *storage = storage_make(plan->decomp->domain, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
                                 plan->halo, false);
     return (generator_t){.code.arena = scratch,
                          .pool = &plan->graph->program->pool,

@@ -9,7 +9,6 @@
 #include "runtime/gpu/gpu.h"
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/batch.h"
-#include "runtime/tasks/mesh.h"
 
 enum {
     UNIT = 4096, /* StarPU counts elements in 32 bits, so it is told of large ones */
@@ -71,9 +70,10 @@ static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block,
         return keep(tasks, (allocation_t){0}, NULL, units, UNIT);
     size_t lead = (size_t)(tasks->allocations.count % STAGGER_PERIOD) * STAGGER;
 
-    /* A kernel streams only outputs that are aligned alike, and swaps mix these with a host's. */
-    const host_array_t *kin = host_array_of_buffer(&tasks->plan, buffer);
-    lead += kin ? (uintptr_t)kin->array.data % LINE_BYTES : 0;
+    /* A kernel streams only outputs that are aligned alike, and swaps mix these with host arrays.
+     */
+    const host_array_t *wrapped = host_array_of_buffer(&tasks->plan, buffer);
+    lead += wrapped ? (uintptr_t)wrapped->array.data % LINE_BYTES : 0;
     allocation_t allocation = {.bytes = lead + units * UNIT};
     allocation.mapping =
         mmap(NULL, allocation.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -115,7 +115,7 @@ starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int buffer)
     return array;
 }
 
-/* A buffer on the host's array, if a slot starts in one; else NULL. */
+/* A handle on a host array, if the buffer starts in one; else NULL. */
 static starpu_data_handle_t host_register(tasks_t *tasks, int buffer)
 {
     const host_arrays_t *host_arrays = tasks->plan.host_arrays;
@@ -155,6 +155,13 @@ bool arrays_create(tasks_t *tasks)
         }
     }
     batch_flush(tasks);
+    const decomposition_t *decomp = tasks->plan.decomp;
+    for (int n = 0; decomp->functions->fill_tables && n < tasks->blocks.count; n++) {
+        const block_t *block = &tasks->blocks.items[n];
+        starpu_data_handle_t tables = *array_of(tasks, block, tasks->plan.graph->tables);
+        decomp->functions->fill_tables(decomp, block->number, buffer_acquire(tables, STARPU_W));
+        starpu_data_release(tables);
+    }
     return true;
 }
 
@@ -171,7 +178,7 @@ void arrays_destroy(tasks_t *tasks)
     }
 }
 
-/* ---- The host's access ---- */
+/* ---- Copying fields in and out ---- */
 
 /* Exactly one of `out` and `in` is given. */
 static void copy_box(tasks_t *tasks, int number, box_t box, double *out, const double *in)
@@ -179,7 +186,8 @@ static void copy_box(tasks_t *tasks, int number, box_t box, double *out, const d
     const field_t *field = &tasks->plan.graph->fields.items[number];
     const array_shape_t *shape = plan_shape(&tasks->plan, number);
     FOR_EACH (block, tasks->blocks) {
-        box_t part = region_intersect(box, decomp_part(block->box, field->axes, false));
+        box_t part =
+            region_intersect(box, plan_part(&tasks->plan, block->number, field->axes, false));
         if (region_is_empty(part))
             continue;
         starpu_data_handle_t handle = *array_of(tasks, block, number);
@@ -201,18 +209,10 @@ static void copy_box(tasks_t *tasks, int number, box_t box, double *out, const d
 
 void arrays_copy_out(engine_t *engine, int field, box_t box, double *values)
 {
-    tasks_t *tasks = (tasks_t *)engine;
-    if (is_on_elements(tasks, field))
-        elements_copy_out(tasks, field, box, values);
-    else
-        copy_box(tasks, field, box, values, NULL);
+    copy_box((tasks_t *)engine, field, box, values, NULL);
 }
 
 void arrays_copy_in(engine_t *engine, int field, box_t box, const double *values)
 {
-    tasks_t *tasks = (tasks_t *)engine;
-    if (is_on_elements(tasks, field))
-        elements_copy_in(tasks, field, box, values);
-    else
-        copy_box(tasks, field, box, NULL, values);
+    copy_box((tasks_t *)engine, field, box, NULL, values);
 }

@@ -1,5 +1,5 @@
-/* Buffers: one array for each slot of each block, the smaller ones, and the host's view of fields.
- */
+/* The memory of a run, as StarPU data handles: an array for each buffer of each block, the small
+ * buffers of messages and reductions, and the copying of fields in and out of the arrays. */
 #ifndef SUNDOG_RUNTIME_TASKS_ARRAYS_H
 #define SUNDOG_RUNTIME_TASKS_ARRAYS_H
 
@@ -8,7 +8,7 @@
 /* Makes the blocks' arrays, and submits the tasks that clear them. */
 bool arrays_create(tasks_t *tasks);
 
-/* One more array, cleared, with the shape of a slot's; NULL after a failure. */
+/* One more array, cleared, with the shape of a buffer's; NULL after a failure. */
 starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int buffer);
 
 /* Waits for all use of all buffers, and frees them. */

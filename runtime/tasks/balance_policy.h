@@ -1,4 +1,5 @@
-/* Which worker should have which block, given the time that each block takes. */
+/* The policy of load balancing: which worker should have which block, given the time that each
+ * block takes. It is a pure function. */
 #ifndef SUNDOG_RUNTIME_TASKS_BALANCE_POLICY_H
 #define SUNDOG_RUNTIME_TASKS_BALANCE_POLICY_H
 

@@ -26,16 +26,17 @@ typedef struct scalar_argument {
     const double *pending;
 } scalar_argument_t;
 
-typedef struct open_task {
+/* The calls on one block that have not yet been submitted. */
+typedef struct batch {
     LIST(call_record_t) calls;
     LIST(scalar_argument_t) scalars;
     int_list_t uses; /* the calls' buffers, as places in `buffers` */
     LIST(struct starpu_data_descr) buffers;
     double bytes;
-} open_task_t;
+} batch_t;
 
 /* A submitted task's argument. Its arrays follow it in one allocation, which StarPU frees. */
-typedef struct script {
+typedef struct submitted_batch {
     tasks_t *tasks;
     const block_t *block;
     int64_t step;
@@ -44,16 +45,16 @@ typedef struct script {
     const call_record_t *calls;
     const scalar_argument_t *scalars;
     const int *uses;
-} script_t;
+} submitted_batch_t;
 
 /* ---- On a worker ---- */
 
-static bool run_call(const script_t *script, const call_record_t *call, void *interfaces[],
+static bool run_call(const submitted_batch_t *batch, const call_record_t *call, void *interfaces[],
                      const int *uses, const scalar_argument_t *arguments, void *stream)
 {
     void *handles[call->buffer_count + 1], *buffers[call->buffer_count + 1];
     double scalars[call->scalar_count + 1];
-    bool has_handles = stream && script->tasks->gpu.kind == GPU_OPENCL;
+    bool has_handles = stream && batch->tasks->gpu.kind == GPU_OPENCL;
     for (int n = 0; n < call->buffer_count; n++)
         handles[n] = buffers[n] =
             /* NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps addresses as integers. */
@@ -63,21 +64,21 @@ static bool run_call(const script_t *script, const call_record_t *call, void *in
         gpu_addresses(handles, buffers, call->buffer_count);
     for (int n = 0; n < call->scalar_count; n++)
         scalars[n] = arguments[n].pending ? *arguments[n].pending : arguments[n].value;
-    work_t work = {script->tasks, script->block, call->subject, buffers,       call->buffer_count,
-                   scalars,       stream,        call->piece,   script->traced};
+    work_t work = {batch->tasks, batch->block, call->subject, buffers,      call->buffer_count,
+                   scalars,      stream,       call->piece,   batch->traced};
     return (stream ? call->codelet->gpu : call->codelet->cpu)(&work);
 }
 
-static void run_script(const script_t *script, void *interfaces[], void *stream)
+static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *stream)
 {
-    tasks_t *tasks = script->tasks;
-    if (tasks->base.progress < script->step)
-        tasks->base.progress = script->step;
-    const int *uses = script->uses;
-    const scalar_argument_t *scalars = script->scalars;
-    for (const call_record_t *call = script->calls;
-         call < script->calls + script->call_count && !tasks->failed; call++) {
-        if (!run_call(script, call, interfaces, uses, scalars, stream) &&
+    tasks_t *tasks = batch->tasks;
+    if (tasks->base.progress < batch->step)
+        tasks->base.progress = batch->step;
+    const int *uses = batch->uses;
+    const scalar_argument_t *scalars = batch->scalars;
+    for (const call_record_t *call = batch->calls;
+         call < batch->calls + batch->call_count && !tasks->failed; call++) {
+        if (!run_call(batch, call, interfaces, uses, scalars, stream) &&
             !atomic_flag_test_and_set(&tasks->failing)) {
             tasks->failure = *failure_last();
             tasks->failed = true;
@@ -87,24 +88,30 @@ static void run_script(const script_t *script, void *interfaces[], void *stream)
     }
 }
 
-static void run_on_cpu(void *interfaces[], void *script)
+bool work_nothing(const work_t *work)
 {
-    run_script(script, interfaces, NULL);
+    (void)work;
+    return true;
+}
+
+static void run_on_cpu(void *interfaces[], void *batch)
+{
+    run_batch(batch, interfaces, NULL);
 }
 
 #if SUNDOG_HAVE_CUDA
-static void run_on_cuda(void *interfaces[], void *script)
+static void run_on_cuda(void *interfaces[], void *batch)
 {
-    run_script(script, interfaces, starpu_cuda_get_local_stream());
+    run_batch(batch, interfaces, starpu_cuda_get_local_stream());
 }
 #endif
 
 #if SUNDOG_HAVE_OPENCL
-static void run_on_opencl(void *interfaces[], void *script)
+static void run_on_opencl(void *interfaces[], void *batch)
 {
     cl_command_queue queue;
     starpu_opencl_get_current_queue(&queue);
-    run_script(script, interfaces, queue);
+    run_batch(batch, interfaces, queue);
 }
 #endif
 
@@ -145,23 +152,23 @@ static void *append(char **end, const void *items, size_t bytes)
     return bytes ? memcpy(start, items, bytes) : start;
 }
 
-static script_t *write_script(tasks_t *tasks, const block_t *block)
+static submitted_batch_t *copy_batch(tasks_t *tasks, const block_t *block)
 {
-    const open_task_t *open = block->open;
+    const batch_t *open = block->open;
     size_t calls = sizeof(call_record_t) * (size_t)open->calls.count;
     size_t scalars = sizeof(scalar_argument_t) * (size_t)open->scalars.count;
     size_t uses = sizeof(int) * (size_t)open->uses.count;
-    script_t *script = allocate(sizeof(script_t) + calls + scalars + uses);
-    char *end = (char *)(script + 1);
-    *script = (script_t){.tasks = tasks,
-                         .block = block,
-                         .step = tasks->step,
-                         .traced = recorder_is_on(),
-                         .call_count = open->calls.count};
-    script->calls = append(&end, open->calls.items, calls);
-    script->scalars = append(&end, open->scalars.items, scalars);
-    script->uses = append(&end, open->uses.items, uses);
-    return script;
+    submitted_batch_t *batch = allocate(sizeof(submitted_batch_t) + calls + scalars + uses);
+    char *end = (char *)(batch + 1);
+    *batch = (submitted_batch_t){.tasks = tasks,
+                                 .block = block,
+                                 .step = tasks->step,
+                                 .traced = recorder_is_on(),
+                                 .call_count = open->calls.count};
+    batch->calls = append(&end, open->calls.items, calls);
+    batch->scalars = append(&end, open->scalars.items, scalars);
+    batch->uses = append(&end, open->uses.items, uses);
+    return batch;
 }
 
 static bool goes_to_gpu(const block_t *block, const codelet_t *codelet)
@@ -171,7 +178,7 @@ static bool goes_to_gpu(const block_t *block, const codelet_t *codelet)
 
 void batch_flush_block(tasks_t *tasks, const block_t *block)
 {
-    open_task_t *open = block->open;
+    batch_t *open = block->open;
     if (!open || !open->calls.count)
         return;
     if (block->halos)
@@ -180,7 +187,7 @@ void batch_flush_block(tasks_t *tasks, const block_t *block)
     struct starpu_task *task = starpu_task_create();
     task->cl = (struct starpu_codelet *)&first->starpu;
     task->name = first->starpu.name;
-    task->cl_arg = write_script(tasks, block);
+    task->cl_arg = copy_batch(tasks, block);
     task->cl_arg_free = 1;
     bool on_gpu = goes_to_gpu(block, first);
     task->where = on_gpu ? STARPU_CUDA | STARPU_OPENCL : STARPU_CPU;
@@ -213,7 +220,7 @@ void batch_flush(tasks_t *tasks)
 static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t *codelet,
                      double bytes)
 {
-    const open_task_t *open = block->open;
+    const batch_t *open = block->open;
     bool on_gpu = goes_to_gpu(block, codelet);
     const codelet_t *first = open->calls.items[0].codelet;
     if (recorder_is_on() || first->alone || codelet->alone || goes_to_gpu(block, first) != on_gpu ||
@@ -230,15 +237,15 @@ void batch_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *
                 double bytes)
 {
     if (!block->open)
-        block->open = ARENA_NEW(&tasks->arena, open_task_t, 1);
-    open_task_t *open = block->open;
+        block->open = ARENA_NEW(&tasks->arena, batch_t, 1);
+    batch_t *open = block->open;
     if (open->calls.count && !may_join(tasks, block, codelet, bytes))
         batch_flush_block(tasks, block);
     LIST_PUSH(&tasks->arena, open->calls, {.codelet = codelet, .subject = subject});
     open->bytes += bytes;
 }
 
-static int include_buffer(tasks_t *tasks, open_task_t *open, starpu_data_handle_t buffer,
+static int include_buffer(tasks_t *tasks, batch_t *open, starpu_data_handle_t buffer,
                           enum starpu_data_access_mode mode)
 {
     int place = 0;
@@ -256,7 +263,7 @@ static int include_buffer(tasks_t *tasks, open_task_t *open, starpu_data_handle_
 void batch_use(tasks_t *tasks, block_t *block, starpu_data_handle_t buffer,
                enum starpu_data_access_mode mode)
 {
-    open_task_t *open = block->open;
+    batch_t *open = block->open;
     LIST_PUSH(&tasks->arena, open->uses, include_buffer(tasks, open, buffer, mode));
     open->calls.items[open->calls.count - 1].buffer_count++;
 }
@@ -274,7 +281,7 @@ void batch_confine(block_t *block, const box_t *piece)
 
 void batch_scalar(tasks_t *tasks, block_t *block, double value, const double *pending)
 {
-    open_task_t *open = block->open;
+    batch_t *open = block->open;
     LIST_PUSH(&tasks->arena, open->scalars, {value, pending});
     open->calls.items[open->calls.count - 1].scalar_count++;
 }

@@ -1,7 +1,8 @@
 /* Codelets, and the StarPU tasks that call them.
  *
  * The order of tasks follows from the buffers that they use, and from nothing else. A task costs as
- * much as a small kernel, so short calls on one block share a task, except in a trace. */
+ * much as a small kernel, so each block collects its short calls in a batch, which becomes one task
+ * with the buffers of them all. In a trace every call is a task of its own. */
 #ifndef SUNDOG_RUNTIME_TASKS_BATCH_H
 #define SUNDOG_RUNTIME_TASKS_BATCH_H
 
@@ -21,6 +22,9 @@ typedef struct work {
 } work_t;
 
 typedef bool work_function_t(const work_t *work);
+
+/* For a call that only takes its place in the order of tasks. */
+bool work_nothing(const work_t *work);
 
 typedef struct codelet {
     struct starpu_codelet starpu;

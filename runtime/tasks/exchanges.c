@@ -1,9 +1,8 @@
 #include "runtime/tasks/exchanges.h"
-#include "explain/fold.h"
 
 #include <string.h>
 
-#include "halo/mesh_halos.h"
+#include "explain/fold.h"
 #include "runtime/gpu/cuda_aware_mpi.h"
 #include "runtime/machine/environment.h"
 #include "runtime/tasks/arrays.h"
@@ -23,6 +22,7 @@ enum { TAGS_PER_PAIR = 4 }; /* of blocks: two buffers in each direction */
 /* In bytes for each block. Copying fewer saves less time than the task that it takes. */
 static const double LEAST_COPIED = 65536;
 
+/* All that this rank does in one exchange. It is made once, and submitted many times. */
 typedef struct exchange_plan {
     exchange_t exchange;
     codelet_t *pack, *unpack;
@@ -39,8 +39,7 @@ typedef LIST(exchange_plan_t *) exchange_plan_list_t;
 typedef enum { COPY_AUTO, COPY_DIRECT, COPY_PACKED } copying_t;
 
 typedef struct exchanges {
-    exchange_plan_list_t
-        *exchange_plans; /* for each node; what is stale there depends on what came before */
+    exchange_plan_list_t *of_node; /* several, as what is stale depends on what came before */
     requirement_list_t stale;
     overlap_t overlap;
     copying_t copying;
@@ -76,9 +75,10 @@ bool exchanges_create(tasks_t *tasks)
     tasks->exchanges = ARENA_NEW(&tasks->arena, exchanges_t, 1);
     tasks->exchanges->overlap = (overlap_t)overlap;
     tasks->exchanges->direct = receives_directly(tasks, receive);
-    tasks->exchanges->exchange_plans =
+    tasks->exchanges->of_node =
         ARENA_NEW(&tasks->arena, exchange_plan_list_t, tasks->plan.graph->nodes.count);
-    bool may_copy = !tasks->on_gpu && !tasks->plan.mesh_blocks && tasks->blocks.count > 1;
+    bool may_copy =
+        !tasks->on_gpu && !tasks->plan.decomp->domain->indirect && tasks->blocks.count > 1;
     tasks->exchanges->copying = may_copy ? (copying_t)copying : COPY_PACKED;
     FOR_EACH (block, tasks->blocks)
         if (tasks->exchanges->copying != COPY_PACKED)
@@ -86,7 +86,7 @@ bool exchanges_create(tasks_t *tasks)
     return overlap >= 0 && receive >= 0 && copying >= 0;
 }
 
-/* ---- Routes ---- */
+/* ---- Exchange plans ---- */
 
 static int buffer_number(tasks_t *tasks, pack_call_t *pack_call, pack_buffer_t wanted)
 {
@@ -104,10 +104,13 @@ static int buffer_number(tasks_t *tasks, pack_call_t *pack_call, pack_buffer_t w
 static void add_pack_copy(tasks_t *tasks, pack_call_t *pack_call, const segment_t *segment,
                           const pack_buffer_t *from, pack_buffer_t to)
 {
-    pack_copy_t item = {segment, from ? buffer_number(tasks, pack_call, *from) : NOWHERE, NOWHERE,
-                        0};
-    item.to = buffer_number(tasks, pack_call, to);
-    LIST_PUSH(&tasks->arena, pack_call->copies, item);
+    pack_copy_t copy = {segment, from ? buffer_number(tasks, pack_call, *from) : NOWHERE,
+                        .first_listed = pack_call->listed.count};
+    copy.to = buffer_number(tasks, pack_call, to);
+    LIST_PUSH(&tasks->arena, pack_call->copies, copy);
+    if (segment->listed)
+        tasks->plan.decomp->functions->list_indices(&tasks->arena, &tasks->plan, segment,
+                                                    pack_call->block->number, &pack_call->listed);
     pack_call->bytes += 2 * (double)segment_bytes(&tasks->plan, segment);
     pack_call->lines += segment_bytes(&tasks->plan, segment) / LINE_BYTES +
                         (int64_t)range_count(segment->points.along[AXIS_J]) *
@@ -123,18 +126,18 @@ static int find_block(const tasks_t *tasks, int number)
     return NOWHERE;
 }
 
-static pack_buffer_t array_port(const tasks_t *tasks, int place, int field,
-                                enum starpu_data_access_mode mode)
+static pack_buffer_t array_buffer(const tasks_t *tasks, int place, int field,
+                                  enum starpu_data_access_mode mode)
 {
     return (pack_buffer_t){place == NOWHERE ? NULL : &tasks->blocks.items[place], field, NULL,
                            mode};
 }
 
-static const channel_t *open_channel(tasks_t *tasks, exchange_plan_t *exchange_plan,
+static const channel_t *open_channel(tasks_t *tasks, exchange_plan_t *plan,
                                      const message_t *message, int64_t first_tag)
 {
-    const decomposition_t *decomp = &tasks->plan.decomp;
-    int64_t per_rank = decomp_blocks_per_rank(decomp);
+    const decomposition_t *decomp = tasks->plan.decomp;
+    int64_t per_rank = decomp->blocks_per_rank;
     channel_t *channel = ARENA_NEW(&tasks->arena, channel_t, 1);
     channel->from_rank = decomp_rank_of(decomp, message->from);
     channel->to_rank = decomp_rank_of(decomp, message->to);
@@ -145,71 +148,59 @@ static const channel_t *open_channel(tasks_t *tasks, exchange_plan_t *exchange_p
     bool pinned = channel->from_rank != channel->to_rank && !tasks->exchanges->direct;
     for (int turn = 0; turn < 2; turn++)
         channel->buffers[turn] = buffer_create(tasks, message->bytes, pinned);
-    LIST_PUSH(&tasks->arena, exchange_plan->channels, channel);
+    LIST_PUSH(&tasks->arena, plan->channels, channel);
     return channel;
 }
 
-static void add_message(tasks_t *tasks, exchange_plan_t *exchange_plan, const message_t *message,
+static void add_message(tasks_t *tasks, exchange_plan_t *plan, const message_t *message,
                         int64_t first_tag)
 {
     bool travels = message->from != NO_SOURCE && message->from != message->to;
-    const channel_t *channel =
-        travels ? open_channel(tasks, exchange_plan, message, first_tag) : NULL;
+    const channel_t *channel = travels ? open_channel(tasks, plan, message, first_tag) : NULL;
     int sender = find_block(tasks, message->from), receiver = find_block(tasks, message->to);
-    bool early = receiver != NOWHERE && exchange_plan->splits &&
-                 !region_is_empty(exchange_plan->splits[receiver].interior) &&
-                 !message_crosses(&tasks->plan.decomp, message);
-    pack_call_t *unpacks = early ? exchange_plan->early_unpacks : exchange_plan->unpacks;
+    bool early = receiver != NOWHERE && plan->splits &&
+                 !region_is_empty(plan->splits[receiver].interior) &&
+                 !message_crosses_ranks(&tasks->plan, message);
+    pack_call_t *unpacks = early ? plan->early_unpacks : plan->unpacks;
     FOR_EACH (segment, message->segments) {
-        pack_buffer_t source = array_port(tasks, sender, segment->source_field, STARPU_R),
+        pack_buffer_t source = array_buffer(tasks, sender, segment->source_field, STARPU_R),
                       arrival = {.channel = channel, .mode = STARPU_R};
         if (travels && sender != NOWHERE)
-            add_pack_copy(tasks, &exchange_plan->packs[sender], segment, &source,
+            add_pack_copy(tasks, &plan->packs[sender], segment, &source,
                           (pack_buffer_t){.channel = channel, .mode = STARPU_W});
         if (receiver != NOWHERE)
             add_pack_copy(tasks, &unpacks[receiver], segment,
                           travels                      ? &arrival
                           : message->from == NO_SOURCE ? NULL
                                                        : &source,
-                          array_port(tasks, receiver, segment->field, STARPU_RW));
+                          array_buffer(tasks, receiver, segment->field, STARPU_RW));
     }
 }
 
 /* Fills halos straight from the arrays of a block of this rank. If these calls wrote their arrays
  * as far as StarPU knows, each would wait for its neighbours'. They write no point that those read,
  * so they declare only reads, and the guard of the block's halos keeps its own tasks in order. */
-static void add_copy(tasks_t *tasks, exchange_plan_t *exchange_plan, const message_t *message)
+static void add_copy(tasks_t *tasks, exchange_plan_t *plan, const message_t *message)
 {
     int sender = find_block(tasks, message->from), receiver = find_block(tasks, message->to);
     pack_call_t copy = {.block = &tasks->blocks.items[receiver]};
     FOR_EACH (segment, message->segments) {
-        pack_buffer_t source = array_port(tasks, sender, segment->source_field, STARPU_R);
+        pack_buffer_t source = array_buffer(tasks, sender, segment->source_field, STARPU_R);
         add_pack_copy(tasks, &copy, segment, message->from == NO_SOURCE ? NULL : &source,
-                      array_port(tasks, receiver, segment->field, STARPU_R));
+                      array_buffer(tasks, receiver, segment->field, STARPU_R));
     }
-    LIST_PUSH(&tasks->arena, exchange_plan->copies, copy);
+    LIST_PUSH(&tasks->arena, plan->copies, copy);
 }
 
 static bool pays_to_copy(const tasks_t *tasks, const message_list_t *messages)
 {
     double bytes = 0;
     FOR_EACH (message, *messages)
-        if (message->from != message->to && !message_crosses(&tasks->plan.decomp, message))
+        if (message->from != message->to && !message_crosses_ranks(&tasks->plan, message))
             bytes += (double)message->bytes;
     copying_t copying = tasks->exchanges->copying;
     return copying == COPY_DIRECT ||
            (copying == COPY_AUTO && bytes >= LEAST_COPIED * tasks->blocks.count);
-}
-
-static void list_elements(tasks_t *tasks, pack_call_t *pack_call, const block_t *block)
-{
-    FOR_EACH (item, pack_call->copies) {
-        item->first_listed = pack_call->listed.count;
-        mesh_halos_list(&tasks->arena, &tasks->plan, item->segment, block->number,
-                        &pack_call->listed);
-    }
-    if (pack_call->listed.count)
-        pack_call->list = buffer_of_numbers(tasks, &pack_call->listed);
 }
 
 static split_t *find_splits(tasks_t *tasks, const node_t *node, const exchange_t *exchange)
@@ -219,8 +210,8 @@ static split_t *find_splits(tasks_t *tasks, const node_t *node, const exchange_t
     split_t *splits = ARENA_NEW(&tasks->arena, split_t, tasks->blocks.count);
     bool any = false;
     for (int n = 0; n < tasks->blocks.count; n++) {
-        splits[n] = overlap_split(&tasks->plan, node, exchange, tasks->blocks.items[n].number,
-                                  tasks->exchanges->overlap);
+        splits[n] = plan_split(&tasks->plan, node, exchange, tasks->blocks.items[n].number,
+                               tasks->exchanges->overlap);
         any |= !region_is_empty(splits[n].interior);
     }
     return any ? splits : NULL;
@@ -237,59 +228,54 @@ static pack_call_t *pack_calls_for_blocks(tasks_t *tasks)
 static exchange_plan_t *make_exchange_plan(tasks_t *tasks, const node_t *node, exchange_t exchange)
 {
     arena_t *arena = &tasks->arena;
-    exchange_plan_t *exchange_plan = ARENA_NEW(arena, exchange_plan_t, 1);
-    exchange_plan->exchange.spread = exchange.spread;
-    FOR_EACH (required, exchange.requirements)
-        LIST_PUSH(arena, exchange_plan->exchange.requirements, *required);
+    exchange_plan_t *plan = ARENA_NEW(arena, exchange_plan_t, 1);
+    plan->exchange.spread = exchange.spread;
+    FOR_EACH (requirement, exchange.requirements)
+        LIST_PUSH(arena, plan->exchange.requirements, *requirement);
     const char *name = exchange_name(arena, &tasks->plan, &exchange);
-    work_function_t *cpu = tasks->plan.mesh_blocks ? pack_call_listed : pack_call_on_cpu;
-    work_function_t *gpu = tasks->plan.mesh_blocks ? pack_call_listed : pack_call_on_gpu;
-    exchange_plan->pack = codelet_create(tasks, arena_format(arena, "pack %s", name), cpu, gpu);
-    exchange_plan->unpack = codelet_create(tasks, arena_format(arena, "unpack %s", name), cpu, gpu);
-    exchange_plan->pack->urgent = true;
-    exchange_plan->packs = pack_calls_for_blocks(tasks);
-    exchange_plan->unpacks = pack_calls_for_blocks(tasks);
-    exchange_plan->early_unpacks = pack_calls_for_blocks(tasks);
-    exchange_plan->splits = find_splits(tasks, node, &exchange);
+    plan->pack =
+        codelet_create(tasks, arena_format(arena, "pack %s", name), pack_call_run, pack_call_run);
+    plan->unpack =
+        codelet_create(tasks, arena_format(arena, "unpack %s", name), pack_call_run, pack_call_run);
+    plan->pack->urgent = true;
+    plan->packs = pack_calls_for_blocks(tasks);
+    plan->unpacks = pack_calls_for_blocks(tasks);
+    plan->early_unpacks = pack_calls_for_blocks(tasks);
+    plan->splits = find_splits(tasks, node, &exchange);
 
-    int64_t per_rank = decomp_blocks_per_rank(&tasks->plan.decomp);
+    int64_t per_rank = tasks->plan.decomp->blocks_per_rank;
     int64_t first_tag = workers_reserve_tags(tasks->workers, TAGS_PER_PAIR * per_rank * per_rank);
     message_list_t messages =
         exchange_of_rank(arena, &tasks->plan, &exchange, tasks->context->rank);
     bool copies = !exchange.spread && pays_to_copy(tasks, &messages);
     FOR_EACH (message, messages) {
-        if (copies && !message_crosses(&tasks->plan.decomp, message))
-            add_copy(tasks, exchange_plan, message);
+        if (copies && !message_crosses_ranks(&tasks->plan, message))
+            add_copy(tasks, plan, message);
         else
-            add_message(tasks, exchange_plan, message, first_tag);
+            add_message(tasks, plan, message, first_tag);
     }
-    for (int n = 0; tasks->plan.mesh_blocks && n < tasks->blocks.count; n++) {
-        list_elements(tasks, &exchange_plan->packs[n], &tasks->blocks.items[n]);
-        list_elements(tasks, &exchange_plan->unpacks[n], &tasks->blocks.items[n]);
-    }
-    return exchange_plan;
+    return plan;
 }
 
 static exchange_plan_t *find_exchange_plan(tasks_t *tasks, const node_t *node, exchange_t exchange)
 {
-    exchange_plan_list_t *exchange_plans = &tasks->exchanges->exchange_plans[node->number];
-    FOR_EACH (exchange_plan, *exchange_plans) {
-        const exchange_t *known = &(*exchange_plan)->exchange;
-        if (known->spread == exchange.spread &&
-            known->requirements.count == exchange.requirements.count &&
+    exchange_plan_list_t *known = &tasks->exchanges->of_node[node->number];
+    FOR_EACH (plan, *known) {
+        const exchange_t *old = &(*plan)->exchange;
+        if (old->spread == exchange.spread &&
+            old->requirements.count == exchange.requirements.count &&
             (!exchange.requirements.items ||
-             memcmp(known->requirements.items, exchange.requirements.items,
+             memcmp(old->requirements.items, exchange.requirements.items,
                     sizeof(requirement_t) * (size_t)exchange.requirements.count) == 0))
-            return *exchange_plan;
+            return *plan;
     }
-    LIST_PUSH(&tasks->arena, *exchange_plans, make_exchange_plan(tasks, node, exchange));
-    return exchange_plans->items[exchange_plans->count - 1];
+    LIST_PUSH(&tasks->arena, *known, make_exchange_plan(tasks, node, exchange));
+    return known->items[known->count - 1];
 }
 
 /* ---- Submitting ---- */
 
-static void submit_pack_call(tasks_t *tasks, codelet_t *codelet, const pack_call_t *pack_call,
-                             int turn)
+static void submit_pack_call(tasks_t *tasks, codelet_t *codelet, pack_call_t *pack_call, int turn)
 {
     block_t *block = pack_call->block;
     batch_call(tasks, block, codelet, pack_call, pack_call->bytes);
@@ -298,58 +284,58 @@ static void submit_pack_call(tasks_t *tasks, codelet_t *codelet, const pack_call
                   argument->channel ? argument->channel->buffers[turn]
                                     : *array_of(tasks, argument->block, argument->field),
                   argument->mode);
+    if (pack_call->listed.count && !pack_call->list)
+        pack_call->list = buffer_of_numbers(tasks, &pack_call->listed);
     if (pack_call->list)
         batch_use(tasks, block, pack_call->list, STARPU_R);
 }
 
-static void submit_pack_calls(tasks_t *tasks, codelet_t *codelet, const pack_call_t *pack_calls,
-                              int turn)
+static void submit_pack_calls(tasks_t *tasks, codelet_t *codelet, pack_call_t *pack_calls, int turn)
 {
     for (int n = 0; n < tasks->blocks.count; n++)
         if (pack_calls[n].copies.count)
             submit_pack_call(tasks, codelet, &pack_calls[n], turn);
 }
 
-static void submit_copies(tasks_t *tasks, const exchange_plan_t *exchange_plan)
+static void submit_copies(tasks_t *tasks, const exchange_plan_t *plan)
 {
-    if (!exchange_plan->copies.count)
+    if (!plan->copies.count)
         return;
     batch_flush(tasks);
-    FOR_EACH (copy, exchange_plan->copies) {
-        submit_pack_call(tasks, exchange_plan->unpack, copy, 0);
+    FOR_EACH (copy, plan->copies) {
+        submit_pack_call(tasks, plan->unpack, copy, 0);
         batch_guard(tasks, copy->block, copy->block->halos, STARPU_RW);
     }
     batch_flush(tasks);
 }
 
-static const split_t *submit_exchange_plan(tasks_t *tasks, exchange_plan_t *exchange_plan)
+static const split_t *submit_exchange_plan(tasks_t *tasks, exchange_plan_t *plan)
 {
     const sundog_context *context = tasks->context;
-    int turn = exchange_plan->turn ^= 1;
-    submit_pack_calls(tasks, exchange_plan->pack, exchange_plan->packs, turn);
-    if (exchange_plan->channels.count)
+    int turn = plan->turn ^= 1;
+    submit_pack_calls(tasks, plan->pack, plan->packs, turn);
+    if (plan->channels.count)
         batch_flush(tasks);
-    FOR_EACH (item, exchange_plan->channels) {
-        const channel_t *channel = *item;
+    FOR_EACH (each, plan->channels) {
+        const channel_t *channel = *each;
         if (channel->from_rank != context->rank)
             recorded_receive(tasks, channel->buffers[turn], channel->from_rank,
                              channel->tag + turn);
         if (channel->to_rank != context->rank)
             recorded_send(tasks, channel->buffers[turn], channel->to_rank, channel->tag + turn);
     }
-    submit_copies(tasks, exchange_plan);
-    submit_pack_calls(tasks, exchange_plan->unpack,
-                      exchange_plan->splits ? exchange_plan->early_unpacks : exchange_plan->unpacks,
+    submit_copies(tasks, plan);
+    submit_pack_calls(tasks, plan->unpack, plan->splits ? plan->early_unpacks : plan->unpacks,
                       turn);
-    tasks->exchanges->unfinished = exchange_plan;
-    return exchange_plan->splits;
+    tasks->exchanges->unfinished = plan;
+    return plan->splits;
 }
 
 void exchanges_finish(tasks_t *tasks)
 {
-    const exchange_plan_t *exchange_plan = tasks->exchanges->unfinished;
+    const exchange_plan_t *plan = tasks->exchanges->unfinished;
     batch_flush(tasks); /* or the interiors would wait with what follows */
-    submit_pack_calls(tasks, exchange_plan->unpack, exchange_plan->unpacks, exchange_plan->turn);
+    submit_pack_calls(tasks, plan->unpack, plan->unpacks, plan->turn);
 }
 
 const split_t *exchanges_submit_halos(tasks_t *tasks, const node_t *node)

@@ -1,10 +1,9 @@
-/* Exchanges as tasks: for each block one that packs and one that unpacks, and between two blocks
- * one message. Messages between ranks go through StarPU-MPI. A block copies its own points
- * directly, and on a CPU also large halos from its rank's other blocks. */
+/* Halo exchanges as tasks. Each block has a task that packs and one that unpacks, and between two
+ * blocks there is one message. Messages between ranks go through StarPU-MPI. A block copies its own
+ * points directly, and on a CPU also large halos from its rank's other blocks. */
 #ifndef SUNDOG_RUNTIME_TASKS_EXCHANGES_H
 #define SUNDOG_RUNTIME_TASKS_EXCHANGES_H
 
-#include "halo/overlap.h"
 #include "runtime/tasks/state.h"
 
 /* Collective. Fails on a rank where SUNDOG_OVERLAP, SUNDOG_RECEIVE or SUNDOG_COPY is wrong. */
@@ -12,7 +11,8 @@ bool exchanges_create(tasks_t *tasks);
 
 /* Submits the exchange of the stale halos that the node reads, if there are any, and returns NULL.
  * But where the node can hide the messages, it stops short of awaiting them and returns each
- * block's split. The caller then submits the interiors, exchanges_finish, and the rims. */
+ * block's split. The caller then submits the interiors, exchanges_finish, and the boundary strips.
+ */
 const split_t *exchanges_submit_halos(tasks_t *tasks, const node_t *node);
 void exchanges_finish(tasks_t *tasks);
 

@@ -15,6 +15,16 @@ static sd_bounds bounds_of(const kernel_call_t *call)
                        begin - (begin - call->first_column) % ROW_ALIGNMENT};
 }
 
+void launch_locate_arrays(const plan_t *plan, const kernel_t *kernel, box_t block, void **arrays)
+{
+    for (int n = 0; n < kernel->fields.count; n++) {
+        int field = kernel->fields.items[n];
+        if (field >= 0)
+            arrays[n] = (char *)arrays[n] + storage_offset(plan_shape(plan, field), block) *
+                                                type_size(plan->graph->fields.items[field].type);
+    }
+}
+
 /* ---- CPU ---- */
 
 void launch_on_cpu(const kernel_call_t *call)

@@ -14,6 +14,9 @@ typedef struct kernel_call {
     double *uniforms;
 } kernel_call_t;
 
+/* Moves each field's array from its start to the global index (0, 0, 0), as kernels expect it. */
+void launch_locate_arrays(const plan_t *plan, const kernel_t *kernel, box_t block, void **arrays);
+
 void launch_on_cpu(const kernel_call_t *call);
 bool launch_on_gpu(const kernel_call_t *call, const gpu_facts_t *gpu, void *stream);
 

@@ -1,9 +1,11 @@
 #include "runtime/tasks/mesh.h"
 
+#include "halo/mesh/blocks.h"
 #include "runtime/tasks/arrays.h"
 
-bool elements_share_out(tasks_t *tasks, const mesh_t *mesh)
+bool mesh_agree_on_partition(tasks_t *tasks, const domain_t *domain)
 {
+    const mesh_t *mesh = domain->connectivity->mesh;
     sundog_context *context = tasks->context;
     int *ranks = context->rank ? ARENA_NEW(&tasks->arena, int, mesh->count[CELLS])
                                : mesh_cell_ranks(&tasks->arena, mesh, context->rank_count);
@@ -14,17 +16,11 @@ bool elements_share_out(tasks_t *tasks, const mesh_t *mesh)
     return true;
 }
 
-void elements_fill_tables(tasks_t *tasks)
+static bool is_on_elements(const tasks_t *tasks, int field)
 {
-    FOR_EACH (block, tasks->blocks) {
-        starpu_data_handle_t tables = *array_of(tasks, block, tasks->plan.graph->tables);
-        mesh_blocks_fill_tables(tasks->plan.mesh_blocks, block->number,
-                                buffer_acquire(tables, STARPU_W));
-        starpu_data_release(tables);
-    }
+    return domain_is_indirect(tasks->plan.decomp->domain,
+                              tasks->plan.graph->fields.items[field].axes);
 }
-
-/* ---- The host's access ---- */
 
 /* How the elements of a field are held. */
 typedef struct holding {
@@ -38,9 +34,9 @@ static holding_t holding_of(const tasks_t *tasks, int number)
 {
     const plan_t *plan = &tasks->plan;
     const field_t *field = &plan->graph->fields.items[number];
-    return (holding_t){field, &plan->mesh_blocks->partition->of[axes_location(field->axes)],
+    return (holding_t){field, &plan_mesh_blocks(plan)->partition->of[axes_location(field->axes)],
                        &plan->storage.of[field->axes],
-                       domain_points(plan->mesh_blocks->domain, field->axes)};
+                       domain_points(plan->decomp->domain, field->axes)};
 }
 
 static int64_t position_of(const holding_t *holding, int index, int level)
@@ -49,25 +45,19 @@ static int64_t position_of(const holding_t *holding, int index, int level)
 }
 
 /* The rank that gives an element out. */
-static int giver_of(const tasks_t *tasks, const holding_t *holding, int element)
+static int rank_of_element(const tasks_t *tasks, const holding_t *holding, int element)
 {
     return (int)((((int64_t)element + 1) * tasks->context->rank_count - 1) /
                  holding->whole.along[AXIS_I].end);
 }
 
-box_t elements_share(const tasks_t *tasks, int field, bool once)
+void mesh_copy_in(engine_t *engine, int field, box_t box, const double *values)
 {
-    box_t subdomain = holding_of(tasks, field).whole;
-    int64_t count = subdomain.along[AXIS_I].end, rank = tasks->context->rank;
-    if (once)
-        subdomain.along[AXIS_I] =
-            range_make((int)(count * rank / tasks->context->rank_count),
-                       (int)(count * (rank + 1) / tasks->context->rank_count), 1);
-    return region_is_empty(subdomain) ? region_nothing() : subdomain;
-}
-
-void elements_copy_in(tasks_t *tasks, int field, box_t box, const double *values)
-{
+    tasks_t *tasks = (tasks_t *)engine;
+    if (!is_on_elements(tasks, field)) {
+        arrays_copy_in(engine, field, box, values);
+        return;
+    }
     holding_t holding = holding_of(tasks, field);
     FOR_EACH (block, tasks->blocks) {
         void *array = buffer_acquire(*array_of(tasks, block, field), STARPU_RW);
@@ -85,48 +75,49 @@ void elements_copy_in(tasks_t *tasks, int field, box_t box, const double *values
 }
 
 /* Columns in the order of the ranks that they go to or come from, and then of their places. */
-typedef struct deal {
+typedef struct columns {
     int *counts, *starts;
     double *columns;
-} deal_t;
+} columns_t;
 
-static void deal_start(arena_t *arena, deal_t *deal, int ranks, int levels)
+static void columns_allocate(arena_t *arena, columns_t *all, int ranks, int levels)
 {
-    deal->starts = ARENA_NEW(arena, int, ranks + 1);
+    all->starts = ARENA_NEW(arena, int, ranks + 1);
     for (int rank = 0; rank < ranks; rank++)
-        deal->starts[rank + 1] = deal->starts[rank] + deal->counts[rank];
-    deal->columns = ARENA_NEW(arena, double, (size_t)deal->starts[ranks] * (size_t)levels);
+        all->starts[rank + 1] = all->starts[rank] + all->counts[rank];
+    all->columns = ARENA_NEW(arena, double, (size_t)all->starts[ranks] * (size_t)levels);
 }
 
-static deal_t deal_out(arena_t *arena, tasks_t *tasks, int field)
+static columns_t columns_to_send(arena_t *arena, tasks_t *tasks, int field)
 {
     holding_t holding = holding_of(tasks, field);
     const int *order = holding.numbering->order;
     int ranks = tasks->context->rank_count, levels = holding.whole.along[AXIS_K].end;
-    deal_t deal = {.counts = ARENA_NEW(arena, int, ranks)};
+    columns_t all = {.counts = ARENA_NEW(arena, int, ranks)};
     FOR_EACH (block, tasks->blocks) {
         const int *start = &holding.numbering->start[block->number];
         for (int place = start[0]; place < start[1]; place++)
-            deal.counts[giver_of(tasks, &holding, order[place])]++;
+            all.counts[rank_of_element(tasks, &holding, order[place])]++;
     }
-    deal_start(arena, &deal, ranks, levels);
-    int *next = arena_copy(arena, deal.starts, sizeof(int) * (size_t)ranks);
+    columns_allocate(arena, &all, ranks, levels);
+    int *next = arena_copy(arena, all.starts, sizeof(int) * (size_t)ranks);
     FOR_EACH (block, tasks->blocks) {
         const void *array = buffer_acquire(*array_of(tasks, block, field), STARPU_R);
         const int *start = &holding.numbering->start[block->number];
         for (int place = start[0]; place < start[1]; place++) {
             double *column =
-                deal.columns + (ptrdiff_t)levels * next[giver_of(tasks, &holding, order[place])]++;
+                all.columns +
+                (ptrdiff_t)levels * next[rank_of_element(tasks, &holding, order[place])]++;
             for (int k = 0; k < levels; k++)
                 column[k] = element_load(holding.field->type, array,
                                          position_of(&holding, place - start[0], k));
         }
         starpu_data_release(*array_of(tasks, block, field));
     }
-    return deal;
+    return all;
 }
 
-void elements_gather(engine_t *engine, int field)
+void mesh_field_wanted(engine_t *engine, int field)
 {
     tasks_t *tasks = (tasks_t *)engine;
     if (!is_on_elements(tasks, field))
@@ -135,9 +126,10 @@ void elements_gather(engine_t *engine, int field)
     int ranks = tasks->context->rank_count, levels = holding.whole.along[AXIS_K].end;
     arena_t scratch = {0};
     arena_free(&tasks->gathered.arena);
-    deal_t out = deal_out(&scratch, tasks, field), in = {.counts = ARENA_NEW(&scratch, int, ranks)};
+    columns_t out = columns_to_send(&scratch, tasks, field),
+              in = {.counts = ARENA_NEW(&scratch, int, ranks)};
     MPI_Alltoall(out.counts, 1, MPI_INT, in.counts, 1, MPI_INT, tasks->context->ranks);
-    deal_start(&tasks->gathered.arena, &in, ranks, levels);
+    columns_allocate(&tasks->gathered.arena, &in, ranks, levels);
     MPI_Datatype column;
     MPI_Type_contiguous(levels, MPI_DOUBLE, &column);
     MPI_Type_commit(&column);
@@ -147,7 +139,7 @@ void elements_gather(engine_t *engine, int field)
     arena_free(&scratch);
 
     /* Ranks have their places in order, so that is the order in which the columns arrive. */
-    range_t own = elements_share(tasks, field, true).along[AXIS_I];
+    range_t own = engine->functions->subdomain(engine, field, true).along[AXIS_I];
     const double **columns = tasks->gathered.columns =
         ARENA_NEW(&tasks->gathered.arena, const double *, range_count(own));
     for (int place = 0, arrived = 0; place < holding.whole.along[AXIS_I].end; place++)
@@ -156,9 +148,14 @@ void elements_gather(engine_t *engine, int field)
                 in.columns + (ptrdiff_t)levels * arrived++;
 }
 
-void elements_copy_out(tasks_t *tasks, int field, box_t box, double *values)
+void mesh_copy_out(engine_t *engine, int field, box_t box, double *values)
 {
-    int first = elements_share(tasks, field, true).along[AXIS_I].begin;
+    const tasks_t *tasks = (tasks_t *)engine;
+    if (!is_on_elements(tasks, field)) {
+        arrays_copy_out(engine, field, box, values);
+        return;
+    }
+    int first = engine->functions->subdomain(engine, field, true).along[AXIS_I].begin;
     FOR_EACH_ROW (j, k, box)
         for (int i = box.along[AXIS_I].begin; i < box.along[AXIS_I].end; i++)
             *values++ = tasks->gathered.columns[i - first][k];

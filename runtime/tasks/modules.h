@@ -1,4 +1,5 @@
-/* Generates a plan's kernels for the run's devices, compiles them and loads them. */
+/* JIT compilation for a run: generates the plan's kernels for its devices, has them compiled or
+ * finds them in the cache, and loads them. */
 #ifndef SUNDOG_RUNTIME_TASKS_MODULES_H
 #define SUNDOG_RUNTIME_TASKS_MODULES_H
 

@@ -12,10 +12,10 @@ static copy_end_t end_at(const work_t *work, int argument)
     return (copy_end_t){work->buffers[argument], block ? &block->box : NULL};
 }
 
-static sd_copy strided_copy(const work_t *work, const pack_copy_t *item)
+static sd_copy strided_copy(const work_t *work, const pack_copy_t *entry)
 {
-    return segment_copy(&work->tasks->plan, item->segment, end_at(work, item->from),
-                        end_at(work, item->to));
+    return segment_copy(&work->tasks->plan, entry->segment, end_at(work, entry->from),
+                        end_at(work, entry->to));
 }
 
 typedef struct sliced_work {
@@ -23,18 +23,18 @@ typedef struct sliced_work {
     int count;
 } sliced_work_t;
 
-/* A slice has the same share of each leg, as opposite sides lie in the same pages. */
+/* A slice has the same part of each copy, as opposite sides lie in the same pages. */
 static void copy_slices(void *data, int first, int end)
 {
     const sliced_work_t *sliced = data;
-    FOR_EACH (item, ((const pack_call_t *)sliced->work->subject)->copies) {
-        sd_copy copy = copy_slice(strided_copy(sliced->work, item), first, end, sliced->count);
+    FOR_EACH (entry, ((const pack_call_t *)sliced->work->subject)->copies) {
+        sd_copy copy = copy_slice(strided_copy(sliced->work, entry), first, end, sliced->count);
         copy_on_cpu(&copy);
     }
 }
 
-/* All the workers of a rank that has a host's arrays wait for its one shipment. */
-bool pack_call_on_cpu(const work_t *work)
+/* All the workers of a rank that has host arrays wait for its one pack call. */
+static bool pack_call_on_cpu(const work_t *work)
 {
     enum { SLICE_LINES = 1024, TEST_SLICES = 3 }; /* of the cache: about 20 µs */
     stealing_t stealing = work->traced ? STEAL_NEVER : work->tasks->stealing;
@@ -50,7 +50,7 @@ bool pack_call_on_cpu(const work_t *work)
     return true;
 }
 
-bool pack_call_on_gpu(const work_t *work)
+static bool pack_call_on_gpu(const work_t *work)
 {
     const pack_call_t *pack_call = work->subject;
     bool launched = true;
@@ -64,18 +64,26 @@ bool pack_call_on_gpu(const work_t *work)
     return launched;
 }
 
-bool pack_call_listed(const work_t *work)
+static bool pack_call_listed(const work_t *work)
 {
     const pack_call_t *pack_call = work->subject;
     const int *list = work->buffers[pack_call->buffers.count];
-    FOR_EACH (item, pack_call->copies) {
+    FOR_EACH (entry, pack_call->copies) {
         listed_copy_t copy =
-            segment_listed_copy(&work->tasks->plan, item->segment, end_at(work, item->from),
-                                end_at(work, item->to), list + item->first_listed);
+            segment_listed_copy(&work->tasks->plan, entry->segment, end_at(work, entry->from),
+                                end_at(work, entry->to), list + entry->first_listed);
         if (!work->stream)
             listed_copy_on_cpu(&copy);
         else if (!launch_listed_copy(work->tasks, &copy, work->stream))
             return false;
     }
     return true;
+}
+
+bool pack_call_run(const work_t *work)
+{
+    const pack_call_t *pack_call = work->subject;
+    return (pack_call->list ? pack_call_listed
+            : work->stream  ? pack_call_on_gpu
+                            : pack_call_on_cpu)(work);
 }

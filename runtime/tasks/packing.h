@@ -1,17 +1,16 @@
-/* The calls that pack, unpack and copy halos, as a worker sees them. */
+/* Pack calls: the codelets that pack halos into messages, unpack them, or copy them directly. */
 #ifndef SUNDOG_RUNTIME_TASKS_PACKING_H
 #define SUNDOG_RUNTIME_TASKS_PACKING_H
 
-#include "halo/exchange.h"
 #include "runtime/tasks/batch.h"
 
 enum { NOWHERE = -1 };
 
-/* A parcel's way between two of a call's buffers. */
+/* The copy of one segment between two of a call's buffers, given by their places. */
 typedef struct pack_copy {
     const segment_t *segment;
     int from, to;
-    int first_listed; /* on a mesh, where its elements begin in the shipment's list */
+    int first_listed; /* of a listed segment: where its elements begin in `listed` */
 } pack_copy_t;
 
 /* A buffer of a call: a field's array, or a message. */
@@ -29,13 +28,11 @@ typedef struct pack_call {
     LIST(pack_buffer_t) buffers;
     double bytes;
     int64_t lines;             /* of the cache, that its rows take up */
-    int_list_t listed;         /* on a mesh, the indices of the elements */
-    starpu_data_handle_t list; /* of those; it comes after the ports */
+    int_list_t listed;         /* the indices of the elements of listed segments */
+    starpu_data_handle_t list; /* of those; it comes after the buffers */
 } pack_call_t;
 
-/* Their subject is a shipment. The last serves meshes, on any device. */
-bool pack_call_on_cpu(const work_t *work);
-bool pack_call_on_gpu(const work_t *work);
-bool pack_call_listed(const work_t *work);
+/* The work function of a pack call, on any device. */
+bool pack_call_run(const work_t *work);
 
 #endif

@@ -1,5 +1,6 @@
-/* Keeps a rank's journal of tasks and messages while steps are traced. StarPU times the tasks.
- * Like StarPU, the recorder is one per process, and only the submitting thread calls it. */
+/* Keeps a rank's journal of tasks and messages while steps are traced, for `sundog profile`. StarPU
+ * times the tasks. Like StarPU, the recorder is one per process, and only the submitting thread
+ * calls it. */
 #ifndef SUNDOG_RUNTIME_TASKS_RECORDER_H
 #define SUNDOG_RUNTIME_TASKS_RECORDER_H
 

@@ -28,7 +28,7 @@ static void copy_row(sundog_type type, void *to, const void *from, int count)
 static box_t points_of(const tasks_t *tasks, const block_t *block, const snapshot_part_t *part)
 {
     axes_t axes = tasks->plan.graph->fields.items[part->field].axes;
-    return region_intersect(part->box, decomp_part(block->box, axes, true));
+    return region_intersect(part->box, plan_part(&tasks->plan, block->number, axes, true));
 }
 
 static bool copy_block(const work_t *work)

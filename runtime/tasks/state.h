@@ -1,23 +1,8 @@
-/* The task engine, which turns a plan into StarPU tasks. This is the state that its parts share:
+/* The task engine turns a plan into StarPU tasks. This is the state that its parts share.
  *
- *   hybrid     decides how many blocks go to the cores of a rank that has GPUs
- *   rehearsal  times steps for that
- *   create     plans, checks memory, and gives the engine its functions
- *   submit     follows the nodes of the graph, and keeps the ranks and the workers in step
- *   stages     the codelets of kernels and hand-written stages
- *   probing    the checking mode of hand-written stages
- *   exchanges  pack, send, receive and unpack
- *   visits     statements at listed points
- *   scalars    scalars and reductions
- *   balance    moves blocks between CPU workers
- *   arrays     the fields' buffers, and the host's access to them
- *   host       a host's shares and arrays; with convert, host_stream and ranges
- *   elements   what differs of that on a mesh
- *   snapshots  copies of fields for the writing thread
- *   modules    compiles and loads the kernels
- *   tuning     tries their variants
- *   launch     calls one on a CPU or a GPU
- *   task       gathers calls of codelets into StarPU tasks, and runs them
+ *   tasks/          buffers, batches of calls, halo exchanges, scalars and reductions, traces
+ *   tasks/stages/   the codelets of kernels, hand-written stages and point statements
+ *   tasks/engine/   making an engine for the devices at hand, and submitting the graph's nodes
  *
  * One thread submits. Workers only read the state, but for what is marked otherwise. */
 #ifndef SUNDOG_RUNTIME_TASKS_STATE_H
@@ -33,14 +18,14 @@
 
 /* One of this rank's blocks that has points. */
 typedef struct block {
-    int number; /* in the layout */
+    int number; /* in the decomposition */
     box_t box;
     int cpu_worker, gpu_worker;
     bool on_cpu;                  /* only what has no CPU function takes it to a GPU */
-    starpu_data_handle_t *arrays; /* for each slot */
+    starpu_data_handle_t *arrays; /* for each buffer of the graph */
     starpu_data_handle_t halos;   /* NULL, or a guard that all its tasks read; see exchanges.c */
-    struct open_task *open;       /* the calls that are not yet submitted */
-    range_t range; /* empty, unless this stands for a part of a block; see ranges.h */
+    struct batch *open;           /* the calls that are not yet submitted */
+    range_t range; /* empty, unless this stands for a part of a block; see row_ranges.h */
 } block_t;
 
 /* Memory that StarPU manages, to be given back when the run ends. */
@@ -89,9 +74,9 @@ typedef struct tasks {
     struct stages *stages;
     struct exchanges *exchanges;
     struct scalars *scalars;
-    struct visits *visits;
+    struct points *points;
     struct balance *balance; /* or NULL */
-    struct host *host;       /* or NULL */
+    struct host_model *host; /* or NULL */
     struct ranges *ranges;   /* or NULL */
     struct snapshots *snapshots;
     failure_check_t failure_check;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "runtime/api/api.h"
-#include "runtime/tasks/engine/hybrid.h"
+#include "runtime/tasks/engine/task_engine.h"
 #include "runtime/tasks/state.h"
 #include "tests/api/harness.h"
 
@@ -34,8 +34,8 @@ static bool costly_blocks_part(const char *balance)
     sundog_program *program = program_from(
         arena_format(&arena, "grid 4, %d\nfield a\nstep { dawdle }", 2 * workers), &stage, 1);
     setenv("SUNDOG_BALANCE", balance, 1);
-    engine_t *engine = hybrid_create(context, &program->checked,
-                                     &(sundog_run_options){.blocks = {1, 2 * workers}});
+    engine_t *engine = task_engine_create(context, &program->checked,
+                                          &(sundog_run_options){.blocks = {1, 2 * workers}});
     unsetenv("SUNDOG_BALANCE");
     CHECK(engine);
     const block_t *blocks = ((tasks_t *)engine)->blocks.items;

@@ -197,12 +197,12 @@ static void bad_arrays(void)
     REFUSED(options.array_count = -1, alone ? "negative" : differ);
     REFUSED(options.reference = true, alone ? "reference" : "different options");
     REFUSED(options.share_end[0]++, "rank");
-    REFUSED(options.share_end[0]--, "share");
+    REFUSED(options.share_end[0]--, "subdomain");
     if (!alone) {
         REFUSED(options.array_count = 0, differ);
         REFUSED(options.share_begin[0]--, "rank");
         sundog_run_options options = {.arrays = arrays, .array_count = 2};
-        IS_WRONG(sundog_run_create(context, program, &options, &run), "each rank's share");
+        IS_WRONG(sundog_run_create(context, program, &options, &run), "each rank's subdomain");
     }
     sundog_program_destroy(program);
 

@@ -98,7 +98,7 @@ static void guards_follow_their_masks(void)
     pair_destroy(&pair);
 }
 
-/* A leap leaves out the stores of `flux` and `next`, which the following step overwrites. */
+/* A time block leaves out the stores of `flux` and `next`, which the following step overwrites. */
 static void time_blocks_end_where_the_host_looks(void)
 {
     static const char text[] = "grid 13, 9\n"

@@ -57,7 +57,7 @@ has out 'grid    1000004 x 1000004 x 80' 'phi[i-2..i+2, j-2..j+2]' 'every step: 
 
 # What members have in common is said once, and their bytes add up. JSON keeps them apart.
 sundog 0 plan "$srcdir/examples/longwave.stencil" --set points=256
-has out 'on_level[0..255][k..k+1]' 'for other members, 254 more times'
+has out 'on_level[0..255][k..k+1]' 'for other components, 254 more times'
 (($(wc -l <out) < 100)) || fail "the plan is long"
 cat >family.stencil <<'END'
 grid 64, 8
@@ -69,7 +69,7 @@ step { q = q[i-1]; on g[:3] { gap = 1 }; on g[4:] { gap = 2 } }
 END
 sundog 0 plan family.stencil --ranks 2
 has out 'reads   q[0..11,0..2][i-1]' 'gap[0..2], gap[4..11]' 'q[0..11,0..2]  west      1  4608 B' \
-    'for other members'
+    'for other components'
 sundog 0 plan family.stencil --ranks 2 --format json
 has out '"field": "q[7,1]"'
 

@@ -19,9 +19,9 @@ END
 run 0 bay.stencil --steps 6 --reference --write one.nc
 mv out expected
 run_on 3 0 bay.stencil --steps 3 --weights sea --checkpoint saved --blocks 1x1
-has err '3 ranks as 1x3' 'the largest share is 6 x 52'
+has err '3 ranks as 1x3' 'the largest subdomain is 6 x 52'
 run_on 2 0 bay.stencil --steps 6 --weights sea --restart saved --write two.nc --blocks 1x1
-has err 'the largest share is 6 x 54'
+has err 'the largest subdomain is 6 x 54'
 same expected out
 same one.nc two.nc
 

@@ -1,63 +1,65 @@
 /* Ranks and blocks cover the grid exactly, whatever the counts and the sizes. */
 #include <string.h>
 
-#include "tests/unit/random_shares.h"
+#include "halo/grid/cartesian.h"
+#include "tests/unit/random_subdomains.h"
 
 static domain_t plane(int along_i, int along_j)
 {
     return (domain_t){.axes = AXES_HORIZONTAL, .size = {along_i, along_j, 1}};
 }
 
-static decomposition_t make(const domain_t *domain, int ranks, int along_i, int along_j)
+static cartesian_t make(const domain_t *domain, int ranks, int along_i, int along_j)
 {
-    decomposition_t decomp;
-    assert_true(decomp_make(&decomp, domain, ranks, (const int[]){along_i, along_j}, 1));
-    assert_int_equal(decomp_rank_count(&decomp), ranks);
-    return decomp;
+    cartesian_t cart;
+    assert_true(cartesian_make(&cart, domain, ranks, (const int[]){along_i, along_j}, 1));
+    assert_int_equal(cart.base.rank_count, ranks);
+    return cart;
 }
 
-static int block_count(const decomposition_t *decomp)
+static int block_count(const cartesian_t *cart)
 {
-    return decomp_rank_count(decomp) * decomp_blocks_per_rank(decomp);
+    return cart->base.rank_count * cart->base.blocks_per_rank;
 }
 
-static void check_cuts(const decomposition_t *decomp, int axis)
+static void check_cuts(const cartesian_t *cart, int axis)
 {
     int next = 0, largest = 0, smallest = INT32_MAX;
-    for (int number = 0; number < decomp_cut_count(decomp, axis); number++) {
-        range_t cut = decomp_cut(decomp, axis, number);
+    for (int number = 0; number < cartesian_cut_count(cart, axis); number++) {
+        range_t cut = cartesian_cut(cart, axis, number);
         largest = max_int(largest, range_count(cut));
         smallest = min_int(smallest, range_count(cut));
         if (!range_count(cut))
             continue;
         assert_int_equal(cut.begin, next);
-        assert_int_equal(decomp_cut_at(decomp, axis, cut.begin), number);
-        assert_int_equal(decomp_cut_at(decomp, axis, cut.end - 1), number);
+        assert_int_equal(cartesian_cut_at(cart, axis, cut.begin), number);
+        assert_int_equal(cartesian_cut_at(cart, axis, cut.end - 1), number);
         next = cut.end;
     }
-    assert_int_equal(next, decomp->domain->size[axis]);
-    assert_int_equal(largest, decomp_block_size(decomp, axis));
-    assert_true(decomp->subdomains || largest - smallest <= 1);
+    assert_int_equal(next, cart->base.domain->size[axis]);
+    assert_int_equal(largest, cartesian_block_size(cart, axis));
+    assert_true(cart->subdomains || largest - smallest <= 1);
 }
 
 /* The cuts tile each axis, and each block is the one that its corner leads to. */
-static void check_cover(const decomposition_t *decomp)
+static void check_cover(const cartesian_t *cart)
 {
-    check_cuts(decomp, AXIS_I);
-    check_cuts(decomp, AXIS_J);
+    check_cuts(cart, AXIS_I);
+    check_cuts(cart, AXIS_J);
     int64_t points = 0;
-    for (int block = 0; block < block_count(decomp); block++) {
-        box_t box = decomp_block_box(decomp, block);
+    for (int block = 0; block < block_count(cart); block++) {
+        box_t box = cartesian_block_box(cart, block);
         if (region_is_empty(box))
             continue;
         points += region_count(box);
-        assert_true(region_covers(decomp_rank_box(decomp, decomp_rank_of(decomp, block)), box));
-        assert_int_equal(decomp_block(decomp,
-                                      decomp_cut_at(decomp, AXIS_I, box.along[AXIS_I].begin),
-                                      decomp_cut_at(decomp, AXIS_J, box.along[AXIS_J].begin)),
+        assert_true(
+            region_covers(cartesian_rank_box(cart, decomp_rank_of(&cart->base, block)), box));
+        assert_int_equal(cartesian_block(cart,
+                                         cartesian_cut_at(cart, AXIS_I, box.along[AXIS_I].begin),
+                                         cartesian_cut_at(cart, AXIS_J, box.along[AXIS_J].begin)),
                          block);
     }
-    const int *size = decomp->domain->size;
+    const int *size = cart->base.domain->size;
     assert_int_equal(points, (int64_t)size[AXIS_I] * size[AXIS_J] * size[AXIS_K]);
 }
 
@@ -69,8 +71,8 @@ static void awkward_counts_cover_the_grid(void **state)
         int along_i = random_between(&seed, 1, 70), along_j = random_between(&seed, 1, 40);
         int ranks = random_between(&seed, 1, 30), blocks = random_between(&seed, 1, 5);
         domain_t domain = plane(along_i, along_j);
-        decomposition_t decomp = make(&domain, ranks, blocks, random_between(&seed, 1, 5));
-        check_cover(&decomp);
+        cartesian_t cart = make(&domain, ranks, blocks, random_between(&seed, 1, 5));
+        check_cover(&cart);
     }
 }
 
@@ -78,11 +80,11 @@ static void ranks_may_outnumber_the_points(void **state)
 {
     (void)state;
     domain_t domain = plane(2, 3);
-    decomposition_t decomp = make(&domain, 11, 4, 4);
-    check_cover(&decomp);
+    cartesian_t cart = make(&domain, 11, 4, 4);
+    check_cover(&cart);
     int busy = 0;
     for (int rank = 0; rank < 11; rank++)
-        busy += !region_is_empty(decomp_rank_box(&decomp, rank));
+        busy += !region_is_empty(cartesian_rank_box(&cart, rank));
     assert_in_range(busy, 2, 3);
 }
 
@@ -99,23 +101,23 @@ static void each_worker_gets_a_block_unless_it_would_be_tiny(void **state)
 {
     (void)state;
     domain_t large = plane(2048, 2048), small = plane(16, 16);
-    decomposition_t decomp;
-    assert_true(decomp_make(&decomp, &large, 2, (const int[]){0, 0}, 7));
-    assert_int_equal(decomp_blocks_per_rank(&decomp), 7);
-    check_cover(&decomp);
-    assert_true(decomp_make(&decomp, &small, 2, (const int[]){0, 0}, 7));
-    assert_int_equal(decomp_blocks_per_rank(&decomp), 1);
+    cartesian_t cart;
+    assert_true(cartesian_make(&cart, &large, 2, (const int[]){0, 0}, 7));
+    assert_int_equal(cart.base.blocks_per_rank, 7);
+    check_cover(&cart);
+    assert_true(cartesian_make(&cart, &small, 2, (const int[]){0, 0}, 7));
+    assert_int_equal(cart.base.blocks_per_rank, 1);
 }
 
 static int blocks_along_j(int along_i, int along_j, int workers, int halo_rows)
 {
     domain_t domain = plane(along_i, along_j);
-    decomposition_t decomp;
-    assert_true(decomp_make(&decomp, &domain, 1, (const int[]){0, 0}, workers));
-    decomp_prefer_strips(&decomp, halo_rows);
-    check_cover(&decomp);
-    assert_int_equal(decomp_blocks_per_rank(&decomp), workers);
-    return decomp.blocks[AXIS_J];
+    cartesian_t cart;
+    assert_true(cartesian_make(&cart, &domain, 1, (const int[]){0, 0}, workers));
+    cartesian_prefer_strips(&cart, halo_rows);
+    check_cover(&cart);
+    assert_int_equal(cart.base.blocks_per_rank, workers);
+    return cart.blocks[AXIS_J];
 }
 
 static void workers_get_strips_if_those_are_tall(void **state)
@@ -134,7 +136,7 @@ static void sizes_past_32_bits_are_covered(void **state)
                               plane(3, 1 << 30),
                               {.axes = AXES_ALL, .size = {100003, 70001, 137}}};
     for (int n = 0; n < COUNT_OF(grids); n++) {
-        decomposition_t alone = make(&grids[n], 1, 1, 1), many = make(&grids[n], 10000, 3, 2);
+        cartesian_t alone = make(&grids[n], 1, 1, 1), many = make(&grids[n], 10000, 3, 2);
         check_cover(&alone);
         check_cover(&many);
     }
@@ -155,11 +157,11 @@ static void a_field_without_an_axis_counts_once(void **state)
 {
     (void)state;
     domain_t domain = plane(13, 7);
-    decomposition_t decomp = make(&domain, 6, 2, 2);
+    cartesian_t cart = make(&domain, 6, 2, 2);
     for (axes_t axes = 0; axes <= AXES_HORIZONTAL; axes++) {
         int64_t points = 0;
-        for (int block = 0; block < block_count(&decomp); block++)
-            points += region_count(decomp_part(decomp_block_box(&decomp, block), axes, true));
+        for (int block = 0; block < block_count(&cart); block++)
+            points += region_count(grid_decomposition.block_part(&cart.base, block, axes, true));
         assert_int_equal(points, region_count(domain_points(&domain, axes)));
     }
 }
@@ -171,8 +173,8 @@ static void impossible_counts_are_refused(void **state)
     const int counts[][3] = {{0, 1, 1},   {-1, 1, 1},    {INT32_MAX, 1, 1}, {1, 0, 2},
                              {1, -1, -1}, {1, 100, 100}, {1 << 20, 8, 8},   {1, 1 << 16, 1 << 16}};
     for (int n = 0; n < COUNT_OF(counts); n++) {
-        decomposition_t decomp;
-        assert_false(decomp_make(&decomp, &domain, counts[n][0], &counts[n][1], 1));
+        cartesian_t cart;
+        assert_false(cartesian_make(&cart, &domain, counts[n][0], &counts[n][1], 1));
         assert_true(failure_last()->wrong_call);
     }
 }
@@ -193,13 +195,13 @@ static void given_shares_are_kept_in_any_order(void **state)
         const box_t *boxes = random_boxes(&arena, &domain, &seed, &count);
         const subdomains_t *subdomains = subdomains_from_boxes(&arena, &domain, boxes, count);
         assert_non_null(subdomains);
-        decomposition_t decomp;
+        cartesian_t cart;
         const int blocks[] = {random_between(&seed, 1, 4), random_between(&seed, 1, 4)};
-        assert_true(decomp_make_given(&decomp, &domain, subdomains, blocks, 1));
-        assert_int_equal(decomp_rank_count(&decomp), count);
-        check_cover(&decomp);
+        assert_true(cartesian_make_given(&cart, &domain, subdomains, blocks, 1));
+        assert_int_equal(cart.base.rank_count, count);
+        check_cover(&cart);
         for (int rank = 0; rank < count; rank++) {
-            box_t box = decomp_rank_box(&decomp, rank);
+            box_t box = cartesian_rank_box(&cart, rank);
             assert_memory_equal(&box, &boxes[rank], sizeof(box));
         }
         arena_free(&arena);

@@ -3,9 +3,9 @@
 
 #include "explain/traffic.h"
 #include "graph/access.h"
-#include "halo/overlap.h"
+#include "halo/grid/cartesian.h"
 #include "halo/pack.h"
-#include "tests/unit/random_shares.h"
+#include "tests/unit/random_subdomains.h"
 
 /* ---- Volumes ---- */
 
@@ -123,7 +123,7 @@ static void volume_is_exact(void **state)
                               test->declarations, test->step),
                  test->ranks[AXIS_I] * test->ranks[AXIS_J], test->blocks[AXIS_I],
                  test->blocks[AXIS_J]);
-    assert_int_equal(planned.plan.decomp.ranks[AXIS_I], test->ranks[AXIS_I]);
+    assert_int_equal(plan_cartesian(&planned.plan)->ranks[AXIS_I], test->ranks[AXIS_I]);
     json_t *description = planned_describe(&planned);
     assert_int_equal(step_number(description, "per_step", "messages"), test->per_step.messages);
     assert_int_equal(step_number(description, "per_step", "bytes"), test->per_step.bytes);
@@ -195,7 +195,7 @@ static void plan_random(planned_t *planned, uint64_t seed, int most_points, int 
 
 static int block_count(const plan_t *plan)
 {
-    return decomp_rank_count(&plan->decomp) * decomp_blocks_per_rank(&plan->decomp);
+    return plan->decomp->rank_count * plan->decomp->blocks_per_rank;
 }
 
 static int count_equal(const message_list_t *messages, const message_t *wanted)
@@ -211,15 +211,15 @@ static int count_equal(const message_list_t *messages, const message_t *wanted)
 /* A rank knows each message that it sends or receives, once, and no other. */
 static void check_agreement(plan_t *plan, const exchange_t *exchange)
 {
-    const decomposition_t *decomp = &plan->decomp;
-    message_list_t *known = ARENA_NEW(&plan->arena, message_list_t, decomp_rank_count(decomp));
+    const decomposition_t *decomp = plan->decomp;
+    message_list_t *known = ARENA_NEW(&plan->arena, message_list_t, decomp->rank_count);
     int unmatched = 0;
-    for (int rank = 0; rank < decomp_rank_count(decomp); rank++) {
+    for (int rank = 0; rank < decomp->rank_count; rank++) {
         known[rank] = exchange_of_rank(&plan->arena, plan, exchange, rank);
         unmatched += known[rank].count;
     }
     for (int block = 0; block < block_count(plan); block++) {
-        message_list_t incoming = exchange_incoming(&plan->arena, plan, exchange, block);
+        message_list_t incoming = cartesian_incoming(&plan->arena, plan, exchange, block);
         FOR_EACH (message, incoming) {
             int to = decomp_rank_of(decomp, block);
             int from = message->from == NO_SOURCE ? to : decomp_rank_of(decomp, message->from);
@@ -249,7 +249,7 @@ static double true_value(const plan_t *plan, int number, const int point[AXIS_CO
     const field_t *field = &plan->graph->fields.items[number];
     double sign = 1, value = number + 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        landing_t landing = field_land(plan->decomp.domain, field, axis, point[axis]);
+        landing_t landing = field_land(plan->decomp->domain, field, axis, point[axis]);
         if (landing.kind == LANDS_ON_CONSTANT)
             return sign * landing.value;
         sign = landing.negated ? -sign : sign;
@@ -286,10 +286,10 @@ typedef void *block_arrays_t[INPUTS];
 /* Through a buffer between ranks, and straight from array to array within one. */
 static void deliver(plan_t *plan, const message_t *message, block_arrays_t *arrays)
 {
-    const decomposition_t *decomp = &plan->decomp;
+    const decomposition_t *decomp = plan->decomp;
     bool constant = message->from == NO_SOURCE;
-    box_t source = decomp_block_box(decomp, constant ? 0 : message->from);
-    box_t target = decomp_block_box(decomp, message->to);
+    box_t source = cartesian_block_box(plan_cartesian(plan), constant ? 0 : message->from);
+    box_t target = cartesian_block_box(plan_cartesian(plan), message->to);
     const copy_end_t buffer = {arena_allocate(&plan->arena, message->bytes), NULL};
     FOR_EACH (segment, message->segments) {
         copy_end_t from = {0}, to = {arrays[message->to][segment->field], &target};
@@ -321,13 +321,12 @@ static void check_reads(const plan_t *plan, box_t block, box_t piece, void *cons
 static bool check_block(plan_t *plan, int block, block_arrays_t *arrays)
 {
     const exchange_t exchange = {.requirements = plan->due[0]};
-    box_t box = decomp_block_box(&plan->decomp, block);
-    split_t split =
-        overlap_split(plan, plan->graph->nodes.items[0], &exchange, block, OVERLAP_ALWAYS);
-    message_list_t incoming = exchange_incoming(&plan->arena, plan, &exchange, block);
+    box_t box = cartesian_block_box(plan_cartesian(plan), block);
+    split_t split = plan_split(plan, plan->graph->nodes.items[0], &exchange, block, OVERLAP_ALWAYS);
+    message_list_t incoming = cartesian_incoming(&plan->arena, plan, &exchange, block);
     for (int late = 0; late < 2; late++) {
         FOR_EACH (message, incoming)
-            if (message_crosses(&plan->decomp, message) == late)
+            if (message_crosses_ranks(plan, message) == late)
                 deliver(plan, message, arrays);
         check_reads(plan, box, late ? box : split.interior, arrays[block]);
     }
@@ -347,10 +346,10 @@ static int check_delivery(plan_t *plan)
 {
     block_arrays_t *arrays = ARENA_NEW(&plan->arena, block_arrays_t, block_count(plan));
     for (int block = 0; block < block_count(plan); block++) {
-        box_t box = decomp_block_box(&plan->decomp, block);
+        box_t box = cartesian_block_box(plan_cartesian(plan), block);
         for (int field = 0; field < INPUTS; field++) {
             arrays[block][field] = arena_allocate(&plan->arena, plan_array_bytes(plan, field));
-            box_t own = decomp_part(box, plan->graph->fields.items[field].axes, false);
+            box_t own = plan_part(plan, block, plan->graph->fields.items[field].axes, false);
             visit_points(plan, field, box, own, arrays[block][field], true);
         }
     }
@@ -383,8 +382,8 @@ static split_t chosen_split(const char *domain, int ranks, int along_j, int bloc
                               domain),
                  ranks, 1, along_j);
     plan_t *plan = &planned.plan;
-    split_t split = overlap_split(plan, plan->graph->nodes.items[0],
-                                  &(exchange_t){.requirements = plan->due[0]}, block, OVERLAP_AUTO);
+    split_t split = plan_split(plan, plan->graph->nodes.items[0],
+                               &(exchange_t){.requirements = plan->due[0]}, block, OVERLAP_AUTO);
     planned_free(&planned);
     return split;
 }
@@ -410,7 +409,7 @@ static void samples_count_as_all_ranks_do(void **state)
         plan_t *plan = &planned.plan;
         plan_random(&planned, seed, 200, 150);
         rank_classes_t some = rank_classes_find(&plan->arena, plan), all = {.plan = plan};
-        for (int rank = 0; rank < decomp_rank_count(&plan->decomp); rank++)
+        for (int rank = 0; rank < plan->decomp->rank_count; rank++)
             LIST_PUSH(&plan->arena, all.samples, {rank, 1});
         const transfer_t transfer = {{.requirements = plan->due[0]}, 1};
         traffic_t quick = traffic_count(&some, &transfer, 1),

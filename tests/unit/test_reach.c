@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "graph/access.h"
+#include "halo/grid/cartesian.h"
 #include "halo/plan.h"
 #include "stencils/generator/generator.h"
 #include "tests/api/long_rows.h"
@@ -170,7 +171,9 @@ static void survey_node(survey_t *survey, const node_t *node)
 static int block_share(const survey_t *survey, const kernel_t *kernel, int axis)
 {
     box_t box = kernel_is_sweep(kernel) ? kernel->box : kernel_main_nest(kernel)->box;
-    int cuts = axis == AXIS_K ? 1 : decomp_cut_count(&survey->plan->decomp, axis);
+    int cuts = axis == AXIS_K || survey->plan->decomp->domain->indirect
+                   ? 1
+                   : cartesian_cut_count(plan_cartesian(survey->plan), axis);
     return range_count(box.along[axis]) / cuts;
 }
 

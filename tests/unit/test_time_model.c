@@ -98,7 +98,7 @@ static void a_rank_has_the_same_messages_in_any_job(void **state)
 
         /* Each of four blocks receives four, and sends two to other ranks. */
         assert_int_equal(messages.count, 4 * (4 + 2));
-        assert_null(plan->decomp.subdomains);
+        assert_null(plan->subdomains);
         planned_free(&planned);
     }
 }

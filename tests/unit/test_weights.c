@@ -1,7 +1,8 @@
 /* Weighted shares form a grid, and are as level as cuts can make them. */
 #include <math.h>
 
-#include "halo/weights.h"
+#include "halo/grid/cartesian.h"
+#include "halo/grid/weights.h"
 #include "tests/unit/planning.h"
 
 /* The only part has them all. */
@@ -11,8 +12,8 @@ static void keep(double *numbers, int count,
     (void)numbers, (void)count, (void)data;
 }
 
-static decomposition_t share_out(arena_t *arena, const domain_t *domain, int ranks,
-                                 const double *values)
+static cartesian_t share_out(arena_t *arena, const domain_t *domain, int ranks,
+                             const double *values)
 {
     weights_t weights = {domain_points(domain, AXES_ALL), values, keep, NULL};
     const subdomains_t *subdomains = weights_decompose(arena, domain, ranks, &weights);
@@ -23,20 +24,20 @@ static decomposition_t share_out(arena_t *arena, const domain_t *domain, int ran
                             subdomains->largest[axis]);
         assert_int_equal(subdomains->edges[axis][subdomains->ranks[axis]], domain->size[axis]);
     }
-    decomposition_t decomp;
-    assert_true(decomp_make_given(&decomp, domain, subdomains, (const int[]){1, 1}, 1));
-    return decomp;
+    cartesian_t cart;
+    assert_true(cartesian_make_given(&cart, domain, subdomains, (const int[]){1, 1}, 1));
+    return cart;
 }
 
-static double heaviest(const decomposition_t *decomp, const double *values)
+static double heaviest(const cartesian_t *cart, const double *values)
 {
     double most = 0;
-    for (int rank = 0; rank < decomp_rank_count(decomp); rank++) {
-        box_t box = decomp_rank_box(decomp, rank);
+    for (int rank = 0; rank < cart->base.rank_count; rank++) {
+        box_t box = cartesian_rank_box(cart, rank);
         double load = 0;
         FOR_EACH_ROW (j, k, box)
             for (int i = box.along[AXIS_I].begin; i < box.along[AXIS_I].end; i++)
-                load += values[j * decomp->domain->size[AXIS_I] + i];
+                load += values[j * cart->base.domain->size[AXIS_I] + i];
         most = fmax(most, load);
     }
     return most;
@@ -51,8 +52,8 @@ static void a_sea_in_one_corner_is_shared_equally(void **state)
     for (int n = 0; n < 480 * 120; n++)
         sea[n] = n % 480 >= 360 && n / 480 < 60;
     for (int ranks = 1; ranks <= 36; ranks += ranks < 6 ? 1 : 30) {
-        decomposition_t decomp = share_out(&arena, &domain, ranks, sea);
-        assert_int_equal(heaviest(&decomp, sea), 120 * 60 / ranks);
+        cartesian_t cart = share_out(&arena, &domain, ranks, sea);
+        assert_int_equal(heaviest(&cart, sea), 120 * 60 / ranks);
     }
     arena_free(&arena);
 }
@@ -85,8 +86,8 @@ static void random_weights_never_lose_to_even_shares(void **state)
         double *values = ARENA_NEW(&arena, double, count);
         for (int n = 0; n < count; n++)
             values[n] = random_between(&seed, 0, random_between(&seed, 0, 2) ? 0 : 1 + n % 50);
-        decomposition_t even, weighed = share_out(&arena, &domain, ranks, values);
-        assert_true(decomp_make(&even, &domain, ranks, (const int[]){1, 1}, 1));
+        cartesian_t even, weighed = share_out(&arena, &domain, ranks, values);
+        assert_true(cartesian_make(&even, &domain, ranks, (const int[]){1, 1}, 1));
         assert_true(heaviest(&weighed, values) <= heaviest(&even, values));
         if (in_a_row)
             assert_int_equal(heaviest(&weighed, values),
@@ -104,8 +105,8 @@ static void a_long_axis_is_cut_between_slices(void **state)
     double *ramp = ARENA_NEW(&arena, double, ROWS);
     for (int j = 0; j < ROWS; j++)
         ramp[j] = j + 0.5;
-    decomposition_t decomp = share_out(&arena, &domain, 7, ramp);
-    assert_true(heaviest(&decomp, ramp) < 1.01 * ROWS * ROWS / 2 / 7);
+    cartesian_t cart = share_out(&arena, &domain, 7, ramp);
+    assert_true(heaviest(&cart, ramp) < 1.01 * ROWS * ROWS / 2 / 7);
     arena_free(&arena);
 }
 

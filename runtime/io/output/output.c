@@ -142,7 +142,7 @@ static bool make_records(const outputs_t *outputs, output_t *output)
 {
     stream_t *stream = &output->stream;
     double bytes = 0;
-    bool at_once = !outputs->engine->functions->snapshot || outputs->program->domain.connectivity;
+    bool at_once = !outputs->engine->functions->snapshot;
     bool allocated = !at_once || (output->slab = malloc(SLAB_POINTS * sizeof(double))) != NULL;
     for (record_t *record = output->records; record < output->records + RECORDS_UNDER_WAY;
          record++) {

@@ -1,5 +1,5 @@
-/* The time of a step, measured on an engine that is then thrown away. A history-based performance
- * model of StarPU keeps such times from run to run. */
+/* Calibration runs: the time of a step, measured on an engine that is then thrown away. A
+ * history-based performance model of StarPU keeps such times from run to run. */
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_CALIBRATE_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_CALIBRATE_H
 

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "explain/domains.h"
 #include "halo/host_arrays.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/balance.h"
@@ -17,11 +18,9 @@
 
 static box_t subdomain(engine_t *engine, int field, bool once)
 {
-    const tasks_t *tasks = (tasks_t *)engine;
-    if (is_on_elements(tasks, field))
-        return elements_share(tasks, field, once);
-    return decomp_part(decomp_rank_box(&tasks->plan.decomp, tasks->context->rank),
-                       tasks->plan.graph->fields.items[field].axes, once);
+    const plan_t *plan = &((tasks_t *)engine)->plan;
+    return plan->decomp->functions->rank_part(plan->decomp, ((tasks_t *)engine)->context->rank,
+                                              plan->graph->fields.items[field].axes, once);
 }
 
 static void field_changed(engine_t *engine, int field)
@@ -42,7 +41,7 @@ static text_t *restart_warnings(tasks_t *tasks)
     return warnings;
 }
 
-static bool wait_and_take_stock(engine_t *engine)
+static bool wait_and_warn(engine_t *engine)
 {
     tasks_t *tasks = (tasks_t *)engine;
     bool succeeded = submit_wait(engine);
@@ -69,6 +68,24 @@ static void destroy(engine_t *engine)
     arena_free(&arena);
 }
 
+/* What differs between the kinds of domain; see stencils/domain.h. */
+typedef struct domain_engine {
+    engine_functions_t functions;
+    bool (*before_plan)(tasks_t *tasks, const domain_t *domain); /* collective; may be NULL */
+} domain_engine_t;
+
+#define ANY_DOMAIN                                                                                 \
+    .submit = submit_section, .wait = wait_and_warn, .get_scalar = scalars_get,                    \
+    .set_scalar = scalars_set, .subdomain = subdomain, .field_changed = field_changed,             \
+    .destroy = destroy, .acquire = host_model_acquire, .release = host_model_release
+
+static const domain_engine_t ENGINES[DOMAIN_KIND_COUNT] = {
+    [DOMAIN_GRID] = {.functions = {ANY_DOMAIN, .copy_out = arrays_copy_out,
+                                   .copy_in = arrays_copy_in, .snapshot = snapshots_submit}},
+    [DOMAIN_MESH] = {.functions = {ANY_DOMAIN, .copy_out = mesh_copy_out, .copy_in = mesh_copy_in,
+                                   .field_wanted = mesh_field_wanted},
+                     .before_plan = mesh_agree_on_partition}};
+
 /* Fields are read and written through the node's memory, so it must hold the GPUs' blocks too. */
 bool tasks_fit_node(const tasks_t *tasks)
 {
@@ -91,7 +108,7 @@ static bool fits(tasks_t *tasks)
 static void find_blocks(tasks_t *tasks)
 {
     const workers_t *workers = tasks->workers;
-    int count = decomp_blocks_per_rank(&tasks->plan.decomp);
+    int count = tasks->plan.decomp->blocks_per_rank;
     for (int n = 0; n < count; n++) {
         block_t block = {.number = tasks->context->rank * count + n,
                          .on_cpu = n < tasks->cpu_blocks};
@@ -99,7 +116,7 @@ static void find_blocks(tasks_t *tasks)
         int alike = block.on_cpu ? tasks->cpu_blocks : count - tasks->cpu_blocks;
         block.cpu_worker = workers->cpu[place * workers->cpu_count / alike];
         block.gpu_worker = tasks->on_gpu ? workers->gpu[place * workers->gpu_count / alike] : -1;
-        block.box = decomp_block_box(&tasks->plan.decomp, block.number);
+        block.box = tasks->plan.decomp->functions->block_box(tasks->plan.decomp, block.number);
         if (!region_is_empty(block.box))
             LIST_PUSH(&tasks->arena, tasks->blocks, block);
     }
@@ -116,30 +133,6 @@ static const char *describe_workers(tasks_t *tasks)
     if (tasks->on_gpu && tasks->cpu_blocks)
         return arena_format(arena, "%s, but %d of them on %s", gpu, tasks->cpu_blocks, cpu);
     return tasks->on_gpu ? gpu : cpu;
-}
-
-static const char *describe(tasks_t *tasks)
-{
-    const decomposition_t *decomp = &tasks->plan.decomp;
-    int ranks = tasks->context->rank_count;
-    const char *device = describe_workers(tasks);
-    const char *blocks =
-        decomp_blocks_per_rank(decomp) == 1 ? "1 block"
-        : tasks->plan.mesh_blocks
-            ? arena_format(&tasks->arena, "%d blocks", decomp_blocks_per_rank(decomp))
-            : arena_format(&tasks->arena, "%dx%d blocks", decomp->blocks[AXIS_I],
-                           decomp->blocks[AXIS_J]);
-    if (ranks == 1)
-        return arena_format(&tasks->arena, "1 rank with %s on %s", blocks, device);
-    if (tasks->plan.mesh_blocks)
-        return arena_format(&tasks->arena, "%d ranks, each with %s on %s", ranks, blocks, device);
-    const char *subdomains = !decomp->subdomains
-                                 ? ""
-                                 : arena_format(&tasks->arena, "; the largest share is %d x %d",
-                                                decomp->subdomains->largest[AXIS_I],
-                                                decomp->subdomains->largest[AXIS_J]);
-    return arena_format(&tasks->arena, "%d ranks as %dx%d, each with %s on %s%s", ranks,
-                        decomp->ranks[AXIS_I], decomp->ranks[AXIS_J], blocks, device, subdomains);
 }
 
 static bool keeps_bits(const tasks_t *tasks, const program_t *program,
@@ -172,8 +165,9 @@ static bool plan(tasks_t *tasks, program_t *program, const sundog_run_options *o
                                     .steps_per_pass = options->steps_per_pass,
                                     .fast_math = options->fast_math};
     int blocks[2];
+    const domain_engine_t *row = &ENGINES[program->domain.kind];
     if (!host_model_prepare(tasks, program, options, blocks) ||
-        (program->mesh && !elements_share_out(tasks, program->mesh)))
+        (row->before_plan && !row->before_plan(tasks, &program->domain)))
         return false;
     return context_agree(
         context, opened &&
@@ -185,11 +179,12 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
 {
     sundog_context *context = tasks->context;
     if (!tasks->on_gpu)
-        tasks->cpu_blocks = decomp_blocks_per_rank(&tasks->plan.decomp);
+        tasks->cpu_blocks = tasks->plan.decomp->blocks_per_rank;
     if (!context_agree(context, fits(tasks)))
         return false;
     find_blocks(tasks);
-    tasks->base.description = describe(tasks);
+    tasks->base.description =
+        explainer_of(&tasks->plan)->in_words(&tasks->arena, &tasks->plan, describe_workers(tasks));
     tasks->freshness = freshness_create(&tasks->arena, &tasks->plan);
     scalars_create(tasks);
     tasks->base.warnings.arena = &tasks->arena;
@@ -199,8 +194,7 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
                                     modules_create(tasks, autotune_choose) &&
                                     arrays_create(tasks) && host_model_start(tasks, options)))
         return false;
-    if (tasks->plan.mesh_blocks)
-        elements_fill_tables(tasks);
+
     autotune_create(tasks);
     return true;
 }
@@ -208,13 +202,9 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
 tasks_t *tasks_plan(sundog_context *context, program_t *program, const sundog_run_options *options,
                     bool on_gpu, int most_blocks)
 {
-    static const engine_functions_t functions = {
-        submit_section,     wait_and_take_stock, scalars_get,     scalars_set, subdomain,
-        arrays_copy_out,    arrays_copy_in,      field_changed,   destroy,     elements_gather,
-        host_model_acquire, host_model_release,  snapshots_submit};
     arena_t arena = {0};
     tasks_t *tasks = ARENA_NEW(&arena, tasks_t, 1);
-    tasks->base.functions = &functions;
+    tasks->base.functions = &ENGINES[program->domain.kind].functions;
     tasks->arena = arena;
     tasks->context = context;
     tasks->workers = context->workers;

@@ -1,4 +1,5 @@
-/* Makes a task engine, in two steps; see state.h for its parts. All is collective. */
+/* Makes a task engine, in two steps, so that a plan can be tried and discarded before anything is
+ * compiled. All is collective. */
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_CREATE_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_CREATE_H
 
@@ -14,5 +15,10 @@ bool tasks_fit_node(const tasks_t *tasks);
 
 /* Compiles and allocates. If that fails, on all ranks, the engine is destroyed. */
 bool tasks_start(tasks_t *tasks, const sundog_run_options *options);
+
+static inline void tasks_discard(tasks_t *tasks)
+{
+    tasks->base.functions->destroy(&tasks->base);
+}
 
 #endif

@@ -1,5 +1,6 @@
-/* Copies of a rank's own points of a wrapped field: between a host's array and one of Sundog's, or
- * between two arrays of one shape. They are tasks, on the device that holds the host's array. */
+/* Copies of a rank's own points of a wrapped field: between a host array and one of Sundog's, which
+ * may have another layout, or between two arrays of one shape. They are tasks, on the device that
+ * holds the host array. */
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_HOST_CONVERT_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_HOST_CONVERT_H
 

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "halo/aliasing.h"
+#include "halo/grid/subdomains.h"
 #include "runtime/gpu/host_stream.h"
 #include "runtime/jit/aot.h"
 #include "runtime/starpu/scheduler.h"
@@ -11,26 +12,28 @@
 #include "runtime/tasks/engine/host_convert.h"
 #include "runtime/tasks/stages/row_ranges.h"
 
+/* One array that the host model lends to the run. */
 typedef struct loan {
     converter_t converter;
     starpu_data_handle_t home; /* the host's array; NULL if it is copied, or has no points here */
     sundog_mode held;          /* how the host has acquired it, or 0 */
 } loan_t;
 
-typedef struct host {
+typedef struct host_model {
     LIST(loan_t) loans;
-    starpu_data_handle_t *spares; /* for each slot that is the first of its kin; or NULL */
+    starpu_data_handle_t *spares; /* for the first buffer of each swap set; or NULL */
     host_stream_t stream;
     codelet_t *follow, *settle;
-    tasks_t *next; /* of the borrowers */
-} host_t;
+    tasks_t *next; /* among the wrapping_runs */
+} host_model_t;
 
 /* The runs that wrap arrays. A process has one context, which one thread at a time may call. */
-static tasks_t *borrowers;
+static tasks_t *wrapping_runs;
 
 /* ---- Planning ---- */
 
-static bool gather_shares(tasks_t *tasks, const domain_t *domain, const sundog_run_options *options)
+static bool gather_subdomains(tasks_t *tasks, const domain_t *domain,
+                              const sundog_run_options *options)
 {
     sundog_context *context = tasks->context;
     int given = 0;
@@ -40,7 +43,8 @@ static bool gather_shares(tasks_t *tasks, const domain_t *domain, const sundog_r
     if (!given)
         return !options->array_count || context->rank_count == 1 ||
                domain_lacks(domain, FEATURE_HOST_ARRAYS) ||
-               fail_call("to wrap arrays on several ranks, give each rank's share of the grid");
+               fail_call("to wrap arrays on several ranks, give each rank's subdomain, with "
+                         "share_begin and share_end");
     if (!domain_require(domain, FEATURE_GIVEN_SUBDOMAINS))
         return false;
     box_t *boxes = ARENA_NEW(&tasks->arena, box_t, context->rank_count);
@@ -70,7 +74,7 @@ bool host_model_prepare(tasks_t *tasks, const program_t *program, const sundog_r
     memcpy(blocks, options->blocks, sizeof(options->blocks));
     if (!context_all_same(tasks->context, digest_of_names(options)))
         return fail_call("the ranks wrap different fields");
-    if (!gather_shares(tasks, &program->domain, options) ||
+    if (!gather_subdomains(tasks, &program->domain, options) ||
         !context_agree(tasks->context, host_arrays_prepare(&tasks->plan, program, options->arrays,
                                                            options->array_count, blocks)))
         return false;
@@ -114,12 +118,13 @@ void host_model_warn(tasks_t *tasks, text_t *warnings)
                      wrapped->array.field, wrapped->copied);
 }
 
-/* ---- Bringing fields home ---- */
+/* ---- Moving fields back into the host model's arrays ---- */
 
 static starpu_data_handle_t *spare_of(tasks_t *tasks, const loan_t *loan)
 {
     int field = loan->converter.wrapped->field;
-    return &tasks->host->spares[tasks->plan.host_arrays->kin[tasks->plan.graph->buffer_of[field]]];
+    return &tasks->host
+                ->spares[tasks->plan.host_arrays->swap_set[tasks->plan.graph->buffer_of[field]]];
 }
 
 static void exchange(starpu_data_handle_t *a, starpu_data_handle_t *b)
@@ -129,7 +134,8 @@ static void exchange(starpu_data_handle_t *a, starpu_data_handle_t *b)
     *b = first;
 }
 
-/* If a swap has given the host's array to another field that lasts, that moves to the spare. */
+/* Swaps may have left a field in another buffer, and given its host array to another field. If that
+ * one lasts beyond the step, it first moves to the spare buffer. */
 static void bring_home(tasks_t *tasks, const loan_t *loan)
 {
     const graph_t *graph = tasks->plan.graph;
@@ -160,9 +166,9 @@ static void bring_all_home(tasks_t *tasks)
     FOR_EACH (loan, tasks->host->loans) {
         if (loan->home)
             bring_home(tasks, loan);
-        int kin = host_arrays->kin[graph->buffer_of[loan->converter.wrapped->field]];
+        int swap_set = host_arrays->swap_set[graph->buffer_of[loan->converter.wrapped->field]];
         for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-            if (host_arrays->swapped[buffer] && host_arrays->kin[buffer] == kin)
+            if (host_arrays->swapped[buffer] && host_arrays->swap_set[buffer] == swap_set)
                 freshness_spoil(&tasks->freshness, graph->buffers.items[buffer]);
     }
 }
@@ -172,12 +178,6 @@ static void bring_all_home(tasks_t *tasks)
 static bool follow_host(const work_t *work)
 {
     return host_stream_follow(&work->tasks->host->stream, work->stream);
-}
-
-static bool do_nothing(const work_t *work)
-{
-    (void)work;
-    return true;
 }
 
 /* As a writer on the GPU, this call also leaves the only valid copy of the field there. */
@@ -263,7 +263,7 @@ static bool clash(const graph_t *ours, const host_array_t *own, const graph_t *t
 
 static bool no_other_run_has(const tasks_t *tasks, const host_array_t *wrapped)
 {
-    for (const tasks_t *other = borrowers; other; other = other->host->next)
+    for (const tasks_t *other = wrapping_runs; other; other = other->host->next)
         FOR_EACH (loan, other->host->loans)
             if (other != tasks && !loan->held &&
                 clash(tasks->plan.graph, wrapped, other->plan.graph, loan->converter.wrapped))
@@ -312,7 +312,7 @@ bool host_model_release(engine_t *engine, int field)
         if (available && loan->held && is_meant(loan, field))
             available = no_other_run_has(tasks, loan->converter.wrapped);
     }
-    if ((tasks->on_gpu || borrowers->host->next) &&
+    if ((tasks->on_gpu || wrapping_runs->host->next) &&
         !context_agree(tasks->context,
                        available && (!on_gpu || host_stream_mark(&tasks->host->stream))))
         return false;
@@ -330,9 +330,9 @@ bool host_model_release(engine_t *engine, int field)
 static bool needs_spare(const tasks_t *tasks, int own)
 {
     const graph_t *graph = tasks->plan.graph;
-    const int *kin = tasks->plan.host_arrays->kin;
+    const int *swap_set = tasks->plan.host_arrays->swap_set;
     for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-        if (buffer != own && kin[buffer] == kin[own] &&
+        if (buffer != own && swap_set[buffer] == swap_set[own] &&
             !graph->fields.items[graph->buffers.items[buffer]].temporary)
             return true;
     return false;
@@ -356,13 +356,13 @@ bool host_model_start(tasks_t *tasks, const sundog_run_options *options)
 {
     if (!tasks->plan.host_arrays)
         return true;
-    host_t *host = tasks->host = ARENA_NEW(&tasks->arena, host_t, 1);
-    host->next = borrowers;
-    borrowers = tasks;
+    host_model_t *host = tasks->host = ARENA_NEW(&tasks->arena, host_model_t, 1);
+    host->next = wrapping_runs;
+    wrapping_runs = tasks;
     host->spares = ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->plan.graph->buffers.count);
     host->stream.stream = options->stream;
     host->follow = codelet_create(tasks, "follow the host's stream", NULL, follow_host);
-    host->settle = codelet_create(tasks, "hand to the host", NULL, do_nothing);
+    host->settle = codelet_create(tasks, "hand to the host", NULL, work_nothing);
     row_ranges_create(tasks, options->blocks[AXIS_I] * options->blocks[AXIS_J]);
     FOR_EACH (wrapped, tasks->plan.host_arrays->arrays)
         if (!add_loan(tasks, wrapped))
@@ -377,7 +377,7 @@ void host_model_destroy(tasks_t *tasks)
     if (!tasks->host)
         return;
     host_stream_close(&tasks->host->stream);
-    tasks_t **link = &borrowers;
+    tasks_t **link = &wrapping_runs;
     while (*link != tasks)
         link = &(*link)->host->next;
     *link = tasks->host->next;

@@ -1,13 +1,13 @@
-/* A run inside a host model: on the host's shares of the grid, and with its arrays as fields.
+/* A run inside a host model: on that model's subdomains, and with its arrays as fields.
  *
- * The arrays start as the host's, and are Sundog's from a release to the next acquire. One that is
- * acquired holds its field, whatever swaps and conversions lay between. */
+ * The arrays start as the host model's, and are Sundog's from a release to the next acquire. An
+ * array that is acquired holds its field, whatever swaps and copies lay between. */
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_HOST_MODEL_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_HOST_MODEL_H
 
 #include "runtime/tasks/state.h"
 
-/* Collective, and before plan_make. Tells the plan of the shares and the arrays, and sets the
+/* Collective, and before plan_make. Tells the plan of the subdomains and the arrays, and sets the
  * blocks to ask for. */
 bool host_model_prepare(tasks_t *tasks, const program_t *program, const sundog_run_options *options,
                         int blocks[2]);

@@ -33,7 +33,8 @@ hybrid_split_t hybrid_split_by_share(capacity_t capacity, double cpu_share)
     return (hybrid_split_t){(int)lround(fmin(blocks, MOST_SHARED_BLOCKS)), cpu_share};
 }
 
-/* For the workers that get most blocks. `alone` is the time that they need for the whole share. */
+/* For the workers that get most blocks. `alone` is the time that they need for the whole subdomain.
+ */
 static double busiest(int workers, double alone, int taken, int blocks, double block_cost)
 {
     return ceil((double)taken / workers) * (alone * workers / blocks + block_cost);

@@ -1,6 +1,6 @@
-/* How a rank divides its share of the grid between its GPUs and its cores. All blocks have one size
- * and a core works on one at a time, so the choice is how many there are, and how many the cores
- * get. These are pure functions. */
+/* How a rank splits its subdomain between its GPUs and its cores. All blocks have one size and a
+ * core works on one at a time, so the choice is how many there are, and how many the cores get.
+ * These are pure functions. */
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_HYBRID_SPLIT_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_HYBRID_SPLIT_H
 
@@ -14,7 +14,7 @@ typedef struct capacity {
     double gpu_bytes, largest_buffer; /* of each GPU */
 } capacity_t;
 
-/* A layout may have fewer blocks than were asked for, so this takes its own count. */
+/* A decomposition may have fewer blocks than were asked for, so this takes its own count. */
 int hybrid_split_cpu_blocks(hybrid_split_t split, int blocks);
 
 /* Enough blocks to give each core one, within reason. */
@@ -22,7 +22,7 @@ hybrid_split_t hybrid_split_by_share(capacity_t capacity, double cpu_share);
 
 /* ---- By speed ---- */
 
-/* The division that should be fastest, from the seconds that a step takes on all the GPUs and on
+/* The split that should be fastest, from the seconds that a step takes on all the GPUs and on
  * all the cores. It has `blocks` blocks, unless that is 0. The cores get nothing unless that should
  * gain at least 3%. */
 hybrid_split_t hybrid_split_by_speed(capacity_t capacity, double on_gpus, double on_cores,

@@ -14,7 +14,7 @@
 
 enum {
     TASKS_AHEAD = 512, /* and as many again for every 32 blocks */
-    ROLL_CALL_NODES = 256,
+    NODES_PER_FAILURE_CHECK = 256,
     CALIBRATION_TURNS = 4
 };
 
@@ -29,30 +29,30 @@ static void take_turn_with_mpi(tasks_t *tasks)
 
 /* ---- Failures ---- */
 
-/* Ranks stop only together, as each waits for messages from the others. So every so many nodes they
- * start a roll call, and take in the one before. That also keeps a rank which only sends from
- * running far ahead of those that receive. */
-static bool take_roll(tasks_t *tasks)
+/* Ranks can stop only together, as each waits for messages from the others. So every so many nodes
+ * they start a non-blocking all-reduce of their failures, and finish the one before. That also
+ * keeps a rank which only sends from running far ahead of those that receive. */
+static bool finish_failure_check(tasks_t *tasks)
 {
-    failure_check_t *roll = &tasks->failure_check;
-    if (roll->started)
-        MPI_Wait(&roll->request, MPI_STATUS_IGNORE);
-    roll->started = false;
-    return !roll->failures;
+    failure_check_t *check = &tasks->failure_check;
+    if (check->started)
+        MPI_Wait(&check->request, MPI_STATUS_IGNORE);
+    check->started = false;
+    return !check->failures;
 }
 
 static bool all_is_well(tasks_t *tasks)
 {
-    failure_check_t *roll = &tasks->failure_check;
-    if (++roll->nodes % ROLL_CALL_NODES)
+    failure_check_t *check = &tasks->failure_check;
+    if (++check->nodes % NODES_PER_FAILURE_CHECK)
         return true;
     take_turn_with_mpi(tasks);
-    if (!take_roll(tasks))
+    if (!finish_failure_check(tasks))
         return false;
-    roll->failures = tasks->failed;
-    MPI_Iallreduce(MPI_IN_PLACE, &roll->failures, 1, MPI_INT, MPI_MAX, tasks->context->ranks,
-                   &roll->request);
-    roll->started = true;
+    check->failures = tasks->failed;
+    MPI_Iallreduce(MPI_IN_PLACE, &check->failures, 1, MPI_INT, MPI_MAX, tasks->context->ranks,
+                   &check->request);
+    check->started = true;
     return true;
 }
 
@@ -61,7 +61,7 @@ bool submit_wait(engine_t *engine)
     tasks_t *tasks = (tasks_t *)engine;
     batch_flush(tasks);
     starpu_mpi_wait_for_all(tasks->context->messages);
-    take_roll(tasks);
+    finish_failure_check(tasks);
     if (tasks->failed)
         *failure_last() = tasks->failure;
     else
@@ -89,8 +89,8 @@ static void swap_arrays(tasks_t *tasks, const int fields[2])
 
 static bool submit_nodes(tasks_t *tasks, const node_list_t *nodes);
 
-/* A rank whose work has failed has meaningless scalars, so ranks confer before they branch on one
- * that tasks computed. */
+/* A rank whose work has failed has meaningless scalars, so ranks check for failures before they
+ * branch on one that tasks computed. */
 static bool decide(tasks_t *tasks, const node_t *node, bool *outcome)
 {
     bool computed = scalars_are_pending(tasks, node);
@@ -182,11 +182,11 @@ static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
     bool well = step == end || tasks->prepared || submit_once(tasks, SECTION_PREPARE, step);
     tasks->prepared |= step < end;
     while (step < end && well && graph->sections[SECTION_STEP].count) {
-        bool time_blocks = graph->time_block_steps &&
-                           end - step >= graph->time_block_steps + graph->time_block_skips;
-        well = submit_once(tasks, time_blocks ? SECTION_TIME_BLOCK : SECTION_STEP, step);
+        bool as_block = graph->time_block_steps &&
+                        end - step >= graph->time_block_steps + graph->time_block_skips;
+        well = submit_once(tasks, as_block ? SECTION_TIME_BLOCK : SECTION_STEP, step);
         balance_step(tasks);
-        step += time_blocks ? graph->time_block_steps : 1;
+        step += as_block ? graph->time_block_steps : 1;
     }
     tasks->step = end - 1;
     return well;

@@ -1,4 +1,4 @@
-/* Tuning: the first steps of a run take turns with the variants of each kernel, and the fastest
+/* Autotuning: the first steps of a run take turns with the variants of each kernel, and the fastest
  * stays. As all give the same bits, those steps count like any others. The kernel cache keeps the
  * winners, and later runs start with them. */
 #ifndef SUNDOG_RUNTIME_TASKS_STAGES_AUTOTUNE_H

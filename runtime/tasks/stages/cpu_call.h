@@ -1,4 +1,5 @@
-/* Runs a kernel on a CPU worker, with the help of free ones if it is long, and measures it. */
+/* Runs a kernel on a CPU worker, and times it. A long call is cut into slices, which idle workers
+ * may steal. */
 #ifndef SUNDOG_RUNTIME_TASKS_STAGES_CPU_CALL_H
 #define SUNDOG_RUNTIME_TASKS_STAGES_CPU_CALL_H
 

@@ -11,51 +11,45 @@
 
 enum { BYTES_PER_ACCESS = 64 }; /* scattered points take a cache line each */
 
-/* One block's points of a statement, or of all that record at one list. */
-typedef struct stops {
+/* One block's points of a statement, or of all those that record at one list. */
+typedef struct block_points {
     LIST(const point_t *) points;
     starpu_data_handle_t table;
-    starpu_data_handle_t halves[2]; /* laid out as a tape's, with only these points */
-} stops_t;
+    starpu_data_handle_t halves[2]; /* laid out as a sample buffer's, with only these points */
+} block_points_t;
 
-typedef struct tour {
+typedef struct node_points {
     const node_t *node;
     codelet_t *codelet;
-    stops_t *stops; /* for each block */
-} tour_t;
+    block_points_t *of_block;
+} node_points_t;
 
 /* Both are made when they are first needed. */
-typedef struct visits {
-    tour_t *tours;       /* for each node */
-    stops_t **receivers; /* for each list and block */
-} visits_t;
+typedef struct points {
+    node_points_t *of_node;     /* for each node */
+    block_points_t **receivers; /* for each list and block */
+} points_t;
 
 /* ---- On a worker ---- */
 
-/* The last scalar is the place of the samples in the bank. */
-static bool run_visit(const work_t *work)
+/* The last scalar is the place of the samples in their half. */
+static bool run_at_points(const work_t *work)
 {
     const tasks_t *tasks = work->tasks;
-    const tour_t *tour = work->subject;
-    const kernel_t *kernel = &tour->node->kernel;
-    int count = tour->stops[work->block - tasks->blocks.items].points.count;
+    const node_points_t *prepared = work->subject;
+    const kernel_t *kernel = &prepared->node->kernel;
+    int count = prepared->of_block[work->block - tasks->blocks.items].points.count;
     double uniforms[kernel->uniforms.count + 1];
-    dag_evaluate(&tour->node->formula, work->scalars, uniforms);
+    dag_evaluate(&prepared->node->formula, work->scalars, uniforms);
 
     void *arrays[kernel->fields.count];
     memcpy(arrays, work->buffers, sizeof(arrays));
-    for (int n = 0; n < kernel->fields.count - 2; n++) {
-        const field_t *field = &tasks->plan.graph->fields.items[kernel->fields.items[n]];
-        arrays[n] =
-            (char *)arrays[n] +
-            storage_offset(plan_shape(&tasks->plan, kernel->fields.items[n]), work->block->box) *
-                type_size(field->type);
-    }
-    ptrdiff_t place = (ptrdiff_t)work->scalars[tour->node->accesses.scalars.count];
+    launch_locate_arrays(&tasks->plan, kernel, work->block->box, arrays);
+    ptrdiff_t place = (ptrdiff_t)work->scalars[prepared->node->accesses.scalars.count];
     arrays[kernel->fields.count - 1] = (double *)arrays[kernel->fields.count - 1] + place * count;
 
     kernel_call_t call = {.kernel = kernel,
-                          .code = modules_first(tasks, tour->node, work->stream),
+                          .code = modules_first(tasks, prepared->node, work->stream),
                           .box = {{range_make(0, count, 1), {0, 1, 1}, {0, 1, 1}}},
                           .arrays = arrays,
                           .uniforms = uniforms};
@@ -83,17 +77,17 @@ static int compare_points(const void *first, const void *second, void *axes)
     return order ? order : (int)(a - b);
 }
 
-static void write_table(tasks_t *tasks, const statement_t *statement, stops_t *stops)
+static void write_table(tasks_t *tasks, const statement_t *statement, block_points_t *own)
 {
-    const point_t **points = stops->points.items;
-    size_t count = (size_t)stops->points.count, columns = (size_t)statement->points->columns.count;
+    const point_t **points = own->points.items;
+    size_t count = (size_t)own->points.count, columns = (size_t)statement->points->columns.count;
     size_t width = POINT_COLUMNS + columns;
     axes_t axes =
         statement->target < 0 ? 0 : tasks->plan.graph->fields.items[statement->target].axes;
     qsort_r((void *)points, count, sizeof(*points), compare_points, &axes);
 
-    stops->table = buffer_create(tasks, sizeof(double) * count * width, true);
-    double *table = buffer_acquire(stops->table, STARPU_W);
+    own->table = buffer_create(tasks, sizeof(double) * count * width, true);
+    double *table = buffer_acquire(own->table, STARPU_W);
     for (size_t n = 0, first = 0; n < count; n++) {
         double *row = table + n * width;
         for (int axis = 0; axis < AXIS_COUNT; axis++)
@@ -104,28 +98,28 @@ static void write_table(tasks_t *tasks, const statement_t *statement, stops_t *s
         row[POINT_COUNT] = 0;
         table[first * width + POINT_COUNT]++;
     }
-    starpu_data_release(stops->table);
+    starpu_data_release(own->table);
 }
 
-static stops_t *find_stops(tasks_t *tasks, const statement_t *statement,
-                           const sample_buffer_t *buffer)
+static block_points_t *find_block_points(tasks_t *tasks, const statement_t *statement,
+                                         const sample_buffer_t *buffer)
 {
-    stops_t *all = ARENA_NEW(&tasks->arena, stops_t, tasks->blocks.count);
+    block_points_t *all = ARENA_NEW(&tasks->arena, block_points_t, tasks->blocks.count);
     for (int block = 0; block < tasks->blocks.count; block++) {
-        stops_t *stops = &all[block];
+        block_points_t *own = &all[block];
         region_t region = region_intersect(statement->region, tasks->blocks.items[block].box);
         FOR_EACH (point, statement->points->points)
             if (point_is_in(point, region))
-                LIST_PUSH(&tasks->arena, stops->points, point);
-        if (!stops->points.count)
+                LIST_PUSH(&tasks->arena, own->points, point);
+        if (!own->points.count)
             continue;
-        write_table(tasks, statement, stops);
+        write_table(tasks, statement, own);
         for (int half = 0; buffer && half < 2; half++)
-            stops->halves[half] = buffer_create(tasks,
-                                                sizeof(double) * (size_t)buffer->most_rows *
-                                                    (size_t)statement->points->series.count *
-                                                    (size_t)stops->points.count,
-                                                true);
+            own->halves[half] = buffer_create(tasks,
+                                              sizeof(double) * (size_t)buffer->most_rows *
+                                                  (size_t)statement->points->series.count *
+                                                  (size_t)own->points.count,
+                                              true);
     }
     return all;
 }
@@ -138,43 +132,45 @@ static void fetch(void *engine, sample_buffer_t *buffer, int number)
     const point_list_t *list = buffer->list;
     const sample_half_t *half = &buffer->halves[number];
     for (int block = 0; block < tasks->blocks.count; block++) {
-        const stops_t *stops = &tasks->visits->receivers[list->number][block];
-        if (!stops->points.count)
+        const block_points_t *own = &tasks->points->receivers[list->number][block];
+        if (!own->points.count)
             continue;
-        const double *sample = buffer_acquire(stops->halves[number], STARPU_R);
+        const double *sample = buffer_acquire(own->halves[number], STARPU_R);
         for (ptrdiff_t place = 0; place < (ptrdiff_t)half->row_count * list->series.count; place++)
-            FOR_EACH (point, stops->points)
+            FOR_EACH (point, own->points)
                 half->samples[place * list->points.count + (*point - list->points.items)] =
                     *sample++;
-        starpu_data_release(stops->halves[number]);
+        starpu_data_release(own->halves[number]);
     }
 }
 
 /* ---- Submitting ---- */
 
-/* `tape` is NULL for an assignment. */
-static const tour_t *find_tour(tasks_t *tasks, const node_t *node, sample_buffer_t *buffer)
+/* `buffer` is NULL for an assignment. */
+static const node_points_t *prepare_node(tasks_t *tasks, const node_t *node,
+                                         sample_buffer_t *buffer)
 {
     graph_t *graph = tasks->plan.graph;
-    if (!tasks->visits) {
-        tasks->visits = ARENA_NEW(&tasks->arena, visits_t, 1);
-        tasks->visits->tours = ARENA_NEW(&tasks->arena, tour_t, graph->nodes.count);
-        tasks->visits->receivers =
-            ARENA_NEW(&tasks->arena, stops_t *, graph->program->point_lists.count);
+    if (!tasks->points) {
+        tasks->points = ARENA_NEW(&tasks->arena, points_t, 1);
+        tasks->points->of_node = ARENA_NEW(&tasks->arena, node_points_t, graph->nodes.count);
+        tasks->points->receivers =
+            ARENA_NEW(&tasks->arena, block_points_t *, graph->program->point_lists.count);
     }
-    tour_t *tour = &tasks->visits->tours[node->number];
-    if (tour->node)
-        return tour;
+    node_points_t *prepared = &tasks->points->of_node[node->number];
+    if (prepared->node)
+        return prepared;
     const statement_t *statement = node->statement;
-    stops_t **receivers = &tasks->visits->receivers[statement->points->number];
+    block_points_t **receivers = &tasks->points->receivers[statement->points->number];
     if (buffer && !*receivers) {
-        *receivers = find_stops(tasks, statement, buffer);
+        *receivers = find_block_points(tasks, statement, buffer);
         buffer->fetch = fetch;
         buffer->engine = tasks;
     }
-    *tour = (tour_t){node, codelet_create(tasks, node->name, run_visit, run_visit),
-                     buffer ? *receivers : find_stops(tasks, statement, NULL)};
-    return tour;
+    *prepared =
+        (node_points_t){node, codelet_create(tasks, node->name, run_at_points, run_at_points),
+                        buffer ? *receivers : find_block_points(tasks, statement, NULL)};
+    return prepared;
 }
 
 void points_submit(tasks_t *tasks, const node_t *node)
@@ -185,21 +181,21 @@ void points_submit(tasks_t *tasks, const node_t *node)
                                   : sample_buffer_of(tasks->base.sample_buffers, statement->points);
     if (statement->series >= 0 && !buffer)
         return;
-    const tour_t *tour = find_tour(tasks, node, buffer);
+    const node_points_t *prepared = prepare_node(tasks, node, buffer);
     int place = buffer ? sample_buffer_take(buffer, tasks->step, statement->series) : 0;
-    const stops_t *next = tour->stops;
+    const block_points_t *next = prepared->of_block;
     FOR_EACH (block, tasks->blocks) {
-        const stops_t *stops = next++;
-        if (!stops->points.count)
+        const block_points_t *own = next++;
+        if (!own->points.count)
             continue;
-        batch_call(tasks, block, tour->codelet, tour,
-                   (double)stops->points.count * node->kernel.fields.count * BYTES_PER_ACCESS);
+        batch_call(tasks, block, prepared->codelet, prepared,
+                   (double)own->points.count * node->kernel.fields.count * BYTES_PER_ACCESS);
         FOR_EACH (field, node->accesses.reads)
             batch_use(tasks, block, *array_of(tasks, block, *field),
                       *field == statement->target ? STARPU_RW : STARPU_R);
-        batch_use(tasks, block, stops->table, STARPU_R);
+        batch_use(tasks, block, own->table, STARPU_R);
         /* An assignment never touches its samples, so any buffer will do for them. */
-        batch_use(tasks, block, buffer ? stops->halves[buffer->filling] : stops->table,
+        batch_use(tasks, block, buffer ? own->halves[buffer->filling] : own->table,
                   buffer ? STARPU_RW : STARPU_R);
         scalars_pass(tasks, block, node);
         batch_scalar(tasks, block, place, NULL);

@@ -1,5 +1,5 @@
-/* Statements at listed points. Each block has a table of its own points, and keeps their samples on
- * its device until the host fetches a whole bank of them. */
+/* Point statements, such as sources and receivers. Each block has a table of its own points. It
+ * keeps their samples on its device until the run fetches a whole half of the sample buffer. */
 #ifndef SUNDOG_RUNTIME_TASKS_STAGES_POINTS_H
 #define SUNDOG_RUNTIME_TASKS_STAGES_POINTS_H
 

@@ -17,12 +17,6 @@ typedef struct ranges {
     codelet_t *fence, *merge;
 } ranges_t;
 
-static bool do_nothing(const work_t *work)
-{
-    (void)work;
-    return true;
-}
-
 void row_ranges_create(tasks_t *tasks, int count)
 {
     if (tasks->on_gpu || !tasks->blocks.count)
@@ -44,7 +38,7 @@ void row_ranges_create(tasks_t *tasks, int count)
                          fewest_points,
                          ARENA_NEW(&tasks->arena, block_t, count),
                          ARENA_NEW(&tasks->arena, starpu_data_handle_t, count),
-                         codelet_create(tasks, "between ranges", do_nothing, NULL),
+                         codelet_create(tasks, "between ranges", work_nothing, NULL),
                          codelet_create(tasks, "merge ranges", scalars_merge, NULL)};
     for (int n = 0; n < count; n++) {
         int64_t size = range_count(all);
@@ -70,10 +64,10 @@ box_t row_ranges_confine(const work_t *work, box_t points)
     return confine(work->tasks->ranges, work->block, points);
 }
 
-static void make_call(tasks_t *tasks, block_t *block, const ranged_call_t *call, double subdomain,
+static void make_call(tasks_t *tasks, block_t *block, const ranged_call_t *call, double fraction,
                       starpu_data_handle_t total)
 {
-    batch_call(tasks, block, call->codelet, call->subject, subdomain * call->bytes);
+    batch_call(tasks, block, call->codelet, call->subject, fraction * call->bytes);
     batch_confine(block, call->piece);
     for (int n = 0; n < call->buffer_count; n++)
         batch_use(tasks, block, call->buffers[n].handle,

@@ -1,5 +1,5 @@
-/* A rank that computes in a host's arrays has one block. So that all its CPU workers take part, a
- * long call is made by several tasks, each on a range of the block's rows. */
+/* A rank that computes in host arrays has one block. So that all its CPU workers take part, a long
+ * call is made by several tasks, each on a range of the block's rows. */
 #ifndef SUNDOG_RUNTIME_TASKS_STAGES_ROW_RANGES_H
 #define SUNDOG_RUNTIME_TASKS_STAGES_ROW_RANGES_H
 

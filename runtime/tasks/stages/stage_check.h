@@ -1,5 +1,5 @@
-/* Hand-written stages in the checking mode. A CPU worker makes all their calls, those of a GPU's
- * functions on copies of its own. */
+/* Runs hand-written stages under the stage check of stencils/debug/stage_check.h. A CPU worker
+ * makes all their calls, those of a GPU's functions on copies of its own. */
 #ifndef SUNDOG_RUNTIME_TASKS_STAGES_STAGE_CHECK_H
 #define SUNDOG_RUNTIME_TASKS_STAGES_STAGE_CHECK_H
 

@@ -13,19 +13,12 @@
 #include "runtime/tasks/stages/stage_check.h"
 #include "runtime/tasks/stages/subnormals.h"
 
-enum { WATCHED_POINTS = 1 << 15 }; /* fewer take too little time to be worth timing */
+enum { FEWEST_TIMED_POINTS = 1 << 15 }; /* fewer take too little time to be worth timing */
 
 typedef struct stages {
     codelet_t **codelets; /* for each node */
     pace_t *paces;        /* for each node and block */
 } stages_t;
-
-/* The points of a node that a block, or a piece of it, computes. */
-static box_t points_of(const tasks_t *tasks, const node_t *node, const block_t *block,
-                       const box_t *piece)
-{
-    return plan_points(&tasks->plan, node, piece ? *piece : block->box);
-}
 
 /* ---- On a worker ---- */
 
@@ -41,20 +34,20 @@ static bool call_on_gpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     return done;
 }
 
-/* A call that is timed, for tuning or in a trace, gets no help. */
+/* A call that is timed, for autotuning or in a trace, is never stolen from. */
 static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *call)
 {
     const tasks_t *tasks = work->tasks;
     bool flushes = tasks->plan.target.fast_math && !call->kernel->reduces;
-    bool on_rim = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
-    bool watched = !turn->timed && !call->kernel->reduces && !on_rim &&
-                   region_count(call->box) >= WATCHED_POINTS;
+    bool on_strip = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
+    bool paced = !turn->timed && !call->kernel->reduces && !on_strip &&
+                 region_count(call->box) >= FEWEST_TIMED_POINTS;
     effort_t effort =
         cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
                  turn->timed || work->traced ? STEAL_NEVER : tasks->stealing, flushes);
     if (turn->timed)
         turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
-    if (watched && !flushes)
+    if (paced && !flushes)
         pace_note(&tasks->stages->paces[(ptrdiff_t)turn->node->number * tasks->blocks.count +
                                         (tasks->ranges ? 0 : work->block - tasks->blocks.items)],
                   effort.seconds, effort.underflowed);
@@ -74,16 +67,12 @@ static bool run_kernel(const work_t *work)
 
     void *arrays[work->buffer_count + 1];
     memcpy(arrays, work->buffers, sizeof(void *) * (size_t)work->buffer_count);
-    for (int n = 0; n < kernel->fields.count; n++) {
-        int field = kernel->fields.items[n];
-        arrays[n] =
-            (char *)arrays[n] + storage_offset(plan_shape(&tasks->plan, field), work->block->box) *
-                                    type_size(tasks->plan.graph->fields.items[field].type);
-    }
+    launch_locate_arrays(&tasks->plan, kernel, work->block->box, arrays);
     kernel_call_t call = {
         .kernel = kernel,
         .code = turn->code,
-        .box = row_ranges_confine(work, points_of(work->tasks, node, work->block, work->piece)),
+        .box = row_ranges_confine(
+            work, plan_points(&work->tasks->plan, node, work->block->number, work->piece)),
         .first_column = axes_have(kernel->axes, AXIS_I) ? work->block->box.along[AXIS_I].begin : 0,
         .arrays = arrays,
         .uniforms = uniforms};
@@ -107,12 +96,14 @@ static bool run_hand_written(const work_t *work)
     double scalars[stage->scalar_count + 1];
     dag_evaluate(&node->formula, work->scalars, scalars);
 
+    const decomposition_t *decomp = work->tasks->plan.decomp;
     sundog_array arrays[stage->access_count + 1], neighbours[stage->access_count + 1];
     for (int n = 0; n < stage->access_count; n++) {
         void *tables = call->paths[n] ? work->buffers[stage->access_count] : NULL;
-        neighbours[n] = tables ? mesh_blocks_table(work->tasks->plan.mesh_blocks, call->paths[n],
+        neighbours[n] =
+            tables ? decomp->functions->find_table(decomp, call->paths[n],
                                                    work->stream ? gpu_buffer(tables) : tables)
-                               : (sundog_array){0};
+                   : (sundog_array){0};
         const array_shape_t *shape = plan_shape(&work->tasks->plan, call->fields[n]);
         arrays[n] =
             (sundog_array){work->stream ? gpu_buffer(work->buffers[n]) : work->buffers[n],
@@ -124,7 +115,8 @@ static bool run_hand_written(const work_t *work)
                           .stream = work->stream,
                           .user_data = stage->user_data,
                           .neighbours = neighbours};
-    box_t box = row_ranges_confine(work, points_of(work->tasks, node, work->block, work->piece));
+    box_t box = row_ranges_confine(
+        work, plan_points(&work->tasks->plan, node, work->block->number, work->piece));
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         block.begin[axis] = box.along[axis].begin;
         block.end[axis] = box.along[axis].end;
@@ -187,7 +179,7 @@ void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject
     const call_t *call = &node->statement->call;
     const int *fields = node->kind == NODE_CALL ? call->fields : node->kernel.fields.items;
     int count = node->kind == NODE_CALL ? call->stage->access_count : node->kernel.fields.count;
-    box_t box = points_of(tasks, node, block, piece);
+    box_t box = plan_points(&tasks->plan, node, block->number, piece);
     if (region_is_empty(box))
         return;
 
@@ -197,7 +189,7 @@ void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject
         buffers[n] = (struct starpu_data_descr){
             *array_of(tasks, block, fields[n]),
             list_find(&node->accesses.writes, fields[n]) < 0 ? STARPU_R : STARPU_RW};
-    if (node->kind == NODE_CALL && tasks->plan.mesh_blocks)
+    if (node->kind == NODE_CALL && domain_is_indirect(tasks->plan.decomp->domain, node_axes(node)))
         buffers[count++] = (struct starpu_data_descr){
             *array_of(tasks, block, tasks->plan.graph->tables), STARPU_R};
     row_ranges_call(

@@ -1,0 +1,146 @@
+/* A grid's side of halo/decomposition.h: the shapes of its arrays, and the sides and corners of
+ * halos that a read requires. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "graph/access.h"
+#include "halo/grid/cartesian.h"
+
+static decomposition_t *create(plan_t *plan, const domain_t *domain, int ranks, const int blocks[2],
+                               int workers)
+{
+    cartesian_t *cart = ARENA_NEW(&plan->arena, cartesian_t, 1);
+    bool made = plan->subdomains
+                    ? cartesian_make_given(cart, domain, plan->subdomains, blocks, workers)
+                    : cartesian_make(cart, domain, ranks, blocks, workers);
+    return made ? &cart->base : NULL;
+}
+
+/* ---- Arrays ---- */
+
+/* Whether the kernels of a step use more arrays along columns than across planes. */
+static bool mostly_sweeps(const graph_t *graph)
+{
+    int balance = 0;
+    FOR_EACH (node, graph->nodes) {
+        const kernel_t *kernel = &(*node)->kernel;
+        if ((*node)->section == SECTION_STEP && kernel->axes == AXES_ALL)
+            balance += kernel_is_sweep(kernel) ? kernel->fields.count : -kernel->fields.count;
+    }
+    return balance > 0;
+}
+
+/* Arrays reach as far as any load, even one whose value is never used. */
+static bool shape_arrays(plan_t *plan)
+{
+    cartesian_t *cart = (cartesian_t *)plan->decomp;
+    arena_t scratch = {0};
+    extent_list_t loads = plan_loads(&scratch, plan);
+    FOR_EACH (load, loads)
+        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+            plan->halo[axis] = max_int(plan->halo[axis], abs(load->offset[axis]));
+    arena_free(&scratch);
+    if (!plan->target.gpu && !cart->blocks_are_given)
+        cartesian_prefer_strips(cart, plan->halo[AXIS_J]);
+    const int size[2] = {cartesian_block_size(cart, AXIS_I), cartesian_block_size(cart, AXIS_J)};
+    plan->storage = storage_make(cart->base.domain, size, plan->halo, mostly_sweeps(plan->graph));
+    return true;
+}
+
+/* ---- Points ---- */
+
+static box_t part_of(box_t owned, axes_t axes, bool once)
+{
+    for (int axis = 0; axis < AXIS_COUNT && !region_is_empty(owned); axis++)
+        if (!axes_have(axes, axis))
+            owned.along[axis] = range_make(0, once && owned.along[axis].begin > 0 ? 0 : 1, 1);
+    return region_is_empty(owned) ? region_nothing() : owned;
+}
+
+static box_t block_box(const decomposition_t *decomp, int block)
+{
+    return cartesian_block_box((const cartesian_t *)decomp, block);
+}
+
+static box_t block_part(const decomposition_t *decomp, int block, axes_t axes, bool once)
+{
+    return part_of(block_box(decomp, block), axes, once);
+}
+
+static box_t rank_part(const decomposition_t *decomp, int rank, axes_t axes, bool once)
+{
+    return part_of(cartesian_rank_box((const cartesian_t *)decomp, rank), axes, once);
+}
+
+/* ---- Halos ---- */
+
+/* Whether some block has one of the points on that side of it, or with side 0, within it. */
+static bool is_somewhere(const cartesian_t *cart, int axis, int side, int depth, range_t points)
+{
+    int size = cart->base.domain->size[axis];
+    if (side == 0)
+        return points.begin < size && points.end > 0;
+    int first = side > 0 ? points.begin - depth : points.end - 1 + depth;
+    if (first < 0 ? side < 0 : first >= size && side > 0)
+        return false;
+    range_t cut = cartesian_cut(cart, axis,
+                                cartesian_cut_at(cart, axis, min_int(max_int(first, 0), size - 1)));
+    return side > 0 ? cut.end < points.end : cut.begin > points.begin;
+}
+
+/* Every block computes a kernel along an axis that the kernel lacks. */
+static box_t readers_of(const plan_t *plan, const node_t *node, const extent_t *read)
+{
+    box_t readers = domain_points(plan->decomp->domain, AXES_ALL);
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        if (node->kind != NODE_KERNEL || axes_have(node->kernel.axes, axis))
+            readers.along[axis] = read->box.along[axis];
+    return readers;
+}
+
+/* A diagonal read needs two sides and the corner between them. */
+static void require(plan_t *plan, const node_t *node, const extent_t *read)
+{
+    for (axes_t beyond = AXES_I; beyond <= AXES_HORIZONTAL; beyond++) {
+        requirement_t requirement = {.field = read->field,
+                                     .points = extent_points(plan->graph, read),
+                                     .readers = readers_of(plan, node, read),
+                                     .node = node->number};
+        memcpy(requirement.offset, read->offset, sizeof(requirement.offset));
+        requirement.points.along[AXIS_K] = range_intersect(
+            requirement.points.along[AXIS_K], range_make(0, plan->decomp->domain->size[AXIS_K], 1));
+        bool needed = !region_is_empty(requirement.points);
+        for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+            int offset = axes_have(beyond, axis) ? read->offset[axis] : 0;
+            requirement.side[axis] = (offset > 0) - (offset < 0);
+            requirement.depth[axis] = abs(offset);
+            needed &= (offset || !axes_have(beyond, axis)) &&
+                      is_somewhere(plan_cartesian(plan), axis, requirement.side[axis],
+                                   requirement.depth[axis], requirement.points.along[axis]);
+        }
+        if (needed)
+            requirements_add(&plan->arena, &plan->requirements[node->number], &requirement);
+    }
+}
+
+static double halo_points(const plan_t *plan, const requirement_t *requirement)
+{
+    double points = range_count(requirement->points.along[AXIS_K]);
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        points *=
+            min_int(range_count(requirement->points.along[axis]),
+                    requirement->side[axis] ? requirement->depth[axis]
+                                            : cartesian_block_size(plan_cartesian(plan), axis));
+    return points;
+}
+
+const decomposition_functions_t grid_decomposition = {create,
+                                                      shape_arrays,
+                                                      block_box,
+                                                      block_part,
+                                                      rank_part,
+                                                      require,
+                                                      halo_points,
+                                                      cartesian_neighbours,
+                                                      cartesian_incoming,
+                                                      .split = cartesian_split};

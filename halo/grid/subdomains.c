@@ -1,0 +1,134 @@
+#include "halo/grid/subdomains.h"
+
+#include <stdlib.h>
+
+#include "support/error.h"
+
+subdomains_t *subdomains_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count)
+{
+    subdomains_t *subdomains = ARENA_NEW(arena, subdomains_t, 1);
+    subdomains->rank_count = rank_count;
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        subdomains->ranks[axis] = edges[axis].count - 1;
+        subdomains->edges[axis] = edges[axis].items;
+        for (int n = 1; n < edges[axis].count; n++)
+            subdomains->largest[axis] =
+                max_int(subdomains->largest[axis], edges[axis].items[n] - edges[axis].items[n - 1]);
+    }
+    return subdomains;
+}
+
+int subdomains_find(const subdomains_t *subdomains, int axis, int index)
+{
+    int low = 0, high = subdomains->ranks[axis];
+    while (high - low > 1) {
+        int middle = low + (high - low) / 2;
+        *(subdomains->edges[axis][middle] <= index ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* ---- From boxes ---- */
+
+static bool has_points(const box_t *box)
+{
+    return box->along[AXIS_I].begin < box->along[AXIS_I].end &&
+           box->along[AXIS_J].begin < box->along[AXIS_J].end;
+}
+
+static bool is_within(const domain_t *domain, const box_t *box, int rank)
+{
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        if (box->along[axis].begin < 0 || box->along[axis].end > domain->size[axis])
+            return fail_call("the subdomain of rank %d runs from %d to %d along %c, where the grid "
+                             "runs from 0 to %d",
+                             rank, box->along[axis].begin, box->along[axis].end, axis_letter(axis),
+                             domain->size[axis]);
+    return true;
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+static int_list_t find_edges(arena_t *arena, const domain_t *domain, const box_t *boxes, int count,
+                             int axis)
+{
+    int_list_t edges = {0};
+    LIST_PUSH(arena, edges, 0);
+    LIST_PUSH(arena, edges, domain->size[axis]);
+    for (const box_t *box = boxes; box < boxes + count; box++) {
+        if (has_points(box)) {
+            LIST_PUSH(arena, edges, box->along[axis].begin);
+            LIST_PUSH(arena, edges, box->along[axis].end);
+        }
+    }
+    qsort(edges.items, (size_t)edges.count, sizeof(int), compare_ints);
+    int different = 0;
+    FOR_EACH (edge, edges)
+        if (!different || *edge != edges.items[different - 1])
+            edges.items[different++] = *edge;
+    edges.count = different;
+    return edges;
+}
+
+static bool is_uncut(const subdomains_t *subdomains, const box_t *box, int rank)
+{
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        range_t range = box->along[axis];
+        int next = subdomains->edges[axis][subdomains_find(subdomains, axis, range.begin) + 1];
+        if (next != range.end)
+            return fail_call(
+                "the subdomain of rank %d runs from %d to %d along %c, and another begins "
+                "or ends at %d; the subdomains must form rows and columns",
+                rank, range.begin, range.end, axis_letter(axis), next);
+    }
+    return true;
+}
+
+/* With more places than ranks, one of the first rank_count + 1 is free, so the table ends there. */
+static bool place_ranks(arena_t *arena, subdomains_t *subdomains, const box_t *boxes)
+{
+    int64_t all = (int64_t)subdomains->ranks[AXIS_I] * subdomains->ranks[AXIS_J];
+    int places = all > subdomains->rank_count ? subdomains->rank_count + 1 : (int)all;
+    subdomains->place_of = ARENA_NEW(arena, int, subdomains->rank_count);
+    subdomains->rank_at = ARENA_NEW(arena, int, places);
+    for (int place = 0; place < places; place++)
+        subdomains->rank_at[place] = -1;
+    for (int rank = 0; rank < subdomains->rank_count; rank++) {
+        int i = boxes[rank].along[AXIS_I].begin, j = boxes[rank].along[AXIS_J].begin;
+        int64_t place =
+            (int64_t)subdomains_find(subdomains, AXIS_J, j) * subdomains->ranks[AXIS_I] +
+            subdomains_find(subdomains, AXIS_I, i);
+        subdomains->place_of[rank] = NO_PLACE;
+        if (!has_points(&boxes[rank]) || place >= places)
+            continue;
+        if (subdomains->rank_at[place] >= 0)
+            return fail_call("the subdomains of ranks %d and %d both hold the point i = %d, j = %d",
+                             subdomains->rank_at[place], rank, i, j);
+        subdomains->rank_at[place] = rank;
+        subdomains->place_of[rank] = (int)place;
+    }
+    for (int place = 0; place < places; place++)
+        if (subdomains->rank_at[place] < 0)
+            return fail_call("no rank's subdomain holds the point i = %d, j = %d",
+                             subdomains->edges[AXIS_I][place % subdomains->ranks[AXIS_I]],
+                             subdomains->edges[AXIS_J][place / subdomains->ranks[AXIS_I]]);
+    return true;
+}
+
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain,
+                                          const box_t *boxes, int rank_count)
+{
+    for (int rank = 0; rank < rank_count; rank++)
+        if (has_points(&boxes[rank]) && !is_within(domain, &boxes[rank], rank))
+            return NULL;
+    const int_list_t edges[] = {find_edges(arena, domain, boxes, rank_count, AXIS_I),
+                                find_edges(arena, domain, boxes, rank_count, AXIS_J)};
+    subdomains_t *subdomains = subdomains_from_edges(arena, edges, rank_count);
+    for (int rank = 0; rank < rank_count; rank++)
+        if (has_points(&boxes[rank]) && !is_uncut(subdomains, &boxes[rank], rank))
+            return NULL;
+    return place_ranks(arena, subdomains, boxes) ? subdomains : NULL;
+}

@@ -1,0 +1,35 @@
+/* Subdomains that are given, by a host model or by weights, and not nearly equal ones of Sundog's
+ * choosing.
+ *
+ * They form a grid of ranks: the ranks of one column have the same range along i, and those of one
+ * row the same along j. Any rank may stand at any place, and some may have none. */
+#ifndef SUNDOG_HALO_GRID_SUBDOMAINS_H
+#define SUNDOG_HALO_GRID_SUBDOMAINS_H
+
+#include "stencils/domain.h"
+#include "support/arena.h"
+
+enum { NO_PLACE = -1 };
+
+typedef struct subdomains {
+    int rank_count;
+    int ranks[2];  /* places along i and j */
+    int *edges[2]; /* ranks[axis] + 1 of them, rising strictly from 0 to the grid's size */
+    int largest[2];
+
+    /* Places are numbered with i fastest. Both are NULL if rank n has place n. */
+    int *rank_at, *place_of;
+} subdomains_t;
+
+/* From each rank's box, of which only i and j count. An empty box leaves its rank without points.
+ * NULL, with a wrong call that names a rank, unless the boxes form a grid that covers the plane. */
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain,
+                                          const box_t *boxes, int rank_count);
+
+/* The ranks in order. It keeps the edges, which must be as above. */
+subdomains_t *subdomains_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count);
+
+/* The column or the row that holds an index. */
+int subdomains_find(const subdomains_t *subdomains, int axis, int index);
+
+#endif
