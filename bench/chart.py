@@ -1,6 +1,8 @@
 """Draws the benchmark's tables as an SVG chart: a bar for each ratio, and a mark at its target.
 
-Reads the output of `make bench`, or a page that holds it, and writes to standard output.
+It reads the output of `make bench`, or a page that holds it, and writes to standard output. A line
+such as "Sundog 0.1.0 on MACHINE" starts a group of bars, and each table row with the benchmark's
+eight columns and a ratio becomes a bar, on a logarithmic scale. All other text is ignored.
 """
 
 import argparse
@@ -44,8 +46,8 @@ def read_tables(text: str) -> list[str | Comparison]:
 
 
 def place(ratio: float) -> int:
-    share = math.log(min(max(ratio, LOWEST), HIGHEST) / LOWEST, HIGHEST / LOWEST)
-    return LABELS + round(PLOT * share)
+    fraction = math.log(min(max(ratio, LOWEST), HIGHEST) / LOWEST, HIGHEST / LOWEST)
+    return LABELS + round(PLOT * fraction)
 
 
 def text_at(x: int, y: int, words: str, style: str = "") -> str:
