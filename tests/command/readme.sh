@@ -28,3 +28,10 @@ while read -r command; do
         expect 0 bash -o pipefail -c "${command/#mpirun/${launcher[*]}}"
     fi
 done <commands
+
+# The commands also draw the pictures that the README shows.
+pictures=$(grep -o 'docs/images/[^")]*' "$srcdir/README.md") || fail "the README shows no picture"
+for picture in $pictures; do
+    [[ -s $srcdir/$picture ]] || fail "$picture is missing"
+    [[ -s ${picture##*/} ]] || fail "no command of the README draws $picture"
+done
