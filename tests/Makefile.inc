@@ -157,6 +157,7 @@ command_tests = \
 	tests/command/trace.sh \
 	tests/command/tracer.sh \
 	tests/command/tune.sh \
+	tests/command/tutorial.sh \
 	tests/command/weights.sh \
 	tests/command/write.sh \
 	tests/command/write_records.sh \
