@@ -1,4 +1,4 @@
-/* The public functions on kernels that are compiled ahead of time. */
+/* The public functions for ahead-of-time (AOT) compilation, which needs no MPI and no device. */
 #include "runtime/jit/aot.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* What the files behind the public functions share. */
+/* What the implementations of include/sundog.h share: the program object and argument checks. */
 #ifndef SUNDOG_RUNTIME_API_API_H
 #define SUNDOG_RUNTIME_API_API_H
 
@@ -8,8 +8,7 @@
 struct sundog_program {
     program_t checked;
     enum { PROGRAM_OPEN, PROGRAM_LOADED, PROGRAM_REFUSED } state;
-    int runs; /* each has a share in it, which sundog_program_destroy gives up as it does the
-                 caller's */
+    int runs; /* a reference count: sundog_program_destroy is called once for each run, too */
 };
 
 /* The status of work that succeeded or left a failure. */

@@ -9,10 +9,10 @@
 #include "runtime/starpu/workers.h"
 #include "runtime/tasks/trace.h"
 
-/* StarPU is one per process. */
+/* StarPU has global state, so a process has one context at a time. */
 static bool context_exists;
 
-/* By an earlier context, and so not by the host's choice. */
+/* A GPU that an earlier context left current, which must not pass for the host model's choice. */
 static int gpu_left_current = -1;
 
 static bool start_mpi(sundog_context *context, const sundog_context_options *options)
@@ -28,20 +28,20 @@ static bool start_mpi(sundog_context *context, const sundog_context_options *opt
     if (options->communicator || options->fortran_communicator)
         return fail_call("a communicator was given, but MPI has not been started");
 
-    /* A thread that waits for a message must let a worker on its core run. And a lone process needs
-     * no daemon. */
+    /* A thread that waits for a message must let a worker on its core run. A process that was
+     * started without mpirun needs no daemon. */
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     setenv("HWLOC_COMPONENTS", "-opencl", 0); /* or MPI would load every OpenCL driver */
 
-    /* Open MPI 4 gives all such processes one session folder, and one that ends removes it under
-     * one that starts. They need none, but a job that this process launches may. */
+    /* Open MPI 4 gives all processes without mpirun one session folder, and one that ends removes
+     * it while another starts. They need none, but a job that this process launches may. */
     static const char folders[] = "OMPI_MCA_orte_create_session_dirs";
-    bool does_without = !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv(folders);
-    if (does_without)
+    bool skips_folders = !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv(folders);
+    if (skips_folders)
         setenv(folders, "0", 1);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &threading);
-    if (does_without)
+    if (skips_folders)
         unsetenv(folders);
     context->owns_mpi = true;
     return true;
@@ -91,19 +91,15 @@ static bool place(sundog_context *context, sundog_device device)
     if (!context_agree(context, devices_find(arena, context->ranks, device, inventory)))
         return false;
     int chosen = inventory->kind == GPU_CUDA ? host_state_current_gpu() : -1;
-    context->has_hosts_gpu =
+    context->gpu_is_given =
         chosen >= 0 && chosen < inventory->gpus.count && chosen != gpu_left_current;
     inventory_t usable = *inventory;
-    if (context->has_hosts_gpu) {
+    if (context->gpu_is_given) {
         usable.gpus.items += chosen;
         usable.gpus.count = 1;
     }
-    placement_t *placement = &context->placement;
-    if (!context_agree(context, discover_placement(arena, context->node, &usable, placement)))
-        return false;
-    if (context->has_hosts_gpu)
-        placement->gpu = placement->gpus.items[0] = chosen;
-    return true;
+    return context_agree(context,
+                         discover_placement(arena, context->node, &usable, &context->placement));
 }
 
 static bool configure(sundog_context *context, const sundog_context_options *options)
@@ -118,7 +114,7 @@ static bool configure(sundog_context *context, const sundog_context_options *opt
     if (!heartbeat_start(context) || !place(context, options->device))
         return false;
 
-    /* While the caller has nothing on the GPUs, StarPU may measure them in this process. */
+    /* With a GPU, StarPU starts now, so that it calibrates before the caller has data there. */
     if (!options->trace_folder)
         return context->placement.gpu < 0 || workers_start(context);
     if (!may_trace(context) || !trace_begin(context, options))
@@ -139,7 +135,7 @@ static void release(sundog_context *context)
         MPI_Comm_free(&context->messages);
         MPI_Comm_free(&context->ranks);
     }
-    if (context->inventory.kind == GPU_CUDA && !context->has_hosts_gpu)
+    if (context->inventory.kind == GPU_CUDA && !context->gpu_is_given)
         gpu_left_current = host_state_current_gpu();
     if (context->owns_mpi)
         MPI_Finalize();

@@ -1,4 +1,5 @@
-/* The public function that examines the build and every rank's place. */
+/* The public function behind `sundog doctor`. Every rank examines its cores, GPUs and compiler, and
+ * rank 0 gathers the findings and writes the report. */
 #include <config.h>
 #include <dlfcn.h>
 #include <sched.h>
@@ -18,17 +19,8 @@
 #include "runtime/starpu/microbench.h"
 #include "runtime/starpu/workers.h"
 
-/* Cuts off what does not fit. */
-__attribute__((format(printf, 3, 4))) static void set_text(char *text, size_t size,
-                                                           const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, size, format, arguments);
-    va_end(arguments);
-}
-
-#define SET_TEXT(component, ...) set_text(component, sizeof(component), __VA_ARGS__)
+/* Formats into an array of findings_t, and cuts off what does not fit. */
+#define SET_TEXT(array, ...) snprintf(array, sizeof(array), "%s", arena_format(arena, __VA_ARGS__))
 
 static const char starpu_features[] = "MPI"
 #ifdef STARPU_USE_CUDA
@@ -44,7 +36,7 @@ static const char starpu_features[] = "MPI"
 
 /* ---- On every rank ---- */
 
-/* Open MPI and MPICH both have this function, where they know of CUDA at all. */
+/* How many processes the launcher says that it started; 0 without a launcher. */
 static int ranks_launched(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
@@ -57,7 +49,7 @@ static int ranks_launched(void)
 }
 
 /* Collective. */
-static void examine_cores(const sundog_context *context, findings_t *findings)
+static void examine_cores(arena_t *arena, const sundog_context *context, findings_t *findings)
 {
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
@@ -82,7 +74,7 @@ static void examine_cores(const sundog_context *context, findings_t *findings)
     int busy = context->placement.units.count;
     MPI_Allreduce(MPI_IN_PLACE, &busy, 1, MPI_INT, MPI_SUM, context->node);
     MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof(allowed), MPI_BYTE, MPI_BOR, context->node);
-    findings->crowded = busy > CPU_COUNT(&allowed);
+    findings->oversubscribed = busy > CPU_COUNT(&allowed);
 
     const char *warning = context->placement.warning, *label = strstr(warning, "warning: ");
     warning = label ? label + strlen("warning: ") : warning;
@@ -142,7 +134,7 @@ static void examine(arena_t *arena, const sundog_context *context, findings_t *f
 #ifdef STARPU_USE_FXT
     findings->has_fxt = true;
 #endif
-    examine_cores(context, findings);
+    examine_cores(arena, context, findings);
     examine_gpus(arena, context, findings);
     examine_compiler(arena, findings);
 
@@ -155,7 +147,7 @@ static void examine(arena_t *arena, const sundog_context *context, findings_t *f
 
 /* ---- On rank 0 ---- */
 
-static void describe_software(const findings_t *own, text_t *text)
+static void describe_software(const findings_t *own, bool serialized, text_t *text)
 {
     int major, minor, release, length;
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -165,8 +157,8 @@ static void describe_software(const findings_t *own, text_t *text)
              SUNDOG_HAVE_CUDA ? "with" : "without", SUNDOG_HAVE_OPENCL ? "with" : "without");
     text_add(text, "StarPU    %d.%d.%d with %s; for a rank, at most %d cores and %d CUDA devices\n",
              major, minor, release, starpu_features, STARPU_MAXCPUS, STARPU_MAXCUDADEVS);
-    /* A context exists only at this thread level. */
-    text_add(text, "MPI       %.*s; MPI_THREAD_MULTIPLE; %s\n", (int)strcspn(mpi, ",\n"), mpi,
+    text_add(text, "MPI       %.*s; MPI_THREAD_%s; %s\n", (int)strcspn(mpi, ",\n"), mpi,
+             serialized ? "SERIALIZED" : "MULTIPLE",
              own->mpi_reads_gpus ? "CUDA-aware" : "not CUDA-aware");
     if (own->cuda_gpus)
         text_add(text, "GPUs      rank 0 sees %d with CUDA\n", own->cuda_gpus);
@@ -203,7 +195,7 @@ sundog_status sundog_context_examine(sundog_context *context, char **text)
     bool well = true;
     if (context->rank == 0) {
         text_t report = {.arena = &arena};
-        describe_software(&own, &report);
+        describe_software(&own, context->serialized, &report);
         describe_links(links, &report);
         well = doctor_advise(all, context->rank_count, &report) ||
                fail("programs cannot run until kernels can be compiled");

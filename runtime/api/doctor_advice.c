@@ -36,7 +36,7 @@ static void advise_on_cores(adviser_t *adviser, const findings_t *rank)
                             "The launcher started %d processes, but each runs alone. Use the "
                             "mpirun of the MPI named above, or give srun the --mpi that suits it.",
                             rank->launched));
-    if (rank->crowded)
+    if (rank->oversubscribed)
         advise(adviser, "Workers share processors, which suits checking results and not timing. "
                         "Start fewer ranks on the node, or ask for more cores.");
     if (rank->idle_cores[0])
@@ -67,8 +67,9 @@ static void advise_on_tools(adviser_t *adviser, const findings_t *rank)
         advise(adviser, arena_format(adviser->arena, "Kernels for the CPU cannot be made: %s",
                                      rank->no_kernels));
     if (!rank->cache_lasts)
-        advise(adviser, "The cache cannot be written, so every run compiles its kernels anew. Name "
-                        "a writable folder in SUNDOG_CACHE.");
+        advise(adviser,
+               "The cache cannot be written, so every run compiles its kernels again. Name "
+               "a writable folder in SUNDOG_CACHE.");
     if (!rank->has_fxt)
         advise(adviser, "For traces that ViTE and pajeng open, build StarPU with --enable-fxt.");
 }

@@ -1,5 +1,5 @@
-/* What `sundog doctor` finds on a rank, and what follows from it. The advice is a pure function of
- * the findings, so it can be tested for machines that are not at hand. */
+/* The findings of `sundog doctor` on each rank, and the advice that follows from them. The advice
+ * is a pure function of the findings, so it can be tested for machines that are not at hand. */
 #ifndef SUNDOG_RUNTIME_API_DOCTOR_ADVICE_H
 #define SUNDOG_RUNTIME_API_DOCTOR_ADVICE_H
 
@@ -7,7 +7,7 @@
 
 #include "support/text.h"
 
-/* It has no pointers, so that it can be sent to rank 0. */
+/* One rank's findings. They hold no pointers, so that they can be sent to rank 0. */
 typedef struct findings {
     char host[64];
     char binding[96]; /* the processors that the launcher gave the rank */
@@ -15,12 +15,12 @@ typedef struct findings {
     char gpus[256];   /* those that it uses */
     int workers;
     double bandwidth;     /* of memory, for all workers that would run stages; 0 if unknown */
-    int launched;         /* ranks, by the launcher's account; 0 without one */
-    bool crowded;         /* its node has more workers than processors for them */
+    int launched;         /* the processes that the launcher started; 0 without one */
+    bool oversubscribed;  /* its node has more workers than processors for them */
     char idle_cores[256]; /* the placement's warning */
     int cuda_gpus;        /* that it sees */
     char no_cuda[128];    /* why it sees none */
-    bool has_nvidia_card; /* by the kernel's account */
+    bool has_nvidia_card; /* Linux has a device file for one */
     bool on_cuda;
     int gpu_sharers;
     bool mpi_reads_gpus, has_fxt;

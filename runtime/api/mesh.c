@@ -1,4 +1,4 @@
-/* The public functions on a program's mesh. */
+/* The public functions that give a program its mesh, from a file or from a host model's tables. */
 #include <string.h>
 #include <xxhash.h>
 
@@ -26,7 +26,7 @@ sundog_status sundog_program_read_mesh(sundog_program *program, const char *path
     return SUNDOG_OK;
 }
 
-/* ---- A host's tables ---- */
+/* ---- A host model's tables ---- */
 
 /* MPAS marks a missing neighbour with one more than the last number. */
 static int to_index(const sundog_mesh *given, element_kind_t to, int entry)
@@ -81,7 +81,7 @@ static bool check_description(const sundog_mesh *given)
     return true;
 }
 
-/* The digest is for ranks to compare what the mesh's own fingerprint leaves out. */
+/* `digest` covers what the mesh's fingerprint leaves out, so that ranks can compare that too. */
 static bool copy_mesh(arena_t *arena, const sundog_mesh *given, mesh_t *mesh, uint64_t *digest)
 {
     *mesh = (mesh_t){.name = "from the host", .planar = given->planar};

@@ -1,4 +1,4 @@
-/* The public function on traces. */
+/* The public function behind `sundog profile`. */
 #include "profile/profile.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The public functions that reach a run's fields: by copies, or in a host's own arrays. */
+/* The public functions that access a run's fields, by copying or in host arrays. */
 #include <string.h>
 
 #include "runtime/api/run.h"
@@ -56,7 +56,7 @@ sundog_status sundog_run_get_field(sundog_run *run, const char *field, const int
     if (number < 0 || !values)
         return status_of(false);
 
-    /* Each point comes from one rank, and is all zero bits on the others. */
+    /* One rank owns each point and the others leave zero bits, so a bitwise OR gathers them. */
     engine_t *engine = run->engine;
     int64_t count = region_count(box);
     memset(values, 0, sizeof(double) * (size_t)count);
@@ -104,7 +104,7 @@ sundog_status sundog_run_weigh(sundog_run *run, const char *field, int share_beg
         weigh_field(run->context, run->engine, run->program, number, share_begin, share_end));
 }
 
-/* ---- A host's arrays ---- */
+/* ---- Host arrays ---- */
 
 /* Collective. The field's number, or EVERY_FIELD; -1 after a failure. */
 static int find_wrapped(sundog_run *run, const char *call, const char *name, int mode)

@@ -1,3 +1,4 @@
+/* The CUDA implementation of gpu.h. It works in the primary contexts that StarPU's workers use. */
 #include <config.h>
 
 #include "runtime/gpu/driver.h"

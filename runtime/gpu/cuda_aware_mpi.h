@@ -1,11 +1,10 @@
-/* Whether messages can go from GPU to GPU. */
+/* Detects a CUDA-aware MPI, which can send halos from GPU to GPU without a copy in main memory. */
 #ifndef SUNDOG_RUNTIME_GPU_CUDA_AWARE_MPI_H
 #define SUNDOG_RUNTIME_GPU_CUDA_AWARE_MPI_H
 
 #include <stdbool.h>
 
-/* StarPU's own test of whether to hand MPI a CUDA device's addresses. MPI must have been started.
- */
+/* Repeats StarPU's test of whether to give MPI device addresses. MPI must have been started. */
 bool gpu_direct_is_on(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* What CUDA and OpenCL each provide for gpu.h. Private to the gpu*.c files. */
+/* The functions that cuda.c and opencl.c each implement for gpu.h. Private to this folder. */
 #ifndef SUNDOG_RUNTIME_GPU_DRIVER_H
 #define SUNDOG_RUNTIME_GPU_DRIVER_H
 

@@ -54,7 +54,7 @@ bool gpu_wait(void *stream)
 
 /* ---- Addresses for handles ---- */
 
-/* A range reaches 2^47 bytes to either side, as the global index (0, 0, 0) lies before an array. */
+/* Each handle has 2^47 bytes on either side, as the global index (0, 0, 0) precedes an array. */
 enum { RANGE_BITS = 48 };
 
 static _Thread_local void *const *call_handles;

@@ -1,11 +1,13 @@
-/* The little of CUDA or OpenCL that the engine needs. A stream is a cudaStream_t or a
- * cl_command_queue. All GPUs of a rank are of one model, and a kernel serves them all. */
+/* One interface to CUDA and OpenCL, for loading and launching kernels; StarPU moves the data. A
+ * stream is a cudaStream_t or a cl_command_queue. All GPUs of a rank are of one model, so one
+ * compiled kernel serves them all. */
 #ifndef SUNDOG_RUNTIME_GPU_GPU_H
 #define SUNDOG_RUNTIME_GPU_GPU_H
 
 #include "runtime/jit/compile.h"
 #include "runtime/machine/devices.h"
 
+/* The properties of a rank's GPUs that planning and launching depend on. */
 typedef struct gpu_facts {
     gpu_kind_t kind;
     char name[256];
@@ -21,15 +23,16 @@ typedef struct gpu_facts {
 /* Comes before the other functions, and after StarPU has started on these devices. */
 bool gpu_open(gpu_kind_t kind, const int_list_t *devices, gpu_facts_t *facts);
 
+/* Loads a file of compiled kernels from the cache as a library; NULL after a failure. */
 void *gpu_load(const char *path);
 void gpu_unload(void *library);
 
 /* A kernel, ready to launch with so much shared memory. It lasts as long as its library. */
 void *gpu_find(void *library, const char *name, int shared_bytes);
 
-/* OpenCL has handles where CUDA has addresses. So that all other code can do arithmetic on either,
- * gpu_addresses replaces each of a call's handles by the start of a range of its own, which this
- * thread may pass to the functions here until its next call. `handles` must last as long. */
+/* OpenCL has opaque handles where CUDA has addresses. So that callers can do pointer arithmetic on
+ * both, this gives each handle of a call a fake address, which the functions here turn back into a
+ * handle and an offset. It holds in this thread until the next call; so must `handles`. */
 void gpu_addresses(void *const *handles, void **addresses, int count);
 
 /* What a hand-written stage is given for the start of a buffer: its address, or its cl_mem. */

@@ -11,7 +11,7 @@
 static bool ordered(cudaError_t result)
 {
     return result == cudaSuccess ||
-           fail("CUDA could not order Sundog's work after the host's stream: %s",
+           fail("CUDA could not order Sundog's work after the host model's stream: %s",
                 cudaGetErrorString(result));
 }
 

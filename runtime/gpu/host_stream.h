@@ -1,4 +1,5 @@
-/* What a host's arrays on a GPU need of CUDA. */
+/* Orders Sundog's work after that of a host model whose arrays are on the GPU. A CUDA event is
+ * recorded on the model's stream, and the workers' streams wait for it without blocking a CPU. */
 #ifndef SUNDOG_RUNTIME_GPU_HOST_STREAM_H
 #define SUNDOG_RUNTIME_GPU_HOST_STREAM_H
 
@@ -14,7 +15,7 @@ typedef struct host_stream {
 /* Fails unless the array is where it says: in main memory, or on this device. */
 bool host_stream_check(const sundog_host_array *array, int device);
 
-/* Marks the end of the host's work so far; and, on a worker, holds a stream back until then. */
+/* The first records the event. The second, on a worker, makes `stream` wait for it. */
 bool host_stream_mark(host_stream_t *host);
 bool host_stream_follow(const host_stream_t *host, void *stream);
 

@@ -1,5 +1,5 @@
-/* StarPU gives each OpenCL device a context of its own, so each needs its own program and kernels.
- * Only the device's worker launches those, which makes setting their arguments safe. */
+/* The OpenCL implementation of gpu.h. StarPU gives each device a context, so each needs its own
+ * program and kernels. Only the device's worker launches those, so setting arguments is safe. */
 #include "runtime/machine/opencl.h"
 
 #if SUNDOG_HAVE_OPENCL
@@ -12,7 +12,7 @@
 #include "runtime/machine/cache.h"
 #include "support/error.h"
 
-enum { DRIVERS_LOCAL_BYTES = 64 }; /* that some drivers add to a kernel's own */
+enum { DRIVERS_LOCAL_BYTES = 64 }; /* local memory that some drivers add to a kernel's */
 
 typedef struct kernel_set {
     cl_kernel of[STARPU_MAXOPENCLDEVS];

@@ -11,17 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/machine/environment.h"
 #include "support/error.h"
 
 static pthread_mutex_t temporary_mutex = PTHREAD_MUTEX_INITIALIZER;
 static char temporary_root[PATH_MAX]; /* "" until it is needed */
-
-/* An empty variable counts as unset. */
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 /* A relative path would move with the working folder, and a compiler may take it for an option. */
 static const char *absolute(arena_t *arena, const char *path)
@@ -53,7 +47,7 @@ const char *cache_lasting_folder(arena_t *arena, const char *name)
         const char *variable, *below;
     } places[] = {{"SUNDOG_CACHE", ""}, {"XDG_CACHE_HOME", "/sundog"}, {"HOME", "/.cache/sundog"}};
     for (int p = 0; p < COUNT_OF(places); p++) {
-        const char *root = variable(places[p].variable);
+        const char *root = environment_text(places[p].variable);
         if (root)
             return arena_format(arena, "%s%s/%s", absolute(arena, root), places[p].below, name);
     }
@@ -62,7 +56,7 @@ const char *cache_lasting_folder(arena_t *arena, const char *name)
 
 static const char *temporary_folder(arena_t *arena, const char *name)
 {
-    const char *parent = variable("TMPDIR");
+    const char *parent = environment_text("TMPDIR");
     parent = parent ? absolute(arena, parent) : "/tmp";
     int error = 0;
     pthread_mutex_lock(&temporary_mutex);
@@ -92,9 +86,9 @@ const char *cache_folder(arena_t *arena, const char *name)
     return folder && folder_make(arena, folder) == 0 ? folder : temporary_folder(arena, name);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
-    (void)status, (void)kind, (void)walk;
+    (void)status, (void)kind, (void)position;
     remove(path);
     return 0;
 }
@@ -144,17 +138,17 @@ static int write_and_close(int file, const char *data, size_t size)
 
 bool cache_write(arena_t *arena, const char *path, const void *data, size_t size)
 {
-    char *draft = arena_format(arena, "%s.XXXXXX", path);
-    int file = mkostemp(draft, O_CLOEXEC);
+    char *temporary = arena_format(arena, "%s.XXXXXX", path);
+    int file = mkostemp(temporary, O_CLOEXEC);
     int error = errno;
     if (file >= 0) {
         /* The folder's permissions decide who may read a cache that was filled for others. */
         fchmod(file, 0644);
         error = write_and_close(file, data, size);
-        if (!error && rename(draft, path) == 0)
+        if (!error && rename(temporary, path) == 0)
             return true;
         error = error ? error : errno;
-        unlink(draft);
+        unlink(temporary);
     }
     return fail("cannot write '%s': %s; SUNDOG_CACHE can name another folder for the cache", path,
                 strerror(error));

@@ -1,4 +1,5 @@
-/* The folder that keeps compiled kernels and StarPU's measurements between runs. */
+/* The cache folder, which keeps JIT-compiled kernels, autotuning results and StarPU's calibration
+ * between runs. Many ranks and jobs may use it at once, so files are replaced atomically. */
 #ifndef SUNDOG_RUNTIME_MACHINE_CACHE_H
 #define SUNDOG_RUNTIME_MACHINE_CACHE_H
 
@@ -6,12 +7,12 @@
 
 #include "support/arena.h"
 
-/* A writable folder of that name in the cache; NULL after a failure. If the cache cannot be
- * written, it is in a private temporary folder. */
+/* Returns a writable subfolder of that name, or NULL after a failure. If the cache cannot be
+ * written, the subfolder is in a private temporary folder. */
 const char *cache_folder(arena_t *arena, const char *name);
 
-/* Where that folder is kept between runs, whether or not it exists or can be written; NULL if the
- * environment names no such place. */
+/* The path of that subfolder in the real cache, which may be missing or read-only; NULL if the
+ * environment names no cache. */
 const char *cache_lasting_folder(arena_t *arena, const char *name);
 
 /* Removes the temporary folder, if there is one. */
@@ -25,7 +26,7 @@ typedef struct bytes {
 /* The whole file; empty if it cannot be read. */
 bytes_t cache_read(arena_t *arena, const char *path);
 
-/* Replaces the file at once, so that a reader sees the old one or the new one. */
+/* Writes a temporary file and renames it, so that a reader never sees a partial one. */
 bool cache_write(arena_t *arena, const char *path, const void *data, size_t size);
 
 /* Makes a folder and its parents. Returns 0 if files can be made in it, or else an errno value. */

@@ -6,23 +6,19 @@
 #include "runtime/machine/discover.h"
 #include "support/error.h"
 
-static bool mpi_is_alive(void)
+typedef enum { CHECK_FAILURE, CHECK_SAME } check_kind_t;
+
+/* Finds the minimum and the maximum of the ranks' numbers. Every check uses this one all-reduce and
+ * includes its kind, so ranks that arrive from different calls get an error, not a deadlock. */
+static bool all_reduce(sundog_context *context, check_kind_t kind, int64_t number, int64_t range[2])
 {
+    int64_t words[] = {kind, ~(int64_t)kind, number, ~number};
     int ended;
     MPI_Finalized(&ended);
-    return !ended || fail_call("MPI has ended; destroy runs and contexts before MPI_Finalize");
-}
-
-typedef enum { ASKS_WHO_FAILED, ASKS_IF_SAME } question_t;
-
-/* Finds the least and the greatest of the ranks' numbers. All questions take the same message, so
- * ranks that have come here from different calls find that out, and do not wait for each other. */
-static bool all_reduce(sundog_context *context, question_t question, int64_t number,
-                       int64_t range[2])
-{
-    int64_t words[] = {question, ~(int64_t)question, number, ~number};
-    if (!mpi_is_alive())
+    if (ended) {
+        fail_call("MPI has ended; destroy runs and contexts before MPI_Finalize");
         return false;
+    }
     MPI_Allreduce(MPI_IN_PLACE, words, COUNT_OF(words), MPI_INT64_T, MPI_MIN, context->ranks);
     range[0] = words[2];
     range[1] = ~words[3];
@@ -32,7 +28,7 @@ static bool all_reduce(sundog_context *context, question_t question, int64_t num
 bool context_agree(sundog_context *context, bool succeeded)
 {
     int64_t failed[2];
-    if (!all_reduce(context, ASKS_WHO_FAILED, succeeded ? context->rank_count : context->rank,
+    if (!all_reduce(context, CHECK_FAILURE, succeeded ? context->rank_count : context->rank,
                     failed))
         return false;
     if (failed[0] < context->rank_count)
@@ -43,14 +39,14 @@ bool context_agree(sundog_context *context, bool succeeded)
 bool context_all_same(sundog_context *context, uint64_t number)
 {
     int64_t range[2];
-    return all_reduce(context, ASKS_IF_SAME, (int64_t)number, range) && range[0] == range[1];
+    return all_reduce(context, CHECK_SAME, (int64_t)number, range) && range[0] == range[1];
 }
 
 bool context_same_call(sundog_context *context, const char *call, uint64_t arguments)
 {
     int64_t range[2];
     int64_t digest = (int64_t)XXH3_64bits_withSeed(call, strlen(call), arguments);
-    return all_reduce(context, ASKS_IF_SAME, digest, range) &&
+    return all_reduce(context, CHECK_SAME, digest, range) &&
            (range[0] == range[1] ||
             fail_call("the ranks are making different calls, or passing different arguments; "
                       "rank %d is in %s",

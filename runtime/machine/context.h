@@ -1,4 +1,6 @@
-/* The context: the ranks, their places on the machine, and how they come to agree. */
+/* A context holds what all runs of a process share: MPI communicators, the rank's cores and GPUs,
+ * and StarPU's workers. The collectives here turn one rank's failure or wrong call into an error on
+ * all ranks, where MPI alone would deadlock. */
 #ifndef SUNDOG_RUNTIME_MACHINE_CONTEXT_H
 #define SUNDOG_RUNTIME_MACHINE_CONTEXT_H
 
@@ -11,14 +13,14 @@
 struct sundog_context {
     arena_t arena;
     bool owns_mpi;
-    bool serialized; /* no two threads may be in MPI at once, so every call finishes its work */
+    bool serialized;      /* MPI_THREAD_SERIALIZED, so every API call finishes its work */
     MPI_Comm ranks, node; /* all of them, and those that share this rank's memory */
     MPI_Comm messages;    /* StarPU-MPI's own */
     int rank, rank_count;
 
     inventory_t inventory;
-    bool hybrid;        /* the cores are to help the GPUs */
-    bool has_hosts_gpu; /* the rank takes only the GPU that its host was using */
+    bool hybrid;       /* the cores compute beside the GPUs */
+    bool gpu_is_given; /* the rank takes only the GPU that the host model uses */
     placement_t placement;
     const char *trace_folder;
     struct workers *workers; /* NULL until a run needs them */
@@ -34,7 +36,7 @@ bool context_all_same(sundog_context *context, uint64_t number);
 /* Collective. Fails unless all ranks are in this call, with the same digest of its arguments. */
 bool context_same_call(sundog_context *context, const char *call, uint64_t arguments);
 
-/* Collective. Fails on the ranks of a node that cannot give them these bytes, each its own. */
+/* Collective. Adds up `bytes` over the ranks of a node, and fails there if less is free. */
 bool context_check_memory(sundog_context *context, double bytes, const char *advice);
 
 /* Such as "1.5 GB". */

@@ -56,14 +56,14 @@ static inventory_t find_cuda(arena_t *arena)
 
 #endif
 
-static bool opencl_forgone;
+static bool started_without_opencl;
 
 void devices_forgo_opencl(void)
 {
-    opencl_forgone = true;
+    started_without_opencl = true;
 }
 
-/* Loading OpenCL's drivers takes time, so `auto` first asks whether the kernel knows of any GPU. */
+/* Loading OpenCL's drivers takes time, so `auto` first asks whether Linux knows of any GPU. */
 static bool has_gpu_files(void)
 {
     glob_t found;
@@ -72,14 +72,14 @@ static bool has_gpu_files(void)
     return any;
 }
 
-static inventory_t find_opencl(arena_t *arena, bool insists)
+static inventory_t find_opencl(arena_t *arena, bool requested)
 {
-    if (opencl_forgone)
+    if (started_without_opencl)
         return (inventory_t){.reason = "an earlier context of this process started without OpenCL"};
-    if (!insists && !has_gpu_files())
+    if (!requested && !has_gpu_files())
         return (inventory_t){0};
 #if SUNDOG_HAVE_OPENCL
-    return opencl_inventory(arena, insists);
+    return opencl_inventory(arena, requested);
 #else
     (void)arena;
     return (inventory_t){.reason = "this Sundog was built without OpenCL"};

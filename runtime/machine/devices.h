@@ -1,5 +1,5 @@
-/* Finds the GPUs that a process can use, and chooses between CUDA and OpenCL. None of this makes a
- * context on a GPU. */
+/* Lists the GPUs that a process can use, and chooses between CUDA and OpenCL so that all ranks have
+ * the same kind. It creates no context on a GPU, because the rank's own is not yet chosen. */
 #ifndef SUNDOG_RUNTIME_MACHINE_DEVICES_H
 #define SUNDOG_RUNTIME_MACHINE_DEVICES_H
 
@@ -11,7 +11,7 @@
 
 typedef enum { GPU_NONE, GPU_CUDA, GPU_OPENCL } gpu_kind_t;
 
-/* The same for all processes that see the card. */
+/* Identifies a card across processes, which may number their GPUs differently. */
 typedef struct gpu_identity {
     char bus[32];  /* as sysfs spells it */
     char uuid[16]; /* for the parts of a partitioned GPU, which share a bus address */
@@ -23,9 +23,9 @@ typedef struct found_gpu {
     int number;     /* among StarPU's devices of its kind */
 } found_gpu_t;
 
-/* What StarPU is to see of OpenCL. */
+/* Which OpenCL devices StarPU must find, so that it numbers them as Sundog does. */
 typedef struct opencl_view {
-    bool loaded; /* the drivers; if not, they must stay unloaded */
+    bool loaded; /* whether the drivers are loaded; if not, they must stay unloaded */
     bool with_cpus;
     int device_count;
 } opencl_view_t;
@@ -41,7 +41,7 @@ typedef struct inventory {
  * rank that lacks what was asked for. */
 bool devices_find(arena_t *arena, MPI_Comm ranks, sundog_device device, inventory_t *inventory);
 
-/* Notes that StarPU has started without OpenCL's drivers, which it then never sees. */
+/* Records that StarPU started without OpenCL's drivers. It cannot find them later. */
 void devices_forgo_opencl(void);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/machine/environment.h"
 #include "support/error.h"
 
 enum { MAX_GPUS = 32, MASK_WORDS = 128 }; /* Linux has at most 8192 processors */
@@ -47,17 +48,17 @@ static double read_number(const char *folder, const char *name, const char *labe
     return number;
 }
 
-/* Each measure takes a group of either version: the other version's files give NaN, which fmin
- * ignores. */
+/* This function and the next read the files of both cgroup v1 and v2. A missing file gives NaN,
+ * which fmin ignores. */
 static double group_cores(const char *group)
 {
-    double first = read_number(group, "cpu.cfs_quota_us", "", 0) /
-                   read_number(group, "cpu.cfs_period_us", "", 0);
-    double second = read_number(group, "cpu.max", "", 0) / read_number(group, "cpu.max", "", 1);
-    return fmin(first > 0 ? first : NAN, second);
+    double v1 = read_number(group, "cpu.cfs_quota_us", "", 0) /
+                read_number(group, "cpu.cfs_period_us", "", 0);
+    double v2 = read_number(group, "cpu.max", "", 0) / read_number(group, "cpu.max", "", 1);
+    return fmin(v1 > 0 ? v1 : NAN, v2);
 }
 
-/* Cached files count as used, but are given up on demand. */
+/* The page cache counts as used memory, but Linux frees it on demand. */
 static double group_free_memory(const char *group)
 {
     static const struct {
@@ -80,7 +81,7 @@ static double group_free_memory(const char *group)
     return least;
 }
 
-/* The least measure of this process's group and those above it; infinite if none has a limit. In a
+/* The least `measure` of this process's group and its ancestors; infinite if none has a limit. In a
  * container the deeper folders may be missing, because the group itself is mounted at the top. */
 static double tightest_limit(const char *controller, double (*measure)(const char *group))
 {
@@ -133,8 +134,8 @@ static bool load_topology(hwloc_topology_t *topology)
 {
     if (hwloc_topology_init(topology) != 0)
         return fail("hwloc cannot start: %s", strerror(errno));
-    const char *saved = getenv("STARPU_HWLOC_INPUT");
-    if (saved && *saved)
+    const char *saved = environment_text("STARPU_HWLOC_INPUT");
+    if (saved)
         hwloc_topology_set_xml(*topology, saved);
     hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
     if (hwloc_topology_load(*topology) == 0)

@@ -1,4 +1,5 @@
-/* Looks at the machine that a rank finds itself on, and places the rank there. */
+/* Topology discovery. The ranks of a node read its layout from hwloc and their limits from Linux's
+ * control groups, tell each other their bindings and GPUs, and pass all this to placement.h. */
 #ifndef SUNDOG_RUNTIME_MACHINE_DISCOVER_H
 #define SUNDOG_RUNTIME_MACHINE_DISCOVER_H
 
@@ -12,7 +13,7 @@
 bool discover_placement(arena_t *arena, MPI_Comm node, const inventory_t *inventory,
                         placement_t *placement);
 
-/* The bytes that this node can still give, within any limit of its control group. */
+/* The bytes of main memory that are free on this node, within its control group's limit. */
 double discover_free_memory(void);
 
 #endif

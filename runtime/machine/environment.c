@@ -5,11 +5,17 @@
 
 #include "support/error.h"
 
-int environment_choice(const char *name, const char *const *words)
+const char *environment_text(const char *name)
 {
     const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+int environment_choice(const char *name, const char *const *words)
+{
+    const char *value = environment_text(name);
     for (int n = 0; words[n]; n++)
-        if (!value || !*value || strcmp(value, words[n]) == 0)
+        if (!value || strcmp(value, words[n]) == 0)
             return n;
     arena_t scratch = {0};
     text_t choices = {.arena = &scratch};
@@ -22,8 +28,8 @@ int environment_choice(const char *name, const char *const *words)
 
 int environment_seconds(const char *name, int usual, int most)
 {
-    const char *value = getenv(name);
-    if (!value || !*value)
+    const char *value = environment_text(name);
+    if (!value)
         return usual;
     long seconds = strtol(value, NULL, 10);
     if (!value[strspn(value, "0123456789")] && seconds <= most)

@@ -1,12 +1,14 @@
-/* Environment variables that change how a rank works, and never what it computes. */
+/* Reads and checks environment variables. They change how a rank works, never what it computes. */
 #ifndef SUNDOG_RUNTIME_MACHINE_ENVIRONMENT_H
 #define SUNDOG_RUNTIME_MACHINE_ENVIRONMENT_H
 
-/* The place of the variable's value among the words, which end with NULL; 0 if it is unset or
- * empty. Fails with -1 for any other value. */
+/* The value; NULL if the variable is unset or empty, which count as the same. */
+const char *environment_text(const char *name);
+
+/* The index of the value in `words`, which ends with NULL; 0 if unset. Otherwise fails with -1. */
 int environment_choice(const char *name, const char *const *words);
 
-/* A whole number from 0 to `most`; `usual` if the variable is unset or empty. Fails with -1. */
+/* A whole number from 0 to `most`; `usual` if the variable is unset. Otherwise fails with -1. */
 int environment_seconds(const char *name, int usual, int most);
 
 #endif

@@ -11,20 +11,21 @@
 #include "runtime/machine/environment.h"
 #include "support/error.h"
 
-enum { USUAL_SILENCE = 100, LONGEST_SILENCE = 1000000, BEATS_PER_SILENCE = 10 };
+enum { DEFAULT_TIMEOUT = 100, LONGEST_TIMEOUT = 1000000, BEATS_PER_TIMEOUT = 10 };
 
-/* In seconds. MPI moves a message only while it is asked about it, so a late one is asked after
- * often. A nap that overruns by more was the whole job's being suspended, and does not count. */
-static const double SHORT_NAP = 1e-3, LONGEST_OVERRUN = 0.25;
+/* In seconds. MPI makes progress only when it is called, so a late message is polled often. A sleep
+ * that overruns by more means that the whole job was suspended, which is not a timeout. */
+static const double POLL_INTERVAL = 1e-3, LONGEST_OVERRUN = 0.25;
 
-static const char BEAT = 1, FAREWELL = 0;
+static const char BEAT = 1, LAST_BEAT = 0;
 
+/* A process has one context at a time, and so one heartbeat. */
 static struct heartbeat {
-    bool beating;
+    bool running;
     MPI_Comm ring;
     int rank, previous, next;
     char previous_host[MPI_MAX_PROCESSOR_NAME];
-    int silence; /* that ends the job */
+    int timeout; /* in seconds */
     int keyval;
     pthread_t thread;
     sem_t wake_up;
@@ -32,12 +33,12 @@ static struct heartbeat {
 } heartbeat;
 
 /* One direction of the ring. */
-typedef struct line {
+typedef struct channel {
     MPI_Request request;
-    char word;
+    char byte;
     bool closed;
-    double idle; /* seconds since its last word */
-} line_t;
+    double idle; /* seconds since its last byte */
+} channel_t;
 
 /* ---- The thread ---- */
 
@@ -48,8 +49,8 @@ static double seconds_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* Returns the seconds that count. */
-static double nap(double seconds)
+/* Returns the seconds that count towards the timeout. */
+static double sleep_for(double seconds)
 {
     double start = seconds_now(), whole, part = modf(start + seconds, &whole);
     sem_clockwait(&heartbeat.wake_up, CLOCK_MONOTONIC,
@@ -66,24 +67,24 @@ static bool is_done(MPI_Request *request)
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows only of MPI_Wait. */
 
-static void hear(line_t *in)
+static void receive_beats(channel_t *in)
 {
     while (!in->closed && is_done(&in->request)) {
         in->idle = 0;
-        in->closed = in->word == FAREWELL;
+        in->closed = in->byte == LAST_BEAT;
         if (!in->closed)
-            MPI_Irecv(&in->word, 1, MPI_CHAR, heartbeat.previous, 0, heartbeat.ring, &in->request);
+            MPI_Irecv(&in->byte, 1, MPI_CHAR, heartbeat.previous, 0, heartbeat.ring, &in->request);
     }
 }
 
-/* Returns whether all that was said has left. */
-static bool speak(line_t *out, double period)
+/* Sends a beat if one is due. Returns whether every send has completed. */
+static bool send_beat(channel_t *out, double period)
 {
     if (is_done(&out->request) && !out->closed && (heartbeat.stopping || out->idle >= period)) {
         out->idle = 0;
         out->closed = heartbeat.stopping;
-        out->word = out->closed ? FAREWELL : BEAT;
-        MPI_Isend(&out->word, 1, MPI_CHAR, heartbeat.next, 0, heartbeat.ring, &out->request);
+        out->byte = out->closed ? LAST_BEAT : BEAT;
+        MPI_Isend(&out->byte, 1, MPI_CHAR, heartbeat.next, 0, heartbeat.ring, &out->request);
     }
     return is_done(&out->request);
 }
@@ -93,24 +94,24 @@ static void end_job(void)
     fprintf(stderr,
             "sundog: error: rank %d has heard nothing from rank %d on %s for %d s, and ends the "
             "job; that rank has died or stopped, or the network has failed. SUNDOG_SILENCE sets "
-            "the time.\n",
-            heartbeat.rank, heartbeat.previous, heartbeat.previous_host, heartbeat.silence);
+            "the timeout.\n",
+            heartbeat.rank, heartbeat.previous, heartbeat.previous_host, heartbeat.timeout);
     MPI_Abort(heartbeat.ring, SUNDOG_ERROR);
 }
 
-static void *keep_in_touch(void *unused)
+static void *run_thread(void *unused)
 {
-    double period = (double)heartbeat.silence / BEATS_PER_SILENCE;
-    line_t in = {.request = MPI_REQUEST_NULL, .word = BEAT}, out = in;
+    double period = (double)heartbeat.timeout / BEATS_PER_TIMEOUT;
+    channel_t in = {.request = MPI_REQUEST_NULL, .byte = BEAT}, out = in;
     for (;;) {
-        hear(&in);
-        bool sent = speak(&out, period);
+        receive_beats(&in);
+        bool sent = send_beat(&out, period);
         if (in.closed && out.closed && sent)
             return unused;
-        if (!in.closed && in.idle >= heartbeat.silence)
+        if (!in.closed && in.idle >= heartbeat.timeout)
             end_job();
-        bool hurried = !sent || heartbeat.stopping || (!in.closed && in.idle > 3 * period);
-        double slept = nap(hurried ? SHORT_NAP : fmax(period - out.idle, SHORT_NAP));
+        bool polls = !sent || heartbeat.stopping || (!in.closed && in.idle > 3 * period);
+        double slept = sleep_for(polls ? POLL_INTERVAL : fmax(period - out.idle, POLL_INTERVAL));
         in.idle += slept;
         out.idle += slept;
     }
@@ -120,7 +121,7 @@ static void *keep_in_touch(void *unused)
 
 /* ---- Starting and stopping ---- */
 
-/* It hangs on MPI_COMM_SELF, so MPI_Finalize calls it too, while MPI still works. */
+/* The destructor of an attribute of MPI_COMM_SELF, so MPI_Finalize calls it while MPI works. */
 static int stop_thread(MPI_Comm self, int keyval, void *value, void *extra)
 {
     (void)self, (void)keyval, (void)value, (void)extra;
@@ -129,17 +130,17 @@ static int stop_thread(MPI_Comm self, int keyval, void *value, void *extra)
     pthread_join(heartbeat.thread, NULL);
     sem_destroy(&heartbeat.wake_up);
     MPI_Comm_free(&heartbeat.ring);
-    heartbeat.beating = false;
+    heartbeat.running = false;
     return MPI_SUCCESS;
 }
 
-static void join_ring(const sundog_context *context, int silence)
+static void join_ring(const sundog_context *context, int timeout)
 {
     heartbeat =
         (struct heartbeat){.rank = context->rank,
                            .previous = (context->rank ? context->rank : context->rank_count) - 1,
                            .next = (context->rank + 1) % context->rank_count,
-                           .silence = silence};
+                           .timeout = timeout};
     MPI_Comm_dup(context->ranks, &heartbeat.ring);
     int length;
     MPI_Get_processor_name(heartbeat.previous_host, &length);
@@ -150,28 +151,28 @@ static void join_ring(const sundog_context *context, int silence)
 
 bool heartbeat_start(sundog_context *context)
 {
-    int silence = environment_seconds("SUNDOG_SILENCE", USUAL_SILENCE, LONGEST_SILENCE);
-    if (!context_agree(context, silence >= 0))
+    int timeout = environment_seconds("SUNDOG_SILENCE", DEFAULT_TIMEOUT, LONGEST_TIMEOUT);
+    if (!context_agree(context, timeout >= 0))
         return false;
-    MPI_Allreduce(MPI_IN_PLACE, &silence, 1, MPI_INT, MPI_MIN, context->ranks);
-    if (!silence || context->rank_count == 1 || context->serialized)
+    MPI_Allreduce(MPI_IN_PLACE, &timeout, 1, MPI_INT, MPI_MIN, context->ranks);
+    if (!timeout || context->rank_count == 1 || context->serialized)
         return true;
-    join_ring(context, silence);
+    join_ring(context, timeout);
     sem_init(&heartbeat.wake_up, 0, 0);
-    int error = pthread_create(&heartbeat.thread, NULL, keep_in_touch, NULL);
+    int error = pthread_create(&heartbeat.thread, NULL, run_thread, NULL);
     if (error) {
-        MPI_Send(&FAREWELL, 1, MPI_CHAR, heartbeat.next, 0, heartbeat.ring);
+        MPI_Send(&LAST_BEAT, 1, MPI_CHAR, heartbeat.next, 0, heartbeat.ring);
     } else {
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop_thread, &heartbeat.keyval, NULL);
         MPI_Comm_set_attr(MPI_COMM_SELF, heartbeat.keyval, NULL);
-        heartbeat.beating = true;
+        heartbeat.running = true;
     }
     return context_agree(context, !error || fail("cannot start a thread: %s", strerror(error)));
 }
 
 void heartbeat_stop(void)
 {
-    if (!heartbeat.beating)
+    if (!heartbeat.running)
         return;
     MPI_Comm_delete_attr(MPI_COMM_SELF, heartbeat.keyval);
     MPI_Comm_free_keyval(&heartbeat.keyval);

@@ -7,8 +7,8 @@
 #include "runtime/machine/process.h"
 #include "support/error.h"
 
-/* StarPU may have CUDA where Sundog has not, so these do without its headers. Devices are ints, a
- * result of 0 is success, and nothing succeeds before somebody has started the driver. */
+/* Types of CUDA driver functions, declared here because StarPU may have CUDA where Sundog lacks its
+ * headers. They return 0 for success, and fail until the driver has been initialised. */
 typedef int int_query_t(int *answer);
 typedef int state_query_t(int device, unsigned *flags, int *active);
 
@@ -46,9 +46,9 @@ static bool uses_a_gpu(void)
     return false;
 }
 
-/* The tool starts StarPU and stops it, so it measures just when this process would have. With no
- * workers on devices, it leaves them alone otherwise. */
-bool host_state_spare_gpus(arena_t *arena)
+/* The tool starts and stops StarPU, so it calibrates only if this process would have. It has no GPU
+ * workers, so it does not touch the GPUs otherwise. */
+bool host_state_protect_gpus(arena_t *arena)
 {
     static const char tool[] = SUNDOG_STARPU_TOOLS "/starpu_machine_display";
     static char *const settings[] = {"STARPU_NCPU=1", "STARPU_NCUDA=0", "STARPU_NOPENCL=0",
@@ -71,13 +71,13 @@ bool host_state_spare_gpus(arena_t *arena)
 
 fenv_t host_state_plain_arithmetic(void)
 {
-    fenv_t hosts;
-    fegetenv(&hosts);
+    fenv_t saved;
+    fegetenv(&saved);
     fesetenv(FE_DFL_ENV);
-    return hosts;
+    return saved;
 }
 
-void host_state_restore_arithmetic(const fenv_t *hosts)
+void host_state_restore_arithmetic(const fenv_t *saved)
 {
-    fesetenv(hosts);
+    fesetenv(saved);
 }

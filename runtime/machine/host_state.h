@@ -1,4 +1,5 @@
-/* What Sundog owes a host program that was using CUDA before it. */
+/* Keeps Sundog and a host model from disturbing each other: the model keeps its GPU and the memory
+ * on it, and each side keeps its own floating-point environment. */
 #ifndef SUNDOG_RUNTIME_MACHINE_HOST_STATE_H
 #define SUNDOG_RUNTIME_MACHINE_HOST_STATE_H
 
@@ -10,17 +11,17 @@
 /* The device of the calling thread's CUDA context, or -1 if it has none. */
 int host_state_current_gpu(void);
 
-/* Comes just before StarPU starts, in its environment. StarPU resets every GPU when it measures a
- * machine, so if this process has anything on one, another process takes the measurements. */
-bool host_state_spare_gpus(arena_t *arena);
+/* Call this just before StarPU starts, with its variables set. StarPU resets every GPU when it
+ * calibrates the buses, so if this process uses a GPU, a child process calibrates first. */
+bool host_state_protect_gpus(arena_t *arena);
 
-/* A host may trap on NaNs, or flush subnormals. From this statement to the end of its block, and in
- * the threads that start there, arithmetic is IEEE's default. */
+/* A host model may trap on NaNs, or flush subnormals. From this statement to the end of its block,
+ * and in the threads that start there, arithmetic is IEEE's default. */
 #define PLAIN_ARITHMETIC                                                                           \
-    __attribute__((cleanup(host_state_restore_arithmetic), unused)) fenv_t hosts_arithmetic =      \
+    __attribute__((cleanup(host_state_restore_arithmetic), unused)) fenv_t saved_arithmetic =      \
         host_state_plain_arithmetic()
 
 fenv_t host_state_plain_arithmetic(void);
-void host_state_restore_arithmetic(const fenv_t *hosts);
+void host_state_restore_arithmetic(const fenv_t *saved);
 
 #endif

@@ -26,7 +26,7 @@ const char *opencl_text(arena_t *arena, cl_device_id device, cl_device_info name
     return text;
 }
 
-bool opencl_has(cl_device_id device, const char *extension)
+static bool has_extension(cl_device_id device, const char *extension)
 {
     arena_t arena = {0};
     bool found = strstr(opencl_text(&arena, device, CL_DEVICE_EXTENSIONS), extension);
@@ -36,7 +36,7 @@ bool opencl_has(cl_device_id device, const char *extension)
 
 bool opencl_is_nvidia(cl_device_id device)
 {
-    return opencl_has(device, "cl_nv_compiler_options");
+    return has_extension(device, "cl_nv_compiler_options");
 }
 
 bool opencl_has_exact_floats(cl_device_id device)
@@ -78,12 +78,12 @@ static bool is_cpu(cl_device_id device)
 }
 
 /* Why a run cannot use the device, or NULL. */
-static const char *obstacle(cl_device_id device)
+static const char *why_unusable(cl_device_id device)
 {
-    if (!opencl_has(device, "cl_khr_fp64"))
+    if (!has_extension(device, "cl_khr_fp64"))
         return "has no double precision";
-    if (!opencl_has(device, "cl_khr_int64_base_atomics") ||
-        !opencl_has(device, "cl_khr_int64_extended_atomics"))
+    if (!has_extension(device, "cl_khr_int64_base_atomics") ||
+        !has_extension(device, "cl_khr_int64_extended_atomics"))
         return "has no 64-bit atomics, which exact sums need";
     if (OPENCL_FACT(cl_uint, device, CL_DEVICE_ADDRESS_BITS) != 64)
         return "has no 64-bit addresses";
@@ -94,8 +94,8 @@ static const char *obstacle(cl_device_id device)
     return NULL;
 }
 
-/* A card of its own is 2, graphics that share the processor's memory 1, and the processor 0. */
-static int standing(cl_device_id device)
+/* 2 for a discrete GPU, 1 for an integrated one and 0 for a CPU. */
+static int preference(cl_device_id device)
 {
     return is_cpu(device) ? 0 : 2 - !!OPENCL_FACT(cl_bool, device, CL_DEVICE_HOST_UNIFIED_MEMORY);
 }
@@ -118,32 +118,32 @@ static found_gpu_t identify(arena_t *arena, cl_device_id device, int number)
     return gpu;
 }
 
-inventory_t opencl_inventory(arena_t *arena, bool insists)
+inventory_t opencl_inventory(arena_t *arena, bool requested)
 {
     inventory_t inventory = {.kind = GPU_OPENCL, .reason = "no OpenCL driver offers a device"};
     cl_device_type types = CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR;
     if (starpu_getenv_number("STARPU_OPENCL_ONLY_ON_CPUS") > 0)
         types = CL_DEVICE_TYPE_CPU;
     else if (starpu_getenv_number("STARPU_OPENCL_ON_CPUS") > 0 ||
-             (insists && !list_devices(arena, types).count))
+             (requested && !list_devices(arena, types).count))
         types |= CL_DEVICE_TYPE_CPU;
     device_list_t devices = list_devices(arena, types);
     inventory.opencl = (opencl_view_t){true, types & CL_DEVICE_TYPE_CPU, devices.count};
 
     cl_device_id best = NULL;
     FOR_EACH (device, devices) {
-        if (obstacle(*device))
+        if (why_unusable(*device))
             inventory.reason = arena_format(
-                arena, "%s %s", opencl_text(arena, *device, CL_DEVICE_NAME), obstacle(*device));
-        else if ((insists || standing(*device) == 2) &&
-                 (!best || standing(*device) > standing(best)))
+                arena, "%s %s", opencl_text(arena, *device, CL_DEVICE_NAME), why_unusable(*device));
+        else if ((requested || preference(*device) == 2) &&
+                 (!best || preference(*device) > preference(best)))
             best = *device;
     }
 
     /* Two platforms may offer the same card, so only one is used. */
     for (int n = 0; best && n < devices.count; n++) {
         cl_device_id device = devices.items[n];
-        if (!obstacle(device) && standing(device) == standing(best) &&
+        if (!why_unusable(device) && preference(device) == preference(best) &&
             OPENCL_FACT(cl_platform_id, device, CL_DEVICE_PLATFORM) ==
                 OPENCL_FACT(cl_platform_id, best, CL_DEVICE_PLATFORM))
             LIST_PUSH(arena, inventory.gpus, identify(arena, device, n));

@@ -1,5 +1,5 @@
-/* What Sundog asks of OpenCL devices. This header comes before StarPU's, which would settle for
- * OpenCL 1.0. */
+/* Queries of OpenCL devices, and the choice of those that can run Sundog's kernels. Include this
+ * header before StarPU's, which would otherwise select the API of OpenCL 1.0. */
 #ifndef SUNDOG_RUNTIME_MACHINE_OPENCL_H
 #define SUNDOG_RUNTIME_MACHINE_OPENCL_H
 
@@ -13,7 +13,7 @@
 
 #include "runtime/machine/devices.h"
 
-/* A property of a device that has this type; 0 if the device does not know it. */
+/* A property of a device, of this C type; 0 if the driver does not report it. */
 #define OPENCL_FACT(type, device, name)                                                            \
     ({                                                                                             \
         type fact_ = 0;                                                                            \
@@ -22,8 +22,6 @@
     })
 
 const char *opencl_text(arena_t *arena, cl_device_id device, cl_device_info name);
-
-bool opencl_has(cl_device_id device, const char *extension);
 
 /* Whether its compiler takes inline PTX. */
 bool opencl_is_nvidia(cl_device_id device);
@@ -34,9 +32,8 @@ bool opencl_has_exact_floats(cl_device_id device);
 /* Fails with "OpenCL could not <action>". */
 bool opencl_did(cl_int status, const char *action);
 
-/* The devices that a run may use. Those on the CPU or beside it are only for a run that `insists`.
- */
-inventory_t opencl_inventory(arena_t *arena, bool insists);
+/* The usable devices. CPUs and integrated GPUs count only if the user `requested` OpenCL. */
+inventory_t opencl_inventory(arena_t *arena, bool requested);
 
 #endif
 

@@ -1,5 +1,6 @@
-/* Which cores and which GPUs each rank of a node takes. The choice is a pure function of the node's
- * description, so any machine can be tested through a synthetic topology. */
+/* Process placement: which cores and GPUs each rank of a node takes. Every rank computes the same
+ * answer for all ranks, first GPUs and then the cores near them, and keeps its own part. This is a
+ * pure function of the node's description, so tests can use synthetic hwloc topologies. */
 #ifndef SUNDOG_RUNTIME_MACHINE_PLACEMENT_H
 #define SUNDOG_RUNTIME_MACHINE_PLACEMENT_H
 
@@ -16,16 +17,16 @@ typedef struct node_description {
     int gpu_count;                        /* that any rank sees; 0 to use none */
     const hwloc_const_cpuset_t *gpu_near; /* the processors nearest to each */
     double core_quota;                    /* a container's limit in cores, or 0 */
-    const int_list_t *gpus_seen; /* by each rank, in its own order; NULL if all ranks see all */
-    const uint64_t *gpu_models;  /* equal for cards of one model; NULL if all are */
+    const int_list_t *gpus_seen;          /* by each rank, in its own order */
+    const uint64_t *gpu_models;           /* equal for cards of one model */
 } node_description_t;
 
 typedef struct placement {
-    int_list_t units; /* for each core that the rank takes, one logical processor; at least one */
-    bool floating;    /* the workers must not be bound: only the number of units counts */
-    int_list_t gpus;  /* of one model, by their places among those that the rank sees */
-    int gpu;          /* the first of them, or -1 */
-    int gpu_sharers;  /* the ranks on that GPU, this one included */
+    int_list_t units;    /* one hwloc processing unit for each core taken; at least one */
+    bool floating;       /* the workers must not be bound: only the number of units counts */
+    int_list_t gpus;     /* all of one model; indices among those that the rank sees */
+    int gpu;             /* the first of them, or -1 */
+    int gpu_sharers;     /* the ranks on that GPU, this one included */
     const char *warning; /* ready to print, or "" */
 } placement_t;
 

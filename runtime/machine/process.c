@@ -40,7 +40,7 @@ outcome_t process_run(arena_t *arena, const char *const *arguments, char *const 
     close(ends[1]);
     if (!outcome.error) {
         outcome.output = read_to_end(arena, ends[0]);
-        /* If the host program ignores SIGCHLD the status stays 0, and only the result can tell. */
+        /* If the host model ignores SIGCHLD, the status stays 0 even after a failure. */
         while (waitpid(child, &outcome.status, 0) < 0 && errno == EINTR)
             continue;
     }

@@ -1,4 +1,4 @@
-/* Runs another program, with no shell, and gathers what it prints. */
+/* Runs a child process, such as the C compiler, without a shell, and captures its output. */
 #ifndef SUNDOG_RUNTIME_MACHINE_PROCESS_H
 #define SUNDOG_RUNTIME_MACHINE_PROCESS_H
 
@@ -13,7 +13,7 @@ typedef struct outcome {
 /* Both lists end with NULL. */
 outcome_t process_run(arena_t *arena, const char *const *arguments, char *const *environment);
 
-/* How a program that failed came to end, such as "exit status 1". */
+/* Says why a child failed, such as "exit status 1". */
 const char *process_ending(arena_t *arena, outcome_t outcome);
 
 #endif

@@ -27,27 +27,27 @@ static double nanoseconds(void)
 
 /* ---- Clocks and messages ---- */
 
-typedef struct echo {
+typedef struct ping_result {
     double round_trip; /* the shortest */
-    double lead;       /* of the other rank's clock, as that trip showed it */
-} echo_t;
+    double offset;     /* of the other rank's clock from this one's, on that trip */
+} ping_result_t;
 
 /* The message has room for a double, in which the other rank answers with its time. */
-static echo_t ask(MPI_Comm ranks, int other, double *message, int bytes)
+static ping_result_t ping(MPI_Comm ranks, int other, double *message, int bytes)
 {
-    echo_t best = {.round_trip = INFINITY};
+    ping_result_t best = {.round_trip = INFINITY};
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         double start = nanoseconds();
         MPI_Send(message, bytes, MPI_BYTE, other, TAG, ranks);
         MPI_Recv(message, bytes, MPI_BYTE, other, TAG, ranks, MPI_STATUS_IGNORE);
         double end = nanoseconds();
         if (end - start < best.round_trip)
-            best = (echo_t){end - start, *message - (start + end) / 2};
+            best = (ping_result_t){end - start, *message - (start + end) / 2};
     }
     return best;
 }
 
-static void answer(MPI_Comm ranks, int other, double *message, int bytes)
+static void pong(MPI_Comm ranks, int other, double *message, int bytes)
 {
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         MPI_Recv(message, bytes, MPI_BYTE, other, TAG, ranks, MPI_STATUS_IGNORE);
@@ -63,22 +63,23 @@ static int first_rank_of_node(const sundog_context *context)
     return first;
 }
 
+/* The first rank of each node finds its clock's offset from rank 0's by Cristian's algorithm. */
 clock_reading_t microbench_clock(const sundog_context *context)
 {
     bool leads = first_rank_of_node(context) == context->rank;
     MPI_Comm leaders;
     MPI_Comm_split(context->ranks, leads ? 0 : MPI_UNDEFINED, 0, &leaders);
-    double lead = 0, message = 0;
+    double offset = 0, message = 0;
     if (leads) {
         int count;
         MPI_Comm_size(leaders, &count);
         for (int other = 1; other < count && context->rank == 0; other++)
-            answer(leaders, other, &message, sizeof(message));
+            pong(leaders, other, &message, sizeof(message));
         if (context->rank > 0)
-            lead = ask(leaders, 0, &message, sizeof(message)).lead;
+            offset = ping(leaders, 0, &message, sizeof(message)).offset;
         MPI_Comm_free(&leaders);
     }
-    MPI_Bcast(&lead, 1, MPI_DOUBLE, 0, context->node);
+    MPI_Bcast(&offset, 1, MPI_DOUBLE, 0, context->node);
 
     /* The thread may be interrupted between its looks at the two clocks. */
     clock_reading_t reading = {0};
@@ -86,7 +87,7 @@ clock_reading_t microbench_clock(const sundog_context *context)
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         double before = nanoseconds(), own = 1e3 * starpu_timing_now(), after = nanoseconds();
         if (after - before < shortest)
-            reading = (clock_reading_t){own, (before + after) / 2 + lead};
+            reading = (clock_reading_t){own, (before + after) / 2 + offset};
         shortest = fmin(shortest, after - before);
     }
     return reading;
@@ -103,11 +104,12 @@ void microbench_links(const sundog_context *context, link_t links[LINK_COUNT])
     double *message = arena_allocate(&arena, LONG_MESSAGE);
     for (int n = 0; n < LINK_COUNT; n++) {
         if (context->rank == others[n]) {
-            answer(context->ranks, 0, message, sizeof(double));
-            answer(context->ranks, 0, message, LONG_MESSAGE);
+            pong(context->ranks, 0, message, sizeof(double));
+            pong(context->ranks, 0, message, LONG_MESSAGE);
         } else if (context->rank == 0 && others[n] != INT_MAX) {
-            double latency = ask(context->ranks, others[n], message, sizeof(double)).round_trip / 2;
-            double time = ask(context->ranks, others[n], message, LONG_MESSAGE).round_trip / 2;
+            double latency =
+                ping(context->ranks, others[n], message, sizeof(double)).round_trip / 2;
+            double time = ping(context->ranks, others[n], message, LONG_MESSAGE).round_trip / 2;
             links[n] = (link_t){llround(latency),
                                 llround(1e9 * LONG_MESSAGE / fmax(time - latency, time / 100))};
         }
@@ -117,39 +119,39 @@ void microbench_links(const sundog_context *context, link_t links[LINK_COUNT])
 
 /* ---- Memory ---- */
 
-typedef struct copying {
+typedef struct copy_test {
     size_t bytes; /* of a worker's array; its halves are copied to and fro */
     char *arrays[STARPU_NMAXWORKERS];
     double *bandwidths;
-} copying_t;
+} copy_test_t;
 
 static void touch_array(void *data)
 {
-    copying_t *copying = data;
+    copy_test_t *copy_test = data;
     char *array =
-        mmap(NULL, copying->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, copy_test->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (array == MAP_FAILED)
         return;
-    madvise(array, copying->bytes, MADV_HUGEPAGE);
-    copying->arrays[starpu_worker_get_id()] = memset(array, 1, copying->bytes);
+    madvise(array, copy_test->bytes, MADV_HUGEPAGE);
+    copy_test->arrays[starpu_worker_get_id()] = memset(array, 1, copy_test->bytes);
 }
 
 static void copy_array(void *data)
 {
-    copying_t *copying = data;
+    copy_test_t *copy_test = data;
     int worker = starpu_worker_get_id();
-    char *array = copying->arrays[worker];
+    char *array = copy_test->arrays[worker];
     if (!array)
         return;
-    size_t half = copying->bytes / 8192 * 4096;
+    size_t half = copy_test->bytes / 8192 * 4096;
     double start = nanoseconds();
     for (size_t n = 0; n < COPIES; n++)
         memcpy(array + n % 2 * half, array + (n + 1) % 2 * half, half);
-    copying->bandwidths[worker] = 1e9 * COPIES * 2 * (double)half / (nanoseconds() - start);
-    munmap(array, copying->bytes);
+    copy_test->bandwidths[worker] = 1e9 * COPIES * 2 * (double)half / (nanoseconds() - start);
+    munmap(array, copy_test->bytes);
 }
 
-/* What the clock and the width of a CUDA device's memory allow. */
+/* The peak bandwidth that follows from a CUDA device's memory clock and bus width. */
 static double rated_bandwidth(int worker)
 {
     int kilohertz = 0, bits = 0;
@@ -171,10 +173,10 @@ void microbench_memory(const sundog_context *context, double *bandwidths)
     int cores = (int)starpu_cpu_worker_get_count();
     MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_SUM, context->node);
     double bytes = fmin(fmax(LEAST_FOR_NODE, LEAST_FOR_WORKER * cores), discover_free_memory() / 2);
-    copying_t copying = {.bytes = (size_t)(bytes / cores), .bandwidths = bandwidths};
+    copy_test_t copy_test = {.bytes = (size_t)(bytes / cores), .bandwidths = bandwidths};
     scheduler_wake();
-    starpu_execute_on_each_worker(touch_array, &copying, STARPU_CPU);
+    starpu_execute_on_each_worker(touch_array, &copy_test, STARPU_CPU);
     MPI_Barrier(context->node);
     scheduler_wake();
-    starpu_execute_on_each_worker(copy_array, &copying, STARPU_CPU);
+    starpu_execute_on_each_worker(copy_array, &copy_test, STARPU_CPU);
 }

@@ -12,10 +12,10 @@
 
 /* In microseconds. */
 enum {
-    PATIENCE = 100,       /* that a task waits for its own worker */
-    AWAKE_FOR = 3000,     /* after its last work; then a CPU worker sleeps */
-    LONGEST_SLEEP = 500,  /* between looks at the other workers' queues */
-    LONGEST_REST = 250000 /* the same, while no task exists */
+    STEAL_AFTER = 100,          /* that a task waits for its own worker */
+    AWAKE_FOR = 3000,           /* after its last work; then a CPU worker sleeps */
+    LONGEST_SLEEP = 500,        /* between looks at the other workers' queues */
+    LONGEST_IDLE_SLEEP = 250000 /* the same, while no task exists */
 };
 
 typedef struct queue {
@@ -24,13 +24,13 @@ typedef struct queue {
     _Atomic double waiting_since; /* when the first task came to the front; 0 if there is none */
     _Atomic bool sleeping;
     sem_t wake_up;
-    double idle_since, helped_at; /* the worker's own */
+    double idle_since, stole_at; /* only the worker itself uses these */
     enum starpu_worker_archtype kind;
 } queue_t;
 
 static queue_t queues[STARPU_NMAXWORKERS];
 static int queue_count;
-static _Atomic double wanted_at; /* when the workers were last roused; 0 while they rest */
+static _Atomic double woken_at; /* the last call of scheduler_wake */
 static _Atomic bool places_fixed;
 
 void scheduler_fix_places(bool fixed)
@@ -41,7 +41,7 @@ void scheduler_fix_places(bool fixed)
 static void start(unsigned context)
 {
     (void)context;
-    wanted_at = 1;
+    woken_at = 0;
     queue_count = (int)starpu_worker_get_count();
     for (int worker = 0; worker < queue_count; worker++) {
         queue_t *queue = &queues[worker];
@@ -93,24 +93,19 @@ static struct starpu_task *take(queue_t *queue)
     return task;
 }
 
-/* Never between GPUs: the block's whole arrays would have to follow the task, and then go back. */
-static struct starpu_task *take_over(int worker, double now)
+static struct starpu_task *steal_task(int worker, double now)
 {
-    if (queues[worker].kind != STARPU_CPU_WORKER)
-        return NULL;
     for (int distance = 1; distance < queue_count; distance++) {
         queue_t *other = &queues[(worker + distance) % queue_count];
         double since = other->waiting_since;
-        if (other->kind == queues[worker].kind && since > 0 && now - since > PATIENCE)
+        if (other->kind == queues[worker].kind && since > 0 && now - since > STEAL_AFTER)
             return take(other);
     }
     return NULL;
 }
 
-static bool help_another(int worker)
+static bool steal_slice(int worker)
 {
-    if (queues[worker].kind != STARPU_CPU_WORKER)
-        return false;
     for (int distance = 1; distance < queue_count; distance++)
         if (stealing_help((worker + distance) % queue_count))
             return true;
@@ -119,32 +114,27 @@ static bool help_another(int worker)
 
 void scheduler_wake(void)
 {
-    wanted_at = starpu_timing_now();
+    woken_at = starpu_timing_now();
     for (int worker = 0; worker < queue_count; worker++)
         if (queues[worker].sleeping)
             sem_post(&queues[worker].wake_up);
 }
 
-void scheduler_rest(void)
-{
-    wanted_at = 0;
-}
-
-/* How long to sleep, if at all. StarPU's transfers are no tasks and wake nobody, so rests grow with
- * the idle time, and delay one by only a part of what it has already taken. */
+/* How long to sleep, if at all. StarPU's transfers are not tasks and wake no worker. So a sleep
+ * lasts only a fraction of the idle time so far, which bounds the delay to a transfer. */
 static double sleep_time(const queue_t *queue, double now)
 {
-    double idle = now - fmax(fmax(queue->idle_since, queue->helped_at), wanted_at);
-    if (idle <= AWAKE_FOR && wanted_at > 0)
+    double idle = now - fmax(fmax(queue->idle_since, queue->stole_at), woken_at);
+    if (idle <= AWAKE_FOR)
         return 0;
     if (starpu_task_nsubmitted() == 0)
-        return wanted_at > 0 ? fmin(idle / 4, LONGEST_REST) : LONGEST_REST;
+        return fmin(idle / 4, LONGEST_IDLE_SLEEP);
 
-    /* A GPU's worker has transfers and kernels to watch. */
+    /* A GPU's worker must poll its transfers and kernels. */
     return queue->kind == STARPU_CPU_WORKER ? LONGEST_SLEEP : 0;
 }
 
-static void sleep_a_while(queue_t *queue, double microseconds, double seen_wanted_at)
+static void sleep_a_while(queue_t *queue, double microseconds, double seen_woken_at)
 {
     struct timespec until;
     clock_gettime(CLOCK_MONOTONIC, &until);
@@ -152,11 +142,12 @@ static void sleep_a_while(queue_t *queue, double microseconds, double seen_wante
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
     queue->sleeping = true;
-    if (queue->waiting_since == 0 && wanted_at == seen_wanted_at)
+    if (queue->waiting_since == 0 && woken_at == seen_woken_at)
         sem_clockwait(&queue->wake_up, CLOCK_MONOTONIC, &until);
     queue->sleeping = false;
 }
 
+/* StarPU calls this in a loop on each worker, so it is also where an idle worker waits. */
 static struct starpu_task *pop(unsigned context)
 {
     (void)context;
@@ -164,19 +155,21 @@ static struct starpu_task *pop(unsigned context)
     queue_t *queue = &queues[worker];
     struct starpu_task *task = queue->waiting_since > 0 ? take(queue) : NULL;
     double now = task ? 0 : starpu_timing_now();
-    if (!task && queue->idle_since > 0 && now - queue->idle_since > PATIENCE && !places_fixed)
-        task = take_over(worker, now);
+    /* GPUs never steal: the block's whole arrays would have to follow the task, and go back. */
+    bool may_steal = queue->kind == STARPU_CPU_WORKER && !places_fixed;
+    if (!task && may_steal && queue->idle_since > 0 && now - queue->idle_since > STEAL_AFTER)
+        task = steal_task(worker, now);
     if (task || queue->idle_since == 0)
         queue->idle_since = task ? 0 : now;
     if (task)
         return task;
 
     starpu_worker_relax_on();
-    double seen_wanted_at = wanted_at, microseconds = sleep_time(queue, now);
-    if (!places_fixed && help_another(worker))
-        queue->helped_at = starpu_timing_now();
+    double seen_woken_at = woken_at, microseconds = sleep_time(queue, now);
+    if (may_steal && steal_slice(worker))
+        queue->stole_at = starpu_timing_now();
     else if (microseconds > 0)
-        sleep_a_while(queue, microseconds, seen_wanted_at);
+        sleep_a_while(queue, microseconds, seen_woken_at);
     else
         sched_yield();
     starpu_worker_relax_off();

@@ -1,9 +1,14 @@
-/* Sundog's StarPU scheduling policy.
+/* Sundog's scheduling policy for StarPU: a queue for each worker, with cautious work stealing.
  *
- * A task goes to the worker in its `workerid`, so that a block stays in one core's caches and one
- * socket's memory. A free CPU worker takes over a task that has had to wait, or else slices of one
- * that is running. Idle workers yield their core, which the threads that submit tasks and move
- * messages share with them. */
+ * Stencils are bound by memory, so a block should stay with one worker from step to step, in that
+ * core's caches and that socket's memory. StarPU's own policies do not give this. The default,
+ * `lws`, steals without regard to data. `dmdas` needs calibration runs for every kernel and shape.
+ * Pinning a task to a worker bypasses the policy, so nothing could even out the load. And with all
+ * of them idle workers spin, on cores that the submitting thread and the MPI thread need.
+ *
+ * Here a task goes to the worker in its `workerid`. An idle CPU worker steals only a task that has
+ * been kept waiting, or else slices of a running one (stealing.h). With nothing to do, a worker
+ * yields its core, and after a few milliseconds sleeps. */
 #ifndef SUNDOG_RUNTIME_STARPU_SCHEDULER_H
 #define SUNDOG_RUNTIME_STARPU_SCHEDULER_H
 
@@ -12,12 +17,10 @@
 
 extern struct starpu_sched_policy scheduler_policy;
 
-/* While no task exists, all workers soon sleep. The first function wakes them, before tasks or
- * transfers are asked for. The second sends them to sleep at once, when all work is done. */
+/* Wakes the sleeping workers. Call it before asking StarPU for tasks or transfers. */
 void scheduler_wake(void);
-void scheduler_rest(void);
 
-/* With `fixed`, no worker takes over another's work. It holds for the whole process. */
+/* With `fixed`, work stealing is off for the whole process. */
 void scheduler_fix_places(bool fixed);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct unclaimed {
     int end;
 } unclaimed_t;
 
-/* A thread reads the job only while it holds a claim, for which the owner waits. */
+/* A thief reads `job` only after it has claimed a slice, and the owner waits for all of those. */
 typedef struct offer {
     _Alignas(128) _Atomic unclaimed_t unclaimed;
     _Atomic int unfinished;
@@ -20,7 +20,7 @@ typedef struct offer {
 static offer_t offers[STARPU_NMAXWORKERS];
 
 /* The owner takes half of what is left, as each call of a kernel has a cost. */
-static bool do_some(offer_t *offer, bool as_owner)
+static bool claim_and_run(offer_t *offer, bool as_owner)
 {
     unclaimed_t seen = offer->unclaimed, left, taken;
     do {
@@ -44,11 +44,11 @@ void stealing_offer(int owner, int count, slices_function_t *function, void *job
     offer->unfinished = count;
     offer->unclaimed = (unclaimed_t){0, count};
     while (offer->unfinished)
-        if (!do_some(offer, true))
+        if (!claim_and_run(offer, true))
             sched_yield();
 }
 
 bool stealing_help(int owner)
 {
-    return do_some(&offers[owner], false);
+    return claim_and_run(&offers[owner], false);
 }

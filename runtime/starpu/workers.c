@@ -14,8 +14,7 @@
 #include "stencils/region.h"
 #include "support/error.h"
 
-/* StarPU takes these only from the environment, as it starts. What the user has set there stands.
- */
+/* StarPU reads these settings only from the environment. A value that the user set wins. */
 static void set_default(sundog_context *context, workers_t *workers, const char *name,
                         const char *value)
 {
@@ -23,9 +22,9 @@ static void set_default(sundog_context *context, workers_t *workers, const char 
         LIST_PUSH(&context->arena, workers->defaults, name);
 }
 
-/* A StarPU that has OpenCL loads every driver and measures every device, even with no worker for
- * them. A folder without drivers keeps it from that. */
-static void show_opencl(sundog_context *context, workers_t *workers, const char *folder)
+/* A StarPU built with OpenCL loads every driver and calibrates every device, even with no worker
+ * for them. Pointing the loader at a folder without drivers prevents that. */
+static void set_opencl_defaults(sundog_context *context, workers_t *workers, const char *folder)
 {
     if (context->inventory.opencl.with_cpus)
         set_default(context, workers, "STARPU_OPENCL_ON_CPUS", "1");
@@ -41,14 +40,14 @@ static void show_opencl(sundog_context *context, workers_t *workers, const char 
 
 static bool set_defaults(sundog_context *context, workers_t *workers)
 {
-    /* StarPU measures the machine again whenever it sees another number of devices. */
+    /* StarPU calibrates again whenever it sees another number of devices. */
     int seen = context->inventory.opencl.device_count;
-    const char *measurements = cache_folder(
+    const char *calibration = cache_folder(
         &context->arena, seen ? arena_format(&context->arena, "starpu-opencl-%d", seen) : "starpu");
-    if (!measurements)
+    if (!calibration)
         return false;
-    show_opencl(context, workers, measurements);
-    set_default(context, workers, "STARPU_PERF_MODEL_DIR", measurements);
+    set_opencl_defaults(context, workers, calibration);
+    set_default(context, workers, "STARPU_PERF_MODEL_DIR", calibration);
     set_default(context, workers, "STARPU_SILENT", "1");
     set_default(context, workers, "STARPU_WORKERS_GETBIND", "0"); /* the placement has read it */
     if (context->placement.floating)
@@ -106,13 +105,12 @@ static bool start_starpu(sundog_context *context)
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, HOST_NAME_MAX);
 
-    /* StarPU measures the machine the first time, and aborts if it finds those files half written.
-     */
+    /* StarPU calibrates on first use, and aborts if another rank has half written the files. */
     int lock =
         open(arena_format(&context->arena, "%s/%s.lock", getenv("STARPU_PERF_MODEL_DIR"), host),
              O_CREAT | O_RDWR | O_CLOEXEC, 0666);
     flock(lock, LOCK_EX);
-    bool safe = host_state_spare_gpus(&context->arena);
+    bool safe = host_state_protect_gpus(&context->arena);
     int status = safe ? starpu_init(&settings) : 0;
     close(lock);
     if (!safe)

@@ -1,4 +1,5 @@
-/* Starts StarPU and StarPU-MPI on the cores and the GPUs that a rank was given. */
+/* Starts and stops StarPU and StarPU-MPI, with a worker on each core and GPU of the rank's
+ * placement. A GPU's worker takes one of the cores. */
 #ifndef SUNDOG_RUNTIME_STARPU_WORKERS_H
 #define SUNDOG_RUNTIME_STARPU_WORKERS_H
 
@@ -7,7 +8,7 @@
 typedef struct workers {
     int *cpu, cpu_count; /* StarPU's numbers; there is at least one */
     int *gpu, gpu_count;
-    int_list_t devices;           /* that those drive */
+    int_list_t devices;           /* the GPUs' device numbers */
     int fewest_cpus, fewest_gpus; /* of any rank */
     int64_t next_tag;             /* the same on every rank */
     LIST(const char *) defaults;  /* the environment variables that were set for StarPU */

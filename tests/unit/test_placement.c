@@ -1,4 +1,4 @@
-/* Places ranks on synthetic machines. */
+/* Process placement on synthetic hwloc topologies: the cores and GPUs that each rank takes. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -22,8 +22,8 @@ typedef struct scene {
     int ranks;
     const char *bindings[MAX_RANKS + 1]; /* default: unbound */
     const char *gpus[MAX_GPUS + 1];
-    const int_list_t *gpus_seen;
-    const uint64_t *models;
+    const int_list_t *gpus_seen; /* default: all */
+    const uint64_t *models;      /* default: all alike */
     double quota;
 } scene_t;
 
@@ -70,13 +70,19 @@ static placement_t *place(scene_t scene)
     int set_count = parse_sets(scene.bindings, sets);
     for (int r = 0; r < scene.ranks; r++)
         bindings[r] = sets[r % set_count];
+    int gpu_count = parse_sets(scene.gpus, near);
+    int_list_t all_seen[MAX_RANKS] = {0};
+    for (int r = 0; r < scene.ranks; r++)
+        for (int g = 0; g < gpu_count; g++)
+            LIST_PUSH(&arena, all_seen[r], g);
+    const uint64_t one_model[MAX_GPUS] = {0};
     node_description_t node = {.topology = load(&scene),
                                .rank_count = scene.ranks,
                                .bindings = bindings,
-                               .gpu_count = parse_sets(scene.gpus, near),
+                               .gpu_count = gpu_count,
                                .gpu_near = (const hwloc_const_cpuset_t *)near,
-                               .gpus_seen = scene.gpus_seen,
-                               .gpu_models = scene.models,
+                               .gpus_seen = scene.gpus_seen ? scene.gpus_seen : all_seen,
+                               .gpu_models = scene.models ? scene.models : one_model,
                                .core_quota = scene.quota};
     placement_t *placements = ARENA_NEW(&arena, placement_t, scene.ranks);
     for (int r = 0; r < scene.ranks; r++)

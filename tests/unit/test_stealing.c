@@ -1,4 +1,4 @@
-/* Each slice of a call is done once, whoever does it, and before the owner goes on. */
+/* Work stealing: each slice of a call is done once, by any thread, before the owner goes on. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -7,19 +7,19 @@
 #include "runtime/starpu/stealing.h"
 #include "tests/unit/planning.h"
 
-enum { OWNER = 1, HELPERS = 3, MOST_SLICES = 40 };
+enum { OWNER = 1, THIEVES = 3, MOST_SLICES = 40 };
 
 typedef struct tally {
     pthread_t owner;
     int done[MOST_SLICES];
-    atomic_int calls, helped;
+    atomic_int calls, stolen;
 } tally_t;
 
-static atomic_bool dismissed;
+static atomic_bool stopping;
 
-static void *keep_helping(void *unused)
+static void *keep_stealing(void *unused)
 {
-    while (!dismissed)
+    while (!stopping)
         if (!stealing_help(OWNER))
             sched_yield();
     return unused;
@@ -33,14 +33,14 @@ static void count_slices(void *job, int first, int end)
         tally->done[slice]++;
 }
 
-/* The owner stays in its first call until a helper has begun, and that helper finishes late. */
-static void count_with_a_late_helper(void *job, int first, int end)
+/* The owner stays in its first call until a thief has begun, and that thief finishes late. */
+static void count_with_a_late_thief(void *job, int first, int end)
 {
     tally_t *tally = job;
     if (pthread_equal(pthread_self(), tally->owner)) {
-        while (!tally->helped)
+        while (!tally->stolen)
             sched_yield();
-    } else if (tally->helped++ == 0) {
+    } else if (tally->stolen++ == 0) {
         usleep(500);
     }
     count_slices(job, first, end);
@@ -62,26 +62,26 @@ static void alone_the_owner_makes_few_calls(void **state)
     assert_false(stealing_help(OWNER));
 }
 
-static void the_owner_waits_for_its_helpers(void **state)
+static void the_owner_waits_for_thieves(void **state)
 {
     (void)state;
-    pthread_t helpers[HELPERS];
-    for (int n = 0; n < HELPERS; n++)
-        assert_int_equal(pthread_create(&helpers[n], NULL, keep_helping, NULL), 0);
+    pthread_t thieves[THIEVES];
+    for (int n = 0; n < THIEVES; n++)
+        assert_int_equal(pthread_create(&thieves[n], NULL, keep_stealing, NULL), 0);
     for (int count = 2; count <= MOST_SLICES; count++) {
         tally_t tally = {.owner = pthread_self()};
-        stealing_offer(OWNER, count, count_with_a_late_helper, &tally);
+        stealing_offer(OWNER, count, count_with_a_late_thief, &tally);
         check_each_once(&tally, count);
-        assert_true(tally.helped > 0);
+        assert_true(tally.stolen > 0);
     }
-    dismissed = true;
-    for (int n = 0; n < HELPERS; n++)
-        pthread_join(helpers[n], NULL);
+    stopping = true;
+    for (int n = 0; n < THIEVES; n++)
+        pthread_join(thieves[n], NULL);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(alone_the_owner_makes_few_calls),
-                                       cmocka_unit_test(the_owner_waits_for_its_helpers)};
+                                       cmocka_unit_test(the_owner_waits_for_thieves)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
