@@ -1,4 +1,4 @@
-/* Checking the tables that a mesh comes with, and filling in the rest. */
+/* mesh_complete: checks the connectivity that a mesh comes with, and derives the missing tables. */
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
@@ -122,7 +122,7 @@ static bool same_neighbours(const table_t *a, const table_t *b, int element)
     return true;
 }
 
-/* Holds a given table to the one that is derived, and drops it if they differ. */
+/* Compares a given table with the derived one, and drops it if they differ. */
 static bool check_given(mesh_t *mesh, element_kind_t from, element_kind_t to, derivation_t *derive,
                         text_t *warnings)
 {
@@ -146,8 +146,8 @@ static bool check_given(mesh_t *mesh, element_kind_t from, element_kind_t to, de
     return done;
 }
 
-static bool settle(arena_t *arena, mesh_t *mesh, element_kind_t from, element_kind_t to,
-                   derivation_t *derive, text_t *warnings)
+static bool check_or_derive(arena_t *arena, mesh_t *mesh, element_kind_t from, element_kind_t to,
+                            derivation_t *derive, text_t *warnings)
 {
     table_t *table = &mesh->tables[from][to], derived;
     if (table->entries && !check_given(mesh, from, to, derive, warnings))
@@ -187,7 +187,7 @@ static void mark_boundary(arena_t *arena, mesh_t *mesh)
     }
 }
 
-static void summarise(mesh_t *mesh)
+static void find_gaps_and_fingerprint(mesh_t *mesh)
 {
     mesh->fingerprint = XXH3_64bits(mesh->count, sizeof(mesh->count));
     for (element_kind_t from = 0; from < LOCATION_COUNT; from++)
@@ -212,14 +212,15 @@ bool mesh_complete(arena_t *arena, mesh_t *mesh, text_t *warnings)
                  {EDGES, CELLS, derive_inverse},      {CELLS, CELLS, derive_across},
                  {VERTICES, VERTICES, derive_across}, {EDGES, EDGES, derive_edge_edges}};
 
-    if (!take_given(arena, mesh) || !settle(arena, mesh, VERTICES, CELLS, derive_inverse, warnings))
+    if (!take_given(arena, mesh) ||
+        !check_or_derive(arena, mesh, VERTICES, CELLS, derive_inverse, warnings))
         return false;
     if (!mesh->tables[EDGES][VERTICES].entries)
         derive_edges(arena, mesh);
     for (int n = 0; n < COUNT_OF(steps); n++)
-        if (!settle(arena, mesh, steps[n].from, steps[n].to, steps[n].derive, warnings))
+        if (!check_or_derive(arena, mesh, steps[n].from, steps[n].to, steps[n].derive, warnings))
             return false;
     mark_boundary(arena, mesh);
-    summarise(mesh);
+    find_gaps_and_fingerprint(mesh);
     return true;
 }

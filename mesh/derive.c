@@ -162,7 +162,7 @@ bool derive_across(arena_t *arena, const mesh_t *mesh, element_kind_t from, elem
     return true;
 }
 
-/* Gives their number, and stores them if there is a `row`. */
+/* Counts the other edges of the edge's cells, and stores them if there is a `row`. */
 static int edges_beside(const mesh_t *mesh, int edge, int *row)
 {
     const table_t *cells = &mesh->tables[EDGES][CELLS], *sides = &mesh->tables[CELLS][EDGES];

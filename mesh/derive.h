@@ -1,4 +1,4 @@
-/* Neighbour tables that follow from others. mesh.h gives the order of their slots. */
+/* Derives neighbour tables from cell -> vertex and each other. mesh.h gives their slots' order. */
 #ifndef SUNDOG_MESH_DERIVE_H
 #define SUNDOG_MESH_DERIVE_H
 

@@ -7,14 +7,15 @@
 
 #define EARTH_RADIUS 6371229.0 /* metres */
 
-struct figure;
+struct sphere_mesh;
 
 typedef struct quantity {
     const char *name;
     element_kind_t location;
     bool per_edge; /* it has a value for each slot of [location][EDGES], and 0 in empty ones */
-    double (*value)(const struct figure *figure, int element, int slot);
     bool directed; /* it depends on the order of the cells of edges */
+    double (*value)(const struct sphere_mesh *sphere, int element);
+    double (*sign)(const struct sphere_mesh *sphere, int element, int edge); /* if `per_edge` */
 } quantity_t;
 
 /* NULL if there is none of that name. */

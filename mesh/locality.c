@@ -88,7 +88,7 @@ static cut_t choose_cut(const site_t *sites, int count, const site_t *before)
     return (cut_t){best, beyond ? -1.0f : 1.0f};
 }
 
-/* Hoare's selection: moves the `first` sites that are least along the cut to the front. */
+/* Quickselect: moves the `first` sites that are least along the cut to the front. */
 static void select_first(site_t *sites, int count, int first, cut_t cut)
 {
     for (int low = 0, high = count - 1; low < high;) {

@@ -1,4 +1,5 @@
-/* An order of cells in which those that are near in the list are near on the mesh. */
+/* Orders cells by recursive coordinate bisection, so that neighbours on the mesh are close in
+ * memory. The same cuts divide a rank's cells into blocks. */
 #ifndef SUNDOG_MESH_LOCALITY_H
 #define SUNDOG_MESH_LOCALITY_H
 
@@ -9,8 +10,8 @@ typedef struct site {
     int cell;
 } site_t;
 
-/* One for each cell, by its number. A mesh without coordinates is laid out along a line, in the
- * order of a breadth-first search. */
+/* The position of each cell, by its number. A mesh without coordinates is laid out along a line, in
+ * the order of a breadth-first search. */
 site_t *locality_sites(arena_t *arena, const mesh_t *mesh);
 
 /* Orders the sites by halving them again and again across their longest extent. The first cuts

@@ -1,5 +1,6 @@
-/* An unstructured mesh: cells, edges and vertices, and the tables that lead from each to its
- * neighbours. Elements keep the numbers that their source gave them, counted from 0. */
+/* An unstructured mesh: cells, edges and vertices, and its connectivity, which is a table for each
+ * pair of those kinds. A table has a row for each element, with one neighbour in each slot.
+ * Elements keep the numbers that their source gave them, counted from 0. */
 #ifndef SUNDOG_MESH_MESH_H
 #define SUNDOG_MESH_MESH_H
 
@@ -31,7 +32,7 @@ typedef struct mesh {
     /* In radians. NULL if the source has none. */
     double *longitude[LOCATION_COUNT], *latitude[LOCATION_COUNT];
 
-    int *cell_ranks;      /* a host's own partition, or NULL */
+    int *cell_ranks;      /* a host model's own partition, or NULL */
     uint64_t fingerprint; /* of the counts and tables */
 
     bool planar; /* `longitude` and `latitude` hold x and y, in the source's units */
@@ -76,8 +77,7 @@ static inline int table_find(const table_t *table, int element, int neighbour)
  *   the rest           by rising number */
 bool mesh_complete(arena_t *arena, mesh_t *mesh, text_t *warnings);
 
-/* A complete mesh of 20 * 4^refinement triangles that covers the sphere; or NULL, with a message.
- */
+/* A complete mesh of 20 * 4^refinement triangles that covers the sphere; NULL on failure. */
 mesh_t *mesh_icosahedron(arena_t *arena, int refinement);
 
 #endif

@@ -12,7 +12,7 @@ enum { FEWEST_CELLS_FOR_METIS = 32 };
 
 /* ---- Cells among ranks ---- */
 
-/* METIS seeds rand() and replaces the handlers of two signals, all of which are the host's. */
+/* METIS seeds rand() and replaces two signal handlers, so the host model's are restored. */
 static int call_metis(idx_t count, idx_t *starts, idx_t *neighbours, idx_t parts, idx_t *chosen)
 {
     struct sigaction on_abort, on_terminate;
@@ -23,7 +23,7 @@ static int call_metis(idx_t count, idx_t *starts, idx_t *neighbours, idx_t parts
 
     idx_t options[METIS_NOPTIONS], constraints = 1, cut;
     METIS_SetDefaultOptions(options);
-    options[METIS_OPTION_UFACTOR] = 10; /* a rank may have 1% more than its share */
+    options[METIS_OPTION_UFACTOR] = 10; /* a rank may have 1% more cells than the mean */
     int status = METIS_PartGraphKway(&count, &constraints, starts, neighbours, NULL, NULL, NULL,
                                      &parts, NULL, NULL, options, &cut, chosen);
 
@@ -55,7 +55,7 @@ static bool split_by_metis(arena_t *scratch, const mesh_t *mesh, int ranks, int 
                 status == METIS_ERROR_MEMORY ? "out of memory" : "it failed or was interrupted");
 }
 
-static void split_by_halving(arena_t *scratch, const mesh_t *mesh, int ranks, int *cell_ranks)
+static void split_by_bisection(arena_t *scratch, const mesh_t *mesh, int ranks, int *cell_ranks)
 {
     int64_t count = mesh->count[CELLS];
     site_t *sites = locality_sites(scratch, mesh);
@@ -81,7 +81,7 @@ int *mesh_cell_ranks(arena_t *arena, const mesh_t *mesh, int ranks)
     arena_t scratch = {0};
     bool done = true;
     if (mesh->count[CELLS] / ranks < FEWEST_CELLS_FOR_METIS)
-        split_by_halving(&scratch, mesh, ranks, cell_ranks);
+        split_by_bisection(&scratch, mesh, ranks, cell_ranks);
     else if (ranks > 1)
         done = split_by_metis(&scratch, mesh, ranks, cell_ranks);
     arena_free(&scratch);
@@ -115,18 +115,18 @@ static void number_cells(arena_t *scratch, const mesh_t *mesh, const int *cell_r
     for (int n = 0; n < count; n++)
         sites[n] = by_number[cells->order[n]];
     for (int rank = 0; rank < partition->ranks; rank++) {
-        int share = begins[rank + 1] - begins[rank];
-        locality_order(sites + begins[rank], share, blocks);
+        int owned = begins[rank + 1] - begins[rank];
+        locality_order(sites + begins[rank], owned, blocks);
         for (int block = 0; block <= blocks; block++)
             cells->start[rank * blocks + block] =
-                begins[rank] + (int)((int64_t)block * share / blocks);
+                begins[rank] + (int)((int64_t)block * owned / blocks);
     }
     for (int n = 0; n < count; n++)
         cells->order[n] = sites[n].cell;
 }
 
-/* The place of the cell that an edge or a vertex goes with. A scrambled choice among its cells
- * decides the block, so that neither side of a cut is favoured; there it goes with the first. */
+/* The place of the cell that an edge or a vertex is sorted with. A hash picks one of its cells, so
+ * that neither side of a cut is favoured. The answer is its first cell in that cell's block. */
 static int anchor(const mesh_t *mesh, const partition_t *partition, element_kind_t kind,
                   int element)
 {

@@ -1,4 +1,5 @@
-/* Cutting a complete mesh among ranks and into blocks, and renumbering it for locality. */
+/* The domain decomposition of a mesh. METIS divides the cells among ranks, and bisection
+ * (locality.h) divides a rank's cells into blocks and orders them. Edges and vertices follow. */
 #ifndef SUNDOG_MESH_PARTITION_H
 #define SUNDOG_MESH_PARTITION_H
 

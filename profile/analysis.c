@@ -40,8 +40,7 @@ static span_t find_span(const schedule_t *schedule)
     span_t span = {.begin = INT64_MAX, .end = INT64_MIN, .first_step = INT64_MAX};
     FOR_EACH (journal, schedule->journals)
         span.steps = later(span.steps, count_steps(journal));
-    FOR_EACH_ITEM(item, schedule)
-    {
+    FOR_EACH (item, schedule->all) {
         const event_t *event = item->event;
         if (event->kind != EVENT_TASK || (span.steps && !event->steps))
             continue;
@@ -68,15 +67,15 @@ static void add_to_flow(flow_t *flow, const item_t *item, double time, link_t li
 }
 
 /* Moves `*now` on to `until`, but not past `limit`, and gives the time that passed. */
-static double pass(int64_t *now, int64_t until, int64_t limit)
+static double elapse(int64_t *now, int64_t until, int64_t limit)
 {
     int64_t before = *now;
     *now = later(before, earlier(until, limit));
     return (double)(*now - before);
 }
 
-/* A wait counts for the exchange or reduction that ended it, or else for the task that waited. A
- * late task waited for its cause only if that was a reduction, as `while` and `if` do. */
+/* Charges the idle time before a task to the exchange or reduction that ended it, or else to the
+ * task. A late task waited for its cause only if that was a reduction, as in `while` and `if`. */
 static void charge_gap(analysis_t *analysis, const item_t *task, int64_t *now)
 {
     const schedule_t *schedule = analysis->schedule;
@@ -84,12 +83,12 @@ static void charge_gap(analysis_t *analysis, const item_t *task, int64_t *now)
     const item_t *cause = task->cause;
     if (cause && (!task->late || role_of(schedule, cause) == ROLE_REDUCTION)) {
         const item_t *blamed = role_of(schedule, cause) == ROLE_STAGE ? task : cause;
-        double time = pass(now, cause->end, task->start);
+        double time = elapse(now, cause->end, task->start);
         analysis->accounts[blamed->activity].waiting += time;
         budget->waiting[role_of(schedule, blamed)] += time;
     }
-    budget->idle[IDLE_SUBMITTING] += pass(now, task->ready, task->start);
-    budget->idle[IDLE_SCHEDULING] += pass(now, task->start, task->start);
+    budget->idle[IDLE_SUBMITTING] += elapse(now, task->ready, task->start);
+    budget->idle[IDLE_SCHEDULING] += elapse(now, task->start, task->start);
 }
 
 static bool runs_stages(const analysis_t *analysis, const lane_t *lane)
@@ -117,13 +116,13 @@ static void charge_lane(analysis_t *analysis, const lane_t *lane, double *busy)
         if (counts)
             charge_gap(analysis, task, &now);
         now = later(now, task->start);
-        double time = pass(&now, task->end, span->end);
+        double time = elapse(&now, task->end, span->end);
         add_to_flow(&account->tasks, task, time, (link_t){0, lane->worker->bandwidth});
         budget->busy[role_of(analysis->schedule, task)] += time;
         busy[task->activity] += time;
     }
     budget->workers += counts;
-    budget->idle[IDLE_FINISHED] += counts ? pass(&now, span->end, span->end) : 0;
+    budget->idle[IDLE_FINISHED] += counts ? elapse(&now, span->end, span->end) : 0;
 }
 
 /* ---- Ranks ---- */
@@ -189,8 +188,7 @@ static void charge_ranks(arena_t *arena, analysis_t *analysis)
 static void charge_messages(analysis_t *analysis)
 {
     const journal_t *journals = analysis->schedule->journals.items;
-    FOR_EACH_ITEM(item, analysis->schedule)
-    {
+    FOR_EACH (item, analysis->schedule->all) {
         if (!item->sender || !span_has(&analysis->span, item))
             continue;
         bool near = strcmp(journals[item->rank].host, journals[item->sender->rank].host) == 0;

@@ -1,4 +1,5 @@
-/* Where the time of a schedule went. Times are nanoseconds, summed over workers. */
+/* Attributes every worker's time to an activity that it ran or waited for, or to a reason for being
+ * idle, and compares the ranks. Times are nanoseconds, summed over workers. */
 #ifndef SUNDOG_PROFILE_ANALYSIS_H
 #define SUNDOG_PROFILE_ANALYSIS_H
 
@@ -17,10 +18,10 @@ typedef struct flow {
     double least_time; /* at the machine's limit; NaN if that is unknown */
 } flow_t;
 
-/* Of one activity. */
+/* The totals of one activity. */
 typedef struct account {
     flow_t tasks, messages;
-    double waiting;   /* of idle workers, for it */
+    double waiting;   /* the time that workers were idle because of it */
     double imbalance; /* how much longer than the mean it took the slowest rank: 0.5 for 50% */
     int slowest_rank;
     double outside; /* the time of its tasks before and after the span */
@@ -29,7 +30,7 @@ typedef struct account {
 /* A worker is busy, waits for an activity, or is idle for one of these reasons. */
 typedef enum {
     IDLE_SUBMITTING, /* its next task has not been submitted */
-    IDLE_SCHEDULING, /* that is ready, and has not started */
+    IDLE_SCHEDULING, /* its next task is ready, and has not started */
     IDLE_FINISHED,   /* it has no more tasks */
     IDLE_COUNT
 } idleness_t;
@@ -51,7 +52,7 @@ typedef struct analysis {
 /* Fails if there is no task. */
 bool analysis_make(arena_t *arena, const schedule_t *schedule, analysis_t *analysis);
 
-/* The sum of the budget's times, and of one array of it by role. */
+/* The sum of all a budget's times, and the sum of one of its arrays over the roles. */
 double budget_total(const budget_t *budget);
 double over_roles(const double times[ROLE_COUNT]);
 

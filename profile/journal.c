@@ -107,7 +107,7 @@ static int64_t take_number(reader_t *reader, int64_t least, int64_t limit)
     return least;
 }
 
-static int take_place(reader_t *reader, int count)
+static int take_index(reader_t *reader, int count)
 {
     return (int)take_number(reader, 0, count);
 }
@@ -129,21 +129,21 @@ static void read_event(reader_t *reader, event_kind_t kind)
     event_t *event = ARENA_NEW(reader->arena, event_t, 1);
     event->kind = kind;
     event->step = take_number(reader, 0, LARGEST);
-    event->steps = take_place(reader, INT_MAX);
+    event->steps = take_index(reader, INT_MAX);
     event->bytes = take_number(reader, 0, LARGEST);
     event->submitted = take_number(reader, -LARGEST, LARGEST);
     event->end = take_number(reader, -LARGEST, LARGEST);
     if (kind == EVENT_TASK) {
         event->start = take_number(reader, -LARGEST, event->end + 1);
-        event->name = take_place(reader, journal->names.count);
-        event->worker = take_place(reader, journal->workers.count);
+        event->name = take_index(reader, journal->names.count);
+        event->worker = take_index(reader, journal->workers.count);
         event->block = (int)take_number(reader, -1, INT_MAX);
     } else {
-        event->peer = take_place(reader, journal->rank_count);
+        event->peer = take_index(reader, journal->rank_count);
         event->tag = take_number(reader, 0, INT64_MAX);
     }
     while (*reader->rest && !reader->damaged)
-        LIST_PUSH(reader->arena, event->after, take_place(reader, journal->events.count));
+        LIST_PUSH(reader->arena, event->after, take_index(reader, journal->events.count));
     LIST_PUSH(reader->arena, journal->events, event);
 }
 
@@ -157,14 +157,14 @@ static void read_line(reader_t *reader)
         }
     }
     if (!journal->rank_count && take_word(reader, "rank")) {
-        journal->rank = take_place(reader, INT_MAX);
+        journal->rank = take_index(reader, INT_MAX);
         journal->rank_count = (int)take_number(reader, journal->rank + 1, INT_MAX);
         journal->run = take_number(reader, 0, INT64_MAX);
         journal->host = take_text(reader);
     } else if (take_word(reader, "title")) {
         journal->title = take_text(reader);
     } else if (take_word(reader, "link")) {
-        link_t *link = &journal->links[take_place(reader, LINK_COUNT)];
+        link_t *link = &journal->links[take_index(reader, LINK_COUNT)];
         link->latency = take_number(reader, 0, LARGEST);
         link->bandwidth = take_number(reader, 0, LARGEST);
     } else if (take_word(reader, "worker")) {

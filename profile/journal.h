@@ -1,7 +1,8 @@
-/* A journal: what one rank did while it was traced. docs/profile.md gives the format of its file.
+/* A journal is the event log of one traced rank: its tasks and messages, with their times and
+ * dependencies. docs/profile.md gives the format of its file.
  *
- * StarPU's own records are for its tools. They do not say what a task moves, their merge stops at
- * 64 ranks, and it pairs messages by tag alone and keeps their times in single precision. */
+ * StarPU's FxT trace cannot serve instead. It lacks the bytes that a task moves, and its merge
+ * stops at 64 ranks, pairs messages by tag alone and keeps their times in single precision. */
 #ifndef SUNDOG_PROFILE_JOURNAL_H
 #define SUNDOG_PROFILE_JOURNAL_H
 
@@ -15,7 +16,7 @@ typedef enum { EVENT_TASK, EVENT_SEND, EVENT_RECEIVE } event_kind_t;
 /* Times are nanoseconds on a clock that all ranks share. */
 typedef struct event {
     event_kind_t kind;
-    int steps; /* that its section stands for: more than 1 in a leap, 0 outside the step */
+    int steps; /* that it covers: more than 1 in a time block, 0 outside the step */
     int64_t step;
     int64_t submitted, start, end; /* a message has no start */
     int64_t bytes;                 /* of a message, or of a task's traffic with memory */
@@ -30,7 +31,7 @@ typedef struct journal_worker {
     int64_t bandwidth; /* of its memory, in bytes a second; 0 if unknown */
 } journal_worker_t;
 
-/* What a message costs on an idle machine; 0 if unknown. */
+/* What a message costs on an idle machine, in nanoseconds and bytes a second; 0 if unknown. */
 typedef struct link {
     int64_t latency, bandwidth;
 } link_t;
@@ -57,7 +58,7 @@ char *journal_path(arena_t *arena, const char *folder, int rank);
 
 bool journal_write(const journal_t *journal, const char *path);
 
-/* Reads those of all ranks. Whatever an event refers to within its journal then exists. */
+/* Reads the journals of all ranks, and checks that every index in an event is in range. */
 bool journals_read(arena_t *arena, const char *folder, journal_list_t *journals);
 
 #endif

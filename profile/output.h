@@ -1,4 +1,4 @@
-/* Files that are left whole or not at all. */
+/* Opens and closes the files that a profile writes, so that a failure leaves no partial file. */
 #ifndef SUNDOG_PROFILE_OUTPUT_H
 #define SUNDOG_PROFILE_OUTPUT_H
 

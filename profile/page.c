@@ -59,7 +59,7 @@ static void choose_colours(page_t *page)
                                 (accounts[other].tasks.time == accounts[n].tasks.time && other < n);
 }
 
-/* The slowest rank's workers come first in the choice. */
+/* If there are too many workers to show, those of the slowest rank are preferred. */
 static void choose_lanes(page_t *page)
 {
     const schedule_t *schedule = page->schedule;
@@ -90,9 +90,9 @@ static bool is_shown(const page_t *page, const item_t *item)
 static int64_t count_marks(const page_t *page)
 {
     int64_t count = 0;
-    FOR_EACH_ITEM(item, page->schedule)
-    if (is_shown(page, item))
-        count += 1 + item->event->after.count / 4;
+    FOR_EACH (item, page->schedule->all)
+        if (is_shown(page, item))
+            count += 1 + item->event->after.count / 4;
     FOR_EACH (stretch, *page->path)
         count += is_within(page, stretch->begin, stretch->end);
     return count;
@@ -168,8 +168,7 @@ static void put_overview(page_t *page)
     const span_t *span = &page->analysis->span;
     double(*busy)[COLOURS] = arena_allocate(&page->arena, sizeof(*busy) * BINS);
     double width = fmax((double)(span->end - span->begin), 1) / BINS;
-    FOR_EACH_ITEM(item, page->schedule)
-    {
+    FOR_EACH (item, page->schedule->all) {
         if (item->event->kind != EVENT_TASK || !span_has(span, item))
             continue;
         double from = (double)(item->start - span->begin) / width;
@@ -191,10 +190,11 @@ static void put_marks(const page_t *page)
     const schedule_t *schedule = page->schedule;
     int64_t origin = page->analysis->span.begin;
     fputs("tasks: [", page->file);
-    FOR_EACH_ITEM(item, schedule)
-    if (is_shown(page, item))
-        fprintf(page->file, "[%d,%" PRId64 ",%" PRId64 ",%d,%" PRId64 "],", page->rows[item->lane],
-                item->start - origin, item->end - item->start, item->activity, item->event->step);
+    FOR_EACH (item, schedule->all)
+        if (is_shown(page, item))
+            fprintf(page->file, "[%d,%" PRId64 ",%" PRId64 ",%d,%" PRId64 "],",
+                    page->rows[item->lane], item->start - origin, item->end - item->start,
+                    item->activity, item->event->step);
     fputs("],\npath: [", page->file);
     FOR_EACH (stretch, *page->path)
         if (is_within(page, stretch->begin, stretch->end))
@@ -202,8 +202,7 @@ static void put_marks(const page_t *page)
                     stretch->begin - origin, stretch->end - stretch->begin, stretch->item->activity,
                     stretch->item->event->step);
     fputs("],\nmessages: [", page->file);
-    FOR_EACH_ITEM(item, schedule)
-    {
+    FOR_EACH (item, schedule->all) {
         for (int n = 0; is_shown(page, item) && n < item->event->after.count; n++) {
             const item_t *message = &schedule->items[item->rank][item->event->after.items[n]];
             const item_t *author = message->sender ? message_author(schedule, message) : NULL;

@@ -1,5 +1,5 @@
-/* A profile as one HTML file that needs nothing else. Its timeline is an excerpt where need be, so
- * the page stays small whatever the size of the trace. */
+/* Writes a profile as one self-contained HTML file: the summary's tables, and charts that page.js
+ * draws. A large trace is cut to an excerpt of its timeline, so the page always stays small. */
 #ifndef SUNDOG_PROFILE_PAGE_H
 #define SUNDOG_PROFILE_PAGE_H
 

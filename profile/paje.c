@@ -12,7 +12,7 @@
 #include "profile/output.h"
 #include "support/error.h"
 
-/* The numbers that StarPU gives to Paje's events. Those before the second define types. */
+/* The numbers that StarPU gives to Paje's events. Those below CREATE_CONTAINER define types. */
 enum { DEFINE_VALUE = 6, CREATE_CONTAINER = 7, DESTROY_CONTAINER = 8 };
 
 typedef struct line {
@@ -56,7 +56,7 @@ static void put_field(const char *field, size_t width, bool defines, FILE *file)
         fwrite(field, 1, width, file);
 }
 
-/* Nothing is destroyed, as a rank's last messages may seem to arrive after its end. */
+/* Containers are never destroyed, as a rank's last messages may seem to arrive after its end. */
 static void put_line(const char *line, FILE *file)
 {
     long event = event_of(line);
@@ -73,17 +73,17 @@ static void put_line(const char *line, FILE *file)
 }
 
 /* StarPU writes one rank after the other, and then the messages. The reader wants order of time. */
-static bool write_sorted(const char *draft, size_t size, const char *path)
+static bool write_sorted(const char *merged, size_t size, const char *path)
 {
-    const char *end = draft + size;
+    const char *end = merged + size;
     size_t count = 0;
-    for (const char *c = draft; (c = memchr(c, '\n', (size_t)(end - c))); c++)
+    for (const char *c = merged; (c = memchr(c, '\n', (size_t)(end - c))); c++)
         count++;
     line_t *lines = calloc(count + 1, sizeof(line_t));
     if (!lines)
         return fail("there is no memory to sort '%s'", path);
-    for (size_t n = 0; n < count; n++, draft = strchr(draft, '\n') + 1)
-        lines[n] = (line_t){draft, time_of(draft)};
+    for (size_t n = 0; n < count; n++, merged = strchr(merged, '\n') + 1)
+        lines[n] = (line_t){merged, time_of(merged)};
     qsort(lines, count, sizeof(line_t), compare_lines);
     FILE *file = output_open(path);
     for (size_t n = 0; n < count && file; n++)
@@ -92,17 +92,18 @@ static bool write_sorted(const char *draft, size_t size, const char *path)
     return file && output_close(file, path);
 }
 
-bool paje_repair(const char *draft_path, const char *path)
+bool paje_repair(const char *merged_path, const char *path)
 {
     struct stat status = {0};
-    int file = open(draft_path, O_RDONLY | O_CLOEXEC);
-    char *draft = file < 0 || fstat(file, &status) != 0
-                      ? MAP_FAILED
-                      : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    bool repaired = draft == MAP_FAILED ? fail("cannot read '%s': %s", draft_path, strerror(errno))
-                                        : write_sorted(draft, (size_t)status.st_size, path);
-    if (draft != MAP_FAILED)
-        munmap(draft, (size_t)status.st_size);
+    int file = open(merged_path, O_RDONLY | O_CLOEXEC);
+    char *merged = file < 0 || fstat(file, &status) != 0
+                       ? MAP_FAILED
+                       : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    bool repaired = merged == MAP_FAILED
+                        ? fail("cannot read '%s': %s", merged_path, strerror(errno))
+                        : write_sorted(merged, (size_t)status.st_size, path);
+    if (merged != MAP_FAILED)
+        munmap(merged, (size_t)status.st_size);
     if (file >= 0)
         close(file);
     return repaired;

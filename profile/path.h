@@ -1,5 +1,5 @@
-/* The critical path: from the last task backwards, always to whatever held things up longest. Its
- * stretches cover the span without gaps, so they explain all of its time. */
+/* The critical path, found by going back from the last task, always to whatever it waited for last.
+ * The path is a list of stretches of time that cover the analysed span without gaps. */
 #ifndef SUNDOG_PROFILE_PATH_H
 #define SUNDOG_PROFILE_PATH_H
 

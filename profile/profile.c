@@ -8,8 +8,11 @@
 #include "profile/timeline.h"
 #include "support/error.h"
 
-static bool explain(arena_t *arena, const char *folder, const char *output_folder, text_t *text)
+bool profile_trace(const char *folder, const char *output_folder, text_t *text)
 {
+    if (!folder[0])
+        return fail_call("the name of the trace's folder is empty");
+    arena_t *arena = text->arena;
     journal_list_t journals;
     schedule_t schedule;
     analysis_t analysis;
@@ -30,14 +33,4 @@ static bool explain(arena_t *arena, const char *folder, const char *output_folde
         return false;
     text_add(text, "\nOpen %s in a browser, and %s in Perfetto.\n", page, timeline);
     return true;
-}
-
-bool profile_trace(const char *folder, const char *output_folder, text_t *text)
-{
-    if (!folder[0])
-        return fail_call("the name of the trace's folder is empty");
-    arena_t arena = {0};
-    bool explained = explain(&arena, folder, output_folder, text);
-    arena_free(&arena);
-    return explained;
 }

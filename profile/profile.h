@@ -1,12 +1,12 @@
-/* Explains a traced run. Nothing in this folder needs StarPU or MPI:
+/* `sundog profile`: explains where the time of a traced run went. It needs neither StarPU nor MPI.
  *
- *   journal    one rank's events, and their file
- *   schedule   joins the journals
- *   analysis   sums up the time; `path` finds the critical path
- *   summary    puts both into words and tables
- *   timeline   the file for Perfetto
- *   page       the HTML file
- *   paje       mends StarPU's own trace */
+ *   journal    one rank's log of events, and its file
+ *   schedule   joins the journals of all ranks
+ *   analysis   attributes the workers' time; `path` finds the critical path
+ *   summary    puts both into sentences and tables
+ *   timeline   writes the file for Perfetto
+ *   page       writes the HTML file
+ *   paje       repairs StarPU's own trace */
 #ifndef SUNDOG_PROFILE_PROFILE_H
 #define SUNDOG_PROFILE_PROFILE_H
 
@@ -14,7 +14,7 @@
 
 #include "support/text.h"
 
-/* Adds the summary of the trace to the text, and then writes the timeline and the page. */
+/* Adds the summary to `text`, in whose arena it works, and writes the timeline and the page. */
 bool profile_trace(const char *folder, const char *output_folder, text_t *text);
 
 #endif

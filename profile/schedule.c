@@ -5,7 +5,7 @@
 
 #include "support/error.h"
 
-enum { MOST_RELAYS = 64 }; /* a total passes down a tree of ranks, which is far less deep */
+enum { MOST_RELAYS = 64 }; /* a reduction's result is relayed down a far shallower tree */
 
 static int compare(int64_t a, int64_t b)
 {
@@ -25,6 +25,7 @@ const char *task_name(const schedule_t *schedule, const item_t *task)
 
 /* ---- Tasks ---- */
 
+/* The activity of a task, by the first word of its name. A new one is added to the schedule. */
 static int activity_of(arena_t *arena, schedule_t *schedule, const char *task)
 {
     static const activity_t verbs[] = {{ROLE_EXCHANGE, "pack "},
@@ -64,8 +65,8 @@ static void add_items(arena_t *arena, schedule_t *schedule, const journal_t *jou
     FOR_EACH (worker, journal->workers)
         LIST_PUSH(arena, schedule->lanes, {.rank = journal->rank, .worker = worker});
 
-    item_t *items = schedule->items[journal->rank] =
-        ARENA_NEW(arena, item_t, journal->events.count);
+    item_t *items = schedule->items[journal->rank] = schedule->all.items + schedule->all.count;
+    schedule->all.count += journal->events.count;
     for (int n = 0; n < journal->events.count; n++) {
         const event_t *event = journal->events.items[n];
         items[n] = (item_t){
@@ -76,7 +77,7 @@ static void add_items(arena_t *arena, schedule_t *schedule, const journal_t *jou
         items[n].lane = first_lane + event->worker;
         LIST_PUSH(arena, schedule->lanes.items[items[n].lane].tasks, &items[n]);
 
-        /* A message's end is noted only after it has released its tasks. */
+        /* A message's end is recorded only after it has released its tasks, so it may be late. */
         FOR_EACH (before, event->after)
             if (items[*before].event->kind != EVENT_TASK)
                 items[*before].end = earlier(items[*before].end, event->start);
@@ -149,8 +150,7 @@ const item_t *message_author(const schedule_t *schedule, const item_t *message)
 static bool pair_messages(arena_t *arena, schedule_t *schedule)
 {
     item_list_t sends = {0}, receives = {0};
-    FOR_EACH_ITEM(item, schedule)
-    {
+    FOR_EACH (item, schedule->all) {
         if (item->event->kind == EVENT_SEND)
             LIST_PUSH(arena, sends, item);
         if (item->event->kind == EVENT_RECEIVE)
@@ -172,8 +172,7 @@ static bool pair_messages(arena_t *arena, schedule_t *schedule)
         send->start = earlier(send->ready, send->end);
         receive->start = earlier(later(send->ready, receive->ready), receive->end);
     }
-    FOR_EACH_ITEM(item, schedule)
-    {
+    FOR_EACH (item, schedule->all) {
         const item_t *author = message_author(schedule, item);
         item->activity = author ? author->activity : activity_of(arena, schedule, "pack ?");
     }
@@ -182,8 +181,12 @@ static bool pair_messages(arena_t *arena, schedule_t *schedule)
 
 bool schedule_make(arena_t *arena, journal_list_t journals, schedule_t *schedule)
 {
-    *schedule =
-        (schedule_t){.journals = journals, .items = ARENA_NEW(arena, item_t *, journals.count)};
+    size_t count = 0;
+    FOR_EACH (journal, journals)
+        count += (size_t)journal->events.count;
+    *schedule = (schedule_t){.journals = journals,
+                             .all.items = ARENA_NEW(arena, item_t, count),
+                             .items = ARENA_NEW(arena, item_t *, journals.count)};
     FOR_EACH (journal, journals) {
         add_items(arena, schedule, journal);
         find_causes(schedule->items[journal->rank], journal->events.count);

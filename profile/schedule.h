@@ -1,5 +1,5 @@
-/* The journals of all ranks as one schedule: messages are paired, each worker's tasks are in order,
- * and every event knows what held it up. */
+/* Joins the journals of all ranks into one schedule. Sends are paired with receives, each worker's
+ * tasks are sorted by time, and every event is linked to the one that it waited for last. */
 #ifndef SUNDOG_PROFILE_SCHEDULE_H
 #define SUNDOG_PROFILE_SCHEDULE_H
 
@@ -14,6 +14,7 @@ typedef struct activity {
     const char *name;
 } activity_t;
 
+/* An event, with what the other journals and events reveal about it. */
 typedef struct item {
     const event_t *event;
     int rank, activity;
@@ -21,8 +22,8 @@ typedef struct item {
     int64_t start, end; /* a message starts when it could be both sent and received */
     int64_t ready;      /* it had been submitted, and all that it follows had ended */
 
-    /* What it follows that ended last. But if it was `late`, that is submitted only after that, the
-     * task of its rank that ended last before. May be NULL. */
+    /* The dependency that ended last. If the item was `late`, that is, submitted only after all its
+     * dependencies had ended, the task of its rank that ended last before then. May be NULL. */
     const struct item *cause;
     bool late;
     const struct item *previous; /* on its worker */
@@ -40,19 +41,13 @@ typedef struct lane {
 
 typedef struct schedule {
     journal_list_t journals;
-    item_t **items; /* for each rank and event */
+    LIST(item_t) all; /* rank by rank */
+    item_t **items;   /* for each rank, where its events start in `all` */
     LIST(lane_t) lanes;
     LIST(activity_t) activities;
 } schedule_t;
 
 bool schedule_make(arena_t *arena, journal_list_t journals, schedule_t *schedule);
-
-/* Visits all items through the pointer `item`. */
-#define FOR_EACH_ITEM(item, schedule)                                                              \
-    FOR_EACH (journal_, (schedule)->journals)                                                      \
-        for (item_t *item = (schedule)->items[journal_->rank],                                     \
-                    *end_ = item + journal_->events.count;                                         \
-             item < end_; item++)
 
 const char *task_name(const schedule_t *schedule, const item_t *task);
 

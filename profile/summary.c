@@ -11,7 +11,7 @@ typedef struct writer {
     arena_t *arena;
     const analysis_t *analysis;
     const schedule_t *schedule;
-    double length, steps, total; /* of the span; at least 1; and of all workers' time */
+    double length, steps, total; /* the span's time, its steps (at least 1), all workers' time */
     summary_t summary;
 } writer_t;
 
@@ -25,7 +25,7 @@ static const char *per_step(const writer_t *writer, double share)
 
 static const char *percent(const writer_t *writer, double share)
 {
-    return words_for_share(writer->arena, share);
+    return isfinite(share) ? arena_format(writer->arena, "%.1f%%", 100 * share) : "-";
 }
 
 static const char *speed(const writer_t *writer, double bytes_per_second)
@@ -91,6 +91,7 @@ static void tell_limits(writer_t *writer)
             SAY(writer, facts, "Limit of messages %s.", words_for_link(writer->arena, links, way));
 }
 
+/* Points out imbalance, waiting and overhead where they take a notable part of the time. */
 static void tell_findings(writer_t *writer)
 {
     const analysis_t *analysis = writer->analysis;
@@ -104,7 +105,7 @@ static void tell_findings(writer_t *writer)
             analysis->slowest_rank, percent(writer, analysis->imbalance));
     if (waiting > NOTABLE)
         SAY(writer, findings, "Workers wait %s of the time for exchanges and reductions.%s",
-            percent(writer, waiting), uneven ? "" : " Larger shares of the grid would hide more.");
+            percent(writer, waiting), uneven ? "" : " Larger subdomains would hide more.");
     if (overhead > NOTABLE)
         SAY(writer, findings,
             "%s of the time passes between tasks. Short tasks cost less when they are not traced.",
@@ -126,7 +127,7 @@ static void add_activities(writer_t *writer, role_t role, const char *title, con
         if (activity->role != role || account->tasks.count + account->messages.count == 0)
             continue;
 
-        /* An exchange that stays within ranks is a copy, and is held against memory. */
+        /* An exchange within ranks is a copy, so it is compared with the memory bandwidth. */
         const flow_t *counted = role == ROLE_STAGE ? &account->tasks : &account->messages;
         const flow_t *flow = counted->count || role == ROLE_REDUCTION ? counted : &account->tasks;
         double busy = account->tasks.time / writer->total, idle = account->waiting / writer->total;

@@ -1,4 +1,4 @@
-/* An analysis in words and tables. Times in tables are those of one worker in one step. */
+/* Puts an analysis into sentences and tables. Times in tables are for one worker in one step. */
 #ifndef SUNDOG_PROFILE_SUMMARY_H
 #define SUNDOG_PROFILE_SUMMARY_H
 

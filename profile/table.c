@@ -60,11 +60,6 @@ const char *words_for_bytes(arena_t *arena, double bytes, const char *suffix)
     return in_units(arena, bytes, (const char *[]){"B", "kB", "MB", "GB", "TB", NULL}, suffix);
 }
 
-const char *words_for_share(arena_t *arena, double share)
-{
-    return isfinite(share) ? arena_format(arena, "%.1f%%", 100 * share) : "-";
-}
-
 const char *words_for_link(arena_t *arena, const link_t links[LINK_COUNT], int way)
 {
     return arena_format(arena, "%s: %s after %s",

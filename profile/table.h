@@ -1,4 +1,4 @@
-/* Tables of figures in words, which the terminal and the page both show. */
+/* Tables of formatted figures, which the terminal and the HTML page both show. */
 #ifndef SUNDOG_PROFILE_TABLE_H
 #define SUNDOG_PROFILE_TABLE_H
 
@@ -31,7 +31,6 @@ void table_print(const table_t *table, text_t *text);
 /* These give "-" for NaN and infinity. */
 const char *words_for_time(arena_t *arena, double nanoseconds);
 const char *words_for_bytes(arena_t *arena, double bytes, const char *suffix);
-const char *words_for_share(arena_t *arena, double share);
 
 /* Such as "within a node: 5.00 GB/s after 0.80 us". */
 const char *words_for_link(arena_t *arena, const link_t links[LINK_COUNT], int way);

@@ -119,8 +119,8 @@ bool timeline_write(const schedule_t *schedule, const path_t *path, const char *
     writer_t writer = {.file = output_open(file_path), .schedule = schedule};
     if (!writer.file)
         return false;
-    FOR_EACH_ITEM(item, schedule)
-    writer.origin = earlier(writer.origin, item->start);
+    FOR_EACH (item, schedule->all)
+        writer.origin = earlier(writer.origin, item->start);
     arena_t arena = {0};
     fprintf(writer.file,
             "{\"traceEvents\":[\n"
@@ -128,9 +128,9 @@ bool timeline_write(const schedule_t *schedule, const path_t *path, const char *
             "path\"}}",
             PATH_PROCESS);
     put_labels(&arena, &writer);
-    FOR_EACH_ITEM(item, schedule)
-    if (item->event->kind != EVENT_SEND)
-        (item->sender ? put_message : put_task)(&writer, item);
+    FOR_EACH (item, schedule->all)
+        if (item->event->kind != EVENT_SEND)
+            (item->sender ? put_message : put_task)(&writer, item);
     FOR_EACH (stretch, *path) {
         open_event(&writer, 'X', stretch_name(&arena, schedule, stretch), PATH_PROCESS,
                    PATH_PROCESS, stretch->begin);

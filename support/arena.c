@@ -28,7 +28,7 @@ void *arena_allocate(arena_t *arena, size_t size)
         room = room < size ? size : room;
         chunk = malloc(sizeof(arena_chunk_t) + room);
         if (!chunk)
-            abort(); /* Without memory for a description there is none for a message either. */
+            abort(); /* there is no memory for a message either */
         *chunk = (arena_chunk_t){.older = arena->newest, .size = room};
         arena->newest = chunk;
     }

@@ -1,4 +1,4 @@
-/* Arenas and the growing lists that live in them.
+/* Arena (region) allocation, and growing lists that live in an arena.
  *
  * A program, a plan and a run each own an arena and free it in one go, so error paths do not leak.
  * Arenas hold descriptions, whose size the language's limits bound, and never field data. */
@@ -42,7 +42,7 @@ void *arena_grow(arena_t *arena, void *items, int count, int *capacity, size_t i
         (list).items[(list).count++] = pushed_;                                                    \
     } while (0)
 
-/* Visits the items of a list through the pointer `item`. The list must not grow meanwhile. */
+/* Loops over a list through the pointer `item`. The list must not grow meanwhile. */
 #define FOR_EACH(item, list)                                                                       \
     for (__typeof__(*(list).items) *item = (list).items;                                           \
          item && item < (list).items + (list).count; item++)

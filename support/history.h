@@ -1,5 +1,5 @@
-/* Sequential consistency, which is also how StarPU orders tasks: a read follows the last write, and
- * a write follows that and all the reads since. Users are numbered, and come in their order. */
+/* Finds dependencies from the order of reads and writes, as StarPU does for tasks: a read follows
+ * the last write, and a write follows that and all reads since. Users are numbered in order. */
 #ifndef SUNDOG_SUPPORT_HISTORY_H
 #define SUNDOG_SUPPORT_HISTORY_H
 
@@ -7,7 +7,7 @@
 
 #include "support/arena.h"
 
-/* Of one piece of data. It starts as {0}. */
+/* The history of one piece of data. It starts as {0}. */
 typedef struct history {
     int_list_t users; /* the last writer, if there is one, and then the readers since */
     bool written;

@@ -1,4 +1,4 @@
-/* Text that grows in an arena: generated code, plans and messages. */
+/* A string builder that grows in an arena, for generated code, plans and messages. */
 #ifndef SUNDOG_SUPPORT_TEXT_H
 #define SUNDOG_SUPPORT_TEXT_H
 

@@ -1,5 +1,4 @@
-/* Reductions are exact, and the same whatever the order, the split and the device's way of adding.
- */
+/* Reductions are exact, whatever the order, the split and the device's way of adding. */
 #include <float.h>
 #include <math.h>
 #include <setjmp.h>
