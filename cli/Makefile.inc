@@ -1,7 +1,6 @@
 sundog_SOURCES += \
 	cli/checkpoint.c cli/checkpoint.h \
 	cli/doctor.c cli/doctor.h \
-	cli/file_names.c cli/file_names.h \
 	cli/help.c cli/help.h \
 	cli/launcher.c cli/launcher.h \
 	cli/main.c \
@@ -15,7 +14,7 @@ sundog_SOURCES += \
 	cli/suboptions.c cli/suboptions.h \
 	cli/plot/canvas.c cli/plot/canvas.h \
 	cli/plot/font.c cli/plot/font.h \
-	cli/plot/map.c cli/plot/map.h \
+	cli/plot/map.c \
 	cli/plot/plot.c cli/plot/plot.h \
 	cli/plot/raster.c cli/plot/raster.h \
 	cli/plot/scale.c cli/plot/scale.h

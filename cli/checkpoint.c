@@ -3,13 +3,14 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "cli/progress.h"
 
-enum { LAST_RUNG = 32 };
+enum { MOST_GROWTH = 32 };
 
-/* A stretch may take this long; or, if that is more, about as long as saving would at best. */
-static const double STRETCH_SECONDS = 0.25, SAVED_POINTS_PER_SECOND = 250e6;
+/* A chunk may take this long; or, if that is more, about as long as saving would at best. */
+static const double CHUNK_SECONDS = 0.25, SAVED_POINTS_PER_SECOND = 250e6;
 
 static atomic_bool signalled;
 
@@ -19,10 +20,9 @@ static void note_signal(int number)
     signalled = true;
 }
 
-/* The signals stay blocked, in this thread and so in all that libraries start, and wait to be
- * looked for. Then none breaks into a call of MPI or of a driver, and none is lost if a library
- * takes over their handlers, as compilers that run in the process do. The handler is for a thread
- * that unblocks them. */
+/* The signals stay blocked, in this thread and so in all that libraries start, and are polled. So
+ * none interrupts MPI or a driver, and none is lost if a library replaces the handlers, as
+ * compilers that run in the process do. The handler is for a thread that unblocks them. */
 void checkpoint_catch_signals(void)
 {
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
@@ -49,52 +49,48 @@ static bool on_any_rank(sundog_context *context, bool holds)
     return sundog_context_agree(context, holds ? SUNDOG_ERROR : SUNDOG_OK) != SUNDOG_OK;
 }
 
-static double stretch_seconds(const sundog_context *context, const sundog_program *program)
+static double chunk_seconds(const sundog_context *context, const sundog_program *program)
 {
     double points = 0;
     int shape[3];
     for (int n = 0; n < sundog_program_field_count(program); n++)
         if (!sundog_program_field_shape(program, sundog_program_field_name(program, n), shape))
             points += (double)shape[0] * shape[1] * shape[2];
-    return fmax(STRETCH_SECONDS,
+    return fmax(CHUNK_SECONDS,
                 points / sundog_context_rank_count(context) / SAVED_POINTS_PER_SECOND);
 }
 
-/* The lengths of stretches form a ladder: 1, 5, 13, 25, 49 and so on. Each is whole passes of the
- * 2, 3 or 4 steps that the planner may choose, and the single step that may have to follow them. */
-static int64_t rung_steps(const options_t *options, int rung)
+/* Chunks grow through 1, 5, 13, 25, 49 steps and so on. Each is a whole number of time blocks,
+ * whether the planner chose 2, 3 or 4 steps for them, and one step that may have to follow. */
+static int64_t chunk_steps(const options_t *options, int growth)
 {
-    int pass = options->run.steps_per_pass;
-    if (rung < 2)
-        return 1 + rung * (pass ? pass : 4);
-    return 1 + ((int64_t)(pass ? 2 * pass : 12) << (rung - 2));
+    int time_block = options->run.steps_per_pass;
+    if (growth < 2)
+        return 1 + growth * (time_block ? time_block : 4);
+    return 1 + ((int64_t)(time_block ? 2 * time_block : 12) << (growth - 2));
 }
 
-/* Collective. The highest rung, at most one above this, whose steps every rank can afford. */
-static int next_rung(const options_t *options, sundog_context *context, int rung, double affordable)
+/* Collective. The largest growth, at most one more, whose steps every rank can afford. */
+static int next_growth(const options_t *options, sundog_context *context, int growth,
+                       double affordable)
 {
-    rung += rung < LAST_RUNG;
-    while (rung > 0 && on_any_rank(context, (double)rung_steps(options, rung) > affordable))
-        rung--;
-    return rung;
-}
-
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
+    growth += growth < MOST_GROWTH;
+    while (growth > 0 && on_any_rank(context, (double)chunk_steps(options, growth) > affordable))
+        growth--;
+    return growth;
 }
 
 sundog_status checkpoint_advance(const options_t *options, sundog_context *context,
                                  const sundog_program *program, sundog_run *run, int64_t until,
-                                 int *rung)
+                                 int *growth)
 {
-    double allowed = stretch_seconds(context, program);
+    double allowed = chunk_seconds(context, program);
     int64_t step = sundog_run_progress(run);
     int64_t every = options->checkpoint_every ? options->checkpoint_every : INT64_MAX;
     sundog_status status = SUNDOG_OK;
     while (step < until && !status && !on_any_rank(context, signal_has_come())) {
-        int64_t steps =
-            least(rung_steps(options, *rung), least(until - step, every - step % every));
+        int64_t steps = MIN(until - step, every - step % every);
+        steps = MIN(steps, chunk_steps(options, *growth));
         double start = clock_seconds();
         status = sundog_run_advance(run, steps);
         if (!status)
@@ -102,8 +98,8 @@ sundog_status checkpoint_advance(const options_t *options, sundog_context *conte
         if (status)
             break;
         step += steps;
-        *rung =
-            next_rung(options, context, *rung, allowed * (double)steps / (clock_seconds() - start));
+        *growth = next_growth(options, context, *growth,
+                              allowed * (double)steps / (clock_seconds() - start));
         if (step % every == 0 && step < options->steps) {
             if (on_any_rank(context, signal_has_come()))
                 break;

@@ -20,8 +20,7 @@ sundog_status launcher_create_context(const sundog_context_options *options,
                                       sundog_context **context)
 {
     sundog_status status = sundog_context_create(options, context);
-    /* mpirun ends all ranks when one fails, and without a context there is no barrier to wait at.
-     */
+    /* mpirun ends all ranks when one fails, so the others give rank 0 time to print. */
     if (status && launcher_rank() > 0)
         sleep(1);
     else if (status)

@@ -1,4 +1,5 @@
-/* What mpirun or srun asks of a command before it has a context. */
+/* Lets only rank 0 print under mpirun or srun, even before there is a context to ask for the
+ * rank. */
 #ifndef SUNDOG_CLI_LAUNCHER_H
 #define SUNDOG_CLI_LAUNCHER_H
 
@@ -7,7 +8,7 @@
 /* The rank that the launcher gave this process, without starting MPI; or -1. */
 int launcher_rank(void);
 
-/* As sundog_context_create; but rank 0 prints a failure, and has the time to. */
+/* As sundog_context_create, but rank 0 prints a failure. */
 sundog_status launcher_create_context(const sundog_context_options *options,
                                       sundog_context **context);
 

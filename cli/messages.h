@@ -1,5 +1,5 @@
-/* The command's messages. A failure is recorded where it is found and printed by the caller that
- * knows whether this rank speaks, in the same way for the command's failures and the library's. */
+/* The command's messages. A failure is recorded where it is found, and printed by a caller that
+ * knows whether this is rank 0. The library's failures are printed in the same way. */
 #ifndef SUNDOG_CLI_MESSAGES_H
 #define SUNDOG_CLI_MESSAGES_H
 

@@ -1,4 +1,4 @@
-/* Numbers as the command line writes them. */
+/* Parses numbers on the command line, more strictly than the C library does. */
 #ifndef SUNDOG_CLI_NUMBERS_H
 #define SUNDOG_CLI_NUMBERS_H
 

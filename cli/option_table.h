@@ -1,4 +1,4 @@
-/* The commands and options that there are: what each is called, takes and means. */
+/* The table of commands and options, from which both the parser and the help work. */
 #ifndef SUNDOG_CLI_OPTION_TABLE_H
 #define SUNDOG_CLI_OPTION_TABLE_H
 

@@ -1,4 +1,5 @@
-/* What can be found wrong with the files that options name before a run, not hours into it. */
+/* Checks the files and fields that options name before a run starts, so that a mistake does not
+ * show only after hours of computing. */
 #ifndef SUNDOG_CLI_OUTPUTS_H
 #define SUNDOG_CLI_OUTPUTS_H
 

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -12,20 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/messages.h"
-
 #define ERASE_TO_END "\033[K"
 
 static const double first_delay = 1, redraw_delay = 0.25; /* seconds */
-
-struct progress {
-    const sundog_run *run;
-    int64_t first_step, steps; /* done at the start, and at the end */
-    double start_time;
-    int terminal; /* a descriptor to ask for the width */
-    sem_t stopped;
-    pthread_t thread;
-};
 
 double clock_seconds(void)
 {
@@ -111,37 +98,25 @@ static void *keep_drawing(void *progress)
     return NULL;
 }
 
-static void release(progress_t *progress)
-{
-    sem_destroy(&progress->stopped);
-    close(progress->terminal);
-    free(progress);
-}
-
-progress_t *progress_start(const sundog_run *run, int64_t steps)
+bool progress_start(progress_t *progress, const sundog_run *run, int64_t steps)
 {
     int64_t first_step = sundog_run_progress(run);
     int terminal = steps > first_step ? open_terminal() : -1;
     if (terminal < 0)
-        return NULL;
-    progress_t *progress = memory_allocate(1, sizeof(progress_t));
-    *progress = (progress_t){.run = run,
-                             .first_step = first_step,
-                             .steps = steps,
-                             .start_time = clock_seconds(),
-                             .terminal = terminal};
+        return false;
+    *progress = (progress_t){run, first_step, steps, clock_seconds(), .terminal = terminal};
     sem_init(&progress->stopped, 0, 0);
     if (pthread_create(&progress->thread, NULL, keep_drawing, progress) == 0)
-        return progress;
-    release(progress);
-    return NULL;
+        return true;
+    sem_destroy(&progress->stopped);
+    close(terminal);
+    return false;
 }
 
 void progress_stop(progress_t *progress)
 {
-    if (!progress)
-        return;
     sem_post(&progress->stopped);
     pthread_join(progress->thread, NULL);
-    release(progress);
+    sem_destroy(&progress->stopped);
+    close(progress->terminal);
 }

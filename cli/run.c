@@ -21,7 +21,7 @@ typedef struct job {
     sundog_context *context;
     sundog_program *program;
     sundog_run *run;
-    bool speaks; /* this is rank 0 */
+    bool is_root; /* this is rank 0 */
     bool interrupted;
     bool *undrawable; /* for each picture, whether a frame has failed */
     char *warnings;   /* that have been printed */
@@ -33,7 +33,7 @@ typedef struct job {
 static bool succeeded(job_t *job, sundog_status status)
 {
     status = sundog_context_agree(job->context, status);
-    if (status && job->speaks)
+    if (status && job->is_root)
         message_print_failure();
     if (!job->first_failure)
         job->first_failure = status;
@@ -42,7 +42,7 @@ static bool succeeded(job_t *job, sundog_status status)
 
 static void tell(const job_t *job, const char *text)
 {
-    if (job->speaks)
+    if (job->is_root)
         message_print(text);
 }
 
@@ -55,11 +55,11 @@ static sundog_status record(const job_t *job)
     return status;
 }
 
-/* Prints the lines that are new. */
+/* Prints the run's warnings that have not been printed yet. */
 static void warn(job_t *job)
 {
     const char *all = sundog_run_warnings(job->run);
-    for (size_t length; *all && job->speaks; all += length + (all[length] == '\n')) {
+    for (size_t length; *all && job->is_root; all += length + (all[length] == '\n')) {
         length = strcspn(all, "\n");
         if (!job->warnings || !memmem(job->warnings, strlen(job->warnings), all, length))
             fprintf(stderr, "%.*s\n", (int)length, all);
@@ -68,14 +68,14 @@ static void warn(job_t *job)
     job->warnings = strdup(sundog_run_warnings(job->run));
 }
 
-/* A checkpoint holds what became of the fields that were read. So a restart needs its inputs only
- * for forcing, or for the coordinates of an output that it cannot go on with. */
+/* A checkpoint holds the fields that were read at the start. So a restart needs its inputs only for
+ * forcing, or for the coordinates of an output file that must be created again. */
 static bool read_inputs(job_t *job)
 {
     const options_t *options = job->options;
     bool all = !options->restart_path;
     for (int n = 0; n < options->output_count; n++)
-        all = all || (job->speaks && access(options->outputs[n].path, F_OK) != 0);
+        all = all || (job->is_root && access(options->outputs[n].path, F_OK) != 0);
     all = sundog_context_agree(job->context, all ? SUNDOG_ERROR : SUNDOG_OK) != SUNDOG_OK;
     for (int n = 0; n < options->reads.count; n++) {
         const binding_t *read = &options->reads.items[n];
@@ -92,8 +92,8 @@ static bool create_run(job_t *job, const sundog_run_options *run_options)
            read_inputs(job);
 }
 
-/* The weights come from a first run, on even shares, that takes no step. */
-static bool find_share(job_t *job, sundog_run_options *chosen)
+/* Finds the rank's subdomain for --weights, from a first run on even ones that takes no step. */
+static bool find_subdomain(job_t *job, sundog_run_options *chosen)
 {
     const options_t *options = job->options;
     if (!create_run(job, &options->run) ||
@@ -114,8 +114,8 @@ static bool set_up(job_t *job)
         return false;
     tell(job, sundog_program_warnings(job->program));
     sundog_run_options chosen = options->run;
-    if (!succeeded(job, job->speaks ? outputs_check(options, job->program) : SUNDOG_OK) ||
-        (options->weights && !find_share(job, &chosen)) || !create_run(job, &chosen))
+    if (!succeeded(job, job->is_root ? outputs_check(options, job->program) : SUNDOG_OK) ||
+        (options->weights && !find_subdomain(job, &chosen)) || !create_run(job, &chosen))
         return false;
     if (!options->restart_path && !succeeded(job, record(job)))
         return false;
@@ -142,7 +142,7 @@ static sundog_status restart(const job_t *job)
                             "'%s' was saved after step %" PRId64 ", but --steps is %" PRId64
                             "; it is the total, counted from the original start",
                             options->restart_path, step, options->steps);
-    if (job->speaks)
+    if (job->is_root)
         fprintf(stderr, "going on after step %" PRId64 "\n", step);
     status = record(job);
     return status ? status : advance(job, 0);
@@ -159,8 +159,8 @@ static sundog_status draw(const job_t *job, const binding_t *plot)
 
     raster_t raster;
     sundog_status status =
-        raster_fetch(&raster, job->run, job->program, plot->name, plot->view, job->speaks);
-    if (!status && job->speaks)
+        raster_fetch(&raster, job->run, job->program, plot->name, plot->view, job->is_root);
+    if (!status && job->is_root)
         status = plot_write(&raster, plot->name, step, plot->view.every ? frame : path);
     raster_free(&raster);
     return status;
@@ -186,23 +186,25 @@ static bool take_steps(job_t *job)
 {
     const options_t *options = job->options;
     job->undrawable = memory_allocate(options->plots.count, sizeof(bool));
-    progress_t *progress = job->speaks ? progress_start(job->run, options->steps) : NULL;
+    progress_t progress;
+    bool shows_progress = job->is_root && progress_start(&progress, job->run, options->steps);
     sundog_status status = SUNDOG_OK;
-    for (int rung = 0; !status && !job->interrupted;) {
+    for (int growth = 0; !status && !job->interrupted;) {
         int64_t until = draw_frames(job), steps = until - sundog_run_progress(job->run);
         if (!steps)
             break;
         status = options->checkpoint_path ? checkpoint_advance(options, job->context, job->program,
-                                                               job->run, until, &rung)
+                                                               job->run, until, &growth)
                                           : advance(job, steps);
         job->interrupted = !status && sundog_run_progress(job->run) < until;
     }
-    progress_stop(progress);
+    if (shows_progress)
+        progress_stop(&progress);
     free(job->undrawable);
     return succeeded(job, status);
 }
 
-/* Those with records every so many steps, or the others. One that fails does not cost the rest. */
+/* Starts the periodic outputs, or the final ones. One that fails does not stop the rest. */
 static bool start_outputs(job_t *job, bool periodic)
 {
     bool well = true;
@@ -234,7 +236,7 @@ static bool compute(job_t *job)
         snprintf(stepping, sizeof(stepping), "%" PRId64 " step%s in %s, %s per step", steps,
                  steps == 1 ? "" : "s", duration_of(seconds).text,
                  duration_of(seconds / (double)steps).text);
-    if (job->speaks)
+    if (job->is_root)
         fprintf(stderr, "set-up %s, %s %s, %s\n", duration_of(init_start - job->start_time).text,
                 restarts ? "restart" : "init", duration_of(steps_start - init_start).text,
                 stepping);
@@ -247,7 +249,7 @@ static sundog_status print_reports(const job_t *job)
     int count = sundog_program_report_count(job->program);
     double *values = memory_allocate(count, sizeof(double));
     sundog_status status = sundog_run_reports(job->run, values);
-    if (!status && job->speaks) {
+    if (!status && job->is_root) {
         /* The sign of a NaN differs between devices. */
         for (int n = 0; n < count; n++)
             printf("%s = %.17g\n", sundog_program_report_name(job->program, n),
@@ -262,14 +264,14 @@ static void save(job_t *job)
 {
     const char *path = job->options->checkpoint_path;
     double start = clock_seconds();
-    if (succeeded(job, sundog_run_save(job->run, path)) && job->speaks)
+    if (succeeded(job, sundog_run_save(job->run, path)) && job->is_root)
         fprintf(stderr, "%ssaved step %" PRId64 " to '%s' in %s\n",
                 job->interrupted ? "stopped by a signal; " : "", sundog_run_progress(job->run),
                 path, duration_of(clock_seconds() - start).text);
 }
 
-/* One result that cannot be delivered does not cost the others. */
-static void deliver(job_t *job)
+/* Writes the results. One that fails does not stop the others. */
+static void write_results(job_t *job)
 {
     const options_t *options = job->options;
     /* A restart from a checkpoint that is ahead of the records would leave a gap. */
@@ -289,15 +291,13 @@ static void deliver(job_t *job)
 static sundog_status finish(job_t *job)
 {
     free(job->warnings);
-    if (job->run)
-        sundog_run_destroy(job->run);
-    if (job->program)
-        sundog_program_destroy(job->program);
+    sundog_run_destroy(job->run);
+    sundog_program_destroy(job->program);
     /* mpirun ends all ranks when one exits with a failure. So the others wait here for what rank 0
      * has to print, and leave a later failure to it alone. */
     sundog_context_agree(job->context, SUNDOG_OK);
     sundog_status status = sundog_context_destroy(job->context);
-    if (!status || !job->speaks)
+    if (!status || !job->is_root)
         return job->first_failure;
     message_print_failure();
     return job->first_failure ? job->first_failure : status;
@@ -317,10 +317,10 @@ int run_command(const options_t *options, sundog_status parsed)
         launcher_create_context(parsed ? &plain : &options->context, &job.context);
     if (status)
         return (int)(parsed ? parsed : status);
-    job.speaks = sundog_context_rank(job.context) == 0;
+    job.is_root = sundog_context_rank(job.context) == 0;
 
     if (succeeded(&job, parsed) && set_up(&job) && compute(&job))
-        deliver(&job);
+        write_results(&job);
     status = finish(&job);
     return !status && job.interrupted ? RUN_INTERRUPTED : (int)status;
 }

@@ -1,4 +1,6 @@
-/* `sundog run`, on one rank or many. Rank 0 alone prints, and no rank leaves before it has. */
+/* `sundog run`, on one rank or many: it sets the run up, takes the steps and writes the results.
+ * After each phase the ranks agree on its status. Only rank 0 prints, and no rank exits before it
+ * has, because mpirun would then end the job. */
 #ifndef SUNDOG_CLI_RUN_H
 #define SUNDOG_CLI_RUN_H
 

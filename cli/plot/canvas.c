@@ -50,11 +50,11 @@ static double distance_to_line(double x, double y, const double from[2], const d
 
 void canvas_stroke(canvas_t *canvas, const double from[2], const double to[2], double thickness)
 {
-    const double ink = 30, reach = (thickness + 1) / 2;
-    int right = (int)(fmax(from[0], to[0]) + reach), bottom = (int)(fmax(from[1], to[1]) + reach);
-    for (int y = (int)(fmin(from[1], to[1]) - reach); y <= bottom; y++) {
-        for (int x = (int)(fmin(from[0], to[0]) - reach); x <= right; x++) {
-            double cover = fmin(reach - distance_to_line(x, y, from, to), 1);
+    const double ink = 30, radius = (thickness + 1) / 2;
+    int right = (int)(fmax(from[0], to[0]) + radius), bottom = (int)(fmax(from[1], to[1]) + radius);
+    for (int y = (int)(fmin(from[1], to[1]) - radius); y <= bottom; y++) {
+        for (int x = (int)(fmin(from[0], to[0]) - radius); x <= right; x++) {
+            double cover = fmin(radius - distance_to_line(x, y, from, to), 1);
             colour_t *pixel = pixel_at(canvas, x, y);
             if (!pixel || cover <= 0)
                 continue;

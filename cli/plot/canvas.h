@@ -17,7 +17,7 @@ typedef struct rectangle {
     int left, top, width, height;
 } rectangle_t;
 
-/* White. */
+/* A white canvas. */
 canvas_t canvas_make(int width, int height);
 void canvas_free(canvas_t *canvas);
 

@@ -1,9 +1,10 @@
-#include "cli/plot/map.h"
-
+/* Paints a field of a mesh on a raster of longitude and latitude, or of x and y. Each pixel shows
+ * the cell under its middle, or the edge or vertex of that cell that it is next to. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "cli/messages.h"
+#include "cli/plot/raster.h"
 
 enum { MOST_CORNERS = 16, WIDTH = 1080, HEIGHT = 720, FEWEST_PIXELS = 160 };
 
@@ -112,7 +113,7 @@ static int element_at(const map_t *map, int cell, const polygon_t *polygon, poin
 
 /* ---- The part of the world that is shown ---- */
 
-/* Longitudes are first brought to the turn that begins at `west`, unless that is NaN. */
+/* Unless `west` is NaN, longitudes are first brought into the 360 degrees that begin there. */
 static void find_range(const map_t *map, const double *coordinates, double west, double range[2])
 {
     range[0] = INFINITY;
@@ -184,13 +185,13 @@ static double pixel_middle(const map_t *map, int axis, int pixel)
     return map->mesh->planar ? at : at * DEGREE;
 }
 
-/* Paints what the cell has within `reach` of x, and within its radius of y. */
+/* Paints what the cell has within `half_width` of x, and within its radius of y. */
 static void paint_near(const map_t *map, int cell, const polygon_t *polygon, double x, double y,
-                       double reach)
+                       double half_width)
 {
     raster_t *raster = map->raster;
     int columns[2], rows[2];
-    pixel_range(raster, 0, x - reach, x + reach, columns);
+    pixel_range(raster, 0, x - half_width, x + half_width, columns);
     pixel_range(raster, 1, y - polygon->radius, y + polygon->radius, rows);
     for (int row = rows[0]; row < rows[1]; row++)
         for (int column = columns[0]; column < columns[1]; column++) {
@@ -214,11 +215,11 @@ static void paint_cell(const map_t *map, int cell)
     }
     double x = atan2(centre.y, centre.x) / DEGREE;
     double y = atan2(centre.z, hypot(centre.x, centre.y)) / DEGREE;
-    double reach = fabs(y) + polygon.radius >= 90
-                       ? 180
-                       : asin(sin(polygon.radius * DEGREE) / cos(y * DEGREE)) / DEGREE;
+    double half_width = fabs(y) + polygon.radius >= 90
+                            ? 180
+                            : asin(sin(polygon.radius * DEGREE) / cos(y * DEGREE)) / DEGREE;
     for (int turns = -1; turns <= 1; turns++)
-        paint_near(map, cell, &polygon, x + 360 * turns, y, reach);
+        paint_near(map, cell, &polygon, x + 360 * turns, y, half_width);
 }
 
 /* On a periodic plane, some cells have corners on opposite sides and span the picture. Painting the
@@ -259,12 +260,8 @@ sundog_status map_fetch(raster_t *raster, sundog_run *run, const sundog_program 
     sundog_mesh mesh;
     if (!status && keep && sundog_program_mesh(program, &mesh))
         paint(raster, &mesh, sundog_program_field_location(program, field), values);
-    for (int n = 0; n < count; n++) {
-        raster->nans += isnan(values[n]) != 0;
-        raster->infinities += isinf(values[n]) != 0;
-        raster->least = isfinite(values[n]) ? fmin(raster->least, values[n]) : raster->least;
-        raster->most = isfinite(values[n]) ? fmax(raster->most, values[n]) : raster->most;
-    }
+    for (int n = 0; n < count; n++)
+        raster_count(raster, values[n]);
     free(values);
     return status;
 }

@@ -13,7 +13,7 @@ enum { MARGIN = 20, HEADING = 72, FOOTING = 62, TICK = 5, GAP = 6, BAR_GAP = 28,
 enum { TICK_SPACING = 56 };
 
 static const double title_size = 1.5;
-static const colour_t ink = {30, 30, 30}, nan_grey = {160, 160, 160}, bare = {215, 205, 185};
+static const colour_t ink = {30, 30, 30}, nan_grey = {160, 160, 160}, no_mesh = {215, 205, 185};
 
 typedef struct plot {
     const raster_t *raster;
@@ -91,26 +91,29 @@ static void draw_frame(canvas_t *canvas, rectangle_t area)
                 ink);
 }
 
-/* The canvas's row for one that is so many pixels from the start of the upright axis. */
+/* The canvas's row for one that is so many pixels from the start of the vertical axis. */
 static int row_of(const plot_t *plot, int offset)
 {
     return plot->map.top + (plot->raster->view.flipped ? offset : plot->map.height - 1 - offset);
+}
+
+/* A cell shows the mean of its points, unless most of them are NaN. */
+static colour_t cell_colour(const scale_t *scale, const cell_t *cell)
+{
+    if (!cell->numbers && !cell->nans)
+        return no_mesh;
+    double mean = cell->nans > cell->numbers ? NAN : (double)(cell->sum / cell->numbers);
+    return isnan(mean) ? nan_grey : scale_colour(scale, scale_fraction(scale, mean));
 }
 
 static void draw_map(plot_t *plot)
 {
     rectangle_t map = plot->map;
     draw_frame(&plot->canvas, map);
-    for (int y = 0; y < map.height; y++) {
-        for (int x = 0; x < map.width; x++) {
-            double value = raster_value(plot->raster, x, y);
-            colour_t colour = !raster_covers(plot->raster, x, y) ? bare
-                              : isnan(value)
-                                  ? nan_grey
-                                  : scale_colour(&plot->scale, scale_fraction(&plot->scale, value));
-            canvas_fill(&plot->canvas, (rectangle_t){map.left + x, row_of(plot, y), 1, 1}, colour);
-        }
-    }
+    for (int y = 0; y < map.height; y++)
+        for (int x = 0; x < map.width; x++)
+            canvas_fill(&plot->canvas, (rectangle_t){map.left + x, row_of(plot, y), 1, 1},
+                        cell_colour(&plot->scale, raster_cell(plot->raster, x, y)));
 }
 
 /* How many pixels the middle of a point lies from the start of the axis. */

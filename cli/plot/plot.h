@@ -1,4 +1,5 @@
-/* The picture of a field: a map or a section, its axes, a title and a labelled colour bar. */
+/* Draws the PNG of --plot: a map or a section with axes, a title and a colour bar. raster.h fetches
+ * the values, scale.h maps them to colours, and canvas.h and font.h do the drawing. */
 #ifndef SUNDOG_CLI_PLOT_PLOT_H
 #define SUNDOG_CLI_PLOT_PLOT_H
 

@@ -2,9 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "cli/messages.h"
-#include "cli/plot/map.h"
 
 enum { STRIP_POINTS = 1 << 20, FEWEST_PIXELS = 160 };
 
@@ -16,23 +16,26 @@ static int divide_up(int count, int divisor)
     return (count - 1) / divisor + 1;
 }
 
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 /* Points are square, unless that would leave one side too thin to see. */
 static void choose_size(raster_t *raster)
 {
     const int *shape = raster->shape;
-    int zoom = smaller(usual_pixels[0] / shape[0], usual_pixels[1] / shape[1]);
+    int zoom = MIN(usual_pixels[0] / shape[0], usual_pixels[1] / shape[1]);
     int merge = (int)fmax(divide_up(shape[0], most_pixels[0]), divide_up(shape[1], most_pixels[1]));
     for (int axis = 0; axis < 2; axis++) {
         int points = shape[axis];
-        raster->merge[axis] = points < FEWEST_PIXELS ? 1 : smaller(merge, points / FEWEST_PIXELS);
+        raster->merge[axis] = points < FEWEST_PIXELS ? 1 : MIN(merge, points / FEWEST_PIXELS);
         raster->zoom[axis] = (int)fmax(zoom, divide_up(FEWEST_PIXELS, points));
         raster->cell_count[axis] = divide_up(points, raster->merge[axis]);
     }
+}
+
+void raster_count(raster_t *raster, double value)
+{
+    raster->nans += isnan(value) != 0;
+    raster->infinities += isinf(value) != 0;
+    raster->least = isfinite(value) ? fmin(raster->least, value) : raster->least;
+    raster->most = isfinite(value) ? fmax(raster->most, value) : raster->most;
 }
 
 static void add_strip(raster_t *raster, const int begin[2], const int end[2], const double *values)
@@ -42,19 +45,10 @@ static void add_strip(raster_t *raster, const int begin[2], const int end[2], co
         for (int i = begin[0]; i < end[0]; i++) {
             cell_t *cell = &row[i / raster->merge[0]];
             double value = *values++;
-            if (isnan(value)) {
-                cell->nans++;
-                raster->nans++;
-                continue;
-            }
-            cell->sum += value;
-            cell->numbers++;
-            if (isinf(value)) {
-                raster->infinities++;
-                continue;
-            }
-            raster->least = fmin(raster->least, value);
-            raster->most = fmax(raster->most, value);
+            raster_count(raster, value);
+            cell->nans += isnan(value) != 0;
+            cell->numbers += !isnan(value);
+            cell->sum += isnan(value) ? 0 : value;
         }
     }
 }
@@ -94,12 +88,12 @@ sundog_status raster_fetch(raster_t *raster, sundog_run *run, const sundog_progr
             memory_allocate(raster->cell_count[0] * raster->cell_count[1], sizeof(cell_t));
 
     double *values = memory_allocate(STRIP_POINTS, sizeof(double));
-    int columns = smaller(shape[0], STRIP_POINTS), rows = STRIP_POINTS / columns;
+    int columns = MIN(shape[0], STRIP_POINTS), rows = STRIP_POINTS / columns;
     int begin[2] = {0, 0}, end[2] = {0, 0};
     for (; begin[1] < shape[1] && !status; begin[1] = end[1]) {
-        end[1] = begin[1] + smaller(rows, shape[1] - begin[1]);
+        end[1] = begin[1] + MIN(rows, shape[1] - begin[1]);
         for (begin[0] = 0; begin[0] < shape[0] && !status; begin[0] = end[0]) {
-            end[0] = begin[0] + smaller(columns, shape[0] - begin[0]);
+            end[0] = begin[0] + MIN(columns, shape[0] - begin[0]);
             status = fetch_strip(raster, run, field, begin, end, values);
             if (!status && keep)
                 add_strip(raster, begin, end, values);
@@ -114,18 +108,7 @@ void raster_free(raster_t *raster)
     free(raster->cells);
 }
 
-static const cell_t *cell_at(const raster_t *raster, int x, int y)
+const cell_t *raster_cell(const raster_t *raster, int x, int y)
 {
     return &raster->cells[y / raster->zoom[1] * raster->cell_count[0] + x / raster->zoom[0]];
-}
-
-bool raster_covers(const raster_t *raster, int x, int y)
-{
-    return cell_at(raster, x, y)->numbers || cell_at(raster, x, y)->nans;
-}
-
-double raster_value(const raster_t *raster, int x, int y)
-{
-    const cell_t *cell = cell_at(raster, x, y);
-    return cell->nans > cell->numbers ? NAN : (double)(cell->sum / cell->numbers);
 }

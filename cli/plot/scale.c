@@ -18,8 +18,8 @@ static const shade_t diverging[STOPS] = {{0.37, 0.125, 262}, {0.57, 0.125, 250},
                                          {0.97, 0.005, 90},  {0.77, 0.110, 50},  {0.57, 0.165, 32},
                                          {0.37, 0.135, 20}};
 
-/* The lesser sign must reach this part of the greater. Sea temperatures of -2 to 33 do not. */
-static const double earnest_part = 0.1;
+/* A scale diverges if its shorter side is this part of the longer: not for a sea of -2 to 33 C. */
+static const double diverging_part = 0.1;
 
 static uint8_t encode_srgb(double linear)
 {
@@ -47,9 +47,9 @@ static colour_t mix(shade_t from, shade_t to, double part)
 
 scale_t scale_make(double least, double most)
 {
-    double reach = fmax(-least, most);
-    bool diverges = least < 0 && most > 0 && fmin(-least, most) >= earnest_part * reach;
-    scale_t scale = {.low = diverges ? -reach : least, .high = diverges ? reach : most};
+    double largest = fmax(-least, most);
+    bool diverges = least < 0 && most > 0 && fmin(-least, most) >= diverging_part * largest;
+    scale_t scale = {.low = diverges ? -largest : least, .high = diverges ? largest : most};
     const shade_t *stops = diverges ? diverging : sequential;
     for (int n = 0; n < SCALE_COLOURS; n++) {
         double position = (n + 0.5) / SCALE_COLOURS * (STOPS - 1);

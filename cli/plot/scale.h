@@ -12,7 +12,7 @@ typedef struct scale {
     colour_t colours[SCALE_COLOURS];
 } scale_t;
 
-/* Diverging and centred on 0 if the values have both signs in earnest, else sequential. */
+/* Diverging and centred on 0 if the values go well to both sides of it, else sequential. */
 scale_t scale_make(double least, double most);
 
 /* From 0 at the low end to 1 at the high end. */
