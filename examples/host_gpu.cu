@@ -1,4 +1,4 @@
-/* A CUDA model that lends Sundog its device arrays. Its own kernels run on its own stream before
+/* A CUDA host model whose device arrays Sundog wraps. Its own kernels run on its own stream before
  * and after each of Sundog's steps, and no field leaves the GPU. A second copy takes the model's
  * original kernel for Sundog's part, and the two must agree to the bit.
  *
@@ -17,7 +17,7 @@ static const char text[] = "grid 128, 64\n"
                            "field t, change\n"
                            "step { change = (t[i-1] + t[i+1] + t[j-1] + t[j+1] - 4 * t) / 8 }\n";
 
-/* A thread block has a row. Arrays have a halo of one point. */
+/* The index of a point in an array with a halo of 1. In the kernels, a thread block has a row. */
 static __device__ int place(int i, int j)
 {
     return (j + NY) % NY * WIDTH + (i + NX) % NX + WIDTH + 1;

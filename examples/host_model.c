@@ -1,4 +1,4 @@
-/* A small MPI model with its own decomposition, arrays and time loop. Each step warms the air with
+/* An MPI host model with its own decomposition, arrays and time loop. Each step warms the air with
  * the model's own loop, and then smooths it: once by Sundog, in the model's arrays, and once by the
  * model's original loops on a second copy. The two must agree to the bit.
  *
@@ -96,7 +96,8 @@ static sundog_program *load_program(void)
     return program;
 }
 
-static sundog_run *lend_array(sundog_context *context, sundog_program *program, row_t *t)
+/* Tells Sundog this rank's subdomain, and that the field t is the model's own array. */
+static sundog_run *wrap_array(sundog_context *context, sundog_program *program, row_t *t)
 {
     const sundog_host_array array = {.field = "t",
                                      .data = t,
@@ -127,11 +128,11 @@ int main(void)
     check(sundog_context_create(
         &(sundog_context_options){.device = SUNDOG_DEVICE_CPU, .communicator = &ranks}, &context));
     sundog_program *program = load_program();
-    sundog_run *run = lend_array(context, program, t);
+    sundog_run *run = wrap_array(context, program, t);
 
     for (int step = 0; step < STEPS; step++) {
         warm(t, step);
-        check(sundog_run_release(run, "t"));
+        check(sundog_run_release(run, "t")); /* The array is Sundog's until it is acquired. */
         check(sundog_run_advance(run, 1));
         check(sundog_run_acquire(run, "t", SUNDOG_READ_WRITE));
 

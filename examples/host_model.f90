@@ -1,4 +1,4 @@
-! A small MPI model with its own decomposition, arrays and time loop. Each step warms the air with
+! An MPI host model with its own decomposition, arrays and time loop. Each step warms the air with
 ! the model's own loop, and then smooths and mixes it: once by Sundog, in the model's arrays, and once
 ! by the model's original loops on a second copy. The two must agree to the bit. Smoothing has been
 ! rewritten in the stencil language; mixing is still the model's own column routine.

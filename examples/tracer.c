@@ -35,7 +35,8 @@ static int advect_on_cpu(const sundog_block *block)
     return 0;
 }
 
-/* From this description alone, Sundog orders the stage and sends the one column that it needs. */
+/* From this description alone, Sundog orders the stage and exchanges the one halo column it
+ * needs. */
 static const sundog_access accesses[] = {
     [TRACER] = {.field = "tracer", .mode = SUNDOG_READ, .before = {1, 0, 0}},
     [MOVED] = {.field = "moved", .mode = SUNDOG_WRITE},

@@ -10,7 +10,7 @@ static __global__ void advect(sundog_array tracer, sundog_array moved, double wi
         advect_point(tracer, moved, wind, i, j);
 }
 
-/* The block is in the host's memory, so the kernel gets its parts by value. */
+/* `block` is in main memory, so the kernel gets its members by value. */
 int advect_on_gpu(const sundog_block *block)
 {
     int2 begin = {block->begin[0], block->begin[1]}, end = {block->end[0], block->end[1]};

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The kernel cache, as a user meets it.
+# The cache of JIT-compiled kernels, as a user meets it.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 

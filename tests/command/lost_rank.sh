@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A rank that is killed or that freezes ends the job, with a message. A pause of all does not.
+# The heartbeat: a rank that is killed or freezes ends the job with a message. Pausing all does not.
 # shellcheck source=tests/command/jobs.sh
 source "${srcdir:?}/tests/command/jobs.sh"
 

@@ -76,10 +76,10 @@ has out ', spread'
     fail "tasks.rec has other steps than the second"
 
 # An exchange of this many arrays would crash StarPU's merge. The journals are whole without it.
-printf 'grid 8, 8\nperiodic i, j\naxis g = 100\nfield q[i, j, g]\nstep { q = q[j-1] }\n' >family.stencil
-run_on 2 0 family.stencil --trace family
-[[ ! -e family/paje.trace ]] || fail "the records were merged"
-sundog 0 profile family
+printf 'grid 8, 8\nperiodic i, j\naxis g = 100\nfield q[i, j, g]\nstep { q = q[j-1] }\n' >field_array.stencil
+run_on 2 0 field_array.stencil --trace field_array
+[[ ! -e field_array/paje.trace ]] || fail "the records were merged"
+sundog 0 profile field_array
 has out 'q[0..99]'
 
 # A sum over as many blocks does not come to that.

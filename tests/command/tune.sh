@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# --tune keeps its winners for later runs, and changes no result.
+# Autotuning (--tune) keeps the fastest variants for later runs, and changes no result.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
-# StarPU's measurements of the machine are kept, as they take long on a GPU.
+# StarPU's calibration is kept, as it takes long on a GPU.
 mkdir cache
 [[ ! -d ${SUNDOG_CACHE:-}/starpu ]] || cp -r -- "$SUNDOG_CACHE/starpu" cache
 export SUNDOG_CACHE=$PWD/cache
