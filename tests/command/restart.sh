@@ -26,12 +26,25 @@ has err 'going on after step 3'
 same reports out
 same unbroken.nc resumed.nc
 
-# It is a netCDF file, as docs/restart.md describes it.
+# The series and the output of a released Sundog, which have rows past its checkpoint, are continued.
+cp -r "$srcdir/tests/data/run-1" old
+chmod -R u+w old
+mkdir new
+files=(--steps 9 --record gauges=series.nc --record gauges=series.csv
+    --output output.nc:every=2)
+(cd old && run 0 model.stencil "${files[@]}" --restart checkpoint.nc)
+(cd new && run 0 ../old/model.stencil "${files[@]}" --reference)
+same new/series.nc old/series.nc
+same new/series.csv old/series.csv
+holds old/output.nc step_number '0 2 4 6 8'
+holds old/output.nc level "$(values new/output.nc level)"
+
+# A checkpoint is a netCDF file, as docs/restart.md describes it.
 ncdump -h state >header
 has header ':sundog_checkpoint = 1 ;' ':step = 40LL' ':scalar_zero = -0.' 'parameter gain: 0.3\n'
 holds state levels '40 80'
 
-# Stretches, saves and the restart all cut through passes of several steps.
+# Stretches, saves and the restart all cut through time blocks.
 cat >passes.stencil <<'END'
 grid 24, 16
 periodic i, j
@@ -44,7 +57,7 @@ run 0 passes.stencil --steps-per-pass 3 --steps 99 --restart state --checkpoint 
 run 0 passes.stencil --reference --steps 99 --checkpoint unbroken.ck
 same unbroken.ck state
 
-# A mesh is cut anew for other ranks. Families keep their members, and their empty slots.
+# A mesh is cut anew for other ranks. Field arrays keep their components, and their empty slots.
 cat >mesh.stencil <<'END'
 mesh 2
 axis tracer = 2
