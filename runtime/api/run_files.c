@@ -30,7 +30,7 @@ sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step)
     return status_of(GIVEN(run) && inputs_cover(&run->inputs, last_step));
 }
 
-/* Collective. */
+/* Collective. Checks the arguments, and that the host model holds none of its arrays. */
 static bool may_use_file(sundog_run *run, const char *path)
 {
     return GIVEN(run) && context_agree(run->context, GIVEN(path)) && run_has_its_fields(run);
@@ -54,7 +54,7 @@ sundog_status sundog_run_flush(sundog_run *run)
     return status_of(GIVEN(run) && run_finish_work(run) && outputs_flush(&run->outputs));
 }
 
-/* Before this thread works on a file together with other ranks. */
+/* Must come before this thread holds the netCDF lock in a collective call; see ncfile.h. */
 static bool finish_writing(sundog_run *run)
 {
     writer_wait_for_all();
@@ -64,10 +64,8 @@ static bool finish_writing(sundog_run *run)
 sundog_status sundog_run_write(sundog_run *run, const char *path)
 {
     PLAIN_ARITHMETIC;
-    return status_of(
-        may_use_file(run, path) && finish_writing(run) &&
-        context_agree(run->context, files_write(run->engine, run->program, run->context->ranks,
-                                                run->steps, path, NULL)));
+    return status_of(may_use_file(run, path) && finish_writing(run) &&
+                     files_write(run->context, run->engine, run->program, run->steps, path));
 }
 
 sundog_status sundog_run_record(sundog_run *run, const char *points, const char *path)

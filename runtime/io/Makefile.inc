@@ -1,12 +1,13 @@
 libruntime_la_SOURCES += \
-	runtime/io/atomic_file.c runtime/io/atomic_file.h \
 	runtime/io/checkpoint.c runtime/io/checkpoint.h \
 	runtime/io/codec.c runtime/io/codec.h \
+	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \
 	runtime/io/forcing.c runtime/io/forcing.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_read.c runtime/io/mesh_read.h \
 	runtime/io/mesh_write.c runtime/io/mesh_write.h \
+	runtime/io/ncfile.c runtime/io/ncfile.h \
 	runtime/io/open.c \
 	runtime/io/read.c \
 	runtime/io/selection.c runtime/io/selection.h \

@@ -3,23 +3,20 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "runtime/io/selection.h"
+#include "runtime/io/files.h"
 
 enum { FORMAT_VERSION = 1, MOST_DIFFERENCES_LISTED = 12 };
 
 typedef struct checkpoint {
-    annex_t annex; /* first, so that its functions find the rest */
     arena_t arena;
     const program_t *program;
-    const char *model; /* a line for each trait */
-    double *scalars;   /* by number; only the declared ones are kept */
+    double *scalars; /* by number; only the declared ones are kept */
     long long step;
     input_file_t file;
 } checkpoint_t;
@@ -30,21 +27,21 @@ static const char *scalar_attribute(char name[NC_MAX_NAME + 1], const scalar_t *
     return name;
 }
 
-/* ---- The seal ----
+/* ---- The checksum ----
  *
- * The last line of the file. HDF5 has checksums for only some of its bytes, and does not stand up
- * to damage in all the others, so it sees a file only after the seal has vouched for it. */
+ * It is a line of text after the end of the netCDF data. HDF5 has checksums for only some of its
+ * bytes, and may crash on damage in the others, so it is given a file only once this one fits. */
 
-#define SEAL_START "\nsundog checkpoint "
-#define SEAL_FORMAT SEAL_START "%04d %016" PRIx64 "\n"
-enum { SEAL_BYTES = sizeof(SEAL_START) - 1 + 4 + 1 + 16 + 1, PIECE_BYTES = 1 << 20 };
+#define CHECKSUM_START "\nsundog checkpoint "
+#define CHECKSUM_FORMAT CHECKSUM_START "%04d %016" PRIx64 "\n"
+enum { CHECKSUM_BYTES = sizeof(CHECKSUM_START) - 1 + 4 + 1 + 16 + 1, PIECE_BYTES = 1 << 20 };
 
-typedef struct seal {
-    char text[SEAL_BYTES + 1];
-} seal_t;
+typedef struct checksum {
+    char text[CHECKSUM_BYTES + 1];
+} checksum_t;
 
-/* The seal for the first `length` bytes of a file. Sets errno if it fails. */
-static bool seal_make(int descriptor, off_t length, seal_t *seal)
+/* The checksum of the first `length` bytes of a file. Sets errno if it fails. */
+static bool checksum_make(int descriptor, off_t length, checksum_t *checksum)
 {
     char *piece = malloc(PIECE_BYTES);
     XXH3_state_t *hash = XXH3_createState();
@@ -57,96 +54,88 @@ static bool seal_make(int descriptor, off_t length, seal_t *seal)
         done += count;
     }
     if (well)
-        snprintf(seal->text, sizeof(seal->text), SEAL_FORMAT, FORMAT_VERSION,
+        snprintf(checksum->text, sizeof(checksum->text), CHECKSUM_FORMAT, FORMAT_VERSION,
                  (uint64_t)XXH3_64bits_digest(hash));
     XXH3_freeState(hash);
     free(piece);
     return well;
 }
 
-static bool seal_append(int descriptor)
+static bool checksum_append(int descriptor)
 {
-    struct stat facts;
-    seal_t seal;
-    if (fstat(descriptor, &facts) != 0 || !seal_make(descriptor, facts.st_size, &seal))
+    struct stat status;
+    checksum_t checksum;
+    if (fstat(descriptor, &status) != 0 || !checksum_make(descriptor, status.st_size, &checksum))
         return false;
     errno = ENOSPC; /* for a short write */
-    return pwrite(descriptor, seal.text, SEAL_BYTES, facts.st_size) == SEAL_BYTES;
+    return pwrite(descriptor, checksum.text, CHECKSUM_BYTES, status.st_size) == CHECKSUM_BYTES;
 }
 
-static bool explain_lack_of_seal(input_file_t *file)
+static bool explain_lack_of_checksum(input_file_t *file)
 {
     if (!files_parse(file))
         return false;
     if (nc_inq_attid(file->netcdf, NC_GLOBAL, "sundog_checkpoint", NULL) == NC_NOERR)
-        return fail("'%s' is truncated, damaged or edited: the seal at its end is missing",
+        return fail("'%s' is truncated, damaged or edited: the checksum at its end is missing",
                     file->path);
     return fail("'%s' is a netCDF file, but not a checkpoint", file->path);
 }
 
-static bool seal_find(input_file_t *file, seal_t *seal)
+static bool checksum_find(input_file_t *file, checksum_t *checksum)
 {
-    off_t start = file->length - SEAL_BYTES;
-    if (start < 0 || pread(fileno(file->stream), seal->text, SEAL_BYTES, start) != SEAL_BYTES ||
-        strncmp(seal->text, SEAL_START, strlen(SEAL_START)) != 0)
-        return explain_lack_of_seal(file);
-    long version = strtol(seal->text + strlen(SEAL_START), NULL, 10);
+    off_t start = file->length - CHECKSUM_BYTES;
+    if (start < 0 ||
+        pread(fileno(file->stream), checksum->text, CHECKSUM_BYTES, start) != CHECKSUM_BYTES ||
+        strncmp(checksum->text, CHECKSUM_START, strlen(CHECKSUM_START)) != 0)
+        return explain_lack_of_checksum(file);
+    long version = strtol(checksum->text + strlen(CHECKSUM_START), NULL, 10);
     return version <= FORMAT_VERSION ||
            fail("'%s' is a checkpoint of version %ld, and Sundog %s reads only version %d",
                 file->path, version, sundog_version(), FORMAT_VERSION);
 }
 
-static bool seal_check(const input_file_t *file, const seal_t *found)
+static bool checksum_check(const input_file_t *file, const checksum_t *found)
 {
-    seal_t due;
-    if (!seal_make(fileno(file->stream), file->length - SEAL_BYTES, &due))
+    checksum_t expected;
+    if (!checksum_make(fileno(file->stream), file->length - CHECKSUM_BYTES, &expected))
         return fail("cannot read '%s': %s", file->path, strerror(errno));
-    return strcmp(found->text, due.text) == 0 ||
+    return strcmp(found->text, expected.text) == 0 ||
            fail("'%s' is damaged: its contents do not match its checksum", file->path);
 }
 
 /* ---- Saving ---- */
 
-static int add_attributes(const annex_t *annex, int file)
+static void add_attributes(ncfile_t *file, const program_t *program, const double *scalars)
 {
-    const checkpoint_t *checkpoint = (const checkpoint_t *)annex;
-    const program_t *program = checkpoint->program;
-    const int version = FORMAT_VERSION;
-    int status = nc_put_att_int(file, NC_GLOBAL, "sundog_checkpoint", NC_INT, 1, &version);
-    if (status == NC_NOERR)
-        status =
-            nc_put_att_text(file, NC_GLOBAL, "model", strlen(checkpoint->model), checkpoint->model);
+    ncfile_number(file, NC_GLOBAL, "sundog_checkpoint", NC_INT, FORMAT_VERSION);
+    ncfile_text(file, NC_GLOBAL, "model", stored_signature(&file->arena, program));
     char name[NC_MAX_NAME + 1];
-    for (int n = 0; n < program->scalars.count && status == NC_NOERR; n++)
+    for (int n = 0; n < program->scalars.count; n++)
         if (program->scalars.items[n].declared)
-            status = nc_put_att_double(file, NC_GLOBAL,
-                                       scalar_attribute(name, &program->scalars.items[n]),
-                                       NC_DOUBLE, 1, &checkpoint->scalars[n]);
-    return status;
+            ncfile_number(file, NC_GLOBAL, scalar_attribute(name, &program->scalars.items[n]),
+                          NC_DOUBLE, isnan(scalars[n]) ? NAN : scalars[n]);
 }
 
 bool checkpoint_save(sundog_context *context, engine_t *engine, const program_t *program,
                      int64_t step, const char *path)
 {
-    enum { ATTRIBUTE_BYTES = 512 }; /* generous, for one with a number */
-    checkpoint_t checkpoint = {.annex = {add_attributes, seal_append, 0}, .program = program};
-    checkpoint.model = stored_model(&checkpoint.arena, program);
-    checkpoint.annex.bytes =
-        (off_t)strlen(checkpoint.model) + (off_t)ATTRIBUTE_BYTES * program->scalars.count;
-
-    checkpoint.scalars = ARENA_NEW(&checkpoint.arena, double, program->scalars.count);
-    for (int n = 0; n < program->scalars.count; n++) {
-        double value = engine->functions->get_scalar(engine, n);
-        checkpoint.scalars[n] = isnan(value) ? NAN : value;
+    ncfile_t file = {.path = path};
+    double *scalars = ARENA_NEW(&file.arena, double, program->scalars.count);
+    for (int n = 0; n < program->scalars.count; n++)
+        scalars[n] = engine->functions->get_scalar(engine, n);
+    if (context->rank == 0) {
+        files_create(&file, NCFILE_TIDY, step);
+        add_attributes(&file, program, scalars);
     }
-    bool written = files_write(engine, program, context->ranks, step, path, &checkpoint.annex);
-    arena_free(&checkpoint.arena);
-    return context_agree(context, written);
+    files_write_fields(&file, context, engine, program, false);
+    if (context->rank == 0 && ncfile_close(&file))
+        ncfile_check_errno(&file, checksum_append(file.descriptor));
+    return context_agree(context, ncfile_finish(&file));
 }
 
 /* ---- Is it the same model? ---- */
 
-/* Cuts the next line off `*rest`. The name is NULL at the end. */
+/* Cuts the next line off a saved signature. The name is NULL at the end. */
 static signature_entry_t next_entry(char **rest)
 {
     char *line = strsep(rest, "\n"), *colon = line ? strstr(line, ": ") : NULL;
@@ -156,7 +145,7 @@ static signature_entry_t next_entry(char **rest)
     return (signature_entry_t){line, colon + 2};
 }
 
-/* Either value is NULL on the side that lacks the trait. */
+/* Either value is NULL on the side that lacks the entry. */
 static void add_difference(text_t *text, const char *name, const char *saved, const char *own)
 {
     if (!saved || !own)
@@ -168,7 +157,7 @@ static void add_difference(text_t *text, const char *name, const char *saved, co
         text_add(text, "\n  %s: %s in the checkpoint, but %s in the program", name, saved, own);
 }
 
-/* Both lists are in the order of their names. */
+/* Merges the saved signature with the program's, as both are sorted by name. */
 static bool check_model(checkpoint_t *checkpoint, char *lines)
 {
     const program_t *program = checkpoint->program;
@@ -230,17 +219,17 @@ static bool read_attributes(checkpoint_t *checkpoint)
     return true;
 }
 
-/* Collective. */
+/* Collective. All ranks must find the same checksum, and rank 0 verifies it. */
 static bool accept_file(sundog_context *context, checkpoint_t *checkpoint, const char *path)
 {
     input_file_t *file = &checkpoint->file;
-    seal_t seal = {""};
-    if (!context_agree(context, files_open(file, path) && seal_find(file, &seal)))
+    checksum_t checksum = {""};
+    if (!context_agree(context, files_open(file, path) && checksum_find(file, &checksum)))
         return false;
-    if (!context_all_same(context, XXH3_64bits(seal.text, SEAL_BYTES)))
+    if (!context_all_same(context, XXH3_64bits(checksum.text, CHECKSUM_BYTES)))
         return fail("the ranks find different checkpoints at '%s'", path);
     file->exact = true;
-    return context_agree(context, context->rank > 0 || seal_check(file, &seal)) &&
+    return context_agree(context, context->rank > 0 || checksum_check(file, &checksum)) &&
            context_agree(context, files_parse(file) && read_attributes(checkpoint));
 }
 
@@ -253,13 +242,8 @@ static bool restore_state(checkpoint_t *checkpoint, engine_t *engine)
     bool well = true;
     stored_list_t all = stored_all(&checkpoint->arena, program);
     FOR_EACH (stored, all) {
-        selection_t selection;
-        well = well &&
-               selection_make(&selection, &checkpoint->arena, &checkpoint->file, stored->name,
-                              stored) &&
-               files_fill(&checkpoint->file, &selection, engine, stored);
-        for (int n = 0; n < stored->count; n++)
-            engine->functions->field_changed(engine, stored->first + n);
+        well = well && files_read(&checkpoint->file, engine, stored);
+        files_note_change(engine, stored);
     }
     return well;
 }

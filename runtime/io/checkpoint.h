@@ -1,6 +1,7 @@
-/* Checkpoints: netCDF files of the fields, with the scalars, the traits of the model, and a seal
- * over all their bytes. docs/restart.md gives the format. Both functions are collective, need the
- * engine and the writing thread to be idle, and give all ranks the same result. */
+/* Checkpoint and restart. A checkpoint is a netCDF file of all the fields, with the scalars and the
+ * model signature as attributes, and a checksum of all its bytes at the end. docs/restart.md gives
+ * the format. Both functions are collective, need the engine and the writer thread to be idle, and
+ * give all ranks the same result. */
 #ifndef SUNDOG_RUNTIME_IO_CHECKPOINT_H
 #define SUNDOG_RUNTIME_IO_CHECKPOINT_H
 

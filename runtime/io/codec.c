@@ -2,7 +2,6 @@
 
 #include <hdf5.h>
 #include <math.h>
-#include <netcdf.h>
 #include <netcdf_filter.h>
 #include <string.h>
 #include <zfp.h>
@@ -59,7 +58,7 @@ static bool setting_read(zfp_setting_t setting, const unsigned *parameters, size
     return zfp_read_header(setting.stream, setting.field, ZFP_HEADER_FULL);
 }
 
-/* Leaves none if ZFP cannot take the shape. */
+/* Sets the filter's parameters, or leaves none if ZFP cannot take the chunk's shape. */
 static void choose_parameters(codec_t *codec)
 {
     size_t sizes[AXIS_COUNT] = {0};
@@ -242,16 +241,14 @@ codec_t codec_make(const stored_t *stored, int level, double error)
     return codec;
 }
 
-int codec_define(const codec_t *codec, int file, int variable)
+void codec_define(const codec_t *codec, ncfile_t *file, int variable)
 {
     bool lossy = codec->filters[0] == FILTER_ZFP;
-    int status = !lossy ? NC_NOERR
-                        : nc_def_var_filter(file, variable, FILTER_ZFP,
-                                            (size_t)codec->parameter_count, codec->parameters);
-    if (!status && codec->level)
-        status = nc_def_var_deflate(file, variable, !lossy, true, codec->level);
-    if (!status && codec->error > 0)
-        status =
-            nc_put_att_double(file, variable, "absolute_error_bound", NC_DOUBLE, 1, &codec->error);
-    return status;
+    if (lossy)
+        ncfile_check(file, nc_def_var_filter(file->netcdf, variable, FILTER_ZFP,
+                                             (size_t)codec->parameter_count, codec->parameters));
+    if (codec->level)
+        ncfile_check(file, nc_def_var_deflate(file->netcdf, variable, !lossy, true, codec->level));
+    if (codec->error > 0)
+        ncfile_number(file, variable, "absolute_error_bound", NC_DOUBLE, codec->error);
 }

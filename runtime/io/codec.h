@@ -1,8 +1,8 @@
-/* The chunks of a variable, and their compression.
+/* The shape of a variable's HDF5 chunks, and their compression with deflate or ZFP.
  *
- * Ranks compress chunks themselves, into just the bytes that HDF5's filters would give. That
- * spreads the work, and lets each chunk skip filters: one that ZFP cannot keep within its bound, as
- * when it has NaNs, is rounded and deflated instead. */
+ * Ranks compress chunks themselves, into exactly the bytes that HDF5's filters would give. That
+ * spreads the work, and lets each chunk skip filters: one that ZFP cannot keep within its error
+ * bound, as when it has NaNs, is rounded and deflated instead. */
 #ifndef SUNDOG_RUNTIME_IO_CODEC_H
 #define SUNDOG_RUNTIME_IO_CODEC_H
 
@@ -14,7 +14,7 @@ typedef struct codec {
     sundog_type type;
     int shape[AXIS_COUNT]; /* of a chunk */
     int level;             /* of deflation, or 0 */
-    double error;          /* that values may have, or 0 */
+    double error;          /* the bound on the absolute error, or 0 if lossless */
     int filter_count, filters[MOST_FILTERS];
     int parameter_count;
     unsigned parameters[ZFP_PARAMETERS];
@@ -24,8 +24,8 @@ codec_t codec_make(const stored_t *stored, int level, double error);
 
 size_t codec_chunk_bytes(const codec_t *codec);
 
-/* Gives netCDF's status. The caller has the lock on files. */
-int codec_define(const codec_t *codec, int file, int variable);
+/* Declares a variable's filters, so that readers can decompress it. */
+void codec_define(const codec_t *codec, ncfile_t *file, int variable);
 
 typedef struct encoded {
     uint64_t skipped; /* a bit for each filter */
@@ -35,10 +35,11 @@ typedef struct encoded {
 /* The bytes that an encoded_t must have room for, itself included. */
 size_t codec_room(const codec_t *codec);
 
-/* Returns the bytes of `result`, itself included. It overwrites the chunk, and as much scratch. */
+/* Returns the size of `result`, with its header. It overwrites `chunk`, and `scratch` of that size.
+ */
 size_t codec_encode(const codec_t *codec, void *chunk, void *scratch, encoded_t *result);
 
-/* Lets netCDF define and read ZFP without a plugin. The caller has the lock on files. */
+/* Lets netCDF define and read ZFP without a plugin. The caller holds the netCDF lock. */
 void codec_register(void);
 
 #endif

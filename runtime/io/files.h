@@ -1,58 +1,58 @@
-/* Fields from and to netCDF files. Every rank calls these functions, and they return whether
- * this rank's part succeeded; the caller makes the ranks agree. */
+/* Reading fields from netCDF files (open.c, read.c), and writing all of them to one (write.c). */
 #ifndef SUNDOG_RUNTIME_IO_FILES_H
 #define SUNDOG_RUNTIME_IO_FILES_H
 
-#include <mpi.h>
 #include <stdio.h>
 
 #include "runtime/engine.h"
 #include "runtime/io/variables.h"
+#include "runtime/machine/context.h"
 
-/* netCDF and HDF5 take one thread at a time, so all their calls stand between these two, which
- * nest. The writing thread may wait for other ranks' while it has the lock. So another thread may
- * do that only while the writing threads are idle. */
-void files_lock(void);
-void files_unlock(void);
-
-/* ---- Reading ---- */
+/* ---- Reading ----
+ *
+ * Each rank reads for itself and gets its own result. The caller makes the ranks agree. */
 
 typedef struct input_file {
     const char *path;
     FILE *stream;
     off_t length;
-    int netcdf; /* -1 until it has been parsed; from then on it holds the lock */
-    bool exact; /* values are taken as they are stored: none is packed or stands for a gap */
+    int netcdf; /* -1 until it has been parsed; from then on it holds the netCDF lock */
+    bool exact; /* values are taken as they are stored: none is packed or marks a missing one */
 } input_file_t;
 
-/* Close the file even if this fails. */
+/* The first opens the file, and the second gives it to netCDF. Close it even if they fail. */
 bool files_open(input_file_t *file, const char *path);
 bool files_parse(input_file_t *file);
 void files_close(input_file_t *file);
 
-/* An attribute that is a text or one string; otherwise "". */
-const char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute);
+/* The value of an attribute that is a text or one string; otherwise "". */
+char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute);
 
 bool files_dimension_length(const char *path, const char *dimension, size_t *length);
 
-/* The caller then tells the engine that the fields have changed. */
+/* Fills this rank's subdomain of the fields with a selection from a variable. */
 struct selection;
 bool files_fill(const input_file_t *file, const struct selection *selection, engine_t *engine,
                 const stored_t *stored);
 
+/* The same from the variable with the fields' own name. With no engine it only checks the shape. */
+bool files_read(const input_file_t *file, engine_t *engine, const stored_t *stored);
+
+/* Tells the engine that the fields have been filled. Every rank must call it, even after a failure.
+ */
+void files_note_change(engine_t *engine, const stored_t *stored);
+
 /* ---- Writing ---- */
 
-/* What a checkpoint has beyond the fields. Rank 0 calls the functions. */
-typedef struct annex {
-    int (*add_attributes)(const struct annex *annex, int netcdf); /* gives netCDF's status */
-    bool (*seal)(int descriptor); /* once netCDF is done with the file; sets errno */
-    off_t bytes;                  /* at most what the two add */
-} annex_t;
+/* Writes the declared fields as they are after `step` steps. It is collective, needs the writer
+ * threads to be idle, and gives all ranks the same result. */
+bool files_write(sundog_context *context, engine_t *engine, const program_t *program, int64_t step,
+                 const char *path);
 
-/* Writes the declared fields as they are after `step` steps, while the writing threads are idle.
- * With an annex, which may be NULL, it also removes what earlier writers of this path left behind
- * when they were killed. */
-bool files_write(engine_t *engine, const program_t *program, MPI_Comm ranks, int64_t step,
-                 const char *path, const annex_t *annex);
+/* Its two parts, between which a checkpoint adds attributes of its own. Rank 0 creates the file.
+ * Then all ranks write the fields, with their metadata if `described`, and call ncfile_finish. */
+void files_create(ncfile_t *file, int flags, int64_t step);
+void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
+                        const program_t *program, bool described);
 
 #endif

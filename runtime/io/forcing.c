@@ -4,13 +4,7 @@
 
 #include "graph/access.h"
 
-static void note_change(const input_t *input, engine_t *engine)
-{
-    for (int n = 0; n < input->stored.count; n++)
-        engine->functions->field_changed(engine, input->stored.first + n);
-}
-
-/* With the lock on files. */
+/* Reads the record for the step that follows `steps` steps. The caller holds the netCDF lock. */
 static bool read_record(input_t *input, engine_t *engine, int64_t steps)
 {
     selection_t *selection = &input->selection;
@@ -36,19 +30,19 @@ bool input_read(input_t *input, engine_t *engine, const stored_t *stored, const 
                 selection_make(&input->selection, &input->arena, file, input->request, stored) &&
                 read_record(input, engine, steps ? steps - 1 : 0);
     if (done && input->selection.every) {
-        files_unlock();
+        netcdf_unlock(); /* the file stays open, and each later read takes the lock again */
     } else {
         files_close(file);
         file->stream = NULL;
     }
-    note_change(input, engine);
+    files_note_change(engine, &input->stored);
     return done;
 }
 
 void input_free(input_t *input)
 {
     if (input->file.stream) {
-        files_lock();
+        netcdf_lock();
         files_close(&input->file);
     }
     arena_free(&input->arena);
@@ -131,10 +125,10 @@ bool inputs_force(const inputs_t *inputs, engine_t *engine, int64_t steps)
     FOR_EACH (input, inputs->list) {
         if (steps_until_due(input, steps))
             continue;
-        files_lock();
+        netcdf_lock();
         well = well && read_record(input, engine, steps);
-        files_unlock();
-        note_change(input, engine);
+        netcdf_unlock();
+        files_note_change(engine, &input->stored);
     }
     return well;
 }

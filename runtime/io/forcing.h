@@ -1,7 +1,8 @@
-/* The fields of a run that have been read from files. They are remembered so that forcing can move
- * on to its next records, and output can carry their coordinates over.
- * The functions that read need the engine to be idle, and return whether this rank's part
- * succeeded. */
+/* The inputs of a run: the fields that have been read from files. An input with `every=N` is
+ * forcing, and moves on to the file's next record every N steps. The others are remembered only so
+ * that output streams can copy their coordinates.
+ *
+ * The functions that read need the engine to be idle, and return whether this rank succeeded. */
 #ifndef SUNDOG_RUNTIME_IO_FORCING_H
 #define SUNDOG_RUNTIME_IO_FORCING_H
 
@@ -12,7 +13,7 @@ typedef struct input {
     stored_t stored;
     const char *path, *request;
     selection_t selection; /* as at step 0 */
-    input_file_t file;     /* stays open for forcing, as netCDF loses some memory at each opening */
+    input_file_t file;     /* stays open for forcing, as netCDF leaks some memory at each opening */
 } input_t;
 
 /* It starts as {0}. There is at most one input for a field, and the oldest come first. */

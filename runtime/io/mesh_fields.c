@@ -1,32 +1,21 @@
 #include "runtime/io/mesh_fields.h"
 
 #include <math.h>
-#include <netcdf.h>
 #include <string.h>
 
 #include "mesh/geometry.h"
-#include "runtime/io/selection.h"
 #include "stencils/connectivity.h"
-
-/* The table that a further axis of the field runs over; or NULL. */
-static const table_t *slots_of(const program_t *program, const field_t *field, int axis)
-{
-    const extra_dim_t *extra = &field->field_array->axes[axis];
-    return extra->of_neighbours
-               ? &program->domain.connectivity->neighbourhoods.items[extra->neighbourhood].table
-               : NULL;
-}
 
 static bool compute_field(engine_t *engine, const stored_t *stored, const quantity_t *quantity)
 {
     const program_t *program = stored->program;
-    const mesh_t *mesh = program->mesh;
-    const field_t *field = &program->fields.items[stored->first];
-    const neighbourhood_t *edges = &program->domain.connectivity->neighbourhoods
-                                        .items[mesh_table_number(quantity->location, EDGES)];
-    if (stored->location != (int)quantity->location || axes_have(field->axes, AXIS_K) ||
+    const connectivity_t *connectivity = program->domain.connectivity;
+    const mesh_t *mesh = connectivity->mesh;
+    const neighbourhood_t *edges =
+        &connectivity->neighbourhoods.items[mesh_table_number(quantity->location, EDGES)];
+    if (axes_location(stored->axes) != (int)quantity->location || axes_have(stored->axes, AXIS_K) ||
         stored->dimension_count != 1 + quantity->per_edge ||
-        (quantity->per_edge && slots_of(program, field, 0) != &edges->table))
+        (quantity->per_edge && stored->dimensions[0].table != &edges->table))
         return fail("declare this as '%s[%s]'", quantity->name,
                     quantity->per_edge ? edges->name : kind_singular(quantity->location));
     if (!engine)
@@ -52,16 +41,6 @@ static bool compute_field(engine_t *engine, const stored_t *stored, const quanti
     return done;
 }
 
-static bool read_field(const input_file_t *file, engine_t *engine, const stored_t *stored)
-{
-    arena_t arena = {0};
-    selection_t selection;
-    bool done = selection_make(&selection, &arena, file, stored->name, stored) &&
-                (!engine || files_fill(file, &selection, engine, stored));
-    arena_free(&arena);
-    return done;
-}
-
 static bool fail_unknown(const input_file_t *file, const mesh_t *mesh, const char *name)
 {
     arena_t arena = {0};
@@ -80,31 +59,28 @@ static bool fail_unknown(const input_file_t *file, const mesh_t *mesh, const cha
     return false;
 }
 
-/* `number` is a plain field or the first of a family. `file` may be NULL. */
-static bool start_field(const input_file_t *file, engine_t *engine, const program_t *program,
-                        int number)
+/* The file's variable is preferred to the geometry, unless it depends on a table of the file that
+ * was wrong and has been replaced. `file` is NULL for a mesh that came from none. */
+static bool start_field(const input_file_t *file, engine_t *engine, const stored_t *whole)
 {
-    const field_t *field = &program->fields.items[number];
-    const char *name = field->field_array ? field->field_array->name : field->name;
-    stored_t whole;
-    if (!stored_find(program, name, &whole))
-        return false;
+    const mesh_t *mesh = whole->program->domain.connectivity->mesh;
+    const char *name = whole->name;
     const table_t *replaced = NULL;
-    for (int n = 0; field->field_array && n < field->field_array->axis_count; n++) {
-        const table_t *table = slots_of(program, field, n);
+    for (int n = 0; n < whole->dimension_count; n++) {
+        const table_t *table = whole->dimensions[n].table;
         replaced = table && table->replaced ? table : replaced;
     }
     bool stored = file && nc_inq_varid(file->netcdf, name, &(int){0}) == NC_NOERR;
     const quantity_t *quantity = quantity_named(name);
-    bool turned = quantity && quantity->directed && program->mesh->tables[EDGES][CELLS].replaced;
+    bool turned = quantity && quantity->directed && mesh->tables[EDGES][CELLS].replaced;
     if (quantity && (!stored || replaced || turned))
-        return compute_field(engine, &whole, quantity);
+        return compute_field(engine, whole, quantity);
     if (!stored)
-        return fail_unknown(file, program->mesh, name);
+        return fail_unknown(file, mesh, name);
     if (replaced)
         return fail("variable '%s' of mesh '%s' follows the slots of table %s, which is wrong",
                     name, file->path, replaced->name);
-    return read_field(file, engine, &whole);
+    return files_read(file, engine, whole);
 }
 
 /* Moves the last failure to the field's declaration. */
@@ -117,23 +93,25 @@ static void locate_failure(const field_t *field)
 
 bool mesh_fields_fill(engine_t *engine, const program_t *program)
 {
-    if (!program->mesh)
-        return true;
-    const char *path = program->mesh->path;
+    arena_t arena = {0};
+    stored_list_t all = stored_all(&arena, program);
     input_file_t file = {.netcdf = -1};
-    bool done = !path || (files_open(&file, path) && files_parse(&file));
-    for (int n = 0; n < program->fields.count; n++) {
-        const field_t *field = &program->fields.items[n];
+    bool done = true;
+    FOR_EACH (stored, all) {
+        const field_t *field = &program->fields.items[stored->first];
         if (!field->from_mesh)
             continue;
-        if (done && (!field->field_array || field->field_array->first == n) &&
-            !start_field(path ? &file : NULL, engine, program, n)) {
+        const char *path = program->domain.connectivity->mesh->path;
+        if (path && !file.path)
+            done = files_open(&file, path) && files_parse(&file);
+        if (done && !start_field(path ? &file : NULL, engine, stored)) {
             locate_failure(field);
             done = false;
         }
         if (engine)
-            engine->functions->field_changed(engine, n);
+            files_note_change(engine, stored);
     }
     files_close(&file);
+    arena_free(&arena);
     return done;
 }

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -26,7 +25,7 @@ static bool check_netcdf(const reader_t *reader, const char *name, int status)
                                       reader->mesh->name, nc_strerror(status));
 }
 
-/* -1 if there is none. That is also NC_GLOBAL. */
+/* -1 if there is none. Beware that netCDF takes -1 for NC_GLOBAL. */
 static int variable_named(const reader_t *reader, const char *name)
 {
     int variable = -1;
@@ -36,18 +35,7 @@ static int variable_named(const reader_t *reader, const char *name)
 /* Empty if there is none. */
 static char *text_attribute(reader_t *reader, int variable, const char *name)
 {
-    nc_type type = NC_NAT;
-    size_t length = 0;
-    nc_inq_att(reader->file, variable, name, &type, &length);
-    char *text = ARENA_NEW(&reader->scratch, char, length + 1), *string = NULL;
-    if (type == NC_CHAR)
-        nc_get_att_text(reader->file, variable, name, text);
-    if (type == NC_STRING && length == 1 &&
-        nc_get_att_string(reader->file, variable, name, &string) == NC_NOERR) {
-        text = arena_format(&reader->scratch, "%s", string ? string : "");
-        nc_free_string(1, &string);
-    }
-    return text;
+    return files_text(&reader->scratch, reader->file, variable, name);
 }
 
 /* Some writers give numbers as text. */
@@ -115,7 +103,7 @@ static double *read_numbers(reader_t *reader, arena_t *arena, const char *name, 
                : NULL;
 }
 
-/* Those of vertices are needed, as they count them. Others are taken if they are there. */
+/* Vertices must have coordinates, which also give their count. For the others they are optional. */
 static bool read_coordinates(reader_t *reader, element_kind_t kind, const char *x, const char *y,
                              double unit)
 {
@@ -135,7 +123,8 @@ static bool read_coordinates(reader_t *reader, element_kind_t kind, const char *
 
 /* ---- Tables ---- */
 
-/* What is no index at all becomes one that no element has, and is reported as such. */
+/* A value that cannot be an index becomes INT_MAX, which the mesh's checks report as out of range.
+ */
 static int to_index(double value, double first, double fill)
 {
     if (isnan(value) || value == fill || value < first)
@@ -193,7 +182,7 @@ static void drop_padding(const mesh_t *mesh, element_kind_t from, element_kind_t
 
 typedef const char *table_names_t[LOCATION_COUNT][LOCATION_COUNT];
 
-/* Reads those that are there. They count from 1. */
+/* Reads those of the tables that the file has. Their indices count from 1. */
 static bool read_named_tables(reader_t *reader, const table_names_t names, bool slots_first)
 {
     for (element_kind_t from = 0; from < LOCATION_COUNT; from++)
@@ -393,7 +382,7 @@ static void correct_start(reader_t *reader, element_kind_t from, element_kind_t 
 
 static bool read_ugrid(reader_t *reader, int topology)
 {
-    /* The primary tables come first. */
+    /* Tables to vertices come first, as they tell how many cells and edges there are. */
     for (int to = VERTICES; to >= CELLS; to--)
         for (element_kind_t from = 0; from < LOCATION_COUNT; from++)
             if (!read_ugrid_table(reader, topology, from, (element_kind_t)to))

@@ -1,15 +1,14 @@
-/* A mesh in an output file, by the UGRID conventions. */
+/* Describing a mesh in a netCDF-4 file by the UGRID conventions. The file can be read as a mesh. */
 #ifndef SUNDOG_RUNTIME_IO_MESH_WRITE_H
 #define SUNDOG_RUNTIME_IO_MESH_WRITE_H
 
-#include "mesh/mesh.h"
+#include "runtime/io/ncfile.h"
+#include "stencils/domain.h"
 
-/* Writes the mesh to a netCDF-4 file, in at most ugrid_bytes(), and defines a dimension with the
- * name of each location. Gives netCDF's status. */
-int ugrid_write(int file, const mesh_t *mesh);
-int64_t ugrid_bytes(const mesh_t *mesh);
+/* Writes the mesh's tables and coordinates, and defines a dimension for each location. */
+void ugrid_describe_mesh(ncfile_t *file, const domain_t *domain);
 
-/* Says that a variable lies on the mesh. Gives netCDF's status. */
-int ugrid_mark(int file, int variable, const mesh_t *mesh, element_kind_t kind);
+/* Says where on the mesh a variable lies, unless it has no horizontal axes. */
+void ugrid_describe_field(ncfile_t *file, int variable, const domain_t *domain, axes_t axes);
 
 #endif

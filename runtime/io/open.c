@@ -1,33 +1,19 @@
-/* Opening a netCDF file to read it, and refusing one that is not whole. */
+/* Opening a netCDF file to read it, and refusing one that is truncated. */
 #include "runtime/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <netcdf.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/io/codec.h"
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-void files_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-void files_unlock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
 /* ---- Truncation ----
  *
  * netCDF gives zeros for what lies past the end of a classic file (CDF-1, -2 or -5), and does not
- * tell where variables start. So the header is walked here, to find the length that it promises.
+ * tell where variables start. So the header is parsed here, to find the length that it promises.
  * Lengths are doubles, which a damaged header cannot overflow. */
 
 typedef struct header {
@@ -48,7 +34,7 @@ static double header_number(header_t *header, int bytes)
     return header->overrun ? 0 : number;
 }
 
-/* A number of things in the header, each of which takes a byte at least. */
+/* A count of things that each take a byte or more, so it cannot exceed the file's length. */
 static int64_t header_count(header_t *header)
 {
     double count = header_number(header, header->count_bytes);
@@ -127,7 +113,7 @@ static double header_promised_length(header_t *header, arena_t *arena)
     return fmax(fixed_end, records > 0 ? first_record_end + (records - 1) * record_bytes : 0);
 }
 
-static bool check_whole(arena_t *arena, FILE *file, off_t length, const char *path)
+static bool check_whole(FILE *file, off_t length, const char *path)
 {
     char magic[4];
     if (fread(magic, 1, 4, file) != 4 || memcmp(magic, "CDF", 3) != 0 ||
@@ -137,7 +123,9 @@ static bool check_whole(arena_t *arena, FILE *file, off_t length, const char *pa
                        .length = (double)length,
                        .count_bytes = magic[3] == 5 ? 8 : 4,
                        .start_bytes = magic[3] == 1 ? 4 : 8};
-    double promised = header_promised_length(&header, arena);
+    arena_t arena = {0};
+    double promised = header_promised_length(&header, &arena);
+    arena_free(&arena);
     if (header.overrun)
         return fail("'%s' is truncated or damaged: it ends inside its header", path);
     if (promised > header.length)
@@ -160,27 +148,24 @@ bool files_open(input_file_t *file, const char *path)
             close(descriptor);
         return false;
     }
-    struct stat facts;
-    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode))
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
         return fail("cannot read '%s': it is not a regular file", path);
-    file->length = facts.st_size;
+    file->length = status.st_size;
     return file->length > 0 || fail("'%s' is not a netCDF file: it is empty", path);
 }
 
 bool files_parse(input_file_t *file)
 {
-    arena_t arena = {0};
-    bool whole = check_whole(&arena, file->stream, file->length, file->path);
-    arena_free(&arena);
-    if (!whole)
+    if (!check_whole(file->stream, file->length, file->path))
         return false;
-    /* netCDF never sees the user's path, which it might rewrite, or fetch as a URL. */
-    char alias[32];
-    snprintf(alias, sizeof(alias), "/proc/self/fd/%d", fileno(file->stream));
-    files_lock();
-    int netcdf = -1, status = nc_open(alias, NC_NOWRITE, &netcdf);
+    arena_t arena = {0};
+    netcdf_lock();
+    int netcdf = -1;
+    int status = nc_open(descriptor_path(&arena, fileno(file->stream)), NC_NOWRITE, &netcdf);
+    arena_free(&arena);
     if (status != NC_NOERR)
-        files_unlock();
+        netcdf_unlock();
     if (status == NC_ENOTNC)
         return fail("'%s' is not a netCDF file", file->path);
     if (status == NC_EHDFERR)
@@ -197,13 +182,13 @@ void files_close(input_file_t *file)
 {
     if (file->netcdf >= 0) {
         nc_close(file->netcdf);
-        files_unlock();
+        netcdf_unlock();
     }
     if (file->stream)
         fclose(file->stream);
 }
 
-const char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute)
+char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute)
 {
     nc_type type = NC_NAT;
     size_t length = 0;

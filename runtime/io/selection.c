@@ -1,7 +1,6 @@
 #include "runtime/io/selection.h"
 
 #include <errno.h>
-#include <netcdf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -13,6 +12,7 @@ typedef struct selector {
     const input_file_t *file;
     const stored_t *stored;
     selection_t *selection;
+    bool any_order; /* see conventions_t */
 } selector_t;
 
 /* ---- What a dimension stands for, by the CF conventions or by its name ---- */
@@ -32,7 +32,7 @@ static int axis_by_attributes(const selector_t *selector, const choice_t *choice
     static const struct {
         const char *attribute, *values;
         int axis;
-    } signs[] = {
+    } clues[] = {
         {"axis", "X", AXIS_I},
         {"axis", "Y", AXIS_J},
         {"axis", "Z", AXIS_K},
@@ -48,10 +48,10 @@ static int axis_by_attributes(const selector_t *selector, const choice_t *choice
     int file = selector->file->netcdf, variable = 0;
     if (nc_inq_varid(file, choice->name, &variable) != NC_NOERR)
         return AXIS_NONE;
-    for (int n = 0; n < COUNT_OF(signs); n++)
-        if (is_among(files_text(selector->arena, file, variable, signs[n].attribute),
-                     signs[n].values))
-            return signs[n].axis;
+    for (int n = 0; n < COUNT_OF(clues); n++)
+        if (is_among(files_text(selector->arena, file, variable, clues[n].attribute),
+                     clues[n].values))
+            return clues[n].axis;
     return strstr(files_text(selector->arena, file, variable, "units"), " since ") ? AXIS_TIME
                                                                                    : AXIS_NONE;
 }
@@ -134,7 +134,7 @@ static const char *shape_in_words(const selector_t *selector)
 
 /* ---- The words of the request ---- */
 
-static bool parse_whole(const char *text, int64_t *value)
+static bool parse_integer(const char *text, int64_t *value)
 {
     char *end = NULL;
     errno = 0;
@@ -155,7 +155,7 @@ static bool take_choice(const selector_t *selector, choice_t *choice, const char
     const stored_t *stored = selector->stored;
     int64_t index = 0, length = (int64_t)choice->length;
     choice->settled = true;
-    if (parse_whole(value, &index)) {
+    if (parse_integer(value, &index)) {
         choice->index = (size_t)(index < 0 ? index + length : index);
         return choice->index < choice->length ||
                fail("%s, so there is no %s=%s; that is an index, counted from 0",
@@ -189,10 +189,10 @@ static bool take_word(const selector_t *selector, char *word)
     if (!value && strcmp(key, "cyclic") == 0)
         return selection->cyclic = true;
     if (value && strcmp(key, "every") == 0)
-        return (parse_whole(value, &selection->every) && selection->every > 0) ||
+        return (parse_integer(value, &selection->every) && selection->every > 0) ||
                fail_call("every= takes a number of steps, 1 or more, not '%s'", value);
     if (value && strcmp(key, "after") == 0)
-        return (parse_whole(value, &selection->after) && selection->after >= 0) ||
+        return (parse_integer(value, &selection->after) && selection->after >= 0) ||
                fail_call("after= takes a number of steps, 0 or more, not '%s'", value);
     return fail_call("%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=AXIS, "
                      "every=N, after=N and cyclic",
@@ -201,7 +201,8 @@ static bool take_word(const selector_t *selector, char *word)
 
 /* ---- Matching ---- */
 
-/* Time is likeliest to count records, and what stands for an axis of the field is least so. */
+/* A score for being the dimension of records: highest for time, and lowest for an axis of the
+ * field. */
 static int likeness_to_records(const selector_t *selector, const choice_t *choice)
 {
     int axis = recognise(selector, choice);
@@ -246,10 +247,12 @@ static bool assign_recognised(const selector_t *selector)
     return fits;
 }
 
+/* A mesh's file may have more slots for neighbours than any element uses. */
 static bool has_length(const dimension_t *own, const choice_t *choice)
 {
+    int given_width = own->table ? own->table->given_width : 0;
     return choice->length == (size_t)own->size ||
-           (own->given_size && choice->length == (size_t)own->given_size);
+           (given_width && choice->length == (size_t)given_width);
 }
 
 static bool sounds_vertical(const selector_t *selector, const choice_t *choice)
@@ -269,8 +272,8 @@ static int likeness(const selector_t *selector, const dimension_t *own, const ch
                                                                         : 2;
 }
 
-/* Files of meshes agree on no order, so lengths decide. Among equal ones the name does, and then
- * the order. */
+/* Where dimensions may come in any order, their lengths decide. Among those of equal length the
+ * name does, and then the order. */
 static void assign_by_length(const selector_t *selector)
 {
     const stored_t *stored = selector->stored;
@@ -331,7 +334,7 @@ static bool is_out_of_order(const selector_t *selector)
 /* The dimensions go where their meanings say, and those without one follow in order. A section or
  * a table may stand for other axes than its field has, so the plain order is tried next; but never
  * against the meanings. A failure leaves the choices as they were. */
-static bool assign_on_grid(const selector_t *selector)
+static bool assign_by_meaning(const selector_t *selector)
 {
     selection_t *selection = selector->selection;
     size_t bytes = sizeof(choice_t) * (size_t)selection->choices.count;
@@ -345,14 +348,14 @@ static bool assign_on_grid(const selector_t *selector)
 
 /* Names the dimensions that are too many: first those that stand for something that the field
  * lacks, and then those with no known meaning. */
-static void suggest_indices(const selector_t *selector, int spare, text_t *cure)
+static void suggest_indices(const selector_t *selector, int spare, text_t *advice)
 {
     for (int known = 1; known >= 0; known--) {
         FOR_EACH (choice, selector->selection->choices) {
             int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
             if (is_free(choice) && choice->length && (axis != AXIS_NONE) == known &&
                 !find_own(selector->stored, NULL, axis) && spare-- > 0)
-                text_add(cure, "%s,%s=0", cure->length ? "" : "; to choose by index, add ",
+                text_add(advice, "%s,%s=0", advice->length ? "" : "; to choose by index, add ",
                          choice->name);
         }
     }
@@ -361,7 +364,7 @@ static void suggest_indices(const selector_t *selector, int spare, text_t *cure)
 static bool refuse_shape(const selector_t *selector)
 {
     const stored_t *stored = selector->stored;
-    text_t own = {.arena = selector->arena}, cure = {.arena = selector->arena};
+    text_t own = {.arena = selector->arena}, advice = {.arena = selector->arena};
     int spare = 0;
     for (int n = 0; n < stored->dimension_count; n++) {
         const dimension_t *dimension = &stored->dimensions[n];
@@ -370,25 +373,27 @@ static bool refuse_shape(const selector_t *selector)
     }
     FOR_EACH (choice, selector->selection->choices)
         spare += choice->length != 1 && (!choice->settled || choice->axis != AXIS_NONE);
-    suggest_indices(selector, spare, &cure);
-    if (!spare && stored->location < 0 && is_out_of_order(selector)) {
-        text_add(&cure, "; dimensions go where their meanings say, unless you add");
+    suggest_indices(selector, spare, &advice);
+    if (!spare && !selector->any_order && is_out_of_order(selector)) {
+        text_add(&advice, "; dimensions go where their meanings say, unless you add");
         const char *gap = " ";
         FOR_EACH (choice, selector->selection->choices)
             if (is_free(choice)) {
-                text_add(&cure, "%s,%s=AXIS", gap, choice->name);
+                text_add(&advice, "%s,%s=AXIS", gap, choice->name);
                 gap = "";
             }
     }
     return fail("%s, but field '%s' has shape (%s)%s%s", shape_in_words(selector), stored->name,
-                text_string(&own), stored->location >= 0 ? ", in any order" : "",
-                text_string(&cure));
+                text_string(&own), selector->any_order ? ", in any order" : "",
+                text_string(&advice));
 }
 
 bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
                     const char *request, const stored_t *stored)
 {
-    const selector_t selector = {arena, file, stored, selection};
+    const selector_t selector = {arena, file, stored, selection,
+                                 stored->axes &
+                                     conventions_of(&stored->program->domain)->any_order};
     char *rest = arena_format(arena, "%s", request);
     *selection = (selection_t){.name = rest};
     /* A variable's own name may have commas. */
@@ -402,8 +407,8 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
             return false;
     if (!find_records(&selector))
         return false;
-    if (stored->location < 0)
-        return assign_on_grid(&selector) || refuse_shape(&selector);
+    if (!selector.any_order)
+        return assign_by_meaning(&selector) || refuse_shape(&selector);
     assign_by_length(&selector);
     return assign_in_order(&selector) || refuse_shape(&selector);
 }

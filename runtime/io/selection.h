@@ -1,5 +1,6 @@
-/* Which values of a netCDF variable fill a field: the meaning of a request such as
- * "u,time=3,lon=i,lat=j". docs/files.md gives the rules. */
+/* Which values of a netCDF variable fill a field. A request such as "u,time=3,lon=i" names the
+ * variable, and may fix some of its dimensions. The others are matched to the field's axes by their
+ * CF attributes, names, lengths and order. docs/files.md gives the rules. */
 #ifndef SUNDOG_RUNTIME_IO_SELECTION_H
 #define SUNDOG_RUNTIME_IO_SELECTION_H
 
@@ -13,7 +14,7 @@ typedef struct choice {
     int dimension;
     size_t length, index;
     int axis;
-    bool settled;
+    bool settled; /* its part has been decided */
 } choice_t;
 
 typedef struct selection {
@@ -21,13 +22,13 @@ typedef struct selection {
     int variable;
     LIST(choice_t) choices;
 
-    /* Forcing moves on along one dimension, every so many steps once some have passed. */
+    /* Once `after` steps have passed, forcing moves on along `records` every `every` steps. */
     int64_t every, after;
     bool cyclic;
     choice_t *records;
 } selection_t;
 
-/* The request of an exact file is only a name. */
+/* For a file that is `exact`, the whole request is the variable's name. */
 bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
                     const char *request, const stored_t *stored);
 

@@ -5,7 +5,7 @@
 
 #include "runtime/io/series_file.h"
 
-enum { MOST_ROWS = 256, HALF_SAMPLES = 1 << 19 }; /* but a bank has at least one row */
+enum { MOST_ROWS = 256, HALF_SAMPLES = 1 << 19 }; /* but a half has at least one row */
 
 static int row_samples(const point_list_t *list)
 {
@@ -30,7 +30,7 @@ static const point_list_t *find_list(const program_t *program, const char *name)
     return NULL;
 }
 
-static void start_tape(arena_t *arena, sample_buffer_t *buffer, const point_list_t *list)
+static void create_buffer(arena_t *arena, sample_buffer_t *buffer, const point_list_t *list)
 {
     int rows = max_int(1, min_int(MOST_ROWS, HALF_SAMPLES / row_samples(list)));
     *buffer = (sample_buffer_t){.list = list, .most_rows = rows};
@@ -44,7 +44,8 @@ bool series_add(series_t *series, sundog_context *context, engine_t *engine,
                 const program_t *program, const char *name, const char *path)
 {
     const point_list_t *list = find_list(program, name);
-    if (!context_agree(context, list && (context->rank > 0 || series_file_may_be(program, path))))
+    if (!context_agree(context,
+                       list && (context->rank > 0 || series_file_check_path(program, path))))
         return false;
     series->context = context;
     series->engine = engine;
@@ -53,7 +54,7 @@ bool series_add(series_t *series, sundog_context *context, engine_t *engine,
     if (!engine->sample_buffers)
         engine->sample_buffers = ARENA_NEW(arena, sample_buffer_t, program->point_lists.count);
     if (!sample_buffer_of(engine->sample_buffers, list))
-        start_tape(arena, &engine->sample_buffers[list->number], list);
+        create_buffer(arena, &engine->sample_buffers[list->number], list);
     series_file_t file = {.list = list, .path = arena_format(arena, "%s", path)};
     LIST_PUSH(arena, series->files, arena_copy(arena, &file, sizeof(file)));
     return true;
@@ -78,9 +79,10 @@ void series_close(series_t *series)
         series_file_close(*file);
 }
 
-/* ---- Banks ---- */
+/* ---- Sample buffers ---- */
 
-/* Each sample comes from one rank, and is all zero bits on the others; or is the same on all. */
+/* A sample is either the same on all ranks, or comes from one and is all zero bits on the others.
+ * So a bitwise OR brings the samples to rank 0 unchanged. */
 static void gather(const series_t *series, sample_buffer_t *buffer, int number)
 {
     const point_list_t *list = buffer->list;
@@ -97,8 +99,8 @@ static void gather(const series_t *series, sample_buffer_t *buffer, int number)
             half->samples[n] = NAN;
 }
 
-/* Empties the banks that are not filling, and lets them fill. */
-static bool turn_halves(series_t *series)
+/* Writes out the half of each buffer that is not filling, which then becomes the one that is. */
+static bool swap_halves(series_t *series)
 {
     bool written = true, any = false;
     for (int n = 0; n < series->program->point_lists.count; n++) {
@@ -117,7 +119,7 @@ static bool turn_halves(series_t *series)
     return !any || context_agree(series->context, written);
 }
 
-/* The steps for which every bank has room. */
+/* The steps for which every filling half has room. */
 static int room(const series_t *series)
 {
     int steps = MOST_ROWS;
@@ -136,7 +138,7 @@ bool series_submit(series_t *series, engine_t *engine, section_t section, int64_
         return engine->functions->submit(engine, section, step, count);
     for (int64_t end = step + count; step < end;) {
         if (room(series) < (end - step < MOST_ROWS ? end - step : MOST_ROWS) &&
-            !turn_halves(series))
+            !swap_halves(series))
             return false;
         int64_t steps = end - step < room(series) ? end - step : room(series);
         if (!engine->functions->submit(engine, section, step, steps))
@@ -146,15 +148,15 @@ bool series_submit(series_t *series, engine_t *engine, section_t section, int64_
     return true;
 }
 
-bool series_flush(series_t *series, bool lasting)
+bool series_flush(series_t *series, bool durable)
 {
     if (!series->files.count)
         return true;
     for (int half = 0; half < 2; half++)
-        if (!turn_halves(series))
+        if (!swap_halves(series))
             return false;
     bool synced = true;
     FOR_EACH (file, series->files)
-        synced = synced && (!lasting || !(*file)->stream || series_file_sync(*file));
-    return !lasting || context_agree(series->context, synced);
+        synced = synced && (!durable || !(*file)->stream || series_file_sync(*file));
+    return !durable || context_agree(series->context, synced);
 }

@@ -1,7 +1,8 @@
-/* The time series of a run, on their way from the engine to files.
+/* The time series of a run (--record), on their way from the engine to files.
  *
- * Steps are submitted in stretches. While one runs, the samples of the one before are gathered and
- * written, so the workers never wait for a file, and memory does not grow with the run. */
+ * Samples are double-buffered. Steps are submitted in stretches that fit in one half of each sample
+ * buffer. While a stretch runs, rank 0 gathers and writes the other half. So the workers need not
+ * wait for a file, and memory does not grow with the run. */
 #ifndef SUNDOG_RUNTIME_IO_SERIES_H
 #define SUNDOG_RUNTIME_IO_SERIES_H
 
@@ -29,8 +30,8 @@ bool series_open(series_t *series, int64_t step);
 bool series_submit(series_t *series, engine_t *engine, section_t section, int64_t step,
                    int64_t count);
 
-/* Writes the samples of all that was submitted; with `lasting`, through to the disk. */
-bool series_flush(series_t *series, bool lasting);
+/* Writes the samples of all that was submitted; with `durable`, through to the disk. */
+bool series_flush(series_t *series, bool durable);
 
 /* Not collective. Samples that were not flushed are dropped. */
 void series_close(series_t *series);

@@ -1,44 +1,40 @@
 #include "runtime/io/variables.h"
 
 #include <math.h>
-#include <netcdf.h>
 #include <string.h>
 
-#include "runtime/io/mesh_write.h"
-#include "stencils/connectivity.h"
-
-/* NULL unless the axis runs over neighbours. */
-static const table_t *table_of(const program_t *program, const extra_dim_t *axis)
+/* NULL unless the extra dimension runs over neighbours. */
+static const table_t *table_of(const domain_t *domain, const extra_dim_t *extra)
 {
-    return axis->of_neighbours
-               ? &program->domain.connectivity->neighbourhoods.items[axis->neighbourhood].table
+    return extra->of_neighbours
+               ? conventions_of(domain)->neighbour_table(domain, extra->neighbourhood)
                : NULL;
 }
 
-/* `family` is the field's own if all of it is meant, and otherwise NULL. */
-static stored_t stored_make(const program_t *program, int number, const field_array_t *field_array)
+/* `array` is the field's own array if all of that is meant, and otherwise NULL. */
+static stored_t stored_make(const program_t *program, int number, const field_array_t *array)
 {
-    static const char *const names[] = {"i", "j", "k"};
+    const domain_t *domain = &program->domain;
     const field_t *field = &program->fields.items[number];
     stored_t stored = {.program = program,
-                       .name = field_array ? field_array->name : field->name,
+                       .name = array ? array->name : field->name,
                        .first = number,
-                       .count = field_array ? field_array->count : 1,
+                       .count = array ? array->count : 1,
                        .type = field->type,
-                       .whole = domain_points(&program->domain, field->axes),
-                       .location = axes_location(field->axes)};
-    for (int n = 0; field_array && n < field_array->axis_count; n++) {
-        const table_t *table = table_of(program, &field_array->axes[n]);
+                       .axes = field->axes,
+                       .whole = domain_points(domain, field->axes)};
+    for (int n = 0; array && n < array->axis_count; n++) {
+        const extra_dim_t *extra = &array->axes[n];
         stored.dimensions[stored.dimension_count++] =
-            (dimension_t){field_array->axes[n].name, AXIS_COUNT + n, field_array->axes[n].size,
-                          table ? table->given_width : 0};
+            (dimension_t){extra->name, AXIS_COUNT + n, extra->size, table_of(domain, extra)};
     }
     for (int axis = AXIS_K; axis >= AXIS_I; axis--) {
-        bool located = stored.location >= 0 && axis < AXIS_K;
-        if (axes_have(field->axes, axis) && !(located && axis == AXIS_J))
+        const char *name = axes_have(field->axes, axis)
+                               ? conventions_of(domain)->dimension_name(domain, field->axes, axis)
+                               : NULL;
+        if (name)
             stored.dimensions[stored.dimension_count++] =
-                (dimension_t){located ? kind_singular(stored.location) : names[axis], axis,
-                              stored.whole.along[axis].end, 0};
+                (dimension_t){name, axis, domain_size(domain, field->axes, axis), NULL};
     }
     return stored;
 }
@@ -86,99 +82,112 @@ range_t stored_range(const stored_t *stored, int field, box_t box, int axis)
 
 bool stored_is_empty_slot(const program_t *program, int field, int element)
 {
-    const field_array_t *field_array = program->fields.items[field].field_array;
-    if (!field_array)
+    const field_array_t *array = program->fields.items[field].field_array;
+    if (!array)
         return false;
-    for (int n = 0, stride = field_array->count;
-         n < field_array->axis_count && element != NO_NEIGHBOUR; n++) {
-        const table_t *table = table_of(program, &field_array->axes[n]);
-        stride /= field_array->axes[n].size;
+    for (int n = 0, stride = array->count; n < array->axis_count && element != NO_NEIGHBOUR; n++) {
+        const table_t *table = table_of(&program->domain, &array->axes[n]);
+        stride /= array->axes[n].size;
         if (table)
-            element = table_row(
-                table, element)[(field - field_array->first) / stride % field_array->axes[n].size];
+            element =
+                table_row(table, element)[(field - array->first) / stride % array->axes[n].size];
     }
     return element == NO_NEIGHBOUR;
 }
 
-int stored_define_dimension(int file, dimension_t dimension, int *number)
-{
-    size_t length = 0;
-    if (nc_inq_dimid(file, dimension.name, number) != NC_NOERR)
-        return nc_def_dim(file, dimension.name, (size_t)dimension.size, number);
-    nc_inq_dimlen(file, *number, &length);
-    return length == (size_t)dimension.size ? NC_NOERR : NC_ENAMEINUSE;
-}
+/* ---- Definitions and attributes ---- */
 
-int stored_define(int file, const stored_t *stored, int leading, int *variable)
+int stored_define(ncfile_t *file, const stored_t *stored, int leading)
 {
     static const nc_type types[] = {
         [SUNDOG_F64] = NC_DOUBLE, [SUNDOG_F32] = NC_FLOAT, [SUNDOG_I32] = NC_INT};
-    const double missing = NAN;
-    int dimensions[1 + MOST_DIMENSIONS] = {leading}, count = leading >= 0, status = NC_NOERR;
-    for (int n = 0; n < stored->dimension_count && !status; n++)
-        status = stored_define_dimension(file, stored->dimensions[n], &dimensions[count++]);
-    nc_type type = types[stored->type];
-    if (!status)
-        status = nc_def_var(file, stored->name, type, count, dimensions, variable);
-    if (!status && type != NC_INT)
-        status = nc_put_att_double(file, *variable, "_FillValue", type, 1, &missing);
-    return status;
+    int dimensions[1 + MOST_DIMENSIONS] = {leading}, rank = leading >= 0;
+    for (int n = 0; n < stored->dimension_count; n++)
+        dimensions[rank++] =
+            ncfile_dimension(file, stored->dimensions[n].name, (size_t)stored->dimensions[n].size);
+    int variable = ncfile_variable(file, stored->name, types[stored->type], rank, dimensions);
+    if (stored->type != SUNDOG_I32)
+        ncfile_number(file, variable, "_FillValue", types[stored->type], NAN);
+    return variable;
 }
 
-const char *stored_model(arena_t *arena, const program_t *program)
+int stored_time_scalar(const program_t *program)
 {
-    text_t model = {.arena = arena};
+    FOR_EACH (scalar, program->scalars)
+        if (scalar->declared && strcmp(scalar->name, "time") == 0)
+            return (int)(scalar - program->scalars.items);
+    return -1;
+}
+
+const char *stored_signature(arena_t *arena, const program_t *program)
+{
+    text_t signature = {.arena = arena};
     FOR_EACH (entry, program->signature)
-        text_add(&model, "%s: %s\n", entry->name, entry->value);
-    return text_string(&model);
+        text_add(&signature, "%s: %s\n", entry->name, entry->value);
+    return text_string(&signature);
 }
 
-int stored_put_text(int file, int variable, const char *attribute, const char *text)
+void stored_describe(ncfile_t *file, int variable, const program_t *program, const char *subject)
 {
-    return nc_put_att_text(file, variable, attribute, strlen(text), text);
-}
-
-int stored_describe(int file, int variable, const program_t *program, const char *subject)
-{
-    size_t length = strcspn(subject, "["); /* a member is described with its family */
-    int status = NC_NOERR;
+    size_t length = strcspn(subject, "["); /* a component has the attributes of its array */
     FOR_EACH (description, program->descriptions)
-        if (!status && strncmp(description->subject, subject, length) == 0 &&
-            !description->subject[length])
-            status = stored_put_text(file, variable, description->attribute, description->text);
-    return status;
+        if (strncmp(description->subject, subject, length) == 0 && !description->subject[length])
+            ncfile_text(file, variable, description->attribute, description->text);
 }
 
-int stored_describe_file(int file, const program_t *program)
+void stored_describe_file(ncfile_t *file, const program_t *program)
 {
-    arena_t arena = {0};
-    const char *const attributes[][2] = {
-        {"Conventions", program->mesh ? "CF-1.9 UGRID-1.0" : "CF-1.9"},
-        {"source", arena_format(&arena, "Sundog %s", sundog_version())},
-        {"model", stored_model(&arena, program)}};
-    int status = NC_NOERR;
-    for (int n = 0; n < COUNT_OF(attributes) && !status; n++)
-        status = stored_put_text(file, NC_GLOBAL, attributes[n][0], attributes[n][1]);
-    arena_free(&arena);
-    return status || !program->mesh ? status : ugrid_write(file, program->mesh);
+    const conventions_t *conventions = conventions_of(&program->domain);
+    ncfile_text(file, NC_GLOBAL, "Conventions", conventions->name);
+    ncfile_text(file, NC_GLOBAL, "source",
+                arena_format(&file->arena, "Sundog %s", sundog_version()));
+    ncfile_text(file, NC_GLOBAL, "model", stored_signature(&file->arena, program));
+    if (conventions->describe_domain)
+        conventions->describe_domain(file, &program->domain);
 }
 
-int64_t stored_description_bytes(const program_t *program)
+void stored_describe_field(ncfile_t *file, int variable, const stored_t *stored)
 {
-    enum { FILE_BYTES = 1 << 14, ATTRIBUTE_BYTES = 512 }; /* generous, for what HDF5 adds */
-    arena_t arena = {0};
-    int64_t bytes = FILE_BYTES + (int64_t)strlen(stored_model(&arena, program));
-    arena_free(&arena);
-    FOR_EACH (description, program->descriptions)
-        bytes += ATTRIBUTE_BYTES + (int64_t)strlen(description->text);
-    return bytes + (program->mesh ? ugrid_bytes(program->mesh) : 0);
+    const domain_t *domain = &stored->program->domain;
+    stored_describe(file, variable, stored->program, stored->name);
+    if (conventions_of(domain)->describe_field)
+        conventions_of(domain)->describe_field(file, variable, domain, stored->axes);
 }
 
-int stored_describe_field(int file, int variable, const stored_t *stored)
+/* ---- Tiles ---- */
+
+static int tiles_along(const tiling_t *tiling, int axis)
 {
-    int status = stored_describe(file, variable, stored->program, stored->name);
-    return status || stored->location < 0
-               ? status
-               : ugrid_mark(file, variable, stored->program->domain.connectivity->mesh,
-                            stored->location);
+    return (range_count(tiling->whole.along[axis]) - 1) / tiling->shape[axis] + 1;
+}
+
+tiling_t tiling_by_shape(box_t whole, const int shape[AXIS_COUNT])
+{
+    tiling_t tiling = {
+        whole, {shape[AXIS_I], shape[AXIS_J], shape[AXIS_K]}, !region_is_empty(whole)};
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        tiling.count *= tiles_along(&tiling, axis);
+    return tiling;
+}
+
+tiling_t tiling_by_slabs(box_t whole, int most_points)
+{
+    int shape[AXIS_COUNT];
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        shape[axis] = max_int(1, min_int(range_count(whole.along[axis]), most_points));
+        most_points /= shape[axis];
+    }
+    return tiling_by_shape(whole, shape);
+}
+
+box_t tiling_tile(const tiling_t *tiling, int number)
+{
+    box_t tile = tiling->whole;
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        range_t *range = &tile.along[axis];
+        int begin = range->begin + number % tiles_along(tiling, axis) * tiling->shape[axis];
+        *range = range_make(begin, begin + min_int(tiling->shape[axis], range->end - begin), 1);
+        number /= tiles_along(tiling, axis);
+    }
+    return tile;
 }

@@ -1,67 +1,76 @@
-/* How fields lie in netCDF files. A plain field or a whole family is one variable, whose dimensions
- * are the further axes and then k, j and i. */
+/* How fields are stored in netCDF files. A plain field or a whole field array is one variable. Its
+ * dimensions are the extra dimensions, and then k, j and i as conventions.h names them. */
 #ifndef SUNDOG_RUNTIME_IO_VARIABLES_H
 #define SUNDOG_RUNTIME_IO_VARIABLES_H
 
-#include "stencils/program.h"
+#include "runtime/io/conventions.h"
 
-/* Here the further axes are numbered on from the grid's. */
 enum { MOST_DIMENSIONS = AXIS_COUNT + MOST_EXTRA_DIMS };
-
-/* The attribute and its text for a variable that is no field. CDO would take that for one on a grid
- * of its own, and many of its operators refuse a file with two grids. */
-#define HIDDEN_FROM_CDO "cdi", "ignore"
 
 typedef struct dimension {
     const char *name;
-    int axis, size;
-    int given_size; /* of a neighbourhood in the mesh's file, with slots that are never used; or 0
-                     */
+    int axis, size;       /* extra dimension n has the axis AXIS_COUNT + n */
+    const table_t *table; /* whose slots it runs over, or NULL */
 } dimension_t;
 
+/* A plain field, a field array or one component, as a variable. */
 typedef struct stored {
     const program_t *program;
     const char *name;
     int first, count; /* its fields */
     sundog_type type;
-    box_t whole;  /* of each */
-    int location; /* on a mesh, whose one dimension takes the place of j and i; or -1 */
+    axes_t axes;
+    box_t whole; /* the points of each field */
     int dimension_count;
     dimension_t dimensions[MOST_DIMENSIONS]; /* slowest first */
 } stored_t;
 
 typedef LIST(stored_t) stored_list_t;
 
-/* Every declared field, each family once. */
+/* Every declared field, with each field array once. */
 stored_list_t stored_all(arena_t *arena, const program_t *program);
 
-/* By the name of a field, a family or one of its members. Fails as program_find_field does. */
+/* By the name of a field, a field array or a component. Fails as program_find_field does. */
 bool stored_find(const program_t *program, const char *name, stored_t *stored);
 
-/* The indices along one of the dimensions that a box of one of the fields takes up. */
+/* The indices that a box of one of the fields takes up along the dimension with this axis. */
 range_t stored_range(const stored_t *stored, int field, box_t box, int axis);
 
-/* Whether a field stands for a neighbour that this element of the mesh lacks. Files hold anything
- * in such slots, and fields hold 0. */
+/* Whether a component stands for a neighbour that this element lacks. Files may hold anything in
+ * such slots, and fields hold 0. */
 bool stored_is_empty_slot(const program_t *program, int field, int element);
 
-/* These give netCDF's status. A dimension is shared with earlier variables that have its name.
- * `leading` is the number of a dimension that comes before the others, or -1. */
-int stored_define_dimension(int file, dimension_t dimension, int *number);
-int stored_define(int file, const stored_t *stored, int leading, int *variable);
+/* Returns the variable's id. `leading` is a dimension that comes before its own, or -1. */
+int stored_define(ncfile_t *file, const stored_t *stored, int leading);
 
-/* Gives a variable the attributes that the program describes. */
-int stored_describe(int file, int variable, const program_t *program, const char *subject);
+/* Gives a variable the attributes of the program's `describe` statements on `subject`. */
+void stored_describe(ncfile_t *file, int variable, const program_t *program, const char *subject);
 
-/* What every file of fields but a checkpoint says of its conventions and its domain, before any
- * field is defined; the most bytes that this takes; and what it says of each field. */
-int stored_describe_file(int file, const program_t *program);
-int64_t stored_description_bytes(const program_t *program);
-int stored_describe_field(int file, int variable, const stored_t *stored);
+/* These write the metadata of --write and --output: first the conventions, the model and its
+ * domain, and later the attributes of each field. */
+void stored_describe_file(ncfile_t *file, const program_t *program);
+void stored_describe_field(ncfile_t *file, int variable, const stored_t *stored);
 
-/* The traits of the program, a line for each. */
-const char *stored_model(arena_t *arena, const program_t *program);
+/* The declared scalar called `time`, which gives the times of output records; or -1. */
+int stored_time_scalar(const program_t *program);
 
-int stored_put_text(int file, int variable, const char *attribute, const char *text);
+/* The model signature, with a line for each entry. Files keep it in the attribute "model". */
+const char *stored_signature(arena_t *arena, const program_t *program);
+
+/* ---- Tiles: a field moves in pieces, so that buffers stay small ---- */
+
+typedef struct tiling {
+    box_t whole;
+    int shape[AXIS_COUNT]; /* of a tile; the last along each axis may be shorter */
+    int count;
+} tiling_t;
+
+tiling_t tiling_by_shape(box_t whole, const int shape[AXIS_COUNT]);
+
+/* Slabs: tiles of at most so many points, each contiguous in an array of the whole box. */
+tiling_t tiling_by_slabs(box_t whole, int most_points);
+
+/* Tiles are numbered with i fastest. */
+box_t tiling_tile(const tiling_t *tiling, int number);
 
 #endif

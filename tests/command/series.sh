@@ -52,7 +52,7 @@ run 0 timed.stencil --reference --record gauges=timed.nc
 expect 0 ncdump -h timed.nc
 has out 'time:units = "1"'
 
-# The same bytes on any layout, through several banks of samples.
+# The same bytes on any decomposition, through several sample buffers.
 run 0 gauges.stencil --steps 600 --reference --record gauges=whole.nc --record gauges=whole.csv
 [[ $(wc -l <whole.csv) == $((1 + 3 * 601)) ]] || fail "samples are missing"
 run_on 2 0 gauges.stencil --steps 600 --blocks 1x2 --record gauges=ranks.nc
@@ -68,10 +68,27 @@ done
 run 0 gauges.stencil --steps 301 --restart saved.nc "${both[@]}"
 same early.nc cut.nc
 same early.csv cut.csv
+inode=$(stat -c %i cut.nc)
 run_on 3 0 gauges.stencil --steps 600 --restart saved.nc "${both[@]}" --record gauges=later.nc
+[[ $(stat -c %i cut.nc) == "$inode" ]] || fail "a file with no rows to drop was copied"
 same whole.nc cut.nc
 same whole.csv cut.csv
 holds later.nc step "$(seq -s ' ' 302 600)"
+
+# A row that lacks its end is dropped, even if the header counts it. So is a header that lacks its end.
+head -c -8 early.nc >short.nc
+head -c 100 early.nc >stub.nc
+run 0 gauges.stencil --steps 302 --restart saved.nc --reference --record gauges=short.nc \
+    --record gauges=stub.nc
+holds short.nc step "$(seq -s ' ' 0 300) 302"
+holds stub.nc step 302
+
+# The header of many series at one point is larger than netCDF's usual buffer.
+echo "grid 2, 2; points one = (0, 0); step { at one { $(seq -f 'record s%g = step_number' 100) } }" \
+    >wide.stencil
+run 0 wide.stencil --reference --steps 2 --checkpoint wide.ck --record one=wide.nc
+run 0 wide.stencil --reference --steps 3 --restart wide.ck --record one=wide.nc
+holds wide.nc s100 '1 2 3'
 
 # Nothing of the user's is lost.
 echo precious >other.nc
@@ -93,6 +110,8 @@ same whole.nc cut.nc
     run 1 many.stencil --steps 1000000 --reference --record all=many.nc
     has err "cannot write 'many.nc': File too large"
 )
+[[ $(values many.nc step) == '1 2 3 '* ]] || fail "the rows before the failure are lost"
+! compgen -G '*.partial' || fail "a temporary file is left"
 sed -i 's/middle,2/middle,3/' gauges.csv
 run 1 gauges.stencil --steps 302 --restart saved.nc
 has err "another model" "points gauges"

@@ -6,10 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#include "runtime/io/atomic_file.h"
 
 /* Records that come fast share a commit, so that a kill is unlikely to fall in one. But their index
  * must fit in HDF5's cache, which would otherwise write parts of it early. */
@@ -26,7 +23,7 @@ typedef struct appender {
     int dataset_count;
     const char *shared_path; /* by which all ranks can open it in parallel; or NULL */
     hsize_t records;
-    off_t reserved, record_bytes; /* the end of the claimed space, and the most that one adds */
+    off_t reserved, record_bytes; /* the end of the reserved space, and the most per record */
     int64_t record_chunks, pending_chunks;
     double commit_time;
 } appender_t;
@@ -36,17 +33,18 @@ static bool has_file(const stream_t *stream)
     return stream->appender->file >= 0;
 }
 
-static void enter(void)
+/* Calls to HDF5 stand between these two. It gives no reason for a failure, so errno must tell. */
+static void enter_hdf5(void)
 {
-    files_lock();
+    netcdf_lock();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* a setting of each thread */
     errno = 0;
 }
 
-static bool leave(const stream_t *stream, bool succeeded)
+static bool leave_hdf5(const stream_t *stream, bool succeeded)
 {
     int error = errno;
-    files_unlock();
+    netcdf_unlock();
     bool telling = error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO;
     return succeeded || fail_to_write(stream->path,
                                       telling ? strerror(error) : "HDF5 failed; is the disk full?");
@@ -68,7 +66,7 @@ static bool set_length(const stream_t *stream, hsize_t records)
 {
     if (!has_file(stream))
         return true;
-    enter();
+    enter_hdf5();
     bool well = true;
     for (int n = 0; n < stream->appender->dataset_count; n++) {
         hsize_t shape[H5S_MAX_RANK];
@@ -76,7 +74,7 @@ static bool set_length(const stream_t *stream, hsize_t records)
         shape[0] = records;
         well = H5Dset_extent(stream->appender->datasets[n], shape) >= 0 && well;
     }
-    return leave(stream, well);
+    return leave_hdf5(stream, well);
 }
 
 /* Exactly one of `in` and `out` is given. */
@@ -110,23 +108,24 @@ bool append_values(stream_t *stream, const chunk_t *chunk, const void *values)
 {
     hsize_t start[1 + MOST_DIMENSIONS], count[1 + MOST_DIMENSIONS];
     place_chunk(stream, chunk, start, count);
-    enter();
+    enter_hdf5();
     const hid_t types[] = {[SUNDOG_F64] = H5T_NATIVE_DOUBLE,
                            [SUNDOG_F32] = H5T_NATIVE_FLOAT,
                            [SUNDOG_I32] = H5T_NATIVE_INT32};
-    return leave(stream, access_slab(stream->appender->datasets[chunk->variable],
-                                     types[stream->variables.items[chunk->variable].stored.type],
-                                     start, count, values, NULL));
+    return leave_hdf5(stream,
+                      access_slab(stream->appender->datasets[chunk->variable],
+                                  types[stream->variables.items[chunk->variable].stored.type],
+                                  start, count, values, NULL));
 }
 
 bool append_encoded(stream_t *stream, const chunk_t *chunk, const encoded_t *encoded, size_t bytes)
 {
     hsize_t start[1 + MOST_DIMENSIONS], count[1 + MOST_DIMENSIONS];
     place_chunk(stream, chunk, start, count);
-    enter();
-    return leave(stream, H5Dwrite_chunk(stream->appender->datasets[chunk->variable], H5P_DEFAULT,
-                                        (uint32_t)encoded->skipped, start,
-                                        bytes - sizeof(encoded_t), encoded->bytes) >= 0);
+    enter_hdf5();
+    return leave_hdf5(stream, H5Dwrite_chunk(stream->appender->datasets[chunk->variable],
+                                             H5P_DEFAULT, (uint32_t)encoded->skipped, start,
+                                             bytes - sizeof(encoded_t), encoded->bytes) >= 0);
 }
 
 /* ---- Opening and closing ---- */
@@ -135,11 +134,11 @@ static void close_file(appender_t *appender)
 {
     if (appender->file < 0)
         return;
-    enter();
+    enter_hdf5();
     for (int n = 0; n < appender->dataset_count; n++)
         H5Dclose(appender->datasets[n]);
     H5Fclose(appender->file);
-    files_unlock();
+    netcdf_unlock();
     appender->file = -1;
 }
 
@@ -162,7 +161,7 @@ static void limit_index_cache(hid_t access, int dataset_count)
 static bool open_file(stream_t *stream, const char *path)
 {
     appender_t *appender = stream->appender;
-    enter();
+    enter_hdf5();
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     H5Pset_cache(access, 0, 0, 0, 0);
@@ -182,22 +181,22 @@ static bool open_file(stream_t *stream, const char *path)
         appender->datasets[n] = H5Dopen2(appender->file, name, H5P_DEFAULT);
         well = well && appender->datasets[n] >= 0;
     }
-    return leave(stream, well);
+    return leave_hdf5(stream, well);
 }
 
 /* A tool that copies a file keeps its attributes, but may change how it is stored. Clears `*early`
  * unless HDF5 places chunks before they are written, as it must in parallel. */
-static bool is_stored_as_due(const variable_t *variable, hid_t dataset, bool *early)
+static bool is_stored_as_expected(const variable_t *variable, hid_t dataset, bool *early)
 {
     hid_t properties = H5Dget_create_plist(dataset);
-    size_t due[1 + MOST_DIMENSIONS];
+    size_t expected[1 + MOST_DIMENSIONS];
     hsize_t found[H5S_MAX_RANK];
-    variable_chunk_shape(variable, due);
+    variable_chunk_shape(variable, expected);
     int rank = H5Pget_chunk(properties, H5S_MAX_RANK, found);
     bool same = rank == 1 + variable->stored.dimension_count &&
                 H5Pget_nfilters(properties) == variable->codec.filter_count;
     for (int n = 0; n < rank && same; n++)
-        same = found[n] == due[n];
+        same = found[n] == expected[n];
     for (int n = 0; n < variable->codec.filter_count && same; n++)
         same = H5Pget_filter2(properties, (unsigned)n, NULL, NULL, NULL, 0, NULL, NULL) ==
                variable->codec.filters[n];
@@ -211,8 +210,7 @@ static bool is_stored_as_due(const variable_t *variable, hid_t dataset, bool *ea
 /* On rank 0. */
 static bool open_alone(stream_t *stream)
 {
-    return open_file(
-        stream, arena_format(&stream->arena, "/proc/self/fd/%d", stream->appender->descriptor));
+    return open_file(stream, descriptor_path(&stream->arena, stream->appender->descriptor));
 }
 
 /* On rank 0. */
@@ -223,11 +221,12 @@ static bool open_and_check(stream_t *stream, bool *early)
         return fail_to_write(stream->path, strerror(errno));
     if (!open_alone(stream))
         return false;
-    enter();
+    enter_hdf5();
     bool same = true;
     for (int n = 0; n < stream->variables.count; n++)
-        same = same && is_stored_as_due(&stream->variables.items[n], appender->datasets[n], early);
-    files_unlock();
+        same = same &&
+               is_stored_as_expected(&stream->variables.items[n], appender->datasets[n], early);
+    netcdf_unlock();
     return same || fail("cannot go on with '%s': another program has changed its chunks or its "
                         "compression",
                         stream->path);
@@ -238,10 +237,8 @@ static void measure_record(stream_t *stream)
     appender_t *appender = stream->appender;
     appender->record_bytes = (off_t)INDEX_BYTES * appender->dataset_count;
     FOR_EACH (variable, stream->variables) {
-        int64_t chunks = variable->stored.count;
-        for (int axis = 0; axis < AXIS_COUNT; axis++)
-            chunks *=
-                (variable->stored.whole.along[axis].end - 1) / variable->codec.shape[axis] + 1;
+        int64_t chunks = (int64_t)variable->stored.count *
+                         tiling_by_shape(variable->stored.whole, variable->codec.shape).count;
         size_t bytes =
             stream->compressed ? codec_room(&variable->codec) : codec_chunk_bytes(&variable->codec);
         appender->record_chunks += chunks;
@@ -270,8 +267,8 @@ bool append_open(stream_t *stream)
     return true;
 }
 
-/* Only rank 0 alone may drop anything from the file. In parallel, the ranks can come to disagree on
- * where the file then ends, and wait for each other for ever. */
+/* Records may be dropped only while rank 0 has the file to itself. In parallel, the ranks can come
+ * to disagree on where the file then ends, and deadlock. */
 static bool set_parallel(stream_t *stream, bool parallel)
 {
     appender_t *appender = stream->appender;
@@ -291,10 +288,8 @@ void append_close(stream_t *stream)
         return;
     close_file(appender);
     MPI_Barrier(stream->ranks);
-    /* Cutting a file to its own length gives back what was claimed beyond it. */
-    struct stat facts;
-    if (stream->rank == 0 && appender->reserved && fstat(appender->descriptor, &facts) == 0)
-        (void)!ftruncate(appender->descriptor, facts.st_size);
+    if (stream->rank == 0 && appender->reserved)
+        release_space(appender->descriptor);
     if (appender->descriptor >= 0)
         close(appender->descriptor);
 }
@@ -306,8 +301,8 @@ static bool commit(stream_t *stream)
     appender_t *appender = stream->appender;
     bool well = true;
     if (has_file(stream)) {
-        enter();
-        well = leave(stream, H5Fflush(appender->file, H5F_SCOPE_LOCAL) >= 0);
+        enter_hdf5();
+        well = leave_hdf5(stream, H5Fflush(appender->file, H5F_SCOPE_LOCAL) >= 0);
     }
     appender->pending_chunks = 0;
     appender->commit_time = MPI_Wtime();
@@ -322,12 +317,12 @@ bool append_sync(stream_t *stream)
 }
 
 /* On rank 0. Counts the records up to a step that every dataset has. Those that a kill cut short
- * may be unreadable, and the steps of all others rise. */
+ * may be unreadable, and the steps of all others rise, so it bisects. */
 static void count_records(const stream_t *stream, int64_t step, int64_t *count, int64_t *last)
 {
     const appender_t *appender = stream->appender;
     hsize_t low = 0, high = HSIZE_UNDEF, shape[H5S_MAX_RANK];
-    enter();
+    enter_hdf5();
     for (int n = 0; n < appender->dataset_count; n++)
         if (length_of(appender->datasets[n], shape) < high)
             high = shape[0];
@@ -343,7 +338,7 @@ static void count_records(const stream_t *stream, int64_t step, int64_t *count, 
             high = middle;
         }
     }
-    files_unlock();
+    netcdf_unlock();
     *count = (int64_t)low;
 }
 
@@ -368,7 +363,7 @@ bool append_set_history(stream_t *stream)
     const char *history = stream->history;
     if (!has_file(stream))
         return stream_agree(stream, true);
-    enter();
+    enter_hdf5();
     hid_t type = H5Tcopy(H5T_C_S1), space = H5Screate(H5S_SCALAR), file = stream->appender->file;
     H5Tset_size(type, strlen(history));
     H5Adelete(file, "history");
@@ -377,24 +372,24 @@ bool append_set_history(stream_t *stream)
     H5Aclose(attribute);
     H5Sclose(space);
     H5Tclose(type);
-    return stream_agree(stream, leave(stream, well));
+    return stream_agree(stream, leave_hdf5(stream, well));
 }
 
-/* On rank 0. A commit gives the file its true length, and may give up the claim beyond it. */
-static bool claim_record(const stream_t *stream)
+/* On rank 0. A commit gives the file its true length, and may lose the reservation beyond it. */
+static bool try_to_reserve(const stream_t *stream)
 {
     appender_t *appender = stream->appender;
     off_t begin =
         appender->pending_chunks ? appender->reserved : lseek(appender->descriptor, 0, SEEK_END);
     appender->reserved = begin + appender->record_bytes;
-    return files_reserve(appender->descriptor, begin, appender->reserved) ||
+    return reserve_space(appender->descriptor, begin, appender->reserved) ||
            fail_to_write(stream->path, strerror(errno));
 }
 
-/* The claims of the records since the last commit were generous, so a commit may make room. */
+/* The reservations since the last commit were generous, so a commit may make room. */
 static bool reserve_record(stream_t *stream)
 {
-    while (!stream_agree(stream, stream->rank > 0 || claim_record(stream)))
+    while (!stream_agree(stream, stream->rank > 0 || try_to_reserve(stream)))
         if (!stream->appender->pending_chunks || !commit(stream))
             return false;
     return true;
@@ -424,8 +419,8 @@ bool append_end_record(stream_t *stream, bool whole, int64_t step, double time)
     if (whole && stream->rank == 0) {
         const hid_t *datasets = appender->datasets + stream->variables.count;
         const hsize_t one = 1;
-        enter();
-        whole = leave(
+        enter_hdf5();
+        whole = leave_hdf5(
             stream,
             access_slab(datasets[0], H5T_NATIVE_DOUBLE, &appender->records, &one, &time, NULL) &&
                 access_slab(datasets[1], H5T_NATIVE_INT64, &appender->records, &one, &step, NULL));

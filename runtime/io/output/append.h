@@ -1,7 +1,9 @@
-/* Appending records to an archive's file.
+/* Appending records to an output stream's file. This calls HDF5 directly, which unlike netCDF can
+ * remove records, store chunks that are already compressed, and leave a file unlocked for readers.
  *
- * Records go past the end of what the file's index on the disk knows of, so a kill leaves the file
- * as it was at the last commit. Only the few small writes of a commit change that index. */
+ * New chunks go past the end of what the file's index on the disk knows of. Only a commit, which is
+ * a flush of HDF5's metadata in a few small writes, changes that index. So a kill leaves the file
+ * as it was at the last commit. */
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_APPEND_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_APPEND_H
 
@@ -13,7 +15,7 @@
 bool append_open(stream_t *stream);
 void append_close(stream_t *stream);
 
-/* Puts the archive's history in the file, straight after append_open. */
+/* Puts the stream's history in the file, straight after append_open. */
 bool append_set_history(stream_t *stream);
 
 /* Drops the records of later steps, and gives the step of the last that is left; or -1. This comes

@@ -1,5 +1,6 @@
-/* What an output takes over from the files that fields were read from. Each axis gets the name and
- * the coordinates that it has in the first input along it. For rank 0, with the lock on files. */
+/* Copying coordinates to an output stream from the files that fields were read from. Each axis gets
+ * the name and the coordinate variable that it has in the first input along it. Auxiliary
+ * coordinates, cell bounds and a grid mapping, as CF calls them, are copied too. */
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_COORDINATES_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_COORDINATES_H
 
@@ -7,15 +8,15 @@
 
 typedef struct coordinates coordinates_t;
 
-/* Writes them to a netCDF file, whose descriptor serves to claim space. NULL after a failure. */
-const coordinates_t *coordinates_define(stream_t *stream, const inputs_t *inputs, int file,
-                                        int descriptor);
+/* Writes the coordinates to the file. The result lasts until ncfile_finish. */
+const coordinates_t *coordinates_define(ncfile_t *file, const stream_t *stream,
+                                        const inputs_t *inputs);
 
 /* With the names that its dimensions have in the file. */
 stored_t coordinates_rename(const coordinates_t *coordinates, stored_t stored);
 
 /* Gives a variable the units and names of its input, and points it to the coordinates that fit it.
- * Returns netCDF's status. */
-int coordinates_attach(const coordinates_t *coordinates, const stored_t *stored, int variable);
+ */
+void coordinates_attach(const coordinates_t *coordinates, const stored_t *stored, int variable);
 
 #endif

@@ -13,30 +13,16 @@ typedef struct gather {
     LIST(MPI_Request) requests;
     void *values, *scratch; /* each for one chunk */
     encoded_t *encoded;
-    size_t room; /* of that */
+    size_t room; /* the bytes of each of the three */
 } gather_t;
 
-/* The whole chunk that starts at a point, also where it passes the field's end. */
-static box_t chunk_at(const codec_t *codec, int i, int j, int k)
+/* The box of a chunk as HDF5 stores it, which may go past the field's end. */
+static box_t padded_chunk(const codec_t *codec, box_t box)
 {
-    const int *shape = codec->shape;
-    return (box_t){{range_make(i, i + shape[AXIS_I], 1), range_make(j, j + shape[AXIS_J], 1),
-                    range_make(k, k + shape[AXIS_K], 1)}};
-}
-
-static void list_chunks(stream_t *stream, chunk_t chunk)
-{
-    const variable_t *variable = &stream->variables.items[chunk.variable];
-    const int *shape = variable->codec.shape;
-    box_t whole = variable->stored.whole;
-    for (int k = 0; k < whole.along[AXIS_K].end; k += shape[AXIS_K]) {
-        for (int j = 0; j < whole.along[AXIS_J].end; j += shape[AXIS_J]) {
-            for (int i = 0; i < whole.along[AXIS_I].end; i += shape[AXIS_I]) {
-                chunk.box = region_intersect(whole, chunk_at(&variable->codec, i, j, k));
-                LIST_PUSH(&stream->arena, stream->gather->chunks, chunk);
-            }
-        }
-    }
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        box.along[axis] =
+            range_make(box.along[axis].begin, box.along[axis].begin + codec->shape[axis], 1);
+    return box;
 }
 
 bool gather_create(stream_t *stream)
@@ -44,9 +30,11 @@ bool gather_create(stream_t *stream)
     gather_t *gather = stream->gather = ARENA_NEW(&stream->arena, gather_t, 1);
     for (int number = 0, part = 0; number < stream->variables.count; number++) {
         const variable_t *variable = &stream->variables.items[number];
-        for (int n = 0; n < variable->stored.count; n++)
-            list_chunks(stream,
-                        (chunk_t){number, variable->stored.first + n, part++, region_nothing()});
+        tiling_t tiling = tiling_by_shape(variable->stored.whole, variable->codec.shape);
+        for (int n = 0; n < variable->stored.count; n++, part++)
+            for (int tile = 0; tile < tiling.count; tile++)
+                LIST_PUSH(&stream->arena, gather->chunks,
+                          {number, variable->stored.first + n, part, tiling_tile(&tiling, tile)});
         if (codec_room(&variable->codec) > gather->room)
             gather->room = codec_room(&variable->codec);
     }
@@ -91,7 +79,7 @@ static void transfer(stream_t *stream, bool send, int rank, sundog_type type, vo
     MPI_Type_free(&subarray);
 }
 
-/* Whether a rank can write the chunk straight from its snapshot. */
+/* Whether the chunk is contiguous in a rank's snapshot, and can be written straight from there. */
 static bool is_at_hand(const stream_t *stream, const chunk_t *chunk, int rank)
 {
     box_t subdomain = stream->variables.items[chunk->variable].subdomains[rank];
@@ -116,7 +104,7 @@ static void *start_collecting(stream_t *stream, const snapshot_t *snapshot, cons
         return (char *)part->values + type_size(type) * box_position(part->box, i, j, k);
 
     void *values = stream->gather->values;
-    box_t frame = stream->compressed ? chunk_at(&variable->codec, i, j, k) : chunk->box;
+    box_t frame = stream->compressed ? padded_chunk(&variable->codec, chunk->box) : chunk->box;
     if (region_count(frame) > region_count(chunk->box))
         memset(values, 0, codec_chunk_bytes(&variable->codec));
     for (int rank = 0; rank < stream->rank_count; rank++)

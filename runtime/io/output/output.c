@@ -21,7 +21,7 @@ typedef struct record {
     struct output *output;
     int64_t step;
     double time;
-    bool sound;
+    bool sound;  /* the work before its snapshot succeeded */
     bool failed; /* this one or an earlier one; the same on all ranks once the job is done */
 } record_t;
 
@@ -35,12 +35,12 @@ typedef struct output {
     bool given_up; /* the submitting thread knows of the failure */
     struct output *next;
 
-    /* The writer's. */
+    /* These belong to the writer thread. */
     bool failed;
     failure_t failure;
 } output_t;
 
-/* ---- On the writing thread ---- */
+/* ---- On the writer thread ---- */
 
 /* A failure of the run's own work is for the run to report. */
 static void write_record(job_t *job)
@@ -67,29 +67,19 @@ static void note_taken(snapshot_t *snapshot, bool sound)
     writer_let_go(&record->job);
 }
 
-/* Halves the box across its slowest axis until the parts fit in `slab`. */
-static void copy_out(engine_t *engine, const snapshot_part_t *part, sundog_type type, box_t box,
-                     double *slab)
+static void copy_out(engine_t *engine, const snapshot_part_t *part, sundog_type type, double *slab)
 {
-    int64_t count = region_count(box);
-    if (count > SLAB_POINTS) {
-        int axis = AXIS_K;
-        while (range_count(box.along[axis]) == 1)
-            axis--;
-        box_t low = box, high = box;
-        low.along[axis].end = high.along[axis].begin += range_count(box.along[axis]) / 2;
-        copy_out(engine, part, type, low, slab);
-        copy_out(engine, part, type, high, slab);
-    } else if (count) {
+    tiling_t slabs = tiling_by_slabs(part->box, SLAB_POINTS);
+    int64_t done = 0;
+    for (int number = 0; number < slabs.count; number++) {
+        box_t box = tiling_tile(&slabs, number);
         engine->functions->copy_out(engine, part->field, box, slab);
-        int64_t start = box_position(part->box, box.along[AXIS_I].begin, box.along[AXIS_J].begin,
-                                     box.along[AXIS_K].begin);
-        for (int64_t n = 0; n < count; n++)
-            element_store(type, part->values, start + n, isnan(slab[n]) ? NAN : slab[n]);
+        for (int64_t n = 0, count = region_count(box); n < count; n++)
+            element_store(type, part->values, done++, isnan(slab[n]) ? NAN : slab[n]);
     }
 }
 
-/* For an engine without tasks, and for meshes, whose elements must first change ranks. */
+/* Takes the snapshot on this thread, where the engine cannot take it in the background. */
 static void take_at_once(const outputs_t *outputs, record_t *record)
 {
     engine_t *engine = outputs->engine;
@@ -98,7 +88,7 @@ static void take_at_once(const outputs_t *outputs, record_t *record)
     for (const snapshot_part_t *part = snapshot->parts;
          part < snapshot->parts + snapshot->part_count; part++) {
         engine_want_field(engine, part->field);
-        copy_out(engine, part, outputs->program->fields.items[part->field].type, part->box,
+        copy_out(engine, part, outputs->program->fields.items[part->field].type,
                  record->output->slab);
     }
     note_taken(snapshot, sound);
@@ -107,10 +97,9 @@ static void take_at_once(const outputs_t *outputs, record_t *record)
 static double time_of(const outputs_t *outputs, int64_t steps)
 {
     const program_t *program = outputs->program;
-    for (int n = 0; n < program->scalars.count; n++)
-        if (program->scalars.items[n].declared &&
-            strcmp(program->scalars.items[n].name, TIME_NAME) == 0)
-            return outputs->engine->functions->get_scalar(outputs->engine, n);
+    int scalar = stored_time_scalar(program);
+    if (scalar >= 0)
+        return outputs->engine->functions->get_scalar(outputs->engine, scalar);
     return (double)steps * (program->time_per_step != 0 ? program->time_per_step : 1);
 }
 
@@ -262,19 +251,19 @@ static bool is_new(const outputs_t *outputs, const char *path)
 static bool open_stream(const outputs_t *outputs, output_t *output, int64_t steps)
 {
     stream_t *stream = &output->stream;
-    struct stat facts;
-    int goes_on = outputs->restored_step >= 0 && stat(stream->path, &facts) == 0;
-    MPI_Bcast(&goes_on, 1, MPI_INT, 0, stream->ranks);
+    struct stat status;
+    int continues = outputs->restored_step >= 0 && stat(stream->path, &status) == 0;
+    MPI_Bcast(&continues, 1, MPI_INT, 0, stream->ranks);
     stream->history = history_line(&stream->arena, outputs->engine, steps);
     int64_t last = -1, due = output->every ? steps - steps % output->every : -1;
     if (!stream_agree(stream,
                       stream->rank > 0 || (is_new(outputs, stream->path) &&
-                                           (goes_on ? header_check(stream)
-                                                    : header_create(stream, outputs->inputs)))) ||
-        !append_open(stream) || (goes_on && !append_set_history(stream)) ||
+                                           (continues ? header_check(stream)
+                                                      : header_create(stream, outputs->inputs)))) ||
+        !append_open(stream) || (continues && !append_set_history(stream)) ||
         !append_rewind(stream, output->every ? steps : steps - 1, &last))
         return false;
-    if (goes_on && last >= 0 && last < due)
+    if (continues && last >= 0 && last < due)
         text_add(outputs->warnings,
                  "sundog: warning: '%s' ends at step %" PRId64
                  ", so it will lack the records from there to "

@@ -1,4 +1,5 @@
-/* The outputs of a run: records of fields, written beside the steps. archive.h lists the parts.
+/* The output streams of a run. When a record is due, the engine copies the fields into a snapshot,
+ * which the writer thread writes while the steps go on. stream.h lists the modules that take part.
  * Every function is collective, and gives all ranks the same result. */
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_OUTPUT_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_OUTPUT_H
@@ -13,7 +14,7 @@ typedef struct outputs {
     const program_t *program;
     const inputs_t *inputs;
     text_t *warnings;
-    int64_t restored_step; /* of its checkpoint, or -1; it goes on with the files that it finds */
+    int64_t restored_step; /* of its checkpoint, or -1; a restored run continues old files */
     struct output *first;
 } outputs_t;
 
@@ -28,7 +29,7 @@ int64_t outputs_steps_until_due(const outputs_t *outputs, int64_t steps);
  * has two under way, and fails if an earlier one did. */
 bool outputs_record(outputs_t *outputs, int64_t steps);
 
-/* Waits until the records are on the disk, and the writing thread is idle. */
+/* Waits until the records are on the disk, and the writer thread is idle. */
 bool outputs_flush(outputs_t *outputs);
 
 /* Takes back the records of later steps. */

@@ -1,17 +1,15 @@
-/* An archive is one output file: a record of some fields every so many steps. This is the state
- * that the parts of this folder share:
+/* An output stream is one file of --output: a record of some fields every so many steps, written
+ * asynchronously. This is the state that the modules of this folder share:
  *
- *   output       starts archives, and takes their snapshots
+ *   output       starts streams, and takes their snapshots
  *   writer       the thread that writes them
- *   header       makes the file with netCDF, on rank 0
- *   coordinates  carries those of the inputs over
+ *   header       creates the file, on rank 0
+ *   coordinates  copies those of the inputs into it
  *   gather       brings a record's chunks together from the ranks' snapshots
- *   codec        cuts and compresses chunks
- *   store        appends them with HDF5, which unlike netCDF can take records back, store chunks
- *                that are already compressed, and leave a file unlocked
+ *   append       adds the chunks to the file
  *
- * Once an archive has started, the submitting thread touches the file only while the writer is
- * idle. */
+ * Once a stream has started, the submitting thread touches the file only while the writer is idle.
+ */
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_STREAM_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_STREAM_H
 
@@ -42,14 +40,14 @@ typedef struct stream {
     LIST(variable_t) variables;
     bool compressed;
 
-    MPI_Comm ranks; /* its own */
+    MPI_Comm ranks; /* a communicator of its own, for the writer thread */
     int rank, rank_count;
     bool parallel; /* every rank has the file open, not only rank 0 */
     struct appender *appender;
     struct gather *gather;
 } stream_t;
 
-/* Collective. As context_agree does, but without spinning. */
+/* Collective. A failure check like context_agree, but it sleeps while it waits. */
 bool stream_agree(const stream_t *stream, bool succeeded);
 
 /* The length of a variable's chunks along each of its dimensions, time included. */

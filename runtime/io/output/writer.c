@@ -6,7 +6,7 @@
 
 #include "support/error.h"
 
-enum { EAGER_LOOKS = 50, PAUSE_MICROSECONDS = 100 };
+enum { BUSY_POLLS = 50, PAUSE_MICROSECONDS = 100 };
 
 static struct {
     pthread_mutex_t lock;
@@ -42,7 +42,7 @@ bool writer_acquire(void)
     int error = writer.users ? 0 : pthread_create(&writer.thread, NULL, do_jobs, NULL);
     writer.users += !error;
     pthread_mutex_unlock(&writer.lock);
-    return !error || fail("cannot start the writing thread: %s", strerror(error));
+    return !error || fail("cannot start the writer thread: %s", strerror(error));
 }
 
 void writer_release(void)
@@ -91,8 +91,8 @@ void writer_wait_for_all(void)
 MPI_Status writer_await(MPI_Request *request)
 {
     int done = false;
-    for (int looks = 0; !done; looks += looks < EAGER_LOOKS) {
-        if (looks == EAGER_LOOKS)
+    for (int polls = 0; !done; polls += polls < BUSY_POLLS) {
+        if (polls == BUSY_POLLS)
             usleep(PAUSE_MICROSECONDS);
         MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE);
     }

@@ -1,0 +1,39 @@
+#include "runtime/io/conventions.h"
+
+#include "runtime/io/mesh_write.h"
+#include "stencils/connectivity.h"
+
+static const char *const AXIS_NAMES[AXIS_COUNT] = {"i", "j", "k"};
+
+static const char *grid_dimension(const domain_t *domain, axes_t axes, int axis)
+{
+    (void)domain, (void)axes;
+    return AXIS_NAMES[axis];
+}
+
+/* One dimension, such as "cell", takes the place of j and i. */
+static const char *mesh_dimension(const domain_t *domain, axes_t axes, int axis)
+{
+    if (axis == AXIS_K)
+        return AXIS_NAMES[axis];
+    return axis == AXIS_I ? domain_location(domain, axes)->singular : NULL;
+}
+
+static const table_t *mesh_neighbour_table(const domain_t *domain, int neighbourhood)
+{
+    return &domain->connectivity->neighbourhoods.items[neighbourhood].table;
+}
+
+const conventions_t *conventions_of(const domain_t *domain)
+{
+    static const conventions_t rows[DOMAIN_KIND_COUNT] = {
+        [DOMAIN_GRID] = {.name = "CF-1.9", .dimension_name = grid_dimension},
+        [DOMAIN_MESH] = {.name = "CF-1.9 UGRID-1.0",
+                         .dimension_name = mesh_dimension,
+                         .fixed_names = AXES_HORIZONTAL,
+                         .any_order = AXES_HORIZONTAL,
+                         .describe_domain = ugrid_describe_mesh,
+                         .describe_field = ugrid_describe_field,
+                         .neighbour_table = mesh_neighbour_table}};
+    return &rows[domain->kind];
+}
