@@ -21,5 +21,5 @@ libruntime_la_SOURCES += \
 	runtime/io/output/gather.c runtime/io/output/gather.h \
 	runtime/io/output/header.c runtime/io/output/header.h \
 	runtime/io/output/output.c runtime/io/output/output.h \
-	runtime/io/output/stream.c runtime/io/output/stream.h \
+	runtime/io/output/stream.h \
 	runtime/io/output/writer.c runtime/io/output/writer.h

@@ -14,17 +14,15 @@
 enum { FORMAT_VERSION = 1, MOST_DIFFERENCES_LISTED = 12 };
 
 typedef struct checkpoint {
-    arena_t arena;
     const program_t *program;
     double *scalars; /* by number; only the declared ones are kept */
     long long step;
     input_file_t file;
 } checkpoint_t;
 
-static const char *scalar_attribute(char name[NC_MAX_NAME + 1], const scalar_t *scalar)
+static const char *scalar_attribute(arena_t *arena, const scalar_t *scalar)
 {
-    snprintf(name, NC_MAX_NAME + 1, "scalar_%s", scalar->name);
-    return name;
+    return arena_format(arena, "scalar_%.*s", NC_MAX_NAME - (int)strlen("scalar_"), scalar->name);
 }
 
 /* ---- The checksum ----
@@ -36,12 +34,10 @@ static const char *scalar_attribute(char name[NC_MAX_NAME + 1], const scalar_t *
 #define CHECKSUM_FORMAT CHECKSUM_START "%04d %016" PRIx64 "\n"
 enum { CHECKSUM_BYTES = sizeof(CHECKSUM_START) - 1 + 4 + 1 + 16 + 1, PIECE_BYTES = 1 << 20 };
 
-typedef struct checksum {
-    char text[CHECKSUM_BYTES + 1];
-} checksum_t;
+typedef char checksum_t[CHECKSUM_BYTES + 1];
 
 /* The checksum of the first `length` bytes of a file. Sets errno if it fails. */
-static bool checksum_make(int descriptor, off_t length, checksum_t *checksum)
+static bool checksum_make(int descriptor, off_t length, checksum_t checksum)
 {
     char *piece = malloc(PIECE_BYTES);
     XXH3_state_t *hash = XXH3_createState();
@@ -54,7 +50,7 @@ static bool checksum_make(int descriptor, off_t length, checksum_t *checksum)
         done += count;
     }
     if (well)
-        snprintf(checksum->text, sizeof(checksum->text), CHECKSUM_FORMAT, FORMAT_VERSION,
+        snprintf(checksum, sizeof(checksum_t), CHECKSUM_FORMAT, FORMAT_VERSION,
                  (uint64_t)XXH3_64bits_digest(hash));
     XXH3_freeState(hash);
     free(piece);
@@ -65,10 +61,10 @@ static bool checksum_append(int descriptor)
 {
     struct stat status;
     checksum_t checksum;
-    if (fstat(descriptor, &status) != 0 || !checksum_make(descriptor, status.st_size, &checksum))
+    if (fstat(descriptor, &status) != 0 || !checksum_make(descriptor, status.st_size, checksum))
         return false;
     errno = ENOSPC; /* for a short write */
-    return pwrite(descriptor, checksum.text, CHECKSUM_BYTES, status.st_size) == CHECKSUM_BYTES;
+    return pwrite(descriptor, checksum, CHECKSUM_BYTES, status.st_size) == CHECKSUM_BYTES;
 }
 
 static bool explain_lack_of_checksum(input_file_t *file)
@@ -81,25 +77,25 @@ static bool explain_lack_of_checksum(input_file_t *file)
     return fail("'%s' is a netCDF file, but not a checkpoint", file->path);
 }
 
-static bool checksum_find(input_file_t *file, checksum_t *checksum)
+static bool checksum_find(input_file_t *file, checksum_t checksum)
 {
     off_t start = file->length - CHECKSUM_BYTES;
     if (start < 0 ||
-        pread(fileno(file->stream), checksum->text, CHECKSUM_BYTES, start) != CHECKSUM_BYTES ||
-        strncmp(checksum->text, CHECKSUM_START, strlen(CHECKSUM_START)) != 0)
+        pread(fileno(file->stream), checksum, CHECKSUM_BYTES, start) != CHECKSUM_BYTES ||
+        strncmp(checksum, CHECKSUM_START, strlen(CHECKSUM_START)) != 0)
         return explain_lack_of_checksum(file);
-    long version = strtol(checksum->text + strlen(CHECKSUM_START), NULL, 10);
+    long version = strtol(checksum + strlen(CHECKSUM_START), NULL, 10);
     return version <= FORMAT_VERSION ||
            fail("'%s' is a checkpoint of version %ld, and Sundog %s reads only version %d",
                 file->path, version, sundog_version(), FORMAT_VERSION);
 }
 
-static bool checksum_check(const input_file_t *file, const checksum_t *found)
+static bool checksum_check(const input_file_t *file, const checksum_t found)
 {
     checksum_t expected;
-    if (!checksum_make(fileno(file->stream), file->length - CHECKSUM_BYTES, &expected))
+    if (!checksum_make(fileno(file->stream), file->length - CHECKSUM_BYTES, expected))
         return fail("cannot read '%s': %s", file->path, strerror(errno));
-    return strcmp(found->text, expected.text) == 0 ||
+    return strcmp(found, expected) == 0 ||
            fail("'%s' is damaged: its contents do not match its checksum", file->path);
 }
 
@@ -109,11 +105,11 @@ static void add_attributes(ncfile_t *file, const program_t *program, const doubl
 {
     ncfile_number(file, NC_GLOBAL, "sundog_checkpoint", NC_INT, FORMAT_VERSION);
     ncfile_text(file, NC_GLOBAL, "model", stored_signature(&file->arena, program));
-    char name[NC_MAX_NAME + 1];
     for (int n = 0; n < program->scalars.count; n++)
         if (program->scalars.items[n].declared)
-            ncfile_number(file, NC_GLOBAL, scalar_attribute(name, &program->scalars.items[n]),
-                          NC_DOUBLE, isnan(scalars[n]) ? NAN : scalars[n]);
+            ncfile_number(file, NC_GLOBAL,
+                          scalar_attribute(&file->arena, &program->scalars.items[n]), NC_DOUBLE,
+                          isnan(scalars[n]) ? NAN : scalars[n]);
 }
 
 bool checkpoint_save(sundog_context *context, engine_t *engine, const program_t *program,
@@ -161,7 +157,7 @@ static void add_difference(text_t *text, const char *name, const char *saved, co
 static bool check_model(checkpoint_t *checkpoint, char *lines)
 {
     const program_t *program = checkpoint->program;
-    text_t differences = {.arena = &checkpoint->arena};
+    text_t differences = {.arena = &checkpoint->file.arena};
     int count = 0, next = 0;
     signature_entry_t saved = next_entry(&lines);
     while (saved.name || next < program->signature.count) {
@@ -183,38 +179,31 @@ static bool check_model(checkpoint_t *checkpoint, char *lines)
 
 /* ---- Restoring ---- */
 
-/* The number of values of a global attribute; 0 if it is absent or of another type. */
-static size_t attribute_length(const input_file_t *file, const char *name, nc_type wanted)
+/* Reads a global attribute that must be one value of this type. */
+static bool get_number(const input_file_t *file, const char *name, nc_type expected, void *value)
 {
     nc_type type = NC_NAT;
     size_t length = 0;
     nc_inq_att(file->netcdf, NC_GLOBAL, name, &type, &length);
-    return type == wanted ? length : 0;
-}
-
-static bool get_attribute(const input_file_t *file, const char *name, nc_type type, size_t length,
-                          void *values)
-{
-    return (length && attribute_length(file, name, type) == length &&
-            nc_get_att(file->netcdf, NC_GLOBAL, name, values) == NC_NOERR) ||
+    return (type == expected && length == 1 &&
+            nc_get_att(file->netcdf, NC_GLOBAL, name, value) == NC_NOERR) ||
            fail("'%s' is damaged: its attribute '%s' cannot be read", file->path, name);
 }
 
 static bool read_attributes(checkpoint_t *checkpoint)
 {
-    const input_file_t *file = &checkpoint->file;
+    input_file_t *file = &checkpoint->file;
     const program_t *program = checkpoint->program;
-    size_t length = attribute_length(file, "model", NC_CHAR);
-    char *model = ARENA_NEW(&checkpoint->arena, char, length + 1), name[NC_MAX_NAME + 1];
-    if (!get_attribute(file, "model", NC_CHAR, length, model) || !check_model(checkpoint, model) ||
-        !get_attribute(file, "step", NC_INT64, 1, &checkpoint->step))
+    if (!check_model(checkpoint, files_text(&file->arena, file->netcdf, NC_GLOBAL, "model")) ||
+        !get_number(file, "step", NC_INT64, &checkpoint->step))
         return false;
     if (checkpoint->step < 0 || checkpoint->step > MOST_STEPS)
         return fail("'%s' is damaged: its step is %lld", file->path, checkpoint->step);
+    checkpoint->scalars = ARENA_NEW(&file->arena, double, program->scalars.count);
     for (int n = 0; n < program->scalars.count; n++)
         if (program->scalars.items[n].declared &&
-            !get_attribute(file, scalar_attribute(name, &program->scalars.items[n]), NC_DOUBLE, 1,
-                           &checkpoint->scalars[n]))
+            !get_number(file, scalar_attribute(&file->arena, &program->scalars.items[n]), NC_DOUBLE,
+                        &checkpoint->scalars[n]))
             return false;
     return true;
 }
@@ -223,13 +212,13 @@ static bool read_attributes(checkpoint_t *checkpoint)
 static bool accept_file(sundog_context *context, checkpoint_t *checkpoint, const char *path)
 {
     input_file_t *file = &checkpoint->file;
-    checksum_t checksum = {""};
-    if (!context_agree(context, files_open(file, path) && checksum_find(file, &checksum)))
+    checksum_t checksum = "";
+    if (!context_agree(context, files_open(file, path) && checksum_find(file, checksum)))
         return false;
-    if (!context_all_same(context, XXH3_64bits(checksum.text, CHECKSUM_BYTES)))
+    if (!context_all_same(context, XXH3_64bits(checksum, CHECKSUM_BYTES)))
         return fail("the ranks find different checkpoints at '%s'", path);
     file->exact = true;
-    return context_agree(context, context->rank > 0 || checksum_check(file, &checksum)) &&
+    return context_agree(context, context->rank > 0 || checksum_check(file, checksum)) &&
            context_agree(context, files_parse(file) && read_attributes(checkpoint));
 }
 
@@ -240,7 +229,7 @@ static bool restore_state(checkpoint_t *checkpoint, engine_t *engine)
         if (program->scalars.items[n].declared)
             engine->functions->set_scalar(engine, n, checkpoint->scalars[n]);
     bool well = true;
-    stored_list_t all = stored_all(&checkpoint->arena, program);
+    stored_list_t all = stored_all(&checkpoint->file.arena, program);
     FOR_EACH (stored, all) {
         well = well && files_read(&checkpoint->file, engine, stored);
         files_note_change(engine, stored);
@@ -252,13 +241,11 @@ bool checkpoint_restore(sundog_context *context, engine_t *engine, const program
                         const char *path, int64_t *step)
 {
     checkpoint_t checkpoint = {.program = program};
-    checkpoint.scalars = ARENA_NEW(&checkpoint.arena, double, program->scalars.count);
     bool well = accept_file(context, &checkpoint, path);
     if (well) {
         *step = checkpoint.step;
         well = context_agree(context, restore_state(&checkpoint, engine));
     }
     files_close(&checkpoint.file);
-    arena_free(&checkpoint.arena);
     return well;
 }

@@ -185,7 +185,7 @@ static void *shuffle(const codec_t *codec, const unsigned char *chunk, unsigned 
 size_t codec_room(const codec_t *codec)
 {
     size_t deflated = compressBound(codec_chunk_bytes(codec)), zfp = zfp_room(codec);
-    return sizeof(encoded_t) + (deflated > zfp ? deflated : zfp);
+    return sizeof(encoded_t) + ((deflated > zfp ? deflated : zfp) + 7) / 8 * 8;
 }
 
 size_t codec_encode(const codec_t *codec, void *chunk, void *scratch, encoded_t *result)
@@ -231,6 +231,11 @@ codec_t codec_make(const stored_t *stored, int level, double error)
         codec.shape[axis] = even_part(stored->whole.along[axis].end, left / kept);
         left /= codec.shape[axis];
     }
+    codec.lengths[codec.rank++] = 1;
+    for (int n = 0; n < stored->dimension_count; n++) {
+        int axis = stored->dimensions[n].axis;
+        codec.lengths[codec.rank++] = axis < AXIS_COUNT ? (size_t)codec.shape[axis] : 1;
+    }
     if (codec.error > 0)
         choose_parameters(&codec);
     if (codec.level) {
@@ -244,6 +249,7 @@ codec_t codec_make(const stored_t *stored, int level, double error)
 void codec_define(const codec_t *codec, ncfile_t *file, int variable)
 {
     bool lossy = codec->filters[0] == FILTER_ZFP;
+    ncfile_check(file, nc_def_var_chunking(file->netcdf, variable, NC_CHUNKED, codec->lengths));
     if (lossy)
         ncfile_check(file, nc_def_var_filter(file->netcdf, variable, FILTER_ZFP,
                                              (size_t)codec->parameter_count, codec->parameters));

@@ -13,8 +13,10 @@ enum { MOST_FILTERS = 2, ZFP_PARAMETERS = 6 };
 typedef struct codec {
     sundog_type type;
     int shape[AXIS_COUNT]; /* of a chunk */
-    int level;             /* of deflation, or 0 */
-    double error;          /* the bound on the absolute error, or 0 if lossless */
+    int rank;
+    size_t lengths[1 + MOST_DIMENSIONS]; /* the same by dimension of the variable, time first */
+    int level;                           /* of deflation, or 0 */
+    double error;                        /* the bound on the absolute error, or 0 if lossless */
     int filter_count, filters[MOST_FILTERS];
     int parameter_count;
     unsigned parameters[ZFP_PARAMETERS];
@@ -24,7 +26,7 @@ codec_t codec_make(const stored_t *stored, int level, double error);
 
 size_t codec_chunk_bytes(const codec_t *codec);
 
-/* Declares a variable's filters, so that readers can decompress it. */
+/* Declares a variable's chunks and filters. */
 void codec_define(const codec_t *codec, ncfile_t *file, int variable);
 
 typedef struct encoded {
@@ -32,7 +34,7 @@ typedef struct encoded {
     unsigned char bytes[];
 } encoded_t;
 
-/* The bytes that an encoded_t must have room for, itself included. */
+/* The bytes that an encoded_t must have room for, itself included; a multiple of 8. */
 size_t codec_room(const codec_t *codec);
 
 /* Returns the size of `result`, with its header. It overwrites `chunk`, and `scratch` of that size.

@@ -14,6 +14,7 @@
 
 typedef struct input_file {
     const char *path;
+    arena_t arena; /* lasts until files_close */
     FILE *stream;
     off_t length;
     int netcdf; /* -1 until it has been parsed; from then on it holds the netCDF lock */
@@ -36,7 +37,7 @@ bool files_fill(const input_file_t *file, const struct selection *selection, eng
                 const stored_t *stored);
 
 /* The same from the variable with the fields' own name. With no engine it only checks the shape. */
-bool files_read(const input_file_t *file, engine_t *engine, const stored_t *stored);
+bool files_read(input_file_t *file, engine_t *engine, const stored_t *stored);
 
 /* Tells the engine that the fields have been filled. Every rank must call it, even after a failure.
  */

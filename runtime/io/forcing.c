@@ -10,31 +10,24 @@ static bool read_record(input_t *input, engine_t *engine, int64_t steps)
     selection_t *selection = &input->selection;
     if (selection->every && steps >= selection_last_step(selection))
         return fail("variable '%s' of '%s' has no record for step %" PRId64, selection->name,
-                    input->path, steps + 1);
-    size_t first = selection->records ? selection->records->index : 0;
+                    input->file.path, steps + 1);
     selection_move(selection, steps);
-    bool done = files_fill(&input->file, selection, engine, &input->stored);
-    if (selection->records)
-        selection->records->index = first;
-    return done;
+    return files_fill(&input->file, selection, engine, &input->stored);
 }
 
 bool input_read(input_t *input, engine_t *engine, const stored_t *stored, const char *path,
                 const char *request, int64_t steps)
 {
     *input = (input_t){.stored = *stored};
-    input->path = arena_format(&input->arena, "%s", path);
     input->request = arena_format(&input->arena, "%s", request);
     input_file_t *file = &input->file;
-    bool done = files_open(file, input->path) && files_parse(file) &&
+    bool done = files_open(file, arena_format(&input->arena, "%s", path)) && files_parse(file) &&
                 selection_make(&input->selection, &input->arena, file, input->request, stored) &&
                 read_record(input, engine, steps ? steps - 1 : 0);
-    if (done && input->selection.every) {
+    if (done && input->selection.every)
         netcdf_unlock(); /* the file stays open, and each later read takes the lock again */
-    } else {
+    else
         files_close(file);
-        file->stream = NULL;
-    }
     files_note_change(engine, &input->stored);
     return done;
 }
@@ -74,7 +67,7 @@ void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnin
         text_add(warnings,
                  "%s:%d: warning: `init` assigns all of '%s', so what is read from '%s' is lost\n",
                  statement->at.source->path, statement->at.line,
-                 program->fields.items[input->stored.first].name, input->path);
+                 program->fields.items[input->stored.first].name, input->file.path);
     arena_free(&scratch);
 }
 
@@ -98,7 +91,7 @@ bool inputs_cover(const inputs_t *inputs, int64_t last_step)
         if (selection->every && last_step > selection_last_step(selection))
             return fail("the records of variable '%s' of '%s' (%s = %zu) last until step %" PRId64
                         ", not %" PRId64 "; add ,cyclic to start them over",
-                        selection->name, input->path, selection->records->name,
+                        selection->name, input->file.path, selection->records->name,
                         selection->records->length, selection_last_step(selection), last_step);
     }
     return true;

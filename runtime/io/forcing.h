@@ -11,9 +11,9 @@
 typedef struct input {
     arena_t arena;
     stored_t stored;
-    const char *path, *request;
-    selection_t selection; /* as at step 0 */
-    input_file_t file;     /* stays open for forcing, as netCDF leaks some memory at each opening */
+    const char *request;
+    selection_t selection;
+    input_file_t file; /* stays open for forcing, as netCDF leaks some memory at each opening */
 } input_t;
 
 /* It starts as {0}. There is at most one input for a field, and the oldest come first. */

@@ -41,27 +41,21 @@ static bool compute_field(engine_t *engine, const stored_t *stored, const quanti
     return done;
 }
 
-static bool fail_unknown(const input_file_t *file, const mesh_t *mesh, const char *name)
+static bool fail_unknown(input_file_t *file, const mesh_t *mesh, const char *name)
 {
-    arena_t arena = {0};
-    text_t computed = {.arena = &arena}, stored = {.arena = &arena};
-    quantities_list(&computed);
-    int count = 0;
-    if (file)
-        nc_inq_nvars(file->netcdf, &count);
+    text_t known = {.arena = &file->arena};
+    quantities_list(&known);
     char other[NC_MAX_NAME + 1];
-    for (int n = 0; n < count; n++)
-        if (nc_inq_varname(file->netcdf, n, other) == NC_NOERR && !quantity_named(other))
-            text_add(&stored, "%s%s", stored.length ? ", " : ". Its file also has ", other);
-    fail("mesh '%s' has no variable '%s'. Every mesh on a sphere has %s%.3000s", mesh->name, name,
-         text_string(&computed), text_string(&stored));
-    arena_free(&arena);
-    return false;
+    for (int n = 0, listed = 0; mesh->path && !nc_inq_varname(file->netcdf, n, other); n++)
+        if (!quantity_named(other))
+            text_add(&known, "%s%s", listed++ ? ", " : ". Its file also has ", other);
+    return fail("mesh '%s' has no variable '%s'. Every mesh on a sphere has %.3300s", mesh->name,
+                name, text_string(&known));
 }
 
 /* The file's variable is preferred to the geometry, unless it depends on a table of the file that
- * was wrong and has been replaced. `file` is NULL for a mesh that came from none. */
-static bool start_field(const input_file_t *file, engine_t *engine, const stored_t *whole)
+ * was wrong and has been replaced. `file` is not open for a mesh that came from none. */
+static bool start_field(input_file_t *file, engine_t *engine, const stored_t *whole)
 {
     const mesh_t *mesh = whole->program->domain.connectivity->mesh;
     const char *name = whole->name;
@@ -70,7 +64,7 @@ static bool start_field(const input_file_t *file, engine_t *engine, const stored
         const table_t *table = whole->dimensions[n].table;
         replaced = table && table->replaced ? table : replaced;
     }
-    bool stored = file && nc_inq_varid(file->netcdf, name, &(int){0}) == NC_NOERR;
+    bool stored = mesh->path && nc_inq_varid(file->netcdf, name, &(int){0}) == NC_NOERR;
     const quantity_t *quantity = quantity_named(name);
     bool turned = quantity && quantity->directed && mesh->tables[EDGES][CELLS].replaced;
     if (quantity && (!stored || replaced || turned))
@@ -104,7 +98,7 @@ bool mesh_fields_fill(engine_t *engine, const program_t *program)
         const char *path = program->domain.connectivity->mesh->path;
         if (path && !file.path)
             done = files_open(&file, path) && files_parse(&file);
-        if (done && !start_field(path ? &file : NULL, engine, stored)) {
+        if (done && !start_field(&file, engine, stored)) {
             locate_failure(field);
             done = false;
         }

@@ -13,7 +13,7 @@ enum { SLAB_VALUES = 1 << 20 };
 /* ---- Variables and attributes ---- */
 
 typedef struct reader {
-    arena_t *arena, scratch;
+    arena_t *arena, *scratch;
     mesh_t *mesh;
     text_t *warnings;
     int file;
@@ -35,7 +35,7 @@ static int variable_named(const reader_t *reader, const char *name)
 /* Empty if there is none. */
 static char *text_attribute(reader_t *reader, int variable, const char *name)
 {
-    return files_text(&reader->scratch, reader->file, variable, name);
+    return files_text(reader->scratch, reader->file, variable, name);
 }
 
 /* Some writers give numbers as text. */
@@ -149,7 +149,7 @@ static bool read_table(reader_t *reader, const array_t *array, element_kind_t fr
 
     double fill = number_attribute(reader, array->variable, "_FillValue", NAN);
     size_t most_rows = SLAB_VALUES / width < count ? SLAB_VALUES / width : count;
-    double *slab = ARENA_NEW(&reader->scratch, double, most_rows *width);
+    double *slab = ARENA_NEW(reader->scratch, double, most_rows *width);
     for (size_t done = 0, rows = 0; done < count; done += rows) {
         rows = count - done < most_rows ? count - done : most_rows;
         size_t start[2] = {0, 0}, size[2] = {width, width};
@@ -310,7 +310,7 @@ static int angle_of(reader_t *reader, const char *name)
 /* Of the variables that the topology lists, a longitude and a latitude; or else the first two. */
 static bool read_ugrid_coordinates(reader_t *reader, int topology, element_kind_t kind)
 {
-    const char *attribute = arena_format(&reader->scratch, "%s_coordinates", ugrid_location(kind));
+    const char *attribute = arena_format(reader->scratch, "%s_coordinates", ugrid_location(kind));
     char *list = text_attribute(reader, topology, attribute), *rest = NULL;
     const char *angles[2] = {0}, *first[2] = {0};
     for (char *name = strtok_r(list, " ,", &rest); name; name = strtok_r(NULL, " ,", &rest)) {
@@ -338,9 +338,9 @@ static bool read_ugrid_table(reader_t *reader, int topology, element_kind_t from
     const char *location = ugrid_location(from);
     const char *name = text_attribute(
         reader, topology,
-        arena_format(&reader->scratch, "%s_%s_connectivity", location, ugrid_location(to)));
+        arena_format(reader->scratch, "%s_%s_connectivity", location, ugrid_location(to)));
     const char *dimension =
-        text_attribute(reader, topology, arena_format(&reader->scratch, "%s_dimension", location));
+        text_attribute(reader, topology, arena_format(reader->scratch, "%s_dimension", location));
     /* Subsets of a file often name tables that they have left out. */
     if (!*name || (variable_named(reader, name) < 0 && !(from == CELLS && to == VERTICES)))
         return true;
@@ -436,12 +436,9 @@ bool mesh_read(arena_t *arena, const char *path, mesh_t *mesh, text_t *warnings)
 
     const char *name = arena_format(arena, "%s", path);
     *mesh = (mesh_t){.name = name, .path = name};
-    reader_t reader = {.arena = arena, .mesh = mesh, .warnings = warnings};
     input_file_t file;
-    bool done = files_open(&file, path) && files_parse(&file);
-    reader.file = file.netcdf;
-    done = done && read_any(&reader);
+    bool done = files_open(&file, path) && files_parse(&file) &&
+                read_any(&(reader_t){arena, &file.arena, mesh, warnings, file.netcdf});
     files_close(&file);
-    arena_free(&reader.scratch);
     return done && mesh_complete(arena, mesh, warnings);
 }

@@ -36,9 +36,11 @@ void netcdf_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-const char *descriptor_path(arena_t *arena, int descriptor)
+const char *descriptor_path(int descriptor)
 {
-    return arena_format(arena, "/proc/self/fd/%d", descriptor);
+    static char path[32];
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", descriptor);
+    return path;
 }
 
 /* ---- Errors and disk space ---- */
@@ -166,8 +168,7 @@ void ncfile_create(ncfile_t *file, int flags)
     file->locked = true;
     int netcdf = file->netcdf = -1;
     if (!open_temporary(file, flags & NCFILE_TIDY) || !ncfile_reserve(file, FILE_BYTES) ||
-        !ncfile_check(
-            file, create_netcdf(descriptor_path(&file->arena, file->descriptor), flags, &netcdf)))
+        !ncfile_check(file, create_netcdf(descriptor_path(file->descriptor), flags, &netcdf)))
         return;
     file->netcdf = netcdf;
     file->reserved = 0; /* netCDF has truncated the file */

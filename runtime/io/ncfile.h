@@ -22,8 +22,8 @@ void netcdf_lock(void);
 void netcdf_unlock(void);
 
 /* The path by which netCDF and HDF5 are given an open file. They never see a user's own path, which
- * they might rewrite, or fetch as a URL. */
-const char *descriptor_path(arena_t *arena, int descriptor);
+ * they might rewrite, or fetch as a URL. The result lasts while the caller holds the lock. */
+const char *descriptor_path(int descriptor);
 
 /* Allocates disk space for the bytes from `begin` to `end`, without changing the file's length.
  * HDF5 does not say why a write failed, and a file that it could not close crashes the process at

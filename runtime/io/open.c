@@ -113,24 +113,22 @@ static double header_promised_length(header_t *header, arena_t *arena)
     return fmax(fixed_end, records > 0 ? first_record_end + (records - 1) * record_bytes : 0);
 }
 
-static bool check_whole(FILE *file, off_t length, const char *path)
+static bool check_whole(input_file_t *file)
 {
     char magic[4];
-    if (fread(magic, 1, 4, file) != 4 || memcmp(magic, "CDF", 3) != 0 ||
+    if (fread(magic, 1, 4, file->stream) != 4 || memcmp(magic, "CDF", 3) != 0 ||
         (magic[3] != 1 && magic[3] != 2 && magic[3] != 5))
         return true;
-    header_t header = {.file = file,
-                       .length = (double)length,
+    header_t header = {.file = file->stream,
+                       .length = (double)file->length,
                        .count_bytes = magic[3] == 5 ? 8 : 4,
                        .start_bytes = magic[3] == 1 ? 4 : 8};
-    arena_t arena = {0};
-    double promised = header_promised_length(&header, &arena);
-    arena_free(&arena);
+    double promised = header_promised_length(&header, &file->arena);
     if (header.overrun)
-        return fail("'%s' is truncated or damaged: it ends inside its header", path);
+        return fail("'%s' is truncated or damaged: it ends inside its header", file->path);
     if (promised > header.length)
-        return fail("'%s' is truncated: it has %.0f bytes, but its header promises %.0f", path,
-                    header.length, promised);
+        return fail("'%s' is truncated: it has %.0f bytes, but its header promises %.0f",
+                    file->path, header.length, promised);
     return true;
 }
 
@@ -157,13 +155,11 @@ bool files_open(input_file_t *file, const char *path)
 
 bool files_parse(input_file_t *file)
 {
-    if (!check_whole(file->stream, file->length, file->path))
+    if (!check_whole(file))
         return false;
-    arena_t arena = {0};
     netcdf_lock();
     int netcdf = -1;
-    int status = nc_open(descriptor_path(&arena, fileno(file->stream)), NC_NOWRITE, &netcdf);
-    arena_free(&arena);
+    int status = nc_open(descriptor_path(fileno(file->stream)), NC_NOWRITE, &netcdf);
     if (status != NC_NOERR)
         netcdf_unlock();
     if (status == NC_ENOTNC)
@@ -186,6 +182,8 @@ void files_close(input_file_t *file)
     }
     if (file->stream)
         fclose(file->stream);
+    arena_free(&file->arena);
+    *file = (input_file_t){.path = file->path, .netcdf = -1};
 }
 
 char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute)
@@ -204,22 +202,19 @@ char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute
     return text;
 }
 
-static bool find_dimension(const input_file_t *file, const char *dimension, size_t *length)
+static bool find_dimension(input_file_t *file, const char *dimension, size_t *length)
 {
     enum { MOST_LISTED = 60 };
     int number = 0;
     if (!nc_inq_dimid(file->netcdf, dimension, &number) &&
         !nc_inq_dimlen(file->netcdf, number, length))
         return true;
-    arena_t arena = {0};
-    text_t names = {.arena = &arena};
+    text_t names = {.arena = &file->arena};
     char name[NC_MAX_NAME + 1];
     for (int n = 0; n < MOST_LISTED && !nc_inq_dim(file->netcdf, n, name, length); n++)
         text_add(&names, "%s%s = %zu", n ? ", " : "", name, *length);
-    fail("'%s' has no dimension '%s'; it has %s", file->path, dimension,
-         names.length ? text_string(&names) : "none");
-    arena_free(&arena);
-    return false;
+    return fail("'%s' has no dimension '%s'; it has %s", file->path, dimension,
+                names.length ? text_string(&names) : "none");
 }
 
 bool files_dimension_length(const char *path, const char *dimension, size_t *length)

@@ -14,9 +14,7 @@ enum { SLAB_POINTS = 1 << 20 };
 
 typedef struct reader {
     arena_t arena;
-    const char *path, *name;
-    int file, variable;
-    bool exact;
+    const input_file_t *file;
     nc_type type;
     const selection_t *selection;
     const stored_t *target;
@@ -32,8 +30,9 @@ typedef struct reader {
 
 static bool check_netcdf(const reader_t *reader, int status)
 {
-    return status == NC_NOERR || fail("cannot read variable '%s' of '%s': %s", reader->name,
-                                      reader->path, nc_strerror(status));
+    return status == NC_NOERR ||
+           fail("cannot read variable '%s' of '%s': %s", reader->selection->name,
+                reader->file->path, nc_strerror(status));
 }
 
 static bool is_numeric(nc_type type)
@@ -48,9 +47,10 @@ static bool is_real(nc_type type)
 
 static bool check_type(reader_t *reader)
 {
-    return check_netcdf(reader, nc_inq_vartype(reader->file, reader->variable, &reader->type)) &&
-           (is_numeric(reader->type) ||
-            fail("variable '%s' of '%s' does not hold numbers", reader->name, reader->path));
+    return check_netcdf(reader, nc_inq_vartype(reader->file->netcdf, reader->selection->variable,
+                                               &reader->type)) &&
+           (is_numeric(reader->type) || fail("variable '%s' of '%s' does not hold numbers",
+                                             reader->selection->name, reader->file->path));
 }
 
 /* ---- Packing and missing values ---- */
@@ -65,17 +65,18 @@ typedef struct attribute {
 static bool get_attribute(reader_t *reader, const char *name, size_t expected, attribute_t *result)
 {
     *result = (attribute_t){0};
-    if (nc_inq_att(reader->file, reader->variable, name, &result->type, &result->count) != NC_NOERR)
+    if (nc_inq_att(reader->file->netcdf, reader->selection->variable, name, &result->type,
+                   &result->count) != NC_NOERR)
         return true;
     result->values = ARENA_NEW(&reader->arena, double, result->count + 1);
     if (!is_numeric(result->type) || (expected && result->count != expected))
-        return fail("attribute '%s' of variable '%s' of '%s' must be %s", name, reader->name,
-                    reader->path,
+        return fail("attribute '%s' of variable '%s' of '%s' must be %s", name,
+                    reader->selection->name, reader->file->path,
                     expected == 1 ? "one number"
                     : expected    ? "two numbers"
                                   : "numeric");
-    return check_netcdf(reader,
-                        nc_get_att_double(reader->file, reader->variable, name, result->values));
+    return check_netcdf(reader, nc_get_att_double(reader->file->netcdf, reader->selection->variable,
+                                                  name, result->values));
 }
 
 /* An attribute's value as the variable would hold it: a missing_value of 1e20 is often a double. */
@@ -94,7 +95,8 @@ static bool read_packing(reader_t *reader)
     if (!get_attribute(reader, "scale_factor", 1, &scale) ||
         !get_attribute(reader, "add_offset", 1, &offset))
         return false;
-    const char *mark = files_text(&reader->arena, reader->file, reader->variable, "_Unsigned");
+    const char *mark =
+        files_text(&reader->arena, reader->file->netcdf, reader->selection->variable, "_Unsigned");
     reader->unsigned_offset = strcasecmp(mark, "true") == 0 ? offsets[reader->type] : 0;
     reader->packed = scale.count || offset.count;
     reader->scale = scale.count ? scale.values[0] : 1;
@@ -150,7 +152,7 @@ static bool read_conventions(reader_t *reader)
 {
     reader->stored[0] = reader->unpacked[0] = -INFINITY;
     reader->stored[1] = reader->unpacked[1] = INFINITY;
-    if (reader->exact)
+    if (reader->file->exact)
         return true;
     return read_packing(reader) && read_missing_values(reader) &&
            read_limits(reader, "valid_min", 0, 1) && read_limits(reader, "valid_max", 1, 1) &&
@@ -178,10 +180,10 @@ static bool check_integer(const reader_t *reader, double value)
     if (isnan(value))
         return fail("variable '%s' of '%s' has missing values, which the i32 field '%s' cannot "
                     "hold; read it into an f32 or f64 field, where they become NaN",
-                    reader->name, reader->path, reader->target->name);
+                    reader->selection->name, reader->file->path, reader->target->name);
     return (trunc(value) >= INT32_MIN && trunc(value) <= INT32_MAX) ||
            fail("variable '%s' of '%s' has the value %.17g, which the i32 field '%s' cannot hold",
-                reader->name, reader->path, value, reader->target->name);
+                reader->selection->name, reader->file->path, value, reader->target->name);
 }
 
 static bool read_slab(const reader_t *reader, int field, box_t slab)
@@ -200,12 +202,13 @@ static bool read_slab(const reader_t *reader, int field, box_t slab)
         strides[choice->axis] = stride;
         stride *= range_count(range);
     }
-    if (!check_netcdf(
-            reader, nc_get_vara_double(reader->file, reader->variable, start, count, reader->raw)))
+    if (!check_netcdf(reader, nc_get_vara_double(reader->file->netcdf, reader->selection->variable,
+                                                 start, count, reader->raw)))
         return false;
     double *value = reader->values;
     const program_t *program = reader->target->program;
-    bool has_slots = domain_is_indirect(&program->domain, reader->target->axes) && !reader->exact;
+    bool has_slots =
+        domain_is_indirect(&program->domain, reader->target->axes) && !reader->file->exact;
     FOR_EACH_ROW (j, k, slab) {
         const double *row = reader->raw + (j - slab.along[AXIS_J].begin) * strides[AXIS_J] +
                             (k - slab.along[AXIS_K].begin) * strides[AXIS_K];
@@ -245,7 +248,7 @@ static bool read_subdomains(reader_t *reader)
         return true;
     reader->raw = malloc(2 * (size_t)points * sizeof(double));
     if (!reader->raw)
-        return fail("out of memory while reading '%s'", reader->path);
+        return fail("out of memory while reading '%s'", reader->file->path);
     reader->values = reader->raw + points;
     bool done = true;
     for (int n = 0; n < target->count && done; n++)
@@ -257,27 +260,17 @@ static bool read_subdomains(reader_t *reader)
 bool files_fill(const input_file_t *file, const selection_t *selection, engine_t *engine,
                 const stored_t *stored)
 {
-    reader_t reader = {.path = file->path,
-                       .name = selection->name,
-                       .file = file->netcdf,
-                       .variable = selection->variable,
-                       .exact = file->exact,
-                       .selection = selection,
-                       .target = stored,
-                       .engine = engine};
+    reader_t reader = {.file = file, .selection = selection, .target = stored, .engine = engine};
     bool done = check_type(&reader) && read_conventions(&reader) && read_subdomains(&reader);
     arena_free(&reader.arena);
     return done;
 }
 
-bool files_read(const input_file_t *file, engine_t *engine, const stored_t *stored)
+bool files_read(input_file_t *file, engine_t *engine, const stored_t *stored)
 {
-    arena_t arena = {0};
     selection_t selection;
-    bool done = selection_make(&selection, &arena, file, stored->name, stored) &&
-                (!engine || files_fill(file, &selection, engine, stored));
-    arena_free(&arena);
-    return done;
+    return selection_make(&selection, &file->arena, file, stored->name, stored) &&
+           (!engine || files_fill(file, &selection, engine, stored));
 }
 
 void files_note_change(engine_t *engine, const stored_t *stored)

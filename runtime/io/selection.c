@@ -223,6 +223,7 @@ static bool find_records(const selector_t *selector)
     if (!selection->records || !selection->records->length)
         return fail("%s, with no records to move through", shape_in_words(selector));
     selection->records->settled = true;
+    selection->first_record = selection->records->index;
     return true;
 }
 
@@ -417,7 +418,7 @@ int64_t selection_last_step(const selection_t *selection)
 {
     if (!selection->every || selection->cyclic)
         return MOST_STEPS;
-    int64_t left = (int64_t)(selection->records->length - selection->records->index);
+    int64_t left = (int64_t)(selection->records->length - selection->first_record);
     return left > (MOST_STEPS - selection->after) / selection->every
                ? MOST_STEPS
                : selection->after + left * selection->every;
@@ -425,10 +426,11 @@ int64_t selection_last_step(const selection_t *selection)
 
 void selection_move(selection_t *selection, int64_t steps)
 {
-    if (!selection->every || steps < selection->after)
+    if (!selection->every)
         return;
     choice_t *records = selection->records;
-    records->index += (size_t)((steps - selection->after) / selection->every);
+    int64_t moves = steps < selection->after ? 0 : (steps - selection->after) / selection->every;
+    records->index = selection->first_record + (size_t)moves;
     if (selection->cyclic)
         records->index %= records->length;
 }

@@ -26,6 +26,7 @@ typedef struct selection {
     int64_t every, after;
     bool cyclic;
     choice_t *records;
+    size_t first_record;
 } selection_t;
 
 /* For a file that is `exact`, the whole request is the variable's name. */
@@ -35,7 +36,7 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
 /* The last step that there is a record for. */
 int64_t selection_last_step(const selection_t *selection);
 
-/* Moves a new selection to the record for the step that follows `steps` steps. */
+/* Moves the selection to the record for the step that follows `steps` steps. */
 void selection_move(selection_t *selection, int64_t steps);
 
 #endif

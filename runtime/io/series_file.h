@@ -44,8 +44,9 @@ void series_file_close(series_file_t *file);
 bool series_file_check_header(const series_file_t *file, const char *header, off_t size,
                               off_t length);
 
-bool series_netcdf_start(series_file_t *file, const program_t *program, off_t length, int64_t step);
-bool series_netcdf_add(series_file_t *file, const sample_half_t *half);
-void series_netcdf_close(series_file_t *file);
+bool series_netcdf_start(series_file_t *series, const program_t *program, off_t length,
+                         int64_t step);
+bool series_netcdf_add(series_file_t *series, const sample_half_t *half);
+void series_netcdf_close(series_file_t *series);
 
 #endif

@@ -129,11 +129,8 @@ static int open_netcdf(series_file_t *series, int mode)
     enum { HALF_PAGE = 2048 };
     size_t block_bytes =
         HALF_PAGE * (size_t)max_int(1, (int)(series->header_bytes / 2 / HALF_PAGE));
-    arena_t arena = {0};
     int netcdf = -1;
-    int status =
-        nc__open(descriptor_path(&arena, fileno(series->stream)), mode, &block_bytes, &netcdf);
-    arena_free(&arena);
+    int status = nc__open(descriptor_path(fileno(series->stream)), mode, &block_bytes, &netcdf);
     series->netcdf = status == NC_NOERR ? netcdf : -1;
     return status == NC_NOERR && mode == NC_WRITE ? nc_set_fill(netcdf, NC_NOFILL, NULL) : status;
 }

@@ -156,38 +156,24 @@ void stored_describe_field(ncfile_t *file, int variable, const stored_t *stored)
 
 /* ---- Tiles ---- */
 
-static int tiles_along(const tiling_t *tiling, int axis)
+bool tile_next(box_t whole, const int shape[AXIS_COUNT], box_t *tile)
 {
-    return (range_count(tiling->whole.along[axis]) - 1) / tiling->shape[axis] + 1;
+    bool first = region_is_empty(*tile), carry = !first;
+    for (int axis = 0; axis < AXIS_COUNT && (first || carry); axis++) {
+        range_t all = whole.along[axis];
+        carry = carry && tile->along[axis].end == all.end;
+        int begin = first || carry ? all.begin : tile->along[axis].end;
+        tile->along[axis] = range_make(begin, begin + min_int(shape[axis], all.end - begin), 1);
+    }
+    return !carry && !region_is_empty(*tile);
 }
 
-tiling_t tiling_by_shape(box_t whole, const int shape[AXIS_COUNT])
-{
-    tiling_t tiling = {
-        whole, {shape[AXIS_I], shape[AXIS_J], shape[AXIS_K]}, !region_is_empty(whole)};
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        tiling.count *= tiles_along(&tiling, axis);
-    return tiling;
-}
-
-tiling_t tiling_by_slabs(box_t whole, int most_points)
+bool slab_next(box_t whole, int most_points, box_t *slab)
 {
     int shape[AXIS_COUNT];
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         shape[axis] = max_int(1, min_int(range_count(whole.along[axis]), most_points));
         most_points /= shape[axis];
     }
-    return tiling_by_shape(whole, shape);
-}
-
-box_t tiling_tile(const tiling_t *tiling, int number)
-{
-    box_t tile = tiling->whole;
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        range_t *range = &tile.along[axis];
-        int begin = range->begin + number % tiles_along(tiling, axis) * tiling->shape[axis];
-        *range = range_make(begin, begin + min_int(tiling->shape[axis], range->end - begin), 1);
-        number /= tiles_along(tiling, axis);
-    }
-    return tile;
+    return tile_next(whole, shape, slab);
 }

@@ -59,18 +59,11 @@ const char *stored_signature(arena_t *arena, const program_t *program);
 
 /* ---- Tiles: a field moves in pieces, so that buffers stay small ---- */
 
-typedef struct tiling {
-    box_t whole;
-    int shape[AXIS_COUNT]; /* of a tile; the last along each axis may be shorter */
-    int count;
-} tiling_t;
+/* Steps through the tiles of a box, i fastest, from a `tile` that starts as region_nothing(). Those
+ * at the far edges may be smaller than `shape`. False after the last. */
+bool tile_next(box_t whole, const int shape[AXIS_COUNT], box_t *tile);
 
-tiling_t tiling_by_shape(box_t whole, const int shape[AXIS_COUNT]);
-
-/* Slabs: tiles of at most so many points, each contiguous in an array of the whole box. */
-tiling_t tiling_by_slabs(box_t whole, int most_points);
-
-/* Tiles are numbered with i fastest. */
-box_t tiling_tile(const tiling_t *tiling, int number);
+/* The same for slabs: tiles of at most so many points, each contiguous in an array of the box. */
+bool slab_next(box_t whole, int most_points, box_t *slab);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct slab_writer {
     box_t *subdomains; /* of the field that is being written */
     int *counts, *starts;
 
-    /* On rank 0 only. */
+    /* NULL on all ranks but 0. */
     double *parts; /* every rank's, one after another */
     void *slab;    /* in the field's type */
 } slab_writer_t;
@@ -76,15 +76,14 @@ static bool write_variable(const slab_writer_t *writer, const stored_t *stored)
     box_t subdomain = writer->engine->functions->subdomain(writer->engine, stored->first, true);
     MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, writer->subdomains, sizeof(box_t), MPI_BYTE,
                   writer->context->ranks);
-    tiling_t slabs = tiling_by_slabs(stored->whole, SLAB_POINTS);
     for (int field = stored->first; field < stored->first + stored->count; field++) {
         engine_want_field(writer->engine, field);
-        for (int n = 0; n < slabs.count; n++) {
+        for (box_t slab = region_nothing(); slab_next(stored->whole, SLAB_POINTS, &slab);) {
             if (!context_agree(writer->context, !writer->file->failed))
                 return false;
-            gather_slab(writer, field, tiling_tile(&slabs, n));
-            if (writer->context->rank == 0)
-                put_slab(writer, stored, field, tiling_tile(&slabs, n));
+            gather_slab(writer, field, slab);
+            if (writer->parts)
+                put_slab(writer, stored, field, slab);
         }
     }
     return true;

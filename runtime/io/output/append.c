@@ -8,13 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "runtime/io/output/writer.h"
+
 /* Records that come fast share a commit, so that a kill is unlikely to fall in one. But their index
  * must fit in HDF5's cache, which would otherwise write parts of it early. */
 static const double COMMIT_SECONDS = 0.5;
 enum { COMMIT_CHUNKS = 2048 };
 
-/* Generous, for what a record adds to a dataset beside its chunks. */
-enum { INDEX_BYTES = 1 << 14 };
+/* Generous bounds on what a record adds to the index, for each dataset and for each chunk. */
+enum { INDEX_BYTES = 1 << 14, ENTRY_BYTES = 256 };
 
 typedef struct appender {
     int descriptor;  /* or -1 */
@@ -24,7 +26,7 @@ typedef struct appender {
     const char *shared_path; /* by which all ranks can open it in parallel; or NULL */
     hsize_t records;
     off_t reserved, record_bytes; /* the end of the reserved space, and the most per record */
-    int64_t record_chunks, pending_chunks;
+    int64_t pending_chunks;       /* since the last commit */
     double commit_time;
 } appender_t;
 
@@ -91,41 +93,28 @@ static bool access_slab(hid_t dataset, hid_t type, const hsize_t *start, const h
     return well;
 }
 
-static void place_chunk(const stream_t *stream, const chunk_t *chunk, hsize_t *start,
-                        hsize_t *count)
+bool append_chunk(stream_t *stream, const chunk_t *chunk, const void *data, size_t bytes)
 {
     const stored_t *stored = &stream->variables.items[chunk->variable].stored;
-    start[0] = stream->appender->records;
-    count[0] = 1;
+    hsize_t start[1 + MOST_DIMENSIONS] = {stream->appender->records};
+    hsize_t count[1 + MOST_DIMENSIONS] = {1};
     for (int n = 0; n < stored->dimension_count; n++) {
         range_t range = stored_range(stored, chunk->field, chunk->box, stored->dimensions[n].axis);
         start[1 + n] = (hsize_t)range.begin;
         count[1 + n] = (hsize_t)range_count(range);
     }
-}
-
-bool append_values(stream_t *stream, const chunk_t *chunk, const void *values)
-{
-    hsize_t start[1 + MOST_DIMENSIONS], count[1 + MOST_DIMENSIONS];
-    place_chunk(stream, chunk, start, count);
+    hid_t dataset = stream->appender->datasets[chunk->variable];
     enter_hdf5();
+    if (stream->compressed) {
+        const encoded_t *encoded = data;
+        return leave_hdf5(stream,
+                          H5Dwrite_chunk(dataset, H5P_DEFAULT, (uint32_t)encoded->skipped, start,
+                                         bytes - sizeof(encoded_t), encoded->bytes) >= 0);
+    }
     const hid_t types[] = {[SUNDOG_F64] = H5T_NATIVE_DOUBLE,
                            [SUNDOG_F32] = H5T_NATIVE_FLOAT,
                            [SUNDOG_I32] = H5T_NATIVE_INT32};
-    return leave_hdf5(stream,
-                      access_slab(stream->appender->datasets[chunk->variable],
-                                  types[stream->variables.items[chunk->variable].stored.type],
-                                  start, count, values, NULL));
-}
-
-bool append_encoded(stream_t *stream, const chunk_t *chunk, const encoded_t *encoded, size_t bytes)
-{
-    hsize_t start[1 + MOST_DIMENSIONS], count[1 + MOST_DIMENSIONS];
-    place_chunk(stream, chunk, start, count);
-    enter_hdf5();
-    return leave_hdf5(stream, H5Dwrite_chunk(stream->appender->datasets[chunk->variable],
-                                             H5P_DEFAULT, (uint32_t)encoded->skipped, start,
-                                             bytes - sizeof(encoded_t), encoded->bytes) >= 0);
+    return leave_hdf5(stream, access_slab(dataset, types[stored->type], start, count, data, NULL));
 }
 
 /* ---- Opening and closing ---- */
@@ -158,7 +147,7 @@ static void limit_index_cache(hid_t access, int dataset_count)
 
 /* The file is not locked, so that it can be looked at during the run. Chunks are written whole and
  * once, so they need no cache. */
-static bool open_file(stream_t *stream, const char *path)
+static bool open_file(stream_t *stream)
 {
     appender_t *appender = stream->appender;
     enter_hdf5();
@@ -170,6 +159,8 @@ static bool open_file(stream_t *stream, const char *path)
     if (stream->parallel)
         H5Pset_fapl_mpio(access, stream->ranks, MPI_INFO_NULL);
 #endif
+    const char *path =
+        stream->parallel ? appender->shared_path : descriptor_path(appender->descriptor);
     appender->file = H5Fopen(path, H5F_ACC_RDWR, access);
     H5Pclose(access);
     bool well = has_file(stream);
@@ -189,14 +180,12 @@ static bool open_file(stream_t *stream, const char *path)
 static bool is_stored_as_expected(const variable_t *variable, hid_t dataset, bool *early)
 {
     hid_t properties = H5Dget_create_plist(dataset);
-    size_t expected[1 + MOST_DIMENSIONS];
     hsize_t found[H5S_MAX_RANK];
-    variable_chunk_shape(variable, expected);
     int rank = H5Pget_chunk(properties, H5S_MAX_RANK, found);
-    bool same = rank == 1 + variable->stored.dimension_count &&
-                H5Pget_nfilters(properties) == variable->codec.filter_count;
+    bool same =
+        rank == variable->codec.rank && H5Pget_nfilters(properties) == variable->codec.filter_count;
     for (int n = 0; n < rank && same; n++)
-        same = found[n] == expected[n];
+        same = found[n] == variable->codec.lengths[n];
     for (int n = 0; n < variable->codec.filter_count && same; n++)
         same = H5Pget_filter2(properties, (unsigned)n, NULL, NULL, NULL, 0, NULL, NULL) ==
                variable->codec.filters[n];
@@ -208,18 +197,12 @@ static bool is_stored_as_expected(const variable_t *variable, hid_t dataset, boo
 }
 
 /* On rank 0. */
-static bool open_alone(stream_t *stream)
-{
-    return open_file(stream, descriptor_path(&stream->arena, stream->appender->descriptor));
-}
-
-/* On rank 0. */
 static bool open_and_check(stream_t *stream, bool *early)
 {
     appender_t *appender = stream->appender;
     if (appender->descriptor < 0)
         return fail_to_write(stream->path, strerror(errno));
-    if (!open_alone(stream))
+    if (!open_file(stream))
         return false;
     enter_hdf5();
     bool same = true;
@@ -232,26 +215,18 @@ static bool open_and_check(stream_t *stream, bool *early)
                         stream->path);
 }
 
-static void measure_record(stream_t *stream)
-{
-    appender_t *appender = stream->appender;
-    appender->record_bytes = (off_t)INDEX_BYTES * appender->dataset_count;
-    FOR_EACH (variable, stream->variables) {
-        int64_t chunks = (int64_t)variable->stored.count *
-                         tiling_by_shape(variable->stored.whole, variable->codec.shape).count;
-        size_t bytes =
-            stream->compressed ? codec_room(&variable->codec) : codec_chunk_bytes(&variable->codec);
-        appender->record_chunks += chunks;
-        appender->record_bytes += chunks * (off_t)(bytes + 256); /* with its entry in the index */
-    }
-}
-
 bool append_open(stream_t *stream)
 {
     appender_t *appender = stream->appender = ARENA_NEW(&stream->arena, appender_t, 1);
     *appender = (appender_t){.file = -1, .dataset_count = stream->variables.count + 2};
     appender->datasets = ARENA_NEW(&stream->arena, hid_t, appender->dataset_count);
-    measure_record(stream);
+    appender->record_bytes = (off_t)INDEX_BYTES * appender->dataset_count;
+    FOR_EACH (chunk, stream->chunks) {
+        const codec_t *codec = &stream->variables.items[chunk->variable].codec;
+        appender->record_bytes +=
+            ENTRY_BYTES +
+            (off_t)(stream->compressed ? codec_room(codec) : codec_chunk_bytes(codec));
+    }
     appender->descriptor = open(stream->path, O_RDWR | O_CLOEXEC);
     bool early = true;
     if (!stream_agree(stream, stream->rank > 0 || open_and_check(stream, &early)))
@@ -277,8 +252,7 @@ static bool set_parallel(stream_t *stream, bool parallel)
     close_file(appender);
     MPI_Barrier(stream->ranks);
     stream->parallel = parallel;
-    return stream_agree(stream, parallel ? open_file(stream, appender->shared_path)
-                                         : stream->rank > 0 || open_alone(stream));
+    return stream_agree(stream, (!parallel && stream->rank > 0) || open_file(stream));
 }
 
 void append_close(stream_t *stream)
@@ -354,7 +328,8 @@ bool append_rewind(stream_t *stream, int64_t step, int64_t *last)
     *last = found[1];
     bool well = stream_agree(stream, set_length(stream, stream->appender->records)) &&
                 commit(stream) && set_parallel(stream, true);
-    stream->appender->commit_time = -COMMIT_SECONDS; /* the next record is not to wait */
+    stream->appender->commit_time =
+        -COMMIT_SECONDS; /* so that the next record is committed at once */
     return well;
 }
 
@@ -395,7 +370,7 @@ static bool reserve_record(stream_t *stream)
     return true;
 }
 
-static bool take_back(stream_t *stream)
+static bool roll_back(stream_t *stream)
 {
     failure_t cause = *failure_last();
     if (set_parallel(stream, false)) {
@@ -410,7 +385,7 @@ bool append_begin_record(stream_t *stream)
 {
     return reserve_record(stream) &&
            (stream_agree(stream, set_length(stream, stream->appender->records + 1)) ||
-            take_back(stream));
+            roll_back(stream));
 }
 
 bool append_end_record(stream_t *stream, bool whole, int64_t step, double time)
@@ -426,9 +401,9 @@ bool append_end_record(stream_t *stream, bool whole, int64_t step, double time)
                 access_slab(datasets[1], H5T_NATIVE_INT64, &appender->records, &one, &step, NULL));
     }
     if (!stream_agree(stream, whole))
-        return take_back(stream);
+        return roll_back(stream);
     appender->records++;
-    appender->pending_chunks += appender->record_chunks;
+    appender->pending_chunks += stream->chunks.count;
     int due = appender->pending_chunks >= COMMIT_CHUNKS ||
               MPI_Wtime() - appender->commit_time >= COMMIT_SECONDS;
     MPI_Bcast(&due, 1, MPI_INT, 0, stream->ranks);

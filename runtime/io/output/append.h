@@ -22,7 +22,7 @@ bool append_set_history(stream_t *stream);
  * before the first record. */
 bool append_rewind(stream_t *stream, int64_t step, int64_t *last);
 
-/* A record that is not `whole` on every rank is taken back. */
+/* A record that is not `whole` on every rank is rolled back. */
 bool append_begin_record(stream_t *stream);
 bool append_end_record(stream_t *stream, bool whole, int64_t step, double time);
 
@@ -31,7 +31,7 @@ bool append_sync(stream_t *stream);
 
 /* ---- For a rank that has the file open, within a record ---- */
 
-bool append_values(stream_t *stream, const chunk_t *chunk, const void *values);
-bool append_encoded(stream_t *stream, const chunk_t *chunk, const encoded_t *encoded, size_t bytes);
+/* `data` is the chunk's values or, if the stream is compressed, an encoded_t of so many bytes. */
+bool append_chunk(stream_t *stream, const chunk_t *chunk, const void *data, size_t bytes);
 
 #endif

@@ -176,7 +176,7 @@ static void copy_variable(const coordinates_t *coordinates, copy_t *copy, const 
 
 /* ---- One input ---- */
 
-static const char *input_text(const coordinates_t *coordinates, const char *attribute)
+static char *input_text(const coordinates_t *coordinates, const char *attribute)
 {
     return files_text(coordinates->arena, coordinates->source, coordinates->selection.variable,
                       attribute);
@@ -216,7 +216,7 @@ static void carry_auxiliaries(coordinates_t *coordinates)
 {
     if (has_pointer(coordinates, "coordinates"))
         return;
-    char *rest = arena_format(coordinates->arena, "%s", input_text(coordinates, "coordinates"));
+    char *rest = input_text(coordinates, "coordinates");
     for (const char *name; (name = strsep(&rest, " "));) {
         copy_t copy;
         if (is_taken(coordinates, name) || !plan_copy(coordinates, name, &copy) || !copy.axes.count)
@@ -264,7 +264,7 @@ static void carry_over(coordinates_t *coordinates)
 static void take_input(coordinates_t *coordinates, const input_t *input)
 {
     input_file_t file;
-    coordinates->file->failed = !files_open(&file, input->path) || !files_parse(&file) ||
+    coordinates->file->failed = !files_open(&file, input->file.path) || !files_parse(&file) ||
                                 !selection_make(&coordinates->selection, coordinates->arena, &file,
                                                 input->request, &input->stored);
     coordinates->input = input;
@@ -280,16 +280,13 @@ static void take_input(coordinates_t *coordinates, const input_t *input)
  */
 static void number_axis(ncfile_t *file, dimension_t own)
 {
-    enum { BATCH = 4096 };
-    int dimension = ncfile_dimension(file, own.name, (size_t)own.size), indices[BATCH];
+    int dimension = ncfile_dimension(file, own.name, (size_t)own.size);
     int variable = ncfile_variable(file, own.name, NC_INT, 1, &dimension);
     ncfile_text(file, variable, "axis", (char[]){"XYZ"[own.axis], '\0'});
-    for (size_t start = 0; start < (size_t)own.size; start += BATCH) {
-        size_t count = (size_t)min_int(BATCH, own.size - (int)start);
-        for (size_t n = 0; n < count; n++)
-            indices[n] = (int)(start + n);
-        ncfile_put(file, variable, &start, &count, indices);
-    }
+    int *indices = ARENA_NEW(&file->arena, int, own.size);
+    for (int n = 0; n < own.size; n++)
+        indices[n] = n;
+    ncfile_put(file, variable, NULL, NULL, indices);
 }
 
 const coordinates_t *coordinates_define(ncfile_t *file, const stream_t *stream,
@@ -314,13 +311,6 @@ const coordinates_t *coordinates_define(ncfile_t *file, const stream_t *stream,
     return coordinates;
 }
 
-stored_t coordinates_rename(const coordinates_t *coordinates, stored_t stored)
-{
-    for (int n = 0; n < stored.dimension_count; n++)
-        stored.dimensions[n].name = find_axis(coordinates, stored.dimensions[n].name)->name;
-    return stored;
-}
-
 static bool fits(const coordinates_t *coordinates, const pointer_t *pointer, const stored_t *stored)
 {
     int found = 0;
@@ -331,9 +321,13 @@ static bool fits(const coordinates_t *coordinates, const pointer_t *pointer, con
     return found >= pointer->axes.count;
 }
 
-void coordinates_attach(const coordinates_t *coordinates, const stored_t *stored, int variable)
+int coordinates_define_field(const coordinates_t *coordinates, const stored_t *stored, int time)
 {
     ncfile_t *file = coordinates->file;
+    stored_t renamed = *stored;
+    for (int n = 0; n < stored->dimension_count; n++)
+        renamed.dimensions[n].name = find_axis(coordinates, stored->dimensions[n].name)->name;
+    int variable = stored_define(file, &renamed, time);
     FOR_EACH (inherited, coordinates->inherited)
         if (inherited->text[0] && stored->first >= inherited->first &&
             stored->first + stored->count <= inherited->first + inherited->count)
@@ -346,4 +340,5 @@ void coordinates_attach(const coordinates_t *coordinates, const stored_t *stored
             file, variable, pointer->attribute,
             arena_format(&file->arena, "%s%s%s", others, others[0] ? " " : "", pointer->name));
     }
+    return variable;
 }

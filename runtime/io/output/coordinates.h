@@ -12,11 +12,8 @@ typedef struct coordinates coordinates_t;
 const coordinates_t *coordinates_define(ncfile_t *file, const stream_t *stream,
                                         const inputs_t *inputs);
 
-/* With the names that its dimensions have in the file. */
-stored_t coordinates_rename(const coordinates_t *coordinates, stored_t stored);
-
-/* Gives a variable the units and names of its input, and points it to the coordinates that fit it.
- */
-void coordinates_attach(const coordinates_t *coordinates, const stored_t *stored, int variable);
+/* As stored_define, but with the axes' new names. The variable gets the units and the names of its
+ * input, and points to the coordinates that fit it. */
+int coordinates_define_field(const coordinates_t *coordinates, const stored_t *stored, int time);
 
 #endif

@@ -7,14 +7,7 @@
 #include "runtime/io/output/writer.h"
 
 enum { TAG_POINTS, TAG_ENCODED };
-
-typedef struct gather {
-    LIST(chunk_t) chunks;
-    LIST(MPI_Request) requests;
-    void *values, *scratch; /* each for one chunk */
-    encoded_t *encoded;
-    size_t room; /* the bytes of each of the three */
-} gather_t;
+enum { BUFFER_VALUES, BUFFER_SCRATCH, BUFFER_ENCODED, BUFFER_COUNT };
 
 /* The box of a chunk as HDF5 stores it, which may go past the field's end. */
 static box_t padded_chunk(const codec_t *codec, box_t box)
@@ -25,33 +18,24 @@ static box_t padded_chunk(const codec_t *codec, box_t box)
     return box;
 }
 
-bool gather_create(stream_t *stream)
+bool gather_prepare(stream_t *stream)
 {
-    gather_t *gather = stream->gather = ARENA_NEW(&stream->arena, gather_t, 1);
     for (int number = 0, part = 0; number < stream->variables.count; number++) {
-        const variable_t *variable = &stream->variables.items[number];
-        tiling_t tiling = tiling_by_shape(variable->stored.whole, variable->codec.shape);
-        for (int n = 0; n < variable->stored.count; n++, part++)
-            for (int tile = 0; tile < tiling.count; tile++)
-                LIST_PUSH(&stream->arena, gather->chunks,
-                          {number, variable->stored.first + n, part, tiling_tile(&tiling, tile)});
-        if (codec_room(&variable->codec) > gather->room)
-            gather->room = codec_room(&variable->codec);
+        const stored_t *stored = &stream->variables.items[number].stored;
+        const codec_t *codec = &stream->variables.items[number].codec;
+        for (int n = 0; n < stored->count; n++, part++)
+            for (box_t box = region_nothing(); tile_next(stored->whole, codec->shape, &box);)
+                LIST_PUSH(&stream->arena, stream->chunks, {number, stored->first + n, part, box});
+        if (codec_room(codec) > stream->buffer_bytes)
+            stream->buffer_bytes = codec_room(codec);
     }
-    gather->values = malloc(gather->room);
-    gather->scratch = malloc(gather->room);
-    gather->encoded = malloc(gather->room);
-    return (gather->values && gather->scratch && gather->encoded) ||
-           fail("there is no memory for the output '%s'", stream->path);
+    stream->buffers = malloc(BUFFER_COUNT * stream->buffer_bytes);
+    return stream->buffers || fail("there is no memory for the output '%s'", stream->path);
 }
 
-void gather_destroy(stream_t *stream)
+static void *buffer(const stream_t *stream, int which)
 {
-    if (!stream->gather)
-        return;
-    free(stream->gather->values);
-    free(stream->gather->scratch);
-    free(stream->gather->encoded);
+    return stream->buffers + which * stream->buffer_bytes;
 }
 
 /* Starts to send or receive the points of an array that holds `frame`. */
@@ -70,8 +54,8 @@ static void transfer(stream_t *stream, bool send, int rank, sundog_type type, vo
     MPI_Type_create_subarray(AXIS_COUNT, sizes, counts, starts, MPI_ORDER_FORTRAN,
                              type == SUNDOG_F64 ? MPI_UINT64_T : MPI_UINT32_T, &subarray);
     MPI_Type_commit(&subarray);
-    LIST_PUSH(&stream->arena, stream->gather->requests, MPI_REQUEST_NULL);
-    MPI_Request *request = &stream->gather->requests.items[stream->gather->requests.count - 1];
+    LIST_PUSH(&stream->arena, stream->requests, MPI_REQUEST_NULL);
+    MPI_Request *request = &stream->requests.items[stream->requests.count - 1];
     if (send)
         MPI_Isend(array, 1, subarray, rank, TAG_POINTS, stream->ranks, request);
     else
@@ -103,7 +87,7 @@ static void *start_collecting(stream_t *stream, const snapshot_t *snapshot, cons
     if (is_at_hand(stream, chunk, stream->rank))
         return (char *)part->values + type_size(type) * box_position(part->box, i, j, k);
 
-    void *values = stream->gather->values;
+    void *values = buffer(stream, BUFFER_VALUES);
     box_t frame = stream->compressed ? padded_chunk(&variable->codec, chunk->box) : chunk->box;
     if (region_count(frame) > region_count(chunk->box))
         memset(values, 0, codec_chunk_bytes(&variable->codec));
@@ -124,49 +108,48 @@ static void *collect(stream_t *stream, const snapshot_t *snapshot, const chunk_t
             transfer(stream, true, rank, stream->variables.items[round[rank].variable].stored.type,
                      part->values, part->box, region_intersect(round[rank].box, part->box));
     }
-    FOR_EACH (request, stream->gather->requests)
+    FOR_EACH (request, stream->requests)
         writer_await(request);
-    stream->gather->requests.count = 0;
+    stream->requests.count = 0;
     return values;
 }
 
 /* After a failure the messages still go, but nothing more is written. */
 static bool pass_encoded(stream_t *stream, const chunk_t *round, int count, void *values, bool well)
 {
-    gather_t *gather = stream->gather;
+    encoded_t *encoded = buffer(stream, BUFFER_ENCODED);
     int bytes = (int)codec_encode(&stream->variables.items[round[stream->rank].variable].codec,
-                                  values, gather->scratch, gather->encoded);
+                                  values, buffer(stream, BUFFER_SCRATCH), encoded);
     MPI_Request request;
     if (stream->rank > 0) {
-        MPI_Isend(gather->encoded, bytes, MPI_BYTE, 0, TAG_ENCODED, stream->ranks, &request);
+        MPI_Isend(encoded, bytes, MPI_BYTE, 0, TAG_ENCODED, stream->ranks, &request);
         writer_await(&request);
         return well;
     }
     for (int rank = 0; rank < count; rank++) {
         if (rank > 0) {
-            MPI_Irecv(gather->encoded, (int)gather->room, MPI_BYTE, rank, TAG_ENCODED,
+            MPI_Irecv(encoded, (int)stream->buffer_bytes, MPI_BYTE, rank, TAG_ENCODED,
                       stream->ranks, &request);
             MPI_Status status = writer_await(&request);
             MPI_Get_count(&status, MPI_BYTE, &bytes);
         }
-        well = well && append_encoded(stream, &round[rank], gather->encoded, (size_t)bytes);
+        well = well && append_chunk(stream, &round[rank], encoded, (size_t)bytes);
     }
     return well;
 }
 
 bool gather_write(stream_t *stream, const snapshot_t *snapshot)
 {
-    const gather_t *gather = stream->gather;
     int collectors = stream->parallel || stream->compressed ? stream->rank_count : 1;
     bool well = true;
-    for (int first = 0; first < gather->chunks.count; first += collectors) {
-        const chunk_t *round = &gather->chunks.items[first];
-        int count = min_int(collectors, gather->chunks.count - first);
+    for (int first = 0; first < stream->chunks.count; first += collectors) {
+        const chunk_t *round = &stream->chunks.items[first];
+        int count = min_int(collectors, stream->chunks.count - first);
         void *values = collect(stream, snapshot, round, count);
         if (values && stream->compressed)
             well = pass_encoded(stream, round, count, values, well);
         else if (values)
-            well = well && append_values(stream, &round[stream->rank], values);
+            well = well && append_chunk(stream, &round[stream->rank], values, 0);
     }
     return well;
 }

@@ -8,8 +8,8 @@
 
 #include "runtime/io/output/stream.h"
 
-bool gather_create(stream_t *stream);
-void gather_destroy(stream_t *stream);
+/* Lists the stream's chunks, and allocates its buffers. */
+bool gather_prepare(stream_t *stream);
 
 /* Collective. Returns whether this rank's part succeeded. The snapshot has a part for each field of
  * each variable, in their order. */

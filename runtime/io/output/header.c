@@ -27,21 +27,6 @@ static int define_time(ncfile_t *file, const program_t *program)
     return time;
 }
 
-static void define_variable(ncfile_t *file, const coordinates_t *coordinates, int time,
-                            const variable_t *variable)
-{
-    stored_t stored = coordinates_rename(coordinates, variable->stored);
-    size_t chunk[1 + MOST_DIMENSIONS];
-    variable_chunk_shape(variable, chunk);
-    int id = stored_define(file, &stored, time);
-    if (file->failed)
-        return;
-    ncfile_check(file, nc_def_var_chunking(file->netcdf, id, NC_CHUNKED, chunk));
-    coordinates_attach(coordinates, &variable->stored, id);
-    stored_describe_field(file, id, &stored);
-    codec_define(&variable->codec, file, id);
-}
-
 bool header_create(stream_t *stream, const inputs_t *inputs)
 {
     ncfile_t file = {.path = stream->path};
@@ -53,8 +38,11 @@ bool header_create(stream_t *stream, const inputs_t *inputs)
     ncfile_text(&file, NC_GLOBAL, "sundog_output", stream->settings);
     int time = define_time(&file, stream->program);
     const coordinates_t *coordinates = coordinates_define(&file, stream, inputs);
-    FOR_EACH (variable, stream->variables)
-        define_variable(&file, coordinates, time, variable);
+    FOR_EACH (variable, stream->variables) {
+        int id = coordinates_define_field(coordinates, &variable->stored, time);
+        stored_describe_field(&file, id, &variable->stored);
+        codec_define(&variable->codec, &file, id);
+    }
     return ncfile_finish(&file);
 }
 

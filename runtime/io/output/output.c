@@ -67,29 +67,21 @@ static void note_taken(snapshot_t *snapshot, bool sound)
     writer_let_go(&record->job);
 }
 
-static void copy_out(engine_t *engine, const snapshot_part_t *part, sundog_type type, double *slab)
-{
-    tiling_t slabs = tiling_by_slabs(part->box, SLAB_POINTS);
-    int64_t done = 0;
-    for (int number = 0; number < slabs.count; number++) {
-        box_t box = tiling_tile(&slabs, number);
-        engine->functions->copy_out(engine, part->field, box, slab);
-        for (int64_t n = 0, count = region_count(box); n < count; n++)
-            element_store(type, part->values, done++, isnan(slab[n]) ? NAN : slab[n]);
-    }
-}
-
 /* Takes the snapshot on this thread, where the engine cannot take it in the background. */
-static void take_at_once(const outputs_t *outputs, record_t *record)
+static void take_at_once(const outputs_t *outputs, snapshot_t *snapshot, double *slab)
 {
     engine_t *engine = outputs->engine;
-    snapshot_t *snapshot = &record->snapshot;
     bool sound = engine->functions->wait(engine);
     for (const snapshot_part_t *part = snapshot->parts;
          part < snapshot->parts + snapshot->part_count; part++) {
         engine_want_field(engine, part->field);
-        copy_out(engine, part, outputs->program->fields.items[part->field].type,
-                 record->output->slab);
+        sundog_type type = outputs->program->fields.items[part->field].type;
+        int64_t done = 0;
+        for (box_t box = region_nothing(); slab_next(part->box, SLAB_POINTS, &box);) {
+            engine->functions->copy_out(engine, part->field, box, slab);
+            for (int64_t n = 0, count = region_count(box); n < count; n++)
+                element_store(type, part->values, done++, isnan(slab[n]) ? NAN : slab[n]);
+        }
     }
     note_taken(snapshot, sound);
 }
@@ -103,6 +95,7 @@ static double time_of(const outputs_t *outputs, int64_t steps)
     return (double)steps * (program->time_per_step != 0 ? program->time_per_step : 1);
 }
 
+/* Makes the writer thread's failure that of the submitting thread. */
 static bool give_up(output_t *output)
 {
     output->given_up = true;
@@ -121,7 +114,7 @@ static bool start_record(const outputs_t *outputs, output_t *output, int64_t ste
     record->time = time_of(outputs, steps);
     writer_queue(&record->job);
     if (output->slab)
-        take_at_once(outputs, record);
+        take_at_once(outputs, &record->snapshot, output->slab);
     else
         outputs->engine->functions->snapshot(outputs->engine, &record->snapshot);
     return true;
@@ -266,8 +259,7 @@ static bool open_stream(const outputs_t *outputs, output_t *output, int64_t step
     if (continues && last >= 0 && last < due)
         text_add(outputs->warnings,
                  "sundog: warning: '%s' ends at step %" PRId64
-                 ", so it will lack the records from there to "
-                 "step %" PRId64 "\n",
+                 ", so it will lack the records from there to step %" PRId64 "\n",
                  stream->path, last, due);
     /* The record of a checkpoint's own step belongs to the run that saved it. */
     bool now = !output->every || (due == steps && steps != outputs->restored_step);
@@ -290,7 +282,8 @@ static bool start(const outputs_t *outputs, output_t *output, const sundog_outpu
         MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, variable->subdomains, sizeof(box_t),
                       MPI_BYTE, stream->ranks);
     }
-    output->has_writer = make_records(outputs, output) && gather_create(stream) && writer_acquire();
+    output->has_writer =
+        make_records(outputs, output) && gather_prepare(stream) && writer_acquire();
     return stream_agree(stream, output->has_writer) && open_stream(outputs, output, steps);
 }
 
@@ -306,7 +299,7 @@ static void destroy(output_t *output)
     if (output->has_writer)
         writer_release();
     append_close(&output->stream);
-    gather_destroy(&output->stream);
+    free(output->stream.buffers);
     for (int n = 0; n < RECORDS_UNDER_WAY; n++)
         for (int part = 0; part < output->records[n].snapshot.part_count; part++)
             free(output->records[n].snapshot.parts[part].values);

@@ -32,7 +32,7 @@ bool outputs_record(outputs_t *outputs, int64_t steps);
 /* Waits until the records are on the disk, and the writer thread is idle. */
 bool outputs_flush(outputs_t *outputs);
 
-/* Takes back the records of later steps. */
+/* Drops the records of later steps. */
 bool outputs_rewind(outputs_t *outputs, int64_t steps);
 
 void outputs_close(outputs_t *outputs);

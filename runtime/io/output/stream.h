@@ -38,19 +38,17 @@ typedef struct stream {
     const char *settings; /* in words; a restart must have the same */
     const char *history;  /* a line on this run */
     LIST(variable_t) variables;
+    LIST(chunk_t) chunks; /* of one record */
     bool compressed;
 
     MPI_Comm ranks; /* a communicator of its own, for the writer thread */
     int rank, rank_count;
     bool parallel; /* every rank has the file open, not only rank 0 */
     struct appender *appender;
-    struct gather *gather;
+
+    LIST(MPI_Request) requests; /* of the round of chunks that is being gathered */
+    char *buffers;              /* three, each with room for any chunk, raw or encoded */
+    size_t buffer_bytes;
 } stream_t;
-
-/* Collective. A failure check like context_agree, but it sleeps while it waits. */
-bool stream_agree(const stream_t *stream, bool succeeded);
-
-/* The length of a variable's chunks along each of its dimensions, time included. */
-void variable_chunk_shape(const variable_t *variable, size_t shape[1 + MOST_DIMENSIONS]);
 
 #endif

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "support/error.h"
-
 enum { BUSY_POLLS = 50, PAUSE_MICROSECONDS = 100 };
 
 static struct {
@@ -99,4 +97,15 @@ MPI_Status writer_await(MPI_Request *request)
     MPI_Status status;
     MPI_Wait(request, &status);
     return status;
+}
+
+bool stream_agree(const stream_t *stream, bool succeeded)
+{
+    int first = succeeded ? stream->rank_count : stream->rank;
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, stream->ranks, &request);
+    writer_await(&request);
+    if (first < stream->rank_count)
+        MPI_Bcast(failure_last(), sizeof(failure_t), MPI_BYTE, first, stream->ranks);
+    return first == stream->rank_count;
 }

@@ -3,8 +3,7 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_WRITER_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_WRITER_H
 
-#include <mpi.h>
-#include <stdbool.h>
+#include "runtime/io/output/stream.h"
 
 typedef struct job {
     void (*work)(struct job *job);
@@ -26,5 +25,8 @@ void writer_wait_for_all(void);
 
 /* MPI_Wait that sleeps between polls, for a thread that must leave its core to the workers. */
 MPI_Status writer_await(MPI_Request *request);
+
+/* Collective. A failure check like context_agree, which waits in that way. */
+bool stream_agree(const stream_t *stream, bool succeeded);
 
 #endif
