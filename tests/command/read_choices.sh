@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# --read with choices: records and levels, the order of dimensions, families, sizes and forcing.
+# --read with choices: records and levels, the order of dimensions, field arrays, sizes and forcing.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 need ncgen ncdump
@@ -30,21 +30,21 @@ cat >p.stencil <<'END'
 param nx = 3, ny = 2
 grid nx, ny, 2
 axis record = 3
-field last, by_name, by_meaning, plane[i, j], section[i, k], family[i, j, k, record]
+field last, by_name, by_meaning, plane[i, j], section[i, k], array[i, j, k, record]
 END
 run_on 3 0 p.stencil --blocks 1x2 --steps 0 --write out.nc --set nx=in.nc:east --set ny=in.nc:north \
     --read last=in.nc:plain,time=-1 --read plane=in.nc:plain,level=1,time=1 \
     --read by_name=in.nc:turned,time=2,east=i,north=j --read by_meaning=in.nc:turned,time=2 \
-    --read section=in.nc:turned,north=1,time=1 --read family=in.nc:turned,time=record
+    --read section=in.nc:turned,north=1,time=1 --read array=in.nc:turned,time=record
 lacks err warning
 for field in last by_name by_meaning; do
     holds out.nc $field "$(echo 2{0,1}{0,1}{0,1,2})"
 done
 holds out.nc plane "$(echo 11{0,1}{0,1,2})"
 holds out.nc section "$(echo 1{0,1}1{0,1,2})"
-holds out.nc family "$(values in.nc plain)"
+holds out.nc array "$(values in.nc plain)"
 ncdump -h out.nc >header
-has header 'double family(record, k, j, i)'
+has header 'double array(record, k, j, i)'
 
 # On a square grid too the meanings decide, and the order only where there are none.
 printf 'grid 2, 2\nfield square, half_known, unknown, forced, section\n' >square.stencil
@@ -58,10 +58,10 @@ done
 holds out.nc forced '0 10 1 11'
 holds out.nc section '0 10 100 110'
 
-# One member can be read alone.
-run 0 p.stencil --reference --steps 0 --write out.nc --read 'family[1]=in.nc:plain,time=2'
+# One component can be read alone.
+run 0 p.stencil --reference --steps 0 --write out.nc --read 'array[1]=in.nc:plain,time=2'
 zeros=$(echo 0{,,,,,,,,,,,})
-holds out.nc family "$zeros $(echo 2{0,1}{0,1}{0,1,2}) $zeros"
+holds out.nc array "$zeros $(echo 2{0,1}{0,1}{0,1,2}) $zeros"
 
 # refused STATUS READ TEXT...
 refused() {

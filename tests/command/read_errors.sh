@@ -42,7 +42,7 @@ refused h=in.cdl:h "'in.cdl' is not a netCDF file"
 mkfifo pipe.nc
 refused h=pipe.nc:h 'not a regular file'
 
-# The missing value is in the last rank's share alone.
+# The missing value is in the last rank's subdomain alone.
 run_on 2 1 p.stencil --read mask=in.nc:gappy
 once err "missing values, which the i32 field 'mask' cannot hold"
 

@@ -45,16 +45,16 @@ has header ':sundog_checkpoint = 1 ;' ':step = 40LL' ':scalar_zero = -0.' 'param
 holds state levels '40 80'
 
 # Stretches, saves and the restart all cut through time blocks.
-cat >passes.stencil <<'END'
+cat >blocked.stencil <<'END'
 grid 24, 16
 periodic i, j
 field a, b
 init { a = sin(i * j) }
 step { b = (a[i-1] + a[j+1]) / 2 + step_number; swap a, b }
 END
-run 0 passes.stencil --steps-per-pass 3 --steps 50 --checkpoint state --checkpoint-every 11
-run 0 passes.stencil --steps-per-pass 3 --steps 99 --restart state --checkpoint state
-run 0 passes.stencil --reference --steps 99 --checkpoint unbroken.ck
+run 0 blocked.stencil --steps-per-pass 3 --steps 50 --checkpoint state --checkpoint-every 11
+run 0 blocked.stencil --steps-per-pass 3 --steps 99 --restart state --checkpoint state
+run 0 blocked.stencil --reference --steps 99 --checkpoint unbroken.ck
 same unbroken.ck state
 
 # A mesh is cut anew for other ranks. Field arrays keep their components, and their empty slots.

@@ -75,7 +75,7 @@ same whole.nc cut.nc
 same whole.csv cut.csv
 holds later.nc step "$(seq -s ' ' 302 600)"
 
-# A row that lacks its end is dropped, even if the header counts it. So is a header that lacks its end.
+# A row that was cut short is dropped, even if the header counts it. So is a partial header.
 head -c -8 early.nc >short.nc
 head -c 100 early.nc >stub.nc
 run 0 gauges.stencil --steps 302 --restart saved.nc --reference --record gauges=short.nc \
@@ -89,6 +89,10 @@ echo "grid 2, 2; points one = (0, 0); step { at one { $(seq -f 'record s%g = ste
 run 0 wide.stencil --reference --steps 2 --checkpoint wide.ck --record one=wide.nc
 run 0 wide.stencil --reference --steps 3 --restart wide.ck --record one=wide.nc
 holds wide.nc s100 '1 2 3'
+
+# Series and an output stream take turns at netCDF, whose lock the writer threads hold in parallel.
+run_on 2 0 gauges.stencil --steps 600 --record gauges=ranks.nc --output fields.nc:every=3
+same whole.nc ranks.nc
 
 # Nothing of the user's is lost.
 echo precious >other.nc
