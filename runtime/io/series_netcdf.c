@@ -7,7 +7,10 @@
  * netCDF cannot remove rows. A restart that must drop some copies the others to a new file. */
 #include <errno.h>
 #include <math.h>
+#include <netcdf.h>
+#include <netcdf_mem.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/io/series_file.h"
@@ -210,6 +213,40 @@ static void copy_rows(ncfile_t *file, const series_file_t *series)
     }
 }
 
+/* The first release padded a header of more than a page with zeros, and put the rows after those,
+ * where netCDF does not look for them. Returns false unless this is such a file. Its rows are
+ * copied from a private mapping in which the header has been moved up to them. */
+static bool copy_displaced_rows(ncfile_t *file, series_file_t *series, off_t length, size_t counted,
+                                int64_t step)
+{
+    enum { PAGE = 4096 };
+    off_t gap = length - end_of_rows(series, counted);
+    bool in_order = count_rows(series, length, INT64_MAX) == counted;
+    if (series->header_bytes <= PAGE || gap <= 0 || (in_order && counted != 1))
+        return false;
+    char *old =
+        mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_PRIVATE, fileno(series->stream), 0);
+    if (!ncfile_check_errno(file, old != MAP_FAILED))
+        return true;
+    bool padded =
+        gap <= PAGE && !memcmp(old + series->header_bytes, (const char[PAGE]){0}, (size_t)gap);
+    if (padded) {
+        memmove(old + gap, old, (size_t)series->header_bytes);
+        series_netcdf_close(series);
+        ncfile_check(file, nc_open_mem("series", NC_NOWRITE, (size_t)(length - gap), old + gap,
+                                       &series->netcdf));
+        in_order = count_rows(series, length, INT64_MAX) == counted;
+        series->row_count = count_rows(series, length, step);
+        copy_rows(file, series);
+        series_netcdf_close(series);
+    }
+    munmap(old, (size_t)length);
+    if (!in_order)
+        file->failed =
+            !fail("cannot continue '%s': its rows are damaged. Name another file", series->path);
+    return padded || !in_order;
+}
+
 /* Finds the rows that the old file is to keep. Returns true if it holds nothing else, and so can be
  * continued as it is; or else copies them to the new file. */
 static bool keep_rows(ncfile_t *file, series_file_t *series, off_t length, int64_t step)
@@ -223,6 +260,10 @@ static bool keep_rows(ncfile_t *file, series_file_t *series, off_t length, int64
         return false;
     size_t counted = 0;
     nc_inq_dimlen(series->netcdf, 0, &counted); /* time is the first dimension */
+    if (copy_displaced_rows(file, series, length, counted, step)) {
+        series_netcdf_close(series);
+        return false;
+    }
     series->row_count = count_rows(series, length, step);
     bool as_it_is = series->row_count == counted && length == end_of_rows(series, counted);
     if (!as_it_is)

@@ -39,6 +39,17 @@ same new/series.csv old/series.csv
 holds old/output.nc step_number '0 2 4 6 8'
 holds old/output.nc level "$(values new/output.nc level)"
 
+# That release put the rows of 30 series or more in the wrong place, and a restart moves them.
+wide=(--steps 9 --record gauges=wide.nc)
+(cd old && run 0 wide.stencil "${wide[@]}" --restart wide-checkpoint.nc)
+(cd new && run 0 ../old/wide.stencil "${wide[@]}" --reference)
+same new/wide.nc old/wide.nc
+holds old/wide.nc s39 '40 41 42 43 44 45 46 47 48'
+# If a kill has also left part of a row there, the file is refused and left as it is.
+{ cat "$srcdir/tests/data/run-1/wide.nc" && echo 'half of a row'; } | tee old/wide.nc >torn.nc
+(cd old && run 1 wide.stencil "${wide[@]}" --restart wide-checkpoint.nc && has err 'rows are damaged')
+same torn.nc old/wide.nc
+
 # A checkpoint is a netCDF file, as docs/restart.md describes it.
 ncdump -h state >header
 has header ':sundog_checkpoint = 1 ;' ':step = 40LL' ':scalar_zero = -0.' 'parameter gain: 0.3\n'
