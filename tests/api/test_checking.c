@@ -1,4 +1,4 @@
-/* The checking mode names each way in which a stage can depart from its description, and lets sound
+/* The stage check names each way in which a stage can depart from its description, and lets sound
  * stages compute what they always do. */
 #include <stdio.h>
 

@@ -49,10 +49,10 @@ run 0 land.stencil --reference --write land.nc
 model=(p.stencil --read t=land.nc:t --stop-at-nan)
 
 run 0 p.stencil --read t=land.nc:t --steps 20 --reference
-mv out unwatched
+mv out unchecked
 run 0 "${model[@]}" --steps 20 --blocks 2x2 --checkpoint state
 has out 'sea = 190'
-same unwatched out
+same unchecked out
 cp state before
 
 # finds FAULT TEXT: a run that would never end stops, and saves nothing.
