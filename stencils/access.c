@@ -109,3 +109,23 @@ bool accesses_conflict(const accesses_t *a, const accesses_t *b)
 {
     return disturbs(a, b) || disturbs(b, a);
 }
+
+box_t stage_access_box(box_t box, const sundog_access *access, axes_t axes)
+{
+    FOR_EACH_AXIS (axis, axes & AXES_ALL)
+        box.along[axis] = range_make(box.along[axis].begin - access->before[axis],
+                                     box.along[axis].end + access->after[axis], 1);
+    return box;
+}
+
+sundog_array stage_array_over(void *data, box_t box, axes_t axes)
+{
+    sundog_array array = {.data = data};
+    ptrdiff_t stride = 1;
+    FOR_EACH_AXIS (axis, axes & AXES_ALL) {
+        array.stride[axis] = stride;
+        array.offset -= box.along[axis].begin * stride;
+        stride *= range_count(box.along[axis]);
+    }
+    return array;
+}

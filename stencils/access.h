@@ -1,4 +1,5 @@
-/* Read and write sets: the fields and scalars that a statement uses. */
+/* Read and write sets: the fields and scalars that a statement uses. Two statements can be
+ * reordered or fused only if their sets do not conflict. */
 #ifndef SUNDOG_STENCILS_ACCESS_H
 #define SUNDOG_STENCILS_ACCESS_H
 
@@ -22,5 +23,25 @@ bool accesses_share_field(const accesses_t *a, const accesses_t *b);
 
 /* Whether one writes what the other reads or writes. */
 bool accesses_conflict(const accesses_t *a, const accesses_t *b);
+
+/* ---- The arrays of hand-written stages ---- */
+
+/* A box widened, along these axes, by the extent of an access. */
+box_t stage_access_box(box_t box, const sundog_access *access, axes_t axes);
+
+/* An array that holds just this box, i fastest. Its stride is 0 along the other axes. */
+sundog_array stage_array_over(void *data, box_t box, axes_t axes);
+
+/* Visits the points of a box, i fastest, as the array of indices `p`. */
+#define FOR_EACH_POINT(p, box)                                                                     \
+    FOR_EACH_ROW (row_, level_, box)                                                               \
+        for (int p[] = {(box).along[AXIS_I].begin, row_, level_};                                  \
+             p[AXIS_I] < (box).along[AXIS_I].end; p[AXIS_I]++)
+
+static inline ptrdiff_t stage_array_position(const sundog_array *array, const int p[AXIS_COUNT])
+{
+    return array->offset + p[0] * array->stride[0] + p[1] * array->stride[1] +
+           p[2] * array->stride[2];
+}
 
 #endif

@@ -1,6 +1,7 @@
-/* The host's side of sum, minval and maxval: adding values, merging the accumulators of blocks
- * and ranks, and rounding the result. Any order and any split of the values give the same bits.
- * An accumulator starts all zero, and serves one reduction. */
+/* Reproducible reductions on the CPU: adding values to an accumulator, merging those of blocks and
+ * ranks, and rounding the result. A sum is kept exactly, as a long fixed-point number (a
+ * superaccumulator), so any order and any split of the values give the same bits. An accumulator
+ * starts all zero, and serves one reduction. */
 #ifndef SUNDOG_STENCILS_ACCUMULATOR_H
 #define SUNDOG_STENCILS_ACCUMULATOR_H
 
@@ -8,7 +9,6 @@
 
 typedef enum { REDUCE_SUM, REDUCE_MINVAL, REDUCE_MAXVAL } reduction_t;
 
-/* Takes any number of values. */
 void accumulator_add(sd_accumulator *accumulator, reduction_t reduction, const double *values,
                      int count);
 

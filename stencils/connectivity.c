@@ -1,7 +1,5 @@
 #include "stencils/connectivity.h"
 
-#include "support/text.h"
-
 /* ---- Neighbourhoods ---- */
 
 static int add_neighbourhood(connectivity_t *connectivity, const char *name, int from, int to,
@@ -223,37 +221,31 @@ const expr_t *expr_exists(expr_pool_t *pool, int path)
 
 typedef struct move {
     expr_pool_t *pool;
-    int from, to; /* locations */
-    int old, new; /* beginnings of paths */
+    int path;
+    bool follow; /* the path is put before those of the leaves; otherwise it is taken off */
 } move_t;
 
 static const expr_t *move_leaf(const expr_t *leaf, void *data)
 {
     const move_t *move = data;
-    if (axes_location(leaf->axes) != move->from)
+    connectivity_t *connectivity = move->pool->domain->connectivity;
+    int start = connectivity->paths.items[move->path].start,
+        end = path_end(connectivity, move->path);
+    if (axes_location(leaf->axes) != (move->follow ? end : start))
         return leaf;
     expr_t moved = *leaf;
-    moved.axes = (leaf->axes & ~(axes_t)AXES_LOCATIONS) | location_axes(move->to);
-    moved.path = path_rebase(move->pool->domain->connectivity, leaf->path, move->old, move->new);
+    moved.axes = (leaf->axes & ~(axes_t)AXES_LOCATIONS) | location_axes(move->follow ? start : end);
+    moved.path = move->follow ? path_rebase(connectivity, leaf->path, 0, move->path)
+                              : path_rebase(connectivity, leaf->path, move->path, 0);
     return expr_leaf(move->pool, moved);
 }
 
 const expr_t *expr_follow(expr_pool_t *pool, const expr_t *root, int path)
 {
-    if (!path)
-        return root;
-    const connectivity_t *connectivity = pool->domain->connectivity;
-    move_t move = {pool, path_end(connectivity, path), connectivity->paths.items[path].start, 0,
-                   path};
-    return expr_rewrite(pool, root, move_leaf, &move);
+    return path ? expr_rewrite(pool, root, move_leaf, &(move_t){pool, path, true}) : root;
 }
 
 const expr_t *expr_unfollow(expr_pool_t *pool, const expr_t *root, int path)
 {
-    if (!path)
-        return root;
-    const connectivity_t *connectivity = pool->domain->connectivity;
-    move_t move = {pool, connectivity->paths.items[path].start, path_end(connectivity, path), path,
-                   0};
-    return expr_rewrite(pool, root, move_leaf, &move);
+    return path ? expr_rewrite(pool, root, move_leaf, &(move_t){pool, path, false}) : root;
 }

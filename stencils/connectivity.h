@@ -1,8 +1,8 @@
-/* How a program gets about on a mesh.
+/* The connectivity of an unstructured mesh, as a program uses it to find neighbours.
  *
- * A neighbourhood gives each element of one location some elements of another, in slots. A path
- * is a sequence of slots, and is to a mesh what a shift is to a grid. Paths are numbered as they
- * are first needed; 0 stays at the element itself. */
+ * A neighbourhood is a table that gives each element of one location some elements of another, in
+ * numbered slots. A path is a sequence of slots, and is to a mesh what a shift is to a grid. Paths
+ * form a trie, and are numbered as they are first needed; path 0 stays at the element itself. */
 #ifndef SUNDOG_STENCILS_CONNECTIVITY_H
 #define SUNDOG_STENCILS_CONNECTIVITY_H
 
@@ -56,7 +56,7 @@ bool paths_are_alike(const connectivity_t *connectivity, int first, int second);
 /* The longest path that both begin with. */
 int path_common(const connectivity_t *connectivity, int first, int second);
 
-/* For each term of a walk, the longest path that all its leaves begin with. A grid has only 0. */
+/* For each term of a DAG, the longest path that all its leaves begin with. A grid has only 0. */
 int *paths_of_terms(arena_t *arena, const connectivity_t *connectivity, const dag_t *dag);
 
 /* The table of its last step, as a hand-written stage sees it. All zero for path 0. */
@@ -75,8 +75,7 @@ const expr_t *expr_element(expr_pool_t *pool, int location);
  * so a program's reads stand under this condition. */
 const expr_t *expr_exists(expr_pool_t *pool, int path);
 
-/* The expression's value at the end of a path. Leaves on other locations stay. Nothing is folded.
- */
+/* The expression's value at the end of a path, unfolded. Leaves on other locations stay. */
 const expr_t *expr_follow(expr_pool_t *pool, const expr_t *root, int path);
 
 /* The reverse, for an expression all of whose paths begin with this one. */

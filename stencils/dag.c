@@ -26,17 +26,17 @@ static void append(arena_t *arena, const expr_pool_t *pool, dag_t *dag, const ex
 dag_t dag_make(arena_t *arena, expr_pool_t *pool, const expr_t *const *roots, int root_count)
 {
     dag_t dag = {0};
-    LIST(const expr_t *) path = {0};
+    LIST(const expr_t *) stack = {0};
     pool->dag_number++;
     for (int root = 0; root < root_count; root++) {
         if (!reached(pool, roots[root]))
-            LIST_PUSH(arena, path, roots[root]);
-        while (path.count) {
-            const expr_t *operand = operand_to_visit(pool, path.items[path.count - 1]);
+            LIST_PUSH(arena, stack, roots[root]);
+        while (stack.count) {
+            const expr_t *operand = operand_to_visit(pool, stack.items[stack.count - 1]);
             if (operand)
-                LIST_PUSH(arena, path, operand);
+                LIST_PUSH(arena, stack, operand);
             else
-                append(arena, pool, &dag, path.items[--path.count]);
+                append(arena, pool, &dag, stack.items[--stack.count]);
         }
         LIST_PUSH(arena, dag.roots, roots[root]->bookkeeping->position);
     }

@@ -53,8 +53,9 @@ static inline const domain_location_t *domain_location(const domain_t *domain, a
 /* Its size along an axis: 1 if it lacks that one. */
 static inline int domain_size(const domain_t *domain, axes_t axes, int axis)
 {
-    const domain_location_t *location = axis == AXIS_K ? NULL : domain_location(domain, axes);
-    return !axes_have(axes, axis) ? 1 : location ? location->size[axis] : domain->size[axis];
+    bool own = axis != AXIS_K && axes & AXES_LOCATIONS;
+    const int *size = own ? domain_location(domain, axes)->size : domain->size;
+    return axes_have(axes, axis) ? size[axis] : 1;
 }
 
 /* All its points, with the one index 0 along the axes that it lacks. */

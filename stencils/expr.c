@@ -9,21 +9,20 @@
 
 /* ---- The pool ---- */
 
-/* All that tells one expression from another, without padding. */
+/* The key for hash-consing: all that tells one expression from another, without padding. */
 typedef struct identity {
-    uint64_t words[4];
-    int numbers[18];
+    uint64_t words[5];
+    int numbers[16];
 } identity_t;
 
 static identity_t identify(const expr_t *e)
 {
-    return (identity_t){
-        {(uintptr_t)e->operands[0], (uintptr_t)e->operands[1], (uintptr_t)e->operands[2],
-         sd_bits(e->value)},
-        {e->op, e->single, (int)e->axes, e->symbol, e->offset[0], e->offset[1], e->offset[2],
-         e->fixed_level + 2 * e->per_component + 4 * e->parameters + 4 * (int)e->looked_up,
-         e->range.begin, e->range.end, e->range.stride, e->note, e->path, e->extra[0], e->extra[1],
-         e->extra[2], e->origin}};
+    return (identity_t){{(uintptr_t)e->operands[0], (uintptr_t)e->operands[1],
+                         (uintptr_t)e->operands[2], (uintptr_t)e->annotation, sd_bits(e->value)},
+                        {e->op, e->single, (int)e->axes, e->symbol, e->offset[0], e->offset[1],
+                         e->offset[2], e->fixed_level, e->per_component, e->parameters,
+                         e->looked_up, e->range.begin, e->range.end, e->range.stride, e->path,
+                         e->origin}};
 }
 
 static void grow_table(expr_pool_t *pool)
@@ -33,10 +32,10 @@ static void grow_table(expr_pool_t *pool)
     for (int n = 0; n < pool->capacity; n++) {
         if (!pool->table[n])
             continue;
-        uint64_t slot = pool->table[n]->bookkeeping->hash;
-        while (table[slot % (uint64_t)capacity])
-            slot++;
-        table[slot % (uint64_t)capacity] = pool->table[n];
+        uint64_t place = pool->table[n]->bookkeeping->hash;
+        while (table[place % (uint64_t)capacity])
+            place++;
+        table[place % (uint64_t)capacity] = pool->table[n];
     }
     pool->table = table;
     pool->capacity = capacity;
@@ -48,8 +47,8 @@ static const expr_t *intern(expr_pool_t *pool, expr_t expr)
         grow_table(pool);
     identity_t identity = identify(&expr);
     uint64_t hash = XXH3_64bits(&identity, sizeof(identity));
-    for (uint64_t slot = hash;; slot++) {
-        const expr_t **entry = &pool->table[slot % (uint64_t)pool->capacity];
+    for (uint64_t place = hash;; place++) {
+        const expr_t **entry = &pool->table[place % (uint64_t)pool->capacity];
         if (!*entry) {
             expr.bookkeeping = ARENA_NEW(pool->arena, expr_bookkeeping_t, 1);
             expr.bookkeeping->hash = hash;
@@ -125,10 +124,9 @@ static const expr_t *combine(expr_pool_t *pool, operation_t op, bool single, con
     return intern(pool, (expr_t){.op = op, .single = single, .axes = axes, .operands = {a, b, c}});
 }
 
-const expr_t *expr_written(expr_pool_t *pool, operation_t op, const expr_t *a, const expr_t *b,
-                           const expr_t *c)
+const expr_t *expr_written(expr_pool_t *pool, operation_t op, const expr_t *const operands[3])
 {
-    return combine(pool, op, false, a, b, c);
+    return combine(pool, op, false, operands[0], operands[1], operands[2]);
 }
 
 static bool is_constant_or_absent(const expr_t *operand)
@@ -212,9 +210,11 @@ const expr_t *expr_landed(expr_pool_t *pool, landing_t landing, sundog_type type
     return expr_stored(pool, intern(pool, constant), type);
 }
 
+/* A small whole power is defined as repeated multiplication. */
 static const expr_t *compute_operation(expr_pool_t *pool, operation_t op, bool single,
                                        const expr_t *a, const expr_t *b, const expr_t *c)
 {
+    enum { SMALL_POWER = 16 };
     if (op != OP_POWER || !b || b->op != OP_CONSTANT || b->value != floor(b->value) ||
         fabs(b->value) > SMALL_POWER)
         return expr_apply(pool, op, single, a, b, c);
@@ -242,7 +242,7 @@ static const expr_t *rebuild(expr_pool_t *pool, const expr_t *root, treatment_t 
         const expr_t *a = rebuilt[at[0]];
         const expr_t *b = arity > 1 ? rebuilt[at[1]] : NULL, *c = arity > 2 ? rebuilt[at[2]] : NULL;
         if (arity == 0)
-            rebuilt[n] = replace(old, data);
+            rebuilt[n] = replace ? replace(old, data) : old;
         else if (treatment == KEEP_AS_WRITTEN)
             rebuilt[n] = combine(pool, old->op, old->single, a, b, c);
         else if (treatment == FOLD)
@@ -278,7 +278,7 @@ static const expr_t *compute_leaf(const expr_t *leaf, void *data)
 {
     const leaf_change_t *change = data;
     expr_t plain = *leaf;
-    plain.note = 0;
+    plain.annotation = NULL;
     const expr_t *value = intern(change->pool, plain);
     return leaf->looked_up ? value : expr_stored(change->pool, value, change->type);
 }
@@ -314,7 +314,7 @@ static const expr_t *fix_leaf(const expr_t *leaf, void *data)
         return leaf;
     int level = change->level + leaf->offset[AXIS_K];
     if (domain->periodic[AXIS_K])
-        level = wrap_index(level, domain->size[AXIS_K]);
+        level = wrap_index(level, domain_size(domain, leaf->axes, AXIS_K));
     if (leaf->op != OP_READ)
         return expr_constant(change->pool,
                              leaf->op == OP_INDEX ? level : range_has(leaf->range, level));

@@ -1,9 +1,9 @@
 /* Expressions: what is computed at one point.
  *
- * Expressions never change, and a pool holds each only once, so equal expressions are the same
- * pointer and shared work is found by construction. The checker builds them as written, with
- * expr_written, and gives them their precision with expr_compute. From then on expr_apply combines
- * them, and folds whatever it can without changing a bit. */
+ * Expressions are immutable and hash-consed: a pool holds each only once, so equal expressions are
+ * the same pointer, and common subexpressions are found by construction. The front end builds them
+ * as written, with expr_written, and gives them their precision with expr_compute. From then on
+ * expr_apply combines them, and folds whatever it can without changing a bit. */
 #ifndef SUNDOG_STENCILS_EXPR_H
 #define SUNDOG_STENCILS_EXPR_H
 
@@ -11,8 +11,8 @@
 #include "stencils/operation.h"
 #include "support/arena.h"
 
-/* The entries among which an OP_LOOKUP chooses: the levels of a field; or those of all the members
- * of a family without horizontal axes, one member after the other. */
+/* The entries among which an OP_LOOKUP chooses: the levels of a field; or those of all the
+ * components of a field array without horizontal axes, one component after the other. */
 typedef enum { NOT_LOOKED_UP, IN_COLUMN, IN_FIELD_ARRAY } looked_up_t;
 
 typedef struct expr {
@@ -22,25 +22,24 @@ typedef struct expr {
     const struct expr *operands[3];
 
     double value;           /* OP_CONSTANT */
-    bool per_component;     /* OP_CONSTANT: it follows from the index of a further axis */
+    bool per_component;     /* OP_CONSTANT: it follows from an index of an extra dimension */
     int parameters;         /* OP_CONSTANT: if not 0, a digest of how it follows from parameters */
     int symbol;             /* the field of OP_READ, the scalar, or the axis of the other leaves */
     int offset[AXIS_COUNT]; /* the shift of a leaf; an index wraps on a periodic axis */
     bool fixed_level;       /* OP_READ: offset[AXIS_K] is the level itself */
     looked_up_t looked_up;  /* OP_READ: it has no value, and is at the fixed level 0 in name only */
-    int path;               /* on a mesh, leads to the element of a leaf; see topology.h */
+    int path;               /* on a mesh, leads to the element of a leaf; see connectivity.h */
     range_t range;          /* OP_INSIDE: true where the shifted index is in this range */
-    int note;               /* the checker's own record of a leaf; expr_compute drops it */
     int origin;             /* OP_INSIDE, along a resizable axis: tells statements' tests apart */
 
-    /* Only in the checker, of a read of a family: the shift along each further axis that is among
-     * `axes`, and the index along the others. */
-    int extra[MOST_EXTRA_DIMS];
+    /* Of a leaf as written: the front end's own data, which is opaque here but counts in
+     * hash-consing. expr_compute drops it, so no later pass meets one. */
+    const struct annotation *annotation;
 
     struct expr_bookkeeping *bookkeeping;
 } expr_t;
 
-/* A pool starts as {.arena = ..., .grid = ...}. One thread at a time may use it. */
+/* A pool starts as {.arena = ..., .domain = ...}. One thread at a time may use it. */
 typedef struct expr_pool {
     arena_t *arena;
     const domain_t *domain;
@@ -59,11 +58,7 @@ const expr_t *expr_read(expr_pool_t *pool, int symbol, const field_t *field);
 const expr_t *expr_inside(expr_pool_t *pool, int axis, int offset, range_t range);
 
 /* An operation exactly as written. Operands past its arity are NULL. */
-const expr_t *expr_written(expr_pool_t *pool, operation_t op, const expr_t *a, const expr_t *b,
-                           const expr_t *c);
-
-/* Whole constant powers up to this size are repeated multiplication. */
-enum { SMALL_POWER = 16 };
+const expr_t *expr_written(expr_pool_t *pool, operation_t op, const expr_t *const operands[3]);
 
 /* A written expression in f32 or f64 arithmetic, with its constants folded. */
 const expr_t *expr_compute(expr_pool_t *pool, const expr_t *written, bool single);
@@ -77,10 +72,11 @@ const expr_t *expr_select(expr_pool_t *pool, const expr_t *condition, const expr
 const expr_t *expr_stored(expr_pool_t *pool, const expr_t *value, sundog_type type);
 const expr_t *expr_negated(expr_pool_t *pool, const expr_t *value, sundog_type type);
 
-/* The constant that a read lands on, likewise. */
+/* The constant of a boundary rule that a read lands on, as a field of this type holds it. */
 const expr_t *expr_landed(expr_pool_t *pool, landing_t landing, sundog_type type);
 
-/* Replaces each leaf by what `replace` gives for it. The first keeps operations as written. */
+/* Replaces each leaf by what `replace` gives for it, unless that function is NULL. expr_rewrite
+ * leaves the operations as they are, and expr_substitute folds them. */
 typedef const expr_t *(*leaf_function_t)(const expr_t *leaf, void *data);
 const expr_t *expr_rewrite(expr_pool_t *pool, const expr_t *root, leaf_function_t replace,
                            void *data);

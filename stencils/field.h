@@ -1,4 +1,4 @@
-/* Fields, and what a read past the edge of the grid gives. */
+/* Fields, and their boundary rules, which say what a read past an edge of the grid gives. */
 #ifndef SUNDOG_STENCILS_FIELD_H
 #define SUNDOG_STENCILS_FIELD_H
 
@@ -25,8 +25,9 @@ typedef struct extra_dim {
     int neighbourhood;
 } extra_dim_t;
 
-/* A field with further axes, such as tracers or neighbours, is a family of plain fields: one for
- * each combination of indices. They are numbered in a row, with the last axis fastest. */
+/* A field with extra dimensions, such as tracers or neighbours, is a field array. Its components
+ * are plain fields, one for each combination of indices, and have consecutive numbers with the last
+ * dimension fastest. */
 typedef struct field_array {
     const char *name;
     int first, count;
@@ -39,12 +40,12 @@ typedef struct field {
     sundog_type type;
     axes_t axes;
     bool temporary;   /* a `temp`, or made by the compiler: no point is read before it is written */
-    bool saved_input; /* a temporary in which the checker keeps an input of a `let` or an `if` */
+    bool saved_input; /* a temporary that saves an input of a `let` or an `if` */
     rule_t rules[AXIS_COUNT][2];
     const field_array_t *field_array; /* or NULL */
     bool from_mesh;                   /* it starts as the mesh's variable of its name */
     location_t declared;
-    const struct field *packs; /* the first member of a table, if this is its copy; see packs.h */
+    const struct field *packs; /* if this is the packed copy of a table, its first component */
 } field_t;
 
 static inline int type_size(sundog_type type)

@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stencils/access.h"
 #include "stencils/connectivity.h"
-#include "stencils/dag.h"
 
 /* Expressions are evaluated for a run of points along i at a time, each term into its own row. */
 enum { LONGEST_RUN = 256, ROW_SPACE = 1 << 20 };
 
 typedef LIST(struct routine) routine_list_t;
 
-/* A statement with its expressions laid out: the value and the mask, or a call's scalars. */
+/* A statement with the DAG of its expressions: the value and the mask, or a call's scalars. */
 typedef struct routine {
     const statement_t *statement;
     dag_t dag;
@@ -32,6 +32,7 @@ typedef struct interpreter_state {
 typedef struct run {
     int first[AXIS_COUNT];
     int stride, count;
+    bool follows; /* it is not the first of its region */
 } run_t;
 
 /* ---- Fields ---- */
@@ -64,8 +65,9 @@ static double read_anywhere(const interpreter_t *interpreter, int number,
 {
     const field_t *field = field_of(interpreter, number);
     const domain_t *domain = &interpreter->program->domain;
-    while (axis < AXIS_COUNT && (!axes_have(field->axes, axis) ||
-                                 (point[axis] >= 0 && point[axis] < domain->size[axis])))
+    while (axis < AXIS_COUNT &&
+           (!axes_have(field->axes, axis) ||
+            (point[axis] >= 0 && point[axis] < domain_size(domain, field->axes, axis))))
         axis++;
     if (axis >= AXIS_COUNT)
         return *element(interpreter, number, point);
@@ -85,7 +87,7 @@ static run_t first_run(region_t region, int longest)
     range_t along = region.along[AXIS_I];
     return (run_t){{along.begin, region.along[AXIS_J].begin, region.along[AXIS_K].begin},
                    along.stride,
-                   min_int(range_count(along), longest)};
+                   .count = min_int(range_count(along), longest)};
 }
 
 /* Moves to the next run of the region, and leaves a count of 0 after the last. */
@@ -98,32 +100,30 @@ static void next_run(run_t *run, const region_t *region, int longest)
         if (next < range.end) {
             int left = (region->along[AXIS_I].end - 1 - run->first[AXIS_I]) / run->stride + 1;
             run->count = min_int(left, longest);
+            run->follows = true;
             return;
         }
     }
     run->count = 0;
 }
 
-#define FOR_EACH_RUN(run, region, longest)                                                         \
-    for (run_t run = first_run(region, longest); run.count; next_run(&run, &(region), longest))
-
 /* ---- Expressions ---- */
 
 static const double *evaluate_read(const interpreter_t *interpreter, const expr_t *read, run_t run,
                                    double *row)
 {
-    const int *size = interpreter->program->domain.size;
+    const domain_t *domain = &interpreter->program->domain;
     axes_t axes = field_of(interpreter, read->symbol)->axes;
-    int point[AXIS_COUNT];
+    int point[AXIS_COUNT], size[AXIS_COUNT];
     bool row_inside = axes_have(axes, AXIS_I);
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        size[axis] = domain_size(domain, axes, axis);
         point[axis] = read->offset[axis] + (axes_have(read->axes, axis) ? run.first[axis] : 0);
         row_inside &= axis == AXIS_I || (point[axis] >= 0 && point[axis] < size[axis]);
     }
     int first = point[AXIS_I];
     for (int n = 0; read->path && n < run.count; n++) {
-        point[AXIS_I] =
-            path_follow(interpreter->program->domain.connectivity, read->path, first + n);
+        point[AXIS_I] = path_follow(domain->connectivity, read->path, first + n);
         row[n] = read_anywhere(interpreter, read->symbol, point, AXIS_I);
     }
     if (read->path)
@@ -168,7 +168,7 @@ static double evaluate_leaf(const interpreter_t *interpreter, const expr_t *leaf
     int axis = leaf->symbol;
     int index = run.first[axis] + leaf->offset[axis] + (axis == AXIS_I ? n * run.stride : 0);
     if (domain->periodic[axis])
-        index = wrap_index(index, domain->size[axis]);
+        index = wrap_index(index, domain_size(domain, leaf->axes, axis));
     index = path_follow(domain->connectivity, leaf->path, index);
     return leaf->op == OP_INDEX ? index : range_has(leaf->range, index);
 }
@@ -178,14 +178,14 @@ static int longest_run(const dag_t *dag)
     return max_int(1, min_int(LONGEST_RUN, ROW_SPACE / max_int(1, dag->terms.count)));
 }
 
-/* After the first run of a statement, which is the longest, the terms without axes are `kept`. */
-static void evaluate(const interpreter_t *interpreter, const dag_t *dag, run_t run, bool kept)
+/* Terms without axes keep their values from the first run of a region, which is the longest. */
+static void evaluate(const interpreter_t *interpreter, const dag_t *dag, run_t run)
 {
     const double **values = interpreter->state->values;
     int longest = longest_run(dag);
     for (int position = 0; position < dag->terms.count; position++) {
         const expr_t *expr = dag->terms.items[position].expr;
-        if (kept && !expr->axes)
+        if (run.follows && !expr->axes)
             continue;
         const int *at = dag->terms.items[position].operands;
         double *row = interpreter->state->rows + (ptrdiff_t)position * longest;
@@ -214,7 +214,7 @@ static const double *root_values(const interpreter_t *interpreter, const dag_t *
 
 static double evaluate_scalar(const interpreter_t *interpreter, const dag_t *dag)
 {
-    evaluate(interpreter, dag, (run_t){.stride = 1, .count = 1}, false);
+    evaluate(interpreter, dag, (run_t){.stride = 1, .count = 1});
     return root_values(interpreter, dag, 0)[0];
 }
 
@@ -226,9 +226,8 @@ static void assign(const interpreter_t *interpreter, const routine_t *routine, r
     const dag_t *dag = &routine->dag;
     int longest = longest_run(dag);
     double *results = interpreter->state->results, *next = results;
-    FOR_EACH_RUN(run, region, longest)
-    {
-        evaluate(interpreter, dag, run, next != results);
+    for (run_t run = first_run(region, longest); run.count; next_run(&run, &region, longest)) {
+        evaluate(interpreter, dag, run);
         memcpy(next, root_values(interpreter, dag, 0), sizeof(double) * (size_t)run.count);
         if (statement->mask) {
             const double *mask = root_values(interpreter, dag, 1);
@@ -238,8 +237,7 @@ static void assign(const interpreter_t *interpreter, const routine_t *routine, r
         }
         next += run.count;
     }
-    FOR_EACH_RUN(run, region, longest)
-    {
+    for (run_t run = first_run(region, longest); run.count; next_run(&run, &region, longest)) {
         double *target = element(interpreter, statement->target, run.first);
         for (int n = 0; n < run.count; n++)
             target[(ptrdiff_t)n * run.stride] = *results++;
@@ -248,9 +246,9 @@ static void assign(const interpreter_t *interpreter, const routine_t *routine, r
 
 static void spread(const interpreter_t *interpreter, const statement_t *statement)
 {
-    FOR_EACH_RUN(point, statement->region, 1)
-    *element(interpreter, statement->target, point.first) =
-        *element(interpreter, statement->source, point.first);
+    FOR_EACH_POINT (point, statement->region)
+        *element(interpreter, statement->target, point) =
+            *element(interpreter, statement->source, point);
 }
 
 static double reduce(const interpreter_t *interpreter, const routine_t *routine)
@@ -259,13 +257,12 @@ static double reduce(const interpreter_t *interpreter, const routine_t *routine)
     sd_accumulator *accumulator = &interpreter->state->accumulator;
     if (!statement->continues)
         *accumulator = (sd_accumulator){0};
-    bool started = false;
-    FOR_EACH_RUN(run, statement->region, longest_run(&routine->dag))
-    {
-        evaluate(interpreter, &routine->dag, run, started);
+    region_t region = statement->region;
+    int longest = longest_run(&routine->dag);
+    for (run_t run = first_run(region, longest); run.count; next_run(&run, &region, longest)) {
+        evaluate(interpreter, &routine->dag, run);
         accumulator_add(accumulator, statement->reduction,
                         root_values(interpreter, &routine->dag, 0), run.count);
-        started = true;
     }
     return accumulator_value(accumulator, statement->reduction);
 }
@@ -309,7 +306,8 @@ static void run_at_points(const interpreter_t *interpreter, const routine_t *rou
         const int *index = point->index;
         memcpy(interpreter->scalars + list->first_scalar, point->values,
                sizeof(double) * (size_t)list->columns.count);
-        evaluate(interpreter, &routine->dag, (run_t){{index[0], index[1], index[2]}, 1, 1}, false);
+        evaluate(interpreter, &routine->dag,
+                 (run_t){{index[0], index[1], index[2]}, 1, .count = 1});
         double value = root_values(interpreter, &routine->dag, 0)[0];
         if (statement->target >= 0)
             *element(interpreter, statement->target, index) = value;
@@ -320,50 +318,24 @@ static void run_at_points(const interpreter_t *interpreter, const routine_t *rou
 
 /* ---- Hand-written stages ---- */
 
-static ptrdiff_t array_position(const sundog_array *array, const int point[AXIS_COUNT])
-{
-    ptrdiff_t position = array->offset;
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        position += point[axis] * array->stride[axis];
-    return position;
-}
-
-/* The points of a field that a call touches, with or without the reach of its reads. */
-static box_t access_box(const interpreter_t *interpreter, const statement_t *statement, int number,
-                        bool with_reach)
+/* Gives a stage its own copy of the points that one access of a call can touch. */
+static bool fill_array(const interpreter_t *interpreter, const statement_t *statement, int number,
+                       sundog_array *array)
 {
     const sundog_access *access = &statement->call.stage->accesses[number];
-    box_t box = statement->region;
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        range_t *range = &box.along[axis];
-        if (!axes_have(field_of(interpreter, statement->call.fields[number])->axes, axis))
-            *range = range_make(0, 1, 1);
-        else if (axis == AXIS_I && access->neighbours)
-            *range = domain_points(&interpreter->program->domain,
-                                   field_of(interpreter, statement->call.fields[number])->axes)
-                         .along[axis];
-        else if (with_reach)
-            *range = range_make(range->begin - access->before[axis],
-                                range->end + access->after[axis], 1);
-    }
-    return box;
-}
-
-static bool fill_array(const interpreter_t *interpreter, int number, box_t box, sundog_array *array)
-{
-    const field_t *field = field_of(interpreter, number);
-    ptrdiff_t size = 1;
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        array->stride[axis] = axes_have(field->axes, axis) ? size : 0;
-        array->offset -= box.along[axis].begin * array->stride[axis];
-        size *= range_count(box.along[axis]);
-    }
-    array->data = calloc((size_t)size, (size_t)type_size(field->type));
+    int symbol = statement->call.fields[number];
+    const field_t *field = field_of(interpreter, symbol);
+    box_t box =
+        stage_access_box(region_project(statement->region, field->axes), access, field->axes);
+    if (access->neighbours)
+        box.along[AXIS_I] = domain_points(&interpreter->program->domain, field->axes).along[AXIS_I];
+    *array = stage_array_over(calloc((size_t)region_count(box), (size_t)type_size(field->type)),
+                              box, field->axes);
     if (!array->data)
         return fail("there is not enough memory to pass '%s' to a hand-written stage", field->name);
-    FOR_EACH_RUN(point, box, 1)
-    element_store(field->type, array->data, array_position(array, point.first),
-                  read_anywhere(interpreter, number, point.first, AXIS_I));
+    FOR_EACH_POINT (point, box)
+        element_store(field->type, array->data, stage_array_position(array, point),
+                      read_anywhere(interpreter, symbol, point, AXIS_I));
     return true;
 }
 
@@ -376,8 +348,7 @@ static bool call_on_arrays(const interpreter_t *interpreter, const statement_t *
     for (int n = 0; n < stage->access_count; n++) {
         neighbours[n] =
             path_table(interpreter->program->domain.connectivity, statement->call.paths[n]);
-        if (!fill_array(interpreter, fields[n], access_box(interpreter, statement, n, true),
-                        &arrays[n]))
+        if (!fill_array(interpreter, statement, n, &arrays[n]))
             return false;
     }
     sundog_block block = {.arrays = arrays,
@@ -395,10 +366,10 @@ static bool call_on_arrays(const interpreter_t *interpreter, const statement_t *
     for (int n = 0; n < stage->access_count; n++) {
         if (stage->accesses[n].mode == SUNDOG_READ)
             continue;
-        box_t box = access_box(interpreter, statement, n, false);
-        FOR_EACH_RUN(point, box, 1)
-        *element(interpreter, fields[n], point.first) = element_load(
-            stage->accesses[n].type, arrays[n].data, array_position(&arrays[n], point.first));
+        box_t box = region_project(statement->region, field_of(interpreter, fields[n])->axes);
+        FOR_EACH_POINT (point, box)
+            *element(interpreter, fields[n], point) = element_load(
+                stage->accesses[n].type, arrays[n].data, stage_array_position(&arrays[n], point));
     }
     return true;
 }

@@ -21,8 +21,7 @@ double interpreter_bytes(const program_t *program);
 bool interpreter_create(interpreter_t *interpreter, program_t *program);
 void interpreter_destroy(interpreter_t *interpreter);
 
-/* The caller sets `step_number`. Fails only if a hand-written stage does, or has no CPU function.
- */
+/* The caller sets `step_number`. Fails only if a hand-written stage fails or has no CPU code. */
 bool interpreter_run(interpreter_t *interpreter, section_t section);
 
 #endif

@@ -1,4 +1,5 @@
-/* The operations of the language: their spelling and their arithmetic. */
+/* The operations of the language. One table gives their spelling and cost, and operation_apply
+ * defines their arithmetic, both for the interpreter and for constant folding. */
 #ifndef SUNDOG_STENCILS_OPERATION_H
 #define SUNDOG_STENCILS_OPERATION_H
 
@@ -12,7 +13,7 @@ typedef enum operation {
     OP_READ,
     OP_INSIDE,
     /* The entry of its first operand, a read that is `looked_up`, whose number is the second,
-     * truncated and held to those that exist. */
+     * truncated and clamped to the entries that exist. */
     OP_LOOKUP,
     /* Conversions: to the nearest f32, and to the value that an i32 would hold. */
     OP_ROUND,

@@ -35,19 +35,19 @@ typedef struct sample_half {
     double *samples;
 } sample_half_t;
 
-/* Where the samples of a list wait to be written. One bank fills while the other is emptied. */
+/* Where the samples of a list wait to be written. One half fills while the other is emptied. */
 typedef struct sample_buffer {
     const point_list_t *list; /* NULL if its samples are not wanted */
     int most_rows, filling;
     sample_half_t halves[2];
 
     /* Set by an engine that keeps the samples elsewhere. It waits for those of this rank's points,
-     * and copies them into the bank. */
+     * and copies them into that half. */
     void (*fetch)(void *engine, struct sample_buffer *buffer, int half);
     void *engine;
 } sample_buffer_t;
 
-/* The list's tape among a run's, which may be NULL; or NULL if its samples are not wanted. */
+/* The list's buffer among a run's, which may be NULL; or NULL if its samples are not wanted. */
 static inline sample_buffer_t *sample_buffer_of(sample_buffer_t *sample_buffers,
                                                 const point_list_t *list)
 {
@@ -55,7 +55,7 @@ static inline sample_buffer_t *sample_buffer_of(sample_buffer_t *sample_buffers,
                                                                : NULL;
 }
 
-/* Notes that a series is sampled in this step. Gives the place of its samples in the bank that is
+/* Records that a series is sampled in this step. Gives the place of its samples in the half that is
  * filling, counted in series. */
 int sample_buffer_take(sample_buffer_t *buffer, int64_t step, int series);
 

@@ -28,52 +28,44 @@ const char *statement_stage(const statement_t *statement)
 
 /* ---- Names ---- */
 
-/* The name of a field or scalar if the user declared it, or else NULL. */
-typedef const char *(*declared_name_t)(const program_t *program, int number);
-
-static const char *declared_field(const program_t *program, int number)
+/* The name of a field, or else of a scalar, if the user declared it; otherwise NULL. */
+static const char *declared_name(const program_t *program, bool field, int number)
 {
-    const field_t *field = &program->fields.items[number];
-    return field->temporary ? NULL : field->name;
+    if (field)
+        return program->fields.items[number].temporary ? NULL : program->fields.items[number].name;
+    return program->scalars.items[number].declared ? program->scalars.items[number].name : NULL;
 }
 
-static const char *declared_scalar(const program_t *program, int number)
+static int find_declared(const program_t *program, bool field, const char *wanted)
 {
-    const scalar_t *scalar = &program->scalars.items[number];
-    return scalar->declared ? scalar->name : NULL;
-}
-
-static int find_declared(const program_t *program, const char *wanted, const char *noun,
-                         declared_name_t name_of, int count)
-{
-    for (int n = 0; n < count; n++)
-        if (wanted && name_of(program, n) && !strcmp(name_of(program, n), wanted))
+    int count = field ? program->fields.count : program->scalars.count;
+    for (int n = 0; wanted && n < count; n++)
+        if (declared_name(program, field, n) && !strcmp(declared_name(program, field, n), wanted))
             return n;
     arena_t arena = {0};
     text_t names = {.arena = &arena};
     for (int n = 0; n < count; n++) {
-        if (!name_of(program, n))
+        if (!declared_name(program, field, n))
             continue;
-        text_add(&names, "%s%s", names.length ? ", " : "", name_of(program, n));
-        const field_array_t *field_array =
-            name_of == declared_field ? program->fields.items[n].field_array : NULL;
+        text_add(&names, "%s%s", names.length ? ", " : "", declared_name(program, field, n));
+        const field_array_t *field_array = field ? program->fields.items[n].field_array : NULL;
         if (field_array && field_array->count > 1) {
             n += field_array->count - 1;
-            text_add(&names, " to %s", name_of(program, n));
+            text_add(&names, " to %s", declared_name(program, field, n));
         }
     }
-    fail_call("the program has no %s '%s'. It has %s", noun, wanted ? wanted : "",
-              names.length ? text_string(&names) : "none");
+    fail_call("the program has no %s '%s'. It has %s", field ? "field" : "scalar",
+              wanted ? wanted : "", names.length ? text_string(&names) : "none");
     arena_free(&arena);
     return -1;
 }
 
 int program_find_field(const program_t *program, const char *name)
 {
-    return find_declared(program, name, "field", declared_field, program->fields.count);
+    return find_declared(program, true, name);
 }
 
 int program_find_scalar(const program_t *program, const char *name)
 {
-    return find_declared(program, name, "scalar", declared_scalar, program->scalars.count);
+    return find_declared(program, false, name);
 }

@@ -1,4 +1,4 @@
-/* A checked program: plain statements on numbered fields and scalars.
+/* The IR of a checked program: plain statements on numbered fields and scalars.
  *
  * Parameters, functions, `let` and stage calls have been substituted, pointwise `if` has become
  * masks, and every reduction is a statement of its own. No read leaves the grid without a rule, or
@@ -87,8 +87,7 @@ typedef struct statement {
     bool backward;
     int64_t count;
     statement_list_t prelude, body, otherwise;
-    int component; /* set by the planner, from 1, if it is one of many alike; see
-                   graph/passes/order_components.h */
+    int component; /* set by the planner: from 1, if it is alike for many components */
 } statement_t;
 
 /* The expressions of the statement itself, as roots: its value and then any mask, or the scalars of
@@ -110,13 +109,13 @@ typedef struct setting {
     double value;
 } setting_t;
 
-/* One thing that decides what a program computes, in words, such as "parameter dt" and "20". A
- * value that starts with '#' is a digest of text. Layout and reports leave no trace. */
+/* One entry of the model signature, which lists all that decides what a program computes, such as
+ * "parameter dt" and "20". A value that starts with '#' is a digest. See language/signature.c. */
 typedef struct signature_entry {
     const char *name, *value;
 } signature_entry_t;
 
-/* An attribute that a field, a family or "time" has in files. */
+/* An attribute that a field, a field array or "time" has in files. */
 typedef struct description {
     const char *subject, *attribute, *text;
 } description_t;
@@ -127,7 +126,7 @@ typedef struct program {
     LIST(setting_t) settings;    /* a later one overrides an earlier one of the same name */
     LIST(sundog_stage) stages;   /* the hand-written ones */
     const struct mesh *mesh;     /* or NULL */
-    struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run; see watch.h */
+    struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run */
     const char *kernel_folder;   /* NULL unless its kernels are compiled ahead of time */
 
     domain_t domain;

@@ -25,7 +25,7 @@ bool range_covers(range_t outer, range_t inner)
     return range_count(range_intersect(outer, inner)) == range_count(inner);
 }
 
-static int greatest_common_divisor(int a, int b)
+int greatest_common_divisor(int a, int b)
 {
     return b ? greatest_common_divisor(b, a % b) : a;
 }

@@ -51,15 +51,16 @@ static inline int max_int(int a, int b)
     return a > b ? a : b;
 }
 
+int greatest_common_divisor(int a, int b);
+
 /* The remainder in 0..size-1. */
 static inline int wrap_index(int index, int size)
 {
     return index % size + (index % size < 0 ? size : 0);
 }
 
-/* The indices begin, begin + stride, ... up to and including end - 1. Each set has one form, which
- * range_make gives: the stride is 1 for fewer than two indices, and the empty range is {0, 0, 1}.
- */
+/* The indices begin, begin + stride, ... up to and including end - 1. range_make gives each set one
+ * form: the stride is 1 for fewer than two indices, and the empty range is {0, 0, 1}. */
 typedef struct range {
     int begin, end, stride;
 } range_t;

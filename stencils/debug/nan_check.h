@@ -1,12 +1,12 @@
-/* Watching for the first NaN or infinity, by adding statements to a checked program.
+/* The NaN check finds the first store of a NaN or an infinity, by instrumenting the IR.
  *
- * Every store to a real field is tested before it is made. A point that fails leaves a number in a
- * temporary, lower for an earlier store, and a reduction keeps the lowest. These are statements
- * like any other, so they fuse, and every layout and device finds the same store and point.
+ * Every store to a real field is tested before it is made. A point that fails leaves a finding in a
+ * temporary: a number that is lower for an earlier store. A reduction keeps the lowest. These are
+ * ordinary statements, so they fuse, and any decomposition or device finds the same point.
  *
  * A value that is not finite passes if the same point of the target, or of a field that it is
- * computed from, is not finite either. That one has passed in its turn, or came from the host. So a
- * mask of missing values may stay and be copied, but may not spread. */
+ * computed from, is not finite either. That one has passed in its turn, or came from the host
+ * model. So a mask of missing values may stay and be copied, but may not spread. */
 #ifndef SUNDOG_STENCILS_DEBUG_NAN_CHECK_H
 #define SUNDOG_STENCILS_DEBUG_NAN_CHECK_H
 
@@ -26,7 +26,7 @@ typedef struct nan_check {
     int finding, step; /* the scalars that keep the first finding, or infinity, and its step */
 } nan_check_t;
 
-/* Fills in `program->watch`, which is zeroed. Fails if a finding would not fit in a double. */
+/* Fills in `program->nan_check`, which is zeroed. Fails if a finding would not fit in a double. */
 bool nan_check_add(program_t *program);
 
 /* Given the values of those two scalars, fails with the place of the finding, if there is one. */

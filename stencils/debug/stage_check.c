@@ -4,48 +4,49 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stencils/access.h"
+
 enum {
-    NARROW_GUARD = 3, /* points of decoys beyond the declared reach, to find a fault */
-    WIDE_GUARD = 24,  /* and to name its offset */
+    NARROW_MARGIN = 3, /* poisoned points beyond the declared extent, to find a fault */
+    WIDE_MARGIN = 24,  /* and to name its offset */
     ELEMENTS_FOR_COLUMNS = 1 << 21, /* that the single columns of one call may take together */
     FEWEST_COLUMNS = 32
 };
 
 /* Whatever a stage asks of a value, two of these should answer differently. */
-static const double REAL_DECOYS[] = {NAN, 0, 1, 1e30, -1e30}, WHOLE_DECOYS[] = {-1, 0, 1, 2, -2};
+static const double REAL_POISONS[] = {NAN, 0, 1, 1e30, -1e30};
+static const double INTEGER_POISONS[] = {-1, 0, 1, 2, -2};
 
-typedef struct probe {
+typedef struct check {
     const statement_t *statement;
     const sundog_stage *stage;
     const field_t *fields;
     const sundog_block *block;
     const stage_version_t *version;
-} probe_t;
+} check_t;
 
 /* A copy of the part of an array around a box. */
-typedef struct sheet {
+typedef struct copy {
     const sundog_access *access;
     sundog_array real;
-    box_t own, declared, all;
+    axes_t axes;
+    box_t own, declared, all; /* the box; with the access extent; and with the margins too */
     char *memory, *data;
     double *results; /* of the first run, over `own`; NULL for an input */
-} sheet_t;
+} array_copy_t;
 
+/* The runs of one version of the stage on one box, once for each poison value. */
 typedef struct trial {
-    const probe_t *probe;
+    const check_t *check;
     box_t box;
-    sheet_t *sheets;
-    int64_t elements; /* of all sheets */
-    bool has_point;   /* a fault has been found at `point` */
+    arena_t arena;
+    LIST(array_copy_t) copies; /* one for each access */
+    int64_t elements;          /* of all copies */
+    bool has_point;            /* a fault has been found at `point` */
     int point[AXIS_COUNT];
 } trial_t;
 
-#define FOR_EACH_POINT(p, box)                                                                     \
-    FOR_EACH_ROW (row_, level_, box)                                                               \
-        for (int p[] = {(box).along[AXIS_I].begin, row_, level_};                                  \
-             p[AXIS_I] < (box).along[AXIS_I].end; p[AXIS_I]++)
-
-/* ---- Sheets ---- */
+/* ---- Copies of arrays ---- */
 
 static bool holds(const box_t *box, const int point[AXIS_COUNT], int axis)
 {
@@ -57,17 +58,11 @@ static bool is_inside(const box_t *box, const int point[AXIS_COUNT])
     return holds(box, point, AXIS_I) && holds(box, point, AXIS_J) && holds(box, point, AXIS_K);
 }
 
-static bool may_read(const sheet_t *sheet, const int point[AXIS_COUNT])
+static bool may_read(const array_copy_t *copy, const int point[AXIS_COUNT])
 {
-    bool in_corner = !holds(&sheet->own, point, AXIS_I) && !holds(&sheet->own, point, AXIS_J);
-    return is_inside(&sheet->declared, point) && !(in_corner && sheet->access->no_corners) &&
-           !(sheet->access->mode == SUNDOG_WRITE && is_inside(&sheet->own, point));
-}
-
-static int64_t real_position(const sheet_t *sheet, const int p[AXIS_COUNT])
-{
-    const ptrdiff_t *stride = sheet->real.stride;
-    return sheet->real.offset + p[0] * stride[0] + p[1] * stride[1] + p[2] * stride[2];
+    bool in_corner = !holds(&copy->own, point, AXIS_I) && !holds(&copy->own, point, AXIS_J);
+    return is_inside(&copy->declared, point) && !(in_corner && copy->access->no_corners) &&
+           !(copy->access->mode == SUNDOG_WRITE && is_inside(&copy->own, point));
 }
 
 static int64_t position(box_t box, const int point[AXIS_COUNT])
@@ -75,17 +70,17 @@ static int64_t position(box_t box, const int point[AXIS_COUNT])
     return box_position(box, point[AXIS_I], point[AXIS_J], point[AXIS_K]);
 }
 
-static double value_at(const sheet_t *sheet, const int point[AXIS_COUNT])
+static double value_at(const array_copy_t *copy, const int point[AXIS_COUNT])
 {
-    return element_load(sheet->access->type, sheet->data, position(sheet->all, point));
+    return element_load(copy->access->type, copy->data, position(copy->all, point));
 }
 
-static double given_value(const sheet_t *sheet, const int point[AXIS_COUNT], int decoy)
+static double given_value(const array_copy_t *copy, const int point[AXIS_COUNT], int poison)
 {
-    sundog_type type = sheet->access->type;
-    if (may_read(sheet, point))
-        return element_load(type, sheet->real.data, real_position(sheet, point));
-    return type_round(type, (type == SUNDOG_I32 ? WHOLE_DECOYS : REAL_DECOYS)[decoy]);
+    sundog_type type = copy->access->type;
+    if (may_read(copy, point))
+        return element_load(type, copy->real.data, stage_array_position(&copy->real, point));
+    return type_round(type, (type == SUNDOG_I32 ? INTEGER_POISONS : REAL_POISONS)[poison]);
 }
 
 static bool same_bits(double a, double b)
@@ -93,141 +88,118 @@ static bool same_bits(double a, double b)
     return isnan(a) ? isnan(b) : a == b && signbit(a) == signbit(b);
 }
 
-static size_t sheet_bytes(const sheet_t *sheet)
+static size_t copy_bytes(const array_copy_t *copy)
 {
-    return (size_t)region_count(sheet->all) * (size_t)type_size(sheet->access->type);
+    return (size_t)region_count(copy->all) * (size_t)type_size(copy->access->type);
 }
 
-static bool sheet_create(sheet_t *sheet, box_t box, int guard)
+static bool copy_create(array_copy_t *copy, box_t box, int margin)
 {
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        range_t own = box.along[axis], none = range_make(0, 1, 1);
-        int begin = own.begin - sheet->access->before[axis],
-            end = own.end + sheet->access->after[axis];
-        bool has = sheet->real.stride[axis];
-        sheet->own.along[axis] = has ? own : none;
-        sheet->declared.along[axis] = has ? range_make(begin, end, 1) : none;
-        sheet->all.along[axis] = has ? range_make(begin - guard, end + guard, 1) : none;
-    }
-    bool written = sheet->access->mode & SUNDOG_WRITE;
-    sheet->memory = calloc(3, sheet_bytes(sheet));
-    sheet->results = written ? calloc((size_t)region_count(sheet->own), sizeof(double)) : NULL;
-    if (!sheet->memory || (written && !sheet->results))
+    const sundog_access margins = {.before = {margin, margin, margin},
+                                   .after = {margin, margin, margin}};
+    copy->own = region_project(box, copy->axes);
+    copy->declared = stage_access_box(copy->own, copy->access, copy->axes);
+    copy->all = stage_access_box(copy->declared, &margins, copy->axes);
+    bool written = copy->access->mode & SUNDOG_WRITE;
+    copy->memory = calloc(3, copy_bytes(copy));
+    copy->results = written ? calloc((size_t)region_count(copy->own), sizeof(double)) : NULL;
+    if (!copy->memory || (written && !copy->results))
         return fail("there is no memory to check a stage; use a smaller grid");
-    sheet->data = sheet->memory + sheet_bytes(sheet);
+    copy->data = copy->memory + copy_bytes(copy);
     return true;
-}
-
-static sundog_array sheet_array(const sheet_t *sheet)
-{
-    sundog_array array = {.data = sheet->data};
-    ptrdiff_t stride = 1;
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        array.stride[axis] = sheet->real.stride[axis] ? stride : 0;
-        array.offset -= sheet->all.along[axis].begin * stride;
-        stride *= range_count(sheet->all.along[axis]);
-    }
-    return array;
 }
 
 /* ---- Trials ---- */
 
-#define FOR_EACH_SHEET(sheet, trial)                                                               \
-    for (sheet_t *sheet = (trial)->sheets;                                                         \
-         sheet && sheet < (trial)->sheets + (trial)->probe->stage->access_count; sheet++)
-
-static bool trial_create(trial_t *trial, const probe_t *probe, box_t box, int guard)
+static bool trial_create(trial_t *trial, const check_t *check, box_t box, int margin)
 {
-    *trial = (trial_t){probe, box,
-                       .sheets = calloc((size_t)probe->stage->access_count, sizeof(sheet_t))};
-    FOR_EACH_SHEET (sheet, trial) {
-        sheet->access = &probe->stage->accesses[sheet - trial->sheets];
-        sheet->real = probe->block->arrays[sheet - trial->sheets];
-        if (!sheet_create(sheet, box, guard))
+    *trial = (trial_t){check, .box = box};
+    for (int n = 0; n < check->stage->access_count; n++) {
+        LIST_PUSH(&trial->arena, trial->copies,
+                  {&check->stage->accesses[n], check->block->arrays[n],
+                   .axes = check->fields[check->statement->call.fields[n]].axes});
+        if (!copy_create(&trial->copies.items[n], box, margin))
             return false;
-        trial->elements += region_count(sheet->all);
+        trial->elements += region_count(trial->copies.items[n].all);
     }
-    return trial->sheets || fail("there is no memory to check a stage");
+    return true;
 }
 
 static void trial_destroy(trial_t *trial)
 {
-    FOR_EACH_SHEET (sheet, trial) {
-        free(sheet->memory);
-        free(sheet->results);
+    FOR_EACH (copy, trial->copies) {
+        free(copy->memory);
+        free(copy->results);
     }
-    free(trial->sheets);
+    arena_free(&trial->arena);
 }
 
-/* The first `count` elements of all sheets have this decoy, and the others the first one. */
-static bool trial_run(const trial_t *trial, int decoy, int64_t count)
+/* Runs the stage, with this poison in the first `count` elements and the first one in the rest. */
+static bool trial_run(const trial_t *trial, int poison, int64_t count)
 {
-    const probe_t *probe = trial->probe;
-    int access_count = probe->stage->access_count, status = 0;
+    const check_t *check = trial->check;
+    int access_count = check->stage->access_count, status = 0;
     sundog_array arrays[max_int(access_count, 1)];
-    stage_array_size_t extents[max_int(access_count, 1)];
-    FOR_EACH_SHEET (sheet, trial) {
+    stage_array_size_t sizes[max_int(access_count, 1)];
+    FOR_EACH (copy, trial->copies) {
         int64_t place = 0;
-        FOR_EACH_POINT (point, sheet->all)
-            element_store(sheet->access->type, sheet->data, place++,
-                          given_value(sheet, point, count-- > 0 ? decoy : 0));
-        arrays[sheet - trial->sheets] = sheet_array(sheet);
-        extents[sheet - trial->sheets] = (stage_array_size_t){place, sheet_bytes(sheet)};
+        FOR_EACH_POINT (point, copy->all)
+            element_store(copy->access->type, copy->data, place++,
+                          given_value(copy, point, count-- > 0 ? poison : 0));
+        arrays[copy - trial->copies.items] = stage_array_over(copy->data, copy->all, copy->axes);
+        sizes[copy - trial->copies.items] = (stage_array_size_t){place, copy_bytes(copy)};
     }
-    sundog_block block = *probe->block;
+    sundog_block block = *check->block;
     block.arrays = arrays;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         block.begin[axis] = trial->box.along[axis].begin;
         block.end[axis] = trial->box.along[axis].end;
     }
-    if (!probe->version->call)
-        status = probe->version->function(&block);
-    else if (!probe->version->call(probe->version, &block, extents, access_count, &status))
+    if (!check->version->call)
+        status = check->version->function(&block);
+    else if (!check->version->call(check->version, &block, sizes, access_count, &status))
         return false;
-    return !status || fail_at(probe->statement->at,
+    return !status || fail_at(check->statement->at,
                               "the stage '%s' failed with status %d while it was checked",
-                              probe->stage->name, status);
+                              check->stage->name, status);
 }
 
 /* ---- Faults ---- */
 
 /* Says that the stage "`verb` field[offset]`rest`". */
-static bool blame(trial_t *trial, const sheet_t *sheet, const int point[AXIS_COUNT],
-                  const int offset[AXIS_COUNT], const char *verb, const char *rest)
+static bool report_fault(trial_t *trial, const array_copy_t *copy, const int point[AXIS_COUNT],
+                         const int offset[AXIS_COUNT], const char *verb, const char *rest)
 {
-    const probe_t *probe = trial->probe;
-    const char *field = probe->fields[probe->statement->call.fields[sheet - trial->sheets]].name;
-    arena_t arena = {0};
-    text_t text = {.arena = &arena};
+    const check_t *check = trial->check;
+    const char *field =
+        check->fields[check->statement->call.fields[copy - trial->copies.items]].name;
+    text_t text = {.arena = &trial->arena};
     text_add(&text, "%s", field);
     const char *separator = "[";
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        if (sheet->real.stride[axis]) {
-            text_add(&text, offset[axis] ? "%s%c%+d" : "%s%c", separator, axis_letter(axis),
-                     offset[axis]);
-            separator = ", ";
-        }
+    FOR_EACH_AXIS (axis, copy->axes & AXES_ALL) {
+        text_add(&text, offset[axis] ? "%s%c%+d" : "%s%c", separator, axis_letter(axis),
+                 offset[axis]);
+        separator = ", ";
     }
     text_add(&text, *separator == ',' ? "]" : "");
-    if (strcmp(field, sheet->access->field) != 0)
-        text_add(&text, " (its access '%s')", sheet->access->field);
-    fail_at(probe->statement->at,
+    if (strcmp(field, copy->access->field) != 0)
+        text_add(&text, " (its access '%s')", copy->access->field);
+    fail_at(check->statement->at,
             "the %s function of the stage '%s' %s %s%s, at i = %d, j = %d, k = %d",
-            probe->version->name, probe->stage->name, verb, text_string(&text), rest, point[AXIS_I],
+            check->version->name, check->stage->name, verb, text_string(&text), rest, point[AXIS_I],
             point[AXIS_J], point[AXIS_K]);
-    arena_free(&arena);
     memcpy(trial->point, point, sizeof(trial->point));
     trial->has_point = true;
     return false;
 }
 
 /* The offset is from the nearest point of the box, which for one column is the writer's own. */
-static bool wrote_only_outputs(trial_t *trial, int decoy)
+static bool wrote_only_outputs(trial_t *trial, int poison)
 {
-    FOR_EACH_SHEET (sheet, trial) {
-        FOR_EACH_POINT (place, sheet->all) {
-            if ((sheet->results && is_inside(&sheet->own, place)) ||
-                same_bits(value_at(sheet, place), given_value(sheet, place, decoy)))
+    FOR_EACH (copy, trial->copies) {
+        FOR_EACH_POINT (place, copy->all) {
+            if ((copy->results && is_inside(&copy->own, place)) ||
+                same_bits(value_at(copy, place), given_value(copy, place, poison)))
                 continue;
             int point[AXIS_COUNT], offset[AXIS_COUNT];
             for (int axis = 0; axis < AXIS_COUNT; axis++) {
@@ -235,17 +207,17 @@ static bool wrote_only_outputs(trial_t *trial, int decoy)
                 point[axis] = max_int(range.begin, min_int(place[axis], range.end - 1));
                 offset[axis] = place[axis] - point[axis];
             }
-            return blame(trial, sheet, point, offset, "writes",
-                         sheet->results ? ", outside its block"
-                                        : ", which it declares SUNDOG_READ");
+            return report_fault(trial, copy, point, offset, "writes",
+                                copy->results ? ", outside its block"
+                                              : ", which it declares SUNDOG_READ");
         }
     }
     return true;
 }
 
-/* The result at `point` differs between the first decoy and this one. */
-static bool blame_read(trial_t *trial, const sheet_t *output, const int point[AXIS_COUNT],
-                       int decoy)
+/* The result at `point` differs between the first poison and this one. Bisection finds why. */
+static bool report_read(trial_t *trial, const array_copy_t *output, const int point[AXIS_COUNT],
+                        int poison)
 {
     static const int here[AXIS_COUNT];
     double first = output->results[position(output->own, point)], other = value_at(output, point);
@@ -253,49 +225,48 @@ static bool blame_read(trial_t *trial, const sheet_t *output, const int point[AX
     if (!trial_run(trial, 0, 0))
         return false;
     if (!same_bits(value_at(output, point), first))
-        return blame(trial, output, point, here, "does not give the same",
-                     " twice from the same inputs");
+        return report_fault(trial, output, point, here, "does not give the same",
+                            " twice from the same inputs");
     while (high - low > 1) {
         int64_t middle = low + (high - low) / 2;
-        if (!trial_run(trial, decoy, middle))
+        if (!trial_run(trial, poison, middle))
             return false;
         *(same_bits(value_at(output, point), first) ? &low : &high) = middle;
     }
-    const sheet_t *sheet = trial->sheets;
-    for (; low >= region_count(sheet->all); sheet++)
-        low -= region_count(sheet->all);
+    const array_copy_t *copy = trial->copies.items;
+    for (; low >= region_count(copy->all); copy++)
+        low -= region_count(copy->all);
     int place[AXIS_COUNT], offset[AXIS_COUNT];
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        place[axis] =
-            sheet->all.along[axis].begin + (int)(low % range_count(sheet->all.along[axis]));
+        place[axis] = copy->all.along[axis].begin + (int)(low % range_count(copy->all.along[axis]));
         offset[axis] = place[axis] - point[axis];
-        low /= range_count(sheet->all.along[axis]);
+        low /= range_count(copy->all.along[axis]);
     }
-    if (sheet->access->mode != SUNDOG_WRITE || !is_inside(&sheet->own, place))
-        return blame(trial, sheet, point, offset, "reads",
-                     is_inside(&sheet->declared, place) ? ", though it declares no_corners"
-                                                        : ", further than it declares");
-    if (sheet == output && memcmp(place, point, sizeof(place)) == 0 &&
-        same_bits(other, given_value(output, point, decoy)))
-        return blame(trial, sheet, point, here, "leaves",
-                     " unwritten, though it declares SUNDOG_WRITE");
-    return blame(trial, sheet, point, offset, "reads", ", which it declares SUNDOG_WRITE");
+    if (copy->access->mode != SUNDOG_WRITE || !is_inside(&copy->own, place))
+        return report_fault(trial, copy, point, offset, "reads",
+                            is_inside(&copy->declared, place) ? ", though it declares no_corners"
+                                                              : ", further than it declares");
+    if (copy == output && memcmp(place, point, sizeof(place)) == 0 &&
+        same_bits(other, given_value(output, point, poison)))
+        return report_fault(trial, copy, point, here, "leaves",
+                            " unwritten, though it declares SUNDOG_WRITE");
+    return report_fault(trial, copy, point, offset, "reads", ", which it declares SUNDOG_WRITE");
 }
 
 static bool keeps_to_description(trial_t *trial)
 {
-    for (int decoy = 0; decoy < COUNT_OF(REAL_DECOYS); decoy++) {
-        if (!trial_run(trial, decoy, trial->elements) || !wrote_only_outputs(trial, decoy))
+    for (int poison = 0; poison < COUNT_OF(REAL_POISONS); poison++) {
+        if (!trial_run(trial, poison, trial->elements) || !wrote_only_outputs(trial, poison))
             return false;
-        FOR_EACH_SHEET (sheet, trial) {
-            double *result = sheet->results;
+        FOR_EACH (copy, trial->copies) {
+            double *result = copy->results;
             if (!result)
                 continue;
-            FOR_EACH_POINT (point, sheet->own) {
-                if (decoy == 0)
-                    *result = value_at(sheet, point);
-                if (!same_bits(*result++, value_at(sheet, point)))
-                    return blame_read(trial, sheet, point, decoy);
+            FOR_EACH_POINT (point, copy->own) {
+                if (poison == 0)
+                    *result = value_at(copy, point);
+                if (!same_bits(*result++, value_at(copy, point)))
+                    return report_read(trial, copy, point, poison);
             }
         }
     }
@@ -309,15 +280,15 @@ static box_t column_of(box_t box, int i, int j)
     return box;
 }
 
-/* A fault's column alone, with wide guards, gives the true offset, if it shows the fault too. */
-static bool examine(trial_t *trial, const probe_t *probe, box_t box)
+/* A fault's column alone, with wide margins, gives the true offset, if it shows the fault too. */
+static bool examine(trial_t *trial, const check_t *check, box_t box)
 {
-    if (trial_create(trial, probe, box, NARROW_GUARD) && keeps_to_description(trial))
+    if (trial_create(trial, check, box, NARROW_MARGIN) && keeps_to_description(trial))
         return true;
     if (trial->has_point) {
         trial_t closer;
-        if (trial_create(&closer, probe, column_of(box, trial->point[AXIS_I], trial->point[AXIS_J]),
-                         WIDE_GUARD))
+        if (trial_create(&closer, check, column_of(box, trial->point[AXIS_I], trial->point[AXIS_J]),
+                         WIDE_MARGIN))
             keeps_to_description(&closer);
         trial_destroy(&closer);
     }
@@ -326,30 +297,27 @@ static bool examine(trial_t *trial, const probe_t *probe, box_t box)
 
 static bool agrees(trial_t *trial, const trial_t *whole, const char *other)
 {
-    FOR_EACH_SHEET (sheet, trial) {
-        const sheet_t *first = &whole->sheets[sheet - trial->sheets];
-        if (!sheet->results)
+    FOR_EACH (copy, trial->copies) {
+        const array_copy_t *first = &whole->copies.items[copy - trial->copies.items];
+        if (!copy->results)
             continue;
-        FOR_EACH_POINT (point, sheet->own) {
-            double found = sheet->results[position(sheet->own, point)];
+        FOR_EACH_POINT (point, copy->own) {
+            double found = copy->results[position(copy->own, point)];
             double expected = first->results[position(first->own, point)];
-            if (same_bits(found, expected))
-                continue;
-            arena_t arena = {0};
-            blame(trial, sheet, point, (const int[AXIS_COUNT]){0}, "gives",
-                  arena_format(&arena, " = %.17g, and %s %.17g", found, other, expected));
-            arena_free(&arena);
-            return false;
+            if (!same_bits(found, expected))
+                return report_fault(
+                    trial, copy, point, (const int[AXIS_COUNT]){0}, "gives",
+                    arena_format(&trial->arena, " = %.17g, and %s %.17g", found, other, expected));
         }
     }
     return true;
 }
 
-static bool examine_beside(const trial_t *whole, const probe_t *probe, box_t box, const char *other,
-                           int64_t *elements)
+static bool examine_and_compare(const trial_t *whole, const check_t *check, box_t box,
+                                const char *other, int64_t *elements)
 {
     trial_t trial;
-    bool sound = examine(&trial, probe, box) && agrees(&trial, whole, other);
+    bool sound = examine(&trial, check, box) && agrees(&trial, whole, other);
     *elements = trial.elements;
     trial_destroy(&trial);
     return sound;
@@ -367,7 +335,7 @@ static bool examine_columns(const trial_t *whole)
         int64_t place = n * PRIME % count;
         box_t column = column_of(whole->box, along[AXIS_I].begin + (int)(place % width),
                                  along[AXIS_J].begin + (int)(place / width));
-        if (!examine_beside(whole, whole->probe, column, "in a wider block", &elements))
+        if (!examine_and_compare(whole, whole->check, column, "in a wider block", &elements))
             return false;
         spent += elements;
     }
@@ -377,24 +345,24 @@ static bool examine_columns(const trial_t *whole)
 bool stage_check(const statement_t *statement, const field_t *fields, const sundog_block *block,
                  const stage_version_t *versions, int version_count)
 {
-    const probe_t probe = {statement, statement->call.stage, fields, block, versions};
+    const check_t check = {statement, statement->call.stage, fields, block, versions};
     box_t box;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         box.along[axis] = range_make(block->begin[axis], block->end[axis], 1);
     trial_t whole;
-    bool sound = examine(&whole, &probe, box) && (versions->call || examine_columns(&whole));
+    bool sound = examine(&whole, &check, box) && (versions->call || examine_columns(&whole));
     for (int n = 1; n < version_count && sound; n++) {
-        probe_t other = probe;
+        check_t other = check;
         other.version = &versions[n];
-        sound = examine_beside(&whole, &other, box, "its CPU function", &(int64_t){0});
+        sound = examine_and_compare(&whole, &other, box, "its CPU function", &(int64_t){0});
     }
-    FOR_EACH_SHEET (sheet, &whole) {
-        const double *result = sheet->results;
+    FOR_EACH (copy, whole.copies) {
+        const double *result = copy->results;
         if (!sound || !result)
             continue;
-        FOR_EACH_POINT (point, sheet->own)
-            element_store(sheet->access->type, sheet->real.data, real_position(sheet, point),
-                          *result++);
+        FOR_EACH_POINT (point, copy->own)
+            element_store(copy->access->type, copy->real.data,
+                          stage_array_position(&copy->real, point), *result++);
     }
     trial_destroy(&whole);
     return sound;

@@ -2,22 +2,21 @@
 libplanner_la_SOURCES += \
 	stencils/language/ast.h \
 	stencils/language/checker.c stencils/language/checker.h \
-	stencils/language/declare.c \
+	stencils/language/declare.c stencils/language/declare.h \
 	stencils/language/declare_mesh.c \
-	stencils/language/describe.c stencils/language/describe.h \
+	stencils/language/describe.c \
 	stencils/language/extra_dims.c stencils/language/extra_dims.h \
 	stencils/language/finish.c \
+	stencils/language/hand_written.c \
 	stencils/language/lexer.c stencils/language/lexer.h \
 	stencils/language/load.c stencils/language/load.h \
-	stencils/language/lookups.c stencils/language/lookups.h \
-	stencils/language/lowered.c \
+	stencils/language/lower.h \
+	stencils/language/lowered.c stencils/language/lowered.h \
 	stencils/language/names.c stencils/language/names.h \
 	stencils/language/neighbours.c stencils/language/neighbours.h \
 	stencils/language/parse_expression.c \
 	stencils/language/parser.c stencils/language/parser.h \
-	stencils/language/points.h \
 	stencils/language/points_declare.c \
-	stencils/language/points_statement.c \
 	stencils/language/points_table.c \
 	stencils/language/resolve.c \
 	stencils/language/signature.c \
@@ -32,6 +31,8 @@ libplanner_la_SOURCES += \
 	stencils/language/lower/bound.c \
 	stencils/language/lower/call.c \
 	stencils/language/lower/expression.c \
+	stencils/language/lower/lookups.c \
+	stencils/language/lower/points.c \
 	stencils/language/lower/reduction.c \
 	stencils/language/lower/region.c \
 	stencils/language/lower/statement.c

@@ -1,4 +1,5 @@
-/* The syntax tree of a program, and the symbols that its names stand for. */
+/* The abstract syntax tree of a program, and the symbols that its names stand for. All nodes have
+ * one type, and the comment on each kind names the members that it uses. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_AST_H
 #define SUNDOG_STENCILS_LANGUAGE_AST_H
 
@@ -15,9 +16,8 @@ typedef enum ast_kind {
     AST_REDUCTION, /* reduction(items) */
     AST_SUBSCRIPT, /* value[items] */
     AST_LEVEL,     /* the subscript `items[0] = value` */
-    /* `axis`, which `name` gives, with no items, one index, or a begin, an end and a stride, any of
-     * which may be NULL.
-     */
+    /* `axis`, which `name` gives. Its items are none, one index, or a begin, an end and a stride,
+     * any of which may be NULL. */
     AST_SLICE,
     /* Statements. */
     AST_ASSIGN,     /* items[0] = value */
@@ -56,8 +56,8 @@ typedef LIST(struct ast *) ast_list_t;
 typedef struct ast {
     ast_kind_t kind;
     location_t at;
-    int end; /* the offset after a statement, or after its condition if it has a block */
-    const char *name;
+    int end;          /* the offset after a statement, or after its condition if it has a block */
+    const char *name; /* lasts as long as the program */
     struct symbol *symbol; /* what `name` declares or stands for */
     double number;
     operation_t op;
@@ -96,7 +96,7 @@ typedef struct symbol {
     const ast_t *declaration; /* NULL if the program's text does not declare it */
     int number;               /* of a scalar, report, axis or hand-written stage */
     const expr_t *value;      /* of a parameter, constant, let or func argument */
-    const expr_t *read;       /* of a field, temp or stage argument; it has no note */
+    const expr_t *read;       /* of a field, temp or stage argument; it has no use site */
 
     struct symbol *next; /* in its bucket of the table of names */
     int position;        /* among the visible symbols */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { INNER_SITES_SHOWN = 3 };
+enum { INNER_CALLERS_SHOWN = 3 };
 
 void checker_stop(checker_t *checker)
 {
@@ -11,56 +11,47 @@ void checker_stop(checker_t *checker)
 }
 
 /* The outermost call is always shown, since it is the one in the user's own step. */
-static void describe_sites(checker_t *checker, text_t *text)
+static void describe_callers(checker_t *checker, text_t *text)
 {
     int shown = 0;
-    for (const site_t *site = checker->site; site; site = site->outer) {
-        if (shown++ >= INNER_SITES_SHOWN && site->outer)
+    for (const call_site_t *caller = checker->caller; caller; caller = caller->outer) {
+        if (shown++ >= INNER_CALLERS_SHOWN && caller->outer)
             continue;
-        const char *kind = site->call->kind == AST_CALL ? "func" : "stage";
+        const char *kind = caller->call->kind == AST_CALL ? "func" : "stage";
         location_describe(
-            text, site->call->at, "note",
-            arena_format(&checker->arena, "in the %s '%s', called here", kind, site->call->name));
+            text, caller->call->at, "note",
+            checker_format(checker, "in the %s '%s', called here", kind, caller->call->name));
     }
 }
 
-void refuse_with_remark(checker_t *checker, location_t at, const char *message, location_t other,
-                        const char *remark)
+void refuse_with_remark(checker_t *checker, location_t at, location_t other, const char *remark,
+                        const char *format, ...)
 {
-    fail_at(at, "%s", message);
-    text_t notes = {.arena = &checker->arena};
+    text_t message = {.arena = &checker->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_add_list(&message, format, arguments);
+    va_end(arguments);
+    fail_at(at, "%s", text_string(&message));
+
+    text_t remarks = {.arena = &checker->arena};
     if (other.source)
-        location_describe(&notes, other, "note", remark);
-    describe_sites(checker, &notes);
+        location_describe(&remarks, other, "note", remark);
+    describe_callers(checker, &remarks);
 
     char *whole = failure_last()->message;
     size_t length = strlen(whole);
-    if (notes.length && length + notes.length < ERROR_MESSAGE_SIZE)
-        snprintf(whole + length, notes.length + 1, "\n%s", notes.data); /* cuts the last newline */
+    if (remarks.length && length + remarks.length < ERROR_MESSAGE_SIZE)
+        snprintf(whole + length, remarks.length + 1, "\n%s",
+                 remarks.data); /* cuts the last newline */
     checker_stop(checker);
 }
 
-void refuse(checker_t *checker, location_t at, const char *format, ...)
+void checker_warn(checker_t *checker, ast_t *node, const char *message)
 {
-    text_t message = {.arena = &checker->arena};
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_list(&message, format, arguments);
-    va_end(arguments);
-    refuse_with_remark(checker, at, text_string(&message), (location_t){0}, NULL);
-}
-
-void checker_warn(checker_t *checker, ast_t *node, const char *format, ...)
-{
-    if (node->warned)
-        return;
+    if (!node->warned)
+        location_describe(&checker->program->warnings, node->at, "warning", message);
     node->warned = true;
-    text_t message = {.arena = &checker->arena};
-    va_list arguments;
-    va_start(arguments, format);
-    text_add_list(&message, format, arguments);
-    va_end(arguments);
-    location_describe(&checker->program->warnings, node->at, "warning", text_string(&message));
 }
 
 void require_feature(checker_t *checker, location_t at, domain_feature_t feature)
@@ -72,7 +63,7 @@ void require_feature(checker_t *checker, location_t at, domain_feature_t feature
 void checker_spend(checker_t *checker, location_t at, int64_t work)
 {
     checker->work += work;
-    if (checker->pool->count > LIMIT_TERMS || checker->notes.count > LIMIT_TERMS)
+    if (checker->pool->count > LIMIT_TERMS || checker->uses.count > LIMIT_TERMS)
         refuse(checker, at,
                "the program is too large: its expressions expand past the limit of %d terms. "
                "Store a part of them in a temp",
@@ -92,12 +83,34 @@ void checker_descend(checker_t *checker, location_t at, int limit)
 
 const char *counted(checker_t *checker, int count, const char *noun)
 {
-    return arena_format(&checker->arena, "%d %s%s", count, noun, count == 1 ? "" : "s");
+    return checker_format(checker, "%d %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *axes_spelling(axes_t axes)
+int find_word(const char *word, const char *const *words, int count)
 {
-    static const char *const spellings[] = {"no axis", "i",       "j",       "i and j",
-                                            "k",       "i and k", "j and k", "i, j and k"};
-    return spellings[axes];
+    for (int n = 0; n < count; n++)
+        if (!strcmp(word, words[n]))
+            return n;
+    return -1;
+}
+
+int checker_add_field(checker_t *checker, location_t at, field_t field)
+{
+    program_t *program = checker->program;
+    if (program->fields.count == LIMIT_FIELDS)
+        refuse(checker, at,
+               "too many fields: the limit is %d, counting the temps of every stage call, and "
+               "each index of an extra dimension",
+               LIMIT_FIELDS);
+    field.name = arena_format(&program->arena, "%s", field.name);
+    LIST_PUSH(&program->arena, program->fields, field);
+    return program->fields.count - 1;
+}
+
+int checker_add_scalar(checker_t *checker, const char *name)
+{
+    program_t *program = checker->program;
+    LIST_PUSH(&program->arena, program->scalars,
+              {.name = arena_format(&program->arena, "%s", name)});
+    return program->scalars.count - 1;
 }

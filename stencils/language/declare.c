@@ -1,17 +1,55 @@
-/* Giving the program its parameters, scalars, grid, fields and boundary rules. */
-#include <string.h>
+#include "stencils/language/declare.h"
 
-#include "stencils/language/describe.h"
-#include "stencils/language/neighbours.h"
-#include "stencils/language/points.h"
+#include <string.h>
 
 enum { LONGEST_AXIS = 1 << 30 };
 static const double MOST_POINTS = 0x1p50;
 
+/* ---- The kinds of domain ---- */
+
+static void require_grid_axis(checker_t *checker, location_t at, int axis)
+{
+    if (!axes_have(checker->domain->axes, axis))
+        refuse(checker, at,
+               "the grid has no axis %c; a third size adds it, as in 'grid nx, ny, nz'",
+               axis_letter(axis));
+}
+
+/* Checkpoints store this wording. */
+static void add_grid_to_signature(checker_t *checker)
+{
+    const domain_t *domain = checker->domain;
+    text_t text = {.arena = &checker->arena};
+    FOR_EACH_AXIS (axis, domain->axes)
+        text_add(&text, "%s%d%s", axis ? " x " : "", domain->size[axis],
+                 domain->periodic[axis] ? " (periodic)" : "");
+    signature_add(checker, "grid", "", text_string(&text));
+}
+
+static const domain_syntax_t GRID_SYNTAX = {.axes = "i, j or k",
+                                            .reduction_hint = "",
+                                            .require_axis = require_grid_axis,
+                                            .add_to_signature = add_grid_to_signature};
+
+const domain_syntax_t *domain_syntax(const checker_t *checker)
+{
+    static const domain_syntax_t *const kinds[DOMAIN_KIND_COUNT] = {
+        [DOMAIN_GRID] = &GRID_SYNTAX, [DOMAIN_MESH] = &MESH_SYNTAX};
+    return kinds[checker->domain->kind];
+}
+
+void require_axis(checker_t *checker, location_t at, int axis)
+{
+    if (axis < FIRST_EXTRA)
+        domain_syntax(checker)->require_axis(checker, at, axis);
+}
+
+/* ---- Declarations ---- */
+
 /* The value that the text gives, unless a setting overrides it. */
 static double settled_value(checker_t *checker, const ast_t *node, const char *purpose)
 {
-    double value = node->value ? lower_constant(checker, node->value, purpose) : 0;
+    double value = node->value ? lower_constant(checker, node->value, purpose)->value : 0;
     FOR_EACH (setting, checker->program->settings)
         if (!strcmp(setting->name, node->name))
             value = setting->value;
@@ -40,8 +78,7 @@ static void declare_parameter(checker_t *checker, const ast_t *node)
     int number = program->kernel_folder ? program->parameters.count + 1 : 0;
     node->symbol->value =
         expr_leaf(checker->pool, (expr_t){.op = OP_CONSTANT, .value = value, .parameters = number});
-    LIST_PUSH(&program->arena, program->parameters,
-              {arena_format(&program->arena, "%s", node->name), value});
+    LIST_PUSH(&program->arena, program->parameters, {node->name, value});
 }
 
 static void declare_scalar(checker_t *checker, const ast_t *node)
@@ -53,12 +90,6 @@ static void declare_scalar(checker_t *checker, const ast_t *node)
     scalar->declared = true;
     /* For the first values of later scalars, and no longer. */
     node->symbol->value = expr_constant(checker->pool, value);
-}
-
-static void forget_first_value(checker_t *checker, const ast_t *node)
-{
-    (void)checker;
-    node->symbol->value = NULL;
 }
 
 static void declare_grid(checker_t *checker, const ast_t *node)
@@ -93,16 +124,17 @@ static void declare_axis(checker_t *checker, const ast_t *node)
     double size = lower_whole_number(checker, node->value, "the size of an axis");
     if (size < 1 || size > LIMIT_FIELDS)
         refuse(checker, node->value->at,
-               "the size of a further axis must be at least 1 and at most %d, but this is %.17g",
+               "the size of an extra dimension must be at least 1 and at most %d, but this is "
+               "%.17g",
                LIMIT_FIELDS, size);
     checker->extra[node->symbol->number - FIRST_EXTRA] =
-        (extra_dim_t){arena_format(&checker->program->arena, "%s", node->name), .size = (int)size};
+        (extra_dim_t){node->name, .size = (int)size};
 }
 
 static void require_plain_axis(checker_t *checker, const ast_t *slice, const char *use)
 {
     if (slice->axis >= FIRST_EXTRA)
-        refuse(checker, slice->at, "'%s' is a further axis, which cannot %s", slice->name, use);
+        refuse(checker, slice->at, "'%s' is an extra dimension, which cannot %s", slice->name, use);
     require_axis(checker, slice->at, slice->axis);
 }
 
@@ -115,7 +147,7 @@ static void declare_periodic(checker_t *checker, const ast_t *node)
     }
 }
 
-/* The plain axes in the brackets after a name. The further ones are added to the list. */
+/* The plain axes in the brackets after a name. The extra dimensions are added to the list. */
 static axes_t listed_axes(checker_t *checker, const ast_t *name, int_list_t *extra)
 {
     axes_t axes = 0;
@@ -137,7 +169,7 @@ static axes_t listed_axes(checker_t *checker, const ast_t *name, int_list_t *ext
     return axes;
 }
 
-void declare_fields(checker_t *checker, const ast_t *node, bool temporary)
+void declare_fields(checker_t *checker, const ast_t *node)
 {
     FOR_EACH (item, node->items) {
         const ast_t *name = *item;
@@ -146,12 +178,12 @@ void declare_fields(checker_t *checker, const ast_t *node, bool temporary)
                          .type = node->type,
                          .axes = name->slices.count ? listed_axes(checker, name, &extra)
                                                     : checker->domain->axes,
-                         .temporary = temporary,
+                         .temporary = name->symbol->kind == SYMBOL_TEMP,
                          .from_mesh = node->from_mesh,
                          .declared = name->at};
-        if (checker->domain->connectivity)
-            field.axes = mesh_field_axes(checker, name, field.axes, extra);
-        if (field.from_mesh && !(field.axes & AXES_LOCATIONS))
+        if (domain_syntax(checker)->field_axes)
+            field.axes = domain_syntax(checker)->field_axes(checker, name, field.axes, extra);
+        if (field.from_mesh && !domain_is_indirect(checker->domain, field.axes))
             refuse(checker, name->at,
                    "a 'mesh field' is on the cells, edges or vertices of a mesh, as in '%s[cell]'",
                    name->name);
@@ -163,11 +195,6 @@ void declare_fields(checker_t *checker, const ast_t *node, bool temporary)
     }
 }
 
-static void declare_stored_fields(checker_t *checker, const ast_t *node)
-{
-    declare_fields(checker, node, false);
-}
-
 static void choose_sides(checker_t *checker, ast_t *slice, bool chosen[AXIS_COUNT][2])
 {
     int axis = slice->axis;
@@ -175,8 +202,11 @@ static void choose_sides(checker_t *checker, ast_t *slice, bool chosen[AXIS_COUN
     char letter = axis_letter(axis);
     bool *sides = chosen[axis];
     if (checker->domain->periodic[axis])
-        checker_warn(checker, slice,
-                     "the axis %c is periodic, so this boundary rule has no effect there", letter);
+        checker_warn(
+            checker, slice,
+            checker_format(checker,
+                           "the axis %c is periodic, so this boundary rule has no effect there",
+                           letter));
     if (!slice->items.count) {
         sides[SIDE_LOW] = sides[SIDE_HIGH] = true;
         return;
@@ -203,13 +233,14 @@ static void give_rule(const domain_t *domain, field_t *field, bool chosen[AXIS_C
 
 void declare_boundary(checker_t *checker, const ast_t *node)
 {
-    bool all = !node->slices.count, sides = all && !checker->domain->connectivity;
-    bool chosen[AXIS_COUNT][2] = {{sides, sides}, {sides, sides}, {all, all}};
+    bool chosen[AXIS_COUNT][2] = {0};
+    FOR_EACH_AXIS (axis, node->slices.count ? 0 : AXES_ALL & ~checker->domain->indirect)
+        chosen[axis][SIDE_LOW] = chosen[axis][SIDE_HIGH] = true;
     FOR_EACH (slice, node->slices)
         choose_sides(checker, *slice, chosen);
     rule_t rule = {.kind = node->rule};
     if (node->value) {
-        const expr_t *constant = lower_constant_term(checker, node->value, "a boundary value");
+        const expr_t *constant = lower_constant(checker, node->value, "a boundary value");
         rule.value = constant->value;
         rule.parameters = constant->parameters;
     }
@@ -224,19 +255,15 @@ void declare_boundary(checker_t *checker, const ast_t *node)
     }
 }
 
-/* The declaration of a kind that a program has at most one of, or NULL. */
-static const ast_t *find_single(checker_t *checker, ast_kind_t kind, const char *word)
+ast_t *find_single(checker_t *checker, ast_kind_t kind, const char *word)
 {
-    const ast_t *found = NULL;
+    ast_t *found = NULL;
     FOR_EACH (node, checker->declarations) {
         if ((*node)->kind != kind)
             continue;
         if (found)
-            refuse_with_remark(checker, (*node)->at,
-                               arena_format(&checker->arena,
-                                            "'%s' is already declared; a program has only one",
-                                            word),
-                               found->at, "the first is here");
+            refuse_with_remark(checker, (*node)->at, found->at, "the first is here",
+                               "'%s' is already declared; a program has only one", word);
         found = *node;
     }
     return found;
@@ -275,25 +302,27 @@ void declare_all(checker_t *checker)
 {
     find_single(checker, AST_INIT, "init");
     find_single(checker, AST_STEP, "step");
-    const ast_t *domain = find_single(checker, AST_GRID, "grid");
+    const ast_t *grid = find_single(checker, AST_GRID, "grid");
     const ast_t *mesh = find_single(checker, AST_MESH, "mesh");
-    if (domain && mesh)
-        refuse_with_remark(checker, mesh->at, "a program has a grid or a mesh, but not both",
-                           domain->at, "the grid is here");
-    if (!domain && !mesh)
+    if (grid && mesh)
+        refuse_with_remark(checker, mesh->at, grid->at, "the grid is here",
+                           "a program has a grid or a mesh, but not both");
+    if (!grid && !mesh)
         declare_no_grid(checker);
     FOR_EACH (setting, checker->program->settings)
         check_setting(checker, setting->name);
 
     declare_each(checker, AST_PARAM, declare_parameter);
     declare_each(checker, AST_SCALAR, declare_scalar);
-    declare_each(checker, AST_SCALAR, forget_first_value);
+    FOR_EACH (node, checker->declarations)
+        if ((*node)->kind == AST_SCALAR)
+            (*node)->symbol->value = NULL;
     declare_each(checker, AST_GRID, declare_grid);
     declare_each(checker, AST_MESH, declare_mesh);
     declare_each(checker, AST_NEIGHBOURS, declare_chain);
     declare_each(checker, AST_AXIS, declare_axis);
     declare_each(checker, AST_PERIODIC, declare_periodic);
-    declare_each(checker, AST_FIELDS, declare_stored_fields);
+    declare_each(checker, AST_FIELDS, declare_fields);
     declare_each(checker, AST_BOUNDARY, declare_boundary);
     declare_each(checker, AST_POINTS, declare_points);
     declare_each(checker, AST_DESCRIBE, declare_description);

@@ -1,26 +1,22 @@
-/* Giving a program its mesh, its neighbourhoods, and the locations of its fields. */
+/* The declarations `mesh` and `neighbours`, the built-in names of a mesh, and the locations of its
+ * fields. */
+#include <inttypes.h>
 #include <xxhash.h>
 
-#include "stencils/language/neighbours.h"
+#include "mesh/geometry.h"
+#include "stencils/language/declare.h"
 
 enum { DEFAULT_REFINEMENT = 2, MOST_LEVELS = 1 << 16, LONGEST_CHAIN = 8 };
 
-static ast_t *find_mesh_line(const checker_t *checker)
-{
-    FOR_EACH (node, checker->declarations)
-        if ((*node)->kind == AST_MESH)
-            return *node;
-    return NULL;
-}
-
-/* Whether one of the slots leads to an edge that lacks a cell; or, with no slots, is one. */
+/* The value of `boundary_cell` and its like: whether one of the element's edges, or the edge
+ * itself, lacks a cell. It starts from a test that is always false, but has the location's axes. */
 static const expr_t *boundary_test(checker_t *checker, int location)
 {
     expr_pool_t *pool = checker->pool;
     connectivity_t *connectivity = checker->domain->connectivity;
     const table_t(*tables)[LOCATION_COUNT] = connectivity->mesh->tables;
     const expr_t *test =
-        expr_written(pool, OP_LESS, expr_element(pool, location), expr_constant(pool, 0), NULL);
+        AS_WRITTEN(checker, OP_LESS, expr_element(pool, location), expr_constant(pool, 0));
     for (int slot = 0; slot < (location == EDGES ? 1 : tables[location][EDGES].width); slot++) {
         int edge = location == EDGES
                        ? 0
@@ -29,16 +25,14 @@ static const expr_t *boundary_test(checker_t *checker, int location)
             bool has_slot = side < tables[EDGES][CELLS].width;
             if (has_slot && !(tables[EDGES][CELLS].gaps >> side & 1))
                 continue;
-            const expr_t *lacks = expr_constant(pool, 1);
-            if (has_slot)
-                lacks = expr_written(
-                    pool, OP_NOT,
-                    expr_exists(pool, path_extend(connectivity, edge,
-                                                  mesh_table_number(EDGES, CELLS), side)),
-                    NULL, NULL);
+            int cell = has_slot
+                           ? path_extend(connectivity, edge, mesh_table_number(EDGES, CELLS), side)
+                           : 0;
+            const expr_t *lacks = cell ? AS_WRITTEN(checker, OP_NOT, expr_exists(pool, cell))
+                                       : expr_constant(pool, 1);
             if (edge)
-                lacks = expr_written(pool, OP_AND, expr_exists(pool, edge), lacks, NULL);
-            test = expr_written(pool, OP_OR, test, lacks, NULL);
+                lacks = AS_WRITTEN(checker, OP_AND, expr_exists(pool, edge), lacks);
+            test = AS_WRITTEN(checker, OP_OR, test, lacks);
         }
     }
     return test;
@@ -55,7 +49,7 @@ static void add_axis(checker_t *checker, int axis, int neighbourhood)
 void mesh_add_names(checker_t *checker, names_t *names)
 {
     program_t *program = checker->program;
-    ast_t *line = find_mesh_line(checker);
+    ast_t *line = find_single(checker, AST_MESH, "mesh");
     if (!line && program->mesh) {
         fail_call("a mesh is given, but the program has no 'mesh' line to put its fields there");
         checker_stop(checker);
@@ -63,8 +57,10 @@ void mesh_add_names(checker_t *checker, names_t *names)
     if (!line)
         return;
     if (!program->mesh) {
-        checker_warn(checker, line, "no mesh is given, so this is the built-in icosahedron:%d",
-                     DEFAULT_REFINEMENT);
+        checker_warn(checker, line,
+                     checker_format(checker,
+                                    "no mesh is given, so this is the built-in icosahedron:%d",
+                                    DEFAULT_REFINEMENT));
         program->mesh = mesh_icosahedron(&program->arena, DEFAULT_REFINEMENT);
     }
     program->fingerprint =
@@ -73,7 +69,7 @@ void mesh_add_names(checker_t *checker, names_t *names)
     for (int location = 0; location < LOCATION_COUNT; location++) {
         const char *name = kind_singular(location);
         names_add(names, SYMBOL_INDEX, name, NULL)->number = FIRST_LOCATION + location;
-        names_add(names, SYMBOL_CONSTANT, arena_format(&checker->arena, "boundary_%s", name), NULL)
+        names_add(names, SYMBOL_CONSTANT, checker_format(checker, "boundary_%s", name), NULL)
             ->value = boundary_test(checker, location);
     }
     for (int number = 0; number < LOCATION_COUNT * LOCATION_COUNT; number++) {
@@ -111,9 +107,8 @@ void declare_chain(checker_t *checker, const ast_t *node)
                    link->name);
         locations[n] = link->axis - FIRST_LOCATION;
     }
-    int number = connectivity_add_chain(checker->domain->connectivity,
-                                        arena_format(&checker->program->arena, "%s", node->name),
-                                        locations, node->slices.count);
+    int number = connectivity_add_chain(checker->domain->connectivity, node->name, locations,
+                                        node->slices.count);
     if (number < 0)
         refuse(checker, node->at,
                "'%s' reaches more than the limit of %d elements from one %s; nest two sums instead",
@@ -121,7 +116,28 @@ void declare_chain(checker_t *checker, const ast_t *node)
     add_axis(checker, node->symbol->number, number);
 }
 
-axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed, int_list_t extra)
+/* ---- The row of meshes in the table of domains ---- */
+
+static void require_mesh_axis(checker_t *checker, location_t at, int axis)
+{
+    if (axis < AXIS_K)
+        refuse(checker, at,
+               "a mesh has no axis %c. Its fields are on 'cell', 'edge' or 'vertex', and read each "
+               "other through neighbourhoods, as in sum(f, edges_of_cell)",
+               axis_letter(axis));
+    if (axis_is_location(axis))
+        refuse(checker, at,
+               "the elements of a mesh have no order to slice or shift. Choose some with a "
+               "condition, as in 'if %s == 5' or 'if boundary_%s'",
+               axis_name(checker, axis), axis_name(checker, axis));
+    if (!axes_have(checker->domain->axes, axis))
+        refuse(checker, at, "the mesh has no levels; a number adds them, as in 'mesh nz'");
+}
+
+/* A field without brackets is where the stage's arguments are, or else on the cells. One that lists
+ * only neighbourhoods is where the first of them starts. */
+static axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed,
+                              int_list_t extra)
 {
     axes_t given = checker->context.argument_axes & AXES_LOCATIONS;
     if (!name->slices.count && given & (given - 1))
@@ -149,3 +165,28 @@ axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed, int
     }
     return location < 0 ? listed : listed | location_axes(location);
 }
+
+static const char *mesh_name_advice(const char *name)
+{
+    return quantity_named(name) ? "take it from the mesh with a 'mesh field' line" : NULL;
+}
+
+/* Checkpoints store this wording. */
+static void add_mesh_to_signature(checker_t *checker)
+{
+    const mesh_t *mesh = checker->program->mesh;
+    signature_add(checker, "mesh", "",
+                  checker_format(checker, "%d cells, %d edges, %d vertices and %d levels",
+                                 mesh->count[CELLS], mesh->count[EDGES], mesh->count[VERTICES],
+                                 checker->domain->size[AXIS_K]));
+    signature_add(checker, "mesh's numbering", "",
+                  checker_format(checker, "#%016" PRIx64, mesh->fingerprint));
+}
+
+const domain_syntax_t MESH_SYNTAX = {.axes = "cell, edge, vertex, k, a neighbourhood",
+                                     .reduction_hint =
+                                         "; or a neighbourhood, such as edges_of_cell",
+                                     .require_axis = require_mesh_axis,
+                                     .field_axes = mesh_field_axes,
+                                     .name_advice = mesh_name_advice,
+                                     .add_to_signature = add_mesh_to_signature};

@@ -1,7 +1,10 @@
-#include "stencils/language/describe.h"
-
+/* The declaration `describe a, b: units = "m", long_name = "..."` gives the attributes that fields
+ * and the time axis get in files. They change nothing that a program computes. */
 #include <math.h>
 #include <string.h>
+
+#include "stencils/language/declare.h"
+#include "stencils/language/parser.h"
 
 /* Readers take these for numbers that change the values. */
 static const char *const NUMERIC_ATTRIBUTES[] = {"scale_factor", "add_offset", "missing_value",
@@ -18,10 +21,8 @@ static ast_t *parse_attribute(lexer_t *lexer)
 {
     checker_t *checker = lexer->checker;
     ast_t *node = parse_name(lexer, AST_DESCRIBE);
-    bool allowed = node->name[0] >= 'a' && node->name[0] <= 'z';
-    for (int n = 0; n < COUNT_OF(NUMERIC_ATTRIBUTES); n++)
-        allowed = allowed && strcmp(node->name, NUMERIC_ATTRIBUTES[n]) != 0;
-    if (!allowed)
+    if (node->name[0] < 'a' || node->name[0] > 'z' ||
+        find_word(node->name, NUMERIC_ATTRIBUTES, COUNT_OF(NUMERIC_ATTRIBUTES)) >= 0)
         refuse(checker, node->at,
                "'%s' cannot be described: an attribute starts with a small letter, and says "
                "nothing of packing or of missing values",
@@ -31,16 +32,13 @@ static ast_t *parse_attribute(lexer_t *lexer)
         node->value = parse_expression(lexer);
         return node;
     }
-    token_t text = lexer->token;
-    if (text.kind != TOKEN_STRING)
+    if (lexer->token.kind != TOKEN_STRING)
         lexer_refuse(lexer, "a text in double quotes");
-    node->value = node_new(lexer, AST_DESCRIBE);
-    node->value->name = arena_format(&checker->arena, "%.*s", text.length - 2, text.text + 1);
+    node->value = parse_quoted(lexer, AST_DESCRIBE);
     if (!strcmp(node->name, "units") && strstr(node->value->name, "\u00a0"))
         refuse(
             checker, node->at,
             "these units have a no-break space, which readers of netCDF do not take for a space");
-    lexer_advance(lexer);
     return node;
 }
 
@@ -59,7 +57,7 @@ static void declare_time_per_step(checker_t *checker, const ast_t *subject, cons
         if (scalar->declared && !strcmp(scalar->name, "time"))
             refuse(checker, attribute->at,
                    "the scalar 'time' gives the time of each record, so 'per_step' has no use");
-    double value = lower_constant(checker, attribute->value, "the time of a step");
+    double value = lower_constant(checker, attribute->value, "the time of a step")->value;
     if (!isfinite(value) || value == 0)
         refuse(checker, attribute->at, "the time of a step must be finite and not 0, but is %g",
                value);
@@ -69,20 +67,17 @@ static void declare_time_per_step(checker_t *checker, const ast_t *subject, cons
 void declare_description(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
-    arena_t *arena = &program->arena;
     FOR_EACH (item, node->items) {
         const ast_t *subject = *item;
         if (subject->symbol && subject->symbol->kind != SYMBOL_FIELD)
             refuse(checker, subject->at, "only fields and 'time' can be described, but not '%s'",
                    subject->name);
-        const char *name = arena_format(arena, "%s", subject->name);
         FOR_EACH (attribute, node->body) {
             if (!strcmp((*attribute)->name, "per_step"))
                 declare_time_per_step(checker, subject, *attribute);
             else
-                LIST_PUSH(arena, program->descriptions,
-                          {name, arena_format(arena, "%s", (*attribute)->name),
-                           arena_format(arena, "%s", (*attribute)->value->name)});
+                LIST_PUSH(&program->arena, program->descriptions,
+                          {subject->name, (*attribute)->name, (*attribute)->value->name});
         }
     }
 }

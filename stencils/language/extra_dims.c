@@ -1,16 +1,15 @@
 #include "stencils/language/extra_dims.h"
 
-#include <stdlib.h>
-
 #include "stencils/language/neighbours.h"
 
 /* ---- Any axis ---- */
 
 const char *axis_name(const checker_t *checker, int axis)
 {
+    static const char *const plain[AXIS_COUNT] = {"i", "j", "k"};
     if (axis_is_location(axis))
-        return kind_singular(axis - FIRST_LOCATION);
-    return axis < FIRST_EXTRA ? axes_spelling(1U << axis) : checker->extra[axis - FIRST_EXTRA].name;
+        return checker->domain->locations[axis - FIRST_LOCATION].singular;
+    return axis < FIRST_EXTRA ? plain[axis] : checker->extra[axis - FIRST_EXTRA].name;
 }
 
 int axis_size(const checker_t *checker, int axis)
@@ -37,18 +36,16 @@ axes_t wide_axes(const checker_t *checker, axes_t axes)
 
 const char *axes_in_words(checker_t *checker, axes_t axes)
 {
-    if (axes <= AXES_ALL)
-        return axes_spelling(axes);
     text_t text = {.arena = &checker->arena};
-    axes &= axes & AXES_LOCATIONS ? ~(axes_t)AXES_HORIZONTAL : axes;
+    axes &= ~checker->domain->indirect; /* the location stands for those */
     FOR_EACH_AXIS (axis, axes) {
         const char *separator = axes >> (axis + 1) ? ", " : " and ";
         text_add(&text, "%s%s", text.length ? separator : "", axis_name(checker, axis));
     }
-    return text_string(&text);
+    return axes ? text_string(&text) : "no axis";
 }
 
-/* ---- Families ---- */
+/* ---- Field arrays ---- */
 
 /* "q[2]", or "q[2,0]". */
 static const char *component_name(checker_t *checker, const field_array_t *field_array,
@@ -58,10 +55,10 @@ static const char *component_name(checker_t *checker, const field_array_t *field
     for (int place = field_array->axis_count - 1; place >= 0; place--) {
         /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no axis is empty. */
         int index = component % field_array->axes[place].size;
-        rest = arena_format(&checker->arena, "%c%d%s", place ? ',' : '[', index, rest);
+        rest = checker_format(checker, "%c%d%s", place ? ',' : '[', index, rest);
         component /= field_array->axes[place].size;
     }
-    return arena_format(&checker->arena, "%s%s", field_array->name, rest);
+    return checker_format(checker, "%s%s", field_array->name, rest);
 }
 
 const expr_t *field_array_add(checker_t *checker, location_t at, field_t field, int_list_t extra)
@@ -69,7 +66,7 @@ const expr_t *field_array_add(checker_t *checker, location_t at, field_t field, 
     if (!extra.count)
         return expr_read(checker->pool, checker_add_field(checker, at, field), &field);
     if (extra.count > MOST_EXTRA_DIMS)
-        refuse(checker, at, "'%s' would have %d further axes, and the limit is %d", field.name,
+        refuse(checker, at, "'%s' would have %d extra dimensions, and the limit is %d", field.name,
                extra.count, MOST_EXTRA_DIMS);
     program_t *program = checker->program;
     field_array_t *field_array = ARENA_NEW(&program->arena, field_array_t, 1);
@@ -101,9 +98,9 @@ const expr_t *field_array_add_temp(checker_t *checker, location_t at, const char
     return field_array_add(checker, at, field, extra);
 }
 
-/* The position of an axis among those of a family that has it. */
-static int place_of(const checker_t *checker, const field_array_t *field_array, int axis)
+int extra_dims_place(const checker_t *checker, const expr_t *read, int axis)
 {
+    const field_array_t *field_array = checker_field(checker, read->symbol)->field_array;
     int place = 0;
     while (field_array->axes[place].name != axis_name(checker, axis))
         place++;
@@ -157,18 +154,20 @@ const expr_t *extra_dims_component(checker_t *checker, const expr_t *read, const
         return read;
     const field_array_t *field_array = checker_field(checker, read->symbol)->field_array;
     expr_t bound = *read;
+    annotation_t annotation = annotation_of(read);
     FOR_EACH_AXIS (axis, read->axes & binding->axes)
-        bound.extra[place_of(checker, field_array, axis)] += binding->index[axis - FIRST_EXTRA];
+        annotation.extra[extra_dims_place(checker, read, axis)] +=
+            binding->index[axis - FIRST_EXTRA];
     bound.axes &= ~binding->axes;
     if (bound.axes & AXES_EXTRA)
-        return expr_leaf(checker->pool, bound);
+        return annotate(checker, bound, annotation);
     int component = 0;
     for (int place = 0; place < field_array->axis_count; place++) {
-        component = component * field_array->axes[place].size + bound.extra[place];
-        bound.extra[place] = 0;
+        component = component * field_array->axes[place].size + annotation.extra[place];
+        annotation.extra[place] = 0;
     }
     bound.symbol += component;
-    return expr_leaf(checker->pool, bound);
+    return annotate(checker, bound, annotation);
 }
 
 typedef struct change {
@@ -181,23 +180,21 @@ typedef struct change {
 static void require_inside(const change_t *change, const expr_t *read, int axis)
 {
     checker_t *checker = change->checker;
-    const field_array_t *field_array = checker_field(checker, read->symbol)->field_array;
-    const ast_t *name = note_of(checker, read)->name;
+    const ast_t *name = use_site_of(checker, read)->name;
     const char *along = axis_name(checker, axis);
-    int shift = read->extra[place_of(checker, field_array, axis)], size = axis_size(checker, axis);
+    int shift = annotation_of(read).extra[extra_dims_place(checker, read, axis)],
+        size = axis_size(checker, axis);
     int index = change->binding.index[axis - FIRST_EXTRA] + shift;
     if (index >= 0 && index < size)
         return;
-    const char *message = arena_format(
-        &checker->arena,
+    const char *message = checker_format(
+        checker,
         "the read '%s[%s%+d]' passes the %s edge of %s: it needs %s = %d, but %s runs from 0 to "
-        "%d. A further axis has no boundary rules, so narrow the region, as in 'on %s[%.0d:%.0d] "
-        "{ ... }'",
+        "%d. An extra dimension has no boundary rules, so narrow the region, as in "
+        "'on %s[%.0d:%.0d] { ... }'",
         name->name, along, shift, index < 0 ? "low" : "high", along, along, index, along, size - 1,
         along, max_int(-shift, 0), min_int(-shift, 0));
-    bool same_line = name->at.source == change->at.source && name->at.line == change->at.line;
-    refuse_with_remark(checker, same_line ? name->at : change->at, message,
-                       same_line ? (location_t){0} : name->at, "the read comes from here");
+    refuse_leaf(checker, change->at, read, message);
 }
 
 static const expr_t *bind_leaf(const expr_t *leaf, void *data)
@@ -215,9 +212,12 @@ static const expr_t *bind_leaf(const expr_t *leaf, void *data)
                                   .value = change->binding.index[leaf->symbol - FIRST_EXTRA]});
     FOR_EACH_AXIS (axis, leaf->axes & change->binding.axes)
         require_inside(change, leaf, axis);
-    expr_t bound = *extra_dims_component(checker, leaf, &change->binding);
-    bound.note |= change->across ? NOTE_ACROSS : 0;
-    return bound.axes & AXES_EXTRA ? expr_leaf(checker->pool, bound) : note_copy(checker, &bound);
+    const expr_t *bound = extra_dims_component(checker, leaf, &change->binding);
+    annotation_t annotation = annotation_of(bound);
+    annotation.across |= change->across;
+    if (!(bound->axes & AXES_EXTRA))
+        annotation.use = use_site_copy(checker, bound);
+    return annotate(checker, *bound, annotation);
 }
 
 static const expr_t *shift_leaf(const expr_t *leaf, void *data)
@@ -229,12 +229,11 @@ static const expr_t *shift_leaf(const expr_t *leaf, void *data)
     if (!axes_have(leaf->axes, axis))
         return leaf;
     if (leaf->op == OP_INDEX)
-        return expr_written(checker->pool, OP_ADD, leaf, expr_constant(checker->pool, shift), NULL);
-    expr_t shifted = *leaf;
-    shifted.extra[place_of(checker, checker_field(checker, leaf->symbol)->field_array, axis)] +=
-        shift;
-    shifted.note |= NOTE_ACROSS;
-    return expr_leaf(checker->pool, shifted);
+        return AS_WRITTEN(checker, OP_ADD, leaf, expr_constant(checker->pool, shift));
+    annotation_t shifted = annotation_of(leaf);
+    shifted.extra[extra_dims_place(checker, leaf, axis)] += shift;
+    shifted.across = true;
+    return annotate(checker, *leaf, shifted);
 }
 
 static const expr_t *apply(change_t change, const expr_t *value, leaf_function_t function)
@@ -259,7 +258,7 @@ const expr_t *extra_dims_bind(checker_t *checker, location_t at, const expr_t *v
     return apply((change_t){checker, at, *binding, false}, value, bind_leaf);
 }
 
-const expr_t *extra_dims_settle(checker_t *checker, location_t at, const expr_t *value)
+const expr_t *extra_dims_bind_single(checker_t *checker, location_t at, const expr_t *value)
 {
     binding_t only = binding_first(checker, value->axes & ~wide_axes(checker, value->axes), false);
     return only.done ? value : extra_dims_bind(checker, at, value, &only);
@@ -284,9 +283,7 @@ const expr_t *extra_dims_reduce(checker_t *checker, location_t at, const expr_t 
     const expr_t *total = NULL;
     FOR_EACH_BINDING (binding, checker, 1U << axis) {
         const expr_t *term = apply((change_t){checker, at, binding, true}, value, bind_leaf);
-        total = total
-                    ? expr_written(checker->pool, reduction_operation(reduction), total, term, NULL)
-                    : term;
+        total = total ? AS_WRITTEN(checker, reduction_operation(reduction), total, term) : term;
     }
     return total ? total : expr_constant(checker->pool, reduction_of_nothing(reduction));
 }

@@ -10,12 +10,12 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define NO_BREAK_SPACE "\xC2\xA0" /* which text copied from a web page has for blanks */
 
-typedef struct habit {
-    const char *spelling, *cure;
-} habit_t;
+typedef struct foreign_syntax {
+    const char *spelling, *advice;
+} foreign_syntax_t;
 
 /* Signs of other languages, which are wrong wherever they stand. */
-static const habit_t FOREIGN_SIGNS[] = {
+static const foreign_syntax_t FOREIGN_SIGNS[] = {
     {"**", "a power is written with '^', as in x^2"},
     {"+=", "write 'a = a + b'"},
     {"-=", "write 'a = a - b'"},
@@ -34,7 +34,7 @@ static const habit_t FOREIGN_SIGNS[] = {
 };
 
 /* Tokens that show a habit from another language, when they are not what the parser expects. */
-static const habit_t FOREIGN_TOKENS[] = {
+static const foreign_syntax_t FOREIGN_TOKENS[] = {
     {"and", "write '&&'"},
     {"or", "write '||'"},
     {"then", "a block stands between '{' and '}'"},
@@ -136,7 +136,7 @@ static int sign_length(checker_t *checker, const token_t *token)
     for (int n = 0; n < COUNT_OF(FOREIGN_SIGNS); n++)
         if (starts_with(token->text, FOREIGN_SIGNS[n].spelling))
             refuse(checker, token->at, "'%s' is not part of the language: %s",
-                   FOREIGN_SIGNS[n].spelling, FOREIGN_SIGNS[n].cure);
+                   FOREIGN_SIGNS[n].spelling, FOREIGN_SIGNS[n].advice);
     if (!is_one_of(token->text[0], "+-*/%^<>=!?:,;()[]{}"))
         refuse_character(checker, token);
     return 1;
@@ -227,11 +227,11 @@ void lexer_refuse(const lexer_t *lexer, const char *expected)
     if (token->kind == TOKEN_END)
         refuse(lexer->checker, at, "expected %s before the end of the file", expected);
 
-    const char *cure = NULL;
+    const char *advice = NULL;
     for (int n = 0; n < COUNT_OF(FOREIGN_TOKENS) && !ran_on; n++)
         if (lexer_sees(lexer, FOREIGN_TOKENS[n].spelling) && last->kind != TOKEN_NEWLINE)
-            cure = FOREIGN_TOKENS[n].cure;
+            advice = FOREIGN_TOKENS[n].advice;
     refuse(lexer->checker, at, "expected %s, but found '%.*s'%s%s%s", expected,
            min_int(token->length, LIMIT_NAME_LENGTH), token->text, ran_on ? " on a later line" : "",
-           cure ? "; " : "", cure ? cure : "");
+           advice ? "; " : "", advice ? advice : "");
 }

@@ -1,4 +1,4 @@
-/* Cutting text into tokens, one at a time. A copy of a lexer can look ahead.
+/* The lexer cuts text into tokens, one at a time. To look ahead, the parser advances a copy of it.
  * The end of a line is a token only where it can end a statement. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_LEXER_H
 #define SUNDOG_STENCILS_LANGUAGE_LEXER_H
@@ -29,6 +29,8 @@ typedef struct lexer {
     int open_brackets;
     uint64_t digest; /* of the tokens passed, but for separators, and of numbers by their value */
 } lexer_t;
+
+bool name_is_valid(const char *name);
 
 lexer_t lexer_start(checker_t *checker, const source_t *source);
 void lexer_advance(lexer_t *lexer);

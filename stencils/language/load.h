@@ -1,10 +1,11 @@
-/* The entry to the front end: it takes hand-written stages and a text, and fills in a program. */
+/* The entry to the front end, which turns a program's text into the IR of stencils/program.h.
+ * load.c lists its phases in order. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_LOAD_H
 #define SUNDOG_STENCILS_LANGUAGE_LOAD_H
 
 #include "stencils/program.h"
 
-/* Checks a description and copies it into the program. */
+/* Checks the description of a hand-written stage and copies it into the program. */
 bool program_add_stage(program_t *program, const sundog_stage *stage);
 
 /* Parses and checks the file at `path`, or, if `text` is not NULL, that text under that name. */

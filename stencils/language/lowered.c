@@ -1,23 +1,25 @@
-/* Making drafts, fields and notes, and looking into them. */
+#include "stencils/language/lowered.h"
+
+#include <string.h>
+#include <xxhash.h>
+
 #include "stencils/connectivity.h"
-#include "stencils/dag.h"
-#include "stencils/language/checker.h"
 
 lowered_t *lowered_add(checker_t *checker, const ast_t *node, lowered_t lowered)
 {
     const context_t *context = &checker->context;
-    if (lowered.kind != LOWERED_MOMENT && ++checker->statement_count > LIMIT_STATEMENTS)
+    if (lowered.kind != LOWERED_SAVE_POINT && ++checker->statement_count > LIMIT_STATEMENTS)
         refuse(checker, node->at,
                "the program is too large: it expands past the limit of %d statements",
                LIMIT_STATEMENTS);
     lowered.node = node;
-    lowered.site = checker->site;
+    lowered.caller = checker->caller;
     lowered.stage = context->stage;
     lowered.in_sweep = context->in_sweep;
     lowered.region = context->region;
     lowered_t *added = arena_copy(&checker->arena, &lowered, sizeof(lowered));
     lowered_find_inputs(checker, added);
-    LIST_PUSH(&checker->arena, *context->block, added);
+    LIST_PUSH(&checker->arena, *context->output, added);
     return added;
 }
 
@@ -46,9 +48,7 @@ const expr_t *checker_rewrite(checker_t *checker, location_t at, const expr_t *r
         int arity = operations[old->op].arity;
         for (int operand = 0; operand < arity; operand++)
             operands[operand] = terms[dag.terms.items[n].operands[operand]];
-        terms[n] = arity
-                       ? expr_written(checker->pool, old->op, operands[0], operands[1], operands[2])
-                       : replace(old, data);
+        terms[n] = arity ? expr_written(checker->pool, old->op, operands) : replace(old, data);
     }
     return terms[dag.terms.count - 1];
 }
@@ -67,9 +67,9 @@ void lowered_find_inputs(checker_t *checker, lowered_t *lowered)
     }
 }
 
-static void flatten(checker_t *checker, lowered_list_t block, lowered_list_t *flat)
+static void flatten(checker_t *checker, lowered_list_t statements, lowered_list_t *flat)
 {
-    FOR_EACH (lowered, block) {
+    FOR_EACH (lowered, statements) {
         checker_spend(checker, (*lowered)->node->at, 1);
         LIST_PUSH(&checker->arena, *flat, *lowered);
         flatten(checker, (*lowered)->prelude, flat);
@@ -78,69 +78,52 @@ static void flatten(checker_t *checker, lowered_list_t block, lowered_list_t *fl
     }
 }
 
-lowered_list_t lowered_flatten(checker_t *checker, lowered_list_t block)
+lowered_list_t lowered_flatten(checker_t *checker, lowered_list_t statements)
 {
     lowered_list_t flat = {0};
-    flatten(checker, block, &flat);
+    flatten(checker, statements, &flat);
     return flat;
 }
 
-int checker_add_field(checker_t *checker, location_t at, field_t field)
+const expr_t *annotate(checker_t *checker, expr_t leaf, annotation_t annotation)
 {
-    program_t *program = checker->program;
-    if (program->fields.count == LIMIT_FIELDS)
-        refuse(checker, at,
-               "too many fields: the limit is %d, counting the temps of every stage call, and "
-               "each index of a further axis",
-               LIMIT_FIELDS);
-    field.name = arena_format(&program->arena, "%s", field.name);
-    LIST_PUSH(&program->arena, program->fields, field);
-    return program->fields.count - 1;
+    /* Every annotation belongs to a term, so LIMIT_TERMS bounds their number and the chains. */
+    enum { BUCKETS = LIMIT_TERMS / 16, KEY_BYTES = offsetof(annotation_t, next) };
+    if (!checker->annotations)
+        checker->annotations = ARENA_NEW(&checker->arena, const annotation_t *, BUCKETS);
+    const annotation_t **bucket =
+        &checker->annotations[XXH3_64bits(&annotation, KEY_BYTES) % BUCKETS];
+    leaf.annotation = annotation.next = *bucket;
+    while (leaf.annotation && memcmp(leaf.annotation, &annotation, KEY_BYTES) != 0)
+        leaf.annotation = leaf.annotation->next;
+    if (!leaf.annotation)
+        leaf.annotation = *bucket = arena_copy(&checker->arena, &annotation, sizeof(annotation));
+    return expr_leaf(checker->pool, leaf);
 }
 
-int checker_add_scalar(checker_t *checker, const char *name)
+const expr_t *use_site_add(checker_t *checker, const expr_t *leaf, const ast_t *name)
 {
-    program_t *program = checker->program;
-    LIST_PUSH(&program->arena, program->scalars,
-              {.name = arena_format(&program->arena, "%s", name)});
-    return program->scalars.count - 1;
-}
-
-field_t *checker_field(const checker_t *checker, int field)
-{
-    return &checker->program->fields.items[field];
-}
-
-const expr_t *note_attach(checker_t *checker, const expr_t *leaf, const ast_t *name)
-{
-    expr_t noted = *leaf;
-    noted.note = NOTE_STEP * checker->notes.count;
-    LIST_PUSH(&checker->arena, checker->notes,
+    annotation_t annotation = annotation_of(leaf);
+    annotation.use = checker->uses.count;
+    LIST_PUSH(&checker->arena, checker->uses,
               {.name = name, .symbol = leaf->symbol, .scalar = leaf->op == OP_SCALAR});
-    return expr_leaf(checker->pool, noted);
+    return annotate(checker, *leaf, annotation);
 }
 
-const expr_t *note_copy(checker_t *checker, const expr_t *leaf)
+int use_site_copy(checker_t *checker, const expr_t *component)
 {
-    note_t note = *note_of(checker, leaf);
-    note.symbol = leaf->symbol;
-    expr_t noted = *leaf;
-    noted.note = NOTE_STEP * checker->notes.count + leaf->note % NOTE_STEP;
-    if (note.moment)
-        LIST_PUSH(&checker->arena, note.moment->notes, checker->notes.count);
-    LIST_PUSH(&checker->arena, checker->notes, note);
-    return expr_leaf(checker->pool, noted);
-}
-
-note_t *note_of(const checker_t *checker, const expr_t *leaf)
-{
-    return &checker->notes.items[leaf->note / NOTE_STEP];
+    use_site_t use = *use_site_of(checker, component);
+    use.symbol = component->symbol;
+    if (use.save_point)
+        LIST_PUSH(&checker->arena, use.save_point->uses, checker->uses.count);
+    LIST_PUSH(&checker->arena, checker->uses, use);
+    return checker->uses.count - 1;
 }
 
 const char *read_spelling(checker_t *checker, const expr_t *read)
 {
     text_t text = {.arena = &checker->arena};
-    text_add(&text, "%s", note_of(checker, read)->name->name);
+    text_add(&text, "%s", use_site_of(checker, read)->name->name);
     const char *separator = "[";
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         bool fixed = axis == AXIS_K && read->fixed_level;
@@ -158,10 +141,17 @@ const char *read_spelling(checker_t *checker, const expr_t *read)
     return text_string(&text);
 }
 
-static bool is_within(location_t at, const ast_t *statement)
+static _Noreturn void refuse_use(checker_t *checker, location_t at, location_t use, bool near,
+                                 const char *message)
 {
-    return at.source == statement->at.source && at.offset >= statement->at.offset &&
-           at.offset < statement->end;
+    refuse_with_remark(checker, near ? use : at, near ? (location_t){0} : use,
+                       "the read comes from here", "%s", message);
+}
+
+void refuse_leaf(checker_t *checker, location_t at, const expr_t *leaf, const char *message)
+{
+    location_t use = leaf->op == OP_READ ? use_site_of(checker, leaf)->name->at : at;
+    refuse_use(checker, at, use, use.source == at.source && use.line == at.line, message);
 }
 
 void refuse_read(checker_t *checker, const lowered_t *lowered, const expr_t *read,
@@ -173,11 +163,9 @@ void refuse_read(checker_t *checker, const lowered_t *lowered, const expr_t *rea
     text_add_list(&message, format, arguments);
     va_end(arguments);
 
-    const note_t *note = note_of(checker, read);
-    location_t at = note->name->at;
-    checker->site = lowered->site;
-    if (is_within(at, lowered->node))
-        refuse(checker, at, "%s", text_string(&message));
-    refuse_with_remark(checker, lowered->node->at, text_string(&message), at,
-                       "the read comes from here");
+    location_t at = lowered->node->at, use = use_site_of(checker, read)->name->at;
+    bool within =
+        use.source == at.source && use.offset >= at.offset && use.offset < lowered->node->end;
+    checker->caller = lowered->caller;
+    refuse_use(checker, at, use, within, text_string(&message));
 }

@@ -49,10 +49,9 @@ static void refuse_clash(const names_t *names, const symbol_t *other, location_t
         refuse(checker, at, "'%s' is reserved: it is built in, as %s. Choose another name",
                other->name, symbol_description(other));
     if (other->position >= names->block_start)
-        refuse_with_remark(checker, at,
-                           arena_format(&checker->arena, "'%s' is already declared, as %s",
-                                        other->name, symbol_description(other)),
-                           other->declaration->at, "the first declaration is here");
+        refuse_with_remark(checker, at, other->declaration->at, "the first declaration is here",
+                           "'%s' is already declared, as %s", other->name,
+                           symbol_description(other));
 }
 
 /* A let may follow one of the same name, and a func may call an argument `i`. */
@@ -100,7 +99,7 @@ static bool same_letter(char a, char b)
     return (a | 0x20) == (b | 0x20);
 }
 
-/* The letters to add, drop, change or exchange with their neighbour, whatever their case. */
+/* The Damerau-Levenshtein distance, whatever the case of the letters. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length)
 {
     int rows[3][LIMIT_NAME_LENGTH + 1] = {{0}};

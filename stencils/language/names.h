@@ -1,6 +1,5 @@
-/* The table of the names that are visible at one place, and suggestions for misspelt ones.
- * Values, funcs, stages and reports are told apart by where they stand, so each has its own space.
- */
+/* The symbol table, with nested scopes, and suggestions for misspelt names. Values, funcs, stages
+ * and reports are told apart by where they stand, so each has its own name space. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_NAMES_H
 #define SUNDOG_STENCILS_LANGUAGE_NAMES_H
 
@@ -17,11 +16,13 @@ typedef struct names {
     int block_start;          /* the first of them that the current block declares */
 } names_t;
 
+const char *symbol_description(const symbol_t *symbol); /* "a parameter", "a field", ... */
+
 /* `declaration` is NULL for what is built in. Refuses a name that the block already has. */
 symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name, const ast_t *declaration);
 symbol_t *names_find(const names_t *names, space_t space, const char *name);
 
-/* Leaving takes what entering gave. */
+/* Entering a block gives the number that leaving it needs. */
 int names_enter_block(names_t *names);
 void names_leave_block(names_t *names, int outer_start);
 

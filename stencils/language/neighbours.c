@@ -1,6 +1,9 @@
 #include "stencils/language/neighbours.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "stencils/language/lower.h"
 
 enum { LONGEST_PATH = 32 };
 
@@ -73,7 +76,7 @@ static const expr_t *where_exists(checker_t *checker, int path, axes_t axes, con
         return yes;
     expr_t test = *expr_exists(checker->pool, path);
     test.axes |= axes;
-    return expr_written(checker->pool, OP_SELECT, expr_leaf(checker->pool, test), yes, no);
+    return AS_WRITTEN(checker, OP_SELECT, expr_leaf(checker->pool, test), yes, no);
 }
 
 /* ---- Moving to the neighbours ---- */
@@ -136,10 +139,11 @@ const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *
         return value;
     const field_array_t *field_array = checker_field(checker, target->symbol)->field_array;
     int axes[MOST_EXTRA_DIMS], count = 0, path = 0;
-    for (int place = 0; place < field_array->axis_count; place++)
-        FOR_EACH_AXIS (axis, slots)
-            if (axis_name(checker, axis) == field_array->axes[place].name)
-                path = step_along(checker, path, axes[count++] = axis, ANY_SLOT);
+    for (int place = 0; place < field_array->axis_count; place++) {
+        int axis = field_array_axis(checker, field_array, place);
+        if (axes_have(slots, axis))
+            path = step_along(checker, path, axes[count++] = axis, ANY_SLOT);
+    }
     for (axes_t outer = slots; count--; outer &= ~(1U << axes[count]))
         value = move_implied((move_t){checker, at, axes[count], outer, slots & ~outer}, value);
     return where_exists(checker, path, slots, value, expr_constant(checker->pool, 0));
@@ -159,10 +163,12 @@ static void warn_if_own_values(checker_t *checker, const ast_t *node, const expr
             own = *leaf;
     }
     if (own)
-        checker_warn(checker, node->items.items[1],
-                     "this reads no neighbour, but only each element's own '%s'. For the "
-                     "neighbours' values, add the subscript [%s]",
-                     note_of(checker, own)->name->name, around->name);
+        checker_warn(
+            checker, node->items.items[1],
+            checker_format(checker,
+                           "this reads no neighbour, but only each element's own '%s'. For the "
+                           "neighbours' values, add the subscript [%s]",
+                           use_site_of(checker, own)->name->name, around->name));
 }
 
 const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const expr_t *value,
@@ -183,10 +189,10 @@ const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const exp
         int slot = binding.index[axis - FIRST_EXTRA];
         const expr_t *term = extra_dims_fix(checker, node->at, value, axis, slot);
         if (weights)
-            term = expr_written(pool, OP_MULTIPLY,
-                                lower_expression(checker, node->items.items[2 + slot]), term, NULL);
+            term = AS_WRITTEN(checker, OP_MULTIPLY,
+                              lower_expression(checker, node->items.items[2 + slot]), term);
         if (total)
-            term = expr_written(pool, reduction_operation(node->reduction), total, term, NULL);
+            term = AS_WRITTEN(checker, reduction_operation(node->reduction), total, term);
         total = where_exists(checker, step_along(checker, 0, axis, slot), 0, term,
                              total ? total : nothing);
     }
@@ -195,9 +201,38 @@ const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const exp
     total = total ? total : nothing;
     if (total->axes & location_axes(around->from) & AXES_LOCATIONS)
         return total;
-    const expr_t *everywhere = expr_written(
-        pool, OP_GREATER_EQUAL, expr_element(pool, around->from), expr_constant(pool, 0), NULL);
-    return expr_written(pool, OP_SELECT, everywhere, total, total);
+    const expr_t *everywhere = AS_WRITTEN(checker, OP_GREATER_EQUAL,
+                                          expr_element(pool, around->from), expr_constant(pool, 0));
+    return AS_WRITTEN(checker, OP_SELECT, everywhere, total, total);
+}
+
+int neighbours_of_access(checker_t *checker, location_t at, const lowered_t *lowered, int number,
+                         int *location)
+{
+    const sundog_stage *stage = lowered->call.stage;
+    const sundog_access *access = &stage->accesses[number];
+    const field_t *field = checker_field(checker, lowered->call.fields[number]);
+    connectivity_t *connectivity = checker->domain->connectivity;
+    *location = axes_location(field->axes);
+    if (connectivity && (access->before[AXIS_I] || access->before[AXIS_J] ||
+                         access->after[AXIS_I] || access->after[AXIS_J]))
+        refuse(checker, at,
+               "the hand-written stage '%s' reads along i or j in '%s', but on a mesh it must name "
+               "a neighbourhood instead",
+               stage->name, field->name);
+    if (!access->neighbours)
+        return 0;
+    for (int n = 0; connectivity && n < connectivity->neighbourhoods.count; n++) {
+        const neighbourhood_t *around = &connectivity->neighbourhoods.items[n];
+        if (!strcmp(around->name, access->neighbours) && around->to == *location) {
+            *location = around->from;
+            return path_extend(connectivity, 0, n, 0);
+        }
+    }
+    refuse(checker, at,
+           "the hand-written stage '%s' reads '%s' through '%s', but the program has no such "
+           "neighbourhood that leads to where that field is",
+           stage->name, field->name, access->neighbours);
 }
 
 /* ---- Mixed locations ---- */
@@ -206,13 +241,14 @@ static const char *leaf_in_words(checker_t *checker, const expr_t *leaf)
 {
     if (leaf->op != OP_READ)
         return "a part of this";
-    return arena_format(&checker->arena, "'%s%s'", note_of(checker, leaf)->name->name,
-                        path_spelling(&checker->arena, checker->domain->connectivity, leaf->path));
+    return checker_format(
+        checker, "'%s%s'", use_site_of(checker, leaf)->name->name,
+        path_spelling(&checker->arena, checker->domain->connectivity, leaf->path));
 }
 
 /* A leaf that is on none of these locations; a read if there is one. */
-static const expr_t *find_stranger(checker_t *checker, location_t at, const expr_t *value,
-                                   axes_t axes)
+static const expr_t *find_off_location(checker_t *checker, location_t at, const expr_t *value,
+                                       axes_t axes)
 {
     const expr_t *found = NULL;
     expr_list_t leaves = checker_leaves(checker, at, value);
@@ -229,26 +265,22 @@ void require_one_location(checker_t *checker, location_t at, const expr_t *value
     if (!(locations & (subject ? ~axes : locations - 1)))
         return;
     if (!subject) {
-        const expr_t *first = find_stranger(checker, at, value, 0);
+        const expr_t *first = find_off_location(checker, at, value, 0);
         subject = leaf_in_words(checker, first);
         axes = first->axes;
     }
-    const expr_t *stranger = find_stranger(checker, at, value, axes);
-    int here = axes_location(axes), there = axes_location(stranger->axes);
-    const char *cure = "Reduce it to one number, with sum, minval or maxval";
+    const expr_t *off_location = find_off_location(checker, at, value, axes);
+    int here = axes_location(axes), there = axes_location(off_location->axes);
+    const char *advice = "Reduce it to one number, with sum, minval or maxval";
     if (here >= 0) {
         const char *between =
             checker->domain->connectivity->neighbourhoods.items[mesh_table_number(here, there)]
                 .name;
-        cure = arena_format(&checker->arena,
-                            "Take it from the neighbours, as in sum(f, %s) or f[%s=0]", between,
-                            between);
+        advice = checker_format(checker, "Take it from the neighbours, as in sum(f, %s) or f[%s=0]",
+                                between, between);
     }
-    const char *message = arena_format(&checker->arena, "%s is on %s, but %s is on %s. %s",
-                                       leaf_in_words(checker, stranger), kind_plural(there),
-                                       subject, here < 0 ? "no location" : kind_plural(here), cure);
-    location_t written = stranger->op == OP_READ ? note_of(checker, stranger)->name->at : at;
-    bool same_line = written.source == at.source && written.line == at.line;
-    refuse_with_remark(checker, same_line ? written : at, message,
-                       same_line ? (location_t){0} : written, "the read comes from here");
+    const char *message = checker_format(
+        checker, "%s is on %s, but %s is on %s. %s", leaf_in_words(checker, off_location),
+        kind_plural(there), subject, here < 0 ? "no location" : kind_plural(here), advice);
+    refuse_leaf(checker, at, off_location, message);
 }

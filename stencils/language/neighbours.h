@@ -1,34 +1,20 @@
-/* Meshes, while expressions are lowered.
+/* Lowering reads of the neighbours on a mesh, and reductions over them.
  *
- * The slots of a neighbourhood are a further axis. A read of a neighbour has that axis, and a path
- * whose slot is ANY_SLOT until the axis is bound. The axes `cell`, `edge` and `vertex` have the
- * numbers of their locations' bits. */
+ * The slots of a neighbourhood are an extra dimension. A read of a neighbour has that axis, and a
+ * path whose slot is ANY_SLOT until the axis is bound. The axes `cell`, `edge` and `vertex` have
+ * the numbers of their locations' bits. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_NEIGHBOURS_H
 #define SUNDOG_STENCILS_LANGUAGE_NEIGHBOURS_H
 
 #include "stencils/connectivity.h"
 #include "stencils/language/extra_dims.h"
-#include "stencils/language/names.h"
 
 enum { FIRST_LOCATION = AXIS_COUNT, ANY_SLOT = -1 };
 
 static inline bool axis_is_location(int axis)
 {
-    return axis >= FIRST_LOCATION && axis < FIRST_LOCATION + LOCATION_COUNT;
+    return axis >= FIRST_LOCATION && axis < FIRST_LOCATION + MOST_LOCATIONS;
 }
-
-/* ---- declare_mesh.c ---- */
-
-/* Gives a program with a `mesh` line its mesh and the built-in names. */
-void mesh_add_names(checker_t *checker, names_t *names);
-
-void declare_mesh(checker_t *checker, const ast_t *node);
-void declare_chain(checker_t *checker, const ast_t *node);
-
-/* The axes of a field, from the plain and further ones in its brackets, if it has any. */
-axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t listed, int_list_t extra);
-
-/* ---- neighbours.c ---- */
 
 /* NULL if the axis is no neighbourhood. */
 const neighbourhood_t *axis_neighbourhood(const checker_t *checker, int axis);
@@ -41,12 +27,17 @@ const expr_t *neighbours_read(checker_t *checker, location_t at, const expr_t *v
 const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const expr_t *value,
                                 int axis);
 
-/* What an assignment stores in a family: its slots read their neighbours, or are 0 if empty. */
+/* What an assignment stores in a field array: each slot reads its neighbour, or is 0 if empty. */
 const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *target,
                                const expr_t *value);
 
 /* The leaf with the binding's slots in its path. */
 const expr_t *neighbours_bind(checker_t *checker, const expr_t *leaf, const binding_t *binding);
+
+/* The path through which a hand-written stage reads its access of this number, or 0. `location`
+ * gets the location that the path starts from, which is where the stage works; or -1. */
+int neighbours_of_access(checker_t *checker, location_t at, const lowered_t *lowered, int number,
+                         int *location);
 
 /* Refuses a value that is on another location than `axes`, or on two. `subject` has those axes. */
 void require_one_location(checker_t *checker, location_t at, const expr_t *value,

@@ -18,13 +18,10 @@ static const char *const KEYWORDS[] = {"else", "if", "let", "on", "repeat", "whi
 
 bool name_is_reserved(const char *name)
 {
-    for (int n = 0; n < COUNT_OF(KEYWORDS); n++)
-        if (!strcmp(name, KEYWORDS[n]))
-            return true;
-    return false;
+    return find_word(name, KEYWORDS, COUNT_OF(KEYWORDS)) >= 0;
 }
 
-ast_t *node_new(lexer_t *lexer, ast_kind_t kind)
+ast_t *ast_new(lexer_t *lexer, ast_kind_t kind)
 {
     checker_t *checker = lexer->checker;
     if (++checker->node_count > LIMIT_NODES)
@@ -37,7 +34,7 @@ ast_t *node_new(lexer_t *lexer, ast_kind_t kind)
     return node;
 }
 
-void node_append(lexer_t *lexer, ast_list_t *list, ast_t *node)
+void ast_append(lexer_t *lexer, ast_list_t *list, ast_t *node)
 {
     LIST_PUSH(&lexer->checker->arena, *list, node);
 }
@@ -45,19 +42,29 @@ void node_append(lexer_t *lexer, ast_list_t *list, ast_t *node)
 void parse_expect(lexer_t *lexer, const char *sign)
 {
     if (!lexer_accept(lexer, sign))
-        lexer_refuse(lexer, arena_format(&lexer->checker->arena, "'%s'", sign));
+        lexer_refuse(lexer, checker_format(lexer->checker, "'%s'", sign));
 }
 
 ast_t *parse_name(lexer_t *lexer, ast_kind_t kind)
 {
     if (lexer->token.kind != TOKEN_WORD)
         lexer_refuse(lexer, "a name");
-    ast_t *node = node_new(lexer, kind);
-    node->name =
-        arena_format(&lexer->checker->arena, "%.*s", lexer->token.length, lexer->token.text);
+    ast_t *node = ast_new(lexer, kind);
+    node->name = arena_format(&lexer->checker->program->arena, "%.*s", lexer->token.length,
+                              lexer->token.text);
     if (name_is_reserved(node->name))
         refuse(lexer->checker, node->at, "expected a name, but '%s' is a reserved word",
                node->name);
+    lexer_advance(lexer);
+    return node;
+}
+
+ast_t *parse_quoted(lexer_t *lexer, ast_kind_t kind)
+{
+    ast_t *node = ast_new(lexer, kind);
+    const token_t *token = &lexer->token;
+    node->name =
+        arena_format(&lexer->checker->program->arena, "%.*s", token->length - 2, token->text + 1);
     lexer_advance(lexer);
     return node;
 }
@@ -66,7 +73,7 @@ ast_list_t parse_list(lexer_t *lexer, item_parser_t parse_item)
 {
     ast_list_t list = {0};
     do
-        node_append(lexer, &list, parse_item(lexer));
+        ast_append(lexer, &list, parse_item(lexer));
     while (lexer_accept(lexer, ","));
     return list;
 }
@@ -90,7 +97,7 @@ static bool sees_keyword(const lexer_t *lexer)
 static ast_t *parse_primary(lexer_t *lexer)
 {
     if (lexer->token.kind == TOKEN_NUMBER) {
-        ast_t *node = node_new(lexer, AST_NUMBER);
+        ast_t *node = ast_new(lexer, AST_NUMBER);
         node->number = lexer->token.number;
         lexer_advance(lexer);
         return node;
@@ -121,16 +128,16 @@ static ast_t *parse_subscript(lexer_t *lexer)
                "'on i[1:-1] { ... }'");
     if (!lexer_accept(lexer, "="))
         return node;
-    ast_t *level = node_new(lexer, AST_LEVEL);
+    ast_t *level = ast_new(lexer, AST_LEVEL);
     level->at = node->at;
-    node_append(lexer, &level->items, node);
+    ast_append(lexer, &level->items, node);
     level->value = parse_expression(lexer);
     return level;
 }
 
 ast_t *parse_subscripts(lexer_t *lexer, ast_t *value)
 {
-    ast_t *node = node_new(lexer, AST_SUBSCRIPT);
+    ast_t *node = ast_new(lexer, AST_SUBSCRIPT);
     node->at = value->at;
     node->value = value;
     node->items = parse_list(lexer, parse_subscript);
@@ -152,10 +159,10 @@ static ast_t *parse_postfix(lexer_t *lexer)
 
 static ast_t *start_operation(lexer_t *lexer, operation_t op, ast_t *first)
 {
-    ast_t *node = node_new(lexer, AST_OPERATION);
+    ast_t *node = ast_new(lexer, AST_OPERATION);
     node->op = op;
     node->at = first->at;
-    node_append(lexer, &node->items, first);
+    ast_append(lexer, &node->items, first);
     return node;
 }
 
@@ -175,7 +182,7 @@ static ast_t *parse_unary(lexer_t *lexer)
         node = parse_postfix(lexer);
         if (lexer_accept(lexer, "^")) {
             node = start_operation(lexer, OP_POWER, node);
-            node_append(lexer, &node->items, parse_unary(lexer));
+            ast_append(lexer, &node->items, parse_unary(lexer));
         }
     }
     lexer->checker->depth--;
@@ -205,14 +212,14 @@ static ast_t *parse_chain(lexer_t *lexer, int level)
     ast_t *first = parse_chain(lexer, level + 1);
     if (operator_at(lexer, level) == OP_CONSTANT)
         return first;
-    ast_t *chain = node_new(lexer, AST_CHAIN);
+    ast_t *chain = ast_new(lexer, AST_CHAIN);
     chain->at = first->at;
-    node_append(lexer, &chain->items, first);
+    ast_append(lexer, &chain->items, first);
     for (operation_t op; (op = operator_at(lexer, level)) != OP_CONSTANT;) {
         lexer_advance(lexer);
         ast_t *item = parse_chain(lexer, level + 1);
         item->joined_by = op;
-        node_append(lexer, &chain->items, item);
+        ast_append(lexer, &chain->items, item);
     }
     return chain;
 }
@@ -224,9 +231,9 @@ ast_t *parse_expression(lexer_t *lexer)
         return condition;
     checker_descend(lexer->checker, lexer->previous.at, LIMIT_NESTING);
     ast_t *node = start_operation(lexer, OP_SELECT, condition);
-    node_append(lexer, &node->items, parse_expression(lexer));
+    ast_append(lexer, &node->items, parse_expression(lexer));
     parse_expect(lexer, ":");
-    node_append(lexer, &node->items, parse_expression(lexer));
+    ast_append(lexer, &node->items, parse_expression(lexer));
     lexer->checker->depth--;
     return node;
 }

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#include "stencils/language/describe.h"
-#include "stencils/language/points.h"
-
 static const char *const DECLARATION_WORDS[] = {"param", "scalar", "grid", "periodic",   "field",
                                                 "func",  "stage",  "init", "step",       "report",
                                                 "use",   "axis",   "mesh", "neighbours", "points"};
@@ -61,7 +58,7 @@ static ast_t *parse_axis(lexer_t *lexer)
     return parse_name(lexer, AST_SLICE);
 }
 
-/* A field, or some members of a family, as in q[g=1]. */
+/* A field, or some components of a field array, as in q[g=1]. */
 static ast_t *parse_components(lexer_t *lexer)
 {
     ast_t *name = parse_plain_name(lexer);
@@ -78,10 +75,10 @@ static ast_t *parse_slice(lexer_t *lexer)
     ast_t *node = parse_axis(lexer);
     if (!lexer_accept(lexer, "["))
         lexer_refuse(lexer, "'[' and a slice, as in i[1:-1]");
-    node_append(lexer, &node->items, lexer_sees(lexer, ":") ? NULL : parse_expression(lexer));
+    ast_append(lexer, &node->items, lexer_sees(lexer, ":") ? NULL : parse_expression(lexer));
     if (lexer_accept(lexer, ":")) {
-        node_append(lexer, &node->items, parse_bound(lexer));
-        node_append(lexer, &node->items, lexer_accept(lexer, ":") ? parse_bound(lexer) : NULL);
+        ast_append(lexer, &node->items, parse_bound(lexer));
+        ast_append(lexer, &node->items, lexer_accept(lexer, ":") ? parse_bound(lexer) : NULL);
     }
     parse_expect(lexer, "]");
     return node;
@@ -170,9 +167,9 @@ static ast_list_t parse_block(lexer_t *lexer)
         if (lexer->token.kind == TOKEN_END)
             refuse(lexer->checker, brace.token.at, "this '{' is not closed by a '}'");
         ast_t *statement = parse_statement(lexer);
-        node_append(lexer, &statements, statement);
+        ast_append(lexer, &statements, statement);
         while (statement->kind == AST_LET && lexer_accept(lexer, ","))
-            node_append(lexer, &statements, parse_definition(lexer, AST_LET));
+            ast_append(lexer, &statements, parse_definition(lexer, AST_LET));
         end_statement(lexer);
     }
     lexer->checker->depth--;
@@ -203,7 +200,7 @@ static void parse_if(lexer_t *lexer, ast_t *node)
         return;
     }
     checker_descend(lexer->checker, lexer->token.at, LIMIT_NESTING);
-    node_append(lexer, &node->otherwise, parse_statement(lexer));
+    ast_append(lexer, &node->otherwise, parse_statement(lexer));
     lexer->checker->depth--;
 }
 
@@ -219,9 +216,9 @@ static void parse_sweep(lexer_t *lexer, ast_t *node)
     parse_body(lexer, node);
 }
 
-static void parse_let(lexer_t *lexer, ast_t *node)
+static void parse_named(lexer_t *lexer, ast_t *node)
 {
-    *node = *parse_definition(lexer, AST_LET);
+    *node = *parse_definition(lexer, node->kind);
 }
 
 static void parse_swap(lexer_t *lexer, ast_t *node)
@@ -237,6 +234,24 @@ static void parse_at(lexer_t *lexer, ast_t *node)
     parse_body(lexer, node);
 }
 
+static ast_t *parse_series(lexer_t *lexer)
+{
+    ast_t *node = parse_name(lexer, AST_RECORD);
+    if (lexer_accept(lexer, "=")) {
+        node->value = parse_expression(lexer);
+    } else {
+        node->value = arena_copy(&lexer->checker->arena, node, sizeof(*node));
+        node->value->kind = AST_NAME;
+    }
+    mark_end(lexer, node);
+    return node;
+}
+
+static void parse_record(lexer_t *lexer, ast_t *node)
+{
+    node->items = parse_list(lexer, parse_series);
+}
+
 /* A word, and how to parse what follows it. */
 typedef struct form {
     const char *word;
@@ -246,7 +261,7 @@ typedef struct form {
 } form_t;
 
 static const form_t STATEMENTS[] = {
-    {"let", parse_let, AST_LET, ALWAYS},
+    {"let", parse_named, AST_LET, ALWAYS},
     {"on", parse_on, AST_ON, ALWAYS},
     {"if", parse_if, AST_IF, ALWAYS},
     {"while", parse_value_and_body, AST_WHILE, ALWAYS},
@@ -275,7 +290,7 @@ static const form_t *find_form(const lexer_t *lexer, const form_t *forms, int co
 
 static ast_t *parse_form(lexer_t *lexer, const form_t *form)
 {
-    ast_t *node = node_new(lexer, form->kind);
+    ast_t *node = ast_new(lexer, form->kind);
     lexer_advance(lexer);
     form->parse(lexer, node);
     return node;
@@ -286,12 +301,12 @@ static _Noreturn void refuse_statement(const lexer_t *lexer, const ast_t *first)
 {
     checker_t *checker = lexer->checker;
     const char *name = first->name;
-    for (int n = 0; n < COUNT_OF(DECLARATION_WORDS); n++)
-        if (!strcmp(name, DECLARATION_WORDS[n]) && !lexer_sees(lexer, "["))
-            refuse(checker, first->at,
-                   "'%s' is a declaration, which cannot stand inside a block. Move it out, or "
-                   "close the block before it with '}'",
-                   name);
+    if (find_word(name, DECLARATION_WORDS, COUNT_OF(DECLARATION_WORDS)) >= 0 &&
+        !lexer_sees(lexer, "["))
+        refuse(checker, first->at,
+               "'%s' is a declaration, which cannot stand inside a block. Move it out, or "
+               "close the block before it with '}'",
+               name);
     if (!strcmp(name, "for") || !strcmp(name, "do"))
         refuse(checker, first->at,
                "there is no '%s' loop: an assignment covers every point, 'on i[1:-1] { }' narrows "
@@ -327,9 +342,9 @@ static ast_t *parse_statement(lexer_t *lexer)
 
     ast_t *first = parse_name(lexer, AST_NAME);
     if (lexer_accept(lexer, "=")) {
-        ast_t *node = node_new(lexer, AST_ASSIGN);
+        ast_t *node = ast_new(lexer, AST_ASSIGN);
         node->at = first->at;
-        node_append(lexer, &node->items, first);
+        ast_append(lexer, &node->items, first);
         node->value = parse_expression(lexer);
         mark_end(lexer, node);
         return node;
@@ -367,18 +382,13 @@ static void parse_neighbours(lexer_t *lexer, ast_t *node)
     *node = *parse_name(lexer, AST_NEIGHBOURS);
     parse_expect(lexer, "=");
     do
-        node_append(lexer, &node->slices, parse_name(lexer, AST_SLICE));
+        ast_append(lexer, &node->slices, parse_name(lexer, AST_SLICE));
     while (lexer_accept(lexer, "->"));
 }
 
 static void parse_periodic(lexer_t *lexer, ast_t *node)
 {
     node->slices = parse_list(lexer, parse_axis);
-}
-
-static void parse_named(lexer_t *lexer, ast_t *node)
-{
-    *node = *parse_definition(lexer, node->kind);
 }
 
 static void parse_stage(lexer_t *lexer, ast_t *node)
@@ -413,9 +423,8 @@ static void parse_use(lexer_t *lexer)
     token_t file = lexer->token;
     if (file.kind != TOKEN_STRING || file.length == 2)
         lexer_refuse(lexer, "a file's name in double quotes");
-    checker_t *checker = lexer->checker;
-    source_use(checker, file.at,
-               arena_format(&checker->arena, "%.*s", file.length - 2, file.text + 1));
+    source_use(lexer->checker, file.at,
+               checker_format(lexer->checker, "%.*s", file.length - 2, file.text + 1));
     lexer_advance(lexer);
 }
 
@@ -442,10 +451,10 @@ static void parse_declaration(lexer_t *lexer)
     lexer->digest = 0;
     ast_t *declaration = parse_form(lexer, form);
     declaration->digest = lexer->digest;
-    node_append(lexer, declarations, declaration);
+    ast_append(lexer, declarations, declaration);
     bool listed = form->kind == AST_PARAM || form->kind == AST_SCALAR || form->kind == AST_AXIS;
     while (listed && lexer_accept(lexer, ","))
-        node_append(lexer, declarations, parse_definition(lexer, form->kind));
+        ast_append(lexer, declarations, parse_definition(lexer, form->kind));
 }
 
 void parse_source(checker_t *checker, const source_t *source)

@@ -1,11 +1,9 @@
 /* The declaration `points`, with its list in the text or in a file. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <xxhash.h>
 
+#include "stencils/language/declare.h"
 #include "stencils/language/parser.h"
-#include "stencils/language/points.h"
 
 enum { LIMIT_COLUMNS = 100 };
 
@@ -16,23 +14,14 @@ static ast_t *parse_column(lexer_t *lexer)
     return parse_name(lexer, AST_POINT);
 }
 
-static ast_t *parse_quoted(lexer_t *lexer)
-{
-    ast_t *node = node_new(lexer, AST_POINT);
-    const token_t *token = &lexer->token;
-    node->name = arena_format(&lexer->checker->arena, "%.*s", token->length - 2, token->text + 1);
-    lexer_advance(lexer);
-    return node;
-}
-
 static ast_t *parse_point(lexer_t *lexer)
 {
-    ast_t *node = node_new(lexer, AST_POINT);
+    ast_t *node = ast_new(lexer, AST_POINT);
     node->name = "";
     if (!lexer_accept(lexer, "("))
         lexer_refuse(lexer, "a point in brackets, as in (4, 5), or a file's name in double quotes");
     if (lexer->token.kind == TOKEN_STRING) {
-        node->name = parse_quoted(lexer)->name;
+        node->name = parse_quoted(lexer, AST_POINT)->name;
         parse_expect(lexer, ",");
     }
     node->items = parse_list(lexer, parse_expression);
@@ -47,7 +36,7 @@ void parse_points(lexer_t *lexer, ast_t *node)
         node->items = parse_arguments(lexer, parse_column);
     parse_expect(lexer, "=");
     if (lexer->token.kind == TOKEN_STRING)
-        node->value = parse_quoted(lexer);
+        node->value = parse_quoted(lexer, AST_POINT);
     else
         node->body = parse_list(lexer, parse_point);
 }
@@ -82,7 +71,7 @@ int point_number_count(const checker_t *checker, const point_list_t *list)
 const char *point_number_name(const checker_t *checker, const point_list_t *list, int number)
 {
     int column = number - index_count(checker);
-    return column < 0 ? axes_spelling(1U << number) : list->columns.items[column];
+    return column < 0 ? axis_name(checker, number) : list->columns.items[column];
 }
 
 const char *point_number_names(checker_t *checker, const point_list_t *list)
@@ -129,7 +118,7 @@ static void add_written_point(checker_t *checker, point_list_t *list, const ast_
     double *numbers = ARENA_NEW(&checker->arena, double, count);
     location_t *places = ARENA_NEW(&checker->arena, location_t, count);
     for (int n = 0; n < count; n++) {
-        numbers[n] = lower_constant(checker, point->items.items[n], "a number of a point");
+        numbers[n] = lower_constant(checker, point->items.items[n], "a number of a point")->value;
         places[n] = point->items.items[n]->at;
     }
     add_point(checker, list, point->name, numbers, places);
@@ -144,33 +133,15 @@ static void add_column(checker_t *checker, point_list_t *list, const ast_t *colu
         if (!strcasecmp(column->name, taken[n]))
             refuse(checker, column->at,
                    "every point has its indices and a name, so '%s' is not declared. The brackets "
-                   "name further columns, as in 'points %s(size, delay)'",
+                   "name other columns, as in 'points %s(size, delay)'",
                    column->name, list->name);
     FOR_EACH (earlier, list->columns)
         if (!strcasecmp(column->name, *earlier))
             refuse(checker, column->at, "'%s' already has the column '%s'", list->name, *earlier);
     if (list->columns.count == LIMIT_COLUMNS)
         refuse(checker, column->at, "too many columns: the limit is %d", LIMIT_COLUMNS);
-    program_t *program = checker->program;
-    int scalar = checker_add_scalar(checker, column->name);
-    LIST_PUSH(&program->arena, list->columns, program->scalars.items[scalar].name);
-}
-
-/* From the values, so that a file may be saved in another way between a run and its restart. */
-static void add_digest(program_t *program, const point_list_t *list)
-{
-    uint64_t digest = 0;
-    FOR_EACH (column, list->columns)
-        digest = XXH3_64bits_withSeed(*column, strlen(*column), digest);
-    FOR_EACH (point, list->points) {
-        digest = XXH3_64bits_withSeed(point->name, strlen(point->name), digest);
-        digest = XXH3_64bits_withSeed(point->index, sizeof(point->index), digest);
-        digest = XXH3_64bits_withSeed(point->values, sizeof(double) * (size_t)list->columns.count,
-                                      digest);
-    }
-    LIST_PUSH(&program->arena, program->signature,
-              {arena_format(&program->arena, "points %s", list->name),
-               arena_format(&program->arena, "#%016" PRIx64, digest)});
+    checker_add_scalar(checker, column->name);
+    LIST_PUSH(&checker->program->arena, list->columns, column->name);
 }
 
 void declare_points(checker_t *checker, const ast_t *node)
@@ -178,14 +149,12 @@ void declare_points(checker_t *checker, const ast_t *node)
     program_t *program = checker->program;
     const ast_t *first = find_points(checker, node);
     if (first != node)
-        refuse_with_remark(
-            checker, node->at,
-            arena_format(&checker->arena, "the points '%s' are already declared", node->name),
-            first->at, "the first is here");
+        refuse_with_remark(checker, node->at, first->at, "the first is here",
+                           "the points '%s' are already declared", node->name);
     require_feature(checker, node->at, FEATURE_LISTED_POINTS);
 
     point_list_t *list = ARENA_NEW(&program->arena, point_list_t, 1);
-    *list = (point_list_t){.name = arena_format(&program->arena, "%s", node->name),
+    *list = (point_list_t){.name = node->name,
                            .number = program->point_lists.count,
                            .first_scalar = program->scalars.count};
     LIST_PUSH(&program->arena, program->point_lists, list);
@@ -200,5 +169,4 @@ void declare_points(checker_t *checker, const ast_t *node)
         if (!list->points.count)
             refuse(checker, node->value->at, "'%s' lists no points", source->path);
     }
-    add_digest(program, list);
 }

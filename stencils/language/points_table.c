@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stencils/language/points.h"
+#include "stencils/language/declare.h"
 
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
@@ -19,7 +19,7 @@ typedef struct cell {
 
 typedef LIST(cell_t) row_t;
 
-typedef struct table {
+typedef struct points_table {
     checker_t *checker;
     point_list_t *list;
     char separator;
@@ -27,7 +27,7 @@ typedef struct table {
     int name_cell;   /* or -1 */
     int *cells;      /* of each of a point's numbers */
     location_t body; /* after the header, if there is one */
-} table_t;
+} points_table_t;
 
 /* ---- Rows and cells ---- */
 
@@ -117,7 +117,7 @@ static bool at_comment(location_t at)
 }
 
 /* Where commas do not separate the cells, one may be the decimal mark; and Fortran writes 1.5D3. */
-static bool read_number(const table_t *table, const char *text, double *number)
+static bool read_number(const points_table_t *table, const char *text, double *number)
 {
     char plain[LIMIT_NAME_LENGTH + 1], *end;
     size_t length = strlen(text);
@@ -147,7 +147,7 @@ static int find_cell(checker_t *checker, row_t row, const char *name, bool only_
     return found;
 }
 
-static void take_header(table_t *table, row_t header)
+static void take_header(points_table_t *table, row_t header)
 {
     checker_t *checker = table->checker;
     table->width = header.count;
@@ -164,7 +164,7 @@ static void take_header(table_t *table, row_t header)
 }
 
 /* The numbers in the first row from here on that is neither empty nor a comment, and its cells. */
-static int count_numbers(const table_t *table, location_t at, int *width)
+static int count_numbers(const points_table_t *table, location_t at, int *width)
 {
     row_t row = {0};
     while (*text_at(at) && !row.count) {
@@ -183,7 +183,7 @@ static int count_numbers(const table_t *table, location_t at, int *width)
 
 /* A header has the cells i and j, and numbers follow it. It may be a comment, if the rows are as
  * wide as it is. */
-static bool try_header(table_t *table, location_t at)
+static bool try_header(points_table_t *table, location_t at)
 {
     checker_t *checker = table->checker;
     bool comment = at_comment(at);
@@ -201,7 +201,7 @@ static bool try_header(table_t *table, location_t at)
 }
 
 /* Looks no further than the first row that could be a point's. Whatever comes before is a title. */
-static bool find_header(table_t *table)
+static bool find_header(points_table_t *table)
 {
     enum { MOST_TITLE_LINES = 1000 };
     for (location_t at = table->body; *text_at(at) && at.line <= MOST_TITLE_LINES; pass_line(&at)) {
@@ -222,7 +222,7 @@ static bool find_header(table_t *table)
 }
 
 /* Without a header, a row has just a point's numbers, perhaps after its name. */
-static void find_plain_columns(table_t *table)
+static void find_plain_columns(points_table_t *table)
 {
     int count = point_number_count(table->checker, table->list);
     for (const char *separator = SEPARATORS; *separator; separator++) {
@@ -238,7 +238,7 @@ static void find_plain_columns(table_t *table)
 
 /* ---- The points ---- */
 
-static void read_point(const table_t *table, row_t row, const char *advice)
+static void read_point(const points_table_t *table, row_t row, const char *advice)
 {
     checker_t *checker = table->checker;
     int count = point_number_count(checker, table->list);
@@ -263,17 +263,18 @@ static void read_point(const table_t *table, row_t row, const char *advice)
 
 void read_points(checker_t *checker, point_list_t *list, const source_t *source)
 {
-    table_t table = {.checker = checker,
-                     .list = list,
-                     .cells = ARENA_NEW(&checker->arena, int, point_number_count(checker, list)),
-                     .body = {source, 1, 0}};
+    points_table_t table = {.checker = checker,
+                            .list = list,
+                            .cells =
+                                ARENA_NEW(&checker->arena, int, point_number_count(checker, list)),
+                            .body = {source, 1, 0}};
     const char *advice = "A cell that holds the separator stands in double quotes";
     if (!find_header(&table)) {
         find_plain_columns(&table);
-        advice = arena_format(&checker->arena,
-                              "No header names the columns i and j, so each row must have %s, "
-                              "perhaps after a name",
-                              point_number_names(checker, list));
+        advice = checker_format(checker,
+                                "No header names the columns i and j, so each row must have %s, "
+                                "perhaps after a name",
+                                point_number_names(checker, list));
     }
     for (location_t at = table.body; *text_at(at);) {
         if (at_comment(at)) {

@@ -1,16 +1,15 @@
-/* Finding what each name stands for, in all of the text, whether it is ever called or not. */
+/* Name resolution finds the symbol that each name stands for, in all of the text, whether it is
+ * ever called or not. It also checks the numbers of arguments, and refuses recursion. */
 #include <math.h>
 #include <string.h>
 
-#include "mesh/geometry.h"
-#include "stencils/language/neighbours.h"
-#include "stencils/language/points.h"
+#include "stencils/language/declare.h"
 
 static const char *const REDUCTIONS[] = {
     [REDUCE_SUM] = "sum", [REDUCE_MINVAL] = "minval", [REDUCE_MAXVAL] = "maxval"};
 
 static const struct {
-    const char *name, *cure;
+    const char *name, *advice;
 } FOREIGN_NAMES[] = {
     {"pow", "a power is written x^y"},
     {"mod", "a remainder is written a % b"},
@@ -45,14 +44,6 @@ static int find_function(const char *name)
     return -1;
 }
 
-static int find_reduction(const char *name)
-{
-    for (int reduction = 0; reduction < COUNT_OF(REDUCTIONS); reduction++)
-        if (!strcmp(name, REDUCTIONS[reduction]))
-            return reduction;
-    return -1;
-}
-
 /* Refuses a name that is known, but as something that cannot stand here. */
 static void refuse_misplaced(resolver_t *resolver, const ast_t *node, space_t space)
 {
@@ -67,7 +58,7 @@ static void refuse_misplaced(resolver_t *resolver, const ast_t *node, space_t sp
         refuse(checker, node->at, "'%s' is %s, not a stage that can be called", name,
                symbol_description(value));
     if (names_find(&resolver->names, SPACE_FUNC, name) || find_function(name) >= 0 ||
-        find_reduction(name) >= 0)
+        find_word(name, REDUCTIONS, COUNT_OF(REDUCTIONS)) >= 0)
         refuse(checker, node->at, "'%s' is a function, not a %s: use it as in 'a = %s(...)'", name,
                space == SPACE_STAGE ? "stage" : "value", name);
     if (names_find(&resolver->names, SPACE_STAGE, name))
@@ -92,12 +83,13 @@ static _Noreturn void refuse_unknown(resolver_t *resolver, const ast_t *node, sp
     for (int n = 0; n < COUNT_OF(REDUCTIONS) && space == SPACE_FUNC; n++)
         suggestion_offer(&suggestion, REDUCTIONS[n]);
     if (suggestion.best)
-        advice = arena_format(&checker->arena, "did you mean '%s'?", suggestion.best);
+        advice = checker_format(checker, "did you mean '%s'?", suggestion.best);
     for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
         if (!strcmp(node->name, FOREIGN_NAMES[n].name))
-            advice = FOREIGN_NAMES[n].cure;
-    if (checker->domain->connectivity && quantity_named(node->name))
-        advice = "take it from the mesh with a 'mesh field' line";
+            advice = FOREIGN_NAMES[n].advice;
+    const domain_syntax_t *syntax = domain_syntax(checker);
+    if (syntax->name_advice && syntax->name_advice(node->name))
+        advice = syntax->name_advice(node->name);
     refuse(checker, node->at, "unknown %s '%s'%s%s", nouns[space], node->name, advice ? "; " : "",
            advice ? advice : "");
 }
@@ -131,7 +123,8 @@ static void record_call(resolver_t *resolver, ast_t *call)
 
 static void resolve_call(resolver_t *resolver, ast_t *call)
 {
-    int op = find_function(call->name), reduction = find_reduction(call->name);
+    int op = find_function(call->name),
+        reduction = find_word(call->name, REDUCTIONS, COUNT_OF(REDUCTIONS));
     if (names_find(&resolver->names, SPACE_FUNC, call->name) || (op < 0 && reduction < 0)) {
         resolve_name(resolver, call, SPACE_FUNC, NULL);
         record_call(resolver, call);
@@ -139,7 +132,7 @@ static void resolve_call(resolver_t *resolver, ast_t *call)
         call->kind = AST_REDUCTION;
         call->reduction = (reduction_t)reduction;
         if (call->items.count != 2 &&
-            !(call->items.count > 2 && resolver->checker->domain->connectivity))
+            !(call->items.count > 2 && neighbourhood_axes(resolver->checker)))
             require_arguments(resolver, call, 1);
     } else {
         call->kind = AST_FUNCTION;
@@ -221,9 +214,8 @@ static void resolve_axis(resolver_t *resolver, ast_t *slice)
     if (!symbol || symbol->kind != SYMBOL_INDEX)
         refuse(resolver->checker, slice->at,
                "expected an axis (%s, or one that 'axis' declares), but '%s' is %s",
-               resolver->checker->domain->connectivity ? "cell, edge, vertex, k, a neighbourhood"
-                                                       : "i, j or k",
-               slice->name, symbol ? symbol_description(symbol) : "not declared");
+               domain_syntax(resolver->checker)->axes, slice->name,
+               symbol ? symbol_description(symbol) : "not declared");
     slice->axis = symbol->number;
 }
 
@@ -231,7 +223,7 @@ static void declare_axis(resolver_t *resolver, ast_t *node)
 {
     checker_t *checker = resolver->checker;
     if (checker->extra_count == LIMIT_EXTRA_DIMS)
-        refuse(checker, node->at, "too many further axes: the limit is %d", LIMIT_EXTRA_DIMS);
+        refuse(checker, node->at, "too many extra dimensions: the limit is %d", LIMIT_EXTRA_DIMS);
     declare(resolver, node, SYMBOL_INDEX);
     node->symbol->number = FIRST_EXTRA + checker->extra_count++;
 }
@@ -260,7 +252,10 @@ static void resolve_block(resolver_t *resolver, ast_list_t statements)
 static void resolve_at(resolver_t *resolver, ast_t *node)
 {
     int outer = names_enter_block(&resolver->names);
-    node->items = column_names(resolver->checker, node);
+    arena_t *arena = &resolver->checker->arena;
+    const ast_t *points = find_points(resolver->checker, node);
+    FOR_EACH (column, points->items)
+        LIST_PUSH(arena, node->items, arena_copy(arena, *column, sizeof(ast_t)));
     declare_each(resolver, node->items, SYMBOL_LET);
     resolve_block(resolver, node->body);
     names_leave_block(&resolver->names, outer);
@@ -321,7 +316,7 @@ static void declare_built_in(resolver_t *resolver)
     checker_t *checker = resolver->checker;
     names_t *names = &resolver->names;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        names_add(names, SYMBOL_INDEX, axes_spelling(1U << axis), NULL)->number = axis;
+        names_add(names, SYMBOL_INDEX, axis_name(checker, axis), NULL)->number = axis;
     names_add(names, SYMBOL_CONSTANT, "pi", NULL)->value = expr_constant(checker->pool, M_PI);
     names_add(names, SYMBOL_SCALAR, "step_number", NULL)->number =
         checker_add_scalar(checker, "step_number");

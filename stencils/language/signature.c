@@ -1,16 +1,17 @@
-/* Listing what makes a program the model that it is, for checkpoints.
+/* The model signature lists what makes a program the model that it is. A restart compares it.
  *
- * Checkpoints keep this list, so its wording and its digests are part of their format. That is why
+ * Checkpoints store this list, so its wording and its digests are part of their format. That is why
  * it comes from tokens and values, and from nothing that a better compiler might change. */
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
-#include "stencils/language/neighbours.h"
+#include "stencils/language/declare.h"
 
-static void add_entry(checker_t *checker, const char *kind, const char *name, const char *value)
+void signature_add(checker_t *checker, const char *kind, const char *name, const char *value)
 {
     arena_t *arena = &checker->program->arena;
     LIST_PUSH(arena, checker->program->signature,
@@ -24,43 +25,22 @@ static const char *number_in_words(checker_t *checker, double value)
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
     const char *text = "nan";
     for (int digits = 15; !isnan(value) && strtod(text, NULL) != value; digits++)
-        text = arena_format(&checker->arena, "%.*g", digits, value);
+        text = checker_format(checker, "%.*g", digits, value);
     uselocale(own);
     freelocale(plain);
     return text;
 }
 
-/* ---- The grid and the fields ---- */
-
-static void add_grid(checker_t *checker)
-{
-    const domain_t *domain = checker->domain;
-    text_t text = {.arena = &checker->arena};
-    if (domain->connectivity) {
-        text_add(&text, "%d cells, %d edges, %d vertices and %d levels",
-                 domain->locations[CELLS].size[AXIS_I], domain->locations[EDGES].size[AXIS_I],
-                 domain->locations[VERTICES].size[AXIS_I], domain->size[AXIS_K]);
-        add_entry(checker, "mesh", "", text_string(&text));
-        add_entry(
-            checker, "mesh's numbering", "",
-            arena_format(&checker->arena, "#%016" PRIx64, domain->connectivity->mesh->fingerprint));
-        return;
-    }
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (axes_have(domain->axes, axis))
-            text_add(&text, "%s%d%s", axis ? " x " : "", domain->size[axis],
-                     domain->periodic[axis] ? " (periodic)" : "");
-    add_entry(checker, "grid", "", text_string(&text));
-}
+/* ---- Fields and points ---- */
 
 static void add_field(checker_t *checker, const field_t *field)
 {
     static const char *const words[] = {
         [RULE_CLAMP] = "clamp", [RULE_MIRROR] = "mirror", [RULE_NEGATED_MIRROR] = "-mirror"};
     text_t axes = {.arena = &checker->arena}, rules = {.arena = &checker->arena};
-    if (field->axes & AXES_LOCATIONS)
-        text_add(&axes, "%s", kind_singular(axes_location(field->axes)));
-    for (int axis = axes.length ? AXIS_K : AXIS_I; axis < AXIS_COUNT; axis++) {
+    const domain_location_t *location = domain_location(checker->domain, field->axes);
+    text_add(&axes, "%s", location ? location->singular : "");
+    FOR_EACH_AXIS (axis, AXES_ALL & ~checker->domain->indirect) {
         if (axes_have(field->axes, axis))
             text_add(&axes, "%s%c", axes.length ? ", " : "", axis_letter(axis));
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
@@ -71,18 +51,33 @@ static void add_field(checker_t *checker, const field_t *field)
                          axis_letter(axis), side == SIDE_LOW ? 0 : -1);
         }
     }
-    add_entry(checker, "field ", field->name,
-              arena_format(&checker->arena, "%s[%s]", type_name(field->type), text_string(&axes)));
+    signature_add(checker, "field ", field->name,
+                  checker_format(checker, "%s[%s]", type_name(field->type), text_string(&axes)));
     if (rules.length)
-        add_entry(checker, "boundary of ", field->name, text_string(&rules));
+        signature_add(checker, "boundary of ", field->name, text_string(&rules));
+}
+
+/* From the values, so that a file may be saved in another way between a run and its restart. */
+static void add_points(checker_t *checker, const point_list_t *list)
+{
+    uint64_t digest = 0;
+    FOR_EACH (column, list->columns)
+        digest = XXH3_64bits_withSeed(*column, strlen(*column), digest);
+    FOR_EACH (point, list->points) {
+        digest = XXH3_64bits_withSeed(point->name, strlen(point->name), digest);
+        digest = XXH3_64bits_withSeed(point->index, sizeof(point->index), digest);
+        digest = XXH3_64bits_withSeed(point->values, sizeof(double) * (size_t)list->columns.count,
+                                      digest);
+    }
+    signature_add(checker, "points ", list->name, checker_format(checker, "#%016" PRIx64, digest));
 }
 
 /* ---- What `init` and `step` depend on ---- */
 
 static void add_text(checker_t *checker, const char *kind, const ast_t *declaration)
 {
-    add_entry(checker, kind, declaration->name ? declaration->name : "",
-              arena_format(&checker->arena, "#%016" PRIx64, declaration->digest));
+    signature_add(checker, kind, declaration->name ? declaration->name : "",
+                  checker_format(checker, "#%016" PRIx64, declaration->digest));
 }
 
 /* Appends the declarations that the tree names, each only the first time. */
@@ -108,17 +103,18 @@ static void add_declaration(checker_t *checker, const ast_t *node)
 {
     switch (node->kind) {
     case AST_PARAM:
-        add_entry(checker, "parameter ", node->name,
-                  number_in_words(checker, node->symbol->value->value));
+        signature_add(checker, "parameter ", node->name,
+                      number_in_words(checker, node->symbol->value->value));
         break;
     case AST_SCALAR:
-        add_entry(checker, "first value of ", node->name,
-                  number_in_words(
-                      checker, checker->program->scalars.items[node->symbol->number].first_value));
+        signature_add(
+            checker, "first value of ", node->name,
+            number_in_words(checker,
+                            checker->program->scalars.items[node->symbol->number].first_value));
         break;
     case AST_AXIS:
-        add_entry(checker, "size of the axis ", node->name,
-                  number_in_words(checker, axis_size(checker, node->symbol->number)));
+        signature_add(checker, "size of the axis ", node->name,
+                      number_in_words(checker, axis_size(checker, node->symbol->number)));
         break;
     case AST_NEIGHBOURS: add_text(checker, "neighbours ", node); break;
     case AST_FUNC: add_text(checker, "func ", node); break;
@@ -129,7 +125,7 @@ static void add_declaration(checker_t *checker, const ast_t *node)
     }
 }
 
-static int compare_traits(const void *a, const void *b)
+static int compare_entries(const void *a, const void *b)
 {
     return strcmp(((const signature_entry_t *)a)->name, ((const signature_entry_t *)b)->name);
 }
@@ -137,10 +133,12 @@ static int compare_traits(const void *a, const void *b)
 void make_signature(checker_t *checker)
 {
     program_t *program = checker->program;
-    add_grid(checker);
+    domain_syntax(checker)->add_to_signature(checker);
     FOR_EACH (field, program->fields)
         if (!field->temporary)
             add_field(checker, field);
+    FOR_EACH (list, program->point_lists)
+        add_points(checker, *list);
 
     ast_list_t used = {0};
     FOR_EACH (node, checker->declarations) {
@@ -154,5 +152,5 @@ void make_signature(checker_t *checker)
         find_uses(checker, used.items[n], &used);
     }
     qsort(program->signature.items, program->signature.count, sizeof(signature_entry_t),
-          compare_traits);
+          compare_entries);
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "stencils/language/checker.h"
+#include "stencils/language/parser.h"
 
 /* The length of the UTF-8 character that starts here, or 0 if none does. */
 static int character_length(const unsigned char *c)
@@ -51,8 +51,8 @@ static void check_encoding(checker_t *checker, const source_t *source, char *tex
     }
 }
 
-static const source_t *take_text(checker_t *checker, const char *path, const char *bytes,
-                                 size_t size)
+static const source_t *add_source(checker_t *checker, const char *path, const char *bytes,
+                                  size_t size)
 {
     program_t *program = checker->program;
     if (size >= 3 && !memcmp(bytes, "\xEF\xBB\xBF", 3)) {
@@ -64,20 +64,21 @@ static const source_t *take_text(checker_t *checker, const char *path, const cha
     char *text = memcpy(arena_allocate(&program->arena, size + 1), bytes, size);
     source_t *source = ARENA_NEW(&program->arena, source_t, 1);
     *source = (source_t){arena_format(&program->arena, "%s", path), text};
+    location_t start = {source, 1, 0};
     if (too_large)
-        refuse(checker, (location_t){source, 1, 0},
+        refuse(checker, start,
                "this file is too large: the limit for a program and the files it uses is %d MB",
                LIMIT_TEXT_BYTES >> 20);
     checker->text_bytes += size;
     if (!checker->start.source)
-        checker->start = (location_t){source, 1, 0};
+        checker->start = start;
     check_encoding(checker, source, text, size);
     program->fingerprint = XXH3_64bits_withSeed(text, size, program->fingerprint);
     return source;
 }
 
-/* Whether the file has been taken in before, under any name. From now on it has. */
-static bool already_taken(checker_t *checker, const char *path)
+/* Whether the file has been read before, under any name. From now on it counts as read. */
+static bool already_read(checker_t *checker, const char *path)
 {
     char real[PATH_MAX];
     if (!realpath(path, real))
@@ -85,65 +86,49 @@ static bool already_taken(checker_t *checker, const char *path)
     FOR_EACH (file, checker->files)
         if (!strcmp(*file, real))
             return true;
-    LIST_PUSH(&checker->arena, checker->files, arena_format(&checker->arena, "%s", real));
+    LIST_PUSH(&checker->arena, checker->files, checker_format(checker, "%s", real));
     return false;
 }
 
-/* Gives NULL, or the reason why the file cannot be read. */
-static const char *read_file(checker_t *checker, const char *path, const source_t **source)
+/* `at` is where the file is named. It has no source if this is the main file. */
+static const source_t *read_file(checker_t *checker, location_t at, const char *path)
 {
     enum { ROOM = LIMIT_TEXT_BYTES + 4 }; /* a byte-order mark, and one byte too many */
     arena_free(&checker->scratch);
     char *bytes = arena_allocate(&checker->scratch, ROOM);
     FILE *file = fopen(path, "rb");
-    if (!file)
-        return strerror(errno);
-    size_t size = fread(bytes, 1, ROOM, file);
-    int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (error)
-        return error == EISDIR ? "it is a folder (a directory), not a file" : strerror(error);
-    *source = take_text(checker, path, bytes, size);
-    return NULL;
-}
-
-static const char *take_file(checker_t *checker, const char *path)
-{
-    const source_t *source = NULL;
-    const char *reason = already_taken(checker, path) ? NULL : read_file(checker, path, &source);
-    if (source)
-        parse_source(checker, source);
-    return reason;
+    size_t size = file ? fread(bytes, 1, ROOM, file) : 0;
+    int error = !file || ferror(file) ? errno : 0;
+    if (file)
+        fclose(file);
+    if (!error)
+        return add_source(checker, path, bytes, size);
+    const char *reason =
+        error == EISDIR ? "it is a folder (a directory), not a file" : strerror(error);
+    if (at.source)
+        refuse(checker, at, "cannot read '%s': %s", path, reason);
+    fail("cannot read '%s': %s", path, reason);
+    checker_stop(checker);
 }
 
 static const char *path_beside(checker_t *checker, const char *user, const char *name)
 {
     const char *slash = strrchr(user, '/');
     int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - user) : 0;
-    return arena_format(&checker->arena, "%.*s%s", folder_length, user, name);
+    return checker_format(checker, "%.*s%s", folder_length, user, name);
 }
 
 const source_t *source_read(checker_t *checker, location_t at, const char *name)
 {
-    const source_t *source = NULL;
-    const char *path = path_beside(checker, at.source->path, name);
-    const char *reason = read_file(checker, path, &source);
-    if (reason)
-        refuse(checker, at, "cannot read '%s': %s", path, reason);
-    return source;
+    return read_file(checker, at, path_beside(checker, at.source->path, name));
 }
 
 void source_load(checker_t *checker, const char *path, const char *text)
 {
-    if (text) {
-        parse_source(checker, take_text(checker, path, text, strlen(text)));
-        return;
-    }
-    const char *reason = take_file(checker, path);
-    if (reason) {
-        fail("cannot read '%s': %s", path, reason);
-        checker_stop(checker);
-    }
+    if (text)
+        parse_source(checker, add_source(checker, path, text, strlen(text)));
+    else if (!already_read(checker, path))
+        parse_source(checker, read_file(checker, (location_t){0}, path));
 }
 
 void source_use(checker_t *checker, location_t at, const char *name)
@@ -154,14 +139,13 @@ void source_use(checker_t *checker, location_t at, const char *name)
 
     /* A user's advection.stencil may well use the library's. */
     if (name[0] != '/' && (access(path, F_OK) != 0 || strcmp(path, user) == 0)) {
-        path = arena_format(&checker->arena, "%s/%s", library, name);
+        path = checker_format(checker, "%s/%s", library, name);
         if (access(path, F_OK) != 0)
             refuse(checker, at, "cannot find '%s' beside this file or in the library, %s", name,
                    library);
     }
     checker_descend(checker, at, LIMIT_NESTING);
-    const char *reason = take_file(checker, path);
-    if (reason)
-        refuse(checker, at, "cannot read '%s': %s", path, reason);
+    if (!already_read(checker, path))
+        parse_source(checker, read_file(checker, at, path));
     checker->depth--;
 }

@@ -1,4 +1,4 @@
-/* Wrong calls are refused with a reason, and do no harm. This host starts MPI itself. */
+/* Wrong calls are refused with a reason, and do no harm. This host model starts MPI itself. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,8 +75,8 @@ static void bad_stages(void)
     } faults[] = {
         {{.mode = SUNDOG_WRITE}, "name of a field"},
         {{.field = "b"}, "needs a mode"},
-        {{.field = "b", .mode = SUNDOG_READ, .before = {-1}}, "reach"},
-        {{.field = "b", .mode = SUNDOG_WRITE, .after = {0, 1}}, "no reach"},
+        {{.field = "b", .mode = SUNDOG_READ, .before = {-1}}, "access extent"},
+        {{.field = "b", .mode = SUNDOG_WRITE, .after = {0, 1}}, "along i and j must be 0"},
         {{.field = "a", .mode = SUNDOG_WRITE}, "two accesses"},
     };
     sundog_program *program;
@@ -131,7 +131,7 @@ static void bad_arguments_leave_the_run_sound(void)
         IS_WRONG(rank ? sundog_run_reports(run, values) : sundog_run_wait(run), "different calls");
     }
 
-    /* The host's own messages pass while Sundog's are under way. */
+    /* The host model's own messages pass while Sundog's are under way. */
     SUCCEEDS(sundog_run_advance(run, 5));
     int ranks = 1;
     MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
@@ -140,7 +140,7 @@ static void bad_arguments_leave_the_run_sound(void)
     model_destroy(model);
 }
 
-/* ---- A host's arrays ---- */
+/* ---- Host arrays ---- */
 
 enum { NX = 12, NY = 4 };
 
@@ -151,7 +151,7 @@ static double memory[2][NY][NX + 2];
 static sundog_host_array arrays[2];
 
 /* Sound options, on bands along i, for a test to spoil. */
-static sundog_run_options lend(void)
+static sundog_run_options sound_options(void)
 {
     for (int n = 0; n < 2; n++)
         arrays[n] = (sundog_host_array){n ? "b" : "a", memory[n], .before = {1}, .after = {1},
@@ -165,7 +165,7 @@ static sundog_run_options lend(void)
 /* Only the last rank makes the mistake. */
 #define REFUSED(mistake, words)                                                                    \
     do {                                                                                           \
-        sundog_run_options options = lend();                                                       \
+        sundog_run_options options = sound_options();                                              \
         if (rank == rank_count - 1)                                                                \
             (void)(mistake);                                                                       \
         IS_WRONG(sundog_run_create(context, program, &options, &run), words);                      \
@@ -209,7 +209,7 @@ static void bad_arrays(void)
     SUCCEEDS(sundog_program_create(&program));
     SUCCEEDS(sundog_program_read_mesh(program, "icosahedron:0"));
     SUCCEEDS(sundog_program_load_text(program, "model", "mesh 1\nfield a[cell], b[cell]\n"));
-    lend();
+    sound_options();
     IS_WRONG(sundog_run_create(context, program,
                                &(sundog_run_options){.arrays = arrays, .array_count = 2}, &run),
              "cannot be wrapped on a mesh");
@@ -220,7 +220,7 @@ static void bad_arrays(void)
 
 static void arrays_out_of_turn(void)
 {
-    model_t model = model_create(wrapped_text, NULL, 0, lend());
+    model_t model = model_create(wrapped_text, NULL, 0, sound_options());
     sundog_run *run = model.run;
     double values[NX * NY] = {0};
     const char *held = "the caller holds the array of";
@@ -264,8 +264,8 @@ static void arrays_out_of_turn(void)
 static void two_runs_on_one_array(void)
 {
     static double own[NY][NX + 2];
-    model_t first = model_create(wrapped_text, NULL, 0, lend());
-    sundog_run_options options = lend();
+    model_t first = model_create(wrapped_text, NULL, 0, sound_options());
+    sundog_run_options options = sound_options();
     if (rank < rank_count - 1)
         arrays[1].data = own;
     model_t second = model_create(wrapped_text, NULL, 0, options);
@@ -283,7 +283,7 @@ static void two_runs_on_one_array(void)
 
     /* This run would fill the halo of `a` by another rule. */
     second = model_create("grid 12, 4\nfield a, b\nboundary a: 0\nstep { b = a[i+1] }\n", NULL, 0,
-                          lend());
+                          sound_options());
     IS_WRONG(sundog_run_release(second.run, "a"), "another run has the array of 'a'");
     model_destroy(first);
     SUCCEEDS(sundog_run_release(second.run, NULL));

@@ -271,6 +271,18 @@ static const char *damage(arena_t *arena, uint64_t *seed)
     return text_string(&text);
 }
 
+static void assert_no_annotations(program_t *program, statement_list_t statements)
+{
+    FOR_EACH (statement, statements) {
+        dag_t dag = statement_dag(&program->arena, &program->pool, statement);
+        FOR_EACH (term, dag.terms)
+            assert_null(term->expr->annotation);
+        assert_no_annotations(program, statement->prelude);
+        assert_no_annotations(program, statement->body);
+        assert_no_annotations(program, statement->otherwise);
+    }
+}
+
 static void damaged_programs_get_located_errors(void **state)
 {
     (void)state;
@@ -285,6 +297,8 @@ static void damaged_programs_get_located_errors(void **state)
         if (!proper)
             print_error("%s\nfor the program\n%s\n", failure_last()->message, text);
         assert_true(proper);
+        for (int section = 0; loaded && section < SECTION_COUNT; section++)
+            assert_no_annotations(&program, program.sections[section]);
         accepted += loaded;
         release(&program);
     }

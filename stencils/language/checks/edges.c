@@ -1,4 +1,5 @@
-/* No read leaves the grid unnoticed: past a non-periodic edge, its field needs a boundary rule. */
+/* This check refuses a read that passes a non-periodic edge where its field has no boundary
+ * rule. */
 #include "stencils/language/checks/footprint.h"
 
 /* How many points to leave out at each edge, so that no read needs a rule that is missing. */
@@ -19,7 +20,7 @@ static void widen_margin(checker_t *checker, margins_t *margins, const field_t *
             max_int(margins->points[axis][side], offset < 0 ? -offset : offset);
 }
 
-static const char *region_cure(checker_t *checker, const margins_t *margins)
+static const char *region_advice(checker_t *checker, const margins_t *margins)
 {
     text_t text = {.arena = &checker->arena};
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
@@ -28,32 +29,33 @@ static const char *region_cure(checker_t *checker, const margins_t *margins)
             text_add(&text, "%s%c[%.0d:%.0d]", text.length ? ", " : "on ", axis_letter(axis), low,
                      -high);
     }
-    return arena_format(&checker->arena, "narrow the region, as in '%s { ... }'",
-                        text_string(&text));
+    return checker_format(checker, "narrow the region, as in '%s { ... }'", text_string(&text));
 }
 
-static const char *rule_cure(checker_t *checker, const field_t *field, const footprint_t *footprint)
+static const char *rule_advice(checker_t *checker, const field_t *field,
+                               const footprint_t *footprint)
 {
     int axis = footprint->escape_axis, side = footprint->escape_side;
     bool other_side_has_rule = field->rules[axis][1 - side].kind != RULE_NONE;
     const char *which = !other_side_has_rule ? "" : side == SIDE_LOW ? "[0]" : "[-1]";
-    return arena_format(
-        &checker->arena,
+    return checker_format(
+        checker,
         "give '%s' a boundary rule (a constant, clamp, mirror or -mirror), as in "
         "'boundary %s: clamp on %c%s'%s. If the axis should wrap round, declare 'periodic %c'",
         field->name, field->name, axis_letter(axis), which,
         field->temporary ? " after its 'temp' line" : "", axis_letter(axis));
 }
 
-static const char *describe_escape(checker_t *checker, const footprint_t *footprint)
+static const char *describe_escape(checker_t *checker, const field_t *field,
+                                   const footprint_t *footprint)
 {
     int axis = footprint->escape_axis, index = footprint->escape_index;
     bool low = footprint->escape_side == SIDE_LOW;
-    return arena_format(&checker->arena,
-                        "passes the %s edge of %c: it needs %c = %d%s, but %c runs from 0 to %d",
-                        low ? "low" : "high", axis_letter(axis), axis_letter(axis), index,
-                        low == (index < 0) ? "" : ", whose reflection is outside too",
-                        axis_letter(axis), checker->domain->size[axis] - 1);
+    return checker_format(checker,
+                          "passes the %s edge of %c: it needs %c = %d%s, but %c runs from 0 to %d",
+                          low ? "low" : "high", axis_letter(axis), axis_letter(axis), index,
+                          low == (index < 0) ? "" : ", whose reflection is outside too",
+                          axis_letter(axis), domain_size(checker->domain, field->axes, axis) - 1);
 }
 
 static void check_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
@@ -67,11 +69,12 @@ static void check_read(checker_t *checker, const lowered_t *lowered, const expr_
             if (axes_have((*input)->axes, axis))
                 widen_margin(checker, &margins, checker_field(checker, (*input)->symbol), axis,
                              lowered->region.along[axis], (*input)->offset[axis]);
+    const field_t *field = checker_field(checker, read->symbol);
     bool fixed = read->fixed_level && footprint.escape_axis == AXIS_K;
     refuse_read(checker, lowered, read, "the read '%s' %s. Either %s, or %s",
-                read_spelling(checker, read), describe_escape(checker, &footprint),
-                fixed ? "choose a level further inside" : region_cure(checker, &margins),
-                rule_cure(checker, checker_field(checker, read->symbol), &footprint));
+                read_spelling(checker, read), describe_escape(checker, field, &footprint),
+                fixed ? "choose a level further inside" : region_advice(checker, &margins),
+                rule_advice(checker, field, &footprint));
 }
 
 static void check_access(checker_t *checker, const lowered_t *lowered, int number)
@@ -79,16 +82,17 @@ static void check_access(checker_t *checker, const lowered_t *lowered, int numbe
     const sundog_stage *stage = lowered->call.stage;
     const sundog_access *access = &stage->accesses[number];
     const field_t *field = checker_field(checker, lowered->call.fields[number]);
-    box_t box = access_reach(lowered, number, field->axes);
+    box_t box = stage_access_box(lowered->region, access, field->axes);
     margins_t margins = {0};
-    if (box.along[AXIS_K].begin < 0 || box.along[AXIS_K].end > checker->domain->size[AXIS_K]) {
+    if (box.along[AXIS_K].begin < 0 ||
+        box.along[AXIS_K].end > domain_size(checker->domain, field->axes | AXES_K, AXIS_K)) {
         margins.points[AXIS_K][SIDE_LOW] = access->before[AXIS_K];
         margins.points[AXIS_K][SIDE_HIGH] = access->after[AXIS_K];
         refuse(checker, lowered->node->at,
                "the hand-written stage '%s' reads '%s' past the %s edge of k, where it is given no "
                "levels, whatever the boundary rules; %s",
                stage->name, field->name, box.along[AXIS_K].begin < 0 ? "low" : "high",
-               region_cure(checker, &margins));
+               region_advice(checker, &margins));
     }
     footprint_t footprint = footprint_of_box(checker, lowered, lowered->call.fields[number], box);
     if (!footprint.escapes)
@@ -100,16 +104,16 @@ static void check_access(checker_t *checker, const lowered_t *lowered, int numbe
     }
     refuse(checker, lowered->node->at,
            "the read of '%s' by the hand-written stage '%s' %s. Either %s, or %s", field->name,
-           stage->name, describe_escape(checker, &footprint), region_cure(checker, &margins),
-           rule_cure(checker, field, &footprint));
+           stage->name, describe_escape(checker, field, &footprint),
+           region_advice(checker, &margins), rule_advice(checker, field, &footprint));
 }
 
-void check_edges(checker_t *checker, lowered_list_t block)
+void check_edges(checker_t *checker, lowered_list_t statements)
 {
-    lowered_list_t all = lowered_flatten(checker, block);
+    lowered_list_t all = lowered_flatten(checker, statements);
     FOR_EACH (each, all) {
         const lowered_t *lowered = *each;
-        checker->site = lowered->site;
+        checker->caller = lowered->caller;
         FOR_EACH (input, lowered->inputs)
             if ((*input)->op == OP_READ && expr_is_shifted(*input))
                 check_read(checker, lowered, *input);

@@ -7,8 +7,8 @@ typedef struct tracer {
     checker_t *checker;
     location_t at;
     const field_t *field;
-    int axis;
     footprint_t *footprint;
+    int axis, size;
 } tracer_t;
 
 static int sign_of(int number)
@@ -60,8 +60,7 @@ static void trace_outside(const tracer_t *tracer, range_t indices, int offset)
 {
     for (int n = 0; n < range_count(indices); n++) {
         int index = indices.begin + n * indices.stride, point = trace_index(tracer, index);
-        int size = tracer->checker->domain->size[tracer->axis];
-        checker_spend(tracer->checker, tracer->at, 1 + abs(offset) / size / 16);
+        checker_spend(tracer->checker, tracer->at, 1 + abs(offset) / tracer->size / 16);
         if (point >= 0)
             add_index(tracer, point, sign_of(point - (index - offset)), indices.stride);
     }
@@ -77,7 +76,7 @@ static range_t range_between(range_t range, int64_t begin, int64_t end)
 
 static void trace_range(const tracer_t *tracer, range_t range, int offset)
 {
-    int size = tracer->checker->domain->size[tracer->axis];
+    int size = tracer->size;
     range_t indices = range_shift(range, offset);
     if (!tracer->checker->domain->periodic[tracer->axis]) {
         add_piece(tracer, range_between(indices, 0, size), sign_of(offset));
@@ -112,13 +111,15 @@ static footprint_t trace(checker_t *checker, location_t at, const expr_t *read, 
     arena_free(&checker->scratch);
     checker_spend(checker, at, 1);
     footprint_t footprint = {0};
-    tracer_t tracer = {checker, at, checker_field(checker, read->symbol), AXIS_I, &footprint};
+    tracer_t tracer = {checker, at, checker_field(checker, read->symbol), &footprint,
+                       .axis = AXIS_I};
     for (; tracer.axis < AXIS_COUNT; tracer.axis++) {
         range_t range = region.along[tracer.axis];
-        if (!axes_have(tracer.field->axes, tracer.axis))
+        tracer.size = domain_size(checker->domain, tracer.field->axes, tracer.axis);
+        if (!axes_have(tracer.field->axes & ~checker->domain->indirect, tracer.axis))
             add_piece(&tracer, range, 0);
         else if (tracer.axis == AXIS_K && read->looked_up)
-            add_piece(&tracer, range_make(0, checker->domain->size[AXIS_K], 1), 0);
+            add_piece(&tracer, range_make(0, tracer.size, 1), 0);
         else if (tracer.axis == AXIS_K && read->fixed_level)
             trace_fixed_level(&tracer, range, read->offset[AXIS_K]);
         else
@@ -135,17 +136,6 @@ footprint_t footprint_of_read(checker_t *checker, const lowered_t *lowered, cons
 footprint_t footprint_of_box(checker_t *checker, const lowered_t *lowered, int field, box_t box)
 {
     return trace(checker, lowered->node->at, &(expr_t){.op = OP_READ, .symbol = field}, box);
-}
-
-box_t access_reach(const lowered_t *call, int access, axes_t axes)
-{
-    const sundog_access *reach = &call->call.stage->accesses[access];
-    box_t box = call->region;
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (axes_have(axes, axis))
-            box.along[axis] = range_make(box.along[axis].begin - reach->before[axis],
-                                         box.along[axis].end + reach->after[axis], 1);
-    return box;
 }
 
 int footprint_region_count(const footprint_t *footprint)

@@ -3,7 +3,8 @@
 #ifndef SUNDOG_STENCILS_LANGUAGE_CHECKS_FOOTPRINT_H
 #define SUNDOG_STENCILS_LANGUAGE_CHECKS_FOOTPRINT_H
 
-#include "stencils/language/checker.h"
+#include "stencils/access.h"
+#include "stencils/language/lowered.h"
 
 typedef struct piece {
     range_t range;
@@ -20,12 +21,9 @@ typedef struct footprint {
     int escape_index; /* after the shift, before any reflection */
 } footprint_t;
 
-/* These last until the scratch arena is next used. The box may reach outside the grid. */
+/* These last until the scratch arena is next used. The box may extend outside the grid. */
 footprint_t footprint_of_read(checker_t *checker, const lowered_t *lowered, const expr_t *read);
 footprint_t footprint_of_box(checker_t *checker, const lowered_t *lowered, int field, box_t box);
-
-/* The box that a hand-written stage reaches through an access, counting only these axes. */
-box_t access_reach(const lowered_t *call, int access, axes_t axes);
 
 int footprint_region_count(const footprint_t *footprint);
 

@@ -1,9 +1,10 @@
-/* A let or a pointwise condition sees its inputs as they are at its line. Where an input may be
- * overwritten before it is used, this phase copies it at that line and redirects the use. */
+/* A let or a pointwise condition sees its inputs as they are at its line, its save point. This
+ * phase follows the statements in order, with a history of the writes. Where an input may be
+ * overwritten before it is used, it is copied at the save point, and the use reads the copy. */
 #include "stencils/language/checks/footprint.h"
 #include "stencils/language/checks/written.h"
 
-/* A write that may have happened on the way to the current draft. */
+/* A write that may have happened on the way to the current statement. */
 typedef struct write {
     const lowered_t *lowered;
     bool at_earlier_level; /* it comes round only from an earlier level of a sweep */
@@ -12,10 +13,10 @@ typedef struct write {
 } write_t;
 
 typedef struct saved_input {
-    lowered_t *moment;
+    lowered_t *save_point;
     const expr_t *original; /* unshifted; but in a sweep, at the level that is read */
     int copy;
-    const fact_t *known;
+    const written_t *known;
     LIST(region_t) needed;
 } saved_input_t;
 
@@ -26,10 +27,10 @@ typedef struct redirection {
 typedef struct history {
     checker_t *checker;
     const write_t **of_fields, **of_scalars; /* the latest write of each */
-    const write_t **of_families;             /* and of any member, by the first */
+    const write_t **of_field_arrays;         /* and of any component, at the number of the first */
     LIST(write_t *) writes;
     LIST(saved_input_t) saved_inputs;
-    LIST(redirection_t) redirections; /* of the current draft */
+    LIST(redirection_t) redirections; /* of the current statement */
 } history_t;
 
 /* ---- Writes ---- */
@@ -48,7 +49,7 @@ static void add_write(history_t *history, bool scalar, int symbol, write_t write
     const field_array_t *field_array =
         scalar ? NULL : checker_field(history->checker, symbol)->field_array;
     if (field_array)
-        history->of_families[field_array->first] = added;
+        history->of_field_arrays[field_array->first] = added;
     LIST_PUSH(&history->checker->arena, history->writes, added);
 }
 
@@ -74,12 +75,12 @@ static void add_earlier_rounds(history_t *history, const lowered_t *loop)
         add_writes(history, *lowered, loop->kind == LOWERED_SWEEP);
 }
 
-/* Whether the write reaches the points that a draft reads along one axis. */
+/* Whether the write meets the points that a statement reads along one axis. */
 static bool meets_along(const write_t *write, const expr_t *read, const footprint_t *footprint,
-                        const note_t *note, int axis, bool has_axis)
+                        const use_site_t *use, int axis, bool has_axis)
 {
     /* Between two lines of a sweep only the current level is written. */
-    bool same_level = axis == AXIS_K && note->moment->in_sweep;
+    bool same_level = axis == AXIS_K && use->save_point->in_sweep;
     if (!has_axis && !same_level)
         return true;
     if (axis == AXIS_K && write->at_earlier_level && !read->offset[AXIS_K] && !read->fixed_level)
@@ -91,15 +92,15 @@ static bool meets_along(const write_t *write, const expr_t *read, const footprin
     return false;
 }
 
-static bool spoils(checker_t *checker, const write_t *write, const expr_t *read,
-                   const footprint_t *footprint)
+static bool overwrites(checker_t *checker, const write_t *write, const expr_t *read,
+                       const footprint_t *footprint)
 {
     /* A sweep may not read what it writes in other columns, even where the points differ. */
     if (write->at_earlier_level && expr_is_sideways(read))
         return true;
     axes_t axes = checker_field(checker, read->symbol)->axes;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!meets_along(write, read, footprint, note_of(checker, read), axis,
+        if (!meets_along(write, read, footprint, use_site_of(checker, read), axis,
                          axes_have(axes, axis)))
             return false;
     return true;
@@ -108,38 +109,38 @@ static bool spoils(checker_t *checker, const write_t *write, const expr_t *read,
 static bool is_overwritten(history_t *history, const lowered_t *lowered, const expr_t *input)
 {
     checker_t *checker = history->checker;
-    const note_t *note = note_of(checker, input);
-    const write_t *write = *latest_write(history, note->scalar, input->symbol);
-    if (input->looked_up == IN_FIELD_ARRAY && note->moment &&
-        history->of_families[input->symbol] != note->field_array_write)
+    const use_site_t *use = use_site_of(checker, input);
+    const write_t *write = *latest_write(history, use->scalar, input->symbol);
+    if (input->looked_up == IN_FIELD_ARRAY && use->save_point &&
+        history->of_field_arrays[input->symbol] != use->field_array_write)
         refuse_read(
             checker, lowered, input,
             "the table '%s' is read at a computed index as of an earlier line, and has been "
             "assigned since. Store what is read in a temp at that line",
-            note->name->name);
-    if (!note->moment || write == note->write)
+            use->name->name);
+    if (!use->save_point || write == use->write)
         return false;
     footprint_t footprint = {0};
-    if (!note->scalar)
+    if (!use->scalar)
         footprint = footprint_of_read(checker, lowered, input);
-    for (; write != note->write; write = write->older) {
+    for (; write != use->write; write = write->older) {
         checker_spend(checker, lowered->node->at, 1);
-        if (!write->hidden && (note->scalar || spoils(checker, write, input, &footprint)))
+        if (!write->hidden && (use->scalar || overwrites(checker, write, input, &footprint)))
             return true;
     }
     return false;
 }
 
-/* ---- Snapshots ---- */
+/* ---- Saved inputs ---- */
 
-static int add_copy(checker_t *checker, const lowered_t *moment, const expr_t *input)
+static int add_storage(checker_t *checker, const lowered_t *save_point, const expr_t *input)
 {
-    const note_t *note = note_of(checker, input);
-    const char *name = arena_format(&checker->arena, "%s_before", note->name->name);
-    if (note->scalar)
+    const use_site_t *use = use_site_of(checker, input);
+    const char *name = checker_format(checker, "%s_before", use->name->name);
+    if (use->scalar)
         return checker_add_scalar(checker, name);
     field_t copy = *checker_field(checker, input->symbol);
-    if (moment->in_sweep) {
+    if (save_point->in_sweep) {
         /* One level is enough, unless columns share it and so must find it after a split. */
         axes_t columns = copy.axes & ~(axes_t)AXES_K;
         copy =
@@ -150,45 +151,46 @@ static int add_copy(checker_t *checker, const lowered_t *moment, const expr_t *i
     copy.field_array = NULL;
     copy.from_mesh = false;
     copy.temporary = copy.saved_input = true;
-    return checker_add_field(checker, moment->node->at, copy);
+    return checker_add_field(checker, save_point->node->at, copy);
 }
 
 static saved_input_t *find_saved_input(history_t *history, const expr_t *input)
 {
     checker_t *checker = history->checker;
-    const note_t *note = note_of(checker, input);
+    const use_site_t *use = use_site_of(checker, input);
     expr_t plain = *input;
-    plain.note = plain.offset[AXIS_I] = plain.offset[AXIS_J] = 0;
-    if (!note->scalar && !note->moment->in_sweep)
+    plain.annotation = NULL;
+    plain.offset[AXIS_I] = plain.offset[AXIS_J] = 0;
+    if (!use->scalar && !use->save_point->in_sweep)
         plain = *expr_read(checker->pool, input->symbol, checker_field(checker, input->symbol));
     const expr_t *original = expr_leaf(checker->pool, plain);
 
-    checker_spend(checker, note->name->at, history->saved_inputs.count / 16);
+    checker_spend(checker, use->name->at, history->saved_inputs.count / 16);
     FOR_EACH (saved_input, history->saved_inputs)
-        if (saved_input->moment == note->moment && saved_input->original == original)
+        if (saved_input->save_point == use->save_point && saved_input->original == original)
             return saved_input;
     LIST_PUSH(&checker->arena, history->saved_inputs,
-              {.moment = note->moment,
+              {.save_point = use->save_point,
                .original = original,
-               .copy = add_copy(checker, note->moment, input),
-               .known = note->known});
+               .copy = add_storage(checker, use->save_point, input),
+               .known = use->known});
     return &history->saved_inputs.items[history->saved_inputs.count - 1];
 }
 
-static void add_need(checker_t *checker, saved_input_t *saved_input, region_t region)
+static void add_needed_region(checker_t *checker, saved_input_t *saved_input, region_t region)
 {
     axes_t axes = checker_field(checker, saved_input->copy)->axes;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        if (!axes_have(axes, axis) && !(axis == AXIS_K && saved_input->moment->in_sweep))
+        if (!axes_have(axes, axis) && !(axis == AXIS_K && saved_input->save_point->in_sweep))
             region.along[axis] = range_make(0, checker->domain->size[axis], 1);
-    checker_spend(checker, saved_input->moment->node->at, 1 + saved_input->needed.count);
+    checker_spend(checker, saved_input->save_point->node->at, 1 + saved_input->needed.count);
     FOR_EACH (other, saved_input->needed)
         if (region_covers(*other, region))
             return;
     LIST_PUSH(&checker->arena, saved_input->needed, region);
 }
 
-/* The same input, taken from a snapshot. */
+/* The same input, taken from its saved copy. */
 static const expr_t *redirect(history_t *history, const lowered_t *lowered, const expr_t *input)
 {
     checker_t *checker = history->checker;
@@ -197,16 +199,16 @@ static const expr_t *redirect(history_t *history, const lowered_t *lowered, cons
     leaf.symbol = saved_input->copy;
     if (input->op == OP_SCALAR)
         return expr_leaf(checker->pool, leaf);
-    if (saved_input->moment->in_sweep) {
-        add_need(checker, saved_input, lowered->region);
+    if (saved_input->save_point->in_sweep) {
+        add_needed_region(checker, saved_input, lowered->region);
         leaf =
             *expr_read(checker->pool, saved_input->copy, checker_field(checker, saved_input->copy));
-        leaf.note = input->note;
+        leaf.annotation = input->annotation;
         return expr_leaf(checker->pool, leaf);
     }
     footprint_t footprint = footprint_of_read(checker, lowered, input);
     for (int n = 0, side = 0; n < footprint_region_count(&footprint); n++)
-        add_need(checker, saved_input, footprint_region(&footprint, n, &side));
+        add_needed_region(checker, saved_input, footprint_region(&footprint, n, &side));
     return expr_leaf(checker->pool, leaf);
 }
 
@@ -237,49 +239,50 @@ static void protect_inputs(history_t *history, lowered_t *lowered)
     lowered_find_inputs(checker, lowered);
 }
 
-static void add_copying(checker_t *checker, const saved_input_t *saved_input, region_t region)
+static void add_copy_statement(checker_t *checker, const saved_input_t *saved_input,
+                               region_t region)
 {
-    const lowered_t *moment = saved_input->moment;
-    checker->site = moment->site;
-    checker->context = (context_t){.block = &saved_input->moment->body,
-                                   .stage = moment->stage,
+    const lowered_t *save_point = saved_input->save_point;
+    checker->caller = save_point->caller;
+    checker->context = (context_t){.output = &saved_input->save_point->body,
+                                   .stage = save_point->stage,
                                    .region = region,
-                                   .in_sweep = moment->in_sweep};
+                                   .in_sweep = save_point->in_sweep};
     bool scalar = saved_input->original->op == OP_SCALAR;
-    lowered_add(checker, moment->node,
+    lowered_add(checker, save_point->node,
                 (lowered_t){.kind = scalar ? LOWERED_SCALAR : LOWERED_ASSIGN,
                             .target = saved_input->copy,
-                            .value = note_attach(checker, saved_input->original, moment->node),
+                            .value = use_site_add(checker, saved_input->original, save_point->node),
                             .single = saved_input->original->single});
 }
 
 /* One copy of the box around all that is needed, unless that holds unwritten points. */
-static void take_saved_input(checker_t *checker, const saved_input_t *saved_input)
+static void add_saving(checker_t *checker, const saved_input_t *saved_input)
 {
-    const lowered_t *moment = saved_input->moment;
+    const lowered_t *save_point = saved_input->save_point;
     if (saved_input->original->op == OP_SCALAR) {
-        add_copying(checker, saved_input, moment->region);
+        add_copy_statement(checker, saved_input, save_point->region);
         return;
     }
     box_t hull = region_nothing();
     FOR_EACH (region, saved_input->needed)
         hull = region_hull(hull, *region);
     int gap[AXIS_COUNT];
-    bool whole = moment->in_sweep
+    bool whole = save_point->in_sweep
                      ? !checker_field(checker, saved_input->original->symbol)->temporary
-                     : facts_cover((account_t){checker, moment->node->at}, saved_input->known, hull,
-                                   AXES_ALL, gap);
+                     : written_covers((account_t){checker, save_point->node->at},
+                                      saved_input->known, hull, AXES_ALL, gap);
     if (whole && saved_input->needed.count > 1) {
-        add_copying(checker, saved_input, hull);
+        add_copy_statement(checker, saved_input, hull);
         return;
     }
     FOR_EACH (region, saved_input->needed)
-        add_copying(checker, saved_input, *region);
+        add_copy_statement(checker, saved_input, *region);
 }
 
-/* ---- Following the drafts ---- */
+/* ---- Following the statements ---- */
 
-static void follow(history_t *history, lowered_list_t block);
+static void follow(history_t *history, lowered_list_t statements);
 
 static void follow_branches(history_t *history, const lowered_t *lowered)
 {
@@ -294,15 +297,15 @@ static void follow_branches(history_t *history, const lowered_t *lowered)
         history->writes.items[n]->hidden = false;
 }
 
-static void follow(history_t *history, lowered_list_t block)
+static void follow(history_t *history, lowered_list_t statements)
 {
-    FOR_EACH (each, block) {
+    FOR_EACH (each, statements) {
         lowered_t *lowered = *each;
-        history->checker->site = lowered->site;
-        FOR_EACH (number, lowered->notes) {
-            note_t *note = &history->checker->notes.items[*number];
-            note->write = *latest_write(history, note->scalar, note->symbol);
-            note->field_array_write = note->scalar ? NULL : history->of_families[note->symbol];
+        history->checker->caller = lowered->caller;
+        FOR_EACH (number, lowered->uses) {
+            use_site_t *use = &history->checker->uses.items[*number];
+            use->write = *latest_write(history, use->scalar, use->symbol);
+            use->field_array_write = use->scalar ? NULL : history->of_field_arrays[use->symbol];
         }
         if (lowered->kind == LOWERED_SWEEP || lowered->kind == LOWERED_WHILE || lowered->count > 1)
             add_earlier_rounds(history, lowered);
@@ -314,15 +317,15 @@ static void follow(history_t *history, lowered_list_t block)
     }
 }
 
-void insert_saved_inputs(checker_t *checker, lowered_list_t block)
+void insert_saved_inputs(checker_t *checker, lowered_list_t statements)
 {
     const program_t *program = checker->program;
     history_t history = {
         .checker = checker,
         .of_fields = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
-        .of_families = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
+        .of_field_arrays = ARENA_NEW(&checker->arena, const write_t *, program->fields.count),
         .of_scalars = ARENA_NEW(&checker->arena, const write_t *, program->scalars.count)};
-    follow(&history, block);
+    follow(&history, statements);
     FOR_EACH (saved_input, history.saved_inputs)
-        take_saved_input(checker, saved_input);
+        add_saving(checker, saved_input);
 }

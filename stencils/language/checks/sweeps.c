@@ -1,8 +1,6 @@
-/* Sweeps must run in parallel over columns: checking that they can, and splitting those whose
- * targets have different columns. */
+/* A sweep must be able to run in parallel over columns, which this checks. One whose targets have
+ * different sets of columns is split into parts, which are ordered by their dependencies. */
 #include "stencils/language/checks/footprint.h"
-
-enum { PART_COUNT = AXES_HORIZONTAL + 1 };
 
 static lowered_list_t sweep_assignments(checker_t *checker, const lowered_t *sweep)
 {
@@ -16,20 +14,20 @@ static lowered_list_t sweep_assignments(checker_t *checker, const lowered_t *swe
 /* `read` is of a field that the sweep writes. */
 static void check_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
-    const lowered_t *moment = note_of(checker, read)->moment;
+    const lowered_t *save_point = use_site_of(checker, read)->save_point;
     const char *name = checker_field(checker, read->symbol)->name;
-    if (read->looked_up && (!moment || moment->in_sweep))
+    if (read->looked_up && (!save_point || save_point->in_sweep))
         refuse_read(checker, lowered, read,
                     "'%s' is read at a computed index in a sweep that writes it. Read a copy made "
                     "before the sweep, or move the read to a later sweep",
-                    note_of(checker, read)->name->name);
-    if (read->note & NOTE_MOVED)
+                    use_site_of(checker, read)->name->name);
+    if (annotation_of(read).moved)
         refuse_read(checker, lowered, read,
                     "the let '%s' is read at another level, in a sweep that writes its input '%s', "
                     "so it could mean the old values or the new. Store it in a temp and read that",
-                    moment->node->name, name);
-    /* What is read as of a line before the sweep comes from a snapshot. */
-    if (expr_is_sideways(read) && (!moment || moment->in_sweep))
+                    save_point->node->name, name);
+    /* What is read as of a line before the sweep comes from a saved input. */
+    if (expr_is_sideways(read) && (!save_point || save_point->in_sweep))
         refuse_read(checker, lowered, read,
                     "'%s' reads another column of '%s', which this sweep writes, so the sweep "
                     "cannot run in parallel over columns. Read a copy made before the sweep, or "
@@ -37,13 +35,13 @@ static void check_read(checker_t *checker, const lowered_t *lowered, const expr_
                     read_spelling(checker, read), name);
 }
 
-void check_sweeps(checker_t *checker, lowered_list_t block)
+void check_sweeps(checker_t *checker, lowered_list_t statements)
 {
     const lowered_t **written_by =
         ARENA_NEW(&checker->arena, const lowered_t *, checker->program->fields.count);
     const lowered_t **field_array_written_by =
         ARENA_NEW(&checker->arena, const lowered_t *, checker->program->fields.count);
-    lowered_list_t all = lowered_flatten(checker, block);
+    lowered_list_t all = lowered_flatten(checker, statements);
     FOR_EACH (sweep, all) {
         if ((*sweep)->kind != LOWERED_SWEEP)
             continue;
@@ -74,13 +72,14 @@ typedef struct splitter {
     struct order {
         const lowered_t *lowered;
         const expr_t *read;
-    } before[PART_COUNT][PART_COUNT];
+    } before[SWEEP_PARTS][SWEEP_PARTS];
 } splitter_t;
 
 static int part_of(const checker_t *checker, int field)
 {
     axes_t axes = checker_field(checker, field)->axes;
-    return axes & AXES_LOCATIONS ? 1 + axes_location(axes) : (int)(axes & AXES_HORIZONTAL);
+    return domain_is_indirect(checker->domain, axes) ? 1 + axes_location(axes)
+                                                     : (int)(axes & AXES_HORIZONTAL);
 }
 
 /* Whether some level of the assignment at `first` runs before some level of that at `second`. */
@@ -137,9 +136,9 @@ static void find_orders(splitter_t *splitter, int reader)
 static int next_part(const splitter_t *splitter, unsigned left)
 {
     struct order obstacle = {0};
-    for (int part = 0; part < PART_COUNT; part++) {
+    for (int part = 0; part < SWEEP_PARTS; part++) {
         bool ready = (left >> part) & 1U;
-        for (int other = 0; ready && other < PART_COUNT; other++) {
+        for (int other = 0; ready && other < SWEEP_PARTS; other++) {
             if (((left >> other) & 1U) && splitter->before[other][part].read) {
                 obstacle = splitter->before[other][part];
                 ready = false;
@@ -149,7 +148,7 @@ static int next_part(const splitter_t *splitter, unsigned left)
             return part;
     }
     checker_t *checker = splitter->checker;
-    const char *name = note_of(checker, obstacle.read)->name->name;
+    const char *name = use_site_of(checker, obstacle.read)->name->name;
     refuse_read(checker, obstacle.lowered, obstacle.read,
                 "this sweep cannot run in parallel over columns: many columns share '%s', which "
                 "has fewer horizontal axes, and read it while the sweep is still changing it. "
@@ -157,12 +156,12 @@ static int next_part(const splitter_t *splitter, unsigned left)
                 name, name);
 }
 
-int split_sweep(checker_t *checker, const lowered_t *sweep, lowered_list_t parts[4])
+int split_sweep(checker_t *checker, const lowered_t *sweep, lowered_list_t parts[SWEEP_PARTS])
 {
     splitter_t splitter = {.checker = checker,
                            .backward = sweep->node->backward,
                            .assignments = sweep_assignments(checker, sweep)};
-    lowered_list_t by_axes[PART_COUNT] = {0};
+    lowered_list_t by_axes[SWEEP_PARTS] = {0};
     unsigned left = 0;
     FOR_EACH (lowered, splitter.assignments) {
         int part = part_of(checker, (*lowered)->target);

@@ -1,17 +1,17 @@
-/* No read finds a point of a temp unwritten.
+/* This check refuses a read of a point of a temp that may not have been written.
  *
- * The drafts are followed in the order in which they run, with the facts of each field. Declared
- * fields start out wholly written, and can lose that only by a swap with a temp. */
-#include "mesh/mesh.h"
+ * It is a definite-assignment analysis: the statements are followed in the order in which they run,
+ * with the written regions of each field, and branches meet where they join. Declared fields start
+ * out wholly written, and can lose that only by a swap with a temp. */
 #include "stencils/language/checks/footprint.h"
 #include "stencils/language/checks/written.h"
 
-/* A loop whose swaps keep changing the facts is followed exactly for this many rounds. */
+/* A loop whose swaps keep changing what is written is followed exactly for this many rounds. */
 enum { EXACT_ROUNDS = 64 };
 
 typedef struct change {
     int field;
-    const fact_t *facts;
+    const written_t *written;
 } change_t;
 
 typedef LIST(change_t) change_list_t;
@@ -19,41 +19,41 @@ typedef LIST(change_t) change_list_t;
 typedef struct flow {
     checker_t *checker;
     account_t account;
-    const fact_t **known;      /* for each field */
-    change_list_t trail;       /* the earlier facts of those that changed, to go back to */
+    const written_t **known;   /* for each field */
+    change_list_t undo_log;    /* the earlier regions of those that changed */
     const lowered_t **swapped; /* the latest swap of each field */
     int *stamps, stamp;        /* for listing each field once */
     axes_t mask_axes;
-    bool rehearsing; /* reads are not checked */
+    bool dry_run; /* reads are not checked */
 
-    /* In a sweep, the facts of a field with k at the levels still to come and those already done.
-     * They are set for the fields that it writes. */
+    /* In a sweep, what is written of a field with k at the levels still to come, and at those
+     * already done. These are set for the fields that the sweep writes. */
     const lowered_t *sweep, **swept_by;
-    const fact_t **ahead, **behind;
+    const written_t **pending, **finished;
 } flow_t;
 
-/* ---- Changing the facts, and going back ---- */
+/* ---- Changing the written regions, and undoing that ---- */
 
-static void set_known(flow_t *flow, int field, const fact_t *facts)
+static void set_known(flow_t *flow, int field, const written_t *written)
 {
-    if (flow->known[field] == facts)
+    if (flow->known[field] == written)
         return;
-    LIST_PUSH(&flow->checker->arena, flow->trail, {field, flow->known[field]});
-    flow->known[field] = facts;
+    LIST_PUSH(&flow->checker->arena, flow->undo_log, {field, flow->known[field]});
+    flow->known[field] = written;
 }
 
-/* Goes back to when the trail was `mark` long, and gives what had been reached since. */
-static change_list_t go_back(flow_t *flow, int mark)
+/* Undoes the changes since the log was `mark` long, and gives what they had led to. */
+static change_list_t undo_to(flow_t *flow, int mark)
 {
     change_list_t reached = {0};
     flow->stamp++;
-    checker_spend(flow->checker, flow->account.at, flow->trail.count - mark);
-    while (flow->trail.count > mark) {
-        change_t old = flow->trail.items[--flow->trail.count];
+    checker_spend(flow->checker, flow->account.at, flow->undo_log.count - mark);
+    while (flow->undo_log.count > mark) {
+        change_t old = flow->undo_log.items[--flow->undo_log.count];
         if (flow->stamps[old.field] != flow->stamp)
             LIST_PUSH(&flow->checker->arena, reached, {old.field, flow->known[old.field]});
         flow->stamps[old.field] = flow->stamp;
-        flow->known[old.field] = old.facts;
+        flow->known[old.field] = old.written;
     }
     return reached;
 }
@@ -66,14 +66,14 @@ static axes_t kept_axes(const flow_t *flow, int field, axes_t mask_axes)
 static void record_write(flow_t *flow, int field, region_t region)
 {
     set_known(flow, field,
-              facts_add(flow->account, flow->known[field], region,
-                        kept_axes(flow, field, flow->mask_axes), flow->mask_axes));
+              written_add(flow->account, flow->known[field], region,
+                          kept_axes(flow, field, flow->mask_axes), flow->mask_axes));
 }
 
-static const fact_t *meet(const flow_t *flow, int field, const fact_t *a, const fact_t *b)
+static const written_t *meet(const flow_t *flow, int field, const written_t *a, const written_t *b)
 {
-    return facts_meet(flow->account, a, b, kept_axes(flow, field, flow->mask_axes),
-                      flow->mask_axes);
+    return written_meet(flow->account, a, b, kept_axes(flow, field, flow->mask_axes),
+                        flow->mask_axes);
 }
 
 /* ---- Reads ---- */
@@ -89,19 +89,19 @@ static const char *describe_gap(const flow_t *flow, int number, const int gap[AX
 {
     checker_t *checker = flow->checker;
     const field_t *field = checker_field(checker, number);
-    return arena_format(&checker->arena,
-                        "the %s '%s'%s%s%s, where it may not have been written yet. Write that "
-                        "point first, on every path to here, or narrow the region",
-                        field->temporary ? "temp" : "field", field->name,
-                        field->temporary ? "" : ", which was swapped with a temp,",
-                        field->axes ? " at " : "", describe_point(checker, number, gap));
+    return checker_format(checker,
+                          "the %s '%s'%s%s%s, where it may not have been written yet. Write that "
+                          "point first, on every path to here, or narrow the region",
+                          field->temporary ? "temp" : "field", field->name,
+                          field->temporary ? "" : ", which was swapped with a temp,",
+                          field->axes ? " at " : "", describe_point(checker, number, gap));
 }
 
 static axes_t shifted_axes(const lowered_t *lowered, const expr_t *read)
 {
     if (lowered->kind == LOWERED_REDUCE)
         return AXES_ALL | AXES_EXTRA; /* no mask holds for a reduction */
-    axes_t axes = (read->note & NOTE_ACROSS ? AXES_EXTRA : 0) | (read->path ? AXES_I : 0);
+    axes_t axes = (annotation_of(read).across ? AXES_EXTRA : 0) | (read->path ? AXES_I : 0);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (read->offset[axis])
             axes |= 1U << axis;
@@ -118,59 +118,58 @@ static void check_read(flow_t *flow, const lowered_t *lowered, const expr_t *rea
     int field = read->symbol, gap[AXIS_COUNT];
     if (!checker_field(checker, field)->temporary && !flow->swapped[field])
         return;
-    const note_t *note = note_of(checker, read);
-    /* A table is the same now as at the line of a let, or else snapshots.c refuses it. */
-    const fact_t *now =
-        note->moment && read->looked_up != IN_FIELD_ARRAY ? note->known : flow->known[field];
+    const use_site_t *use = use_site_of(checker, read);
+    /* A table is the same now as at the line of a let, or else saved_inputs.c refuses it. */
+    const written_t *now =
+        use->save_point && read->looked_up != IN_FIELD_ARRAY ? use->known : flow->known[field];
     bool by_level = flow->sweep && flow->swept_by[field] == flow->sweep &&
-                    (!note->moment || note->moment->in_sweep);
+                    (!use->save_point || use->save_point->in_sweep);
     footprint_t footprint = footprint_of_read(checker, lowered, read);
     for (int n = 0; n < footprint_region_count(&footprint); n++) {
         int side = 0;
         region_t region = footprint_region(&footprint, n, &side);
-        const fact_t *facts = now;
+        const written_t *written = now;
         if (by_level && side)
-            facts = (side > 0) == flow->sweep->node->backward ? flow->behind[field]
-                                                              : flow->ahead[field];
-        if (!facts_cover(flow->account, facts, region, shifted_axes(lowered, read), gap))
+            written = (side > 0) == flow->sweep->node->backward ? flow->finished[field]
+                                                                : flow->pending[field];
+        if (!written_covers(flow->account, written, region, shifted_axes(lowered, read), gap))
             refuse_read(checker, lowered, read, "'%s' reads %s", read_spelling(checker, read),
                         describe_gap(flow, field, gap));
     }
 }
 
-/* A lookup may come to any member. */
-static void check_table(flow_t *flow, const lowered_t *lowered, const expr_t *read)
-{
-    const field_array_t *field_array = checker_field(flow->checker, read->symbol)->field_array;
-    checker_spend(flow->checker, lowered->node->at, field_array->count / 8);
-    expr_t component = *read;
-    for (; component.symbol < field_array->first + field_array->count; component.symbol++)
-        check_read(flow, lowered, &component);
-}
-
 static void check_inputs(flow_t *flow, const lowered_t *lowered)
 {
-    FOR_EACH (input, lowered->inputs)
-        if ((*input)->op == OP_READ && !flow->rehearsing)
-            ((*input)->looked_up == IN_FIELD_ARRAY ? check_table : check_read)(flow, lowered,
-                                                                               *input);
+    FOR_EACH (input, lowered->inputs) {
+        expr_t read = **input;
+        if (read.op != OP_READ || flow->dry_run)
+            continue;
+        /* A lookup in a table may come to any component. */
+        int count = read.looked_up == IN_FIELD_ARRAY
+                        ? checker_field(flow->checker, read.symbol)->field_array->count
+                        : 1;
+        checker_spend(flow->checker, lowered->node->at, count / 8);
+        for (; count--; read.symbol++)
+            check_read(flow, lowered, &read);
+    }
 }
 
 static void check_access(flow_t *flow, const lowered_t *lowered, int access, axes_t axes)
 {
     int field = lowered->call.fields[access], side = 0, gap[AXIS_COUNT];
-    box_t box = access_reach(lowered, access, axes & checker_field(flow->checker, field)->axes);
+    box_t box = stage_access_box(lowered->region, &lowered->call.stage->accesses[access],
+                                 axes & checker_field(flow->checker, field)->axes);
     footprint_t footprint = footprint_of_box(flow->checker, lowered, field, box);
     for (int n = 0; n < footprint_region_count(&footprint); n++)
-        if (!facts_cover(flow->account, flow->known[field], footprint_region(&footprint, n, &side),
-                         AXES_ALL, gap))
+        if (!written_covers(flow->account, flow->known[field],
+                            footprint_region(&footprint, n, &side), AXES_ALL, gap))
             refuse(flow->checker, lowered->node->at, "the hand-written stage '%s' reads %s",
                    lowered->call.stage->name, describe_gap(flow, field, gap));
 }
 
 /* ---- Statements ---- */
 
-static void follow(flow_t *flow, lowered_list_t block);
+static void follow(flow_t *flow, lowered_list_t statements);
 
 static void follow_call(flow_t *flow, const lowered_t *lowered)
 {
@@ -187,60 +186,60 @@ static void follow_call(flow_t *flow, const lowered_t *lowered)
 
 static void follow_swap(flow_t *flow, const lowered_t *lowered)
 {
-    const fact_t *first = flow->known[lowered->target], *second = flow->known[lowered->source];
+    const written_t *first = flow->known[lowered->target], *second = flow->known[lowered->source];
     set_known(flow, lowered->target, second);
     set_known(flow, lowered->source, first);
     flow->swapped[lowered->target] = flow->swapped[lowered->source] = lowered;
 }
 
-static change_list_t try_branch(flow_t *flow, lowered_list_t block, axes_t condition_axes)
+static change_list_t try_branch(flow_t *flow, lowered_list_t statements, axes_t condition_axes)
 {
-    int mark = flow->trail.count;
+    int mark = flow->undo_log.count;
     axes_t outer = flow->mask_axes;
     flow->mask_axes |= condition_axes;
-    follow(flow, block);
+    follow(flow, statements);
     flow->mask_axes = outer;
-    return go_back(flow, mark);
+    return undo_to(flow, mark);
 }
 
 static void follow_branches(flow_t *flow, const lowered_t *lowered)
 {
     change_list_t yes = try_branch(flow, lowered->body, lowered->axes);
     change_list_t no = try_branch(flow, lowered->otherwise, lowered->axes);
-    int mark = flow->trail.count;
+    int mark = flow->undo_log.count;
     FOR_EACH (change, no)
-        set_known(flow, change->field, change->facts);
+        set_known(flow, change->field, change->written);
     FOR_EACH (change, yes)
-        change->facts = meet(flow, change->field, change->facts, flow->known[change->field]);
-    go_back(flow, mark);
+        change->written = meet(flow, change->field, change->written, flow->known[change->field]);
+    undo_to(flow, mark);
     /* That settles the fields of the first branch; the others it has left as they were. */
     FOR_EACH (change, no)
         set_known(flow, change->field,
-                  meet(flow, change->field, change->facts, flow->known[change->field]));
+                  meet(flow, change->field, change->written, flow->known[change->field]));
     FOR_EACH (change, yes)
-        set_known(flow, change->field, change->facts);
+        set_known(flow, change->field, change->written);
 }
 
-/* Weakens the facts until they hold before every round of a loop. */
+/* Shrinks the written regions to a fixed point, which holds before every round of a loop. */
 static void settle_loop(flow_t *flow, const lowered_t *loop)
 {
     for (bool weakened = true; weakened;) {
         change_list_t round = try_branch(flow, loop->body, 0);
         weakened = false;
         FOR_EACH (change, round) {
-            const fact_t *before = flow->known[change->field];
-            if (facts_imply(flow->account, change->facts, before))
+            const written_t *before = flow->known[change->field];
+            if (written_implies(flow->account, change->written, before))
                 continue;
-            set_known(flow, change->field, meet(flow, change->field, change->facts, before));
+            set_known(flow, change->field, meet(flow, change->field, change->written, before));
             weakened = true;
         }
         follow(flow, loop->prelude);
     }
 }
 
-static bool has_swap(flow_t *flow, lowered_list_t block)
+static bool has_swap(flow_t *flow, lowered_list_t statements)
 {
-    lowered_list_t all = lowered_flatten(flow->checker, block);
+    lowered_list_t all = lowered_flatten(flow->checker, statements);
     FOR_EACH (lowered, all)
         if ((*lowered)->kind == LOWERED_SWAP)
             return true;
@@ -260,10 +259,10 @@ static void follow_repeat(flow_t *flow, const lowered_t *loop)
         change_list_t round = try_branch(flow, loop->body, 0);
         bool changed = false;
         FOR_EACH (change, round) {
-            const fact_t *before = flow->known[change->field];
-            changed = changed || !facts_imply(flow->account, change->facts, before) ||
-                      !facts_imply(flow->account, before, change->facts);
-            set_known(flow, change->field, change->facts);
+            const written_t *before = flow->known[change->field];
+            changed = changed || !written_implies(flow->account, change->written, before) ||
+                      !written_implies(flow->account, before, change->written);
+            set_known(flow, change->field, change->written);
         }
         if (!changed)
             return;
@@ -271,76 +270,77 @@ static void follow_repeat(flow_t *flow, const lowered_t *loop)
 }
 
 /* A field without k keeps what a level writes: for the levels that follow, or after the sweep. */
-static void carry_over(flow_t *flow, const lowered_t *sweep, change_t written, bool finished)
+static void carry_over(flow_t *flow, const lowered_t *sweep, change_t changes, bool after_sweep)
 {
-    int field = written.field, levels = flow->checker->domain->size[AXIS_K];
-    const fact_t *facts = finished ? written.facts : flow->known[field];
-    for (const fact_t *fact = written.facts; fact != flow->ahead[field]; fact = fact->next) {
-        region_t region = fact->region;
+    int field = changes.field, levels = flow->checker->domain->size[AXIS_K];
+    const written_t *written = after_sweep ? changes.written : flow->known[field];
+    for (const written_t *entry = changes.written; entry != flow->pending[field];
+         entry = entry->next) {
+        region_t region = entry->region;
         range_t *range = &region.along[AXIS_K];
-        if (!finished)
+        if (!after_sweep)
             *range = sweep->node->backward ? range_make(0, range->end - 1, 1)
                                            : range_make(range->begin + 1, levels, 1);
-        if (!axes_have(fact->mask_axes, AXIS_K) && !region_is_empty(region))
-            facts = facts_add(flow->account, facts, region, finished ? AXES_HORIZONTAL : AXES_ALL,
-                              fact->mask_axes);
+        if (!axes_have(entry->mask_axes, AXIS_K) && !region_is_empty(region))
+            written = written_add(flow->account, written, region,
+                                  after_sweep ? AXES_HORIZONTAL : AXES_ALL, entry->mask_axes);
     }
-    set_known(flow, field, facts);
+    set_known(flow, field, written);
 }
 
-/* A level writes only itself, so one pass over the body stands for every level. A rehearsal finds
- * what a finished level holds. */
+/* A level writes only itself, so following the body once stands for every level. A dry run first
+ * finds what a finished level holds. */
 static void follow_sweep(flow_t *flow, const lowered_t *sweep)
 {
     flow->sweep = sweep;
-    flow->rehearsing = true;
-    change_list_t written = try_branch(flow, sweep->body, 0);
-    flow->rehearsing = false;
+    flow->dry_run = true;
+    change_list_t changes = try_branch(flow, sweep->body, 0);
+    flow->dry_run = false;
 
-    /* A field that only one branch writes gains no facts, yet is written level by level too. */
+    /* A field that only one branch writes gains no region, yet is written level by level too. */
     lowered_list_t all = lowered_flatten(flow->checker, sweep->body);
     FOR_EACH (lowered, all) {
         if ((*lowered)->kind != LOWERED_ASSIGN)
             continue;
         int field = (*lowered)->target;
         flow->swept_by[field] = sweep;
-        flow->ahead[field] = flow->behind[field] = flow->known[field];
+        flow->pending[field] = flow->finished[field] = flow->known[field];
     }
-    int mark = flow->trail.count;
-    FOR_EACH (change, written) {
-        flow->behind[change->field] = change->facts;
+    int mark = flow->undo_log.count;
+    FOR_EACH (change, changes) {
+        flow->finished[change->field] = change->written;
         if (!axes_have(checker_field(flow->checker, change->field)->axes, AXIS_K))
             carry_over(flow, sweep, *change, false);
     }
     follow(flow, sweep->body);
-    go_back(flow, mark);
+    undo_to(flow, mark);
     flow->sweep = NULL;
 
-    FOR_EACH (change, written) {
+    FOR_EACH (change, changes) {
         if (axes_have(checker_field(flow->checker, change->field)->axes, AXIS_K))
-            set_known(flow, change->field, change->facts);
+            set_known(flow, change->field, change->written);
         else
             carry_over(flow, sweep, *change, true);
     }
 }
 
-static void follow_moment(flow_t *flow, const lowered_t *moment)
+static void follow_save_point(flow_t *flow, const lowered_t *save_point)
 {
-    FOR_EACH (number, moment->notes) {
-        note_t *note = &flow->checker->notes.items[*number];
-        if (!note->scalar)
-            note->known = flow->known[note->symbol];
+    FOR_EACH (number, save_point->uses) {
+        use_site_t *use = &flow->checker->uses.items[*number];
+        if (!use->scalar)
+            use->known = flow->known[use->symbol];
     }
 }
 
-static void follow(flow_t *flow, lowered_list_t block)
+static void follow(flow_t *flow, lowered_list_t statements)
 {
-    FOR_EACH (each, block) {
+    FOR_EACH (each, statements) {
         const lowered_t *lowered = *each;
         flow->account.at = lowered->node->at;
-        flow->checker->site = lowered->site;
+        flow->checker->caller = lowered->caller;
         checker_spend(flow->checker, lowered->node->at,
-                      1 + lowered->inputs.count + lowered->notes.count);
+                      1 + lowered->inputs.count + lowered->uses.count);
         check_inputs(flow, lowered);
         switch (lowered->kind) {
         case LOWERED_ASSIGN:
@@ -357,45 +357,45 @@ static void follow(flow_t *flow, lowered_list_t block)
             break;
         case LOWERED_IF:
         case LOWERED_MASKED: follow_branches(flow, lowered); break;
-        case LOWERED_MOMENT: follow_moment(flow, lowered); break;
+        case LOWERED_SAVE_POINT: follow_save_point(flow, lowered); break;
         default: break;
         }
     }
 }
 
-/* The host, and the next step, may read any point of a declared field. */
+/* The host model, and the next step, may read any point of a declared field. */
 static void check_left_whole(flow_t *flow, int field)
 {
     checker_t *checker = flow->checker;
     const lowered_t *swap = flow->swapped[field];
     int gap[AXIS_COUNT];
     if (!swap || checker_field(checker, field)->temporary ||
-        facts_cover(flow->account, flow->known[field], domain_points(checker->domain, AXES_ALL),
-                    AXES_ALL, gap))
+        written_covers(flow->account, flow->known[field], domain_points(checker->domain, AXES_ALL),
+                       AXES_ALL, gap))
         return;
-    checker->site = swap->site;
+    checker->caller = swap->caller;
     refuse(checker, swap->node->at,
            "this swap leaves the field '%s' with points of a temp that may not have been written, "
            "such as %s. Write the whole temp first",
            checker_field(checker, field)->name, describe_point(checker, field, gap));
 }
 
-void check_temps(checker_t *checker, lowered_list_t block)
+void check_temps(checker_t *checker, lowered_list_t statements)
 {
     arena_t *arena = &checker->arena;
     int count = checker->program->fields.count;
     flow_t flow = {.checker = checker,
                    .account = {checker, checker->start},
-                   .known = ARENA_NEW(arena, const fact_t *, count),
+                   .known = ARENA_NEW(arena, const written_t *, count),
                    .swapped = ARENA_NEW(arena, const lowered_t *, count),
                    .stamps = ARENA_NEW(arena, int, count),
                    .swept_by = ARENA_NEW(arena, const lowered_t *, count),
-                   .ahead = ARENA_NEW(arena, const fact_t *, count),
-                   .behind = ARENA_NEW(arena, const fact_t *, count)};
-    const fact_t *whole = facts_add(flow.account, NULL, region_nothing(), 0, 0);
+                   .pending = ARENA_NEW(arena, const written_t *, count),
+                   .finished = ARENA_NEW(arena, const written_t *, count)};
+    const written_t *whole = written_add(flow.account, NULL, region_nothing(), 0, 0);
     for (int field = 0; field < count; field++)
         flow.known[field] = checker_field(checker, field)->temporary ? NULL : whole;
-    follow(&flow, block);
+    follow(&flow, statements);
     for (int field = 0; field < count; field++)
         check_left_whole(&flow, field);
 }

@@ -1,8 +1,8 @@
 #include "stencils/language/checks/written.h"
 
-static int length_of(const fact_t *facts)
+static int length_of(const written_t *written)
 {
-    return facts ? facts->length : 0;
+    return written ? written->length : 0;
 }
 
 static bool covers_from_axis(const region_t *outer, const region_t *inner, int first_axis)
@@ -16,22 +16,22 @@ static bool covers_from_axis(const region_t *outer, const region_t *inner, int f
     return true;
 }
 
-const fact_t *facts_add(account_t account, const fact_t *facts, region_t region, axes_t kept,
-                        axes_t mask_axes)
+const written_t *written_add(account_t account, const written_t *written, region_t region,
+                             axes_t kept, axes_t mask_axes)
 {
     checker_t *checker = account.checker;
-    checker_spend(checker, account.at, 1 + length_of(facts) / 4);
+    checker_spend(checker, account.at, 1 + length_of(written) / 4);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (!axes_have(kept, axis))
             region.along[axis] = range_make(0, checker->domain->size[axis], 1);
-    for (const fact_t *fact = facts; fact; fact = fact->next)
-        if (!(fact->mask_axes & ~mask_axes) && covers_from_axis(&fact->region, &region, AXIS_I))
-            return facts;
-    fact_t fact = {region, mask_axes, length_of(facts) + 1, facts};
-    return arena_copy(&checker->arena, &fact, sizeof(fact));
+    for (const written_t *entry = written; entry; entry = entry->next)
+        if (!(entry->mask_axes & ~mask_axes) && covers_from_axis(&entry->region, &region, AXIS_I))
+            return written;
+    written_t entry = {region, mask_axes, length_of(written) + 1, written};
+    return arena_copy(&checker->arena, &entry, sizeof(entry));
 }
 
-static const fact_t *common_tail(const fact_t *a, const fact_t *b)
+static const written_t *common_tail(const written_t *a, const written_t *b)
 {
     while (a && b && a != b) {
         if (a->length > b->length)
@@ -42,19 +42,19 @@ static const fact_t *common_tail(const fact_t *a, const fact_t *b)
     return a == b ? a : NULL;
 }
 
-const fact_t *facts_meet(account_t account, const fact_t *a, const fact_t *b, axes_t kept,
-                         axes_t mask_axes)
+const written_t *written_meet(account_t account, const written_t *a, const written_t *b,
+                              axes_t kept, axes_t mask_axes)
 {
-    const fact_t *tail = common_tail(a, b), *both = tail;
-    for (const fact_t *x = a; x && x != tail; x = x->next) {
-        for (const fact_t *y = b; y && y != tail; y = y->next) {
+    const written_t *tail = common_tail(a, b), *both = tail;
+    for (const written_t *x = a; x && x != tail; x = x->next) {
+        for (const written_t *y = b; y && y != tail; y = y->next) {
             for (int axis = 0; axis < AXIS_COUNT; axis++)
                 checker_spend(account.checker, account.at,
                               min_int(x->region.along[axis].stride, y->region.along[axis].stride));
             region_t region = region_intersect(x->region, y->region);
             if (!region_is_empty(region))
-                both = facts_add(account, both, region, kept,
-                                 (x->mask_axes | y->mask_axes) & mask_axes);
+                both = written_add(account, both, region, kept,
+                                   (x->mask_axes | y->mask_axes) & mask_axes);
         }
     }
     return both;
@@ -68,17 +68,6 @@ typedef struct search {
     /* Those that hold the indices chosen along the axes before each. */
     const region_t **candidates[AXIS_COUNT + 1];
 } search_t;
-
-static int64_t least_common_multiple(int64_t a, int64_t b)
-{
-    int64_t divisor = a, rest = b;
-    while (rest) {
-        int64_t next = divisor % rest;
-        divisor = rest;
-        rest = next;
-    }
-    return a / divisor * b;
-}
 
 /* From `index` until some candidate begins or ends, which is returned, the candidates that hold an
  * index repeat with the `period`. */
@@ -94,7 +83,7 @@ static int64_t end_of_pattern(const search_t *search, int axis, int count, int64
         int64_t change = range.begin > index ? range.begin : range.end;
         end = change < end ? change : end;
         if (range.begin <= index && *period < end)
-            *period = least_common_multiple(*period, range.stride);
+            *period *= range.stride / greatest_common_divisor((int)*period, range.stride);
     }
     return end;
 }
@@ -130,32 +119,32 @@ static bool find_gap(search_t *search, int axis, int count)
     return false;
 }
 
-bool facts_cover(account_t account, const fact_t *facts, region_t region, axes_t shifted,
-                 int gap[AXIS_COUNT])
+bool written_covers(account_t account, const written_t *written, region_t region, axes_t shifted,
+                    int gap[AXIS_COUNT])
 {
-    checker_spend(account.checker, account.at, 1 + length_of(facts));
-    for (const fact_t *fact = facts; fact; fact = fact->next)
-        if (!(fact->mask_axes & shifted) && covers_from_axis(&fact->region, &region, AXIS_I))
+    checker_spend(account.checker, account.at, 1 + length_of(written));
+    for (const written_t *entry = written; entry; entry = entry->next)
+        if (!(entry->mask_axes & shifted) && covers_from_axis(&entry->region, &region, AXIS_I))
             return true;
 
     search_t search = {.account = account, .wanted = region, .gap = gap};
     for (int axis = 0; axis <= AXIS_COUNT; axis++)
         search.candidates[axis] =
-            ARENA_NEW(&account.checker->scratch, const region_t *, length_of(facts));
+            ARENA_NEW(&account.checker->scratch, const region_t *, length_of(written));
     int count = 0;
-    for (const fact_t *fact = facts; fact; fact = fact->next)
-        if (!(fact->mask_axes & shifted))
-            search.candidates[AXIS_I][count++] = &fact->region;
+    for (const written_t *entry = written; entry; entry = entry->next)
+        if (!(entry->mask_axes & shifted))
+            search.candidates[AXIS_I][count++] = &entry->region;
     return !find_gap(&search, AXIS_I, count);
 }
 
-bool facts_imply(account_t account, const fact_t *facts, const fact_t *others)
+bool written_implies(account_t account, const written_t *written, const written_t *others)
 {
-    const fact_t *tail = common_tail(facts, others);
+    const written_t *tail = common_tail(written, others);
     int gap[AXIS_COUNT];
-    for (const fact_t *other = others; other && other != tail; other = other->next)
-        if (!facts_cover(account, facts, other->region, (AXES_ALL | AXES_EXTRA) & ~other->mask_axes,
-                         gap))
+    for (const written_t *other = others; other && other != tail; other = other->next)
+        if (!written_covers(account, written, other->region,
+                            (AXES_ALL | AXES_EXTRA) & ~other->mask_axes, gap))
             return false;
     return true;
 }

@@ -1,12 +1,7 @@
-/* Assignments to scalars, fields and families, and swaps. */
-#include "stencils/language/neighbours.h"
+/* Lowering swaps, and assignments to scalars, fields and field arrays. */
+#include "stencils/language/lower.h"
 
-static bool region_is_dead(const checker_t *checker)
-{
-    return region_is_empty(checker->context.region);
-}
-
-static void require_whole_grid_step(checker_t *checker, const ast_t *node, const char *what)
+static void require_all_points(checker_t *checker, const ast_t *node, const char *what)
 {
     if (checker->context.in_sweep)
         refuse(checker, node->at,
@@ -26,7 +21,7 @@ static bool has_empty_reduction(checker_t *checker, location_t at, const expr_t 
 {
     expr_list_t leaves = checker_leaves(checker, at, value);
     FOR_EACH (leaf, leaves)
-        if ((*leaf)->op == OP_SCALAR && note_of(checker, *leaf)->empty_reduction)
+        if ((*leaf)->op == OP_SCALAR && use_site_of(checker, *leaf)->empty_reduction)
             return true;
     return false;
 }
@@ -34,10 +29,10 @@ static bool has_empty_reduction(checker_t *checker, location_t at, const expr_t 
 void assign_scalar(checker_t *checker, const ast_t *node, const char *name, int scalar)
 {
     const expr_t *value =
-        extra_dims_settle(checker, node->at, lower_expression(checker, node->value));
-    bool report = node->kind == AST_REPORT, dead = region_is_dead(checker);
+        extra_dims_bind_single(checker, node->at, lower_expression(checker, node->value));
+    bool report = node->kind == AST_REPORT, dead = region_is_empty(checker->context.region);
     axes_t varying = report && dead ? value->axes : wide_axes(checker, value->axes);
-    require_one_location(checker, node->at, value, arena_format(&checker->arena, "'%s'", name), 0);
+    require_one_location(checker, node->at, value, checker_format(checker, "'%s'", name), 0);
     if (varying)
         refuse(checker, node->value->at,
                "the %s '%s' is one number, but this value varies along %s. Reduce it with sum, "
@@ -115,7 +110,7 @@ void assign_components(checker_t *checker, const ast_t *node, const expr_t *targ
                        const expr_t *value)
 {
     const expr_t *mask = context_condition(checker), *branch = checker->context.mask;
-    if (region_is_dead(checker))
+    if (region_is_empty(checker->context.region))
         return;
     lowered_t lowered = {.kind = LOWERED_ASSIGN,
                          .bounded = checker->context.bound,
@@ -126,14 +121,15 @@ void assign_components(checker_t *checker, const ast_t *node, const expr_t *targ
         lowered.mask = mask ? extra_dims_bind(checker, node->at, mask, &binding) : NULL;
         lowered.uncertain = branch && branch->axes & AXES_EXTRA & ~target->axes;
         if (lowered.bounded)
-            bound_clear_temp(checker, lowered.target);
+            clear_bounded_temp(checker, lowered.target);
         lowered_add(checker, node, lowered);
     }
 }
 
-/* Whether one member's value may read another that the statement writes. */
-static bool reads_siblings(checker_t *checker, location_t at, const expr_t *target,
-                           const expr_t *value)
+/* Whether one component's value may read another that the statement writes. If so, all the values
+ * go through a temp. */
+static bool reads_other_components(checker_t *checker, location_t at, const expr_t *target,
+                                   const expr_t *value)
 {
     if (!wide_axes(checker, target->axes & AXES_EXTRA))
         return false;
@@ -143,7 +139,7 @@ static bool reads_siblings(checker_t *checker, location_t at, const expr_t *targ
         const expr_t *leaf = *each;
         if (leaf->op == OP_READ &&
             checker_field(checker, leaf->symbol)->field_array == field_array &&
-            (leaf->note & NOTE_ACROSS || (leaf->axes ^ target->axes) & AXES_EXTRA))
+            (annotation_of(leaf).across || (leaf->axes ^ target->axes) & AXES_EXTRA))
             return true;
     }
     return false;
@@ -152,17 +148,17 @@ static bool reads_siblings(checker_t *checker, location_t at, const expr_t *targ
 static void assign_field(checker_t *checker, const ast_t *node, const ast_t *name)
 {
     const expr_t *target = name->symbol->read, *value = lower_expression(checker, node->value);
-    const char *subject = arena_format(&checker->arena, "'%s'", name->name);
+    const char *subject = checker_format(checker, "'%s'", name->name);
     value = neighbours_store(checker, node->at, target, value);
     require_one_location(checker, node->at, value, subject, target->axes);
     require_one_location(checker, node->at, context_condition(checker), subject, target->axes);
     check_lacking_axes(checker, name, value);
-    if (reads_siblings(checker, node->at, target, value)) {
-        const expr_t *results = field_array_add_temp(
-            checker, node->at, arena_format(&checker->arena, "%s_next", name->name),
-            checker_field(checker, target->symbol)->type, target->axes);
+    if (reads_other_components(checker, node->at, target, value)) {
+        const expr_t *results =
+            field_array_add_temp(checker, node->at, checker_format(checker, "%s_next", name->name),
+                                 checker_field(checker, target->symbol)->type, target->axes);
         assign_components(checker, node, results, value);
-        value = note_attach(checker, results, name);
+        value = use_site_add(checker, results, name);
     }
     assign_components(checker, node, target, value);
 }
@@ -187,7 +183,7 @@ void lower_assignment(checker_t *checker, const ast_t *node)
                "'temp' instead",
                name->name);
     if (symbol->kind == SYMBOL_SCALAR) {
-        require_whole_grid_step(checker, node, "an assignment to a scalar");
+        require_all_points(checker, node, "an assignment to a scalar");
         assign_scalar(checker, node, name->name, symbol->number);
     } else {
         assign_field(checker, node, name);
@@ -196,7 +192,7 @@ void lower_assignment(checker_t *checker, const ast_t *node)
 
 void lower_swap(checker_t *checker, const ast_t *node)
 {
-    require_whole_grid_step(checker, node, "'swap'");
+    require_all_points(checker, node, "'swap'");
     if (checker->context.in_region)
         refuse(checker, node->at,
                "'swap' cannot stand in a region, since it exchanges whole fields. Move it out of "

@@ -4,16 +4,11 @@
  * that is assigned there starts at 0, so that all of that largest region counts as written. */
 #include <math.h>
 
-#include "stencils/language/lookups.h"
-
-/* Where a temp is declared. */
-typedef struct birth {
-    lowered_t *moment; /* NULL for other fields, and once the temp is cleared */
-} birth_t;
+#include "stencils/language/declare.h"
 
 static const expr_t *both(checker_t *checker, const expr_t *a, const expr_t *b)
 {
-    return a && b ? expr_written(checker->pool, OP_AND, a, b, NULL) : a ? a : b;
+    return a && b ? AS_WRITTEN(checker, OP_AND, a, b) : a ? a : b;
 }
 
 const expr_t *context_condition(checker_t *checker)
@@ -46,11 +41,11 @@ range_t bound_levels(checker_t *checker, location_t at, const expr_t *limit, ope
                "a computed bound cannot stand in an 'at' block; write 'condition ? a : b'");
     expr_pool_t *pool = checker->pool;
     int size = checker->domain->size[AXIS_K], shift = split_limit(checker, at, &limit);
-    limit = whole_up_to(checker, limit, size);
+    limit = floor_and_clamp(checker, limit, size);
     if (shift)
-        limit = expr_written(pool, OP_ADD, limit, expr_constant(pool, shift), NULL);
+        limit = AS_WRITTEN(checker, OP_ADD, limit, expr_constant(pool, shift));
     checker->context.bound = both(checker, checker->context.bound,
-                                  expr_written(pool, op, expr_index(pool, AXIS_K), limit, NULL));
+                                  AS_WRITTEN(checker, op, expr_index(pool, AXIS_K), limit));
     int begin = op == OP_LESS ? 0 : max_int(shift, 0);
     int end = op == OP_GREATER_EQUAL ? size : size + min_int(shift + (op == OP_EQUAL), 0);
     return range_make(begin, end, 1);
@@ -58,33 +53,38 @@ range_t bound_levels(checker_t *checker, location_t at, const expr_t *limit, ope
 
 /* ---- Temps ---- */
 
-void bound_note_temps(checker_t *checker, const ast_t *node, int first)
+/* A save point at each `temp` line, or before its sweep, is the first definition of those temps.
+ * Other fields have NULL there, and so has a temp that is already cleared. */
+void lower_temps(checker_t *checker, const ast_t *node)
 {
-    lowered_t *moment =
-        checker->context.in_sweep ? checker->context.before_sweep : moment_begin(checker, node);
-    while (checker->births.count < checker->program->fields.count)
-        LIST_PUSH(&checker->arena, checker->births,
-                  {checker->births.count < first ? NULL : moment});
+    int first = checker->program->fields.count;
+    declare_fields(checker, node);
+    lowered_t *save_point =
+        checker->context.in_sweep ? checker->context.before_sweep : save_point_begin(checker, node);
+    lowered_list_t *definitions = &checker->first_definitions;
+    while (definitions->count < checker->program->fields.count)
+        LIST_PUSH(&checker->arena, *definitions, definitions->count < first ? NULL : save_point);
 }
 
 /* The clearing is a sweep, so that it can share a kernel with those that follow. */
-void bound_clear_temp(checker_t *checker, int field)
+void clear_bounded_temp(checker_t *checker, int field)
 {
-    lowered_t *moment = field < checker->births.count ? checker->births.items[field].moment : NULL;
-    if (!moment)
+    lowered_list_t definitions = checker->first_definitions;
+    lowered_t *save_point = field < definitions.count ? definitions.items[field] : NULL;
+    if (!save_point)
         return;
-    checker->births.items[field].moment = NULL;
+    definitions.items[field] = NULL;
     context_t outer = checker->context;
-    checker->context = (context_t){.block = &moment->body,
-                                   .stage = moment->stage,
+    checker->context = (context_t){.output = &save_point->body,
+                                   .stage = save_point->stage,
                                    .region = domain_points(checker->domain, AXES_ALL)};
-    if (!moment->body.count)
-        lowered_add(checker, moment->node, (lowered_t){.kind = LOWERED_SWEEP});
-    checker->context.block = &moment->body.items[0]->body;
+    if (!save_point->body.count)
+        lowered_add(checker, save_point->node, (lowered_t){.kind = LOWERED_SWEEP});
+    checker->context.output = &save_point->body.items[0]->body;
     checker->context.in_sweep = true;
     if (!axes_have(checker_field(checker, field)->axes, AXIS_K))
         checker->context.region.along[AXIS_K] = range_make(0, 1, 1);
-    lowered_add(checker, moment->node,
+    lowered_add(checker, save_point->node,
                 (lowered_t){.kind = LOWERED_ASSIGN,
                             .target = field,
                             .value = expr_constant(checker->pool, 0)});

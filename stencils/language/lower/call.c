@@ -1,9 +1,8 @@
-/* Calls of stages. One in the language is expanded in place; a hand-written one becomes a draft. */
-#include <string.h>
+/* Lowering calls of stages. One in the language is inlined; a hand-written one stays a call. */
+#include "stencils/language/lower.h"
+#include "stencils/language/names.h"
 
-#include "stencils/language/neighbours.h"
-
-/* The members that `read[items]` leaves, or NULL if the items do more than fix further axes. */
+/* The components that `read[items]` leaves; NULL if the items do more than fix extra dimensions. */
 static const expr_t *choose_components(checker_t *checker, const expr_t *read, ast_list_t items)
 {
     binding_t binding = {0};
@@ -53,18 +52,18 @@ static void expand_stage(checker_t *checker, const ast_t *call)
     for (int n = 0; n < call->items.count; n++) {
         symbol_t *argument = stage->items.items[n]->symbol;
         argument->read = lower_fields(checker, call->items.items[n], "a stage");
-        axes |= argument->read->axes & (AXES_EXTRA | AXES_LOCATIONS);
+        axes |= argument->read->axes;
     }
 
-    site_t *site = ARENA_NEW(&checker->arena, site_t, 1);
-    *site = (site_t){call, checker->site};
+    call_site_t *caller = ARENA_NEW(&checker->arena, call_site_t, 1);
+    *caller = (call_site_t){call, checker->caller};
     context_t outer = checker->context;
-    checker->site = site;
+    checker->caller = caller;
     checker->context.stage = stage->name;
     checker->context.argument_axes = axes;
     lower_block(checker, stage->body);
     checker->context = outer;
-    checker->site = site->outer;
+    checker->caller = caller->outer;
 }
 
 static void check_surroundings(checker_t *checker, const ast_t *call)
@@ -120,49 +119,19 @@ static const int *lower_accesses(checker_t *checker, const ast_t *call, const su
     return fields;
 }
 
-/* The path of an access, which also gives the location that the stage works on. */
-static int lower_path(checker_t *checker, location_t at, const lowered_t *lowered, int number,
-                      int *location)
-{
-    const sundog_stage *stage = lowered->call.stage;
-    const sundog_access *access = &stage->accesses[number];
-    const field_t *field = checker_field(checker, lowered->call.fields[number]);
-    connectivity_t *connectivity = checker->domain->connectivity;
-    *location = axes_location(field->axes);
-    if (connectivity && (access->before[AXIS_I] || access->before[AXIS_J] ||
-                         access->after[AXIS_I] || access->after[AXIS_J]))
-        refuse(
-            checker, at,
-            "the hand-written stage '%s' reaches along i or j in '%s', but on a mesh it must name "
-            "a neighbourhood instead",
-            stage->name, field->name);
-    if (!access->neighbours)
-        return 0;
-    for (int n = 0; connectivity && n < connectivity->neighbourhoods.count; n++) {
-        const neighbourhood_t *around = &connectivity->neighbourhoods.items[n];
-        if (!strcmp(around->name, access->neighbours) && around->to == *location) {
-            *location = around->from;
-            return path_extend(connectivity, 0, n, 0);
-        }
-    }
-    refuse(checker, at,
-           "the hand-written stage '%s' reads '%s' through '%s', but the program has no such "
-           "neighbourhood that leads to where that field is",
-           stage->name, field->name, access->neighbours);
-}
-
 static void lower_paths(checker_t *checker, const ast_t *call, lowered_t *lowered)
 {
     int *paths = ARENA_NEW(&checker->program->arena, int, call->items.count);
     lowered->axes = AXES_ALL;
     for (int n = 0; n < call->items.count; n++) {
         int location = -1, known = axes_location(lowered->axes);
-        paths[n] = lower_path(checker, call->items.items[n]->at, lowered, n, &location);
+        paths[n] = neighbours_of_access(checker, call->items.items[n]->at, lowered, n, &location);
         if (location >= 0 && known >= 0 && location != known)
             refuse(checker, call->items.items[n]->at,
                    "the hand-written stage '%s' works on %s, but its access to '%s' is from %s",
-                   call->name, kind_plural(known),
-                   checker_field(checker, lowered->call.fields[n])->name, kind_plural(location));
+                   call->name, checker->domain->locations[known].plural,
+                   checker_field(checker, lowered->call.fields[n])->name,
+                   checker->domain->locations[location].plural);
         lowered->axes |= location < 0 ? 0 : location_axes(location);
     }
     lowered->call.paths = paths;

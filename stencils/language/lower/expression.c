@@ -1,20 +1,11 @@
-/* Turning syntax into expressions as written. Parameters, lets and funcs are substituted, shifts
- * move to the leaves, and each reduction becomes a draft of its own. */
+/* Lowering syntax to expressions as written. Parameters, lets and funcs are substituted, shifts
+ * move to the leaves, and each reduction becomes a statement of its own. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "stencils/language/lookups.h"
-#include "stencils/language/neighbours.h"
+#include "stencils/language/declare.h"
 
 /* ---- Constants ---- */
-
-static _Noreturn void refuse_variable(checker_t *checker, const ast_t *node, const char *purpose,
-                                      const char *description)
-{
-    refuse(checker, node->at,
-           "%s must be a constant, made of numbers and parameters, but '%s' is %s", purpose,
-           node->name, description);
-}
 
 bool is_constant(checker_t *checker, location_t at, const expr_t *value)
 {
@@ -43,7 +34,7 @@ double constant_whole_number(checker_t *checker, location_t at, const expr_t *va
     return require_whole(checker, at, constant_term(checker, at, value, purpose)->value, purpose);
 }
 
-const expr_t *lower_constant_term(checker_t *checker, const ast_t *node, const char *purpose)
+const expr_t *lower_constant(checker_t *checker, const ast_t *node, const char *purpose)
 {
     const char *outer = checker->context.constant_for;
     checker->context.constant_for = purpose;
@@ -52,17 +43,22 @@ const expr_t *lower_constant_term(checker_t *checker, const ast_t *node, const c
     return constant_term(checker, node->at, expr, purpose);
 }
 
-double lower_constant(checker_t *checker, const ast_t *node, const char *purpose)
-{
-    return lower_constant_term(checker, node, purpose)->value;
-}
-
 double lower_whole_number(checker_t *checker, const ast_t *node, const char *purpose)
 {
-    return require_whole(checker, node->at, lower_constant(checker, node, purpose), purpose);
+    return require_whole(checker, node->at, lower_constant(checker, node, purpose)->value, purpose);
 }
 
 /* ---- Names and calls ---- */
+
+/* Refuses a name or a reduction if the context needs a constant. */
+static void require_variables_allowed(checker_t *checker, const ast_t *node,
+                                      const char *description)
+{
+    if (checker->context.constant_for)
+        refuse(checker, node->at,
+               "%s must be a constant, made of numbers and parameters, but '%s' is %s",
+               checker->context.constant_for, node->name, description);
+}
 
 static const expr_t *lower_name(checker_t *checker, const ast_t *node)
 {
@@ -73,8 +69,7 @@ static const expr_t *lower_name(checker_t *checker, const ast_t *node)
         refuse(checker, node->at,
                "the parameter '%s' has no value yet: a parameter can use only earlier ones",
                node->name);
-    if (checker->context.constant_for)
-        refuse_variable(checker, node, checker->context.constant_for, symbol_description(symbol));
+    require_variables_allowed(checker, node, symbol_description(symbol));
     if (symbol->kind == SYMBOL_INDEX && axis_is_location(symbol->number))
         return expr_element(checker->pool, symbol->number - FIRST_LOCATION);
     if (symbol->kind == SYMBOL_INDEX) {
@@ -82,8 +77,8 @@ static const expr_t *lower_name(checker_t *checker, const ast_t *node)
         return expr_index(checker->pool, symbol->number);
     }
     if (symbol->kind == SYMBOL_SCALAR || symbol->kind == SYMBOL_REPORT)
-        return note_attach(checker, expr_scalar(checker->pool, symbol->number), node);
-    return note_attach(checker, symbol->read, node);
+        return use_site_add(checker, expr_scalar(checker->pool, symbol->number), node);
+    return use_site_add(checker, symbol->read, node);
 }
 
 static const expr_t *lower_func_call(checker_t *checker, const ast_t *call)
@@ -96,25 +91,25 @@ static const expr_t *lower_func_call(checker_t *checker, const ast_t *call)
     for (int n = 0; n < call->items.count; n++)
         func->items.items[n]->symbol->value = arguments[n];
 
-    site_t *site = ARENA_NEW(&checker->arena, site_t, 1);
-    *site = (site_t){call, checker->site};
-    checker->site = site;
+    call_site_t *caller = ARENA_NEW(&checker->arena, call_site_t, 1);
+    *caller = (call_site_t){call, checker->caller};
+    checker->caller = caller;
     const expr_t *value = lower_expression(checker, func->value);
-    checker->site = site->outer;
+    checker->caller = caller->outer;
     return value;
 }
 
 /* ---- Subscripts ---- */
 
-static int axis_of(const expr_t *value)
+static int axis_of(const checker_t *checker, const expr_t *value)
 {
-    bool plain = value->op == OP_INDEX && !(value->axes & AXES_LOCATIONS);
+    bool plain = value->op == OP_INDEX && !domain_is_indirect(checker->domain, value->axes);
     return plain && !expr_is_shifted(value) ? value->symbol : -1;
 }
 
 int lower_axis(checker_t *checker, const ast_t *node)
 {
-    return axis_of(lower_expression(checker, node));
+    return axis_of(checker, lower_expression(checker, node));
 }
 
 /* Splits a subscript such as `i + n - 1` into its axis, which it returns, and its shift. */
@@ -129,7 +124,7 @@ static int split_subscript(checker_t *checker, const ast_t *node, int *shift)
         total += rest->op == OP_ADD ? term : -term;
         rest = rest->operands[!index_first];
     }
-    if (axis_of(rest) < 0)
+    if (axis_of(checker, rest) < 0)
         refuse(checker, node->at,
                "a subscript is an axis plus or minus a constant shift, as in f[i+1, j-1], or a "
                "fixed level, as in f[k=0]");
@@ -145,11 +140,11 @@ static int fixed_axis(checker_t *checker, const ast_t *node)
     if (axis < 0)
         refuse(checker, node->at, "a fixed level is written as in f[k=0]");
     if (axis < AXIS_K)
-        refuse(
-            checker, node->at,
-            "only k can be fixed in a read, or a further axis. To take one index of %c, assign "
-            "to a field or scalar without that axis under a region, as in 'on %c[5] { line = f }'",
-            axis_letter(axis), axis_letter(axis));
+        refuse(checker, node->at,
+               "only k can be fixed in a read, or an extra dimension. To take one index of %c, "
+               "assign to a field or scalar without that axis under a region, as in "
+               "'on %c[5] { line = f }'",
+               axis_letter(axis), axis_letter(axis));
     return axis;
 }
 
@@ -160,7 +155,8 @@ static int lower_fixed_index(checker_t *checker, const ast_t *node, int axis, lo
         return lower_index(checker, node, axis);
     const expr_t *index = lower_expression(checker, node);
     if (is_constant(checker, node->at, index))
-        return constant_index(checker, node->at, index, axis);
+        return index_within(checker, node->at,
+                            constant_whole_number(checker, node->at, index, "an index"), axis);
     lookup->axes |= 1U << axis;
     lookup->index[axis] = index;
     return -1;
@@ -169,11 +165,11 @@ static int lower_fixed_index(checker_t *checker, const ast_t *node, int axis, lo
 static const expr_t *mark_moved(const expr_t *leaf, void *data)
 {
     checker_t *checker = data;
-    if (leaf->op != OP_READ || !note_of(checker, leaf)->moment)
+    if (leaf->op != OP_READ || !use_site_of(checker, leaf)->save_point)
         return leaf;
-    expr_t moved = *leaf;
-    moved.note |= NOTE_MOVED;
-    return expr_leaf(checker->pool, moved);
+    annotation_t annotation = annotation_of(leaf);
+    annotation.moved = true;
+    return annotate(checker, *leaf, annotation);
 }
 
 static void check_total_shifts(checker_t *checker, location_t at, const expr_t *value)
@@ -191,7 +187,7 @@ static const expr_t *lower_subscript(checker_t *checker, const ast_t *node)
     const expr_t *value = lower_expression(checker, node->value);
     int offset[AXIS_COUNT] = {0}, level = -1;
     axes_t named = 0;
-    lookup_t lookup = {0};
+    lookup_t lookup = {.checker = checker, .at = node->at};
     FOR_EACH (item, node->items) {
         bool fixed = (*item)->kind == AST_LEVEL;
         int shift = 0;
@@ -221,7 +217,7 @@ static const expr_t *lower_subscript(checker_t *checker, const ast_t *node)
     value = expr_shift(checker->pool, value, offset);
     check_total_shifts(checker, node->at, value);
     value = level >= 0 ? expr_at_level(checker->pool, value, level) : value;
-    return lookup_apply(checker, node->at, value, &lookup);
+    return lookup_apply(&lookup, value);
 }
 
 /* ---- Operations ---- */
@@ -231,7 +227,7 @@ static const expr_t *lower_operation(checker_t *checker, const ast_t *node)
     const expr_t *operands[3] = {NULL};
     for (int n = 0; n < node->items.count; n++)
         operands[n] = lower_expression(checker, node->items.items[n]);
-    return expr_written(checker->pool, node->op, operands[0], operands[1], operands[2]);
+    return expr_written(checker->pool, node->op, operands);
 }
 
 /* A chain of operators, or a function of two or more arguments. */
@@ -241,7 +237,7 @@ static const expr_t *lower_from_left(checker_t *checker, const ast_t *node)
     for (int n = 1; n < node->items.count; n++) {
         const ast_t *item = node->items.items[n];
         operation_t op = node->kind == AST_CHAIN ? item->joined_by : node->op;
-        value = expr_written(checker->pool, op, value, lower_expression(checker, item), NULL);
+        value = AS_WRITTEN(checker, op, value, lower_expression(checker, item));
     }
     return value;
 }
@@ -253,8 +249,7 @@ static const expr_t *lower_by_kind(checker_t *checker, const ast_t *node)
     case AST_NAME: return lower_name(checker, node);
     case AST_CALL: return lower_func_call(checker, node);
     case AST_REDUCTION:
-        if (checker->context.constant_for)
-            refuse_variable(checker, node, checker->context.constant_for, "a reduction");
+        require_variables_allowed(checker, node, "a reduction");
         return lower_reduction(checker, node);
     case AST_SUBSCRIPT: return lower_subscript(checker, node);
     case AST_OPERATION: return lower_operation(checker, node);

@@ -1,13 +1,14 @@
-/* Reductions: over everything, to a scalar; along k, by a sweep; and along a further axis. */
-#include "stencils/language/neighbours.h"
+/* Lowering reductions. One over everything gives a scalar, one along k becomes a sweep, and one
+ * along an extra dimension is unrolled. */
+#include "stencils/language/declare.h"
 
-static void require_outside_sweep(checker_t *checker, const ast_t *node, const char *cure)
+static void require_outside_sweep(checker_t *checker, const ast_t *node, const char *advice)
 {
     if (checker->context.in_sweep)
         refuse(checker, node->at,
                "the reduction '%s' cannot stand in a sweep, where each column runs on its own. "
                "Assign it to %s before the sweep",
-               node->name, cure);
+               node->name, advice);
 }
 
 /* The value on the levels that computed bounds leave, and on the others one that does not count. */
@@ -15,7 +16,7 @@ static const expr_t *within_bound(checker_t *checker, const ast_t *node, const e
 {
     const expr_t *nothing = expr_constant(checker->pool, reduction_of_nothing(node->reduction));
     const expr_t *bound = checker->context.bound;
-    return bound ? expr_written(checker->pool, OP_SELECT, bound, value, nothing) : value;
+    return bound ? AS_WRITTEN(checker, OP_SELECT, bound, value, nothing) : value;
 }
 
 static const expr_t *reduce_to_scalar(checker_t *checker, const ast_t *node)
@@ -38,8 +39,8 @@ static const expr_t *reduce_to_scalar(checker_t *checker, const ast_t *node)
         lowered_add(checker, node, lowered);
         lowered.continues = true;
     }
-    const expr_t *result = note_attach(checker, expr_scalar(checker->pool, lowered.target), node);
-    note_of(checker, result)->empty_reduction = empty;
+    const expr_t *result = use_site_add(checker, expr_scalar(checker->pool, lowered.target), node);
+    use_site_of(checker, result)->empty_reduction = empty;
     return result;
 }
 
@@ -55,17 +56,17 @@ static const expr_t *reduce_levels(checker_t *checker, const ast_t *node, const 
     const expr_t *total = field_array_add_temp(checker, node->at, node->name, SUNDOG_F64,
                                                value->axes & ~(axes_t)AXES_K);
     range_t all = outer.region.along[AXIS_K], *levels = &checker->context.region.along[AXIS_K];
-    checker->context.block = &lowered_add(checker, node, (lowered_t){.kind = LOWERED_SWEEP})->body;
+    checker->context.output = &lowered_add(checker, node, (lowered_t){.kind = LOWERED_SWEEP})->body;
     checker->context.in_sweep = true;
     checker->context.mask = checker->context.bound = NULL;
     *levels = range_make(all.begin, all.begin + 1, 1);
     assign_components(checker, node, total, value);
     *levels = range_make(all.begin + all.stride, all.end, all.stride);
     assign_components(checker, node, total,
-                      expr_written(checker->pool, reduction_operation(node->reduction),
-                                   note_attach(checker, total, node), value, NULL));
+                      AS_WRITTEN(checker, reduction_operation(node->reduction),
+                                 use_site_add(checker, total, node), value));
     checker->context = outer;
-    return note_attach(checker, total, node);
+    return use_site_add(checker, total, node);
 }
 
 const expr_t *lower_reduction(checker_t *checker, const ast_t *node)
@@ -82,10 +83,9 @@ const expr_t *lower_reduction(checker_t *checker, const ast_t *node)
                node->name);
     if (axis != AXIS_K && axis < FIRST_EXTRA)
         refuse(checker, node->items.items[1]->at,
-               "the second argument of '%s' is the axis to reduce along, which is k or a further "
-               "axis, as in %s(f, k)%s",
-               node->name, node->name,
-               checker->domain->connectivity ? "; or a neighbourhood, such as edges_of_cell" : "");
+               "the second argument of '%s' is the axis to reduce along, which is k or an extra "
+               "dimension, as in %s(f, k)%s",
+               node->name, node->name, domain_syntax(checker)->reduction_hint);
     return axis == AXIS_K ? reduce_levels(checker, node, value)
                           : extra_dims_reduce(checker, node->at, value, axis, node->reduction);
 }

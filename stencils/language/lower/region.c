@@ -1,29 +1,9 @@
 /* Turning slices into regions, by Python's rules. */
 #include <math.h>
 
-#include "stencils/language/neighbours.h"
+#include "stencils/language/declare.h"
 
-void require_axis(checker_t *checker, location_t at, int axis)
-{
-    if (checker->domain->connectivity && axis < AXIS_K)
-        refuse(checker, at,
-               "a mesh has no axis %c. Its fields are on 'cell', 'edge' or 'vertex', and read each "
-               "other through neighbourhoods, as in sum(f, edges_of_cell)",
-               axis_letter(axis));
-    if (axis_is_location(axis))
-        refuse(checker, at,
-               "the elements of a mesh have no order to slice or shift. Choose some with a "
-               "condition, as in 'if %s == 5' or 'if boundary_%s'",
-               axis_name(checker, axis), axis_name(checker, axis));
-    if (checker->domain->connectivity && axis == AXIS_K && !axes_have(checker->domain->axes, axis))
-        refuse(checker, at, "the mesh has no levels; a number adds them, as in 'mesh nz'");
-    if (axis < FIRST_EXTRA && !axes_have(checker->domain->axes, axis))
-        refuse(checker, at,
-               "the grid has no axis %c; a third size adds it, as in 'grid nx, ny, nz'",
-               axis_letter(axis));
-}
-
-static int index_within(checker_t *checker, location_t at, double index, int axis)
+int index_within(checker_t *checker, location_t at, double index, int axis)
 {
     int size = axis_size(checker, axis);
     if (index < -size || index >= size)
@@ -35,11 +15,6 @@ static int index_within(checker_t *checker, location_t at, double index, int axi
 int lower_index(checker_t *checker, const ast_t *node, int axis)
 {
     return index_within(checker, node->at, lower_whole_number(checker, node, "an index"), axis);
-}
-
-int constant_index(checker_t *checker, location_t at, const expr_t *value, int axis)
-{
-    return index_within(checker, at, constant_whole_number(checker, at, value, "an index"), axis);
 }
 
 /* Whether one of a slice's bounds is a constant. Along k it may be computed instead, and then it
@@ -89,13 +64,13 @@ static range_t lower_slice(checker_t *checker, const ast_t *slice)
     double first = stride > 0 ? -INFINITY : INFINITY, stop = -first;
     if (bounds[0])
         lower_limit(checker, slice, 0, &first, &possible);
-    if (bounds[1] && lower_limit(checker, slice, 1, &stop, &possible)) {
-        if (stop == 0 && signbit(stop))
-            checker_warn(checker, bounds[1],
+    if (bounds[1] && lower_limit(checker, slice, 1, &stop, &possible) && stop == 0 && signbit(stop))
+        checker_warn(checker, bounds[1],
+                     checker_format(
+                         checker,
                          "this end comes out as -0, which is index 0 and not the end of the axis. "
                          "To count from the end, subtract from the size of %s",
-                         axis_name(checker, slice->axis));
-    }
+                         axis_name(checker, slice->axis)));
 
     int step = (int)fmin(fabs(stride), size), lowest = stride > 0 ? 0 : -1;
     int from = clamp_bound(first, size, lowest), to = clamp_bound(stop, size, lowest);
@@ -118,10 +93,10 @@ void lower_region(checker_t *checker, ast_list_t slices)
                    "the axis %s is named twice; give each of its slices an 'on' of its own",
                    axis_name(checker, axis));
         named |= 1U << axis;
-        lowered_t *moment = axis == AXIS_K ? moment_begin(checker, *slice) : NULL;
+        lowered_t *save_point = axis == AXIS_K ? save_point_begin(checker, *slice) : NULL;
         range_t range = lower_slice(checker, *slice), outer = axis_range(checker, axis);
-        if (moment)
-            moment_end(checker, moment);
+        if (save_point)
+            save_point_end(checker, save_point);
         checker_spend(checker, (*slice)->at, min_int(range.stride, outer.stride));
         range = range_intersect(outer, range);
         if (axis < FIRST_EXTRA)

@@ -1,88 +1,75 @@
-/* Turning statements into drafts. Regions, masks and sweeps become the context of those within. */
-#include "stencils/language/extra_dims.h"
-#include "stencils/language/points.h"
+/* Lowering statements. Regions, masks and sweeps become the context of those within. */
+#include "stencils/language/declare.h"
 
 static const double MOST_REPEATS = 0x1p53;
 
-static void lower_block_into(checker_t *checker, ast_list_t statements, lowered_list_t *block)
+static void lower_block_into(checker_t *checker, ast_list_t statements, lowered_list_t *output)
 {
-    lowered_list_t *outer = checker->context.block;
-    checker->context.block = block;
+    lowered_list_t *outer = checker->context.output;
+    checker->context.output = output;
     lower_block(checker, statements);
-    checker->context.block = outer;
-}
-
-/* Code that never runs is still looked at. */
-static void lower_unused_block(checker_t *checker, ast_list_t statements)
-{
-    lowered_list_t dropped = {0};
-    lower_block_into(checker, statements, &dropped);
-}
-
-static bool region_is_dead(const checker_t *checker)
-{
-    return region_is_empty(checker->context.region);
+    checker->context.output = outer;
 }
 
 /* ---- Lets and conditions ---- */
 
-lowered_t *moment_begin(checker_t *checker, const ast_t *node)
+lowered_t *save_point_begin(checker_t *checker, const ast_t *node)
 {
-    checker_spend(checker, node->at, 50); /* for the memory of a draft */
+    checker_spend(checker, node->at, 50); /* for the memory of a lowered statement */
     return lowered_add(checker, node,
-                       (lowered_t){.kind = LOWERED_MOMENT, .first_note = checker->notes.count});
+                       (lowered_t){.kind = LOWERED_SAVE_POINT, .first_use = checker->uses.count});
 }
 
-void moment_end(checker_t *checker, lowered_t *moment)
+void save_point_end(checker_t *checker, lowered_t *save_point)
 {
-    for (int n = moment->first_note; n < checker->notes.count; n++) {
-        note_t *note = &checker->notes.items[n];
-        if (note->name->kind != AST_REDUCTION && !note->moment) {
-            note->moment = moment;
-            LIST_PUSH(&checker->arena, moment->notes, n);
+    for (int n = save_point->first_use; n < checker->uses.count; n++) {
+        use_site_t *use = &checker->uses.items[n];
+        if (use->name->kind != AST_REDUCTION && !use->save_point) {
+            use->save_point = save_point;
+            LIST_PUSH(&checker->arena, save_point->uses, n);
         }
     }
 }
 
-static const expr_t *lower_as_of_here(checker_t *checker, const ast_t *node)
+static const expr_t *lower_at_save_point(checker_t *checker, const ast_t *node)
 {
-    lowered_t *moment = moment_begin(checker, node);
+    lowered_t *save_point = save_point_begin(checker, node);
     const expr_t *value = lower_expression(checker, node->value);
-    moment_end(checker, moment);
+    save_point_end(checker, save_point);
     return value;
 }
 
 static void lower_masked_block(checker_t *checker, ast_list_t statements, const expr_t *condition,
-                               lowered_list_t *block)
+                               lowered_list_t *output)
 {
     const expr_t *outer = checker->context.mask;
-    checker->context.mask =
-        outer ? expr_written(checker->pool, OP_AND, outer, condition, NULL) : condition;
-    lower_block_into(checker, statements, block);
+    checker->context.mask = outer ? AS_WRITTEN(checker, OP_AND, outer, condition) : condition;
+    lower_block_into(checker, statements, output);
     checker->context.mask = outer;
 }
 
-/* A value without further axes that has all the inputs of this one. */
+/* A value without extra dimensions that has all the inputs of this one, for the checks. */
 static const expr_t *at_all_indices(checker_t *checker, location_t at, const expr_t *value)
 {
     const expr_t *all = NULL;
     FOR_EACH_BINDING (binding, checker, value->axes) {
         const expr_t *one = extra_dims_bind(checker, at, value, &binding);
-        all = all ? expr_written(checker->pool, OP_OR, all, one, NULL) : one;
+        all = all ? AS_WRITTEN(checker, OP_OR, all, one) : one;
     }
     return all ? all : expr_constant(checker->pool, 0);
 }
 
 static void lower_if(checker_t *checker, const ast_t *node)
 {
-    const expr_t *condition = extra_dims_settle(checker, node->at, lower_as_of_here(checker, node));
+    const expr_t *condition =
+        extra_dims_bind_single(checker, node->at, lower_at_save_point(checker, node));
     bool pointwise = condition->axes || checker->context.in_sweep;
     lowered_t *lowered =
         lowered_add(checker, node,
                     (lowered_t){.kind = pointwise ? LOWERED_MASKED : LOWERED_IF,
                                 .value = at_all_indices(checker, node->at, condition),
                                 .axes = condition->axes});
-    if (region_is_dead(checker))
+    if (region_is_empty(checker->context.region))
         lowered->inputs.count = 0; /* there is no point at which to read them */
     if (!pointwise) {
         lower_block_into(checker, node->body, &lowered->body);
@@ -90,8 +77,7 @@ static void lower_if(checker_t *checker, const ast_t *node)
         return;
     }
     lower_masked_block(checker, node->body, condition, &lowered->body);
-    lower_masked_block(checker, node->otherwise,
-                       expr_written(checker->pool, OP_NOT, condition, NULL, NULL),
+    lower_masked_block(checker, node->otherwise, AS_WRITTEN(checker, OP_NOT, condition),
                        &lowered->otherwise);
 }
 
@@ -103,18 +89,18 @@ static void lower_while(checker_t *checker, const ast_t *node)
         refuse(checker, node->at,
                "'while' cannot stand in a sweep, where each column runs on its own. Use 'repeat' "
                "with an 'if' inside, or put the sweep inside the loop");
-    lowered_list_t *outer = checker->context.block;
+    lowered_list_t *outer = checker->context.output;
     lowered_t loop = {.kind = LOWERED_WHILE};
-    checker->context.block = &loop.prelude;
+    checker->context.output = &loop.prelude;
     loop.value = lower_expression(checker, node->value);
-    checker->context.block = outer;
+    checker->context.output = outer;
     if (loop.value->axes)
         refuse(checker, node->value->at,
                "'while' needs a scalar condition, but this one varies along %s. Reduce it, as in "
                "'while maxval(...) > 0'",
                axes_in_words(checker, loop.value->axes));
-    if (region_is_dead(checker))
-        lower_unused_block(checker, node->body);
+    if (region_is_empty(checker->context.region))
+        lower_block_into(checker, node->body, &(lowered_list_t){0}); /* only to find mistakes */
     else
         lower_block_into(checker, node->body, &lowered_add(checker, node, loop)->body);
 }
@@ -126,7 +112,7 @@ static void lower_repeat(checker_t *checker, const ast_t *node)
         refuse(checker, node->value->at,
                "the count of 'repeat' cannot be negative or past 2^53, but this is %.17g", count);
     if (count == 0) {
-        lower_unused_block(checker, node->body);
+        lower_block_into(checker, node->body, &(lowered_list_t){0}); /* only to find mistakes */
     } else if (checker->context.in_sweep) {
         if (count > LIMIT_STATEMENTS)
             refuse(
@@ -151,7 +137,7 @@ static void lower_sweep(checker_t *checker, const ast_t *node)
     if (checker->context.in_sweep)
         refuse(checker, node->at,
                "a sweep cannot be nested inside another sweep; put one after the other");
-    checker->context.before_sweep = moment_begin(checker, node);
+    checker->context.before_sweep = save_point_begin(checker, node);
     lowered_t *sweep = lowered_add(checker, node, (lowered_t){.kind = LOWERED_SWEEP});
     checker->context.in_sweep = true;
     lower_block_into(checker, node->body, &sweep->body);
@@ -168,13 +154,6 @@ static void lower_on(checker_t *checker, const ast_t *node)
 }
 
 /* ---- Blocks and sections ---- */
-
-static void lower_temps(checker_t *checker, const ast_t *node)
-{
-    int first = checker->program->fields.count;
-    declare_fields(checker, node, true);
-    bound_note_temps(checker, node, first);
-}
 
 static void lower_boundary(checker_t *checker, const ast_t *node)
 {
@@ -193,7 +172,7 @@ static void lower_statement(checker_t *checker, const ast_t *node)
 {
     switch (node->kind) {
     case AST_ASSIGN: lower_assignment(checker, node); break;
-    case AST_LET: node->symbol->value = lower_as_of_here(checker, node); break;
+    case AST_LET: node->symbol->value = lower_at_save_point(checker, node); break;
     case AST_FIELDS: lower_temps(checker, node); break;
     case AST_BOUNDARY: lower_boundary(checker, node); break;
     case AST_ON: lower_on(checker, node); break;
@@ -222,7 +201,7 @@ static void lower_report(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
     int scalar = node->symbol->number = checker_add_scalar(checker, node->name);
-    LIST_PUSH(&program->arena, program->reports, {program->scalars.items[scalar].name, scalar});
+    LIST_PUSH(&program->arena, program->reports, {node->name, scalar});
     lower_region(checker, node->slices);
     assign_scalar(checker, node, node->name, scalar);
 }
@@ -233,12 +212,12 @@ lowered_list_t lower_section(checker_t *checker, section_t section)
         ast_kind_t kind;
         const char *name;
     } SECTIONS[] = {{AST_INIT, "init"}, {AST_STEP, "step"}, {AST_REPORT, "report"}};
-    lowered_list_t block = {0};
-    checker->site = NULL;
+    lowered_list_t output = {0};
+    checker->caller = NULL;
     FOR_EACH (node, checker->declarations) {
         if ((*node)->kind != SECTIONS[section].kind)
             continue;
-        checker->context = (context_t){.block = &block,
+        checker->context = (context_t){.output = &output,
                                        .stage = SECTIONS[section].name,
                                        .region = domain_points(checker->domain, AXES_ALL)};
         if (section == SECTION_REPORT)
@@ -247,5 +226,5 @@ lowered_list_t lower_section(checker_t *checker, section_t section)
             lower_block(checker, (*node)->body);
     }
     checker->context = (context_t){0};
-    return block;
+    return output;
 }

@@ -1,39 +1,11 @@
-/* The statements `at` and `record`. */
+/* Lowering the point statements `at` and `record`. What stands in an `at` block is checked as if it
+ * covered the box around the points, and in the end becomes a STATEMENT_POINTS. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "stencils/language/extra_dims.h"
-#include "stencils/language/parser.h"
-#include "stencils/language/points.h"
+#include "stencils/language/lower.h"
 
 enum { LIMIT_SERIES = 100 };
-
-static ast_t *parse_series(lexer_t *lexer)
-{
-    ast_t *node = parse_name(lexer, AST_RECORD);
-    if (lexer_accept(lexer, "=")) {
-        node->value = parse_expression(lexer);
-    } else {
-        node->value = arena_copy(&lexer->checker->arena, node, sizeof(*node));
-        node->value->kind = AST_NAME;
-    }
-    node->end = lexer->previous.at.offset + lexer->previous.length;
-    return node;
-}
-
-void parse_record(lexer_t *lexer, ast_t *node)
-{
-    node->items = parse_list(lexer, parse_series);
-}
-
-ast_list_t column_names(checker_t *checker, const ast_t *at)
-{
-    const ast_t *declaration = find_points(checker, at);
-    ast_list_t names = {0};
-    FOR_EACH (column, declaration->items)
-        LIST_PUSH(&checker->arena, names, arena_copy(&checker->arena, *column, sizeof(ast_t)));
-    return names;
-}
 
 /* ---- Series ---- */
 
@@ -60,19 +32,18 @@ static void require_free_name(checker_t *checker, const ast_t *node, const char 
 {
     static const char *const taken[] = {
         "i", "j", "k", "step", "time", "station", "station_name", "name_length"};
-    for (int n = 0; n < COUNT_OF(taken); n++)
-        if (!strcmp(name, taken[n]))
-            refuse(checker, node->at,
-                   "a file of series has a '%s' of its own, so neither a series nor a column of "
-                   "its points can have that name",
-                   name);
+    if (find_word(name, taken, COUNT_OF(taken)) >= 0)
+        refuse(checker, node->at,
+               "a file of series has a '%s' of its own, so neither a series nor a column of "
+               "its points can have that name",
+               name);
 }
 
 static int find_series(checker_t *checker, point_list_t *list, const ast_t *node)
 {
-    for (int n = 0; n < list->series.count; n++)
-        if (!strcmp(list->series.items[n], node->name))
-            return n;
+    int found = find_word(node->name, list->series.items, list->series.count);
+    if (found >= 0)
+        return found;
     if (list->series.count == LIMIT_SERIES)
         refuse(checker, node->at, "too many series at '%s': the limit is %d", list->name,
                LIMIT_SERIES);
@@ -86,12 +57,11 @@ static int find_series(checker_t *checker, point_list_t *list, const ast_t *node
                    "'%s' is a column of '%s', which its file of series holds already", node->name,
                    list->name);
     }
-    arena_t *arena = &checker->program->arena;
-    LIST_PUSH(arena, list->series, arena_format(arena, "%s", node->name));
+    LIST_PUSH(&checker->program->arena, list->series, node->name);
     return list->series.count - 1;
 }
 
-/* The checks take a sample for a reduction, into a scalar that nothing reads. */
+/* To the checks, a sample is a reduction into a scalar that nothing reads. */
 void lower_record(checker_t *checker, const ast_t *node)
 {
     point_list_t *list = checker->context.points;
@@ -107,11 +77,11 @@ void lower_record(checker_t *checker, const ast_t *node)
                    list->name, point->name);
     FOR_EACH (series, node->items) {
         find_series(checker, list, *series);
-        const expr_t *value =
-            extra_dims_settle(checker, (*series)->at, lower_expression(checker, (*series)->value));
+        const expr_t *value = extra_dims_bind_single(checker, (*series)->at,
+                                                     lower_expression(checker, (*series)->value));
         if (value->axes & AXES_EXTRA)
             refuse(checker, (*series)->value->at,
-                   "a series has one value at a point, but this varies along a further axis. "
+                   "a series has one value at a point, but this varies along an extra dimension. "
                    "Choose one index of it, or sum along it");
         lowered_add(checker, *series,
                     (lowered_t){.kind = LOWERED_REDUCE,
@@ -144,8 +114,8 @@ static void check_target(checker_t *checker, lowered_t *lowered)
 
     /* The points between those listed keep their values, so a temp must have some there. */
     lowered->mask =
-        note_attach(checker, expr_read(checker->pool, lowered->target, target),
-                    lowered->node->items.count ? lowered->node->items.items[0] : lowered->node);
+        use_site_add(checker, expr_read(checker->pool, lowered->target, target),
+                     lowered->node->items.count ? lowered->node->items.items[0] : lowered->node);
     lowered_find_inputs(checker, lowered);
 }
 
@@ -153,7 +123,7 @@ static void check_target(checker_t *checker, lowered_t *lowered)
 static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t *lowered)
 {
     bool records = lowered->node->kind == AST_RECORD;
-    checker->site = lowered->site;
+    checker->caller = lowered->caller;
     if (!records && (lowered->kind != LOWERED_ASSIGN || lowered->mask))
         refuse(checker, lowered->node->at,
                "this cannot stand in an 'at' block, which holds assignments to fields, lets and "
@@ -171,7 +141,7 @@ static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t 
 void lower_at(checker_t *checker, const ast_t *node)
 {
     context_t outer = checker->context;
-    const site_t *site = checker->site;
+    const call_site_t *caller = checker->caller;
     if (outer.points || outer.mask || outer.in_sweep)
         refuse(checker, node->at, "'at' cannot stand %s",
                outer.points     ? "in another 'at'"
@@ -184,50 +154,16 @@ void lower_at(checker_t *checker, const ast_t *node)
     while (strcmp((*list)->name, node->name) != 0)
         list++;
     for (int n = 0; n < node->items.count; n++)
-        node->items.items[n]->symbol->value = note_attach(
+        node->items.items[n]->symbol->value = use_site_add(
             checker, expr_scalar(checker->pool, (*list)->first_scalar + n), node->items.items[n]);
 
-    lowered_list_t block = {0};
-    checker->context.block = &block;
+    lowered_list_t output = {0};
+    checker->context.output = &output;
     checker->context.points = *list;
     lower_block(checker, node->body);
     checker->context = outer;
-    FOR_EACH (lowered, block)
-        if ((*lowered)->kind == LOWERED_MOMENT || confine_to_points(checker, *list, *lowered))
-            LIST_PUSH(&checker->arena, *outer.block, *lowered);
-    checker->site = site;
-}
-
-/* ---- Statements ---- */
-
-/* An earlier point of the list may have changed the target, at this point or in another block. */
-static void check_reads(checker_t *checker, const lowered_t *lowered)
-{
-    FOR_EACH (input, lowered->inputs) {
-        const expr_t *read = *input;
-        if (read->op != OP_READ || read->symbol != lowered->target)
-            continue;
-        if (expr_is_shifted(read) || note_of(checker, read)->moment)
-            refuse_read(checker, lowered, read,
-                        "listed points are assigned one after another, so '%s' can be read only at "
-                        "the point itself, and not through a let. Copy it to a temp first",
-                        checker_field(checker, read->symbol)->name);
-    }
-}
-
-statement_t finish_points(checker_t *checker, const lowered_t *lowered, statement_t statement)
-{
-    statement.stage =
-        arena_format(&checker->program->arena, "%s at %s", statement.stage, lowered->points->name);
-    statement.points = lowered->points;
-    statement.series = lowered->series;
-    statement.region = region_intersect(lowered->point_region, lowered->region);
-    statement.target = lowered->series < 0 ? lowered->target : -1;
-    statement.value = expr_compute(checker->pool, lowered->value, lowered->single);
-    if (statement.target >= 0) {
-        check_reads(checker, lowered);
-        statement.value = expr_stored(checker->pool, statement.value,
-                                      checker_field(checker, statement.target)->type);
-    }
-    return statement;
+    FOR_EACH (lowered, output)
+        if ((*lowered)->kind == LOWERED_SAVE_POINT || confine_to_points(checker, *list, *lowered))
+            LIST_PUSH(&checker->arena, *outer.output, *lowered);
+    checker->caller = caller;
 }
