@@ -9,15 +9,16 @@
 static sundog_status print_plan(sundog_program *program, const options_t *options)
 {
     char *text = NULL;
-    sundog_host_array arrays[options->wraps.count + 1];
-    for (int n = 0; n < options->wraps.count; n++) {
-        int halo = (int)options->wraps.items[n].value;
-        arrays[n] = (sundog_host_array){options->wraps.items[n].name, .before = {halo, halo},
+    const binding_list_t *wrapped = &options->host_arrays;
+    sundog_host_array arrays[wrapped->count + 1];
+    for (int n = 0; n < wrapped->count; n++) {
+        int halo = (int)wrapped->items[n].value;
+        arrays[n] = (sundog_host_array){wrapped->items[n].name, .before = {halo, halo},
                                         .after = {halo, halo}};
     }
     sundog_plan_options plan = options->plan;
     plan.arrays = arrays;
-    plan.array_count = options->wraps.count;
+    plan.array_count = wrapped->count;
     sundog_status status = sundog_program_plan(program, &plan, &text);
     return message_print_output(text, status);
 }

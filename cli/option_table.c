@@ -66,10 +66,9 @@ static bool take_device(options_t *options, const char *text)
 static bool take_ranks(options_t *options, const char *text)
 {
     int64_t ranks = 0;
-    if (!parse_whole(text, '\0', 1, INT_MAX, &ranks))
-        return false;
+    bool valid = parse_whole(text, '\0', 1, INT_MAX, &ranks);
     options->plan.ranks = (int)ranks;
-    return true;
+    return valid;
 }
 
 static bool take_blocks(options_t *options, const char *text)
@@ -85,8 +84,11 @@ static bool take_blocks(options_t *options, const char *text)
 
 static bool take_format(options_t *options, const char *text)
 {
-    static const char *const words[] = {
-        [SUNDOG_TEXT] = "text", [SUNDOG_DOT] = "dot", [SUNDOG_JSON] = "json", NULL};
+    static const char *const words[] = {[SUNDOG_TEXT] = "text",
+                                        [SUNDOG_DOT] = "dot",
+                                        [SUNDOG_JSON] = "json",
+                                        [SUNDOG_IR] = "ir",
+                                        NULL};
     int format = find_word(text, words);
     options->plan.format = (sundog_format)format;
     return format >= 0;
@@ -129,11 +131,10 @@ static bool take_reference(options_t *options, const char *text)
 static bool take_steps_per_pass(options_t *options, const char *text)
 {
     int64_t steps = 0;
-    if (!parse_whole(text, '\0', 1, 8, &steps))
-        return false;
+    bool valid = parse_whole(text, '\0', 1, 8, &steps);
     options->run.steps_per_pass = options->plan.steps_per_pass = options->compile.steps_per_pass =
         (int)steps;
-    return true;
+    return valid;
 }
 
 static bool take_fast_math(options_t *options, const char *text)
@@ -159,7 +160,8 @@ static bool take_read(options_t *options, const char *text)
     return cut_variable(add_binding(&options->reads, text));
 }
 
-static bool take_path_once(const char **path, const char *text)
+/* For a path or a name, which may be neither empty nor given twice. */
+static bool take_once(const char **path, const char *text)
 {
     bool first = !*path;
     *path = text;
@@ -168,22 +170,22 @@ static bool take_path_once(const char **path, const char *text)
 
 static bool take_mesh(options_t *options, const char *text)
 {
-    return take_path_once(&options->mesh_path, text);
+    return take_once(&options->mesh_path, text);
 }
 
 static bool take_weights(options_t *options, const char *text)
 {
-    return take_path_once(&options->weights, text);
+    return take_once(&options->weights, text);
 }
 
 static bool take_write(options_t *options, const char *text)
 {
-    return take_path_once(&options->write_path, text);
+    return take_once(&options->write_path, text);
 }
 
 static bool take_checkpoint(options_t *options, const char *text)
 {
-    return take_path_once(&options->checkpoint_path, text);
+    return take_once(&options->checkpoint_path, text);
 }
 
 static bool take_checkpoint_every(options_t *options, const char *text)
@@ -193,7 +195,7 @@ static bool take_checkpoint_every(options_t *options, const char *text)
 
 static bool take_restart(options_t *options, const char *text)
 {
-    return take_path_once(&options->restart_path, text);
+    return take_once(&options->restart_path, text);
 }
 
 static bool take_plot(options_t *options, const char *text)
@@ -214,7 +216,7 @@ static bool take_record(options_t *options, const char *text)
 
 static bool take_trace(options_t *options, const char *text)
 {
-    return take_path_once(&options->context.trace_folder, text);
+    return take_once(&options->context.trace_folder, text);
 }
 
 static bool take_trace_steps(options_t *options, const char *text)
@@ -226,22 +228,22 @@ static bool take_trace_steps(options_t *options, const char *text)
 
 static bool take_output(options_t *options, const char *text)
 {
-    return take_path_once(&options->output_path, text);
+    return take_once(&options->output_path, text);
 }
 
 static bool take_kernels(options_t *options, const char *text)
 {
-    return take_path_once(&options->kernel_folder, text);
+    return take_once(&options->kernel_folder, text);
 }
 
 static bool take_arch(options_t *options, const char *text)
 {
-    return take_path_once(&options->compile.architecture, text);
+    return take_once(&options->compile.architecture, text);
 }
 
 static bool take_wrap(options_t *options, const char *text)
 {
-    binding_t *wrap = add_binding(&options->wraps, text);
+    binding_t *wrap = add_binding(&options->host_arrays, text);
     int64_t halo = 0;
     return wrap && parse_whole(wrap->text, '\0', 0, INT_MAX, &halo) &&
            parse_real(wrap->text, &wrap->value);
@@ -260,11 +262,11 @@ const option_t known_options[] = {
     {"--ranks", "N", COMMAND_PLAN, take_ranks, "a whole number from 1 to 2147483647",
      "plan for this many ranks (default 1)"},
     {"--blocks", "BXxBY", COMMAND_RUN | COMMAND_PLAN, take_blocks,
-     "two whole numbers, 1 or more, such as 2x4",
-     "cut each rank's share into blocks along i and j"},
+     "two whole numbers, 1 or more, such as 2x4", "cut each subdomain into blocks along i and j"},
     {"--weights", "FIELD", COMMAND_RUN, take_weights, "one field's name, once",
      "give the ranks equal sums of a field, not areas"},
-    {"--format", "text|dot|json", COMMAND_PLAN, take_format, "text, dot or json", "default text"},
+    {"--format", "text|dot|json|ir", COMMAND_PLAN, take_format, "text, dot, json or ir",
+     "default text; ir shows each compiler pass"},
     {"--gpu", "", COMMAND_PLAN, take_gpu, "no value", "plan for GPUs, not CPUs"},
     {"--memory-bandwidth", "GB/S", COMMAND_PLAN, take_memory_bandwidth, "a number above 0",
      "of a rank's kernels (default 100; GPU 2500)"},
@@ -275,7 +277,7 @@ const option_t known_options[] = {
     {"--reference", "", COMMAND_RUN, take_reference, "no value",
      "use the plain interpreter, not generated code"},
     {"--steps-per-pass", "N", COMMAND_RUN | COMMAND_PLAN | COMMAND_COMPILE, take_steps_per_pass,
-     "a whole number from 1 to 8", "steps in one pass over memory (default: chosen)"},
+     "a whole number from 1 to 8", "steps in one time block (default: chosen)"},
     {"--tune", "", COMMAND_RUN, take_tune, "no value",
      "time the kernels' variants, and keep the fastest"},
     {"--fast-math", "", COMMAND_RUN | COMMAND_COMPILE, take_fast_math, "no value",
@@ -306,7 +308,7 @@ const option_t known_options[] = {
     {"--trace-steps", "FIRST-LAST", COMMAND_RUN, take_trace_steps,
      "two step numbers in order, from 1, such as 101-120", "trace only these steps"},
     {"--wrap", "FIELD=HALO", COMMAND_PLAN, take_wrap, "FIELD=HALO with a whole number, such as t=1",
-     "plan for a host's array (repeatable)"},
+     "plan for a host model's array (repeatable)"},
     {"--kernels", "DIR", COMMAND_RUN | COMMAND_PLAN | COMMAND_COMPILE, take_kernels,
      "one folder name, once", "the folder of kernels compiled ahead of time"},
     {"--arch", "NAME", COMMAND_COMPILE, take_arch, "one name, once",

@@ -65,7 +65,7 @@ sundog_status options_parse(options_t *options, int count, char **arguments)
                            .outputs = memory_allocate(count, sizeof(output_request_t)),
                            .reads.items = memory_allocate(count, sizeof(binding_t)),
                            .records.items = memory_allocate(count, sizeof(binding_t)),
-                           .wraps.items = memory_allocate(count, sizeof(binding_t)),
+                           .host_arrays.items = memory_allocate(count, sizeof(binding_t)),
                            .plots.items = memory_allocate(count, sizeof(binding_t))};
     sundog_status status = parse_command(options, count > 1 ? arguments[1] : NULL);
     if (!options->command)
@@ -122,7 +122,7 @@ void options_free(options_t *options)
         output_request_free(&options->outputs[n]);
     free(options->outputs);
     free_bindings(&options->plots);
-    free_bindings(&options->wraps);
+    free_bindings(&options->host_arrays);
 }
 
 sundog_status options_load_program(const options_t *options, sundog_program **program)

@@ -1,4 +1,4 @@
-/* The command line: its grammar, and the program that it names. */
+/* Parsing the command line by the table of option_table.h, and loading the program it names. */
 #ifndef SUNDOG_CLI_OPTIONS_H
 #define SUNDOG_CLI_OPTIONS_H
 
@@ -15,12 +15,12 @@ typedef enum {
     COMMAND_COMPILE = 32
 } command_t;
 
-/* The value of --set, --read or --plot: NAME=TEXT. */
+/* The value of an option that takes NAME=TEXT, such as --set, --read or --plot. */
 typedef struct binding {
     char *name; /* owns the memory of the other strings */
     char *text;
     const char *variable; /* for --read, or a dimension for --set; cut from the end of the text */
-    double value;         /* for --set */
+    double value;         /* for --set and --wrap */
     view_t view;          /* for --plot */
 } binding_t;
 
@@ -37,7 +37,7 @@ typedef struct options {
     const char *trace_path, *output_path; /* of `profile` */
     const char *kernel_folder;
     int64_t steps, checkpoint_every;
-    binding_list_t settings, reads, records, plots, wraps;
+    binding_list_t settings, reads, records, plots, host_arrays;
     output_request_t *outputs;
     int output_count;
     sundog_context_options context;

@@ -3,6 +3,7 @@ libplanner_la_SOURCES += \
 	explain/dot.c \
 	explain/dry_run.c explain/dry_run.h \
 	explain/fold.c explain/fold.h \
+	explain/ir.c explain/ir.h explain/ir_expr.c explain/ir_expr.h \
 	explain/plan_json.c explain/plan_json.h \
 	explain/stages_json.c explain/stages_json.h \
 	explain/text.c explain/text.h \

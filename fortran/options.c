@@ -1,6 +1,5 @@
-/* The calls that take structures of options. Those gain members, so C fills them in, and the module
- * passes plain arguments; NULL stands for one that is absent. The module declares these functions.
- */
+/* The calls that take structures of options. Those gain members, so C fills them in, and the
+ * module, which declares these functions, passes plain arguments. NULL stands for an absent one. */
 #include <string.h>
 
 #include "sundog.h"
@@ -79,7 +78,7 @@ sundog_status sundog_fortran_context_create(const int *communicator, const int *
 }
 
 sundog_status sundog_fortran_run_create(sundog_context *context, sundog_program *program,
-                                        const int share[4], const sundog_host_array *arrays,
+                                        const int subdomain[4], const sundog_host_array *arrays,
                                         int array_count, void *stream, const int *blocks,
                                         const int *steps_per_pass, const bool switches[4],
                                         sundog_run **run)
@@ -89,8 +88,8 @@ sundog_status sundog_fortran_run_create(sundog_context *context, sundog_program 
                                   .fast_math = switches[1],
                                   .tune = switches[2],
                                   .check_stages = switches[3],
-                                  .share_begin = {share[0], share[1]},
-                                  .share_end = {share[2], share[3]},
+                                  .share_begin = {subdomain[0], subdomain[1]},
+                                  .share_end = {subdomain[2], subdomain[3]},
                                   .arrays = arrays,
                                   .array_count = array_count,
                                   .stream = stream};

@@ -13,7 +13,7 @@ module sundog
         sundog_ok, sundog_error, sundog_wrong_call, &
         sundog_f64, sundog_f32, sundog_i32, &
         sundog_read, sundog_write, sundog_read_write, &
-        sundog_text, sundog_dot, sundog_json, &
+        sundog_text, sundog_dot, sundog_json, sundog_ir, &
         sundog_device_auto, sundog_device_cpu, sundog_device_cuda, sundog_device_opencl, &
         sundog_device_hybrid
     use sundog_stages, only: sundog_access, sundog_block, sundog_column, &

@@ -9,14 +9,14 @@ module sundog_base
     integer, parameter, public :: sundog_ok = 0, sundog_error = 1, sundog_wrong_call = 2
     integer, parameter, public :: sundog_f64 = 0, sundog_f32 = 1, sundog_i32 = 2
     integer, parameter, public :: sundog_read = 1, sundog_write = 2, sundog_read_write = 3
-    integer, parameter, public :: sundog_text = 0, sundog_dot = 1, sundog_json = 2
+    integer, parameter, public :: sundog_text = 0, sundog_dot = 1, sundog_json = 2, sundog_ir = 3
     integer, parameter, public :: sundog_device_auto = 0, sundog_device_cpu = 1, &
         sundog_device_cuda = 2, sundog_device_opencl = 3, sundog_device_hybrid = 4
 
-    ! What a stage returns that has asked for an array which it does not have.
+    ! The status of a stage that has asked for an array which it does not have.
     integer, parameter, public :: no_such_array = -7070
 
-    ! Of the last failure, if it was this module that refused the call.
+    ! The message of the last failure, if it was this module that refused the call.
     character(:), allocatable :: own_message
 
     abstract interface
@@ -73,7 +73,7 @@ contains
         string = transfer(characters, repeat(" ", size(characters)))
     end function
 
-    ! For a text that the caller is to free.
+    ! Converts a text that C leaves to its caller to free, and frees it.
     subroutine take_from_c(address, string)
         type(c_ptr), intent(in) :: address
         character(:), allocatable, intent(out) :: string

@@ -1,4 +1,4 @@
-! What a model tells a run of itself: its rank's share of the grid, its arrays and its CUDA stream.
+! What a host model tells a run of itself: its rank's subdomain, its arrays and its CUDA stream.
 module sundog_hosts
     use, intrinsic :: iso_c_binding
     use sundog_base
@@ -20,7 +20,7 @@ module sundog_hosts
     end type
 
     type, public :: sundog_host
-        integer :: first(2) = 1, last(2) = 0 ! the share, in global indices from 1
+        integer :: first(2) = 1, last(2) = 0 ! the subdomain, in global indices from 1
         type(c_ptr) :: stream = c_null_ptr
         type(named_array), allocatable, private :: arrays(:)
     contains
@@ -33,7 +33,7 @@ module sundog_hosts
 
 contains
 
-    ! The names stay in `host`.
+    ! The descriptions point into `host` for their names.
     subroutine describe_host(host, arrays)
         type(sundog_host), intent(in), target, optional :: host
         type(c_host_array), allocatable, intent(out) :: arrays(:)

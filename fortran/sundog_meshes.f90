@@ -1,4 +1,4 @@
-! A model's own unstructured mesh, and how it passes to and from C.
+! A host model's own unstructured mesh, and how it passes to and from C.
 module sundog_meshes
     use, intrinsic :: iso_c_binding
     use sundog_base
@@ -54,7 +54,7 @@ contains
         status = refusal(what // " of the mesh" // trim(numbers))
     end function
 
-    ! The arrays stay in `mesh`.
+    ! The result points into the arrays of `mesh`.
     integer function mesh_to_c(mesh, c) result(status)
         type(sundog_mesh), intent(in), target :: mesh
         type(c_mesh), intent(out) :: c

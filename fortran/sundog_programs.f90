@@ -246,7 +246,7 @@ contains
             if (all(accesses(n)%before(:2) == 0 .and. accesses(n)%after(:2) == 0) .and. &
                 accesses(n)%neighbours == "") cycle
             status = refusal("the stage '" // trim(name) // "' sees one column, so '" // &
-                trim(accesses(n)%field) // "' can have no reach along i or j, and no neighbours")
+                trim(accesses(n)%field) // "' can have no access extent along i or j, and no neighbours")
             return
         end do
         allocate (stage)

@@ -50,11 +50,11 @@ module sundog_runs
     procedure(box_copy), bind(C) :: sundog_run_get_field, sundog_run_set_field
 
     interface
-        integer(c_int) function sundog_fortran_run_create(context, program, share, arrays, &
+        integer(c_int) function sundog_fortran_run_create(context, program, subdomain, arrays, &
                 array_count, stream, blocks, steps_per_pass, switches, run) bind(C)
             import
             type(c_ptr), value :: context, program, stream
-            integer(c_int), intent(in) :: share(4)
+            integer(c_int), intent(in) :: subdomain(4)
             type(c_host_array), intent(in) :: arrays(*)
             integer(c_int), value :: array_count
             integer(c_int), intent(in), optional :: blocks(2), steps_per_pass

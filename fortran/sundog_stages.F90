@@ -73,11 +73,11 @@ module sundog_stages
         type(stage_record), pointer :: next => null()
     end type
 
-    ! The part of an array that a call may touch. Its elements lie at 1, 1 + step, ... reach.
+    ! The part of an array that a call may touch. Its elements lie at 1, 1 + step, ... up to span.
     type :: window
         type(c_ptr) :: address
         integer :: lower(3)
-        integer(c_intptr_t) :: step(3), reach(3)
+        integer(c_intptr_t) :: step(3), span(3)
     end type
 
 contains
@@ -159,8 +159,8 @@ contains
         margin = maxval([(self%accesses(n)%before, self%accesses(n)%after, n=1, size(self%accesses))])
         view%lower = min(first - margin, 1)
         view%step = 1
-        view%reach = last + margin - view%lower + 1
-        if (.not. associated(self%nowhere)) allocate (self%nowhere(sum(view%reach)), source=1d0)
+        view%span = last + margin - view%lower + 1
+        if (.not. associated(self%nowhere)) allocate (self%nowhere(sum(view%span)), source=1d0)
         view%address = c_loc(self%nowhere)
     end function
 
@@ -188,7 +188,7 @@ contains
                 upper(1) = huge(0) - 1
             end if
             view%step = max(array%stride, 1_c_intptr_t)
-            view%reach = (upper - view%lower) * array%stride + 1
+            view%span = (upper - view%lower) * array%stride + 1
             place = (array%offset + sum((view%lower - 1) * array%stride)) * merge(8, 4, type == sundog_f64)
             view%address = transfer(transfer(array%data, place) + place, view%address)
         end associate

@@ -12,7 +12,7 @@ recursive subroutine VOLUME(self, number, array)
     w = find_window(self, number, ELEMENT_TYPE, .true., self%first, self%last)
     call c_f_pointer(w%address, unit, [1, 1, 1])
     array(w%lower(1):, w%lower(2):, w%lower(3):) => &
-        unit(1:w%reach(1):w%step(1), 1:w%reach(2):w%step(2), 1:w%reach(3):w%step(3))
+        unit(1:w%span(1):w%step(1), 1:w%span(2):w%step(2), 1:w%span(3):w%step(3))
 end subroutine
 
 recursive subroutine PLANE(self, number, array)
@@ -23,7 +23,7 @@ recursive subroutine PLANE(self, number, array)
     type(window) :: w
     w = find_window(self, number, ELEMENT_TYPE, .false., self%first, self%last)
     call c_f_pointer(w%address, unit, [1, 1])
-    array(w%lower(1):, w%lower(2):) => unit(1:w%reach(1):w%step(1), 1:w%reach(2):w%step(2))
+    array(w%lower(1):, w%lower(2):) => unit(1:w%span(1):w%step(1), 1:w%span(2):w%step(2))
 end subroutine
 
 recursive subroutine LEVELS(self, number, array)
@@ -34,7 +34,7 @@ recursive subroutine LEVELS(self, number, array)
     type(window) :: w
     w = find_window(self, number, ELEMENT_TYPE, .true., [self%i, self%j, self%first], &
         [self%i, self%j, self%last])
-    call c_f_pointer(w%address, unit, w%reach(3:3))
+    call c_f_pointer(w%address, unit, w%span(3:3))
     array(w%lower(3):) => unit(::w%step(3))
 end subroutine
 

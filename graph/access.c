@@ -15,13 +15,13 @@ static extent_t read_extent(const domain_t *domain, const expr_t *read, box_t bo
     if (read->looked_up) {
         extent.fixed_level = false;
         extent.any_level = true;
-        extent.box.along[AXIS_K] = range_make(0, domain->size[AXIS_K], 1);
+        extent.box.along[AXIS_K] = domain_points(domain, AXES_K).along[AXIS_K];
     }
     return extent;
 }
 
-/* A declared extent stands for the reads at its ends and corners, each from a box so much larger
- * that it takes in the nearer reads. */
+/* What a hand-written stage declares becomes one read for each side and corner of a 3 x 3 x 3 cube.
+ * The box of each is enlarged by its offset, so that it also covers the nearer points. */
 static void add_declared_extents(arena_t *arena, extent_list_t *extents,
                                  const sundog_access *access, extent_t centre)
 {
@@ -74,14 +74,14 @@ extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const stateme
     return extents;
 }
 
-/* ---- Passes ---- */
+/* ---- Loop nests ---- */
 
 void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
                   extent_list_t *extents)
 {
     arena_t scratch = {0};
     dag_t dag = stores_dag(&scratch, pool, &nest->stores);
-    box_t *wanted = ARENA_NEW(&scratch, box_t, dag.terms.count); /* all empty */
+    box_t *wanted = ARENA_NEW(&scratch, box_t, dag.terms.count); /* where each term matters */
     FOR_EACH (root, dag.roots)
         wanted[*root] = nest->box;
     for (int n = dag.terms.count - 1; n >= 0; n--) {
@@ -102,19 +102,18 @@ void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
 
 box_t extent_points(const graph_t *graph, const extent_t *extent)
 {
-    box_t points = extent->box;
+    const domain_t *domain = &graph->program->domain;
+    axes_t axes = graph->fields.items[extent->field].axes;
+    box_t points = extent->box, whole = domain_points(domain, axes);
     if (extent->fixed_level)
         points.along[AXIS_K] = range_make(0, 1, 1);
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        points.along[axis] = axes_have(graph->fields.items[extent->field].axes, axis)
-                                 ? range_shift(points.along[axis], extent->offset[axis])
-                                 : range_make(0, 1, 1);
-    const domain_t *domain = &graph->program->domain;
+        points.along[axis] = range_shift(points.along[axis], extent->offset[axis]);
+    points = region_project(points, axes);
     if (extent->path)
-        points.along[AXIS_I] = range_make(0, domain->size[AXIS_I], 1);
-    range_t levels = range_make(0, domain->size[AXIS_K], 1);
-    if (domain->periodic[AXIS_K] && !range_covers(levels, points.along[AXIS_K]))
-        points.along[AXIS_K] = levels;
+        points.along[AXIS_I] = whole.along[AXIS_I];
+    if (domain->periodic[AXIS_K] && !range_covers(whole.along[AXIS_K], points.along[AXIS_K]))
+        points.along[AXIS_K] = whole.along[AXIS_K];
     return points;
 }
 
@@ -139,15 +138,49 @@ int_list_t *dependencies_find(arena_t *arena, const graph_t *graph, const access
     return after;
 }
 
-void graph_link(graph_t *graph, int first, int end)
+static void add_nodes(arena_t *arena, node_list_t *all, const node_list_t *nodes)
 {
-    arena_t scratch = {0};
-    accesses_t *work = ARENA_NEW(&scratch, accesses_t, end - first);
-    for (int n = first; n < end; n++)
-        work[n - first] = graph->nodes.items[n]->accesses;
-    const int_list_t *after = dependencies_find(&scratch, graph, work, end - first);
-    for (int n = first; n < end; n++)
-        FOR_EACH (earlier, after[n - first])
-            LIST_PUSH(graph->arena, graph->nodes.items[n]->after, first + *earlier);
-    arena_free(&scratch);
+    FOR_EACH (node, *nodes) {
+        LIST_PUSH(arena, *all, *node);
+        add_nodes(arena, all, &(*node)->prelude);
+        add_nodes(arena, all, &(*node)->body);
+        add_nodes(arena, all, &(*node)->otherwise);
+    }
+}
+
+node_list_t section_nodes(arena_t *arena, const graph_t *graph, int section)
+{
+    node_list_t all = {0};
+    add_nodes(arena, &all, &graph->sections[section]);
+    return all;
+}
+
+bool *graph_lasting_fields(arena_t *arena, const graph_t *graph)
+{
+    bool *lasting = ARENA_NEW(arena, bool, graph->fields.count);
+    for (int field = 0; field < graph->fields.count; field++)
+        lasting[field] = !graph->fields.items[field].temporary;
+    return lasting;
+}
+
+void graph_link(graph_t *graph)
+{
+    for (int section = 0; section < GRAPH_SECTION_COUNT; section++) {
+        arena_t scratch = {0};
+        int first = graph->nodes.count;
+        add_nodes(graph->arena, &graph->nodes, &graph->sections[section]);
+        int count = graph->nodes.count - first;
+        accesses_t *work = ARENA_NEW(&scratch, accesses_t, count);
+        for (int n = 0; n < count; n++)
+            work[n] = graph->nodes.items[first + n]->accesses;
+        const int_list_t *after = dependencies_find(&scratch, graph, work, count);
+        for (int n = 0; n < count; n++) {
+            node_t *node = graph->nodes.items[first + n];
+            node->number = first + n;
+            node->section = section;
+            FOR_EACH (earlier, after[n])
+                LIST_PUSH(graph->arena, node->after, first + *earlier);
+        }
+        arena_free(&scratch);
+    }
 }

@@ -1,4 +1,4 @@
-/* The least traffic with memory that a kernel or a hand-written stage needs. */
+/* The compulsory memory traffic of a kernel or a hand-written stage, as in a roofline model. */
 #ifndef SUNDOG_GRAPH_BYTES_H
 #define SUNDOG_GRAPH_BYTES_H
 

@@ -1,7 +1,9 @@
 /* The graph of a program: its statements fused into kernels, with what each node reads and writes.
  *
- * Nodes are listed in an order in which they may run, but only the fields and scalars that they
- * share really order them. The graph does not depend on ranks or blocks. */
+ * It is the intermediate representation (IR) on which the passes of graph/passes/ work. A section
+ * starts as statements. Fusion makes nodes of those, and later passes give the nodes their kernels,
+ * dependencies and buffers. Nodes are listed in an order in which they may run, but only their
+ * dependencies really order them. The graph does not depend on ranks or blocks. */
 #ifndef SUNDOG_GRAPH_GRAPH_H
 #define SUNDOG_GRAPH_GRAPH_H
 
@@ -9,14 +11,14 @@
 #include "stencils/kernel.h"
 #include "stencils/target.h"
 
-/* A read of `field` at `offset` from each point of `box`. */
+/* An access extent: a read of `field` at `offset` from each point of `box`. */
 typedef struct extent {
     int field;
     int offset[AXIS_COUNT];
     bool fixed_level; /* offset[AXIS_K] is the level itself */
-    bool any_level;   /* it is computed; `box` then has all levels */
+    bool any_level;   /* the level is computed; `box` then has all levels */
     box_t box;
-    int path; /* on a mesh */
+    int path; /* on a mesh, in place of a horizontal offset */
 } extent_t;
 
 typedef LIST(extent_t) extent_list_t;
@@ -52,10 +54,10 @@ typedef struct node {
      * value. Here OP_SCALAR number n stands for accesses.scalars.items[n]. */
     dag_t formula;
 
-    struct fusion_group *group; /* a kernel that is still being fused */
+    struct fusion_group *group; /* in place of `kernel`, until that is finished */
 } node_t;
 
-/* Sections that the planner adds to the program's; see hoist.h and leap.h. */
+/* Sections that passes add to the program's; see passes/hoist.c and passes/temporal_blocking.c. */
 enum { SECTION_PREPARE = SECTION_COUNT, SECTION_TIME_BLOCK, GRAPH_SECTION_COUNT };
 
 typedef struct graph {
@@ -65,21 +67,40 @@ typedef struct graph {
     LIST(field_t) fields; /* the program's, derived ones, and second buffers for updates in place */
     node_list_t sections[GRAPH_SECTION_COUNT];
     int time_block_steps;  /* that SECTION_TIME_BLOCK stands for, or 0 */
-    bool time_block_skips; /* it leaves out stores that the next step overwrites, so one must follow
-                            */
-    int tables; /* on a mesh, the field of a block's tables; see stencils/generator/mesh.h */
-    struct speculator *speculator; /* while the step is being planned */
+    bool time_block_skips; /* it omits stores that the next step overwrites, so one must follow */
+    int tables;        /* on a mesh, the field of a block's tables; see stencils/generator/mesh.h */
     node_list_t nodes; /* all of them, in the order of the text, each before those within it */
 
-    /* A field's buffers are found through its slot, which temporaries may share; -1 if it never
-     * reaches memory. `swap` exchanges the buffers of two slots. */
+    /* The number of each field's buffer, which temporaries may share; -1 if it never reaches
+     * memory. A swap exchanges the arrays behind two buffers. */
     int *buffer_of;
-    int_list_t buffers; /* a field that has each slot's axes and type */
+    int_list_t buffers; /* for each, a field that has its axes and type */
+
+    /* Only for the passes. A section is its `statements` until it is `fused` into nodes. */
+    statement_list_t statements[GRAPH_SECTION_COUNT];
+    bool fused[GRAPH_SECTION_COUNT];
+    struct speculator *speculator;
+    bool speculating;
 } graph_t;
 
-struct pass_observer;
+/* Is shown the graph after each pass, and first under the name FRONT_END. */
+struct pass_observer {
+    void (*after_pass)(const graph_t *graph, const char *pass, void *data);
+    void *data;
+};
+
+#define FRONT_END "front end"
+
+/* Runs all the passes. `observer` may be NULL. Fails only if verify.h's checks are on and fail. */
 graph_t *graph_build(arena_t *arena, program_t *program, target_t target,
                      const struct pass_observer *observer);
+
+/* Gives the new field's number. */
+static inline int graph_add_field(graph_t *graph, field_t field)
+{
+    LIST_PUSH(graph->arena, graph->fields, field);
+    return graph->fields.count - 1;
+}
 
 /* The axes and the box of the points that a kernel or a call computes, or that a spread fills. */
 static inline axes_t node_axes(const node_t *node)

@@ -2,8 +2,8 @@
 
 enum { WIDE_POINTS = 1024, NARROW_POINTS = 2 };
 
-/* Of an axis: the most that a wide range leaves out at each end. It is no simple fraction, as a
- * range that ended there would be wide or not by rounding. */
+/* The largest part of its axis that a wide range leaves out at each end. It is no simple fraction,
+ * because rounding would decide on a range that ended just there. */
 static const double MOST_LEFT_OUT = 0.365;
 
 bool has_loose_ends(const domain_t *domain, int axis, range_t range)

@@ -22,11 +22,12 @@ const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axe
 range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome)
 {
     int axis = test->symbol, offset = test->offset[axis];
+    int size = domain_size(domain, test->axes, axis);
     if (test->path || has_loose_ends(domain, axis, test->range))
         return range;
     if (domain->periodic[axis]) {
-        offset = wrap_index(range.begin + offset, domain->size[axis]) - range.begin;
-        if (range.end + offset > domain->size[axis])
+        offset = wrap_index(range.begin + offset, size) - range.begin;
+        if (range.end + offset > size)
             return range; /* the shifted points wrap part of the way along */
     }
     range_t inside = range_intersect(range, range_shift(test->range, -offset));
@@ -93,7 +94,7 @@ int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nes
         for (int n = 0; n < 2 + pool->domain->periodic[axis]; n++) {
             int index = edges[n] - test->offset[axis];
             if (pool->domain->periodic[axis])
-                index = wrap_index(index, pool->domain->size[axis]);
+                index = wrap_index(index, domain_size(pool->domain, test->axes, axis));
             if (range_has(range, index))
                 list_include(arena, &breaks, index);
         }
@@ -104,8 +105,8 @@ int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nes
 
 typedef LIST(range_t) range_list_t;
 
-/* Each test in turn leaves the intervals where it comes out as for most points of a large grid, if
- * there are any. So all tests come out alike in those that remain, whichever is the longest. */
+/* For each test in turn, keeps the intervals where it has the outcome that it has at most points of
+ * a large grid, if there are any. The code is then the same whichever of them is the longest. */
 static void keep_usual(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int axis,
                        range_list_t *intervals)
 {
@@ -125,7 +126,7 @@ static void keep_usual(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nes
 box_t nest_fast_region(expr_pool_t *pool, const loop_nest_t *nest)
 {
     arena_t scratch = {0};
-    box_t bulk = region_nothing();
+    box_t fast = region_nothing();
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         int_list_t breaks = nest_breaks(&scratch, pool, nest, axis);
         range_list_t intervals = {0};
@@ -134,9 +135,9 @@ box_t nest_fast_region(expr_pool_t *pool, const loop_nest_t *nest)
         if (axes_have(pool->domain->resizable, axis))
             keep_usual(&scratch, pool, nest, axis, &intervals);
         FOR_EACH (interval, intervals)
-            if (range_count(*interval) > range_count(bulk.along[axis]))
-                bulk.along[axis] = *interval;
+            if (range_count(*interval) > range_count(fast.along[axis]))
+                fast.along[axis] = *interval;
     }
     arena_free(&scratch);
-    return bulk;
+    return fast;
 }

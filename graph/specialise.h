@@ -1,4 +1,6 @@
-/* Tests of regions inside expressions: making them, and removing them where a box decides them. */
+/* Tests of regions inside expressions. A statement's region becomes a select on OP_INSIDE tests, so
+ * that statements with different regions can share a loop. Index-set splitting then removes the
+ * tests again in the parts of the loop where their outcome is known. */
 #ifndef SUNDOG_GRAPH_SPECIALISE_H
 #define SUNDOG_GRAPH_SPECIALISE_H
 
@@ -11,15 +13,15 @@ const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axe
 /* A range of stride 1 that holds the points of `range` where the OP_INSIDE `test` is `outcome`. */
 range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome);
 
-/* The pass over a part of its box, without the tests that are decided there, and without stores of
- * a field's own value. */
+/* The loop nest over a part of its box, without the tests that are decided there, and without
+ * stores of a field's own value. */
 loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box);
 
 /* The ascending indices, from the box's begin to its end, between which no test along this axis
- * changes, but for strides. */
+ * changes its outcome, unless it has a stride. */
 int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int axis);
 
-/* The largest box between breaks; along a resizable axis, what would be that on a large grid. */
+/* The largest box between breaks; along a resizable axis, the one that is so on a large grid. */
 box_t nest_fast_region(expr_pool_t *pool, const loop_nest_t *nest);
 
 #endif

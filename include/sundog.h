@@ -41,11 +41,11 @@ typedef enum sundog_type { SUNDOG_F64, SUNDOG_F32, SUNDOG_I32 } sundog_type;
 
 typedef enum sundog_mode { SUNDOG_READ = 1, SUNDOG_WRITE = 2, SUNDOG_READ_WRITE = 3 } sundog_mode;
 
-/* How a stage uses one field. A field that is written has no reach along i or j. */
+/* How a stage uses one field. One that it writes is read at no other i or j. */
 typedef struct sundog_access {
     const char *field; /* the field used when the stage is called without arguments */
     sundog_mode mode;
-    int before[3], after[3]; /* how many points the reads reach towards lower and higher indices */
+    int before[3], after[3]; /* the access extent: how far reads go to lower and higher indices */
     bool no_corners;         /* no read is shifted along both i and j */
     sundog_type type;
     const char *neighbours; /* on a mesh, the neighbourhood that it is read through; default none */
@@ -68,8 +68,7 @@ typedef struct sundog_block {
     const double *scalars;      /* in the order of the stage's scalars */
     void *stream;               /* on a GPU, the cudaStream_t or cl_command_queue to launch on */
     void *user_data;
-    const sundog_array
-        *neighbours; /* for each access that has some: int indices, with j the slot */
+    const sundog_array *neighbours; /* on a mesh, each access's table of ints; j is the slot */
 } sundog_block;
 
 /* Returns 0, or anything else to end the run with an error. Called from several threads at once. */
@@ -108,9 +107,9 @@ typedef struct sundog_mesh {
     bool planar;           /* `longitude` and `latitude` hold x and y */
 } sundog_mesh;
 
-/* ---- A host's own arrays; docs/porting.md is the guide ---- */
+/* ---- Host arrays, which a host model owns; docs/porting.md is the guide ---- */
 
-/* One rank's array for a field: the rank's share of the grid, with a halo around it. */
+/* One rank's array for a field: the rank's subdomain, with a halo around it. */
 typedef struct sundog_host_array {
     const char *field;
     void *data; /* the element with the lowest indices, which is in the halo if there is one */
@@ -147,11 +146,10 @@ sundog_status sundog_program_stop_at_nan(sundog_program *program);
  * built-in sphere of 20 * 4^N triangles. The file must stay there until the runs are created. */
 sundog_status sundog_program_read_mesh(sundog_program *program, const char *path);
 
-/* The same with a host's own tables, which are copied. Every rank gives the same. */
+/* The same with a host model's tables, which are copied. Every rank gives the same. */
 sundog_status sundog_program_set_mesh(sundog_program *program, const sundog_mesh *mesh);
 
-/* Makes runs take their kernels from a folder that sundog_program_compile fills, and compile none.
- */
+/* Makes runs compile nothing, and take their kernels from a folder of sundog_program_compile. */
 sundog_status sundog_program_use_kernels(sundog_program *program, const char *folder);
 
 /* Reads and checks the text, from a file or from a string that messages call `name`. */
@@ -179,7 +177,8 @@ int sundog_program_field_location(const sundog_program *program, const char *fie
 int sundog_program_report_count(const sundog_program *program);
 const char *sundog_program_report_name(const sundog_program *program, int report);
 
-typedef enum sundog_format { SUNDOG_TEXT, SUNDOG_DOT, SUNDOG_JSON } sundog_format;
+/* SUNDOG_IR is the program after each compiler pass, for people to read; see docs/plan.md. */
+typedef enum sundog_format { SUNDOG_TEXT, SUNDOG_DOT, SUNDOG_JSON, SUNDOG_IR } sundog_format;
 
 typedef struct sundog_plan_options {
     int ranks;     /* default 1 */
@@ -207,8 +206,8 @@ typedef struct sundog_compile_options {
     bool fast_math;
 } sundog_compile_options;
 
-/* Adds the kernels for one kind of CPU or CUDA GPU to the program's folder. They serve any ranks,
- * blocks and arrays, and other parameters and horizontal sizes as far as docs/porting.md says. */
+/* Compiles kernels ahead of time into the program's folder, for one kind of CPU or CUDA GPU. They
+ * serve any ranks, blocks and arrays; docs/porting.md says which parameters and sizes. */
 sundog_status sundog_program_compile(sundog_program *program,
                                      const sundog_compile_options *options);
 
@@ -235,8 +234,7 @@ typedef struct sundog_context_options {
 } sundog_context_options;
 
 /* Collective. Starts MPI if the caller has not; else it needs MPI_THREAD_SERIALIZED or more. It
- * takes the GPU that the calling thread already uses. `options` may be NULL, here and everywhere.
- */
+ * takes the GPU that the calling thread already uses. Any call's `options` may be NULL. */
 sundog_status sundog_context_create(const sundog_context_options *options,
                                     sundog_context **context);
 
@@ -262,13 +260,13 @@ typedef struct sundog_run sundog_run;
 typedef struct sundog_run_options {
     int blocks[2];      /* per rank along i and j; default: one for each worker */
     bool reference;     /* use the plain interpreter, with the whole grid on every rank */
-    int steps_per_pass; /* over memory, from 1 to 8 where the step allows; default: the planner's
-                           choice */
+    int steps_per_pass; /* temporal blocking: 1 to 8, where the step allows; default: chosen */
     bool fast_math;     /* fuse multiply-adds and flush subnormals, giving up the same bits */
     bool tune;          /* time each kernel's variants in the first steps, and keep the fastest */
 
-    /* These are each rank's own. Its share is begin <= index < end along i and j; by default Sundog
-     * cuts the grid. Its arrays stand for fields, and are the caller's until they are released. */
+    /* These are each rank's own. Its subdomain is share_begin <= index < share_end along i and j;
+     * by default Sundog decomposes the grid. Its arrays stand for fields, and are the caller's
+     * until they are released. */
     int share_begin[2], share_end[2];
     const sundog_host_array *arrays;
     int array_count;
@@ -298,7 +296,7 @@ sundog_status sundog_run_wait(sundog_run *run);
 sundog_status sundog_run_release(sundog_run *run, const char *field);
 
 /* Waits, and gives a field's array back, or with NULL, all. It holds the field's values in the
- * rank's share, unless `mode` is SUNDOG_WRITE. With SUNDOG_READ it must stay as it is. */
+ * rank's subdomain, unless `mode` is SUNDOG_WRITE. With SUNDOG_READ it must stay as it is. */
 sundog_status sundog_run_acquire(sundog_run *run, const char *field, sundog_mode mode);
 
 /* The latest step that this rank's workers have reached. Not collective; any thread may call it. */
@@ -317,7 +315,7 @@ sundog_status sundog_run_get_field(sundog_run *run, const char *field, const int
 sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int begin[3],
                                    const int end[3], const double *values);
 
-/* Finds shares of the grid that hold about equal sums of a field, such as a sea mask, and gives
+/* Finds subdomains that hold about equal sums of a field, such as a sea mask, and gives
  * this rank's, for the options of another run. */
 sundog_status sundog_run_weigh(sundog_run *run, const char *field, int share_begin[2],
                                int share_end[2]);
@@ -368,8 +366,7 @@ sundog_status sundog_run_restore(sundog_run *run, const char *path);
 /* ---- Traces. This needs no MPI. ---- */
 
 /* Explains the trace in a folder, and writes profile.html and timeline.json there, or in
- * `output_folder` if that is not NULL. The caller frees `*text` with free(), after a failure too.
- */
+ * `output_folder` if that is not NULL. The caller frees `*text` with free(), even on failure. */
 sundog_status sundog_trace_profile(const char *folder, const char *output_folder, char **text);
 
 #pragma GCC visibility pop

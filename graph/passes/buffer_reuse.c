@@ -1,26 +1,27 @@
-#include "graph/passes/buffer_reuse.h"
-
-#include "graph/access.h"
+/* Buffer allocation by liveness, as a compiler allocates registers. Temporaries share a buffer when
+ * their lifetimes do not overlap, and when sharing puts no false dependency between nearby nodes
+ * that could otherwise run side by side. */
 #include "graph/passes/order_components.h"
 
 enum { NEARBY = 64 }; /* nodes further apart than this would hardly run side by side */
 
 /* The numbers of the first and last node for which a field must keep its contents. */
-typedef struct life {
+typedef struct lifetime {
     int first, last;
-} life_t;
+} lifetime_t;
 
 typedef struct assigner {
     graph_t *graph;
-    life_t *lives;
+    lifetime_t *lifetimes;
     uint64_t *ancestors; /* bit d-1 is set if the node follows from the one d places before it */
-    int_list_t tenants;  /* the latest field of each slot */
+    int *holders;        /* the latest field of each buffer */
 } assigner_t;
 
-static void add_uses(life_t *lives, const int_list_t *fields, int number)
+static void add_uses(lifetime_t *lifetimes, const int_list_t *fields, int number)
 {
     FOR_EACH (field, *fields)
-        lives[*field] = (life_t){lives[*field].last < 0 ? number : lives[*field].first, number};
+        lifetimes[*field] =
+            (lifetime_t){lifetimes[*field].last < 0 ? number : lifetimes[*field].first, number};
 }
 
 static int last_number(const node_t *node)
@@ -32,29 +33,29 @@ static int last_number(const node_t *node)
     return node->number;
 }
 
-/* A life that crosses the start or the end of a loop must cover all its turns. */
-static void cover_loop(const graph_t *graph, life_t *lives, life_t loop)
+/* A lifetime that crosses the start or the end of a loop must cover all its turns. */
+static void cover_loop(const graph_t *graph, lifetime_t *lifetimes, lifetime_t loop)
 {
-    for (life_t *life = lives; life < lives + graph->fields.count; life++) {
+    for (lifetime_t *life = lifetimes; life < lifetimes + graph->fields.count; life++) {
         bool overlaps = life->first <= loop.last && life->last >= loop.first;
         if (overlaps && (life->first < loop.first || life->last > loop.last))
-            *life = (life_t){min_int(life->first, loop.first), max_int(life->last, loop.last)};
+            *life = (lifetime_t){min_int(life->first, loop.first), max_int(life->last, loop.last)};
     }
 }
 
-static life_t *find_lives(arena_t *arena, const graph_t *graph)
+static lifetime_t *find_lifetimes(arena_t *arena, const graph_t *graph)
 {
-    life_t *lives = ARENA_NEW(arena, life_t, graph->fields.count);
+    lifetime_t *lifetimes = ARENA_NEW(arena, lifetime_t, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++)
-        lives[field] = (life_t){-1, -1};
+        lifetimes[field] = (lifetime_t){-1, -1};
     FOR_EACH (node, graph->nodes) {
-        add_uses(lives, &(*node)->accesses.reads, (*node)->number);
-        add_uses(lives, &(*node)->accesses.writes, (*node)->number);
+        add_uses(lifetimes, &(*node)->accesses.reads, (*node)->number);
+        add_uses(lifetimes, &(*node)->accesses.writes, (*node)->number);
     }
     FOR_EACH (node, graph->nodes)
         if ((*node)->kind == NODE_REPEAT || (*node)->kind == NODE_WHILE)
-            cover_loop(graph, lives, (life_t){(*node)->number, last_number(*node)});
-    return lives;
+            cover_loop(graph, lifetimes, (lifetime_t){(*node)->number, last_number(*node)});
+    return lifetimes;
 }
 
 static uint64_t *find_ancestors(arena_t *arena, const graph_t *graph)
@@ -70,67 +71,56 @@ static uint64_t *find_ancestors(arena_t *arena, const graph_t *graph)
     return ancestors;
 }
 
-/* Whether `field`, first used by node `number`, may move in after `tenant`. */
-static bool may_follow(const assigner_t *assigner, int tenant, int field, int number,
-                       int section_begin)
+/* Whether `field`, first used by node `number`, may take over the buffer of `holder`. */
+static bool may_follow(const assigner_t *assigner, int holder, int field, int number)
 {
     const graph_t *graph = assigner->graph;
-    const field_t *old = &graph->fields.items[tenant], *new = &graph->fields.items[field];
+    const field_t *old = &graph->fields.items[holder], *new = &graph->fields.items[field];
     if (!old->temporary || old->axes != new->axes || old->type != new->type ||
-        assigner->lives[tenant].last >= assigner->lives[field].first)
+        assigner->lifetimes[holder].last >= assigner->lifetimes[field].first)
         return false;
-    if (component_number(graph, tenant))
-        return true; /* a buffer for each of so many would cost more than running them in turn */
-    for (int earlier = max_int(section_begin, number - NEARBY); earlier < number; earlier++)
-        if (accesses_touch(&graph->nodes.items[earlier]->accesses, tenant) &&
+    if (component_number(graph, holder))
+        return true; /* a buffer for each component would cost more than running them in turn */
+    node_t *const *nodes = graph->nodes.items;
+    for (int earlier = max_int(0, number - NEARBY); earlier < number; earlier++)
+        if (nodes[earlier]->section == nodes[number]->section &&
+            accesses_touch(&nodes[earlier]->accesses, holder) &&
             !(assigner->ancestors[number] >> (number - earlier - 1) & 1))
             return false;
     return true;
 }
 
-static void add_buffer(assigner_t *assigner, arena_t *scratch, int field)
+static void assign_buffer(assigner_t *assigner, int field, int number)
 {
     graph_t *graph = assigner->graph;
-    graph->buffer_of[field] = graph->buffers.count;
-    LIST_PUSH(graph->arena, graph->buffers, field);
-    LIST_PUSH(scratch, assigner->tenants, field);
+    if (graph->buffer_of[field] >= 0)
+        return;
+    int buffer = graph->fields.items[field].temporary ? 0 : graph->buffers.count;
+    while (buffer < graph->buffers.count &&
+           !may_follow(assigner, assigner->holders[buffer], field, number))
+        buffer++;
+    if (buffer == graph->buffers.count)
+        LIST_PUSH(graph->arena, graph->buffers, field);
+    graph->buffer_of[field] = buffer;
+    assigner->holders[buffer] = field;
 }
 
-static void house(assigner_t *assigner, arena_t *scratch, const int_list_t *fields, int number,
-                  int section_begin)
-{
-    int *buffer_of = assigner->graph->buffer_of;
-    FOR_EACH (field, *fields) {
-        for (int buffer = 0; buffer < assigner->tenants.count && buffer_of[*field] < 0; buffer++) {
-            if (may_follow(assigner, assigner->tenants.items[buffer], *field, number,
-                           section_begin)) {
-                assigner->tenants.items[buffer] = *field;
-                buffer_of[*field] = buffer;
-            }
-        }
-        if (buffer_of[*field] < 0)
-            add_buffer(assigner, scratch, *field);
-    }
-}
-
-void buffers_assign(graph_t *graph, const int section_ends[GRAPH_SECTION_COUNT])
+void reuse_buffers(graph_t *graph)
 {
     arena_t scratch = {0};
-    assigner_t assigner = {.graph = graph,
-                           .lives = find_lives(&scratch, graph),
-                           .ancestors = find_ancestors(&scratch, graph)};
+    assigner_t assigner = {graph, find_lifetimes(&scratch, graph), find_ancestors(&scratch, graph),
+                           ARENA_NEW(&scratch, int, graph->fields.count)};
     graph->buffer_of = ARENA_NEW(graph->arena, int, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
         graph->buffer_of[field] = -1;
         if (!graph->fields.items[field].temporary)
-            add_buffer(&assigner, &scratch, field);
+            assign_buffer(&assigner, field, 0);
     }
-    for (int section = 0, number = 0; section < GRAPH_SECTION_COUNT; section++) {
-        for (int begin = number; number < section_ends[section]; number++) {
-            const accesses_t *accesses = &graph->nodes.items[number]->accesses;
-            house(&assigner, &scratch, &accesses->writes, number, begin);
-            house(&assigner, &scratch, &accesses->reads, number, begin);
-        }
+    FOR_EACH (node, graph->nodes) {
+        FOR_EACH (field, (*node)->accesses.writes)
+            assign_buffer(&assigner, *field, (*node)->number);
+        FOR_EACH (field, (*node)->accesses.reads)
+            assign_buffer(&assigner, *field, (*node)->number);
     }
     arena_free(&scratch);
 }

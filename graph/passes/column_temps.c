@@ -1,7 +1,8 @@
-#include "graph/passes/column_temps.h"
+/* Array contraction. A temporary that only one kernel of sweeps uses needs no array: the kernel
+ * keeps it for the few columns that it is working on, in a CPU's cache or a GPU's shared memory. */
+#include "graph/passes/passes.h"
 
-/* Of one column. A GPU needs room for several warps, and a CPU for a row of vectors in its cache.
- */
+/* For one column. A GPU needs room for several warps, and a CPU for a row of vectors. */
 enum { GPU_COLUMN_BYTES = 2304, CPU_COLUMN_BYTES = 16384 };
 
 static void list_remove(int_list_t *list, int value)
@@ -13,7 +14,7 @@ static void list_remove(int_list_t *list, int value)
     list->count = kept;
 }
 
-static void keep_on_chip(graph_t *graph, node_t *node, int field)
+static void contract(graph_t *graph, node_t *node, int field)
 {
     LIST_PUSH(graph->arena, node->kernel.columns, field);
     list_remove(&node->kernel.fields, field);
@@ -26,38 +27,37 @@ static void keep_on_chip(graph_t *graph, node_t *node, int field)
     node->extents.count = kept;
 }
 
-static int column_room(const target_t *target)
-{
-    int shared = target_shared_bytes(target, 1);
-    return target->gpu ? min_int(GPU_COLUMN_BYTES, shared / WARP) : CPU_COLUMN_BYTES;
-}
-
-void column_temps_find(graph_t *graph, int first, int end)
+static void contract_in_section(graph_t *graph, int section)
 {
     arena_t scratch = {0};
+    node_list_t nodes = section_nodes(&scratch, graph, section);
     int *users = ARENA_NEW(&scratch, int, graph->fields.count);
-    for (int n = first; n < end; n++) {
-        const accesses_t *accesses = &graph->nodes.items[n]->accesses;
-        FOR_EACH (field, accesses->reads)
+    FOR_EACH (node, nodes) {
+        FOR_EACH (field, (*node)->accesses.reads)
             users[*field]++;
-        FOR_EACH (field, accesses->writes)
-            users[*field] += list_find(&accesses->reads, *field) < 0;
+        FOR_EACH (field, (*node)->accesses.writes)
+            users[*field] += list_find(&(*node)->accesses.reads, *field) < 0;
     }
-    for (int n = first; n < end; n++) {
-        node_t *node = graph->nodes.items[n];
-        if (!kernel_is_sweep(&node->kernel) || node->kernel.axes != AXES_ALL)
+    int shared = target_shared_bytes(&graph->target, 1);
+    int room = graph->target.gpu ? min_int(GPU_COLUMN_BYTES, shared / WARP) : CPU_COLUMN_BYTES;
+    int most = room / (int)sizeof(double) / domain_size(&graph->program->domain, AXES_ALL, AXIS_K);
+    FOR_EACH (node, nodes) {
+        const kernel_t *kernel = &(*node)->kernel;
+        if (!kernel_is_sweep(kernel) || kernel->axes != AXES_ALL)
             continue;
-        int64_t room = column_room(&graph->target);
-        for (int place = node->accesses.writes.count - 1; place >= 0; place--) {
-            int number = node->accesses.writes.items[place];
+        for (int n = (*node)->accesses.writes.count - 1; n >= 0 && kernel->columns.count < most;
+             n--) {
+            int number = (*node)->accesses.writes.items[n];
             const field_t *field = &graph->fields.items[number];
-            int64_t bytes = (int64_t)sizeof(double) * graph->program->domain.size[AXIS_K];
-            if (field->temporary && field->axes == AXES_ALL && users[number] == 1 &&
-                bytes <= room) {
-                room -= bytes;
-                keep_on_chip(graph, node, number);
-            }
+            if (field->temporary && field->axes == AXES_ALL && users[number] == 1)
+                contract(graph, *node, number);
         }
     }
     arena_free(&scratch);
+}
+
+void keep_column_temporaries(graph_t *graph)
+{
+    for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
+        contract_in_section(graph, section);
 }

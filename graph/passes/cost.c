@@ -1,15 +1,16 @@
-#include "graph/passes/cost.h"
+/* The cost model of fusion and temporal blocking. It weighs memory traffic against arithmetic, as a
+ * roofline model does, and gives a kernel's time as the bytes that memory would move meanwhile. */
+#include "graph/passes/passes.h"
 
 #include <math.h>
 
-#include "graph/passes/speculate.h"
 #include "graph/resizable.h"
 #include "graph/specialise.h"
 #include "stencils/generator/reuse.h"
 
 enum { KERNEL_BYTES = 2 }; /* per point of the grid: the price of one more task */
 
-static const double WRONG_GUESSES = 0.005; /* of the points of a core with a guard */
+static const double GUARD_FAILS = 0.005; /* at this part of the points of a fast region */
 
 static double field_bytes(const graph_t *graph, const fusion_group_t *group, int number)
 {
@@ -39,7 +40,7 @@ static double point_cost(graph_t *graph, const fusion_group_t *group, const loop
     return reusing ? hypot(bytes, arithmetic) : bytes + arithmetic;
 }
 
-static double cost_of(graph_t *graph, const fusion_group_t *group, const bool *kept, bool reusing)
+double group_cost(graph_t *graph, const fusion_group_t *group, const bool *kept, bool reusing)
 {
     arena_t scratch = {0};
     expr_pool_t *pool = &graph->program->pool;
@@ -52,32 +53,19 @@ static double cost_of(graph_t *graph, const fusion_group_t *group, const bool *k
         loop_nest_t fast = nest_specialise(&scratch, pool, &nest, nest_fast_region(pool, &nest));
         fast = speculate_nest(&scratch, graph, &fast);
         double points = region_weight(pool->domain, group->axes, fast.box, nest.box),
-               rim = region_weight(pool->domain, group->axes, nest.box, nest.box) - points;
+               fallback = region_weight(pool->domain, group->axes, nest.box, nest.box) - points;
         cost += points * point_cost(graph, group, &fast, reusing);
-        rim += fast.guard ? WRONG_GUESSES * points : 0;
-        if (rim > 0)
-            cost += rim * point_cost(graph, group, &nest, false);
+        fallback += fast.guard ? GUARD_FAILS * points : 0;
+        if (fallback > 0)
+            cost += fallback * point_cost(graph, group, &nest, false);
 
         /* A second buffer is filled everywhere, even where the field does not change. */
-        FOR_EACH (store, fast.stores)
-            if (list_find(&hazards, store->field) >= 0)
-                hazards.items[list_find(&hazards, store->field)] = -1;
         FOR_EACH (field, hazards)
-            if (*field >= 0)
+            if (!nest_stores(&fast, *field))
                 cost += 2 * points * field_bytes(graph, group, *field);
     }
     arena_free(&scratch);
     return cost;
-}
-
-double cost_inlined(graph_t *graph, const fusion_group_t *group, const bool *kept)
-{
-    return cost_of(graph, group, kept, false);
-}
-
-double cost_with_reuse(graph_t *graph, const fusion_group_t *group, const bool *kept)
-{
-    return cost_of(graph, group, kept, true);
 }
 
 group_size_t group_size(graph_t *graph, const fusion_group_t *group)
@@ -90,9 +78,9 @@ group_size_t group_size(graph_t *graph, const fusion_group_t *group)
         size.terms += dag.terms.count;
         FOR_EACH (term, dag.terms)
             if (term->expr->op == OP_READ || term->expr->path)
-                size.reach =
-                    max_int(size.reach, domain_distance(&graph->program->domain, term->expr->offset,
-                                                        term->expr->path));
+                size.halo =
+                    max_int(size.halo, domain_distance(&graph->program->domain, term->expr->offset,
+                                                       term->expr->path));
     }
     arena_free(&scratch);
     return size;

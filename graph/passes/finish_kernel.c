@@ -1,29 +1,32 @@
+/* Lowering fusion groups to kernels (stencils/kernel.h), in these steps:
+ *
+ * - Double buffering. A field that other points still read is stored in a second buffer, and a swap
+ *   follows the kernel.
+ * - Index-set splitting. A parallel nest gets a fast region without tests of regions, in which it
+ *   may also speculate. A sweep is cut into intervals of levels.
+ * - Arguments. Arithmetic on scalars alone moves out of the kernel, into its uniforms. */
 #include "graph/passes/finish_kernel.h"
 
 #include <string.h>
 
-#include "graph/access.h"
-#include "graph/passes/speculate.h"
-#include "graph/passes/substitute.h"
-#include "graph/passes/vertical_boundaries.h"
+#include "graph/passes/passes.h"
 #include "graph/specialise.h"
+#include "graph/vertical_boundaries.h"
 
-enum { MOST_INTERVALS = 8 }; /* of a sweep; with more, one pass tests the level as it goes */
+enum { MOST_INTERVALS = 8 }; /* of a sweep; with more, one nest tests the level as it goes */
 
-/* ---- Passes ---- */
+/* ---- Loop nests ---- */
 
 static void add_swap(graph_t *graph, const node_t *node, int a, int b, node_list_t *swaps)
 {
     node_t *swap = ARENA_NEW(graph->arena, node_t, 1);
-    *swap = (node_t){.kind = NODE_SWAP, .name = "swap", .statement = node->statement};
-    LIST_PUSH(graph->arena, swap->accesses.writes, a);
-    LIST_PUSH(graph->arena, swap->accesses.writes, b);
-    swap->accesses.reads = swap->accesses.writes;
-    swap->accesses.assigned_scalar = -1;
+    int_list_t both = {arena_copy(graph->arena, (int[]){a, b}, 2 * sizeof(int)), 2, 2};
+    *swap = (node_t){NODE_SWAP, .name = "swap", .statement = node->statement,
+                     .accesses = {.reads = both, .writes = both, .assigned_scalar = -1}};
     LIST_PUSH(graph->arena, *swaps, swap);
 }
 
-/* A store that only copies all of `source`, as it was before the pass; or NULL. */
+/* A store that only copies all of `source`, as it was before the nest; or NULL. */
 static store_t *find_copy(graph_t *graph, const loop_nest_t *nest, int source)
 {
     const field_t *fields = graph->fields.items;
@@ -36,8 +39,8 @@ static store_t *find_copy(graph_t *graph, const loop_nest_t *nest, int source)
     return NULL;
 }
 
-/* Sends the stores that cannot be made in place to new temporaries, and gives the swaps. The buffer
- * that such a field leaves behind goes to a field that would be a copy of it, as in `old = now`. */
+/* Sends the stores that cannot be made in place to new temporaries, and gives the swaps. If another
+ * field would be a copy of the old values, as in `old = now`, it gets their array by a swap too. */
 static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_nest_t *nest)
 {
     arena_t *arena = graph->arena;
@@ -51,14 +54,13 @@ static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_n
         second.name = arena_format(arena, "%s_new", second.name);
         second.temporary = true;
         second.field_array = NULL;
-        LIST_PUSH(arena, graph->fields, second);
-        nest->stores.items[n].field = graph->fields.count - 1;
+        int buffer = nest->stores.items[n].field = graph_add_field(graph, second);
         nest->box = domain_points(&graph->program->domain, node->group->axes);
-        add_swap(graph, node, field, graph->fields.count - 1, &swaps);
+        add_swap(graph, node, field, buffer, &swaps);
 
         store_t *copy = find_copy(graph, nest, field);
         if (copy) {
-            add_swap(graph, node, copy->field, graph->fields.count - 1, &swaps);
+            add_swap(graph, node, copy->field, buffer, &swaps);
             n -= copy < &nest->stores.items[n];
             memmove(copy, copy + 1,
                     sizeof(store_t) * (size_t)(nest->stores.items + --nest->stores.count - copy));
@@ -82,10 +84,10 @@ static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_
     add_nest(graph, kernel, nest, nest->box);
     if (!kernel->nests.count || domain_is_indirect(pool->domain, kernel->axes))
         return;
-    box_t bulk = nest_fast_region(pool, kernel->nests.items);
-    loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, bulk);
+    box_t region = nest_fast_region(pool, kernel->nests.items);
+    loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, region);
     fast = speculate_nest(graph->arena, graph, &fast);
-    kernel->has_fast_region = !kernel->reduces && (fast.guard || !region_covers(bulk, nest->box));
+    kernel->has_fast_region = !kernel->reduces && (fast.guard || !region_covers(region, nest->box));
     if (kernel->has_fast_region)
         kernel->fast = fast;
 }
@@ -126,27 +128,26 @@ static void hoist_uniforms(graph_t *graph, kernel_t *kernel, loop_nest_t *nest)
     expr_pool_t *pool = &graph->program->pool;
     arena_t scratch = {0};
     dag_t dag = stores_dag(&scratch, pool, &nest->stores);
-    const expr_t **hoisted =
-        ARENA_NEW(&scratch, const expr_t *, dag.terms.count); /* NULL: uniform */
+    const expr_t **varying = ARENA_NEW(&scratch, const expr_t *, dag.terms.count); /* or NULL */
     for (int n = 0; n < dag.terms.count; n++) {
         const term_t *term = &dag.terms.items[n];
         const expr_t *expr = term->expr, *operands[3] = {0};
         int arity = operations[expr->op].arity;
         bool varies = arity == 0 && expr->op != OP_CONSTANT && expr->op != OP_SCALAR;
         for (int operand = 0; operand < arity; operand++)
-            varies |= hoisted[term->operands[operand]] != NULL;
+            varies |= varying[term->operands[operand]] != NULL;
         for (int operand = 0; operand < arity && varies; operand++) {
-            operands[operand] = hoisted[term->operands[operand]];
+            operands[operand] = varying[term->operands[operand]];
             if (!operands[operand])
                 operands[operand] = as_uniform(graph, kernel, expr->operands[operand]);
         }
         if (varies)
-            hoisted[n] = arity ? expr_apply(pool, expr->op, expr->single, operands[0], operands[1],
+            varying[n] = arity ? expr_apply(pool, expr->op, expr->single, operands[0], operands[1],
                                             operands[2])
                                : expr;
     }
     for (int n = 0; n < nest->stores.count; n++) {
-        const expr_t *value = hoisted[dag.roots.items[n]];
+        const expr_t *value = varying[dag.roots.items[n]];
         store_t *store = &nest->stores.items[n];
         store->value = value ? value : as_uniform(graph, kernel, store->value);
     }
@@ -173,18 +174,19 @@ static void record_accesses(graph_t *graph, node_t *node, const loop_nest_t *nes
     arena_free(&scratch);
 }
 
-typedef struct renumbering {
+typedef struct finisher {
     graph_t *graph;
-    int_list_t *scalars;
-} renumbering_t;
+    node_t *node;
+} finisher_t;
 
 static const expr_t *renumber(const expr_t *leaf, void *data)
 {
-    const renumbering_t *renumbering = data;
+    const finisher_t *finisher = data;
     if (leaf->op != OP_SCALAR)
         return leaf;
-    return expr_scalar(&renumbering->graph->program->pool,
-                       list_include(renumbering->graph->arena, renumbering->scalars, leaf->symbol));
+    int place =
+        list_include(finisher->graph->arena, &finisher->node->accesses.scalars, leaf->symbol);
+    return expr_scalar(&finisher->graph->program->pool, place);
 }
 
 void finish_formula(graph_t *graph, node_t *node, const expr_t *const *values, int count)
@@ -192,8 +194,7 @@ void finish_formula(graph_t *graph, node_t *node, const expr_t *const *values, i
     expr_pool_t *pool = &graph->program->pool;
     const expr_t **own = ARENA_NEW(graph->arena, const expr_t *, count);
     for (int n = 0; n < count; n++)
-        own[n] = expr_rewrite(pool, values[n], renumber,
-                              &(renumbering_t){graph, &node->accesses.scalars});
+        own[n] = expr_rewrite(pool, values[n], renumber, &(finisher_t){graph, node});
     node->formula = dag_make(graph->arena, pool, own, count);
 }
 
@@ -219,7 +220,8 @@ static const char *kernel_name(arena_t *arena, const kernel_t *kernel)
     return text_string(&name);
 }
 
-void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *nodes)
+/* Appends the node to `nodes`, and then its swaps; or nothing, if it has nothing to store. */
+static void finish_kernel(graph_t *graph, node_t *node, node_list_t *nodes)
 {
     kernel_t *kernel = &node->kernel;
     *kernel = (kernel_t){.axes = node->group->axes,
@@ -229,7 +231,7 @@ void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *
                          .shared = node->statement->component};
     node_list_t swaps = {0};
     FOR_EACH (phase, node->group->phases) {
-        loop_nest_t nest = phase_nest(graph->arena, phase, kept);
+        loop_nest_t nest = phase_nest(graph->arena, phase, node->group->kept);
         if (nest.stores.count && phase->order == ORDER_PARALLEL) {
             swaps = use_second_buffers(graph, node, &nest);
             add_parallel_nest(graph, kernel, &nest);
@@ -272,28 +274,23 @@ void finish_kernel(graph_t *graph, node_t *node, const bool *kept, node_list_t *
         LIST_PUSH(graph->arena, *nodes, *swap);
 }
 
-/* ---- Listed points ---- */
-
-typedef struct point_scalars {
-    graph_t *graph;
-    kernel_t *kernel;
-} point_scalars_t;
+/* ---- Point statements ---- */
 
 static const expr_t *point_uniform(const expr_t *leaf, void *data)
 {
-    const point_scalars_t *scalars = data;
+    const finisher_t *finisher = data;
     if (leaf->op != OP_SCALAR)
         return leaf;
-    kernel_t *kernel = scalars->kernel;
+    kernel_t *kernel = &finisher->node->kernel;
     expr_t column = *leaf;
     column.symbol = point_list_column(kernel->statements.items[0]->points, leaf->symbol);
     if (column.symbol < 0)
-        return as_uniform(scalars->graph, kernel, leaf);
+        return as_uniform(finisher->graph, kernel, leaf);
     column.symbol += kernel->uniforms.count;
-    return expr_leaf(&scalars->graph->program->pool, column);
+    return expr_leaf(&finisher->graph->program->pool, column);
 }
 
-void finish_point_kernel(graph_t *graph, node_t *node)
+static void finish_point_kernel(graph_t *graph, node_t *node)
 {
     const statement_t *statement = node->statement;
     expr_pool_t *pool = &graph->program->pool;
@@ -307,14 +304,57 @@ void finish_point_kernel(graph_t *graph, node_t *node)
     LIST_PUSH(graph->arena, kernel->fields, ARRAY_OF_SAMPLES);
 
     /* The columns are numbered after the uniforms, so a first round finds all of those. */
-    point_scalars_t scalars = {graph, kernel};
-    expr_rewrite(pool, statement->value, point_uniform, &scalars);
+    finisher_t finisher = {graph, node};
+    expr_rewrite(pool, statement->value, point_uniform, &finisher);
     const expr_t *value =
         vertical_boundaries_resolve(graph, statement->value, kernel->box, ORDER_PARALLEL);
     loop_nest_t nest = {.box = kernel->box};
     LIST_PUSH(graph->arena, nest.stores,
-              {statement->target, expr_rewrite(pool, value, point_uniform, &scalars)});
+              {statement->target, expr_rewrite(pool, value, point_uniform, &finisher)});
     LIST_PUSH(graph->arena, kernel->nests, nest);
     nest_extents(graph->arena, pool, &nest, &node->extents);
     finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
+}
+
+/* ---- Sections ---- */
+
+static node_list_t finish_list(graph_t *graph, node_list_t fused)
+{
+    node_list_t nodes = {0};
+    FOR_EACH (item, fused) {
+        node_t *node = *item;
+        const statement_t *statement = node->statement;
+        if (node->kind == NODE_KERNEL) {
+            finish_kernel(graph, node, &nodes);
+            continue;
+        }
+        node->name = statement_stage(statement);
+        node->extents = statement_extents(graph->arena, &graph->program->pool, statement);
+        if (node->kind == NODE_POINTS)
+            finish_point_kernel(graph, node);
+        else if (node->kind == NODE_CALL)
+            finish_formula(graph, node, statement->call.scalars,
+                           statement->call.stage->scalar_count);
+        else if (statement->value)
+            finish_formula(graph, node, &statement->value, 1);
+        node->prelude = finish_list(graph, node->prelude);
+        node->body = finish_list(graph, node->body);
+        node->otherwise = finish_list(graph, node->otherwise);
+        LIST_PUSH(graph->arena, nodes, node);
+    }
+    return nodes;
+}
+
+void finish_section(graph_t *graph, int section)
+{
+    speculation_enter(graph, section);
+    graph->sections[section] = finish_list(graph, graph->sections[section]);
+}
+
+void finish_kernels(graph_t *graph)
+{
+    finish_section(graph, SECTION_INIT);
+    finish_section(graph, SECTION_TIME_BLOCK);
+    finish_section(graph, SECTION_STEP);
+    finish_section(graph, SECTION_REPORT);
 }

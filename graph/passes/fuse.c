@@ -1,14 +1,15 @@
-#include "graph/passes/fuse.h"
+/* Loop fusion. Each statement becomes a node. An assignment or a sweep then joins an earlier kernel
+ * if the nodes in between do not conflict with it, and if the cost model says that this pays.
+ * Statements of a step that share no field are never fused, so that they can run side by side. */
+#include "graph/passes/passes.h"
 
-#include "graph/access.h"
-#include "graph/passes/cost.h"
 #include "graph/passes/order_components.h"
 
 enum {
     LOOK_BACK = 16,       /* nodes that a statement may move past to reach a kernel */
     MOST_FIELDS = 40,     /* each is a stream for the prefetchers and a pointer in a register */
     MOST_STATEMENTS = 64, /* bounds the work of fusing */
-    MOST_REACH = 4        /* to which fusing may deepen halos */
+    MOST_HALO = 4         /* to which fusing may deepen halos */
 };
 
 typedef struct fuser {
@@ -34,21 +35,21 @@ static bool pays(const fuser_t *fuser, const node_t *first, const node_t *second
 {
     graph_t *graph = fuser->graph;
     group_size_t size = group_size(graph, joined);
-    if (size.terms > MOST_TERMS || (size.reach > target_halo_limit(&graph->target, MOST_REACH) &&
-                                    size.reach > max_int(group_size(graph, first->group).reach,
-                                                         group_size(graph, second->group).reach)))
+    if (size.terms > MOST_TERMS || (size.halo > target_halo_limit(&graph->target, MOST_HALO) &&
+                                    size.halo > max_int(group_size(graph, first->group).halo,
+                                                        group_size(graph, second->group).halo)))
         return false;
     if (joined->phases.items->order != ORDER_PARALLEL)
         return same_columns(first->group, second->group); /* which stay cached between the sweeps */
 
     /* Apart, the temporaries that pass from one to the other have to be stored. */
-    double together = cost_inlined(graph, joined, fuser->kept);
-    double apart = cost_inlined(graph, second->group, fuser->kept);
+    double together = group_cost(graph, joined, fuser->kept, false);
+    double apart = group_cost(graph, second->group, fuser->kept, false);
     arena_t scratch = {0};
     bool *kept = arena_copy(&scratch, fuser->kept, (size_t)fuser->graph->fields.count);
     FOR_EACH (field, second->accesses.reads)
         kept[*field] = true;
-    apart += cost_inlined(graph, first->group, kept);
+    apart += group_cost(graph, first->group, kept, false);
     arena_free(&scratch);
     return together <= apart;
 }
@@ -57,7 +58,6 @@ static bool pays(const fuser_t *fuser, const node_t *first, const node_t *second
 
 static bool try_fusing(const fuser_t *fuser, node_t *first, const node_t *second)
 {
-    arena_t *arena = fuser->graph->arena;
     const accesses_t *used = &first->accesses;
     /* Kernels that only fill fields, and only once, take longer to compile than to run. */
     bool related = accesses_share_field(used, &second->accesses) ||
@@ -68,15 +68,15 @@ static bool try_fusing(const fuser_t *fuser, node_t *first, const node_t *second
         max_int(used->reads.count, used->writes.count) >= MOST_FIELDS ||
         group_size(fuser->graph, second->group).terms > MOST_TERMS)
         return false;
-    fusion_group_t *joined = group_join(arena, fuser->graph, first->group, second->group);
+    fusion_group_t *joined = group_join(fuser->graph, first->group, second->group);
     if (!joined || !pays(fuser, first, second, joined))
         return false;
     first->group = joined;
-    accesses_add(arena, &first->accesses, &second->accesses);
+    accesses_add(fuser->graph->arena, &first->accesses, &second->accesses);
     return true;
 }
 
-static bool can_nest(const node_t *node, const node_t *earlier)
+static bool can_move_past(const node_t *node, const node_t *earlier)
 {
     return !node_is_control(earlier) && !accesses_conflict(&node->accesses, &earlier->accesses);
 }
@@ -90,13 +90,13 @@ static void place(const fuser_t *fuser, node_list_t *nodes, node_t *node)
             nodes->count--;
             return;
         }
-        if (!can_nest(node, nodes->items[n]))
+        if (!can_move_past(node, nodes->items[n]))
             break;
     }
 
     /* Arithmetic on scalars moves up, out of the way of the statements that use it. */
     for (int n = nodes->count - 1; n > limit && node->kind == NODE_SCALAR; n--) {
-        if (!can_nest(node, nodes->items[n - 1]))
+        if (!can_move_past(node, nodes->items[n - 1]))
             break;
         nodes->items[n] = nodes->items[n - 1];
         nodes->items[n - 1] = node;
@@ -132,7 +132,7 @@ static node_list_t fuse_list(const fuser_t *fuser, const statement_list_t *state
         node->accesses = statement_accesses(arena, fuser->pool, statement);
         count_readers(fuser, &node->accesses.reads, -1);
         if (node->kind == NODE_KERNEL) {
-            node->group = group_create(arena, fuser->graph, statement);
+            node->group = group_create(fuser->graph, statement);
         } else {
             node->prelude = fuse_list(fuser, &statement->prelude);
             node->body = fuse_list(fuser, &statement->body);
@@ -157,15 +157,20 @@ static void count_all_readers(const fuser_t *fuser, arena_t *scratch,
     }
 }
 
-node_list_t fuse_section(graph_t *graph, const statement_list_t *statements, bool repeated)
+void fuse_section(graph_t *graph, int section)
 {
     arena_t scratch = {0};
     fuser_t fuser = {graph, &graph->program->pool, ARENA_NEW(&scratch, int, graph->fields.count),
-                     ARENA_NEW(&scratch, bool, graph->fields.count), repeated};
-    for (int field = 0; field < graph->fields.count; field++)
-        fuser.kept[field] = !graph->fields.items[field].temporary;
-    count_all_readers(&fuser, &scratch, statements);
-    node_list_t nodes = fuse_list(&fuser, statements);
+                     graph_lasting_fields(&scratch, graph), section == SECTION_STEP};
+    speculation_enter(graph, section);
+    count_all_readers(&fuser, &scratch, &graph->statements[section]);
+    graph->sections[section] = fuse_list(&fuser, &graph->statements[section]);
+    graph->fused[section] = true;
     arena_free(&scratch);
-    return nodes;
+}
+
+void fuse_statements(graph_t *graph)
+{
+    for (int section = 0; section < SECTION_COUNT; section++)
+        fuse_section(graph, section);
 }

@@ -1,22 +1,21 @@
-#include "graph/passes/hoist.h"
+/* Loop-invariant code motion, out of the time loop.
+ *
+ * A costly part of an expression that has only indices, and fields that the step does not write,
+ * becomes a derived field. SECTION_PREPARE fills those before the first step, and again after the
+ * host model changes a field. An expression that is invariant as a whole stays, as its target would
+ * only become a copy. */
+#include "graph/passes/passes.h"
 
-#include "graph/passes/cost.h"
 #include "graph/resizable.h"
 
 /* In additions: what one more load from memory costs, and one from a small, cached field. */
 enum { WORTH_A_LOAD = 10 * OPERATIONS_PER_BYTE, WORTH_A_CACHED_LOAD = 10, MOST_COST = 1 << 20 };
 
-typedef struct derived {
-    const expr_t *value;
-    int field;
-} derived_t;
-
 typedef struct hoister {
     graph_t *graph;
     expr_pool_t *pool;
-    const bool *changes; /* for each field but the derived ones */
-    LIST(derived_t) derived;
-    statement_list_t *prepare;
+    bool *written; /* by the step; for each field but the derived ones */
+    store_list_t derived;
 } hoister_t;
 
 /* The horizontal shift of an expression's first leaf, as far as `region` can follow it within the
@@ -33,7 +32,7 @@ static void find_shift(const hoister_t *hoister, const expr_t *value, region_t *
                 n++;
             leaf = leaf->operands[n];
         }
-        range_t whole = range_make(0, domain->size[axis], 1);
+        range_t whole = domain_points(domain, value->axes).along[axis];
         range_t shifted = range_shift(region->along[axis], leaf->offset[axis]);
         if (range_covers(whole, shifted) || domain->periodic[axis]) {
             shift[axis] = leaf->offset[axis];
@@ -48,12 +47,11 @@ static int derived_field(hoister_t *hoister, const expr_t *value)
     FOR_EACH (derived, hoister->derived)
         if (derived->value == value)
             return derived->field;
-    LIST_PUSH(graph->arena, graph->fields,
-              {.name = arena_format(graph->arena, "prepared%d", hoister->derived.count + 1),
-               .type = value->single ? SUNDOG_F32 : SUNDOG_F64,
-               .axes = value->axes});
-    LIST_PUSH(graph->arena, hoister->derived, {value, graph->fields.count - 1});
-    return graph->fields.count - 1;
+    const char *name = arena_format(graph->arena, "prepared%d", hoister->derived.count + 1);
+    int field = graph_add_field(
+        graph, (field_t){name, value->single ? SUNDOG_F32 : SUNDOG_F64, .axes = value->axes});
+    LIST_PUSH(graph->arena, hoister->derived, {field, value});
+    return field;
 }
 
 static const expr_t *derive(hoister_t *hoister, const statement_t *user, const expr_t *value)
@@ -65,16 +63,13 @@ static const expr_t *derive(hoister_t *hoister, const statement_t *user, const e
     value = expr_shift(hoister->pool, value, (const int[]){-shift[AXIS_I], -shift[AXIS_J], 0});
 
     int field = derived_field(hoister, value);
+    statement_list_t *prepare = &hoister->graph->statements[SECTION_PREPARE];
     bool filled = false;
-    FOR_EACH (statement, *hoister->prepare)
+    FOR_EACH (statement, *prepare)
         filled |= statement->target == field && region_covers(statement->region, region);
     if (!filled)
-        LIST_PUSH(hoister->graph->arena, *hoister->prepare,
-                  {.kind = STATEMENT_ASSIGN,
-                   .at = user->at,
-                   .stage = user->stage,
-                   .target = field,
-                   .region = region,
+        LIST_PUSH(hoister->graph->arena, *prepare,
+                  {STATEMENT_ASSIGN, user->at, user->stage, .target = field, .region = region,
                    .value = value});
     const expr_t *read = expr_read(hoister->pool, field, &hoister->graph->fields.items[field]);
     return expr_shift(hoister->pool, read, shift);
@@ -89,7 +84,7 @@ static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *da
     for (int n = 0; n < dag->terms.count; n++) {
         const term_t *term = &dag->terms.items[n];
         operation_t op = term->expr->op;
-        bool changes = op == OP_SCALAR || (op == OP_READ && hoister->changes[term->expr->symbol]);
+        bool changes = op == OP_SCALAR || (op == OP_READ && hoister->written[term->expr->symbol]);
         int cost = operations[op].cost;
         for (int operand = 0; operand < operations[op].arity; operand++) {
             changes |= costs[term->operands[operand]] == CHANGES;
@@ -100,16 +95,13 @@ static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *da
     return costs;
 }
 
-/* For a term that a changing one uses: a read of a derived field, or NULL. */
-static const expr_t *settle(hoister_t *hoister, const statement_t *user, const expr_t *value,
-                            int cost)
+static bool worth_hoisting(const domain_t *domain, const expr_t *value, int cost)
 {
-    bool cached = (value->axes & AXES_ALL) != hoister->pool->domain->axes;
-    return value->axes && cost >= (cached ? WORTH_A_CACHED_LOAD : WORTH_A_LOAD)
-               ? derive(hoister, user, value)
-               : NULL;
+    bool cached = (value->axes & AXES_ALL) != domain->axes;
+    return value->axes && cost >= (cached ? WORTH_A_CACHED_LOAD : WORTH_A_LOAD);
 }
 
+/* Hoists the largest invariant parts, which are the invariant operands of terms that change. */
 static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statement,
                                  const expr_t *value)
 {
@@ -117,17 +109,17 @@ static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statemen
     dag_t dag = dag_make(&scratch, hoister->pool, &value, 1);
     const int *costs = find_costs(hoister, &scratch, &dag);
     const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
-    int last = dag.terms.count - 1;
-    for (int n = 0; n <= last; n++) {
+    for (int n = 0; n < dag.terms.count; n++) {
         const term_t *term = &dag.terms.items[n];
         for (int operand = 0; operand < operations[term->expr->op].arity && costs[n] == CHANGES;
              operand++) {
             int at = term->operands[operand];
-            rebuilt[at] = settle(hoister, statement, dag.terms.items[at].expr, costs[at]);
+            if (worth_hoisting(hoister->pool->domain, dag.terms.items[at].expr, costs[at]))
+                rebuilt[at] = derive(hoister, statement, dag.terms.items[at].expr);
         }
     }
     dag_rebuild(hoister->pool, &dag, rebuilt);
-    value = rebuilt[last];
+    value = rebuilt[dag.roots.items[0]];
     arena_free(&scratch);
     return value;
 }
@@ -137,7 +129,7 @@ static statement_list_t hoist_list(hoister_t *hoister, const statement_list_t *s
     statement_list_t hoisted = {0};
     FOR_EACH (old, *statements) {
         statement_t statement = *old;
-        if (old->component) { /* each would have derived fields of its own */
+        if (old->component) { /* each component would have derived fields of its own */
             LIST_PUSH(hoister->graph->arena, hoisted, statement);
             continue;
         }
@@ -153,10 +145,12 @@ static statement_list_t hoist_list(hoister_t *hoister, const statement_list_t *s
     return hoisted;
 }
 
-statement_list_t hoist_step(graph_t *graph, const statement_list_t *step, const bool *changes,
-                            statement_list_t *prepare)
+void hoist_invariants(graph_t *graph)
 {
-    hoister_t hoister = {
-        .graph = graph, .pool = &graph->program->pool, .changes = changes, .prepare = prepare};
-    return hoist_list(&hoister, step);
+    hoister_t hoister = {graph, &graph->program->pool,
+                         .written = ARENA_NEW(graph->arena, bool, graph->fields.count)};
+    for (int field = 0; field < graph->fields.count; field++)
+        hoister.written[field] = graph->fields.items[field].temporary;
+    statements_mark_writes(hoister.pool, &graph->statements[SECTION_STEP], hoister.written);
+    graph->statements[SECTION_STEP] = hoist_list(&hoister, &graph->statements[SECTION_STEP]);
 }

@@ -1,6 +1,7 @@
-#include "graph/passes/lookup_tables.h"
-
-#include "graph/access.h"
+/* Packing of lookup tables. A table that is read at computed indices is a field array, whose
+ * components lie apart in memory. Kernels read a contiguous copy instead, which is filled again
+ * when the table has changed; or in SECTION_PREPARE, if no step changes it. */
+#include "graph/passes/passes.h"
 
 typedef struct packer {
     graph_t *graph;
@@ -10,7 +11,7 @@ typedef struct packer {
     const statement_t *reader; /* the latest that looked into the table */
 } packer_t;
 
-/* Adds the first member of each table that the statements look into. */
+/* Adds the first component of each table that the statements look into. */
 static void find_tables(arena_t *arena, expr_pool_t *pool, const statement_list_t *statements,
                         int_list_t *tables)
 {
@@ -106,25 +107,23 @@ static statement_list_t pack_in(packer_t *packer, statement_list_t statements, b
     return list;
 }
 
-void lookup_tables_pack(graph_t *graph, statement_list_t sections[SECTION_PREPARE + 1])
+void pack_lookup_tables(graph_t *graph)
 {
+    statement_list_t *sections = graph->statements;
     int_list_t tables = {0};
     for (int section = 0; section < SECTION_COUNT; section++)
         find_tables(graph->arena, &graph->program->pool, &sections[section], &tables);
     FOR_EACH (first, tables) {
         const field_t *component = &graph->program->fields.items[*first];
-        packer_t packer = {graph, &graph->program->pool, component->field_array,
-                           graph->fields.count, NULL};
-        LIST_PUSH(graph->arena, graph->fields,
-                  {.name = arena_format(graph->arena, "%s_packed", component->field_array->name),
-                   .type = component->type,
-                   .axes = AXES_K,
-                   .packs = component});
+        const char *name = arena_format(graph->arena, "%s_packed", component->field_array->name);
+        int packed =
+            graph_add_field(graph, (field_t){name, component->type, AXES_K, .packs = component});
+        packer_t packer = {graph, &graph->program->pool, component->field_array, packed, NULL};
         for (int section = 0; section < SECTION_COUNT; section++) {
-            bool steady = section == SECTION_STEP && !changes(&packer, &sections[section]);
+            bool invariant = section == SECTION_STEP && !changes(&packer, &sections[section]);
             packer.reader = NULL;
-            sections[section] = pack_in(&packer, sections[section], !steady);
-            if (steady && packer.reader)
+            sections[section] = pack_in(&packer, sections[section], !invariant);
+            if (invariant && packer.reader)
                 add_packing(&packer, packer.reader, &sections[SECTION_PREPARE]);
         }
     }

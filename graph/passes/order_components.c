@@ -3,44 +3,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/access.h"
-#include "graph/passes/partial_sums.h"
-#include "graph/passes/split_sweeps.h"
-
 bool components_may_fuse(const statement_t *a, const statement_t *b)
 {
     int batch = a->kind == STATEMENT_SWEEP ? 1 : FEW_COMPONENTS;
     return (a->component + batch - 1) / batch == (b->component + batch - 1) / batch;
 }
 
-/* ---- Whose statement it is ---- */
-
-static int component_among(const graph_t *graph, const int_list_t *fields)
-{
-    int component = 0;
-    FOR_EACH (field, *fields)
-        component = max_int(component, component_number(graph, *field));
-    return component;
-}
-
+/* The statement with its component: the highest that it writes, or that a reduction reads. */
 static statement_t labelled(graph_t *graph, statement_t statement)
 {
     if (statement.component)
         return statement;
     arena_t scratch = {0};
     accesses_t accesses = statement_accesses(&scratch, &graph->program->pool, &statement);
-    statement.component = component_among(
-        graph, statement.kind == STATEMENT_REDUCE ? &accesses.reads : &accesses.writes);
+    int_list_t fields = statement.kind == STATEMENT_REDUCE ? accesses.reads : accesses.writes;
+    FOR_EACH (field, fields)
+        statement.component = max_int(statement.component, component_number(graph, *field));
     arena_free(&scratch);
     return statement;
 }
 
-/* ---- The order ---- */
+/* ---- List scheduling ---- */
 
 typedef struct job {
     statement_t statement;
     int position; /* in the text */
-    int rank;     /* by member, and then by position */
+    int priority; /* from 0, by component and then by position */
     int waits_for;
     int_list_t followers;
 } job_t;
@@ -67,27 +55,27 @@ static int compare_jobs(const void *a, const void *b)
     return difference ? difference : x->position - y->position;
 }
 
-/* Of the statements that wait for no other, that of the lowest member always goes next. */
+/* Of the statements that wait for no other, that of the lowest component always goes next. */
 static statement_list_t in_order(arena_t *arena, graph_t *graph, const statement_list_t *statements)
 {
     int count = statements->count;
-    job_t *jobs = make_jobs(arena, graph, statements), **ranked = ARENA_NEW(arena, job_t *, count);
+    job_t *jobs = make_jobs(arena, graph, statements), **sorted = ARENA_NEW(arena, job_t *, count);
     for (int n = 0; n < count; n++)
-        ranked[n] = &jobs[n];
-    qsort((void *)ranked, (size_t)count, sizeof(job_t *), compare_jobs);
+        sorted[n] = &jobs[n];
+    qsort((void *)sorted, (size_t)count, sizeof(job_t *), compare_jobs);
     bool *ready = ARENA_NEW(arena, bool, count);
-    for (int rank = 0; rank < count; rank++) {
-        ranked[rank]->rank = rank;
-        ready[rank] = !ranked[rank]->waits_for;
+    for (int priority = 0; priority < count; priority++) {
+        sorted[priority]->priority = priority;
+        ready[priority] = !sorted[priority]->waits_for;
     }
     statement_list_t ordered = {0};
     while (ordered.count < count) {
         bool *first = memchr(ready, true, (size_t)count);
-        const job_t *job = ranked[first - ready];
+        const job_t *job = sorted[first - ready];
         *first = false;
         LIST_PUSH(arena, ordered, job->statement);
         FOR_EACH (follower, job->followers)
-            ready[jobs[*follower].rank] = !--jobs[*follower].waits_for;
+            ready[jobs[*follower].priority] = !--jobs[*follower].waits_for;
     }
     return ordered;
 }
@@ -136,10 +124,11 @@ static statement_list_t arrange(graph_t *graph, statement_list_t statements)
     return list;
 }
 
-statement_list_t order_components(graph_t *graph, statement_list_t statements)
+void order_components(graph_t *graph)
 {
+    bool any = false;
     for (int field = 0; field < graph->fields.count; field++)
-        if (component_number(graph, field))
-            return arrange(graph, statements);
-    return statements;
+        any |= component_number(graph, field) > 0;
+    for (int section = 0; any && section < SECTION_COUNT; section++)
+        graph->statements[section] = arrange(graph, graph->statements[section]);
 }

@@ -1,16 +1,15 @@
-#include "graph/passes/partial_sums.h"
-
-#include "graph/access.h"
+/* A sum, minimum or maximum over many components is one expression that reads them all. It becomes
+ * an accumulator, a temporary to which each component adds in turn, with the same arithmetic. */
 #include "graph/passes/order_components.h"
 
-/* Of stored fields, a sum with no more terms stays as it is: they all fit in one kernel. */
+/* A sum of no more stored fields than this stays as it is, as they all fit in one kernel. */
 enum { SHORT_SUM = 32 };
 
-/* What a term is as the end of a chain ((a + b) + c) + ..., whose members rise. */
+/* What a term is as the end of a chain ((a + b) + c) + ..., whose components rise. */
 typedef struct link {
     int component; /* the highest that it reads */
     int length;
-    bool temporary; /* it reads a member that is one */
+    bool temporary; /* it reads a component of a temporary */
     bool continued; /* a longer chain goes on from it */
 } link_t;
 
@@ -70,8 +69,7 @@ static const expr_t *add_up(summer_t *summer, const statement_t *user, const dag
         if (total->chain == chain && region_covers(total->region, step.region) &&
             total->read->axes == field.axes)
             return total->read;
-    LIST_PUSH(graph->arena, graph->fields, field);
-    const expr_t *read = expr_read(summer->pool, step.target, &field);
+    const expr_t *read = expr_read(summer->pool, graph_add_field(graph, field), &field);
 
     int length = links[end].length, *terms = ARENA_NEW(&summer->scratch, int, length);
     for (int n = length - 1; n > 0; end = dag->terms.items[end].operands[0])
@@ -113,7 +111,7 @@ static bool take_one(summer_t *summer, statement_t *statement)
     return end < count;
 }
 
-static void forget_spoiled(summer_t *summer, const statement_t *statement)
+static void forget_stale_totals(summer_t *summer, const statement_t *statement)
 {
     if (!summer->totals.count)
         return;
@@ -135,7 +133,7 @@ statement_list_t partial_sums(graph_t *graph, statement_list_t statements, bool 
                take_one(&summer, &statement))
             continue;
         LIST_PUSH(graph->arena, summer.list, statement);
-        forget_spoiled(&summer, &statement);
+        forget_stale_totals(&summer, &statement);
     }
     arena_free(&summer.scratch);
     return summer.list;

@@ -1,185 +1,63 @@
-#include "graph/graph.h"
+/* The passes in their order. docs/plan.md has the same list, and `sundog plan --format ir` shows
+ * what each does to a program. */
+#include <stdlib.h>
+#include <string.h>
 
-#include "graph/access.h"
-#include "graph/passes/buffer_reuse.h"
-#include "graph/passes/column_temps.h"
-#include "graph/passes/finish_kernel.h"
-#include "graph/passes/fuse.h"
-#include "graph/passes/hoist.h"
-#include "graph/passes/lookup_tables.h"
-#include "graph/passes/materialise.h"
-#include "graph/passes/order_components.h"
-#include "graph/passes/speculate.h"
-#include "graph/passes/substitute.h"
-#include "graph/passes/temporal_blocking.h"
+#include "graph/passes/passes.h"
+#include "graph/verify.h"
 
-/* ---- Which temporaries reach memory ---- */
-
-static bool keep(bool *kept, int field)
+/* Finishing the step's kernels may still add speculation's guards to the prepare section. So it
+ * stays a list of statements until then, and now catches up with the other sections. */
+static void lower_prepare_section(graph_t *graph)
 {
-    bool was = kept[field];
-    kept[field] = true;
-    return !was;
+    materialise_section(graph, SECTION_PREPARE);
+    fuse_section(graph, SECTION_PREPARE);
+    eliminate_dead_stores_in(graph, SECTION_PREPARE);
+    finish_section(graph, SECTION_PREPARE);
 }
 
-static bool keep_loads(graph_t *graph, const fusion_group_t *group, bool *kept)
+/* The graph starts as the front end's fields and statements. */
+static void take_program(graph_t *graph)
 {
-    arena_t scratch = {0};
-    bool changed = false;
-    FOR_EACH (phase, group->phases) {
-        loop_nest_t nest = phase_nest(&scratch, phase, kept);
-        extent_list_t extents = {0};
-        nest_extents(&scratch, &graph->program->pool, &nest, &extents);
-        FOR_EACH (extent, extents)
-            changed |= keep(kept, extent->field);
-    }
-    arena_free(&scratch);
-    return changed;
+    FOR_EACH (field, graph->program->fields)
+        LIST_PUSH(graph->arena, graph->fields, *field);
+    graph->tables = graph->fields.count;
+    if (graph->program->domain.indirect)
+        graph_add_field(graph, (field_t){"tables", SUNDOG_I32, .axes = AXES_TABLES});
+    memcpy(graph->statements, graph->program->sections, sizeof(graph->program->sections));
 }
 
-/* Marks the fields that are loaded for the sake of those already marked. */
-static bool keep_inputs(graph_t *graph, const node_list_t *nodes, bool *kept)
-{
-    bool changed = false;
-    for (int n = nodes->count - 1; n >= 0; n--) {
-        const node_t *node = nodes->items[n];
-        if (node->kind == NODE_KERNEL) {
-            changed |= keep_loads(graph, node->group, kept);
-            continue;
-        }
-        FOR_EACH (field, node->accesses.reads)
-            changed |= keep(kept, *field);
-        changed |= keep_inputs(graph, &node->otherwise, kept);
-        changed |= keep_inputs(graph, &node->body, kept);
-        changed |= keep_inputs(graph, &node->prelude, kept);
-    }
-    return changed;
-}
-
-static bool *find_kept(graph_t *graph, const node_list_t *nodes)
-{
-    bool *kept = ARENA_NEW(graph->arena, bool, graph->fields.count);
-    for (int field = 0; field < graph->fields.count; field++)
-        kept[field] = !graph->fields.items[field].temporary;
-    while (keep_inputs(graph, nodes, kept))
-        continue;
-    return kept;
-}
-
-/* ---- Finishing ---- */
-
-static void finish_statement(graph_t *graph, node_t *node)
-{
-    const statement_t *statement = node->statement;
-    const call_t *call = &statement->call;
-    node->name = statement_stage(statement);
-    node->extents = statement_extents(graph->arena, &graph->program->pool, statement);
-    if (node->kind == NODE_POINTS)
-        finish_point_kernel(graph, node);
-    else if (node->kind == NODE_CALL)
-        finish_formula(graph, node, call->scalars, call->stage->scalar_count);
-    else if (statement->value)
-        finish_formula(graph, node, &statement->value, 1);
-}
-
-static node_list_t finish_list(graph_t *graph, const node_list_t *fused, const bool *kept)
-{
-    node_list_t nodes = {0};
-    FOR_EACH (item, *fused) {
-        node_t *node = *item;
-        if (node->kind == NODE_KERNEL) {
-            finish_kernel(graph, node, kept, &nodes);
-            continue;
-        }
-        finish_statement(graph, node);
-        node->prelude = finish_list(graph, &node->prelude, kept);
-        node->body = finish_list(graph, &node->body, kept);
-        node->otherwise = finish_list(graph, &node->otherwise, kept);
-        LIST_PUSH(graph->arena, nodes, node);
-    }
-    return nodes;
-}
-
-static void number_nodes(graph_t *graph, const node_list_t *nodes)
-{
-    FOR_EACH (node, *nodes) {
-        (*node)->number = graph->nodes.count;
-        LIST_PUSH(graph->arena, graph->nodes, *node);
-        number_nodes(graph, &(*node)->prelude);
-        number_nodes(graph, &(*node)->body);
-        number_nodes(graph, &(*node)->otherwise);
-    }
-}
-
-static node_list_t finish_time_block(graph_t *graph, const time_block_t *time_block)
-{
-    if (!time_block->steps)
-        return (node_list_t){0};
-    bool *kept = find_kept(graph, &time_block->nodes);
-    for (int field = 0; field < graph->fields.count; field++) {
-        if (time_block->overwritten[field] && !graph->fields.items[field].temporary) {
-            kept[field] = false;
-            graph->time_block_skips = true;
-        }
-    }
-    graph->time_block_steps = time_block->steps;
-    return finish_list(graph, &time_block->nodes, kept);
-}
-
-static void build_sections(graph_t *graph)
-{
-    statement_list_t statements[SECTION_PREPARE + 1] = {0};
-    for (int section = 0; section < SECTION_COUNT; section++)
-        statements[section] = graph->program->sections[section];
-    lookup_tables_pack(graph, statements);
-    for (int section = 0; section < SECTION_COUNT; section++)
-        statements[section] = order_components(graph, statements[section]);
-    bool *changes = ARENA_NEW(graph->arena, bool, graph->fields.count);
-    for (int field = 0; field < graph->fields.count; field++)
-        changes[field] = graph->fields.items[field].temporary;
-    statements_mark_writes(&graph->program->pool, &statements[SECTION_STEP], changes);
-    statements[SECTION_STEP] =
-        hoist_step(graph, &statements[SECTION_STEP], changes, &statements[SECTION_PREPARE]);
-    for (int section = 0; section <= SECTION_PREPARE; section++) {
-        graph->speculator = NULL;
-        if (section == SECTION_STEP &&
-            !domain_lacks(&graph->program->domain, FEATURE_SPECULATION) && !graph->target.aot)
-            speculate_start(graph, changes, &statements[SECTION_PREPARE]);
-        statements[section] = materialise_terms(graph, statements[section]);
-        node_list_t fused = fuse_section(graph, &statements[section], section == SECTION_STEP);
-        const bool *kept = find_kept(graph, &fused);
-        if (section == SECTION_STEP) {
-            time_block_t time_block = time_block_find(graph, &statements[section], &fused, kept);
-            graph->sections[SECTION_TIME_BLOCK] = finish_time_block(graph, &time_block);
-        }
-        graph->sections[section] = finish_list(graph, &fused, kept);
-    }
-}
+static const struct pass {
+    const char *name;
+    void (*run)(graph_t *graph);
+} PASSES[] = {
+    {FRONT_END, take_program},
+    {"lookup tables", pack_lookup_tables},
+    {"component order", order_components},
+    {"hoisting", hoist_invariants},
+    {"materialisation", materialise_terms},
+    {"fusion", fuse_statements}, /* statements become nodes */
+    {"dead stores", eliminate_dead_stores},
+    {"temporal blocking", block_time_steps},
+    {"kernels", finish_kernels}, /* fusion groups become kernels */
+    {"prepare section", lower_prepare_section},
+    {"column temporaries", keep_column_temporaries},
+    {"dependencies", graph_link},
+    {"buffer reuse", reuse_buffers},
+};
 
 graph_t *graph_build(arena_t *arena, program_t *program, target_t target,
                      const struct pass_observer *observer)
 {
-    (void)observer;
+    const char *verify = getenv("SUNDOG_VERIFY_IR");
     graph_t *graph = ARENA_NEW(arena, graph_t, 1);
     *graph = (graph_t){.arena = arena, .program = program, .target = target};
-    FOR_EACH (field, program->fields)
-        LIST_PUSH(arena, graph->fields, *field);
-    graph->tables = graph->fields.count;
-    if (program->domain.indirect)
-        LIST_PUSH(arena, graph->fields,
-                  {.name = "tables", .type = SUNDOG_I32, .axes = AXES_TABLES});
-    build_sections(graph);
-
-    int section_ends[GRAPH_SECTION_COUNT];
-    for (int section = 0; section < GRAPH_SECTION_COUNT; section++) {
-        int first = graph->nodes.count;
-        number_nodes(graph, &graph->sections[section]);
-        section_ends[section] = graph->nodes.count;
-        for (int n = first; n < graph->nodes.count; n++)
-            graph->nodes.items[n]->section = section;
-        column_temps_find(graph, first, graph->nodes.count);
-        graph_link(graph, first, graph->nodes.count);
+    for (const struct pass *pass = PASSES; pass < PASSES + COUNT_OF(PASSES); pass++) {
+        pass->run(graph);
+        if (observer)
+            observer->after_pass(graph, pass->name, observer->data);
+        if (verify && strcmp(verify, "1") == 0 && !graph_verify(graph, pass->name))
+            return NULL;
     }
-    buffers_assign(graph, section_ends);
     return graph;
 }

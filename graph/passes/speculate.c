@@ -1,29 +1,33 @@
-#include "graph/passes/speculate.h"
+/* Speculation on conditions that no step changes, such as the coasts of a basin or a point source.
+ *
+ * Where `init` gives a field by a formula, such a condition can be tried at sample points. If all
+ * agree, a kernel's fast region assumes that outcome, under a guard that sends any other point down
+ * the fallback path. A wrong assumption costs time and nothing else. Masks from files are left
+ * alone: with a real coast, too many points would take the fallback path. */
+#include "graph/passes/passes.h"
 
 #include <xxhash.h>
 
-#include "graph/access.h"
 #include "graph/specialise.h"
 
 enum {
     SAMPLES = 1024,
-    EDGE_SHARE = 100, /* of an axis at each end that is not sampled: edges are special, and few */
+    EDGE_DIVISOR = 100, /* 1% of an axis at each end is not sampled: edges are special, and few */
     MOST_FORMULA_TERMS = 400,
     WORTH_A_FLAG = 20, /* additions, which take as long as a load of four bytes from memory */
     UNSURE = -1
 };
 
-typedef struct guess {
+typedef struct prediction {
     const expr_t *condition;
     int outcome;
-} guess_t;
+} prediction_t;
 
 typedef struct speculator {
     expr_pool_t *pool;
     int field_count;
     const expr_t **formulas; /* for each of the program's fields; NULL if it is not known */
-    LIST(guess_t) guesses;
-    statement_list_t *prepare;
+    LIST(prediction_t) predictions;
 } speculator_t;
 
 /* ---- Formulas ---- */
@@ -65,12 +69,15 @@ static void assign(speculator_t *speculator, const field_t *field, const stateme
     speculator->formulas[statement->target] = is_formula(pool, value) ? value : NULL;
 }
 
-void speculate_start(graph_t *graph, const bool *changes, statement_list_t *prepare)
+void speculation_enter(graph_t *graph, int section)
 {
     program_t *program = graph->program;
+    graph->speculating = (section == SECTION_STEP || section == SECTION_TIME_BLOCK) &&
+                         !graph->target.aot && !domain_lacks(&program->domain, FEATURE_SPECULATION);
+    if (!graph->speculating || graph->speculator)
+        return;
     speculator_t *speculator = graph->speculator = ARENA_NEW(graph->arena, speculator_t, 1);
-    *speculator = (speculator_t){
-        .pool = &program->pool, .field_count = program->fields.count, .prepare = prepare};
+    *speculator = (speculator_t){.pool = &program->pool, .field_count = program->fields.count};
     speculator->formulas = ARENA_NEW(graph->arena, const expr_t *, program->fields.count);
     bool *written = ARENA_NEW(graph->arena, bool, program->fields.count);
     FOR_EACH (statement, program->sections[SECTION_INIT]) {
@@ -79,8 +86,9 @@ void speculate_start(graph_t *graph, const bool *changes, statement_list_t *prep
         else
             statements_mark_writes(speculator->pool, &(statement_list_t){statement, 1, 1}, written);
     }
+    statements_mark_writes(speculator->pool, &program->sections[SECTION_STEP], written);
     for (int field = 0; field < program->fields.count; field++)
-        if (changes[field] || written[field])
+        if (program->fields.items[field].temporary || written[field])
             speculator->formulas[field] = NULL;
 }
 
@@ -90,7 +98,8 @@ static double leaf_at(const domain_t *domain, const expr_t *leaf, int sample)
 {
     if (leaf->op == OP_CONSTANT)
         return leaf->value;
-    int axis = leaf->symbol, size = domain->size[axis], edge = size / EDGE_SHARE;
+    int axis = leaf->symbol, size = domain_size(domain, leaf->axes, axis),
+        edge = size / EDGE_DIVISOR;
     uint64_t chance = XXH3_64bits_withSeed(&sample, sizeof(sample), (uint64_t)axis);
     int index = edge + (int)(chance % (uint64_t)(size - 2 * edge)) + leaf->offset[axis];
     if (domain->periodic[axis])
@@ -100,10 +109,10 @@ static double leaf_at(const domain_t *domain, const expr_t *leaf, int sample)
 
 static int sample(speculator_t *speculator, const expr_t *condition)
 {
-    arena_t scratch = {0};
     condition = expr_substitute(speculator->pool, condition, put_formula, speculator);
     if (!is_formula(speculator->pool, condition))
         return UNSURE;
+    arena_t scratch = {0};
     dag_t dag = dag_make(&scratch, speculator->pool, &condition, 1);
     double(*values)[SAMPLES] = arena_allocate(&scratch, sizeof(*values) * (size_t)dag.terms.count);
     for (int n = 0; n < dag.terms.count; n++) {
@@ -126,14 +135,14 @@ static int sample(speculator_t *speculator, const expr_t *condition)
 static int outcome_of(graph_t *graph, const expr_t *condition)
 {
     speculator_t *speculator = graph->speculator;
-    FOR_EACH (guess, speculator->guesses)
-        if (guess->condition == condition)
-            return guess->outcome;
-    LIST_PUSH(graph->arena, speculator->guesses, {condition, sample(speculator, condition)});
-    return speculator->guesses.items[speculator->guesses.count - 1].outcome;
+    FOR_EACH (prediction, speculator->predictions)
+        if (prediction->condition == condition)
+            return prediction->outcome;
+    LIST_PUSH(graph->arena, speculator->predictions, {condition, sample(speculator, condition)});
+    return speculator->predictions.items[speculator->predictions.count - 1].outcome;
 }
 
-/* ---- Passes ---- */
+/* ---- Loop nests ---- */
 
 enum { HAS_FORMULA = 1, HAS_OTHER = 2 };
 
@@ -153,13 +162,13 @@ static int *find_leaves(arena_t *arena, const speculator_t *speculator, const da
 
 loop_nest_t speculate_nest(arena_t *arena, graph_t *graph, const loop_nest_t *nest)
 {
-    if (!graph->speculator)
+    if (!graph->speculating)
         return *nest;
     expr_pool_t *pool = &graph->program->pool;
     arena_t scratch = {0};
     dag_t dag = stores_dag(&scratch, pool, &nest->stores);
     const int *leaves = find_leaves(&scratch, graph->speculator, &dag);
-    const expr_t **guessed = ARENA_NEW(&scratch, const expr_t *, dag.terms.count), *guard = NULL;
+    const expr_t **assumed = ARENA_NEW(&scratch, const expr_t *, dag.terms.count), *guard = NULL;
 
     /* Conditions on the sides that are not taken need no guard. */
     bool *wanted = ARENA_NEW(&scratch, bool, dag.terms.count);
@@ -175,27 +184,29 @@ loop_nest_t speculate_nest(arena_t *arena, graph_t *graph, const loop_nest_t *ne
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++)
             wanted[term->operands[operand]] |=
                 wanted[n] && (outcome == UNSURE || operand == (outcome ? 1 : 2));
-        if (outcome == UNSURE || guessed[at])
+        if (outcome == UNSURE || assumed[at])
             continue;
-        guessed[at] = expr_constant(pool, outcome);
+        assumed[at] = expr_constant(pool, outcome);
         const expr_t *holds = outcome ? test : expr_apply(pool, OP_NOT, false, test, NULL, NULL);
         guard = guard ? expr_apply(pool, OP_AND, false, guard, holds, NULL) : holds;
     }
-    dag_rebuild(pool, &dag, guessed);
+    dag_rebuild(pool, &dag, assumed);
     loop_nest_t result = {.order = nest->order, .box = nest->box, .guard = guard};
     for (int n = 0; n < nest->stores.count; n++)
-        nest_add_store(arena, &result, nest->stores.items[n].field, guessed[dag.roots.items[n]]);
+        nest_add_store(arena, &result, nest->stores.items[n].field, assumed[dag.roots.items[n]]);
     arena_free(&scratch);
     return result;
 }
 
 /* ---- Guards ---- */
 
-/* A read past the grid may rely on a rule that has already been applied, or on a region's test. */
+/* A guard that reads past an edge stays where it is: that read may rely on a boundary rule that has
+ * already been applied, or on the test of a region. */
 static bool pays_to_derive(expr_pool_t *pool, const loop_nest_t *fast)
 {
     arena_t scratch = {0};
     dag_t dag = dag_make(&scratch, pool, &fast->guard, 1);
+    box_t whole = domain_points(pool->domain, fast->guard->axes | AXES_ALL);
     int cost = 0;
     bool inside = true;
     FOR_EACH (term, dag.terms) {
@@ -203,7 +214,7 @@ static bool pays_to_derive(expr_pool_t *pool, const loop_nest_t *fast)
         cost += operations[expr->op].cost;
         for (int axis = 0; axis < AXIS_COUNT && expr->op == OP_READ; axis++)
             inside &= pool->domain->periodic[axis] ||
-                      range_covers(range_make(0, pool->domain->size[axis], 1),
+                      range_covers(whole.along[axis],
                                    range_shift(fast->box.along[axis], expr->offset[axis]));
     }
     arena_free(&scratch);
@@ -215,19 +226,14 @@ bool speculate_derive_guard(graph_t *graph, loop_nest_t *fast, const statement_t
     expr_pool_t *pool = &graph->program->pool;
     if (!fast->guard || !pays_to_derive(pool, fast))
         return false;
-    statement_list_t *prepare = graph->speculator->prepare;
+    statement_list_t *prepare = &graph->statements[SECTION_PREPARE];
     field_t flag = {.name = arena_format(graph->arena, "usual%d", prepare->count + 1),
                     .type = SUNDOG_I32,
                     .axes = fast->guard->axes};
-    int field = graph->fields.count;
-    LIST_PUSH(graph->arena, graph->fields, flag);
+    int field = graph_add_field(graph, flag);
     LIST_PUSH(graph->arena, *prepare,
-              {.kind = STATEMENT_ASSIGN,
-               .at = user->at,
-               .stage = user->stage,
-               .target = field,
-               .region = region_project(fast->box, flag.axes),
-               .value = fast->guard});
+              {STATEMENT_ASSIGN, user->at, user->stage, .target = field,
+               .region = region_project(fast->box, flag.axes), .value = fast->guard});
     fast->guard = expr_apply(pool, OP_NOT_EQUAL, false, expr_read(pool, field, &flag),
                              expr_constant(pool, 0), NULL);
     return true;

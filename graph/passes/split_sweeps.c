@@ -1,9 +1,9 @@
-#include "graph/passes/split_sweeps.h"
+/* Loop fission of a sweep into one for each component, and fusion of its other assignments into
+ * those sweeps. Both are legal if the uses of each element keep their order. */
+#include "graph/passes/order_components.h"
 
 #include <limits.h>
 #include <stdlib.h>
-
-#include "graph/access.h"
 
 /* ---- When one sweep is the same as several ---- */
 
@@ -12,8 +12,8 @@ typedef struct use {
     int field;
     int position, part; /* of its statement */
     bool writes;
-    bool regular; /* it comes to each element once, `ahead` levels before the sweep does */
-    int ahead;
+    bool regular; /* it comes to each element once, `lead` levels before the sweep does */
+    int lead;
 } use_t;
 
 typedef LIST(use_t) use_list_t;
@@ -21,7 +21,7 @@ typedef LIST(use_t) use_list_t;
 static use_list_t list_uses(arena_t *arena, graph_t *graph, const statement_t *sweep,
                             const int *parts)
 {
-    range_t levels = range_make(0, graph->program->domain.size[AXIS_K], 1);
+    range_t levels = range_make(0, domain_size(&graph->program->domain, AXES_K, AXIS_K), 1);
     use_list_t uses = {0};
     for (int n = 0; n < sweep->body.count; n++) {
         const statement_t *statement = &sweep->body.items[n];
@@ -55,7 +55,7 @@ static bool keeps_order(const use_t *a, const use_t *b)
 {
     if (a->part == b->part)
         return true;
-    bool a_first = a->ahead != b->ahead ? a->ahead > b->ahead : a->position < b->position;
+    bool a_first = a->lead != b->lead ? a->lead > b->lead : a->position < b->position;
     return a->regular && b->regular && a_first == (a->part < b->part);
 }
 
@@ -82,7 +82,7 @@ static bool same_in_parts(graph_t *graph, const statement_t *sweep, const int *p
 
 enum { BEFORE = 0, AFTER = INT_MAX };
 
-/* Each statement's member; or, if it has none, AFTER where it follows from what members write. */
+/* Each statement's component. One without goes BEFORE all, or AFTER if it needs their results. */
 static int *find_parts(arena_t *arena, graph_t *graph, const statement_list_t *body)
 {
     int *parts = ARENA_NEW(arena, int, body->count);

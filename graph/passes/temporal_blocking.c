@@ -1,11 +1,11 @@
-#include "graph/passes/temporal_blocking.h"
+/* Temporal blocking: several steps in one pass over memory, with deeper halos and fewer exchanges.
+ * A step of plain assignments and swaps is unrolled and fused into one kernel, the time block. The
+ * step itself stays, for the steps that are left over. */
+#include "graph/passes/passes.h"
 
-#include "graph/access.h"
-#include "graph/passes/cost.h"
+enum { MOST_CHOSEN_STEPS = 4, MOST_CHOSEN_HALO = 4 };
 
-enum { MOST_CHOSEN_STEPS = 4, MOST_CHOSEN_REACH = 4 };
-
-/* One more step in a leap must bring the time of each down to this share. */
+/* One more step in a time block must bring the time of each down to this fraction. */
 static const double LEAST_GAIN = 0.9;
 
 /* Swaps wait until the end. Until then each name stands for the field that holds its contents. */
@@ -30,14 +30,6 @@ static bool can_time_block(const graph_t *graph, const statement_list_t *step)
             return false;
     }
     return assigns;
-}
-
-static unroller_t unroller_make(arena_t *arena, graph_t *graph)
-{
-    unroller_t unroller = {graph, ARENA_NEW(arena, int, graph->fields.count), 0};
-    for (int field = 0; field < graph->fields.count; field++)
-        unroller.holder[field] = field;
-    return unroller;
 }
 
 static void postpone_swap(unroller_t *unroller, const statement_t *swap)
@@ -97,17 +89,7 @@ static bool *find_overwritten(const unroller_t *now, const statement_list_t *ste
     return overwritten;
 }
 
-static node_t *new_node(graph_t *graph, node_kind_t kind, const statement_t *statement)
-{
-    node_t *node = ARENA_NEW(graph->arena, node_t, 1);
-    *node =
-        (node_t){.kind = kind,
-                 .statement = statement,
-                 .accesses = statement_accesses(graph->arena, &graph->program->pool, statement)};
-    return node;
-}
-
-/* Adds a step to the draft. NULL if one kernel cannot hold it. */
+/* Adds a step to the group. NULL if one kernel cannot hold it. */
 static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *step,
                                 fusion_group_t *group)
 {
@@ -117,9 +99,8 @@ static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *st
             postpone_swap(unroller, statement);
             continue;
         }
-        fusion_group_t *more =
-            group_create(graph->arena, graph, move_assignment(unroller, statement));
-        group = group ? group_join(graph->arena, graph, group, more) : more;
+        fusion_group_t *more = group_create(graph, move_assignment(unroller, statement));
+        group = group ? group_join(graph, group, more) : more;
         if (!group || group_size(graph, group).terms > MOST_TERMS)
             return NULL;
     }
@@ -127,62 +108,82 @@ static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *st
     return group;
 }
 
+/* 0 if it would store nothing. */
 static double cost_of_time_block(graph_t *graph, const fusion_group_t *group,
                                  const bool *overwritten)
 {
     arena_t scratch = {0};
-    bool *kept = ARENA_NEW(&scratch, bool, graph->fields.count);
+    bool *kept = graph_lasting_fields(&scratch, graph);
     for (int field = 0; field < graph->fields.count; field++)
-        kept[field] = !graph->fields.items[field].temporary && !overwritten[field];
+        kept[field] &= !overwritten[field];
     bool stores = phase_nest(&scratch, group->phases.items, kept).stores.count;
-    double cost = stores ? cost_with_reuse(graph, group, kept) : 0;
+    double cost = stores ? group_cost(graph, group, kept, true) : 0;
     arena_free(&scratch);
     return cost;
 }
 
-static time_block_t make_time_block(graph_t *graph, const statement_list_t *step, int steps,
-                                    fusion_group_t *group, bool *overwritten)
+static void add_node(graph_t *graph, const statement_t *statement, fusion_group_t *group)
 {
-    time_block_t time_block = {.steps = steps, .overwritten = overwritten};
-    LIST_PUSH(graph->arena, time_block.nodes,
-              new_node(graph, NODE_KERNEL, group->statements.items[0]));
-    time_block.nodes.items[0]->group = group;
-    for (int n = 0; n < steps; n++)
-        FOR_EACH (statement, *step)
-            if (statement->kind == STATEMENT_SWAP)
-                LIST_PUSH(graph->arena, time_block.nodes, new_node(graph, NODE_SWAP, statement));
-    return time_block;
+    node_t *node = ARENA_NEW(graph->arena, node_t, 1);
+    *node =
+        (node_t){group ? NODE_KERNEL : NODE_SWAP, .statement = statement, .group = group,
+                 .accesses = statement_accesses(graph->arena, &graph->program->pool, statement)};
+    LIST_PUSH(graph->arena, graph->sections[SECTION_TIME_BLOCK], node);
 }
 
-time_block_t time_block_find(graph_t *graph, const statement_list_t *step, const node_list_t *nodes,
-                             const bool *kept)
+/* The section is the kernel, and then the swaps of all its steps. */
+static void make_section(graph_t *graph, fusion_group_t *group, const bool *overwritten)
 {
-    time_block_t time_block = {0};
+    add_node(graph, group->statements.items[0], group);
+    for (int n = 0; n < graph->time_block_steps; n++)
+        FOR_EACH (statement, graph->statements[SECTION_STEP])
+            if (statement->kind == STATEMENT_SWAP)
+                add_node(graph, statement, NULL);
+    graph->fused[SECTION_TIME_BLOCK] = true;
+    bool *kept = eliminate_dead_stores_in(graph, SECTION_TIME_BLOCK);
+    for (int field = 0; field < graph->fields.count; field++) {
+        if (overwritten[field] && !graph->fields.items[field].temporary) {
+            kept[field] = false;
+            graph->time_block_skips = true;
+        }
+    }
+}
+
+void block_time_steps(graph_t *graph)
+{
+    const statement_list_t *step = &graph->statements[SECTION_STEP];
     int wanted = graph->target.steps_per_pass;
     bool may_choose = graph->target.large && !graph->target.aot;
     if (wanted == 1 || (!wanted && !may_choose) ||
         domain_lacks(&graph->program->domain, FEATURE_TIME_BLOCKS) || !can_time_block(graph, step))
-        return time_block;
-    double best = 0;
-    FOR_EACH (node, *nodes)
-        if ((*node)->kind == NODE_KERNEL)
-            best += cost_with_reuse(graph, (*node)->group, kept);
+        return;
+    speculation_enter(graph, SECTION_TIME_BLOCK);
+    double best_cost = 0;
+    FOR_EACH (node, graph->sections[SECTION_STEP])
+        if ((*node)->group)
+            best_cost += group_cost(graph, (*node)->group, (*node)->group->kept, true);
 
-    unroller_t unroller = unroller_make(graph->arena, graph);
-    fusion_group_t *group = add_step(&unroller, step, NULL);
+    unroller_t unroller = {graph, ARENA_NEW(graph->arena, int, graph->fields.count), 0};
+    for (int field = 0; field < graph->fields.count; field++)
+        unroller.holder[field] = field;
+    fusion_group_t *group = add_step(&unroller, step, NULL), *best = NULL;
+    const bool *best_overwritten = NULL;
     while (group && unroller.step < (wanted ? wanted : MOST_CHOSEN_STEPS)) {
         group = add_step(&unroller, step, group);
-        if (!group || (!wanted && group_size(graph, group).reach >
-                                      target_halo_limit(&graph->target, MOST_CHOSEN_REACH)))
+        if (!group || (!wanted && group_size(graph, group).halo >
+                                      target_halo_limit(&graph->target, MOST_CHOSEN_HALO)))
             break;
         bool *overwritten = find_overwritten(&unroller, step, group);
 
         /* A step that hands nothing on to the next would be left out, not made faster. */
         double cost = cost_of_time_block(graph, group, overwritten) / unroller.step;
-        if (cost > 0 && (wanted || cost < LEAST_GAIN * best)) {
-            best = cost;
-            time_block = make_time_block(graph, step, unroller.step, group, overwritten);
+        if (cost > 0 && (wanted || cost < LEAST_GAIN * best_cost)) {
+            best = group;
+            best_cost = cost;
+            best_overwritten = overwritten;
+            graph->time_block_steps = unroller.step;
         }
     }
-    return time_block;
+    if (best)
+        make_section(graph, best, best_overwritten);
 }

@@ -1,7 +1,8 @@
-/* The public functions on programs. */
+/* The public functions on programs: settings and stages, loading, queries, and the plan as text. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain/ir.h"
 #include "explain/plan_json.h"
 #include "halo/host_arrays.h"
 #include "runtime/api/api.h"
@@ -133,8 +134,7 @@ sundog_status sundog_program_field_shape(const sundog_program *program, const ch
     const program_t *checked = &program->checked;
     int number = program_find_field(checked, field);
     for (int axis = 0; axis < AXIS_COUNT && number >= 0; axis++)
-        shape[axis] =
-            domain_points(&checked->domain, checked->fields.items[number].axes).along[axis].end;
+        shape[axis] = domain_size(&checked->domain, checked->fields.items[number].axes, axis);
     return status_of(number >= 0);
 }
 
@@ -157,18 +157,19 @@ sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_opt
         return SUNDOG_WRONG_CALL;
     sundog_plan_options chosen = options ? *options : (sundog_plan_options){0};
     *text = NULL;
-    if ((unsigned)chosen.format > SUNDOG_JSON)
+    if ((unsigned)chosen.format > SUNDOG_IR)
         return status_of(fail_call("there is no format number %d", (int)chosen.format));
 
     plan_t plan = {.target = {.gpu = chosen.gpu, .steps_per_pass = chosen.steps_per_pass}};
     const speeds_t speeds = {chosen.memory_bandwidth, chosen.link_bandwidth, chosen.latency};
     text_t description = {.arena = &plan.arena};
+    plan.observer = chosen.format == SUNDOG_IR ? ir_printer_create(&description) : NULL;
     if (host_arrays_prepare(&plan, &program->checked, chosen.arrays, chosen.array_count,
                             chosen.blocks) &&
         aot_prepare(&plan, &program->checked) &&
         plan_make(&plan, &program->checked, chosen.ranks ? chosen.ranks : 1, chosen.blocks, 1) &&
         host_arrays_plan(&plan, chosen.arrays, chosen.array_count, ANY_RANK) &&
-        plan_describe(&plan, speeds, chosen.format, &description)) {
+        (plan.observer || plan_describe(&plan, speeds, chosen.format, &description))) {
         *text = strdup(text_string(&description));
         if (!*text)
             fail("there is no memory for the plan's text");

@@ -60,7 +60,7 @@ for option in --tune --fast-math; do
     wrong 'no value' run p.stencil "$option=1"
     wrong "$option is not an option of 'plan'" plan p.stencil "$option"
 done
-wrong 'text, dot or json' plan p.stencil --format yaml
+wrong 'text, dot, json or ir' plan p.stencil --format yaml
 wrong "not '1.5'" run p.stencil --steps 1.5
 wrong 'auto, cpu, cuda, opencl or hybrid' run p.stencil --device gpu
 wrong 'no value' run p.stencil --reference=yes

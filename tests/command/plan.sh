@@ -19,6 +19,44 @@ has flat '"per_step":{"messages":2,"bytes":128,' '"first_step":{"messages":2,"by
 sundog 0 plan upwind.stencil --ranks 2 --format dot
 has out 'digraph plan {' 'x1 [label="exchange' 'x1 -> n1;' 'n1 -> n2;'
 
+# The IR. The manual has the real list of passes, and a part of the real text.
+sundog 0 plan upwind.stencil --format ir
+sed -nE 's/^== (.*) ==.*/\1/p' out >passes
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
+sed -nE '/^## The passes/,/^## [^T]/s/^\| `([a-z ]+)` .*/\1/p' "$srcdir/docs/plan.md" >documented
+same documented passes
+block ir docs/plan.md >manual
+[[ -s manual && $(<out) == *"$(<manual)"* ]] || fail "the manual's IR is not the real one"
+has out '== hoisting == no change' 'node 2 after 1:' 'buffer 2 holds q_new'
+
+cat >passes.stencil <<'END'
+grid 64, 32, 10
+field h, p: f32
+field depth[i, j], wet[i, j]
+boundary h: clamp
+scalar dt = 0.1
+points gauges = (3, 4, 5)
+init { depth = i + j; wet = i >= 0 }
+step {
+    temp t, once
+    once = 2 * dt * h[i-1]
+    on i[1:-1] { if wet > 0 { h = once + exp(depth) * sin(depth) } }
+    forward { on k[0] { t = h }; on k[1:] { t = t[k-1] + h[k+1] } }
+    backward { p = t }
+    while sum(p) > 1 { p = p / 2 }
+    at gauges { record h }
+}
+END
+sundog 0 plan passes.stencil --format ir
+has out 'field p[i, j, k]: f32' 'boundary h: clamp on k' '# step, passes.stencil:11' \
+    'on i[1:63] { if wet > 0 { h = f32(once + prepared1) } }' '# not stored: once' \
+    'uniform @0 = 2 * dt' 'fast on i[1:63] {' 'guard wet > 0' 'columns t' 'forward on k[9] {' \
+    'h[k=9]' 'while sum > 1' 'p = p / 2f' 'at gauges { record h = h }'
+sundog 0 plan "$srcdir/examples/heat.stencil" --format ir --steps-per-pass 2
+has out 'time block of 2 steps {'
+sundog 0 plan "$srcdir/examples/mesh_diffusion.stencil" --format ir --mesh icosahedron:1
+has out 'mesh 80 cells, 120 edges, 42 vertices' 'heat[cells_of_edge=1][edges_of_cell=0]'
+
 # Loops, branches, and a read that only fusion makes.
 cat >control.stencil <<'END'
 grid 64, 8
@@ -55,11 +93,11 @@ sundog 0 plan "$srcdir/examples/horizontal_diffusion.stencil" --ranks 10000 --bl
     --set nx=1000000 --set ny=1000000
 has out 'grid    1000004 x 1000004 x 80' 'phi[i-2..i+2, j-2..j+2]' 'every step: no messages'
 
-# What members have in common is said once, and their bytes add up. JSON keeps them apart.
+# What components have in common is said once, and their bytes add up. JSON keeps them apart.
 sundog 0 plan "$srcdir/examples/longwave.stencil" --set points=256
 has out 'on_level[0..255][k..k+1]' 'for other components, 254 more times'
 (($(wc -l <out) < 100)) || fail "the plan is long"
-cat >family.stencil <<'END'
+cat >components.stencil <<'END'
 grid 64, 8
 periodic i
 axis g = 12
@@ -67,10 +105,10 @@ axis m = 3
 field q[i, j, g, m], gap[i, j, g]
 step { q = q[i-1]; on g[:3] { gap = 1 }; on g[4:] { gap = 2 } }
 END
-sundog 0 plan family.stencil --ranks 2
+sundog 0 plan components.stencil --ranks 2
 has out 'reads   q[0..11,0..2][i-1]' 'gap[0..2], gap[4..11]' 'q[0..11,0..2]  west      1  4608 B' \
     'for other components'
-sundog 0 plan family.stencil --ranks 2 --format json
+sundog 0 plan components.stencil --ranks 2 --format json
 has out '"field": "q[7,1]"'
 
 # The figures of the prediction.
@@ -93,6 +131,8 @@ awkward=$'a"b\\c&amp;%s\n\xff.stencil'
 cp upwind.stencil "$awkward"
 sundog 0 plan "$awkward"
 has out 'a"b\c&amp;%s??.stencil:6'
+sundog 0 plan "$awkward" --format ir
+has out 'a"b\c&amp;%s?'
 sundog 0 plan "$awkward" --format dot
 has out 'tooltip="a\"b\\c&amp;amp;%s??.stencil:6"'
 sundog 0 plan "$awkward" --format json

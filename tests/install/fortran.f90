@@ -190,6 +190,8 @@ contains
 
         call ok(model%plan(plan, host, ranks=2, format=sundog_json))
         call holds(index(plan, '"converted": true') > 0, "the plan")
+        call ok(model%plan(plan, format=sundog_ir))
+        call holds(index(plan, "== fusion ==") > 0, "the IR")
         call model%destroy()
     end subroutine
 
@@ -375,7 +377,7 @@ contains
         call ok(run%reports(reports))
         call holds(same(reports(1), 32.0_dp), "the report")
         call ok(run%weigh("a", host))
-        call holds(product(host%last - host%first + 1) == 16 / context%rank_count(), "equal shares")
+        call holds(product(host%last - host%first + 1) == 16 / context%rank_count(), "equal subdomains")
         call run%destroy()
         call model%destroy()
     end subroutine

@@ -1,10 +1,10 @@
-/* Reads past the top and bottom level.
+/* Boundary conditions at the top and bottom level.
  *
  * Arrays have halos along i and j, which exchanges fill, also past the edges of the grid. They have
- * none along k, since a sweep must see a rule's effect as it goes. There the rule becomes part of
- * the expression. So does periodicity in a sweep; elsewhere the generators wrap the level. */
-#ifndef SUNDOG_GRAPH_PASSES_VERTICAL_BOUNDARIES_H
-#define SUNDOG_GRAPH_PASSES_VERTICAL_BOUNDARIES_H
+ * none along k, since a sweep must see a boundary rule's effect as it goes. There the rule becomes
+ * part of the expression. So does periodicity in a sweep; elsewhere generators wrap the level. */
+#ifndef SUNDOG_GRAPH_VERTICAL_BOUNDARIES_H
+#define SUNDOG_GRAPH_VERTICAL_BOUNDARIES_H
 
 #include "graph/graph.h"
 

@@ -1,9 +1,9 @@
-#include "graph/passes/substitute.h"
+#include "graph/fusion_group.h"
 
 #include "graph/access.h"
-#include "graph/passes/vertical_boundaries.h"
 #include "graph/resizable.h"
 #include "graph/specialise.h"
+#include "graph/vertical_boundaries.h"
 #include "stencils/connectivity.h"
 
 static output_t *find_output(const phase_t *phase, int field)
@@ -26,28 +26,25 @@ typedef struct inliner {
     bool failed;
 } inliner_t;
 
-static const expr_t *shifted_output(expr_pool_t *pool, const expr_t *value, const expr_t *read)
-{
-    int level = read->offset[AXIS_K];
-    const int offset[AXIS_COUNT] = {read->offset[AXIS_I], read->offset[AXIS_J],
-                                    read->fixed_level ? 0 : level};
-    value = expr_shift(pool, value, offset);
-    return read->fixed_level ? expr_at_level(pool, value, level) : value;
-}
-
-/* What a halo would hold of an output. Past an edge it is the rule of the output's field that
- * counts, first along i and then along j, not those of the fields that it came from. */
+/* The value that a shifted read would find, had the output been stored. Past an edge the boundary
+ * rule of its own field counts, first along i and then along j, and not those of its inputs. */
 static const expr_t *output_at(inliner_t *inliner, const expr_t *value, expr_t read, int axis)
 {
     expr_pool_t *pool = inliner->pool;
-    if (axis == AXIS_K)
-        return expr_follow(pool, shifted_output(pool, value, &read), read.path);
+    if (axis == AXIS_K) {
+        int level = read.offset[AXIS_K];
+        read.offset[AXIS_K] = read.fixed_level ? 0 : level;
+        value = expr_shift(pool, value, read.offset);
+        return expr_follow(pool, read.fixed_level ? expr_at_level(pool, value, level) : value,
+                           read.path);
+    }
     const field_t *field = &inliner->graph->fields.items[read.symbol];
     const expr_t *result = output_at(inliner, value, read, axis + 1);
     int offset = read.offset[axis];
-    range_t past = pool->domain->periodic[axis] ? range_make(0, 0, 1)
-                                                : range_past_edge(inliner->region.along[axis],
-                                                                  offset, pool->domain->size[axis]);
+    if (!offset || pool->domain->periodic[axis])
+        return result;
+    range_t past = range_past_edge(inliner->region.along[axis], offset,
+                                   domain_size(pool->domain, field->axes, axis));
     inliner->failed |= range_count(past) > MOST_POINTS_PAST_EDGE;
     for (int index = past.begin; index < past.end && !inliner->failed; index++) {
         landing_t landing = field_land(pool->domain, field, axis, index + offset);
@@ -88,25 +85,24 @@ static const expr_t *inline_read(const expr_t *read, void *data)
     return output_at(inliner, output->value, *read, AXIS_I);
 }
 
-static const expr_t *inline_outputs(graph_t *graph, inliner_t *inliner, const expr_t *value)
+static const expr_t *inline_outputs(inliner_t *inliner, const expr_t *value)
 {
-    return expr_substitute(
-        inliner->pool,
-        vertical_boundaries_resolve(graph, value, inliner->region, inliner->phase->order),
-        inline_read, inliner);
+    value =
+        vertical_boundaries_resolve(inliner->graph, value, inliner->region, inliner->phase->order);
+    return expr_substitute(inliner->pool, value, inline_read, inliner);
 }
 
-static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes_t axes,
+static bool take_assignment(graph_t *graph, phase_t *phase, axes_t axes,
                             const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
     inliner_t inliner = {graph, pool, phase, region_loosened(pool->domain, statement->region),
                          false};
-    const expr_t *value = inline_outputs(graph, &inliner, statement->value);
-    const expr_t *mask = statement->mask ? inline_outputs(graph, &inliner, statement->mask) : NULL;
+    const expr_t *value = inline_outputs(&inliner, statement->value);
+    const expr_t *mask = statement->mask ? inline_outputs(&inliner, statement->mask) : NULL;
     if (!find_output(phase, statement->target)) {
         const field_t *field = &graph->fields.items[statement->target];
-        LIST_PUSH(arena, phase->outputs,
+        LIST_PUSH(graph->arena, phase->outputs,
                   {statement->target, expr_read(pool, statement->target, field), region_nothing()});
     }
     output_t *output = find_output(phase, statement->target);
@@ -117,7 +113,7 @@ static bool take_assignment(arena_t *arena, graph_t *graph, phase_t *phase, axes
     return !inliner.failed;
 }
 
-/* ---- Drafts ---- */
+/* ---- Groups ---- */
 
 static output_t reduction_output(graph_t *graph, const statement_t *statement)
 {
@@ -130,25 +126,25 @@ static output_t reduction_output(graph_t *graph, const statement_t *statement)
     return (output_t){STORE_REDUCTION, value, region_hull(region, region)};
 }
 
-fusion_group_t *group_create(arena_t *arena, graph_t *graph, const statement_t *statement)
+fusion_group_t *group_create(graph_t *graph, const statement_t *statement)
 {
-    fusion_group_t *group = ARENA_NEW(arena, fusion_group_t, 1);
+    fusion_group_t *group = ARENA_NEW(graph->arena, fusion_group_t, 1);
     phase_t phase = {.order = ORDER_PARALLEL};
     if (statement->kind == STATEMENT_REDUCE) {
         group->axes = statement->axes;
-        LIST_PUSH(arena, phase.outputs, reduction_output(graph, statement));
+        LIST_PUSH(graph->arena, phase.outputs, reduction_output(graph, statement));
     } else if (statement->kind == STATEMENT_ASSIGN) {
         group->axes = graph->fields.items[statement->target].axes;
-        take_assignment(arena, graph, &phase, group->axes, statement);
+        take_assignment(graph, &phase, group->axes, statement);
     } else {
         phase.order = statement->backward ? ORDER_BACKWARD : ORDER_FORWARD;
         FOR_EACH (inner, statement->body) {
             group->axes = graph->fields.items[inner->target].axes | AXES_K;
-            take_assignment(arena, graph, &phase, group->axes, inner);
+            take_assignment(graph, &phase, group->axes, inner);
         }
     }
-    LIST_PUSH(arena, group->statements, statement);
-    LIST_PUSH(arena, group->phases, phase);
+    LIST_PUSH(graph->arena, group->statements, statement);
+    LIST_PUSH(graph->arena, group->phases, phase);
     return group;
 }
 
@@ -183,30 +179,31 @@ static bool reads_across_columns(graph_t *graph, const phase_t *reader, const ph
     return found;
 }
 
-static bool packs(const graph_t *graph, const fusion_group_t *group)
+static bool fills_lookup_table(const graph_t *graph, const fusion_group_t *group)
 {
     const statement_t *statement = group->statements.items[0];
     return statement->kind == STATEMENT_ASSIGN && graph->fields.items[statement->target].packs;
 }
 
-fusion_group_t *group_join(arena_t *arena, graph_t *graph, const fusion_group_t *first,
+fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
                            const fusion_group_t *second)
 {
     const statement_t *statement = second->statements.items[0];
     if (first->axes != second->axes || first->statements.items[0]->kind != statement->kind ||
-        statement->kind == STATEMENT_REDUCE || packs(graph, first) || packs(graph, second))
+        statement->kind == STATEMENT_REDUCE || fills_lookup_table(graph, first) ||
+        fills_lookup_table(graph, second))
         return NULL;
-    fusion_group_t *joined = group_copy(arena, first);
-    LIST_PUSH(arena, joined->statements, statement);
+    fusion_group_t *joined = group_copy(graph->arena, first);
+    LIST_PUSH(graph->arena, joined->statements, statement);
     if (statement->kind == STATEMENT_ASSIGN)
-        return take_assignment(arena, graph, joined->phases.items, joined->axes, statement) ? joined
-                                                                                            : NULL;
+        return take_assignment(graph, joined->phases.items, joined->axes, statement) ? joined
+                                                                                     : NULL;
     const phase_t *sweep = second->phases.items;
     FOR_EACH (earlier, first->phases)
         if (reads_across_columns(graph, sweep, earlier) ||
             reads_across_columns(graph, earlier, sweep))
             return NULL;
-    LIST_PUSH(arena, joined->phases, *sweep);
+    LIST_PUSH(graph->arena, joined->phases, *sweep);
     return joined;
 }
 

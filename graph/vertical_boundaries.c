@@ -1,4 +1,4 @@
-#include "graph/passes/vertical_boundaries.h"
+#include "graph/vertical_boundaries.h"
 
 typedef struct resolver {
     graph_t *graph;
@@ -10,8 +10,9 @@ typedef struct resolver {
 /* The indices of the region at which a read passes an edge. */
 static range_t past_edge(const resolver_t *resolver, const expr_t *read, int axis)
 {
-    return range_past_edge(resolver->region.along[axis], read->offset[axis],
-                           resolver->pool->domain->size[axis]);
+    int offset = read->offset[axis], size = domain_size(resolver->pool->domain, read->axes, axis);
+    return offset ? range_past_edge(resolver->region.along[axis], offset, size)
+                  : (range_t){0, 0, 1};
 }
 
 /* At a corner the rules of i and j come first: a constant of theirs stands, and a change of sign
@@ -54,8 +55,8 @@ static const expr_t *ends_on_constant(const resolver_t *resolver, const expr_t *
     return ends;
 }
 
-/* The read's value where it asks for `level`. That is at `from`, unless the result is to be fixed.
- */
+/* The value of a read that asks for `level`: as a read of a `fixed` level, or else as a shift from
+ * the level `from`. */
 static const expr_t *resolve_level(const resolver_t *resolver, const expr_t *read, int level,
                                    bool fixed, int from)
 {
