@@ -26,13 +26,17 @@ bool kernel_stores(const kernel_t *kernel, int field)
     return false;
 }
 
-int kernel_find_test(const kernel_t *kernel, const expr_t *test)
+argument_t argument_of_test(const expr_t *test, int side)
 {
-    FOR_EACH (known, kernel->tests)
-        if ((*known)->symbol == test->symbol && (*known)->origin == test->origin &&
-            memcmp(&(*known)->range, &test->range, sizeof(range_t)) == 0)
-            return (int)(known - kernel->tests.items);
-    return kernel->tests.count;
+    return (argument_t){ARGUMENT_TEST_BOUND, test->symbol, side, test->origin, test->range};
+}
+
+int kernel_find_argument(const kernel_t *kernel, argument_t argument)
+{
+    for (int n = 0; n < kernel->arguments.count; n++)
+        if (memcmp(&kernel->arguments.items[n], &argument, sizeof(argument)) == 0)
+            return kernel->uniforms.count - kernel->arguments.count + n;
+    return -1;
 }
 
 dag_t stores_dag(arena_t *arena, expr_pool_t *pool, const store_list_t *stores)
@@ -68,7 +72,7 @@ static array_shape_t make_shape(const domain_t *domain, axes_t axes, const int s
             continue;
         shape.stride[axis] = axis == AXIS_I ? 1 : pad_stride(span, alignment);
         span = shape.stride[axis] *
-               (axis == AXIS_K ? domain->size[axis] : size[axis] + 2L * halo[axis]);
+               (axis == AXIS_K ? domain_size(domain, axes, axis) : size[axis] + 2L * halo[axis]);
         if (axis != AXIS_K)
             shape.origin += halo[axis] * shape.stride[axis];
     }

@@ -33,6 +33,15 @@ typedef struct loop_nest {
     const expr_t *guard; /* of a core: it is right only where this holds. NULL if everywhere. */
 } loop_nest_t;
 
+/* A number that JIT code has as a constant, and AOT code takes as a uniform: an end of the fast
+ * region, the size of an axis, an end of a region's test, or the stride of a field. */
+typedef struct argument {
+    enum { ARGUMENT_FAST_BOUND, ARGUMENT_SIZE, ARGUMENT_TEST_BOUND, ARGUMENT_STRIDE } kind;
+    int axis, side;
+    int subject;   /* the field of a stride, or the origin of a test */
+    range_t range; /* of a test */
+} argument_t;
+
 /* Either one parallel pass, or sweeps that each column goes through in turn. */
 typedef struct kernel {
     LIST(const statement_t *) statements;
@@ -52,12 +61,7 @@ typedef struct kernel {
      * fills a part of a packed table has the place of that part as uniform 0. */
     int_list_t fields;
     LIST(const expr_t *) uniforms;
-
-    /* If it is compiled ahead of time, the uniforms end with: the ends along i and j of the bulk;
-     * the sizes of those axes; the ends of each of these tests; and each field's strides along j
-     * and k. The tests are those along i and j; one stands for all its shifts. */
-    int first_bound;
-    LIST(const expr_t *) tests;
+    LIST(argument_t) arguments; /* what the last uniforms are, if it is compiled ahead of time */
 
     int_list_t columns; /* temporaries of a sweep that have no array */
 
@@ -66,11 +70,11 @@ typedef struct kernel {
     bool shared;
 } kernel_t;
 
-/* Places among a kernel's uniforms, from `first_bound`. */
-enum { BOUNDS_OF_BULK = 0, BOUNDS_OF_GRID = 4, BOUNDS_OF_TESTS = 6 };
+/* What names one end of an OP_INSIDE. All shifts of a test have the same. */
+argument_t argument_of_test(const expr_t *test, int side);
 
-/* The place of an OP_INSIDE among the kernel's tests, or their count. */
-int kernel_find_test(const kernel_t *kernel, const expr_t *test);
+/* The number of the uniform that is this argument, or -1. */
+int kernel_find_argument(const kernel_t *kernel, argument_t argument);
 
 static inline bool kernel_is_sweep(const kernel_t *kernel)
 {

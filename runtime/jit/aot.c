@@ -27,6 +27,7 @@ typedef struct arguments {
     graph_t *graph;
     kernel_t *kernel;
     int old_count; /* of its uniforms; the scalars after them are the columns of listed points */
+    LIST(const expr_t *) tests; /* of regions, along i and j */
 } arguments_t;
 
 static int uniform_for(const arguments_t *arguments, const expr_t *constant)
@@ -40,15 +41,13 @@ static int uniform_for(const arguments_t *arguments, const expr_t *constant)
     return n;
 }
 
-static const expr_t *find_argument(const expr_t *leaf, void *data)
+static const expr_t *collect(const expr_t *leaf, void *data)
 {
-    const arguments_t *arguments = data;
-    kernel_t *kernel = arguments->kernel;
+    arguments_t *arguments = data;
     if (leaf->parameters)
         uniform_for(arguments, leaf);
-    if (leaf->op == OP_INSIDE && leaf->symbol != AXIS_K &&
-        kernel_find_test(kernel, leaf) == kernel->tests.count)
-        LIST_PUSH(arguments->graph->arena, kernel->tests, leaf);
+    if (leaf->op == OP_INSIDE && leaf->symbol != AXIS_K)
+        LIST_PUSH(arguments->graph->arena, arguments->tests, leaf);
     return leaf;
 }
 
@@ -75,27 +74,38 @@ static void rewrite_stores(arguments_t *arguments, leaf_function_t replace)
         store->value = expr_rewrite(pool, store->value, replace, arguments);
 }
 
-static void add_pair(graph_t *graph, kernel_t *kernel, int64_t first, int64_t second)
+static void add_argument(const arguments_t *arguments, argument_t argument, int64_t value)
 {
-    expr_pool_t *pool = &graph->program->pool;
-    LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(pool, (double)first));
-    LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(pool, (double)second));
+    graph_t *graph = arguments->graph;
+    kernel_t *kernel = arguments->kernel;
+    if (kernel_find_argument(kernel, argument) >= 0)
+        return;
+    LIST_PUSH(graph->arena, kernel->arguments, argument);
+    LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(&graph->program->pool, (double)value));
 }
 
-static void add_geometry(const plan_t *plan, kernel_t *kernel, box_t bulk)
+static void add_geometry(const plan_t *plan, const arguments_t *arguments)
 {
-    graph_t *graph = plan->graph;
-    const int *size = graph->program->domain.size;
-    kernel->first_bound = kernel->uniforms.count;
-    FOR_EACH_AXIS (axis, AXES_HORIZONTAL)
-        add_pair(graph, kernel, bulk.along[axis].begin, bulk.along[axis].end);
-    add_pair(graph, kernel, size[AXIS_I], size[AXIS_J]);
-    FOR_EACH (test, kernel->tests)
-        add_pair(graph, kernel, (*test)->range.begin, (*test)->range.end);
-    FOR_EACH (field, kernel->fields) {
-        array_shape_t shape = *field < 0 ? (array_shape_t){0} : *plan_shape(plan, *field);
-        add_pair(graph, kernel, shape.stride[AXIS_J], shape.stride[AXIS_K]);
+    const kernel_t *kernel = arguments->kernel;
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL) {
+        range_t fast = kernel_main_nest(kernel)->box.along[axis];
+        add_argument(arguments, (argument_t){ARGUMENT_FAST_BOUND, axis, .side = SIDE_LOW},
+                     fast.begin);
+        add_argument(arguments, (argument_t){ARGUMENT_FAST_BOUND, axis, .side = SIDE_HIGH},
+                     fast.end);
     }
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL)
+        add_argument(
+            arguments, (argument_t){ARGUMENT_SIZE, .axis = axis},
+            domain_size(&plan->graph->program->domain, kernel->axes | AXES_HORIZONTAL, axis));
+    FOR_EACH (test, arguments->tests) {
+        add_argument(arguments, argument_of_test(*test, SIDE_LOW), (*test)->range.begin);
+        add_argument(arguments, argument_of_test(*test, SIDE_HIGH), (*test)->range.end);
+    }
+    FOR_EACH (field, kernel->fields)
+        FOR_EACH_AXIS (axis, AXES_J | AXES_K)
+            add_argument(arguments, (argument_t){ARGUMENT_STRIDE, axis, .subject = *field},
+                         *field < 0 ? 0 : plan_shape(plan, *field)->stride[axis]);
 }
 
 void aot_add_arguments(plan_t *plan)
@@ -105,10 +115,9 @@ void aot_add_arguments(plan_t *plan)
         kernel_t *kernel = &(*node)->kernel;
         if (!plan->target.aot || !kernel->nests.count)
             continue;
-        box_t bulk = kernel_main_nest(kernel)->box;
-        arguments_t arguments = {graph, kernel, kernel->uniforms.count};
-        rewrite_stores(&arguments, find_argument);
-        add_geometry(plan, kernel, bulk);
+        arguments_t arguments = {graph, kernel, .old_count = kernel->uniforms.count};
+        rewrite_stores(&arguments, collect);
+        add_geometry(plan, &arguments);
         rewrite_stores(&arguments, renumber);
         finish_formula(graph, *node, kernel->uniforms.items, kernel->uniforms.count);
     }

@@ -27,14 +27,10 @@ static generator_t generator_for(arena_t *scratch, const plan_t *plan)
 static launch_t generate(generator_t *generator, const node_t *node, variant_t variant,
                          const char *name)
 {
-    generator->kernel = &node->kernel;
+    generator_select(generator, &node->kernel);
     generator->variant = variant;
     generator->name = name;
-    if (node->kind == NODE_POINTS)
-        return generate_points(generator);
-    if (generator->target.gpu)
-        return generate_gpu(generator);
-    return generate_cpu(generator);
+    return node->kind == NODE_POINTS ? generate_points(generator) : generate_kernel(generator);
 }
 
 static uint64_t code_hash(const plan_t *plan, const node_t *node, variant_t variant)
@@ -111,7 +107,7 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
             add_functions(&writer, node, &(variant_list_t){&(variant_t){0}, 1, 1});
         if (node->kind != NODE_KERNEL)
             continue;
-        writer.generator.kernel = &node->kernel;
+        generator_select(&writer.generator, &node->kernel);
         variant_list_t variants = generator_variants(arena, &writer.generator);
         kernels[n].hash = code_hash(plan, node, variants.items[0]);
         int twin = 0;

@@ -11,7 +11,7 @@
  * SD_ARRAY   is a parameter that leads into a buffer. SD_LOCATE must come before its first use.
  * SD_THREAD  and SD_GROUP are the places of a thread and of its thread block along x, y or z;
  *            SD_THREADS and SD_GROUPS are their counts. All are unsigned.
- * SD_SHARED  declares a variable of the thread block, and SD_ON_CHIP a large array of doubles
+ * SD_SHARED  declares a variable of the thread block, and SD_SHARED_ARRAY a large array of doubles
  * there, whose bytes the launch gives too. Both belong in the kernel's outermost block. SD_BARRIER
  * must be reached by all threads of a thread block, or by none. */
 #ifndef SUNDOG_STENCILS_DEVICE_THREADS_H
@@ -27,7 +27,7 @@
 #define SD_GROUP(axis) blockIdx.axis
 #define SD_GROUPS(axis) gridDim.axis
 #define SD_SHARED __shared__
-#define SD_ON_CHIP(name, count) extern __shared__ __align__(16) double name[]
+#define SD_SHARED_ARRAY(name, count) extern __shared__ __align__(16) double name[]
 #define SD_BARRIER() __syncthreads()
 
 #else
@@ -42,7 +42,7 @@ enum { sd_axis_x, sd_axis_y, sd_axis_z };
 #define SD_GROUP(axis) (uint) get_group_id(sd_axis_##axis)
 #define SD_GROUPS(axis) (uint) get_num_groups(sd_axis_##axis)
 #define SD_SHARED __local
-#define SD_ON_CHIP(name, count) __local double name[count]
+#define SD_SHARED_ARRAY(name, count) __local double name[count]
 #define SD_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 
 #endif

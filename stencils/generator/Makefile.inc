@@ -1,20 +1,10 @@
-## The back ends.
+## The code generators: what all back ends share, and then those of each target.
 libplanner_la_SOURCES += \
+	stencils/generator/back_end.h \
 	stencils/generator/body.c stencils/generator/body.h \
-	stencils/generator/cpu.c \
-	stencils/generator/cpu_host_row.c stencils/generator/cpu_host_row.h \
-	stencils/generator/cpu_row.c stencils/generator/cpu_row.h \
-	stencils/generator/cpu_staging.c stencils/generator/cpu_staging.h \
-	stencils/generator/generator.h \
-	stencils/generator/gpu.c stencils/generator/gpu.h \
-	stencils/generator/gpu_pairs.c stencils/generator/gpu_pairs.h \
-	stencils/generator/gpu_register_windows.c stencils/generator/gpu_register_windows.h \
-	stencils/generator/gpu_shared_planes.c stencils/generator/gpu_shared_planes.h \
-	stencils/generator/gpu_sweeps.c \
+	stencils/generator/generator.c stencils/generator/generator.h \
 	stencils/generator/mesh.c stencils/generator/mesh.h \
 	stencils/generator/mesh_column.c stencils/generator/mesh_column.h \
-	stencils/generator/mesh_cpu.c \
-	stencils/generator/mesh_gpu.c \
 	stencils/generator/mesh_reuse.c stencils/generator/mesh_reuse.h \
 	stencils/generator/names.c stencils/generator/names.h \
 	stencils/generator/points.c stencils/generator/points.h \
@@ -22,4 +12,17 @@ libplanner_la_SOURCES += \
 	stencils/generator/scopes.c stencils/generator/scopes.h \
 	stencils/generator/source.c \
 	stencils/generator/terms.c stencils/generator/terms.h \
-	stencils/generator/variants.c
+	stencils/generator/workload.c stencils/generator/workload.h \
+	stencils/generator/cpu/loops.c stencils/generator/cpu/loops.h \
+	stencils/generator/cpu/mesh.c \
+	stencils/generator/cpu/row.c stencils/generator/cpu/row.h \
+	stencils/generator/cpu/staging.c stencils/generator/cpu/staging.h \
+	stencils/generator/cpu/stores.c stencils/generator/cpu/stores.h \
+	stencils/generator/cpu/variants.c \
+	stencils/generator/gpu/loops.c stencils/generator/gpu/loops.h \
+	stencils/generator/gpu/mesh.c \
+	stencils/generator/gpu/pairs.c \
+	stencils/generator/gpu/register_windows.c stencils/generator/gpu/register_windows.h \
+	stencils/generator/gpu/shared_planes.c stencils/generator/gpu/shared_planes.h \
+	stencils/generator/gpu/sweeps.c \
+	stencils/generator/gpu/variants.c

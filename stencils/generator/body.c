@@ -24,8 +24,14 @@ body_t body_of(generator_t *generator, const loop_nest_t *nest)
                     .branching = generator->variant.branching};
 }
 
-dag_t body_dag(arena_t *arena, const body_t *body)
+dag_t nest_dag(const generator_t *generator, const loop_nest_t *nest)
 {
+    return stores_dag(generator->code.arena, generator->pool, &nest->stores);
+}
+
+dag_t body_dag(const body_t *body)
+{
+    arena_t *arena = body->generator->code.arena;
     expr_pool_t *pool = body->generator->pool;
     store_list_t stores = {0};
     for (int row = body->rows.begin; row < body->rows.end; row++)
@@ -47,13 +53,13 @@ static piece_t write_branch(const writer_t *writer, int select, int operand)
                     .type = term_type(generator, term->expr)};
     const char *form = test->type.vector ? (operand == 1 ? "sd_any(%s)" : "sd_any(~%s)")
                                          : (operand == 1 ? "%s" : "!%s");
-    text_line(&generator->code, "%s %s = {0};", type_code(side.type), side.code);
-    text_line(&generator->code, "if (%s) {",
-              FORMAT(form, term_convert(generator, test, (c_type_t){AS_TRUTH, test->type.vector})));
+    EMIT("%s %s = {0};", type_code(side.type), side.code);
+    EMIT("if (%s) {",
+         FORMAT(form, term_convert(generator, test, (c_type_t){AS_TRUTH, test->type.vector})));
     write_scope(writer, scope_of_side(select, operand));
-    text_line(&generator->code, "%s = %s;", side.code,
-              term_convert(generator, &writer->pieces[term->operands[operand]], side.type));
-    text_line(&generator->code, "}");
+    EMIT("%s = %s;", side.code,
+         term_convert(generator, &writer->pieces[term->operands[operand]], side.type));
+    EMIT("}");
     return side;
 }
 
@@ -79,7 +85,7 @@ static void write_term(const writer_t *writer, int n)
         (!named && writer->uses[n] <= 1 && strlen(piece->code) <= LONGEST_INLINE))
         return;
     const char *name = op == OP_READ ? read_name(generator, term->expr) : FORMAT("t%d", n);
-    text_line(&generator->code, "const %s %s = %s;", type_code(piece->type), name, piece->code);
+    EMIT("const %s %s = %s;", type_code(piece->type), name, piece->code);
     piece->code = name;
     piece->compound = false;
 }
@@ -101,7 +107,7 @@ static void declare_fields(const body_t *body, const dag_t *dag)
     FOR_EACH (store, body->stores)
         if (store->field >= 0)
             list_include(arena, &fields, store->field);
-    declare_positions(body->generator, &fields);
+    body->generator->back_end->declare_positions(body->generator, &fields);
 }
 
 static const char *stored_value(const writer_t *writer, int root)
@@ -110,8 +116,7 @@ static const char *stored_value(const writer_t *writer, int root)
     const store_list_t *stores = &writer->body->stores;
     const char *element = element_name(generator, stores->items[root % stores->count].field);
     c_type_t type = {element[0] == 'f' ? AS_FLOAT : AS_DOUBLE,
-                     !generator->target.gpu &&
-                         axes_have(generator->kernel->axes, generator->lane_axis)};
+                     axes_have(generator->kernel->axes, generator->lane_axis)};
     const char *value =
         term_convert(generator, &writer->pieces[writer->dag.roots.items[root]], type);
     if (element[0] != 'i')
@@ -122,7 +127,7 @@ static const char *stored_value(const writer_t *writer, int root)
 static writer_t write_terms(const body_t *body)
 {
     arena_t *arena = body->generator->code.arena;
-    writer_t writer = {.body = body, .dag = body_dag(arena, body)};
+    writer_t writer = {.body = body, .dag = body_dag(body)};
     int count = writer.dag.terms.count;
     writer.scopes = scopes_find(arena, &writer.dag, body->generator->kernel->axes, body->branching);
     writer.pieces = ARENA_NEW(arena, piece_t, count);
@@ -145,13 +150,13 @@ void body_check_guard(const body_t *body, const expr_t *guard)
     generator_t *generator = body->generator;
     body_t own = *body;
     own.stores = guard_as_store(generator->code.arena, guard);
-    c_type_t truth = {AS_TRUTH, !generator->target.gpu};
-    text_line(&generator->code, "{");
+    c_type_t truth = {AS_TRUTH, generator->lane_axis != NO_LANES};
+    EMIT("{");
     writer_t writer = write_terms(&own);
     FOR_EACH (root, writer.dag.roots)
-        text_line(&generator->code, "unusual |= %c%s;", truth.vector ? '~' : '!',
-                  term_convert(generator, &writer.pieces[*root], truth));
-    text_line(&generator->code, "}");
+        EMIT("unusual |= %c%s;", truth.vector ? '~' : '!',
+             term_convert(generator, &writer.pieces[*root], truth));
+    EMIT("}");
 }
 
 const char **body_values(const body_t *body)
@@ -199,6 +204,14 @@ read_list_t body_wanted_reads(const body_t *body, const expr_t *guard, int direc
     return body_leading_reads(&both, direction, true);
 }
 
+bool reads_include(const read_list_t *reads, const expr_t *read)
+{
+    FOR_EACH (known, *reads)
+        if (*known == read)
+            return true;
+    return false;
+}
+
 bool reads_have(const read_list_t *reads, int field)
 {
     FOR_EACH (read, *reads)
@@ -212,5 +225,14 @@ void reads_declare_positions(generator_t *generator, const read_list_t *reads)
     int_list_t fields = {0};
     FOR_EACH (read, *reads)
         list_include(generator->code.arena, &fields, (*read)->symbol);
-    declare_positions(generator, &fields);
+    grid_declare_positions(generator, &fields);
+}
+
+void open_levels(generator_t *generator, const loop_nest_t *nest, const char *step)
+{
+    range_t levels = nest->box.along[AXIS_K];
+    if (nest->order == ORDER_BACKWARD)
+        EMIT("for (int k = %d; k >= %d; k--) {", levels.end - 1, levels.begin);
+    else
+        EMIT("for (int k = %d; k < %d; %s) {", levels.begin, levels.end, step);
 }

@@ -30,7 +30,18 @@ const char **body_values(const body_t *body);
 void body_check_guard(const body_t *body, const expr_t *guard);
 
 /* The walk of all the rows. */
-dag_t body_dag(arena_t *arena, const body_t *body);
+dag_t nest_dag(const generator_t *generator, const loop_nest_t *nest);
+dag_t body_dag(const body_t *body);
+
+/* Opens the loop over all levels of a nest, in its order. `step` is how a rising k advances. */
+void open_levels(generator_t *generator, const loop_nest_t *nest, const char *step);
+
+/* A number for counting the distinct rows or planes that reads touch, by their shift along `axis`.
+ */
+static inline int read_key(const expr_t *read, int axis)
+{
+    return read->symbol * 64 + (read->offset[axis] & 63);
+}
 
 typedef LIST(const expr_t *) read_list_t;
 
@@ -41,6 +52,8 @@ read_list_t body_leading_reads(const body_t *body, int direction, bool certain);
 /* What is worth a prefetch: the certain leading reads, with those of a guard or NULL. */
 read_list_t body_wanted_reads(const body_t *body, const expr_t *guard, int direction);
 
+/* Whether the list has this very read; and whether it has any read of this field. */
+bool reads_include(const read_list_t *reads, const expr_t *read);
 bool reads_have(const read_list_t *reads, int field);
 
 void reads_declare_positions(generator_t *generator, const read_list_t *reads);

@@ -20,33 +20,37 @@ typedef enum {
 
 /* One of the ways to write a kernel. They all give the same bits. */
 typedef struct variant {
-    int rows;        /* along j, computed together so that they share loads and arithmetic */
-    int levels;      /* that a GPU thread of a parallel kernel goes through */
-    int window;      /* values of other levels that a GPU thread holds in registers */
-    int reuse_price; /* for reuse_find */
-    int columns;     /* a CPU's strip along i; the threads along i of a GPU's thread block */
-    int threads;     /* of a thread block */
-    int sharers;     /* on a mesh, the GPU threads that divide a column's levels among them */
-    int occupancy;   /* thread blocks that must fit on a multiprocessor, which limits registers */
+    int rows;           /* along j, computed together so that they share loads and arithmetic */
+    int levels;         /* that a GPU thread of a parallel kernel goes through */
+    int window;         /* values of other levels that a GPU thread holds in registers */
+    int reuse_price;    /* for reuse_find */
+    int columns;        /* a CPU's strip along i; the threads along i of a GPU's thread block */
+    int threads;        /* of a thread block */
+    int column_threads; /* on a mesh, the GPU threads that divide a column's levels among them */
+    int occupancy; /* thread blocks that must fit on a multiprocessor, which limits registers */
     int prefetch_distance; /* rows or levels to prefetch; on a GPU the first of them is the present
                               one */
     branching_t branching;
-    bool streaming;    /* what will not be read again bypasses the caches */
-    bool looks_near;   /* a CPU prefetches further along the same row */
-    bool stages_loads; /* a CPU copies a host's rows to a tape before it reads them */
-    bool planes;       /* a GPU's thread block keeps the levels that it reads on the chip */
-    bool pairs;        /* a GPU's thread has two columns */
+    bool streaming;         /* what will not be read again bypasses the caches */
+    bool prefetches_in_row; /* a CPU prefetches further along the same row */
+    bool stages_loads;      /* a CPU copies a host's rows to a tape before it reads them */
+    bool planes;            /* a GPU's thread block keeps the levels that it reads on the chip */
+    bool pairs;             /* a GPU's thread has two columns */
 } variant_t;
 
 typedef LIST(variant_t) variant_list_t;
 
-/* Adds the first variant with some members changed. Needs an `arena` and `variants` in scope. */
-#define ALSO(...)                                                                                  \
-    do {                                                                                           \
-        variant_t other = variants->items[0];                                                      \
-        __VA_ARGS__;                                                                               \
-        LIST_PUSH(arena, *variants, other);                                                        \
-    } while (0)
+/* How a kernel may load and store the rows of its arrays. Sundog's own arrays have margins and one
+ * shape for each set of axes. Host arrays, which the host model has allocated, promise neither. */
+typedef struct row_access {
+    bool masked;      /* vector lanes past the ends of a row must touch no memory */
+    bool own_strides; /* arrays with the same axes may differ in their strides */
+    enum {
+        ROWS_UNALIGNED,     /* they are too short to be worth padding */
+        ROWS_ALIGNED_ALIKE, /* all start a cache line at the same index */
+        ROWS_ALIGNED_EACH   /* each has its own alignment, which only its address tells */
+    } alignment;
+} row_access_t;
 
 typedef struct generator {
     text_t code;
@@ -55,14 +59,21 @@ typedef struct generator {
     const storage_t *storage;
     target_t target;
 
-    /* Of the function being written. */
+    /* Set by generator_select. */
     const kernel_t *kernel;
+    const struct back_end *back_end;
+    row_access_t rows;
+    int lane_axis; /* along which a CPU's vectors lie, or NO_LANES for scalar code */
+
+    /* Of the function being written. */
     variant_t variant;
     const char *name;
-    int lane_axis; /* along which a CPU's vectors lie, or NO_LANES */
 } generator_t;
 
 enum { NO_LANES = 31 };
+
+/* Makes this the kernel that the functions below work on, and chooses its back end. */
+void generator_select(generator_t *generator, const kernel_t *kernel);
 
 /* The variants of generator->kernel that are worth a trial. The first is the one that should win.
  */
@@ -87,10 +98,8 @@ typedef struct launch {
     int shared_bytes;
 } launch_t;
 
-/* Adds a cpu_function_t. */
-launch_t generate_cpu(generator_t *generator);
-
-/* Adds a function of an sd_bounds, each array and each uniform. */
-launch_t generate_gpu(generator_t *generator);
+/* Adds the function for the generator's variant and name. For a CPU it is a cpu_function_t. For a
+ * GPU it takes an sd_bounds, each array and each uniform. */
+launch_t generate_kernel(generator_t *generator);
 
 #endif

@@ -13,18 +13,12 @@
 #include "stencils/connectivity.h"
 #include "stencils/generator/generator.h"
 
-enum { TABLES_OF_NEIGHBOURS = LOCATION_COUNT };
+enum {
+    TABLES_OF_NEIGHBOURS = LOCATION_COUNT, /* the number of the first neighbourhood's table */
+    PADDED_FROM = 16                       /* levels; shorter columns would be mostly padding */
+};
 
 /* Shapes for blocks that hold so many elements, and so many entries of tables. */
 storage_t mesh_storage(const domain_t *domain, const int held[LOCATION_COUNT], int64_t entries);
-
-variant_list_t mesh_variants(arena_t *arena, const generator_t *generator);
-
-/* Whether a GPU's kernel has layers in this variant, and they fit in a thread block's memory. */
-bool mesh_has_tiles(const generator_t *generator, variant_t variant);
-
-/* These write the inside of the kernel's function. */
-void mesh_write_cpu(generator_t *generator);
-launch_t mesh_write_gpu(generator_t *generator);
 
 #endif

@@ -2,6 +2,35 @@
 
 #include "stencils/generator/mesh.h"
 
+/* ---- Addresses. What has no horizontal axes is addressed as on a grid. ---- */
+
+const char *mesh_position(const generator_t *generator, int field, int path)
+{
+    axes_t axes = generator->fields[field].axes;
+    if (!domain_is_indirect(generator->pool->domain, axes))
+        return grid_position(generator, field, path);
+    return FORMAT(axes & AXES_K ? "%s * %lldL + k" : "%s", element_index(generator, path),
+                  (long long)strides_of(generator, field)[AXIS_I]);
+}
+
+void mesh_declare_positions(generator_t *generator, const int_list_t *fields)
+{
+    int_list_t direct = {0};
+    FOR_EACH (field, *fields)
+        if (!domain_is_indirect(generator->pool->domain, generator->fields[*field].axes))
+            LIST_PUSH(generator->code.arena, direct, *field);
+    grid_declare_positions(generator, &direct);
+}
+
+const char *mesh_index(const generator_t *generator, const expr_t *leaf, bool vector)
+{
+    if (!domain_is_indirect(generator->pool->domain, leaf->axes))
+        return grid_index(generator, leaf, vector);
+    return FORMAT("number_%s", element_index(generator, leaf->path));
+}
+
+/* ---- Columns ---- */
+
 static const char *table_entry(const generator_t *generator, int table, const char *position)
 {
     const int_list_t *fields = &generator->kernel->fields;
@@ -34,14 +63,6 @@ static void add_path(column_t *column, int path)
               last->before);
 }
 
-static bool is_listed(const read_list_t *reads, const expr_t *read)
-{
-    FOR_EACH (known, *reads)
-        if (*known == read)
-            return true;
-    return false;
-}
-
 static void add_leaf(column_t *column, const expr_t *leaf)
 {
     generator_t *generator = column->generator;
@@ -51,7 +72,7 @@ static void add_leaf(column_t *column, const expr_t *leaf)
                    !axes_have(generator->fields[leaf->symbol].axes, AXIS_K) &&
                    !kernel_stores(generator->kernel, leaf->symbol);
     add_path(column, leaf->path);
-    if ((!is_number && !is_flat) || is_listed(&column->reads, leaf))
+    if ((!is_number && !is_flat) || reads_include(&column->reads, leaf))
         return;
     LIST_PUSH(generator->code.arena, column->reads, leaf);
     if (is_flat) {
@@ -70,7 +91,7 @@ column_t column_of(generator_t *generator, const loop_nest_t *nests, int count)
 {
     column_t column = {.generator = generator};
     for (const loop_nest_t *nest = nests; nest < nests + count; nest++) {
-        dag_t dag = stores_dag(generator->code.arena, generator->pool, &nest->stores);
+        dag_t dag = nest_dag(generator, nest);
         FOR_EACH (term, dag.terms)
             add_leaf(&column, term->expr);
     }
@@ -86,9 +107,9 @@ void column_add_buffers(column_t *column, const mesh_reuse_t *reuse)
 
 void column_declare(const column_t *column)
 {
+    generator_t *generator = column->generator;
     FOR_EACH (value, column->values)
-        text_line(&column->generator->code, "const %s %s = %s;", value->type, value->name,
-                  value->code);
+        EMIT("const %s %s = %s;", value->type, value->name, value->code);
 }
 
 static const char *load_kept(const body_t *body, const expr_t *read)
@@ -96,9 +117,11 @@ static const char *load_kept(const body_t *body, const expr_t *read)
     const generator_t *generator = body->generator;
     const column_t *column = body->data;
     if (is_reuse_buffer(read->symbol))
-        return FORMAT(generator->target.gpu ? "place_%s[k]" : "sd_load_double(&place_%s[k])",
+        return FORMAT(generator->lane_axis == NO_LANES ? "place_%s[k]"
+                                                       : "sd_load_double(&place_%s[k])",
                       read_name(generator, read));
-    return is_listed(&column->reads, read) ? FORMAT("kept_%s", read_name(generator, read)) : NULL;
+    return reads_include(&column->reads, read) ? FORMAT("kept_%s", read_name(generator, read))
+                                               : NULL;
 }
 
 body_t column_body(const column_t *column, const loop_nest_t *nest)
@@ -107,17 +130,6 @@ body_t column_body(const column_t *column, const loop_nest_t *nest)
     body.loaded = load_kept;
     body.data = column;
     return body;
-}
-
-void open_column_levels(generator_t *generator, const loop_nest_t *nest, const char *step)
-{
-    range_t levels = nest->box.along[AXIS_K];
-    if (nest->order == ORDER_BACKWARD)
-        text_line(&generator->code, "for (int k = %d; k >= %d; k--) {", levels.end - 1,
-                  levels.begin);
-    else
-        text_line(&generator->code, "for (int k = %d; k < %d; k += %s) {", levels.begin, levels.end,
-                  step);
 }
 
 loop_nest_t buffer_nest(const generator_t *generator, const mesh_reuse_buffer_t *buffer, box_t box)

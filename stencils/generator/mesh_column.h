@@ -30,9 +30,6 @@ void column_declare(const column_t *column);
 /* The body of a pass, with the column's values. A layer's are read at `buffer_place`. */
 body_t column_body(const column_t *column, const loop_nest_t *nest);
 
-/* Opens the loop over all levels of a pass, in its order. */
-void open_column_levels(generator_t *generator, const loop_nest_t *nest, const char *step);
-
 /* The pass that computes a layer. */
 loop_nest_t buffer_nest(const generator_t *generator, const mesh_reuse_buffer_t *buffer, box_t box);
 

@@ -18,8 +18,7 @@ static void comment_lines(generator_t *generator, const statement_t *statement, 
         for (char *c = line; *c; c++)
             if ((c[0] == '*' && c[1] == '/') || (c[0] == '/' && c[1] == '*'))
                 c[1] = '.';
-        text_line(&generator->code, "/* %s, line %d: %s */", statement->stage, statement->at.line,
-                  line);
+        EMIT("/* %s, line %d: %s */", statement->stage, statement->at.line, line);
         *last = statement->at;
     }
     FOR_EACH (inner, statement->body)
@@ -37,7 +36,7 @@ void add_comment(generator_t *generator)
 void close_blocks(generator_t *generator, int depth)
 {
     while (generator->code.depth > depth)
-        text_line(&generator->code, "}");
+        EMIT("}");
 }
 
 /* ---- Names ---- */
@@ -46,7 +45,7 @@ void close_blocks(generator_t *generator, int depth)
 const char *array_name(const generator_t *generator, int field)
 {
     if (is_reuse_buffer(field))
-        return FORMAT("layer%d", reuse_number(field));
+        return FORMAT("reuse%d", reuse_number(field));
     const char *name = generator->fields[field].name;
     const kernel_t *kernel = generator->kernel;
     int number = !kernel->shared ? field
@@ -64,10 +63,16 @@ const char *element_name(const generator_t *generator, int field)
                                                           : generator->fields[field].type];
 }
 
-const char *pointee_name(const generator_t *generator, int field)
+array_argument_t array_argument(const generator_t *generator, int place)
 {
-    return FORMAT(kernel_stores(generator->kernel, field) ? "%s" : "const %s",
-                  element_name(generator, field));
+    int field = generator->kernel->fields.items[place];
+    if (field == ARRAY_OF_SAMPLES)
+        return (array_argument_t){"double", "samples"};
+    if (field == ARRAY_OF_POINTS)
+        return (array_argument_t){"const double", "table"};
+    const char *form = kernel_stores(generator->kernel, field) ? "%s" : "const %s";
+    return (array_argument_t){FORMAT(form, element_name(generator, field)),
+                              array_name(generator, field)};
 }
 
 const char *reduction_name(const generator_t *generator)
@@ -117,33 +122,48 @@ const char *real_literal(const generator_t *generator, double value, bool single
                   single ? "f" : "");
 }
 
-static const char *bound_code(const generator_t *generator, int axis, int value, int place,
-                              int shift)
+int level_count(const generator_t *generator)
 {
-    if (!axes_have(generator->pool->domain->resizable, axis))
-        return FORMAT("%d", value + shift);
-    return FORMAT("(int)uniform%d%s", generator->kernel->first_bound + place,
-                  plus(generator, shift));
+    return domain_size(generator->pool->domain, generator->kernel->axes | AXES_K, AXIS_K);
 }
 
-const char *size_code(const generator_t *generator, int axis, int shift)
+/* `value`, or along a resizable axis the argument that holds it; plus `shift`. */
+static const char *bound_code(const generator_t *generator, argument_t bound, int value, int shift)
 {
-    return bound_code(generator, axis, generator->pool->domain->size[axis], BOUNDS_OF_GRID + axis,
-                      shift);
+    if (!axes_have(generator->pool->domain->resizable, bound.axis))
+        return FORMAT("%d", value + shift);
+    return FORMAT("(int)uniform%d%s", kernel_find_argument(generator->kernel, bound),
+                  plus(generator, shift));
 }
 
 const char *test_bound(const generator_t *generator, const expr_t *test, int side)
 {
-    return bound_code(generator, test->symbol,
-                      side == SIDE_LOW ? test->range.begin : test->range.end,
-                      BOUNDS_OF_TESTS + 2 * kernel_find_test(generator->kernel, test) + side, 0);
+    int value = side == SIDE_LOW ? test->range.begin : test->range.end;
+    return bound_code(generator, argument_of_test(test, side), value, 0);
 }
 
-const char *bulk_bound(const generator_t *generator, int axis, int side, int shift)
+const char *fast_bound(const generator_t *generator, int axis, int side, int shift)
 {
     range_t range = kernel_main_nest(generator->kernel)->box.along[axis];
-    return bound_code(generator, axis, side == SIDE_LOW ? range.begin : range.end,
-                      BOUNDS_OF_BULK + 2 * axis + side, shift);
+    argument_t bound = {ARGUMENT_FAST_BOUND, axis, .side = side};
+    return bound_code(generator, bound, side == SIDE_LOW ? range.begin : range.end, shift);
+}
+
+const char *grid_index(const generator_t *generator, const expr_t *leaf, bool vector)
+{
+    const domain_t *domain = generator->pool->domain;
+    int axis = leaf->symbol, offset = leaf->offset[axis];
+    const char *index = FORMAT(vector ? "sd_indices(%c)" : "%c", axis_letter(axis));
+    if (!offset)
+        return index;
+    if (!domain->periodic[axis])
+        return FORMAT("(%s%s)", index, plus(generator, offset));
+    int size = domain_size(domain, leaf->axes, axis);
+    argument_t argument = {ARGUMENT_SIZE, .axis = axis};
+    offset %= size;
+    return FORMAT("sd_wrap%s(%s + %s, %s)", vector ? "_lanes" : "", index,
+                  offset < 0 ? bound_code(generator, argument, size, offset) : FORMAT("%d", offset),
+                  bound_code(generator, argument, size, 0));
 }
 
 /* ---- Addresses ---- */
@@ -157,13 +177,6 @@ bool is_in_memory(const generator_t *generator, int field)
 {
     return field >= 0 && !is_column(generator, field) &&
            generator->fields[field].axes == generator->kernel->axes;
-}
-
-bool may_stream(const generator_t *generator, int field)
-{
-    const kernel_t *kernel = generator->kernel;
-    bool handed_on = kernel->shared && kernel_is_sweep(kernel) && kernel_stores(kernel, field);
-    return generator->variant.streaming && !is_column(generator, field) && !handed_on;
 }
 
 const int64_t *strides_of(const generator_t *generator, int field)
@@ -182,11 +195,10 @@ static bool takes_stride(const generator_t *generator, int field, int axis)
 
 const char *stride_code(const generator_t *generator, int field, int axis)
 {
-    const kernel_t *kernel = generator->kernel;
     if (!takes_stride(generator, field, axis))
         return FORMAT("%lldL", (long long)strides_of(generator, field)[axis]);
-    int later = kernel->fields.count - list_find(&kernel->fields, field);
-    return FORMAT("(sd_i64)uniform%d", kernel->uniforms.count - 2 * later + axis - AXIS_J);
+    argument_t stride = {ARGUMENT_STRIDE, axis, .subject = field};
+    return FORMAT("(sd_i64)uniform%d", kernel_find_argument(generator->kernel, stride));
 }
 
 /* As `plus`, for so many elements, rows and levels of a field. */
@@ -233,46 +245,42 @@ const char *position_code(const generator_t *generator, int field, axes_t along)
     return sum.length ? sum.data : "0";
 }
 
-static const char *position_name(const generator_t *generator, int field, int path)
+const char *grid_position(const generator_t *generator, int field, int path)
 {
+    (void)path;
     axes_t axes = generator->fields[field].axes;
-    if (axes & AXES_LOCATIONS)
-        return FORMAT(axes & AXES_K ? "%s * %lldL + k" : "%s", element_index(generator, path),
-                      (long long)strides_of(generator, field)[AXIS_I]);
     if (is_column(generator, field))
         return "at_column";
     if (!axes)
         return "0";
-    return FORMAT(
-        "at_%s%s%s%s", axes & AXES_I ? "i" : "", axes & AXES_J ? "j" : "", axes & AXES_K ? "k" : "",
-        generator->target.host_arrays ? FORMAT("_%d", first_alike(generator, field)) : "");
+    return FORMAT("at_%s%s%s%s", axes & AXES_I ? "i" : "", axes & AXES_J ? "j" : "",
+                  axes & AXES_K ? "k" : "",
+                  generator->rows.own_strides ? FORMAT("_%d", first_alike(generator, field)) : "");
 }
 
-void declare_positions(generator_t *generator, const int_list_t *fields)
+void grid_declare_positions(generator_t *generator, const int_list_t *fields)
 {
     int_list_t declared = {0}; /* sets of axes, of which the first stands for columns */
     FOR_EACH (field, *fields) {
         axes_t axes = is_column(generator, *field) ? 0 : generator->fields[*field].axes;
-        if (axes & AXES_LOCATIONS || !generator->fields[*field].axes)
+        if (!generator->fields[*field].axes)
             continue;
         int known = declared.count;
-        int shape = axes && generator->target.host_arrays ? first_alike(generator, *field) : 0;
+        int shape = axes && generator->rows.own_strides ? first_alike(generator, *field) : 0;
         if (list_include(generator->code.arena, &declared, (int)axes + AXES_SETS * shape) < known)
             continue;
         if (axes)
-            text_line(&generator->code, "const sd_i64 %s = %s;",
-                      position_name(generator, *field, 0),
-                      position_code(generator, *field, AXES_ALL));
+            EMIT("const sd_i64 %s = %s;", grid_position(generator, *field, 0),
+                 position_code(generator, *field, AXES_ALL));
         else
-            text_line(&generator->code, "const int at_column = k * %d + column;",
-                      generator->variant.columns);
+            EMIT("const int at_column = k * %d + column;", generator->variant.columns);
     }
 }
 
 const char *element_code(const generator_t *generator, const expr_t *read, range_t levels)
 {
     const domain_t *domain = generator->pool->domain;
-    int size = domain->size[AXIS_K], shift = read->offset[AXIS_K];
+    int size = domain_size(domain, read->axes | AXES_K, AXIS_K), shift = read->offset[AXIS_K];
     int offset = read->offset[AXIS_I], fixed_shift = 0;
     const char *level = NULL;
     if (read->fixed_level)
@@ -287,7 +295,7 @@ const char *element_code(const generator_t *generator, const expr_t *read, range
         level = FORMAT("sd_level(k%s, %d)", plus(generator, shift), size);
     return FORMAT(
         "%s[%s%s%s]", array_name(generator, read->symbol),
-        position_name(generator, read->symbol, read->path),
+        generator->back_end->position(generator, read->symbol, read->path),
         level ? FORMAT(" + (%s - k) * %s", level, stride_code(generator, read->symbol, AXIS_K))
               : "",
         plus_shift(generator, read->symbol, offset, read->offset[AXIS_J], fixed_shift));
@@ -297,7 +305,8 @@ const char *target_code(const generator_t *generator, int field, int row)
 {
     if (generator->fields[field].packs)
         return FORMAT("%s[(int)uniform0 + k]", array_name(generator, field));
-    return FORMAT("%s[%s%s]", array_name(generator, field), position_name(generator, field, 0),
+    return FORMAT("%s[%s%s]", array_name(generator, field),
+                  generator->back_end->position(generator, field, 0),
                   plus_shift(generator, field, 0, row, 0));
 }
 

@@ -2,10 +2,11 @@
 #ifndef SUNDOG_STENCILS_GENERATOR_NAMES_H
 #define SUNDOG_STENCILS_GENERATOR_NAMES_H
 
-#include "stencils/generator/generator.h"
+#include "stencils/generator/back_end.h"
 
-/* Needs a `generator` in scope. */
+/* A piece of code, and a line that is added to the function. Both need a `generator` in scope. */
 #define FORMAT(...) arena_format(generator->code.arena, __VA_ARGS__)
+#define EMIT(...) text_line(&generator->code, __VA_ARGS__)
 
 /* A comment with the user's lines that the kernel came from. */
 void add_comment(generator_t *generator);
@@ -16,7 +17,12 @@ void close_blocks(generator_t *generator, int depth);
  */
 const char *array_name(const generator_t *generator, int field);
 const char *element_name(const generator_t *generator, int field);
-const char *pointee_name(const generator_t *generator, int field);
+
+/* The array that is argument number `place`. `pointee` has `const` if the kernel only reads it. */
+typedef struct array_argument {
+    const char *pointee, *name;
+} array_argument_t;
+array_argument_t array_argument(const generator_t *generator, int place);
 
 const char *reduction_name(const generator_t *generator);
 
@@ -28,16 +34,15 @@ const char *plus(const generator_t *generator, int64_t offset);
 
 const char *real_literal(const generator_t *generator, double value, bool single);
 
+/* The levels of the kernel's domain, even if the kernel itself has no axis k. */
+int level_count(const generator_t *generator);
+
 /* Whether the field is one of the kernel's columns. Its array holds doubles, for `variant.columns`
  * columns of every level, and the code has a variable `column` for the place of the point's. */
 bool is_column(const generator_t *generator, int field);
 
 /* Whether it has an array as large as the kernel's points. */
 bool is_in_memory(const generator_t *generator, int field);
-
-/* Whether a GPU may let it bypass the caches. What one member's sweeps store, the next one loads.
- */
-bool may_stream(const generator_t *generator, int field);
 
 const int64_t *strides_of(const generator_t *generator, int field);
 
@@ -46,18 +51,15 @@ const char *stride_code(const generator_t *generator, int field, int axis);
 
 /* Such numbers or arguments: the size of an axis, and the ends of the range of an OP_INSIDE and of
  * the bulk. `shift` is added. */
-const char *size_code(const generator_t *generator, int axis, int shift);
+
 const char *test_bound(const generator_t *generator, const expr_t *test, int side);
-const char *bulk_bound(const generator_t *generator, int axis, int side, int shift);
+const char *fast_bound(const generator_t *generator, int axis, int side, int shift);
 
 /* On a mesh, the variable that holds the index of the element at the end of a path. */
 const char *element_index(const generator_t *generator, int path);
 
 /* The place of the point (i, j, k) in a field's array, with 0 for the indices not in `along`. */
 const char *position_code(const generator_t *generator, int field, axes_t along);
-
-/* Declares the places of the point (i, j, k) in the arrays of these fields. */
-void declare_positions(generator_t *generator, const int_list_t *fields);
 
 /* The element that a read loads on one of these levels; it stays within the array. */
 const char *element_code(const generator_t *generator, const expr_t *read, range_t levels);

@@ -219,7 +219,7 @@ reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, i
     /* What is needed of a layer does not depend on those found after it. */
     for (int found = 0, rows = 0; found < reuse.buffers.count; found++) {
         const reuse_buffer_t *buffer = &reuse.buffers.items[reuse.buffers.count - 1 - found];
-        rows += buffer->needed[AXIS_J].end - buffer->oldest_row;
+        rows += reuse_rows(buffer);
         if (rows > MOST_ROWS || range_count(buffer->needed[AXIS_I]) > WIDEST ||
             range_count(buffer->needed[AXIS_J]) > WIDEST)
             return find_up_to(arena, pool, nest, price, found);

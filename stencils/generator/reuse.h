@@ -42,6 +42,12 @@ static inline int reuse_number(int symbol)
     return STORE_REDUCTION - 1 - symbol;
 }
 
+/* The rows along j that a buffer has to hold at one time. */
+static inline int reuse_rows(const reuse_buffer_t *buffer)
+{
+    return buffer->needed[AXIS_J].end - buffer->oldest_row;
+}
+
 /* The arithmetic and the loads for one point, in additions. */
 int reuse_cost(expr_pool_t *pool, const reuse_t *reuse);
 

@@ -60,7 +60,7 @@ const char *generator_source(const generator_t *generator)
     return arena_format(
         generator->code.arena, "%s%s%s%s%s%s%s%s%s", (const char *)always,
         (const char *)(generator->target.gpu ? warp : lanes), in_host ? (const char *)within : "",
-        in_host && strstr(code, "_tape[") ? (const char *)staging : "",
+        in_host && strstr(code, "_staging[") ? (const char *)staging : "",
         fills_chip ? (const char *)chip : "", calls_maths ? (const char *)maths : "",
         strstr(code, "sd_accumulator") ? (const char *)reductions : "", text_string(&lanewise),
         code);

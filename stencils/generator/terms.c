@@ -7,7 +7,7 @@ c_type_t term_type(const generator_t *generator, const expr_t *expr)
     return (c_type_t){operations[expr->op].logical ? AS_TRUTH
                       : expr->single               ? AS_FLOAT
                                                    : AS_DOUBLE,
-                      !generator->target.gpu && axes_have(expr->axes, generator->lane_axis)};
+                      axes_have(expr->axes, generator->lane_axis)};
 }
 
 const char *type_code(c_type_t type)
@@ -48,28 +48,11 @@ const char *term_convert(const generator_t *generator, const piece_t *piece, c_t
 
 /* ---- Leaves ---- */
 
-static const char *index_code(const generator_t *generator, const expr_t *leaf, bool vector)
-{
-    const domain_t *domain = generator->pool->domain;
-    int axis = leaf->symbol, offset = leaf->offset[axis];
-    if (leaf->axes & AXES_LOCATIONS)
-        return FORMAT("number_%s", element_index(generator, leaf->path));
-    const char *index = FORMAT(vector ? "sd_indices(%c)" : "%c", axis_letter(axis));
-    if (!offset)
-        return index;
-    if (!domain->periodic[axis])
-        return FORMAT("(%s%s)", index, plus(generator, offset));
-    offset %= domain->size[axis];
-    return FORMAT("sd_wrap%s(%s + %s, %s)", vector ? "_lanes" : "", index,
-                  offset < 0 ? size_code(generator, axis, offset) : FORMAT("%d", offset),
-                  size_code(generator, axis, 0));
-}
-
 static const char *inside_code(const generator_t *generator, const expr_t *test, bool vector)
 {
     if (test->path)
         return FORMAT("(%s >= 0)", element_index(generator, test->path));
-    const char *index = index_code(generator, test, vector);
+    const char *index = generator->back_end->index_leaf(generator, test, vector);
     range_t range = test->range;
     bool fixed = !axes_have(generator->pool->domain->resizable, test->symbol);
     const char *begin = test_bound(generator, test, SIDE_LOW);
@@ -96,8 +79,7 @@ static void render_read(const body_t *body, piece_t *piece)
     piece->code = element_code(generator, read, body->levels);
     if (!piece->type.vector)
         return;
-    bool bounded =
-        generator->target.host_arrays && !body->in_row && !is_column(generator, read->symbol);
+    bool bounded = generator->rows.masked && !body->in_row && !is_column(generator, read->symbol);
     piece->code = FORMAT(bounded ? "sd_load_within_%s(&%s, within)" : "sd_load_%s(&%s)", element,
                          piece->code);
     if (element[0] == 'i')
@@ -115,8 +97,8 @@ static void render_leaf(const body_t *body, piece_t *piece)
         piece->code = FORMAT("uniform%d", leaf->symbol);
         piece->type.kind = AS_DOUBLE;
     } else if (leaf->op == OP_INDEX) {
-        piece->code =
-            FORMAT(vector ? "sd_real(%s)" : "(double)%s", index_code(generator, leaf, vector));
+        piece->code = FORMAT(vector ? "sd_real(%s)" : "(double)%s",
+                             generator->back_end->index_leaf(generator, leaf, vector));
     } else if (leaf->op == OP_INSIDE) {
         piece->code = inside_code(generator, leaf, vector);
     }
@@ -152,11 +134,11 @@ static const char *lookup_code(const body_t *body, const piece_t *piece, const p
     piece_t found = {.type = {AS_DOUBLE, piece->type.vector}};
     const char *number = term_convert(generator, index, found.type);
     if (found.type.vector)
-        found.code = FORMAT(generator->target.host_arrays
-                                ? "sd_look_up_within_%s(&%s, %s, %d, %s, %d, within)"
-                                : "sd_look_up_%s(&%s, %s, %d, %s, %d)",
-                            element_name(generator, read->symbol), first, number, count, stride,
-                            axes_have(read->axes, generator->lane_axis));
+        found.code =
+            FORMAT(generator->rows.masked ? "sd_look_up_within_%s(&%s, %s, %d, %s, %d, within)"
+                                          : "sd_look_up_%s(&%s, %s, %d, %s, %d)",
+                   element_name(generator, read->symbol), first, number, count, stride,
+                   axes_have(read->axes, generator->lane_axis));
     else
         found.code = FORMAT("(double)(&%s)[sd_entry(%s, %d) * %s]", first, number, count, stride);
     return term_convert(generator, &found, piece->type);

@@ -184,8 +184,8 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         bool sweeps;
         const char *name, *marks[2];
     } marked[] = {
-        {BOTH, false, "layers", {"layer0", ""}},
-        {BOTH, false, "layer of a layer", {"layer1", ""}},
+        {BOTH, false, "layers", {"reuse0", ""}},
+        {BOTH, false, "layer of a layer", {"reuse1", ""}},
         {BOTH, false, "branch", {"yes", "= {0};"}},
         {BOTH, true, "branch in a sweep", {"yes", "= {0};"}},
         {BOTH, false, "prefetch", {"_prefetch(", ""}},
@@ -201,7 +201,7 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {CPU, false, "buffered stores that may go direct", {"if (direct) {", ""}},
         {CPU, false, "ends of a host's streamed f64", {"sd_store_lanes_double(", ""}},
         {CPU, false, "ends of a host's streamed f32", {"sd_store_lanes_float(", ""}},
-        {CPU, false, "buffered stores with layers", {"sd_flush_double(", "layer0"}},
+        {CPU, false, "buffered stores with layers", {"sd_flush_double(", "reuse0"}},
         {CPU, false, "a host's late f64", {"sd_stream_late_double(", ""}},
         {CPU, false, "a host's late f32", {"sd_stream_late_float(", ""}},
         {GPU, false, "streamed store", {"sd_store_once(", ""}},
@@ -210,7 +210,7 @@ static void survey_code(survey_t *survey, const generator_t *generator)
         {GPU, false, "quick division in a warp", {"sd_divide(", "sd_any_in_warp("}},
         {GPU, true, "quick division in a sweep", {"sd_divide(", ""}},
         {GPU, true, "quick division by a constant", {"sd_divide_by(", ""}},
-        {GPU, false, "sliding window", {"slide0[", ""}},
+        {GPU, false, "sliding window", {"window0[", ""}},
         {GPU, false, "pairs", {"sd_load_pair(", "sd_store_pair("}},
         {GPU, false, "pairs with quick division", {"sd_store_pair(", "sd_divide("}},
         {CPU, false, "layer in the main loop", {"&& j < j_begin) {", ""}},
@@ -231,9 +231,9 @@ static void survey_code(survey_t *survey, const generator_t *generator)
              runs && sweeps == marked[n].sweeps && strstr(code, marked[n].marks[0]) &&
                  strstr(code, marked[n].marks[1]));
     bool strips = runs && block_share(survey, kernel, AXIS_I) > variant->columns;
-    note(survey, CPU, "prefetch along the row", runs && variant->looks_near);
+    note(survey, CPU, "prefetch along the row", runs && variant->prefetches_in_row);
     note(survey, BOTH, "several rows", runs && variant->rows > 1);
-    note(survey, BOTH, "layers in several strips", strips && strstr(code, "layer0"));
+    note(survey, BOTH, "layers in several strips", strips && strstr(code, "reuse0"));
     note(survey, BOTH, "columns in several strips", strips && kernel->columns.count);
     note(survey, GPU, "several levels",
          runs && variant->levels > 1 && block_share(survey, kernel, AXIS_K) > variant->levels);
@@ -256,17 +256,14 @@ static void survey_variants(survey_t *survey, const node_t *node, bool tuned)
                              .fields = plan->graph->fields.items,
                              .storage = &plan->storage,
                              .target = plan->target,
-                             .kernel = &node->kernel,
                              .name = "kernel"};
+    generator_select(&generator, &node->kernel);
     variant_list_t variants = generator_variants(&arena, &generator);
     assert_in_range(variants.count, 1, TUNED_ROUNDS);
     for (int n = 0; n < (tuned ? variants.count : 1); n++) {
         generator.code = (text_t){.arena = &arena};
         generator.variant = variants.items[n];
-        if (plan->target.gpu)
-            generate_gpu(&generator);
-        else
-            generate_cpu(&generator);
+        generate_kernel(&generator);
         survey_code(survey, &generator);
     }
     arena_free(&arena);

@@ -1,4 +1,4 @@
-#include "stencils/generator/gpu_shared_planes.h"
+#include "stencils/generator/gpu/shared_planes.h"
 
 enum {
     FEWEST_READS = 7, /* of a field, to pay for its copy */
@@ -40,9 +40,9 @@ static int note_reads(const dag_t *dag, int field, box_t *shifts)
 planes_t planes_find(arena_t *arena, const generator_t *generator, const variant_t *variant)
 {
     /* The copies need aligned rows, and margins. */
-    if (generator->target.host_arrays || !generator->storage->of[AXES_ALL].aligned)
+    if (generator->rows.alignment != ROWS_ALIGNED_ALIKE)
         return (planes_t){0};
-    dag_t dag = stores_dag(arena, generator->pool, &kernel_main_nest(generator->kernel)->stores);
+    dag_t dag = nest_dag(generator, kernel_main_nest(generator->kernel));
     planes_t planes = {0};
     FOR_EACH (field, generator->kernel->fields) {
         box_t shifts = planes.shifts;
@@ -77,76 +77,67 @@ planes_t planes_find(arena_t *arena, const generator_t *generator, const variant
 static void copy_plane(generator_t *generator, const planes_t *planes, const char *shift,
                        const char *place)
 {
-    text_t *code = &generator->code;
     const variant_t *variant = &generator->variant;
     const range_t *shifts = planes->shifts.along;
     int points = plane_points(planes, variant), width = extent(planes, variant, AXIS_I);
-    int levels = generator->pool->domain->size[AXIS_K],
-        together = COPY_BYTES / planes->element_bytes;
-    text_line(code, "SD_UNROLL for (int turn = 0; turn < %d; turn++) {",
-              (points / together + variant->threads - 1) / variant->threads);
-    text_line(code, "const int n = (turn * %d + thread) * %d, from = %s;", variant->threads,
-              together,
-              generator->pool->domain->periodic[AXIS_K]
-                  ? FORMAT("((k + %s) %% %d + %d) %% %d", shift, levels, levels, levels)
-                  : FORMAT("sd_level(k + %s, %d)", shift, levels));
-    text_line(code, "const int i = corner_i + n %% %d, j = corner_j + n / %d;", width, width);
-    text_line(code, "if (n < %d && i > b.i_begin%s && i < b.i_end%s && j < b.j_end%s) {", points,
-              plus(generator, shifts[AXIS_I].begin - together),
-              plus(generator, shifts[AXIS_I].end - 1), plus(generator, shifts[AXIS_J].end - 1));
-    text_line(code, "const int k = from;");
+    int levels = level_count(generator), together = COPY_BYTES / planes->element_bytes;
+    EMIT("SD_UNROLL for (int turn = 0; turn < %d; turn++) {",
+         (points / together + variant->threads - 1) / variant->threads);
+    EMIT("const int n = (turn * %d + thread) * %d, from = %s;", variant->threads, together,
+         generator->pool->domain->periodic[AXIS_K]
+             ? FORMAT("((k + %s) %% %d + %d) %% %d", shift, levels, levels, levels)
+             : FORMAT("sd_level(k + %s, %d)", shift, levels));
+    EMIT("const int i = corner_i + n %% %d, j = corner_j + n / %d;", width, width);
+    EMIT("if (n < %d && i > b.i_begin%s && i < b.i_end%s && j < b.j_end%s) {", points,
+         plus(generator, shifts[AXIS_I].begin - together), plus(generator, shifts[AXIS_I].end - 1),
+         plus(generator, shifts[AXIS_J].end - 1));
+    EMIT("const int k = from;");
     FOR_EACH (field, planes->fields)
-        text_line(code, "sd_copy_in(&ring_%s[%s * %d + n], &%s[%s]);",
-                  array_name(generator, *field), place, points, array_name(generator, *field),
-                  position_code(generator, *field, AXES_ALL));
-    close_blocks(generator, code->depth - 2);
+        EMIT("sd_copy_in(&ring_%s[%s * %d + n], &%s[%s]);", array_name(generator, *field), place,
+             points, array_name(generator, *field), position_code(generator, *field, AXES_ALL));
+    close_blocks(generator, generator->code.depth - 2);
 }
 
 void planes_fill(generator_t *generator, const planes_t *planes)
 {
     if (!planes->fields.count)
         return;
-    text_t *code = &generator->code;
     const range_t *shifts = planes->shifts.along;
-    text_line(code, "SD_ON_CHIP(on_chip, %d);", planes->bytes / 8);
+    EMIT("SD_SHARED_ARRAY(shared_memory, %d);", planes->bytes / 8);
     int start = 0;
     FOR_EACH (field, planes->fields) {
         const char *type = element_name(generator, *field);
-        text_line(code, "SD_LOCAL %s *const ring_%s = (SD_LOCAL %s *)&on_chip[%d];", type,
-                  array_name(generator, *field), type, start);
+        EMIT("SD_LOCAL %s *const ring_%s = (SD_LOCAL %s *)&shared_memory[%d];", type,
+             array_name(generator, *field), type, start);
         start += planes->bytes / 8 / planes->fields.count;
     }
-    text_line(code, "const int thread = SD_THREAD(y) * %d + SD_THREAD(x);",
-              generator->variant.columns);
-    text_line(code, "const int corner_i = i - SD_THREAD(x)%s;",
-              plus(generator, shifts[AXIS_I].begin));
-    text_line(code, "const int corner_j = first - SD_THREAD(y) * %d%s;", generator->variant.rows,
-              plus(generator, shifts[AXIS_J].begin));
-    text_line(code, "#pragma unroll 1");
-    text_line(code, "for (int place = 0; place < %d; place++) {", range_count(shifts[AXIS_K]));
+    EMIT("const int thread = SD_THREAD(y) * %d + SD_THREAD(x);", generator->variant.columns);
+    EMIT("const int corner_i = i - SD_THREAD(x)%s;", plus(generator, shifts[AXIS_I].begin));
+    EMIT("const int corner_j = first - SD_THREAD(y) * %d%s;", generator->variant.rows,
+         plus(generator, shifts[AXIS_J].begin));
+    EMIT("#pragma unroll 1");
+    EMIT("for (int place = 0; place < %d; place++) {", range_count(shifts[AXIS_K]));
     copy_plane(generator, planes, FORMAT("place%s", plus(generator, shifts[AXIS_K].begin)),
                "place");
-    text_line(code, "}");
+    EMIT("}");
 }
 
 void planes_advance(generator_t *generator, const planes_t *planes)
 {
     if (!planes->fields.count)
         return;
-    text_t *code = &generator->code;
     const variant_t *variant = &generator->variant;
     int ring = extent(planes, variant, AXIS_K);
-    text_line(code, "sd_copies_end();");
-    text_line(code, "SD_BARRIER();");
-    text_line(code, "if (level < %d && k + 1 < b.k_end) {", variant->levels - 1);
+    EMIT("sd_copies_end();");
+    EMIT("SD_BARRIER();");
+    EMIT("if (level < %d && k + 1 < b.k_end) {", variant->levels - 1);
     copy_plane(generator, planes, FORMAT("%d", planes->shifts.along[AXIS_K].end),
                FORMAT("(level + %d) %% %d", ring - 1, ring));
-    text_line(code, "}");
+    EMIT("}");
     for (int n = 0; n < ring - 1; n++)
-        text_line(code,
-                  "const int plane%d = (level + %d) %% %d * %d + SD_THREAD(y) * %d + SD_THREAD(x);",
-                  n, n, ring, plane_points(planes, variant),
-                  variant->rows * extent(planes, variant, AXIS_I));
+        EMIT("const int plane%d = (level + %d) %% %d * %d + SD_THREAD(y) * %d + SD_THREAD(x);", n,
+             n, ring, plane_points(planes, variant),
+             variant->rows * extent(planes, variant, AXIS_I));
 }
 
 const char *planes_value(const generator_t *generator, const planes_t *planes, const expr_t *read)

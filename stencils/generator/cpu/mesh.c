@@ -1,6 +1,5 @@
 /* Kernels on a mesh for the CPU. It keeps the columns of layers that it computed last. */
-#include "stencils/generator/gpu.h"
-#include "stencils/generator/mesh.h"
+#include "stencils/generator/cpu/loops.h"
 #include "stencils/generator/mesh_column.h"
 
 enum { KEPT_COLUMNS = 64 /* of a layer; a power of two */ };
@@ -11,10 +10,8 @@ static void declare_buffers(generator_t *generator, const mesh_reuse_t *reuse)
     FOR_EACH (buffer, reuse->buffers) {
         const char *name = array_name(generator, buffer->symbol);
         int places = KEPT_COLUMNS + buffer->paths.count;
-        text_line(&generator->code, "_Alignas(64) double %s[%d][%d];", name, places,
-                  (levels + 14) / 8 * 8);
-        text_line(&generator->code, "int %s_holds[%d] = {[0 ... %d] = -2};", name, places,
-                  places - 1);
+        EMIT("_Alignas(64) double %s[%d][%d];", name, places, (levels + 14) / 8 * 8);
+        EMIT("int %s_holds[%d] = {[0 ... %d] = -2};", name, places, places - 1);
     }
 }
 
@@ -28,36 +25,34 @@ static const char *slot_name(const generator_t *generator, const mesh_reuse_buff
 static void fetch_column(generator_t *generator, const mesh_reuse_buffer_t *buffer, int use,
                          box_t box)
 {
-    text_t *code = &generator->code;
     const char *name = array_name(generator, buffer->symbol);
     const char *slot = slot_name(generator, buffer, use),
                *place = buffer_place(generator, buffer, use);
     const char *element = element_index(generator, buffer->paths.items[use]);
-    text_line(code, "int %s = %s & %d;", slot, element, KEPT_COLUMNS - 1);
+    EMIT("int %s = %s & %d;", slot, element, KEPT_COLUMNS - 1);
     for (int earlier = 0; earlier < use; earlier++)
-        text_line(code, "if (%s == %s) %s = %d;", slot, slot_name(generator, buffer, earlier), slot,
-                  KEPT_COLUMNS + use);
-    text_line(code, "double *const %s = %s[%s];", place, name, slot);
-    text_line(code, "if (%s_holds[%s] != %s) {", name, slot, element);
-    text_line(code, "const int i = %s_holds[%s] = %s;", name, slot, element);
+        EMIT("if (%s == %s) %s = %d;", slot, slot_name(generator, buffer, earlier), slot,
+             KEPT_COLUMNS + use);
+    EMIT("double *const %s = %s[%s];", place, name, slot);
+    EMIT("if (%s_holds[%s] != %s) {", name, slot, element);
+    EMIT("const int i = %s_holds[%s] = %s;", name, slot, element);
     loop_nest_t nest = buffer_nest(generator, buffer, box);
     column_t column = column_of(generator, &nest, 1);
-    text_line(code, "{");
+    EMIT("{");
     column_declare(&column);
-    open_column_levels(generator, &nest, "SD_LANES");
+    open_levels(generator, &nest, "k += SD_LANES");
     body_t body = column_body(&column, &nest);
-    text_line(code, "sd_store_double(&%s[k], %s);", place, body_values(&body)[0]);
-    close_blocks(generator, code->depth - 3);
+    EMIT("sd_store_double(&%s[k], %s);", place, body_values(&body)[0]);
+    close_blocks(generator, generator->code.depth - 3);
 }
 
 /* Elements are numbered so that most neighbours are near, and the columns come in that order. */
 static void prefetch_ahead(generator_t *generator, const read_list_t *reads)
 {
     FOR_EACH (read, *reads)
-        text_line(&generator->code, "__builtin_prefetch(&%s%s, 0, 2);",
-                  target_code(generator, (*read)->symbol, 0),
-                  plus(generator, generator->variant.prefetch_distance *
-                                      strides_of(generator, (*read)->symbol)[AXIS_I]));
+        EMIT("__builtin_prefetch(&%s%s, 0, 2);", target_code(generator, (*read)->symbol, 0),
+             plus(generator, generator->variant.prefetch_distance *
+                                 strides_of(generator, (*read)->symbol)[AXIS_I]));
 }
 
 /* Streaming pays for whole cache lines of an array that the kernel does not read. */
@@ -73,34 +68,33 @@ static bool is_streamed(const body_t *body, const read_list_t *reads, int field)
 static void store_vectors(const body_t *body, const read_list_t *reads, const char **values)
 {
     generator_t *generator = body->generator;
-    text_t *code = &generator->code;
     range_t levels = body->levels;
-    text_line(code, "if (k + SD_LANES <= %d) {", levels.end);
+    EMIT("if (k + SD_LANES <= %d) {", levels.end);
     for (int some = 0; some <= 1; some++) {
         for (int n = 0; n < body->stores.count; n++) {
             int field = body->stores.items[n].field;
             const char *call = FORMAT("%s(&%s, %s", element_name(generator, field),
                                       target_code(generator, field, 0), values[n]);
             if (some)
-                text_line(code, "sd_store_some_%s, sd_between(k, 0, %d));", call, levels.end);
+                EMIT("sd_store_some_%s, sd_between(k, 0, %d));", call, levels.end);
             else if (is_streamed(body, reads, field))
-                text_line(code, "sd_stream_%s, %s_held, k);", call, array_name(generator, field));
+                EMIT("sd_stream_%s, %s_held, k);", call, array_name(generator, field));
             else
-                text_line(code, "sd_store_%s);", call);
+                EMIT("sd_store_%s);", call);
         }
-        text_line(code, some ? "}" : "} else {");
+        EMIT(some ? "}" : "} else {");
     }
 }
 
 static void write_vectors(generator_t *generator, const loop_nest_t *nest)
 {
-    text_t *code = &generator->code;
+    generator->lane_axis = AXIS_K;
     body_t whole = body_of(generator, nest);
     read_list_t reads = body_leading_reads(&whole, 1, false);
-    mesh_reuse_t reuse =
-        mesh_reuse_find(code->arena, generator->pool, nest, generator->variant.reuse_price);
+    mesh_reuse_t reuse = mesh_reuse_find(generator->code.arena, generator->pool, nest,
+                                         generator->variant.reuse_price);
     declare_buffers(generator, &reuse);
-    text_line(code, "for (int i = b.i_begin; i < b.i_end; i++) {");
+    EMIT("for (int i = b.i_begin; i < b.i_end; i++) {");
     column_t column = column_of(generator, &reuse.nest, 1);
     column_add_buffers(&column, &reuse);
     column_declare(&column);
@@ -109,57 +103,56 @@ static void write_vectors(generator_t *generator, const loop_nest_t *nest)
             fetch_column(generator, buffer, use, nest->box);
     FOR_EACH (store, nest->stores)
         if (is_streamed(&whole, &reads, store->field))
-            text_line(code, "sd_held_%s %s_held;", element_name(generator, store->field),
-                      array_name(generator, store->field));
-    open_column_levels(generator, nest, "SD_LANES");
+            EMIT("sd_held_%s %s_held;", element_name(generator, store->field),
+                 array_name(generator, store->field));
+    open_levels(generator, nest, "k += SD_LANES");
     body_t body = column_body(&column, &reuse.nest);
     const char **values = body_values(&body);
     if (generator->variant.prefetch_distance)
         prefetch_ahead(generator, &reads);
     store_vectors(&body, &reads, values);
-    close_blocks(generator, code->depth - 2);
+    close_blocks(generator, generator->code.depth - 2);
     if (generator->variant.streaming)
-        text_line(code, "sd_stream_end();");
+        EMIT("sd_stream_end();");
 }
 
-static void write_points(generator_t *generator)
+static void write_scalars(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
-    text_t *code = &generator->code;
+    generator->lane_axis = NO_LANES;
     if (kernel->reduces) {
-        text_line(code, "sd_accumulator *const total = arrays[%d];", kernel->fields.count);
-        text_line(code, "double row[%d];", SD_ROW_LIMIT);
-        text_line(code, "int count = 0;");
+        EMIT("sd_accumulator *const total = arrays[%d];", kernel->fields.count);
+        EMIT("double row[%d];", SD_ROW_LIMIT);
+        EMIT("int count = 0;");
     }
-    text_line(code, "for (int i = b.i_begin; i < b.i_end; i++) {");
+    EMIT("for (int i = b.i_begin; i < b.i_end; i++) {");
     column_t column = column_of(generator, kernel->nests.items, kernel->nests.count);
     column_declare(&column);
     FOR_EACH (nest, kernel->nests) {
-        open_column_levels(generator, nest, "1");
+        open_levels(generator, nest, "k += 1");
         body_t body = column_body(&column, nest);
         const char **values = body_values(&body);
         if (kernel->reduces) {
-            text_line(code, "row[count++] = %s;", values[0]);
-            text_line(code, "if (count == %d) sd_%s_row(total, row, count), count = 0;",
-                      SD_ROW_LIMIT, reduction_name(generator));
+            EMIT("row[count++] = %s;", values[0]);
+            EMIT("if (count == %d) sd_%s_row(total, row, count), count = 0;", SD_ROW_LIMIT,
+                 reduction_name(generator));
         } else {
-            gpu_write_stores(&body, values);
+            FOR_EACH (store, nest->stores)
+                EMIT("%s = %s;", target_code(generator, store->field, 0), *values++);
         }
-        text_line(code, "}");
+        EMIT("}");
     }
-    text_line(code, "}");
+    EMIT("}");
     if (kernel->reduces)
-        text_line(code, "sd_%s_row(total, row, count);", reduction_name(generator));
+        EMIT("sd_%s_row(total, row, count);", reduction_name(generator));
 }
 
-void mesh_write_cpu(generator_t *generator)
+launch_t cpu_mesh_loops(generator_t *generator)
 {
-    const kernel_t *kernel = generator->kernel;
-    bool vectors = levels_are_parallel(kernel);
-    generator->lane_axis = vectors ? AXIS_K : NO_LANES;
-    if (vectors)
-        write_vectors(generator, kernel->nests.items);
+    cpu_open_function(generator, false);
+    if (levels_are_parallel(generator->kernel))
+        write_vectors(generator, generator->kernel->nests.items);
     else
-        write_points(generator);
-    generator->lane_axis = AXIS_I;
+        write_scalars(generator);
+    return (launch_t){0};
 }

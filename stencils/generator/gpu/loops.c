@@ -1,35 +1,49 @@
-/* Kernels for the GPU, in the words of device/threads.h. Threads lie along i, so that loads and
- * stores coalesce. */
-#include "stencils/generator/gpu.h"
+#include "stencils/generator/gpu/loops.h"
 
-#include "stencils/generator/gpu_pairs.h"
-#include "stencils/generator/gpu_register_windows.h"
-#include "stencils/generator/gpu_shared_planes.h"
-#include "stencils/generator/mesh.h"
+#include "stencils/generator/gpu/register_windows.h"
+#include "stencils/generator/gpu/shared_planes.h"
 #include "stencils/generator/reuse.h"
 
 enum { SECTOR = 4 }; /* doubles that memory moves together */
 
-static void open_function(generator_t *generator)
+void gpu_open_function(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     const variant_t *variant = &generator->variant;
     text_t *code = &generator->code;
     text_add(code, "SD_KERNEL(%d, %d, %d) %s(\n    const sd_bounds b", variant->columns,
              variant->threads / variant->columns, variant->occupancy, generator->name);
-    FOR_EACH (field, kernel->fields)
-        text_add(code, ",\n    SD_ARRAY(%s, %s)", pointee_name(generator, *field),
-                 array_name(generator, *field));
+    for (int n = 0; n < kernel->fields.count; n++)
+        text_add(code, ",\n    SD_ARRAY(%s, %s)", array_argument(generator, n).pointee,
+                 array_argument(generator, n).name);
     if (kernel->reduces)
         text_add(code, ",\n    SD_ARRAY(sd_accumulator, total)");
     for (int n = 0; n < kernel->uniforms.count; n++)
         text_add(code, ",\n    const double uniform%d", n);
-    text_line(code, ") {");
-    FOR_EACH (field, kernel->fields)
-        text_line(code, "SD_LOCATE(%s, %s);", pointee_name(generator, *field),
-                  array_name(generator, *field));
-    if (kernel->reduces)
-        text_line(code, "SD_LOCATE(sd_accumulator, total);");
+    EMIT(") {");
+    for (int n = 0; n < kernel->fields.count; n++)
+        EMIT("SD_LOCATE(%s, %s);", array_argument(generator, n).pointee,
+             array_argument(generator, n).name);
+    if (kernel->reduces) {
+        EMIT("SD_LOCATE(sd_accumulator, total);");
+        EMIT("SD_SHARED sd_accumulator shared;");
+        EMIT("sd_partial partial;");
+        EMIT("sd_reduce_begin(&partial, &shared);");
+    }
+}
+
+void gpu_open_points(generator_t *generator)
+{
+    gpu_open_function(generator);
+    EMIT("const int first = SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
+    EMIT("if (first < b.i_end) {");
+}
+
+bool gpu_may_stream(const generator_t *generator, int field)
+{
+    const kernel_t *kernel = generator->kernel;
+    bool handed_on = kernel->shared && kernel_is_sweep(kernel) && kernel_stores(kernel, field);
+    return generator->variant.streaming && !is_column(generator, field) && !handed_on;
 }
 
 void gpu_write_stores(const body_t *body, const char **values)
@@ -38,11 +52,11 @@ void gpu_write_stores(const body_t *body, const char **values)
     for (int row = body->rows.begin; row < body->rows.end; row++) {
         FOR_EACH (store, body->stores) {
             const char *target = target_code(generator, store->field, row);
-            if (may_stream(generator, store->field))
-                text_line(&generator->code, "sd_store_once(%s, &%s, %s);",
-                          element_name(generator, store->field), target, *values++);
+            if (gpu_may_stream(generator, store->field))
+                EMIT("sd_store_once(%s, &%s, %s);", element_name(generator, store->field), target,
+                     *values++);
             else
-                text_line(&generator->code, "%s = %s;", target, *values++);
+                EMIT("%s = %s;", target, *values++);
         }
     }
 }
@@ -51,8 +65,7 @@ void gpu_prefetch(generator_t *generator, const read_list_t *reads, int rows, in
 {
     reads_declare_positions(generator, reads);
     FOR_EACH (read, *reads)
-        text_line(&generator->code, "sd_prefetch(%s);",
-                  address_ahead(generator, *read, rows, levels));
+        EMIT("sd_prefetch(%s);", address_ahead(generator, *read, rows, levels));
 }
 
 /* ---- Layers, in the registers of a warp ---- */
@@ -92,12 +105,12 @@ static void compute_buffers(const body_t *main_body, const reuse_t *reuse)
         body.rows = range_make(buffer->needed[AXIS_J].begin,
                                buffer->needed[AXIS_J].end - 1 + body.rows.end, 1);
         const char *name = array_name(generator, buffer->symbol);
-        text_line(&generator->code, "double %s[%d];", name, range_count(body.rows));
-        text_line(&generator->code, "{");
+        EMIT("double %s[%d];", name, range_count(body.rows));
+        EMIT("{");
         const char **values = body_values(&body);
         for (int row = 0; row < range_count(body.rows); row++)
-            text_line(&generator->code, "%s[%d] = %s;", name, row, values[row]);
-        text_line(&generator->code, "}");
+            EMIT("%s[%d] = %s;", name, row, values[row]);
+        EMIT("}");
     }
 }
 
@@ -111,27 +124,26 @@ static int useful_lanes(const reuse_t *reuse)
 
 bool gpu_divides(const body_t *body)
 {
-    dag_t dag = body_dag(body->generator->code.arena, body);
+    dag_t dag = body_dag(body);
     FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_DIVIDE && !term->expr->single)
             return true;
     return false;
 }
 
-const char *gpu_bulk_test(generator_t *generator, int axis, const char *index, int count)
+const char *gpu_fast_test(generator_t *generator, int axis, const char *index, int count)
 {
     range_t range = kernel_main_nest(generator->kernel)->box.along[axis];
     if (range_covers(range, generator->kernel->box.along[axis]))
         return "";
-    return FORMAT(" && %s >= %s && %s <= %s", index, bulk_bound(generator, axis, SIDE_LOW, 0),
-                  index, bulk_bound(generator, axis, SIDE_HIGH, -count));
+    return FORMAT(" && %s >= %s && %s <= %s", index, fast_bound(generator, axis, SIDE_LOW, 0),
+                  index, fast_bound(generator, axis, SIDE_HIGH, -count));
 }
 
 /* The quick way, for whole groups of rows in the bulk. It ends the level if it has stored them. */
-static void write_bulk(generator_t *generator, const held_t *held)
+static void write_fast_region(generator_t *generator, const held_t *held)
 {
     const reuse_t *reuse = &held->reuse;
-    text_t *code = &generator->code;
     int rows = generator->variant.rows;
     body_t body = body_of(generator, kernel_main_nest(generator->kernel));
     body.quick_division = gpu_divides(&body);
@@ -145,59 +157,54 @@ static void write_bulk(generator_t *generator, const held_t *held)
 
     /* Where threads hand values to each other, the whole warp must take the same way. */
     bool together = range_count(reuse->columns) > 1;
-    const char *column_test = gpu_bulk_test(generator, AXIS_I, "i", 1);
+    const char *column_test = gpu_fast_test(generator, AXIS_I, "i", 1);
     body.branching = together ? BRANCH_NEVER : body.branching;
-    text_line(code, "if (%sfirst + %d <= b.j_end%s%s%s) {",
-              held->planes.fields.count ? "has_point && " : "", rows, together ? "" : column_test,
-              gpu_bulk_test(generator, AXIS_J, "first", rows),
-              gpu_bulk_test(generator, AXIS_K, "k", 1));
-    text_line(code, "const int j = first;");
-    text_line(code, "bool unusual = false;");
+    EMIT("if (%sfirst + %d <= b.j_end%s%s%s) {", held->planes.fields.count ? "has_point && " : "",
+         rows, together ? "" : column_test, gpu_fast_test(generator, AXIS_J, "first", rows),
+         gpu_fast_test(generator, AXIS_K, "k", 1));
+    EMIT("const int j = first;");
+    EMIT("bool unusual = false;");
     compute_buffers(&body, reuse);
     const char **values = body_values(&body);
     if (together && body.quick_division)
-        text_line(code, "unusual = sd_any_in_warp(unusual);");
+        EMIT("unusual = sd_any_in_warp(unusual);");
     if (reuse->nest.guard)
         body_check_guard(&body, reuse->nest.guard);
-    text_line(code, "if (!unusual%s%s) {", together ? " && has_point" : "",
-              together ? column_test : "");
+    EMIT("if (!unusual%s%s) {", together ? " && has_point" : "", together ? column_test : "");
     gpu_write_stores(&body, values);
-    text_line(code, "continue;");
+    EMIT("continue;");
     close_blocks(generator, 2);
 }
 
 /* A kernel with many fields has too few registers to wait for all its loads at once. */
 static void prefetch(generator_t *generator, const int_list_t *copied)
 {
-    text_t *code = &generator->code;
     body_t body = body_of(generator, kernel_main_nest(generator->kernel));
     read_list_t leading = body_wanted_reads(&body, kernel_main_nest(generator->kernel)->guard, 1),
                 reads = {0};
     FOR_EACH (read, leading)
         if (list_find(copied, (*read)->symbol) < 0)
-            LIST_PUSH(code->arena, reads, *read);
+            LIST_PUSH(generator->code.arena, reads, *read);
     if (!reads.count)
         return;
     int ahead = generator->variant.prefetch_distance - 1;
     bool marches = generator->variant.levels > 1;
-    text_line(code, "for (int j = first; j < first + %d; j++) {", generator->variant.rows);
+    EMIT("for (int j = first; j < first + %d; j++) {", generator->variant.rows);
     gpu_prefetch(generator, &reads, marches ? 0 : ahead, marches ? ahead : 0);
-    text_line(code, "}");
+    EMIT("}");
 }
 
 void gpu_declare_first_row(generator_t *generator)
 {
-    text_line(&generator->code,
-              "const int first = b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d;",
-              generator->variant.rows);
+    EMIT("const int first = b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d;",
+         generator->variant.rows);
 }
 
 void gpu_write_rows(generator_t *generator, const char *test)
 {
-    text_t *code = &generator->code;
-    text_line(code, "#pragma unroll 1");
-    text_line(code, "for (int j = first; %sj < sd_lesser(first + %d, b.j_end); j++) {", test,
-              generator->variant.rows);
+    EMIT("#pragma unroll 1");
+    EMIT("for (int j = first; %sj < sd_lesser(first + %d, b.j_end); j++) {", test,
+         generator->variant.rows);
     body_t body = body_of(generator, generator->kernel->nests.items);
     gpu_write_stores(&body, body_values(&body));
 }
@@ -206,46 +213,42 @@ static launch_t write_parallel(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
     const loop_nest_t *bulk = kernel_main_nest(generator->kernel);
-    text_t *code = &generator->code;
-    reuse_t reuse = reuse_find(code->arena, generator->pool, bulk, variant->reuse_price);
+    reuse_t reuse = reuse_find(generator->code.arena, generator->pool, bulk, variant->reuse_price);
     if (useful_lanes(&reuse) < (generator->target.no_warps ? WARP : WARP / 2))
-        reuse = reuse_find(code->arena, generator->pool, bulk, 0);
+        reuse = reuse_find(generator->code.arena, generator->pool, bulk, 0);
     int useful = useful_lanes(&reuse);
     if (useful == WARP) {
-        text_line(code, "const int i = b.i_aligned + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
-        text_line(code, "const bool has_point = i >= b.i_begin && i < b.i_end;");
+        EMIT("const int i = b.i_aligned + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
+        EMIT("const bool has_point = i >= b.i_begin && i < b.i_end;");
     } else {
-        text_line(code,
-                  "const int start = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) / "
-                  "%d * %d;",
-                  WARP, useful);
-        text_line(code, "const int i = start + (int)(SD_THREAD(x) %% %d)%s;", WARP,
-                  plus(generator, reuse.columns.begin));
-        text_line(
-            code,
-            "const bool has_point = i >= max(start, b.i_begin) && i < min(start + %d, b.i_end);",
-            useful);
+        EMIT("const int start = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) / "
+             "%d * %d;",
+             WARP, useful);
+        EMIT("const int i = start + (int)(SD_THREAD(x) %% %d)%s;", WARP,
+             plus(generator, reuse.columns.begin));
+        EMIT("const bool has_point = i >= max(start, b.i_begin) && i < min(start + %d, b.i_end);",
+             useful);
     }
     gpu_declare_first_row(generator);
     int levels = max_int(variant->levels, 1);
     held_t held = {.reuse = reuse};
     if (levels > 1 && !reuse.buffers.count && variant->planes)
-        held.planes = planes_find(code->arena, generator, variant);
+        held.planes = planes_find(generator->code.arena, generator, variant);
     else if (levels > 1 && !reuse.buffers.count)
         held.slides = slides_find(generator);
     if (!held.planes.fields.count)
-        text_line(code, "if (%s || first >= b.j_end) return;",
-                  useful == WARP ? "!has_point" : "start >= b.i_end");
-    text_line(code, "int k = b.k_begin + SD_GROUP(z) * %d;", levels);
+        EMIT("if (%s || first >= b.j_end) return;",
+             useful == WARP ? "!has_point" : "start >= b.i_end");
+    EMIT("int k = b.k_begin + SD_GROUP(z) * %d;", levels);
     slides_fill(generator, &held.slides);
     planes_fill(generator, &held.planes);
-    text_line(code, "#pragma unroll 1");
-    text_line(code, "for (int level = 0; level < %d && k < b.k_end; level++, k++) {", levels);
+    EMIT("#pragma unroll 1");
+    EMIT("for (int level = 0; level < %d && k < b.k_end; level++, k++) {", levels);
     slides_advance(generator, &held.slides);
     if (variant->prefetch_distance)
         prefetch(generator, &held.planes.fields);
     planes_advance(generator, &held.planes);
-    write_bulk(generator, &held);
+    write_fast_region(generator, &held);
     gpu_write_rows(generator, "has_point && ");
     int height = variant->threads / variant->columns;
     return (launch_t){.threads = {variant->columns, height},
@@ -256,35 +259,26 @@ static launch_t write_parallel(generator_t *generator)
 static launch_t write_reduction(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
-    text_t *code = &generator->code;
-    text_line(code, "SD_SHARED sd_accumulator shared;");
-    text_line(code, "sd_partial partial;");
-    text_line(code, "sd_reduce_begin(&partial, &shared);");
-    text_line(code, "for (int k = b.k_begin + SD_GROUP(z); k < b.k_end; k += SD_GROUPS(z)) {");
-    text_line(code,
-              "for (int j = b.j_begin + SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y); j < b.j_end; "
-              "j += SD_GROUPS(y) * SD_THREADS(y)) {");
-    text_line(code,
-              "for (int i = b.i_begin + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x); i < b.i_end; "
-              "i += SD_GROUPS(x) * SD_THREADS(x)) {");
+    EMIT("for (int k = b.k_begin + SD_GROUP(z); k < b.k_end; k += SD_GROUPS(z)) {");
+    EMIT("for (int j = b.j_begin + SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y); j < b.j_end; "
+         "j += SD_GROUPS(y) * SD_THREADS(y)) {");
+    EMIT("for (int i = b.i_begin + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x); i < b.i_end; "
+         "i += SD_GROUPS(x) * SD_THREADS(x)) {");
     body_t body = body_of(generator, generator->kernel->nests.items);
     const char *value = body_values(&body)[0];
-    text_line(code, "sd_%s_add(&partial, &shared, %s);", reduction_name(generator), value);
+    EMIT("sd_%s_add(&partial, &shared, %s);", reduction_name(generator), value);
     close_blocks(generator, 1);
-    text_line(code, "sd_%s_end(&partial, &shared, total);", reduction_name(generator));
+    EMIT("sd_%s_end(&partial, &shared, total);", reduction_name(generator));
     int height = variant->threads / variant->columns;
     return (launch_t){.threads = {variant->columns, height}, .tile = {variant->columns, height, 1}};
 }
 
-launch_t generate_gpu(generator_t *generator)
+launch_t gpu_grid_loops(generator_t *generator)
 {
-    add_comment(generator);
-    open_function(generator);
-    launch_t launch = generator->kernel->axes & AXES_LOCATIONS ? mesh_write_gpu(generator)
-                      : kernel_is_sweep(generator->kernel)     ? gpu_write_sweeps(generator)
-                      : generator->kernel->reduces             ? write_reduction(generator)
-                      : generator->variant.pairs               ? pairs_write(generator)
-                                                               : write_parallel(generator);
-    close_blocks(generator, 0);
-    return launch;
+    gpu_open_function(generator);
+    if (kernel_is_sweep(generator->kernel))
+        return gpu_write_sweeps(generator);
+    if (generator->kernel->reduces)
+        return write_reduction(generator);
+    return generator->variant.pairs ? gpu_write_pairs(generator) : write_parallel(generator);
 }

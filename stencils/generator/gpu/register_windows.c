@@ -1,4 +1,4 @@
-#include "stencils/generator/gpu_register_windows.h"
+#include "stencils/generator/gpu/register_windows.h"
 
 static slide_t *find_slide(const slide_list_t *slides, const expr_t *read)
 {
@@ -21,7 +21,7 @@ slide_list_t slides_find(generator_t *generator)
 {
     arena_t *arena = generator->code.arena;
     slide_list_t columns = {0}, chosen = {0};
-    dag_t dag = stores_dag(arena, generator->pool, &kernel_main_nest(generator->kernel)->stores);
+    dag_t dag = nest_dag(generator, kernel_main_nest(generator->kernel));
     FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (read->op != OP_READ || read->axes != AXES_ALL)
@@ -55,15 +55,15 @@ static void load(generator_t *generator, const slide_list_t *slides, const slide
 {
     expr_t read = slide->read;
     read.offset[AXIS_K] += from;
-    text_line(&generator->code, "slide%d[%d] = %s;", (int)(slide - slides->items), to,
-              element_code(generator, &read, generator->kernel->box.along[AXIS_K]));
+    EMIT("window%d[%d] = %s;", (int)(slide - slides->items), to,
+         element_code(generator, &read, generator->kernel->box.along[AXIS_K]));
 }
 
 static void open_loads(generator_t *generator, const slide_list_t *slides)
 {
-    text_line(&generator->code, "{");
-    text_line(&generator->code, "const int j = first;");
-    declare_positions(generator, &(int_list_t){(int[]){slides->items->read.symbol}, 1, 1});
+    EMIT("{");
+    EMIT("const int j = first;");
+    grid_declare_positions(generator, &(int_list_t){(int[]){slides->items->read.symbol}, 1, 1});
 }
 
 void slides_fill(generator_t *generator, const slide_list_t *slides)
@@ -71,13 +71,13 @@ void slides_fill(generator_t *generator, const slide_list_t *slides)
     if (!slides->count)
         return;
     FOR_EACH (slide, *slides)
-        text_line(&generator->code, "%s slide%d[%d];", element_name(generator, slide->read.symbol),
-                  (int)(slide - slides->items), slide->length);
+        EMIT("%s window%d[%d];", element_name(generator, slide->read.symbol),
+             (int)(slide - slides->items), slide->length);
     open_loads(generator, slides);
     FOR_EACH (slide, *slides)
         for (int n = 1; n < slide->length; n++)
             load(generator, slides, slide, n - 1, n);
-    text_line(&generator->code, "}");
+    EMIT("}");
 }
 
 void slides_advance(generator_t *generator, const slide_list_t *slides)
@@ -87,12 +87,11 @@ void slides_advance(generator_t *generator, const slide_list_t *slides)
     open_loads(generator, slides);
     FOR_EACH (slide, *slides) {
         int number = (int)(slide - slides->items), last = slide->length - 1;
-        text_line(&generator->code,
-                  "SD_UNROLL for (int n = 0; n < %d; n++) slide%d[n] = slide%d[n + 1];", last,
-                  number, number);
+        EMIT("SD_UNROLL for (int n = 0; n < %d; n++) window%d[n] = window%d[n + 1];", last, number,
+             number);
         load(generator, slides, slide, last, last);
     }
-    text_line(&generator->code, "}");
+    EMIT("}");
 }
 
 const char *slides_value(const generator_t *generator, const slide_list_t *slides,
@@ -101,6 +100,6 @@ const char *slides_value(const generator_t *generator, const slide_list_t *slide
     const slide_t *slide = find_slide(slides, read);
     int place = slide ? read->offset[AXIS_K] - slide->read.offset[AXIS_K] : -1;
     return slide && place >= 0 && place < slide->length
-               ? FORMAT("slide%d[%d]", (int)(slide - slides->items), place)
+               ? FORMAT("window%d[%d]", (int)(slide - slides->items), place)
                : NULL;
 }

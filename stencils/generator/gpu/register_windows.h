@@ -3,7 +3,7 @@
 #ifndef SUNDOG_STENCILS_GENERATOR_GPU_REGISTER_WINDOWS_H
 #define SUNDOG_STENCILS_GENERATOR_GPU_REGISTER_WINDOWS_H
 
-#include "stencils/generator/names.h"
+#include "stencils/generator/body.h"
 
 typedef struct slide {
     expr_t read;    /* at the lowest of its shifts along k */

@@ -1,4 +1,4 @@
-#include "stencils/generator/cpu_staging.h"
+#include "stencils/generator/cpu/staging.h"
 
 #include <stdlib.h>
 
@@ -25,11 +25,13 @@ static bool may_stage(const generator_t *generator, const expr_t *read)
            abs(read->offset[AXIS_I]) <= FARTHEST;
 }
 
-staged_row_list_t staging_find_loads(const generator_t *generator, const dag_t *dag)
+staged_row_list_t staging_find_loads(const body_t *body)
 {
+    const generator_t *generator = body->generator;
+    dag_t dag = body_dag(body);
     arena_t *arena = generator->code.arena;
-    staged_row_list_t all = {.items = ARENA_NEW(arena, staged_row_t, dag->terms.count)};
-    FOR_EACH (term, dag->terms) {
+    staged_row_list_t all = {.items = ARENA_NEW(arena, staged_row_t, dag.terms.count)};
+    FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (!may_stage(generator, read))
             continue;
@@ -118,21 +120,22 @@ void staging_declare(staging_t *staging)
     for (int n = 0; n < COUNT_OF(tapes); n++) {
         int length = place_rows(staging, tapes[n].type);
         if (length)
-            text_line(&generator->code, "_Alignas(64) %s %s_tape[%d]%s;", tapes[n].name,
-                      tapes[n].name, length + generator->variant.columns + 4 * staging->line,
-                      staging->loads.count ? " = {0}" : "");
+            EMIT("_Alignas(64) %s %s_staging[%d]%s;", tapes[n].name, tapes[n].name,
+                 length + generator->variant.columns + 4 * staging->line,
+                 staging->loads.count ? " = {0}" : "");
     }
 }
 
 void staging_declare_position(const staging_t *staging)
 {
-    text_line(&staging->generator->code, "const sd_i64 on_tape = (sd_i64)i - first_line + LINE;");
+    generator_t *generator = staging->generator;
+    EMIT("const sd_i64 at_staging = (sd_i64)i - first_line + LINE;");
 }
 
-static const char *on_tape(const staging_t *staging, const staged_row_t *row, int offset)
+static const char *staged_code(const staging_t *staging, const staged_row_t *row, int offset)
 {
     const generator_t *generator = staging->generator;
-    return FORMAT("%s_tape[on_tape%s]", element_name(generator, row->read.symbol),
+    return FORMAT("%s_staging[at_staging%s]", element_name(generator, row->read.symbol),
                   plus(generator, row->place + offset));
 }
 
@@ -141,14 +144,13 @@ const char *staged_element(const staging_t *staging, const expr_t *read)
     int n = staging ? find_row(&staging->loads, read) : -1;
     if (n < 0 || !range_has(staging->loads.items[n].reach, read->offset[AXIS_I]))
         return NULL;
-    return on_tape(staging, &staging->loads.items[n], read->offset[AXIS_I]);
+    return staged_code(staging, &staging->loads.items[n], read->offset[AXIS_I]);
 }
 
 const char *staged_target(const staging_t *staging, int field, int row)
 {
-    const expr_t store = {.symbol = field, .offset[AXIS_J] = row};
-    int n = staging ? find_row(&staging->stores, &store) : -1;
-    return n < 0 ? NULL : on_tape(staging, &staging->stores.items[n], 0);
+    int n = find_row(&staging->stores, &(expr_t){.symbol = field, .offset[AXIS_J] = row});
+    return staged_code(staging, &staging->stores.items[n], 0);
 }
 
 /* ---- Copies ---- */
@@ -161,9 +163,9 @@ static void open_at(const staging_t *staging, const char *head, const char *i,
     int_list_t fields = {0};
     FOR_EACH (row, *rows)
         list_include(generator->code.arena, &fields, row->read.symbol);
-    text_line(&generator->code, "%s{", head);
-    text_line(&generator->code, "const int i = %s;", i);
-    declare_positions(generator, &fields);
+    EMIT("%s{", head);
+    EMIT("const int i = %s;", i);
+    grid_declare_positions(generator, &fields);
     staging_declare_position(staging);
 }
 
@@ -176,33 +178,31 @@ static void load_clipped(const staging_t *staging, int end, bool from_start)
         const char *first = FORMAT("row_first - i%s", plus(generator, row->reach.begin));
         if (!from_start)
             first = FORMAT("sd_greater(%d, %s)", end + row->skew - staging->line, first);
-        text_line(&generator->code, "sd_copy_%s(&%s, &%s, %s, sd_lesser(%d, row_end - i%s));",
-                  element_name(generator, row->read.symbol), on_tape(staging, row, 0),
-                  element_code(generator, &row->read, staging->levels), first, end + row->skew,
-                  plus(generator, row->reach.end - 1));
+        EMIT("sd_copy_%s(&%s, &%s, %s, sd_lesser(%d, row_end - i%s));",
+             element_name(generator, row->read.symbol), staged_code(staging, row, 0),
+             element_code(generator, &row->read, staging->levels), first, end + row->skew,
+             plus(generator, row->reach.end - 1));
     }
 }
 
 static void load_line(const staging_t *staging, const char *line)
 {
     generator_t *generator = staging->generator;
-    text_t *code = &generator->code;
     int beyond = 0; /* how far the whole lines pass the last point that a row needs */
     FOR_EACH (row, staging->loads)
         beyond = max_int(beyond, row->skew + 1 - row->reach.end);
     open_at(staging, "", line, &staging->loads);
-    text_line(code, "if (__builtin_expect(i + %d <= row_end, 1)) {",
-              lead(staging) + staging->line + beyond);
+    EMIT("if (__builtin_expect(i + %d <= row_end, 1)) {", lead(staging) + staging->line + beyond);
     FOR_EACH (row, staging->loads) {
         int ahead = lead(staging) + row->skew;
-        text_line(code, "sd_stage_%s(&%s, &%s + %d, LINE);",
-                  element_name(generator, row->read.symbol), on_tape(staging, row, ahead),
-                  element_code(generator, &row->read, staging->levels), ahead);
+        EMIT("sd_stage_%s(&%s, &%s + %d, LINE);", element_name(generator, row->read.symbol),
+             staged_code(staging, row, ahead), element_code(generator, &row->read, staging->levels),
+             ahead);
     }
-    text_line(code, "} else {");
+    EMIT("} else {");
     load_clipped(staging, lead(staging) + staging->line, false);
-    text_line(code, "}");
-    text_line(code, "}");
+    EMIT("}");
+    EMIT("}");
 }
 
 static const char *target_of(const staging_t *staging, const staged_row_t *row)
@@ -215,25 +215,24 @@ static const char *target_of(const staging_t *staging, const staged_row_t *row)
 static void declare_ways(const staging_t *staging)
 {
     generator_t *generator = staging->generator;
-    text_t *code = &generator->code;
     for (int n = 0; n < staging->stores.count; n++) {
-        text_line(code, "int behind%d;", n);
-        text_line(code, "%s *to%d, *from%d;",
-                  element_name(generator, staging->stores.items[n].read.symbol), n, n);
+        EMIT("int behind%d;", n);
+        EMIT("%s *to%d, *from%d;", element_name(generator, staging->stores.items[n].read.symbol), n,
+             n);
     }
-    text_line(code, "int farthest = 0;");
+    EMIT("int farthest = 0;");
     open_at(staging, "", "first_line", &staging->stores);
-    text_line(code, "sd_u64 taken = 0;");
+    EMIT("sd_u64 taken = 0;");
     for (int n = 0; n < staging->stores.count; n++) {
         const staged_row_t *row = &staging->stores.items[n];
         const char *target = target_of(staging, row);
-        text_line(code, "behind%d = sd_behind(&%s, sizeof(*to%d), %d, %d, %d, &taken);", n, target,
-                  n, least_lag(staging), most_lag(staging, n), sets_apart(staging));
-        text_line(code, "to%d = &%s - behind%d - on_tape;", n, target, n);
-        text_line(code, "from%d = &%s - behind%d - on_tape;", n, on_tape(staging, row, 0), n);
-        text_line(code, "farthest = sd_greater(farthest, behind%d);", n);
+        EMIT("behind%d = sd_behind(&%s, sizeof(*to%d), %d, %d, %d, &taken);", n, target, n,
+             least_lag(staging), most_lag(staging, n), sets_apart(staging));
+        EMIT("to%d = &%s - behind%d - at_staging;", n, target, n);
+        EMIT("from%d = &%s - behind%d - at_staging;", n, staged_code(staging, row, 0), n);
+        EMIT("farthest = sd_greater(farthest, behind%d);", n);
     }
-    text_line(code, "}");
+    EMIT("}");
 }
 
 /* Stores what each row has of one line, or of all that are behind. */
@@ -241,11 +240,10 @@ static void flush(const staging_t *staging, bool all)
 {
     generator_t *generator = staging->generator;
     for (int n = 0; n < staging->stores.count; n++)
-        text_line(&generator->code,
-                  "sd_flush_%s(&to%d[on_tape], &from%d[on_tape], %s, row_first - i + behind%d, "
-                  "row_end - i + behind%d);",
-                  element_name(generator, staging->stores.items[n].read.symbol), n, n,
-                  all ? FORMAT("behind%d", n) : "LINE", n, n);
+        EMIT("sd_flush_%s(&to%d[at_staging], &from%d[at_staging], %s, row_first - i + behind%d, "
+             "row_end - i + behind%d);",
+             element_name(generator, staging->stores.items[n].read.symbol), n, n,
+             all ? FORMAT("behind%d", n) : "LINE", n, n);
 }
 
 static const char *unless_direct(const staging_t *staging)
@@ -256,16 +254,15 @@ static const char *unless_direct(const staging_t *staging)
 static void send_line(const staging_t *staging, const char *line)
 {
     generator_t *generator = staging->generator;
-    text_t *code = &generator->code;
     open_at(staging, unless_direct(staging), line, &(staged_row_list_t){0});
-    text_line(code, "if (__builtin_expect(i >= row_first + farthest, 1)) {");
+    EMIT("if (__builtin_expect(i >= row_first + farthest, 1)) {");
     for (int n = 0; n < staging->stores.count; n++)
-        text_line(code, "sd_send_%s(&to%d[on_tape], &from%d[on_tape], LINE);",
-                  element_name(generator, staging->stores.items[n].read.symbol), n, n);
-    text_line(code, "} else {");
+        EMIT("sd_send_%s(&to%d[at_staging], &from%d[at_staging], LINE);",
+             element_name(generator, staging->stores.items[n].read.symbol), n, n);
+    EMIT("} else {");
     flush(staging, false);
-    text_line(code, "}");
-    text_line(code, "}");
+    EMIT("}");
+    EMIT("}");
 }
 
 /* The ends of rows are not streamed, so their lines have to come from memory. */
@@ -274,19 +271,19 @@ static void prefetch_end(const staging_t *staging, const char *i)
     generator_t *generator = staging->generator;
     open_at(staging, "", i, &staging->stores);
     FOR_EACH (row, staging->stores)
-        text_line(&generator->code, "__builtin_prefetch(%s, 0, 2);",
-                  address_ahead(generator, &row->read, staging->rows_ahead, 0));
-    text_line(&generator->code, "}");
+        EMIT("__builtin_prefetch(%s, 0, 2);",
+             address_ahead(generator, &row->read, staging->rows_ahead, 0));
+    EMIT("}");
 }
 
 void staging_begin(const staging_t *staging)
 {
-    text_t *code = &staging->generator->code;
-    text_line(code, "const int first_line = sd_align(&b, row_first, LINE);");
+    generator_t *generator = staging->generator;
+    EMIT("const int first_line = sd_align(&b, row_first, LINE);");
     if (staging->loads.count) {
         open_at(staging, "", "first_line", &staging->loads);
         load_clipped(staging, lead(staging), true);
-        text_line(code, "}");
+        EMIT("}");
     }
     if (!staging->stores.count)
         return;
@@ -295,11 +292,11 @@ void staging_begin(const staging_t *staging)
         prefetch_end(staging, "row_first");
     if (!staging->may_bypass)
         return;
-    text_line(code, "sd_truth direct = 1;");
+    EMIT("sd_truth direct = 1;");
     open_at(staging, "", "first_line", &staging->stores);
     FOR_EACH (row, staging->stores)
-        text_line(code, "direct &= sd_starts_line(&%s);", target_of(staging, row));
-    text_line(code, "}");
+        EMIT("direct &= sd_starts_line(&%s);", target_of(staging, row));
+    EMIT("}");
 }
 
 void staging_advance(const staging_t *staging, const char *line)
@@ -320,7 +317,7 @@ void staging_end(const staging_t *staging)
     open_at(staging, unless_direct(staging), "sd_align(&b, row_end + LINE - 1, LINE)",
             &(staged_row_list_t){0});
     flush(staging, true);
-    text_line(&generator->code, "}");
+    EMIT("}");
 }
 
 void staging_recall(const staging_t *staging, const char *first, const char *end)
@@ -330,8 +327,7 @@ void staging_recall(const staging_t *staging, const char *first, const char *end
         return;
     open_at(staging, unless_direct(staging), first, &staging->stores);
     FOR_EACH (row, staging->stores)
-        text_line(&generator->code, "sd_copy_%s(&%s, &%s, 0, %s - i);",
-                  element_name(generator, row->read.symbol), on_tape(staging, row, 0),
-                  target_of(staging, row), end);
-    text_line(&generator->code, "}");
+        EMIT("sd_copy_%s(&%s, &%s, 0, %s - i);", element_name(generator, row->read.symbol),
+             staged_code(staging, row, 0), target_of(staging, row), end);
+    EMIT("}");
 }

@@ -1,15 +1,14 @@
-#include "stencils/generator/gpu_pairs.h"
+/* GPU kernels in which */
+#include "stencils/generator/gpu/loops.h"
 
-#include "stencils/generator/gpu.h"
-
-bool pairs_suit(const generator_t *generator)
+bool gpu_pairs_suit(const generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     bool doubles = true;
     FOR_EACH (store, kernel_main_nest(kernel)->stores)
         doubles &= generator->fields[store->field].type == SUNDOG_F64;
-    return doubles && !generator->target.host_arrays && !generator->target.aot &&
-           generator->storage->of[kernel->axes].aligned && !kernel_main_nest(kernel)->guard;
+    return doubles && generator->rows.alignment == ROWS_ALIGNED_ALIKE &&
+           !kernel_main_nest(kernel)->guard;
 }
 
 /* The read of the even column of a read's pair; or NULL if it is loaded alone. */
@@ -33,26 +32,23 @@ static const char *take_from_pair(const body_t *body, const expr_t *read)
 static void load_pairs(const body_t *body)
 {
     generator_t *generator = body->generator;
-    declare_positions(generator, &generator->kernel->fields);
-    dag_t dag = body_dag(generator->code.arena, body);
+    grid_declare_positions(generator, &generator->kernel->fields);
+    dag_t dag = body_dag(body);
     read_list_t loaded = {0};
     FOR_EACH (term, dag.terms) {
         const expr_t *pair = pair_of(generator, term->expr);
-        FOR_EACH (earlier, loaded)
-            pair = *earlier == pair ? NULL : pair;
-        if (!pair)
+        if (!pair || reads_include(&loaded, pair))
             continue;
         LIST_PUSH(generator->code.arena, loaded, pair);
-        text_line(&generator->code, "const double2 %s_pair = sd_load_pair(&%s);",
-                  read_name(generator, pair), element_code(generator, pair, body->levels));
+        EMIT("const double2 %s_pair = sd_load_pair(&%s);", read_name(generator, pair),
+             element_code(generator, pair, body->levels));
     }
 }
 
-static void write_bulk(generator_t *generator)
+static void write_fast_region(generator_t *generator)
 {
     const loop_nest_t *bulk = kernel_main_nest(generator->kernel);
-    text_t *code = &generator->code;
-    int rows = generator->variant.rows, depth = code->depth;
+    int rows = generator->variant.rows, depth = generator->code.depth;
     body_t body = body_of(generator, bulk);
     body.quick_division = gpu_divides(&body);
     body.rows = range_make(0, rows, 1);
@@ -61,43 +57,39 @@ static void write_bulk(generator_t *generator)
     body.stores = (store_list_t){0};
     FOR_EACH (store, bulk->stores)
         for (int column = 0; column < 2; column++)
-            LIST_PUSH(code->arena, body.stores,
+            LIST_PUSH(generator->code.arena, body.stores,
                       {store->field,
                        expr_shift(generator->pool, store->value, (const int[]){column, 0, 0})});
 
-    text_line(
-        code, "if (pair >= b.i_begin && pair + 2 <= b.i_end && first + %d <= b.j_end%s%s%s) {",
-        rows, gpu_bulk_test(generator, AXIS_I, "pair", 2),
-        gpu_bulk_test(generator, AXIS_J, "first", rows), gpu_bulk_test(generator, AXIS_K, "k", 1));
-    text_line(code, "const int i = pair, j = first;");
-    text_line(code, "bool unusual = false;");
+    EMIT("if (pair >= b.i_begin && pair + 2 <= b.i_end && first + %d <= b.j_end%s%s%s) {", rows,
+         gpu_fast_test(generator, AXIS_I, "pair", 2),
+         gpu_fast_test(generator, AXIS_J, "first", rows), gpu_fast_test(generator, AXIS_K, "k", 1));
+    EMIT("const int i = pair, j = first;");
+    EMIT("bool unusual = false;");
     load_pairs(&body);
-    text_line(code, "{");
+    EMIT("{");
     const char **values = body_values(&body);
-    text_line(code, "if (!unusual) {");
+    EMIT("if (!unusual) {");
     for (int row = 0; row < rows; row++) {
         FOR_EACH (store, bulk->stores) {
-            text_line(code, "sd_store_pair(&%s, %s, %s);",
-                      target_code(generator, store->field, row), values[0], values[1]);
+            EMIT("sd_store_pair(&%s, %s, %s);", target_code(generator, store->field, row),
+                 values[0], values[1]);
             values += 2;
         }
     }
-    text_line(code, "return;");
+    EMIT("return;");
     close_blocks(generator, depth);
 }
 
-launch_t pairs_write(generator_t *generator)
+launch_t gpu_write_pairs(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
-    text_t *code = &generator->code;
-    text_line(code,
-              "const int pair = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) * 2;");
+    EMIT("const int pair = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) * 2;");
     gpu_declare_first_row(generator);
-    text_line(code, "const int k = b.k_begin + SD_GROUP(z);");
-    write_bulk(generator);
-    text_line(code, "#pragma unroll 1");
-    text_line(code,
-              "for (int i = sd_greater(pair, b.i_begin); i < sd_lesser(pair + 2, b.i_end); i++) {");
+    EMIT("const int k = b.k_begin + SD_GROUP(z);");
+    write_fast_region(generator);
+    EMIT("#pragma unroll 1");
+    EMIT("for (int i = sd_greater(pair, b.i_begin); i < sd_lesser(pair + 2, b.i_end); i++) {");
     gpu_write_rows(generator, "");
     int height = variant->threads / variant->columns;
     return (launch_t){.threads = {variant->columns, height},

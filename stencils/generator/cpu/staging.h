@@ -11,7 +11,7 @@
 #ifndef SUNDOG_STENCILS_GENERATOR_CPU_STAGING_H
 #define SUNDOG_STENCILS_GENERATOR_CPU_STAGING_H
 
-#include "stencils/generator/names.h"
+#include "stencils/generator/body.h"
 
 typedef struct staged_row {
     expr_t read;   /* at the offset 0 along i; of a store, only the symbol and the row */
@@ -35,7 +35,7 @@ typedef struct staging {
 } staging_t;
 
 /* The rows that a walk reads at several offsets along i; none if they would overfill the cache. */
-staged_row_list_t staging_find_loads(const generator_t *generator, const dag_t *dag);
+staged_row_list_t staging_find_loads(const body_t *body);
 
 /* Gives the rows their places, and declares the tapes. */
 void staging_declare(staging_t *staging);

@@ -1,6 +1,6 @@
 /* Sweeps on the GPU. A thread has a column, and keeps its temporaries in shared memory. That leaves
  * room for few threads, so each loads a window of levels while it computes the window before. */
-#include "stencils/generator/gpu.h"
+#include "stencils/generator/gpu/loops.h"
 
 enum { MOST_LEVELS = 16 }; /* in a window */
 
@@ -42,7 +42,7 @@ static window_t find_window(generator_t *generator, const loop_nest_t *nest)
     window_t window = {.nest = nest,
                        .number = (int)(nest - generator->kernel->nests.items),
                        .direction = nest->order == ORDER_FORWARD ? 1 : -1};
-    dag_t dag = stores_dag(arena, generator->pool, &nest->stores);
+    dag_t dag = nest_dag(generator, nest);
     FOR_EACH (term, dag.terms) {
         if (!can_preload(generator, &window, term->expr))
             continue;
@@ -89,7 +89,7 @@ static bool is_read_later(const generator_t *generator, const loop_nest_t *nest,
     const kernel_t *kernel = generator->kernel;
     for (const loop_nest_t *later = nest + 1; later < kernel->nests.items + kernel->nests.count;
          later++) {
-        dag_t dag = stores_dag(generator->code.arena, generator->pool, &later->stores);
+        dag_t dag = nest_dag(generator, later);
         FOR_EACH (term, dag.terms)
             if (term->expr->op == OP_READ && term->expr->symbol == field &&
                 later->order != nest->order)
@@ -109,12 +109,12 @@ static void preload(generator_t *generator, const window_t *window, const char *
     FOR_EACH (stream, window->streams) {
         const expr_t *read = stream->read;
         const int64_t *stride = strides_of(generator, read->symbol);
-        bool once = may_stream(generator, read->symbol) &&
+        bool once = gpu_may_stream(generator, read->symbol) &&
                     !is_read_later(generator, window->nest, read->symbol);
         const char *level = FORMAT("%s %c (n%s)", start, window->direction > 0 ? '+' : '-',
                                    plus(generator, stream->nearest));
         range_t levels = window->nest->box.along[AXIS_K];
-        int size = generator->pool->domain->size[AXIS_K];
+        int size = level_count(generator);
         range_t reached = range_hull(range_shift(levels, stream->nearest * window->direction),
                                      range_shift(levels, stream->furthest * window->direction));
         if (!range_covers(range_make(0, size, 1), reached))
@@ -124,11 +124,10 @@ static void preload(generator_t *generator, const window_t *window, const char *
             plus(generator, read->offset[AXIS_J]), stride_code(generator, read->symbol, AXIS_J),
             plus(generator, read->offset[AXIS_I]), (int)stride[AXIS_I], level,
             stride_code(generator, read->symbol, AXIS_K));
-        text_line(
-            &generator->code, "SD_UNROLL for (int n = 0; n < %d; n++) %s[n] = %s;",
-            stream_length(window, stream), next_name(generator, window, stream),
-            once ? FORMAT("sd_load_once(%s, &%s)", element_name(generator, read->symbol), element)
-                 : element);
+        EMIT("SD_UNROLL for (int n = 0; n < %d; n++) %s[n] = %s;", stream_length(window, stream),
+             next_name(generator, window, stream),
+             once ? FORMAT("sd_load_once(%s, &%s)", element_name(generator, read->symbol), element)
+                  : element);
     }
 }
 
@@ -142,25 +141,23 @@ static int first_level(const window_t *window)
 static void prefetch_levels(generator_t *generator, const window_t *window, const char *start,
                             int count)
 {
-    text_t *code = &generator->code;
     body_t body = body_of(generator, window->nest);
     read_list_t reads = body_leading_reads(&body, window->direction, true);
     if (!reads.count || !generator->variant.prefetch_distance)
         return;
-    text_line(code, "SD_UNROLL for (int n = 0; n < %d; n++) {", count);
-    text_line(code, "const int k = %s %c n;", start, window->direction > 0 ? '+' : '-');
-    text_line(code, "if (k %s) {",
-              window->direction > 0 ? FORMAT("< %d", body.levels.end)
-                                    : FORMAT(">= %d", body.levels.begin));
+    EMIT("SD_UNROLL for (int n = 0; n < %d; n++) {", count);
+    EMIT("const int k = %s %c n;", start, window->direction > 0 ? '+' : '-');
+    EMIT("if (k %s) {", window->direction > 0 ? FORMAT("< %d", body.levels.end)
+                                              : FORMAT(">= %d", body.levels.begin));
     gpu_prefetch(generator, &reads, 0, 0);
-    close_blocks(generator, code->depth - 2);
+    close_blocks(generator, generator->code.depth - 2);
 }
 
 static void preload_first(generator_t *generator, const window_t *window)
 {
     FOR_EACH (stream, window->streams)
-        text_line(&generator->code, "%s %s[%d];", element_name(generator, stream->read->symbol),
-                  next_name(generator, window, stream), stream_length(window, stream));
+        EMIT("%s %s[%d];", element_name(generator, stream->read->symbol),
+             next_name(generator, window, stream), stream_length(window, stream));
     preload(generator, window, FORMAT("%d", first_level(window)));
     prefetch_levels(generator, window,
                     FORMAT("%d", first_level(window) + window->direction * window->levels),
@@ -170,7 +167,7 @@ static void preload_first(generator_t *generator, const window_t *window)
 /* Whether a pass can be run again: it reads nothing that it has overwritten. */
 static bool can_repeat(generator_t *generator, const window_t *window)
 {
-    dag_t dag = stores_dag(generator->code.arena, generator->pool, &window->nest->stores);
+    dag_t dag = nest_dag(generator, window->nest);
     FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ && nest_stores(window->nest, term->expr->symbol) &&
             (term->expr->fixed_level || term->expr->offset[AXIS_K] * window->direction >= 0))
@@ -180,28 +177,26 @@ static bool can_repeat(generator_t *generator, const window_t *window)
 
 static void write_windows(generator_t *generator, const window_t *window, body_t body)
 {
-    text_t *code = &generator->code;
     int step = window->direction * window->levels, end = first_level(window) + window->count * step,
-        depth = code->depth;
-    text_line(code, "#pragma unroll 1");
-    text_line(code, "for (int first = %d; first != %d; first += %d) {", first_level(window), end,
-              step);
+        depth = generator->code.depth;
+    EMIT("#pragma unroll 1");
+    EMIT("for (int first = %d; first != %d; first += %d) {", first_level(window), end, step);
     FOR_EACH (stream, window->streams) {
         int n = (int)(stream - window->streams.items), length = stream_length(window, stream);
-        text_line(code, "%s now%d[%d];", element_name(generator, stream->read->symbol), n, length);
-        text_line(code, "SD_UNROLL for (int n = 0; n < %d; n++) now%d[n] = %s[n];", length, n,
-                  next_name(generator, window, stream));
+        EMIT("%s now%d[%d];", element_name(generator, stream->read->symbol), n, length);
+        EMIT("SD_UNROLL for (int n = 0; n < %d; n++) now%d[n] = %s[n];", length, n,
+             next_name(generator, window, stream));
     }
-    text_line(code, "if (first != %d) {", end - step);
+    EMIT("if (first != %d) {", end - step);
     preload(generator, window, FORMAT("first%s", plus(generator, step)));
     prefetch_levels(
         generator, window,
         FORMAT("first%s",
                plus(generator, step + window->direction * generator->variant.prefetch_distance)),
         window->levels);
-    text_line(code, "}");
-    text_line(code, "SD_UNROLL for (int n = 0; n < %d; n++) {", window->levels);
-    text_line(code, "const int k = first %c n;", window->direction > 0 ? '+' : '-');
+    EMIT("}");
+    EMIT("SD_UNROLL for (int n = 0; n < %d; n++) {", window->levels);
+    EMIT("const int k = first %c n;", window->direction > 0 ? '+' : '-');
     body.loaded = load_from_window;
     body.data = window;
     gpu_write_stores(&body, body_values(&body));
@@ -211,7 +206,6 @@ static void write_windows(generator_t *generator, const window_t *window, body_t
 /* The levels that no window holds come last; or all levels again, after an unusual division. */
 static void write_nest(generator_t *generator, const window_t *window)
 {
-    text_t *code = &generator->code;
     body_t body = body_of(generator, window->nest);
     int start = first_level(window),
         rest = start + window->direction * window->count * window->levels;
@@ -219,32 +213,31 @@ static void write_nest(generator_t *generator, const window_t *window)
     body_t quick = body;
     quick.quick_division = window->count && gpu_divides(&body) && can_repeat(generator, window);
     if (quick.quick_division)
-        text_line(code, "unusual = false;");
+        EMIT("unusual = false;");
     if (window->count)
         write_windows(generator, window, quick);
     if (rest == end && !quick.quick_division)
         return;
-    text_line(code, "#pragma unroll 1");
-    text_line(code, "for (int k = %s%d; k != %d; k += %d) {",
-              quick.quick_division ? FORMAT("unusual ? %d : ", start) : "", rest, end,
-              window->direction);
+    EMIT("#pragma unroll 1");
+    EMIT("for (int k = %s%d; k != %d; k += %d) {",
+         quick.quick_division ? FORMAT("unusual ? %d : ", start) : "", rest, end,
+         window->direction);
     gpu_write_stores(&body, body_values(&body));
-    text_line(code, "}");
+    EMIT("}");
 }
 
 /* The short passes that follow one with windows would each wait for memory. */
 static void prefetch_short_nests(generator_t *generator, const window_t *first, const window_t *end)
 {
-    text_t *code = &generator->code;
     for (const window_t *window = first; window < end && !window->count; window++) {
         body_t body = body_of(generator, window->nest);
         read_list_t reads = body_leading_reads(&body, window->direction, true);
         if (!reads.count || range_count(body.levels) > 1)
             continue;
-        text_line(code, "{");
-        text_line(code, "const int k = %d;", body.levels.begin);
+        EMIT("{");
+        EMIT("const int k = %d;", body.levels.begin);
         gpu_prefetch(generator, &reads, 0, 0);
-        text_line(code, "}");
+        EMIT("}");
     }
 }
 
@@ -263,20 +256,18 @@ static int earliest_start(const window_t *windows, int number)
 launch_t gpu_write_sweeps(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
-    text_t *code = &generator->code;
-    int columns = generator->variant.columns, levels = generator->pool->domain->size[AXIS_K];
-    text_line(code, "const int column = SD_THREAD(x), i = b.i_aligned + SD_GROUP(x) * %d + column;",
-              columns);
-    text_line(code, "const int j = b.j_begin + SD_GROUP(y);");
-    text_line(code, "if (i < b.i_begin || i >= b.i_end) return;");
-    text_line(code, "bool unusual;");
+    int columns = generator->variant.columns, levels = level_count(generator);
+    EMIT("const int column = SD_THREAD(x), i = b.i_aligned + SD_GROUP(x) * %d + column;", columns);
+    EMIT("const int j = b.j_begin + SD_GROUP(y);");
+    EMIT("if (i < b.i_begin || i >= b.i_end) return;");
+    EMIT("bool unusual;");
     if (kernel->columns.count)
-        text_line(code, "SD_ON_CHIP(on_chip, %d);", kernel->columns.count * levels * columns);
+        EMIT("SD_SHARED_ARRAY(shared_memory, %d);", kernel->columns.count * levels * columns);
     for (int n = 0; n < kernel->columns.count; n++)
-        text_line(code, "SD_LOCAL double *const %s = &on_chip[%d];",
-                  array_name(generator, kernel->columns.items[n]), n * levels * columns);
+        EMIT("SD_LOCAL double *const %s = &shared_memory[%d];",
+             array_name(generator, kernel->columns.items[n]), n * levels * columns);
 
-    window_t *windows = ARENA_NEW(code->arena, window_t, kernel->nests.count);
+    window_t *windows = ARENA_NEW(generator->code.arena, window_t, kernel->nests.count);
     for (int n = 0; n < kernel->nests.count; n++)
         windows[n] = find_window(generator, &kernel->nests.items[n]);
     for (int n = 0; n < kernel->nests.count; n++) {

@@ -1,0 +1,63 @@
+#include "stencils/generator/generator.h"
+
+#include "stencils/generator/names.h"
+
+/* By whether the target is a GPU, and whether the kernel's points are addressed indirectly. */
+static const back_end_t BACK_ENDS[2][2] = {
+    {{AXIS_I, cpu_grid_variants, cpu_grid_loops, cpu_open_points, grid_position,
+      grid_declare_positions, grid_index},
+     {AXIS_K, cpu_mesh_variants, cpu_mesh_loops, NULL, mesh_position, mesh_declare_positions,
+      mesh_index}},
+    {{NO_LANES, gpu_grid_variants, gpu_grid_loops, gpu_open_points, grid_position,
+      grid_declare_positions, grid_index},
+     {NO_LANES, gpu_mesh_variants, gpu_mesh_loops, NULL, mesh_position, mesh_declare_positions,
+      mesh_index}}};
+
+static row_access_t row_access_of(const generator_t *generator, axes_t axes)
+{
+    if (generator->target.host_arrays)
+        return (row_access_t){.masked = true, .own_strides = true, .alignment = ROWS_ALIGNED_EACH};
+    bool aligned = generator->storage->of[axes].aligned;
+    return (row_access_t){.alignment = aligned ? ROWS_ALIGNED_ALIKE : ROWS_UNALIGNED};
+}
+
+void generator_select(generator_t *generator, const kernel_t *kernel)
+{
+    bool indirect = domain_is_indirect(generator->pool->domain, kernel->axes);
+    generator->kernel = kernel;
+    generator->back_end = &BACK_ENDS[generator->target.gpu][indirect];
+    generator->rows = row_access_of(generator, kernel->axes);
+    generator->lane_axis = generator->back_end->lane_axis;
+}
+
+variant_list_t generator_variants(arena_t *arena, const generator_t *generator)
+{
+    arena_t scratch = {0};
+    generator_t trial = *generator;
+    trial.code = (text_t){.arena = &scratch};
+    variant_list_t variants = {0};
+    generator->back_end->list_variants(arena, &trial, &variants);
+    arena_free(&scratch);
+    return variants;
+}
+
+launch_t generate_kernel(generator_t *generator)
+{
+    add_comment(generator);
+    launch_t launch = generator->back_end->write_loops(generator);
+    close_blocks(generator, 0);
+    return launch;
+}
+
+const char *variant_describe(arena_t *arena, variant_t variant)
+{
+    return arena_format(
+        arena,
+        "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
+        "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d looks_near=%d "
+        "stages_loads=%d",
+        variant.rows, variant.levels, variant.window, variant.reuse_price, variant.columns,
+        variant.threads, variant.occupancy, variant.prefetch_distance, variant.branching,
+        variant.streaming, variant.column_threads, variant.planes, variant.pairs,
+        variant.prefetches_in_row, variant.stages_loads);
+}
