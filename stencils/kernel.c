@@ -26,11 +26,6 @@ bool kernel_stores(const kernel_t *kernel, int field)
     return false;
 }
 
-argument_t argument_of_test(const expr_t *test, int side)
-{
-    return (argument_t){ARGUMENT_TEST_BOUND, test->symbol, side, test->origin, test->range};
-}
-
 int kernel_find_argument(const kernel_t *kernel, argument_t argument)
 {
     for (int n = 0; n < kernel->arguments.count; n++)

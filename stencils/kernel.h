@@ -1,4 +1,4 @@
-/* Kernels: what the code generators take.
+/* A kernel is a fused group of statements, as the code generators take it: loop nests of stores.
  *
  * Regions, masks and boundary rules along k are all part of a kernel's expressions, which can be
  * evaluated at any point of its box. A read that the value does not depend on may land in a stale
@@ -12,7 +12,7 @@
 /* The "field" of a store whose value goes into the kernel's reduction. */
 enum { STORE_REDUCTION = -1 };
 
-/* The last "fields" of a kernel at listed points: their table, and the samples of a series. In its
+/* The last "fields" of a point statement's kernel: its table of points, and a sample buffer. In its
  * store, the OP_SCALARs after the uniforms are the columns of that table. */
 enum { ARRAY_OF_POINTS = -1, ARRAY_OF_SAMPLES = -2 };
 
@@ -30,7 +30,7 @@ typedef struct loop_nest {
     order_t order;
     box_t box;
     store_list_t stores;
-    const expr_t *guard; /* of a core: it is right only where this holds. NULL if everywhere. */
+    const expr_t *guard; /* a speculative nest is right only where this holds; else NULL */
 } loop_nest_t;
 
 /* A number that JIT code has as a constant, and AOT code takes as a uniform: an end of the fast
@@ -39,39 +39,36 @@ typedef struct argument {
     enum { ARGUMENT_FAST_BOUND, ARGUMENT_SIZE, ARGUMENT_TEST_BOUND, ARGUMENT_STRIDE } kind;
     int axis, side;
     int subject;   /* the field of a stride, or the origin of a test */
-    range_t range; /* of a test */
+    range_t range; /* of a test; all its shifts have one argument */
 } argument_t;
 
-/* Either one parallel pass, or sweeps that each column goes through in turn. */
+/* Either one parallel loop nest, or sweeps that each column goes through in turn. */
 typedef struct kernel {
     LIST(const statement_t *) statements;
     axes_t axes; /* the box is [0, 1) along the others */
     box_t box;
     LIST(loop_nest_t) nests;
 
-    /* The bulk of a parallel pass, where the tests of regions are known; it may be absent. */
+    /* The fast region of a parallel kernel, where the tests of regions are known and left out. */
     bool has_fast_region;
     loop_nest_t fast;
 
     bool reduces;
     reduction_t reduction;
 
-    /* The arguments: an array for each field, then the accumulator; and the values that are the
-     * same at every point. In the passes, OP_SCALAR number n stands for uniform n. One that
-     * fills a part of a packed table has the place of that part as uniform 0. */
+    /* The kernel is passed an array for each field, any accumulator, and the uniforms: values that
+     * are the same at every point. In the nests, OP_SCALAR number n stands for uniform n. A kernel
+     * that fills a part of a packed table has the place of that part as uniform 0. */
     int_list_t fields;
     LIST(const expr_t *) uniforms;
     LIST(argument_t) arguments; /* what the last uniforms are, if it is compiled ahead of time */
 
     int_list_t columns; /* temporaries of a sweep that have no array */
 
-    /* It is one member's, and its code is to serve the others too: it names no member, and takes
-     * what follows from the index as uniforms. */
+    /* Its code serves all components of a field array: it names none of them, and takes what
+     * follows from the component's index as uniforms. */
     bool shared;
 } kernel_t;
-
-/* What names one end of an OP_INSIDE. All shifts of a test have the same. */
-argument_t argument_of_test(const expr_t *test, int side);
 
 /* The number of the uniform that is this argument, or -1. */
 int kernel_find_argument(const kernel_t *kernel, argument_t argument);
@@ -87,7 +84,7 @@ void nest_add_store(arena_t *arena, loop_nest_t *nest, int field, const expr_t *
 bool nest_stores(const loop_nest_t *nest, int field);
 bool kernel_stores(const kernel_t *kernel, int field);
 
-/* The pass that computes most of a parallel kernel's points. */
+/* The nest that computes most of a parallel kernel's points. */
 static inline const loop_nest_t *kernel_main_nest(const kernel_t *kernel)
 {
     return kernel->has_fast_region ? &kernel->fast : kernel->nests.items;
@@ -101,26 +98,25 @@ static inline store_list_t guard_as_store(arena_t *arena, const expr_t *guard)
     return stores;
 }
 
-/* The walk of the stores' values; its roots are in their order. */
+/* The DAG of the stores' values; its roots are in their order. */
 dag_t stores_dag(arena_t *arena, expr_pool_t *pool, const store_list_t *stores);
 
 enum { LINE_BYTES = 64 }; /* of a CPU's caches */
 
-/* Whether rows that lie so far apart compete for the same sets of a CPU's first cache. */
+/* Whether rows that lie so far apart conflict in the same sets of a CPU's L1 cache. */
 static inline bool same_cache_set(int64_t bytes)
 {
     enum { PAGE = 4096 };
     return (uint64_t)(bytes + LINE_BYTES) % PAGE <= 2 * LINE_BYTES;
 }
 
-/* In elements. */
 enum {
-    ROW_ALIGNMENT = 16, /* whole cache lines, and whole sectors for a warp */
-    ARRAY_MARGIN = 64   /* at both ends, as vectors and warps load past the ends of rows */
+    ROW_ALIGNMENT = 16, /* elements: whole cache lines, and whole sectors for a warp */
+    ARRAY_MARGIN = 64   /* elements at both ends, as vectors and warps load past the ends of rows */
 };
 
 /* Where the elements of one block's array lie. All blocks and all fields with the same axes share a
- * shape, so that one compilation serves them all. Only a host's arrays have shapes of their own. */
+ * shape, so that one compilation serves them all. Only host arrays have shapes of their own. */
 typedef struct array_shape {
     int64_t stride[AXIS_COUNT]; /* 0 along a missing axis */
     int64_t origin;             /* the position of the block's first point, at level 0 */

@@ -5,33 +5,32 @@
 
 #include <stdbool.h>
 
-/* So many rows in one set of the first cache are worth a tape. Ahead of time, the arrays count as
- * all crowded or as none. */
+/* So many rows in one set of the L1 cache are worth a staging buffer. Ahead of time, either all
+ * arrays count as conflicting or none. */
 enum { MANY_CONFLICTS = 13, MANY_CONFLICTS_OF_12_WAYS = 30, ALL_CONFLICT = 1 << 30 };
 
 typedef struct target {
     bool gpu;
-    int shared_bytes;   /* of on-chip memory that a GPU's thread block may have; 0 for 48 KiB */
+    int shared_bytes;   /* of shared memory that a GPU's thread block may have; 0 for 48 KiB */
     int most_threads;   /* of a thread block; 0 for as many as any variant has */
-    bool no_warps;      /* a GPU's threads cannot hand values to each other in registers */
+    bool no_warps;      /* a GPU's threads have no warp shuffles */
     bool large;         /* a rank's fields outgrow its caches; plan_make finds this out */
     int steps_per_pass; /* 0 lets the planner choose */
     bool fast_math;
-    bool host_arrays;  /* some arrays may be a host's, so no kernel may load past a row's ends */
-    int set_conflicts; /* how many of a host's arrays compete for the same sets of the first cache
-                        */
+    bool host_arrays;  /* there may be some, so no kernel may load past a row's ends */
+    int set_conflicts; /* how many host arrays conflict in the same sets of the L1 cache */
     bool many_ways;    /* that cache has 12 or more */
-    int host_halo;     /* if not 0, fusing deepens no halo beyond this */
+    int host_halo;     /* if not 0, fusion deepens no halo beyond this */
     bool aot;          /* strides, sizes and parameters are arguments; see runtime/jit/aot.h */
 } target_t;
 
-/* How deep fusing and leaps may make a halo, if they would go to `usual`. */
+/* How deep fusion and temporal blocking may make a halo, if they would go to `usual`. */
 static inline int target_halo_limit(const target_t *target, int usual)
 {
     return target->host_halo && target->host_halo < usual ? target->host_halo : usual;
 }
 
-/* The on-chip memory for each of so many thread blocks on a multiprocessor. */
+/* The shared memory for each of so many thread blocks on a multiprocessor. */
 static inline int target_shared_bytes(const target_t *target, int occupancy)
 {
     enum { USUAL = 48 << 10, RESERVED = 1 << 10 /* for each thread block after the first */ };

@@ -23,88 +23,89 @@ bool aot_prepare(plan_t *plan, const program_t *program)
     return true;
 }
 
-typedef struct arguments {
+typedef struct rewriter {
     graph_t *graph;
     kernel_t *kernel;
     int old_count; /* of its uniforms; the scalars after them are the columns of listed points */
-    LIST(const expr_t *) tests; /* of regions, along i and j */
-} arguments_t;
+    LIST(expr_t) tests; /* of regions, along i and j */
+} rewriter_t;
 
-static int uniform_for(const arguments_t *arguments, const expr_t *constant)
+static int uniform_for(const rewriter_t *rewriter, const expr_t *constant)
 {
-    kernel_t *kernel = arguments->kernel;
-    int n = arguments->old_count;
+    kernel_t *kernel = rewriter->kernel;
+    int n = rewriter->old_count;
     while (n < kernel->uniforms.count && kernel->uniforms.items[n] != constant)
         n++;
     if (n == kernel->uniforms.count)
-        LIST_PUSH(arguments->graph->arena, kernel->uniforms, constant);
+        LIST_PUSH(rewriter->graph->arena, kernel->uniforms, constant);
     return n;
 }
 
 static const expr_t *collect(const expr_t *leaf, void *data)
 {
-    arguments_t *arguments = data;
+    rewriter_t *rewriter = data;
     if (leaf->parameters)
-        uniform_for(arguments, leaf);
+        uniform_for(rewriter, leaf);
     if (leaf->op == OP_INSIDE && leaf->symbol != AXIS_K)
-        LIST_PUSH(arguments->graph->arena, arguments->tests, leaf);
+        LIST_PUSH(rewriter->graph->arena, rewriter->tests, *leaf);
     return leaf;
 }
 
 static const expr_t *renumber(const expr_t *leaf, void *data)
 {
-    const arguments_t *arguments = data;
+    const rewriter_t *rewriter = data;
     expr_t uniform = {.op = OP_SCALAR, .single = leaf->single};
     if (leaf->parameters)
-        uniform.symbol = uniform_for(arguments, leaf);
-    else if (leaf->op == OP_SCALAR && leaf->symbol >= arguments->old_count)
-        uniform.symbol = leaf->symbol - arguments->old_count + arguments->kernel->uniforms.count;
+        uniform.symbol = uniform_for(rewriter, leaf);
+    else if (leaf->op == OP_SCALAR && leaf->symbol >= rewriter->old_count)
+        uniform.symbol = leaf->symbol - rewriter->old_count + rewriter->kernel->uniforms.count;
     else
         return leaf;
-    return expr_leaf(&arguments->graph->program->pool, uniform);
+    return expr_leaf(&rewriter->graph->program->pool, uniform);
 }
 
-static void rewrite_stores(arguments_t *arguments, leaf_function_t replace)
+static void rewrite_stores(rewriter_t *rewriter, leaf_function_t replace)
 {
-    expr_pool_t *pool = &arguments->graph->program->pool;
-    FOR_EACH (nest, arguments->kernel->nests)
+    expr_pool_t *pool = &rewriter->graph->program->pool;
+    FOR_EACH (nest, rewriter->kernel->nests)
         FOR_EACH (store, nest->stores)
-            store->value = expr_rewrite(pool, store->value, replace, arguments);
-    FOR_EACH (store, arguments->kernel->fast.stores)
-        store->value = expr_rewrite(pool, store->value, replace, arguments);
+            store->value = expr_rewrite(pool, store->value, replace, rewriter);
+    FOR_EACH (store, rewriter->kernel->fast.stores)
+        store->value = expr_rewrite(pool, store->value, replace, rewriter);
 }
 
-static void add_argument(const arguments_t *arguments, argument_t argument, int64_t value)
+static void add_argument(const rewriter_t *rewriter, argument_t argument, int64_t value)
 {
-    graph_t *graph = arguments->graph;
-    kernel_t *kernel = arguments->kernel;
+    graph_t *graph = rewriter->graph;
+    kernel_t *kernel = rewriter->kernel;
     if (kernel_find_argument(kernel, argument) >= 0)
         return;
     LIST_PUSH(graph->arena, kernel->arguments, argument);
     LIST_PUSH(graph->arena, kernel->uniforms, expr_constant(&graph->program->pool, (double)value));
 }
 
-static void add_geometry(const plan_t *plan, const arguments_t *arguments)
+static void add_range(const rewriter_t *rewriter, argument_t bound, range_t range)
 {
-    const kernel_t *kernel = arguments->kernel;
-    FOR_EACH_AXIS (axis, AXES_HORIZONTAL) {
-        range_t fast = kernel_main_nest(kernel)->box.along[axis];
-        add_argument(arguments, (argument_t){ARGUMENT_FAST_BOUND, axis, .side = SIDE_LOW},
-                     fast.begin);
-        add_argument(arguments, (argument_t){ARGUMENT_FAST_BOUND, axis, .side = SIDE_HIGH},
-                     fast.end);
-    }
+    for (bound.side = SIDE_LOW; bound.side <= SIDE_HIGH; bound.side++)
+        add_argument(rewriter, bound, bound.side == SIDE_LOW ? range.begin : range.end);
+}
+
+static void add_geometry(const plan_t *plan, const rewriter_t *rewriter)
+{
+    const kernel_t *kernel = rewriter->kernel;
+    box_t fast = kernel_main_nest(kernel)->box;
+    box_t all = domain_points(&plan->graph->program->domain, kernel->axes | AXES_HORIZONTAL);
     FOR_EACH_AXIS (axis, AXES_HORIZONTAL)
-        add_argument(
-            arguments, (argument_t){ARGUMENT_SIZE, .axis = axis},
-            domain_size(&plan->graph->program->domain, kernel->axes | AXES_HORIZONTAL, axis));
-    FOR_EACH (test, arguments->tests) {
-        add_argument(arguments, argument_of_test(*test, SIDE_LOW), (*test)->range.begin);
-        add_argument(arguments, argument_of_test(*test, SIDE_HIGH), (*test)->range.end);
+        add_range(rewriter, (argument_t){ARGUMENT_FAST_BOUND, .axis = axis}, fast.along[axis]);
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL)
+        add_argument(rewriter, (argument_t){ARGUMENT_SIZE, .axis = axis}, all.along[axis].end);
+    FOR_EACH (test, rewriter->tests) {
+        argument_t bound = {ARGUMENT_TEST_BOUND, test->symbol, SIDE_LOW, test->origin, test->range};
+        add_range(rewriter, bound, test->range);
     }
     FOR_EACH (field, kernel->fields)
         FOR_EACH_AXIS (axis, AXES_J | AXES_K)
-            add_argument(arguments, (argument_t){ARGUMENT_STRIDE, axis, .subject = *field},
+            add_argument(rewriter, (argument_t){ARGUMENT_STRIDE, axis, .subject = *field},
                          *field < 0 ? 0 : plan_shape(plan, *field)->stride[axis]);
 }
 
@@ -115,10 +116,10 @@ void aot_add_arguments(plan_t *plan)
         kernel_t *kernel = &(*node)->kernel;
         if (!plan->target.aot || !kernel->nests.count)
             continue;
-        arguments_t arguments = {graph, kernel, .old_count = kernel->uniforms.count};
-        rewrite_stores(&arguments, collect);
-        add_geometry(plan, &arguments);
-        rewrite_stores(&arguments, renumber);
+        rewriter_t rewriter = {graph, kernel, .old_count = kernel->uniforms.count};
+        rewrite_stores(&rewriter, collect);
+        add_geometry(plan, &rewriter);
+        rewrite_stores(&rewriter, renumber);
         finish_formula(graph, *node, kernel->uniforms.items, kernel->uniforms.count);
     }
 }

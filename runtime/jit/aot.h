@@ -1,7 +1,7 @@
-/* Plans whose kernels are compiled ahead of time. Their code depends on the program and its number
- * of levels, but not on the ranks, the host's arrays, the machine, the values of parameters or, as
- * far as graph/resizable.h says, the sizes along i and j. A CPU's come in a few forms, for what
- * only the run knows: whether its fields outgrow the caches, and whether its arrays are crowded. */
+/* Plans whose kernels are compiled ahead of time (AOT). Their code depends on the program and its
+ * number of levels, but not on the ranks, host arrays, the machine, the values of parameters or, as
+ * far as graph/resizable.h says, the sizes along i and j. A CPU's kernels come in four forms, for
+ * what only the run knows: whether its fields outgrow the caches, and conflict in the L1 cache. */
 #ifndef SUNDOG_RUNTIME_JIT_AOT_H
 #define SUNDOG_RUNTIME_JIT_AOT_H
 
@@ -11,7 +11,7 @@
 bool aot_prepare(plan_t *plan, const program_t *program);
 
 /* Once the arrays have their shapes. Turns each kernel's parameters into uniforms, and adds its
- * bounds and strides as the last ones; see kernel_t. */
+ * bounds and strides as the last ones; see argument_t. */
 void aot_add_arguments(plan_t *plan);
 
 /* Then, the different modules of all the forms. */

@@ -1,6 +1,6 @@
 /* An entry of the cache is KEY.c and KEY.so, or KEY.cu and KEY.cubin. The key is a hash of the
  * source, the compiler's name, its options and the machine. The compiler's version is in the
- * result's seal instead, so that a node without the compiler can still work out the key. */
+ * result's trailer instead, so that a node without the compiler can still work out the key. */
 #include "runtime/jit/compile.h"
 
 #include <errno.h>
@@ -23,11 +23,11 @@ enum {
     STACK_BYTES = 64 << 20, /* NVRTC recurses over long expressions */
 };
 
-/* Ends every result. Loaders ignore what follows an ELF image, but crash on a damaged one. */
-typedef struct seal {
+/* Checksums that end a result. Loaders ignore what follows an ELF image, but crash on a bad one. */
+typedef struct trailer {
     XXH128_hash_t content;
     XXH128_hash_t version;
-} seal_t;
+} trailer_t;
 
 typedef struct entry {
     const char *source;
@@ -35,14 +35,14 @@ typedef struct entry {
     bool done;
 } entry_t;
 
-typedef struct batch {
+typedef struct queue {
     const compiler_t *compiler;
     LIST(entry_t) missing;
     int lock_polls;  /* how long to wait for an entry that someone else is compiling */
     atomic_int next; /* the first entry that no thread has taken */
     atomic_bool failed;
     failure_t failure; /* the first */
-} batch_t;
+} queue_t;
 
 bool compiler_fail(const compiler_t *compiler, const char *path, const char *ending,
                    const char *messages)
@@ -79,14 +79,14 @@ static bool is_usable(const compiler_t *compiler, const char *path)
 {
     arena_t arena = {0};
     bytes_t file = cache_read(&arena, path);
-    seal_t seal;
-    bool usable = file.size > sizeof(seal);
+    trailer_t trailer;
+    bool usable = file.size > sizeof(trailer);
     if (usable) {
-        size_t size = file.size - sizeof(seal);
-        memcpy(&seal, file.data + size, sizeof(seal));
+        size_t size = file.size - sizeof(trailer);
+        memcpy(&trailer, file.data + size, sizeof(trailer));
         usable =
-            XXH128_isEqual(seal.content, XXH3_128bits(file.data, size)) &&
-            (!compiler->version || XXH128_isEqual(seal.version, hash_string(compiler->version)));
+            XXH128_isEqual(trailer.content, XXH3_128bits(file.data, size)) &&
+            (!compiler->version || XXH128_isEqual(trailer.version, hash_string(compiler->version)));
     }
     arena_free(&arena);
     return usable;
@@ -100,12 +100,12 @@ static bool build(arena_t *arena, const compiler_t *compiler, const entry_t *ent
     if (!cache_write(arena, source_path, entry->source, strlen(entry->source)) ||
         !compiler->build(arena, compiler, entry->source, source_path, &result))
         return false;
-    seal_t seal = {.content = XXH3_128bits(result.data, result.size),
-                   .version = hash_string(compiler->version ? compiler->version : "")};
-    char *sealed = arena_allocate(arena, result.size + sizeof(seal));
-    memcpy(sealed, result.data, result.size);
-    memcpy(sealed + result.size, &seal, sizeof(seal));
-    return cache_write(arena, result_path, sealed, result.size + sizeof(seal));
+    trailer_t trailer = {.content = XXH3_128bits(result.data, result.size),
+                         .version = hash_string(compiler->version ? compiler->version : "")};
+    char *file = arena_allocate(arena, result.size + sizeof(trailer));
+    memcpy(file, result.data, result.size);
+    memcpy(file + result.size, &trailer, sizeof(trailer));
+    return cache_write(arena, result_path, file, result.size + sizeof(trailer));
 }
 
 /* Locks only save work: where they fail, several processes write the same result. */
@@ -119,17 +119,17 @@ static bool is_held_elsewhere(int lock, int polls)
     return false;
 }
 
-static void attempt(batch_t *batch, entry_t *entry)
+static void attempt(queue_t *queue, entry_t *entry)
 {
     arena_t arena = {0};
-    const char *path = arena_format(&arena, "%s%s", entry->stem, batch->compiler->result_suffix);
+    const char *path = arena_format(&arena, "%s%s", entry->stem, queue->compiler->result_suffix);
     const char *lock_path = arena_format(&arena, "%s.lock", entry->stem);
     int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (!is_held_elsewhere(lock, batch->lock_polls) || batch->lock_polls > 0) {
+    if (!is_held_elsewhere(lock, queue->lock_polls) || queue->lock_polls > 0) {
         entry->done =
-            is_usable(batch->compiler, path) || build(&arena, batch->compiler, entry, path);
-        if (!entry->done && !atomic_exchange(&batch->failed, true))
-            batch->failure = *failure_last();
+            is_usable(queue->compiler, path) || build(&arena, queue->compiler, entry, path);
+        if (!entry->done && !atomic_exchange(&queue->failed, true))
+            queue->failure = *failure_last();
         unlink(lock_path);
     }
     if (lock >= 0)
@@ -139,29 +139,29 @@ static void attempt(batch_t *batch, entry_t *entry)
 
 static void *work(void *argument)
 {
-    batch_t *batch = argument;
-    for (int e = batch->next++; e < batch->missing.count && !batch->failed; e = batch->next++)
-        if (!batch->missing.items[e].done)
-            attempt(batch, &batch->missing.items[e]);
+    queue_t *queue = argument;
+    for (int e = queue->next++; e < queue->missing.count && !queue->failed; e = queue->next++)
+        if (!queue->missing.items[e].done)
+            attempt(queue, &queue->missing.items[e]);
     return NULL;
 }
 
 /* The caller works too, so a thread that cannot be started only costs time. */
-static void run_nest(arena_t *arena, batch_t *batch, int threads, int lock_polls)
+static void compile_missing(arena_t *arena, queue_t *queue, int threads, int lock_polls)
 {
-    batch->next = 0;
-    batch->lock_polls = lock_polls;
+    queue->next = 0;
+    queue->lock_polls = lock_polls;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     LIST(pthread_t) started = {0};
-    for (int t = 1; t < threads && t < batch->missing.count; t++) {
+    for (int t = 1; t < threads && t < queue->missing.count; t++) {
         pthread_t thread;
-        if (pthread_create(&thread, &attributes, work, batch) == 0)
+        if (pthread_create(&thread, &attributes, work, queue) == 0)
             LIST_PUSH(arena, started, thread);
     }
     pthread_attr_destroy(&attributes);
-    work(batch);
+    work(queue);
     FOR_EACH (thread, started)
         pthread_join(*thread, NULL);
 }
@@ -231,7 +231,7 @@ bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_
     if (target.folder)
         return fill_folder(arena, &compiler, jobs, count, target);
 
-    batch_t batch = {.compiler = &compiler};
+    queue_t queue = {.compiler = &compiler};
     const char *lasting = cache_lasting_folder(arena, "kernels"), *writable = NULL;
     for (compile_job_t *job = jobs; job < jobs + count; job++) {
         const char *key = key_of(arena, &compiler, job->source);
@@ -246,15 +246,15 @@ bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_
         entry_t entry = {.source = job->source,
                          .stem = arena_format(arena, "%s/%s", writable, key)};
         job->path = arena_format(arena, "%s%s", entry.stem, compiler.result_suffix);
-        LIST_PUSH(arena, batch.missing, entry);
+        LIST_PUSH(arena, queue.missing, entry);
     }
-    if (batch.missing.count == 0)
+    if (queue.missing.count == 0)
         return true;
 
     /* First the entries that nobody else has taken, and only then any waiting. */
-    run_nest(arena, &batch, threads, 0);
-    run_nest(arena, &batch, threads, LOCK_POLLS);
-    if (batch.failed)
-        *failure_last() = batch.failure;
-    return !batch.failed;
+    compile_missing(arena, &queue, threads, 0);
+    compile_missing(arena, &queue, threads, LOCK_POLLS);
+    if (queue.failed)
+        *failure_last() = queue.failure;
+    return !queue.failed;
 }

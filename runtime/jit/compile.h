@@ -1,5 +1,6 @@
-/* Compiles generated source through the kernel cache. Any thread of any process may do so at once.
- */
+/* Just-in-time (JIT) compilation of generated source, through a cache on disk that any thread of
+ * any process may use at once. Ahead of time, a folder that the user names takes the cache's
+ * place. */
 #ifndef SUNDOG_RUNTIME_JIT_COMPILE_H
 #define SUNDOG_RUNTIME_JIT_COMPILE_H
 
@@ -10,7 +11,7 @@
 typedef struct compile_job {
     const char *source;
     const char
-        *path; /* the result: a shared object, a cubin, or an OpenCL binary after its size_t */
+        *path; /* of the result: a shared object, a cubin, or a size_t and an OpenCL binary */
 } compile_job_t;
 
 typedef struct compile_target {

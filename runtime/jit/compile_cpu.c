@@ -33,16 +33,6 @@ static const char *const processor_option = "-mcpu=%s";
 static const char *const processor_option = NULL;
 #endif
 
-static bool explain(arena_t *arena, const compiler_t *compiler, const char *path, outcome_t outcome)
-{
-    if (outcome.error)
-        return fail("cannot start the C compiler '%s': %s\nKernels are compiled at run time. "
-                    "Install the compiler, or name another in SUNDOG_CC (one word, no options), or "
-                    "fill the cache beforehand on a node of the same kind that has it.",
-                    compiler->name, strerror(outcome.error));
-    return compiler_fail(compiler, path, process_ending(arena, outcome), outcome.output);
-}
-
 static bool build(arena_t *arena, const compiler_t *compiler, const char *source, const char *path,
                   bytes_t *result)
 {
@@ -53,18 +43,24 @@ static bool build(arena_t *arena, const compiler_t *compiler, const char *source
         return fail("cannot write beside '%s': %s", path, strerror(errno));
     close(reserved);
 
-    const char *const last[] = {"-o", output, path, "-lm", NULL};
     LIST(const char *) arguments = {0};
     LIST_PUSH(arena, arguments, compiler->name);
     FOR_EACH (option, compiler->options)
         LIST_PUSH(arena, arguments, *option);
+    const char *const last[] = {"-o", output, path, "-lm", NULL};
     for (int a = 0; a < COUNT_OF(last); a++)
         LIST_PUSH(arena, arguments, last[a]);
 
     outcome_t outcome = process_run(arena, arguments.items, environ);
     *result = cache_read(arena, output);
     unlink(output);
-    return (outcome.status == 0 && result->size > 0) || explain(arena, compiler, path, outcome);
+    if (outcome.error)
+        return fail("cannot start the C compiler '%s': %s\nKernels are compiled at run time. "
+                    "Install the compiler, or name another in SUNDOG_CC (one word, no options), or "
+                    "fill the cache beforehand on a node of the same kind that has it.",
+                    compiler->name, strerror(outcome.error));
+    return (outcome.status == 0 && result->size > 0) ||
+           compiler_fail(compiler, path, process_ending(arena, outcome), outcome.output);
 }
 
 /* Asking, unlike looking at the compiler's file, sees through wrappers. Lines after the first
@@ -89,7 +85,7 @@ static bool names_the_processor(const char *line)
     return false;
 }
 
-/* Unlike nodes share a home folder, and one's instructions may be illegal on another. */
+/* Nodes of different kinds may share a cache, and one's instructions may be illegal on another. */
 const char *compile_processor(arena_t *arena)
 {
     text_t text = {.arena = arena};

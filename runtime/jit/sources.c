@@ -13,7 +13,8 @@ static generator_t generator_for(arena_t *scratch, const plan_t *plan)
 {
     storage_t *storage = arena_copy(scratch, &plan->storage, sizeof(storage_t));
 
-    /* Ahead of time, choices go by the size of a usual block. */
+    /* Ahead of time the real shapes are unknown, so variants are chosen for a block of usual
+     * size. */
     if (plan->target.aot)
         *storage = storage_make(plan->decomp->domain, (const int[]){USUAL_BLOCK, USUAL_BLOCK},
                                 plan->halo, false);
@@ -83,10 +84,8 @@ static void add_functions(writer_t *writer, const node_t *node, const variant_li
             twin++;
         if (twin < n)
             continue;
-        function_source_t function = {variants->items[n],
-                                      writer->sources.modules.count,
-                                      function_name(writer->arena, node, kernel->functions.count),
-                                      {{0}, {0}, 0}};
+        function_source_t function = {variants->items[n], .module = writer->sources.modules.count};
+        function.name = function_name(writer->arena, node, kernel->functions.count);
         function.launch = generate(&writer->generator, node, function.variant, function.name);
         LIST_PUSH(writer->arena, kernel->functions, function);
         if (writer->generator.code.length > MODULE_BYTES)

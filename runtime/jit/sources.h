@@ -1,4 +1,5 @@
-/* All the code that a plan needs, in modules that compile side by side. */
+/* All the generated code that a plan needs. It is cut into modules, each a whole translation unit,
+ * so that they compile side by side. */
 #ifndef SUNDOG_RUNTIME_JIT_SOURCES_H
 #define SUNDOG_RUNTIME_JIT_SOURCES_H
 
@@ -9,7 +10,7 @@ typedef struct function_source {
     variant_t variant;
     int module;
     const char *name;
-    launch_t launch; /* on a GPU */
+    launch_t launch;
 } function_source_t;
 
 /* Nodes with the same code share their functions. */

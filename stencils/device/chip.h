@@ -1,4 +1,4 @@
-/* What the threads of a thread block use to fill its memory together. */
+/* What the threads of a thread block use to fill its shared memory together. */
 #ifndef SUNDOG_STENCILS_DEVICE_CHIP_H
 #define SUNDOG_STENCILS_DEVICE_CHIP_H
 
@@ -26,14 +26,14 @@ SD_FUNCTION void sd_copy_in(void *to, const void *from)
 #define sd_count_one atomic_inc
 #endif
 
-/* Enters an element, or -1, for one of up to eight layers in a hash table with `size` keys, a power
- * of two, and gives its entry. The first thread to enter it adds it to the layer's list, if that
- * has room, and leaves its place there in `numbers`. Free keys are -1. */
-SD_FUNCTION short sd_enter(SD_LOCAL int *keys, SD_LOCAL short *numbers, int size, int layer,
+/* Enters an element, or -1, for one of up to eight reuse buffers in a hash table with `size` keys,
+ * a power of two, and gives its entry. The first thread to enter it adds it to the buffer's list,
+ * if that has room, and leaves its place there in `numbers`. Free keys are -1. */
+SD_FUNCTION short sd_enter(SD_LOCAL int *keys, SD_LOCAL short *numbers, int size, int buffer,
                            int element, SD_LOCAL int *count, SD_LOCAL int *list, int room)
 {
-    const int key = (element + 1) * 8 + layer;
-    for (int entry = element + layer * 167;; entry += 37) {
+    const int key = (element + 1) * 8 + buffer;
+    for (int entry = element + buffer * 167;; entry += 37) {
         entry &= size - 1;
         const int found = sd_replace_if(&keys[entry], -1, key);
         if (found == -1) {

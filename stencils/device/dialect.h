@@ -1,9 +1,9 @@
-/* What differs between host C, CUDA and OpenCL C, for the headers of this folder.
+/* What differs between a CPU's C, CUDA and OpenCL C, for the headers of this folder.
  *
  * These headers are one source for every device. The library includes them, and their text is
- * pasted in front of generated kernels, so they include no system header. They count on every
- * operation being rounded as written: compile them with -ffp-contract=off or --fmad=false, and
- * never with reassociation or with subnormals flushed to zero. */
+ * pasted in front of generated kernels, so they include no system header, and each other only if
+ * that text is not there. Every operation must be rounded as written: compile them with
+ * -ffp-contract=off or --fmad=false, and never with reassociation or subnormals flushed to zero. */
 #ifndef SUNDOG_STENCILS_DEVICE_DIALECT_H
 #define SUNDOG_STENCILS_DEVICE_DIALECT_H
 
@@ -19,10 +19,10 @@ typedef unsigned long long sd_u64;
 /* SD_FUNCTION is always inlined, so that the loop around a call can be vectorised.
  * SD_ROUTINE is never inlined, and is compiled only if it is called.
  * SD_EXACT names a C library function whose result IEEE 754 fixes to the last bit.
- * SD_UNROLL is empty on the host, where asking for it keeps clang from vectorising the loop
+ * SD_UNROLL is empty on a CPU, where asking for it keeps clang from vectorising the loop
  * outside. SD_BRANCHES is 1 where a loop loses nothing by branching around a rare case.
- * SD_GLOBAL, SD_LOCAL and SD_CONSTANT say where a pointer leads: into an array, into the memory of
- * a thread block, or into an SD_TABLE. */
+ * SD_GLOBAL, SD_LOCAL and SD_CONSTANT say where a pointer leads: into an array, into a thread
+ * block's shared memory, or into an SD_TABLE. */
 #if defined(__CUDACC__) || defined(__CUDACC_RTC__)
 
 #define SD_GPU 1
@@ -120,7 +120,7 @@ SD_FUNCTION double sd_from_bits(sd_u64 bits)
     return word.real;
 }
 
-/* On the host, a word belongs to one thread at a time. */
+/* On a CPU, a word belongs to one thread at a time. */
 SD_FUNCTION sd_u64 sd_word_add(sd_u64 *word, sd_u64 value)
 {
     sd_u64 old = *word;

@@ -1,5 +1,5 @@
-/* The vectors that CPU kernels compute with: SD_LANES neighbouring points along i.
- * They are the compiler's generic vectors, so each operation is the scalar one in every lane. */
+/* The SIMD vectors that CPU kernels compute with: SD_LANES neighbouring points. They are the
+ * compiler's generic vectors, so each operation is the scalar one in every lane. */
 #ifndef SUNDOG_STENCILS_DEVICE_LANES_H
 #define SUNDOG_STENCILS_DEVICE_LANES_H
 
@@ -195,7 +195,7 @@ SD_ACCESS(int, sd_ints, sd_choose_ints)
 
 enum { SD_LINE_BYTES = 64 };
 
-/* Stores that bypass the caches, so that memory need not first send the lines that they replace.
+/* Streaming (non-temporal) stores bypass the caches, so memory need not first send the old lines.
  * Other cores see them only after sd_stream_end. A line that leaves in pieces is slow, so its
  * vectors are held until the last has come. `place` counts elements from the start of some line. */
 #define SD_STREAM(element, vector, stream)                                                         \

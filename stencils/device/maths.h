@@ -3,16 +3,12 @@
  *
  * They are within 2 ulp over the whole domain, with the special cases of C's Annex F. They use only
  * operations that IEEE 754 fixes to the last bit, so every device gives the same bits, and they do
- * not branch on the host, so loops around them vectorise. For that, gcc needs a call of sd_sin,
+ * not branch on a CPU, so loops around them vectorise. For that, gcc needs a call of sd_sin,
  * sd_cos or sd_tan to stand outside any condition, since they read a table. */
 #ifndef SUNDOG_STENCILS_DEVICE_MATHS_H
 #define SUNDOG_STENCILS_DEVICE_MATHS_H
 
-#ifndef SUNDOG_STENCILS_DEVICE_EXPONENTIAL_H
 #include "stencils/device/exponential.h"
-#endif
-#ifndef SUNDOG_STENCILS_DEVICE_TRIGONOMETRIC_H
 #include "stencils/device/trigonometric.h"
-#endif
 
 #endif

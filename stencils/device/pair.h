@@ -1,6 +1,6 @@
 /* What the transcendental functions are built from: numbers carried as the sum of two doubles
- * (Dekker, 1971), polynomials, and moves between whole numbers and exponents that vectorise on
- * processors with no conversion between double and 64-bit integers. */
+ * (double-double arithmetic; Dekker, 1971), polynomials, and moves between whole numbers and
+ * exponents that vectorise on processors with no conversion between double and 64-bit integers. */
 #ifndef SUNDOG_STENCILS_DEVICE_PAIR_H
 #define SUNDOG_STENCILS_DEVICE_PAIR_H
 

@@ -95,7 +95,7 @@ SD_FUNCTION void sd_accumulator_merge(SD_GLOBAL sd_accumulator *into,
     }
 }
 
-/* One GPU thread's share of a reduction, held in registers. All zero is empty. */
+/* One GPU thread's part of a reduction, held in registers. All zero is empty. */
 typedef struct sd_partial {
     double terms[SD_PARTIAL_TERMS]; /* each gathers the rounding errors of the one before */
     sd_u64 extreme;

@@ -1,5 +1,5 @@
-/* Moves between a host's rows and a CPU kernel's tape; see generator/cpu_staging.h. `to` and `from`
- * are the addresses of one point, and indices count from there. */
+/* Copies between host arrays and a CPU kernel's staging buffer; see generator/cpu/staging.h. `to`
+ * and `from` are the addresses of one point, and indices count from there. */
 #ifndef SUNDOG_STENCILS_DEVICE_STAGING_H
 #define SUNDOG_STENCILS_DEVICE_STAGING_H
 
@@ -28,7 +28,7 @@
 SD_STAGE(double)
 SD_STAGE(float)
 
-/* When two streamed stores soon after each other go to one set of the first cache, Zen 3 makes the
+/* When two streamed stores soon after each other go to one set of the L1 cache, Zen 3 makes the
  * next load from that set wait for memory. So this finds how far behind `point` a row has a line
  * whose set is not `taken`, and takes those less than `apart` from it. The result is at least
  * `least`, and under a line more than `most`. */
@@ -73,8 +73,8 @@ SD_FUNCTION int sd_behind(const void *point, int element_bytes, int least, int m
 SD_SEND(double, SD_STREAM_DOUBLES)
 SD_SEND(float, SD_STREAM_FLOATS)
 
-/* Whether a row may do without the tape, from this point on. The processors that need sd_behind
- * have vectors shorter than a line. */
+/* Whether a row may bypass the staging buffer, from this point on. The processors that need
+ * sd_behind have vectors shorter than a line. */
 SD_FUNCTION sd_truth sd_starts_line(const double *address)
 {
     return sizeof(sd_doubles) == SD_LINE_BYTES && (sd_u64)address % SD_LINE_BYTES == 0;

@@ -1,4 +1,4 @@
-/* The words in which a GPU kernel is written, so that one text is both CUDA and OpenCL C:
+/* The macros in which a GPU kernel is written, so that one text is both CUDA and OpenCL C:
  *
  *     SD_KERNEL(128, 1, 0) twice(const int count, SD_ARRAY(double, x)) {
  *         SD_LOCATE(double, x);
@@ -11,15 +11,16 @@
  * SD_ARRAY   is a parameter that leads into a buffer. SD_LOCATE must come before its first use.
  * SD_THREAD  and SD_GROUP are the places of a thread and of its thread block along x, y or z;
  *            SD_THREADS and SD_GROUPS are their counts. All are unsigned.
- * SD_SHARED  declares a variable of the thread block, and SD_SHARED_ARRAY a large array of doubles
- * there, whose bytes the launch gives too. Both belong in the kernel's outermost block. SD_BARRIER
- * must be reached by all threads of a thread block, or by none. */
+ * SD_SHARED  declares a variable in shared memory, and SD_SHARED_ARRAY a large array of doubles,
+ *            whose bytes the launch gives too. Both belong in the kernel's outermost block.
+ * SD_BARRIER must be reached by all threads of a thread block, or by none. */
 #ifndef SUNDOG_STENCILS_DEVICE_THREADS_H
 #define SUNDOG_STENCILS_DEVICE_THREADS_H
 
 #if SD_CUDA
 
-#define SD_KERNEL(x, y, resident) extern "C" __global__ void __launch_bounds__((x) * (y), resident)
+#define SD_KERNEL(x, y, occupancy)                                                                 \
+    extern "C" __global__ void __launch_bounds__((x) * (y), occupancy)
 #define SD_ARRAY(type, name) type *__restrict__ name
 #define SD_LOCATE(type, name)
 #define SD_THREAD(axis) threadIdx.axis
@@ -34,7 +35,7 @@
 
 enum { sd_axis_x, sd_axis_y, sd_axis_z };
 
-#define SD_KERNEL(x, y, resident) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
+#define SD_KERNEL(x, y, occupancy) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
 #define SD_ARRAY(type, name) __global type *restrict name, const sd_i64 name##_bytes
 #define SD_LOCATE(type, name) name = (__global type *)((__global char *)name + name##_bytes)
 #define SD_THREAD(axis) (uint) get_local_id(sd_axis_##axis)

@@ -1,4 +1,4 @@
-/* What GPU kernels use where the hardware has it: exchanges within a warp, hints to the caches, and
+/* What GPU kernels use where the hardware has it: warp shuffles, hints to the caches, and
  * quick division. OpenCL reaches them through PTX on NVIDIA's cards, where the runtime defines
  * SD_PTX. On other devices a warp is one thread, and the hints do nothing. */
 #ifndef SUNDOG_STENCILS_DEVICE_WARP_H
@@ -100,7 +100,7 @@ SD_FUNCTION double sd_from_neighbour(double value, int shift)
 #define sd_store_pair(address, x, y) (*(__global double2 *)(address) = (double2)(x, y))
 #endif
 
-/* Into the second-level cache. An address outside the arrays does no harm. */
+/* Into the L2 cache. An address outside the arrays does no harm. */
 SD_FUNCTION void sd_prefetch(SD_GLOBAL const void *address)
 {
 #if SD_WARP > 1

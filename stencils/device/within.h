@@ -1,5 +1,5 @@
-/* Vectors in a host's arrays. These have no margins and no aligned rows, and what lies between
- * their rows is not Sundog's, so any lanes past the ends of a row touch no memory. */
+/* Masked loads and stores for host arrays. These have no margins and no aligned rows, and what lies
+ * between their rows is not Sundog's, so any lanes past the ends of a row touch no memory. */
 #ifndef SUNDOG_STENCILS_DEVICE_WITHIN_H
 #define SUNDOG_STENCILS_DEVICE_WITHIN_H
 
@@ -89,9 +89,9 @@ SD_WITHIN(int, sd_ints, 4)
 SD_STORE_LANES(double, sd_doubles)
 SD_STORE_LANES(float, sd_floats)
 
-/* A load waits for a streamed store just before it to the same place in another page, and a host's
- * arrays tend to start alike. So each line waits in `queue` until the next has been computed. For
- * sd_stream_last, `to` is the end of that line. */
+/* A load waits for a streamed store just before it to the same offset in another page (4K
+ * aliasing), and host arrays tend to start alike. So each line waits in `queue` until the next has
+ * been computed. For sd_stream_last, `to` is the end of that line. */
 #define SD_STREAM_LATE(element, vector, stream)                                                    \
     SD_FUNCTION void sd_stream_last_##element(element to[], sd_held_##element queue[2])            \
     {                                                                                              \
@@ -115,7 +115,7 @@ SD_STORE_LANES(float, sd_floats)
 SD_STREAM_LATE(double, sd_doubles, SD_STREAM_DOUBLES)
 SD_STREAM_LATE(float, sd_floats, SD_STREAM_FLOATS)
 
-/* As sd_look_up_double and its kin. */
+/* As sd_look_up_double and the like, for the lanes that are within the row. */
 #define SD_LOOK_UP_WITHIN(element)                                                                 \
     SD_FUNCTION sd_doubles sd_look_up_within_##element(const element *first, sd_doubles index,     \
                                                        int count, sd_i64 stride, int beside,       \
@@ -147,7 +147,7 @@ SD_FUNCTION sd_bounds sd_aligned_at_begin(sd_bounds bounds)
     return bounds;
 }
 
-/* An edge between strips, moved back to where this row has a line's. */
+/* A border between strips, moved back to where this row starts a cache line. */
 SD_FUNCTION int sd_move_edge(const sd_bounds *bounds, int edge, int begin, int end, int line)
 {
     return edge == end ? end : sd_greater(sd_align(bounds, edge, line), begin);

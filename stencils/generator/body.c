@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "stencils/generator/scopes.h"
 #include "stencils/generator/terms.h"
 
 enum { LONGEST_INLINE = 56 }; /* characters; a longer part gets a line of its own */

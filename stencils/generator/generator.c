@@ -38,6 +38,13 @@ variant_list_t generator_variants(arena_t *arena, const generator_t *generator)
     variant_list_t variants = {0};
     generator->back_end->list_variants(arena, &trial, &variants);
     arena_free(&scratch);
+    int most = generator->target.most_threads;
+    FOR_EACH (variant, variants)
+        while (most && variant->threads > most) {
+            variant->threads =
+                variant->threads % 3 ? variant->threads / 2 : variant->threads / 3 * 2;
+            variant->columns = min_int(variant->columns, variant->threads);
+        }
     return variants;
 }
 

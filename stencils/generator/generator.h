@@ -1,9 +1,9 @@
-/* The code generators: a kernel becomes C for the CPU, or for the GPU a text that is both
- * CUDA and OpenCL C.
+/* The code generators turn a kernel into C for a CPU, or for a GPU into one text that is both CUDA
+ * and OpenCL C. A back end (back_end.h) writes the loops, and body.h the arithmetic in them.
  *
- * Strides, sizes and parameters are constants in the code, unless it is compiled ahead of time.
- * Bounds are arguments, and arrays are passed as the address of the global index (0, 0, 0), so one
- * compilation serves every block. */
+ * For JIT compilation, strides, sizes and parameters are constants in the code; ahead of time they
+ * are arguments. The bounds of the loops always are, and an array is passed as the address of the
+ * global index (0, 0, 0), so one compilation serves every block. */
 #ifndef SUNDOG_STENCILS_GENERATOR_GENERATOR_H
 #define SUNDOG_STENCILS_GENERATOR_GENERATOR_H
 
@@ -18,7 +18,7 @@ typedef enum {
     BRANCH_TO_SAVE_WORK
 } branching_t;
 
-/* One of the ways to write a kernel. They all give the same bits. */
+/* One of the ways to write a kernel, among which autotuning chooses. All give the same bits. */
 typedef struct variant {
     int rows;           /* along j, computed together so that they share loads and arithmetic */
     int levels;         /* that a GPU thread of a parallel kernel goes through */
@@ -28,14 +28,13 @@ typedef struct variant {
     int threads;        /* of a thread block */
     int column_threads; /* on a mesh, the GPU threads that divide a column's levels among them */
     int occupancy; /* thread blocks that must fit on a multiprocessor, which limits registers */
-    int prefetch_distance; /* rows or levels to prefetch; on a GPU the first of them is the present
-                              one */
+    int prefetch_distance; /* in rows or levels; a GPU counts the present one as the first */
     branching_t branching;
-    bool streaming;         /* what will not be read again bypasses the caches */
+    bool streaming;         /* non-temporal accesses for what will not be read again */
     bool prefetches_in_row; /* a CPU prefetches further along the same row */
-    bool stages_loads;      /* a CPU copies a host's rows to a tape before it reads them */
-    bool planes;            /* a GPU's thread block keeps the levels that it reads on the chip */
-    bool pairs;             /* a GPU's thread has two columns */
+    bool stages_loads;      /* a CPU copies host arrays to a staging buffer before it reads them */
+    bool planes; /* a GPU's thread block keeps the levels that it reads in shared memory */
+    bool pairs;  /* a GPU's thread has two columns */
 } variant_t;
 
 typedef LIST(variant_t) variant_list_t;
@@ -75,13 +74,13 @@ enum { NO_LANES = 31 };
 /* Makes this the kernel that the functions below work on, and chooses its back end. */
 void generator_select(generator_t *generator, const kernel_t *kernel);
 
-/* The variants of generator->kernel that are worth a trial. The first is the one that should win.
- */
+/* The variants that are worth a trial. The first is the default, which should win. */
 variant_list_t generator_variants(arena_t *arena, const generator_t *generator);
 
+/* Saved results of autotuning are matched by this text. */
 const char *variant_describe(arena_t *arena, variant_t variant);
 
-/* The code so far, after the maths and whatever else it calls. */
+/* The code so far, preceded by the headers of stencils/device that it needs. */
 const char *generator_source(const generator_t *generator);
 
 /* `arrays` holds one for each of the kernel's fields, and then any accumulator. */

@@ -1,4 +1,4 @@
-/* Kernels on a mesh.
+/* The memory layout that kernels on a mesh expect.
  *
  * The levels of an element lie together, so a kernel looks its neighbours up once for the whole
  * column, and vectors and warps lie along k. Indices along i are a block's own, from 0. Every array

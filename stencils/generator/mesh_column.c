@@ -1,9 +1,6 @@
 #include "stencils/generator/mesh_column.h"
 
-#include "stencils/generator/mesh.h"
-
-/* ---- Addresses. What has no horizontal axes is addressed as on a grid. ---- */
-
+/* Here and below, what has no horizontal axes is addressed as on a grid. */
 const char *mesh_position(const generator_t *generator, int field, int path)
 {
     axes_t axes = generator->fields[field].axes;
@@ -29,19 +26,11 @@ const char *mesh_index(const generator_t *generator, const expr_t *leaf, bool ve
     return FORMAT("number_%s", element_index(generator, leaf->path));
 }
 
-/* ---- Columns ---- */
-
 static const char *table_entry(const generator_t *generator, int table, const char *position)
 {
     const int_list_t *fields = &generator->kernel->fields;
     const char *tables = array_name(generator, fields->items[fields->count - 1]);
     return FORMAT("%s[%s[%d] + %s]", tables, tables, table, position);
-}
-
-static void add_value(column_t *column, const char *type, const char *name, const char *code,
-                      int path)
-{
-    LIST_PUSH(column->generator->code.arena, column->values, {type, name, code, !path});
 }
 
 static void add_path(column_t *column, int path)
@@ -56,11 +45,11 @@ static void add_path(column_t *column, int path)
     LIST_PUSH(generator->code.arena, column->paths, path);
     const char *position = FORMAT("%s * %d + %d", element_index(generator, last->before),
                                   around->table.width, last->slot);
-    add_value(column, "int", element_index(generator, path),
-              FORMAT("%s /* %s=%d */",
-                     table_entry(generator, TABLES_OF_NEIGHBOURS + last->neighbourhood, position),
-                     around->name, last->slot),
-              last->before);
+    const char *entry =
+        table_entry(generator, TABLES_OF_NEIGHBOURS + last->neighbourhood, position);
+    const char *code = FORMAT("%s /* %s=%d */", entry, around->name, last->slot);
+    LIST_PUSH(generator->code.arena, column->values,
+              {"int", element_index(generator, path), code, !last->before});
 }
 
 static void add_leaf(column_t *column, const expr_t *leaf)
@@ -75,16 +64,17 @@ static void add_leaf(column_t *column, const expr_t *leaf)
     if ((!is_number && !is_flat) || reads_include(&column->reads, leaf))
         return;
     LIST_PUSH(generator->code.arena, column->reads, leaf);
+    column_value_t value = {.type = "int", .direct = !leaf->path};
     if (is_flat) {
-        add_value(column, element_name(generator, leaf->symbol),
-                  FORMAT("kept_%s", read_name(generator, leaf)),
-                  element_code(generator, leaf, range_make(0, 1, 1)), leaf->path);
-        return;
+        value.type = element_name(generator, leaf->symbol);
+        value.name = FORMAT("kept_%s", read_name(generator, leaf));
+        value.code = element_code(generator, leaf, range_make(0, 1, 1));
+    } else {
+        int location = leaf->path ? path_end(connectivity, leaf->path) : axes_location(leaf->axes);
+        value.name = mesh_index(generator, leaf, false);
+        value.code = table_entry(generator, location, element_index(generator, leaf->path));
     }
-    int location = leaf->path ? path_end(connectivity, leaf->path) : axes_location(leaf->axes);
-    const char *index = element_index(generator, leaf->path);
-    add_value(column, "int", FORMAT("number_%s", index), table_entry(generator, location, index),
-              leaf->path);
+    LIST_PUSH(generator->code.arena, column->values, value);
 }
 
 column_t column_of(generator_t *generator, const loop_nest_t *nests, int count)

@@ -1,6 +1,7 @@
-#include "stencils/generator/mesh_reuse.h"
-
-#include "stencils/connectivity.h"
+/* Reuse buffers on a mesh hold the parts of a loop nest that belong to a neighbour, such as the
+ * divergence in a cell beside an edge. Consecutive elements have most neighbours in common, so such
+ * a column is computed once for several of them, and kept in the cache or in shared memory. */
+#include "stencils/generator/mesh_column.h"
 
 enum { MOST_BUFFERS = 8, MOST_PATHS = 12 };
 
@@ -19,8 +20,8 @@ static int *find_costs(arena_t *arena, const dag_t *dag, int enough)
     return costs;
 }
 
-/* For each term that could be a layer, its value at the element that its path ends on. A term gives
- * way to a part of it that more neighbours have, as one with a weight for its slot does. */
+/* For each term that could be a buffer, its value at the element that its path ends on. A term
+ * gives way to a part of it that more neighbours have, as one with a weight for its slot does. */
 static const expr_t **find_values(arena_t *arena, expr_pool_t *pool, const dag_t *dag,
                                   const int *paths, int worthwhile)
 {
@@ -81,7 +82,7 @@ mesh_reuse_t mesh_reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_
     FOR_EACH (root, dag.roots)
         needed[*root] = true;
 
-    /* From the roots down, so that layers are as large as they can be. */
+    /* From the roots down, so that each buffer saves as much as it can. */
     for (int n = dag.terms.count - 1; n >= 0; n--) {
         const term_t *term = &dag.terms.items[n];
         if (needed[n] && values[n])

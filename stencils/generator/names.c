@@ -7,8 +7,6 @@
 
 #include "stencils/generator/reuse.h"
 
-/* ---- Comments and blocks ---- */
-
 static void comment_lines(generator_t *generator, const statement_t *statement, location_t *last)
 {
     if (statement->at.source &&
@@ -38,8 +36,6 @@ void close_blocks(generator_t *generator, int depth)
     while (generator->code.depth > depth)
         EMIT("}");
 }
-
-/* ---- Names ---- */
 
 /* The number keeps users' names apart from each other and from the words of C. */
 const char *array_name(const generator_t *generator, int field)
@@ -99,8 +95,6 @@ const char *read_name(const generator_t *generator, const expr_t *read)
     return name.data;
 }
 
-/* ---- Numbers ---- */
-
 const char *plus(const generator_t *generator, int64_t offset)
 {
     return offset ? FORMAT(" %c %lld", offset < 0 ? '-' : '+', llabs(offset)) : "";
@@ -138,8 +132,8 @@ static const char *bound_code(const generator_t *generator, argument_t bound, in
 
 const char *test_bound(const generator_t *generator, const expr_t *test, int side)
 {
-    int value = side == SIDE_LOW ? test->range.begin : test->range.end;
-    return bound_code(generator, argument_of_test(test, side), value, 0);
+    argument_t bound = {ARGUMENT_TEST_BOUND, test->symbol, side, test->origin, test->range};
+    return bound_code(generator, bound, side == SIDE_LOW ? test->range.begin : test->range.end, 0);
 }
 
 const char *fast_bound(const generator_t *generator, int axis, int side, int shift)
@@ -165,8 +159,6 @@ const char *grid_index(const generator_t *generator, const expr_t *leaf, bool ve
                   offset < 0 ? bound_code(generator, argument, size, offset) : FORMAT("%d", offset),
                   bound_code(generator, argument, size, 0));
 }
-
-/* ---- Addresses ---- */
 
 bool is_column(const generator_t *generator, int field)
 {
@@ -222,7 +214,8 @@ const char *element_index(const generator_t *generator, int path)
     return path ? FORMAT("neighbour%d", path) : "i";
 }
 
-/* The place among the kernel's fields of the first whose points lie where this one's do. */
+/* The first of the kernel's arrays that is known to have this field's strides, and so can share its
+ * position variable. */
 static int first_alike(const generator_t *generator, int field)
 {
     const int *fields = generator->kernel->fields.items;
@@ -260,20 +253,16 @@ const char *grid_position(const generator_t *generator, int field, int path)
 
 void grid_declare_positions(generator_t *generator, const int_list_t *fields)
 {
-    int_list_t declared = {0}; /* sets of axes, of which the first stands for columns */
+    text_t declared = {.arena = generator->code.arena};
     FOR_EACH (field, *fields) {
-        axes_t axes = is_column(generator, *field) ? 0 : generator->fields[*field].axes;
-        if (!generator->fields[*field].axes)
+        const char *name = grid_position(generator, *field, 0), *entry = FORMAT("%s;", name);
+        if (!generator->fields[*field].axes || strstr(text_string(&declared), entry))
             continue;
-        int known = declared.count;
-        int shape = axes && generator->rows.own_strides ? first_alike(generator, *field) : 0;
-        if (list_include(generator->code.arena, &declared, (int)axes + AXES_SETS * shape) < known)
-            continue;
-        if (axes)
-            EMIT("const sd_i64 %s = %s;", grid_position(generator, *field, 0),
-                 position_code(generator, *field, AXES_ALL));
-        else
+        text_add(&declared, "%s", entry);
+        if (is_column(generator, *field))
             EMIT("const int at_column = k * %d + column;", generator->variant.columns);
+        else
+            EMIT("const sd_i64 %s = %s;", name, position_code(generator, *field, AXES_ALL));
     }
 }
 
@@ -288,7 +277,7 @@ const char *element_code(const generator_t *generator, const expr_t *read, range
     else if (levels.begin + shift >= 0 && levels.end + shift <= size)
         fixed_shift = shift;
     else if (generator->lane_axis == AXIS_K)
-        offset += min_int(max_int(shift, -size), size); /* which the array's margins allow for */
+        offset += min_int(max_int(shift, -size), size); /* the margins have room for it */
     else if (domain->periodic[AXIS_K])
         level = FORMAT("sd_wrap(k + %d, %d)", wrap_index(shift, size), size);
     else

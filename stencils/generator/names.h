@@ -1,4 +1,6 @@
-/* The names, numbers and addresses of generated code, which are the same on every device. */
+/* The names, numbers and addresses of generated code, which all back ends share. Each function
+ * returns a piece of C in the generator's arena. Addresses are those of the current point, whose
+ * indices the surrounding code keeps in the variables i, j and k. */
 #ifndef SUNDOG_STENCILS_GENERATOR_NAMES_H
 #define SUNDOG_STENCILS_GENERATOR_NAMES_H
 
@@ -13,8 +15,7 @@ void add_comment(generator_t *generator);
 
 void close_blocks(generator_t *generator, int depth);
 
-/* The C name of a field's array, its element type, and that type with `const` if it is only read.
- */
+/* The C name of a field's array, and the type of its elements. */
 const char *array_name(const generator_t *generator, int field);
 const char *element_name(const generator_t *generator, int field);
 
@@ -37,8 +38,8 @@ const char *real_literal(const generator_t *generator, double value, bool single
 /* The levels of the kernel's domain, even if the kernel itself has no axis k. */
 int level_count(const generator_t *generator);
 
-/* Whether the field is one of the kernel's columns. Its array holds doubles, for `variant.columns`
- * columns of every level, and the code has a variable `column` for the place of the point's. */
+/* Whether the field is one of the kernel's column temporaries. Its buffer holds doubles, for
+ * `variant.columns` columns of every level, and the variable `column` picks the current one. */
 bool is_column(const generator_t *generator, int field);
 
 /* Whether it has an array as large as the kernel's points. */
@@ -46,19 +47,16 @@ bool is_in_memory(const generator_t *generator, int field);
 
 const int64_t *strides_of(const generator_t *generator, int field);
 
-/* A number, or for a kernel that is compiled ahead of time, an argument. */
+/* A stride, an end of the range of an OP_INSIDE, and an end of the fast region plus `shift`. Each
+ * is a number, or in a kernel that is compiled ahead of time may be an argument. */
 const char *stride_code(const generator_t *generator, int field, int axis);
-
-/* Such numbers or arguments: the size of an axis, and the ends of the range of an OP_INSIDE and of
- * the bulk. `shift` is added. */
-
 const char *test_bound(const generator_t *generator, const expr_t *test, int side);
 const char *fast_bound(const generator_t *generator, int axis, int side, int shift);
 
 /* On a mesh, the variable that holds the index of the element at the end of a path. */
 const char *element_index(const generator_t *generator, int path);
 
-/* The place of the point (i, j, k) in a field's array, with 0 for the indices not in `along`. */
+/* The position of the point (i, j, k) in a field's array, with 0 for indices not in `along`. */
 const char *position_code(const generator_t *generator, int field, axes_t along);
 
 /* The element that a read loads on one of these levels; it stays within the array. */

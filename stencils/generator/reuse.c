@@ -7,8 +7,8 @@
 enum {
     MOST_BUFFERS = 24,
     MOST_COST = 1 << 20,
-    WIDEST = 33,    /* points that a layer spans along an axis; a GPU unrolls its rows */
-    MOST_ROWS = 128 /* that all layers keep together, on a CPU worker's stack */
+    WIDEST = 33,    /* points that a buffer spans along an axis; a GPU unrolls its rows */
+    MOST_ROWS = 128 /* that all buffers keep together, on a CPU worker's stack */
 };
 
 /* A term apart from its place: terms with one `pattern` are horizontal shifts of each other. */
@@ -16,7 +16,7 @@ typedef struct shape {
     uint64_t pattern;
     int anchor[2];
     int term, height, cost;
-    bool movable; /* it may be computed past the edges of the grid, and reads no layer */
+    bool movable; /* it may be computed past the edges of the grid, and reads no buffer */
 } shape_t;
 
 static shape_t leaf_shape(expr_pool_t *pool, const expr_t *leaf)
@@ -66,13 +66,10 @@ static int compare_shapes(const void *first, const void *second)
     return a->pattern != b->pattern ? (a->pattern > b->pattern ? 1 : -1) : a->term - b->term;
 }
 
-typedef struct kin {
-    const shape_t *components;
-    int count;
-} kin_t;
+typedef LIST(const shape_t) copies_t;
 
-/* The tallest family of shifted copies that is cheaper as a layer; it may have no members. */
-static kin_t find_field_array(arena_t *arena, expr_pool_t *pool, const dag_t *dag, int price)
+/* The tallest set of shifted copies that is cheaper as a buffer; it may be empty. */
+static copies_t find_copies(arena_t *arena, expr_pool_t *pool, const dag_t *dag, int price)
 {
     int count = dag->terms.count;
     shape_t *shapes = ARENA_NEW(arena, shape_t, count);
@@ -84,66 +81,62 @@ static kin_t find_field_array(arena_t *arena, expr_pool_t *pool, const dag_t *da
     }
     qsort(shapes, (size_t)count, sizeof(shape_t), compare_shapes);
 
-    kin_t best = {0};
+    copies_t best = {0};
     for (int first = 0, end = 0; first < count; first = end) {
         const shape_t *shape = &shapes[first];
         while (end < count && shapes[end].pattern == shape->pattern)
             end++;
         const expr_t *expr = dag->terms.items[shape->term].expr;
-        int copies = end - first;
+        int found = end - first;
         if (shape->movable && shape->height > 0 && !operations[expr->op].logical &&
             (expr->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL &&
-            (int64_t)(copies - 1) * shape->cost >= (int64_t)price * (copies + 1) &&
+            (int64_t)(found - 1) * shape->cost >= (int64_t)price * (found + 1) &&
             (!best.count ||
-             (shape->height == best.components->height && shape->term < best.components->term)))
-            best = (kin_t){shape, copies};
+             (shape->height == best.items->height && shape->term < best.items->term)))
+            best = (copies_t){shape, found, found};
     }
     return best;
 }
 
-/* The family's term at its centre, where its loads are most likely aligned; and its anchor. There
- * may be no member there, as in a centred difference. */
-static const expr_t *central_term(expr_pool_t *pool, const dag_t *dag, kin_t field_array,
+/* The copies' term at their centre, where its loads are most likely aligned; and its anchor. There
+ * may be no copy there, as in a centred difference. */
+static const expr_t *central_term(expr_pool_t *pool, const dag_t *dag, copies_t copies,
                                   int anchor[2])
 {
     int64_t sum[2] = {0}, least = INT64_MAX;
-    for (int n = 0; n < field_array.count; n++)
+    FOR_EACH (copy, copies)
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            sum[axis] += field_array.components[n].anchor[axis];
-    const shape_t *central = field_array.components;
-    for (const shape_t *component = field_array.components;
-         component < field_array.components + field_array.count; component++) {
-        int64_t distance =
-            llabs((int64_t)component->anchor[AXIS_I] * field_array.count - sum[AXIS_I]) +
-            llabs((int64_t)component->anchor[AXIS_J] * field_array.count - sum[AXIS_J]);
+            sum[axis] += copy->anchor[axis];
+    const shape_t *central = copies.items;
+    FOR_EACH (copy, copies) {
+        int64_t distance = llabs((int64_t)copy->anchor[AXIS_I] * copies.count - sum[AXIS_I]) +
+                           llabs((int64_t)copy->anchor[AXIS_J] * copies.count - sum[AXIS_J]);
         if (distance < least) {
             least = distance;
-            central = component;
+            central = copy;
         }
     }
-    int shift[AXIS_COUNT] = {
-        (int)((sum[AXIS_I] - (int64_t)central->anchor[AXIS_I] * field_array.count) /
-              field_array.count)};
+    int64_t off_centre = sum[AXIS_I] - (int64_t)central->anchor[AXIS_I] * copies.count;
+    int shift[AXIS_COUNT] = {(int)(off_centre / copies.count)};
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         anchor[axis] = central->anchor[axis] + shift[axis];
     return expr_shift(pool, dag->terms.items[central->term].expr, shift);
 }
 
-/* Turns the family's members among the roots into reads of a new layer, and gives its value. */
-static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const dag_t *dag, kin_t field_array,
+/* Turns the copies under the roots into reads of a new buffer, and gives its value. */
+static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const dag_t *dag, copies_t copies,
                              int symbol, store_list_t *roots)
 {
     const expr_t **rebuilt = ARENA_NEW(arena, const expr_t *, dag->terms.count);
     int anchor[2];
-    const expr_t *value = central_term(pool, dag, field_array, anchor);
-    for (const shape_t *component = field_array.components;
-         component < field_array.components + field_array.count; component++) {
+    const expr_t *value = central_term(pool, dag, copies, anchor);
+    FOR_EACH (copy, copies) {
         expr_t read = {
             .op = OP_READ, .single = value->single, .axes = value->axes, .symbol = symbol};
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            read.offset[axis] = component->anchor[axis] - anchor[axis];
-        if (expr_shift(pool, value, read.offset) == dag->terms.items[component->term].expr)
-            rebuilt[component->term] = expr_leaf(pool, read);
+            read.offset[axis] = copy->anchor[axis] - anchor[axis];
+        if (expr_shift(pool, value, read.offset) == dag->terms.items[copy->term].expr)
+            rebuilt[copy->term] = expr_leaf(pool, read);
     }
     dag_rebuild(pool, dag, rebuilt);
     for (int n = 0; n < roots->count; n++)
@@ -151,8 +144,8 @@ static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const dag_t *dag
     return value;
 }
 
-/* Notes what `reader` needs of the layers, which are still in the order of their numbers. */
-static void note_reads(expr_pool_t *pool, reuse_buffer_t *buffers, const reuse_buffer_t *reader)
+/* Adds what `reader` needs to the buffers, which are still in the order of their numbers. */
+static void add_needs(expr_pool_t *pool, reuse_buffer_t *buffers, const reuse_buffer_t *reader)
 {
     arena_t scratch = {0};
     dag_t dag = dag_make(&scratch, pool, &reader->value, 1);
@@ -174,7 +167,7 @@ static void note_reads(expr_pool_t *pool, reuse_buffer_t *buffers, const reuse_b
 static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price,
                           int most)
 {
-    /* The stores, and then the layers, each before those that it reads. */
+    /* The stores, and then the buffers, each before those that it reads. */
     store_list_t roots = {0};
     FOR_EACH (store, nest->stores)
         LIST_PUSH(arena, roots, *store);
@@ -182,12 +175,12 @@ static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *
     for (bool found = price > 0 && roots.count; found && count < most; count += found) {
         arena_t scratch = {0};
         dag_t dag = stores_dag(&scratch, pool, &roots);
-        kin_t field_array = find_field_array(&scratch, pool, &dag, price);
+        copies_t copies = find_copies(&scratch, pool, &dag, price);
         int symbol = reuse_symbol(count);
-        found = field_array.count;
+        found = copies.count;
         if (found)
             LIST_PUSH(arena, roots,
-                      {symbol, extract(&scratch, pool, &dag, field_array, symbol, &roots)});
+                      {symbol, extract(&scratch, pool, &dag, copies, symbol, &roots)});
         arena_free(&scratch);
     }
 
@@ -195,16 +188,14 @@ static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *
     reuse_t reuse = {.nest = *nest, .columns = here};
     reuse.nest.stores = (store_list_t){roots.items, nest->stores.count, nest->stores.count};
     reuse_buffer_t *buffers = ARENA_NEW(arena, reuse_buffer_t, count);
-    for (int n = 0; n < count; n++) {
-        const store_t *root = &roots.items[nest->stores.count + n];
-        buffers[n] =
-            (reuse_buffer_t){.symbol = root->field, .value = root->value, .oldest_row = INT_MAX};
-    }
-    for (int n = 0; n < nest->stores.count && count; n++)
-        note_reads(pool, buffers,
-                   &(reuse_buffer_t){.value = roots.items[n].value, .needed = {here, here}});
     for (int n = 0; n < count; n++)
-        note_reads(pool, buffers, &buffers[n]);
+        buffers[n] = (reuse_buffer_t){reuse_symbol(n), roots.items[nest->stores.count + n].value,
+                                      .oldest_row = INT_MAX};
+    for (int n = 0; n < nest->stores.count && count; n++)
+        add_needs(pool, buffers,
+                  &(reuse_buffer_t){.value = roots.items[n].value, .needed = {here, here}});
+    for (int n = 0; n < count; n++)
+        add_needs(pool, buffers, &buffers[n]);
     for (int n = count - 1; n >= 0; n--) {
         LIST_PUSH(arena, reuse.buffers, buffers[n]);
         reuse.columns = range_hull(reuse.columns, buffers[n].needed[AXIS_I]);
@@ -216,7 +207,7 @@ reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, i
 {
     reuse_t reuse = find_up_to(arena, pool, nest, price, MOST_BUFFERS);
 
-    /* What is needed of a layer does not depend on those found after it. */
+    /* What is needed of a buffer does not depend on those found after it. */
     for (int found = 0, rows = 0; found < reuse.buffers.count; found++) {
         const reuse_buffer_t *buffer = &reuse.buffers.items[reuse.buffers.count - 1 - found];
         rows += reuse_rows(buffer);

@@ -1,8 +1,8 @@
-/* Layers: the parts of a pass that it computes at several neighbouring points.
+/* Reuse buffers hold the parts of a loop nest that it would compute at several neighbouring points.
  *
- * Substitution leaves a pass with a copy of each intermediate result for every shift at which it is
- * read. A layer is such a result computed once per point, and handed to the neighbours on the chip:
- * through rolling rows on a CPU, and between the threads of a warp on a GPU. */
+ * Fusion leaves a nest with a copy of each intermediate result for every shift at which it is read.
+ * reuse_find recognises such copies, so that the result is computed once per point and handed to
+ * the neighbours: through line buffers on a CPU, and by warp shuffles on a GPU. */
 #ifndef SUNDOG_STENCILS_GENERATOR_REUSE_H
 #define SUNDOG_STENCILS_GENERATOR_REUSE_H
 
@@ -11,20 +11,20 @@
 typedef struct reuse_buffer {
     int symbol; /* of its reads, which are shifted only along i and j */
     const expr_t *value;
-    range_t needed[2]; /* at these offsets along i and j from a point of the pass */
+    range_t needed[2]; /* at these offsets along i and j from a point of the nest */
     int oldest_row;    /* that is read while the last of `needed` is the newest */
-    bool feeds_buffer; /* and not only the pass */
+    bool feeds_buffer; /* another buffer reads it, and not only the nest */
 } reuse_buffer_t;
 
 typedef struct reuse {
     LIST(reuse_buffer_t) buffers; /* each after those that it reads */
     loop_nest_t nest;
-    range_t columns; /* the hull of 0 and of what the layers need along i */
+    range_t columns; /* the hull of 0 and of what the buffers need along i */
 } reuse_t;
 
 enum { REUSE_PRICE = 2 }; /* a store, or a load */
 
-/* `price` is the cost of handing one value on, in additions. With 0 there are no layers. */
+/* `price` is the cost of handing one value on, in additions. With 0 there are no buffers. */
 reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price);
 
 static inline bool is_reuse_buffer(int symbol)

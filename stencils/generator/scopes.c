@@ -1,4 +1,6 @@
-#include "stencils/generator/scopes.h"
+/* A select computes both its sides, unless a branch skips one. The terms that only one side needs
+ * are its scope. This file finds the scopes that save enough to be worth a branch. */
+#include "stencils/generator/terms.h"
 
 enum {
     FIELD_COST = 32, /* of loading a field from memory, in additions */

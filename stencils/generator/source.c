@@ -2,7 +2,8 @@
 
 #include "stencils/generator/generator.h"
 
-/* The headers of stencils/device as text, each after those that it needs. */
+/* A module includes nothing. The text of the headers of stencils/device is pasted in front of it,
+ * each after those that it needs. */
 static const unsigned char always[] = {
 #include "stencils/device/dialect.text.h"
 
@@ -47,7 +48,7 @@ const char *generator_source(const generator_t *generator)
 {
     const char *code = text_string(&generator->code);
     text_t lanewise = {.arena = generator->code.arena};
-    bool calls_maths = false, fills_chip = strstr(code, "sd_copy_in(") || strstr(code, "sd_enter(");
+    bool calls_maths = false, cooperates = strstr(code, "sd_copy_in(") || strstr(code, "sd_enter(");
     for (int op = 0; op < OP_COUNT; op++) {
         const operation_info_t *info = &operations[op];
         if ((op != OP_MODULO && op != OP_POWER && op < OP_EXP) || !strstr(code, info->function))
@@ -56,12 +57,12 @@ const char *generator_source(const generator_t *generator)
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
-    bool in_host = generator->target.host_arrays && !generator->target.gpu;
+    bool masked = generator->target.host_arrays && !generator->target.gpu;
     return arena_format(
         generator->code.arena, "%s%s%s%s%s%s%s%s%s", (const char *)always,
-        (const char *)(generator->target.gpu ? warp : lanes), in_host ? (const char *)within : "",
-        in_host && strstr(code, "_staging[") ? (const char *)staging : "",
-        fills_chip ? (const char *)chip : "", calls_maths ? (const char *)maths : "",
+        (const char *)(generator->target.gpu ? warp : lanes), masked ? (const char *)within : "",
+        masked && strstr(code, "_staging[") ? (const char *)staging : "",
+        cooperates ? (const char *)chip : "", calls_maths ? (const char *)maths : "",
         strstr(code, "sd_accumulator") ? (const char *)reductions : "", text_string(&lanewise),
         code);
 }

@@ -17,8 +17,6 @@ const char *type_code(c_type_t type)
     return names[type.vector][type.kind];
 }
 
-/* ---- Conversions ---- */
-
 static bool is_constant(const piece_t *piece)
 {
     return piece->expr && piece->expr->op == OP_CONSTANT;
@@ -45,8 +43,6 @@ const char *term_convert(const generator_t *generator, const piece_t *piece, c_t
         code = real_literal(generator, piece->expr->value, type.kind == AS_FLOAT);
     return type.vector && !piece->type.vector ? FORMAT(spreads[type.kind], code) : code;
 }
-
-/* ---- Leaves ---- */
 
 static const char *inside_code(const generator_t *generator, const expr_t *test, bool vector)
 {
@@ -85,26 +81,6 @@ static void render_read(const body_t *body, piece_t *piece)
     if (element[0] == 'i')
         piece->code = FORMAT("sd_real(%s)", piece->code);
 }
-
-static void render_leaf(const body_t *body, piece_t *piece)
-{
-    const generator_t *generator = body->generator;
-    const expr_t *leaf = piece->expr;
-    bool vector = piece->type.vector;
-    if (leaf->op == OP_READ) {
-        render_read(body, piece);
-    } else if (leaf->op == OP_SCALAR) {
-        piece->code = FORMAT("uniform%d", leaf->symbol);
-        piece->type.kind = AS_DOUBLE;
-    } else if (leaf->op == OP_INDEX) {
-        piece->code = FORMAT(vector ? "sd_real(%s)" : "(double)%s",
-                             generator->back_end->index_leaf(generator, leaf, vector));
-    } else if (leaf->op == OP_INSIDE) {
-        piece->code = inside_code(generator, leaf, vector);
-    }
-}
-
-/* ---- Operations ---- */
 
 /* Those that have no float version give the same bits through double. */
 static const char *call_code(const generator_t *generator, const piece_t *piece,
@@ -222,14 +198,23 @@ static const char *operator_code(const body_t *body, const piece_t *piece,
 
 piece_t term_render(const body_t *body, const expr_t *expr, const piece_t *const operands[3])
 {
-    piece_t piece = {.expr = expr, .type = term_type(body->generator, expr)};
-    if (operations[expr->op].arity == 0) {
-        render_leaf(body, &piece);
+    const generator_t *generator = body->generator;
+    piece_t piece = {.expr = expr, .type = term_type(generator, expr)};
+    if (expr->op == OP_READ) {
+        render_read(body, &piece);
+    } else if (expr->op == OP_SCALAR) {
+        piece.code = FORMAT("uniform%d", expr->symbol);
+        piece.type.kind = AS_DOUBLE;
+    } else if (expr->op == OP_INDEX) {
+        const char *index = generator->back_end->index_leaf(generator, expr, piece.type.vector);
+        piece.code = FORMAT(piece.type.vector ? "sd_real(%s)" : "(double)%s", index);
+    } else if (expr->op == OP_INSIDE) {
+        piece.code = inside_code(generator, expr, piece.type.vector);
     } else if (expr->op == OP_LOOKUP) {
         piece.code = lookup_code(body, &piece, operands[1]);
     } else if (operations[expr->op].function) {
-        piece.code = call_code(body->generator, &piece, operands);
-    } else {
+        piece.code = call_code(generator, &piece, operands);
+    } else if (expr->op != OP_CONSTANT) { /* term_convert writes those */
         piece.code = operator_code(body, &piece, operands);
         piece.compound = true;
     }

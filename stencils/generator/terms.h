@@ -1,4 +1,5 @@
-/* One term of an expression as C: its type, its conversions and its operator. */
+/* How body.c writes one term of a DAG as C: its type, its conversions, its operator and its
+ * scope. */
 #ifndef SUNDOG_STENCILS_GENERATOR_TERMS_H
 #define SUNDOG_STENCILS_GENERATOR_TERMS_H
 
@@ -23,5 +24,16 @@ piece_t term_render(const body_t *body, const expr_t *expr, const piece_t *const
 
 /* The piece in another type, as an operand. */
 const char *term_convert(const generator_t *generator, const piece_t *piece, c_type_t type);
+
+enum { OUTERMOST_SCOPE = 0 };
+
+/* The scope of operand 1 or 2 of the OP_SELECT at this position in the DAG. */
+static inline int scope_of_side(int select, int operand)
+{
+    return 2 * select + operand;
+}
+
+/* The scope of each term. A side has a scope of its own if its operand is in it. */
+int *scopes_find(arena_t *arena, const dag_t *dag, axes_t axes, branching_t branching);
 
 #endif

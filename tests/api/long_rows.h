@@ -1,5 +1,5 @@
-/* Programs that test_wrapped.c tunes in a host's arrays. tests/unit/test_reach.c shows that they
- * reach the tapes and the loops for a host's rows. */
+/* Programs that test_host_arrays.c tunes in host arrays. tests/unit/test_reach.c shows that they
+ * reach the staging buffer and the other ways to store such rows. */
 #ifndef SUNDOG_TESTS_API_LONG_ROWS_H
 #define SUNDOG_TESTS_API_LONG_ROWS_H
 
@@ -19,10 +19,10 @@ static const char *const long_rows[] = {
     /* Its rows have two strips, and `c` is stored in place. */
     "grid 4200, 3\nperiodic i, j\nfield a, b, c, d\nfield e : f32\n"
     "step { b = a[i+1] + c; d = a[i-1] - c; e = c * a; c = (c + a[j+1]) / 2 }\n",
-    /* Each of its two kernels has a single output, which needs no tape. */
+    /* Each of its two kernels has a single output, which needs no staging. */
     "grid 77, 4, 2\nperiodic i\nfield a[i, j], b[i, j]\nfield c : f32\n"
     "step { b = (a[i-1] + a[i+1]) / 2; c = (a[i-1] - a[i+1]) / 3; swap a, b }\n",
-    /* Its loop is long enough to bypass the tape. */
+    /* Its loop is long enough to bypass the staging buffer. */
     "grid 75, 9\nperiodic i, j\nfield a, b, c, sea\ninit { sea = 1 }\n"
     "func once(x) = (x * 0.75 + 0.5) * 1.25 - 0.125\n"
     "func four(x) = once(once(once(once(x))))\n"

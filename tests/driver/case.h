@@ -1,7 +1,7 @@
 /* Test cases: programs that carry their expectations in comments.
  *
  *     # steps N                    how many steps to run; 1 by default
- *     # steps-per-pass N           as --steps-per-pass, for layouts that do not say
+ *     # steps-per-pass N           as --steps-per-pass, for setups that do not say
  *     # set NAME=VALUE ...         as --set
  *     # read FIELD=FILE:VARIABLE   as --read, with FILE in the folder that --data names
  *     # mesh NAME                  as --mesh; a NAME that ends in .nc is in that folder too

@@ -1,4 +1,4 @@
-/* Checks stencil programs against their expectations (see case.h), and every layout against the
+/* Checks stencil programs against their expectations (see case.h), and every setup against the
  * reference interpreter. It runs alone or under mpirun. */
 #include <getopt.h>
 #include <limits.h>
@@ -12,10 +12,10 @@
 static const char usage[] =
     "usage: check_programs [OPTION]... [FILE]...\n"
     "  --device NAME                as for sundog run; default cpu\n"
-    "  --blocks 1x1,2x3,default     the layouts to run; default \"default\"\n"
+    "  --blocks 1x1,2x3,default     the setups to run; default \"default\"\n"
     "                               /N after one asks for N steps per pass, and /tune for tuning\n"
     "  --reference-only             run only the reference interpreter\n"
-    "  --no-reference               hold the layouts to the first of them\n"
+    "  --no-reference               hold the setups to the first of them\n"
     "  --digest                     print a hash of each case's results, to compare launches\n"
     "  --data FOLDER                where the files of `# read` are\n"
     "  --random [FAMILY:]SEED[:N]   check N random programs too, from that seed on (repeatable)\n"
@@ -45,32 +45,32 @@ static bool take_count(const char **text, const char *ends, int *count)
     return true;
 }
 
-static bool read_layout(char *text, sundog_run_options *layout)
+static bool read_setup(char *text, sundog_run_options *setup)
 {
     const char *part = strsep(&text, "/");
     if (strcmp(part, "default") != 0 &&
-        !(take_count(&part, "x", &layout->blocks[0]) && take_count(&part, "", &layout->blocks[1])))
+        !(take_count(&part, "x", &setup->blocks[0]) && take_count(&part, "", &setup->blocks[1])))
         return false;
     while ((part = strsep(&text, "/"))) {
         if (strcmp(part, "tune") == 0)
-            layout->tune = true;
-        else if (!take_count(&part, "", &layout->steps_per_pass))
+            setup->tune = true;
+        else if (!take_count(&part, "", &setup->steps_per_pass))
             return false;
     }
     return true;
 }
 
-static bool read_layouts(checker_t *checker, const options_t *options)
+static bool read_setups(checker_t *checker, const options_t *options)
 {
     if (!options->no_reference)
-        checker->layouts[checker->layout_count++].reference = true;
+        checker->setups[checker->setup_count++].reference = true;
     char *list = allocated(strdup(options->blocks)), *rest = options->reference_only ? NULL : list;
     bool understood = true;
     while (rest && understood)
-        understood = checker->layout_count < MOST_LAYOUTS &&
-                     read_layout(strsep(&rest, ","), &checker->layouts[checker->layout_count++]);
+        understood = checker->setup_count < MOST_SETUPS &&
+                     read_setup(strsep(&rest, ","), &checker->setups[checker->setup_count++]);
     free(list);
-    return understood && checker->layout_count > 0;
+    return understood && checker->setup_count > 0;
 }
 
 static bool read_option(checker_t *checker, options_t *options, int letter, const char *text)
@@ -106,7 +106,7 @@ static bool read_options(checker_t *checker, options_t *options, int count, char
             return false;
     }
     bool has_work = optind < count || options->series_count > 0 || options->printed.count > 0;
-    return has_work && read_layouts(checker, options);
+    return has_work && read_setups(checker, options);
 }
 
 /* ---- Random programs ---- */

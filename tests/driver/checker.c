@@ -9,14 +9,14 @@
 
 #include "tests/driver/common.h"
 
-/* One case on its way through the layouts. */
+/* One case on its way through the setups. */
 typedef struct trial {
     checker_t *checker;
     const test_case_t *test;
     sundog_program *program;
     char input_path[PATH_MAX], mesh_path[PATH_MAX];
-    char layout[96]; /* the one being run, in words */
-    int rounds;      /* after the case's steps */
+    char setup[96]; /* the one being run, in words */
+    int rounds;     /* after the case's steps */
     int longest_time_block;
     bool failed;
 
@@ -156,7 +156,7 @@ static void check_expectations(trial_t *trial)
         if (report == count)
             fail(trial, expected->line, "there is no report %s", expected->name);
         else if (!value_meets(trial->latest[report], expected))
-            fail(trial, expected->line, "%s: %s = %.17g, expected %.17g", trial->layout,
+            fail(trial, expected->line, "%s: %s = %.17g, expected %.17g", trial->setup,
                  expected->name, trial->latest[report], expected->value);
     }
 }
@@ -174,11 +174,11 @@ static ptrdiff_t first_difference(const trial_t *trial, size_t begin, size_t cou
 static void check_same_bits(trial_t *trial)
 {
     const sundog_program *program = trial->program;
-    const char *other = trial->checker->layouts[0].reference ? "the reference" : "the first layout";
+    const char *other = trial->checker->setups[0].reference ? "the reference" : "the first setup";
     size_t begin = sundog_program_report_count(program);
     ptrdiff_t at = first_difference(trial, 0, begin);
     if (at >= 0)
-        fail(trial, trial->test->line, "%s: report %s = %.17g, but %.17g in %s", trial->layout,
+        fail(trial, trial->test->line, "%s: report %s = %.17g, but %.17g in %s", trial->setup,
              sundog_program_report_name(program, (int)at), trial->latest[at], trial->first[at],
              other);
 
@@ -189,7 +189,7 @@ static void check_same_bits(trial_t *trial)
         if (at >= 0) {
             size_t point = at - begin, row = point / shape[0];
             fail(trial, trial->test->line, "%s: %s(%zu, %zu, %zu) = %.17g, but %.17g in %s",
-                 trial->layout, sundog_program_field_name(program, field), point % shape[0],
+                 trial->setup, sundog_program_field_name(program, field), point % shape[0],
                  row % shape[1], row / shape[1], trial->latest[at], trial->first[at], other);
             return;
         }
@@ -240,7 +240,7 @@ static bool collect(trial_t *trial, sundog_run *run)
     return true;
 }
 
-/* One step by itself, and then enough for a leap. */
+/* One step by itself, and then enough for a time block. */
 static bool advance_round(const trial_t *trial, sundog_run *run)
 {
     return sundog_run_advance(run, 1) == SUNDOG_OK &&
@@ -248,24 +248,24 @@ static bool advance_round(const trial_t *trial, sundog_run *run)
             sundog_run_advance(run, trial->longest_time_block + 1) == SUNDOG_OK);
 }
 
-static sundog_run_options layout_of(const trial_t *trial, int number)
+static sundog_run_options setup_of(const trial_t *trial, int number)
 {
-    sundog_run_options layout = trial->checker->layouts[number];
-    if (!layout.steps_per_pass)
-        layout.steps_per_pass = trial->test->steps_per_pass;
-    return layout;
+    sundog_run_options setup = trial->checker->setups[number];
+    if (!setup.steps_per_pass)
+        setup.steps_per_pass = trial->test->steps_per_pass;
+    return setup;
 }
 
-static void name_layout(trial_t *trial, const sundog_run_options *layout, int round)
+static void name_setup(trial_t *trial, const sundog_run_options *setup, int round)
 {
-    FILE *name = allocated(fmemopen(trial->layout, sizeof trial->layout, "w"));
-    if (layout->blocks[0] > 0)
-        fprintf(name, "blocks %dx%d", layout->blocks[0], layout->blocks[1]);
+    FILE *name = allocated(fmemopen(trial->setup, sizeof trial->setup, "w"));
+    if (setup->blocks[0] > 0)
+        fprintf(name, "blocks %dx%d", setup->blocks[0], setup->blocks[1]);
     else
-        fputs(layout->reference ? "reference" : "default blocks", name);
-    if (layout->steps_per_pass && !layout->reference)
-        fprintf(name, ", %d steps per pass", layout->steps_per_pass);
-    if (layout->tune)
+        fputs(setup->reference ? "reference" : "default blocks", name);
+    if (setup->steps_per_pass && !setup->reference)
+        fprintf(name, ", %d steps per pass", setup->steps_per_pass);
+    if (setup->tune)
         fputs(", tuned", name);
     if (round)
         fprintf(name, ", round %d", round);
@@ -283,50 +283,50 @@ static void check_round(trial_t *trial, int number, int round)
     check_same_bits(trial);
 }
 
-static void run_layout(trial_t *trial, int number)
+static void run_setup(trial_t *trial, int number)
 {
     sundog_context *context = trial->checker->context;
-    sundog_run_options layout = layout_of(trial, number);
+    sundog_run_options setup = setup_of(trial, number);
     sundog_run *run = NULL;
     for (int round = 0; round <= trial->rounds && !trial->failed; round++) {
-        name_layout(trial, &layout, round);
+        name_setup(trial, &setup, round);
         bool ran = round ? advance_round(trial, run)
-                         : sundog_run_create(context, trial->program, &layout, &run) == SUNDOG_OK &&
+                         : sundog_run_create(context, trial->program, &setup, &run) == SUNDOG_OK &&
                                advance(trial, run, number > 0 && number % 2 == 0);
         if (ran && collect(trial, run))
             check_round(trial, number, round);
         else
-            fail(trial, trial->test->line, "%s: %s", trial->layout, sundog_error_message());
+            fail(trial, trial->test->line, "%s: %s", trial->setup, sundog_error_message());
 
         sundog_status verdict = trial->failed ? SUNDOG_ERROR : SUNDOG_OK;
         if (sundog_context_agree(context, verdict) != SUNDOG_OK && !trial->failed)
             fail(trial, trial->test->line, "%s: a rank other than 0 got wrong values",
-                 trial->layout);
+                 trial->setup);
     }
     if (run)
         sundog_run_destroy(run);
 }
 
-static void run_layouts(trial_t *trial)
+static void run_setups(trial_t *trial)
 {
     trial->value_count = sundog_program_report_count(trial->program);
     for (int field = 0; field < sundog_program_field_count(trial->program); field++) {
         int shape[3];
         trial->value_count += field_points(trial->program, field, shape);
     }
-    for (int number = 0; number < trial->checker->layout_count; number++) {
-        sundog_run_options layout = layout_of(trial, number);
-        if (layout.tune)
+    for (int number = 0; number < trial->checker->setup_count; number++) {
+        sundog_run_options setup = setup_of(trial, number);
+        if (setup.tune)
             trial->rounds = TUNED_ROUNDS;
-        if (layout.steps_per_pass > trial->longest_time_block)
-            trial->longest_time_block = layout.steps_per_pass;
+        if (setup.steps_per_pass > trial->longest_time_block)
+            trial->longest_time_block = setup.steps_per_pass;
     }
     trial->history =
         allocated(calloc((trial->rounds + 1) * trial->value_count + 1, sizeof(double)));
     trial->latest = allocated(calloc(trial->value_count + 1, sizeof(double)));
 
-    for (int number = 0; number < trial->checker->layout_count && !trial->failed; number++)
-        run_layout(trial, number);
+    for (int number = 0; number < trial->checker->setup_count && !trial->failed; number++)
+        run_setup(trial, number);
     if (trial->checker->digest && !trial->failed) {
         print_place(trial, "DIGEST", trial->test->line);
         checker_print(trial->checker, "%016" PRIx64 "\n", digest(trial));
@@ -355,7 +355,7 @@ bool checker_check(checker_t *checker, const test_case_t *test)
     }
 
     if (load(&trial))
-        run_layouts(&trial);
+        run_setups(&trial);
     sundog_program_destroy(trial.program);
     checker->failed += trial.failed;
     checker->passed += !trial.failed;

@@ -1,22 +1,22 @@
-/* Runs a case in every layout, and holds each run to the case's expectations and to the bits of the
- * first run. Every rank makes the same calls, and rank 0 prints. */
+/* Runs a case in every setup, that is, with each set of options for a run: blocks, steps per pass
+ * and tuning. Each run must meet the case's expectations, and give the same bits as the first.
+ * Every rank makes the same calls, and rank 0 prints. */
 #ifndef SUNDOG_TESTS_DRIVER_CHECKER_H
 #define SUNDOG_TESTS_DRIVER_CHECKER_H
 
 #include "sundog.h"
 #include "tests/driver/case.h"
 
-enum { MOST_LAYOUTS = 16 };
+enum { MOST_SETUPS = 16 };
 
-/* If a layout is tuned, all go on after the case's steps for this many rounds, in which each
- * variant of a kernel has its turn. They are compared after every round, before an error can fade.
- */
+/* If a setup is tuned, all go on after the case's steps for this many rounds, in which each variant
+ * of a kernel has its turn. They are compared after every round, before an error can fade. */
 enum { TUNED_ROUNDS = 15 };
 
 typedef struct checker {
     sundog_context *context;
-    sundog_run_options layouts[MOST_LAYOUTS]; /* the reference, if any, comes first */
-    int layout_count;
+    sundog_run_options setups[MOST_SETUPS]; /* the reference, if any, comes first */
+    int setup_count;
     const char *data_folder;
     bool digest; /* print a hash of each case's reports and fields */
     int passed, failed, skipped;

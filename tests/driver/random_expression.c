@@ -24,7 +24,7 @@ static request_t request_at(const writer_t *writer, const place_t *place, unsign
         for (int side = 0; side < 2; side++) {
             int room = room_to_edge(writer, place, axis, side);
             request.room[axis][side] = room < 0 ? 0 : room;
-            reads->reach[axis][side] = -ANY_DISTANCE;
+            reads->extent[axis][side] = -ANY_DISTANCE;
         }
     }
     return request;
@@ -46,14 +46,14 @@ static bool may_read(const request_t *request, const name_t *name)
         return false;
     for (int axis = 0; axis < 3; axis++) {
         for (int side = 0; side < 2; side++) {
-            if (reads->reach[axis][side] + request->shift[axis][side] > request->room[axis][side])
+            if (reads->extent[axis][side] + request->shift[axis][side] > request->room[axis][side])
                 return false;
         }
     }
     return true;
 }
 
-static void note_read(const request_t *request, const reads_t *read)
+static void add_read(const request_t *request, const reads_t *read)
 {
     reads_t *all = request->reads;
     all->axes |= request->at_level ? read->axes & AXES_IJ : read->axes;
@@ -63,9 +63,9 @@ static void note_read(const request_t *request, const reads_t *read)
     all->pinned |= read->pinned;
     for (int axis = 0; axis < (request->at_level ? 2 : 3); axis++) {
         for (int side = 0; side < 2; side++) {
-            int reach = read->reach[axis][side] + request->shift[axis][side];
-            if (reach > all->reach[axis][side])
-                all->reach[axis][side] = reach;
+            int extent = read->extent[axis][side] + request->shift[axis][side];
+            if (extent > all->extent[axis][side])
+                all->extent[axis][side] = extent;
         }
     }
 }
@@ -102,7 +102,7 @@ static bool try_read(writer_t *writer, request_t request, const name_t *name, bo
         draw_shift(writer, &request, shift);
     if (!may_read(&request, name))
         return false;
-    note_read(&request, &name->reads);
+    add_read(&request, &name->reads);
     EMIT(writer, "%s", name->text);
     write_shift(writer, shift);
     return true;

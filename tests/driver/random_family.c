@@ -1,6 +1,6 @@
 /* The steps of the families that reach optimisations. Each is one or two kernels, as every variant
- * of those is compiled. Fields 0 to 2 have all the axes, and 0 and 1 are twins. Except in leaps,
- * every field has rules, so that any shift is allowed. */
+ * of those is compiled. Fields 0 to 2 have all the axes, and 0 and 1 are twins. Except in the
+ * family time_blocks, every field has rules, so that any shift is allowed. */
 #include "tests/driver/random_writer.h"
 
 static const place_t everywhere = {.depth = 1};
@@ -95,13 +95,13 @@ static name_t open_let(writer_t *writer, unsigned axes)
 {
     name_t let = {.is_let = true, .reads.axes = axes};
     for (int axis = 0; axis < 3; axis++)
-        let.reads.reach[axis][0] = let.reads.reach[axis][1] = -ANY_DISTANCE;
+        let.reads.extent[axis][0] = let.reads.extent[axis][1] = -ANY_DISTANCE;
     snprintf(let.text, sizeof let.text, "x%d", writer->serial++);
     EMIT(writer, "\n    let %s = ", let.text);
     return let;
 }
 
-/* ---- Leaps ---- */
+/* ---- Time blocks ---- */
 
 static void write_leapfrog(writer_t *writer)
 {
@@ -141,7 +141,7 @@ static void write_time_blocks(writer_t *writer)
         write_time_block_part(writer);
 }
 
-/* ---- Layers and chains ---- */
+/* ---- Reuse and chains ---- */
 
 /* A let, or a temp with its own rules, from the link before. */
 static const name_t *write_link(writer_t *writer, const name_t *before, const char *pattern,
@@ -154,7 +154,7 @@ static const name_t *write_link(writer_t *writer, const name_t *before, const ch
     return reveal(writer, link);
 }
 
-static void write_layers(writer_t *writer)
+static void write_reuse(writer_t *writer)
 {
     static const char *const patterns[] = {
         "squash(#[i+1] - #[j-1] + @)",  "squash(#[i-1] + #[i+1] - $)", "squash(#[j+1] - #) * @",
@@ -181,9 +181,9 @@ static void write_chains(writer_t *writer)
                           false);
     EMIT(writer, "\n    ");
     for (int axis = 0; axis < writer->axis_count; axis++) {
-        int rim = writer->periodic & 1U << axis ? 0 : axis == AXIS_K ? 2 : links + 2;
-        EMIT(writer, "%s%c[%d:%d]", axis ? ", " : "on ", "ijk"[axis], rim,
-             writer -> size[axis] - rim);
+        int margin = writer->periodic & 1U << axis ? 0 : axis == AXIS_K ? 2 : links + 2;
+        EMIT(writer, "%s%c[%d:%d]", axis ? ", " : "on ", "ijk"[axis], margin,
+             writer -> size[axis] - margin);
     }
     EMIT(writer, " { %s = squash(%s) }", draw_whole_field(writer)->text, link->text);
 }
@@ -298,11 +298,11 @@ static void write_masks(writer_t *writer)
     }
 }
 
-/* ---- Guesses ---- */
+/* ---- Speculation ---- */
 
 /* The marks differ only in the first and last columns, which the planner does not sample. So it
- * guesses, and is wrong there. */
-static void write_guesses(writer_t *writer)
+ * speculates, and those points take the fallback path. */
+static void write_speculation(writer_t *writer)
 {
     static const char *const conditions[] = {
         "marks == 1", "marks[j+1] != 1", "marks[i-1] + marks > 2",
@@ -331,9 +331,9 @@ static void write_guesses(writer_t *writer)
 void family_write_step(writer_t *writer)
 {
     static void (*const steps[FAMILY_COUNT])(writer_t *) = {
-        [FAMILY_TIME_BLOCKS] = write_time_blocks, [FAMILY_LAYERS] = write_layers,
+        [FAMILY_TIME_BLOCKS] = write_time_blocks, [FAMILY_REUSE] = write_reuse,
         [FAMILY_CHAINS] = write_chains,           [FAMILY_STEADY] = write_steady,
         [FAMILY_SWEEPS] = write_sweeps,           [FAMILY_MASKS] = write_masks,
-        [FAMILY_SPECULATION] = write_guesses};
+        [FAMILY_SPECULATION] = write_speculation};
     steps[writer->family](writer);
 }

@@ -1,5 +1,5 @@
-/* Random programs with further axes, computed indices and computed bounds. They all have the same
- * names, and are drawn from a grammar in which <x> stands for one of the forms of the rule x. */
+/* Random programs with extra dimensions, computed indices and computed bounds. They all have the
+ * same names, and are drawn from a grammar in which <x> stands for any form of the rule x. */
 #include "tests/driver/random_writer.h"
 
 enum { MOST_FORMS = 20, DEEPEST = 3 };
@@ -169,18 +169,18 @@ static void write_grid(writer_t *writer)
         EMIT(writer, "periodic %s\n", one_in(writer, 4) ? "j, k" : "i");
 }
 
-void further_write_program(writer_t *writer, test_case_t *test)
+void extra_dims_write_program(writer_t *writer, test_case_t *test)
 {
-    /* Families of up to 8 members are fused, and sums of up to 32 stay in one kernel. */
-    static const int members[] = {3, 9, 9, 10, 17, 34};
-    bool looks_up = writer->family != FAMILY_MEMBERS;
+    /* Field arrays of up to 8 components are fused, and sums of up to 32 stay in one kernel. */
+    static const int components[] = {3, 9, 9, 10, 17, 34};
+    bool looks_up = writer->family != FAMILY_COMPONENTS;
     if (writer->family == FAMILY_COLUMNS) {
         snprintf(test->mesh, sizeof test->mesh, "icosahedron:%d", draw(writer, 2));
         EMIT(writer, "# mesh %s\nmesh %d\n", test->mesh, draw_levels(writer));
     } else {
         write_grid(writer);
     }
-    EMIT(writer, "axis g = %d\n", members[draw(writer, looks_up ? 3 : 6)]);
+    EMIT(writer, "axis g = %d\n", components[draw(writer, looks_up ? 3 : 6)]);
     write_forms(writer, DECLARATIONS, DEEPEST - 1);
     EMIT(writer, "step {\n");
     for (int count = 2 + draw(writer, 3); count > 0; count--)

@@ -8,9 +8,9 @@
 
 const char *family_name(random_family_t family)
 {
-    static const char *const names[FAMILY_COUNT] = {"general", "leaps",   "layers", "chains",
-                                                    "steady",  "sweeps",  "masks",  "guesses",
-                                                    "members", "lookups", "columns"};
+    static const char *const names[FAMILY_COUNT] = {
+        "general", "time_blocks", "reuse",      "chains",  "steady", "sweeps",
+        "masks",   "speculation", "components", "lookups", "columns"};
     return names[family];
 }
 
@@ -33,8 +33,7 @@ bool series_read(const char *text, series_t *series)
 }
 
 /* Mostly tiny, so that blocks are thinner than halos. Some grids have one long axis: rows long
- * enough for vector loops and aligned layouts, or more rows or levels than a kernel takes at once.
- */
+ * enough for vectors and aligned arrays, or more rows or levels than a kernel takes at once. */
 static void draw_sizes(writer_t *writer)
 {
     static const int sizes[3][8] = {
@@ -77,8 +76,8 @@ static void write_rules(writer_t *writer, name_t *field, int indent)
         EMIT(writer, "\n%*sboundary %s: %s", indent, "", field->text, DRAW_FROM(writer, rules));
     for (int axis = 0; axis < 3; axis++) {
         bool has_edges = edged & 1U << axis;
-        int *reach = field->reads.reach[axis];
-        reach[0] = reach[1] = has_edges && bare ? 0 : -ANY_DISTANCE;
+        int *extent = field->reads.extent[axis];
+        extent[0] = extent[1] = has_edges && bare ? 0 : -ANY_DISTANCE;
         while (has_edges && !bare && one_in(writer, 2)) {
             const char *side = DRAW_FROM(writer, sides);
             EMIT(writer, "\n%*sboundary %s: %s on %c%s", indent, "", field->text,
@@ -170,8 +169,8 @@ char *random_program(random_family_t family, int seed, int attempt, test_case_t 
         EMIT(&writer, "# steps-per-pass %d\n", test->steps_per_pass);
     }
     EMIT(&writer, "# steps %d\n", test->steps);
-    if (family >= FAMILY_MEMBERS) {
-        further_write_program(&writer, test);
+    if (family >= FAMILY_COMPONENTS) {
+        extra_dims_write_program(&writer, test);
         fclose(writer.out);
         return text;
     }

@@ -5,16 +5,17 @@
 
 #include "tests/driver/case.h"
 
+/* A family's number is part of its seeds, so new ones go last. */
 typedef enum random_family {
     FAMILY_GENERAL,
     FAMILY_TIME_BLOCKS, /* steps of assignments and swaps */
-    FAMILY_LAYERS,      /* results that are read at several shifts */
+    FAMILY_REUSE,       /* results that are read at several shifts */
     FAMILY_CHAINS,      /* so many of those that they are stored */
     FAMILY_STEADY,      /* costly terms that no step changes */
     FAMILY_SWEEPS,      /* tall columns, with temporaries */
     FAMILY_MASKS,       /* conditions with costly sides */
     FAMILY_SPECULATION, /* conditions that init makes the same nearly everywhere */
-    FAMILY_MEMBERS,     /* further axes, short and long */
+    FAMILY_COMPONENTS,  /* extra dimensions, short and long */
     FAMILY_LOOKUPS,     /* computed indices and bounds */
     FAMILY_COLUMNS,     /* the last two on a mesh */
     FAMILY_COUNT
@@ -30,7 +31,7 @@ typedef struct series {
 /* Reads [FAMILY:]SEED[:COUNT]. */
 bool series_read(const char *text, series_t *series);
 
-/* Almost every program is valid. For those that are not, a seed has further attempts. */
+/* Almost every program is valid. For those that are not, a seed has more attempts. */
 enum { MOST_ATTEMPTS = 10 };
 
 /* Gives the text, which the caller frees, and sets the steps of `test`. The text is the same on
@@ -38,8 +39,7 @@ enum { MOST_ATTEMPTS = 10 };
 char *random_program(random_family_t family, int seed, int attempt, test_case_t *test);
 
 /* Takes such a text, and gives it a grid of `wider` and `longer` more points than three times its
- * own. Those are parameters, and whatever they are, its regions keep clear of the opposite edges.
- */
+ * own. Those are parameters, and at any values its regions keep clear of the opposite edges. */
 char *random_program_resizable(char *text);
 
 #endif

@@ -8,7 +8,7 @@ static void new_line(writer_t *writer, const place_t *place)
     EMIT(writer, "\n%*s", 4 * place->depth, "");
 }
 
-static bool host_may_act(const place_t *place)
+static bool outside_kernels(const place_t *place)
 {
     return !place->masked && !place->in_sweep;
 }
@@ -120,7 +120,7 @@ static bool write_assignment(writer_t *writer, place_t place)
 
 static bool write_scalar_assignment(writer_t *writer, place_t place)
 {
-    if (!host_may_act(&place))
+    if (!outside_kernels(&place))
         return false;
     unsigned single = one_in(writer, 5) ? writer->axes : 0;
     write_single_indices(writer, &place, single);
@@ -138,7 +138,7 @@ static bool write_scalar_assignment(writer_t *writer, place_t place)
 
 static bool write_swap(writer_t *writer, place_t place)
 {
-    for (int attempt = 0; attempt < 8 && host_may_act(&place) && !place.in_region; attempt++) {
+    for (int attempt = 0; attempt < 8 && outside_kernels(&place) && !place.in_region; attempt++) {
         const name_t *a = draw_target(writer, &place);
         const name_t *b = draw_target(writer, &place);
         if (a && b && a != b && a->type == b->type && a->reads.axes == b->reads.axes) {
@@ -211,7 +211,7 @@ static bool write_temp(writer_t *writer, place_t place)
 {
     if (writer->name_count == MOST_NAMES)
         return false;
-    bool whole = host_may_act(&place) && !place.in_region;
+    bool whole = outside_kernels(&place) && !place.in_region;
     unsigned axes = whole && one_in(writer, 4) ? AXES_IJ : writer->axes;
     name_t temp = *write_declaration(writer, "temp", axes, 4 * place.depth);
     writer->name_count--;
@@ -293,7 +293,7 @@ static bool write_repeat(writer_t *writer, place_t place)
 
 static bool write_while(writer_t *writer, place_t place)
 {
-    if (!host_may_act(&place))
+    if (!outside_kernels(&place))
         return false;
     int counter = writer->serial++;
     fprintf(writer->declarations, "scalar n%d = 0\n", counter);

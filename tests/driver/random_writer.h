@@ -20,8 +20,8 @@ enum { SCALAR_COUNT = 2, MOST_NAMES = 32, ANY_DISTANCE = 1000, LONGEST_AXIS = 11
 typedef struct reads {
     unsigned axes;
     uint32_t fields, fields_sideways; /* all, and those shifted along i or j */
-    int reach[3][2]; /* towards each edge that has no rule; -ANY_DISTANCE if it never matters */
-    bool pinned;     /* a temp that is written only at the points of the block */
+    int extent[3][2]; /* towards each edge that has no rule; -ANY_DISTANCE if it never matters */
+    bool pinned;      /* a temp that is written only at the points of the block */
 } reads_t;
 
 typedef struct name {
@@ -109,7 +109,7 @@ void write_block(writer_t *writer, place_t place, int count);
 void family_draw_sizes(writer_t *writer);
 void family_write_step(writer_t *writer);
 
-/* All of a program of the families with further axes. */
-void further_write_program(writer_t *writer, test_case_t *test);
+/* All of a program of the families with extra dimensions. */
+void extra_dims_write_program(writer_t *writer, test_case_t *test);
 
 #endif

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The programs that are hardest on exchanges, on more layouts.
+# The programs that are hardest on exchanges, on more decompositions.
 # shellcheck source=tests/programs/common.sh
 source "${srcdir:?}/tests/programs/common.sh"
 

@@ -11,4 +11,4 @@ export SUNDOG_CC=$PWD/tests/programs/quick-cc
 check 3 --random 300:4 --blocks 1x2
 check 4 --random 400:3 --blocks 1x1
 check 6 --random 600:3 --blocks 2x1
-check 2 --random members:10:3 --random lookups:4:3 --random columns:1:3
+check 2 --random components:10:3 --random lookups:4:3 --random columns:1:3

@@ -14,7 +14,7 @@ enum { MOST_SETTINGS = 4 };
 typedef struct subject {
     const char *name, *text; /* or a path, and NULL */
     int steps_per_pass;
-    bool watched;
+    bool checks_nan;
 } subject_t;
 
 typedef setting_t settings_t[MOST_SETTINGS];
@@ -22,7 +22,7 @@ typedef setting_t settings_t[MOST_SETTINGS];
 static bool read_program(program_t *program, subject_t subject, const settings_t settings)
 {
     *program = (program_t){.kernel_folder = "kernels"};
-    if (subject.watched)
+    if (subject.checks_nan)
         program->nan_check = ARENA_NEW(&program->arena, nan_check_t, 1);
     for (int n = 0; n < MOST_SETTINGS && settings[n].name; n++)
         LIST_PUSH(&program->arena, program->settings, settings[n]);
@@ -92,7 +92,7 @@ static void check_example(const char *name, const settings_t *others, int count)
     const char *root = getenv("srcdir");
     const char *path = arena_format(&arena, "%s/examples/%s.stencil", root ? root : ".", name);
     check_sizes((subject_t){.name = path}, others, count);
-    check_sizes((subject_t){.name = path, .watched = true}, others, 1);
+    check_sizes((subject_t){.name = path, .checks_nan = true}, others, 1);
     arena_free(&arena);
 }
 
@@ -164,8 +164,9 @@ static void random_programs(void **state)
 
 int main(int count, char **arguments)
 {
-    char *usual[] = {"general:1:10", "leaps:1:2", "layers:1:2",  "chains:1",    "steady:1:2",
-                     "sweeps:1:2",   "masks:1:2", "members:1:2", "lookups:1:2", NULL};
+    char *usual[] = {
+        "general:1:10", "time_blocks:1:2", "reuse:1:2",      "chains:1",    "steady:1:2",
+        "sweeps:1:2",   "masks:1:2",       "components:1:2", "lookups:1:2", NULL};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(examples), cmocka_unit_test(regions_of_every_form),
         cmocka_unit_test_prestate(random_programs, count > 1 ? arguments + 1 : usual)};

@@ -65,9 +65,9 @@ static int set_up(void **state)
     return 0;
 }
 
-static int discard(const char *path, const struct stat *status, int kind, struct FTW *dag)
+static int discard(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
-    (void)status, (void)kind, (void)dag;
+    (void)status, (void)kind, (void)position;
     return remove(path);
 }
 

@@ -126,7 +126,7 @@ static void no_c_variant_has_warnings(void **state)
 /* The arguments may name other series of random programs. */
 int main(int count, char **arguments)
 {
-    char *usual[] = {"layers:3", "masks:3", "sweeps:8", "lookups:3", NULL};
+    char *usual[] = {"reuse:3", "masks:3", "sweeps:8", "lookups:3", NULL};
     char **series = count > 1 ? arguments + 1 : usual;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cuda_of_the_examples_compiles),

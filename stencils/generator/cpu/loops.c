@@ -1,12 +1,15 @@
-#include "stencils/generator/cpu/loops.h"
+/* The CPU's back end for grids: C with the compiler's generic vectors along i. A kernel loops over
+ * tiles of rows, levels, strips of columns and rows, and row.c writes the innermost loop.
+ *
+ * A parallel kernel becomes two functions. The first is the fallback, which can compute any part of
+ * a row. The second computes the fast region, and calls the first for all other points. */
 
 #include <stdlib.h>
 
-#include "stencils/generator/cpu/stores.h"
-#include "stencils/generator/reuse.h"
+#include "stencils/generator/cpu/cpu.h"
 
 enum {
-    TILE_BYTES = 512 << 10, /* of rows that should stay in a core's own cache between levels */
+    TILE_BYTES = 512 << 10, /* of rows that should stay in the L2 cache between levels */
     FEWEST_TILE_ROWS = 8,
     FEWEST_SLICE_ROWS = 4,
     THICKNESS = 16 /* of a slice, for each row or level that its neighbour also goes through */
@@ -29,6 +32,8 @@ void cpu_open_function(generator_t *generator, bool fallback)
          fallback ? ",\n    const int first, const int end, const int j, const int k" : "");
     EMIT("const sd_bounds b = *bounds;");
     declare_arguments(generator);
+    if (generator->kernel->reduces)
+        EMIT("sd_accumulator *const total = arrays[%d];", generator->kernel->fields.count);
 }
 
 void cpu_open_points(generator_t *generator)
@@ -48,7 +53,7 @@ static void open_strips(generator_t *generator, const char *begin, const char *e
          end);
 }
 
-/* ---- Layers, as rings of rows ---- */
+/* ---- Reuse buffers, as line buffers: rings of the latest rows of a strip ---- */
 
 static const char *ring_row(const generator_t *generator, int symbol, int row)
 {
@@ -58,6 +63,9 @@ static const char *ring_row(const generator_t *generator, int symbol, int row)
 static const char *load_buffer(const body_t *body, const expr_t *read)
 {
     const generator_t *generator = body->generator;
+    const char *staged = staged_element(body->data, read);
+    if (staged)
+        return FORMAT("sd_load_%s(&%s)", element_name(generator, read->symbol), staged);
     if (!is_reuse_buffer(read->symbol))
         return NULL;
     return FORMAT("sd_load_double(&%s[i - strip%s])",
@@ -65,28 +73,14 @@ static const char *load_buffer(const body_t *body, const expr_t *read)
                   plus(generator, read->offset[AXIS_I]));
 }
 
-/* What the bulk of a parallel kernel keeps in buffers. */
-typedef struct held {
-    const reuse_t *reuse;
-    const staging_t *staging; /* or NULL */
-} held_t;
-
-static const char *load_held(const body_t *body, const expr_t *read)
-{
-    const generator_t *generator = body->generator;
-    const char *staged = staged_element(((const held_t *)body->data)->staging, read);
-    return staged ? FORMAT("sd_load_%s(&%s)", element_name(generator, read->symbol), staged)
-                  : load_buffer(body, read);
-}
-
 /* The columns that a ring has on each side of the strip. */
 static int ring_margin(const reuse_t *reuse)
 {
-    int reach = max_int(-reuse->columns.begin, reuse->columns.end);
-    return (reach / ROW_ALIGNMENT + 2) * ROW_ALIGNMENT;
+    int extent = max_int(-reuse->columns.begin, reuse->columns.end);
+    return (extent / ROW_ALIGNMENT + 2) * ROW_ALIGNMENT;
 }
 
-/* Returns how many rows before the first the layers start. */
+/* Returns how many rows before the first the buffers must start to be filled. */
 static int declare_rings(generator_t *generator, const reuse_t *reuse)
 {
     int lead = 0;
@@ -98,26 +92,26 @@ static int declare_rings(generator_t *generator, const reuse_t *reuse)
     return lead;
 }
 
-/* Computes one vector of a layer's newest row. */
+/* Computes one vector of a buffer's newest row. */
 static void fill_ring(const row_loop_t *main_loop, const reuse_buffer_t *buffer)
 {
     generator_t *generator = main_loop->body.generator;
     int newest = buffer->needed[AXIS_J].end - 1;
     row_loop_t loop = *main_loop;
     loop.guard = NULL;
-    loop.body.loaded = load_buffer; /* a ring also takes lanes that are not on the tape */
+    loop.body.data = NULL; /* a ring also takes lanes that the staging buffer lacks */
     loop.body.stores = (store_list_t){&(store_t){buffer->symbol, buffer->value}, 1, 1};
     loop.body.rows = range_make(newest, newest + 1, 1);
     EMIT("{");
     const char *value = body_values(&loop.body)[0];
-    row_loop_prefetch_loads(&loop);
+    row_loop_prefetch(&loop);
     EMIT("sd_store_double(&%s[i - strip], %s);", ring_row(generator, buffer->symbol, newest),
          value);
     EMIT("}");
 }
 
-/* A short loop has too little arithmetic to hide its loads behind. So a layer that no other column
- * needs is computed in the main loop, unless a guard may skip that. */
+/* A short loop has too little arithmetic to hide its loads behind. So a buffer that no other column
+ * needs is filled in the main loop, unless a guard may skip that. */
 static bool is_in_main_loop(const row_loop_t *main_loop, const reuse_buffer_t *buffer)
 {
     return !main_loop->guard && !buffer->feeds_buffer &&
@@ -126,14 +120,14 @@ static bool is_in_main_loop(const row_loop_t *main_loop, const reuse_buffer_t *b
 
 static void fill_rings_in_main_loop(const row_loop_t *main_loop)
 {
-    FOR_EACH (buffer, ((const held_t *)main_loop->body.data)->reuse->buffers)
+    FOR_EACH (buffer, main_loop->reuse->buffers)
         if (is_in_main_loop(main_loop, buffer))
             fill_ring(main_loop, buffer);
 }
 
-static void compute_buffers(generator_t *generator, const reuse_t *reuse,
-                            const row_loop_t *main_loop, int lead)
+static void compute_buffers(generator_t *generator, const row_loop_t *main_loop, int lead)
 {
+    const reuse_t *reuse = main_loop->reuse;
     FOR_EACH (buffer, reuse->buffers) {
         for (int row = buffer->oldest_row; row < buffer->needed[AXIS_J].end; row++)
             EMIT("double *const %s = &%s[(unsigned)(j - j_begin + %d) %% %d][%d];",
@@ -150,7 +144,7 @@ static void compute_buffers(generator_t *generator, const reuse_t *reuse,
         EMIT("if (j < j_begin) continue;");
 }
 
-/* ---- Parallel passes ---- */
+/* ---- Parallel kernels ---- */
 
 /* How many rows to take through all the levels together, so that what one level loads is still
  * cached for the next; 0 if levels share nothing. */
@@ -194,51 +188,51 @@ static void call_fallback(generator_t *generator, const char *condition, const c
          generator->name, first, end, row);
 }
 
-/* Masked loads are slow, so in a host's arrays the bulk keeps its vectors within the row. */
+/* Masked loads are slow, so in host arrays the fast region keeps its vectors within the row. */
 static bool keeps_in_row(const generator_t *generator)
 {
     return generator->rows.masked && axes_have(generator->kernel->axes, AXIS_I);
 }
 
-/* Finds the part of the plane that the bulk computes, and computes the rows before and after it. */
-static void find_fast_region(generator_t *generator, const loop_nest_t *bulk, int rows,
+/* Clips the plane to the fast region, and gives the rows before and after that to the fallback. */
+static void find_fast_region(generator_t *generator, const loop_nest_t *fast, int rows,
                              bool has_fallback)
 {
-    const range_t *along = bulk->box.along;
+    const range_t *along = fast->box.along;
     EMIT("const int i_begin = sd_greater(b.i_begin, %s), i_end = sd_lesser(b.i_end, %s);",
          fast_bound(generator, AXIS_I, SIDE_LOW, 0), fast_bound(generator, AXIS_I, SIDE_HIGH, 0));
     EMIT("const int j_begin = sd_greater(tile, %s), j_count = sd_lesser(tile_end, %s) - j_begin;",
          fast_bound(generator, AXIS_J, SIDE_LOW, 0), fast_bound(generator, AXIS_J, SIDE_HIGH, 0));
-    EMIT("const sd_truth has_fast_region = i_end - i_begin >= %d && j_count >= %d && k >= %d && k "
-         "< %d;",
+    EMIT("const sd_truth is_fast = i_end - i_begin >= %d && j_count >= %d && k >= %d && k < %d;",
          keeps_in_row(generator) ? ROW_ALIGNMENT : 1, rows, along[AXIS_K].begin, along[AXIS_K].end);
-    EMIT("const int j_end = has_fast_region ? j_begin + j_count / %d * %d : j_begin;", rows, rows);
+    EMIT("const int j_end = is_fast ? j_begin + j_count / %d * %d : j_begin;", rows, rows);
     if (has_fallback) {
         EMIT("for (int j = tile; j < tile_end; j++) {");
         call_fallback(generator, "j < j_begin || j >= j_end", "b.i_begin", "b.i_end", "j");
         EMIT("}");
     }
-    EMIT("if (!has_fast_region) continue;");
+    EMIT("if (!is_fast) continue;");
 }
 
-/* The bulk leaves the levels whose reads pass the top or the bottom to the rim, if they are few.
- * Its addresses are then a constant apart, and need far fewer registers. */
-static range_t inner_levels(const generator_t *generator, const loop_nest_t *bulk)
+/* The levels whose reads pass the top or the bottom are left to the fallback, if they are few. The
+ * fast region's addresses are then a constant apart, and need far fewer registers. */
+static range_t inner_levels(const generator_t *generator, const loop_nest_t *fast)
 {
     enum { FEW = 16 }; /* one level in so many */
-    range_t all = bulk->box.along[AXIS_K], inner = all;
+    range_t all = fast->box.along[AXIS_K], inner = all;
     const range_t domain = range_make(0, level_count(generator), 1);
-    dag_t dag = nest_dag(generator, bulk);
+    dag_t dag = nest_dag(generator, fast);
     FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ && !term->expr->fixed_level)
             inner = range_intersect(inner, range_shift(domain, -term->expr->offset[AXIS_K]));
     return FEW * (range_count(all) - range_count(inner)) <= range_count(all) ? inner : all;
 }
 
-/* `lead` rows of the layers come before a slice's first. */
-static launch_t thinnest_slices(generator_t *generator, const loop_nest_t *bulk, int rows, int lead)
+/* A stolen slice fills `lead` rows of the buffers again, so it must be thick enough to repay
+ * that. */
+static launch_t thinnest_slices(generator_t *generator, const loop_nest_t *fast, int rows, int lead)
 {
-    int tile = tile_rows(generator, bulk);
+    int tile = tile_rows(generator, fast);
     if (tile)
         return (launch_t){.tile = {0, tile, THICKNESS}};
     return (launch_t){.tile = {0, rows * max_int(THICKNESS * lead, FEWEST_SLICE_ROWS), 1}};
@@ -249,30 +243,29 @@ static launch_t parallel_function(generator_t *generator)
     const kernel_t *kernel = generator->kernel;
     const variant_t *variant = &generator->variant;
     loop_nest_t inner = *kernel_main_nest(kernel);
-    const loop_nest_t *bulk = &inner;
-    inner.box.along[AXIS_K] = inner_levels(generator, bulk);
-    reuse_t reuse = reuse_find(generator->code.arena, generator->pool, bulk, variant->reuse_price);
+    const loop_nest_t *fast = &inner;
+    inner.box.along[AXIS_K] = inner_levels(generator, fast);
+    reuse_t reuse = reuse_find(generator->code.arena, generator->pool, fast, variant->reuse_price);
     int rows = reuse.buffers.count ? 1 : variant->rows;
     bool has_fallback = kernel->has_fast_region || rows > 1 || keeps_in_row(generator) ||
-                        !range_covers(bulk->box.along[AXIS_K], kernel->box.along[AXIS_K]);
+                        !range_covers(fast->box.along[AXIS_K], kernel->box.along[AXIS_K]);
     if (has_fallback) {
         cpu_open_function(generator, true);
-        row_loop_t fallback = {.body = body_of(generator, kernel->nests.items),
-                               .is_fallback = true};
+        row_loop_t fallback = {body_of(generator, kernel->nests.items), .is_fallback = true};
         stores_plan(&fallback);
         row_loop_write(&fallback);
         close_blocks(generator, 0);
         text_add(&generator->code, "\n");
     }
     row_loop_t loop = {.body = body_of(generator, &reuse.nest),
-                       .guard = bulk->guard,
+                       .guard = fast->guard,
+                       .reuse = &reuse,
                        .streams = variant->streaming,
-                       .moves_strip = !reuse.buffers.count,
                        .prefetch_distance[AXIS_J] = rows * variant->prefetch_distance};
     loop.body.rows = range_make(0, rows, 1);
     loop.body.in_row = keeps_in_row(generator);
     if (reuse.buffers.count) {
-        const body_t whole = body_of(generator, bulk);
+        const body_t whole = body_of(generator, fast);
         loop.prelude = fill_rings_in_main_loop;
         loop.leading = body_wanted_reads(&whole, NULL, 1);
     }
@@ -280,13 +273,13 @@ static launch_t parallel_function(generator_t *generator)
     cpu_open_function(generator, false);
     int lead = declare_rings(generator, &reuse);
     stores_plan(&loop);
-    loop.body.loaded = load_held;
-    loop.body.data = &(held_t){&reuse, loop.staging};
-    open_planes(generator, bulk);
-    find_fast_region(generator, bulk, rows, has_fallback);
+    loop.body.loaded = load_buffer;
+    loop.body.data = loop.staging;
+    open_planes(generator, fast);
+    find_fast_region(generator, fast, rows, has_fallback);
     open_strips(generator, "i_begin", "i_end", variant->columns);
     EMIT("for (int j = j_begin%s; j < j_end; j += %d) {", plus(generator, -lead), rows);
-    compute_buffers(generator, &reuse, &loop, lead);
+    compute_buffers(generator, &loop, lead);
     row_loop_write(&loop);
     if (kernel->has_fast_region) {
         EMIT("for (int row = j; row < j + %d; row++) {", rows);
@@ -297,7 +290,7 @@ static launch_t parallel_function(generator_t *generator)
     close_blocks(generator, 1);
     if (variant->streaming)
         EMIT("sd_stream_end();");
-    return thinnest_slices(generator, bulk, rows, lead);
+    return thinnest_slices(generator, fast, rows, lead);
 }
 
 /* ---- Reductions and sweeps ---- */
@@ -306,7 +299,6 @@ static launch_t reduction_function(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     cpu_open_function(generator, false);
-    EMIT("sd_accumulator *const total = arrays[%d];", kernel->fields.count);
     EMIT("double row[%d + SD_LANES];", SD_ROW_LIMIT);
     open_planes(generator, kernel->nests.items);
     EMIT("for (int j = tile; j < tile_end; j++) {");

@@ -1,8 +1,9 @@
-/* Kernels on a mesh for the CPU. It keeps the columns of layers that it computed last. */
-#include "stencils/generator/cpu/loops.h"
+/* The CPU's back end for meshes. Vectors lie along the levels of one element, unless those depend
+ * on each other. A reuse buffer is a direct-mapped cache of the columns that were computed last. */
+#include "stencils/generator/cpu/cpu.h"
 #include "stencils/generator/mesh_column.h"
 
-enum { KEPT_COLUMNS = 64 /* of a layer; a power of two */ };
+enum { KEPT_COLUMNS = 64 /* of a buffer; a power of two */ };
 
 static void declare_buffers(generator_t *generator, const mesh_reuse_t *reuse)
 {
@@ -15,27 +16,28 @@ static void declare_buffers(generator_t *generator, const mesh_reuse_t *reuse)
     }
 }
 
-static const char *slot_name(const generator_t *generator, const mesh_reuse_buffer_t *buffer,
-                             int use)
+static const char *entry_name(const generator_t *generator, const mesh_reuse_buffer_t *buffer,
+                              int use)
 {
-    return FORMAT("%s_slot%d", array_name(generator, buffer->symbol), use);
+    return FORMAT("%s_entry%d", array_name(generator, buffer->symbol), use);
 }
 
-/* An element has one slot in a layer. If another neighbour is in it, it takes a spare one. */
+/* An element maps to one entry of a buffer. If another neighbour is in that, it takes a spare
+ * one. */
 static void fetch_column(generator_t *generator, const mesh_reuse_buffer_t *buffer, int use,
                          box_t box)
 {
     const char *name = array_name(generator, buffer->symbol);
-    const char *slot = slot_name(generator, buffer, use),
+    const char *entry = entry_name(generator, buffer, use),
                *place = buffer_place(generator, buffer, use);
     const char *element = element_index(generator, buffer->paths.items[use]);
-    EMIT("int %s = %s & %d;", slot, element, KEPT_COLUMNS - 1);
+    EMIT("int %s = %s & %d;", entry, element, KEPT_COLUMNS - 1);
     for (int earlier = 0; earlier < use; earlier++)
-        EMIT("if (%s == %s) %s = %d;", slot, slot_name(generator, buffer, earlier), slot,
+        EMIT("if (%s == %s) %s = %d;", entry, entry_name(generator, buffer, earlier), entry,
              KEPT_COLUMNS + use);
-    EMIT("double *const %s = %s[%s];", place, name, slot);
-    EMIT("if (%s_holds[%s] != %s) {", name, slot, element);
-    EMIT("const int i = %s_holds[%s] = %s;", name, slot, element);
+    EMIT("double *const %s = %s[%s];", place, name, entry);
+    EMIT("if (%s_holds[%s] != %s) {", name, entry, element);
+    EMIT("const int i = %s_holds[%s] = %s;", name, entry, element);
     loop_nest_t nest = buffer_nest(generator, buffer, box);
     column_t column = column_of(generator, &nest, 1);
     EMIT("{");
@@ -88,7 +90,6 @@ static void store_vectors(const body_t *body, const read_list_t *reads, const ch
 
 static void write_vectors(generator_t *generator, const loop_nest_t *nest)
 {
-    generator->lane_axis = AXIS_K;
     body_t whole = body_of(generator, nest);
     read_list_t reads = body_leading_reads(&whole, 1, false);
     mesh_reuse_t reuse = mesh_reuse_find(generator->code.arena, generator->pool, nest,
@@ -121,7 +122,6 @@ static void write_scalars(generator_t *generator)
     const kernel_t *kernel = generator->kernel;
     generator->lane_axis = NO_LANES;
     if (kernel->reduces) {
-        EMIT("sd_accumulator *const total = arrays[%d];", kernel->fields.count);
         EMIT("double row[%d];", SD_ROW_LIMIT);
         EMIT("int count = 0;");
     }

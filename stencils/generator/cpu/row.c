@@ -1,32 +1,22 @@
-#include "stencils/generator/cpu/row.h"
-
-#include "stencils/generator/cpu/stores.h"
+/* The innermost loop of a CPU kernel on a grid. It runs along i from `first` to `end`, and each
+ * iteration computes the aligned vectors of one cache line. A row has three parts: the points
+ * before its whole lines, those lines, and the points after them. In the first and last parts,
+ * called its edges, the loop computes some lanes that it does not store. */
+#include "stencils/generator/cpu/cpu.h"
 
 /* Which parts of a row a loop covers. A kernel without the axis i has a single point in a row. */
 enum { WHOLE_LINES = 1, EDGES = 2, SINGLE_POINT = 4 };
 
-static void prefetch(const row_loop_t *loop, const expr_t *read)
+static void prefetch(const row_loop_t *loop, const expr_t *read, const int shift[AXIS_COUNT])
 {
     generator_t *generator = loop->body.generator;
     for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
-        EMIT("__builtin_prefetch(%s, 0, 2);",
-             address_ahead(generator, read, row + loop->prefetch_distance[AXIS_J],
-                           loop->prefetch_distance[AXIS_K]));
+        EMIT("__builtin_prefetch(%s%s, 0, 2);",
+             address_ahead(generator, read, row + shift[AXIS_J], shift[AXIS_K]),
+             plus(generator, shift[AXIS_I]));
 }
 
-/* Arrays that start alike in their pages would fill one set of the cache, so each has a distance of
- * its own. */
-static void prefetch_in_row(const row_loop_t *loop, const expr_t *read, int number)
-{
-    enum { NEAREST = 9, SPREAD = 8 }; /* lines */
-    generator_t *generator = loop->body.generator;
-    int distance = (NEAREST + number % SPREAD) * LINE_BYTES / (int)sizeof(double);
-    for (int row = loop->body.rows.begin; row < loop->body.rows.end; row++)
-        EMIT("__builtin_prefetch(%s + %d, 0, 2);", address_ahead(generator, read, row, 0),
-             distance);
-}
-
-/* Whether another layer has read this row before. */
+/* Whether the loop of another buffer has read this row before, so that it is already cached. */
 static bool follows_a_buffer(const row_loop_t *loop, const expr_t *read)
 {
     FOR_EACH (item, loop->leading)
@@ -35,40 +25,33 @@ static bool follows_a_buffer(const row_loop_t *loop, const expr_t *read)
     return false;
 }
 
-void row_loop_prefetch_loads(const row_loop_t *loop)
+/* Arrays that start at the same offset in a page would fill one cache set with their prefetches
+ * along the row, so each has a distance of its own. A store through the caches needs its line from
+ * memory too, unless a load has brought it. */
+void row_loop_prefetch(const row_loop_t *loop)
 {
+    enum { NEAREST = 9, SPREAD = 8 }; /* lines */
     generator_t *generator = loop->body.generator;
-    if (!loop->prefetch_distance[AXIS_J] && !loop->prefetch_distance[AXIS_K])
+    const int *distance = loop->prefetch_distance;
+    if (!distance[AXIS_J] && !distance[AXIS_K])
         return;
-    read_list_t wanted =
-        body_wanted_reads(&loop->body, loop->guard, loop->prefetch_distance[AXIS_K] < 0 ? -1 : 1);
+    read_list_t wanted = body_wanted_reads(&loop->body, loop->guard, distance[AXIS_K] < 0 ? -1 : 1);
     EMIT("{");
     reads_declare_positions(generator, &wanted);
     for (int n = 0; n < wanted.count; n++) {
-        if (follows_a_buffer(loop, wanted.items[n]))
-            continue;
-        if (generator->variant.prefetches_in_row)
-            prefetch_in_row(loop, wanted.items[n], n);
-        else
-            prefetch(loop, wanted.items[n]);
+        const int in_row[AXIS_COUNT] = {(NEAREST + n % SPREAD) * LINE_BYTES / (int)sizeof(double)};
+        if (!follows_a_buffer(loop, wanted.items[n]))
+            prefetch(loop, wanted.items[n],
+                     generator->variant.prefetches_in_row ? in_row : distance);
     }
     EMIT("}");
-}
-
-/* A store through the caches needs its line from memory first, unless a load has brought it. */
-static void prefetch_cached_stores(const row_loop_t *loop)
-{
-    if (!loop->prefetch_distance[AXIS_J] && !loop->prefetch_distance[AXIS_K])
-        return;
     for (int n = 0; n < loop->body.stores.count; n++) {
         int field = loop->body.stores.items[n].field;
-        if (loop->ways[n]->via == VIA_CACHE && is_in_memory(loop->body.generator, field) &&
+        if (is_in_memory(generator, field) && loop->ways[n].via == VIA_CACHE &&
             !reads_have(&loop->reads, field))
-            prefetch(loop, &(expr_t){.symbol = field});
+            prefetch(loop, &(expr_t){.symbol = field}, distance);
     }
 }
-
-/* ---- Loops ---- */
 
 static void declare_within(generator_t *generator)
 {
@@ -77,9 +60,8 @@ static void declare_within(generator_t *generator)
              "sd_lesser(i + SD_LANES, end));");
 }
 
-/* Opens a loop over the points before the whole units of a row, those in them, and those after. A
- * loop that has to keep in the row then moves only its start, and the compiler sees addresses that
- * rise evenly. */
+/* Opens a loop over the three parts of a row. A loop that must keep within the row then moves only
+ * its start, and the compiler sees addresses that rise evenly. */
 static void open_parts(generator_t *generator, const char *first, const char *end, const char *unit)
 {
     EMIT("const sd_parts parts = sd_parts_of(&b, %s, %s, %s);", first, end, unit);
@@ -105,7 +87,7 @@ void row_loop_open(const body_t *body, range_t extent, bool aligned)
     declare_within(generator);
 }
 
-/* Each of a host's rows has its own alignment. Columns keep that of their strip. */
+/* Each row of a host array has its own alignment. Column temporaries keep that of their strip. */
 static void align_to_first_store(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
@@ -124,9 +106,9 @@ static void declare_lines(const row_loop_t *loop)
     for (int n = 0; n < loop->body.stores.count; n++) {
         int field = loop->body.stores.items[n].field;
         const char *element = element_name(generator, field);
-        if (loop->ways[n]->via == VIA_QUEUE)
+        if (loop->ways[n].via == VIA_QUEUE)
             EMIT("sd_held_%s queue[2] = {0};", element);
-        else if (loop->ways[n]->via == VIA_REGISTERS)
+        else if (loop->ways[n].via == VIA_REGISTERS)
             EMIT("sd_held_%s %s_held[%d];", element, array_name(generator, field),
                  loop->body.rows.end);
     }
@@ -166,8 +148,7 @@ static void open_guarded(const row_loop_t *loop, int parts)
     for (int row = 0; row < loop->body.rows.end; row++)
         EMIT("%s_fallback(bounds, arrays, uniforms, %s, %s, j%s, k);", generator->name, first, end,
              plus(generator, row));
-    if (loop->staging)
-        staging_recall(loop->staging, first, end);
+    staging_recall(loop->staging, first, end);
     EMIT("} else {");
 }
 
@@ -176,23 +157,21 @@ static void store_edge(const row_loop_t *loop, const char **values)
 {
     stores_write(loop, values, true);
     for (int n = 0; n < loop->body.stores.count && loop->prefetch_distance[AXIS_J]; n++)
-        if (loop->ways[n]->via == VIA_REGISTERS || loop->ways[n]->via == VIA_QUEUE)
-            prefetch(loop, &(expr_t){.symbol = loop->body.stores.items[n].field});
+        if (loop->ways[n].via == VIA_REGISTERS || loop->ways[n].via == VIA_QUEUE)
+            prefetch(loop, &(expr_t){.symbol = loop->body.stores.items[n].field},
+                     loop->prefetch_distance);
 }
 
-/* The loop over a part's lines, for parts with those parts of store. */
+/* The loop over the lines of one part of the row, which is among `parts`. */
 static void write_lines(const row_loop_t *loop, int parts)
 {
     generator_t *generator = loop->body.generator;
     int depth = generator->code.depth;
-    EMIT("for (int line = %s; line < end; line += LINE) {", parts == WHOLE_LINES ? "first"
-                                                            : loop->body.in_row
-                                                                ? "sd_lesser(first, i_end - LINE)"
-                                                                : "sd_align(&b, first, LINE)");
-    if (loop->staging)
-        staging_advance(loop->staging, parts == WHOLE_LINES
-                                           ? "line"
-                                           : "sd_align(&b, sd_greater(line, first), LINE)");
+    bool whole = parts == WHOLE_LINES;
+    const char *edge_start =
+        loop->body.in_row ? "sd_lesser(first, i_end - LINE)" : "sd_align(&b, first, LINE)";
+    EMIT("for (int line = %s; line < end; line += LINE) {", whole ? "first" : edge_start);
+    staging_advance(loop->staging, whole ? "line" : "sd_align(&b, sd_greater(line, first), LINE)");
     open_guarded(loop, parts);
     open_vectors(loop, parts);
     if (generator->kernel->columns.count)
@@ -200,11 +179,10 @@ static void write_lines(const row_loop_t *loop, int parts)
     if (loop->prelude)
         loop->prelude(loop);
     body_t body = loop->body;
-    body.in_row |= parts == WHOLE_LINES;
+    body.in_row |= whole;
     const char **values = body_values(&body);
     EMIT("if (place == 0) {");
-    row_loop_prefetch_loads(loop);
-    prefetch_cached_stores(loop);
+    row_loop_prefetch(loop);
     EMIT("}");
     bool both = parts == (WHOLE_LINES | EDGES);
     if (both)
@@ -218,8 +196,8 @@ static void write_lines(const row_loop_t *loop, int parts)
     close_blocks(generator, depth);
 }
 
-/* Whole lines get a loop of their own if the tests for the others would slow a short body, or if it
- * would load with masks. Else the compiler is spared the second copy. */
+/* Whole lines get a loop of their own if the tests for the edges would slow a short body, or if it
+ * would load with masks. Otherwise the compiler is spared the second copy. */
 static bool has_two_loops(const row_loop_t *loop)
 {
     return !loop->is_fallback &&
@@ -230,7 +208,7 @@ static bool has_two_loops(const row_loop_t *loop)
 static void empty_queue(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
-    if (!loop->body.stores.count || loop->ways[0]->via != VIA_QUEUE)
+    if (!loop->body.stores.count || loop->ways[0].via != VIA_QUEUE)
         return;
     int field = loop->body.stores.items[0].field;
     EMIT("if (part == 1) {");
@@ -275,9 +253,8 @@ void row_loop_write(const row_loop_t *loop)
     }
     align_to_first_store(loop);
     declare_lines(loop);
-    const char *edge = loop->body.in_row && loop->moves_strip
-                           ? "sd_move_edge(&b, %s, i_begin, i_end, LINE)"
-                           : "%s";
+    bool moves = loop->body.in_row && !loop->reuse->buffers.count; /* see sd_move_edge */
+    const char *edge = moves ? "sd_move_edge(&b, %s, i_begin, i_end, LINE)" : "%s";
     const char *first = FORMAT(edge, "first"), *end = FORMAT(edge, "end");
     if (loop->staging) {
         EMIT("const int row_first = %s, row_end = %s;", first, end);

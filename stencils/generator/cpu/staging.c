@@ -39,25 +39,19 @@ staged_row_list_t staging_find_loads(const body_t *body)
             all.items[all.count++].read = *read;
         staged_row_t *row = &all.items[find_row(&all, read)];
         row->read.offset[AXIS_I] = 0;
-        row->reach = range_hull(row->reach, range_shift(range_make(0, 1, 1), read->offset[AXIS_I]));
+        row->extent =
+            range_hull(row->extent, range_shift(range_make(0, 1, 1), read->offset[AXIS_I]));
     }
     staged_row_list_t shifted = {0};
     FOR_EACH (row, all)
-        if (range_count(row->reach) > 1)
+        if (range_count(row->extent) > 1)
             LIST_PUSH(arena, shifted, *row);
     return shifted.count <= MOST_ROWS ? shifted : (staged_row_list_t){0};
 }
 
-/* ---- Places ---- */
-
-/* The points by which loads are copied before their turn. */
-static int lead(const staging_t *staging)
-{
-    return staging->line;
-}
-
-/* The points by which stores are streamed after theirs. A load across two stores waits until they
- * have left the core's queue, which takes more turns if each has few. */
+/* The points by which streaming lags behind the stores to the buffer. A load across two stores
+ * waits until they have left the core's store queue, which takes more iterations if each has
+ * few. */
 static int least_lag(const staging_t *staging)
 {
     enum { QUEUED_STORES = 16 };
@@ -79,11 +73,6 @@ static int most_lag(const staging_t *staging, int number)
     return least_lag(staging) + lines * staging->line;
 }
 
-static int whole_lines(const staging_t *staging, int points)
-{
-    return (max_int(points, 0) + staging->line - 1) / staging->line * staging->line;
-}
-
 /* Returns the length that the rows of this type take up. */
 static int place_rows(staging_t *staging, sundog_type type)
 {
@@ -95,9 +84,10 @@ static int place_rows(staging_t *staging, sundog_type type)
         const int64_t *stride = strides_of(generator, row->read.symbol);
         int64_t apart = row->read.offset[AXIS_J] * stride[AXIS_J];
         row->skew = generator->target.aot ? 0 : (int)(-apart & (staging->line - 1));
-        length += whole_lines(staging, row->skew - row->reach.begin);
+        int before = max_int(row->skew - row->extent.begin, 0);
+        length += (before + staging->line - 1) / staging->line * staging->line;
         row->place = length - row->skew;
-        length += lead(staging) + staging->line;
+        length += 2 * staging->line;
     }
     for (int n = 0; n < staging->stores.count; n++) {
         staged_row_t *row = &staging->stores.items[n];
@@ -112,15 +102,12 @@ static int place_rows(staging_t *staging, sundog_type type)
 /* A strip's edges move by up to a line, and so do the lanes at a row's ends that are not stored. */
 void staging_declare(staging_t *staging)
 {
-    static const struct {
-        sundog_type type;
-        const char *name;
-    } tapes[] = {{SUNDOG_F64, "double"}, {SUNDOG_F32, "float"}};
     generator_t *generator = staging->generator;
-    for (int n = 0; n < COUNT_OF(tapes); n++) {
-        int length = place_rows(staging, tapes[n].type);
+    for (int single = 0; single <= 1; single++) {
+        const char *element = single ? "float" : "double";
+        int length = place_rows(staging, single ? SUNDOG_F32 : SUNDOG_F64);
         if (length)
-            EMIT("_Alignas(64) %s %s_staging[%d]%s;", tapes[n].name, tapes[n].name,
+            EMIT("_Alignas(64) %s %s_staging[%d]%s;", element, element,
                  length + generator->variant.columns + 4 * staging->line,
                  staging->loads.count ? " = {0}" : "");
     }
@@ -142,7 +129,7 @@ static const char *staged_code(const staging_t *staging, const staged_row_t *row
 const char *staged_element(const staging_t *staging, const expr_t *read)
 {
     int n = staging ? find_row(&staging->loads, read) : -1;
-    if (n < 0 || !range_has(staging->loads.items[n].reach, read->offset[AXIS_I]))
+    if (n < 0 || !range_has(staging->loads.items[n].extent, read->offset[AXIS_I]))
         return NULL;
     return staged_code(staging, &staging->loads.items[n], read->offset[AXIS_I]);
 }
@@ -152,8 +139,6 @@ const char *staged_target(const staging_t *staging, int field, int row)
     int n = find_row(&staging->stores, &(expr_t){.symbol = field, .offset[AXIS_J] = row});
     return staged_code(staging, &staging->stores.items[n], 0);
 }
-
-/* ---- Copies ---- */
 
 /* Opens a block, after `head`, with the places of these rows at the point `i`. */
 static void open_at(const staging_t *staging, const char *head, const char *i,
@@ -175,32 +160,33 @@ static void load_clipped(const staging_t *staging, int end, bool from_start)
 {
     generator_t *generator = staging->generator;
     FOR_EACH (row, staging->loads) {
-        const char *first = FORMAT("row_first - i%s", plus(generator, row->reach.begin));
+        const char *first = FORMAT("row_first - i%s", plus(generator, row->extent.begin));
         if (!from_start)
             first = FORMAT("sd_greater(%d, %s)", end + row->skew - staging->line, first);
         EMIT("sd_copy_%s(&%s, &%s, %s, sd_lesser(%d, row_end - i%s));",
              element_name(generator, row->read.symbol), staged_code(staging, row, 0),
              element_code(generator, &row->read, staging->levels), first, end + row->skew,
-             plus(generator, row->reach.end - 1));
+             plus(generator, row->extent.end - 1));
     }
 }
 
+/* Copies the line after this one, so that its stores are done before the loop loads from it. */
 static void load_line(const staging_t *staging, const char *line)
 {
     generator_t *generator = staging->generator;
     int beyond = 0; /* how far the whole lines pass the last point that a row needs */
     FOR_EACH (row, staging->loads)
-        beyond = max_int(beyond, row->skew + 1 - row->reach.end);
+        beyond = max_int(beyond, row->skew + 1 - row->extent.end);
     open_at(staging, "", line, &staging->loads);
-    EMIT("if (__builtin_expect(i + %d <= row_end, 1)) {", lead(staging) + staging->line + beyond);
+    EMIT("if (__builtin_expect(i + %d <= row_end, 1)) {", 2 * staging->line + beyond);
     FOR_EACH (row, staging->loads) {
-        int ahead = lead(staging) + row->skew;
+        int ahead = staging->line + row->skew;
         EMIT("sd_stage_%s(&%s, &%s + %d, LINE);", element_name(generator, row->read.symbol),
              staged_code(staging, row, ahead), element_code(generator, &row->read, staging->levels),
              ahead);
     }
     EMIT("} else {");
-    load_clipped(staging, lead(staging) + staging->line, false);
+    load_clipped(staging, 2 * staging->line, false);
     EMIT("}");
     EMIT("}");
 }
@@ -211,8 +197,8 @@ static const char *target_of(const staging_t *staging, const staged_row_t *row)
 }
 
 /* Each row that is stored gets its lag `behind`, and the addresses `to` and `from` of the line that
- * is so far behind the tape's start. */
-static void declare_ways(const staging_t *staging)
+ * is so far behind the buffer's start. */
+static void declare_lags(const staging_t *staging)
 {
     generator_t *generator = staging->generator;
     for (int n = 0; n < staging->stores.count; n++) {
@@ -265,10 +251,12 @@ static void send_line(const staging_t *staging, const char *line)
     EMIT("}");
 }
 
-/* The ends of rows are not streamed, so their lines have to come from memory. */
+/* The edges of rows are not streamed, so their lines have to come from memory. */
 static void prefetch_end(const staging_t *staging, const char *i)
 {
     generator_t *generator = staging->generator;
+    if (!staging->rows_ahead)
+        return;
     open_at(staging, "", i, &staging->stores);
     FOR_EACH (row, staging->stores)
         EMIT("__builtin_prefetch(%s, 0, 2);",
@@ -282,14 +270,13 @@ void staging_begin(const staging_t *staging)
     EMIT("const int first_line = sd_align(&b, row_first, LINE);");
     if (staging->loads.count) {
         open_at(staging, "", "first_line", &staging->loads);
-        load_clipped(staging, lead(staging), true);
+        load_clipped(staging, staging->line, true);
         EMIT("}");
     }
     if (!staging->stores.count)
         return;
-    declare_ways(staging);
-    if (staging->rows_ahead)
-        prefetch_end(staging, "row_first");
+    declare_lags(staging);
+    prefetch_end(staging, "row_first");
     if (!staging->may_bypass)
         return;
     EMIT("sd_truth direct = 1;");
@@ -301,9 +288,9 @@ void staging_begin(const staging_t *staging)
 
 void staging_advance(const staging_t *staging, const char *line)
 {
-    if (staging->stores.count)
+    if (staging && staging->stores.count)
         send_line(staging, line);
-    if (staging->loads.count)
+    if (staging && staging->loads.count)
         load_line(staging, line);
 }
 
@@ -312,8 +299,7 @@ void staging_end(const staging_t *staging)
     generator_t *generator = staging->generator;
     if (!staging->stores.count)
         return;
-    if (staging->rows_ahead)
-        prefetch_end(staging, "row_end - 1");
+    prefetch_end(staging, "row_end - 1");
     open_at(staging, unless_direct(staging), "sd_align(&b, row_end + LINE - 1, LINE)",
             &(staged_row_list_t){0});
     flush(staging, true);
@@ -322,9 +308,9 @@ void staging_end(const staging_t *staging)
 
 void staging_recall(const staging_t *staging, const char *first, const char *end)
 {
-    generator_t *generator = staging->generator;
-    if (!staging->stores.count)
+    if (!staging || !staging->stores.count)
         return;
+    generator_t *generator = staging->generator;
     open_at(staging, unless_direct(staging), first, &staging->stores);
     FOR_EACH (row, staging->stores)
         EMIT("sd_copy_%s(&%s, &%s, 0, %s - i);", element_name(generator, row->read.symbol),

@@ -1,27 +1,34 @@
-#include "stencils/generator/cpu/stores.h"
+/* How a CPU's row loop stores each of its outputs. stores_plan decides that once for a loop, and
+ * row.c only follows the result.
+ *
+ * An array that a kernel overwrites without reading it can be streamed: non-temporal stores bypass
+ * the caches, so memory need not first send the old values. Such stores must fill whole aligned
+ * cache lines. Sundog's own arrays are all aligned alike, so all of them can be streamed from
+ * registers. Host arrays are not. The loop aligns itself to its first output, and if there are
+ * several, they go through the staging buffer. */
+#include "stencils/generator/cpu/cpu.h"
 
-enum { COLUMN, OWN, OWN_STREAMED, HOST, HOST_STREAMED, HOST_QUEUED, STAGED, STAGING_BYPASSED };
+/* The calls that store a vector, as formats for its type, target and value, and the array's name
+ * and row. At an edge, a store to one of Sundog's own arrays blends in the old values of the lanes
+ * outside the row. In a host array, it must not touch those lanes. */
+static const char PLAIN[] = "sd_store_%s(&%s, %s);";
+static const char HELD[] = "sd_stream_%s(&%s, %s, %s_held[%d], place);";
+static const char LATE[] = "sd_stream_late_%s(&%s, %s, queue, place, line == first);";
+static const char DIRECT[] = "SD_STREAM_DOUBLES%.0s(&%s, %s);";
+static const char BLENDED[] = "sd_store_some_%s(&%s, %s, some);";
+static const char MASKED[] = "sd_store_within_%s(&%s, %s, within);";
+static const char BY_LANE[] = "sd_store_lanes_%s(&%s, %s, within);";
 
-/* At an edge, a store to one of Sundog's own arrays blends in the old values of the lanes outside
- * the row. In a host array, it must not touch those lanes. A column's buffer has room for them. */
-static const store_way_t WAYS[] = {
-    [COLUMN] = {{"sd_store_%s", ""}, {"sd_store_%s", ""}, VIA_CACHE},
-    [OWN] = {{"sd_store_%s", ""}, {"sd_store_some_%s", ", some"}, VIA_CACHE},
-    [OWN_STREAMED] = {{"sd_stream_%s", ", %s_held[%d], place"},
-                      {"sd_store_some_%s", ", some"},
-                      VIA_REGISTERS},
-    [HOST] = {{"sd_store_%s", ""}, {"sd_store_within_%s", ", within"}, VIA_CACHE},
-    [HOST_STREAMED] = {{"sd_stream_%s", ", %s_held[%d], place"},
-                       {"sd_store_lanes_%s", ", within"},
-                       VIA_REGISTERS},
-    [HOST_QUEUED] = {{"sd_stream_late_%s", ", queue, place, line == first"},
-                     {"sd_store_lanes_%s", ", within"},
-                     VIA_QUEUE},
-    [STAGED] = {{"sd_store_%s", ""}, {"sd_store_within_%s", ", within"}, VIA_STAGING},
-    [STAGING_BYPASSED] = {
-        {"SD_STREAM_DOUBLES", ""}, {"sd_store_lanes_%s", ", within"}, VIA_REGISTERS}};
+static const store_way_t COLUMN = {PLAIN, PLAIN, VIA_CACHE}; /* its buffer has room for all lanes */
+static const store_way_t OWN = {PLAIN, BLENDED, VIA_CACHE};
+static const store_way_t OWN_STREAMED = {HELD, BLENDED, VIA_REGISTERS};
+static const store_way_t HOST = {PLAIN, MASKED, VIA_CACHE};
+static const store_way_t HOST_STREAMED = {HELD, BY_LANE, VIA_REGISTERS};
+static const store_way_t HOST_QUEUED = {LATE, BY_LANE, VIA_QUEUE};
+static const store_way_t STAGED = {PLAIN, MASKED, VIA_STAGING};
+static const store_way_t STAGING_BYPASSED = {DIRECT, BY_LANE, VIA_REGISTERS};
 
-static int choose_way(const row_loop_t *loop, int field)
+static store_way_t choose_way(const row_loop_t *loop, int field)
 {
     const generator_t *generator = loop->body.generator;
     bool streamed = loop->streams && generator->rows.alignment != ROWS_UNALIGNED &&
@@ -65,7 +72,7 @@ static const staging_t *plan_staging(const row_loop_t *loop)
                          .rows_ahead = loop->prefetch_distance[AXIS_J]};
     for (int row = 0; row < body->rows.end; row++)
         for (int n = 0; n < body->stores.count; n++)
-            if (loop->ways[n]->via == VIA_STAGING)
+            if (loop->ways[n].via == VIA_STAGING)
                 LIST_PUSH(arena, staging.stores,
                           {.read = {.symbol = body->stores.items[n].field, .offset[AXIS_J] = row}});
     staging.may_bypass = may_bypass(loop, &staging.stores);
@@ -82,12 +89,12 @@ void stores_plan(row_loop_t *loop)
     const generator_t *generator = loop->body.generator;
     loop->reads =
         body_leading_reads(&loop->body, loop->prefetch_distance[AXIS_K] < 0 ? -1 : 1, false);
-    loop->ways = ARENA_NEW(generator->code.arena, const store_way_t *, loop->body.stores.count);
+    loop->ways = ARENA_NEW(generator->code.arena, store_way_t, loop->body.stores.count);
     loop->line = LINE_BYTES / sizeof(double);
     for (int n = 0; n < loop->body.stores.count; n++) {
         int field = loop->body.stores.items[n].field;
-        loop->ways[n] = &WAYS[choose_way(loop, field)];
-        if (loop->ways[n]->via != VIA_CACHE)
+        loop->ways[n] = choose_way(loop, field);
+        if (loop->ways[n].via != VIA_CACHE)
             loop->line = max_int(loop->line, LINE_BYTES / type_size(generator->fields[field].type));
     }
     loop->staging = loop->body.in_row ? plan_staging(loop) : NULL;
@@ -101,14 +108,12 @@ static void write_calls(const row_loop_t *loop, const char **values, bool edge, 
     for (int row = 0; row < loop->body.rows.end; row++) {
         for (int n = 0; n < loop->body.stores.count; n++) {
             int field = loop->body.stores.items[n].field;
-            const store_way_t *way = loop->ways[n];
-            if (way->via == VIA_STAGING && bypass)
-                way = &WAYS[STAGING_BYPASSED];
-            store_call_t call = edge ? way->edge : way->whole;
-            EMIT("%s(&%s, %s%s);", FORMAT(call.function, element_name(generator, field)),
-                 way->via == VIA_STAGING ? staged_target(loop->staging, field, row)
-                                         : target_code(generator, field, row),
-                 *values++, FORMAT(call.arguments, array_name(generator, field), row));
+            bool staged = loop->ways[n].via == VIA_STAGING;
+            store_way_t way = staged && bypass ? STAGING_BYPASSED : loop->ways[n];
+            const char *target = staged && !bypass ? staged_target(loop->staging, field, row)
+                                                   : target_code(generator, field, row);
+            EMIT(edge ? way.edge : way.whole, element_name(generator, field), target, *values++,
+                 array_name(generator, field), row);
         }
     }
 }

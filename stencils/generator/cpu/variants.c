@@ -1,5 +1,4 @@
 /* Which variant of a kernel a CPU takes by default, and which others autotuning tries. */
-#include "stencils/generator/mesh.h"
 #include "stencils/generator/mesh_column.h"
 #include "stencils/generator/workload.h"
 
@@ -24,7 +23,7 @@ static void sweep_variants(arena_t *arena, const generator_t *generator, variant
     double column_bytes = 8.0 * generator->kernel->columns.count * level_count(generator);
     int columns = columns_within(CACHED_BYTES, column_bytes, ROW_ALIGNMENT, 512);
 
-    /* A host's levels are usually far apart, and the processor cannot foresee the jumps. */
+    /* The levels of a host array are usually far apart, and the hardware prefetcher loses them. */
     bool prefetches = generator->target.large || generator->rows.own_strides;
     LIST_PUSH(arena, *variants,
               {.rows = 1,
@@ -38,8 +37,8 @@ static void sweep_variants(arena_t *arena, const generator_t *generator, variant
     ALSO(other.columns = 4 * columns, other.prefetch_distance /= 2);
 }
 
-/* Whether so many of the rows that it reads share a set of the first cache that a tape pays. Rows
- * of one array do if its stride is near a multiple of a page. */
+/* Whether so many of the rows that it reads conflict in one set of the L1 cache that staging pays.
+ * Rows of one array do if its stride is near a multiple of a page. */
 static bool has_set_conflicts(const generator_t *generator, int fields)
 {
     if (!generator->target.set_conflicts)
@@ -59,8 +58,8 @@ static bool has_set_conflicts(const generator_t *generator, int fields)
            threshold * max_int(fields, 1);
 }
 
-/* Layers must save enough more than several rows do to pay for their loops. But a host's rows would
- * leave by the tape, which costs about as much where the first cache is small. */
+/* Line buffers must save enough more than several rows do to pay for their loops. But several rows
+ * of a host array are stored through the staging buffer, which costs as much if L1 is small. */
 static bool buffers_beat_rows(const generator_t *generator, const workload_t *work)
 {
     const target_t *target = &generator->target;

@@ -1,7 +1,5 @@
-#include "stencils/generator/gpu/loops.h"
+#include "stencils/generator/gpu/gpu.h"
 
-#include "stencils/generator/gpu/register_windows.h"
-#include "stencils/generator/gpu/shared_planes.h"
 #include "stencils/generator/reuse.h"
 
 enum { SECTOR = 4 }; /* doubles that memory moves together */
@@ -68,30 +66,24 @@ void gpu_prefetch(generator_t *generator, const read_list_t *reads, int rows, in
         EMIT("sd_prefetch(%s);", address_ahead(generator, *read, rows, levels));
 }
 
-/* ---- Layers, in the registers of a warp ---- */
-
-/* What the bulk finds on the chip. */
+/* What the fast region reads from registers or shared memory. Each thread has its column of a reuse
+ * buffer in registers, and gets the neighbours' by warp shuffles. */
 typedef struct held {
     reuse_t reuse;
-    slide_list_t slides;
+    window_list_t windows;
     planes_t planes;
 } held_t;
-
-static const reuse_buffer_t *buffer_of(const reuse_t *reuse, int symbol)
-{
-    return &reuse->buffers.items[reuse->buffers.count - 1 - reuse_number(symbol)];
-}
 
 static const char *load_held(const body_t *body, const expr_t *read)
 {
     const generator_t *generator = body->generator;
     const held_t *held = body->data;
     if (!is_reuse_buffer(read->symbol))
-        return held->slides.count ? slides_value(generator, &held->slides, read)
-                                  : planes_value(generator, &held->planes, read);
-    const char *own =
-        FORMAT("%s[%d]", array_name(generator, read->symbol),
-               read->offset[AXIS_J] - buffer_of(&held->reuse, read->symbol)->needed[AXIS_J].begin);
+        return held->windows.count ? windows_value(generator, &held->windows, read)
+                                   : planes_value(generator, &held->planes, read);
+    int place = held->reuse.buffers.count - 1 - reuse_number(read->symbol);
+    int row = read->offset[AXIS_J] - held->reuse.buffers.items[place].needed[AXIS_J].begin;
+    const char *own = FORMAT("%s[%d]", array_name(generator, read->symbol), row);
     return read->offset[AXIS_I] ? FORMAT("sd_from_neighbour(%s, %d)", own, read->offset[AXIS_I])
                                 : own;
 }
@@ -114,13 +106,11 @@ static void compute_buffers(const body_t *main_body, const reuse_t *reuse)
     }
 }
 
-/* The threads of a warp that have a point of their own. The others only compute layers for them. */
+/* The threads of a warp that have a point of their own. The others only fill buffers for them. */
 static int useful_lanes(const reuse_t *reuse)
 {
     return (WARP + 1 - range_count(reuse->columns)) / SECTOR * SECTOR;
 }
-
-/* ---- Parallel passes ---- */
 
 bool gpu_divides(const body_t *body)
 {
@@ -140,7 +130,7 @@ const char *gpu_fast_test(generator_t *generator, int axis, const char *index, i
                   index, fast_bound(generator, axis, SIDE_HIGH, -count));
 }
 
-/* The quick way, for whole groups of rows in the bulk. It ends the level if it has stored them. */
+/* The code for whole groups of rows in the fast region. It ends the level if it has stored them. */
 static void write_fast_region(generator_t *generator, const held_t *held)
 {
     const reuse_t *reuse = &held->reuse;
@@ -152,10 +142,10 @@ static void write_fast_region(generator_t *generator, const held_t *held)
     body.loaded = load_held;
     body.data = held;
     if (rows == 1 && !generator->kernel->has_fast_region && !body.quick_division &&
-        !reuse->buffers.count && !held->slides.count && !held->planes.fields.count)
+        !reuse->buffers.count && !held->windows.count && !held->planes.fields.count)
         return;
 
-    /* Where threads hand values to each other, the whole warp must take the same way. */
+    /* Where threads shuffle values, the whole warp must take the same path. */
     bool together = range_count(reuse->columns) > 1;
     const char *column_test = gpu_fast_test(generator, AXIS_I, "i", 1);
     body.branching = together ? BRANCH_NEVER : body.branching;
@@ -179,9 +169,9 @@ static void write_fast_region(generator_t *generator, const held_t *held)
 /* A kernel with many fields has too few registers to wait for all its loads at once. */
 static void prefetch(generator_t *generator, const int_list_t *copied)
 {
-    body_t body = body_of(generator, kernel_main_nest(generator->kernel));
-    read_list_t leading = body_wanted_reads(&body, kernel_main_nest(generator->kernel)->guard, 1),
-                reads = {0};
+    const loop_nest_t *fast = kernel_main_nest(generator->kernel);
+    body_t body = body_of(generator, fast);
+    read_list_t leading = body_wanted_reads(&body, fast->guard, 1), reads = {0};
     FOR_EACH (read, leading)
         if (list_find(copied, (*read)->symbol) < 0)
             LIST_PUSH(generator->code.arena, reads, *read);
@@ -212,10 +202,10 @@ void gpu_write_rows(generator_t *generator, const char *test)
 static launch_t write_parallel(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
-    const loop_nest_t *bulk = kernel_main_nest(generator->kernel);
-    reuse_t reuse = reuse_find(generator->code.arena, generator->pool, bulk, variant->reuse_price);
+    const loop_nest_t *fast = kernel_main_nest(generator->kernel);
+    reuse_t reuse = reuse_find(generator->code.arena, generator->pool, fast, variant->reuse_price);
     if (useful_lanes(&reuse) < (generator->target.no_warps ? WARP : WARP / 2))
-        reuse = reuse_find(generator->code.arena, generator->pool, bulk, 0);
+        reuse = reuse_find(generator->code.arena, generator->pool, fast, 0);
     int useful = useful_lanes(&reuse);
     if (useful == WARP) {
         EMIT("const int i = b.i_aligned + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
@@ -235,16 +225,16 @@ static launch_t write_parallel(generator_t *generator)
     if (levels > 1 && !reuse.buffers.count && variant->planes)
         held.planes = planes_find(generator->code.arena, generator, variant);
     else if (levels > 1 && !reuse.buffers.count)
-        held.slides = slides_find(generator);
+        held.windows = windows_find(generator);
     if (!held.planes.fields.count)
         EMIT("if (%s || first >= b.j_end) return;",
              useful == WARP ? "!has_point" : "start >= b.i_end");
     EMIT("int k = b.k_begin + SD_GROUP(z) * %d;", levels);
-    slides_fill(generator, &held.slides);
+    windows_fill(generator, &held.windows);
     planes_fill(generator, &held.planes);
     EMIT("#pragma unroll 1");
     EMIT("for (int level = 0; level < %d && k < b.k_end; level++, k++) {", levels);
-    slides_advance(generator, &held.slides);
+    windows_advance(generator, &held.windows);
     if (variant->prefetch_distance)
         prefetch(generator, &held.planes.fields);
     planes_advance(generator, &held.planes);
@@ -258,7 +248,7 @@ static launch_t write_parallel(generator_t *generator)
 
 static launch_t write_reduction(generator_t *generator)
 {
-    const variant_t *variant = &generator->variant;
+    int width = generator->variant.columns, height = generator->variant.threads / width;
     EMIT("for (int k = b.k_begin + SD_GROUP(z); k < b.k_end; k += SD_GROUPS(z)) {");
     EMIT("for (int j = b.j_begin + SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y); j < b.j_end; "
          "j += SD_GROUPS(y) * SD_THREADS(y)) {");
@@ -269,8 +259,7 @@ static launch_t write_reduction(generator_t *generator)
     EMIT("sd_%s_add(&partial, &shared, %s);", reduction_name(generator), value);
     close_blocks(generator, 1);
     EMIT("sd_%s_end(&partial, &shared, total);", reduction_name(generator));
-    int height = variant->threads / variant->columns;
-    return (launch_t){.threads = {variant->columns, height}, .tile = {variant->columns, height, 1}};
+    return (launch_t){.threads = {width, height}, .tile = {width, height, 1}};
 }
 
 launch_t gpu_grid_loops(generator_t *generator)

@@ -1,22 +1,21 @@
-/* Kernels on a mesh for the GPU. A few threads share a column, and lie along its levels.
+/* The GPU's back end for meshes. A few threads share a column, and lie along its levels.
  *
- * With layers, a thread block takes a tile of elements. It lists their distinct neighbours,
- * computes those columns of the layers into its own memory, and then its elements from them. */
+ * With reuse buffers, a thread block takes a tile of elements. It lists their distinct neighbours,
+ * computes those columns of the buffers into shared memory, and then its elements from them. */
 #include <math.h>
 
-#include "stencils/generator/gpu/loops.h"
-#include "stencils/generator/mesh.h"
+#include "stencils/generator/gpu/gpu.h"
 #include "stencils/generator/mesh_column.h"
 
 enum {
     MOST_UNROLLED = 8, /* levels of a thread */
     FEWEST_IN_TILE = 16,
-    LIST_BYTES = 14 /* at most, that a tile's lists have for each use of a layer */
+    LIST_BYTES = 14 /* at most, that a tile's lists have for each use of a buffer */
 };
 
-/* Of the memory on the chip. The rest is the first-level cache, in which layers share their loads.
- */
-static const double SHARE_FOR_TILES = 0.72;
+/* Of shared memory. The rest serves as L1 cache, in which the buffers' columns share their
+ * loads. */
+static const double FRACTION_FOR_TILES = 0.72;
 
 static int lanes_of(const generator_t *generator)
 {
@@ -40,10 +39,11 @@ static const char **compute_levels(const body_t *body, const loop_nest_t *nest)
     return body_values(body);
 }
 
-static launch_t launch_of(const generator_t *generator, int elements)
+static launch_t launch_of(const generator_t *generator, int elements, int shared_bytes)
 {
     return (launch_t){.threads = {generator->variant.threads, 1},
-                      .tile = {elements, 1, level_count(generator)}};
+                      .tile = {elements, 1, level_count(generator)},
+                      .shared_bytes = shared_bytes};
 }
 
 static launch_t write_plain(generator_t *generator)
@@ -67,15 +67,15 @@ static launch_t write_plain(generator_t *generator)
     EMIT("}");
     if (kernel->reduces)
         EMIT("sd_%s_end(&partial, &shared, total);", reduction_name(generator));
-    return launch_of(generator, threads / lanes);
+    return launch_of(generator, threads / lanes, 0);
 }
 
 /* ---- Tiles ---- */
 
 typedef struct tile {
     mesh_reuse_t reuse;
-    int elements, uses; /* of layers by an element */
-    int places, levels; /* on the chip, for the columns of all layers */
+    int elements, uses; /* of buffers by an element */
+    int places, levels; /* in shared memory, for the columns of all buffers */
 } tile_t;
 
 /* The distinct neighbours of nearly any patch of so many elements. The patch is taken for a square,
@@ -108,7 +108,7 @@ static tile_t find_tile(generator_t *generator)
     FOR_EACH (buffer, tile.reuse.buffers)
         tile.uses += buffer->paths.count;
 
-    double room = SHARE_FOR_TILES * target_shared_bytes(&generator->target, variant->occupancy);
+    double room = FRACTION_FOR_TILES * target_shared_bytes(&generator->target, variant->occupancy);
     int groups = variant->threads / lanes_of(generator);
     for (int elements = groups; count && elements <= variant->threads; elements += groups) {
         double places = neighbours_of(generator, &tile, elements);
@@ -127,7 +127,7 @@ bool gpu_mesh_has_tiles(const generator_t *generator, variant_t variant)
     return find_tile(&trial).elements;
 }
 
-/* The columns of the tile's own elements are most of what its layers will read. */
+/* The columns of the tile's own elements are most of what its buffers will read. */
 static void prefetch_own(generator_t *generator, const tile_t *tile)
 {
     body_t whole = body_of(generator, generator->kernel->nests.items);
@@ -253,9 +253,7 @@ static launch_t write_tiles(generator_t *generator, const tile_t *tile)
     write_elements(generator, tile);
     EMIT("first += done;");
     EMIT("size = fits ? size : (size + 1) / 2;");
-    launch_t launch = launch_of(generator, tile->elements);
-    launch.shared_bytes = doubles * (int)sizeof(double);
-    return launch;
+    return launch_of(generator, tile->elements, doubles * (int)sizeof(double));
 }
 
 launch_t gpu_mesh_loops(generator_t *generator)

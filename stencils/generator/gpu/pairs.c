@@ -1,5 +1,6 @@
-/* GPU kernels in which */
-#include "stencils/generator/gpu/loops.h"
+/* GPU kernels in which a thread has two neighbouring columns, and moves 16 aligned bytes at a time.
+ * Where arithmetic is light, that keeps more bytes in flight than any number of rows does. */
+#include "stencils/generator/gpu/gpu.h"
 
 bool gpu_pairs_suit(const generator_t *generator)
 {
@@ -47,15 +48,15 @@ static void load_pairs(const body_t *body)
 
 static void write_fast_region(generator_t *generator)
 {
-    const loop_nest_t *bulk = kernel_main_nest(generator->kernel);
+    const loop_nest_t *fast = kernel_main_nest(generator->kernel);
     int rows = generator->variant.rows, depth = generator->code.depth;
-    body_t body = body_of(generator, bulk);
+    body_t body = body_of(generator, fast);
     body.quick_division = gpu_divides(&body);
     body.rows = range_make(0, rows, 1);
     body.branching = BRANCH_NEVER;
     body.loaded = take_from_pair;
     body.stores = (store_list_t){0};
-    FOR_EACH (store, bulk->stores)
+    FOR_EACH (store, fast->stores)
         for (int column = 0; column < 2; column++)
             LIST_PUSH(generator->code.arena, body.stores,
                       {store->field,
@@ -71,7 +72,7 @@ static void write_fast_region(generator_t *generator)
     const char **values = body_values(&body);
     EMIT("if (!unusual) {");
     for (int row = 0; row < rows; row++) {
-        FOR_EACH (store, bulk->stores) {
+        FOR_EACH (store, fast->stores) {
             EMIT("sd_store_pair(&%s, %s, %s);", target_code(generator, store->field, row),
                  values[0], values[1]);
             values += 2;

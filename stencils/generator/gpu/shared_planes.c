@@ -1,4 +1,7 @@
-#include "stencils/generator/gpu/shared_planes.h"
+/* 2.5-D blocking in shared memory. A thread block that marches through the levels of a parallel
+ * kernel keeps its tile of the fields that are read at many points, with their halos, in a ring of
+ * planes. The next level is copied in while one is computed. */
+#include "stencils/generator/gpu/gpu.h"
 
 enum {
     FEWEST_READS = 7, /* of a field, to pay for its copy */
@@ -23,7 +26,7 @@ static int plane_points(const planes_t *planes, const variant_t *variant)
 }
 
 /* Widens `shifts` to the reads of a field, and counts them. */
-static int note_reads(const dag_t *dag, int field, box_t *shifts)
+static int count_reads(const dag_t *dag, int field, box_t *shifts)
 {
     int count = 0;
     FOR_EACH (term, dag->terms) {
@@ -46,7 +49,7 @@ planes_t planes_find(arena_t *arena, const generator_t *generator, const variant
     planes_t planes = {0};
     FOR_EACH (field, generator->kernel->fields) {
         box_t shifts = planes.shifts;
-        int reads = note_reads(&dag, *field, &shifts);
+        int reads = count_reads(&dag, *field, &shifts);
         if (reads < FEWEST_READS)
             continue;
         int bytes = type_size(generator->fields[*field].type);

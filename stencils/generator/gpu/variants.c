@@ -1,26 +1,22 @@
 /* Which variant of a kernel a GPU takes by default, and which others autotuning tries. */
-#include "stencils/generator/gpu/loops.h"
-#include "stencils/generator/gpu/shared_planes.h"
-#include "stencils/generator/mesh.h"
+#include "stencils/generator/gpu/gpu.h"
 #include "stencils/generator/mesh_column.h"
 #include "stencils/generator/workload.h"
 
 static void sweep_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
-    /* Few threads fit beside temporaries in shared memory, and those can have many registers. */
+    /* Few threads fit beside temporaries in shared memory, and those can have many registers. Host
+     * arrays are not streamed, since two warps share a sector of their unaligned rows. */
     bool few = generator->kernel->columns.count;
     double warp_bytes = 8.0 * WARP * generator->kernel->columns.count * level_count(generator);
     int threads = !few ? 128 : 4 * warp_bytes <= generator->target.shared_bytes ? 2 * WARP : WARP;
-
-    /* In unaligned rows two warps share a sector, which must then stay cached for the second. */
-    bool streams = generator->rows.alignment != ROWS_ALIGNED_EACH;
     LIST_PUSH(arena, *variants,
               {.rows = 1,
                .columns = threads,
                .threads = threads,
                .prefetch_distance = few && generator->target.large ? 12 : 0,
                .window = few ? 40 : 12,
-               .streaming = streams});
+               .streaming = generator->rows.alignment != ROWS_ALIGNED_EACH});
     ALSO(other.window = 0);
     ALSO(other.window = 24);
     ALSO(other.prefetch_distance = other.prefetch_distance ? 0 : 12);
@@ -116,7 +112,17 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
         add_pairs(arena, variants, plain, light);
 }
 
-static void mesh_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
+void gpu_grid_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
+{
+    if (generator->kernel->reduces)
+        LIST_PUSH(arena, *variants, plain_variant(generator));
+    else if (kernel_is_sweep(generator->kernel))
+        sweep_variants(arena, generator, variants);
+    else
+        parallel_variants(arena, generator, variants);
+}
+
+void gpu_mesh_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
     const kernel_t *kernel = generator->kernel;
     const int threads = 128;
@@ -142,31 +148,4 @@ static void mesh_variants(arena_t *arena, const generator_t *generator, variant_
     }
     ALSO(other = plain, other.occupancy = 6);
     ALSO(other = plain, other.column_threads *= levels > 1 ? 2 : 1);
-}
-
-static void limit_threads(variant_list_t *variants, int most)
-{
-    FOR_EACH (variant, *variants) {
-        while (most && variant->threads > most)
-            variant->threads =
-                variant->threads % 3 ? variant->threads / 2 : variant->threads / 3 * 2;
-        variant->columns = min_int(variant->columns, variant->threads);
-    }
-}
-
-void gpu_grid_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
-{
-    if (generator->kernel->reduces)
-        LIST_PUSH(arena, *variants, plain_variant(generator));
-    else if (kernel_is_sweep(generator->kernel))
-        sweep_variants(arena, generator, variants);
-    else
-        parallel_variants(arena, generator, variants);
-    limit_threads(variants, generator->target.most_threads);
-}
-
-void gpu_mesh_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
-{
-    mesh_variants(arena, generator, variants);
-    limit_threads(variants, generator->target.most_threads);
 }
