@@ -19,8 +19,7 @@
 
 #if SD_CUDA
 
-#define SD_KERNEL(x, y, occupancy)                                                                 \
-    extern "C" __global__ void __launch_bounds__((x) * (y), occupancy)
+#define SD_KERNEL(x, y, blocks) extern "C" __global__ void __launch_bounds__((x) * (y), blocks)
 #define SD_ARRAY(type, name) type *__restrict__ name
 #define SD_LOCATE(type, name)
 #define SD_THREAD(axis) threadIdx.axis
@@ -35,7 +34,7 @@
 
 enum { sd_axis_x, sd_axis_y, sd_axis_z };
 
-#define SD_KERNEL(x, y, occupancy) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
+#define SD_KERNEL(x, y, blocks) __kernel __attribute__((reqd_work_group_size(x, y, 1))) void
 #define SD_ARRAY(type, name) __global type *restrict name, const sd_i64 name##_bytes
 #define SD_LOCATE(type, name) name = (__global type *)((__global char *)name + name##_bytes)
 #define SD_THREAD(axis) (uint) get_local_id(sd_axis_##axis)
