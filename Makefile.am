@@ -59,7 +59,8 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = quickstart docs \
-	build-aux/build-starpu build-aux/functions.sh $(wildcard $(srcdir)/build-aux/*.patch)
+	build-aux/build-starpu build-aux/check-includes build-aux/functions.sh \
+	$(wildcard $(srcdir)/build-aux/*.patch)
 
 include support/Makefile.inc
 include mesh/Makefile.inc

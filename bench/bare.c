@@ -53,16 +53,16 @@ static size_t row_bytes(box_t box)
     return sizeof(double) * (size_t)(box.along[AXIS_I].end - box.along[AXIS_I].begin);
 }
 
-static bool owns(const bare_t *bare, int member, const bare_block_t *block)
+static bool owns(const bare_t *bare, int thread, const bare_block_t *block)
 {
-    return (block - bare->blocks.items) * team_size(bare->team) / bare->blocks.count == member;
+    return (block - bare->blocks.items) * team_size(bare->team) / bare->blocks.count == thread;
 }
 
-static void fill_blocks(int member, void *data)
+static void fill_blocks(int thread, void *data)
 {
     const bare_t *bare = data;
     FOR_EACH (block, bare->blocks) {
-        if (!owns(bare, member, block))
+        if (!owns(bare, thread, block))
             continue;
         memset(block->on_host[bare->field], 0, bare->bytes);
         if (!bare->values)
@@ -143,12 +143,12 @@ void bare_destroy(bare_t *bare)
 }
 
 /* No block waits for another, as none does in the runtime. */
-static void compute_blocks(int member, void *data)
+static void compute_blocks(int thread, void *data)
 {
     const bare_t *bare = data;
     for (int step = 0; step < bare->steps; step++)
         FOR_EACH (block, bare->blocks)
-            if (owns(bare, member, block))
+            if (owns(bare, thread, block))
                 launch_on_cpu(&block->call);
 }
 

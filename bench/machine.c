@@ -29,7 +29,7 @@ struct machine {
     const char *name;
     bool on_gpu, opencl;
     team_t *team;
-    share_t *shares; /* for each member of the team */
+    share_t *shares; /* for each thread of the team */
     size_t count;    /* of the elements in a share's array */
     add_t *add_plain, *add_streaming, *add;
     double (*multiply_and_add)(double *values, double factor, int turns);
@@ -56,10 +56,10 @@ static void compile_loops(arena_t *arena, machine_t *machine)
     machine->multiply_and_add = find_loop(library, "multiply_and_add");
 }
 
-static void touch_first(int member, void *data)
+static void touch_first(int thread, void *data)
 {
     const machine_t *machine = data;
-    const share_t *share = &machine->shares[member];
+    const share_t *share = &machine->shares[thread];
     for (size_t n = 0; n < machine->count; n++) {
         share->a[n] = 1;
         share->b[n] = 1 + 1e-9 * (double)n;
@@ -74,8 +74,8 @@ static void set_up_cpu(bench_t *bench, machine_t *machine)
     machine->count = (count / (size_t)bench->shrink / ALIGNMENT + 1) * ALIGNMENT;
     size_t bytes = machine->count * sizeof(double);
     machine->shares = ARENA_NEW(&bench->arena, share_t, size);
-    for (int member = 0; member < size; member++)
-        machine->shares[member] =
+    for (int thread = 0; thread < size; thread++)
+        machine->shares[thread] =
             (share_t){team_allocate(bytes), team_allocate(bytes), team_allocate(bytes), 0};
     team_time(machine->team, touch_first, machine);
     compile_loops(&bench->arena, machine);
@@ -123,10 +123,10 @@ const team_t *machine_team(const machine_t *machine)
     return machine->team;
 }
 
-static void add_arrays(int member, void *data)
+static void add_arrays(int thread, void *data)
 {
     const machine_t *machine = data;
-    const share_t *share = &machine->shares[member];
+    const share_t *share = &machine->shares[thread];
     for (int pass = 0; pass < PASSES; pass++)
         machine->add(share->a, share->b, share->c, machine->count);
 }
@@ -135,11 +135,11 @@ static double bandwidth(machine_t *machine, add_t *add)
 {
     int size = team_size(machine->team);
     machine->add = add;
-    for (int member = 0; member < size; member++)
-        machine->shares[member].a[machine->count - 1] = 0;
+    for (int thread = 0; thread < size; thread++)
+        machine->shares[thread].a[machine->count - 1] = 0;
     double seconds = team_time(machine->team, add_arrays, machine);
-    for (int member = 0; member < size; member++) {
-        const share_t *share = &machine->shares[member];
+    for (int thread = 0; thread < size; thread++) {
+        const share_t *share = &machine->shares[thread];
         size_t last = machine->count - 1;
         if (share->a[last] != share->b[last] + share->c[last])
             give_up("a = b + c gave a wrong sum");
@@ -147,10 +147,10 @@ static double bandwidth(machine_t *machine, add_t *add)
     return 3.0 * sizeof(double) * (double)machine->count * size * PASSES / seconds;
 }
 
-static void do_arithmetic(int member, void *data)
+static void do_arithmetic(int thread, void *data)
 {
     const machine_t *machine = data;
-    share_t *share = &machine->shares[member];
+    share_t *share = &machine->shares[thread];
     share->operations = machine->multiply_and_add(share->a, 0.999999, TURNS);
 }
 

@@ -10,7 +10,7 @@
 struct team {
     const placement_t *placement;
     hwloc_topology_t topology;
-    hwloc_cpuset_t own_binding; /* of the main thread, which is also the first member */
+    hwloc_cpuset_t own_binding; /* of the main thread, which is also the first thread */
 };
 
 team_t *team_create(bench_t *bench)
@@ -29,10 +29,10 @@ int team_size(const team_t *team)
     return team->placement->units.count;
 }
 
-static void take_seat(const team_t *team, int member)
+static void take_seat(const team_t *team, int thread)
 {
     hwloc_obj_t unit = hwloc_get_obj_by_type(team->topology, HWLOC_OBJ_PU,
-                                             (unsigned)team->placement->units.items[member]);
+                                             (unsigned)team->placement->units.items[thread]);
     if (!team->placement->floating &&
         hwloc_set_cpubind(team->topology, unit->cpuset, HWLOC_CPUBIND_THREAD))
         give_up("cannot bind a thread: %s", strerror(errno));
@@ -45,13 +45,13 @@ double team_time(const team_t *team, team_work_t *work, void *data)
 #pragma omp parallel num_threads(size)
     {
 #pragma omp for schedule(static)
-        for (int member = 0; member < size; member++)
-            take_seat(team, member);
+        for (int thread = 0; thread < size; thread++)
+            take_seat(team, thread);
 #pragma omp single
         start = clock_seconds();
 #pragma omp for schedule(static)
-        for (int member = 0; member < size; member++)
-            work(member, data);
+        for (int thread = 0; thread < size; thread++)
+            work(thread, data);
 #pragma omp single
         end = clock_seconds();
     }

@@ -5,12 +5,12 @@
 #include "bench/bench.h"
 
 typedef struct team team_t;
-typedef void team_work_t(int member, void *data);
+typedef void team_work_t(int thread, void *data);
 
 team_t *team_create(bench_t *bench);
 int team_size(const team_t *team);
 
-/* The seconds from a common start until the last member has done its work. */
+/* The seconds from a common start until the last thread has done its work. */
 double team_time(const team_t *team, team_work_t *work, void *data);
 
 /* Untouched, in huge pages, and at another place in its page than the arrays before it. */

@@ -9,7 +9,6 @@
 static const char *const SECTIONS[GRAPH_SECTION_COUNT] = {"init", "step", "report", "prepare",
                                                           "time block"};
 static const char *const ORDERS[] = {"parallel", "forward", "backward"};
-static const char *const REDUCTIONS[] = {"sum", "minval", "maxval"};
 
 /* ---- Names and places ---- */
 
@@ -194,8 +193,8 @@ static void print_simple(ir_scope_t *scope, const statement_t *statement, const 
         break;
     case STATEMENT_REDUCE:
         text = arena_format(arena, "%s = %s(%s%s)", scope->scalars[target],
-                            REDUCTIONS[statement->reduction], statement->continues ? "..., " : "",
-                            values[0]);
+                            REDUCTION_NAMES[statement->reduction],
+                            statement->continues ? "..., " : "", values[0]);
         break;
     case STATEMENT_POINTS:
         axes = AXES_ALL;
@@ -291,7 +290,7 @@ static void print_nest(ir_scope_t *scope, const node_t *node, const char *word,
         int field = nest->stores.items[n].field;
         if (field == STORE_REDUCTION)
             text_line(scope->text, "%s = %s(%s%s)", scope->scalars[statement->target],
-                      REDUCTIONS[statement->reduction], statement->continues ? "..., " : "",
+                      REDUCTION_NAMES[statement->reduction], statement->continues ? "..., " : "",
                       values[n]);
         else
             text_line(scope->text, "%s = %s", scope->fields[field], values[n]);

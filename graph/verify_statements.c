@@ -63,6 +63,7 @@ bool verify_dag(const verifier_t *verifier, const dag_t *dag, axes_t axes, int s
     FOR_EACH (term, dag->terms) {
         const expr_t *expr = term->expr;
         REQUIRE(expr->axes < AXES_SETS, "no extra dimension is left in an expression");
+        REQUIRE(!expr->annotation, "no annotation of the front end is left in an expression");
         if (operations[expr->op].arity ? !verify_operation(verifier, expr)
                                        : !verify_leaf(verifier, expr, scalar_count))
             return false;

@@ -8,9 +8,11 @@ nodist_cmake_DATA = packaging/sundog-config.cmake packaging/sundog-config-versio
 
 nodist_man1_MANS = packaging/sundog.1
 
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = CHANGELOG.md LICENSE README.md
 manualdir = $(docdir)/docs
 manual_DATA = $(wildcard $(srcdir)/docs/*.*)
+imagedir = $(manualdir)/images
+image_DATA = $(wildcard $(srcdir)/docs/images/*.png)
 
 EXTRA_DIST += \
 	packaging/help-to-man.sed \

@@ -22,7 +22,7 @@ libplanner_la_SOURCES += \
 
 device_headers = \
 	stencils/device/basic.h \
-	stencils/device/chip.h \
+	stencils/device/shared_memory.h \
 	stencils/device/dialect.h \
 	stencils/device/exponential.h \
 	stencils/device/lanes.h \

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+const char *const REDUCTION_NAMES[] = {
+    [REDUCE_SUM] = "sum", [REDUCE_MINVAL] = "minval", [REDUCE_MAXVAL] = "maxval"};
+
 operation_t reduction_operation(reduction_t reduction)
 {
     return reduction == REDUCE_SUM ? OP_ADD : reduction == REDUCE_MINVAL ? OP_MIN : OP_MAX;

@@ -17,6 +17,8 @@ typedef struct scalar {
     bool declared; /* by the user, not made by the compiler */
 } scalar_t;
 
+extern const char *const REDUCTION_NAMES[REDUCE_MAXVAL + 1];
+
 /* What joins two points of a reduction, and its value over none. */
 operation_t reduction_operation(reduction_t reduction);
 double reduction_of_nothing(reduction_t reduction);

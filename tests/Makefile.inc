@@ -4,7 +4,7 @@ random_programs = \
 	tests/driver/common.h \
 	tests/driver/random_expression.c \
 	tests/driver/random_family.c \
-	tests/driver/random_further.c \
+	tests/driver/random_extra_dims.c \
 	tests/driver/random_program.c tests/driver/random_program.h \
 	tests/driver/random_statement.c \
 	tests/driver/random_writer.h
@@ -125,43 +125,48 @@ tests_api_test_stages_LDADD = $(api_test_libraries)
 
 command_tests = \
 	tests/command/api_guide.sh \
+	tests/command/architecture.sh \
 	tests/command/cache.sh \
-	tests/command/data.sh \
 	tests/command/doctor.sh \
 	tests/command/earthquake.sh \
 	tests/command/fast_math.sh \
-	tests/command/large_field.sh \
 	tests/command/library.sh \
 	tests/command/lost_rank.sh \
 	tests/command/network.sh \
 	tests/command/longwave.sh \
 	tests/command/options.sh \
-	tests/command/outputs.sh \
 	tests/command/plan.sh \
-	tests/command/plot.sh \
-	tests/command/point_files.sh \
 	tests/command/profile.sh \
 	tests/command/progress.sh \
-	tests/command/read.sh \
-	tests/command/read_choices.sh \
-	tests/command/read_errors.sh \
 	tests/command/readme.sh \
 	tests/command/reports.sh \
-	tests/command/restart.sh \
-	tests/command/restart_errors.sh \
-	tests/command/restart_signals.sh \
 	tests/command/same_bits.sh \
-	tests/command/series.sh \
-	tests/command/smooth_sst.sh \
 	tests/command/stop_at_nan.sh \
 	tests/command/trace.sh \
 	tests/command/tracer.sh \
 	tests/command/tune.sh \
 	tests/command/tutorial.sh \
-	tests/command/weights.sh \
-	tests/command/write.sh \
-	tests/command/write_records.sh \
-	tests/command/write_zfp.sh
+	tests/command/weights.sh
+
+## ---- Files in and out ----
+
+file_tests = \
+	tests/files/data.sh \
+	tests/files/large_field.sh \
+	tests/files/outputs.sh \
+	tests/files/plot.sh \
+	tests/files/point_files.sh \
+	tests/files/read.sh \
+	tests/files/read_choices.sh \
+	tests/files/read_errors.sh \
+	tests/files/restart.sh \
+	tests/files/restart_errors.sh \
+	tests/files/restart_signals.sh \
+	tests/files/series.sh \
+	tests/files/smooth_sst.sh \
+	tests/files/write.sh \
+	tests/files/write_records.sh \
+	tests/files/write_zfp.sh
 
 ## ---- What `make install` leaves ----
 
@@ -173,8 +178,8 @@ install_tests = \
 ## ---- Running them ----
 
 check_PROGRAMS += $(unit_tests) $(api_tests) tests/check_programs
-TESTS += $(unit_tests) $(program_tests) $(api_tests) $(command_tests) $(install_tests)
-EXTRA_DIST += $(program_tests) $(command_tests) $(install_tests) \
+TESTS += $(unit_tests) $(program_tests) $(api_tests) $(command_tests) $(file_tests) $(install_tests)
+EXTRA_DIST += $(program_tests) $(command_tests) $(file_tests) $(install_tests) \
 	tests/cases tests/data tests/language tests/library \
 	tests/api/launch.sh \
 	tests/check-gpu.sh \

@@ -78,7 +78,7 @@ sanitized memcheck kernels $driver 1 --blocks 2x1 \
     tests/language/{fewer_axes,fusion,regions,sweep_fusion,types}.stencil
 sanitized memcheck stages "$build/tests/api/test_stages"
 sanitized racecheck reductions $driver 1 tests/language/{exact_sums,reductions}.stencil
-sanitized memcheck tuned $driver 1 --blocks 2x1/tune --random={leaps:107,layers:87,sweeps:8}
+sanitized memcheck tuned $driver 1 --blocks 2x1/tune --random={time_blocks:107,reuse:87,sweeps:8}
 start optimised tests/programs/optimised.sh
 start overlap tests/programs/overlap.sh
 SUNDOG_TEST_RANKS=2 start api-overlap "$build/tests/api/test_overlap"
@@ -87,7 +87,7 @@ for name in bell examples files random; do
 done
 programs division 1 --blocks 1x1/tune tests/language/division.stencil
 programs tuned 1 --blocks 1x1/tune tests/language/{boundaries,fewer_axes,sweep*,types}.stencil
-for family in leaps layers steady sweeps masks guesses; do
+for family in time_blocks reuse steady sweeps masks speculation; do
     programs "tuned-$family" 1 --blocks 1x1/tune --random "$family:10:$((2 * tuned))"
     programs "tuned-$family" 2 --blocks 1x1/tune --random "$family:20:$tuned"
 done
@@ -98,14 +98,15 @@ for ranks in 1 2; do
     programs language-q-z $ranks --blocks $blocks tests/language/[q-z]*.stencil
     programs cases $ranks tests/cases/[!n]*.stencil
     programs random $ranks --blocks $blocks --random "${ranks}00:10"
-    for name in access checking failures guest meshes misuse optimised scheduling stages wrapped; do
+    for name in access checking failures host_{arrays,state} meshes misuse optimised scheduling stages; do
         SUNDOG_TEST_RANKS=$ranks start "api-$name-on-$ranks" "$build/tests/api/test_$name"
     done
 done
 for script in tests/programs/{docs,large}.sh \
-    tests/command/{data,fast_math,large_field,read,reports,same_bits,smooth_sst,trace,tracer,tune,write}.sh \
-    tests/command/{doctor,earthquake,fortran_gpu,host_gpu,longwave,profile,weights}.sh \
-    tests/command/{read_choices,restart,restart_signals,series,stop_at_nan,write_records}.sh; do
+    tests/command/{doctor,earthquake,fast_math,fortran_gpu,host_gpu,longwave,profile,reports}.sh \
+    tests/command/{same_bits,stop_at_nan,trace,tracer,tune,weights}.sh \
+    tests/files/{data,large_field,read,read_choices,restart,restart_signals,series,smooth_sst}.sh \
+    tests/files/{write,write_records}.sh; do
     start "$(basename "$script" .sh)" "$script"
 done
 start devices-examples tests/devices/examples.sh all

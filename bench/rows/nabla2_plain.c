@@ -25,7 +25,7 @@ struct plain {
     const trial_t *trial;
     const team_t *team;
     const mesh_t *mesh;
-    const partition_t *partition; /* with a block for each member of the team */
+    const partition_t *partition; /* with a block for each thread of the team */
     LIST(array_t) arrays;
     nabla2_t host, device;
     void (*on_cpu)(const nabla2_t *loops, int which, int by_columns, int begin, int end);
@@ -62,12 +62,12 @@ static size_t position(const plain_t *plain, int which, int place, int level)
 }
 
 /* Each thread is the first to touch its own elements. */
-static void fill_levels(int member, void *data)
+static void fill_levels(int thread, void *data)
 {
     const plain_t *plain = data;
     const numbering_t *numbering = &plain->partition->of[locations[plain->which]];
     size_t count = (size_t)plain->host.operators[plain->which].count;
-    for (int place = numbering->start[member]; place < numbering->start[member + 1]; place++)
+    for (int place = numbering->start[thread]; place < numbering->start[thread + 1]; place++)
         for (int level = 0; level < plain->host.levels; level++)
             plain->array[position(plain, plain->which, place, level)] =
                 plain->values ? plain->values[level * count + numbering->order[place]] : 0;
@@ -182,12 +182,12 @@ void plain_destroy(plain_t *plain)
 
 /* ---- Running them ---- */
 
-static void apply_operator(int member, void *data)
+static void apply_operator(int thread, void *data)
 {
     const plain_t *plain = data;
     const int *start = plain->partition->of[locations[plain->which]].start;
-    plain->on_cpu(&plain->device, plain->which, plain->by_columns, start[member],
-                  start[member + 1]);
+    plain->on_cpu(&plain->device, plain->which, plain->by_columns, start[thread],
+                  start[thread + 1]);
 }
 
 double plain_time(plain_t *plain, int steps)

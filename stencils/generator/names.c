@@ -73,9 +73,7 @@ array_argument_t array_argument(const generator_t *generator, int place)
 
 const char *reduction_name(const generator_t *generator)
 {
-    static const char *const names[] = {
-        [REDUCE_SUM] = "sum", [REDUCE_MINVAL] = "minval", [REDUCE_MAXVAL] = "maxval"};
-    return names[generator->kernel->reduction];
+    return REDUCTION_NAMES[generator->kernel->reduction];
 }
 
 const char *read_name(const generator_t *generator, const expr_t *read)

@@ -39,8 +39,8 @@ static const unsigned char warp[] = {
 #include "stencils/device/warp.text.h"
     0};
 
-static const unsigned char chip[] = {
-#include "stencils/device/chip.text.h"
+static const unsigned char shared_memory[] = {
+#include "stencils/device/shared_memory.text.h"
     0};
 
 /* What is not called is left out, to shorten the compilation. */
@@ -62,7 +62,7 @@ const char *generator_source(const generator_t *generator)
         generator->code.arena, "%s%s%s%s%s%s%s%s%s", (const char *)always,
         (const char *)(generator->target.gpu ? warp : lanes), masked ? (const char *)within : "",
         masked && strstr(code, "_staging[") ? (const char *)staging : "",
-        cooperates ? (const char *)chip : "", calls_maths ? (const char *)maths : "",
+        cooperates ? (const char *)shared_memory : "", calls_maths ? (const char *)maths : "",
         strstr(code, "sd_accumulator") ? (const char *)reductions : "", text_string(&lanewise),
         code);
 }

@@ -41,9 +41,9 @@ static void add_to_fingerprint(program_t *program, const char *name, const void 
 static void fingerprint_configuration(program_t *program)
 {
     if (program->nan_check)
-        add_to_fingerprint(program, "watch", "", 0);
+        add_to_fingerprint(program, "nan_check", "", 0);
     if (program->kernel_folder)
-        add_to_fingerprint(program, "ahead", "", 0);
+        add_to_fingerprint(program, "aot", "", 0);
     FOR_EACH (setting, program->settings)
         add_to_fingerprint(program, setting->name, &setting->value, sizeof(setting->value));
     FOR_EACH (stage, program->stages) {

@@ -5,9 +5,6 @@
 
 #include "stencils/language/declare.h"
 
-static const char *const REDUCTIONS[] = {
-    [REDUCE_SUM] = "sum", [REDUCE_MINVAL] = "minval", [REDUCE_MAXVAL] = "maxval"};
-
 static const struct {
     const char *name, *advice;
 } FOREIGN_NAMES[] = {
@@ -58,7 +55,7 @@ static void refuse_misplaced(resolver_t *resolver, const ast_t *node, space_t sp
         refuse(checker, node->at, "'%s' is %s, not a stage that can be called", name,
                symbol_description(value));
     if (names_find(&resolver->names, SPACE_FUNC, name) || find_function(name) >= 0 ||
-        find_word(name, REDUCTIONS, COUNT_OF(REDUCTIONS)) >= 0)
+        find_word(name, REDUCTION_NAMES, COUNT_OF(REDUCTION_NAMES)) >= 0)
         refuse(checker, node->at, "'%s' is a function, not a %s: use it as in 'a = %s(...)'", name,
                space == SPACE_STAGE ? "stage" : "value", name);
     if (names_find(&resolver->names, SPACE_STAGE, name))
@@ -80,8 +77,8 @@ static _Noreturn void refuse_unknown(resolver_t *resolver, const ast_t *node, sp
     suggestion_offer_space(&suggestion, &resolver->names, space);
     for (int op = OP_FIRST_FUNCTION; op < OP_COUNT && space == SPACE_FUNC; op++)
         suggestion_offer(&suggestion, operations[op].spelling);
-    for (int n = 0; n < COUNT_OF(REDUCTIONS) && space == SPACE_FUNC; n++)
-        suggestion_offer(&suggestion, REDUCTIONS[n]);
+    for (int n = 0; n < COUNT_OF(REDUCTION_NAMES) && space == SPACE_FUNC; n++)
+        suggestion_offer(&suggestion, REDUCTION_NAMES[n]);
     if (suggestion.best)
         advice = checker_format(checker, "did you mean '%s'?", suggestion.best);
     for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
@@ -124,7 +121,7 @@ static void record_call(resolver_t *resolver, ast_t *call)
 static void resolve_call(resolver_t *resolver, ast_t *call)
 {
     int op = find_function(call->name),
-        reduction = find_word(call->name, REDUCTIONS, COUNT_OF(REDUCTIONS));
+        reduction = find_word(call->name, REDUCTION_NAMES, COUNT_OF(REDUCTION_NAMES));
     if (names_find(&resolver->names, SPACE_FUNC, call->name) || (op < 0 && reduction < 0)) {
         resolve_name(resolver, call, SPACE_FUNC, NULL);
         record_call(resolver, call);

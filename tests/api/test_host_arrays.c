@@ -140,8 +140,9 @@ static void hand_written_and_generated_stages(void)
     }
 }
 
-/* Tuning streams these rows, cuts them into strips, and passes them along tapes. The arrays,
- * and the rows of each, are aligned differently. The host makes the guard fail here and there. */
+/* Tuning streams these rows, cuts them into strips, and passes them through staging buffers. The
+ * arrays, and the rows of each, are aligned differently. The host makes the guard fail here and
+ * there. */
 static void rows_of_many_cache_lines(void)
 {
     static const struct {
@@ -179,7 +180,7 @@ static sundog_program *load(const char *text, manner_t manner, int steps_per_pas
     if (manner < AHEAD_OF_TIME || device == SUNDOG_DEVICE_OPENCL)
         return load_with(text, NULL, false);
     char *folder;
-    CHECK(asprintf(&folder, "%s/ahead", getenv("SUNDOG_CACHE")) > 0);
+    CHECK(asprintf(&folder, "%s/aot", getenv("SUNDOG_CACHE")) > 0);
     sundog_program *program = load_with(text, folder, false);
     if (program && rank == 0)
         SUCCEEDS(sundog_program_compile(
@@ -205,7 +206,7 @@ static void listed_points_and_computed_indices(void)
 }
 
 /* The unused field outgrows the caches of 16 cores. Each plane fills whole pages, so that a first
- * cache with few ways finds them crowded. */
+ * cache with few ways finds them in conflict. */
 static void large_and_crowded_arrays_ahead_of_time(void)
 {
     static const char text[] =
@@ -253,17 +254,17 @@ static void random_programs(void)
         for (manner_t manner = AS_USUAL; manner <= RESIZED; manner++)
             check_series(wanted, manner);
     } else if (rank_count == 1) {
-        check_series("layers:18", TUNED);
+        check_series("reuse:18", TUNED);
         check_series("general:1:3", AS_USUAL);
         check_series("sweeps:1", AHEAD_OF_TIME);
         check_series("general:9:2", RESIZED);
-        check_series("guesses:4", AS_USUAL);
-        check_series("guesses:30", TUNED);
+        check_series("speculation:4", AS_USUAL);
+        check_series("speculation:30", TUNED);
     } else if (rank_count == 2) {
         check_series("general:5:2", AS_USUAL);
         check_series("general:7", AHEAD_OF_TIME);
         check_series("general:8", RESIZED);
-        check_series("leaps:6", AS_USUAL);
+        check_series("time_blocks:6", AS_USUAL);
     }
 }
 

@@ -67,7 +67,7 @@ static void halves_of_the_job(void)
     MPI_Comm_free(&ranks);
     CHECK(sundog_context_rank(context) == own_rank);
     CHECK(sundog_context_rank_count(context) == (rank_count + 1 - half) / 2);
-    compute(half ? 2 : 70); /* which is enough for a roll call */
+    compute(half ? 2 : 70); /* which is enough for a failure check */
     MPI_Recv(&received, 1, MPI_INT, MPI_ANY_SOURCE, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     MPI_Wait(&sending, MPI_STATUS_IGNORE);
     CHECK((received + 1) % rank_count == rank);

@@ -1,4 +1,4 @@
-/* Whatever the host does between steps, derived fields and leaps do not show. */
+/* Whatever the host does between steps, derived fields and time blocks do not show. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The ocean model gives the same reports and the same file on every layout.
+# The ocean model gives the same reports and the same file on every decomposition.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
@@ -8,8 +8,8 @@ run 0 "${model[@]}" --reference --write reference.nc
 has out 'ceta = '
 mv out reference
 
-for layout in 1:3x2 2:1x1 3:2x1 4:1x1 6:1x1; do
-    run_on "${layout%:*}" 0 "${model[@]}" --blocks "${layout#*:}" --write found.nc
+for decomposition in 1:3x2 2:1x1 3:2x1 4:1x1 6:1x1; do
+    run_on "${decomposition%:*}" 0 "${model[@]}" --blocks "${decomposition#*:}" --write found.nc
     same out reference
     same found.nc reference.nc
 done

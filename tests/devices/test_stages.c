@@ -15,7 +15,7 @@ static const char text[] = "param offset = 0.125, gain = 0.5\n"
                            "init { a = (7 * i + 11 * j * j) % 17 }\n"
                            "step { lopsided(a, b); c = b[j-1] + a / 3; swap a, c }\n";
 
-static const sundog_run_options layout = {.blocks = {2, 2}};
+static const sundog_run_options four_blocks = {.blocks = {2, 2}};
 static atomic_int on_cores, on_device;
 
 static int count_call(const sundog_block *block)
@@ -33,7 +33,7 @@ static void check_run(const char *grid, sundog_stage stage, const char *warning)
     snprintf(declared, sizeof(declared), "%s\n%s", stage_text(LOPSIDED), calling);
     model_t expected = model_create(declared, NULL, 0, (sundog_run_options){.reference = true});
     on_cores = on_device = 0;
-    model_t found = model_create(calling, &stage, 1, layout);
+    model_t found = model_create(calling, &stage, 1, four_blocks);
     SUCCEEDS(sundog_run_advance(expected.run, STEPS));
     SUCCEEDS(sundog_run_advance(found.run, STEPS));
     models_check_same(expected, found);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Layers on a mesh whose coordinates are scrambled, so that tiles have more neighbours than fit.
+# Reuse buffers on a mesh whose coordinates are scrambled, so that tiles have more neighbours than fit.
 # shellcheck source=tests/devices/common.sh
 source "${srcdir:?}/tests/devices/common.sh"
 need ncgen

@@ -1,6 +1,6 @@
 /* What the threads of a thread block use to fill its shared memory together. */
-#ifndef SUNDOG_STENCILS_DEVICE_CHIP_H
-#define SUNDOG_STENCILS_DEVICE_CHIP_H
+#ifndef SUNDOG_STENCILS_DEVICE_SHARED_MEMORY_H
+#define SUNDOG_STENCILS_DEVICE_SHARED_MEMORY_H
 
 /* A copy of 16 aligned bytes from an array, which may go on while its thread computes. Others may
  * read them after that thread's sd_copies_end and a barrier. */

@@ -34,7 +34,7 @@ done
 overwritten $((size - 22)) 0002
 refused 1 p.stencil bad 'a checkpoint of version 2'
 
-# The layout, the order, the path and the reports make no other model, nor do the funcs and
+# The blocks, the order, the path and the reports make no other model, nor do the funcs and
 # parameters that only reports use.
 mkdir elsewhere
 {
