@@ -1,6 +1,6 @@
 /* The row that holds a hybrid run to the same run on the GPU alone. */
-#ifndef SUNDOG_BENCH_ROWS_STEPS_HYBRID_H
-#define SUNDOG_BENCH_ROWS_STEPS_HYBRID_H
+#ifndef SUNDOG_BENCH_ROWS_HYBRID_H
+#define SUNDOG_BENCH_ROWS_HYBRID_H
 
 #include "bench/bench.h"
 

@@ -1,8 +1,8 @@
 /* ICON's nabla2 as a model has it: one loop nest for each operator, with geometric factors that
  * are worked out beforehand. This is compiled at run time for a CPU, as kernels are, and by nvcc.
  */
-#ifndef SUNDOG_BENCH_NABLA2_LOOPS_H
-#define SUNDOG_BENCH_NABLA2_LOOPS_H
+#ifndef SUNDOG_BENCH_ROWS_NABLA2_LOOPS_H
+#define SUNDOG_BENCH_ROWS_NABLA2_LOOPS_H
 
 #include <stddef.h>
 

@@ -6,20 +6,20 @@ source "${srcdir:?}/tests/command/common.sh"
 
 page=$srcdir/docs/architecture.md
 
-# fenced TAG: the lines of the page's blocks with that tag, but for those that stand for a gap.
+# fenced TAG: the lines of the page's blocks with that tag.
 fenced() {
-    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/p" "$page" | grep -vE '^(```.*|\.\.\.|)$'
+    sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/p" "$page" | grep -v '^```'
 }
 
-# shown TAG FILE: each such line is in the file.
+# shown TAG FILE: each such line is in the file, unless it stands for a gap.
 shown() {
     local lines
-    mapfile -t lines < <(fenced "$1")
+    mapfile -t lines < <(fenced "$1" | grep -vxF -e ... -e '')
     ((${#lines[@]} > 0)) || fail "the page has no block of $1"
     has "$2" "${lines[@]}"
 }
 
-sed -n '/^```stencil$/,/^```$/{/^```/!p}' "$page" >diffuse.stencil
+fenced stencil >diffuse.stencil
 sundog 0 plan diffuse.stencil --format ir
 shown ir out
 sundog 0 plan diffuse.stencil --ranks 2
