@@ -31,8 +31,7 @@ typedef struct split {
     int strip_count;
 } split_t;
 
-/* With OVERLAP_AUTO, only if the interior is most of the block and takes much longer than a task.
- */
+/* OVERLAP_AUTO splits a block only if its interior is most of it, and long beside a task. */
 typedef enum { OVERLAP_AUTO, OVERLAP_ALWAYS, OVERLAP_NEVER } overlap_t;
 
 typedef struct decomposition_functions {
@@ -74,8 +73,7 @@ typedef struct decomposition_functions {
     /* Appends the indices that a listed segment's elements have in a block's arrays. */
     void (*list_indices)(arena_t *arena, const plan_t *plan, const segment_t *segment, int block,
                          int_list_t *indices);
-    /* Writes the array of a block's neighbour tables; and finds in it that of a path's last step.
-     */
+    /* Writes the array of a block's neighbour tables; and finds a path's last table in it. */
     void (*fill_tables)(const decomposition_t *decomp, int block, int *tables);
     sundog_array (*find_table)(const decomposition_t *decomp, int path, void *tables);
 } decomposition_functions_t;

@@ -18,7 +18,7 @@ typedef struct requirement {
     int depth[2];  /* 0 where the side is */
     box_t points;  /* only those of the halo that are in here; they may lie past the grid's edges */
     box_t readers; /* only for the blocks that have some of these points */
-    uint64_t rings; /* a bit for each; see mesh/blocks.h */
+    uint64_t rings; /* a bit for each; see halo/mesh/blocks.h */
 
     /* The deepest read that asks for it, and its node. */
     int offset[AXIS_COUNT], path;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+/* Goes backwards through the nodes. `later` holds what those after the current one require of
+ * fields that do not change first, which an exchange before it can bring along. */
 static void find_requirements(plan_t *plan, const node_list_t *nodes)
 {
     requirement_list_t later = {0};
@@ -150,9 +152,9 @@ double plan_rank_bytes(const plan_t *plan)
     double bytes = 0;
     FOR_EACH (field, plan->graph->buffers)
         bytes += (double)plan_array_bytes(plan, *field);
+    /* A message has two buffers at each end. */
     for (int node = 0; node < plan->graph->nodes.count; node++)
-        bytes +=
-            4 * requirements_bytes(plan, &plan->requirements[node]); /* two buffers at each end */
+        bytes += 4 * requirements_bytes(plan, &plan->requirements[node]);
     return bytes * plan->decomp->blocks_per_rank;
 }
 

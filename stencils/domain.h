@@ -3,15 +3,16 @@
  *
  * A domain has one or more sets of points. A field's `axes` pick its set: the axes that it has, and
  * perhaps a location, such as the edges of a mesh. So every question about points, here and in the
- * layers below, takes the axes of what it is about.
+ * tables below, takes the axes of what it is about.
  *
- * Later layers each add what they alone know, as one table with a row for each kind:
+ * Each later folder adds what it alone knows, as one table with a row for each kind:
  *
- *   stencils/language/     the syntax of its fields and neighbours
- *   stencils/generator/    the loops over its points
- *   halo/decomposition.h   its blocks, their neighbours and their halos
- *   runtime/io/            its description in files
- *   runtime/tasks/         how a field goes in and out of its blocks */
+ *   stencils/language/declare.h     the syntax of its fields and neighbours
+ *   stencils/generator/back_end.h   the loops over its points
+ *   halo/decomposition.h            its blocks, their neighbours and their halos
+ *   explain/domains.h               its description in a plan
+ *   runtime/io/conventions.h        its description in files
+ *   runtime/tasks/engine/create.c   how a field goes in and out of its blocks */
 #ifndef SUNDOG_STENCILS_DOMAIN_H
 #define SUNDOG_STENCILS_DOMAIN_H
 

@@ -9,9 +9,9 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
     PLAIN_ARITHMETIC;
     if (!GIVEN(run))
         return SUNDOG_WRONG_CALL;
-    stored_t stored = {0};
+    ncvar_t stored = {0};
     bool found =
-        GIVEN(field) && GIVEN(path) && GIVEN(variable) && stored_find(run->program, field, &stored);
+        GIVEN(field) && GIVEN(path) && GIVEN(variable) && ncvar_find(run->program, field, &stored);
     input_t input = {0};
     if (!run_may_access(run, found ? stored.first : -1) ||
         !context_agree(run->context,

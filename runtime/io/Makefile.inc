@@ -3,18 +3,18 @@ libruntime_la_SOURCES += \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \
-	runtime/io/forcing.c runtime/io/forcing.h \
+	runtime/io/inputs.c runtime/io/inputs.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_read.c runtime/io/mesh_read.h \
 	runtime/io/mesh_write.c runtime/io/mesh_write.h \
 	runtime/io/ncfile.c runtime/io/ncfile.h \
+	runtime/io/ncvar.c runtime/io/ncvar.h \
 	runtime/io/open.c \
 	runtime/io/read.c \
 	runtime/io/selection.c runtime/io/selection.h \
 	runtime/io/series.c runtime/io/series.h \
 	runtime/io/series_file.c runtime/io/series_file.h \
 	runtime/io/series_netcdf.c \
-	runtime/io/variables.c runtime/io/variables.h \
 	runtime/io/write.c \
 	runtime/io/output/append.c runtime/io/output/append.h \
 	runtime/io/output/coordinates.c runtime/io/output/coordinates.h \

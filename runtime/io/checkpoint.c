@@ -104,7 +104,7 @@ static bool checksum_check(const input_file_t *file, const checksum_t found)
 static void add_attributes(ncfile_t *file, const program_t *program, const double *scalars)
 {
     ncfile_number(file, NC_GLOBAL, "sundog_checkpoint", NC_INT, FORMAT_VERSION);
-    ncfile_text(file, NC_GLOBAL, "model", stored_signature(&file->arena, program));
+    ncfile_text(file, NC_GLOBAL, "model", ncvar_signature(&file->arena, program));
     for (int n = 0; n < program->scalars.count; n++)
         if (program->scalars.items[n].declared)
             ncfile_number(file, NC_GLOBAL,
@@ -229,7 +229,7 @@ static bool restore_state(checkpoint_t *checkpoint, engine_t *engine)
         if (program->scalars.items[n].declared)
             engine->functions->set_scalar(engine, n, checkpoint->scalars[n]);
     bool well = true;
-    stored_list_t all = stored_all(&checkpoint->file.arena, program);
+    ncvar_list_t all = ncvar_all(&checkpoint->file.arena, program);
     FOR_EACH (stored, all) {
         well = well && files_read(&checkpoint->file, engine, stored);
         files_note_change(engine, stored);

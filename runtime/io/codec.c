@@ -217,7 +217,7 @@ static int even_part(int size, int most)
     return (size - 1) / parts + 1;
 }
 
-codec_t codec_make(const stored_t *stored, int level, double error)
+codec_t codec_make(const ncvar_t *stored, int level, double error)
 {
     codec_t codec = {.type = stored->type,
                      .level = level ? level : error > 0,

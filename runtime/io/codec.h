@@ -6,7 +6,7 @@
 #ifndef SUNDOG_RUNTIME_IO_CODEC_H
 #define SUNDOG_RUNTIME_IO_CODEC_H
 
-#include "runtime/io/variables.h"
+#include "runtime/io/ncvar.h"
 
 enum { MOST_FILTERS = 2, ZFP_PARAMETERS = 6 };
 
@@ -22,7 +22,7 @@ typedef struct codec {
     unsigned parameters[ZFP_PARAMETERS];
 } codec_t;
 
-codec_t codec_make(const stored_t *stored, int level, double error);
+codec_t codec_make(const ncvar_t *stored, int level, double error);
 
 size_t codec_chunk_bytes(const codec_t *codec);
 

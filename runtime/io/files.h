@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "runtime/engine.h"
-#include "runtime/io/variables.h"
+#include "runtime/io/ncvar.h"
 #include "runtime/machine/context.h"
 
 /* ---- Reading ----
@@ -34,14 +34,14 @@ bool files_dimension_length(const char *path, const char *dimension, size_t *len
 /* Fills this rank's subdomain of the fields with a selection from a variable. */
 struct selection;
 bool files_fill(const input_file_t *file, const struct selection *selection, engine_t *engine,
-                const stored_t *stored);
+                const ncvar_t *stored);
 
 /* The same from the variable with the fields' own name. With no engine it only checks the shape. */
-bool files_read(input_file_t *file, engine_t *engine, const stored_t *stored);
+bool files_read(input_file_t *file, engine_t *engine, const ncvar_t *stored);
 
 /* Tells the engine that the fields have been filled. Every rank must call it, even after a failure.
  */
-void files_note_change(engine_t *engine, const stored_t *stored);
+void files_note_change(engine_t *engine, const ncvar_t *stored);
 
 /* ---- Writing ---- */
 

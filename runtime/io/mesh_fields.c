@@ -6,7 +6,7 @@
 #include "mesh/geometry.h"
 #include "stencils/connectivity.h"
 
-static bool compute_field(engine_t *engine, const stored_t *stored, const quantity_t *quantity)
+static bool compute_field(engine_t *engine, const ncvar_t *stored, const quantity_t *quantity)
 {
     const program_t *program = stored->program;
     const connectivity_t *connectivity = program->domain.connectivity;
@@ -28,7 +28,7 @@ static bool compute_field(engine_t *engine, const stored_t *stored, const quanti
     bool done = values;
     for (int slot = 0; slot < stored->count && done; slot++) {
         for (int n = 0; n < count && done; n++) {
-            bool empty = stored_is_empty_slot(program, stored->first + slot, n);
+            bool empty = ncvar_is_empty_slot(program, stored->first + slot, n);
             component[n] = empty ? 0 : values[(size_t)n * (size_t)stored->count + (size_t)slot];
             if (stored->type == SUNDOG_I32 && !(fabs(component[n]) <= INT32_MAX))
                 done =
@@ -55,7 +55,7 @@ static bool fail_unknown(input_file_t *file, const mesh_t *mesh, const char *nam
 
 /* The file's variable is preferred to the geometry, unless it depends on a table of the file that
  * was wrong and has been replaced. `file` is not open for a mesh that came from none. */
-static bool start_field(input_file_t *file, engine_t *engine, const stored_t *whole)
+static bool start_field(input_file_t *file, engine_t *engine, const ncvar_t *whole)
 {
     const mesh_t *mesh = whole->program->domain.connectivity->mesh;
     const char *name = whole->name;
@@ -88,7 +88,7 @@ static void locate_failure(const field_t *field)
 bool mesh_fields_fill(engine_t *engine, const program_t *program)
 {
     arena_t arena = {0};
-    stored_list_t all = stored_all(&arena, program);
+    ncvar_list_t all = ncvar_all(&arena, program);
     input_file_t file = {.netcdf = -1};
     bool done = true;
     FOR_EACH (stored, all) {

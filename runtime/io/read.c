@@ -17,7 +17,7 @@ typedef struct reader {
     const input_file_t *file;
     nc_type type;
     const selection_t *selection;
-    const stored_t *target;
+    const ncvar_t *target;
     engine_t *engine;
     double *raw, *values; /* a slab, in the file's order and in the field's */
 
@@ -196,7 +196,7 @@ static bool read_slab(const reader_t *reader, int field, box_t slab)
         count[n] = 1;
         if (choice->axis == AXIS_NONE)
             continue;
-        range_t range = stored_range(reader->target, field, slab, choice->axis);
+        range_t range = ncvar_range(reader->target, field, slab, choice->axis);
         start[n] = range.begin;
         count[n] = range_count(range);
         strides[choice->axis] = stride;
@@ -214,7 +214,7 @@ static bool read_slab(const reader_t *reader, int field, box_t slab)
                             (k - slab.along[AXIS_K].begin) * strides[AXIS_K];
         for (int i = 0, length = range_count(slab.along[AXIS_I]); i < length; i++, value++) {
             bool empty =
-                has_slots && stored_is_empty_slot(program, field, slab.along[AXIS_I].begin + i);
+                has_slots && ncvar_is_empty_slot(program, field, slab.along[AXIS_I].begin + i);
             *value = empty ? 0 : decode(reader, row[i * strides[AXIS_I]]);
             if (reader->target->type == SUNDOG_I32 && !check_integer(reader, *value))
                 return false;
@@ -241,7 +241,7 @@ static bool read_box(const reader_t *reader, int field, box_t box)
 
 static bool read_subdomains(reader_t *reader)
 {
-    const stored_t *target = reader->target;
+    const ncvar_t *target = reader->target;
     box_t subdomain = reader->engine->functions->subdomain(reader->engine, target->first, false);
     int64_t points = region_count(subdomain) < SLAB_POINTS ? region_count(subdomain) : SLAB_POINTS;
     if (!points)
@@ -258,7 +258,7 @@ static bool read_subdomains(reader_t *reader)
 }
 
 bool files_fill(const input_file_t *file, const selection_t *selection, engine_t *engine,
-                const stored_t *stored)
+                const ncvar_t *stored)
 {
     reader_t reader = {.file = file, .selection = selection, .target = stored, .engine = engine};
     bool done = check_type(&reader) && read_conventions(&reader) && read_subdomains(&reader);
@@ -266,14 +266,14 @@ bool files_fill(const input_file_t *file, const selection_t *selection, engine_t
     return done;
 }
 
-bool files_read(input_file_t *file, engine_t *engine, const stored_t *stored)
+bool files_read(input_file_t *file, engine_t *engine, const ncvar_t *stored)
 {
     selection_t selection;
     return selection_make(&selection, &file->arena, file, stored->name, stored) &&
            (!engine || files_fill(file, &selection, engine, stored));
 }
 
-void files_note_change(engine_t *engine, const stored_t *stored)
+void files_note_change(engine_t *engine, const ncvar_t *stored)
 {
     for (int n = 0; n < stored->count; n++)
         engine->functions->field_changed(engine, stored->first + n);

@@ -10,7 +10,7 @@ enum { AXIS_TIME = MOST_DIMENSIONS, MOST_NAMES_LISTED = 60 };
 typedef struct selector {
     arena_t *arena;
     const input_file_t *file;
-    const stored_t *stored;
+    const ncvar_t *stored;
     selection_t *selection;
     bool any_order; /* see conventions_t */
 } selector_t;
@@ -57,7 +57,7 @@ static int axis_by_attributes(const selector_t *selector, const choice_t *choice
 }
 
 /* The dimension of the field with that name or, for NULL, that axis; or NULL. */
-static const dimension_t *find_own(const stored_t *stored, const char *name, int axis)
+static const dimension_t *find_own(const ncvar_t *stored, const char *name, int axis)
 {
     for (const dimension_t *own = stored->dimensions;
          own < stored->dimensions + stored->dimension_count; own++) {
@@ -152,7 +152,7 @@ static choice_t *choice_along(const selection_t *selection, int axis)
 
 static bool take_choice(const selector_t *selector, choice_t *choice, const char *value)
 {
-    const stored_t *stored = selector->stored;
+    const ncvar_t *stored = selector->stored;
     int64_t index = 0, length = (int64_t)choice->length;
     choice->settled = true;
     if (parse_integer(value, &index)) {
@@ -277,7 +277,7 @@ static int likeness(const selector_t *selector, const dimension_t *own, const ch
  * name does, and then the order. */
 static void assign_by_length(const selector_t *selector)
 {
-    const stored_t *stored = selector->stored;
+    const ncvar_t *stored = selector->stored;
     for (int axis = 0; axis < MOST_DIMENSIONS; axis++) {
         const dimension_t *own = find_own(stored, NULL, axis);
         if (!own || choice_along(selector->selection, axis))
@@ -298,7 +298,7 @@ static void assign_by_length(const selector_t *selector)
 static bool assign_in_order(const selector_t *selector)
 {
     const selection_t *selection = selector->selection;
-    const stored_t *stored = selector->stored;
+    const ncvar_t *stored = selector->stored;
     choice_t *next = selection->choices.items, *end = next + selection->choices.count;
     for (const dimension_t *own = stored->dimensions;
          own < stored->dimensions + stored->dimension_count; own++) {
@@ -364,7 +364,7 @@ static void suggest_indices(const selector_t *selector, int spare, text_t *advic
 
 static bool refuse_shape(const selector_t *selector)
 {
-    const stored_t *stored = selector->stored;
+    const ncvar_t *stored = selector->stored;
     text_t own = {.arena = selector->arena}, advice = {.arena = selector->arena};
     int spare = 0;
     for (int n = 0; n < stored->dimension_count; n++) {
@@ -390,7 +390,7 @@ static bool refuse_shape(const selector_t *selector)
 }
 
 bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
-                    const char *request, const stored_t *stored)
+                    const char *request, const ncvar_t *stored)
 {
     const selector_t selector = {arena, file, stored, selection,
                                  stored->axes &

@@ -31,7 +31,7 @@ typedef struct selection {
 
 /* For a file that is `exact`, the whole request is the variable's name. */
 bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
-                    const char *request, const stored_t *stored);
+                    const char *request, const ncvar_t *stored);
 
 /* The last step that there is a record for. */
 int64_t selection_last_step(const selection_t *selection);

@@ -13,8 +13,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "runtime/io/ncvar.h"
 #include "runtime/io/series_file.h"
-#include "runtime/io/variables.h"
 
 enum { STAMPS = 2 }; /* a row starts with its step and its time */
 
@@ -88,11 +88,11 @@ static int define_rows(ncfile_t *file, const program_t *program, const point_lis
     ncfile_text(file, time, "axis", "T");
     ncfile_text(file, time, "units", "1");
     /* `describe time` may be about a scalar, whose values are not the times of these rows. */
-    if (stored_time_scalar(program) < 0)
-        stored_describe(file, time, program, "time");
+    if (ncvar_time_scalar(program) < 0)
+        ncvar_describe(file, time, program, "time");
     FOR_EACH (series, list->series) {
         int variable = ncfile_variable(file, *series, NC_DOUBLE, 2, dimensions);
-        stored_describe(file, variable, program, *series);
+        ncvar_describe(file, variable, program, *series);
         ncfile_text(file, variable, "coordinates", coordinates);
         ncfile_number(file, variable, "_FillValue", NC_DOUBLE, NAN);
     }

@@ -41,11 +41,11 @@ static void assemble_slab(const slab_writer_t *writer, sundog_type type, box_t s
     }
 }
 
-static void put_slab(const slab_writer_t *writer, const stored_t *stored, int field, box_t slab)
+static void put_slab(const slab_writer_t *writer, const ncvar_t *stored, int field, box_t slab)
 {
     size_t start[MOST_DIMENSIONS], count[MOST_DIMENSIONS];
     for (int n = 0; n < stored->dimension_count; n++) {
-        range_t range = stored_range(stored, field, slab, stored->dimensions[n].axis);
+        range_t range = ncvar_range(stored, field, slab, stored->dimensions[n].axis);
         start[n] = range.begin;
         count[n] = range_count(range);
     }
@@ -71,7 +71,7 @@ static void gather_slab(const slab_writer_t *writer, int field, box_t slab)
 }
 
 /* False on all ranks or on none. */
-static bool write_variable(const slab_writer_t *writer, const stored_t *stored)
+static bool write_variable(const slab_writer_t *writer, const ncvar_t *stored)
 {
     box_t subdomain = writer->engine->functions->subdomain(writer->engine, stored->first, true);
     MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, writer->subdomains, sizeof(box_t), MPI_BYTE,
@@ -92,11 +92,11 @@ static bool write_variable(const slab_writer_t *writer, const stored_t *stored)
 void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
                         const program_t *program, bool described)
 {
-    stored_list_t all = stored_all(&file->arena, program);
+    ncvar_list_t all = ncvar_all(&file->arena, program);
     for (int n = 0; n < all.count && context->rank == 0; n++) {
-        int variable = stored_define(file, &all.items[n], -1);
+        int variable = ncvar_define(file, &all.items[n], -1);
         if (described)
-            stored_describe_field(file, variable, &all.items[n]);
+            ncvar_describe_field(file, variable, &all.items[n]);
     }
     double *buffers = malloc(sizeof(double) * SLAB_POINTS * (context->rank == 0 ? 3 : 1));
     ncfile_check_errno(file, buffers);
@@ -131,7 +131,7 @@ bool files_write(sundog_context *context, engine_t *engine, const program_t *pro
     ncfile_t file = {.path = path};
     if (context->rank == 0) {
         files_create(&file, 0, step);
-        stored_describe_file(&file, program);
+        ncvar_describe_file(&file, program);
     }
     files_write_fields(&file, context, engine, program, true);
     return context_agree(context, ncfile_finish(&file));

@@ -9,8 +9,7 @@
 #include "runtime/tasks/packing.h"
 #include "runtime/tasks/recorder.h"
 
-/* A message has two buffers, used in turn, so that a block may be one exchange ahead of the next.
- */
+/* A message has two buffers, used in turn, so a block may be one exchange ahead of the next. */
 typedef struct channel {
     starpu_data_handle_t buffers[2];
     int64_t tag; /* of the first buffer */

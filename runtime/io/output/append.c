@@ -95,11 +95,11 @@ static bool access_slab(hid_t dataset, hid_t type, const hsize_t *start, const h
 
 bool append_chunk(stream_t *stream, const chunk_t *chunk, const void *data, size_t bytes)
 {
-    const stored_t *stored = &stream->variables.items[chunk->variable].stored;
+    const ncvar_t *stored = &stream->variables.items[chunk->variable].stored;
     hsize_t start[1 + MOST_DIMENSIONS] = {stream->appender->records};
     hsize_t count[1 + MOST_DIMENSIONS] = {1};
     for (int n = 0; n < stored->dimension_count; n++) {
-        range_t range = stored_range(stored, chunk->field, chunk->box, stored->dimensions[n].axis);
+        range_t range = ncvar_range(stored, chunk->field, chunk->box, stored->dimensions[n].axis);
         start[1 + n] = (hsize_t)range.begin;
         count[1 + n] = (hsize_t)range_count(range);
     }

@@ -49,7 +49,7 @@ static axis_t *find_axis(const coordinates_t *coordinates, const char *own_name)
 /* The axis that a dimension of the input was read along, if the output has it. */
 static axis_t *axis_of(const coordinates_t *coordinates, const choice_t *choice)
 {
-    const stored_t *stored = &coordinates->input->stored;
+    const ncvar_t *stored = &coordinates->input->stored;
     for (int n = 0; n < stored->dimension_count; n++)
         if (stored->dimensions[n].axis == choice->axis)
             return find_axis(coordinates, stored->dimensions[n].name);
@@ -250,7 +250,7 @@ static void carry_mapping(coordinates_t *coordinates)
 static void carry_over(coordinates_t *coordinates)
 {
     static const char *const attributes[] = {"units", "long_name", "standard_name"};
-    const stored_t *stored = &coordinates->input->stored;
+    const ncvar_t *stored = &coordinates->input->stored;
     for (int n = 0; n < COUNT_OF(attributes); n++)
         LIST_PUSH(
             coordinates->arena, coordinates->inherited,
@@ -311,7 +311,7 @@ const coordinates_t *coordinates_define(ncfile_t *file, const stream_t *stream,
     return coordinates;
 }
 
-static bool fits(const coordinates_t *coordinates, const pointer_t *pointer, const stored_t *stored)
+static bool fits(const coordinates_t *coordinates, const pointer_t *pointer, const ncvar_t *stored)
 {
     int found = 0;
     FOR_EACH (axis, pointer->axes)
@@ -321,13 +321,13 @@ static bool fits(const coordinates_t *coordinates, const pointer_t *pointer, con
     return found >= pointer->axes.count;
 }
 
-int coordinates_define_field(const coordinates_t *coordinates, const stored_t *stored, int time)
+int coordinates_define_field(const coordinates_t *coordinates, const ncvar_t *stored, int time)
 {
     ncfile_t *file = coordinates->file;
-    stored_t renamed = *stored;
+    ncvar_t renamed = *stored;
     for (int n = 0; n < stored->dimension_count; n++)
         renamed.dimensions[n].name = find_axis(coordinates, stored->dimensions[n].name)->name;
-    int variable = stored_define(file, &renamed, time);
+    int variable = ncvar_define(file, &renamed, time);
     FOR_EACH (inherited, coordinates->inherited)
         if (inherited->text[0] && stored->first >= inherited->first &&
             stored->first + stored->count <= inherited->first + inherited->count)

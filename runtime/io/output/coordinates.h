@@ -12,8 +12,8 @@ typedef struct coordinates coordinates_t;
 const coordinates_t *coordinates_define(ncfile_t *file, const stream_t *stream,
                                         const inputs_t *inputs);
 
-/* As stored_define, but with the axes' new names. The variable gets the units and the names of its
+/* As ncvar_define, but with the axes' new names. The variable gets the units and the names of its
  * input, and points to the coordinates that fit it. */
-int coordinates_define_field(const coordinates_t *coordinates, const stored_t *stored, int time);
+int coordinates_define_field(const coordinates_t *coordinates, const ncvar_t *stored, int time);
 
 #endif

@@ -21,7 +21,7 @@ static box_t padded_chunk(const codec_t *codec, box_t box)
 bool gather_prepare(stream_t *stream)
 {
     for (int number = 0, part = 0; number < stream->variables.count; number++) {
-        const stored_t *stored = &stream->variables.items[number].stored;
+        const ncvar_t *stored = &stream->variables.items[number].stored;
         const codec_t *codec = &stream->variables.items[number].codec;
         for (int n = 0; n < stored->count; n++, part++)
             for (box_t box = region_nothing(); tile_next(stored->whole, codec->shape, &box);)

@@ -22,7 +22,7 @@ static int define_time(ncfile_t *file, const program_t *program)
     int time = ncfile_dimension(file, TIME_NAME, NC_UNLIMITED);
     int variable = define_along_time(file, time, TIME_NAME, NC_DOUBLE, "time");
     ncfile_text(file, variable, "axis", "T");
-    stored_describe(file, variable, program, TIME_NAME);
+    ncvar_describe(file, variable, program, TIME_NAME);
     ncfile_hide_from_cdo(file, define_along_time(file, time, STEP_NAME, NC_INT64, "steps done"));
     return time;
 }
@@ -33,14 +33,14 @@ bool header_create(stream_t *stream, const inputs_t *inputs)
     bool parallel = !stream->compressed && stream->rank_count > 1;
     ncfile_create(&file, NCFILE_TIDY | (parallel ? NCFILE_PARALLEL : 0));
     codec_register();
-    stored_describe_file(&file, stream->program);
+    ncvar_describe_file(&file, stream->program);
     ncfile_text(&file, NC_GLOBAL, "history", stream->history);
     ncfile_text(&file, NC_GLOBAL, "sundog_output", stream->settings);
     int time = define_time(&file, stream->program);
     const coordinates_t *coordinates = coordinates_define(&file, stream, inputs);
     FOR_EACH (variable, stream->variables) {
         int id = coordinates_define_field(coordinates, &variable->stored, time);
-        stored_describe_field(&file, id, &variable->stored);
+        ncvar_describe_field(&file, id, &variable->stored);
         codec_define(&variable->codec, &file, id);
     }
     return ncfile_finish(&file);
@@ -52,7 +52,7 @@ static bool check_attributes(stream_t *stream, int file)
     arena_t *arena = &stream->arena;
     const char *settings = files_text(arena, file, NC_GLOBAL, "sundog_output");
     if (strcmp(files_text(arena, file, NC_GLOBAL, "model"),
-               stored_signature(arena, stream->program)) != 0 ||
+               ncvar_signature(arena, stream->program)) != 0 ||
         !settings[0])
         return fail("the restarted run cannot go on with '%s', which is not an output of this "
                     "model. %s",

@@ -89,7 +89,7 @@ static void take_at_once(const outputs_t *outputs, snapshot_t *snapshot, double 
 static double time_of(const outputs_t *outputs, int64_t steps)
 {
     const program_t *program = outputs->program;
-    int scalar = stored_time_scalar(program);
+    int scalar = ncvar_time_scalar(program);
     if (scalar >= 0)
         return outputs->engine->functions->get_scalar(outputs->engine, scalar);
     return (double)steps * (program->time_per_step != 0 ? program->time_per_step : 1);
@@ -151,7 +151,7 @@ static bool make_records(const outputs_t *outputs, output_t *output)
 
 /* ---- Starting ---- */
 
-static bool add_variable(stream_t *stream, stored_t stored, const sundog_output_options *options)
+static bool add_variable(stream_t *stream, ncvar_t stored, const sundog_output_options *options)
 {
     FOR_EACH (variable, stream->variables)
         if (strcmp(variable->stored.name, stored.name) == 0)
@@ -170,14 +170,14 @@ static bool add_variable(stream_t *stream, stored_t stored, const sundog_output_
 
 static bool choose_variables(stream_t *stream, const sundog_output_options *options)
 {
-    stored_list_t all = stored_all(&stream->arena, stream->program);
+    ncvar_list_t all = ncvar_all(&stream->arena, stream->program);
     for (int n = 0; n < (options->field_count ? options->field_count : all.count); n++) {
-        stored_t stored;
+        ncvar_t stored;
         if (!options->field_count)
             stored = all.items[n];
         else if (!options->fields || !options->fields[n])
             return fail_call("the name of a field for the output '%s' is NULL", stream->path);
-        else if (!stored_find(stream->program, options->fields[n], &stored))
+        else if (!ncvar_find(stream->program, options->fields[n], &stored))
             return false;
         if (!add_variable(stream, stored, options))
             return false;

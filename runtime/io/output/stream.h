@@ -14,13 +14,13 @@
 #define SUNDOG_RUNTIME_IO_OUTPUT_STREAM_H
 
 #include "runtime/io/codec.h"
-#include "runtime/io/forcing.h"
+#include "runtime/io/inputs.h"
 
 #define TIME_NAME "time"
 #define STEP_NAME "step_number"
 
 typedef struct variable {
-    stored_t stored;
+    ncvar_t stored;
     codec_t codec;
     box_t *subdomains; /* by rank */
 } variable_t;

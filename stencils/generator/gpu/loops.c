@@ -1,3 +1,5 @@
+/* A GPU's kernel on a grid: its signature, the place of each thread in its tile, and the loops over
+ * that thread's rows and levels. Sweeps are in sweeps.c. */
 #include "stencils/generator/gpu/gpu.h"
 
 #include "stencils/generator/reuse.h"

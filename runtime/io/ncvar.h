@@ -1,7 +1,7 @@
 /* How fields are stored in netCDF files. A plain field or a whole field array is one variable. Its
  * dimensions are the extra dimensions, and then k, j and i as conventions.h names them. */
-#ifndef SUNDOG_RUNTIME_IO_VARIABLES_H
-#define SUNDOG_RUNTIME_IO_VARIABLES_H
+#ifndef SUNDOG_RUNTIME_IO_NCVAR_H
+#define SUNDOG_RUNTIME_IO_NCVAR_H
 
 #include "runtime/io/conventions.h"
 
@@ -14,7 +14,7 @@ typedef struct dimension {
 } dimension_t;
 
 /* A plain field, a field array or one component, as a variable. */
-typedef struct stored {
+typedef struct ncvar {
     const program_t *program;
     const char *name;
     int first, count; /* its fields */
@@ -23,39 +23,39 @@ typedef struct stored {
     box_t whole; /* the points of each field */
     int dimension_count;
     dimension_t dimensions[MOST_DIMENSIONS]; /* slowest first */
-} stored_t;
+} ncvar_t;
 
-typedef LIST(stored_t) stored_list_t;
+typedef LIST(ncvar_t) ncvar_list_t;
 
 /* Every declared field, with each field array once. */
-stored_list_t stored_all(arena_t *arena, const program_t *program);
+ncvar_list_t ncvar_all(arena_t *arena, const program_t *program);
 
 /* By the name of a field, a field array or a component. Fails as program_find_field does. */
-bool stored_find(const program_t *program, const char *name, stored_t *stored);
+bool ncvar_find(const program_t *program, const char *name, ncvar_t *stored);
 
 /* The indices that a box of one of the fields takes up along the dimension with this axis. */
-range_t stored_range(const stored_t *stored, int field, box_t box, int axis);
+range_t ncvar_range(const ncvar_t *stored, int field, box_t box, int axis);
 
 /* Whether a component stands for a neighbour that this element lacks. Files may hold anything in
  * such slots, and fields hold 0. */
-bool stored_is_empty_slot(const program_t *program, int field, int element);
+bool ncvar_is_empty_slot(const program_t *program, int field, int element);
 
 /* Returns the variable's id. `leading` is a dimension that comes before its own, or -1. */
-int stored_define(ncfile_t *file, const stored_t *stored, int leading);
+int ncvar_define(ncfile_t *file, const ncvar_t *stored, int leading);
 
 /* Gives a variable the attributes of the program's `describe` statements on `subject`. */
-void stored_describe(ncfile_t *file, int variable, const program_t *program, const char *subject);
+void ncvar_describe(ncfile_t *file, int variable, const program_t *program, const char *subject);
 
 /* These write the metadata of --write and --output: first the conventions, the model and its
  * domain, and later the attributes of each field. */
-void stored_describe_file(ncfile_t *file, const program_t *program);
-void stored_describe_field(ncfile_t *file, int variable, const stored_t *stored);
+void ncvar_describe_file(ncfile_t *file, const program_t *program);
+void ncvar_describe_field(ncfile_t *file, int variable, const ncvar_t *stored);
 
 /* The declared scalar called `time`, which gives the times of output records; or -1. */
-int stored_time_scalar(const program_t *program);
+int ncvar_time_scalar(const program_t *program);
 
 /* The model signature, with a line for each entry. Files keep it in the attribute "model". */
-const char *stored_signature(arena_t *arena, const program_t *program);
+const char *ncvar_signature(arena_t *arena, const program_t *program);
 
 /* ---- Tiles: a field moves in pieces, so that buffers stay small ---- */
 

@@ -1,4 +1,4 @@
-#include "runtime/io/forcing.h"
+#include "runtime/io/inputs.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ static bool read_record(input_t *input, engine_t *engine, int64_t steps)
     return files_fill(&input->file, selection, engine, &input->stored);
 }
 
-bool input_read(input_t *input, engine_t *engine, const stored_t *stored, const char *path,
+bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
                 const char *request, int64_t steps)
 {
     *input = (input_t){.stored = *stored};

@@ -3,14 +3,14 @@
  * that output streams can copy their coordinates.
  *
  * The functions that read need the engine to be idle, and return whether this rank succeeded. */
-#ifndef SUNDOG_RUNTIME_IO_FORCING_H
-#define SUNDOG_RUNTIME_IO_FORCING_H
+#ifndef SUNDOG_RUNTIME_IO_INPUTS_H
+#define SUNDOG_RUNTIME_IO_INPUTS_H
 
 #include "runtime/io/selection.h"
 
 typedef struct input {
     arena_t arena;
-    stored_t stored;
+    ncvar_t stored;
     const char *request;
     selection_t selection;
     input_file_t file; /* stays open for forcing, as netCDF leaks some memory at each opening */
@@ -24,7 +24,7 @@ typedef struct inputs {
 
 /* Fills a field, with the record that the last of `steps` steps would have had. After a success on
  * every rank the caller passes `input` to inputs_keep; otherwise to input_free. */
-bool input_read(input_t *input, engine_t *engine, const stored_t *stored, const char *path,
+bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
                 const char *request, int64_t steps);
 void inputs_keep(inputs_t *inputs, input_t input);
 void input_free(input_t *input);

@@ -1,4 +1,4 @@
-#include "runtime/io/variables.h"
+#include "runtime/io/ncvar.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,17 +12,17 @@ static const table_t *table_of(const domain_t *domain, const extra_dim_t *extra)
 }
 
 /* `array` is the field's own array if all of that is meant, and otherwise NULL. */
-static stored_t stored_make(const program_t *program, int number, const field_array_t *array)
+static ncvar_t ncvar_make(const program_t *program, int number, const field_array_t *array)
 {
     const domain_t *domain = &program->domain;
     const field_t *field = &program->fields.items[number];
-    stored_t stored = {.program = program,
-                       .name = array ? array->name : field->name,
-                       .first = number,
-                       .count = array ? array->count : 1,
-                       .type = field->type,
-                       .axes = field->axes,
-                       .whole = domain_points(domain, field->axes)};
+    ncvar_t stored = {.program = program,
+                      .name = array ? array->name : field->name,
+                      .first = number,
+                      .count = array ? array->count : 1,
+                      .type = field->type,
+                      .axes = field->axes,
+                      .whole = domain_points(domain, field->axes)};
     for (int n = 0; array && n < array->axis_count; n++) {
         const extra_dim_t *extra = &array->axes[n];
         stored.dimensions[stored.dimension_count++] =
@@ -39,33 +39,33 @@ static stored_t stored_make(const program_t *program, int number, const field_ar
     return stored;
 }
 
-stored_list_t stored_all(arena_t *arena, const program_t *program)
+ncvar_list_t ncvar_all(arena_t *arena, const program_t *program)
 {
-    stored_list_t all = {0};
+    ncvar_list_t all = {0};
     for (int n = 0; n < program->fields.count; n++) {
         const field_t *field = &program->fields.items[n];
         if (!field->temporary && (!field->field_array || field->field_array->first == n))
-            LIST_PUSH(arena, all, stored_make(program, n, field->field_array));
+            LIST_PUSH(arena, all, ncvar_make(program, n, field->field_array));
     }
     return all;
 }
 
-bool stored_find(const program_t *program, const char *name, stored_t *stored)
+bool ncvar_find(const program_t *program, const char *name, ncvar_t *stored)
 {
     FOR_EACH (field, program->fields) {
         if (!field->temporary && field->field_array &&
             strcmp(field->field_array->name, name) == 0) {
-            *stored = stored_make(program, field->field_array->first, field->field_array);
+            *stored = ncvar_make(program, field->field_array->first, field->field_array);
             return true;
         }
     }
     int number = program_find_field(program, name);
     if (number >= 0)
-        *stored = stored_make(program, number, NULL);
+        *stored = ncvar_make(program, number, NULL);
     return number >= 0;
 }
 
-range_t stored_range(const stored_t *stored, int field, box_t box, int axis)
+range_t ncvar_range(const ncvar_t *stored, int field, box_t box, int axis)
 {
     if (axis < AXIS_COUNT)
         return box.along[axis];
@@ -80,7 +80,7 @@ range_t stored_range(const stored_t *stored, int field, box_t box, int axis)
     return range_make(index % size, index % size + 1, 1);
 }
 
-bool stored_is_empty_slot(const program_t *program, int field, int element)
+bool ncvar_is_empty_slot(const program_t *program, int field, int element)
 {
     const field_array_t *array = program->fields.items[field].field_array;
     if (!array)
@@ -97,7 +97,7 @@ bool stored_is_empty_slot(const program_t *program, int field, int element)
 
 /* ---- Definitions and attributes ---- */
 
-int stored_define(ncfile_t *file, const stored_t *stored, int leading)
+int ncvar_define(ncfile_t *file, const ncvar_t *stored, int leading)
 {
     static const nc_type types[] = {
         [SUNDOG_F64] = NC_DOUBLE, [SUNDOG_F32] = NC_FLOAT, [SUNDOG_I32] = NC_INT};
@@ -111,7 +111,7 @@ int stored_define(ncfile_t *file, const stored_t *stored, int leading)
     return variable;
 }
 
-int stored_time_scalar(const program_t *program)
+int ncvar_time_scalar(const program_t *program)
 {
     FOR_EACH (scalar, program->scalars)
         if (scalar->declared && strcmp(scalar->name, "time") == 0)
@@ -119,7 +119,7 @@ int stored_time_scalar(const program_t *program)
     return -1;
 }
 
-const char *stored_signature(arena_t *arena, const program_t *program)
+const char *ncvar_signature(arena_t *arena, const program_t *program)
 {
     text_t signature = {.arena = arena};
     FOR_EACH (entry, program->signature)
@@ -127,7 +127,7 @@ const char *stored_signature(arena_t *arena, const program_t *program)
     return text_string(&signature);
 }
 
-void stored_describe(ncfile_t *file, int variable, const program_t *program, const char *subject)
+void ncvar_describe(ncfile_t *file, int variable, const program_t *program, const char *subject)
 {
     size_t length = strcspn(subject, "["); /* a component has the attributes of its array */
     FOR_EACH (description, program->descriptions)
@@ -135,21 +135,21 @@ void stored_describe(ncfile_t *file, int variable, const program_t *program, con
             ncfile_text(file, variable, description->attribute, description->text);
 }
 
-void stored_describe_file(ncfile_t *file, const program_t *program)
+void ncvar_describe_file(ncfile_t *file, const program_t *program)
 {
     const conventions_t *conventions = conventions_of(&program->domain);
     ncfile_text(file, NC_GLOBAL, "Conventions", conventions->name);
     ncfile_text(file, NC_GLOBAL, "source",
                 arena_format(&file->arena, "Sundog %s", sundog_version()));
-    ncfile_text(file, NC_GLOBAL, "model", stored_signature(&file->arena, program));
+    ncfile_text(file, NC_GLOBAL, "model", ncvar_signature(&file->arena, program));
     if (conventions->describe_domain)
         conventions->describe_domain(file, &program->domain);
 }
 
-void stored_describe_field(ncfile_t *file, int variable, const stored_t *stored)
+void ncvar_describe_field(ncfile_t *file, int variable, const ncvar_t *stored)
 {
     const domain_t *domain = &stored->program->domain;
-    stored_describe(file, variable, stored->program, stored->name);
+    ncvar_describe(file, variable, stored->program, stored->name);
     if (conventions_of(domain)->describe_field)
         conventions_of(domain)->describe_field(file, variable, domain, stored->axes);
 }
