@@ -134,13 +134,15 @@ static double halo_points(const plan_t *plan, const requirement_t *requirement)
     return points;
 }
 
-const decomposition_functions_t grid_decomposition = {create,
-                                                      shape_arrays,
-                                                      block_box,
-                                                      block_part,
-                                                      rank_part,
-                                                      require,
-                                                      halo_points,
-                                                      cartesian_neighbours,
-                                                      cartesian_incoming,
-                                                      .split = cartesian_split};
+const decomposition_functions_t grid_decomposition = {
+    .create = create,
+    .shape_arrays = shape_arrays,
+    .block_box = block_box,
+    .block_part = block_part,
+    .rank_part = rank_part,
+    .require = require,
+    .halo_points = halo_points,
+    .neighbours = cartesian_neighbours,
+    .incoming = cartesian_incoming,
+    .split = cartesian_split,
+};

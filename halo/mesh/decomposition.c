@@ -144,16 +144,17 @@ static void list_indices(arena_t *arena, const plan_t *plan, const segment_t *se
                                     location_of(plan, segment->field), segment->listed[n]));
 }
 
-const decomposition_functions_t mesh_decomposition = {create,
-                                                      shape_arrays,
-                                                      block_box,
-                                                      block_part,
-                                                      rank_part,
-                                                      require,
-                                                      halo_points,
-                                                      neighbours,
-                                                      incoming,
-                                                      NULL,
-                                                      list_indices,
-                                                      mesh_blocks_fill_tables,
-                                                      mesh_blocks_find_table};
+const decomposition_functions_t mesh_decomposition = {
+    .create = create,
+    .shape_arrays = shape_arrays,
+    .block_box = block_box,
+    .block_part = block_part,
+    .rank_part = rank_part,
+    .require = require,
+    .halo_points = halo_points,
+    .neighbours = neighbours,
+    .incoming = incoming,
+    .list_indices = list_indices,
+    .fill_tables = mesh_blocks_fill_tables,
+    .find_table = mesh_blocks_find_table,
+};
