@@ -108,7 +108,7 @@ static void print_domain(ir_scope_t *scope)
     FOR_EACH (scalar, program->scalars)
         if (scalar->declared)
             text_line(scope->text, "scalar %s = %s", scalar->name,
-                      ir_number(scope->arena, scalar->first_value, false));
+                      number_in_words(scope->arena, scalar->first_value, false));
 }
 
 static void print_rules(ir_scope_t *scope, const field_t *field, const char *name)
@@ -123,7 +123,7 @@ static void print_rules(ir_scope_t *scope, const field_t *field, const char *nam
             if (rules[side].kind != RULE_NONE)
                 text_line(scope->text, "boundary %s: %s on %c%s", name,
                           rules[side].kind == RULE_CONSTANT
-                              ? ir_number(scope->arena, rules[side].value, false)
+                              ? number_in_words(scope->arena, rules[side].value, false)
                               : words[rules[side].kind],
                           axis_letter(axis),
                           alike              ? ""
@@ -173,6 +173,14 @@ static const char *call_text(const ir_scope_t *scope, const call_t *call, const 
     return arena_format(scope->arena, "call %s(%s)", call->stage->name, text_string(&arguments));
 }
 
+static const char *reduction_text(const ir_scope_t *scope, const statement_t *statement,
+                                  const char *value)
+{
+    return arena_format(scope->arena, "%s = %s(%s%s)", scope->scalars[statement->target],
+                        REDUCTION_NAMES[statement->reduction], statement->continues ? "..., " : "",
+                        value);
+}
+
 /* A statement with nothing within it. `more_axes` is k in a sweep. */
 static void print_simple(ir_scope_t *scope, const statement_t *statement, const char **values,
                          axes_t more_axes)
@@ -191,11 +199,7 @@ static void print_simple(ir_scope_t *scope, const statement_t *statement, const 
         axes = scope->graph->fields.items[statement->source].axes;
         text = arena_format(arena, "spread %s = %s", fields[target], fields[statement->source]);
         break;
-    case STATEMENT_REDUCE:
-        text = arena_format(arena, "%s = %s(%s%s)", scope->scalars[target],
-                            REDUCTION_NAMES[statement->reduction],
-                            statement->continues ? "..., " : "", values[0]);
-        break;
+    case STATEMENT_REDUCE: text = reduction_text(scope, statement, values[0]); break;
     case STATEMENT_POINTS:
         axes = AXES_ALL;
         text = arena_format(
@@ -285,13 +289,10 @@ static void print_nest(ir_scope_t *scope, const node_t *node, const char *word,
     const char **values = ir_expressions(scope, &dag);
     if (nest->guard)
         text_line(scope->text, "guard %s", values[nest->stores.count]);
-    const statement_t *statement = node->statement;
     for (int n = 0; n < nest->stores.count; n++) {
         int field = nest->stores.items[n].field;
         if (field == STORE_REDUCTION)
-            text_line(scope->text, "%s = %s(%s%s)", scope->scalars[statement->target],
-                      REDUCTION_NAMES[statement->reduction], statement->continues ? "..., " : "",
-                      values[n]);
+            text_line(scope->text, "%s", reduction_text(scope, node->statement, values[n]));
         else
             text_line(scope->text, "%s = %s", scope->fields[field], values[n]);
     }

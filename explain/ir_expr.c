@@ -1,8 +1,6 @@
 #include "explain/ir_expr.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "stencils/connectivity.h"
@@ -38,16 +36,6 @@ static precedence_t precedence_of(operation_t op)
 }
 
 /* ---- Leaves ---- */
-
-const char *ir_number(arena_t *arena, double value, bool single)
-{
-    for (int digits = single ? FLT_DIG : DBL_DIG;; digits++) {
-        const char *text = arena_format(arena, "%.*g", digits, value);
-        if (!isfinite(value) || (single ? strtof(text, NULL) : strtod(text, NULL)) == value ||
-            digits == DBL_DECIMAL_DIG)
-            return text;
-    }
-}
 
 const char *ir_range(arena_t *arena, range_t range)
 {
@@ -91,7 +79,8 @@ static phrase_t leaf_phrase(const ir_scope_t *scope, const expr_t *leaf)
 {
     arena_t *arena = scope->arena;
     if (leaf->op == OP_CONSTANT)
-        return (phrase_t){arena_format(arena, "%s%s", ir_number(arena, leaf->value, leaf->single),
+        return (phrase_t){arena_format(arena, "%s%s",
+                                       number_in_words(arena, leaf->value, leaf->single),
                                        leaf->single && isfinite(leaf->value) ? "f" : ""),
                           signbit(leaf->value) ? SIGN : ATOM};
     if (leaf->op == OP_SCALAR)

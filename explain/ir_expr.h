@@ -21,9 +21,6 @@ typedef struct ir_scope {
 /* Adds the `let` lines that the roots need to the scope's text, and gives the text of each root. */
 const char **ir_expressions(ir_scope_t *scope, const dag_t *dag);
 
-/* The shortest digits that read back as the same number. */
-const char *ir_number(arena_t *arena, double value, bool single);
-
 /* As a slice, such as "1:63", "0:8:2" or "5". */
 const char *ir_range(arena_t *arena, range_t range);
 

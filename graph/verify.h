@@ -39,6 +39,7 @@ static inline bool in_range(int number, int count)
 bool verify_dag(const verifier_t *verifier, const dag_t *dag, axes_t axes, int scalar_count);
 bool verify_region(const verifier_t *verifier, region_t region, axes_t axes);
 bool verify_store(const verifier_t *verifier, int field, const expr_t *value);
+bool verify_swap(const verifier_t *verifier, int first, int second);
 
 /* Of a loop or an `if`, only the condition. */
 bool verify_statement(verifier_t *verifier, const statement_t *statement);

@@ -137,16 +137,14 @@ static bool verify_kernel(verifier_t *verifier, const node_t *node)
 }
 
 /* Double buffering adds swaps that have no statement of their own. */
-static bool verify_swap(const verifier_t *verifier, const accesses_t *accesses)
+static bool verify_swap_node(const verifier_t *verifier, const accesses_t *accesses)
 {
     const graph_t *graph = verifier->graph;
     const int *pair = accesses->writes.items;
     REQUIRE(accesses->writes.count == 2 && same_set(&accesses->reads, &accesses->writes) &&
                 in_range(pair[0], graph->fields.count) && in_range(pair[1], graph->fields.count),
             "a swap reads and writes two fields");
-    const field_t *a = &graph->fields.items[pair[0]], *b = &graph->fields.items[pair[1]];
-    return verify_that(verifier, a != b && a->axes == b->axes && a->type == b->type,
-                       "a swap is of two fields with the same axes and type");
+    return verify_swap(verifier, pair[0], pair[1]);
 }
 
 bool verify_node(verifier_t *verifier, const node_t *node)
@@ -158,7 +156,7 @@ bool verify_node(verifier_t *verifier, const node_t *node)
     if (node->kind == NODE_KERNEL)
         return node->group ? verify_group(verifier, node->group) : verify_kernel(verifier, node);
     if (node->kind == NODE_SWAP)
-        return verify_swap(verifier, accesses);
+        return verify_swap_node(verifier, accesses);
     if (!verify_statement(verifier, node->statement))
         return false;
     accesses_t found = statement_accesses(&verifier->scratch, verifier->pool, node->statement);

@@ -100,6 +100,13 @@ bool verify_store(const verifier_t *verifier, int field, const expr_t *value)
                        "a value has the type of its target");
 }
 
+bool verify_swap(const verifier_t *verifier, int first, int second)
+{
+    const field_t *a = field_at(verifier, first), *b = field_at(verifier, second);
+    return verify_that(verifier, a && b && a != b && a->type == b->type && a->axes == b->axes,
+                       "a swap is of two fields with the same axes and type");
+}
+
 static bool verify_values(verifier_t *verifier, const statement_t *statement, axes_t axes)
 {
     dag_t dag = statement_dag(&verifier->scratch, verifier->pool, statement);
@@ -166,11 +173,7 @@ bool verify_statement(verifier_t *verifier, const statement_t *statement)
         REQUIRE(target && source && target->type == source->type,
                 "a spread is between fields of one type");
         return verify_region(verifier, statement->region, source->axes | target->axes);
-    case STATEMENT_SWAP:
-        return verify_that(verifier,
-                           target && source && target != source && target->type == source->type &&
-                               target->axes == source->axes,
-                           "a swap is of two fields with the same axes and type");
+    case STATEMENT_SWAP: return verify_swap(verifier, statement->target, statement->source);
     case STATEMENT_SCALAR:
     case STATEMENT_REDUCE:
         REQUIRE(statement->target != SCALAR_STEP_NUMBER &&

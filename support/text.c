@@ -1,6 +1,9 @@
 #include "support/text.h"
 
+#include <float.h>
+#include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void text_add_list(text_t *text, const char *format, va_list arguments)
@@ -43,4 +46,19 @@ void text_line(text_t *text, const char *format, ...)
 const char *text_string(const text_t *text)
 {
     return text->data ? text->data : "";
+}
+
+const char *number_in_words(arena_t *arena, double value, bool single)
+{
+    /* A host model may have chosen a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
+    const char *text;
+    int digits = single ? FLT_DIG : DBL_DIG;
+    do
+        text = arena_format(arena, "%.*g", digits++, value);
+    while (digits <= DBL_DECIMAL_DIG &&
+           (single ? strtof(text, NULL) : strtod(text, NULL)) != value);
+    uselocale(own);
+    freelocale(plain);
+    return text;
 }

@@ -3,6 +3,7 @@
 #define SUNDOG_SUPPORT_TEXT_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 
 #include "support/arena.h"
 
@@ -22,5 +23,9 @@ void text_line(text_t *text, const char *format, ...) __attribute__((format(prin
 
 /* Never NULL. Valid until the text grows. */
 const char *text_string(const text_t *text);
+
+/* With 15 digits, or 6 if `single`, or as many more as tell it from other numbers. Checkpoints hold
+ * this text in the model signature, so it must not change. */
+const char *number_in_words(arena_t *arena, double value, bool single);
 
 #endif

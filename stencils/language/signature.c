@@ -3,7 +3,6 @@
  * Checkpoints store this list, so its wording and its digests are part of their format. That is why
  * it comes from tokens and values, and from nothing that a better compiler might change. */
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,17 +17,10 @@ void signature_add(checker_t *checker, const char *kind, const char *name, const
               {arena_format(arena, "%s%s", kind, name), arena_format(arena, "%s", value)});
 }
 
-/* With 15 digits, or as many more as tell it from other numbers. */
-static const char *number_in_words(checker_t *checker, double value)
+/* The sign of a NaN does not make another model. */
+static const char *signature_number(checker_t *checker, double value)
 {
-    /* The host program may have chosen a locale with a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
-    const char *text = "nan";
-    for (int digits = 15; !isnan(value) && strtod(text, NULL) != value; digits++)
-        text = checker_format(checker, "%.*g", digits, value);
-    uselocale(own);
-    freelocale(plain);
-    return text;
+    return isnan(value) ? "nan" : number_in_words(&checker->arena, value, false);
 }
 
 /* ---- Fields and points ---- */
@@ -47,7 +39,8 @@ static void add_field(checker_t *checker, const field_t *field)
             rule_t rule = field->rules[axis][side];
             if (rule.kind != RULE_NONE)
                 text_add(&rules, "%s%s on %c[%d]", rules.length ? ", " : "",
-                         words[rule.kind] ? words[rule.kind] : number_in_words(checker, rule.value),
+                         words[rule.kind] ? words[rule.kind]
+                                          : signature_number(checker, rule.value),
                          axis_letter(axis), side == SIDE_LOW ? 0 : -1);
         }
     }
@@ -104,17 +97,17 @@ static void add_declaration(checker_t *checker, const ast_t *node)
     switch (node->kind) {
     case AST_PARAM:
         signature_add(checker, "parameter ", node->name,
-                      number_in_words(checker, node->symbol->value->value));
+                      signature_number(checker, node->symbol->value->value));
         break;
     case AST_SCALAR:
         signature_add(
             checker, "first value of ", node->name,
-            number_in_words(checker,
-                            checker->program->scalars.items[node->symbol->number].first_value));
+            signature_number(checker,
+                             checker->program->scalars.items[node->symbol->number].first_value));
         break;
     case AST_AXIS:
         signature_add(checker, "size of the axis ", node->name,
-                      number_in_words(checker, axis_size(checker, node->symbol->number)));
+                      signature_number(checker, axis_size(checker, node->symbol->number)));
         break;
     case AST_NEIGHBOURS: add_text(checker, "neighbours ", node); break;
     case AST_FUNC: add_text(checker, "func ", node); break;
