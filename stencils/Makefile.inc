@@ -15,6 +15,7 @@ libplanner_la_SOURCES += \
 	stencils/points.c stencils/points.h \
 	stencils/program.c stencils/program.h \
 	stencils/region.c stencils/region.h \
+	stencils/requirement.c stencils/requirement.h \
 	stencils/target.h \
 	stencils/debug/nan_check.c stencils/debug/nan_check.h \
 	stencils/debug/stage_check.c stencils/debug/stage_check.h \

@@ -9,7 +9,7 @@
 #include "stencils/accumulator.h"
 #include "stencils/dag.h"
 #include "stencils/points.h"
-#include "support/error.h"
+#include "stencils/requirement.h"
 
 typedef struct scalar {
     const char *name;
@@ -139,6 +139,8 @@ typedef struct program {
     LIST(report_t) reports;
     LIST(point_list_t *) point_lists;
     statement_list_t sections[SECTION_COUNT];
+    requirements_t requirements;
+    int stop_scalar; /* which `stop` sets to 1, and nothing clears; 0 if the program has none */
     LIST(signature_entry_t) signature; /* in the order of their names */
     LIST(description_t) descriptions;  /* a later one overrides an earlier one */
     double time_per_step;              /* 0 unless it is described */

@@ -17,13 +17,15 @@ typedef enum ast_kind {
     AST_SUBSCRIPT, /* value[items] */
     AST_LEVEL,     /* the subscript `items[0] = value` */
     /* `axis`, which `name` gives. Its items are none, one index, or a begin, an end and a stride,
-     * any of which may be NULL. */
+     * any of which may be NULL. In the brackets of a field it may have `face`. */
     AST_SLICE,
     /* Statements. */
-    AST_ASSIGN,     /* items[0] = value */
-    AST_LET,        /* let name = value */
-    AST_FIELDS,     /* field or temp items: type */
-    AST_BOUNDARY,   /* boundary items: rule or value on slices */
+    AST_ASSIGN, /* items[0] = value */
+    AST_LET,    /* let name = value */
+    AST_FIELDS, /* field or temp items: type; or temp items like value */
+    /* boundary items: rule or value on slices. A rule that is an undeclared word, such as `-fold`,
+     * becomes `name` and `negated` in resolving. For `homogeneous f`, the value is the field. */
+    AST_BOUNDARY,
     AST_ON,         /* on slices body */
     AST_IF,         /* if value body else otherwise */
     AST_WHILE,      /* while value body */
@@ -66,7 +68,7 @@ typedef struct ast {
     rule_kind_t rule;
     sundog_type type;
     int axis;
-    bool backward, from_mesh;
+    bool backward, from_mesh, face, negated, homogeneous;
     bool warned;
     uint64_t digest; /* of the tokens of a func, a stage, `init` or `step` */
     struct ast *value;

@@ -20,6 +20,15 @@ static lexer_t after_newlines(lexer_t lexer)
     return lexer.token.kind == TOKEN_NEWLINE ? after_token(lexer) : lexer;
 }
 
+/* Moves past a word that is no name here, because a name follows it. */
+static bool accept_before_name(lexer_t *lexer, const char *word)
+{
+    if (!lexer_sees(lexer, word))
+        return false;
+    lexer_t next = after_token(*lexer);
+    return next.token.kind == TOKEN_WORD && !lexer_sees(&next, "on") && lexer_accept(lexer, word);
+}
+
 static bool sees_end_of_statement(const lexer_t *lexer)
 {
     return lexer->token.kind == TOKEN_NEWLINE || lexer->token.kind == TOKEN_END ||
@@ -90,12 +99,20 @@ static ast_t *parse_side(lexer_t *lexer)
     return lexer_sees(&next, "[") ? parse_slice(lexer) : parse_axis(lexer);
 }
 
+static ast_t *parse_field_axis(lexer_t *lexer)
+{
+    bool face = accept_before_name(lexer, "face");
+    ast_t *node = parse_axis(lexer);
+    node->face = face;
+    return node;
+}
+
 static ast_t *parse_field(lexer_t *lexer)
 {
     ast_t *node = parse_name(lexer, AST_NAME);
     if (!lexer_accept(lexer, "["))
         return node;
-    node->slices = parse_list(lexer, parse_axis);
+    node->slices = parse_list(lexer, parse_field_axis);
     parse_expect(lexer, "]");
     return node;
 }
@@ -103,7 +120,9 @@ static ast_t *parse_field(lexer_t *lexer)
 static void parse_fields(lexer_t *lexer, ast_t *node)
 {
     node->items = parse_list(lexer, parse_field);
-    if (!lexer_accept(lexer, ":"))
+    if (accept_before_name(lexer, "like"))
+        node->value = parse_components(lexer);
+    if (node->value || !lexer_accept(lexer, ":"))
         return;
     for (node->type = SUNDOG_F64; !lexer_accept(lexer, type_name(node->type)); node->type++)
         if (node->type == SUNDOG_I32)
@@ -125,6 +144,9 @@ static void parse_boundary(lexer_t *lexer, ast_t *node)
     } else if (lexer_sees(lexer, "-") && lexer_sees(&next, "mirror")) {
         node->rule = RULE_NEGATED_MIRROR;
         *lexer = after_token(next);
+    } else if (accept_before_name(lexer, "homogeneous")) {
+        node->homogeneous = true;
+        node->value = parse_components(lexer);
     } else {
         node->rule = RULE_CONSTANT;
         node->value = parse_expression(lexer);

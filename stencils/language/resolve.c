@@ -128,8 +128,7 @@ static void resolve_call(resolver_t *resolver, ast_t *call)
     } else if (reduction >= 0) {
         call->kind = AST_REDUCTION;
         call->reduction = (reduction_t)reduction;
-        if (call->items.count != 2 &&
-            !(call->items.count > 2 && neighbourhood_axes(resolver->checker)))
+        if (!call->items.count)
             require_arguments(resolver, call, 1);
     } else {
         call->kind = AST_FUNCTION;
@@ -237,6 +236,23 @@ static void resolve_field_axes(resolver_t *resolver, const ast_t *fields)
 {
     FOR_EACH (name, fields->items)
         resolve_each(resolver, (*name)->slices);
+    resolve_node(resolver, fields->value);
+}
+
+/* The words for seams are not reserved, so a parameter called `fold` is still a value. */
+static void resolve_rule(resolver_t *resolver, ast_t *node)
+{
+    static const char *const seams[] = {"fold", "cell_fold", "pole"};
+    bool negated = node->value->kind == AST_OPERATION && node->value->op == OP_NEGATE;
+    ast_t *word = negated ? node->value->items.items[0] : node->value;
+    if (word->kind != AST_NAME || names_find(&resolver->names, SPACE_VALUE, word->name))
+        return;
+    if (find_word(word->name, seams, COUNT_OF(seams)) < 0)
+        refuse_unknown(resolver, word, SPACE_VALUE,
+                       "a boundary rule is a value, 'clamp', 'mirror', 'fold' or 'pole'");
+    node->name = word->name;
+    node->negated = negated;
+    node->value = NULL;
 }
 
 static void resolve_block(resolver_t *resolver, ast_list_t statements)
@@ -281,9 +297,8 @@ static void resolve_node(resolver_t *resolver, ast_t *node)
         FOR_EACH (name, node->items)
             resolve_name(resolver, (*name)->value ? (*name)->value : *name, SPACE_VALUE,
                          "the rule of a temp stands in its block, after the 'temp' line");
-        if (node->value && node->value->kind == AST_NAME)
-            resolve_name(resolver, node->value, SPACE_VALUE,
-                         "a boundary rule is a constant, 'clamp', 'mirror' or '-mirror'");
+        if (node->value && !node->homogeneous)
+            resolve_rule(resolver, node);
         break;
     default: break;
     }
