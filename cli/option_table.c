@@ -1,6 +1,7 @@
 #include "cli/option_table.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/messages.h"
@@ -155,6 +156,20 @@ static bool take_stop_at_nan(options_t *options, const char *text)
     return !text;
 }
 
+static bool take_allow(options_t *options, const char *text)
+{
+    /* In the order of the bits of sundog_allowance. */
+    static const char *const words[] = {"nan",      "overwrite",   "new-inputs",
+                                        "new-time", "forced-init", NULL};
+    size_t size = strlen(text) + 1;
+    char *copy = memcpy(memory_allocate(size, 1), text, size), *rest = copy;
+    int bit = 0;
+    while (rest && (bit = find_word(strsep(&rest, ","), words)) >= 0)
+        options->run.allow |= 1 << bit;
+    free(copy);
+    return bit >= 0;
+}
+
 static bool take_read(options_t *options, const char *text)
 {
     return cut_variable(add_binding(&options->reads, text));
@@ -284,6 +299,9 @@ const option_t known_options[] = {
      "give up the same bits for speed"},
     {"--stop-at-nan", "", COMMAND_RUN | COMMAND_COMPILE, take_stop_at_nan, "no value",
      "find the first NaN or infinity, and stop there"},
+    {"--allow", "WORD,WORD", COMMAND_RUN, take_allow,
+     "some of nan, overwrite, new-inputs, new-time and forced-init, with commas",
+     "turn off the checks that a refusal names"},
     {"--read", "FIELD=FILE.nc:VARIABLE", COMMAND_RUN, take_read, "FIELD=FILE.nc:VARIABLE",
      "fill a field; add ,time=3 to choose (repeatable)"},
     {"--write", "FILE.nc", COMMAND_RUN, take_write, "one file name, once",

@@ -81,7 +81,7 @@ sundog_status sundog_fortran_run_create(sundog_context *context, sundog_program 
                                         const int subdomain[4], const sundog_host_array *arrays,
                                         int array_count, void *stream, const int *blocks,
                                         const int *steps_per_pass, const bool switches[4],
-                                        sundog_run **run)
+                                        const int *allow, sundog_run **run)
 {
     sundog_run_options options = {.steps_per_pass = OR_ZERO(steps_per_pass),
                                   .reference = switches[0],
@@ -92,7 +92,8 @@ sundog_status sundog_fortran_run_create(sundog_context *context, sundog_program 
                                   .share_end = {subdomain[2], subdomain[3]},
                                   .arrays = arrays,
                                   .array_count = array_count,
-                                  .stream = stream};
+                                  .stream = stream,
+                                  .allow = OR_ZERO(allow)};
     take(options.blocks, blocks, sizeof(options.blocks));
     return sundog_run_create(context, program, &options, run);
 }

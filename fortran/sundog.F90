@@ -15,7 +15,9 @@ module sundog
         sundog_read, sundog_write, sundog_read_write, &
         sundog_text, sundog_dot, sundog_json, sundog_ir, &
         sundog_device_auto, sundog_device_cpu, sundog_device_cuda, sundog_device_opencl, &
-        sundog_device_hybrid
+        sundog_device_hybrid, &
+        sundog_allow_nan, sundog_allow_overwrite, sundog_allow_new_inputs, sundog_allow_new_time, &
+        sundog_allow_forced_init
     use sundog_stages, only: sundog_access, sundog_block, sundog_column, &
         sundog_block_stage, sundog_column_stage
     use sundog_hosts, only: sundog_host

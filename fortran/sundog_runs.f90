@@ -51,13 +51,13 @@ module sundog_runs
 
     interface
         integer(c_int) function sundog_fortran_run_create(context, program, subdomain, arrays, &
-                array_count, stream, blocks, steps_per_pass, switches, run) bind(C)
+                array_count, stream, blocks, steps_per_pass, switches, allow, run) bind(C)
             import
             type(c_ptr), value :: context, program, stream
             integer(c_int), intent(in) :: subdomain(4)
             type(c_host_array), intent(in) :: arrays(*)
             integer(c_int), value :: array_count
-            integer(c_int), intent(in), optional :: blocks(2), steps_per_pass
+            integer(c_int), intent(in), optional :: blocks(2), steps_per_pass, allow
             logical(c_bool), intent(in) :: switches(4)
             type(c_ptr), intent(out) :: run
         end function
@@ -122,12 +122,12 @@ module sundog_runs
 contains
 
     integer function create(self, context, program, host, blocks, reference, steps_per_pass, &
-            fast_math, tune, check_stages) result(status)
+            fast_math, tune, check_stages, allow) result(status)
         class(sundog_run), intent(inout) :: self
         type(sundog_context), intent(in) :: context
         type(sundog_program), intent(in) :: program
         type(sundog_host), intent(in), target, optional :: host
-        integer, intent(in), optional :: blocks(2), steps_per_pass
+        integer, intent(in), optional :: blocks(2), steps_per_pass, allow
         logical, intent(in), optional :: reference, fast_math, tune, check_stages
         type(sundog_host) :: place
         type(c_host_array), allocatable :: arrays(:)
@@ -140,7 +140,7 @@ contains
         call share_stages(program, self%program)
         status = outcome(sundog_fortran_run_create(context%handle, program%handle, &
             [place%first - 1, place%last], arrays, size(arrays), place%stream, blocks, steps_per_pass, &
-            [is_set(reference), is_set(fast_math), is_set(tune), is_set(check_stages)], self%handle))
+            [is_set(reference), is_set(fast_math), is_set(tune), is_set(check_stages)], allow, self%handle))
         if (status /= sundog_ok) call self%destroy()
     end function
 

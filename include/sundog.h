@@ -257,6 +257,15 @@ sundog_status sundog_context_examine(sundog_context *context, char **text);
 
 typedef struct sundog_run sundog_run;
 
+/* What a run refuses unless it is allowed; see docs/command.md. They are bits, to be added. */
+typedef enum sundog_allowance {
+    SUNDOG_ALLOW_NAN = 1,         /* a state that gains NaNs or infinities */
+    SUNDOG_ALLOW_OVERWRITE = 2,   /* replacing a file whose contents would be lost */
+    SUNDOG_ALLOW_NEW_INPUTS = 4,  /* a restart with other inputs or forcing than its checkpoint's */
+    SUNDOG_ALLOW_NEW_TIME = 8,    /* a restart with another meaning of time */
+    SUNDOG_ALLOW_FORCED_INIT = 16 /* forcing that replaces what `init` has assigned */
+} sundog_allowance;
+
 typedef struct sundog_run_options {
     int blocks[2];      /* per rank along i and j; default: one for each worker */
     bool reference;     /* use the plain interpreter, with the whole grid on every rank */
@@ -273,6 +282,7 @@ typedef struct sundog_run_options {
     void *stream; /* the cudaStream_t of the caller's work on arrays on a GPU */
 
     bool check_stages; /* slowly, fail where a hand-written stage departs from its description */
+    int allow;         /* a sum of sundog_allowance */
 } sundog_run_options;
 
 /* Plans and compiles the program and sets its fields to 0. The run keeps the program alive. */

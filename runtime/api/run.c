@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "runtime/io/mesh_fields.h"
+#include "runtime/io/output/writer.h"
 #include "runtime/reference.h"
 #include "runtime/tasks/engine/task_engine.h"
 #include "stencils/debug/nan_check.h"
@@ -31,12 +32,13 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
         return fail_call("the ranks have different programs, settings or stages");
     const int choices[] = {options.blocks[AXIS_I], options.blocks[AXIS_J], options.reference,
                            options.steps_per_pass, options.fast_math,      options.tune,
-                           options.check_stages};
+                           options.check_stages,   options.allow};
     if (!context_all_same(context, XXH3_64bits(choices, sizeof(choices))))
         return fail_call("the ranks have different options for the run");
     if (!context_agree(context, go_together(&program->checked, &options)))
         return false;
-    *run = (sundog_run){.context = context, .owner = program, .program = &program->checked};
+    *run = (sundog_run){
+        .context = context, .owner = program, .program = &program->checked, .allow = options.allow};
     run->engine = options.reference ? reference_create(context, run->program)
                                     : task_engine_create(context, run->program, &options);
     if (!run->engine)
@@ -178,6 +180,17 @@ bool run_may_access(sundog_run *run, int field)
 {
     return context_agree(run->context, field >= 0) && field >= 0 && run_has_its_fields(run) &&
            run_finish_work(run);
+}
+
+bool run_may_use_file(sundog_run *run, const char *path)
+{
+    return GIVEN(run) && context_agree(run->context, GIVEN(path)) && run_has_its_fields(run);
+}
+
+bool run_finish_writing(sundog_run *run)
+{
+    writer_wait_for_all();
+    return run_finish_work(run);
 }
 
 static int64_t least(int64_t a, int64_t b)

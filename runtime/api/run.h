@@ -12,6 +12,7 @@ struct sundog_run {
     sundog_program *owner; /* of `program` */
     program_t *program;
     engine_t *engine;
+    int allow; /* as in its options */
     series_t series;
     bool started; /* `init` has been submitted */
     int64_t steps;
@@ -43,5 +44,12 @@ bool run_finish_work(sundog_run *run);
 
 /* Collective. The same before access to a field, whose number is -1 if it was not found. */
 bool run_may_access(sundog_run *run, int field);
+
+/* Collective. Checks the arguments, and that the host model holds none of its arrays. */
+bool run_may_use_file(sundog_run *run, const char *path);
+
+/* Collective. Waits for the writer thread too. This must come before the calling thread holds the
+ * netCDF lock in a collective call; see ncfile.h. */
+bool run_finish_writing(sundog_run *run);
 
 #endif

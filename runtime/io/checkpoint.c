@@ -77,12 +77,17 @@ static bool explain_lack_of_checksum(input_file_t *file)
     return fail("'%s' is a netCDF file, but not a checkpoint", file->path);
 }
 
-static bool checksum_find(input_file_t *file, checksum_t checksum)
+static bool checksum_read(const input_file_t *file, checksum_t checksum)
 {
     off_t start = file->length - CHECKSUM_BYTES;
-    if (start < 0 ||
-        pread(fileno(file->stream), checksum, CHECKSUM_BYTES, start) != CHECKSUM_BYTES ||
-        strncmp(checksum, CHECKSUM_START, strlen(CHECKSUM_START)) != 0)
+    return start >= 0 &&
+           pread(fileno(file->stream), checksum, CHECKSUM_BYTES, start) == CHECKSUM_BYTES &&
+           strncmp(checksum, CHECKSUM_START, strlen(CHECKSUM_START)) == 0;
+}
+
+static bool checksum_find(input_file_t *file, checksum_t checksum)
+{
+    if (!checksum_read(file, checksum))
         return explain_lack_of_checksum(file);
     long version = strtol(checksum + strlen(CHECKSUM_START), NULL, 10);
     return version <= FORMAT_VERSION ||
@@ -220,6 +225,20 @@ static bool accept_file(sundog_context *context, checkpoint_t *checkpoint, const
     file->exact = true;
     return context_agree(context, context->rank > 0 || checksum_check(file, checksum)) &&
            context_agree(context, files_parse(file) && read_attributes(checkpoint));
+}
+
+int64_t checkpoint_step_at(const char *path)
+{
+    input_file_t file;
+    checksum_t checksum = "";
+    long long step = -1;
+    failure_t kept = *failure_last();
+    bool found = files_open(&file, path) && checksum_read(&file, checksum) &&
+                 checksum_check(&file, checksum) && files_parse(&file) &&
+                 get_number(&file, "step", NC_INT64, &step);
+    files_close(&file);
+    *failure_last() = kept;
+    return found ? step : -1;
 }
 
 static bool restore_state(checkpoint_t *checkpoint, engine_t *engine)

@@ -16,4 +16,7 @@ bool checkpoint_save(sundog_context *context, engine_t *engine, const program_t 
 bool checkpoint_restore(sundog_context *context, engine_t *engine, const program_t *program,
                         const char *path, int64_t *step);
 
+/* Not collective. The step of the checkpoint at a path, or -1 if there is no whole one. */
+int64_t checkpoint_step_at(const char *path);
+
 #endif
