@@ -129,7 +129,7 @@ static size_t decode_zfp(unsigned flags, size_t parameter_count, const unsigned 
     size_t size = 0;
     if (flags & H5Z_FLAG_REVERSE && setting_read(setting, parameters, parameter_count)) {
         size_t padded = byte_count + zfp_stream_maximum_size(setting.stream, setting.field);
-        size = zfp_field_size_bytes(setting.field);
+        size = zfp_field_size(setting.field, NULL) * zfp_type_size(zfp_field_type(setting.field));
         void *bytes = H5allocate_memory(padded, true), *values = H5allocate_memory(size, false);
         if (bytes)
             setting_use(setting, memcpy(bytes, *buffer, byte_count), padded);
