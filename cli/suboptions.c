@@ -39,13 +39,21 @@ static bool take_output_word(output_request_t *request, char *value)
     return deflates;
 }
 
+/* The colon before the suboptions, or NULL. No field's name has a dot or a slash, so the colon of
+ * "run_12:30.nc" belongs to the path. */
+static char *find_colon(char *text)
+{
+    char *colon = strrchr(text, ':');
+    return colon && !strchr(colon, '/') && colon[strcspn(colon, ".=")] != '.' ? colon : NULL;
+}
+
 bool output_request_parse(output_request_t *request, const char *text)
 {
     size_t size = strlen(text) + 1;
     *request = (output_request_t){.path = memcpy(memory_allocate(size, 1), text, size),
                                   .fields = memory_allocate(size, sizeof(char *))};
     request->options.fields = request->fields;
-    char *colon = strrchr(request->path, ':'), *rest = colon && colon[1] ? colon + 1 : NULL;
+    char *colon = find_colon(request->path), *rest = colon && colon[1] ? colon + 1 : NULL;
     if (colon)
         *colon = '\0';
     while (rest)
@@ -81,7 +89,7 @@ static bool take_view_word(view_t *view, char *value)
 bool view_parse(view_t *view, char *path)
 {
     *view = (view_t){.axis = -1, .least = NAN, .most = NAN};
-    char *colon = strrchr(path, ':');
+    char *colon = find_colon(path);
     char *rest = colon && (strchr(colon, '=') || strcmp(colon, ":flip") == 0) ? colon + 1 : NULL;
     if (rest)
         *colon = '\0';

@@ -347,6 +347,25 @@ typedef struct sundog_output_options {
     double zfp;    /* compress with ZFP, to at most this absolute error; default: no loss */
 } sundog_output_options;
 
+typedef enum sundog_file_use {
+    SUNDOG_FILE_INPUT,
+    SUNDOG_FILE_OUTPUT,     /* for sundog_run_output */
+    SUNDOG_FILE_SERIES,     /* for sundog_run_record */
+    SUNDOG_FILE_STATE,      /* for sundog_run_write */
+    SUNDOG_FILE_CHECKPOINT, /* for sundog_run_save */
+    SUNDOG_FILE_OTHER       /* the caller writes it itself */
+} sundog_file_use;
+
+/* Announces a file that the run will read or write, so that a mistake shows before the first step.
+ * It makes the checks of the call that is to write the file, changes nothing, and keeps other runs
+ * from writing it until this one is destroyed. Announce inputs first, and restore the run before
+ * announcing the rest. `options` are those of an output, or else NULL. */
+sundog_status sundog_run_claim(sundog_run *run, const char *path, sundog_file_use use,
+                               const sundog_output_options *options);
+
+/* Replaces a file by one with these bytes, or leaves it as it was. This needs no run. */
+sundog_status sundog_replace_file(const char *path, const void *bytes, size_t size);
+
 /* Starts a CF netCDF file of records, once `init` has been submitted or the run restored. A
  * restored run goes on with the file that it finds; any other replaces it. A thread writes the
  * records, so a failure may show only in a later call. */
