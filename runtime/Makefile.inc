@@ -18,8 +18,10 @@ libruntime_la_SOURCES += \
 	runtime/api/profile.c \
 	runtime/api/program.c \
 	runtime/api/run.c runtime/api/run.h \
+	runtime/api/run_checkpoint.c \
 	runtime/api/run_fields.c \
 	runtime/api/run_files.c \
+	runtime/api/run_inputs.c \
 	runtime/api/weigh.c runtime/api/weigh.h \
 	runtime/gpu/cuda.c \
 	runtime/gpu/cuda_aware_mpi.c runtime/gpu/cuda_aware_mpi.h \
