@@ -1,6 +1,8 @@
 #include "stencils/program.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const REDUCTION_NAMES[] = {
@@ -27,6 +29,13 @@ dag_t statement_dag(arena_t *arena, expr_pool_t *pool, const statement_t *statem
 const char *statement_stage(const statement_t *statement)
 {
     return statement->kind == STATEMENT_CALL ? statement->call.stage->name : statement->stage;
+}
+
+void program_note_file(program_t *program, const char *path)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        LIST_PUSH(&program->arena, program->files, arena_format(&program->arena, "%s", real));
 }
 
 /* ---- Names ---- */

@@ -125,8 +125,10 @@ typedef struct description {
 /* A program starts as {0}, is given its settings and stages, is checked once, and does not move. */
 typedef struct program {
     arena_t arena;
-    LIST(setting_t) settings;    /* a later one overrides an earlier one of the same name */
-    LIST(sundog_stage) stages;   /* the hand-written ones */
+    LIST(setting_t) settings;  /* a later one overrides an earlier one of the same name */
+    LIST(sundog_stage) stages; /* the hand-written ones */
+    LIST(const char *)
+        files; /* the real paths of its texts, tables and mesh; see program_note_file */
     const struct mesh *mesh;     /* or NULL */
     struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run */
     const char *kernel_folder;   /* NULL unless its kernels are compiled ahead of time */
@@ -147,6 +149,9 @@ typedef struct program {
     text_t warnings;
     uint64_t fingerprint; /* of the texts, settings and stage descriptions, for ranks to compare */
 } program_t;
+
+/* Notes that the program was made from this file, if it exists, so that no output replaces it. */
+void program_note_file(program_t *program, const char *path);
 
 /* The number of the declared field or scalar; or -1, after a fail_call that lists the names. */
 int program_find_field(const program_t *program, const char *name);

@@ -8,7 +8,7 @@ bool requirements_hold(const requirements_t *requirements,
     int failed = requirements->failed ? (int)scalar(context, requirements->failed) : 0;
     if (!failed)
         return true;
-    const requirement_t *requirement = &requirements->list.items[failed - 1];
+    const assertion_t *requirement = &requirements->list.items[failed - 1];
     arena_t arena = {0};
     text_t message = {.arena = &arena}, whole = {.arena = &arena};
     double step = scalar(context, requirements->step);

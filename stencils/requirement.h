@@ -11,16 +11,16 @@
 
 enum { MOST_VALUES_SHOWN = 4 };
 
-typedef struct requirement {
+typedef struct assertion {
     location_t at;
     const char *text;
     const char *callers; /* notes on the calls of stages that lead there, each ending a line */
     const char *shown[MOST_VALUES_SHOWN]; /* the names of scalars in its condition, or NULL */
-} requirement_t;
+} assertion_t;
 
 /* The numbers are those of the hidden scalars. They are 0 in a program that has no need of them. */
 typedef struct requirements {
-    LIST(requirement_t) list;
+    LIST(assertion_t) list;
     int failed; /* holds 0, or the position in the list, from 1, of the first that failed */
     int step;
     int values[MOST_VALUES_SHOWN];

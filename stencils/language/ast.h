@@ -34,10 +34,15 @@ typedef enum ast_kind {
     AST_SWAP,       /* swap items */
     AST_AT,         /* at name body; resolving gives it the columns as items */
     AST_RECORD,     /* record items, each of this kind: name = value */
-    AST_STAGE_CALL, /* name(items) */
+    AST_STAGE_CALL, /* name(items); resolving turns a bare `stop` that is no stage into the next */
+    AST_STOP,
+    AST_REQUIRE, /* require value, "name"; also a declaration */
+    AST_FOR, /* for name in items body, where the items are a begin, an end and perhaps a stride */
     /* Declarations, besides AST_FIELDS and AST_BOUNDARY. */
     AST_PARAM,      /* param name = value */
-    AST_SCALAR,     /* scalar name = value, which may be NULL */
+    AST_TABLE,      /* param name = [items] */
+    AST_SCALAR,     /* scalar name = value, which may be NULL; also a statement */
+    AST_ARITHMETIC, /* arithmetic fused */
     AST_GRID,       /* grid items */
     AST_AXIS,       /* axis name = value */
     AST_MESH,       /* mesh value, which may be NULL */
@@ -77,6 +82,7 @@ typedef struct ast {
 
 typedef enum symbol_kind {
     SYMBOL_PARAM,
+    SYMBOL_TABLE,
     SYMBOL_SCALAR,
     SYMBOL_FIELD,
     SYMBOL_TEMP,

@@ -8,6 +8,7 @@ static const struct {
     space_t space;
 } KINDS[] = {
     [SYMBOL_PARAM] = {"a parameter", SPACE_VALUE},
+    [SYMBOL_TABLE] = {"a table", SPACE_VALUE},
     [SYMBOL_SCALAR] = {"a scalar", SPACE_VALUE},
     [SYMBOL_FIELD] = {"a field", SPACE_VALUE},
     [SYMBOL_TEMP] = {"a temp", SPACE_VALUE},

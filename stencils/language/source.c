@@ -101,8 +101,10 @@ static const source_t *read_file(checker_t *checker, location_t at, const char *
     int error = !file || ferror(file) ? errno : 0;
     if (file)
         fclose(file);
-    if (!error)
+    if (!error) {
+        program_note_file(checker->program, path);
         return add_source(checker, path, bytes, size);
+    }
     const char *reason =
         error == EISDIR ? "it is a folder (a directory), not a file" : strerror(error);
     if (at.source)
