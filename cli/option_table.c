@@ -159,8 +159,9 @@ static bool take_stop_at_nan(options_t *options, const char *text)
 static bool take_allow(options_t *options, const char *text)
 {
     /* In the order of the bits of sundog_allowance. */
-    static const char *const words[] = {"nan",      "overwrite",   "new-inputs",
-                                        "new-time", "forced-init", NULL};
+    static const char *const words[] = {
+        "nan",         "overwrite",   "new-inputs", "new-time", "forced-init", "other-coordinates",
+        "other-dates", "other-units", "lost-input", NULL};
     size_t size = strlen(text) + 1;
     char *copy = memcpy(memory_allocate(size, 1), text, size), *rest = copy;
     int bit = 0;
@@ -300,7 +301,8 @@ const option_t known_options[] = {
     {"--stop-at-nan", "", COMMAND_RUN | COMMAND_COMPILE, take_stop_at_nan, "no value",
      "find the first NaN or infinity, and stop there"},
     {"--allow", "WORD,WORD", COMMAND_RUN, take_allow,
-     "some of nan, overwrite, new-inputs, new-time and forced-init, with commas",
+     "some of nan, overwrite, new-inputs, new-time, forced-init, other-coordinates, other-dates, "
+     "other-units and lost-input, with commas",
      "turn off the checks that a refusal names"},
     {"--read", "FIELD=FILE.nc:VARIABLE", COMMAND_RUN, take_read, "FIELD=FILE.nc:VARIABLE",
      "fill a field; add ,time=3 to choose (repeatable)"},

@@ -11,7 +11,7 @@ _Static_assert(sizeof(sundog_array) == 40 && offsetof(sundog_block, user_data) =
 _Static_assert(sizeof(sundog_host_array) == 88 && offsetof(sundog_host_array, on_gpu) == 84,
                "see sundog_hosts.F90");
 _Static_assert(sizeof(sundog_access) == 56, "see sundog_programs.f90");
-_Static_assert(sizeof(sundog_mesh) == 224, "see sundog_meshes.f90");
+_Static_assert(sizeof(sundog_mesh) == 248, "see sundog_meshes.f90");
 
 #define OR_ZERO(argument) ((argument) ? *(argument) : 0)
 

@@ -13,7 +13,9 @@ module sundog_base
     integer, parameter, public :: sundog_device_auto = 0, sundog_device_cpu = 1, &
         sundog_device_cuda = 2, sundog_device_opencl = 3, sundog_device_hybrid = 4
     integer, parameter, public :: sundog_allow_nan = 1, sundog_allow_overwrite = 2, &
-        sundog_allow_new_inputs = 4, sundog_allow_new_time = 8, sundog_allow_forced_init = 16
+        sundog_allow_new_inputs = 4, sundog_allow_new_time = 8, sundog_allow_forced_init = 16, &
+        sundog_allow_other_coordinates = 32, sundog_allow_other_dates = 64, &
+        sundog_allow_other_units = 128, sundog_allow_lost_input = 256, sundog_allow_unchecked_stages = 512
 
     ! The status of a stage that has asked for an array which it does not have.
     integer, parameter, public :: no_such_array = -7070

@@ -23,6 +23,7 @@ module sundog_meshes
         integer(c_int), allocatable :: cell_ranks(:)
         logical :: slots_first = .false. ! the entries are (element, slot), as in ICON
         logical :: planar = .false.
+        real(c_double) :: radius = 0, period(2) = 0 ! as in C
     end type
 
     type, bind(C) :: c_table
@@ -36,6 +37,7 @@ module sundog_meshes
         type(c_ptr) :: longitude(3) = c_null_ptr, latitude(3) = c_null_ptr, cell_ranks = c_null_ptr
         integer(c_int) :: first_index = 1
         logical(c_bool) :: slots_first = .false., planar = .false.
+        real(c_double) :: radius = 0, period(2) = 0
     end type
 
 contains
@@ -60,7 +62,8 @@ contains
         type(c_mesh), intent(out) :: c
         integer :: from, to, slots
         status = sundog_ok
-        c = c_mesh(count=mesh%count, slots_first=is_set(mesh%slots_first), planar=is_set(mesh%planar))
+        c = c_mesh(count=mesh%count, slots_first=is_set(mesh%slots_first), planar=is_set(mesh%planar), &
+            radius=mesh%radius, period=mesh%period)
         slots = merge(2, 1, mesh%slots_first)
         do from = 1, 3
             do to = 1, 3
@@ -98,8 +101,11 @@ contains
         integer :: from, to
         mesh%count = c%count
         mesh%planar = c%planar
+        mesh%radius = c%radius
+        mesh%period = c%period
         do from = 1, 3
             do to = 1, 3
+                if (.not. c_associated(c%tables(to, from)%entries)) cycle
                 call c_f_pointer(c%tables(to, from)%entries, entries, [c%tables(to, from)%width, c%count(from)])
                 mesh%tables(from, to)%entries = entries + 1
             end do

@@ -105,6 +105,8 @@ typedef struct sundog_mesh {
     int first_index;       /* 0 or 1. Lower entries are empty slots; so, with 1, is count + 1. */
     bool slots_first;      /* tables are entries[slot * count + element], as in ICON */
     bool planar;           /* `longitude` and `latitude` hold x and y */
+    double radius;         /* of the sphere, in metres; default 6371229 */
+    double period[2];      /* of a plane that wraps around along x or y; default none */
 } sundog_mesh;
 
 /* ---- Host arrays, which a host model owns; docs/porting.md is the guide ---- */
@@ -143,7 +145,8 @@ sundog_status sundog_program_add_stage(sundog_program *program, const sundog_sta
 sundog_status sundog_program_stop_at_nan(sundog_program *program);
 
 /* Gives the program the mesh in an ICON, MPAS or UGRID file; or, for the path "icosahedron:N", the
- * built-in sphere of 20 * 4^N triangles. The file must stay there until the runs are created. */
+ * built-in sphere of 20 * 4^N triangles. The file must stay there until the runs are created.
+ * Choices may follow the path, as in "m.nc,radius=3389500"; see docs/mesh-files.md. */
 sundog_status sundog_program_read_mesh(sundog_program *program, const char *path);
 
 /* The same with a host model's tables, which are copied. Every rank gives the same. */
@@ -168,7 +171,8 @@ sundog_status sundog_program_field_shape(const sundog_program *program, const ch
                                          int shape[3]);
 
 /* Whether the program has a mesh. If so, `mesh` gets all nine tables, counting from 0, in memory
- * that the program owns. */
+ * that the program owns. A table that would have more than 32 slots, as at a pole, has no entries.
+ */
 bool sundog_program_mesh(const sundog_program *program, sundog_mesh *mesh);
 
 /* A sundog_location, whose elements are the field's i; or -1 for any other field or name. */
@@ -259,11 +263,16 @@ typedef struct sundog_run sundog_run;
 
 /* What a run refuses unless it is allowed; see docs/command.md. They are bits, to be added. */
 typedef enum sundog_allowance {
-    SUNDOG_ALLOW_NAN = 1,         /* a state that gains NaNs or infinities */
-    SUNDOG_ALLOW_OVERWRITE = 2,   /* replacing a file whose contents would be lost */
-    SUNDOG_ALLOW_NEW_INPUTS = 4,  /* a restart with other inputs or forcing than its checkpoint's */
-    SUNDOG_ALLOW_NEW_TIME = 8,    /* a restart with another meaning of time */
-    SUNDOG_ALLOW_FORCED_INIT = 16 /* forcing that replaces what `init` has assigned */
+    SUNDOG_ALLOW_NAN = 1,                /* a state that gains NaNs or infinities */
+    SUNDOG_ALLOW_OVERWRITE = 2,          /* replacing a file whose contents would be lost */
+    SUNDOG_ALLOW_NEW_INPUTS = 4,         /* a restart with other inputs than its checkpoint's */
+    SUNDOG_ALLOW_NEW_TIME = 8,           /* a restart with another meaning of time */
+    SUNDOG_ALLOW_FORCED_INIT = 16,       /* forcing that replaces what `init` has assigned */
+    SUNDOG_ALLOW_OTHER_COORDINATES = 32, /* an input that does not lie where the others do */
+    SUNDOG_ALLOW_OTHER_DATES = 64,       /* forcing whose dates or calendar are not the run's */
+    SUNDOG_ALLOW_OTHER_UNITS = 128,      /* an input in other units than its field's */
+    SUNDOG_ALLOW_LOST_INPUT = 256,       /* an input that `init` overwrites without using it */
+    SUNDOG_ALLOW_UNCHECKED_STAGES = 512  /* hand-written stages whose first call is not checked */
 } sundog_allowance;
 
 typedef struct sundog_run_options {
@@ -281,7 +290,7 @@ typedef struct sundog_run_options {
     int array_count;
     void *stream; /* the cudaStream_t of the caller's work on arrays on a GPU */
 
-    bool check_stages; /* slowly, fail where a hand-written stage departs from its description */
+    bool check_stages; /* check every call of a hand-written stage, not just the first */
     int allow;         /* a sum of sundog_allowance */
 } sundog_run_options;
 

@@ -76,12 +76,12 @@ static void add_text(checker_t *checker, const char *kind, const ast_t *declarat
 /* Appends the declarations that the tree names, each only the first time. */
 static void find_uses(checker_t *checker, const ast_t *node, ast_list_t *used)
 {
-    if (!node)
+    if (!node || node->kind == AST_REQUIRE) /* it decides nothing of the state */
         return;
     symbol_t *symbol = node->symbol;
     if (symbol && !symbol->in_model &&
-        (symbol->kind == SYMBOL_PARAM || symbol->kind == SYMBOL_FUNC ||
-         symbol->kind == SYMBOL_STAGE)) {
+        (symbol->kind == SYMBOL_PARAM || symbol->kind == SYMBOL_TABLE ||
+         symbol->kind == SYMBOL_FUNC || symbol->kind == SYMBOL_STAGE)) {
         symbol->in_model = true;
         LIST_PUSH(&checker->arena, *used, (ast_t *)symbol->declaration);
     }
@@ -109,6 +109,8 @@ static void add_declaration(checker_t *checker, const ast_t *node)
         signature_add(checker, "size of the axis ", node->name,
                       signature_number(checker, axis_size(checker, node->symbol->number)));
         break;
+    case AST_ARITHMETIC: signature_add(checker, "arithmetic", "", "fused"); break;
+    case AST_TABLE: add_text(checker, "parameter ", node); break;
     case AST_NEIGHBOURS: add_text(checker, "neighbours ", node); break;
     case AST_FUNC: add_text(checker, "func ", node); break;
     case AST_STAGE: add_text(checker, "stage ", node); break;
@@ -136,8 +138,8 @@ void make_signature(checker_t *checker)
     ast_list_t used = {0};
     FOR_EACH (node, checker->declarations) {
         ast_kind_t kind = (*node)->kind;
-        if (kind != AST_PARAM && kind != AST_FUNC && kind != AST_STAGE && kind != AST_REPORT &&
-            kind != AST_DESCRIBE)
+        if (kind != AST_PARAM && kind != AST_TABLE && kind != AST_FUNC && kind != AST_STAGE &&
+            kind != AST_REPORT && kind != AST_DESCRIBE)
             LIST_PUSH(&checker->arena, used, *node);
     }
     for (int n = 0; n < used.count; n++) {
