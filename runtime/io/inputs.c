@@ -4,15 +4,17 @@
 
 #include "graph/access.h"
 
-/* Reads the record for the step that follows `steps` steps. The caller holds the netCDF lock. */
-static bool read_record(input_t *input, engine_t *engine, int64_t steps)
+bool input_fill(input_t *input, engine_t *engine, int64_t steps)
 {
     selection_t *selection = &input->selection;
     if (selection->every && steps >= selection_last_step(selection))
         return fail("variable '%s' of '%s' has no record for step %" PRId64, selection->name,
                     input->file.path, steps + 1);
     selection_move(selection, steps);
-    return files_fill(&input->file, selection, engine, &input->stored);
+    netcdf_lock();
+    bool done = files_fill(&input->file, selection, engine, &input->stored);
+    netcdf_unlock();
+    return done;
 }
 
 bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
@@ -23,7 +25,7 @@ bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const c
     input_file_t *file = &input->file;
     bool done = files_open(file, arena_format(&input->arena, "%s", path)) && files_parse(file) &&
                 selection_make(&input->selection, &input->arena, file, input->request, stored) &&
-                read_record(input, engine, steps ? steps - 1 : 0);
+                input_fill(input, engine, steps ? steps - 1 : 0);
     if (done && input->selection.every)
         netcdf_unlock(); /* the file stays open, and each later read takes the lock again */
     else
@@ -118,9 +120,7 @@ bool inputs_force(const inputs_t *inputs, engine_t *engine, int64_t steps)
     FOR_EACH (input, inputs->list) {
         if (steps_until_due(input, steps))
             continue;
-        netcdf_lock();
-        well = well && read_record(input, engine, steps);
-        netcdf_unlock();
+        well = well && input_fill(input, engine, steps);
         files_note_change(engine, &input->stored);
     }
     return well;

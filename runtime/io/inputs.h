@@ -16,8 +16,14 @@ typedef struct input {
     input_file_t file; /* stays open for forcing, as netCDF leaks some memory at each opening */
 } input_t;
 
-/* It starts as {0}. There is at most one input for a field, and the oldest come first. */
+/* It starts with its first four members. A field has at most one input, and the oldest come first.
+ */
 typedef struct inputs {
+    sundog_context *context;
+    engine_t *engine;
+    program_t *program;
+    int allow; /* a sum of sundog_allowance */
+
     arena_t arena;
     LIST(input_t) list;
 } inputs_t;
@@ -28,6 +34,10 @@ bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const c
                 const char *request, int64_t steps);
 void inputs_keep(inputs_t *inputs, input_t input);
 void input_free(input_t *input);
+
+/* Reads the record of forcing for the step that follows `steps` steps. The caller tells the engine
+ * that the fields have changed. */
+bool input_fill(input_t *input, engine_t *engine, int64_t steps);
 
 /* Adds a warning if `init` plainly replaces all that was read before it uses any. */
 void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings);

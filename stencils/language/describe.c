@@ -5,6 +5,7 @@
 
 #include "stencils/language/declare.h"
 #include "stencils/language/parser.h"
+#include "support/calendar.h"
 
 /* Readers take these for numbers that change the values. */
 static const char *const NUMERIC_ATTRIBUTES[] = {"scale_factor", "add_offset", "missing_value",
@@ -64,6 +65,41 @@ static void declare_time_per_step(checker_t *checker, const ast_t *subject, cons
     checker->program->time_per_step = value;
 }
 
+/* The attribute of a subject that holds in the end, or NULL. */
+static const ast_t *find_last(const checker_t *checker, const ast_t *subject, const char *name)
+{
+    const ast_t *last = NULL;
+    FOR_EACH (node, checker->declarations) {
+        bool about = false;
+        if ((*node)->kind != AST_DESCRIBE)
+            continue;
+        FOR_EACH (item, (*node)->items)
+            about = about || !strcmp((*item)->name, subject->name);
+        FOR_EACH (attribute, (*node)->body)
+            last = about && !strcmp((*attribute)->name, name) ? *attribute : last;
+    }
+    return last;
+}
+
+/* Readers decode any variable that has a calendar, or units with an origin. */
+static void check_dates(checker_t *checker, const ast_t *subject, const ast_t *attribute)
+{
+    const char *text = attribute->value->name;
+    bool valid = true;
+    if (!strcmp(attribute->name, "calendar")) {
+        valid = calendar_find(text, &(calendar_t){0});
+    } else if (!strcmp(attribute->name, "units") && (!subject->symbol || strstr(text, " since ")) &&
+               attribute == find_last(checker, subject, "units")) {
+        const ast_t *calendar = find_last(checker, subject, "calendar");
+        if (calendar)
+            check_dates(checker, subject, calendar);
+        valid = time_units_check(text, calendar ? calendar->value->name : "");
+    }
+    if (!valid)
+        refuse(checker, attribute->at, "%s",
+               arena_format(&checker->arena, "%s", failure_last()->message));
+}
+
 void declare_description(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
@@ -73,11 +109,13 @@ void declare_description(checker_t *checker, const ast_t *node)
             refuse(checker, subject->at, "only fields and 'time' can be described, but not '%s'",
                    subject->name);
         FOR_EACH (attribute, node->body) {
-            if (!strcmp((*attribute)->name, "per_step"))
+            if (!strcmp((*attribute)->name, "per_step")) {
                 declare_time_per_step(checker, subject, *attribute);
-            else
-                LIST_PUSH(&program->arena, program->descriptions,
-                          {subject->name, (*attribute)->name, (*attribute)->value->name});
+                continue;
+            }
+            check_dates(checker, subject, *attribute);
+            LIST_PUSH(&program->arena, program->descriptions,
+                      {subject->name, (*attribute)->name, (*attribute)->value->name});
         }
     }
 }
