@@ -29,6 +29,15 @@ typedef struct snapshot {
     engine_t *engine; /* for the engine to set */
 } snapshot_t;
 
+/* A bit for each point of a field that this rank has `once`, level by level. The order within a
+ * level is the engine's own, but is the same for all fields with the same horizontal axes. */
+typedef struct point_map {
+    int field, levels;
+    int64_t level_words;
+    uint64_t *words;
+    _Atomic bool any; /* some bit is set */
+} point_map_t;
+
 /* Every rank makes the same calls in the same order, but for copy_out and copy_in. */
 typedef struct engine_functions {
     /* Starts `count` steps, with `step_number` rising from `step`, or once another section. False
@@ -60,6 +69,12 @@ typedef struct engine_functions {
 
     /* Starts to copy fields as the work so far leaves them, and does not wait. May be NULL. */
     void (*snapshot)(engine_t *engine, snapshot_t *snapshot);
+
+    /* The size of a level in a field's point map. */
+    int64_t (*level_words)(engine_t *engine, int field);
+    /* Starts to set the bits of the points that are NaN or infinite as the work so far leaves them.
+     * They are there after `wait`. */
+    void (*mark_nonfinite)(engine_t *engine, point_map_t *map);
 } engine_functions_t;
 
 enum { EVERY_FIELD = -2 };
