@@ -11,6 +11,7 @@ void requirement_widen(requirement_t *requirement, const requirement_t *more)
     requirement->points = region_hull(requirement->points, more->points);
     requirement->readers = region_hull(requirement->readers, more->readers);
     requirement->rings |= more->rings;
+    requirement->last_node = max_int(requirement->last_node, more->last_node);
 }
 
 void requirements_add(arena_t *arena, requirement_list_t *requirements, const requirement_t *more)

@@ -23,6 +23,7 @@ typedef struct requirement {
     /* The deepest read that asks for it, and its node. */
     int offset[AXIS_COUNT], path;
     int node;
+    int last_node; /* of all that ask for it */
 } requirement_t;
 
 typedef LIST(requirement_t) requirement_list_t;

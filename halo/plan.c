@@ -2,35 +2,72 @@
 
 #include <math.h>
 
-/* Goes backwards through the nodes. `later` holds what those after the current one require of
- * fields that do not change first, which an exchange before it can bring along. */
-static void find_requirements(plan_t *plan, const node_list_t *nodes)
-{
-    requirement_list_t later = {0};
-    for (int n = nodes->count - 1; n >= 0; n--) {
-        const node_t *node = nodes->items[n];
-        find_requirements(plan, &node->prelude);
-        find_requirements(plan, &node->body);
-        find_requirements(plan, &node->otherwise);
-        FOR_EACH (extent, node->extents)
-            plan->decomp->functions->require(plan, node, extent);
+/* Bounds the size of a message, and the time that it takes to merge an exchange's requirements. */
+enum { MOST_TAKEN_ALONG = 1024 };
 
-        int unchanged = 0;
-        FOR_EACH (requirement, later)
-            if (!node_is_control(node) && list_find(&node->accesses.writes, requirement->field) < 0)
-                later.items[unchanged++] = *requirement;
-        later.count = unchanged;
-        if (!plan->requirements[node->number].count)
-            continue;
-        requirement_list_t *due = &plan->due[node->number];
-        FOR_EACH (requirement, plan->requirements[node->number])
-            LIST_PUSH(&plan->arena, *due, *requirement);
-        FOR_EACH (requirement, later)
-            requirements_add(&plan->arena, due, requirement);
-        later = *due;
-        later.items =
-            arena_copy(&plan->arena, due->items, sizeof(requirement_t) * (size_t)due->capacity);
+/* A node that reads the halo of a field which has changed since the last exchange is a leader: it
+ * starts the next exchange. The nodes from there to the next leader share its list of what is due. */
+typedef struct leaders {
+    plan_t *plan;
+    LIST(requirement_list_t *) due; /* of each leader so far */
+    int *since;                     /* for each field, the first leader after its last write */
+    int barrier;                    /* the first leader that a later requirement may go to */
+    int *of_node;
+} leaders_t;
+
+/* Each requirement is due at the first exchange that can bring it, and at the last. */
+static void add_due(leaders_t *leaders, const node_t *node)
+{
+    plan_t *plan = leaders->plan;
+    int count = leaders->due.count;
+    if (count && leaders->due.items[count - 1]->count >= MOST_TAKEN_ALONG)
+        leaders->barrier = count;
+    bool leads = false;
+    FOR_EACH (requirement, plan->requirements[node->number])
+        leads |= max_int(leaders->since[requirement->field], leaders->barrier) == count;
+    if (leads)
+        LIST_PUSH(&plan->arena, leaders->due, &plan->due[node->number]);
+    int last = leaders->of_node[node->number] = leaders->due.count - 1;
+    FOR_EACH (requirement, plan->requirements[node->number]) {
+        requirement->last_node = node->number;
+        requirements_add(&plan->arena, leaders->due.items[last], requirement);
+        int first = max_int(leaders->since[requirement->field], leaders->barrier);
+        if (first < last && leaders->due.items[first]->count < MOST_TAKEN_ALONG)
+            requirements_add(&plan->arena, leaders->due.items[first], requirement);
     }
+}
+
+static void find_leaders(leaders_t *leaders, const node_list_t *nodes)
+{
+    leaders->barrier = leaders->due.count;
+    FOR_EACH (item, *nodes) {
+        const node_t *node = *item;
+        FOR_EACH (extent, node->extents)
+            leaders->plan->decomp->functions->require(leaders->plan, node, extent);
+        add_due(leaders, node);
+        FOR_EACH (field, node->accesses.writes)
+            leaders->since[*field] = leaders->due.count;
+        if (node_is_control(node)) {
+            find_leaders(leaders, &node->prelude);
+            find_leaders(leaders, &node->body);
+            find_leaders(leaders, &node->otherwise);
+        }
+    }
+    leaders->barrier = leaders->due.count;
+}
+
+static void find_requirements(plan_t *plan)
+{
+    const graph_t *graph = plan->graph;
+    plan->requirements = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
+    plan->due = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
+    leaders_t leaders = {plan, .since = ARENA_NEW(&plan->arena, int, graph->fields.count),
+                         .of_node = ARENA_NEW(&plan->arena, int, graph->nodes.count)};
+    for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
+        find_leaders(&leaders, &graph->sections[section]);
+    for (int node = 0; node < graph->nodes.count; node++)
+        if (plan->requirements[node].count)
+            plan->due[node] = *leaders.due.items[leaders.of_node[node]];
 }
 
 static void find_changes(plan_t *plan, const node_list_t *nodes)
@@ -70,10 +107,7 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
     if (!graph || !functions->shape_arrays(plan))
         return false;
-    plan->requirements = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
-    plan->due = ARENA_NEW(&plan->arena, requirement_list_t, graph->nodes.count);
-    for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
-        find_requirements(plan, &graph->sections[section]);
+    find_requirements(plan);
     plan->changes = ARENA_NEW(&plan->arena, bool, graph->fields.count);
     find_changes(plan, &graph->sections[SECTION_STEP]);
     find_changes(plan, &graph->sections[SECTION_TIME_BLOCK]);

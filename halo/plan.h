@@ -22,7 +22,8 @@ struct plan {
     struct host_arrays *host_arrays; /* or NULL; see host_arrays.h */
 
     /* For each node: what it reads; and that, with what the nodes after it will read of fields that
-     * do not change first. If a node needs an exchange, all that is due goes along. */
+     * do not change first. If a node needs an exchange, all that is due goes along. Nodes share
+     * these lists, so one may also hold what only earlier nodes read. */
     requirement_list_t *requirements, *due;
     bool *changes; /* for each field, whether a step may write it */
 };

@@ -1,5 +1,7 @@
 #include "halo/stale.h"
 
+#include <stdlib.h>
+
 /* What is fresh of a buffer's halo. A side with no depth is stale. */
 typedef struct fresh_halo {
     requirement_t sides[3][3];
@@ -47,6 +49,60 @@ void freshness_meet(freshness_t *freshness, const freshness_t *other)
     }
 }
 
+static void add_buffers(arena_t *arena, const graph_t *graph, const node_t *node, int_list_t *list)
+{
+    FOR_EACH (field, node->accesses.reads)
+        LIST_PUSH(arena, *list, graph->buffer_of[*field]);
+    FOR_EACH (field, node->accesses.writes)
+        LIST_PUSH(arena, *list, graph->buffer_of[*field]);
+    const node_list_t *lists[] = {&node->prelude, &node->body, &node->otherwise};
+    for (int n = 0; n < COUNT_OF(lists); n++)
+        FOR_EACH (inner, *lists[n])
+            add_buffers(arena, graph, *inner, list);
+}
+
+static int compare_buffers(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+saved_halos_t freshness_save(arena_t *arena, const freshness_t *freshness, const node_t *node)
+{
+    int_list_t used = {0};
+    add_buffers(arena, freshness->plan->graph, node, &used);
+    if (used.count)
+        qsort(used.items, (size_t)used.count, sizeof(int), compare_buffers);
+    saved_halos_t saved = {0};
+    FOR_EACH (buffer, used)
+        if (buffer == used.items || *buffer != buffer[-1])
+            LIST_PUSH(arena, saved.buffers, *buffer);
+    saved.halos = ARENA_NEW(arena, fresh_halo_t, saved.buffers.count);
+    for (int n = 0; n < saved.buffers.count; n++)
+        saved.halos[n] = freshness->of_buffer[saved.buffers.items[n]];
+    return saved;
+}
+
+void freshness_narrow(const freshness_t *freshness, saved_halos_t *saved)
+{
+    for (int n = 0; n < saved->buffers.count; n++) {
+        const fresh_halo_t *now = &freshness->of_buffer[saved->buffers.items[n]];
+        for (int side = 0; side < 9; side++) {
+            requirement_t *own = &saved->halos[n].sides[side / 3][side % 3];
+            if (!covers(&now->sides[side / 3][side % 3], own))
+                *own = (requirement_t){0};
+        }
+    }
+}
+
+void freshness_trade(freshness_t *freshness, saved_halos_t *saved)
+{
+    for (int n = 0; n < saved->buffers.count; n++) {
+        fresh_halo_t now = freshness->of_buffer[saved->buffers.items[n]];
+        freshness->of_buffer[saved->buffers.items[n]] = saved->halos[n];
+        saved->halos[n] = now;
+    }
+}
+
 void freshness_before(freshness_t *freshness, const node_t *node, arena_t *arena,
                       requirement_list_t *exchange)
 {
@@ -58,7 +114,7 @@ void freshness_before(freshness_t *freshness, const node_t *node, arena_t *arena
         return;
     FOR_EACH (requirement, freshness->plan->due[node->number]) {
         requirement_t *fresh = side_of(freshness, requirement), wider = *requirement;
-        if (covers(fresh, requirement))
+        if (requirement->last_node < node->number || covers(fresh, requirement))
             continue;
 
         /* If no step writes the field, what is fresh only grows, so its exchanges soon end. */

@@ -20,6 +20,20 @@ freshness_t freshness_copy(arena_t *arena, const freshness_t *freshness);
 /* Makes stale whatever is stale in `other`. */
 void freshness_meet(freshness_t *freshness, const freshness_t *other);
 
+/* A copy of the state of just the halos that a loop or an `if` uses, for a dry run of both ways. */
+typedef struct saved_halos {
+    int_list_t buffers;
+    struct fresh_halo *halos;
+} saved_halos_t;
+
+saved_halos_t freshness_save(arena_t *arena, const freshness_t *freshness, const node_t *node);
+
+/* Makes stale in the copy whatever is stale now. */
+void freshness_narrow(const freshness_t *freshness, saved_halos_t *saved);
+
+/* The copy and the present state change places. */
+void freshness_trade(freshness_t *freshness, saved_halos_t *saved);
+
 /* Sets `exchange` to what must be exchanged before the node, if anything, and counts it as done. */
 void freshness_before(freshness_t *freshness, const node_t *node, arena_t *arena,
                       requirement_list_t *exchange);
