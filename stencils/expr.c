@@ -215,6 +215,7 @@ static const expr_t *compute_operation(expr_pool_t *pool, operation_t op, bool s
                                        const expr_t *a, const expr_t *b, const expr_t *c)
 {
     enum { SMALL_POWER = 16 };
+    single |= op == OP_ROUND;
     if (op != OP_POWER || !b || b->op != OP_CONSTANT || b->value != floor(b->value) ||
         fabs(b->value) > SMALL_POWER)
         return expr_apply(pool, op, single, a, b, c);

@@ -28,7 +28,7 @@ enum {
 enum { REWRITING_WORK = 4 }; /* rewriting a term costs as much as this many visits */
 
 /* Extra dimensions are axes with numbers from FIRST_EXTRA on; see extra_dims.h. */
-enum { FIRST_EXTRA = 8 };
+enum { FIRST_EXTRA = 10 };
 static const axes_t AXES_EXTRA = ((1U << LIMIT_EXTRA_DIMS) - 1) << FIRST_EXTRA;
 
 /* A call of a func or stage that is being expanded. Messages show the chain of these. */
@@ -43,9 +43,10 @@ typedef LIST(struct lowered *) lowered_list_t;
 typedef struct context {
     lowered_list_t *output; /* where its statements go */
     const char *stage;
-    region_t region;                 /* empty also if it has no index of an extra dimension */
-    range_t extra[LIMIT_EXTRA_DIMS]; /* all zero for a whole dimension */
-    axes_t argument_axes;            /* of all the stage's arguments, for its temps to inherit */
+    region_t region;                     /* empty also if it has no index of an extra dimension */
+    const struct staggering *staggering; /* the region on cells and on faces; see faces.h */
+    range_t extra[LIMIT_EXTRA_DIMS];     /* all zero for a whole dimension */
+    axes_t argument_axes; /* of all the stage's arguments, for its temps to inherit */
     bool in_region, in_sweep;
     const expr_t *mask;   /* the conditions of the pointwise `if`s around it; or NULL */
     point_list_t *points; /* of the `at` block */

@@ -86,9 +86,10 @@ typedef struct use_site {
     int symbol;
     bool scalar;
     bool empty_reduction;
-    lowered_t *save_point;       /* the line as of which it is read; NULL for where it is used */
-    const struct written *known; /* the regions that are written by that line */
-    const struct write *write;   /* the latest write by then */
+    const region_t *within; /* if not NULL, the part of its statement's region where it counts */
+    lowered_t *save_point;  /* the line as of which it is read; NULL for where it is used */
+    const struct written *known;           /* the regions that are written by that line */
+    const struct write *write;             /* the latest write by then */
     const struct write *field_array_write; /* and that of any component, if this is the first */
 } use_site_t;
 
