@@ -1,5 +1,6 @@
 #include "runtime/reference.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "runtime/machine/context.h"
@@ -76,6 +77,26 @@ static void field_changed(engine_t *engine, int field)
 {
     (void)engine;
     (void)field;
+}
+
+static int64_t level_words(engine_t *engine, int field)
+{
+    box_t plane = region_project(subdomain(engine, field, true), AXES_HORIZONTAL);
+    return (region_count(plane) + 63) / 64;
+}
+
+static void mark_nonfinite(engine_t *engine, point_map_t *map)
+{
+    const double *value = interpreter_of(engine)->fields[map->field];
+    int64_t plane = region_count(subdomain(engine, map->field, true)) / map->levels;
+    for (int k = 0; k < map->levels; k++) {
+        for (int64_t n = 0; n < plane; n++) {
+            if (isfinite(*value++))
+                continue;
+            map->words[k * map->level_words + n / 64] |= UINT64_C(1) << n % 64;
+            map->any = true;
+        }
+    }
 }
 
 static void destroy(engine_t *engine)
