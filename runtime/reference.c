@@ -108,9 +108,17 @@ static void destroy(engine_t *engine)
 
 engine_t *reference_create(sundog_context *context, program_t *program)
 {
-    static const engine_functions_t functions = {submit,     wait_for_nothing, get_scalar,
-                                                 set_scalar, subdomain,        copy_out,
-                                                 copy_in,    field_changed,    .destroy = destroy};
+    static const engine_functions_t functions = {submit,
+                                                 wait_for_nothing,
+                                                 get_scalar,
+                                                 set_scalar,
+                                                 subdomain,
+                                                 copy_out,
+                                                 copy_in,
+                                                 field_changed,
+                                                 .level_words = level_words,
+                                                 .mark_nonfinite = mark_nonfinite,
+                                                 .destroy = destroy};
     if (!context_agree(context, context_check_memory(context, interpreter_bytes(program),
                                                      "the reference interpreter keeps the whole "
                                                      "grid on every rank")))
