@@ -59,7 +59,8 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = quickstart docs \
-	build-aux/build-starpu build-aux/check-includes build-aux/functions.sh \
+	build-aux/build-starpu build-aux/check-includes build-aux/check-portability \
+	build-aux/find-cuda build-aux/functions.sh \
 	$(wildcard $(srcdir)/build-aux/*.patch)
 
 include support/Makefile.inc

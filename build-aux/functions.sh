@@ -16,7 +16,7 @@ quietly() {
 
 # make_quietly [ARGUMENT]...: Libtool, which starts for each file, takes twice as long in bash.
 make_quietly() {
-    quietly make -j"$(nproc)" SHELL=/bin/sh "$@"
+    quietly make -j"${JOBS:-$(nproc)}" SHELL=/bin/sh "$@"
 }
 
 # install_packages PACKAGE...: installs those that are missing, after saying which.

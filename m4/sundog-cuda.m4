@@ -30,7 +30,8 @@ AM_CONDITIONAL([HAVE_CUDA], [test $sundog_have_cuda = 1])
 # Tries the toolkit that NVCC belongs to, and says in sundog_cuda_obstacle why it cannot be used.
 AC_DEFUN([SUNDOG_CUDA_TOOLKIT], [
 AC_MSG_CHECKING([for CUDA])
-sundog_cuda_dir=${NVCC%/bin/nvcc}
+sundog_cuda_dir=`"$srcdir/build-aux/find-cuda" "$NVCC" 2>&AS_MESSAGE_LOG_FD` ||
+    sundog_cuda_dir=${NVCC%/bin/nvcc}
 CUDA_CFLAGS=-I$sundog_cuda_dir/include
 # What nvcc compiles needs the C++ library, but the C compiler links it.
 CUDA_LIBS="-L$sundog_cuda_dir/lib64 -lcudart -lnvrtc -lstdc++"
