@@ -5,6 +5,7 @@ libplanner_la_SOURCES += \
 	explain/fold.c explain/fold.h \
 	explain/ir.c explain/ir.h explain/ir_expr.c explain/ir_expr.h \
 	explain/plan_json.c explain/plan_json.h \
+	explain/rank_memory.c explain/rank_memory.h \
 	explain/stages_json.c explain/stages_json.h \
 	explain/text.c explain/text.h \
 	explain/time_model.c explain/time_model.h \

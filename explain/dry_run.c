@@ -76,8 +76,10 @@ static void follow_task(position_t here, freshness_t *freshness, const node_t *n
     freshness_after(freshness, node);
     FOR_EACH (requirement, exchange.requirements)
         add_part(here.arena, record, (part_t){*requirement, when_at(&here)});
-    if ((exchange.spread || exchange.requirements.count) &&
-        (here.round == ROUND_FIRST || here.round == ROUND_LATER))
+    bool exchanges = exchange.spread || exchange.requirements.count;
+    if (exchanges)
+        add_transfer(here.arena, &record->all, (transfer_t){exchange, here.times});
+    if (exchanges && (here.round == ROUND_FIRST || here.round == ROUND_LATER))
         add_transfer(here.arena, here.round == ROUND_FIRST ? &record->first : &record->later,
                      (transfer_t){exchange, here.times});
     arena_free(&scratch);
@@ -102,28 +104,33 @@ static void follow_while(position_t here, freshness_t *freshness, const node_t *
 {
     follow_nodes(here, freshness, &node->prelude);
     arena_t scratch = {0};
-    freshness_t copy = freshness_copy(&scratch, freshness);
-    freshness_t *inside = here.round == ROUND_SECOND ? freshness : &copy;
+    saved_halos_t at_exit = freshness_save(&scratch, freshness, node);
     here.conditional = true;
     for (int turns = ++here.loops > DEEPEST_LOOP ? 1 : 2; turns > 0; turns--) {
         here.last_turn |= turns == 1;
-        follow_nodes(here, inside, &node->body);
-        follow_nodes(here, inside, &node->prelude);
-        freshness_meet(freshness, inside);
+        follow_nodes(here, freshness, &node->body);
+        follow_nodes(here, freshness, &node->prelude);
+        freshness_narrow(freshness, &at_exit);
         here.times = 0;
     }
+    if (here.round != ROUND_SECOND)
+        freshness_trade(freshness, &at_exit);
     arena_free(&scratch);
 }
 
 static void follow_if(position_t here, freshness_t *freshness, const node_t *node)
 {
     arena_t scratch = {0};
-    freshness_t copy = freshness_copy(&scratch, freshness);
-    freshness_t *otherwise = here.round == ROUND_SECOND ? freshness : &copy;
+    saved_halos_t other = freshness_save(&scratch, freshness, node);
     here.conditional = true;
     follow_nodes(here, freshness, &node->body);
-    follow_nodes(here, otherwise, &node->otherwise);
-    freshness_meet(freshness, otherwise);
+    if (here.round != ROUND_SECOND)
+        freshness_trade(freshness, &other);
+    follow_nodes(here, freshness, &node->otherwise);
+    if (here.round != ROUND_SECOND) {
+        freshness_narrow(freshness, &other);
+        freshness_trade(freshness, &other);
+    }
     arena_free(&scratch);
 }
 

@@ -26,6 +26,7 @@ typedef struct node_dry_run {
     LIST(part_t) parts;
     transfer_list_t first; /* in the first run of its section */
     transfer_list_t later; /* in a step, once the steps have settled */
+    transfer_list_t all;   /* that a run ever makes; their times mean nothing */
 } node_dry_run_t;
 
 typedef struct dry_run {

@@ -3,6 +3,8 @@ include runtime/io/Makefile.inc
 ## These call neither StarPU nor MPI.
 libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
+	runtime/jit/compile_aot.c \
+	runtime/jit/instruction_set.c runtime/jit/instruction_set.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
@@ -39,13 +41,16 @@ libruntime_la_SOURCES += \
 	runtime/machine/devices.c runtime/machine/devices.h \
 	runtime/machine/discover.c runtime/machine/discover.h \
 	runtime/machine/environment.c runtime/machine/environment.h \
+	runtime/machine/folders.c runtime/machine/folders.h \
 	runtime/machine/heartbeat.c runtime/machine/heartbeat.h \
 	runtime/machine/host_state.c runtime/machine/host_state.h \
 	runtime/machine/opencl.c runtime/machine/opencl.h \
 	runtime/machine/placement.c runtime/machine/placement.h \
 	runtime/machine/process.c runtime/machine/process.h \
+	runtime/starpu/bus_model.c runtime/starpu/bus_model.h \
 	runtime/starpu/microbench.c runtime/starpu/microbench.h \
 	runtime/starpu/scheduler.c runtime/starpu/scheduler.h \
+	runtime/starpu/settings.c runtime/starpu/settings.h \
 	runtime/starpu/stealing.c runtime/starpu/stealing.h \
 	runtime/starpu/workers.c runtime/starpu/workers.h \
 	runtime/tasks/arrays.c runtime/tasks/arrays.h \

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/memory.h"
+
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 enum { FIRST_CHUNK, LARGEST_CHUNK = 0 }; /* so that ASan sees where each allocation ends */
 #else
@@ -26,9 +28,10 @@ void *arena_allocate(arena_t *arena, size_t size)
         size_t room = chunk ? 2 * chunk->size : FIRST_CHUNK;
         room = room > LARGEST_CHUNK ? LARGEST_CHUNK : room;
         room = room < size ? size : room;
+        memory_take(room);
         chunk = malloc(sizeof(arena_chunk_t) + room);
         if (!chunk)
-            abort(); /* there is no memory for a message either */
+            memory_exhausted(room);
         *chunk = (arena_chunk_t){.older = arena->newest, .size = room};
         arena->newest = chunk;
     }
@@ -60,9 +63,18 @@ void arena_free(arena_t *arena)
 {
     while (arena->newest) {
         arena_chunk_t *older = arena->newest->older;
+        memory_give_back(arena->newest->size);
         free(arena->newest);
         arena->newest = older;
     }
+}
+
+size_t arena_bytes(const arena_t *arena)
+{
+    size_t bytes = 0;
+    for (const arena_chunk_t *chunk = arena->newest; chunk; chunk = chunk->older)
+        bytes += chunk->used;
+    return bytes;
 }
 
 void *arena_grow(arena_t *arena, void *items, int count, int *capacity, size_t item_size)

@@ -12,11 +12,14 @@ typedef struct arena {
     struct arena_chunk *newest;
 } arena_t;
 
-/* Zeroed memory, aligned for any type. Never NULL. */
+/* Zeroed memory, aligned for any type. Never NULL: see memory.h for when there is no more. */
 void *arena_allocate(arena_t *arena, size_t size);
 void *arena_copy(arena_t *arena, const void *data, size_t size);
 char *arena_format(arena_t *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void arena_free(arena_t *arena);
+
+/* How much has been allocated from it. */
+size_t arena_bytes(const arena_t *arena);
 
 #define ARENA_NEW(arena, type, count)                                                              \
     ((type *)arena_allocate(arena, sizeof(type) * (size_t)(count)))

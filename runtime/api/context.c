@@ -1,5 +1,8 @@
 /* The public functions on contexts: starting and stopping MPI, the placement and the workers. */
+#include <malloc.h>
+#include <math.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
 #include "runtime/api/api.h"
 #include "runtime/machine/cache.h"
@@ -8,12 +11,16 @@
 #include "runtime/machine/host_state.h"
 #include "runtime/starpu/workers.h"
 #include "runtime/tasks/trace.h"
+#include "support/memory.h"
 
 /* StarPU has global state, so a process has one context at a time. */
 static bool context_exists;
 
 /* A GPU that an earlier context left current, which must not pass for the host model's choice. */
 static int gpu_left_current = -1;
+
+/* An MPI aborts or crashes if it cannot load its parts or map its shared memory. */
+static const double MPI_ADDRESS_BYTES = 200e6;
 
 static bool start_mpi(sundog_context *context, const sundog_context_options *options)
 {
@@ -27,6 +34,8 @@ static bool start_mpi(sundog_context *context, const sundog_context_options *opt
         return true;
     if (options->communicator || options->fortran_communicator)
         return fail_call("a communicator was given, but MPI has not been started");
+    if (!memory_check_addresses(MPI_ADDRESS_BYTES, "starting MPI"))
+        return false;
 
     /* A thread that waits for a message must let a worker on its core run. A process that was
      * started without mpirun needs no daemon. */
@@ -94,12 +103,32 @@ static bool place(sundog_context *context, sundog_device device)
     context->gpu_is_given =
         chosen >= 0 && chosen < inventory->gpus.count && chosen != gpu_left_current;
     inventory_t usable = *inventory;
-    if (context->gpu_is_given) {
+    int most = workers_most_gpus(inventory->kind);
+    usable.gpus.count = context->gpu_is_given ? 1 : min_int(usable.gpus.count, most);
+    if (context->gpu_is_given)
         usable.gpus.items += chosen;
-        usable.gpus.count = 1;
-    }
-    return context_agree(context,
-                         discover_placement(arena, context->node, &usable, &context->placement));
+    placement_t *placement = &context->placement;
+    bool placed = discover_placement(arena, context->node, &usable, placement) &&
+                  (placement->gpu < most ||
+                   fail("the caller uses GPU %d, and StarPU was built for only the first %d; show "
+                        "each rank its own in CUDA_VISIBLE_DEVICES",
+                        placement->gpu, most));
+    if (!context_agree(context, placed))
+        return false;
+    const char *limit = workers_describe_limit(arena, context);
+    if (*limit)
+        placement->warning =
+            arena_format(arena, "%ssundog: warning: %s\n", placement->warning, limit);
+    return true;
+}
+
+static bool open_cache(sundog_context *context)
+{
+    uint64_t job = 0;
+    if (context->rank_count > 1 && getentropy(&job, sizeof(job)) != 0)
+        job = 0;
+    MPI_Bcast(&job, 1, MPI_UINT64_T, 0, context->ranks);
+    return context_agree(context, cache_open(job));
 }
 
 static bool configure(sundog_context *context, const sundog_context_options *options)
@@ -111,10 +140,10 @@ static bool configure(sundog_context *context, const sundog_context_options *opt
     if (!context_all_same(context, 2 * options->device + (options->trace_folder != NULL)))
         return fail_call("the ranks ask for different devices, or only some for a trace");
     context->hybrid = options->device == SUNDOG_DEVICE_HYBRID;
-    if (!heartbeat_start(context) || !place(context, options->device))
+    if (!open_cache(context) || !heartbeat_start(context) || !place(context, options->device))
         return false;
 
-    /* With a GPU, StarPU starts now, so that it calibrates before the caller has data there. */
+    /* With a GPU, StarPU starts now, before the caller has data there that it could disturb. */
     if (!options->trace_folder)
         return context->placement.gpu < 0 || workers_start(context);
     if (!may_trace(context) || !trace_begin(context, options))
@@ -157,6 +186,10 @@ sundog_status sundog_context_create(const sundog_context_options *options, sundo
     if (!created)
         return status_of(fail("there is no memory for a context"));
     context_exists = true;
+
+    /* glibc sets 64 MB of addresses aside for each thread, which would use up a limit on them. */
+    if (isfinite(memory_free_addresses()))
+        mallopt(M_ARENA_MAX, 1);
     const sundog_context_options chosen = options ? *options : (sundog_context_options){0};
     if (start_mpi(created, &chosen) && join_ranks(created, &chosen) && configure(created, &chosen))
         *context = created;

@@ -71,14 +71,12 @@ static void examine_cores(arena_t *arena, const sundog_context *context, finding
     hwloc_bitmap_free(binding);
     hwloc_bitmap_free(used);
 
-    int busy = context->placement.units.count;
+    int busy = min_int(context->placement.units.count, findings->workers);
     MPI_Allreduce(MPI_IN_PLACE, &busy, 1, MPI_INT, MPI_SUM, context->node);
     MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof(allowed), MPI_BYTE, MPI_BOR, context->node);
     findings->oversubscribed = busy > CPU_COUNT(&allowed);
 
-    const char *warning = context->placement.warning, *label = strstr(warning, "warning: ");
-    warning = label ? label + strlen("warning: ") : warning;
-    SET_TEXT(findings->idle_cores, "%.*s", (int)strcspn(warning, "\n"), warning);
+    SET_TEXT(findings->warnings, "%s", context->placement.warning);
 }
 
 static void examine_gpus(arena_t *arena, const sundog_context *context, findings_t *findings)
@@ -92,7 +90,8 @@ static void examine_gpus(arena_t *arena, const sundog_context *context, findings
     SET_TEXT(findings->gpus, "%s", text_string(&names));
     findings->on_cuda = starpu_cuda_worker_get_count() > 0;
     findings->gpu_sharers = context->placement.gpu_sharers;
-    findings->mpi_reads_gpus = gpu_direct_is_on();
+    findings->mpi_reads_gpus = mpi_is_cuda_aware();
+    findings->sends_from_gpus = gpu_direct_is_on();
     findings->has_nvidia_card = access("/dev/nvidiactl", F_OK) == 0;
 
     inventory_t own;
@@ -159,7 +158,9 @@ static void describe_software(const findings_t *own, bool serialized, text_t *te
              major, minor, release, starpu_features, STARPU_MAXCPUS, STARPU_MAXCUDADEVS);
     text_add(text, "MPI       %.*s; MPI_THREAD_%s; %s\n", (int)strcspn(mpi, ",\n"), mpi,
              serialized ? "SERIALIZED" : "MULTIPLE",
-             own->mpi_reads_gpus ? "CUDA-aware" : "not CUDA-aware");
+             own->sends_from_gpus  ? "CUDA-aware"
+             : own->mpi_reads_gpus ? "CUDA-aware, which StarPU does not use"
+                                   : "not CUDA-aware");
     if (own->cuda_gpus)
         text_add(text, "GPUs      rank 0 sees %d with CUDA\n", own->cuda_gpus);
     else

@@ -39,8 +39,12 @@ static void advise_on_cores(adviser_t *adviser, const findings_t *rank)
     if (rank->oversubscribed)
         advise(adviser, "Workers share processors, which suits checking results and not timing. "
                         "Start fewer ranks on the node, or ask for more cores.");
-    if (rank->idle_cores[0])
-        advise(adviser, arena_format(adviser->arena, "Cores are idle: %s.", rank->idle_cores));
+    static const char label[] = "warning: ";
+    for (const char *line = rank->warnings; (line = strstr(line, label));) {
+        line += strlen(label);
+        advise(adviser, arena_format(adviser->arena, "Part of the node is idle: %.*s.",
+                                     (int)strcspn(line, "\n"), line));
+    }
 }
 
 static void advise_on_gpus(adviser_t *adviser, const findings_t *rank)
@@ -56,9 +60,13 @@ static void advise_on_gpus(adviser_t *adviser, const findings_t *rank)
                                      rank->no_cuda));
     if (rank->gpus[0] && rank->gpu_sharers > 1)
         advise(adviser, "Ranks share a GPU and take turns on it. Start one rank for each GPU.");
-    if (rank->on_cuda && adviser->rank_count > 1 && !rank->mpi_reads_gpus)
-        advise(adviser, "Halos pass through main memory. To send them from GPU to GPU, build "
-                        "StarPU and Sundog with an MPI that is CUDA-aware.");
+    if (rank->on_cuda && adviser->rank_count > 1 && !rank->sends_from_gpus)
+        advise(adviser,
+               rank->mpi_reads_gpus
+                   ? "Halos pass through main memory, though MPI is CUDA-aware. StarPU sends them "
+                     "from GPU to GPU only with Open MPI, and unless STARPU_MPI_GPUDIRECT is 0."
+                   : "Halos pass through main memory. To send them from GPU to GPU, build StarPU "
+                     "and Sundog with an Open MPI that is CUDA-aware.");
 }
 
 static void advise_on_tools(adviser_t *adviser, const findings_t *rank)

@@ -17,13 +17,15 @@ typedef struct findings {
     double bandwidth;     /* of memory, for all workers that would run stages; 0 if unknown */
     int launched;         /* the processes that the launcher started; 0 without one */
     bool oversubscribed;  /* its node has more workers than processors for them */
-    char idle_cores[256]; /* the placement's warning */
+    char warnings[768];   /* the placement's, of cores and GPUs that are not used */
     int cuda_gpus;        /* that it sees */
     char no_cuda[128];    /* why it sees none */
     bool has_nvidia_card; /* Linux has a device file for one */
     bool on_cuda;
     int gpu_sharers;
-    bool mpi_reads_gpus, has_fxt;
+    bool mpi_reads_gpus;  /* it says so */
+    bool sends_from_gpus; /* and StarPU makes use of that */
+    bool has_fxt;
     char compiler[160];
     char no_kernels[512]; /* why kernels for the CPU cannot be made, or "" */
     char cache[256];

@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
-/* Repeats StarPU's test of whether to give MPI device addresses. MPI must have been started. */
+/* Whether MPI says that it takes device addresses. It must have been started. */
+bool mpi_is_cuda_aware(void);
+
+/* Repeats StarPU's test of whether to give it any. */
 bool gpu_direct_is_on(void);
 
 #endif

@@ -3,24 +3,24 @@
  * result's trailer instead, so that a node without the compiler can still work out the key. */
 #include "runtime/jit/compile.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "runtime/jit/compiler.h"
 #include "support/error.h"
+#include "support/memory.h"
 
 enum {
     MESSAGE_LINES = 12,
-    LOCK_POLL_MICROSECONDS = 10000,
-    LOCK_POLLS = 6000,      /* after a minute, the holder may be a suspended process */
-    STACK_BYTES = 64 << 20, /* NVRTC recurses over long expressions */
+    POLL_MICROSECONDS = 10000,
+    POLLS = 6000,               /* after a minute, a rank compiles what another has claimed */
+    COMPILER_BYTES = 400 << 20, /* that a compiler may take for a large kernel */
+    STACK_BYTES = 64 << 20,     /* NVRTC recurses over long expressions */
 };
 
 /* Checksums that end a result. Loaders ignore what follows an ELF image, but crash on a bad one. */
@@ -30,16 +30,18 @@ typedef struct trailer {
 } trailer_t;
 
 typedef struct entry {
-    const char *source;
-    const char *stem; /* the path of its files, without a suffix */
+    compile_job_t *job;
+    const char *key;
     bool done;
 } entry_t;
 
 typedef struct queue {
     const compiler_t *compiler;
     LIST(entry_t) missing;
-    int lock_polls;  /* how long to wait for an entry that someone else is compiling */
-    atomic_int next; /* the first entry that no thread has taken */
+    const char *folder;
+    int polls;         /* how long to wait for an entry that another rank is compiling */
+    atomic_bool added; /* this process has compiled one */
+    atomic_int next;   /* the first entry that no thread has taken */
     atomic_bool failed;
     failure_t failure; /* the first */
 } queue_t;
@@ -74,8 +76,7 @@ static const char *key_of(arena_t *arena, const compiler_t *compiler, const char
     return arena_format(arena, "%016" PRIx64 "%016" PRIx64, key.high64, key.low64);
 }
 
-/* Whether the result is whole, and no other version of the compiler is here to replace it. */
-static bool is_usable(const compiler_t *compiler, const char *path)
+bool compiler_can_use(const compiler_t *compiler, const char *path)
 {
     arena_t arena = {0};
     bytes_t file = cache_read(&arena, path);
@@ -92,13 +93,13 @@ static bool is_usable(const compiler_t *compiler, const char *path)
     return usable;
 }
 
-static bool build(arena_t *arena, const compiler_t *compiler, const entry_t *entry,
-                  const char *result_path)
+bool compiler_make(arena_t *arena, const compiler_t *compiler, const char *source, const char *stem)
 {
-    const char *source_path = arena_format(arena, "%s%s", entry->stem, compiler->source_suffix);
+    const char *source_path = arena_format(arena, "%s%s", stem, compiler->source_suffix);
+    const char *result_path = arena_format(arena, "%s%s", stem, compiler->result_suffix);
     bytes_t result;
-    if (!cache_write(arena, source_path, entry->source, strlen(entry->source)) ||
-        !compiler->build(arena, compiler, entry->source, source_path, &result))
+    if (!cache_write(arena, source_path, source, strlen(source)) ||
+        !compiler->build(arena, compiler, source, source_path, &result))
         return false;
     trailer_t trailer = {.content = XXH3_128bits(result.data, result.size),
                          .version = hash_string(compiler->version ? compiler->version : "")};
@@ -108,32 +109,24 @@ static bool build(arena_t *arena, const compiler_t *compiler, const entry_t *ent
     return cache_write(arena, result_path, file, result.size + sizeof(trailer));
 }
 
-/* Locks only save work: where they fail, several processes write the same result. */
-static bool is_held_elsewhere(int lock, int polls)
-{
-    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        if (polls-- == 0)
-            return true;
-        usleep(LOCK_POLL_MICROSECONDS);
-    }
-    return false;
-}
-
 static void attempt(queue_t *queue, entry_t *entry)
 {
     arena_t arena = {0};
-    const char *path = arena_format(&arena, "%s%s", entry->stem, queue->compiler->result_suffix);
-    const char *lock_path = arena_format(&arena, "%s.lock", entry->stem);
-    int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (!is_held_elsewhere(lock, queue->lock_polls) || queue->lock_polls > 0) {
-        entry->done =
-            is_usable(queue->compiler, path) || build(&arena, queue->compiler, entry, path);
+    const char *stem = arena_format(&arena, "%s/%s", queue->folder, entry->key);
+    bool claimed = cache_claim(&arena, stem);
+    for (int poll = 0; !claimed && poll < queue->polls; poll++) {
+        usleep(POLL_MICROSECONDS);
+        claimed = cache_claim(&arena, stem);
+    }
+    if (claimed || queue->polls > 0) {
+        bool exists = compiler_can_use(queue->compiler, entry->job->path);
+        entry->done = exists || compiler_make(&arena, queue->compiler, entry->job->source, stem);
+        if (!exists)
+            queue->added = true;
         if (!entry->done && !atomic_exchange(&queue->failed, true))
             queue->failure = *failure_last();
-        unlink(lock_path);
+        cache_release(&arena, stem);
     }
-    if (lock >= 0)
-        close(lock);
     arena_free(&arena);
 }
 
@@ -147,10 +140,10 @@ static void *work(void *argument)
 }
 
 /* The caller works too, so a thread that cannot be started only costs time. */
-static void compile_missing(arena_t *arena, queue_t *queue, int threads, int lock_polls)
+static void compile_missing(arena_t *arena, queue_t *queue, int threads, int polls)
 {
     queue->next = 0;
-    queue->lock_polls = lock_polls;
+    queue->polls = polls;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
@@ -166,57 +159,57 @@ static void compile_missing(arena_t *arena, queue_t *queue, int threads, int loc
         pthread_join(*thread, NULL);
 }
 
-/* ---- Ahead of time ---- */
-
-/* A run finds these without knowing the compiler or its options. */
-static const char *stem_in_folder(arena_t *arena, compile_target_t target, const char *source)
+static bool compile_into(arena_t *arena, queue_t *queue, const char *folder, int threads)
 {
-    XXH128_hash_t key = XXH3_128bits_withSeed(source, strlen(source), target.fast_math);
-    return arena_format(
-        arena, "%s%s/%016" PRIx64 "%016" PRIx64 "%s", *target.folder == '-' ? "./" : "",
-        target.folder, key.high64, key.low64,
-        target.cuda_architecture ? arena_format(arena, ".sm_%d", target.cuda_architecture) : "");
+    if (!folder)
+        return false;
+    queue->folder = folder;
+    queue->failed = false;
+    FOR_EACH (entry, queue->missing)
+        if (!entry->done)
+            entry->job->path =
+                arena_format(arena, "%s/%s%s", folder, entry->key, queue->compiler->result_suffix);
+
+    /* First the entries that no other rank has claimed, and only then any waiting. */
+    compile_missing(arena, queue, threads, 0);
+    compile_missing(arena, queue, threads, POLLS);
+    if (queue->failed)
+        *failure_last() = queue->failure;
+    return !queue->failed;
 }
 
-static bool fill_folder(arena_t *arena, const compiler_t *compiler, compile_job_t *jobs, int count,
-                        compile_target_t target)
+/* A compiler fails in many ways if the cache's disk is full, so after any failure it gets a second
+ * chance in the temporary folder. If that fails too, the first message is the one that helps. */
+static bool compile_anywhere(arena_t *arena, queue_t *queue, int threads)
 {
-    int error = folder_make(arena, target.folder);
-    if (error)
-        return fail("cannot write kernels to '%s': %s", target.folder, strerror(error));
+    threads = (int)fmin(threads, fmin(memory_free(), memory_free_addresses()) / COMPILER_BYTES);
+    if (compile_into(arena, queue, cache_folder(arena, "kernels"), threads))
+        return true;
+    failure_t first = *failure_last();
+    if (compile_into(arena, queue, cache_temporary_folder(arena, "kernels"), threads))
+        return true;
+    *failure_last() = first;
+    return false;
+}
+
+static bool compile_through_cache(arena_t *arena, const compiler_t *compiler, compile_job_t *jobs,
+                                  int count, int threads)
+{
+    time_t start = time(NULL);
+    queue_t queue = {.compiler = compiler};
+    const char *lasting = cache_lasting_folder(arena, "kernels");
     for (compile_job_t *job = jobs; job < jobs + count; job++) {
-        const entry_t entry = {.source = job->source,
-                               .stem = stem_in_folder(arena, target, job->source)};
-        job->path = arena_format(arena, "%s%s", entry.stem, compiler->result_suffix);
-        if (!build(arena, compiler, &entry, job->path))
-            return false;
+        const char *key = key_of(arena, compiler, job->source);
+        job->path =
+            lasting ? arena_format(arena, "%s/%s%s", lasting, key, compiler->result_suffix) : NULL;
+        if (!lasting || !compiler_can_use(compiler, job->path))
+            LIST_PUSH(arena, queue.missing, {.job = job, .key = key});
     }
-    return true;
+    bool compiled = !queue.missing.count || compile_anywhere(arena, &queue, threads);
+    if (queue.added)
+        cache_trim(start);
+    return compiled;
 }
-
-bool compile_find(arena_t *arena, compile_job_t *jobs, int count, compile_target_t target)
-{
-    if (target.opencl_context)
-        return fail_call(
-            "OpenCL kernels cannot be compiled ahead of time; the driver compiles them");
-    int gpu = target.cuda_architecture;
-    for (compile_job_t *job = jobs; job < jobs + count; job++) {
-        job->path = arena_format(arena, "%s%s", stem_in_folder(arena, target, job->source),
-                                 gpu ? ".cubin" : ".so");
-        if (access(job->path, R_OK) != 0)
-            return fail(
-                "'%s' has no kernels of this program for %s: %s\nCompile them with this "
-                "version of Sundog and the same text, stages and options. Another number of "
-                "levels needs kernels of its own, and so may a grid on which regions meet or are "
-                "empty: compile into the same folder again, with this run's parameters (--set).",
-                target.folder, gpu ? arena_format(arena, "sm_%d", gpu) : "a CPU", strerror(errno));
-        if (!is_usable(&(compiler_t){0}, job->path))
-            return fail("'%s' is damaged; compile the kernels again", job->path);
-    }
-    return true;
-}
-
-/* ---- Through the cache ---- */
 
 bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_t target,
                  int threads)
@@ -228,33 +221,6 @@ bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_
         compiler = compiler_for_cpu(arena, target);
     else if (!compiler_for_cuda(arena, target, &compiler))
         return false;
-    if (target.folder)
-        return fill_folder(arena, &compiler, jobs, count, target);
-
-    queue_t queue = {.compiler = &compiler};
-    const char *lasting = cache_lasting_folder(arena, "kernels"), *writable = NULL;
-    for (compile_job_t *job = jobs; job < jobs + count; job++) {
-        const char *key = key_of(arena, &compiler, job->source);
-        if (lasting) {
-            job->path = arena_format(arena, "%s/%s%s", lasting, key, compiler.result_suffix);
-            if (is_usable(&compiler, job->path))
-                continue;
-        }
-        writable = writable ? writable : cache_folder(arena, "kernels");
-        if (!writable)
-            return false;
-        entry_t entry = {.source = job->source,
-                         .stem = arena_format(arena, "%s/%s", writable, key)};
-        job->path = arena_format(arena, "%s%s", entry.stem, compiler.result_suffix);
-        LIST_PUSH(arena, queue.missing, entry);
-    }
-    if (queue.missing.count == 0)
-        return true;
-
-    /* First the entries that nobody else has taken, and only then any waiting. */
-    compile_missing(arena, &queue, threads, 0);
-    compile_missing(arena, &queue, threads, LOCK_POLLS);
-    if (queue.failed)
-        *failure_last() = queue.failure;
-    return !queue.failed;
+    return target.folder ? compiler_fill_folder(arena, &compiler, jobs, count, target)
+                         : compile_through_cache(arena, &compiler, jobs, count, threads);
 }

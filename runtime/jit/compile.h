@@ -23,8 +23,8 @@ typedef struct compile_target {
     const char *folder, *processor;
 } compile_target_t;
 
-/* Gives each job its path, compiling up to `threads` of them at a time. Processes that want the
- * same results share the work. */
+/* Gives each job its path, compiling up to `threads` of them at a time. The ranks of a job that
+ * want the same results share the work. */
 bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_t target,
                  int threads);
 

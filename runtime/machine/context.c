@@ -3,8 +3,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "runtime/machine/discover.h"
 #include "support/error.h"
+#include "support/memory.h"
 
 typedef enum { CHECK_FAILURE, CHECK_SAME } check_kind_t;
 
@@ -64,9 +64,11 @@ const char *bytes_in_words(arena_t *arena, double bytes)
 
 bool context_check_memory(sundog_context *context, double bytes, const char *advice)
 {
-    double available = discover_free_memory();
-    MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_SUM, context->node);
-    return bytes <= available || fail("the run needs %s of memory on a node that has %s free; %s",
-                                      bytes_in_words(&context->arena, bytes),
-                                      bytes_in_words(&context->arena, available), advice);
+    double available = memory_free(), on_node;
+    MPI_Allreduce(&bytes, &on_node, 1, MPI_DOUBLE, MPI_SUM, context->node);
+    if (on_node > available)
+        return fail("the run needs %s of memory on a node that has %s free; %s",
+                    bytes_in_words(&context->arena, on_node),
+                    bytes_in_words(&context->arena, available), advice);
+    return memory_check_addresses(bytes, "the run");
 }

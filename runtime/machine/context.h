@@ -36,7 +36,8 @@ bool context_all_same(sundog_context *context, uint64_t number);
 /* Collective. Fails unless all ranks are in this call, with the same digest of its arguments. */
 bool context_same_call(sundog_context *context, const char *call, uint64_t arguments);
 
-/* Collective. Adds up `bytes` over the ranks of a node, and fails there if less is free. */
+/* Collective. Adds up `bytes` over the ranks of a node, and fails there if less is free. It also
+ * fails on a rank whose own limit leaves less than its part. */
 bool context_check_memory(sundog_context *context, double bytes, const char *advice);
 
 /* Such as "1.5 GB". */

@@ -46,7 +46,28 @@ static inventory_t find_cuda(arena_t *arena)
     return inventory;
 }
 
+bool devices_open(gpu_kind_t kind, const int_list_t *gpus)
+{
+    for (int n = 0; kind == GPU_CUDA && n < gpus->count; n++) {
+        cudaError_t status = cudaInitDevice(gpus->items[n], 0, 0);
+        if (status == cudaSuccess)
+            continue;
+        cudaGetLastError();
+        return fail(
+            "cannot use GPU %d: %s. Another process may hold it or its memory; choose "
+            "others in CUDA_VISIBLE_DEVICES, start one rank for each GPU, or run on the CPU",
+            gpus->items[n], cudaGetErrorString(status));
+    }
+    return true;
+}
+
 #else
+
+bool devices_open(gpu_kind_t kind, const int_list_t *gpus)
+{
+    (void)kind, (void)gpus;
+    return true;
+}
 
 static inventory_t find_cuda(arena_t *arena)
 {

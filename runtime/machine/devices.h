@@ -1,5 +1,5 @@
 /* Lists the GPUs that a process can use, and chooses between CUDA and OpenCL so that all ranks have
- * the same kind. It creates no context on a GPU, because the rank's own is not yet chosen. */
+ * the same kind. Listing creates no context on a GPU, because the rank's own is not yet chosen. */
 #ifndef SUNDOG_RUNTIME_MACHINE_DEVICES_H
 #define SUNDOG_RUNTIME_MACHINE_DEVICES_H
 
@@ -40,6 +40,10 @@ typedef struct inventory {
 /* Collective. The GPUs for a context that asks for `device`, of one kind on all ranks. Fails on a
  * rank that lacks what was asked for. */
 bool devices_find(arena_t *arena, MPI_Comm ranks, sundog_device device, inventory_t *inventory);
+
+/* Makes the CUDA contexts of the rank's own GPUs. StarPU would abort on one that is in exclusive
+ * use, or has no memory left. */
+bool devices_open(gpu_kind_t kind, const int_list_t *gpus);
 
 /* Records that StarPU started without OpenCL's drivers. It cannot find them later. */
 void devices_forgo_opencl(void);

@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <hwloc/linux.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "runtime/machine/environment.h"
+#include "support/cgroup.h"
 #include "support/error.h"
 
 enum { MAX_GPUS = 32, MASK_WORDS = 128 }; /* Linux has at most 8192 processors */
@@ -21,104 +19,6 @@ typedef struct report {
 } report_t;
 
 typedef LIST(hwloc_bitmap_t) bitmap_list_t;
-
-/* ---- Control groups ---- */
-
-/* The number at `position` among the words after `label`, on the first line that starts with the
- * label. NaN if there is none, as for the word "max". */
-static double read_number(const char *folder, const char *name, const char *label, int position)
-{
-    arena_t arena = {0};
-    FILE *file = fopen(arena_format(&arena, "%s/%s", folder, name), "re");
-    arena_free(&arena);
-    if (!file)
-        return NAN;
-    double number = NAN;
-    char line[256];
-    while (fgets(line, sizeof(line), file))
-        if (strncmp(line, label, strlen(label)) == 0) {
-            char *word = line + strlen(label), *end;
-            for (int w = 0; w <= position; w++, word = end) {
-                number = strtod(word, &end);
-                number = end > word ? number : NAN;
-            }
-            break;
-        }
-    fclose(file);
-    return number;
-}
-
-/* This function and the next read the files of both cgroup v1 and v2. A missing file gives NaN,
- * which fmin ignores. */
-static double group_cores(const char *group)
-{
-    double v1 = read_number(group, "cpu.cfs_quota_us", "", 0) /
-                read_number(group, "cpu.cfs_period_us", "", 0);
-    double v2 = read_number(group, "cpu.max", "", 0) / read_number(group, "cpu.max", "", 1);
-    return fmin(v1 > 0 ? v1 : NAN, v2);
-}
-
-/* The page cache counts as used memory, but Linux frees it on demand. */
-static double group_free_memory(const char *group)
-{
-    static const struct {
-        const char *limit, *used, *active, *inactive;
-    } versions[] = {
-        {"memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file ",
-         "total_inactive_file "},
-        {"memory.max", "memory.current", "active_file ", "inactive_file "},
-    };
-    double least = NAN;
-    for (int v = 0; v < COUNT_OF(versions); v++) {
-        double limit = read_number(group, versions[v].limit, "", 0);
-        if (isnan(limit))
-            continue;
-        double cached = read_number(group, "memory.stat", versions[v].active, 0) +
-                        read_number(group, "memory.stat", versions[v].inactive, 0);
-        double used = read_number(group, versions[v].used, "", 0) - fmax(cached, 0);
-        least = fmin(least, limit - fmax(used, 0));
-    }
-    return least;
-}
-
-/* The least `measure` of this process's group and its ancestors; infinite if none has a limit. In a
- * container the deeper folders may be missing, because the group itself is mounted at the top. */
-static double tightest_limit(const char *controller, double (*measure)(const char *group))
-{
-    double least = INFINITY;
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    if (!file)
-        return least;
-    arena_t arena = {0};
-    char line[4096];
-    while (fgets(line, sizeof(line), file)) {
-        char *rest = line;
-        strsep(&rest, ":");
-        const char *controllers = strsep(&rest, ":"); /* empty in version 2 */
-        if (!rest || (*controllers && !strstr(arena_format(&arena, ",%s,", controllers),
-                                              arena_format(&arena, ",%s,", controller))))
-            continue;
-        rest[strcspn(rest, "\n")] = '\0';
-        for (char *end = rest + strlen(rest); end; end = strrchr(rest, '/')) {
-            *end = '\0';
-            least = fmin(least, measure(arena_format(&arena, "/sys/fs/cgroup/%s%s",
-                                                     *controllers ? controller : "", rest)));
-        }
-    }
-    arena_free(&arena);
-    fclose(file);
-    return least;
-}
-
-double discover_free_memory(void)
-{
-    double available = 1024 * read_number("/proc", "meminfo", "MemAvailable:", 0);
-    if (isnan(available))
-        available = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    return fmax(0, fmin(available, tightest_limit("memory", group_free_memory)));
-}
-
-/* ---- The node ---- */
 
 /* Reading one file is much quicker than having hwloc discover every PCI device. */
 static void find_near_processors(arena_t *arena, const gpu_identity_t *gpu, hwloc_cpuset_t near)
@@ -196,7 +96,7 @@ static placement_t place(arena_t *arena, hwloc_topology_t topology, const report
     }
     uint64_t *models = ARENA_NEW(arena, uint64_t, rank_count * MAX_GPUS);
     const int_list_t *seen = number_gpus(arena, reports, rank_count, &near, models);
-    double quota = tightest_limit("cpu", group_cores);
+    double quota = cgroup_cores();
     node_description_t node = {.topology = topology,
                                .rank_count = rank_count,
                                .bindings = (const hwloc_const_cpuset_t *)bindings.items,

@@ -13,7 +13,4 @@
 bool discover_placement(arena_t *arena, MPI_Comm node, const inventory_t *inventory,
                         placement_t *placement);
 
-/* The bytes of main memory that are free on this node, within its control group's limit. */
-double discover_free_memory(void);
-
 #endif

@@ -26,14 +26,14 @@ int environment_choice(const char *name, const char *const *words)
     return -1;
 }
 
-int environment_seconds(const char *name, int usual, int most)
+int environment_count(const char *name, const char *unit, int usual, int most)
 {
     const char *value = environment_text(name);
     if (!value)
         return usual;
-    long seconds = strtol(value, NULL, 10);
-    if (!value[strspn(value, "0123456789")] && seconds <= most)
-        return (int)seconds;
-    fail_call("%s takes a whole number of seconds from 0 to %d, not '%s'", name, most, value);
+    long count = strtol(value, NULL, 10);
+    if (!value[strspn(value, "0123456789")] && count <= most)
+        return (int)count;
+    fail_call("%s takes a whole number of %s from 0 to %d, not '%s'", name, unit, most, value);
     return -1;
 }

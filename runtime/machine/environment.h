@@ -8,7 +8,7 @@ const char *environment_text(const char *name);
 /* The index of the value in `words`, which ends with NULL; 0 if unset. Otherwise fails with -1. */
 int environment_choice(const char *name, const char *const *words);
 
-/* A whole number from 0 to `most`; `usual` if the variable is unset. Otherwise fails with -1. */
-int environment_seconds(const char *name, int usual, int most);
+/* A whole number of `unit` from 0 to `most`; `usual` if unset. Otherwise fails with -1. */
+int environment_count(const char *name, const char *unit, int usual, int most);
 
 #endif

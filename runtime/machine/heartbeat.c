@@ -151,7 +151,7 @@ static void join_ring(const sundog_context *context, int timeout)
 
 bool heartbeat_start(sundog_context *context)
 {
-    int timeout = environment_seconds("SUNDOG_SILENCE", DEFAULT_TIMEOUT, LONGEST_TIMEOUT);
+    int timeout = environment_count("SUNDOG_SILENCE", "seconds", DEFAULT_TIMEOUT, LONGEST_TIMEOUT);
     if (!context_agree(context, timeout >= 0))
         return false;
     MPI_Allreduce(MPI_IN_PLACE, &timeout, 1, MPI_INT, MPI_MIN, context->ranks);

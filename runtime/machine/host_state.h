@@ -6,14 +6,11 @@
 #include <fenv.h>
 #include <stdbool.h>
 
-#include "support/arena.h"
-
 /* The device of the calling thread's CUDA context, or -1 if it has none. */
 int host_state_current_gpu(void);
 
-/* Call this just before StarPU starts, with its variables set. StarPU resets every GPU when it
- * calibrates the buses, so if this process uses a GPU, a child process calibrates first. */
-bool host_state_protect_gpus(arena_t *arena);
+/* Whether this process has a CUDA context on any GPU. */
+bool host_state_uses_a_gpu(void);
 
 /* A host model may trap on NaNs, or flush subnormals. From this statement to the end of its block,
  * and in the threads that start there, arithmetic is IEEE's default. */

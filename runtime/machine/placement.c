@@ -282,7 +282,11 @@ placement_t placement_choose(arena_t *arena, const node_description_t *node, int
     choose_cores(&mapping);
 
     /* Under a quota, other containers run on the same cores, and all would pick the first. */
-    placement_t placement = {.floating = has_quota, .warning = warn_of_idle_cores(&mapping)};
+    placement_t placement = {.floating = has_quota,
+                             .warning = warn_of_idle_cores(&mapping),
+                             .node_cores = mapping.cores.count,
+                             .node_domains =
+                                 hwloc_get_nbobjs_by_type(node->topology, HWLOC_OBJ_NUMANODE)};
     FOR_EACH (local, mapping.ranks)
         if (local->rank == rank) {
             placement.units = local->units;

@@ -28,6 +28,7 @@ typedef struct placement {
     int gpu;             /* the first of them, or -1 */
     int gpu_sharers;     /* the ranks on that GPU, this one included */
     const char *warning; /* ready to print, or "" */
+    int node_cores, node_domains; /* all the cores and NUMA domains that hwloc shows */
 } placement_t;
 
 placement_t placement_choose(arena_t *arena, const node_description_t *node, int rank);

@@ -9,8 +9,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
-#include "runtime/machine/discover.h"
 #include "runtime/starpu/scheduler.h"
+#include "support/memory.h"
 
 enum { ROUND_TRIPS = 16, LONG_MESSAGE = 1 << 20, COPIES = 2, TAG = 0 };
 
@@ -172,7 +172,8 @@ void microbench_memory(const sundog_context *context, double *bandwidths)
 
     int cores = (int)starpu_cpu_worker_get_count();
     MPI_Allreduce(MPI_IN_PLACE, &cores, 1, MPI_INT, MPI_SUM, context->node);
-    double bytes = fmin(fmax(LEAST_FOR_NODE, LEAST_FOR_WORKER * cores), discover_free_memory() / 2);
+    double bytes = fmin(fmax(LEAST_FOR_NODE, LEAST_FOR_WORKER * cores),
+                        fmin(memory_free(), memory_free_addresses()) / 2);
     copy_test_t copy_test = {.bytes = (size_t)(bytes / cores), .bandwidths = bandwidths};
     scheduler_wake();
     starpu_execute_on_each_worker(touch_array, &copy_test, STARPU_CPU);

@@ -1,72 +1,44 @@
 #include "runtime/starpu/workers.h"
 
-#include <fcntl.h>
-#include <limits.h>
+#include <pthread.h>
 #include <starpu_mpi.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <unistd.h>
 
-#include "runtime/machine/cache.h"
 #include "runtime/machine/host_state.h"
+#include "runtime/starpu/bus_model.h"
 #include "runtime/starpu/scheduler.h"
+#include "runtime/starpu/settings.h"
 #include "stencils/region.h"
 #include "support/error.h"
+#include "support/memory.h"
 
-/* StarPU reads these settings only from the environment. A value that the user set wins. */
-static void set_default(sundog_context *context, workers_t *workers, const char *name,
-                        const char *value)
+int workers_most_gpus(gpu_kind_t kind)
 {
-    if (!getenv(name) && setenv(name, value, 0) == 0)
-        LIST_PUSH(&context->arena, workers->defaults, name);
+    return kind == GPU_OPENCL ? STARPU_MAXOPENCLDEVS : STARPU_MAXCUDADEVS;
 }
 
-/* A StarPU built with OpenCL loads every driver and calibrates every device, even with no worker
- * for them. Pointing the loader at a folder without drivers prevents that. */
-static void set_opencl_defaults(sundog_context *context, workers_t *workers, const char *folder)
+static int cores_for_cpu_workers(const placement_t *placement)
 {
-    if (context->inventory.opencl.with_cpus)
-        set_default(context, workers, "STARPU_OPENCL_ON_CPUS", "1");
-#ifdef STARPU_USE_OPENCL
-    if (!context->inventory.opencl.loaded) {
-        set_default(context, workers, "OCL_ICD_VENDORS", folder);
-        devices_forgo_opencl();
-    }
-#else
-    (void)folder;
-#endif
+    return max_int(placement->units.count - placement->gpus.count, 1);
 }
 
-static bool set_defaults(sundog_context *context, workers_t *workers)
+const char *workers_describe_limit(arena_t *arena, const sundog_context *context)
 {
-    /* StarPU calibrates again whenever it sees another number of devices. */
-    int seen = context->inventory.opencl.device_count;
-    const char *calibration = cache_folder(
-        &context->arena, seen ? arena_format(&context->arena, "starpu-opencl-%d", seen) : "starpu");
-    if (!calibration)
-        return false;
-    set_opencl_defaults(context, workers, calibration);
-    set_default(context, workers, "STARPU_PERF_MODEL_DIR", calibration);
-    set_default(context, workers, "STARPU_SILENT", "1");
-    set_default(context, workers, "STARPU_WORKERS_GETBIND", "0"); /* the placement has read it */
-    if (context->placement.floating)
-        set_default(context, workers, "STARPU_WORKERS_NOBIND", "1");
-    set_default(context, workers, "STARPU_MPI_NOBIND", "1");
-    set_default(context, workers, "STARPU_MPI_NDETACHED_SEND", "0"); /* any number in flight */
-    set_default(context, workers, "STARPU_MPI_CACHE", "0");
-    set_default(context, workers, "STARPU_MPI_POLL_PAUSE", "100"); /* from a patch in build-aux/ */
-
-    /* StarPU takes small buffers from chunks of 32 MiB, and waits for ever if none fits a limit. */
-    if (getenv("STARPU_LIMIT_CUDA_MEM"))
-        set_default(context, workers, "STARPU_SUBALLOCATOR", "0");
-    return true;
-}
-
-static void unset_defaults(const workers_t *workers)
-{
-    FOR_EACH (name, workers->defaults)
-        unsetenv(*name);
+    static const char remedy[] = "or build Sundog with a StarPU from build-aux/build-starpu, whose "
+                                 "limits STARPU_OPTIONS can raise";
+    int gpus = context->inventory.gpus.count, cores = cores_for_cpu_workers(&context->placement);
+    int most_gpus = workers_most_gpus(context->inventory.kind);
+    if (gpus > most_gpus && !context->gpu_is_given)
+        return arena_format(arena,
+                            "StarPU was built for %d GPUs, so the last %d that a rank sees are not "
+                            "used; show each rank its own in CUDA_VISIBLE_DEVICES, %s",
+                            most_gpus, gpus - most_gpus, remedy);
+    if (cores > STARPU_MAXCPUS && (!gpus || context->hybrid))
+        return arena_format(arena,
+                            "StarPU was built for %d cores, so %d of a rank's are not used; start "
+                            "more ranks, %s",
+                            STARPU_MAXCPUS, cores - STARPU_MAXCPUS, remedy);
+    return "";
 }
 
 static enum starpu_worker_archtype gpu_type(const sundog_context *context)
@@ -74,73 +46,99 @@ static enum starpu_worker_archtype gpu_type(const sundog_context *context)
     return context->inventory.kind == GPU_OPENCL ? STARPU_OPENCL_WORKER : STARPU_CUDA_WORKER;
 }
 
-static void configure(struct starpu_conf *settings, const sundog_context *context)
+static void configure(struct starpu_conf *conf, const sundog_context *context)
 {
     const placement_t *placement = &context->placement;
     const int_list_t *gpus = &placement->gpus;
     bool opencl = gpu_type(context) == STARPU_OPENCL_WORKER;
-    starpu_conf_init(settings);
-    settings->sched_policy = &scheduler_policy;
-    settings->catch_signals = 0;
-    starpu_conf_noworker(settings);
-    settings->ncuda = opencl ? 0 : gpus->count;
-    settings->nopencl = opencl ? gpus->count : 0;
-    settings->ncpus = min_int(max_int(placement->units.count - gpus->count, 1), STARPU_MAXCPUS);
-    settings->use_explicit_workers_bindid = 1;
+    starpu_conf_init(conf);
+    conf->sched_policy = &scheduler_policy;
+    conf->catch_signals = 0;
+    conf->will_use_mpi = 1;
+    starpu_conf_noworker(conf);
+    conf->ncuda = opencl ? 0 : gpus->count;
+    conf->nopencl = opencl ? gpus->count : 0;
+    conf->ncpus = min_int(cores_for_cpu_workers(placement), STARPU_MAXCPUS);
+    conf->use_explicit_workers_bindid = 1;
+
+    /* If StarPU has room for fewer workers than there are cores, they spread over all sockets. */
+    int units = placement->units.count, used = min_int(conf->ncpus + gpus->count, units);
     for (int worker = 0; worker < STARPU_NMAXWORKERS; worker++)
-        settings->workers_bindid[worker] =
-            (unsigned)placement->units.items[worker % placement->units.count];
-    settings->use_explicit_workers_cuda_gpuid = settings->ncuda > 0;
-    settings->use_explicit_workers_opencl_gpuid = settings->nopencl > 0;
-    unsigned *numbers = opencl ? settings->workers_opencl_gpuid : settings->workers_cuda_gpuid;
+        conf->workers_bindid[worker] =
+            (unsigned)placement->units.items[worker % used * units / used];
+    conf->use_explicit_workers_cuda_gpuid = conf->ncuda > 0;
+    conf->use_explicit_workers_opencl_gpuid = conf->nopencl > 0;
+    unsigned *numbers = opencl ? conf->workers_opencl_gpuid : conf->workers_cuda_gpuid;
     for (int worker = 0; worker < STARPU_NMAXWORKERS && gpus->count; worker++)
         numbers[worker] = (unsigned)gpus->items[worker % gpus->count];
 }
 
-static bool start_starpu(sundog_context *context)
+/* StarPU aborts if it cannot make a thread, or the buffer of a trace. */
+static bool has_room_for_threads(const sundog_context *context, int workers)
 {
-    struct starpu_conf settings;
-    configure(&settings, context);
-    settings.will_use_mpi = 1;
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
+    enum { OTHER_THREADS = 2, TRACE_BYTES = 64 << 20 }; /* for messages and for output */
+    size_t stack_bytes;
+    pthread_attr_t defaults;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(&defaults, &stack_bytes);
+    pthread_attr_destroy(&defaults);
+    return memory_check_addresses((double)stack_bytes * (workers + OTHER_THREADS) +
+                                      (context->trace_folder ? TRACE_BYTES : 0),
+                                  "starting the workers");
+}
 
-    /* StarPU calibrates on first use, and aborts if another rank has half written the files. */
-    int lock =
-        open(arena_format(&context->arena, "%s/%s.lock", getenv("STARPU_PERF_MODEL_DIR"), host),
-             O_CREAT | O_RDWR | O_CLOEXEC, 0666);
-    flock(lock, LOCK_EX);
-    bool safe = host_state_protect_gpus(&context->arena);
-    int status = safe ? starpu_init(&settings) : 0;
-    close(lock);
-    if (!safe)
+static bool started_as_asked(const sundog_context *context)
+{
+    const char *missing = NULL;
+    if (starpu_cpu_worker_get_count() == 0)
+        missing = "CPU";
+    else if (context->placement.gpu >= 0 && starpu_worker_get_count_by_type(gpu_type(context)) == 0)
+        missing = starpu_worker_get_type_as_string(gpu_type(context));
+    return !missing ||
+           fail("StarPU started no %s worker; check its build and the STARPU_ variables", missing);
+}
+
+static bool start_starpu(sundog_context *context, const char *bus_folder)
+{
+    struct starpu_conf conf;
+    configure(&conf, context);
+    bool host_has_gpu_data = host_state_uses_a_gpu();
+    if (!devices_open(context->inventory.kind, &context->placement.gpus) ||
+        !has_room_for_threads(context, conf.ncpus + conf.ncuda + conf.nopencl))
         return false;
+    int status = starpu_init(&conf);
     if (status)
         return fail("StarPU did not start: %s", strerror(-status));
-    if (starpu_cpu_worker_get_count() > 0 &&
-        (context->placement.gpu < 0 || starpu_worker_get_count_by_type(gpu_type(context)) > 0))
+    if (started_as_asked(context) &&
+        (!host_has_gpu_data || bus_model_was_taken(&context->arena, bus_folder) ||
+         fail("this StarPU has reset the GPUs to measure them, and the caller's data there is "
+              "lost; create the context before the first use of CUDA")))
         return true;
-    const char *kind =
-        starpu_cpu_worker_get_count() ? starpu_worker_get_type_as_string(gpu_type(context)) : "CPU";
     starpu_shutdown();
-    return fail("StarPU started no %s worker; check its build and the STARPU_ variables", kind);
+    return false;
+}
+
+/* Collective. */
+static bool start_with_mpi(sundog_context *context)
+{
+    settings_t settings = {0};
+    bool started = settings_apply(&settings, context) && start_starpu(context, settings.bus_folder);
+    bool all_started = context_agree(context, started);
+    if (all_started)
+        starpu_mpi_init_comm(NULL, NULL, 0, context->messages);
+    else if (started)
+        starpu_shutdown();
+    settings_restore(&settings);
+    return all_started;
 }
 
 bool workers_start(sundog_context *context)
 {
     if (context->workers)
         return true;
-    workers_t *workers = ARENA_NEW(&context->arena, workers_t, 1);
-    bool started = set_defaults(context, workers) && start_starpu(context);
-    if (!context_agree(context, started)) {
-        if (started)
-            starpu_shutdown();
-        unset_defaults(workers);
+    if (!start_with_mpi(context))
         return false;
-    }
-    starpu_mpi_init_comm(NULL, NULL, 0, context->messages);
-    unset_defaults(workers);
-
+    workers_t *workers = ARENA_NEW(&context->arena, workers_t, 1);
     context->workers = workers;
     workers->cpu_count = (int)starpu_cpu_worker_get_count();
     workers->cpu = ARENA_NEW(&context->arena, int, workers->cpu_count);

@@ -11,8 +11,14 @@ typedef struct workers {
     int_list_t devices;           /* the GPUs' device numbers */
     int fewest_cpus, fewest_gpus; /* of any rank */
     int64_t next_tag;             /* the same on every rank */
-    LIST(const char *) defaults;  /* the environment variables that were set for StarPU */
 } workers_t;
+
+/* StarPU can drive only the devices whose numbers are below this. */
+int workers_most_gpus(gpu_kind_t kind);
+
+/* Says which of the rank's cores or GPUs StarPU was built without room for, and what to do; or "".
+ */
+const char *workers_describe_limit(arena_t *arena, const sundog_context *context);
 
 /* Collective, and false on all ranks or on none. Does nothing the second time. */
 bool workers_start(sundog_context *context);

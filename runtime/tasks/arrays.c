@@ -5,10 +5,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "explain/rank_memory.h"
 #include "halo/host_arrays.h"
 #include "runtime/gpu/gpu.h"
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/batch.h"
+#include "support/memory.h"
 
 enum {
     UNIT = 4096, /* StarPU counts elements in 32 bits, so it is told of large ones */
@@ -17,12 +19,14 @@ enum {
     /* Arrays start at different places within a page, or the same point of each field would fall
      * in the same cache set. */
     STAGGER = 9 * 128,
-    STAGGER_PERIOD = 64
+    STAGGER_PERIOD = 64,
+    SMALL_ARRAY = 256 << 10 /* below this, whole pages of stagger would be much of its memory */
 };
 
 static starpu_data_handle_t keep(tasks_t *tasks, allocation_t allocation, void *home, size_t count,
                                  size_t size)
 {
+    memory_take(rank_memory_of_handle());
     starpu_vector_data_register(&allocation.handle, home ? STARPU_MAIN_RAM : -1, (uintptr_t)home,
                                 (uint32_t)count, size);
     LIST_PUSH(&tasks->arena, tasks->allocations, allocation);
@@ -33,8 +37,11 @@ starpu_data_handle_t buffer_create(tasks_t *tasks, size_t bytes, bool for_mpi)
 {
     size_t words = (bytes + sizeof(double) - 1) / sizeof(double);
     void *home = NULL;
-    if (for_mpi)
-        starpu_malloc(&home, words * sizeof(double));
+    if (for_mpi) {
+        memory_take(words * sizeof(double));
+        if (starpu_malloc(&home, words * sizeof(double)) != 0)
+            memory_exhausted(bytes);
+    }
     return keep(tasks, (allocation_t){.pinned = home, .bytes = words * sizeof(double)}, home, words,
                 sizeof(double));
 }
@@ -44,9 +51,13 @@ starpu_data_handle_t buffer_of_numbers(tasks_t *tasks, const int_list_t *numbers
     return keep(tasks, (allocation_t){0}, numbers->items, (size_t)numbers->count, sizeof(int));
 }
 
-/* A GPU's worker makes the transfer, and may be asleep. */
+/* A GPU's worker makes the transfer, and may be asleep. StarPU would abort, or wait for ever, if it
+ * could not allocate the copy in main memory. */
 void *buffer_acquire(starpu_data_handle_t buffer, enum starpu_data_access_mode mode)
 {
+    size_t bytes = starpu_data_get_size(buffer);
+    if (bytes >= SMALL_ARRAY && !starpu_data_test_if_allocated_on_node(buffer, STARPU_MAIN_RAM))
+        memory_demand(bytes);
     scheduler_wake();
     starpu_data_acquire_on_node(buffer, STARPU_MAIN_RAM, mode);
     return starpu_data_handle_to_pointer(buffer, STARPU_MAIN_RAM);
@@ -55,6 +66,7 @@ void *buffer_acquire(starpu_data_handle_t buffer, enum starpu_data_access_mode m
 starpu_data_handle_t guard_create(tasks_t *tasks)
 {
     allocation_t guard = {0};
+    memory_take(rank_memory_of_handle());
     starpu_void_data_register(&guard.handle);
     LIST_PUSH(&tasks->arena, tasks->allocations, guard);
     return guard.handle;
@@ -69,6 +81,8 @@ static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block,
     if (!block->on_cpu)
         return keep(tasks, (allocation_t){0}, NULL, units, UNIT);
     size_t lead = (size_t)(tasks->allocations.count % STAGGER_PERIOD) * STAGGER;
+    if (bytes < SMALL_ARRAY)
+        lead %= UNIT;
 
     /* A kernel streams only outputs that are aligned alike, and swaps mix these with host arrays.
      */
@@ -131,6 +145,7 @@ static starpu_data_handle_t host_register(tasks_t *tasks, int buffer)
                        ? (int)starpu_worker_get_memory_node((unsigned)tasks->workers->gpu[0])
                        : STARPU_MAIN_RAM;
         allocation_t allocation = {0};
+        memory_take(rank_memory_of_handle());
         starpu_vector_data_register(&allocation.handle, node, (uintptr_t)array->data,
                                     (uint32_t)fmin((double)wrapped->shape.elements, UINT32_MAX),
                                     (size_t)type_size(array->type));
@@ -171,6 +186,7 @@ void arrays_destroy(tasks_t *tasks)
     scheduler_wake();
     FOR_EACH (allocation, tasks->allocations) {
         starpu_data_unregister_no_coherency(allocation->handle);
+        memory_give_back(rank_memory_of_handle() + (allocation->pinned ? allocation->bytes : 0));
         if (allocation->mapping)
             munmap(allocation->mapping, allocation->bytes);
         if (allocation->pinned)

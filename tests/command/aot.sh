@@ -101,6 +101,18 @@ truncate -s 4000 kernels/*.so
 run 1 smooth.stencil --kernels kernels
 has err "is damaged"
 
+# No processor has both AMD's FMA4 and AVX-512.
+if [[ $(uname -m) == x86_64 ]]; then
+    arch=bdver2 lacked=fma4
+    ! grep -qw fma4 /proc/cpuinfo || arch=x86-64-v4 lacked=avx512f
+    sundog 0 compile smooth.stencil --kernels foreign --arch $arch
+    run 1 smooth.stencil --kernels foreign
+    has err "instructions that this one lacks:" " $lacked"
+    sundog 0 compile smooth.stencil --kernels foreign --arch native
+    run 0 smooth.stencil --steps 3 --kernels foreign
+    same out tiny
+fi
+
 sundog 2 compile smooth.stencil
 has err "needs --kernels"
 sundog 1 compile smooth.stencil --kernels home/below

@@ -51,6 +51,32 @@ results -exec truncate --size 1000 {} +
 run 0 p.stencil
 total 8 16777216
 
+# A run that is stopped while it compiles, as by Ctrl-Z, holds no other up.
+cat >stopping-cc <<END
+#!/bin/sh
+[ "\$1" = --version ] || ! mkdir stopped 2>/dev/null || { echo \$PPID >pid && kill -STOP \$PPID; }
+exec "$srcdir/tests/programs/quick-cc" "\$@"
+END
+chmod +x stopping-cc
+SUNDOG_CC=$PWD/stopping-cc "$SUNDOG" run --device cpu p.stencil >first 2>&1 &
+until [[ -s pid ]]; do
+    kill -0 $! || fail "the first run has ended"
+    sleep 0.05
+done
+status=0
+SUNDOG_CC=$PWD/stopping-cc timeout 50 "$SUNDOG" run --device cpu p.stencil >out 2>err || status=$?
+kill -CONT "$(<pid)"
+wait $! || fail "the stopped run did not go on"
+((status == 0)) || fail "the second run waited or failed"
+total 8 16777216
+
+# StarPU reads no files that outlast a run, not even those of a site's settings.
+mkdir -p site/bus
+touch site/bus/{node,"$(hostname -s)"}.{config,affinity,latency,bandwidth}
+STARPU_SILENT=0 STARPU_PERF_MODEL_DIR=$PWD/site STARPU_BUS_CALIBRATE=1 run 0 p.stencil
+lacks err calibrat
+[[ $(ls cache) == kernels ]] || fail "the cache holds more than kernels"
+
 # Without a usable home, a temporary folder serves and is then removed.
 touch file
 expect 0 env -u SUNDOG_CACHE -u XDG_CACHE_HOME HOME="$PWD/file/home" \

@@ -3,9 +3,6 @@
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
-# StarPU's calibration is kept, as it takes long on a GPU.
-mkdir cache
-[[ ! -d ${SUNDOG_CACHE:-}/starpu ]] || cp -r -- "$SUNDOG_CACHE/starpu" cache
 export SUNDOG_CACHE=$PWD/cache
 
 cat >p.stencil <<'END'

@@ -34,16 +34,23 @@ done
 
 # ---- By timing: the outcome depends on the machine, but the second run keeps to it ----
 
-mkdir models
-export STARPU_PERF_MODEL_DIR=$PWD/models
+# The kernels are shared with the other tests, and the times are not.
+mkdir -p own "${SUNDOG_CACHE:?}/kernels"
+ln -s "$SUNDOG_CACHE/kernels" own
+export SUNDOG_CACHE=$PWD/own
 as_on_cpu 1 "${model[@]}" --blocks 1x8
 grep -E 'of them on|the cores take no blocks' err | sed 's/ in [0-9.]* s.*//' >first
 lacks err error
-cp models/codelets/*/sundog_step.* timed
+cat own/tuning/*.step >timed
 as_on_cpu 1 "${model[@]}" --blocks 1x8
 has err "$(cat first)"
-same timed models/codelets/*/sundog_step.*
-unset STARPU_PERF_MODEL_DIR
+same timed <(cat own/tuning/*.step)
+
+# A damaged time is measured again.
+times=(own/tuning/*.step)
+truncate --size 3 "${times[@]}"
+as_on_cpu 1 "${model[@]}" --blocks 1x8
+(($(grep -l 's for a step' "${times[@]}" | wc -l) >= 2)) || fail "the times were not measured again"
 
 # ---- Memory: the fields have 2 MiB and their halos ----
 

@@ -1,6 +1,7 @@
 /* The kernel cache and its compilers. Each test has a fresh folder, with a compiler in it that is a
  * script: it counts its calls and passes them on. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <setjmp.h>
@@ -62,7 +63,8 @@ static int set_up(void **state)
     setenv("SUNDOG_CC", inside("cc"), true);
     setenv("TMPDIR", scratch, true);
     install_compiler("1.0", pass_on);
-    return 0;
+    unsetenv("SUNDOG_CACHE_SIZE");
+    return !cache_open(0);
 }
 
 static int discard(const char *path, const struct stat *status, int kind, struct FTW *position)
@@ -210,25 +212,89 @@ static void assert_succeed_in_processes(bool (*function)(void), int count)
     }
 }
 
-static void racing_processes_share_the_work(void **state)
+static void the_ranks_of_a_job_share_the_work(void **state)
 {
     (void)state;
+    assert_true(cache_open(1));
     assert_succeed_in_processes(run_racer, RACERS);
     assert_int_equal(calls(), RACE_JOBS);
     assert_int_equal(count_files("-cache/kernels/*"), 2 * RACE_JOBS);
 }
 
-static void racing_processes_need_no_locks(void **state)
+static void separate_jobs_may_race(void **state)
 {
     (void)state;
-    for (int j = 0; j < RACE_JOBS; j++) {
-        const char *path = compile(source_of(j), cpu);
-        assert_non_null(path);
-        assert_int_equal(unlink(path), 0);
-        const char *lock = arena_format(&arena, "%.*slock", (int)strlen(path) - 2, path);
-        assert_int_equal(mkdir(lock, 0777), 0);
-    }
-    assert_succeed_in_processes(run_racer, RACERS);
+    assert_succeed_in_processes(run_racer, 2);
+    assert_int_equal(count_files("-cache/kernels/*"), 2 * RACE_JOBS);
+}
+
+static const char *stem_of(const char *result)
+{
+    assert_non_null(result);
+    return arena_format(&arena, "%.*s", (int)(strlen(result) - strlen(".so")), result);
+}
+
+static void the_claim_of_another_job_is_no_obstacle(void **state)
+{
+    (void)state;
+    const char *stem = stem_of(compile(source_of(1), cpu));
+    assert_true(cache_open(1) && cache_claim(&arena, stem));
+    assert_false(cache_claim(&arena, stem));
+    assert_true(cache_open(2) && cache_claim(&arena, stem));
+}
+
+static void an_entry_that_cannot_be_replaced_is_made_elsewhere(void **state)
+{
+    (void)state;
+    const char *path = compile(source_of(1), cpu);
+    assert_non_null(path);
+    assert_int_equal(unlink(path) | mkdir(path, 0777), 0);
+    assert_compiles(1);
+    assert_int_equal(count_files("sundog-*/kernels/*.so"), 1);
+}
+
+static void last_used(const char *path, int days_ago)
+{
+    struct timespec then = {.tv_sec = time(NULL) - (time_t)days_ago * 86400};
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){then, then}, 0), 0);
+}
+
+static void put_old(const char *path, int days_ago)
+{
+    put(path, "");
+    assert_int_equal(truncate(path, 400000), 0);
+    last_used(path, days_ago);
+}
+
+static void the_least_recently_used_files_are_removed(void **state)
+{
+    (void)state;
+    const char *in_use = compile(source_of(1), cpu);
+    assert_non_null(in_use);
+    last_used(in_use, 9);
+    assert_non_null(cache_folder(&arena, "tuning"));
+    put_old("-cache/kernels/notes.txt", 8);
+    put_old("-cache/tuning/0000000000000001.txt", 4);
+    put_old("-cache/kernels/0000000000000002.c.Ab12Cd", 3);
+    put_old("-cache/kernels/0000000000000003.so", 2);
+    put_old("-cache/kernels/0000000000000004.so", 1);
+    setenv("SUNDOG_CACHE_SIZE", "1", true);
+    assert_true(cache_open(0));
+    assert_compiles(1);
+    assert_compiles(2);
+    assert_int_equal(count_files("-cache/*/000*"), 2);
+    assert_int_equal(count_files("-cache/*/000*[34].so"), 2);
+
+    /* Whatever the limit, a run keeps its own kernels, and leaves other people's files. */
+    setenv("SUNDOG_CACHE_SIZE", "0", true);
+    assert_true(cache_open(0));
+    assert_compiles(3);
+    assert_int_equal(count_files("-cache/*/000*"), 0);
+    assert_int_equal(access("-cache/kernels/notes.txt", F_OK), 0);
+
+    setenv("SUNDOG_CACHE_SIZE", "1G", true);
+    assert_false(cache_open(0));
+    assert_message_has("SUNDOG_CACHE_SIZE takes a whole number of megabytes");
 }
 
 static void a_filled_cache_needs_no_compiler(void **state)
@@ -306,7 +372,8 @@ static void a_failed_compilation_is_explained(void **state)
     install_compiler("1.0", "true");
     assert_null(compile(source_of(2), cpu));
     assert_message_has("no result");
-    assert_int_equal(count_files("-cache/kernels/*.c.*") + count_files("-cache/kernels/*.lock"), 0);
+    assert_int_equal(count_files("-cache/kernels/*.c.*") + count_files("-cache/kernels/*.claim"),
+                     0);
 }
 
 /* A limit on the size of files stands in for a full disk. */
@@ -360,8 +427,11 @@ int main(void)
         TEST(every_change_is_seen),
         TEST(products_are_rounded_before_they_are_added),
         TEST(a_damaged_result_is_rebuilt),
-        TEST(racing_processes_share_the_work),
-        TEST(racing_processes_need_no_locks),
+        TEST(the_ranks_of_a_job_share_the_work),
+        TEST(separate_jobs_may_race),
+        TEST(the_claim_of_another_job_is_no_obstacle),
+        TEST(an_entry_that_cannot_be_replaced_is_made_elsewhere),
+        TEST(the_least_recently_used_files_are_removed),
         TEST(a_filled_cache_needs_no_compiler),
         TEST(a_read_only_cache_is_still_read),
         TEST(the_environment_names_the_folder),

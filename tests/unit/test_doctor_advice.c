@@ -30,6 +30,7 @@ static int set_up(void **state)
                                 .on_cuda = true,
                                 .gpu_sharers = 1,
                                 .mpi_reads_gpus = true,
+                                .sends_from_gpus = true,
                                 .has_fxt = true,
                                 .cache_lasts = true};
     return 0;
@@ -70,10 +71,21 @@ static void test_an_mpi_that_cannot_read_gpus_matters_to_several_ranks(void **st
 {
     (void)state;
     for (int n = 0; n < RANKS; n++)
+        ranks[n].sends_from_gpus = false;
+    expect(RANKS, true, "- Halos pass through main memory, though MPI is CUDA-aware", 1);
+    for (int n = 0; n < RANKS; n++)
         ranks[n].mpi_reads_gpus = false;
-    expect(RANKS, true, "- Halos pass through main memory", 1);
+    expect(RANKS, true, "- Halos pass through main memory. To send", 1);
     ranks[0].launched = 1;
     expect(1, true, "Nothing needs to change", 0);
+}
+
+static void test_each_warning_of_the_placement_is_advice(void **state)
+{
+    (void)state;
+    strcpy(ranks[1].warnings, "sundog: warning: few cores\nsundog: warning: a small StarPU\n");
+    expect(RANKS, true, "- Rank 1: Part of the node is idle: few cores.\n", 2);
+    expect(RANKS, true, "- Rank 1: Part of the node is idle: a small StarPU.\n", 2);
 }
 
 static void test_one_rank_without_a_gpu(void **state)
@@ -110,6 +122,7 @@ int main(void)
         TEST(test_all_is_well),
         TEST(test_shared_gpus_name_their_ranks),
         TEST(test_an_mpi_that_cannot_read_gpus_matters_to_several_ranks),
+        TEST(test_each_warning_of_the_placement_is_advice),
         TEST(test_one_rank_without_a_gpu),
         TEST(test_a_launcher_of_another_mpi),
         TEST(test_only_the_cpu_needs_a_compiler)};

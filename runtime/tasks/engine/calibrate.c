@@ -1,6 +1,11 @@
 #include "runtime/tasks/engine/calibrate.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/machine/cache.h"
 
 /* ---- Timing ---- */
 
@@ -58,55 +63,37 @@ double calibration_time(tasks_t *tasks)
     return least;
 }
 
-/* ---- The model, which rank 0 keeps ---- */
+/* ---- The records, which rank 0 keeps ---- */
 
-enum { TRUSTED_SAMPLES = 10 }; /* StarPU predicts nothing from fewer */
+/* It follows the number, and shows that the record is whole. */
+static const char UNIT[] = " s for a step of a hybrid run\n";
 
-static uint32_t footprint_of(struct starpu_task *task)
+static const char *record_path(arena_t *arena, const char *folder, uint64_t key)
 {
-    return (uint32_t)((const calibration_key_t *)task->cl_arg)->work;
+    return arena_format(arena, "%s/%016" PRIx64 ".step", folder, key);
 }
 
-static struct starpu_perfmodel step_model = {
-    .type = STARPU_HISTORY_BASED, .symbol = "sundog_step", .footprint = footprint_of};
-
-/* In microseconds. Gives the model a time, or with NAN asks it for one. StarPU wants a task to
- * stand for the work, and a combination of devices for the workers. */
-static double consult(const sundog_context *context, calibration_key_t calibration_key,
-                      double measured)
+static double read_record(arena_t *arena, uint64_t key)
 {
-    static struct starpu_codelet step = {.name = "step", .model = &step_model};
-    struct starpu_perfmodel_device devices[calibration_key.gpus + 1];
-    struct starpu_perfmodel_arch workers = {.devices = devices};
-    for (int n = 0; n < calibration_key.gpus; n++)
-        devices[workers.ndevices++] = (struct starpu_perfmodel_device){
-            starpu_worker_get_type(context->workers->gpu[n]), n, 1};
-    if (calibration_key.cores)
-        devices[workers.ndevices++] =
-            (struct starpu_perfmodel_device){STARPU_CPU_WORKER, 0, calibration_key.cores};
-
-    struct starpu_task task;
-    starpu_task_init(&task);
-    task.cl = &step;
-    task.cl_arg = &calibration_key;
-    if (isnan(measured))
-        measured = starpu_task_expected_length(&task, &workers, 0);
-    else
-        starpu_perfmodel_update_history_n(&step_model, &task, &workers, 0, 0, measured,
-                                          TRUSTED_SAMPLES);
-    starpu_task_clean(&task);
-    return measured;
+    const char *folder = cache_lasting_folder(arena, "tuning");
+    bytes_t record = folder ? cache_read(arena, record_path(arena, folder, key)) : (bytes_t){0};
+    char *rest = NULL;
+    double seconds = record.size ? strtod(record.data, &rest) : NAN;
+    return seconds > 0 && isfinite(seconds) && strcmp(rest, UNIT) == 0 ? seconds : NAN;
 }
 
-double calibration_recall(sundog_context *context, calibration_key_t calibration_key)
+double calibration_recall(sundog_context *context, uint64_t key)
 {
-    double seconds = context->rank == 0 ? 1e-6 * consult(context, calibration_key, NAN) : 0;
+    double seconds = context->rank == 0 ? read_record(&context->arena, key) : 0;
     MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, context->ranks);
     return seconds;
 }
 
-void calibration_note(sundog_context *context, calibration_key_t calibration_key, double seconds)
+void calibration_note(sundog_context *context, uint64_t key, double seconds)
 {
-    if (context->rank == 0)
-        consult(context, calibration_key, 1e6 * seconds);
+    arena_t *arena = &context->arena;
+    const char *folder = cache_lasting_folder(arena, "tuning");
+    const char *record = arena_format(arena, "%.17g%s", seconds, UNIT);
+    if (context->rank == 0 && folder && folder_make(arena, folder) == 0)
+        file_write(arena, record_path(arena, folder, key), record, strlen(record));
 }

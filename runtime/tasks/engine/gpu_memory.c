@@ -4,14 +4,19 @@
 
 #include "halo/host_arrays.h"
 
+/* Loaded kernels, their local memory and the rounding of allocations take some of what is free. If
+ * a task's arrays then did not fit, StarPU would wait for ever. */
+static const double USABLE_SHARE = 0.9;
+
 static void measure_gpus(const tasks_t *tasks, capacity_t *capacity)
 {
     double limits[] = {INFINITY, tasks->gpu.largest_buffer};
     for (int n = 0; n < tasks->workers->gpu_count; n++) {
         /* What StarPU holds from earlier runs it can use again. */
         unsigned node = starpu_worker_get_memory_node((unsigned)tasks->workers->gpu[n]);
-        double free_bytes = tasks->gpu.free_bytes / tasks->context->placement.gpu_sharers +
-                            (double)starpu_memory_get_used(node);
+        double free_bytes =
+            USABLE_SHARE * tasks->gpu.free_bytes / tasks->context->placement.gpu_sharers +
+            (double)starpu_memory_get_used(node);
         limits[0] = fmin(limits[0], fmin((double)starpu_memory_get_total(node), free_bytes));
     }
     MPI_Allreduce(MPI_IN_PLACE, limits, COUNT_OF(limits), MPI_DOUBLE, MPI_MIN,

@@ -47,15 +47,13 @@ static double calibrate(request_t trial, hybrid_split_t split)
     return seconds;
 }
 
-/* The time of a step, from the model or else measured. A share of 1 is a run without the GPUs. */
+/* The time of a step, from the cache or else measured. A share of 1 is a run without the GPUs. */
 static bool time_step(request_t *request, hybrid_split_t split, double *seconds)
 {
     sundog_context *context = request->context;
-    const double key[] = {split.blocks, split.cpu_share};
-    calibration_key_t calibration_key = {XXH3_64bits_withSeed(key, sizeof(key), request->hash),
-                                         split.cpu_share < 1 ? request->capacity.gpus : 0,
-                                         split.cpu_share > 0 ? request->capacity.cores : 0};
-    *seconds = calibration_recall(context, calibration_key);
+    const double trial[] = {split.blocks, split.cpu_share, request->capacity.gpus};
+    uint64_t key = XXH3_64bits_withSeed(trial, sizeof(trial), request->hash);
+    *seconds = calibration_recall(context, key);
     if (!isnan(*seconds))
         return true;
     if (context->trace_folder)
@@ -64,7 +62,7 @@ static bool time_step(request_t *request, hybrid_split_t split, double *seconds)
     if (isnan(*seconds))
         return decline(request, "a step could not be timed, because of this:\n%s",
                        failure_last()->message);
-    calibration_note(context, calibration_key, *seconds);
+    calibration_note(context, key, *seconds);
     return true;
 }
 
