@@ -23,14 +23,14 @@ static json_t *grid_to_json(const plan_t *plan)
     const domain_t *grid = cart->base.domain;
     json_t *size = json_array(), *periodic = json_array();
     FOR_EACH_AXIS (axis, grid->axes) {
-        json_array_append_new(size, json_integer(grid->size[axis]));
+        json_array_append_new(size, json_integer(domain_cells(grid, axis)));
         if (grid->periodic[axis])
             json_array_append_new(periodic, json_sprintf("%c", axis_letter(axis)));
     }
     return json_pack("{so sI so s[ii] s[ii] s[ii] s[ii]}", "grid", size, "points",
-                     (json_int_t)region_count(domain_points(grid, AXES_ALL)), "periodic", periodic,
-                     "ranks", cart->ranks[AXIS_I], cart->ranks[AXIS_J], "blocks",
-                     cart->blocks[AXIS_I], cart->blocks[AXIS_J], "block_size",
+                     (json_int_t)region_count(domain_points(grid, AXES_ALL | AXES_PLACED)),
+                     "periodic", periodic, "ranks", cart->ranks[AXIS_I], cart->ranks[AXIS_J],
+                     "blocks", cart->blocks[AXIS_I], cart->blocks[AXIS_J], "block_size",
                      cartesian_block_size(cart, AXIS_I), cartesian_block_size(cart, AXIS_J), "halo",
                      plan->halo[AXIS_I], plan->halo[AXIS_J]);
 }
@@ -148,7 +148,7 @@ static json_t *mesh_to_json(const plan_t *plan)
 {
     const mesh_blocks_t *blocks = plan_mesh_blocks(plan);
     const domain_t *domain = blocks->base.domain;
-    json_t *mesh = json_pack("{si}", "levels", domain->size[AXIS_K]);
+    json_t *mesh = json_pack("{si}", "levels", domain_cells(domain, AXIS_K));
     for (int location = 0; location < LOCATION_COUNT; location++) {
         int own = 0, halo = 0;
         for (int block = 0; block < blocks->count; block++) {

@@ -97,7 +97,7 @@ static void print_domain(ir_scope_t *scope)
                                       domain->locations[n].plural));
     FOR_EACH_AXIS (axis, domain->axes & ~domain->indirect) {
         add_item(&sizes, arena_format(scope->arena, domain->indirect ? "%d levels" : "%d",
-                                      domain_size(domain, AXES_ALL, axis)));
+                                      domain_cells(domain, axis)));
         if (domain->periodic[axis])
             add_item(&periodic, arena_format(scope->arena, "%c", axis_letter(axis)));
     }
@@ -113,19 +113,13 @@ static void print_domain(ir_scope_t *scope)
 
 static void print_rules(ir_scope_t *scope, const field_t *field, const char *name)
 {
-    static const char *const words[] = {
-        [RULE_CLAMP] = "clamp", [RULE_MIRROR] = "mirror", [RULE_NEGATED_MIRROR] = "-mirror"};
     FOR_EACH_AXIS (axis, field->axes & AXES_ALL) {
         const rule_t *rules = field->rules[axis];
-        bool alike = rules[SIDE_LOW].kind == rules[SIDE_HIGH].kind &&
-                     rules[SIDE_LOW].value == rules[SIDE_HIGH].value;
+        bool alike = rule_equals(rules[SIDE_LOW], rules[SIDE_HIGH]);
         for (int side = SIDE_LOW; side <= (alike ? SIDE_LOW : SIDE_HIGH); side++)
             if (rules[side].kind != RULE_NONE)
                 text_line(scope->text, "boundary %s: %s on %c%s", name,
-                          rules[side].kind == RULE_CONSTANT
-                              ? number_in_words(scope->arena, rules[side].value, false)
-                              : words[rules[side].kind],
-                          axis_letter(axis),
+                          rule_in_words(scope->arena, rules[side]), axis_letter(axis),
                           alike              ? ""
                           : side == SIDE_LOW ? "[0]"
                                              : "[-1]");
@@ -142,7 +136,9 @@ static void print_declaration(ir_scope_t *scope, int number)
     if (domain_location(domain, field->axes))
         add_item(&axes, domain_location(domain, field->axes)->singular);
     FOR_EACH_AXIS (axis, field->axes & AXES_ALL & ~domain->indirect)
-        add_item(&axes, arena_format(scope->arena, "%c", axis_letter(axis)));
+        add_item(&axes, arena_format(scope->arena, "%s%c",
+                                     axes_have(axes_on_faces(field->axes), axis) ? "face " : "",
+                                     axis_letter(axis)));
     text_line(scope->text, "%s %s[%s]%s%s", field->temporary ? "temp" : "field",
               scope->fields[number], text_string(&axes), field->type == SUNDOG_F64 ? "" : ": ",
               field->type == SUNDOG_F64 ? "" : type_name(field->type));

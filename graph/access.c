@@ -76,14 +76,22 @@ extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const stateme
 
 /* ---- Loop nests ---- */
 
-void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
-                  extent_list_t *extents)
+/* With `fields`, a store counts only at the points that its field has. */
+static void add_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
+                        const field_t *fields, extent_list_t *extents)
 {
     arena_t scratch = {0};
     dag_t dag = stores_dag(&scratch, pool, &nest->stores);
     box_t *wanted = ARENA_NEW(&scratch, box_t, dag.terms.count); /* where each term matters */
-    FOR_EACH (root, dag.roots)
-        wanted[*root] = nest->box;
+    for (int n = 0; n < dag.roots.count; n++) {
+        int field = nest->stores.items[n].field, root = dag.roots.items[n];
+        axes_t axes = fields && field >= 0 ? fields[field].axes : 0;
+        box_t box = nest->box;
+        FOR_EACH_AXIS (axis, pool->domain->staggered & axes)
+            box.along[axis].end =
+                min_int(box.along[axis].end, domain_size(pool->domain, axes, axis));
+        wanted[root] = region_hull(wanted[root], box);
+    }
     for (int n = dag.terms.count - 1; n >= 0; n--) {
         const term_t *term = &dag.terms.items[n];
         if (term->expr->op == OP_READ && !region_is_empty(wanted[n]))
@@ -98,6 +106,18 @@ void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
         }
     }
     arena_free(&scratch);
+}
+
+void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
+                  extent_list_t *extents)
+{
+    add_extents(arena, pool, nest, NULL, extents);
+}
+
+void nest_needed_extents(arena_t *arena, const graph_t *graph, const loop_nest_t *nest,
+                         extent_list_t *extents)
+{
+    add_extents(arena, &graph->program->pool, nest, graph->fields.items, extents);
 }
 
 box_t extent_points(const graph_t *graph, const extent_t *extent)
@@ -115,6 +135,16 @@ box_t extent_points(const graph_t *graph, const extent_t *extent)
     if (domain->periodic[AXIS_K] && !range_covers(whole.along[AXIS_K], points.along[AXIS_K]))
         points.along[AXIS_K] = whole.along[AXIS_K];
     return points;
+}
+
+bool extent_needs_rule(const graph_t *graph, const extent_t *extent)
+{
+    const field_t *field = &graph->fields.items[extent->field];
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL & field_passes_edge(&graph->program->domain, field,
+                                                             extent->offset, extent->box))
+        if (field->rules[axis][extent->offset[axis] < 0 ? SIDE_LOW : SIDE_HIGH].kind != RULE_NONE)
+            return true;
+    return false;
 }
 
 /* ---- Dependencies ---- */

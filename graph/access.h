@@ -12,8 +12,16 @@ extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const stateme
 void nest_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest,
                   extent_list_t *extents);
 
+/* The same, but for what a nest on the last face computes there for a field on cells. */
+void nest_needed_extents(arena_t *arena, const graph_t *graph, const loop_nest_t *nest,
+                         extent_list_t *extents);
+
 /* The points that an extent reads. They may lie past the edges of the grid. */
 box_t extent_points(const graph_t *graph, const extent_t *extent);
+
+/* Whether it takes a value from a boundary rule of i or j. A field on cells that is read from the
+ * last face does so without any shift. */
+bool extent_needs_rule(const graph_t *graph, const extent_t *extent);
 
 /* For each piece of work in a sequence, the places of the nearest earlier ones that it follows. */
 int_list_t *dependencies_find(arena_t *arena, const graph_t *graph, const accesses_t *work,

@@ -63,6 +63,7 @@ bool verify_dag(const verifier_t *verifier, const dag_t *dag, axes_t axes, int s
     FOR_EACH (term, dag->terms) {
         const expr_t *expr = term->expr;
         REQUIRE(expr->axes < AXES_SETS, "no extra dimension is left in an expression");
+        REQUIRE(expr->axes == axes_plain(expr->axes), "an expression has no placement");
         REQUIRE(!expr->annotation, "no annotation of the front end is left in an expression");
         if (operations[expr->op].arity ? !verify_operation(verifier, expr)
                                        : !verify_leaf(verifier, expr, scalar_count))
@@ -130,8 +131,8 @@ static bool verify_sweep(verifier_t *verifier, const statement_t *sweep)
         REQUIRE(inner->kind == STATEMENT_ASSIGN, "a sweep has only assignments");
         if (!verify_assignment(verifier, inner, AXES_K))
             return false;
-        REQUIRE((field_at(verifier, inner->target)->axes | AXES_K) ==
-                    (field_at(verifier, sweep->body.items->target)->axes | AXES_K),
+        REQUIRE(axes_plain(field_at(verifier, inner->target)->axes | AXES_K) ==
+                    axes_plain(field_at(verifier, sweep->body.items->target)->axes | AXES_K),
                 "the targets of a sweep have the same horizontal axes");
         list_include(&verifier->scratch, &targets, inner->target);
     }

@@ -10,9 +10,12 @@ typedef struct resolver {
 /* The indices of the region at which a read passes an edge. */
 static range_t past_edge(const resolver_t *resolver, const expr_t *read, int axis)
 {
-    int offset = read->offset[axis], size = domain_size(resolver->pool->domain, read->axes, axis);
-    return offset ? range_past_edge(resolver->region.along[axis], offset, size)
-                  : (range_t){0, 0, 1};
+    const domain_t *domain = resolver->pool->domain;
+    axes_t axes = resolver->graph->fields.items[read->symbol].axes;
+    return axes_have(read->axes & ~domain->indirect, axis)
+               ? range_past_edge(resolver->region.along[axis], read->offset[axis],
+                                 domain_size(domain, axes, axis))
+               : range_make(0, 0, 1);
 }
 
 /* At a corner the rules of i and j come first: a constant of theirs stands, and a change of sign

@@ -11,7 +11,9 @@
 typedef struct plan plan_t;
 
 /* The part of a field's halo that must be fresh, in every block. On a grid it is one of the four
- * sides or four corners. On a mesh it is some rings, and of the boxes only the levels count. */
+ * sides or four corners; or, with no side, where a field on cells lies past its edge within the
+ * block's box, at the index of the last face. On a mesh it is some rings, and of the boxes only the
+ * levels count. */
 typedef struct requirement {
     int field;
     int side[2];   /* -1, 0 or 1 along i and j */

@@ -241,13 +241,19 @@ static loads_t *find_loads(arena_t *arena, const plan_t *plan)
 static const char *narrow_halo(plan_t *plan, const host_array_t *wrapped, const loads_t *loads,
                                int rank)
 {
+    axes_t axes = plan->graph->fields.items[wrapped->field].axes;
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         range_t own = wrapped->points.along[axis], loaded = loads->points[axis];
         const int has[] = {wrapped->array.before[axis], wrapped->array.after[axis]};
         const int beyond[] = {own.begin - loaded.begin, loaded.end - own.end};
+
+        /* Kernels that also compute faces go one point past the last cell. */
+        const domain_t *domain = plan->decomp->domain;
+        const int overhang[] = {0, axes_have(axes & domain->staggered, axis) &&
+                                       own.end == domain_cells(domain, axis)};
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
-            int read = loads->depth[axis][side];
-            if (rank != ANY_RANK || range_count(own) == plan->decomp->domain->size[axis])
+            int read = loads->depth[axis][side] + overhang[side];
+            if (rank != ANY_RANK || range_count(own) >= domain_cells(domain, axis))
                 read = min_int(read, beyond[side]);
             if (has[side] < read)
                 return arena_format(

@@ -109,7 +109,7 @@ listed_copy_t segment_listed_copy(const plan_t *plan, const segment_t *segment, 
                                   copy_end_t to, const int *list)
 {
     const field_t *field = &plan->graph->fields.items[segment->field];
-    const array_shape_t *shape = &plan->storage.of[field->axes];
+    const array_shape_t *shape = plan_shape(plan, segment->field);
     range_t levels = segment->points.along[AXIS_K];
     int size = type_size(field->type), words = size / (int)sizeof(int);
     bool packs = from.block;

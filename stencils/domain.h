@@ -5,6 +5,11 @@
  * perhaps a location, such as the edges of a mesh. So every question about points, here and in the
  * tables below, takes the axes of what it is about.
  *
+ * Along an axis of n cells, a staggered field is on the faces: face m lies before cell m, and
+ * unless the axis is periodic there are n + 1. If any field has that last face, so has the domain's
+ * index space, in which kernels loop and arrays are laid out. Fields on cells and on faces can
+ * therefore share a kernel. For one on cells, the index n is simply the first point past its edge.
+ *
  * Each later folder adds what it alone knows, as one table with a row for each kind:
  *
  *   stencils/language/declare.h     the syntax of its fields and neighbours
@@ -32,6 +37,7 @@ typedef struct domain {
     axes_t axes;          /* i and j, and perhaps k */
     int size[AXIS_COUNT]; /* the largest of any location; 1 along k if there is no such axis */
     bool periodic[AXIS_COUNT];
+    axes_t staggered; /* along which `size` counts a last face, after the cells */
     axes_t resizable; /* along which code must serve other sizes too; see graph/resizable.h */
 
     domain_kind_t kind;
@@ -51,12 +57,26 @@ static inline const domain_location_t *domain_location(const domain_t *domain, a
     return axes & AXES_LOCATIONS ? &domain->locations[axes_location(axes)] : NULL;
 }
 
-/* Its size along an axis: 1 if it lacks that one. */
+/* The size of an axis as the program declares it. */
+static inline int domain_cells(const domain_t *domain, int axis)
+{
+    return domain->size[axis] - axes_have(domain->staggered, axis);
+}
+
+/* The axes of a field that is on faces along `faces`, and on cells along its other axes. */
+static inline axes_t domain_place(const domain_t *domain, axes_t axes, axes_t faces)
+{
+    return axes_plain(axes) | (faces & axes & AXES_ALL) * AXES_FIRST_FACE |
+           (axes & domain->staggered ? AXES_PLACED : 0);
+}
+
+/* Its size along an axis: 1 if it lacks that one. Without a placement it fills the index space. */
 static inline int domain_size(const domain_t *domain, axes_t axes, int axis)
 {
     bool own = axis != AXIS_K && axes & AXES_LOCATIONS;
     const int *size = own ? domain_location(domain, axes)->size : domain->size;
-    return axes_have(axes, axis) ? size[axis] : 1;
+    axes_t on_cells = axes & AXES_PLACED ? ~axes_on_faces(axes) : 0;
+    return axes_have(axes, axis) ? size[axis] - axes_have(domain->staggered & on_cells, axis) : 1;
 }
 
 /* All its points, with the one index 0 along the axes that it lacks. */

@@ -76,6 +76,8 @@ static double read_anywhere(const interpreter_t *interpreter, int number,
         return landing.kind == LANDS_ON_CONSTANT ? landing.value : NAN;
     int landed[AXIS_COUNT] = {point[AXIS_I], point[AXIS_J], point[AXIS_K]};
     landed[axis] = landing.index;
+    if (seam_map_moves(landing.across))
+        landed[AXIS_I] = seam_map_index(domain, landing.across, point[AXIS_I]);
     double value = read_anywhere(interpreter, number, landed, axis + 1);
     return landing.negated ? type_round(field->type, -value) : value;
 }

@@ -13,8 +13,23 @@ enum { AXES_I = 1, AXES_J = 2, AXES_K = 4, AXES_HORIZONTAL = 3, AXES_ALL = 7 };
 
 /* What lies at a location of its domain also has that location's bit, so a value that mixes
  * locations has several. On a mesh, i then runs over the cells, edges or vertices. */
-enum { MOST_LOCATIONS = 3, AXES_FIRST_LOCATION = 8, AXES_SETS = 8 << MOST_LOCATIONS };
-enum { AXES_LOCATIONS = AXES_SETS - AXES_FIRST_LOCATION };
+enum { MOST_LOCATIONS = 3, AXES_FIRST_LOCATION = 8, AXES_LOCATIONS = 8 * 7 };
+
+/* The axes of a field, but never those of an expression or a kernel, also have its placement: a bit
+ * for each axis along which it is on faces, and AXES_PLACED if it is on cells along the others. See
+ * domain.h. */
+enum { AXES_FIRST_FACE = 64, AXES_FACES = 64 * 7, AXES_PLACED = 512, AXES_SETS = 1024 };
+
+static inline axes_t axes_plain(axes_t axes)
+{
+    return axes & ~(axes_t)(AXES_FACES | AXES_PLACED);
+}
+
+/* The axes along which a field is on faces. */
+static inline axes_t axes_on_faces(axes_t axes)
+{
+    return (axes & AXES_FACES) / AXES_FIRST_FACE;
+}
 
 static inline axes_t location_axes(int location)
 {
@@ -72,7 +87,8 @@ bool range_covers(range_t outer, range_t inner);
 range_t range_intersect(range_t a, range_t b);
 range_t range_shift(range_t range, int offset);
 
-/* The indices between the ends of `range` from which a shift leaves an axis of this size. */
+/* The indices between the ends of `range` from which a shift leaves an axis of this size. Even
+ * without a shift, a range of faces may pass the last cell. */
 range_t range_past_edge(range_t range, int offset, int size);
 
 /* The smallest range of stride 1 that holds both. */

@@ -4,6 +4,7 @@ random_programs = \
 	tests/driver/common.h \
 	tests/driver/random_expression.c \
 	tests/driver/random_family.c \
+	tests/driver/random_grids.c \
 	tests/driver/random_extra_dims.c \
 	tests/driver/random_program.c tests/driver/random_program.h \
 	tests/driver/random_statement.c \

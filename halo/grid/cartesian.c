@@ -40,7 +40,7 @@ static void arrange(const int size[2], int count, int column_cost, int parts[2])
 static int largest_subdomain(const cartesian_t *cart, int axis)
 {
     return cart->subdomains ? cart->subdomains->largest[axis]
-                            : divide_up(cart->base.domain->size[axis], cart->ranks[axis]);
+                            : divide_up(domain_cells(cart->base.domain, axis), cart->ranks[axis]);
 }
 
 static bool cut_into_blocks(cartesian_t *cart, const int blocks[2], int workers)
@@ -64,7 +64,8 @@ bool cartesian_make(cartesian_t *cart, const domain_t *domain, int ranks, const 
     if (!decomp_check_request(ranks, blocks))
         return false;
     *cart = (cartesian_t){.base = {&grid_decomposition, domain, .rank_count = ranks}};
-    arrange(domain->size, ranks, RANK_COLUMN_COST, cart->ranks);
+    const int cells[] = {domain_cells(domain, AXIS_I), domain_cells(domain, AXIS_J)};
+    arrange(cells, ranks, RANK_COLUMN_COST, cart->ranks);
     return cut_into_blocks(cart, blocks, workers);
 }
 
@@ -105,7 +106,7 @@ static range_t subdomain_range(const cartesian_t *cart, int axis, int rank)
     if (cart->subdomains)
         return range_make(cart->subdomains->edges[axis][rank],
                           cart->subdomains->edges[axis][rank + 1], 1);
-    int size = cart->base.domain->size[axis], parts = cart->ranks[axis];
+    int size = domain_cells(cart->base.domain, axis), parts = cart->ranks[axis];
     return range_make(part_begin(size, parts, rank), part_begin(size, parts, rank + 1), 1);
 }
 
@@ -118,15 +119,18 @@ range_t cartesian_cut(const cartesian_t *cart, int axis, int cut)
 {
     int parts = cart->blocks[axis];
     range_t subdomain = subdomain_range(cart, axis, cut / parts);
-    return range_make(subdomain.begin + part_begin(range_count(subdomain), parts, cut % parts),
-                      subdomain.begin + part_begin(range_count(subdomain), parts, cut % parts + 1),
-                      1);
+    int begin = subdomain.begin + part_begin(range_count(subdomain), parts, cut % parts);
+    int end = subdomain.begin + part_begin(range_count(subdomain), parts, cut % parts + 1);
+    const domain_t *domain = cart->base.domain;
+    return range_make(begin, end < domain_cells(domain, axis) ? end : domain->size[axis], 1);
 }
 
 int cartesian_cut_at(const cartesian_t *cart, int axis, int index)
 {
+    int cells = domain_cells(cart->base.domain, axis);
+    index = min_int(index, cells - 1);
     int rank = cart->subdomains ? subdomains_find(cart->subdomains, axis, index)
-                                : part_at(cart->base.domain->size[axis], cart->ranks[axis], index);
+                                : part_at(cells, cart->ranks[axis], index);
     range_t subdomain = subdomain_range(cart, axis, rank);
     return rank * cart->blocks[axis] +
            part_at(subdomain.end - subdomain.begin, cart->blocks[axis], index - subdomain.begin);
@@ -134,7 +138,8 @@ int cartesian_cut_at(const cartesian_t *cart, int axis, int index)
 
 int cartesian_block_size(const cartesian_t *cart, int axis)
 {
-    return divide_up(largest_subdomain(cart, axis), cart->blocks[axis]);
+    return divide_up(largest_subdomain(cart, axis), cart->blocks[axis]) +
+           axes_have(cart->base.domain->staggered, axis);
 }
 
 int cartesian_rank_at(const cartesian_t *cart, int column, int row)

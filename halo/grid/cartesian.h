@@ -1,6 +1,7 @@
 /* The Cartesian decomposition of a grid: the plane is cut into columns and rows of ranks, and each
  * rank's subdomain into columns and rows of blocks. Unless the subdomains are given, all of it is a
- * formula, so its size does not grow with the job. */
+ * formula, so its size does not grow with the job. It divides the cells. A face goes with the cell
+ * after it, and the last face with the last cell. */
 #ifndef SUNDOG_HALO_GRID_CARTESIAN_H
 #define SUNDOG_HALO_GRID_CARTESIAN_H
 

@@ -49,11 +49,15 @@ static bool shape_arrays(plan_t *plan)
 
 /* ---- Points ---- */
 
-static box_t part_of(box_t owned, axes_t axes, bool once)
+static box_t part_of(const domain_t *domain, box_t owned, axes_t axes, bool once)
 {
-    for (int axis = 0; axis < AXIS_COUNT && !region_is_empty(owned); axis++)
-        if (!axes_have(axes, axis))
-            owned.along[axis] = range_make(0, once && owned.along[axis].begin > 0 ? 0 : 1, 1);
+    for (int axis = 0; axis < AXIS_COUNT && !region_is_empty(owned); axis++) {
+        range_t *range = &owned.along[axis];
+        if (axes_have(axes, axis))
+            range->end = min_int(range->end, domain_size(domain, axes, axis));
+        else
+            *range = range_make(0, once && range->begin > 0 ? 0 : 1, 1);
+    }
     return region_is_empty(owned) ? region_nothing() : owned;
 }
 
@@ -64,12 +68,13 @@ static box_t block_box(const decomposition_t *decomp, int block)
 
 static box_t block_part(const decomposition_t *decomp, int block, axes_t axes, bool once)
 {
-    return part_of(block_box(decomp, block), axes, once);
+    return part_of(decomp->domain, block_box(decomp, block), axes, once);
 }
 
 static box_t rank_part(const decomposition_t *decomp, int rank, axes_t axes, bool once)
 {
-    return part_of(cartesian_rank_box((const cartesian_t *)decomp, rank), axes, once);
+    return part_of(decomp->domain, cartesian_rank_box((const cartesian_t *)decomp, rank), axes,
+                   once);
 }
 
 /* ---- Halos ---- */
@@ -98,18 +103,32 @@ static box_t readers_of(const plan_t *plan, const node_t *node, const extent_t *
     return readers;
 }
 
+/* Whether a field on cells is read at the index of the last face, and has a rule to give there. */
+static bool reads_last_face(const domain_t *domain, const field_t *field, box_t points)
+{
+    FOR_EACH_AXIS (axis, field->axes & AXES_HORIZONTAL)
+        if (domain_size(domain, field->axes, axis) < domain->size[axis] &&
+            field->rules[axis][SIDE_HIGH].kind != RULE_NONE &&
+            range_has(points.along[axis], domain->size[axis] - 1))
+            return true;
+    return false;
+}
+
 /* A diagonal read needs two sides and the corner between them. */
 static void require(plan_t *plan, const node_t *node, const extent_t *read)
 {
-    for (axes_t beyond = AXES_I; beyond <= AXES_HORIZONTAL; beyond++) {
+    const domain_t *domain = plan->decomp->domain;
+    const field_t *field = &plan->graph->fields.items[read->field];
+    for (axes_t beyond = 0; beyond <= AXES_HORIZONTAL; beyond++) {
         requirement_t requirement = {.field = read->field,
                                      .points = extent_points(plan->graph, read),
                                      .readers = readers_of(plan, node, read),
                                      .node = node->number};
         memcpy(requirement.offset, read->offset, sizeof(requirement.offset));
         requirement.points.along[AXIS_K] = range_intersect(
-            requirement.points.along[AXIS_K], range_make(0, plan->decomp->domain->size[AXIS_K], 1));
-        bool needed = !region_is_empty(requirement.points);
+            requirement.points.along[AXIS_K], domain_points(domain, field->axes).along[AXIS_K]);
+        bool needed = !region_is_empty(requirement.points) &&
+                      (beyond || reads_last_face(domain, field, requirement.points));
         for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
             int offset = axes_have(beyond, axis) ? read->offset[axis] : 0;
             requirement.side[axis] = (offset > 0) - (offset < 0);
@@ -125,13 +144,15 @@ static void require(plan_t *plan, const node_t *node, const extent_t *read)
 
 static double halo_points(const plan_t *plan, const requirement_t *requirement)
 {
-    double points = range_count(requirement->points.along[AXIS_K]);
+    double along[2];
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        points *=
+        along[axis] =
             min_int(range_count(requirement->points.along[axis]),
                     requirement->side[axis] ? requirement->depth[axis]
                                             : cartesian_block_size(plan_cartesian(plan), axis));
-    return points;
+    bool within = !requirement->side[AXIS_I] && !requirement->side[AXIS_J];
+    return range_count(requirement->points.along[AXIS_K]) *
+           (within ? along[AXIS_I] + along[AXIS_J] : along[AXIS_I] * along[AXIS_J]);
 }
 
 const decomposition_functions_t grid_decomposition = {

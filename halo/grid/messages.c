@@ -2,7 +2,7 @@
  *
  * Along each axis, a side of a halo is cut into stretches whose values come from one block or are
  * one constant, by periodicity or the field's boundary rule. A segment is a stretch along i times
- * one along j. */
+ * one along j. Past a seam, the stretches along i are those of the columns that it leads to. */
 #include <stdlib.h>
 
 #include "halo/grid/cartesian.h"
@@ -22,6 +22,8 @@ static bool extend(stretch_t *stretch, int index, landing_t landing, int cut)
     if (index != stretch->indices.end || cut != stretch->cut ||
         landing.kind != stretch->first.kind || landing.negated != stretch->first.negated ||
         sd_bits(landing.value) != sd_bits(stretch->first.value) ||
+        landing.across.reversed != stretch->first.across.reversed ||
+        landing.across.shift != stretch->first.across.shift ||
         (length == 1 ? abs(distance) > 1 : distance != stretch->step * length))
         return false;
     stretch->step = distance / length;
@@ -29,21 +31,25 @@ static bool extend(stretch_t *stretch, int index, landing_t landing, int cut)
     return true;
 }
 
-static stretch_list_t halo_stretches(arena_t *arena, const plan_t *plan, const field_t *field,
-                                     int axis, range_t indices)
+/* Adds the stretches of indices that are not the block's own, or that lie across a seam. */
+static void add_stretches(arena_t *arena, const plan_t *plan, const field_t *field, int axis,
+                          range_t indices, seam_map_t across, stretch_list_t *stretches)
 {
-    stretch_list_t stretches = {0};
+    int first = stretches->count;
     for (int index = indices.begin; index < indices.end; index++) {
         landing_t landing = field_land(plan->decomp->domain, field, axis, index);
         if (landing.kind == LANDS_NOWHERE)
-            continue; /* a need's box may hold points that nothing reads */
-        int cut = landing.kind == LANDS_ON_POINT
-                      ? cartesian_cut_at(plan_cartesian(plan), axis, landing.index)
-                      : NO_SOURCE;
-        if (!stretches.count || !extend(&stretches.items[stretches.count - 1], index, landing, cut))
-            LIST_PUSH(arena, stretches, {range_make(index, index + 1, 1), landing, 1, cut});
+            continue; /* a requirement's box may hold points that nothing reads */
+        int cut = NO_SOURCE;
+        if (landing.kind == LANDS_ON_POINT) {
+            if (seam_map_moves(across))
+                landing.index = seam_map_index(plan->decomp->domain, across, landing.index);
+            cut = cartesian_cut_at(plan_cartesian(plan), axis, landing.index);
+        }
+        if (stretches->count == first ||
+            !extend(&stretches->items[stretches->count - 1], index, landing, cut))
+            LIST_PUSH(arena, *stretches, {range_make(index, index + 1, 1), landing, 1, cut});
     }
-    return stretches;
 }
 
 /* The block's own indices among `wanted`; or its copy, along an axis that the field lacks. */
@@ -90,29 +96,46 @@ static void add_segment(receiver_t *receiver, segment_t segment, const stretch_t
                  segment);
 }
 
+/* The stretches of a requirement along one axis. With no side there, the first is the block's own
+ * unless that lies across a seam, and a second may hold the index of the last face. */
+static stretch_list_t stretches_along(arena_t *arena, const receiver_t *receiver,
+                                      const requirement_t *requirement, int axis, seam_map_t across)
+{
+    const plan_t *plan = receiver->plan;
+    const field_t *field = &plan->graph->fields.items[requirement->field];
+    range_t own = receiver->box.along[axis], wanted = requirement->points.along[axis], rest = own;
+    int side = requirement->side[axis], depth = requirement->depth[axis];
+    stretch_list_t stretches = {0};
+    if (side) {
+        rest = side > 0 ? range_make(own.end, own.end + depth, 1)
+                        : range_make(own.begin - depth, own.begin, 1);
+    } else if (!seam_map_moves(across)) {
+        int size = domain_size(plan->decomp->domain, field->axes | 1U << axis, axis);
+        LIST_PUSH(arena, stretches,
+                  own_stretch(plan, field->axes, axis, own,
+                              range_intersect(wanted, range_make(0, size, 1))));
+        rest = range_make(size, axes_have(field->axes, axis) ? own.end : 0, 1);
+    }
+    add_stretches(arena, plan, field, axis, range_intersect(rest, wanted), across, &stretches);
+    return stretches;
+}
+
 static void receive_requirement(receiver_t *receiver, const requirement_t *requirement, int number)
 {
-    const field_t *field = &receiver->plan->graph->fields.items[requirement->field];
     arena_t scratch = {0};
-    stretch_list_t along[2] = {0};
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        range_t own = receiver->box.along[axis], wanted = requirement->points.along[axis];
-        int begin = requirement->side[axis] > 0 ? own.end : own.begin - requirement->depth[axis];
-        range_t halo =
-            range_intersect(range_make(begin, begin + requirement->depth[axis], 1), wanted);
-        if (requirement->side[axis])
-            along[axis] = halo_stretches(&scratch, receiver->plan, field, axis, halo);
-        else
-            LIST_PUSH(&scratch, along[axis],
-                      own_stretch(receiver->plan, field->axes, axis, own, wanted));
-    }
     segment_t segment = {.requirement = number,
                          .field = requirement->field,
                          .source_field = requirement->field,
                          .points = requirement->points};
-    FOR_EACH (j, along[AXIS_J])
-        FOR_EACH (i, along[AXIS_I])
-            add_segment(receiver, segment, i, j);
+    bool within = !requirement->side[AXIS_I] && !requirement->side[AXIS_J];
+    stretch_list_t rows = stretches_along(&scratch, receiver, requirement, AXIS_J, (seam_map_t){0});
+    FOR_EACH (j, rows) {
+        stretch_list_t columns =
+            stretches_along(&scratch, receiver, requirement, AXIS_I, j->first.across);
+        FOR_EACH (i, columns)
+            if (!within || i > columns.items || j > rows.items)
+                add_segment(receiver, segment, i, j);
+    }
     arena_free(&scratch);
 }
 
@@ -156,42 +179,79 @@ message_list_t cartesian_incoming(arena_t *arena, const plan_t *plan, const exch
     return receiver.messages;
 }
 
-/* The cuts whose blocks may receive from `own`, itself included. A rule's source is as near. */
-static int_list_t cuts_around(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
-                              int axis, range_t own)
-{
-    const cartesian_t *cart = plan_cartesian(plan);
-    int size = cart->base.domain->size[axis], reach = 0;
-    FOR_EACH (requirement, exchange->requirements)
-        reach = max_int(reach, requirement->depth[axis]);
-    range_t around = range_make(own.begin - reach, own.end + reach, 1);
-    if (range_count(around) >= size ||
-        (exchange->spread && is_spread_along(plan, exchange->spread, axis)))
-        around = range_make(0, size, 1);
-    else if (!cart->base.domain->periodic[axis])
-        around = range_intersect(around, range_make(0, size, 1));
+/* ---- Neighbours ---- */
 
-    int_list_t cuts = {0};
+/* How far from its own points a block may find a source. A rule's source is as near as the point
+ * that it stands for, but for the last face and the pivot of a fold, which each add one. */
+static int reach_of(const plan_t *plan, const exchange_t *exchange, int axis)
+{
+    int reach = 0;
+    FOR_EACH (requirement, exchange->requirements) {
+        const rule_t *rules = plan->graph->fields.items[requirement->field].rules[axis];
+        bool pivots =
+            rules[SIDE_LOW].kind == RULE_CELL_FOLD || rules[SIDE_HIGH].kind == RULE_CELL_FOLD;
+        reach = max_int(reach, requirement->depth[axis] + pivots +
+                                   axes_have(plan->decomp->domain->staggered, axis));
+    }
+    return reach;
+}
+
+/* Adds the cuts that have points within `reach` of a range. */
+static void include_cuts(arena_t *arena, const cartesian_t *cart, int axis, range_t range,
+                         int reach, int_list_t *cuts)
+{
+    int size = cart->base.domain->size[axis];
+    range_t around = range_make(range.begin - reach, range.end + reach, 1);
+    if (!cart->base.domain->periodic[axis])
+        around = range_intersect(around, range_make(0, size, 1));
+    else if (range_count(around) >= size)
+        around = range_make(0, size, 1);
     for (int index = around.begin; index < around.end;) {
         int cut = cartesian_cut_at(cart, axis, wrap_index(index, size));
-        if (!cuts.count || cut != cuts.items[0])
-            LIST_PUSH(arena, cuts, cut);
+        list_include(arena, cuts, cut);
         index += cartesian_cut(cart, axis, cut).end - wrap_index(index, size);
     }
-    return cuts;
+}
+
+/* Adds the columns of blocks that find some of `own` across a seam. */
+static void include_opposite(arena_t *arena, const plan_t *plan, const requirement_t *requirement,
+                             box_t own, int reach, int_list_t *columns)
+{
+    const domain_t *domain = plan->decomp->domain;
+    const field_t *field = &plan->graph->fields.items[requirement->field];
+    int depth = requirement->depth[AXIS_J];
+    range_t past = requirement->side[AXIS_J] < 0
+                       ? range_make(-depth, 0, 1)
+                       : range_make(domain_cells(domain, AXIS_J), domain->size[AXIS_J] + depth, 1);
+    for (int index = past.begin; index < past.end; index++) {
+        landing_t landing = field_land(domain, field, AXIS_J, index);
+        seam_map_t back = landing.across;
+        back.shift = back.reversed ? back.shift : -back.shift;
+        if (seam_map_moves(back) && range_has(own.along[AXIS_J], landing.index))
+            include_cuts(arena, plan_cartesian(plan), AXIS_I,
+                         seam_map_range(back, own.along[AXIS_I]), reach, columns);
+    }
 }
 
 int_list_t cartesian_neighbours(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                 int rank)
 {
-    int_list_t blocks = {0};
-    box_t own = cartesian_rank_box(plan_cartesian(plan), rank);
+    const cartesian_t *cart = plan_cartesian(plan);
+    int_list_t blocks = {0}, cuts[2] = {0};
+    box_t own = cartesian_rank_box(cart, rank);
     if (region_is_empty(own))
         return blocks;
-    int_list_t columns = cuts_around(arena, plan, exchange, AXIS_I, own.along[AXIS_I]);
-    int_list_t rows = cuts_around(arena, plan, exchange, AXIS_J, own.along[AXIS_J]);
-    FOR_EACH (row, rows)
-        FOR_EACH (column, columns)
-            LIST_PUSH(arena, blocks, cartesian_block(plan_cartesian(plan), *column, *row));
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        bool all = exchange->spread && is_spread_along(plan, exchange->spread, axis);
+        include_cuts(arena, cart, axis,
+                     all ? range_make(0, cart->base.domain->size[axis], 1) : own.along[axis],
+                     reach_of(plan, exchange, axis), &cuts[axis]);
+    }
+    FOR_EACH (requirement, exchange->requirements)
+        include_opposite(arena, plan, requirement, own, reach_of(plan, exchange, AXIS_I),
+                         &cuts[AXIS_I]);
+    FOR_EACH (row, cuts[AXIS_J])
+        FOR_EACH (column, cuts[AXIS_I])
+            LIST_PUSH(arena, blocks, cartesian_block(cart, *column, *row));
     return blocks;
 }

@@ -12,11 +12,13 @@ static const double LEAST_KEPT[2] = {0.875, 0.75};
 /* For each side and corner, how deep the node reads into what other ranks send there. */
 typedef struct awaited {
     int depth[3][3][2];
+    bool last_row; /* of the block's own box: a seam sends cells for the row of the last faces */
 } awaited_t;
 
 static void await_segment(awaited_t *awaited, const requirement_list_t *reads,
                           const requirement_t *sent)
 {
+    awaited->last_row |= !sent->side[AXIS_I] && !sent->side[AXIS_J];
     int *depth = awaited->depth[sent->side[AXIS_I] + 1][sent->side[AXIS_J] + 1];
     FOR_EACH (read, *reads)
         if (read->field == sent->field && read->side[AXIS_I] == sent->side[AXIS_I] &&
@@ -108,6 +110,8 @@ void cartesian_split(const plan_t *plan, const node_t *node, const exchange_t *e
     const int grains[2] = {plan->target.gpu ? ROW_ALIGNMENT : 8, 4};
     int insets[2][2];
     find_insets(&awaited, insets);
+    if (awaited.last_row)
+        insets[AXIS_J][SIDE_HIGH] = max_int(insets[AXIS_J][SIDE_HIGH], 1 + plan->halo[AXIS_J]);
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         interior.along[axis] =
             inset_range(box.along[axis], insets[axis], choice == OVERLAP_AUTO ? grains[axis] : 1);

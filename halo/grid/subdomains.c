@@ -39,11 +39,11 @@ static bool has_points(const box_t *box)
 static bool is_within(const domain_t *domain, const box_t *box, int rank)
 {
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-        if (box->along[axis].begin < 0 || box->along[axis].end > domain->size[axis])
+        if (box->along[axis].begin < 0 || box->along[axis].end > domain_cells(domain, axis))
             return fail_call("the subdomain of rank %d runs from %d to %d along %c, where the grid "
                              "runs from 0 to %d",
                              rank, box->along[axis].begin, box->along[axis].end, axis_letter(axis),
-                             domain->size[axis]);
+                             domain_cells(domain, axis));
     return true;
 }
 
@@ -57,7 +57,7 @@ static int_list_t find_edges(arena_t *arena, const domain_t *domain, const box_t
 {
     int_list_t edges = {0};
     LIST_PUSH(arena, edges, 0);
-    LIST_PUSH(arena, edges, domain->size[axis]);
+    LIST_PUSH(arena, edges, domain_cells(domain, axis));
     for (const box_t *box = boxes; box < boxes + count; box++) {
         if (has_points(box)) {
             LIST_PUSH(arena, edges, box->along[axis].begin);

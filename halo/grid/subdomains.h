@@ -14,7 +14,7 @@ enum { NO_PLACE = -1 };
 typedef struct subdomains {
     int rank_count;
     int ranks[2];  /* places along i and j */
-    int *edges[2]; /* ranks[axis] + 1 of them, rising strictly from 0 to the grid's size */
+    int *edges[2]; /* ranks[axis] + 1 of them, rising strictly from 0 to the number of cells */
     int largest[2];
 
     /* Places are numbered with i fastest. Both are NULL if rank n has place n. */

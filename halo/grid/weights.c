@@ -84,7 +84,8 @@ static profile_t measure(arena_t *arena, const weights_t *weights, const subdoma
         for (int i = along[AXIS_I].begin; i < along[AXIS_I].end; i++) {
             const int at[2] = {i, j};
             int lane = lanes ? subdomains_find(lanes, other, at[other]) : 0;
-            profile.before[(at[axis] / thickness + 1) * profile.lanes + lane] += *value++;
+            int slice = min_int(at[axis] / thickness, slices - 1); /* which takes a last face */
+            profile.before[(slice + 1) * profile.lanes + lane] += *value++;
         }
     }
     weights->add_up(profile.before, count, weights->data);
@@ -123,9 +124,9 @@ const subdomains_t *weights_decompose(arena_t *arena, const domain_t *domain, in
     for (int start = 0; start < 2; start++) {
         int_list_t edges[2] = {0};
         for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            for (int part = 0, parts = min_int(even.ranks[axis], domain->size[axis]); part <= parts;
-                 part++)
-                LIST_PUSH(arena, edges[axis], even_edge(domain->size[axis], parts, part));
+            for (int part = 0, parts = min_int(even.ranks[axis], domain_cells(domain, axis));
+                 part <= parts; part++)
+                LIST_PUSH(arena, edges[axis], even_edge(domain_cells(domain, axis), parts, part));
         subdomains_t *subdomains = subdomains_from_edges(arena, edges, ranks);
         double load = start ? improve(subdomains, weights, AXIS_J, true) : 0;
         for (int turn = 0; turn < TURNS; turn++)

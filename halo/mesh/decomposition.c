@@ -79,8 +79,9 @@ static void require(plan_t *plan, const node_t *node, const extent_t *read)
                                  .path = read->path,
                                  .node = node->number};
     requirement.readers = requirement.points = domain_points(domain, 0);
-    requirement.points.along[AXIS_K] = range_intersect(
-        extent_points(plan->graph, read).along[AXIS_K], range_make(0, domain->size[AXIS_K], 1));
+    box_t all = domain_points(domain, plan->graph->fields.items[read->field].axes);
+    requirement.points.along[AXIS_K] =
+        range_intersect(extent_points(plan->graph, read).along[AXIS_K], all.along[AXIS_K]);
     if (!region_is_empty(requirement.points) && !plan_mesh_blocks(plan)->rings.items[ring].is_empty)
         requirements_add(&plan->arena, &plan->requirements[node->number], &requirement);
 }

@@ -71,7 +71,7 @@ bool weigh_field(sundog_context *context, engine_t *engine, const program_t *pro
     box_t own = found ? cartesian_rank_box(&cart, context->rank) : region_nothing();
     for (int axis = AXIS_I; found && axis <= AXIS_J; axis++) {
         begin[axis] = own.along[axis].begin;
-        end[axis] = own.along[axis].end;
+        end[axis] = min_int(own.along[axis].end, domain_cells(&program->domain, axis));
     }
     arena_free(&arena);
     return found;

@@ -35,8 +35,7 @@ static holding_t holding_of(const tasks_t *tasks, int number)
     const plan_t *plan = &tasks->plan;
     const field_t *field = &plan->graph->fields.items[number];
     return (holding_t){field, &plan_mesh_blocks(plan)->partition->of[axes_location(field->axes)],
-                       &plan->storage.of[field->axes],
-                       domain_points(plan->decomp->domain, field->axes)};
+                       plan_shape(plan, number), domain_points(plan->decomp->domain, field->axes)};
 }
 
 static int64_t position_of(const holding_t *holding, int index, int level)

@@ -166,7 +166,7 @@ bool is_column(const generator_t *generator, int field)
 bool is_in_memory(const generator_t *generator, int field)
 {
     return field >= 0 && !is_column(generator, field) &&
-           generator->fields[field].axes == generator->kernel->axes;
+           axes_plain(generator->fields[field].axes) == generator->kernel->axes;
 }
 
 const int64_t *strides_of(const generator_t *generator, int field)

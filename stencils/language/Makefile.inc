@@ -6,6 +6,7 @@ libplanner_la_SOURCES += \
 	stencils/language/declare_mesh.c \
 	stencils/language/describe.c \
 	stencils/language/extra_dims.c stencils/language/extra_dims.h \
+	stencils/language/faces.h \
 	stencils/language/finish.c \
 	stencils/language/hand_written.c \
 	stencils/language/lexer.c stencils/language/lexer.h \
@@ -21,6 +22,7 @@ libplanner_la_SOURCES += \
 	stencils/language/resolve.c \
 	stencils/language/signature.c \
 	stencils/language/source.c \
+	stencils/language/checks/boundary_formulas.c \
 	stencils/language/checks/edges.c \
 	stencils/language/checks/footprint.c stencils/language/checks/footprint.h \
 	stencils/language/checks/saved_inputs.c \
@@ -31,8 +33,11 @@ libplanner_la_SOURCES += \
 	stencils/language/lower/bound.c \
 	stencils/language/lower/call.c \
 	stencils/language/lower/expression.c \
+	stencils/language/lower/faces.c \
+	stencils/language/lower/fields.c \
 	stencils/language/lower/lookups.c \
 	stencils/language/lower/points.c \
 	stencils/language/lower/reduction.c \
 	stencils/language/lower/region.c \
+	stencils/language/lower/rules.c \
 	stencils/language/lower/statement.c

@@ -21,7 +21,7 @@ static void add_grid_to_signature(checker_t *checker)
     const domain_t *domain = checker->domain;
     text_t text = {.arena = &checker->arena};
     FOR_EACH_AXIS (axis, domain->axes)
-        text_add(&text, "%s%d%s", axis ? " x " : "", domain->size[axis],
+        text_add(&text, "%s%d%s", axis ? " x " : "", domain_cells(domain, axis),
                  domain->periodic[axis] ? " (periodic)" : "");
     signature_add(checker, "grid", "", text_string(&text));
 }
@@ -131,7 +131,7 @@ static void declare_axis(checker_t *checker, const ast_t *node)
         (extra_dim_t){node->name, .size = (int)size};
 }
 
-static void require_plain_axis(checker_t *checker, const ast_t *slice, const char *use)
+void require_plain_axis(checker_t *checker, const ast_t *slice, const char *use)
 {
     if (slice->axis >= FIRST_EXTRA)
         refuse(checker, slice->at, "'%s' is an extra dimension, which cannot %s", slice->name, use);
@@ -144,114 +144,6 @@ static void declare_periodic(checker_t *checker, const ast_t *node)
     FOR_EACH (slice, node->slices) {
         require_plain_axis(checker, *slice, "be periodic");
         checker->program->domain.periodic[(*slice)->axis] = true;
-    }
-}
-
-/* The plain axes in the brackets after a name. The extra dimensions are added to the list. */
-static axes_t listed_axes(checker_t *checker, const ast_t *name, int_list_t *extra)
-{
-    axes_t axes = 0;
-    FOR_EACH (slice, name->slices) {
-        int axis = (*slice)->axis;
-        if (axis_is_location(axis)) {
-            axes |= 1U << axis;
-            continue;
-        }
-        require_axis(checker, (*slice)->at, axis);
-        if (axis < FIRST_EXTRA ? (axes & AXES_ALL) >> axis : list_find(extra, axis) >= 0)
-            refuse(checker, (*slice)->at,
-                   "the axes of a field are written once each, in the order i, j, k");
-        if (axis < FIRST_EXTRA)
-            axes |= 1U << axis;
-        else
-            LIST_PUSH(&checker->arena, *extra, axis);
-    }
-    return axes;
-}
-
-void declare_fields(checker_t *checker, const ast_t *node)
-{
-    FOR_EACH (item, node->items) {
-        const ast_t *name = *item;
-        int_list_t extra = {0};
-        field_t field = {.name = name->name,
-                         .type = node->type,
-                         .axes = name->slices.count ? listed_axes(checker, name, &extra)
-                                                    : checker->domain->axes,
-                         .temporary = name->symbol->kind == SYMBOL_TEMP,
-                         .from_mesh = node->from_mesh,
-                         .declared = name->at};
-        if (domain_syntax(checker)->field_axes)
-            field.axes = domain_syntax(checker)->field_axes(checker, name, field.axes, extra);
-        if (field.from_mesh && !domain_is_indirect(checker->domain, field.axes))
-            refuse(checker, name->at,
-                   "a 'mesh field' is on the cells, edges or vertices of a mesh, as in '%s[cell]'",
-                   name->name);
-        axes_t inherited =
-            checker->context.argument_axes & AXES_EXTRA & ~neighbourhood_axes(checker);
-        FOR_EACH_AXIS (axis, name->slices.count ? 0 : inherited)
-            LIST_PUSH(&checker->arena, extra, axis);
-        name->symbol->read = field_array_add(checker, name->at, field, extra);
-    }
-}
-
-static void choose_sides(checker_t *checker, ast_t *slice, bool chosen[AXIS_COUNT][2])
-{
-    int axis = slice->axis;
-    require_plain_axis(checker, slice, "have a boundary rule");
-    char letter = axis_letter(axis);
-    bool *sides = chosen[axis];
-    if (checker->domain->periodic[axis])
-        checker_warn(
-            checker, slice,
-            checker_format(checker,
-                           "the axis %c is periodic, so this boundary rule has no effect there",
-                           letter));
-    if (!slice->items.count) {
-        sides[SIDE_LOW] = sides[SIDE_HIGH] = true;
-        return;
-    }
-    double index = slice->items.count == 1
-                       ? lower_whole_number(checker, slice->items.items[0], "a side")
-                       : 0.5;
-    if (index != 0 && index != -1 && index != checker->domain->size[axis] - 1)
-        refuse(checker, slice->at,
-               "a boundary rule is for a whole axis, 'on %c', or for one side: %c[0] or %c[-1]",
-               letter, letter, letter);
-    sides[index == 0 ? SIDE_LOW : SIDE_HIGH] = true;
-}
-
-static void give_rule(const domain_t *domain, field_t *field, bool chosen[AXIS_COUNT][2],
-                      rule_t rule)
-{
-    rule.value = type_round(field->type, rule.value);
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        for (int side = SIDE_LOW; side <= SIDE_HIGH; side++)
-            if (chosen[axis][side] && axes_have(field->axes, axis) && !domain->periodic[axis])
-                field->rules[axis][side] = rule;
-}
-
-void declare_boundary(checker_t *checker, const ast_t *node)
-{
-    bool chosen[AXIS_COUNT][2] = {0};
-    FOR_EACH_AXIS (axis, node->slices.count ? 0 : AXES_ALL & ~checker->domain->indirect)
-        chosen[axis][SIDE_LOW] = chosen[axis][SIDE_HIGH] = true;
-    FOR_EACH (slice, node->slices)
-        choose_sides(checker, *slice, chosen);
-    rule_t rule = {.kind = node->rule};
-    if (node->value) {
-        const expr_t *constant = lower_constant(checker, node->value, "a boundary value");
-        rule.value = constant->value;
-        rule.parameters = constant->parameters;
-    }
-    FOR_EACH (name, node->items) {
-        const expr_t *fields = lower_fields(checker, *name, "a boundary rule");
-        for (binding_t binding = binding_first(checker, fields->axes, true); !binding.done;
-             binding_next(checker, &binding)) {
-            checker_spend(checker, (*name)->at, 1);
-            int component = extra_dims_component(checker, fields, &binding)->symbol;
-            give_rule(checker->domain, checker_field(checker, component), chosen, rule);
-        }
     }
 }
 
@@ -286,8 +178,9 @@ static void declare_no_grid(checker_t *checker)
         ast_kind_t kind = (*node)->kind;
         if (kind == AST_FUNC || kind == AST_STAGE)
             callable = callable ? callable : *node;
-        else if (kind != AST_PARAM && kind != AST_SCALAR && kind != AST_AXIS)
-            needs_grid = true;
+        needs_grid |= kind == AST_FIELDS || kind == AST_BOUNDARY || kind == AST_PERIODIC ||
+                      kind == AST_POINTS || kind == AST_NEIGHBOURS || kind == AST_DESCRIBE ||
+                      kind == AST_INIT || kind == AST_STEP || kind == AST_REPORT;
     }
     if (needs_grid || !callable)
         refuse(checker, checker->start,
@@ -322,6 +215,7 @@ void declare_all(checker_t *checker)
     declare_each(checker, AST_NEIGHBOURS, declare_chain);
     declare_each(checker, AST_AXIS, declare_axis);
     declare_each(checker, AST_PERIODIC, declare_periodic);
+    declare_faces(checker);
     declare_each(checker, AST_FIELDS, declare_fields);
     declare_each(checker, AST_BOUNDARY, declare_boundary);
     declare_each(checker, AST_POINTS, declare_points);

@@ -25,9 +25,22 @@ const domain_syntax_t *domain_syntax(const checker_t *checker);
 /* Refuses an axis of any sort that cannot be sliced, shifted or used as an index. */
 void require_axis(checker_t *checker, location_t at, int axis);
 
+/* Refuses any but i, j and k, with a message that ends "cannot `use`". */
+void require_plain_axis(checker_t *checker, const ast_t *slice, const char *use);
+
+/* ---- lower/fields.c and lower/rules.c ---- */
+
+/* Gives the domain a last face along each axis where some field or temp needs one. */
+void declare_faces(checker_t *checker);
+
 /* These two also serve the temps in a block. */
 void declare_fields(checker_t *checker, const ast_t *node);
 void declare_boundary(checker_t *checker, const ast_t *node);
+
+/* The phase that writes the rules which are expressions into the reads; see boundary_formulas.c. */
+void expand_boundary_formulas(checker_t *checker, lowered_list_t statements);
+
+/* ---- declare.c ---- */
 
 /* The declaration of a kind that a program has at most one of, or NULL. */
 ast_t *find_single(checker_t *checker, ast_kind_t kind, const char *word);

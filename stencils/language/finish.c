@@ -110,7 +110,7 @@ static void finish_assignment(checker_t *checker, const lowered_t *lowered, stat
         statement.mask = NULL;
     }
 
-    axes_t own = target->axes | (lowered->in_sweep ? AXES_K : 0);
+    axes_t own = axes_plain(target->axes) | (lowered->in_sweep ? AXES_K : 0);
     axes_t axes = own | statement.value->axes | (statement.mask ? statement.mask->axes : 0);
     statement.region = region_along(checker, lowered->region, own);
     if (axes == own)

@@ -18,6 +18,7 @@ typedef enum random_family {
     FAMILY_COMPONENTS,  /* extra dimensions, short and long */
     FAMILY_LOOKUPS,     /* computed indices and bounds */
     FAMILY_COLUMNS,     /* the last two on a mesh */
+    FAMILY_GRIDS,       /* faces, rules that are expressions, and seams */
     FAMILY_COUNT
 } random_family_t;
 

@@ -42,6 +42,25 @@ static void add_index(const tracer_t *tracer, int index, int side, int stride)
     add_piece(tracer, range_make(index, index + 1, 1), side);
 }
 
+static void trace_range(const tracer_t *tracer, range_t range, int offset);
+
+/* The columns across a seam count for all the rows, as a footprint is a product. */
+static void trace_seam(const tracer_t *tracer, seam_map_t map)
+{
+    footprint_t *footprint = tracer->footprint;
+    FOR_EACH (known, footprint->seams)
+        if (known->reversed == map.reversed && known->shift == map.shift)
+            return;
+    if (!footprint->seams.count)
+        footprint->near_columns = footprint->along[AXIS_I].count;
+    LIST_PUSH(&tracer->checker->scratch, footprint->seams, map);
+    tracer_t along_i = *tracer;
+    along_i.axis = AXIS_I;
+    along_i.size = domain_size(tracer->checker->domain, tracer->field->axes, AXIS_I);
+    for (int n = 0; n < footprint->near_columns; n++)
+        trace_range(&along_i, seam_map_range(map, footprint->along[AXIS_I].items[n].range), 0);
+}
+
 /* Where one index leads, or -1 if not to a point. */
 static int trace_index(const tracer_t *tracer, int index)
 {
@@ -53,6 +72,8 @@ static int trace_index(const tracer_t *tracer, int index)
         footprint->escape_side = landing.index < 0 ? SIDE_LOW : SIDE_HIGH;
         footprint->escape_index = index;
     }
+    if (landing.kind == LANDS_ON_POINT && seam_map_moves(landing.across))
+        trace_seam(tracer, landing.across);
     return landing.kind == LANDS_ON_POINT ? landing.index : -1;
 }
 
@@ -130,12 +151,19 @@ static footprint_t trace(checker_t *checker, location_t at, const expr_t *read, 
 
 footprint_t footprint_of_read(checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
-    return trace(checker, lowered->node->at, read, lowered->region);
+    const region_t *within = use_site_of(checker, read)->within;
+    return trace(checker, lowered->node->at, read, within ? *within : lowered->region);
 }
 
 footprint_t footprint_of_box(checker_t *checker, const lowered_t *lowered, int field, box_t box)
 {
     return trace(checker, lowered->node->at, &(expr_t){.op = OP_READ, .symbol = field}, box);
+}
+
+axes_t read_passes_edge(const checker_t *checker, const lowered_t *lowered, const expr_t *read)
+{
+    return read->axes & field_passes_edge(checker->domain, checker_field(checker, read->symbol),
+                                          read->offset, lowered->region);
 }
 
 int footprint_region_count(const footprint_t *footprint)

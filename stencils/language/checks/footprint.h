@@ -15,6 +15,8 @@ typedef LIST(piece_t) piece_list_t;
 
 typedef struct footprint {
     piece_list_t along[AXIS_COUNT]; /* along an axis that the field lacks, the region's own range */
+    LIST(seam_map_t) seams;         /* that it crosses */
+    int near_columns;               /* how many pieces along i there are without those */
     /* The first index found that passes an edge without a rule. */
     bool escapes;
     int escape_axis, escape_side;
@@ -24,6 +26,9 @@ typedef struct footprint {
 /* These last until the scratch arena is next used. The box may extend outside the grid. */
 footprint_t footprint_of_read(checker_t *checker, const lowered_t *lowered, const expr_t *read);
 footprint_t footprint_of_box(checker_t *checker, const lowered_t *lowered, int field, box_t box);
+
+/* The axes along which a read needs a rule. From the last face, that may be without any shift. */
+axes_t read_passes_edge(const checker_t *checker, const lowered_t *lowered, const expr_t *read);
 
 int footprint_region_count(const footprint_t *footprint);
 

@@ -27,7 +27,9 @@ static void check_read(checker_t *checker, const lowered_t *lowered, const expr_
                     "so it could mean the old values or the new. Store it in a temp and read that",
                     save_point->node->name, name);
     /* What is read as of a line before the sweep comes from a saved input. */
-    if (expr_is_sideways(read) && (!save_point || save_point->in_sweep))
+    bool sideways =
+        expr_is_sideways(read) || read_passes_edge(checker, lowered, read) & AXES_HORIZONTAL;
+    if (sideways && (!save_point || save_point->in_sweep))
         refuse_read(checker, lowered, read,
                     "'%s' reads another column of '%s', which this sweep writes, so the sweep "
                     "cannot run in parallel over columns. Read a copy made before the sweep, or "

@@ -97,11 +97,15 @@ static const char *describe_gap(const flow_t *flow, int number, const int gap[AX
                           field->axes ? " at " : "", describe_point(checker, number, gap));
 }
 
-static axes_t shifted_axes(const lowered_t *lowered, const expr_t *read)
+static axes_t shifted_axes(const checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
     if (lowered->kind == LOWERED_REDUCE)
         return AXES_ALL | AXES_EXTRA; /* no mask holds for a reduction */
-    axes_t axes = (annotation_of(read).across ? AXES_EXTRA : 0) | (read->path ? AXES_I : 0);
+    axes_t axes = (annotation_of(read).across ? AXES_EXTRA : 0) | (read->path ? AXES_I : 0) |
+                  read_passes_edge(checker, lowered, read);
+    const rule_t *rules = checker_field(checker, read->symbol)->rules[AXIS_J];
+    if (axes & AXES_J && (rule_is_seam(rules[SIDE_LOW]) || rule_is_seam(rules[SIDE_HIGH])))
+        axes |= AXES_I;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (read->offset[axis])
             axes |= 1U << axis;
@@ -132,7 +136,8 @@ static void check_read(flow_t *flow, const lowered_t *lowered, const expr_t *rea
         if (by_level && side)
             written = (side > 0) == flow->sweep->node->backward ? flow->finished[field]
                                                                 : flow->pending[field];
-        if (!written_covers(flow->account, written, region, shifted_axes(lowered, read), gap))
+        if (!written_covers(flow->account, written, region, shifted_axes(checker, lowered, read),
+                            gap))
             refuse_read(checker, lowered, read, "'%s' reads %s", read_spelling(checker, read),
                         describe_gap(flow, field, gap));
     }
@@ -369,9 +374,9 @@ static void check_left_whole(flow_t *flow, int field)
     checker_t *checker = flow->checker;
     const lowered_t *swap = flow->swapped[field];
     int gap[AXIS_COUNT];
+    box_t all = domain_points(checker->domain, checker_field(checker, field)->axes);
     if (!swap || checker_field(checker, field)->temporary ||
-        written_covers(flow->account, flow->known[field], domain_points(checker->domain, AXES_ALL),
-                       AXES_ALL, gap))
+        written_covers(flow->account, flow->known[field], all, AXES_ALL, gap))
         return;
     checker->caller = swap->caller;
     refuse(checker, swap->node->at,

@@ -19,7 +19,7 @@ const expr_t *context_condition(checker_t *checker)
 /* Takes the constants off a limit such as `depth - 1`, and gives their sum. */
 static int split_limit(checker_t *checker, location_t at, const expr_t **limit)
 {
-    double shift = 0, size = checker->domain->size[AXIS_K];
+    double shift = 0, size = domain_cells(checker->domain, AXIS_K);
     while (((*limit)->op == OP_ADD || (*limit)->op == OP_SUBTRACT) &&
            is_constant(checker, at, (*limit)->operands[1])) {
         double term = constant_whole_number(checker, at, (*limit)->operands[1],
@@ -40,14 +40,15 @@ range_t bound_levels(checker_t *checker, location_t at, const expr_t *limit, ope
         refuse(checker, at,
                "a computed bound cannot stand in an 'at' block; write 'condition ? a : b'");
     expr_pool_t *pool = checker->pool;
-    int size = checker->domain->size[AXIS_K], shift = split_limit(checker, at, &limit);
+    int size = domain_cells(checker->domain, AXIS_K), shift = split_limit(checker, at, &limit);
     limit = floor_and_clamp(checker, limit, size);
     if (shift)
         limit = AS_WRITTEN(checker, OP_ADD, limit, expr_constant(pool, shift));
     checker->context.bound = both(checker, checker->context.bound,
                                   AS_WRITTEN(checker, op, expr_index(pool, AXIS_K), limit));
     int begin = op == OP_LESS ? 0 : max_int(shift, 0);
-    int end = op == OP_GREATER_EQUAL ? size : size + min_int(shift + (op == OP_EQUAL), 0);
+    int all = checker->domain->size[AXIS_K]; /* with any last face */
+    int end = op == OP_GREATER_EQUAL ? all : min_int(size + shift + (op == OP_EQUAL), all);
     return range_make(begin, end, 1);
 }
 
@@ -75,14 +76,15 @@ void clear_bounded_temp(checker_t *checker, int field)
         return;
     definitions.items[field] = NULL;
     context_t outer = checker->context;
+    axes_t axes = checker_field(checker, field)->axes;
     checker->context = (context_t){.output = &save_point->body,
                                    .stage = save_point->stage,
-                                   .region = domain_points(checker->domain, AXES_ALL)};
+                                   .region = domain_points(checker->domain, axes | AXES_ALL)};
     if (!save_point->body.count)
         lowered_add(checker, save_point->node, (lowered_t){.kind = LOWERED_SWEEP});
     checker->context.output = &save_point->body.items[0]->body;
     checker->context.in_sweep = true;
-    if (!axes_have(checker_field(checker, field)->axes, AXIS_K))
+    if (!axes_have(axes, AXIS_K))
         checker->context.region.along[AXIS_K] = range_make(0, 1, 1);
     lowered_add(checker, save_point->node,
                 (lowered_t){.kind = LOWERED_ASSIGN,

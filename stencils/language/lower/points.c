@@ -119,6 +119,21 @@ static void check_target(checker_t *checker, lowered_t *lowered)
     lowered_find_inputs(checker, lowered);
 }
 
+/* A list may have a point on the last face, which a field on cells lacks. */
+static void require_points_of_target(checker_t *checker, const point_list_t *list,
+                                     const lowered_t *lowered)
+{
+    const field_t *target = checker_field(checker, lowered->target);
+    FOR_EACH_AXIS (axis, target->axes & checker->domain->staggered) {
+        int size = domain_size(checker->domain, target->axes, axis);
+        FOR_EACH (point, list->points)
+            if (point->index[axis] >= size && lowered->region.along[axis].end == size)
+                refuse(checker, lowered->node->at,
+                       "the point '%s' of '%s' is on the last face along %c, but '%s' is on cells",
+                       point->name, list->name, axis_letter(axis), target->name);
+    }
+}
+
 /* False if none of the points is in the statement's region. */
 static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t *lowered)
 {
@@ -132,6 +147,8 @@ static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t 
     lowered->point_region = lowered->region;
     lowered->series = records ? find_series(checker, list, lowered->node) : -1;
     checker_spend(checker, lowered->node->at, list->points.count / 4);
+    if (!records)
+        require_points_of_target(checker, list, lowered);
     lowered->region = box_around(list, lowered->region);
     if (!records)
         check_target(checker, lowered);

@@ -1,6 +1,7 @@
 /* Lowering reductions. One over everything gives a scalar, one along k becomes a sweep, and one
  * along an extra dimension is unrolled. */
 #include "stencils/language/declare.h"
+#include "stencils/language/faces.h"
 
 static void require_outside_sweep(checker_t *checker, const ast_t *node, const char *advice)
 {
@@ -22,8 +23,16 @@ static const expr_t *within_bound(checker_t *checker, const ast_t *node, const e
 static const expr_t *reduce_to_scalar(checker_t *checker, const ast_t *node)
 {
     require_outside_sweep(checker, node, "a scalar");
+    context_t outer = checker->context;
+    faces_expect(checker, 0);
     const expr_t *value = lower_expression(checker, node->items.items[0]);
+    if (node->reduction == REDUCE_SUM && is_constant(checker, node->at, value))
+        refuse(checker, node->at,
+               "a constant has no points to sum over. Multiply it by their number, or name the "
+               "axes to count along, as in sum(1, %s)",
+               checker->domain->indirect ? "cell" : "i, j");
     value = axes_have(value->axes, AXIS_K) ? within_bound(checker, node, value) : value;
+    faces_choose(checker, node->at, 0, 0, value, NULL);
     require_one_location(checker, node->at, value, NULL, 0);
     lowered_t lowered = {.kind = LOWERED_REDUCE,
                          .reduction = node->reduction,
@@ -39,9 +48,24 @@ static const expr_t *reduce_to_scalar(checker_t *checker, const ast_t *node)
         lowered_add(checker, node, lowered);
         lowered.continues = true;
     }
+    checker->context = outer;
     const expr_t *result = use_site_add(checker, expr_scalar(checker->pool, lowered.target), node);
     use_site_of(checker, result)->empty_reduction = empty;
     return result;
+}
+
+/* Chooses the region of a reduction along some axes, and adds the temp for its results; or gives
+ * NULL if that region is empty. Along the axes that are kept, it serves the statement around it. */
+static const expr_t *add_total(checker_t *checker, const ast_t *node, const expr_t *value,
+                               axes_t reduced)
+{
+    axes_t kept = value->axes & ~reduced, target = faces_expected(checker);
+    target = domain_place(checker->domain, target & kept & AXES_ALL, axes_on_faces(target));
+    axes_t faces = faces_choose(checker, node->at, target, reduced, value, NULL);
+    if (region_is_empty(checker->context.region))
+        return NULL;
+    return field_array_add_temp(checker, node->at, node->name, SUNDOG_F64,
+                                domain_place(checker->domain, kept, faces));
 }
 
 /* forward { on k[first] { total = value }; on k[first+1:] { total = total + value } } */
@@ -51,11 +75,12 @@ static const expr_t *reduce_levels(checker_t *checker, const ast_t *node, const 
     value = within_bound(checker, node, value);
     require_one_location(checker, node->at, value, NULL, 0);
     context_t outer = checker->context;
-    if (region_is_empty(outer.region))
+    const expr_t *total = add_total(checker, node, value, AXES_K);
+    if (!total) {
+        checker->context = outer;
         return expr_constant(checker->pool, reduction_of_nothing(node->reduction));
-    const expr_t *total = field_array_add_temp(checker, node->at, node->name, SUNDOG_F64,
-                                               value->axes & ~(axes_t)AXES_K);
-    range_t all = outer.region.along[AXIS_K], *levels = &checker->context.region.along[AXIS_K];
+    }
+    range_t *levels = &checker->context.region.along[AXIS_K], all = *levels;
     checker->context.output = &lowered_add(checker, node, (lowered_t){.kind = LOWERED_SWEEP})->body;
     checker->context.in_sweep = true;
     checker->context.mask = checker->context.bound = NULL;

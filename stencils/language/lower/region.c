@@ -2,14 +2,11 @@
 #include <math.h>
 
 #include "stencils/language/declare.h"
+#include "stencils/language/faces.h"
 
 int index_within(checker_t *checker, location_t at, double index, int axis)
 {
-    int size = axis_size(checker, axis);
-    if (index < -size || index >= size)
-        refuse(checker, at, "the index %.17g is out of range: %s runs from 0 to %d", index,
-               axis_name(checker, axis), size - 1);
-    return wrap_index((int)index, size);
+    return index_among(checker, at, index, axis, axis_size(checker, axis));
 }
 
 int lower_index(checker_t *checker, const ast_t *node, int axis)
@@ -46,44 +43,82 @@ static int clamp_bound(double bound, int size, int lowest)
     return (int)fmin(fmax(bound < 0 ? bound + size : bound, lowest), lowest + size);
 }
 
-static range_t lower_slice(checker_t *checker, const ast_t *slice)
-{
-    int size = axis_size(checker, slice->axis);
-    ast_t *const *bounds = slice->items.items;
-    range_t possible = range_make(0, size, 1);
-    if (slice->items.count == 1) {
-        double number = 0;
-        if (!lower_limit(checker, slice, 0, &number, &possible))
-            return possible;
-        int index = index_within(checker, bounds[0]->at, number, slice->axis);
-        return range_make(index, index + 1, 1);
-    }
-    double stride = bounds[2] ? lower_whole_number(checker, bounds[2], "a stride") : 1;
-    if (bounds[2] && stride == 0)
-        refuse(checker, bounds[2]->at, "a stride cannot be 0");
-    double first = stride > 0 ? -INFINITY : INFINITY, stop = -first;
-    if (bounds[0])
-        lower_limit(checker, slice, 0, &first, &possible);
-    if (bounds[1] && lower_limit(checker, slice, 1, &stop, &possible) && stop == 0 && signbit(stop))
-        checker_warn(checker, bounds[1],
-                     checker_format(
-                         checker,
-                         "this end comes out as -0, which is index 0 and not the end of the axis. "
-                         "To count from the end, subtract from the size of %s",
-                         axis_name(checker, slice->axis)));
+/* A slice with its constants worked out, which may be laid on the cells or on the faces. */
+typedef struct bounds {
+    bool single; /* it is the constant index `first` */
+    double first, stop, stride;
+    range_t possible; /* what computed bounds can leave */
+} bounds_t;
 
-    int step = (int)fmin(fabs(stride), size), lowest = stride > 0 ? 0 : -1;
-    int from = clamp_bound(first, size, lowest), to = clamp_bound(stop, size, lowest);
-    if (stride > 0)
-        return range_intersect(range_make(from, to, step), possible);
+static bounds_t lower_slice(checker_t *checker, const ast_t *slice, int size)
+{
+    ast_t *const *items = slice->items.items;
+    bounds_t bounds = {false, -INFINITY, INFINITY, 1, range_make(0, size, 1)};
+    if (slice->items.count == 1) {
+        bounds.single = lower_limit(checker, slice, 0, &bounds.first, &bounds.possible);
+        if (bounds.single)
+            index_among(checker, items[0]->at, bounds.first, slice->axis, size);
+        return bounds;
+    }
+    bounds.stride = items[2] ? lower_whole_number(checker, items[2], "a stride") : 1;
+    if (items[2] && bounds.stride == 0)
+        refuse(checker, items[2]->at, "a stride cannot be 0");
+    bounds.first = bounds.stride > 0 ? -INFINITY : INFINITY;
+    bounds.stop = -bounds.first;
+    for (int place = 0; place < 2; place++) {
+        double *bound = place ? &bounds.stop : &bounds.first;
+        if (items[place] && lower_limit(checker, slice, place, bound, &bounds.possible) &&
+            *bound == 0 && signbit(*bound))
+            refuse(checker, items[place]->at,
+                   "this bound comes out as -0, which is index 0 and not the end of the axis. To "
+                   "count from the end, subtract from the size of %s",
+                   axis_name(checker, slice->axis));
+    }
+    return bounds;
+}
+
+static range_t bounds_range(bounds_t bounds, int size)
+{
+    if (bounds.single) {
+        int index = (int)bounds.first + (bounds.first < 0 ? size : 0);
+        return range_make(max_int(index, 0), min_int(index + 1, size), 1);
+    }
+    int step = (int)fmin(fabs(bounds.stride), size), lowest = bounds.stride > 0 ? 0 : -1;
+    int from = clamp_bound(bounds.first, size, lowest), to = clamp_bound(bounds.stop, size, lowest);
+    if (bounds.stride > 0)
+        return range_intersect(range_make(from, to, step), bounds.possible);
     if (from <= to)
         return range_make(0, 0, 1);
     return range_make(from - (from - to - 1) / step * step, from + 1, step);
 }
 
-void lower_region(checker_t *checker, ast_list_t slices)
+static void narrow_region(checker_t *checker, const ast_t *slice)
 {
     context_t *context = &checker->context;
+    int axis = slice->axis;
+    bool plain = axis < FIRST_EXTRA;
+    int cells = plain ? domain_cells(checker->domain, axis) : axis_size(checker, axis);
+    int size = plain ? checker->domain->size[axis] : cells;
+    lowered_t *save_point = axis == AXIS_K ? save_point_begin(checker, slice) : NULL;
+    bounds_t bounds = lower_slice(checker, slice, size);
+    if (save_point)
+        save_point_end(checker, save_point);
+    const range_t ranges[] = {bounds_range(bounds, cells), bounds_range(bounds, size)};
+    range_t outer = axis_range(checker, axis);
+    checker_spend(checker, slice->at, min_int(ranges[ON_FACES].stride, outer.stride));
+    if (plain) {
+        bool beyond = bounds.single && !range_count(ranges[ON_CELLS]);
+        faces_narrow(checker, axis, ranges, beyond ? slice->items.items[0] : NULL,
+                     beyond ? (int)bounds.first : 0);
+        return;
+    }
+    range_t range = context->extra[axis - FIRST_EXTRA] = range_intersect(outer, ranges[ON_CELLS]);
+    if (!range_count(range))
+        context->region.along[AXIS_J] = range;
+}
+
+void lower_region(checker_t *checker, ast_list_t slices)
+{
     axes_t named = 0;
     FOR_EACH (slice, slices) {
         int axis = (*slice)->axis;
@@ -93,17 +128,6 @@ void lower_region(checker_t *checker, ast_list_t slices)
                    "the axis %s is named twice; give each of its slices an 'on' of its own",
                    axis_name(checker, axis));
         named |= 1U << axis;
-        lowered_t *save_point = axis == AXIS_K ? save_point_begin(checker, *slice) : NULL;
-        range_t range = lower_slice(checker, *slice), outer = axis_range(checker, axis);
-        if (save_point)
-            save_point_end(checker, save_point);
-        checker_spend(checker, (*slice)->at, min_int(range.stride, outer.stride));
-        range = range_intersect(outer, range);
-        if (axis < FIRST_EXTRA)
-            context->region.along[axis] = range;
-        else
-            context->extra[axis - FIRST_EXTRA] = range;
-        if (axis >= FIRST_EXTRA && !range_count(range))
-            context->region.along[AXIS_J] = range;
+        narrow_region(checker, *slice);
     }
 }
