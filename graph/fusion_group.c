@@ -41,7 +41,7 @@ static const expr_t *output_at(inliner_t *inliner, const expr_t *value, expr_t r
     const field_t *field = &inliner->graph->fields.items[read.symbol];
     const expr_t *result = output_at(inliner, value, read, axis + 1);
     int offset = read.offset[axis];
-    if (!offset || pool->domain->periodic[axis])
+    if (!axes_have(field->axes & ~pool->domain->indirect, axis) || pool->domain->periodic[axis])
         return result;
     range_t past = range_past_edge(inliner->region.along[axis], offset,
                                    domain_size(pool->domain, field->axes, axis));
@@ -50,6 +50,7 @@ static const expr_t *output_at(inliner_t *inliner, const expr_t *value, expr_t r
         landing_t landing = field_land(pool->domain, field, axis, index + offset);
         if (landing.kind == LANDS_NOWHERE)
             continue;
+        inliner->failed |= seam_map_moves(landing.across);
         read.offset[axis] = landing.index - index;
         const expr_t *there = landing.kind == LANDS_ON_CONSTANT
                                   ? expr_landed(pool, landing, field->type)
@@ -72,7 +73,10 @@ static const expr_t *inline_read(const expr_t *read, void *data)
         inliner->failed = true;
         return read;
     }
-    if (!expr_is_shifted(read))
+    const field_t *field = &inliner->graph->fields.items[read->symbol];
+    if (!expr_is_shifted(read) &&
+        !(field_passes_edge(pool->domain, field, read->offset, inliner->region) & AXES_HORIZONTAL &&
+          inliner->phase->order == ORDER_PARALLEL))
         return output->value;
 
     int level = read->offset[AXIS_K];
@@ -121,7 +125,7 @@ static output_t reduction_output(graph_t *graph, const statement_t *statement)
     region_t region = region_loosened(pool->domain, statement->region);
     const expr_t *value =
         vertical_boundaries_resolve(graph, statement->value, region, ORDER_PARALLEL);
-    value = region_select(pool, statement, statement->axes, value,
+    value = region_select(pool, statement, axes_plain(statement->axes), value,
                           expr_constant(pool, reduction_of_nothing(statement->reduction)));
     return (output_t){STORE_REDUCTION, value, region_hull(region, region)};
 }
@@ -131,15 +135,15 @@ fusion_group_t *group_create(graph_t *graph, const statement_t *statement)
     fusion_group_t *group = ARENA_NEW(graph->arena, fusion_group_t, 1);
     phase_t phase = {.order = ORDER_PARALLEL};
     if (statement->kind == STATEMENT_REDUCE) {
-        group->axes = statement->axes;
+        group->axes = axes_plain(statement->axes);
         LIST_PUSH(graph->arena, phase.outputs, reduction_output(graph, statement));
     } else if (statement->kind == STATEMENT_ASSIGN) {
-        group->axes = graph->fields.items[statement->target].axes;
+        group->axes = axes_plain(graph->fields.items[statement->target].axes);
         take_assignment(graph, &phase, group->axes, statement);
     } else {
         phase.order = statement->backward ? ORDER_BACKWARD : ORDER_FORWARD;
         FOR_EACH (inner, statement->body) {
-            group->axes = graph->fields.items[inner->target].axes | AXES_K;
+            group->axes = axes_plain(graph->fields.items[inner->target].axes) | AXES_K;
             take_assignment(graph, &phase, group->axes, inner);
         }
     }
@@ -169,12 +173,16 @@ static bool reads_across_columns(graph_t *graph, const phase_t *reader, const ph
     arena_t scratch = {0};
     loop_nest_t nest = phase_nest(&scratch, reader, NULL);
     dag_t dag = stores_dag(&scratch, &graph->program->pool, &nest.stores);
+    extent_list_t extents = {0};
+    nest_needed_extents(&scratch, graph, &nest, &extents);
     bool found = false;
     FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         found |= read->op == OP_READ && (expr_is_sideways(read) || read->looked_up) &&
                  find_output(writer, read->symbol);
     }
+    FOR_EACH (extent, extents)
+        found |= find_output(writer, extent->field) && extent_needs_rule(graph, extent);
     arena_free(&scratch);
     return found;
 }

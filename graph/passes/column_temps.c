@@ -49,7 +49,7 @@ static void contract_in_section(graph_t *graph, int section)
              n--) {
             int number = (*node)->accesses.writes.items[n];
             const field_t *field = &graph->fields.items[number];
-            if (field->temporary && field->axes == AXES_ALL && users[number] == 1)
+            if (field->temporary && axes_plain(field->axes) == AXES_ALL && users[number] == 1)
                 contract(graph, *node, number);
         }
     }

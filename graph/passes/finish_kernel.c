@@ -55,7 +55,7 @@ static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_n
         second.temporary = true;
         second.field_array = NULL;
         int buffer = nest->stores.items[n].field = graph_add_field(graph, second);
-        nest->box = domain_points(&graph->program->domain, node->group->axes);
+        nest->box = region_hull(nest->box, domain_points(&graph->program->domain, second.axes));
         add_swap(graph, node, field, buffer, &swaps);
 
         store_t *copy = find_copy(graph, nest, field);
@@ -170,7 +170,7 @@ static void record_accesses(graph_t *graph, node_t *node, const loop_nest_t *nes
             list_include(graph->arena, &node->kernel.fields, store->field);
         }
     }
-    nest_extents(graph->arena, &graph->program->pool, nest, &node->extents);
+    nest_needed_extents(graph->arena, graph, nest, &node->extents);
     arena_free(&scratch);
 }
 

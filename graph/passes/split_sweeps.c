@@ -21,7 +21,7 @@ typedef LIST(use_t) use_list_t;
 static use_list_t list_uses(arena_t *arena, graph_t *graph, const statement_t *sweep,
                             const int *parts)
 {
-    range_t levels = range_make(0, domain_size(&graph->program->domain, AXES_K, AXIS_K), 1);
+    const domain_t *domain = &graph->program->domain;
     use_list_t uses = {0};
     for (int n = 0; n < sweep->body.count; n++) {
         const statement_t *statement = &sweep->body.items[n];
@@ -34,8 +34,11 @@ static use_list_t list_uses(arena_t *arena, graph_t *graph, const statement_t *s
             if (read->op != OP_READ)
                 continue;
             int shift = read->offset[AXIS_K];
+            const field_t *field = &graph->fields.items[read->symbol];
+            range_t levels = domain_points(domain, field->axes).along[AXIS_K];
             bool regular =
                 axes_have(read->axes, AXIS_K) && !expr_is_sideways(read) &&
+                !field_passes_edge(domain, field, read->offset, statement->region) &&
                 range_covers(levels, range_shift(statement->region.along[AXIS_K], shift));
             LIST_PUSH(
                 arena, uses,
@@ -130,7 +133,8 @@ static bool suits_sweep(graph_t *graph, const statement_t *statement, const stat
     if (sweep->kind != STATEMENT_SWEEP || statement->kind != STATEMENT_ASSIGN ||
         !sweep->component || statement->component != sweep->component ||
         fields[statement->target].packs ||
-        fields[statement->target].axes != (fields[sweep->body.items->target].axes | AXES_K))
+        axes_plain(fields[statement->target].axes) !=
+            (axes_plain(fields[sweep->body.items->target].axes) | AXES_K))
         return false;
     arena_t scratch = {0};
     dag_t dag = statement_dag(&scratch, &graph->program->pool, statement);
@@ -138,7 +142,10 @@ static bool suits_sweep(graph_t *graph, const statement_t *statement, const stat
     FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         suits &= read->op != OP_READ ||
-                 !(read->symbol == statement->target ? expr_is_shifted : expr_is_sideways)(read);
+                 !((read->symbol == statement->target ? expr_is_shifted : expr_is_sideways)(read) ||
+                   field_passes_edge(&graph->program->domain, &fields[read->symbol], read->offset,
+                                     statement->region) &
+                       AXES_HORIZONTAL);
     }
     arena_free(&scratch);
     return suits;
