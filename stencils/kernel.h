@@ -128,15 +128,16 @@ typedef struct array_shape {
 enum { AXES_TABLES = AXES_LOCATIONS };
 
 typedef struct storage {
-    array_shape_t of[AXES_SETS];
+    array_shape_t of[AXES_FIRST_FACE];   /* for each set of plain axes */
     const array_shape_t *const *of_host; /* NULL; or for each field NULL or a host array's shape */
 } storage_t;
 
 static inline const array_shape_t *storage_shape(const storage_t *storage, const field_t *fields,
                                                  int field)
 {
-    return storage->of_host && storage->of_host[field] ? storage->of_host[field]
-                                                       : &storage->of[fields[field].axes];
+    return storage->of_host && storage->of_host[field]
+               ? storage->of_host[field]
+               : &storage->of[axes_plain(fields[field].axes)];
 }
 
 /* Shapes for blocks of up to `size` points along i and j, with `halo` more on each side. Rows
