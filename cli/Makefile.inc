@@ -11,6 +11,7 @@ sundog_SOURCES += \
 	cli/outputs.c cli/outputs.h \
 	cli/progress.c cli/progress.h \
 	cli/run.c cli/run.h \
+	cli/signals.c cli/signals.h \
 	cli/suboptions.c cli/suboptions.h \
 	cli/plot/canvas.c cli/plot/canvas.h \
 	cli/plot/font.c cli/plot/font.h \

@@ -1,53 +1,16 @@
 #include "cli/checkpoint.h"
 
 #include <math.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <sys/param.h>
 
+#include "cli/launcher.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 
 enum { MOST_GROWTH = 32 };
 
 /* A chunk may take this long; or, if that is more, about as long as saving would at best. */
 static const double CHUNK_SECONDS = 0.25, SAVED_POINTS_PER_SECOND = 250e6;
-
-static atomic_bool signalled;
-
-static void note_signal(int number)
-{
-    (void)number;
-    signalled = true;
-}
-
-/* The signals stay blocked, in this thread and so in all that libraries start, and are polled. So
- * none interrupts MPI or a driver, and none is lost if a library replaces the handlers, as
- * compilers that run in the process do. The handler is for a thread that unblocks them. */
-void checkpoint_catch_signals(void)
-{
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigemptyset(&action.sa_mask);
-    sigaddset(&action.sa_mask, SIGTERM);
-    sigaddset(&action.sa_mask, SIGUSR1);
-    sigprocmask(SIG_BLOCK, &action.sa_mask, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
-}
-
-static bool signal_has_come(void)
-{
-    sigset_t pending;
-    sigpending(&pending);
-    if (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGUSR1))
-        signalled = true;
-    return signalled;
-}
-
-/* Collective. */
-static bool on_any_rank(sundog_context *context, bool holds)
-{
-    return sundog_context_agree(context, holds ? SUNDOG_ERROR : SUNDOG_OK) != SUNDOG_OK;
-}
 
 static double chunk_seconds(const sundog_context *context, const sundog_program *program)
 {
@@ -75,7 +38,8 @@ static int next_growth(const options_t *options, sundog_context *context, int gr
                        double affordable)
 {
     growth += growth < MOST_GROWTH;
-    while (growth > 0 && on_any_rank(context, (double)chunk_steps(options, growth) > affordable))
+    while (growth > 0 &&
+           launcher_on_any_rank(context, (double)chunk_steps(options, growth) > affordable))
         growth--;
     return growth;
 }
@@ -88,20 +52,20 @@ sundog_status checkpoint_advance(const options_t *options, sundog_context *conte
     int64_t step = sundog_run_progress(run);
     int64_t every = options->checkpoint_every ? options->checkpoint_every : INT64_MAX;
     sundog_status status = SUNDOG_OK;
-    while (step < until && !status && !on_any_rank(context, signal_has_come())) {
+    while (step < until && !status && !launcher_on_any_rank(context, signals_have_come())) {
         int64_t steps = MIN(until - step, every - step % every);
         steps = MIN(steps, chunk_steps(options, *growth));
         double start = clock_seconds();
         status = sundog_run_advance(run, steps);
         if (!status)
             status = sundog_run_wait(run);
-        if (status)
+        if (status || sundog_run_has_stopped(run))
             break;
         step += steps;
         *growth = next_growth(options, context, *growth,
                               allowed * (double)steps / (clock_seconds() - start));
         if (step % every == 0 && step < options->steps) {
-            if (on_any_rank(context, signal_has_come()))
+            if (launcher_on_any_rank(context, signals_have_come()))
                 break;
             status = sundog_run_save(run, options->checkpoint_path);
         }

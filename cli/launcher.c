@@ -27,3 +27,8 @@ sundog_status launcher_create_context(const sundog_context_options *options,
         message_print_failure();
     return status;
 }
+
+bool launcher_on_any_rank(sundog_context *context, bool holds)
+{
+    return sundog_context_agree(context, holds ? SUNDOG_ERROR : SUNDOG_OK) != SUNDOG_OK;
+}

@@ -12,4 +12,7 @@ int launcher_rank(void);
 sundog_status launcher_create_context(const sundog_context_options *options,
                                       sundog_context **context);
 
+/* Collective. */
+bool launcher_on_any_rank(sundog_context *context, bool holds);
+
 #endif

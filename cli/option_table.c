@@ -160,8 +160,9 @@ static bool take_allow(options_t *options, const char *text)
 {
     /* In the order of the bits of sundog_allowance. */
     static const char *const words[] = {
-        "nan",         "overwrite",   "new-inputs", "new-time", "forced-init", "other-coordinates",
-        "other-dates", "other-units", "lost-input", NULL};
+        "nan",         "overwrite",         "new-inputs",  "new-time",
+        "forced-init", "other-coordinates", "other-dates", "other-units",
+        "lost-input",  "unchecked-stages",  "gaps",        NULL};
     size_t size = strlen(text) + 1;
     char *copy = memcpy(memory_allocate(size, 1), text, size), *rest = copy;
     int bit = 0;
@@ -267,7 +268,7 @@ static bool take_wrap(options_t *options, const char *text)
 
 const option_t known_options[] = {
     {"--steps", "N", COMMAND_RUN, take_steps, "a whole number, 0 or more",
-     "how many steps follow init (default 1; may be 0)"},
+     "steps after init (default 1, or until stop)"},
     {"--set", "NAME=VALUE", COMMAND_RUN | COMMAND_PLAN | COMMAND_CHECK | COMMAND_COMPILE, take_set,
      "NAME=VALUE with a finite number, such as dt=0.5, or NAME=FILE.nc:DIMENSION",
      "override a parameter or a scalar (repeatable)"},
@@ -302,7 +303,7 @@ const option_t known_options[] = {
      "find the first NaN or infinity, and stop there"},
     {"--allow", "WORD,WORD", COMMAND_RUN, take_allow,
      "some of nan, overwrite, new-inputs, new-time, forced-init, other-coordinates, other-dates, "
-     "other-units and lost-input, with commas",
+     "other-units, lost-input and gaps, with commas",
      "turn off the checks that a refusal names"},
     {"--read", "FIELD=FILE.nc:VARIABLE", COMMAND_RUN, take_read, "FIELD=FILE.nc:VARIABLE",
      "fill a field; add ,time=3 to choose (repeatable)"},

@@ -60,7 +60,7 @@ static sundog_status parse_command(options_t *options, const char *word)
 
 sundog_status options_parse(options_t *options, int count, char **arguments)
 {
-    *options = (options_t){.steps = 1,
+    *options = (options_t){.steps = -1,
                            .settings.items = memory_allocate(count, sizeof(binding_t)),
                            .outputs = memory_allocate(count, sizeof(output_request_t)),
                            .reads.items = memory_allocate(count, sizeof(binding_t)),
@@ -101,9 +101,16 @@ sundog_status options_parse(options_t *options, int count, char **arguments)
         return message_fail(SUNDOG_WRONG_CALL, "--checkpoint-every needs --checkpoint FILE");
     if (!status && options->context.trace_steps[0] && !options->context.trace_folder)
         return message_fail(SUNDOG_WRONG_CALL, "--trace-steps needs --trace DIR");
-    if (!status && options->context.trace_steps[0] > options->steps)
-        return message_fail(SUNDOG_WRONG_CALL, "--trace-steps starts after the last of --steps");
     return status;
+}
+
+sundog_status options_settle_steps(options_t *options, const sundog_program *program)
+{
+    if (options->steps < 0)
+        options->steps = sundog_program_can_stop(program) ? SUNDOG_UNTIL_STOP : 1;
+    if (options->context.trace_steps[0] > options->steps)
+        return message_fail(SUNDOG_WRONG_CALL, "--trace-steps starts after the last of --steps");
+    return SUNDOG_OK;
 }
 
 static void free_bindings(binding_list_t *list)

@@ -36,7 +36,8 @@ typedef struct options {
     const char *weights;                  /* a field */
     const char *trace_path, *output_path; /* of `profile` */
     const char *kernel_folder;
-    int64_t steps, checkpoint_every;
+    int64_t steps; /* -1 until it is given or settled */
+    int64_t checkpoint_every;
     binding_list_t settings, reads, records, plots, host_arrays;
     output_request_t *outputs;
     int output_count;
@@ -52,5 +53,8 @@ void options_free(options_t *options);
 
 /* Loads the program with its settings. The caller destroys it, after a failure too. */
 sundog_status options_load_program(const options_t *options, sundog_program **program);
+
+/* Gives --steps its default, which depends on the program. */
+sundog_status options_settle_steps(options_t *options, const sundog_program *program);
 
 #endif

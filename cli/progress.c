@@ -62,17 +62,18 @@ static int open_terminal(void)
 static void draw(const progress_t *progress)
 {
     int64_t step = sundog_run_progress(progress->run);
-    char pace[96] = "", line[192];
-    if (step > progress->first_step) {
-        double rate =
-            (double)(step - progress->first_step) / (clock_seconds() - progress->start_time);
-        double left = fmax(1, ceil((double)(progress->steps - step) / rate));
-        snprintf(pace, sizeof(pace),
-                 rate < 100 ? ", %.3g steps/s, %s left" : ", %.0f steps/s, %s left", rate,
-                 duration_of(left).text);
-    }
-    snprintf(line, sizeof(line), "step %" PRId64 " of %" PRId64 " (%.0f%%)%s", step,
-             progress->steps, floor(100 * (double)step / (double)progress->steps), pace);
+    double rate = (double)(step - progress->first_step) / (clock_seconds() - progress->start_time);
+    char total[64] = "", pace[32] = "", left[48] = "", line[192];
+    bool ends = progress->steps != SUNDOG_UNTIL_STOP;
+    if (ends)
+        snprintf(total, sizeof(total), " of %" PRId64 " (%.0f%%)", progress->steps,
+                 floor(100 * (double)step / (double)progress->steps));
+    if (rate > 0)
+        snprintf(pace, sizeof(pace), rate < 100 ? ", %.3g steps/s" : ", %.0f steps/s", rate);
+    if (rate > 0 && ends)
+        snprintf(left, sizeof(left), ", %s left",
+                 duration_of(fmax(1, ceil((double)(progress->steps - step) / rate))).text);
+    snprintf(line, sizeof(line), "step %" PRId64 "%s%s%s", step, total, pace, left);
 
     /* A line that wraps cannot be redrawn. */
     struct winsize window = {0};

@@ -15,9 +15,10 @@
 #include "cli/outputs.h"
 #include "cli/plot/plot.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 
 typedef struct job {
-    const options_t *options;
+    options_t *options;
     sundog_context *context;
     sundog_program *program;
     sundog_run *run;
@@ -68,22 +69,20 @@ static void warn(job_t *job)
     job->warnings = strdup(sundog_run_warnings(job->run));
 }
 
-/* A checkpoint holds the fields that were read at the start. So a restart needs its inputs only for
- * forcing, or for the coordinates of an output file that must be created again. */
+/* A checkpoint holds the fields that were read at the start, so a restart does without files that
+ * are gone. It reads the others, to refuse any that the first job did not have. */
 static bool read_inputs(job_t *job)
 {
     const options_t *options = job->options;
-    bool all = !options->restart_path;
-    for (int n = 0; n < options->output_count; n++)
-        all = all || (job->is_root && access(options->outputs[n].path, F_OK) != 0);
-    all = sundog_context_agree(job->context, all ? SUNDOG_ERROR : SUNDOG_OK) != SUNDOG_OK;
     for (int n = 0; n < options->reads.count; n++) {
         const binding_t *read = &options->reads.items[n];
-        if ((all || strstr(read->variable, ",every=")) &&
+        bool needed = !options->restart_path || strstr(read->variable, ",every=") ||
+                      (job->is_root && access(read->text, F_OK) == 0);
+        if (launcher_on_any_rank(job->context, needed) &&
             !succeeded(job, sundog_run_read(job->run, read->name, read->text, read->variable)))
             return false;
     }
-    return succeeded(job, sundog_run_check_forcing(job->run, options->steps));
+    return true;
 }
 
 static bool create_run(job_t *job, const sundog_run_options *run_options)
@@ -107,17 +106,32 @@ static bool find_subdomain(job_t *job, sundog_run_options *chosen)
     return true;
 }
 
+/* What could refuse the steps or their first checkpoint, so that it does so before they start. */
+static sundog_status look_ahead(const job_t *job)
+{
+    const options_t *options = job->options;
+    sundog_status status = sundog_run_check_forcing(job->run, options->steps);
+    if (status || !options->checkpoint_path)
+        return status;
+    int64_t step = sundog_run_progress(job->run), left = options->steps - step;
+    int64_t every = options->checkpoint_every;
+    if (every && every - step % every < left)
+        left = every - step % every;
+    return sundog_run_check_save(job->run, options->checkpoint_path, step + left);
+}
+
 static bool set_up(job_t *job)
 {
     const options_t *options = job->options;
-    if (!succeeded(job, options_load_program(options, &job->program)))
+    if (!succeeded(job, options_load_program(options, &job->program)) ||
+        !succeeded(job, options_settle_steps(job->options, job->program)))
         return false;
     tell(job, sundog_program_warnings(job->program));
     sundog_run_options chosen = options->run;
     if (!succeeded(job, job->is_root ? outputs_check(options, job->program) : SUNDOG_OK) ||
         (options->weights && !find_subdomain(job, &chosen)) || !create_run(job, &chosen))
         return false;
-    if (!options->restart_path && !succeeded(job, record(job)))
+    if (!options->restart_path && !(succeeded(job, look_ahead(job)) && succeeded(job, record(job))))
         return false;
     tell(job, sundog_run_description(job->run));
     warn(job);
@@ -142,6 +156,9 @@ static sundog_status restart(const job_t *job)
                             "'%s' was saved after step %" PRId64 ", but --steps is %" PRId64
                             "; it is the total, counted from the original start",
                             options->restart_path, step, options->steps);
+    status = look_ahead(job);
+    if (status)
+        return status;
     if (job->is_root)
         fprintf(stderr, "going on after step %" PRId64 "\n", step);
     status = record(job);
@@ -181,7 +198,7 @@ static int64_t draw_frames(job_t *job)
     return step + left;
 }
 
-/* Runs the steps that are left, or those before a signal. */
+/* Runs the steps that are left, or those before a signal or a `stop`. */
 static bool take_steps(job_t *job)
 {
     const options_t *options = job->options;
@@ -191,12 +208,14 @@ static bool take_steps(job_t *job)
     sundog_status status = SUNDOG_OK;
     for (int growth = 0; !status && !job->interrupted;) {
         int64_t until = draw_frames(job), steps = until - sundog_run_progress(job->run);
-        if (!steps)
+        if (!steps || sundog_run_has_stopped(job->run))
             break;
-        status = options->checkpoint_path ? checkpoint_advance(options, job->context, job->program,
-                                                               job->run, until, &growth)
-                                          : advance(job, steps);
-        job->interrupted = !status && sundog_run_progress(job->run) < until;
+        status =
+            options->checkpoint_path
+                ? checkpoint_advance(options, job->context, job->program, job->run, until, &growth)
+                : advance(job, until == SUNDOG_UNTIL_STOP ? until : steps);
+        job->interrupted =
+            !status && !sundog_run_has_stopped(job->run) && sundog_run_progress(job->run) < until;
     }
     if (shows_progress)
         progress_stop(&progress);
@@ -240,6 +259,8 @@ static bool compute(job_t *job)
         fprintf(stderr, "set-up %s, %s %s, %s\n", duration_of(init_start - job->start_time).text,
                 restarts ? "restart" : "init", duration_of(steps_start - init_start).text,
                 stepping);
+    if (job->is_root && sundog_run_has_stopped(job->run))
+        fprintf(stderr, "the program stopped after step %" PRId64 "\n", first_step + steps);
     warn(job);
     return true;
 }
@@ -275,7 +296,10 @@ static void write_results(job_t *job)
 {
     const options_t *options = job->options;
     /* A restart from a checkpoint that is ahead of the records would leave a gap. */
-    if (succeeded(job, sundog_run_flush(job->run)) && options->checkpoint_path)
+    bool flushed = succeeded(job, sundog_run_flush(job->run));
+    if (!succeeded(job, sundog_run_check_state(job->run)))
+        return;
+    if (flushed && options->checkpoint_path)
         save(job);
     if (job->interrupted)
         return;
@@ -303,13 +327,13 @@ static sundog_status finish(job_t *job)
     return job->first_failure ? job->first_failure : status;
 }
 
-int run_command(const options_t *options, sundog_status parsed)
+int run_command(options_t *options, sundog_status parsed)
 {
     /* A closed pipe or a limit on file size is to be a failed write, not the end of the run. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (options->checkpoint_path)
-        checkpoint_catch_signals();
+        signals_defer();
 
     job_t job = {.options = options, .start_time = clock_seconds()};
     const sundog_context_options plain = {.device = SUNDOG_DEVICE_CPU};

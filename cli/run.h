@@ -11,6 +11,6 @@ enum { RUN_INTERRUPTED = 3 };
 
 /* Gives a sundog_status or RUN_INTERRUPTED. `parsed` is the status of options_parse, whose failure
  * is printed here like any other. */
-int run_command(const options_t *options, sundog_status parsed);
+int run_command(options_t *options, sundog_status parsed);
 
 #endif

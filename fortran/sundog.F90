@@ -10,7 +10,7 @@
 
 module sundog
     use sundog_base, only: sundog_error_message, sundog_version, sundog_trace_profile, &
-        sundog_ok, sundog_error, sundog_wrong_call, &
+        sundog_ok, sundog_error, sundog_wrong_call, sundog_until_stop, &
         sundog_f64, sundog_f32, sundog_i32, &
         sundog_read, sundog_write, sundog_read_write, &
         sundog_text, sundog_dot, sundog_json, sundog_ir, &
@@ -18,7 +18,7 @@ module sundog
         sundog_device_hybrid, &
         sundog_allow_nan, sundog_allow_overwrite, sundog_allow_new_inputs, sundog_allow_new_time, &
         sundog_allow_forced_init, sundog_allow_other_coordinates, sundog_allow_other_dates, &
-        sundog_allow_other_units, sundog_allow_lost_input, sundog_allow_unchecked_stages
+        sundog_allow_other_units, sundog_allow_lost_input, sundog_allow_unchecked_stages, sundog_allow_gaps
     use sundog_stages, only: sundog_access, sundog_block, sundog_column, &
         sundog_block_stage, sundog_column_stage
     use sundog_hosts, only: sundog_host

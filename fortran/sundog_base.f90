@@ -4,7 +4,7 @@ module sundog_base
     implicit none
     private
     public :: sundog_error_message, sundog_version, sundog_trace_profile
-    public :: to_c, to_c_or_null, from_c, take_from_c, outcome, refusal, is_set, plain_call
+    public :: to_c, to_c_or_null, from_c, take_from_c, outcome, refusal, is_set, plain_call, plain_question
 
     integer, parameter, public :: sundog_ok = 0, sundog_error = 1, sundog_wrong_call = 2
     integer, parameter, public :: sundog_f64 = 0, sundog_f32 = 1, sundog_i32 = 2
@@ -15,7 +15,9 @@ module sundog_base
     integer, parameter, public :: sundog_allow_nan = 1, sundog_allow_overwrite = 2, &
         sundog_allow_new_inputs = 4, sundog_allow_new_time = 8, sundog_allow_forced_init = 16, &
         sundog_allow_other_coordinates = 32, sundog_allow_other_dates = 64, &
-        sundog_allow_other_units = 128, sundog_allow_lost_input = 256, sundog_allow_unchecked_stages = 512
+        sundog_allow_other_units = 128, sundog_allow_lost_input = 256, sundog_allow_unchecked_stages = 512, &
+        sundog_allow_gaps = 1024
+    integer(c_int64_t), parameter, public :: sundog_until_stop = huge(0_c_int64_t)
 
     ! The status of a stage that has asked for an array which it does not have.
     integer, parameter, public :: no_such_array = -7070
@@ -25,6 +27,10 @@ module sundog_base
 
     abstract interface
         integer(c_int) function plain_call(handle) bind(C)
+            import
+            type(c_ptr), value :: handle
+        end function
+        logical(c_bool) function plain_question(handle) bind(C)
             import
             type(c_ptr), value :: handle
         end function

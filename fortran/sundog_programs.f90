@@ -22,6 +22,7 @@ module sundog_programs
         procedure :: create, destroy, add_stage, add_column_stage, stop_at_nan, load, load_text
         procedure :: warnings, field_count, field_name, field_shape, report_count, report_name, plan
         procedure :: set_from_file, read_mesh, set_mesh, mesh => get_mesh, field_location, use_kernels, compile
+        procedure :: can_stop
         procedure, private :: set_real, set_integer
         generic :: set => set_real, set_integer
     end type
@@ -48,6 +49,7 @@ module sundog_programs
     end interface
     procedure(plain_call), bind(C) :: sundog_program_stop_at_nan, sundog_program_field_count, &
         sundog_program_report_count
+    procedure(plain_question), bind(C) :: sundog_program_can_stop
     procedure(name_query), bind(C) :: sundog_program_field_name, sundog_program_report_name
     procedure(call_with_name), bind(C) :: sundog_program_load, sundog_program_read_mesh, &
         sundog_program_use_kernels, sundog_program_field_location
@@ -334,6 +336,11 @@ contains
         class(sundog_program), intent(in) :: self
         character(*), intent(in) :: field
         field_location = sundog_program_field_location(self%handle, to_c(field)) + 1
+    end function
+
+    logical function can_stop(self)
+        class(sundog_program), intent(in) :: self
+        can_stop = sundog_program_can_stop(self%handle)
     end function
 
     integer function report_count(self)

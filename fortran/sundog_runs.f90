@@ -16,6 +16,7 @@ module sundog_runs
         procedure :: reports, get_scalar, set_scalar, get_field, set_field
         procedure :: read => read_field, write => write_fields, save => save_run, restore
         procedure :: record, output, flush => flush_records, check_forcing, weigh
+        procedure :: has_stopped, check_state, check_save
         procedure, private :: advance_short, advance_long
         generic :: advance => advance_short, advance_long
     end type
@@ -43,7 +44,8 @@ module sundog_runs
         end function
     end interface
     procedure(text_query), bind(C) :: sundog_run_description, sundog_run_warnings
-    procedure(plain_call), bind(C) :: sundog_run_wait, sundog_run_flush
+    procedure(plain_call), bind(C) :: sundog_run_wait, sundog_run_flush, sundog_run_check_state
+    procedure(plain_question), bind(C) :: sundog_run_has_stopped
     procedure(call_with_steps), bind(C) :: sundog_run_advance, sundog_run_check_forcing
     procedure(call_with_text), bind(C) :: sundog_run_write, sundog_run_save, sundog_run_restore, &
         sundog_run_release
@@ -107,6 +109,12 @@ module sundog_runs
             import
             type(c_ptr), value :: run
             character(kind=c_char), intent(in) :: points(*), path(*)
+        end function
+        integer(c_int) function sundog_run_check_save(run, path, step) bind(C)
+            import
+            type(c_ptr), value :: run
+            character(kind=c_char), intent(in) :: path(*)
+            integer(c_int64_t), value :: step
         end function
         integer(c_int) function sundog_fortran_output(run, path, fields, field_count, every, deflate, zfp) bind(C)
             import
@@ -180,6 +188,16 @@ contains
     integer function wait(self) result(status)
         class(sundog_run), intent(in) :: self
         status = outcome(sundog_run_wait(self%handle))
+    end function
+
+    integer function check_state(self) result(status)
+        class(sundog_run), intent(in) :: self
+        status = outcome(sundog_run_check_state(self%handle))
+    end function
+
+    logical function has_stopped(self)
+        class(sundog_run), intent(in) :: self
+        has_stopped = sundog_run_has_stopped(self%handle)
     end function
 
     integer(c_int64_t) function progress(self)
@@ -345,6 +363,13 @@ contains
         class(sundog_run), intent(in) :: self
         character(*), intent(in) :: path
         status = outcome(sundog_run_save(self%handle, to_c(path)))
+    end function
+
+    integer function check_save(self, path, step) result(status)
+        class(sundog_run), intent(in) :: self
+        character(*), intent(in) :: path
+        integer, intent(in) :: step
+        status = outcome(sundog_run_check_save(self%handle, to_c(path), int(step, c_int64_t)))
     end function
 
     integer function restore(self, path) result(status)

@@ -181,6 +181,9 @@ int sundog_program_field_location(const sundog_program *program, const char *fie
 int sundog_program_report_count(const sundog_program *program);
 const char *sundog_program_report_name(const sundog_program *program, int report);
 
+/* Whether the program has a `stop`, and so may end a run by itself. */
+bool sundog_program_can_stop(const sundog_program *program);
+
 /* SUNDOG_IR is the program after each compiler pass, for people to read; see docs/plan.md. */
 typedef enum sundog_format { SUNDOG_TEXT, SUNDOG_DOT, SUNDOG_JSON, SUNDOG_IR } sundog_format;
 
@@ -272,7 +275,8 @@ typedef enum sundog_allowance {
     SUNDOG_ALLOW_OTHER_DATES = 64,       /* forcing whose dates or calendar are not the run's */
     SUNDOG_ALLOW_OTHER_UNITS = 128,      /* an input in other units than its field's */
     SUNDOG_ALLOW_LOST_INPUT = 256,       /* an input that `init` overwrites without using it */
-    SUNDOG_ALLOW_UNCHECKED_STAGES = 512  /* hand-written stages whose first call is not checked */
+    SUNDOG_ALLOW_UNCHECKED_STAGES = 512, /* hand-written stages whose first call is not checked */
+    SUNDOG_ALLOW_GAPS = 1024 /* continuing a file that lacks records before the checkpoint */
 } sundog_allowance;
 
 typedef struct sundog_run_options {
@@ -303,12 +307,23 @@ void sundog_run_destroy(sundog_run *run);
 const char *sundog_run_description(const sundog_run *run);
 const char *sundog_run_warnings(const sundog_run *run);
 
-/* Submits `init`, the first time, and then `steps` steps. It returns before they have run, so a
- * failure may show only in a later call. */
+/* In place of a number of steps: as many as come before the program's `stop`. */
+#define SUNDOG_UNTIL_STOP INT64_MAX
+
+/* Submits `init`, the first time, and then `steps` steps, or fewer if the program stops. It returns
+ * before they have run, so a failure may show only in a later call. */
 sundog_status sundog_run_advance(sundog_run *run, int64_t steps);
+
+/* Whether a `stop` has ended the run, which then takes no more steps. Not collective. */
+bool sundog_run_has_stopped(const sundog_run *run);
 
 /* Waits for all that was submitted. */
 sundog_status sundog_run_wait(sundog_run *run);
+
+/* Fails if the fields or scalars that later steps read have gained NaNs or infinities. The run can
+ * still be read or restored. Saving and writing check this too; a wait, an acquire and the reports
+ * do so only now and then. See docs/command.md. */
+sundog_status sundog_run_check_state(sundog_run *run);
 
 /* Hands a field's array to Sundog, or with NULL, all that the caller holds. While the caller holds
  * any, the run takes no steps and gives no access to fields. */
@@ -345,7 +360,8 @@ sundog_status sundog_run_weigh(sundog_run *run, const char *field, int share_beg
 sundog_status sundog_run_read(sundog_run *run, const char *field, const char *path,
                               const char *variable);
 
-/* Fails if some forcing has no record for that step. Not collective. */
+/* Fails if the steps up to that one would: as some forcing has no record, replaces what `init`
+ * assigns, or is not that of the checkpoint that was restored. Not collective. */
 sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step);
 
 typedef struct sundog_output_options {
@@ -393,9 +409,13 @@ sundog_status sundog_run_write(sundog_run *run, const char *path);
  * is continued from the run's step. The file is up to date after each call that waits. */
 sundog_status sundog_run_record(sundog_run *run, const char *points, const char *path);
 
-/* Writes a checkpoint: the fields, the scalars and the number of steps. A file already there is
- * replaced only by a whole new one that is on the disk. */
+/* Writes a checkpoint: the fields, the scalars, the number of steps, and what the run has read. A
+ * file already there is replaced only by a whole new one that is on the disk. It stays if the state
+ * has gained NaNs, or if it is a checkpoint of a later step. */
 sundog_status sundog_run_save(sundog_run *run, const char *path);
+
+/* Fails now if a save at that step would, because the file is a checkpoint of a later one. */
+sundog_status sundog_run_check_save(sundog_run *run, const char *path, int64_t step);
 
 /* Takes the place of `init` and of all the steps before the checkpoint, whose number
  * sundog_run_progress then gives. A file that is refused leaves the run as it was. */

@@ -6,6 +6,7 @@ libplanner_la_SOURCES += \
 	runtime/jit/compile_aot.c \
 	runtime/jit/instruction_set.c runtime/jit/instruction_set.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
+	runtime/tasks/nonfinite.c runtime/tasks/nonfinite.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \
@@ -24,6 +25,8 @@ libruntime_la_SOURCES += \
 	runtime/api/run_fields.c \
 	runtime/api/run_files.c \
 	runtime/api/run_inputs.c \
+	runtime/api/run_steps.c \
+	runtime/api/state_check.c runtime/api/state_check.h \
 	runtime/api/weigh.c runtime/api/weigh.h \
 	runtime/gpu/cuda.c \
 	runtime/gpu/cuda_aware_mpi.c runtime/gpu/cuda_aware_mpi.h \

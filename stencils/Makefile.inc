@@ -16,6 +16,7 @@ libplanner_la_SOURCES += \
 	stencils/program.c stencils/program.h \
 	stencils/region.c stencils/region.h \
 	stencils/requirement.c stencils/requirement.h \
+	stencils/state.c stencils/state.h \
 	stencils/target.h \
 	stencils/debug/nan_check.c stencils/debug/nan_check.h \
 	stencils/debug/stage_check.c stencils/debug/stage_check.h \
@@ -29,6 +30,7 @@ device_headers = \
 	stencils/device/lanes.h \
 	stencils/device/launch.h \
 	stencils/device/maths.h \
+	stencils/device/nonfinite.h \
 	stencils/device/pair.h \
 	stencils/device/reduce.h \
 	stencils/device/staging.h \

@@ -144,6 +144,7 @@ command_tests = \
 	tests/command/readme.sh \
 	tests/command/reports.sh \
 	tests/command/same_bits.sh \
+	tests/command/state_check.sh \
 	tests/command/stop_at_nan.sh \
 	tests/command/trace.sh \
 	tests/command/tracer.sh \
@@ -164,6 +165,7 @@ file_tests = \
 	tests/files/read_errors.sh \
 	tests/files/restart.sh \
 	tests/files/restart_errors.sh \
+	tests/files/restart_inputs.sh \
 	tests/files/restart_signals.sh \
 	tests/files/series.sh \
 	tests/files/smooth_sst.sh \

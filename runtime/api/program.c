@@ -138,6 +138,11 @@ sundog_status sundog_program_field_shape(const sundog_program *program, const ch
     return status_of(number >= 0);
 }
 
+bool sundog_program_can_stop(const sundog_program *program)
+{
+    return queried(program)->stop_scalar;
+}
+
 int sundog_program_report_count(const sundog_program *program)
 {
     return queried(program)->reports.count;

@@ -1,7 +1,7 @@
-/* The public functions that create runs, advance them, and reach their scalars. */
+/* The public functions that create runs, wait for them, and reach their scalars. */
 #include "runtime/api/run.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -12,8 +12,6 @@
 #include "runtime/tasks/engine/task_engine.h"
 #include "stencils/debug/nan_check.h"
 
-enum { NAN_CHECK_STEPS = 16 }; /* between two looks at whether a NaN has been found */
-
 static bool go_together(const program_t *program, const sundog_run_options *options)
 {
     if (options->reference && (options->array_count || options->check_stages))
@@ -22,6 +20,14 @@ static bool go_together(const program_t *program, const sundog_run_options *opti
         return false;
     return !options->tune || !program->kernel_folder ||
            fail_call("kernels that are compiled ahead of time cannot be tuned");
+}
+
+static bool create_state_check(sundog_run *run)
+{
+    if (run->allow & SUNDOG_ALLOW_NAN)
+        return true;
+    run->state_check = state_check_create(run->context, run->engine, run->program);
+    return run->state_check;
 }
 
 static bool create(sundog_context *context, sundog_program *program, sundog_run_options options,
@@ -43,15 +49,24 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
                                     : task_engine_create(context, run->program, &options);
     if (!run->engine)
         return false;
-    if (!context_agree(context, mesh_fields_fill(run->engine, run->program))) {
+    if (!context_agree(context, mesh_fields_fill(run->engine, run->program)) ||
+        !create_state_check(run)) {
         run->engine->functions->destroy(run->engine);
         return false;
     }
+    run->inputs = (inputs_t){
+        .context = context, .engine = run->engine, .program = run->program, .allow = run->allow};
     run->file_warnings.arena = &run->arena;
     run->all_warnings = ARENA_NEW(&run->arena, text_t, 1);
     run->all_warnings->arena = &run->arena;
-    run->outputs = (outputs_t){
-        context, run->engine, run->program, &run->inputs, &run->file_warnings, -1, NULL};
+    run->claims = (claims_t){.context = context,
+                             .program = run->program,
+                             .overwrite = run->allow & SUNDOG_ALLOW_OVERWRITE};
+    run->outputs = (outputs_t){.context = context,
+                               .engine = run->engine,
+                               .program = run->program,
+                               .inputs = &run->inputs,
+                               .restored_step = -1};
     return true;
 }
 
@@ -87,7 +102,9 @@ void sundog_run_destroy(sundog_run *run)
     series_close(&run->series);
     outputs_close(&run->outputs);
     run->engine->functions->destroy(run->engine);
+    state_check_destroy(run->state_check);
     inputs_free(&run->inputs);
+    arena_free(&run->provenance.arena);
     arena_free(&run->arena);
     arena_free(&run->series.arena);
     run->context->run_count--;
@@ -163,6 +180,27 @@ static bool found_no_nan(const sundog_run *run)
                             engine->functions->get_scalar(engine, nan_check->step));
 }
 
+static double scalar_of(void *engine, int scalar)
+{
+    return ((engine_t *)engine)->functions->get_scalar(engine, scalar);
+}
+
+/* A run goes on for some steps before it notices a failed requirement. Their records mean nothing,
+ * so the files are cut back to the last good step. */
+static bool meets_requirements(sundog_run *run)
+{
+    const requirements_t *requirements = &run->program->requirements;
+    if (requirements_hold(requirements, scalar_of, run->engine))
+        return true;
+    failure_t unmet = *failure_last();
+    int64_t last_good = (int64_t)scalar_of(run->engine, requirements->step) - 1;
+    series_close(&run->series);
+    series_open(&run->series, last_good);
+    outputs_rewind(&run->outputs, last_good);
+    *failure_last() = unmet;
+    return false;
+}
+
 bool run_finish_work(sundog_run *run)
 {
     PLAIN_ARITHMETIC;
@@ -173,7 +211,21 @@ bool run_finish_work(sundog_run *run)
     /* Ranks that are in different calls have done the run no harm. */
     if (!context_agree(run->context, waited))
         return !failure_last()->wrong_call && run_remember(run, false);
-    return run_remember(run, series_flush(&run->series, false) && found_no_nan(run));
+    return run_remember(run, series_flush(&run->series, false) && found_no_nan(run) &&
+                                 meets_requirements(run));
+}
+
+bool run_check_state(sundog_run *run)
+{
+    PLAIN_ARITHMETIC;
+    return run_finish_work(run) && state_check_run(run->state_check, run->steps);
+}
+
+bool run_check_state_if_due(sundog_run *run)
+{
+    return !run->engine->acquired && state_check_is_due(run->state_check, run->steps)
+               ? run_check_state(run)
+               : run_finish_work(run);
 }
 
 bool run_may_access(sundog_run *run, int field)
@@ -193,57 +245,15 @@ bool run_finish_writing(sundog_run *run)
     return run_finish_work(run);
 }
 
-static int64_t least(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Takes as many of the steps as there are before a file or the NaN check has its turn. */
-static bool take_stretch(sundog_run *run, int64_t *steps)
-{
-    if (!inputs_steps_until_due(&run->inputs, run->steps) &&
-        !(run_finish_work(run) &&
-          context_agree(run->context, inputs_force(&run->inputs, run->engine, run->steps))))
-        return false;
-    bool watched = run->program->nan_check && run->program->sections[SECTION_STEP].count;
-    int64_t count = least(*steps, watched ? NAN_CHECK_STEPS : MOST_STEPS);
-    count = least(count, 1 + inputs_steps_until_due(&run->inputs, run->steps + 1));
-    count = least(count, outputs_steps_until_due(&run->outputs, run->steps));
-    *steps -= count;
-    run->steps += count;
-    return run_submit(run, SECTION_STEP, run->steps - count + 1, count) &&
-           outputs_record(&run->outputs, run->steps) &&
-           (!watched || !*steps || run_finish_work(run));
-}
-
-static bool advance(sundog_run *run, int64_t steps)
-{
-    if (steps < 0 || steps > MOST_STEPS - run->steps)
-        return fail_call("cannot advance by %" PRId64 " steps: a run has between 0 and 2^53",
-                         steps);
-    if (!run_has_its_fields(run) || !inputs_cover(&run->inputs, run->steps + steps) ||
-        !series_open(&run->series, run->started ? run->steps : -1))
-        return false;
-    if (!run->started && !run_submit(run, SECTION_INIT, 0, 1))
-        return false;
-    run->started = true;
-    if (!steps)
-        return run_submit(run, SECTION_STEP, run->steps + 1, 0);
-    while (steps)
-        if (!take_stretch(run, &steps))
-            return false;
-    return true;
-}
-
-sundog_status sundog_run_advance(sundog_run *run, int64_t steps)
-{
-    return status_of(GIVEN(run) && context_same_call(run->context, __func__, (uint64_t)steps) &&
-                     advance(run, steps));
-}
-
 sundog_status sundog_run_wait(sundog_run *run)
 {
-    return status_of(GIVEN(run) && run_finish_work(run));
+    return status_of(GIVEN(run) && run_check_state_if_due(run));
+}
+
+sundog_status sundog_run_check_state(sundog_run *run)
+{
+    return status_of(GIVEN(run) && context_same_call(run->context, __func__, 0) &&
+                     run_has_its_fields(run) && run_check_state(run));
 }
 
 /* ---- Scalars ---- */
@@ -254,9 +264,12 @@ sundog_status sundog_run_reports(sundog_run *run, double *values)
         !context_agree(run->context, !run->program->reports.count || GIVEN(values)) ||
         !run_submit(run, SECTION_REPORT, run->steps, 1) || !run_finish_work(run))
         return status_of(false);
-    FOR_EACH (report, run->program->reports)
-        *values++ = run->engine->functions->get_scalar(run->engine, report->scalar);
-    return SUNDOG_OK;
+    bool finite = true;
+    FOR_EACH (report, run->program->reports) {
+        *values = scalar_of(run->engine, report->scalar);
+        finite &= isfinite(*values++) != 0;
+    }
+    return status_of(finite ? run_check_state_if_due(run) : run_check_state(run));
 }
 
 sundog_status sundog_run_get_scalar(sundog_run *run, const char *name, double *value)
@@ -278,5 +291,6 @@ sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double va
     int scalar = program_find_scalar(run->program, name);
     if (scalar >= 0)
         run->engine->functions->set_scalar(run->engine, scalar, value);
+    state_check_note_change(run->state_check);
     return status_of(scalar >= 0);
 }

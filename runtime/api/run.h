@@ -3,7 +3,10 @@
 #define SUNDOG_RUNTIME_API_RUN_H
 
 #include "runtime/api/api.h"
+#include "runtime/api/state_check.h"
+#include "runtime/io/claims.h"
 #include "runtime/io/output/output.h"
+#include "runtime/io/restart/provenance.h"
 #include "runtime/io/series.h"
 #include "runtime/machine/context.h"
 
@@ -15,13 +18,21 @@ struct sundog_run {
     int allow; /* as in its options */
     series_t series;
     bool started; /* `init` has been submitted */
+    bool stopped; /* by the program's `stop` */
     int64_t steps;
-    bool failed; /* some work failed, so the fields mean nothing */
+    state_check_t *state_check; /* or NULL */
+    bool failed;                /* some work failed, so the fields mean nothing */
     failure_t failure;
 
     arena_t arena;
+    claims_t claims;
     inputs_t inputs;
+    provenance_t provenance;
     outputs_t outputs;
+    struct {
+        const char *path; /* or NULL */
+        int64_t step;
+    } checkpoint; /* the last that was saved or restored */
     text_t file_warnings;
     text_t *all_warnings; /* those and the engine's */
 };
@@ -41,6 +52,21 @@ bool run_submit(sundog_run *run, section_t section, int64_t step, int64_t count)
 
 /* Collective. Waits for all that was submitted. */
 bool run_finish_work(sundog_run *run);
+
+/* Collective. Waits, and fails if the state has gained NaNs or infinities. */
+bool run_check_state(sundog_run *run);
+
+/* Collective. Waits, and checks the state only if that costs little beside the steps. */
+bool run_check_state_if_due(sundog_run *run);
+
+/* Reads whether the program has come to its `stop`. */
+void run_note_stop(sundog_run *run);
+
+/* Fails unless the forcing is right for the steps up to this one. */
+bool run_check_forcing(const sundog_run *run, int64_t last_step);
+
+/* Collective. Reads the records that the next step needs. */
+bool run_force(sundog_run *run);
 
 /* Collective. The same before access to a field, whose number is -1 if it was not found. */
 bool run_may_access(sundog_run *run, int field);

@@ -1,16 +1,75 @@
 /* The public functions that save and restore a run. */
+#include <inttypes.h>
+#include <string.h>
+
 #include "runtime/api/run.h"
 #include "runtime/io/checkpoint.h"
 
+static bool is_own_checkpoint(const sundog_run *run, const char *path)
+{
+    return run->checkpoint.path && strcmp(run->checkpoint.path, path) == 0;
+}
+
+static void note_checkpoint(sundog_run *run, const char *path)
+{
+    if (!is_own_checkpoint(run, path))
+        run->checkpoint.path = arena_format(&run->arena, "%s", path);
+    run->checkpoint.step = run->steps;
+}
+
+/* To learn a checkpoint's step, all of it must be read. The run's own is spared that. */
+static bool loses_no_steps(const sundog_run *run, const char *path, int64_t step)
+{
+    if (run->allow & SUNDOG_ALLOW_OVERWRITE ||
+        (is_own_checkpoint(run, path) && run->checkpoint.step <= step))
+        return true;
+    int64_t saved = checkpoint_step_at(path);
+    return saved <= step ||
+           fail("'%s' is a checkpoint of step %" PRId64 ", which one of step %" PRId64
+                " would replace; go on from it with --restart, name another file, or use "
+                "--allow overwrite",
+                path, saved, step);
+}
+
+static bool check_save(sundog_run *run, const char *path, int64_t step)
+{
+    return run_finish_writing(run) &&
+           context_agree(run->context, run->context->rank > 0 || loses_no_steps(run, path, step));
+}
+
+sundog_status sundog_run_check_save(sundog_run *run, const char *path, int64_t step)
+{
+    return status_of(GIVEN(run) && context_agree(run->context, GIVEN(path)) &&
+                     check_save(run, path, step));
+}
+
+static checkpoint_t checkpoint_of(sundog_run *run)
+{
+    return (checkpoint_t){.context = run->context,
+                          .engine = run->engine,
+                          .program = run->program,
+                          .inputs = &run->inputs,
+                          .provenance = &run->provenance,
+                          .allow = run->allow,
+                          .started = run->started,
+                          .step = run->steps};
+}
+
 sundog_status sundog_run_save(sundog_run *run, const char *path)
 {
+    PLAIN_ARITHMETIC;
     if (!run_may_use_file(run, path) || !run_finish_work(run))
         return status_of(false);
     if (!run->started)
         return status_of(fail_call("a run cannot be saved before `init`; advance it by 0 steps"));
+    checkpoint_t checkpoint = checkpoint_of(run);
     /* A restart will not write the records before its checkpoint, so they must be on the disk. */
-    return status_of(series_flush(&run->series, true) && outputs_flush(&run->outputs) &&
-                     checkpoint_save(run->context, run->engine, run->program, run->steps, path));
+    if (!series_flush(&run->series, true) || !outputs_flush(&run->outputs) ||
+        !run_check_state(run) || !check_save(run, path, run->steps) ||
+        !checkpoint_save(&checkpoint, path))
+        return status_of(false);
+    note_checkpoint(run, path);
+    return SUNDOG_OK;
 }
 
 sundog_status sundog_run_restore(sundog_run *run, const char *path)
@@ -18,13 +77,17 @@ sundog_status sundog_run_restore(sundog_run *run, const char *path)
     PLAIN_ARITHMETIC;
     if (!run_may_use_file(run, path) || !run_finish_writing(run))
         return status_of(false);
-    int64_t step = -1;
-    bool restored = checkpoint_restore(run->context, run->engine, run->program, path, &step);
+    checkpoint_t checkpoint = checkpoint_of(run);
+    bool restored = checkpoint_restore(&checkpoint, path);
+    int64_t step = checkpoint.step;
     if (step < 0 || !run_remember(run, restored))
         return status_of(false);
     series_close(&run->series);
+    state_check_forget(run->state_check);
     run->started = true;
     run->engine->progress = run->outputs.restored_step = run->steps = step;
+    run_note_stop(run);
+    note_checkpoint(run, path);
     /* Submitting no steps tells the engine where the run stands. */
     return status_of(run_submit(run, SECTION_STEP, step + 1, 0) &&
                      outputs_rewind(&run->outputs, step));

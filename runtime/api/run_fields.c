@@ -87,6 +87,7 @@ sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int
         engine->functions->copy_in(engine, number, row_of(own, j, k),
                                    values + box_position(box, own.along[AXIS_I].begin, j, k));
     engine->functions->field_changed(engine, number);
+    state_check_note_change(run->state_check);
     return SUNDOG_OK;
 }
 
@@ -118,12 +119,21 @@ static int find_wrapped(sundog_run *run, const char *call, const char *name, int
 sundog_status sundog_run_acquire(sundog_run *run, const char *field, sundog_mode mode)
 {
     int number = GIVEN(run) ? find_wrapped(run, __func__, field, (int)mode) : -1;
-    return status_of(number != -1 && run->engine->functions->acquire(run->engine, number, mode) &&
-                     run_finish_work(run));
+    if (number == -1)
+        return status_of(false);
+
+    /* The check needs the arrays. If it fails, the host model gets them all the same. */
+    bool checked = run->engine->acquired || !state_check_is_due(run->state_check, run->steps) ||
+                   run_check_state(run);
+    return status_of(run->engine->functions->acquire(run->engine, number, mode) &&
+                     run_finish_work(run) && checked);
 }
 
 sundog_status sundog_run_release(sundog_run *run, const char *field)
 {
     int number = GIVEN(run) ? find_wrapped(run, __func__, field, 0) : -1;
-    return status_of(number != -1 && run->engine->functions->release(run->engine, number));
+    if (number == -1)
+        return status_of(false);
+    state_check_note_change(run->state_check);
+    return status_of(run->engine->functions->release(run->engine, number));
 }

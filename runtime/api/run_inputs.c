@@ -1,5 +1,12 @@
 /* The public functions that read a run's inputs. */
 #include "runtime/api/run.h"
+#include "stencils/access.h"
+
+static void note_input(sundog_run *run, const ncvar_t *stored)
+{
+    for (int n = 0; n < stored->count; n++)
+        state_check_note_input(run->state_check, stored->first + n);
+}
 
 sundog_status sundog_run_read(sundog_run *run, const char *field, const char *path,
                               const char *variable)
@@ -10,20 +17,95 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
     ncvar_t stored = {0};
     bool found =
         GIVEN(field) && GIVEN(path) && GIVEN(variable) && ncvar_find(run->program, field, &stored);
-    input_t input = {0};
     if (!run_may_access(run, found ? stored.first : -1) ||
-        !context_agree(run->context,
-                       input_read(&input, run->engine, &stored, path, variable, run->steps))) {
-        input_free(&input);
+        !provenance_read(&run->provenance, &run->inputs, &stored, path, variable,
+                         run->started ? run->steps : -1))
         return status_of(false);
-    }
-    if (!run->started && !input.selection.every)
-        input_warn_if_lost(&input, run->program, &run->file_warnings);
-    inputs_keep(&run->inputs, input);
+    const input_t *input = &run->inputs.list.items[run->inputs.list.count - 1];
+    if (!run->started && !input->selection.every)
+        input_warn_if_lost(input, run->program, &run->file_warnings);
+    if (input->selection.every || run->steps > 0)
+        note_input(run, &stored);
     return SUNDOG_OK;
+}
+
+/* ---- Forcing ---- */
+
+bool run_force(sundog_run *run)
+{
+    if (!run_finish_work(run) || !inputs_cover(&run->inputs, run->steps + 1) ||
+        !context_agree(run->context, inputs_force(&run->inputs, run->engine, run->steps)))
+        return false;
+    FOR_EACH (input, run->inputs.list)
+        if (input->selection.every && run->steps >= input->selection.after &&
+            (run->steps - input->selection.after) % input->selection.every == 0)
+            note_input(run, &input->stored);
+    return true;
+}
+
+static bool has_any(const int_list_t *fields, const ncvar_t *stored)
+{
+    FOR_EACH (field, *fields)
+        if (*field >= stored->first && *field < stored->first + stored->count)
+            return true;
+    return false;
+}
+
+/* The first statement that assigns a field, or with `only_changes` that also reads it; or NULL. */
+static const statement_t *find_assignment(arena_t *arena, program_t *program,
+                                          const statement_list_t *statements, const ncvar_t *stored,
+                                          bool only_changes)
+{
+    FOR_EACH (statement, *statements) {
+        accesses_t accesses = statement_accesses(arena, &program->pool, statement);
+        if (has_any(&accesses.writes, stored) &&
+            (!only_changes || has_any(&accesses.reads, stored)))
+            return statement;
+        const statement_list_t *inner[] = {&statement->prelude, &statement->body,
+                                           &statement->otherwise};
+        for (int n = 0; n < COUNT_OF(inner); n++) {
+            const statement_t *found =
+                find_assignment(arena, program, inner[n], stored, only_changes);
+            if (found)
+                return found;
+        }
+    }
+    return NULL;
+}
+
+/* Forcing that starts later, or at a restart, is meant to take over from what `init` gave. Then
+ * only a change that `init` makes to the first record is lost. */
+static bool init_survives(const sundog_run *run, const input_t *input)
+{
+    program_t *program = run->program;
+    bool takes_over = input->selection.after > 0 || run->outputs.restored_step >= 0;
+    arena_t scratch = {0};
+    const statement_t *vain = find_assignment(&scratch, program, &program->sections[SECTION_INIT],
+                                              &input->stored, takes_over);
+    arena_free(&scratch);
+    return !vain ||
+           fail_at(vain->at,
+                   "`init` assigns '%s', but the forcing from '%s' replaces that with its records "
+                   "as they are; convert them in `step`, into another field, or use --allow "
+                   "forced-init if the forcing is meant to win",
+                   input->stored.name, input->file.path);
+}
+
+/* A run without a last step needs a record only for its next one. */
+bool run_check_forcing(const sundog_run *run, int64_t last_step)
+{
+    if (run->stopped)
+        return true;
+    FOR_EACH (input, run->inputs.list)
+        if (input->selection.every && run->steps == 0 && !(run->allow & SUNDOG_ALLOW_FORCED_INIT) &&
+            !init_survives(run, input))
+            return false;
+    bool open_ended = last_step == SUNDOG_UNTIL_STOP && run->program->stop_scalar;
+    return provenance_permits(&run->provenance, last_step) &&
+           inputs_cover(&run->inputs, open_ended ? run->steps + 1 : last_step);
 }
 
 sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step)
 {
-    return status_of(GIVEN(run) && inputs_cover(&run->inputs, last_step));
+    return status_of(GIVEN(run) && run_check_forcing(run, last_step));
 }

@@ -1,5 +1,6 @@
 libruntime_la_SOURCES += \
 	runtime/io/checkpoint.c runtime/io/checkpoint.h \
+	runtime/io/claims.h \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \
@@ -11,6 +12,10 @@ libruntime_la_SOURCES += \
 	runtime/io/ncvar.c runtime/io/ncvar.h \
 	runtime/io/open.c \
 	runtime/io/read.c \
+	runtime/io/restart/digest.c runtime/io/restart/digest.h \
+	runtime/io/restart/identity.c runtime/io/restart/identity.h \
+	runtime/io/restart/provenance.c runtime/io/restart/provenance.h \
+	runtime/io/restart/checksum.c runtime/io/restart/checksum.h \
 	runtime/io/selection.c runtime/io/selection.h \
 	runtime/io/series.c runtime/io/series.h \
 	runtime/io/series_file.c runtime/io/series_file.h \

@@ -9,6 +9,10 @@
 
 enum { MODULE_BYTES = 16000, LONGEST_NAME = 60, USUAL_BLOCK = 256 };
 
+static const unsigned char nonfinite_source[] = {
+#include "stencils/device/nonfinite.text.h"
+    0};
+
 static generator_t generator_for(arena_t *scratch, const plan_t *plan)
 {
     storage_t *storage = arena_copy(scratch, &plan->storage, sizeof(storage_t));
@@ -124,7 +128,7 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
     }
     close_module(&writer);
     if (plan->target.gpu) {
-        text_add(&writer.generator.code, "%s", copy_source(plan));
+        text_add(&writer.generator.code, "%s%s", copy_source(plan), (const char *)nonfinite_source);
         close_module(&writer);
     }
     arena_free(&writer.scratch);

@@ -41,10 +41,12 @@ static bool find_kernels(tasks_t *tasks, modules_t *modules)
                 return false;
         }
     }
-    if (modules->for_gpu)
-        modules->copy = find(modules, &(function_source_t){.module = modules->libraries.count - 1,
-                                                           .name = copy_name(&tasks->plan)});
-    return !modules->for_gpu || modules->copy;
+    if (!modules->for_gpu)
+        return true;
+    int last = modules->libraries.count - 1;
+    modules->copy = find(modules, &(function_source_t){.module = last, .name = copy_name(&tasks->plan)});
+    modules->mark_nonfinite = find(modules, &(function_source_t){.module = last, .name = "sd_mark_nonfinite"});
+    return modules->copy && modules->mark_nonfinite;
 }
 
 static bool build(tasks_t *tasks, modules_t *modules, bool for_gpu, variant_chooser_t *choose)

@@ -16,7 +16,7 @@ typedef struct modules {
     sources_t sources;
     LIST(void *) libraries;
     loaded_kernel_t **kernels; /* for each node, its variants */
-    void *copy;                /* on a GPU, the kernel for packing */
+    void *copy, *mark_nonfinite; /* on a GPU, the kernels for packing and for the state check */
     struct modules *for_cores; /* if those have blocks beside a GPU; with one variant each */
 } modules_t;
 

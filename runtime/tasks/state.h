@@ -79,6 +79,7 @@ typedef struct tasks {
     struct host_model *host; /* or NULL */
     struct ranges *ranges;   /* or NULL */
     struct snapshots *snapshots;
+    struct nonfinite *nonfinite;
     failure_check_t failure_check;
 
     /* The first worker to fail fills in `failure`. Later tasks do nothing. */

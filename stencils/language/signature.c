@@ -27,21 +27,19 @@ static const char *signature_number(checker_t *checker, double value)
 
 static void add_field(checker_t *checker, const field_t *field)
 {
-    static const char *const words[] = {
-        [RULE_CLAMP] = "clamp", [RULE_MIRROR] = "mirror", [RULE_NEGATED_MIRROR] = "-mirror"};
     text_t axes = {.arena = &checker->arena}, rules = {.arena = &checker->arena};
     const domain_location_t *location = domain_location(checker->domain, field->axes);
     text_add(&axes, "%s", location ? location->singular : "");
     FOR_EACH_AXIS (axis, AXES_ALL & ~checker->domain->indirect) {
         if (axes_have(field->axes, axis))
-            text_add(&axes, "%s%c", axes.length ? ", " : "", axis_letter(axis));
+            text_add(&axes, "%s%s%c", axes.length ? ", " : "",
+                     axes_have(axes_on_faces(field->axes), axis) ? "face " : "", axis_letter(axis));
         for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
             rule_t rule = field->rules[axis][side];
             if (rule.kind != RULE_NONE)
                 text_add(&rules, "%s%s on %c[%d]", rules.length ? ", " : "",
-                         words[rule.kind] ? words[rule.kind]
-                                          : signature_number(checker, rule.value),
-                         axis_letter(axis), side == SIDE_LOW ? 0 : -1);
+                         rule_in_words(&checker->arena, rule), axis_letter(axis),
+                         side == SIDE_LOW ? 0 : -1);
         }
     }
     signature_add(checker, "field ", field->name,

@@ -64,6 +64,7 @@ wrong 'text, dot, json or ir' plan p.stencil --format yaml
 wrong "not '1.5'" run p.stencil --steps 1.5
 wrong 'auto, cpu, cuda, opencl or hybrid' run p.stencil --device gpu
 wrong 'no value' run p.stencil --reference=yes
+wrong 'some of nan, overwrite' run p.stencil --allow nan,everything
 wrong 'FIELD=FILE.nc:VARIABLE' run p.stencil --read h=in.nc
 wrong 'FIELD=FILE.png' run p.stencil --plot h.png
 wrong 'once' run p.stencil --write a.nc --write b.nc

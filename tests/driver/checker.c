@@ -251,6 +251,7 @@ static bool advance_round(const trial_t *trial, sundog_run *run)
 static sundog_run_options setup_of(const trial_t *trial, int number)
 {
     sundog_run_options setup = trial->checker->setups[number];
+    setup.allow = SUNDOG_ALLOW_NAN; /* their bits are compared like any others */
     if (!setup.steps_per_pass)
         setup.steps_per_pass = trial->test->steps_per_pass;
     return setup;

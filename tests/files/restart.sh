@@ -63,6 +63,7 @@ field a, b
 init { a = sin(i * j) }
 step { b = (a[i-1] + a[j+1]) / 2 + step_number; swap a, b }
 END
+rm state unbroken.ck
 run 0 blocked.stencil --steps-per-pass 3 --steps 50 --checkpoint state --checkpoint-every 11
 run 0 blocked.stencil --steps-per-pass 3 --steps 99 --restart state --checkpoint state
 run 0 blocked.stencil --reference --steps 99 --checkpoint unbroken.ck
@@ -79,6 +80,7 @@ step {
     flux = flux / 2 + edge + step_number
 }
 END
+rm state unbroken.ck
 run 0 mesh.stencil --mesh icosahedron:1 --reference --steps 5 --checkpoint unbroken.ck
 run_on 3 0 mesh.stencil --mesh icosahedron:1 --steps 2 --checkpoint state
 run_on 2 0 mesh.stencil --mesh icosahedron:1 --steps 5 --blocks 2x1 --restart state --checkpoint state

@@ -72,7 +72,8 @@ wrong 'two outputs' --checkpoint both --write both
 echo 'grid 2100, 2100; field h' >large.stencil
 (
     ulimit -f 32768
-    run 1 large.stencil --reference --steps 1000000000000 --checkpoint good --checkpoint-every 1
+    run 1 large.stencil --reference --steps 1000000000000 --checkpoint good --checkpoint-every 1 \
+        --allow overwrite
 )
 once err "cannot write 'good': File too large"
 same good "$srcdir/tests/data/checkpoint-1.nc"

@@ -74,6 +74,20 @@ start "${launcher[@]}" -n 2 "$SUNDOG" "${endless[@]}"
 stop USR1 "$job"
 [[ $status == 3 ]] || fail "the status is $status"
 
+# A second signal ends a run that never comes to the end of its step.
+printf 'grid 2, 2\nfield a\nscalar n\nstep { while n >= 0 { n = n + 1 } }\n' >stuck.stencil
+run 0 stuck.stencil --reference --steps 0 --checkpoint stuck
+for second in TERM INT; do
+    start "$SUNDOG" run stuck.stencil --reference --restart stuck --checkpoint stuck
+    sleep 0.3
+    kill -s TERM "$job"
+    sleep 0.3
+    has_ended || kill -s $second "$job"
+    finish
+    # On a busy machine the first signal may still come before the step.
+    [[ $status == $((128 + $(kill -l $second))) || $status == 3 ]] || fail "the status is $status"
+done
+
 # A batch system signals every process of a job, perhaps while kernels are being compiled.
 if [[ $device == cpu ]]; then
     cat >signalling-cc <<END
@@ -93,6 +107,7 @@ run 0 p.stencil --steps $last --reference --checkpoint unbroken
 same unbroken state
 
 # Nearly all the time of these runs goes into saving. A record's index is written before a save.
+rm state unbroken
 run 0 p.stencil --steps 0 --checkpoint state --output killed.nc:every=3
 RANDOM=1
 for ((kills = 0; kills < ${SUNDOG_TEST_KILLS:-4}; kills++)); do
@@ -115,6 +130,7 @@ same <(ncdump -p 9,17 killed.nc | sed 1,/^data:/d) <(ncdump -p 9,17 unbroken.nc 
 
 # Halos, a sum, forcing, records and saves. The first fifth of the steps warms up.
 steps=${SUNDOG_TEST_STEPS:-10000}
+rm state
 run 0 p.stencil --steps 0 --checkpoint state
 start "${launcher[@]}" -n "${SUNDOG_TEST_LONG_RANKS:-1}" "$SUNDOG" "${endless[@]}" --blocks 2x1 \
     --checkpoint-every $((steps / 10)) --read row=unbroken.nc:row,every=500,cyclic \

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "explain/domains.h"
+#include "explain/rank_memory.h"
 #include "halo/host_arrays.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/balance.h"
@@ -11,6 +12,7 @@
 #include "runtime/tasks/exchanges.h"
 #include "runtime/tasks/mesh.h"
 #include "runtime/tasks/modules.h"
+#include "runtime/tasks/nonfinite.h"
 #include "runtime/tasks/scalars.h"
 #include "runtime/tasks/snapshots.h"
 #include "runtime/tasks/stages/autotune.h"
@@ -77,7 +79,8 @@ typedef struct domain_engine {
 #define ANY_DOMAIN                                                                                 \
     .submit = submit_section, .wait = wait_and_warn, .get_scalar = scalars_get,                    \
     .set_scalar = scalars_set, .subdomain = subdomain, .field_changed = field_changed,             \
-    .destroy = destroy, .acquire = host_model_acquire, .release = host_model_release
+    .destroy = destroy, .acquire = host_model_acquire, .release = host_model_release,              \
+    .level_words = nonfinite_level_words, .mark_nonfinite = nonfinite_mark
 
 static const domain_engine_t ENGINES[DOMAIN_KIND_COUNT] = {
     [DOMAIN_GRID] = {.functions = {ANY_DOMAIN, .copy_out = arrays_copy_out,
@@ -86,19 +89,31 @@ static const domain_engine_t ENGINES[DOMAIN_KIND_COUNT] = {
                                    .field_wanted = mesh_field_wanted},
                      .before_plan = mesh_agree_on_partition}};
 
+/* Collective. Whether main memory holds StarPU's bookkeeping and, if need be, the arrays. */
+static bool fits_node(const tasks_t *tasks, bool with_arrays)
+{
+    arena_t scratch = {0};
+    dry_run_t dry_run = dry_run_make(&scratch, &tasks->plan);
+    rank_memory_t memory = rank_memory_estimate(&tasks->plan, &dry_run, tasks->context->rank);
+    arena_free(&scratch);
+    double arrays = with_arrays ? memory.arrays - host_arrays_bytes(&tasks->plan) : 0;
+    bool by_blocks = memory.bookkeeping > arrays && tasks->plan.decomp->blocks_per_rank > 1;
+    return context_check_memory(tasks->context, arrays + memory.bookkeeping,
+                                by_blocks ? "use fewer blocks"
+                                          : "use more nodes or a smaller grid");
+}
+
 /* Fields are read and written through the node's memory, so it must hold the GPUs' blocks too. */
 bool tasks_fit_node(const tasks_t *tasks)
 {
-    return context_check_memory(tasks->context,
-                                plan_rank_bytes(&tasks->plan) - host_arrays_bytes(&tasks->plan),
-                                "use more nodes or a smaller grid");
+    return fits_node(tasks, true);
 }
 
 /* Collective. */
 static bool fits(tasks_t *tasks)
 {
     double message = plan_message_bytes(&tasks->plan);
-    if (tasks->cpu_blocks && !tasks_fit_node(tasks))
+    if (!fits_node(tasks, tasks->cpu_blocks > 0))
         return false;
     return message < INT_MAX || tasks->context->rank_count == 1 ||
            fail("an exchange may need a message of %s, and the limit is 2 GiB; use more blocks",

@@ -1,0 +1,317 @@
+#include "runtime/api/state_check.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stencils/state.h"
+
+enum {
+    STEPS_BETWEEN_CHECKS = 500, /* a check costs about as much as a step */
+    EARLY_GROWTH = 8,           /* of the shorter gaps at the start of a run */
+    MOST_NAMED = 6
+};
+
+/* The masks when the steps start and after step 1; all that the field may have; and what it has. */
+typedef enum { MAP_START, MAP_FIRST, MAP_ALLOWED, MAP_NOW, MAP_COUNT } map_kind_t;
+
+typedef struct checked_field {
+    point_map_t maps[MAP_COUNT]; /* without words, unless it is declared, real, and in the step */
+    bool input;                  /* it has been read from a file since the steps started */
+} checked_field_t;
+
+struct state_check {
+    arena_t arena;
+    sundog_context *context;
+    engine_t *engine;
+    const program_t *program;
+    state_t state;
+    checked_field_t *fields;
+    double *start_scalars, *first_scalars;
+    int64_t start, checked; /* steps; the first is -1 until the steps start */
+    bool changed;           /* the last check failed, or the host model has changed the state */
+};
+
+/* ---- Maps ---- */
+
+static size_t map_words(const point_map_t *map)
+{
+    return (size_t)map->level_words * (size_t)map->levels;
+}
+
+static void map_clear(point_map_t *map)
+{
+    if (map->any)
+        memset(map->words, 0, sizeof(uint64_t) * map_words(map));
+    map->any = false;
+}
+
+/* A word of a map. One that has a single level stands for all levels. */
+static uint64_t map_word(const point_map_t *map, int level, int64_t word)
+{
+    return map->any ? map->words[(map->levels > 1 ? level : 0) * map->level_words + word] : 0;
+}
+
+static void map_add(point_map_t *map, const point_map_t *more)
+{
+    for (int level = 0; level < map->levels && more->any; level++)
+        for (int64_t n = 0; n < map->level_words; n++)
+            map->words[level * map->level_words + n] |= map_word(more, level, n);
+    map->any = map->any || more->any;
+}
+
+/* How many points of all ranks `map` has and `other` has not. `other` has the most levels. */
+static int64_t map_excess(const state_check_t *check, const point_map_t *map,
+                          const point_map_t *other)
+{
+    int64_t count = 0;
+    for (int level = 0; level < other->levels && map->any; level++)
+        for (int64_t n = 0; n < map->level_words; n++)
+            count += __builtin_popcountll(map_word(map, level, n) & ~map_word(other, level, n));
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_SUM, check->context->ranks);
+    return count;
+}
+
+static int64_t point_count(const state_check_t *check, int field)
+{
+    const program_t *program = check->program;
+    return region_count(domain_points(&program->domain, program->fields.items[field].axes));
+}
+
+static bool map_is_full(const state_check_t *check, const point_map_t *map)
+{
+    return map_excess(check, map, &(point_map_t){.levels = map->levels}) ==
+           point_count(check, map->field);
+}
+
+static void mark(state_check_t *check, int field, map_kind_t kind)
+{
+    if (check->fields[field].maps[kind].words)
+        check->engine->functions->mark_nonfinite(check->engine, &check->fields[field].maps[kind]);
+}
+
+/* ---- Following the run ---- */
+
+/* The pages of a map take up no memory until a point is marked. */
+static bool make_maps(state_check_t *check, int field)
+{
+    const program_t *program = check->program;
+    for (point_map_t *map = check->fields[field].maps; map < check->fields[field].maps + MAP_COUNT;
+         map++) {
+        map->field = field;
+        map->levels = domain_size(&program->domain, program->fields.items[field].axes, AXIS_K);
+        map->level_words = check->engine->functions->level_words(check->engine, field);
+        map->words = calloc(map_words(map) + 1, sizeof(uint64_t));
+        if (!map->words)
+            return fail("there is no memory to check '%s' for NaNs",
+                        program->fields.items[field].name);
+    }
+    return true;
+}
+
+state_check_t *state_check_create(sundog_context *context, engine_t *engine, program_t *program)
+{
+    arena_t arena = {0};
+    state_check_t *check = ARENA_NEW(&arena, state_check_t, 1);
+    *check = (state_check_t){arena, context, engine, program, .start = -1};
+    check->state = state_find(&check->arena, program);
+    check->fields = ARENA_NEW(&check->arena, checked_field_t, program->fields.count);
+    check->start_scalars = ARENA_NEW(&check->arena, double, program->scalars.count);
+    check->first_scalars = ARENA_NEW(&check->arena, double, program->scalars.count);
+    bool made = true;
+    for (int n = 0; n < program->fields.count && made; n++) {
+        const field_t *field = &program->fields.items[n];
+        if (!field->temporary && field->type != SUNDOG_I32 &&
+            (check->state.items[n].live || check->state.items[n].written))
+            made = make_maps(check, n);
+    }
+    if (context_agree(context, made))
+        return check;
+    state_check_destroy(check);
+    return NULL;
+}
+
+void state_check_destroy(state_check_t *check)
+{
+    if (!check)
+        return;
+    for (int field = 0; field < check->program->fields.count; field++)
+        for (int kind = 0; kind < MAP_COUNT; kind++)
+            free(check->fields[field].maps[kind].words);
+    arena_t arena = check->arena;
+    arena_free(&arena);
+}
+
+void state_check_forget(state_check_t *check)
+{
+    if (!check)
+        return;
+    check->start = -1;
+    for (int field = 0; field < check->program->fields.count; field++)
+        for (int kind = 0; kind < MAP_COUNT; kind++)
+            map_clear(&check->fields[field].maps[kind]);
+}
+
+static bool is_state_scalar(const state_check_t *check, int scalar)
+{
+    return check->program->scalars.items[scalar].declared &&
+           check->state.items[check->program->fields.count + scalar].live;
+}
+
+static void get_scalars(const state_check_t *check, double *values)
+{
+    for (int n = 0; n < check->program->scalars.count; n++)
+        if (is_state_scalar(check, n))
+            values[n] = check->engine->functions->get_scalar(check->engine, n);
+}
+
+/* After a restart there is no step 1, so the masks of the checkpoint stand for those. */
+void state_check_before_steps(state_check_t *check, int64_t steps)
+{
+    if (!check || check->start >= 0)
+        return;
+    check->start = check->checked = steps;
+    for (int field = 0; field < check->program->fields.count; field++)
+        if (steps > 0 || check->state.items[field].live)
+            mark(check, field, MAP_START);
+    get_scalars(check, check->start_scalars);
+}
+
+void state_check_after_steps(state_check_t *check, int64_t steps)
+{
+    if (!check || steps != 1)
+        return;
+    for (int field = 0; field < check->program->fields.count; field++)
+        if (check->state.items[field].written)
+            mark(check, field, MAP_FIRST);
+    get_scalars(check, check->first_scalars);
+}
+
+void state_check_note_input(state_check_t *check, int field)
+{
+    if (!check)
+        return;
+    check->fields[field].input = true;
+    check->state.items[field].sources.count = 0; /* each read cuts off what flowed into it */
+    if (check->state.items[field].live && check->state.items[field].written)
+        mark(check, field, MAP_ALLOWED);
+}
+
+void state_check_note_change(state_check_t *check)
+{
+    if (check)
+        check->changed = true;
+}
+
+bool state_check_is_due(const state_check_t *check, int64_t steps)
+{
+    if (!check || check->start < 0)
+        return false;
+    int64_t gap = steps - check->checked;
+    return gap >= STEPS_BETWEEN_CHECKS || gap > EARLY_GROWTH * (check->checked - check->start);
+}
+
+/* ---- Checking ---- */
+
+/* An input that the step does not assign holds just what its file had. */
+static bool is_state_field(const state_check_t *check, int field)
+{
+    return check->fields[field].maps[MAP_NOW].words && check->state.items[field].live &&
+           (check->state.items[field].written || !check->fields[field].input);
+}
+
+/* Allows a field the masks of a source, which may be itself, if it has taken them on whole. */
+static void take_on_masks(state_check_t *check, int field, int source)
+{
+    const field_t *fields = check->program->fields.items;
+    point_map_t *maps = check->fields[field].maps;
+    const point_map_t *masks = check->fields[source].maps;
+    if (!masks->words || (fields[source].axes | AXES_K) != (fields[field].axes | AXES_K) ||
+        (masks->levels > 1 && masks->levels != maps->levels))
+        return;
+    for (map_kind_t kind = MAP_START; kind <= MAP_FIRST; kind++)
+        if ((kind == MAP_START || !map_is_full(check, &masks[kind])) &&
+            (source == field || !map_excess(check, &masks[kind], &maps[MAP_NOW])))
+            map_add(&maps[MAP_ALLOWED], &masks[kind]);
+}
+
+/* The number of points that have gained a NaN or an infinity. A field that only follows inputs,
+ * such as a copy of the last record, gains none: its gaps come and go with theirs. */
+static int64_t count_gains(state_check_t *check, int field)
+{
+    const point_map_t *maps = check->fields[field].maps;
+    if (!map_excess(check, &maps[MAP_NOW], &maps[MAP_ALLOWED]))
+        return 0;
+    arena_t scratch = {0};
+    bool feeds_back = false, follows_input = false;
+    const bool *upstream = state_upstream(&scratch, &check->state, field, &feeds_back);
+    take_on_masks(check, field, field);
+    int64_t gains = map_excess(check, &maps[MAP_NOW], &maps[MAP_ALLOWED]);
+    for (int source = 0; source < check->program->fields.count && gains; source++) {
+        if (!upstream[source] || source == field)
+            continue;
+        follows_input |= check->fields[source].input;
+        take_on_masks(check, field, source);
+        gains = map_excess(check, &maps[MAP_NOW], &maps[MAP_ALLOWED]);
+    }
+    arena_free(&scratch);
+    return follows_input && !feeds_back ? 0 : gains;
+}
+
+/* An infinity from the start or from step 1 is a usual first value, as for a running minimum. */
+static bool scalar_has_gained(const state_check_t *check, int scalar, double value)
+{
+    double declared = check->program->scalars.items[scalar].first_value;
+    if (isnan(value))
+        return !isnan(declared) && !isnan(check->start_scalars[scalar]);
+    return isinf(value) && isfinite(declared) && isfinite(check->start_scalars[scalar]) &&
+           !isinf(check->first_scalars[scalar]);
+}
+
+/* Adds a line for each of the first few fields and scalars that have gained, and counts all. */
+static int list_gains(state_check_t *check, text_t *lines)
+{
+    const program_t *program = check->program;
+    int count = 0;
+    for (int field = 0; field < program->fields.count; field++) {
+        int64_t gains = is_state_field(check, field) ? count_gains(check, field) : 0;
+        if (gains && count++ < MOST_NAMED)
+            text_add(lines, "\n  field '%s', at %" PRId64 " of its %" PRId64 " points",
+                     program->fields.items[field].name, gains, point_count(check, field));
+        map_clear(&check->fields[field].maps[MAP_NOW]);
+    }
+    for (int n = 0; n < program->scalars.count; n++) {
+        double value =
+            is_state_scalar(check, n) ? check->engine->functions->get_scalar(check->engine, n) : 0;
+        if (scalar_has_gained(check, n, value) && count++ < MOST_NAMED)
+            text_add(lines, "\n  scalar '%s', which is %s", program->scalars.items[n].name,
+                     isnan(value) ? "NaN" : "infinite");
+    }
+    return count;
+}
+
+bool state_check_run(state_check_t *check, int64_t steps)
+{
+    if (!check || check->start < 0 || (steps == check->checked && !check->changed))
+        return true;
+    for (int field = 0; field < check->program->fields.count; field++)
+        if (is_state_field(check, field))
+            mark(check, field, MAP_NOW);
+    if (!context_agree(check->context, check->engine->functions->wait(check->engine)))
+        return false;
+    arena_t scratch = {0};
+    text_t lines = {.arena = &scratch};
+    int count = list_gains(check, &lines);
+    if (count > MOST_NAMED)
+        text_add(&lines, "\n  and %d more", count - MOST_NAMED);
+    if (count)
+        fail("by step %" PRId64 " the state has gained NaNs or infinities:%s\n"
+             "--stop-at-nan finds where they arise; if they are meant, use --allow nan",
+             steps, text_string(&lines));
+    else
+        check->checked = steps;
+    arena_free(&scratch);
+    check->changed = count > 0;
+    return !count;
+}

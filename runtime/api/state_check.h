@@ -1,0 +1,44 @@
+/* The state check finds a run that has blown up: one whose state, which is what later steps read,
+ * has gained NaNs or infinities.
+ *
+ * Models also use NaN on purpose, as a mask of land or of missing values. So the engine maps the
+ * points that are not finite when the steps start, and again after step 1. A field may keep those.
+ * It may also take on the whole mask of a field that flows into it, as an older time level or a
+ * running mean does, and the missing values of what is read into it from a file. Any other point
+ * is a gain. A field that step 1 fills with NaNs altogether has no mask, but has blown up. */
+#ifndef SUNDOG_RUNTIME_API_STATE_CHECK_H
+#define SUNDOG_RUNTIME_API_STATE_CHECK_H
+
+#include "runtime/engine.h"
+#include "runtime/machine/context.h"
+
+/* All functions are collective. They take NULL for a run that has no check. */
+typedef struct state_check state_check_t;
+
+/* NULL after a failure. */
+state_check_t *state_check_create(sundog_context *context, engine_t *engine, program_t *program);
+
+/* The engine must be idle. */
+void state_check_destroy(state_check_t *check);
+
+/* Forgets the masks, for a run that has been restored. The engine must be idle. */
+void state_check_forget(state_check_t *check);
+
+/* These come before and after steps are submitted, with the number of steps submitted so far. Step
+ * 1 must be submitted alone. They wait for no work on fields. */
+void state_check_before_steps(state_check_t *check, int64_t steps);
+void state_check_after_steps(state_check_t *check, int64_t steps);
+
+/* Follows the filling of a field from a file, whose missing values are no gain. */
+void state_check_note_input(state_check_t *check, int field);
+
+/* Follows any other change by the host model. */
+void state_check_note_change(state_check_t *check);
+
+/* Whether so many steps have passed since the last check that another costs little beside them. */
+bool state_check_is_due(const state_check_t *check, int64_t steps);
+
+/* Fails, naming what has gained NaNs or infinities. The engine must be idle. */
+bool state_check_run(state_check_t *check, int64_t steps);
+
+#endif
