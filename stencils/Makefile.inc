@@ -13,6 +13,7 @@ libplanner_la_SOURCES += \
 	stencils/kernel.c stencils/kernel.h \
 	stencils/operation.c stencils/operation.h \
 	stencils/points.c stencils/points.h \
+	stencils/precision.c \
 	stencils/program.c stencils/program.h \
 	stencils/region.c stencils/region.h \
 	stencils/requirement.c stencils/requirement.h \
@@ -33,6 +34,7 @@ device_headers = \
 	stencils/device/nonfinite.h \
 	stencils/device/pair.h \
 	stencils/device/reduce.h \
+	stencils/device/special.h \
 	stencils/device/staging.h \
 	stencils/device/threads.h \
 	stencils/device/trigonometric.h \

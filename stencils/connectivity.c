@@ -49,7 +49,8 @@ static void set_add(element_set_t *set, int element)
         set->elements[set->count++] = element;
 }
 
-static element_set_t chain_from(const mesh_t *mesh, const int *locations, int count, int element)
+static element_set_t chain_from(const mesh_t *mesh, const int *locations, int count,
+                                bool with_centre, int element)
 {
     element_set_t reached = {1, {element}};
     for (int n = 1; n < count && reached.count < COUNT_OF(reached.elements); n++) {
@@ -63,7 +64,7 @@ static element_set_t chain_from(const mesh_t *mesh, const int *locations, int co
     if (reached.count == COUNT_OF(reached.elements))
         return reached;
     const table_t *direct = &mesh->tables[locations[0]][locations[count - 1]];
-    element_set_t ordered = {0};
+    element_set_t ordered = {with_centre, {element}};
     for (int slot = 0; slot < direct->width; slot++)
         if (set_has(&reached, table_row(direct, element)[slot]))
             set_add(&ordered, table_row(direct, element)[slot]);
@@ -74,21 +75,22 @@ static element_set_t chain_from(const mesh_t *mesh, const int *locations, int co
 }
 
 int connectivity_add_chain(connectivity_t *connectivity, const char *name, const int *locations,
-                           int count)
+                           int count, bool with_centre)
 {
     const mesh_t *mesh = connectivity->mesh;
     int from = locations[0], to = locations[count - 1];
-    if (count == 2)
+    if (count == 2 && !with_centre)
         return add_neighbourhood(connectivity, name, from, to, mesh->tables[from][to]);
     table_t table = {.width = 1};
     for (int element = 0; element < mesh->count[from] && table.width <= MOST_SLOTS; element++)
-        table.width = max_int(table.width, chain_from(mesh, locations, count, element).count);
+        table.width =
+            max_int(table.width, chain_from(mesh, locations, count, with_centre, element).count);
     if (table.width > MOST_SLOTS)
         return -1;
     int *entry = table.entries =
         ARENA_NEW(connectivity->arena, int, (size_t)mesh->count[from] * (size_t)table.width);
     for (int element = 0; element < mesh->count[from]; element++) {
-        element_set_t set = chain_from(mesh, locations, count, element);
+        element_set_t set = chain_from(mesh, locations, count, with_centre, element);
         for (int slot = 0; slot < table.width; slot++)
             *entry++ = slot < set.count ? set.elements[slot] : NO_NEIGHBOUR;
         table.gaps |= (unsigned)(UINT64_MAX << set.count);

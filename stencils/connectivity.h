@@ -40,10 +40,11 @@ static inline int mesh_table_number(int from, int to)
 /* Makes a domain that of the mesh. Its locations are numbered as in mesh/mesh.h. */
 void connectivity_create(arena_t *arena, const mesh_t *mesh, domain_t *domain);
 
-/* Adds the distinct elements at the end of a chain of locations, without the element that it
- * starts from. Its direct neighbours come first. Gives the new number, or -1 past MOST_SLOTS. */
+/* Adds the distinct elements at the end of a chain of locations. The element that it starts from is
+ * left out, or is the first if `with_centre`. Its direct neighbours come next. Gives the new
+ * number, or -1 past MOST_SLOTS. */
 int connectivity_add_chain(connectivity_t *connectivity, const char *name, const int *locations,
-                           int count);
+                           int count, bool with_centre);
 
 int path_extend(connectivity_t *connectivity, int path, int neighbourhood, int slot);
 

@@ -70,14 +70,9 @@ const expr_t *expr_leaf(expr_pool_t *pool, expr_t leaf)
     return intern(pool, leaf);
 }
 
-static const expr_t *typed_constant(expr_pool_t *pool, double value, bool single)
-{
-    return intern(pool, (expr_t){.op = OP_CONSTANT, .single = single, .value = value});
-}
-
 const expr_t *expr_constant(expr_pool_t *pool, double value)
 {
-    return typed_constant(pool, value, false);
+    return intern(pool, (expr_t){.op = OP_CONSTANT, .value = value});
 }
 
 const expr_t *expr_scalar(expr_pool_t *pool, int scalar)
@@ -94,7 +89,7 @@ const expr_t *expr_read(expr_pool_t *pool, int symbol, const field_t *field)
 {
     return intern(pool, (expr_t){.op = OP_READ,
                                  .single = field->type == SUNDOG_F32,
-                                 .axes = field->axes,
+                                 .axes = axes_plain(field->axes),
                                  .symbol = symbol});
 }
 
@@ -210,25 +205,9 @@ const expr_t *expr_landed(expr_pool_t *pool, landing_t landing, sundog_type type
     return expr_stored(pool, intern(pool, constant), type);
 }
 
-/* A small whole power is defined as repeated multiplication. */
-static const expr_t *compute_operation(expr_pool_t *pool, operation_t op, bool single,
-                                       const expr_t *a, const expr_t *b, const expr_t *c)
-{
-    enum { SMALL_POWER = 16 };
-    single |= op == OP_ROUND;
-    if (op != OP_POWER || !b || b->op != OP_CONSTANT || b->value != floor(b->value) ||
-        fabs(b->value) > SMALL_POWER)
-        return expr_apply(pool, op, single, a, b, c);
-    const expr_t *one = typed_constant(pool, 1, single);
-    const expr_t *product = b->value == 0 ? one : a;
-    for (int n = 1; n < fabs(b->value); n++)
-        product = expr_apply(pool, OP_MULTIPLY, single, product, a, NULL);
-    return b->value < 0 ? expr_apply(pool, OP_DIVIDE, single, one, product, NULL) : product;
-}
-
 /* ---- Rebuilding ---- */
 
-typedef enum { KEEP_AS_WRITTEN, FOLD, COMPUTE_IN_F64, COMPUTE_IN_F32 } treatment_t;
+typedef enum { KEEP_AS_WRITTEN, FOLD } treatment_t;
 
 static const expr_t *rebuild(expr_pool_t *pool, const expr_t *root, treatment_t treatment,
                              leaf_function_t replace, void *data)
@@ -246,10 +225,8 @@ static const expr_t *rebuild(expr_pool_t *pool, const expr_t *root, treatment_t 
             rebuilt[n] = replace ? replace(old, data) : old;
         else if (treatment == KEEP_AS_WRITTEN)
             rebuilt[n] = combine(pool, old->op, old->single, a, b, c);
-        else if (treatment == FOLD)
-            rebuilt[n] = expr_apply(pool, old->op, old->single, a, b, c);
         else
-            rebuilt[n] = compute_operation(pool, old->op, treatment == COMPUTE_IN_F32, a, b, c);
+            rebuilt[n] = expr_apply(pool, old->op, old->single, a, b, c);
     }
     const expr_t *result = rebuilt[dag.terms.count - 1];
     arena_free(&scratch);
@@ -270,25 +247,9 @@ const expr_t *expr_substitute(expr_pool_t *pool, const expr_t *root, leaf_functi
 
 typedef struct leaf_change {
     expr_pool_t *pool;
-    sundog_type type;
     const int *offset;
     int level;
 } leaf_change_t;
-
-static const expr_t *compute_leaf(const expr_t *leaf, void *data)
-{
-    const leaf_change_t *change = data;
-    expr_t plain = *leaf;
-    plain.annotation = NULL;
-    const expr_t *value = intern(change->pool, plain);
-    return leaf->looked_up ? value : expr_stored(change->pool, value, change->type);
-}
-
-const expr_t *expr_compute(expr_pool_t *pool, const expr_t *written, bool single)
-{
-    leaf_change_t change = {.pool = pool, .type = single ? SUNDOG_F32 : SUNDOG_F64};
-    return rebuild(pool, written, single ? COMPUTE_IN_F32 : COMPUTE_IN_F64, compute_leaf, &change);
-}
 
 static const expr_t *shift_leaf(const expr_t *leaf, void *data)
 {

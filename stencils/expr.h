@@ -43,6 +43,7 @@ typedef struct expr {
 typedef struct expr_pool {
     arena_t *arena;
     const domain_t *domain;
+    bool fused; /* expr_compute fuses products with the sums that take them */
     const expr_t **table;
     int count, capacity;
     int64_t dag_number;
@@ -60,7 +61,8 @@ const expr_t *expr_inside(expr_pool_t *pool, int axis, int offset, range_t range
 /* An operation exactly as written. Operands past its arity are NULL. */
 const expr_t *expr_written(expr_pool_t *pool, operation_t op, const expr_t *const operands[3]);
 
-/* A written expression in f32 or f64 arithmetic, with its constants folded. */
+/* A written expression in f32 or f64 arithmetic, with its constants folded. In f32, each part that
+ * has only scalars and constants is computed in f64, and rounded once. */
 const expr_t *expr_compute(expr_pool_t *pool, const expr_t *written, bool single);
 
 const expr_t *expr_apply(expr_pool_t *pool, operation_t op, bool single, const expr_t *a,

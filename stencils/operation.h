@@ -36,6 +36,7 @@ typedef enum operation {
     OP_OR,
     OP_NOT,
     OP_SELECT,
+    OP_MULTIPLY_ADD, /* a * b + c, rounded once */
     /* Functions, from OP_FIRST_FUNCTION on. */
     OP_ISNAN,
     OP_ABS,
@@ -44,6 +45,11 @@ typedef enum operation {
     OP_SQRT,
     OP_FLOOR,
     OP_CEIL,
+    OP_NEAREST,
+    OP_SIGN,
+    OP_CLAMP,  /* only in the syntax tree */
+    OP_RANDOM, /* a hash of its two operands, uniform in [0, 1); see language/lower/random.c */
+    /* Those of device/maths.h. */
     OP_EXP,
     OP_LOG,
     OP_LOG10,
@@ -57,6 +63,18 @@ typedef enum operation {
     OP_SINH,
     OP_COSH,
     OP_TANH,
+    /* Those of device/special.h. */
+    OP_HYPOT,
+    OP_CBRT,
+    OP_EXPM1,
+    OP_LOG1P,
+    OP_ASINH,
+    OP_ACOSH,
+    OP_ATANH,
+    OP_ERF,
+    OP_ERFC,
+    OP_GAMMA,
+    OP_LGAMMA,
     OP_COUNT,
     OP_FIRST_FUNCTION = OP_ISNAN
 } operation_t;
@@ -71,6 +89,9 @@ typedef struct operation_info {
 } operation_info_t;
 
 extern const operation_info_t operations[OP_COUNT];
+
+/* The function that has this name in the language, or -1. */
+int operation_named(const char *name);
 
 /* Applies an operation that is no leaf or lookup to `count` points. Operands past its arity are not
  * read. With `single` the operands are f32 values, and the result is rounded to f32. */

@@ -90,6 +90,8 @@ typedef struct statement {
     int64_t count;
     statement_list_t prelude, body, otherwise;
     int component; /* set by the planner: from 1, if it is alike for many components */
+    bool defines;  /* set by the planner: no earlier value of its target, a temporary, is read again
+                    */
 } statement_t;
 
 /* The expressions of the statement itself, as roots: its value and then any mask, or the scalars of
@@ -128,7 +130,7 @@ typedef struct program {
     LIST(setting_t) settings;  /* a later one overrides an earlier one of the same name */
     LIST(sundog_stage) stages; /* the hand-written ones */
     LIST(const char *)
-        files; /* the real paths of its texts, tables and mesh; see program_note_file */
+    files; /* the real paths of its texts, tables and mesh; see program_note_file */
     const struct mesh *mesh;     /* or NULL */
     struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run */
     const char *kernel_folder;   /* NULL unless its kernels are compiled ahead of time */

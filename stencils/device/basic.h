@@ -82,6 +82,40 @@ SD_FUNCTION double sd_nearest(double x)
     return SD_EXACT(rint)(x);
 }
 
+/* The nearest whole number, ties away from zero, as Fortran's anint. */
+SD_FUNCTION double sd_round(double x)
+{
+    return SD_EXACT(trunc)(x + sd_copysign(0x1.fffffffffffffp-2, x));
+}
+
+/* Fortran's sign. That of a NaN differs between devices, so it is not passed on. */
+SD_FUNCTION double sd_sign(double magnitude, double sign)
+{
+    double signed_magnitude = sd_copysign(magnitude, sign);
+    return sign != sign ? sign : signed_magnitude;
+}
+
+SD_FUNCTION float sd_fmaf(float a, float b, float c)
+{
+    return SD_EXACT_FLOAT(fma)(a, b, c);
+}
+
+/* The output function of SplitMix64 (Steele, Lea and Flood, 2014). */
+SD_FUNCTION sd_u64 sd_scramble(sd_u64 bits)
+{
+    bits += 0x9e3779b97f4a7c15UL;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9UL;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebUL;
+    return bits ^ (bits >> 31);
+}
+
+/* A hash of two numbers, as a multiple of 2^-52 in [0, 1). It takes -0 for 0. */
+SD_FUNCTION double sd_random(double state, double counter)
+{
+    sd_u64 hash = sd_scramble(sd_bits(state + 0.0) + sd_scramble(sd_bits(counter + 0.0)));
+    return sd_from_bits(sd_bits(1.0) | hash >> 12) - 1.0;
+}
+
 /* The remainder with the divisor's sign, as Python's %. NaN for a zero divisor. */
 SD_FUNCTION double sd_mod(double x, double divisor)
 {

@@ -245,5 +245,19 @@ SD_LANEWISE1(SD_FUNCTION, sd_sqrt)
 SD_LANEWISE1(SD_FUNCTION, sd_floor)
 SD_LANEWISE1(SD_FUNCTION, sd_ceil)
 SD_LANEWISE1(SD_FUNCTION, sd_truncate)
+SD_LANEWISE1(SD_FUNCTION, sd_round)
+SD_LANEWISE2(SD_FUNCTION, sd_sign)
+SD_LANEWISE2(SD_FUNCTION, sd_random)
+SD_LANEWISE(SD_FUNCTION, sd_fma, (sd_doubles a, sd_doubles b, sd_doubles c),
+            sd_fma(a[lane], b[lane], c[lane]))
+
+/* Through double, this one would round twice. */
+SD_FUNCTION sd_floats sd_fmaf_lanes(sd_floats a, sd_floats b, sd_floats c)
+{
+    sd_floats result;
+    _Pragma("omp simd") for (int lane = 0; lane < SD_LANES; lane++) result[lane] =
+        sd_fmaf(a[lane], b[lane], c[lane]);
+    return result;
+}
 
 #endif

@@ -18,6 +18,10 @@ static const unsigned char maths[] = {
 #include "stencils/device/trigonometric.text.h"
     0};
 
+static const unsigned char special[] = {
+#include "stencils/device/special.text.h"
+    0};
+
 static const unsigned char reductions[] = {
 #include "stencils/device/reduce.text.h"
     0};
@@ -48,21 +52,24 @@ const char *generator_source(const generator_t *generator)
 {
     const char *code = text_string(&generator->code);
     text_t lanewise = {.arena = generator->code.arena};
-    bool calls_maths = false, cooperates = strstr(code, "sd_copy_in(") || strstr(code, "sd_enter(");
+    bool calls_maths = false, calls_special = false;
+    bool cooperates = strstr(code, "sd_copy_in(") || strstr(code, "sd_enter(");
     for (int op = 0; op < OP_COUNT; op++) {
         const operation_info_t *info = &operations[op];
         if ((op != OP_MODULO && op != OP_POWER && op < OP_EXP) || !strstr(code, info->function))
             continue;
         calls_maths |= op != OP_MODULO;
+        calls_special |= op >= OP_HYPOT;
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
     bool masked = generator->target.host_arrays && !generator->target.gpu;
     return arena_format(
-        generator->code.arena, "%s%s%s%s%s%s%s%s%s", (const char *)always,
+        generator->code.arena, "%s%s%s%s%s%s%s%s%s%s", (const char *)always,
         (const char *)(generator->target.gpu ? warp : lanes), masked ? (const char *)within : "",
         masked && strstr(code, "_staging[") ? (const char *)staging : "",
         cooperates ? (const char *)shared_memory : "", calls_maths ? (const char *)maths : "",
+        calls_special ? (const char *)special : "",
         strstr(code, "sd_accumulator") ? (const char *)reductions : "", text_string(&lanewise),
         code);
 }

@@ -88,15 +88,14 @@ static const char *call_code(const generator_t *generator, const piece_t *piece,
 {
     const operation_info_t *info = &operations[piece->expr->op];
     c_type_t type = piece->type;
-    if (!info->has_single || type.vector)
+    if (!info->has_single || (type.vector && piece->expr->op != OP_MULTIPLY_ADD))
         type.kind = AS_DOUBLE;
+    const char *arguments = term_convert(generator, operands[0], type);
+    for (int n = 1; n < info->arity; n++)
+        arguments = FORMAT("%s, %s", arguments, term_convert(generator, operands[n], type));
     piece_t result = {.type = type};
-    result.code = FORMAT("%s%s(%s%s%s)", info->function,
-                         type.vector             ? "_lanes"
-                         : type.kind == AS_FLOAT ? "f"
-                                                 : "",
-                         term_convert(generator, operands[0], type), info->arity > 1 ? ", " : "",
-                         info->arity > 1 ? term_convert(generator, operands[1], type) : "");
+    result.code = FORMAT("%s%s%s(%s)", info->function, type.kind == AS_FLOAT ? "f" : "",
+                         type.vector ? "_lanes" : "", arguments);
     return term_convert(generator, &result, piece->type);
 }
 

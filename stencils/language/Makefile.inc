@@ -1,5 +1,6 @@
 ## The front end of the stencil language.
 libplanner_la_SOURCES += \
+	stencils/language/advice.c stencils/language/advice.h \
 	stencils/language/ast.h \
 	stencils/language/checker.c stencils/language/checker.h \
 	stencils/language/declare.c stencils/language/declare.h \
@@ -15,8 +16,11 @@ libplanner_la_SOURCES += \
 	stencils/language/lowered.c stencils/language/lowered.h \
 	stencils/language/names.c stencils/language/names.h \
 	stencils/language/neighbours.c stencils/language/neighbours.h \
-	stencils/language/parse_expression.c \
-	stencils/language/parser.c stencils/language/parser.h \
+	stencils/language/parse/expression.c \
+	stencils/language/parse/parts.c stencils/language/parse/parts.h \
+	stencils/language/parse/statement.c \
+	stencils/language/parse/declaration.c \
+	stencils/language/parser.h \
 	stencils/language/points_declare.c \
 	stencils/language/points_table.c \
 	stencils/language/resolve.c \
@@ -29,15 +33,22 @@ libplanner_la_SOURCES += \
 	stencils/language/checks/sweeps.c \
 	stencils/language/checks/temps.c \
 	stencils/language/checks/written.c stencils/language/checks/written.h \
+	stencils/language/lower/arguments.c \
 	stencils/language/lower/assignment.c \
 	stencils/language/lower/bound.c \
 	stencils/language/lower/call.c \
+	stencils/language/lower/choice.c \
+	stencils/language/lower/distance.c \
+	stencils/language/lower/ending.c \
 	stencils/language/lower/expression.c \
 	stencils/language/lower/faces.c \
 	stencils/language/lower/fields.c \
+	stencils/language/lower/indexed.c \
 	stencils/language/lower/lookups.c \
 	stencils/language/lower/points.c \
+	stencils/language/lower/random.c \
 	stencils/language/lower/reduction.c \
 	stencils/language/lower/region.c \
 	stencils/language/lower/rules.c \
+	stencils/language/lower/subscript.c \
 	stencils/language/lower/statement.c

@@ -20,9 +20,9 @@ typedef enum ast_kind {
      * any of which may be NULL. In the brackets of a field it may have `face`. */
     AST_SLICE,
     /* Statements. */
-    AST_ASSIGN, /* items[0] = value */
+    AST_ASSIGN, /* items[0] = value; any further items are its subscripts, of AST_LEVEL */
     AST_LET,    /* let name = value */
-    AST_FIELDS, /* field or temp items: type; or temp items like value */
+    AST_FIELDS, /* field or temp items: type, or like value; the body assigns a first value */
     /* boundary items: rule or value on slices. A rule that is an undeclared word, such as `-fold`,
      * becomes `name` and `negated` in resolving. For `homogeneous f`, the value is the field. */
     AST_BOUNDARY,
@@ -46,12 +46,12 @@ typedef enum ast_kind {
     AST_GRID,       /* grid items */
     AST_AXIS,       /* axis name = value */
     AST_MESH,       /* mesh value, which may be NULL */
-    AST_NEIGHBOURS, /* neighbours name = slices */
+    AST_NEIGHBOURS, /* neighbours name = slices, perhaps `with_centre` */
     AST_PERIODIC,   /* periodic slices */
     AST_POINTS,     /* points name(items) = value or body, all of the next kind */
     AST_POINT,      /* the name of a column or a file; or a point: (name, items) */
     AST_DESCRIBE,   /* describe items: body; and the parts of that */
-    AST_FUNC,       /* func name(items) = value */
+    AST_FUNC,       /* func name(items) = value, or { body; value } with lets in the body */
     AST_STAGE,      /* stage name(items) body */
     AST_INIT,       /* init body */
     AST_STEP,       /* step body */
@@ -65,7 +65,8 @@ typedef struct ast {
     location_t at;
     int end;          /* the offset after a statement, or after its condition if it has a block */
     const char *name; /* lasts as long as the program */
-    struct symbol *symbol; /* what `name` declares or stands for */
+    struct symbol *symbol;   /* what `name` declares or stands for */
+    struct symbol *argument; /* of a call: an argument of that name, which may be what it calls */
     double number;
     operation_t op;
     operation_t joined_by; /* to the items before it in a chain */
@@ -73,7 +74,8 @@ typedef struct ast {
     rule_kind_t rule;
     sundog_type type;
     int axis;
-    bool backward, from_mesh, face, negated, homogeneous;
+    bool backward, from_mesh, face, negated, homogeneous, with_centre;
+    bool from_library; /* of a declaration */
     bool warned;
     uint64_t digest; /* of the tokens of a func, a stage, `init` or `step` */
     struct ast *value;
@@ -89,6 +91,7 @@ typedef enum symbol_kind {
     SYMBOL_STAGE_ARGUMENT,
     SYMBOL_FUNC_ARGUMENT,
     SYMBOL_LET,
+    SYMBOL_COUNTER, /* of a `for` */
     SYMBOL_INDEX,
     SYMBOL_CONSTANT,
     SYMBOL_FUNC,
@@ -97,18 +100,26 @@ typedef enum symbol_kind {
     SYMBOL_REPORT
 } symbol_kind_t;
 
-/* Nothing is recursive, so a name has one meaning at a time, and lowering keeps it here. */
+/* A name has one meaning at a time, and lowering keeps it here; see lower/arguments.c. */
 typedef struct symbol {
     symbol_kind_t kind;
     const char *name;
     const ast_t *declaration; /* NULL if the program's text does not declare it */
     int number;               /* of a scalar, report, axis or hand-written stage */
-    const expr_t *value;      /* of a parameter, constant, let or func argument */
-    const expr_t *read;       /* of a field, temp or stage argument; it has no use site */
+    const expr_t *value;  /* of a parameter, constant, let or counter, or an argument that is one */
+    const expr_t *read;   /* of a field or temp, or an argument that is one; it has no use site */
+    const expr_t *scalar; /* the same for a stage's argument that is a scalar */
+    const ast_t *passed;  /* of an argument that is a table, a func or a stage: the name of that */
+    const expr_t **entries; /* of a table */
 
     struct symbol *next; /* in its bucket of the table of names */
     int position;        /* among the visible symbols */
-    ast_list_t calls;    /* that a func or stage makes */
+    struct symbol *hides;
+    bool used;
+    ast_list_t slices;            /* that have this argument for their axis */
+    LIST(struct symbol *) locals; /* of a func or stage: its arguments, and all that it declares */
+    int active;                   /* how many calls of it are being expanded */
+    ast_list_t calls;             /* that a func or stage makes */
     enum { UNVISITED, VISITING, VISITED } search;
     bool in_model; /* more than the reports depends on this parameter, func or stage */
 } symbol_t;

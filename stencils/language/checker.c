@@ -11,7 +11,7 @@ void checker_stop(checker_t *checker)
 }
 
 /* The outermost call is always shown, since it is the one in the user's own step. */
-static void describe_callers(checker_t *checker, text_t *text)
+void checker_describe_callers(checker_t *checker, text_t *text)
 {
     int shown = 0;
     for (const call_site_t *caller = checker->caller; caller; caller = caller->outer) {
@@ -37,7 +37,7 @@ void refuse_with_remark(checker_t *checker, location_t at, location_t other, con
     text_t remarks = {.arena = &checker->arena};
     if (other.source)
         location_describe(&remarks, other, "note", remark);
-    describe_callers(checker, &remarks);
+    checker_describe_callers(checker, &remarks);
 
     char *whole = failure_last()->message;
     size_t length = strlen(whole);
@@ -58,6 +58,13 @@ void require_feature(checker_t *checker, location_t at, domain_feature_t feature
 {
     if (domain_lacks(checker->domain, feature))
         refuse(checker, at, "%s", domain_lacks(checker->domain, feature));
+}
+
+void require_arguments(checker_t *checker, const ast_t *call, int count)
+{
+    if (call->items.count != count)
+        refuse(checker, call->at, "'%s' takes %s, but is given %d", call->name,
+               counted(checker, count, "argument"), call->items.count);
 }
 
 void checker_spend(checker_t *checker, location_t at, int64_t work)

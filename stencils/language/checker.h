@@ -35,6 +35,7 @@ static const axes_t AXES_EXTRA = ((1U << LIMIT_EXTRA_DIMS) - 1) << FIRST_EXTRA;
 typedef struct call_site {
     const ast_t *call;
     const struct call_site *outer;
+    const struct meaning *outer_meanings; /* of its names, if it is within a call of itself */
 } call_site_t;
 
 typedef LIST(struct lowered *) lowered_list_t;
@@ -47,7 +48,8 @@ typedef struct context {
     const struct staggering *staggering; /* the region on cells and on faces; see faces.h */
     range_t extra[LIMIT_EXTRA_DIMS];     /* all zero for a whole dimension */
     axes_t argument_axes; /* of all the stage's arguments, for its temps to inherit */
-    bool in_region, in_sweep;
+    bool in_region, in_sweep, in_while;
+    bool specialised;     /* it is expanded for some constants, by a `for` or a stage's arguments */
     const expr_t *mask;   /* the conditions of the pointwise `if`s around it; or NULL */
     point_list_t *points; /* of the `at` block */
     const expr_t *bound;  /* true on the levels that computed bounds leave of the region; or NULL */
@@ -72,6 +74,7 @@ typedef struct checker {
     ast_list_t declarations;
     extra_dim_t extra[LIMIT_EXTRA_DIMS];
     int extra_count;
+    bool has_requirements, has_random;
     context_t context;
     const call_site_t *caller; /* the innermost, or NULL */
     LIST(struct use_site) uses;
@@ -91,10 +94,14 @@ _Noreturn void refuse_with_remark(checker_t *checker, location_t at, location_t 
 /* Ends the check after a failure has been recorded. */
 _Noreturn void checker_stop(checker_t *checker);
 
+/* Adds a note for each of the calls that are being expanded. */
+void checker_describe_callers(checker_t *checker, text_t *text);
+
 /* Warns about a node only once, however often it is expanded. */
 void checker_warn(checker_t *checker, ast_t *node, const char *message);
 
 void require_feature(checker_t *checker, location_t at, domain_feature_t feature);
+void require_arguments(checker_t *checker, const ast_t *call, int count);
 void checker_spend(checker_t *checker, location_t at, int64_t work);
 void checker_descend(checker_t *checker, location_t at, int limit); /* undone by depth-- */
 
@@ -125,6 +132,7 @@ static inline field_t *checker_field(const checker_t *checker, int field)
 void source_load(checker_t *checker, const char *path, const char *text);
 void resolve_names(checker_t *checker);
 void declare_all(checker_t *checker);
+void declare_constants(checker_t *checker);
 lowered_list_t lower_section(checker_t *checker, section_t section);
 void check_sweeps(checker_t *checker, lowered_list_t statements);
 void check_edges(checker_t *checker, lowered_list_t statements);

@@ -107,8 +107,12 @@ void declare_chain(checker_t *checker, const ast_t *node)
                    link->name);
         locations[n] = link->axis - FIRST_LOCATION;
     }
+    if (node->with_centre && locations[0] != locations[node->slices.count - 1])
+        refuse(checker, node->at, "'%s' leads from %s to %s, so it cannot hold its own centre",
+               node->name, kind_plural(locations[0]),
+               kind_plural(locations[node->slices.count - 1]));
     int number = connectivity_add_chain(checker->domain->connectivity, node->name, locations,
-                                        node->slices.count);
+                                        node->slices.count, node->with_centre);
     if (number < 0)
         refuse(checker, node->at,
                "'%s' reaches more than the limit of %d elements from one %s; nest two sums instead",
@@ -178,7 +182,7 @@ static void add_mesh_to_signature(checker_t *checker)
     signature_add(checker, "mesh", "",
                   checker_format(checker, "%d cells, %d edges, %d vertices and %d levels",
                                  mesh->count[CELLS], mesh->count[EDGES], mesh->count[VERTICES],
-                                 checker->domain->size[AXIS_K]));
+                                 domain_cells(checker->domain, AXIS_K)));
     signature_add(checker, "mesh's numbering", "",
                   checker_format(checker, "#%016" PRIx64, mesh->fingerprint));
 }

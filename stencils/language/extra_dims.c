@@ -1,6 +1,6 @@
 #include "stencils/language/extra_dims.h"
 
-#include "stencils/language/neighbours.h"
+#include "stencils/language/lower.h"
 
 /* ---- Any axis ---- */
 
@@ -14,7 +14,7 @@ const char *axis_name(const checker_t *checker, int axis)
 
 int axis_size(const checker_t *checker, int axis)
 {
-    return axis < FIRST_EXTRA ? checker->domain->size[axis]
+    return axis < FIRST_EXTRA ? domain_cells(checker->domain, axis)
                               : checker->extra[axis - FIRST_EXTRA].size;
 }
 
@@ -32,6 +32,14 @@ axes_t wide_axes(const checker_t *checker, axes_t axes)
         if (range_count(axis_range(checker, axis)) <= 1)
             axes &= ~(1U << axis);
     return axes;
+}
+
+axes_t single_extra_axes(const checker_t *checker)
+{
+    axes_t all = ((1U << checker->extra_count) - 1) << FIRST_EXTRA, single = 0;
+    FOR_EACH_AXIS (axis, all)
+        single |= (axes_t)(range_count(axis_range(checker, axis)) == 1) << axis;
+    return single;
 }
 
 const char *axes_in_words(checker_t *checker, axes_t axes)
@@ -177,6 +185,11 @@ typedef struct change {
     bool across;       /* reads are no longer at the statement's own indices */
 } change_t;
 
+static bool is_random_key(const expr_t *leaf)
+{
+    return leaf->op == OP_CONSTANT && annotation_of(leaf).of_random;
+}
+
 static void require_inside(const change_t *change, const expr_t *read, int axis)
 {
     checker_t *checker = change->checker;
@@ -201,6 +214,8 @@ static const expr_t *bind_leaf(const expr_t *leaf, void *data)
 {
     const change_t *change = data;
     checker_t *checker = change->checker;
+    if (is_random_key(leaf))
+        return random_add_indices(checker, leaf, &change->binding, true);
     if (leaf->path)
         leaf = neighbours_bind(checker, leaf, &change->binding);
     if (!(leaf->axes & change->binding.axes))
@@ -226,6 +241,8 @@ static const expr_t *shift_leaf(const expr_t *leaf, void *data)
     checker_t *checker = change->checker;
     int axis = __builtin_ctz(change->binding.axes);
     int shift = change->binding.index[axis - FIRST_EXTRA];
+    if (is_random_key(leaf))
+        return random_add_indices(checker, leaf, &change->binding, false);
     if (!axes_have(leaf->axes, axis))
         return leaf;
     if (leaf->op == OP_INDEX)
@@ -239,10 +256,10 @@ static const expr_t *shift_leaf(const expr_t *leaf, void *data)
 static const expr_t *apply(change_t change, const expr_t *value, leaf_function_t function)
 {
     checker_spend(change.checker, change.at, 1);
-    if (!(value->axes & change.binding.axes))
+    if (!change.binding.axes || !(change.checker->has_random || value->axes & change.binding.axes))
         return value;
-    return value->operands[0] ? checker_rewrite(change.checker, change.at, value, function, &change)
-                              : function(value, &change);
+    axes_t axes = change.checker->has_random ? 0 : change.binding.axes; /* its key has no axes */
+    return rewrite_and_decide(change.checker, change.at, value, axes, function, &change);
 }
 
 static binding_t one_index(int axis, int index)

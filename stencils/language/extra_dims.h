@@ -21,6 +21,9 @@ range_t axis_range(const checker_t *checker, int axis);
 /* Those of the axes along which that region has more than one index. */
 axes_t wide_axes(const checker_t *checker, axes_t axes);
 
+/* The extra dimensions along which it has exactly one. */
+axes_t single_extra_axes(const checker_t *checker);
+
 /* "i, j and g". */
 const char *axes_in_words(checker_t *checker, axes_t axes);
 

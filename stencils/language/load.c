@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "stencils/debug/nan_check.h"
-#include "stencils/language/checker.h"
+#include "stencils/language/declare.h"
 
 /* The phases of the front end, in order. Any of them may refuse the program, which jumps here. */
 static bool run_phases(checker_t *checker, const char *path, const char *text)
@@ -14,10 +14,12 @@ static bool run_phases(checker_t *checker, const char *path, const char *text)
     source_load(checker, path, text); /* parses the text, and the files it uses, to a syntax tree */
     resolve_names(checker);           /* finds the symbol that each name stands for */
     declare_all(checker);             /* makes the parameters, domain, fields and boundary rules */
+    declare_constants(checker);       /* fills the tables, and checks requirements on parameters */
 
     for (section_t section = 0; section < SECTION_COUNT; section++) {
         /* Inline funcs, lets and stages, and unroll the extra dimensions. */
         lowered_list_t lowered = lower_section(checker, section);
+        expand_boundary_formulas(checker, lowered); /* rules that are expressions become selects */
 
         check_sweeps(checker, lowered);        /* the columns of a sweep are independent */
         check_edges(checker, lowered);         /* no read passes an edge without a boundary rule */

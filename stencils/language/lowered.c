@@ -88,7 +88,10 @@ lowered_list_t lowered_flatten(checker_t *checker, lowered_list_t statements)
 const expr_t *annotate(checker_t *checker, expr_t leaf, annotation_t annotation)
 {
     /* Every annotation belongs to a term, so LIMIT_TERMS bounds their number and the chains. */
-    enum { BUCKETS = LIMIT_TERMS / 16, KEY_BYTES = offsetof(annotation_t, next) };
+    enum {
+        BUCKETS = LIMIT_TERMS / 16,
+        KEY_BYTES = offsetof(annotation_t, extra) + sizeof(annotation.extra)
+    };
     if (!checker->annotations)
         checker->annotations = ARENA_NEW(&checker->arena, const annotation_t *, BUCKETS);
     const annotation_t **bucket =

@@ -96,9 +96,13 @@ typedef struct use_site {
 /* What the front end alone knows about a leaf. Annotations are interned, so that leaves with equal
  * ones are hash-consed to the same expression. The flags are ints to leave no padding. */
 typedef struct annotation {
-    int use;    /* the position of its use site */
-    int moved;  /* a sweep has moved it to another level as part of a let */
-    int across; /* it is not at the statement's own index of some extra dimension */
+    int use;        /* the position of its use site */
+    int moved;      /* a sweep has moved it to another level as part of a let */
+    int across;     /* it is not at the statement's own index of some extra dimension */
+    int decides;    /* it is the threshold of a test in a choice; see lower/choice.c */
+    int entries;    /* of the table, if that choice is of one */
+    int of_random;  /* it is the key or an index of a random number; see lower/random.c */
+    int bound_axes; /* the extra dimensions that such a key has taken in */
     /* For each dimension of a field array: the shift if the leaf still has it, else the index. */
     int extra[MOST_EXTRA_DIMS];
     const struct annotation *next; /* in its bucket of the hash table */

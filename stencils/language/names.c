@@ -15,6 +15,7 @@ static const struct {
     [SYMBOL_STAGE_ARGUMENT] = {"an argument of the stage", SPACE_VALUE},
     [SYMBOL_FUNC_ARGUMENT] = {"an argument of the func", SPACE_VALUE},
     [SYMBOL_LET] = {"a let", SPACE_VALUE},
+    [SYMBOL_COUNTER] = {"the counter of a loop", SPACE_VALUE},
     [SYMBOL_INDEX] = {"an index", SPACE_VALUE},
     [SYMBOL_CONSTANT] = {"a constant", SPACE_VALUE},
     [SYMBOL_FUNC] = {"a func", SPACE_FUNC},
@@ -55,17 +56,32 @@ static void refuse_clash(const names_t *names, const symbol_t *other, location_t
                            symbol_description(other));
 }
 
-/* A let may follow one of the same name, and a func may call an argument `i`. */
-static bool always_hides(symbol_kind_t kind, const symbol_t *other)
+/* A let may follow one of the same name, and a func may call an argument `i`. A program's funcs and
+ * stages hide the library's, so that the library can gain new ones. */
+static bool always_hides(symbol_kind_t kind, const ast_t *declaration, const symbol_t *other)
 {
-    return (kind == SYMBOL_LET && other->kind == SYMBOL_LET) ||
+    bool callable = kind == SYMBOL_FUNC || kind == SYMBOL_STAGE;
+    return (callable && !declaration->from_library && other->declaration &&
+            other->declaration->from_library) ||
+           (kind == SYMBOL_LET && other->kind == SYMBOL_LET) ||
            (kind == SYMBOL_FUNC_ARGUMENT && !other->declaration);
+}
+
+/* Only the library will find this one. */
+static symbol_t *add_behind(names_t *names, symbol_kind_t kind, symbol_t *other,
+                            const ast_t *declaration)
+{
+    other->hides = ARENA_NEW(&names->checker->arena, symbol_t, 1);
+    *other->hides = (symbol_t){.kind = kind, .name = other->name, .declaration = declaration};
+    return other->hides;
 }
 
 symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name, const ast_t *declaration)
 {
-    const symbol_t *other = names_find(names, KINDS[kind].space, name);
-    if (other && declaration && !always_hides(kind, other))
+    symbol_t *other = names_find(names, KINDS[kind].space, name);
+    if (other && other->kind == SYMBOL_HAND_WRITTEN && declaration && declaration->from_library)
+        return add_behind(names, kind, other, declaration);
+    if (other && declaration && !always_hides(kind, declaration, other))
         refuse_clash(names, other, declaration->at);
     symbol_t *symbol = ARENA_NEW(&names->checker->arena, symbol_t, 1);
     symbol_t **bucket = &names->buckets[bucket_of(name)];
@@ -73,6 +89,7 @@ symbol_t *names_add(names_t *names, symbol_kind_t kind, const char *name, const 
                          .name = name,
                          .declaration = declaration,
                          .next = *bucket,
+                         .hides = other,
                          .position = names->visible.count};
     *bucket = symbol;
     LIST_PUSH(&names->checker->arena, names->visible, symbol);
@@ -86,10 +103,28 @@ int names_enter_block(names_t *names)
     return outer_start;
 }
 
+/* Such a let is most likely meant as an assignment, which would outlast its block. */
+static void refuse_idle_let(const names_t *names, const symbol_t *symbol)
+{
+    if (symbol->used || !symbol->hides || symbol->declaration->kind != AST_LET)
+        return;
+    const symbol_t *other = symbol->hides;
+    refuse_with_remark(
+        names->checker, symbol->declaration->at,
+        other->declaration ? other->declaration->at : (location_t){0}, "it hides this one",
+        "this let '%s' is never read. It only hides %s of that name until its block ends, and does "
+        "not change it. %s",
+        symbol->name, symbol_description(other),
+        other->kind == SYMBOL_LET ? "To choose between values, write 'condition ? a : b'; to "
+                                    "change one, make it a 'temp' or a 'scalar'"
+                                  : "An assignment is written without 'let'");
+}
+
 void names_leave_block(names_t *names, int outer_start)
 {
     while (names->visible.count > names->block_start) {
         const symbol_t *symbol = names->visible.items[--names->visible.count];
+        refuse_idle_let(names, symbol);
         names->buckets[bucket_of(symbol->name)] = symbol->next;
     }
     names->block_start = outer_start;

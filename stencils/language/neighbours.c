@@ -150,7 +150,7 @@ const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *
 }
 
 /* As in sum(h, cells_of_cell), which looks like a sum of the neighbours. */
-static void warn_if_own_values(checker_t *checker, const ast_t *node, const expr_t *value, int axis)
+static void check_own_values(checker_t *checker, const ast_t *node, const expr_t *value, int axis)
 {
     const neighbourhood_t *around = axis_neighbourhood(checker, axis);
     const expr_t *own = NULL;
@@ -162,6 +162,11 @@ static void warn_if_own_values(checker_t *checker, const ast_t *node, const expr
             !((*leaf)->axes & neighbourhood_axes(checker)))
             own = *leaf;
     }
+    if (own && !axes_have(value->axes, axis) && node->items.count == 2)
+        refuse(checker, node->items.items[1]->at,
+               "this reads no neighbour, but only each element's own '%s'. For the neighbours' "
+               "values, add the subscript [%s]; to count the neighbours, write sum(1, %s)",
+               use_site_of(checker, own)->name->name, around->name, around->name);
     if (own)
         checker_warn(
             checker, node->items.items[1],
@@ -182,7 +187,7 @@ const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const exp
                counted(checker, around->table.width, "slot"), counted(checker, weights, "weight"));
     value = move_implied((move_t){checker, node->at, axis, neighbourhood_axes(checker), 0}, value);
     if (around->from == around->to)
-        warn_if_own_values(checker, node, value, axis);
+        check_own_values(checker, node, value, axis);
     const expr_t *nothing = expr_constant(pool, reduction_of_nothing(node->reduction)),
                  *total = NULL;
     FOR_EACH_BINDING (binding, checker, 1U << axis) {

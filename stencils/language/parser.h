@@ -1,5 +1,5 @@
-/* The parser builds the syntax tree by recursive descent. parser.c has the statements and
- * declarations, and parse_expression.c the expressions and these common parts. */
+/* The parser builds the syntax tree by recursive descent. The folder parse/ has a file each for
+ * declarations, statements and expressions. The last also has these common parts. */
 #ifndef SUNDOG_STENCILS_LANGUAGE_PARSER_H
 #define SUNDOG_STENCILS_LANGUAGE_PARSER_H
 
@@ -30,6 +30,7 @@ void parse_points(lexer_t *lexer, ast_t *node);
 
 /* `value[...]`, from after the opening bracket. */
 ast_t *parse_subscripts(lexer_t *lexer, ast_t *value);
+ast_t *parse_subscript(lexer_t *lexer); /* one of them */
 
 /* One or more items with commas between them; and none or more in round brackets. */
 typedef ast_t *(*item_parser_t)(lexer_t *lexer);

@@ -3,142 +3,93 @@
 #include <math.h>
 #include <string.h>
 
+#include "stencils/language/advice.h"
 #include "stencils/language/declare.h"
-
-static const struct {
-    const char *name, *advice;
-} FOREIGN_NAMES[] = {
-    {"pow", "a power is written x^y"},
-    {"mod", "a remainder is written a % b"},
-    {"fmod", "a remainder is written a % b"},
-    {"where", "a choice of values is written 'condition ? a : b'"},
-    {"merge", "a choice of values is written 'condition ? a : b'"},
-    {"mean", "divide a sum by the number of points"},
-    {"ln", "the natural logarithm is log"},
-    {"sign", "the sign of x is (x > 0) - (x < 0)"},
-    {"nan", "NaN is 0 / 0"},
-    {"inf", "infinity is 1 / 0"},
-    {"not", "write '!'"},
-    {"true", "true is 1"},
-    {"false", "false is 0"},
-    {"swap", "write 'swap a, b', without brackets"},
-};
 
 typedef struct resolver {
     checker_t *checker;
     names_t names;
     symbol_t *caller;       /* the func or stage being resolved, if any */
     const symbol_t *report; /* the report being resolved, if any */
+    bool in_library;
 } resolver_t;
 
-/* ---- Unknown names ---- */
-
-static int find_function(const char *name)
+/* The library keeps to its own funcs and stages, even where a program hides them. */
+static symbol_t *find(const resolver_t *resolver, space_t space, const char *name)
 {
-    for (int op = OP_FIRST_FUNCTION; op < OP_COUNT; op++)
-        if (!strcmp(name, operations[op].spelling))
-            return op;
-    return -1;
-}
-
-/* Refuses a name that is known, but as something that cannot stand here. */
-static void refuse_misplaced(resolver_t *resolver, const ast_t *node, space_t space)
-{
-    checker_t *checker = resolver->checker;
-    const char *name = node->name;
-    const symbol_t *value = names_find(&resolver->names, SPACE_VALUE, name);
-    if (value && space == SPACE_FUNC)
-        refuse(checker, node->at,
-               "'%s' is %s, not a function. A shift is written in square brackets, as in %s[i+1]",
-               name, symbol_description(value), name);
-    if (value)
-        refuse(checker, node->at, "'%s' is %s, not a stage that can be called", name,
-               symbol_description(value));
-    if (names_find(&resolver->names, SPACE_FUNC, name) || find_function(name) >= 0 ||
-        find_word(name, REDUCTION_NAMES, COUNT_OF(REDUCTION_NAMES)) >= 0)
-        refuse(checker, node->at, "'%s' is a function, not a %s: use it as in 'a = %s(...)'", name,
-               space == SPACE_STAGE ? "stage" : "value", name);
-    if (names_find(&resolver->names, SPACE_STAGE, name))
-        refuse(checker, node->at, "'%s' is a stage, which has no value; call it as a statement",
-               name);
-    if (space == SPACE_VALUE && names_find(&resolver->names, SPACE_REPORT, name))
-        refuse(checker, node->at,
-               "'%s' is a report, which only later reports can use; keep the value in a scalar",
-               name);
-}
-
-static _Noreturn void refuse_unknown(resolver_t *resolver, const ast_t *node, space_t space,
-                                     const char *advice)
-{
-    static const char *const nouns[] = {"name", "function", "stage"};
-    checker_t *checker = resolver->checker;
-    refuse_misplaced(resolver, node, space);
-    suggestion_t suggestion = {.wrong = node->name};
-    suggestion_offer_space(&suggestion, &resolver->names, space);
-    for (int op = OP_FIRST_FUNCTION; op < OP_COUNT && space == SPACE_FUNC; op++)
-        suggestion_offer(&suggestion, operations[op].spelling);
-    for (int n = 0; n < COUNT_OF(REDUCTION_NAMES) && space == SPACE_FUNC; n++)
-        suggestion_offer(&suggestion, REDUCTION_NAMES[n]);
-    if (suggestion.best)
-        advice = checker_format(checker, "did you mean '%s'?", suggestion.best);
-    for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
-        if (!strcmp(node->name, FOREIGN_NAMES[n].name))
-            advice = FOREIGN_NAMES[n].advice;
-    const domain_syntax_t *syntax = domain_syntax(checker);
-    if (syntax->name_advice && syntax->name_advice(node->name))
-        advice = syntax->name_advice(node->name);
-    refuse(checker, node->at, "unknown %s '%s'%s%s", nouns[space], node->name, advice ? "; " : "",
-           advice ? advice : "");
+    symbol_t *symbol = names_find(&resolver->names, space, name);
+    return symbol && symbol->hides && space != SPACE_VALUE && resolver->in_library ? symbol->hides
+                                                                                   : symbol;
 }
 
 static void resolve_name(resolver_t *resolver, ast_t *node, space_t space, const char *advice)
 {
-    node->symbol = names_find(&resolver->names, space, node->name);
-    if (node->symbol)
+    node->symbol = find(resolver, space, node->name);
+    if (node->symbol) {
+        node->symbol->used = true;
         return;
+    }
     node->symbol = names_find(&resolver->names, SPACE_REPORT, node->name);
     if (space != SPACE_VALUE || !node->symbol || !resolver->report ||
         node->symbol->position >= resolver->report->position)
-        refuse_unknown(resolver, node, space, advice);
+        refuse_unknown(&resolver->names, node, space, advice);
 }
 
 /* ---- Calls ---- */
 
-static void require_arguments(resolver_t *resolver, const ast_t *call, int count)
-{
-    if (call->items.count != count)
-        refuse(resolver->checker, call->at, "'%s' takes %s, but is given %d", call->name,
-               counted(resolver->checker, count, "argument"), call->items.count);
-}
-
 static void record_call(resolver_t *resolver, ast_t *call)
 {
-    require_arguments(resolver, call, call->symbol->declaration->items.count);
+    require_arguments(resolver->checker, call, call->symbol->declaration->items.count);
     if (resolver->caller)
         LIST_PUSH(&resolver->checker->arena, resolver->caller->calls, call);
 }
 
-static void resolve_call(resolver_t *resolver, ast_t *call)
+/* Whether an argument has the name that is called. Only lowering knows if that is a func or stage.
+ * If not, the call is of the one that the program declares, if any. */
+static bool may_call_argument(resolver_t *resolver, ast_t *call, space_t space)
 {
-    int op = find_function(call->name),
-        reduction = find_word(call->name, REDUCTION_NAMES, COUNT_OF(REDUCTION_NAMES));
-    if (names_find(&resolver->names, SPACE_FUNC, call->name) || (op < 0 && reduction < 0)) {
-        resolve_name(resolver, call, SPACE_FUNC, NULL);
-        record_call(resolver, call);
-    } else if (reduction >= 0) {
+    symbol_t *argument = names_find(&resolver->names, SPACE_VALUE, call->name);
+    if (!argument ||
+        (argument->kind != SYMBOL_STAGE_ARGUMENT && argument->kind != SYMBOL_FUNC_ARGUMENT))
+        return false;
+    call->argument = argument;
+    call->symbol = resolver->in_library ? NULL : find(resolver, space, call->name);
+    return true;
+}
+
+static void resolve_built_in(resolver_t *resolver, ast_t *call, int op, int reduction)
+{
+    checker_t *checker = resolver->checker;
+    if (reduction >= 0) {
         call->kind = AST_REDUCTION;
         call->reduction = (reduction_t)reduction;
         if (!call->items.count)
-            require_arguments(resolver, call, 1);
-    } else {
-        call->kind = AST_FUNCTION;
-        call->op = (operation_t)op;
-        if (op != OP_MIN && op != OP_MAX)
-            require_arguments(resolver, call, operations[op].arity);
-        else if (call->items.count < 2)
-            refuse(resolver->checker, call->at,
-                   "'%s' takes two or more arguments; the extreme over a region is '%sval'",
-                   call->name, call->name);
+            require_arguments(checker, call, 1);
+        return;
+    }
+    call->kind = AST_FUNCTION;
+    call->op = (operation_t)op;
+    if (op == OP_SIGN && call->items.count == 1)
+        refuse(checker, call->at,
+               "sign(a, b) is the size of a with the sign of b, as in Fortran. For -1, 0 or 1, "
+               "write (x > 0) - (x < 0)");
+    if (op != OP_MIN && op != OP_MAX)
+        require_arguments(checker, call, op == OP_RANDOM ? 1 : operations[op].arity);
+    else if (call->items.count < 2)
+        refuse(checker, call->at,
+               "'%s' takes two or more arguments; the extreme over a region is '%sval'", call->name,
+               call->name);
+}
+
+static void resolve_call(resolver_t *resolver, ast_t *call)
+{
+    int op = operation_named(call->name),
+        reduction = find_word(call->name, REDUCTION_NAMES, COUNT_OF(REDUCTION_NAMES));
+    if (!find(resolver, SPACE_FUNC, call->name) && (op >= 0 || reduction >= 0)) {
+        resolve_built_in(resolver, call, op, reduction);
+    } else if (!may_call_argument(resolver, call, SPACE_FUNC)) {
+        resolve_name(resolver, call, SPACE_FUNC, NULL);
+        record_call(resolver, call);
     }
 }
 
@@ -155,23 +106,43 @@ static ast_t *implied_name(resolver_t *resolver, const ast_t *call, const char *
     return node;
 }
 
-/* The fields of a hand-written stage become the call's items, and its scalars the call's body. */
+static const sundog_stage *hand_written(const resolver_t *resolver, const ast_t *name)
+{
+    return name->symbol && name->symbol->kind == SYMBOL_HAND_WRITTEN
+               ? &resolver->checker->program->stages.items[name->symbol->number]
+               : NULL;
+}
+
+/* The scalars of a hand-written stage become the body of the node that names it. */
+static void imply_scalars(resolver_t *resolver, ast_t *name)
+{
+    const sundog_stage *stage = hand_written(resolver, name);
+    for (int n = 0; stage && n < stage->scalar_count; n++)
+        LIST_PUSH(&resolver->checker->arena, name->body,
+                  implied_name(resolver, name, stage->scalars[n], "scalar"));
+}
+
+/* A call of a hand-written stage that has no arguments gets the stage's own fields. */
 static void resolve_stage_call(resolver_t *resolver, ast_t *call)
 {
-    resolve_name(resolver, call, SPACE_STAGE, NULL);
-    if (call->symbol->kind == SYMBOL_STAGE) {
-        record_call(resolver, call);
-        return;
+    if (!may_call_argument(resolver, call, SPACE_STAGE)) {
+        if (!strcmp(call->name, "stop") && !call->items.count &&
+            !find(resolver, SPACE_STAGE, "stop")) {
+            call->kind = AST_STOP;
+            return;
+        }
+        resolve_name(resolver, call, SPACE_STAGE, NULL);
+        if (!hand_written(resolver, call))
+            record_call(resolver, call);
     }
-    arena_t *arena = &resolver->checker->arena;
-    const sundog_stage *stage = &resolver->checker->program->stages.items[call->symbol->number];
-    if (!call->items.count)
+    const sundog_stage *stage = hand_written(resolver, call);
+    if (stage && !call->items.count)
         for (int n = 0; n < stage->access_count; n++)
-            LIST_PUSH(arena, call->items,
+            LIST_PUSH(&resolver->checker->arena, call->items,
                       implied_name(resolver, call, stage->accesses[n].field, "field"));
-    require_arguments(resolver, call, stage->access_count);
-    for (int n = 0; n < stage->scalar_count; n++)
-        LIST_PUSH(arena, call->body, implied_name(resolver, call, stage->scalars[n], "scalar"));
+    if (stage && !call->argument)
+        require_arguments(resolver->checker, call, stage->access_count);
+    imply_scalars(resolver, call);
 }
 
 static void forbid_recursion(checker_t *checker, symbol_t *symbol)
@@ -196,6 +167,8 @@ static void forbid_recursion(checker_t *checker, symbol_t *symbol)
 static void declare(resolver_t *resolver, ast_t *node, symbol_kind_t kind)
 {
     node->symbol = names_add(&resolver->names, kind, node->name, node);
+    if (resolver->caller)
+        LIST_PUSH(&resolver->checker->arena, resolver->caller->locals, node->symbol);
 }
 
 static void declare_each(resolver_t *resolver, ast_list_t nodes, symbol_kind_t kind)
@@ -206,7 +179,12 @@ static void declare_each(resolver_t *resolver, ast_list_t nodes, symbol_kind_t k
 
 static void resolve_axis(resolver_t *resolver, ast_t *slice)
 {
-    const symbol_t *symbol = names_find(&resolver->names, SPACE_VALUE, slice->name);
+    symbol_t *symbol = names_find(&resolver->names, SPACE_VALUE, slice->name);
+    if (symbol && symbol->kind == SYMBOL_STAGE_ARGUMENT) {
+        slice->symbol = symbol;
+        LIST_PUSH(&resolver->checker->arena, symbol->slices, slice);
+        return;
+    }
     if (!symbol || symbol->kind != SYMBOL_INDEX)
         refuse(resolver->checker, slice->at,
                "expected an axis (%s, or one that 'axis' declares), but '%s' is %s",
@@ -248,7 +226,7 @@ static void resolve_rule(resolver_t *resolver, ast_t *node)
     if (word->kind != AST_NAME || names_find(&resolver->names, SPACE_VALUE, word->name))
         return;
     if (find_word(word->name, seams, COUNT_OF(seams)) < 0)
-        refuse_unknown(resolver, word, SPACE_VALUE,
+        refuse_unknown(&resolver->names, word, SPACE_VALUE,
                        "a boundary rule is a value, 'clamp', 'mirror', 'fold' or 'pole'");
     node->name = word->name;
     node->negated = negated;
@@ -260,6 +238,51 @@ static void resolve_block(resolver_t *resolver, ast_list_t statements)
     int outer = names_enter_block(&resolver->names);
     resolve_each(resolver, statements);
     names_leave_block(&resolver->names, outer);
+}
+
+/* A bare name that is no value may pass a stage or a func. */
+static void resolve_arguments(resolver_t *resolver, ast_t *call)
+{
+    FOR_EACH (each, call->items) {
+        ast_t *item = *each;
+        if (item->kind == AST_NAME && !find(resolver, SPACE_VALUE, item->name) &&
+            !(resolver->report && find(resolver, SPACE_REPORT, item->name))) {
+            symbol_t *stage = find(resolver, SPACE_STAGE, item->name),
+                     *func = find(resolver, SPACE_FUNC, item->name);
+            item->symbol = stage && (!func || call->kind != AST_CALL) ? stage : func;
+            imply_scalars(resolver, item);
+            resolve_each(resolver, item->body);
+        }
+        if (!item->symbol)
+            resolve_node(resolver, item);
+    }
+    resolve_each(resolver, call->body);
+}
+
+static void resolve_for(resolver_t *resolver, ast_t *node)
+{
+    const symbol_t *other = find(resolver, SPACE_VALUE, node->name);
+    if (other && other->kind == SYMBOL_INDEX && !other->declaration)
+        refuse(resolver->checker, node->at,
+               "there is no loop over the points of %s: an assignment covers them all, "
+               "'on %s[1:-1] { }' narrows it, and 'forward { }' takes the levels in order",
+               node->name, node->name);
+    resolve_each(resolver, node->items);
+    int outer = names_enter_block(&resolver->names);
+    declare(resolver, node, SYMBOL_COUNTER);
+    resolve_block(resolver, node->body);
+    names_leave_block(&resolver->names, outer);
+}
+
+/* A first value cannot read its temp, and so may read what the temp hides. */
+static void resolve_temps(resolver_t *resolver, ast_t *node)
+{
+    resolve_field_axes(resolver, node);
+    if (node->body.count)
+        resolve_node(resolver, node->body.items[0]->value);
+    declare_each(resolver, node->items, SYMBOL_TEMP);
+    FOR_EACH (assignment, node->body)
+        resolve_node(resolver, (*assignment)->items.items[0]);
 }
 
 static void resolve_at(resolver_t *resolver, ast_t *node)
@@ -281,13 +304,12 @@ static void resolve_node(resolver_t *resolver, ast_t *node)
     switch (node->kind) {
     case AST_NAME: resolve_name(resolver, node, SPACE_VALUE, NULL); return;
     case AST_SLICE: resolve_axis(resolver, node); break;
-    case AST_FIELDS:
-        resolve_field_axes(resolver, node);
-        declare_each(resolver, node->items, SYMBOL_TEMP);
-        return;
+    case AST_FIELDS: resolve_temps(resolver, node); return;
     case AST_AT: resolve_at(resolver, node); return;
+    case AST_FOR: resolve_for(resolver, node); return;
     case AST_CALL: resolve_call(resolver, node); break;
     case AST_STAGE_CALL: resolve_stage_call(resolver, node); break;
+    case AST_REQUIRE: resolver->checker->has_requirements |= resolver->names.block_start > 0; break;
     case AST_ASSIGN:
         resolve_name(
             resolver, node->items.items[0], SPACE_VALUE,
@@ -302,13 +324,17 @@ static void resolve_node(resolver_t *resolver, ast_t *node)
         break;
     default: break;
     }
+    if (node->kind == AST_CALL || node->kind == AST_STAGE_CALL) {
+        resolve_arguments(resolver, node);
+        return;
+    }
     resolve_node(resolver, node->value);
     resolve_each(resolver, node->items);
     resolve_each(resolver, node->slices);
     resolve_block(resolver, node->body);
     resolve_block(resolver, node->otherwise);
-    if (node->kind == AST_LET)
-        declare(resolver, node, SYMBOL_LET);
+    if (node->kind == AST_LET || (node->kind == AST_SCALAR && !node->symbol))
+        declare(resolver, node, node->kind == AST_LET ? SYMBOL_LET : SYMBOL_SCALAR);
 }
 
 static void resolve_callable(resolver_t *resolver, ast_t *node)
@@ -317,8 +343,14 @@ static void resolve_callable(resolver_t *resolver, ast_t *node)
     resolver->caller = node->symbol;
     declare_each(resolver, node->items,
                  node->kind == AST_FUNC ? SYMBOL_FUNC_ARGUMENT : SYMBOL_STAGE_ARGUMENT);
-    resolve_node(resolver, node->value);
-    resolve_each(resolver, node->body);
+    if (node->kind == AST_FUNC) { /* its lets may hide its arguments */
+        int arguments = names_enter_block(&resolver->names);
+        resolve_each(resolver, node->body);
+        resolve_node(resolver, node->value);
+        names_leave_block(&resolver->names, arguments);
+    } else {
+        resolve_each(resolver, node->body);
+    }
     resolver->caller = NULL;
     names_leave_block(&resolver->names, outer);
 }
@@ -342,6 +374,7 @@ static void declare_top_level(resolver_t *resolver, ast_t *node)
 {
     switch (node->kind) {
     case AST_PARAM: declare(resolver, node, SYMBOL_PARAM); break;
+    case AST_TABLE: declare(resolver, node, SYMBOL_TABLE); break;
     case AST_SCALAR: declare(resolver, node, SYMBOL_SCALAR); break;
     case AST_FIELDS: declare_each(resolver, node->items, SYMBOL_FIELD); break;
     case AST_NEIGHBOURS:
@@ -349,6 +382,7 @@ static void declare_top_level(resolver_t *resolver, ast_t *node)
     case AST_FUNC: declare(resolver, node, SYMBOL_FUNC); break;
     case AST_STAGE: declare(resolver, node, SYMBOL_STAGE); break;
     case AST_REPORT: declare(resolver, node, SYMBOL_REPORT); break;
+    case AST_ARITHMETIC: resolver->checker->pool->fused = true; break;
     default: break;
     }
 }
@@ -358,9 +392,13 @@ void resolve_names(checker_t *checker)
     resolver_t *resolver = ARENA_NEW(&checker->arena, resolver_t, 1);
     resolver->checker = resolver->names.checker = checker;
     declare_built_in(resolver);
-    FOR_EACH (node, checker->declarations)
-        declare_top_level(resolver, *node);
+    for (int library = 1; library >= 0; library--)
+        FOR_EACH (node, checker->declarations)
+            if (library == ((*node)->from_library &&
+                            ((*node)->kind == AST_FUNC || (*node)->kind == AST_STAGE)))
+                declare_top_level(resolver, *node);
     FOR_EACH (node, checker->declarations) {
+        resolver->in_library = (*node)->from_library;
         resolver->report = (*node)->kind == AST_REPORT ? (*node)->symbol : NULL;
         if ((*node)->kind == AST_FUNC || (*node)->kind == AST_STAGE)
             resolve_callable(resolver, *node);

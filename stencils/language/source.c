@@ -140,14 +140,18 @@ void source_use(checker_t *checker, location_t at, const char *name)
     const char *user = at.source->path, *path = path_beside(checker, user, name);
 
     /* A user's advection.stencil may well use the library's. */
-    if (name[0] != '/' && (access(path, F_OK) != 0 || strcmp(path, user) == 0)) {
+    bool from_library = name[0] != '/' && (access(path, F_OK) != 0 || strcmp(path, user) == 0);
+    if (from_library) {
         path = checker_format(checker, "%s/%s", library, name);
         if (access(path, F_OK) != 0)
             refuse(checker, at, "cannot find '%s' beside this file or in the library, %s", name,
                    library);
     }
     checker_descend(checker, at, LIMIT_NESTING);
+    int first = checker->declarations.count;
     if (!already_read(checker, path))
         parse_source(checker, read_file(checker, at, path));
+    for (int n = first; from_library && n < checker->declarations.count; n++)
+        checker->declarations.items[n]->from_library = true;
     checker->depth--;
 }

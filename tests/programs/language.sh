@@ -5,7 +5,7 @@ source "${srcdir:?}/tests/programs/common.sh"
 
 # The compiler optimises those where it could change a value.
 shopt -s extglob
-arithmetic='conditions|corners|division|exact_sums|functions|lookups|operators|reductions|types'
+arithmetic='conditions|corners|division|exact_sums|functions|lookups|operators|precision|random|reductions|types'
 # shellcheck disable=SC2086 # It is a pattern.
 check 3 --blocks 1x2 tests/language/@($arithmetic).stencil
 # shellcheck disable=SC2086

@@ -27,10 +27,17 @@ typedef struct function {
 } function_t;
 
 static const function_t FUNCTIONS[] = {
-    {"exp", sd_exp, expl, 750},    {"log", sd_log, logl, 4},      {"log10", sd_log10, log10l, 4},
-    {"sinh", sd_sinh, sinhl, 712}, {"cosh", sd_cosh, coshl, 712}, {"tanh", sd_tanh, tanhl, 22},
-    {"sin", sd_sin, sinl, 3e6},    {"cos", sd_cos, cosl, 3e6},    {"tan", sd_tan, tanl, 3e6},
-    {"asin", sd_asin, asinl, 1},   {"acos", sd_acos, acosl, 1},   {"atan", sd_atan, atanl, 4},
+    {"exp", sd_exp, expl, 750},        {"log", sd_log, logl, 4},
+    {"log10", sd_log10, log10l, 4},    {"sinh", sd_sinh, sinhl, 712},
+    {"cosh", sd_cosh, coshl, 712},     {"tanh", sd_tanh, tanhl, 22},
+    {"sin", sd_sin, sinl, 3e6},        {"cos", sd_cos, cosl, 3e6},
+    {"tan", sd_tan, tanl, 3e6},        {"asin", sd_asin, asinl, 1},
+    {"acos", sd_acos, acosl, 1},       {"atan", sd_atan, atanl, 4},
+    {"cbrt", sd_cbrt, cbrtl, 1e3},     {"expm1", sd_expm1, expm1l, 712},
+    {"log1p", sd_log1p, log1pl, 4},    {"asinh", sd_asinh, asinhl, 1e10},
+    {"acosh", sd_acosh, acoshl, 1e10}, {"atanh", sd_atanh, atanhl, 1},
+    {"erf", sd_erf, erfl, 7},          {"erfc", sd_erfc, erfcl, 29},
+    {"gamma", sd_gamma, tgammal, 190}, {"lgamma", sd_lgamma, lgammal, 20},
 };
 
 /* Each is tried with both signs. */
@@ -81,13 +88,20 @@ static void check(const char *name, double x, double y, double actual, long doub
 
 static void check_unary(const function_t *function, double x)
 {
-    check(function->name, x, 0, function->ours(x), function->reference(x));
+    /* Near its zeros below 0, the error of lgamma is absolute. */
+    if (function->ours == sd_lgamma && x < 0 && fabsl(lgammal(x)) < 1)
+        assert_true(fabsl(sd_lgamma(x) - lgammal(x)) < DBL_EPSILON);
+    else
+        check(function->name, x, 0, function->ours(x), function->reference(x));
 }
 
 static void check_binary(double x, double y)
 {
     check("pow", x, y, sd_pow(x, y), powl(x, y));
     check("atan2", x, y, sd_atan2(x, y), atan2l(x, y));
+    check("hypot", x, y, sd_hypot(x, y), hypotl(x, y));
+    assert_same_double(sd_round(x), round(x));
+    assert_same_double(sd_sign(x, y), isnan(y) ? y : copysign(x, y));
 }
 
 /* Of either sign, and of any size from 2^-55 to 2. */
@@ -167,8 +181,15 @@ static void representable_results_are_exact(void **state)
         assert_same_double(sd_log10(power), exponent);
         power *= 10;
     }
+    double factorial = 1;
+    for (int n = 1; n <= 23; factorial *= n++) {
+        assert_same_double(sd_gamma(n), factorial);
+    }
+    assert_same_double(sd_round(0.5 - 0x1p-54), 0);
     for (int base = 2; base < SAMPLES; base++) {
         assert_same_double(sd_pow((double)base * base, 0.5), base);
+        assert_same_double(sd_cbrt((double)base * base * -base), -base);
+        assert_same_double(sd_hypot(3 * base, 4 * base), 5 * base);
         power = -base;
         for (int exponent = 1; fabs(power) < 0x1p53; exponent++) {
             assert_same_double(sd_pow(-base, exponent), power);

@@ -83,7 +83,8 @@ static bool meets_along(const write_t *write, const expr_t *read, const footprin
     bool same_level = axis == AXIS_K && use->save_point->in_sweep;
     if (!has_axis && !same_level)
         return true;
-    if (axis == AXIS_K && write->at_earlier_level && !read->offset[AXIS_K] && !read->fixed_level)
+    if (axis == AXIS_K && write->at_earlier_level && !read->offset[AXIS_K] && !read->fixed_level &&
+        footprint->along[AXIS_K].count == 1 && !footprint->along[AXIS_K].items->side)
         return false;
     FOR_EACH (piece, footprint->along[axis])
         if ((!same_level || !piece->side) &&
@@ -142,7 +143,7 @@ static int add_storage(checker_t *checker, const lowered_t *save_point, const ex
     field_t copy = *checker_field(checker, input->symbol);
     if (save_point->in_sweep) {
         /* One level is enough, unless columns share it and so must find it after a split. */
-        axes_t columns = copy.axes & ~(axes_t)AXES_K;
+        axes_t columns = axes_plain(copy.axes) & ~(axes_t)AXES_K;
         copy =
             (field_t){.type = copy.type,
                       .axes = (columns & AXES_ALL) == AXES_HORIZONTAL ? columns : columns | AXES_K};

@@ -1,7 +1,8 @@
 /* Lowering swaps, and assignments to scalars, fields and field arrays. */
+#include "stencils/language/faces.h"
 #include "stencils/language/lower.h"
 
-static void require_all_points(checker_t *checker, const ast_t *node, const char *what)
+void require_all_points(checker_t *checker, const ast_t *node, const char *what)
 {
     if (checker->context.in_sweep)
         refuse(checker, node->at,
@@ -28,8 +29,10 @@ static bool has_empty_reduction(checker_t *checker, location_t at, const expr_t 
 
 void assign_scalar(checker_t *checker, const ast_t *node, const char *name, int scalar)
 {
-    const expr_t *value =
-        extra_dims_bind_single(checker, node->at, lower_expression(checker, node->value));
+    const expr_t *value = random_fit(checker, node->at, lower_expression(checker, node->value), 0);
+    value = extra_dims_bind_single(checker, node->at, value);
+    context_t outer = checker->context;
+    faces_choose(checker, node->at, 0, 0, value, NULL);
     bool report = node->kind == AST_REPORT, dead = region_is_empty(checker->context.region);
     axes_t varying = report && dead ? value->axes : wide_axes(checker, value->axes);
     require_one_location(checker, node->at, value, checker_format(checker, "'%s'", name), 0);
@@ -43,15 +46,15 @@ void assign_scalar(checker_t *checker, const ast_t *node, const char *name, int 
                "'%s' is one number, but a computed bound may leave no point to take it from. Read "
                "a computed level, as in f[k=depth-1]",
                name);
-    if (dead && !report && (value->axes || !has_empty_reduction(checker, node->at, value)))
-        return;
     /* The greatest of one value is that value. */
-    lowered_add(checker, node,
-                (lowered_t){.kind = value->axes ? LOWERED_REDUCE : LOWERED_SCALAR,
-                            .target = scalar,
-                            .value = value,
-                            .axes = value->axes,
-                            .reduction = REDUCE_MAXVAL});
+    if (!dead || report || (!value->axes && has_empty_reduction(checker, node->at, value)))
+        lowered_add(checker, node,
+                    (lowered_t){.kind = value->axes ? LOWERED_REDUCE : LOWERED_SCALAR,
+                                .target = scalar,
+                                .value = value,
+                                .axes = value->axes,
+                                .reduction = REDUCE_MAXVAL});
+    checker->context = outer;
 }
 
 /* ---- Fields ---- */
@@ -145,9 +148,25 @@ static bool reads_other_components(checker_t *checker, location_t at, const expr
     return false;
 }
 
-static void assign_field(checker_t *checker, const ast_t *node, const ast_t *name)
+const expr_t *lower_assigned_value(checker_t *checker, const ast_t *node)
 {
-    const expr_t *target = name->symbol->read, *value = lower_expression(checker, node->value);
+    context_t outer = checker->context;
+    faces_expect(checker, checker_field(checker, node->items.items[0]->symbol->read->symbol)->axes);
+    const expr_t *value = lower_expression(checker, node->value);
+    checker->context = outer;
+    return value;
+}
+
+void assign_field(checker_t *checker, const ast_t *node, const expr_t *value)
+{
+    const ast_t *name = node->items.items[0];
+    const expr_t *target = name->symbol->read;
+    context_t outer = checker->context;
+    value = random_fit(checker, node->at, value, target->axes);
+    if (axes_location(target->axes) >= 0)
+        checker->context.mask = random_fit(checker, node->at, outer.mask, target->axes | AXES_K);
+    faces_choose(checker, node->at, checker_field(checker, target->symbol)->axes, 0, value,
+                 context_condition(checker));
     const char *subject = checker_format(checker, "'%s'", name->name);
     value = neighbours_store(checker, node->at, target, value);
     require_one_location(checker, node->at, value, subject, target->axes);
@@ -161,6 +180,7 @@ static void assign_field(checker_t *checker, const ast_t *node, const ast_t *nam
         value = use_site_add(checker, results, name);
     }
     assign_components(checker, node, target, value);
+    checker->context = outer;
 }
 
 void lower_assignment(checker_t *checker, const ast_t *node)
@@ -182,11 +202,20 @@ void lower_assignment(checker_t *checker, const ast_t *node)
                "cannot assign to the let '%s', which only names an expression; declare it with "
                "'temp' instead",
                name->name);
-    if (symbol->kind == SYMBOL_SCALAR) {
+    const expr_t *scalar = named_scalar(checker, name);
+    if (!scalar && !symbol->read)
+        refuse(checker, name->at, "cannot assign to '%s', which is %s%s", name->name,
+               meaning_description(symbol),
+               symbol->kind == SYMBOL_STAGE_ARGUMENT
+                   ? "; pass the name of a field, a temp or a scalar"
+                   : "");
+    if (node->items.count > 1) {
+        assign_at_indices(checker, node);
+    } else if (scalar) {
         require_all_points(checker, node, "an assignment to a scalar");
-        assign_scalar(checker, node, name->name, symbol->number);
+        assign_scalar(checker, node, name->name, scalar->symbol);
     } else {
-        assign_field(checker, node, name);
+        assign_field(checker, node, lower_assigned_value(checker, node));
     }
 }
 
@@ -208,6 +237,11 @@ void lower_swap(checker_t *checker, const ast_t *node)
                fields_name(checker, first), type_name(a->type), axes_in_words(checker, first->axes),
                fields_name(checker, second), type_name(b->type),
                axes_in_words(checker, second->axes));
+    if (a->axes != b->axes)
+        refuse(checker, node->at,
+               "'swap' needs two fields at the same points, but along %s one is on cells and the "
+               "other on faces",
+               axes_in_words(checker, axes_on_faces(a->axes ^ b->axes)));
     FOR_EACH_BINDING (binding, checker, first->axes) {
         lowered_t swap = {.kind = LOWERED_SWAP,
                           .target = extra_dims_component(checker, first, &binding)->symbol,

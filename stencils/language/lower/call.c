@@ -1,69 +1,26 @@
 /* Lowering calls of stages. One in the language is inlined; a hand-written one stays a call. */
+#include "stencils/language/faces.h"
 #include "stencils/language/lower.h"
 #include "stencils/language/names.h"
 
-/* The components that `read[items]` leaves; NULL if the items do more than fix extra dimensions. */
-static const expr_t *choose_components(checker_t *checker, const expr_t *read, ast_list_t items)
-{
-    binding_t binding = {0};
-    FOR_EACH (item, items) {
-        int axis = (*item)->kind == AST_LEVEL ? lower_axis(checker, (*item)->items.items[0]) : -1;
-        if (axis < FIRST_EXTRA)
-            return NULL;
-        if (!axes_have(read->axes & ~binding.axes, axis))
-            refuse(checker, (*item)->at, "'%s' has no axis %s to fix", fields_name(checker, read),
-                   axis_name(checker, axis));
-        binding.axes |= 1U << axis;
-        binding.index[axis - FIRST_EXTRA] = lower_index(checker, (*item)->value, axis);
-    }
-    return extra_dims_component(checker, read, &binding);
-}
-
-const expr_t *lower_fields(checker_t *checker, const ast_t *name, const char *purpose)
-{
-    const expr_t *components =
-        name->kind == AST_SUBSCRIPT
-            ? choose_components(checker, lower_fields(checker, name->value, purpose), name->items)
-            : NULL;
-    if (components)
-        return components;
-    if (name->kind != AST_NAME)
-        refuse(checker, name->at,
-               "%s takes the name of a field, not an expression; store the value in a temp first",
-               purpose);
-    symbol_kind_t kind = name->symbol->kind;
-    if (kind != SYMBOL_FIELD && kind != SYMBOL_TEMP && kind != SYMBOL_STAGE_ARGUMENT)
-        refuse(checker, name->at, "%s takes fields, but '%s' is %s", purpose, name->name,
-               symbol_description(name->symbol));
-    return name->symbol->read;
-}
-
-const char *fields_name(const checker_t *checker, const expr_t *read)
-{
-    const field_t *field = checker_field(checker, read->symbol);
-    return read->axes & AXES_EXTRA ? field->field_array->name : field->name;
-}
-
+/* The temps of a stage have the extra dimensions and the location of its arguments. */
 static void expand_stage(checker_t *checker, const ast_t *call)
 {
     const ast_t *stage = call->symbol->declaration;
-    checker_spend(checker, call->at, 4 + call->items.count);
-    axes_t axes = 0;
-    for (int n = 0; n < call->items.count; n++) {
-        symbol_t *argument = stage->items.items[n]->symbol;
-        argument->read = lower_fields(checker, call->items.items[n], "a stage");
-        axes |= argument->read->axes;
-    }
-
-    call_site_t *caller = ARENA_NEW(&checker->arena, call_site_t, 1);
-    *caller = (call_site_t){call, checker->caller};
+    call_enter(checker, call);
     context_t outer = checker->context;
-    checker->caller = caller;
     checker->context.stage = stage->name;
-    checker->context.argument_axes = axes;
+    checker->context.argument_axes = 0;
+    FOR_EACH (name, stage->items) {
+        const symbol_t *argument = (*name)->symbol;
+        const expr_t *given = argument->read ? argument->read : argument->value;
+        if (given && given->op != OP_INDEX)
+            checker->context.argument_axes |= given->axes;
+        checker->context.specialised |= argument->value != NULL;
+    }
     lower_block(checker, stage->body);
     checker->context = outer;
-    checker->caller = caller->outer;
+    call_leave(checker);
 }
 
 static void check_surroundings(checker_t *checker, const ast_t *call)
@@ -93,7 +50,8 @@ static const int *lower_accesses(checker_t *checker, const ast_t *call, const su
     for (int n = 0; n < stage->access_count; n++) {
         const sundog_access *access = &stage->accesses[n];
         location_t at = call->items.items[n]->at;
-        const expr_t *components = lower_fields(checker, call->items.items[n], "a stage");
+        const expr_t *components =
+            lower_fields(checker, call->items.items[n], "a hand-written stage");
         fields[n] = extra_dims_component(checker, components, binding)->symbol;
         const field_t *field = checker_field(checker, fields[n]);
         axes_t lacking = wide_axes(checker, binding->axes & ~components->axes);
@@ -157,22 +115,27 @@ static const expr_t *const *lower_scalars(checker_t *checker, const ast_t *call)
 
 void lower_stage_call(checker_t *checker, const ast_t *call)
 {
+    call = call_through_argument(checker, call);
     if (call->symbol->kind == SYMBOL_STAGE) {
         expand_stage(checker, call);
         return;
     }
     const sundog_stage *stage = &checker->program->stages.items[call->symbol->number];
-    check_surroundings(checker, call);
+    require_arguments(checker, call, stage->access_count);
+    context_t outer = checker->context;
     lowered_t lowered = {.kind = LOWERED_CALL, .call.stage = stage};
     axes_t axes = 0;
     FOR_EACH (item, call->items)
-        axes |= lower_fields(checker, *item, "a stage")->axes;
+        axes |= lower_fields(checker, *item, "a hand-written stage")->axes;
     FOR_EACH_BINDING (binding, checker, axes) {
         lowered.call.fields = lower_accesses(checker, call, stage, &binding);
+        faces_choose_for_call(checker, call->at, &lowered.call);
+        check_surroundings(checker, call);
         lower_paths(checker, call, &lowered);
         lowered.call.scalars = lower_scalars(checker, call);
         if (region_is_empty(checker->context.region))
             break;
         lowered_add(checker, call, lowered);
     }
+    checker->context = outer;
 }

@@ -2,7 +2,8 @@
  *
  * Such an index is rounded down and clamped to its axis, so the read stays inside. A computed level
  * becomes an OP_LOOKUP, and so does an entry of a large field array without horizontal axes. Among
- * the components of other field arrays, a binary tree of selects chooses. */
+ * the components of other field arrays, selects choose (choice.c). */
+#include "stencils/language/faces.h"
 #include "stencils/language/lower.h"
 
 enum {
@@ -26,7 +27,8 @@ const expr_t *floor_and_clamp(checker_t *checker, const expr_t *value, int most)
 static const expr_t *clamped_index(const lookup_t *lookup, int axis)
 {
     return floor_and_clamp(lookup->checker, lookup->index[axis],
-                           axis_size(lookup->checker, axis) - 1);
+                           axis_size(lookup->checker, axis) -
+                               !(axis == AXIS_K && lookup->on_faces));
 }
 
 /* ---- Levels and components ---- */
@@ -43,31 +45,33 @@ static const expr_t *at_level(const lookup_t *lookup, const expr_t *read, const 
     return AS_WRITTEN(lookup->checker, OP_LOOKUP, expr_leaf(lookup->checker->pool, column), level);
 }
 
+/* The choice of a component along one axis. */
+typedef struct component_choice {
+    const lookup_t *lookup;
+    const expr_t *read, *level;
+    int axis;
+} component_choice_t;
+
 static const expr_t *choose_component(const lookup_t *lookup, const expr_t *read,
                                       const expr_t *level);
 
-static const expr_t *choose_between(const lookup_t *lookup, const expr_t *read, const expr_t *level,
-                                    int axis, int begin, int end)
+static const expr_t *component_case(const choice_t *choice, int index)
 {
-    checker_t *checker = lookup->checker;
-    if (end - begin == 1)
-        return choose_component(lookup, extra_dims_fix(checker, lookup->at, read, axis, begin),
-                                level);
-    int middle = (begin + end) / 2;
-    const expr_t *lower = choose_between(lookup, read, level, axis, begin, middle);
-    const expr_t *upper = choose_between(lookup, read, level, axis, middle, end);
-    return AS_WRITTEN(checker, OP_SELECT,
-                      with_number(checker, OP_GREATER_EQUAL, lookup->index[axis], middle), upper,
-                      lower);
+    const component_choice_t *of = choice->data;
+    return choose_component(of->lookup,
+                            extra_dims_fix(choice->checker, choice->at, of->read, of->axis, index),
+                            of->level);
 }
 
 static const expr_t *choose_component(const lookup_t *lookup, const expr_t *read,
                                       const expr_t *level)
 {
     int axis = __builtin_ffs((int)(read->axes & lookup->axes & AXES_EXTRA)) - 1;
-    return axis < 0
-               ? at_level(lookup, read, level)
-               : choose_between(lookup, read, level, axis, 0, axis_size(lookup->checker, axis));
+    if (axis < 0)
+        return at_level(lookup, read, level);
+    return choose(&(choice_t){lookup->checker, lookup->at, lookup->index[axis],
+                              axis_size(lookup->checker, axis), .make_case = component_case,
+                              .data = &(component_choice_t){lookup, read, level, axis}});
 }
 
 /* ---- Tables ---- */
@@ -111,7 +115,7 @@ static const expr_t *entry_number(const lookup_t *lookup, const expr_t *read, co
     }
     if (!field->axes)
         return entry;
-    int levels = axis_size(checker, AXIS_K);
+    int levels = domain_size(checker->domain, field->axes, AXIS_K);
     level = level ? floor_and_clamp(checker, level, levels - 1)
                   : own_index(lookup, read, AXIS_K, read->offset[AXIS_K]);
     return AS_WRITTEN(checker, OP_ADD, with_number(checker, OP_MULTIPLY, entry, levels), level);
@@ -168,11 +172,14 @@ static const expr_t *look_up_leaf(const lookup_t *lookup, const expr_t *leaf, co
     return choose_component(lookup, leaf, level);
 }
 
-const expr_t *lookup_apply(const lookup_t *lookup, const expr_t *value)
+const expr_t *lookup_apply(const lookup_t *given, const expr_t *value)
 {
-    if (!(value->axes & lookup->axes))
+    if (!(value->axes & given->axes))
         return value;
-    checker_t *checker = lookup->checker;
+    checker_t *checker = given->checker;
+    lookup_t *lookup = arena_copy(&checker->arena, given, sizeof(*given));
+    lookup->on_faces =
+        faces_axis_size(checker, given->at, value, AXIS_K) > axis_size(checker, AXIS_K);
     dag_t dag = dag_make(&checker->arena, checker->pool, &value, 1);
     checker_spend(checker, lookup->at, (int64_t)REWRITING_WORK * 2 * dag.terms.count);
     const expr_t **terms = ARENA_NEW(&checker->arena, const expr_t *, dag.terms.count);

@@ -1,5 +1,8 @@
 /* Lowering statements. Regions, masks and sweeps become the context of those within. */
+#include <math.h>
+
 #include "stencils/language/declare.h"
+#include "stencils/language/faces.h"
 
 static const double MOST_REPEATS = 0x1p53;
 
@@ -31,10 +34,10 @@ void save_point_end(checker_t *checker, lowered_t *save_point)
     }
 }
 
-static const expr_t *lower_at_save_point(checker_t *checker, const ast_t *node)
+const expr_t *lower_at_save_point(checker_t *checker, const ast_t *line, const ast_t *node)
 {
-    lowered_t *save_point = save_point_begin(checker, node);
-    const expr_t *value = lower_expression(checker, node->value);
+    lowered_t *save_point = save_point_begin(checker, line);
+    const expr_t *value = lower_expression(checker, node);
     save_point_end(checker, save_point);
     return value;
 }
@@ -59,18 +62,33 @@ static const expr_t *at_all_indices(checker_t *checker, location_t at, const exp
     return all ? all : expr_constant(checker->pool, 0);
 }
 
+lowered_t *add_branches(checker_t *checker, const ast_t *node, lowered_kind_t kind,
+                        const expr_t *condition)
+{
+    lowered_t *lowered =
+        lowered_add(checker, node,
+                    (lowered_t){.kind = kind,
+                                .value = at_all_indices(checker, node->at, condition),
+                                .axes = condition->axes});
+    faces_confine_condition(checker, lowered);
+    return lowered;
+}
+
 static void lower_if(checker_t *checker, const ast_t *node)
 {
     const expr_t *condition =
-        extra_dims_bind_single(checker, node->at, lower_at_save_point(checker, node));
+        extra_dims_bind_single(checker, node->at, lower_at_save_point(checker, node, node->value));
+    /* The other branch may make no sense with these constants, as in `if n > 0 { q[m=n-1] ... }`.
+     */
+    if (checker->context.specialised && is_constant(checker, node->at, condition)) {
+        lower_block(checker, expr_compute(checker->pool, condition, false)->value != 0
+                                 ? node->body
+                                 : node->otherwise);
+        return;
+    }
     bool pointwise = condition->axes || checker->context.in_sweep;
     lowered_t *lowered =
-        lowered_add(checker, node,
-                    (lowered_t){.kind = pointwise ? LOWERED_MASKED : LOWERED_IF,
-                                .value = at_all_indices(checker, node->at, condition),
-                                .axes = condition->axes});
-    if (region_is_empty(checker->context.region))
-        lowered->inputs.count = 0; /* there is no point at which to read them */
+        add_branches(checker, node, pointwise ? LOWERED_MASKED : LOWERED_IF, condition);
     if (!pointwise) {
         lower_block_into(checker, node->body, &lowered->body);
         lower_block_into(checker, node->otherwise, &lowered->otherwise);
@@ -99,10 +117,14 @@ static void lower_while(checker_t *checker, const ast_t *node)
                "'while' needs a scalar condition, but this one varies along %s. Reduce it, as in "
                "'while maxval(...) > 0'",
                axes_in_words(checker, loop.value->axes));
+    loop.value = unless_failed(checker, node, loop.value);
+    bool in_while = checker->context.in_while;
+    checker->context.in_while = true;
     if (region_is_empty(checker->context.region))
         lower_block_into(checker, node->body, &(lowered_list_t){0}); /* only to find mistakes */
     else
         lower_block_into(checker, node->body, &lowered_add(checker, node, loop)->body);
+    checker->context.in_while = in_while;
 }
 
 static void lower_repeat(checker_t *checker, const ast_t *node)
@@ -127,6 +149,31 @@ static void lower_repeat(checker_t *checker, const ast_t *node)
         lowered_t loop = {.kind = LOWERED_REPEAT, .count = (int64_t)count};
         lower_block_into(checker, node->body, &lowered_add(checker, node, loop)->body);
     }
+}
+
+/* The loop is written out. */
+static void lower_for(checker_t *checker, const ast_t *node)
+{
+    double bounds[] = {0, 0, 1};
+    for (int n = 0; n < node->items.count; n++)
+        bounds[n] = lower_whole_number(checker, node->items.items[n],
+                                       n < 2 ? "a bound of 'for'" : "a stride");
+    if (bounds[2] == 0)
+        refuse(checker, node->items.items[2]->at, "a stride cannot be 0");
+    double count = fmax(ceil((bounds[1] - bounds[0]) / bounds[2]), 0);
+    if (count > LIMIT_STATEMENTS)
+        refuse(checker, node->at,
+               "'for' is written out, and this passes the limit of %d statements. Use 'repeat', "
+               "and count in a scalar",
+               LIMIT_STATEMENTS);
+    bool specialised = checker->context.specialised;
+    checker->context.specialised = true;
+    for (int n = 0; n < (int)count; n++) {
+        checker_spend(checker, node->at, 1);
+        node->symbol->value = expr_constant(checker->pool, bounds[0] + n * bounds[2]);
+        lower_block(checker, node->body);
+    }
+    checker->context.specialised = specialised;
 }
 
 static void lower_sweep(checker_t *checker, const ast_t *node)
@@ -168,12 +215,44 @@ static void lower_boundary(checker_t *checker, const ast_t *node)
     declare_boundary(checker, node);
 }
 
+/* A temp's first value is for all its points, whatever the region or the condition around it. */
+static void lower_first_value(checker_t *checker, const ast_t *node)
+{
+    context_t outer = checker->context;
+    if (outer.in_sweep || outer.points)
+        refuse(checker, node->at, "a temp with a first value must be declared before the %s",
+               outer.in_sweep ? "sweep" : "'at' block");
+    checker->context = (context_t){.output = outer.output,
+                                   .stage = outer.stage,
+                                   .region = domain_points(checker->domain, AXES_ALL)};
+    lower_assignment(checker, node);
+    checker->context = outer;
+}
+
+static void lower_local_scalar(checker_t *checker, const ast_t *node)
+{
+    if (!node->value)
+        refuse(checker, node->at, "a scalar in a block needs a value, as in 'scalar %s = 0'",
+               node->name);
+    require_all_points(checker, node, "a scalar");
+    node->symbol->number = checker_add_scalar(checker, node->name);
+    assign_scalar(checker, node, node->name, node->symbol->number);
+}
+
 static void lower_statement(checker_t *checker, const ast_t *node)
 {
     switch (node->kind) {
     case AST_ASSIGN: lower_assignment(checker, node); break;
-    case AST_LET: node->symbol->value = lower_at_save_point(checker, node); break;
-    case AST_FIELDS: lower_temps(checker, node); break;
+    case AST_LET: node->symbol->value = lower_at_save_point(checker, node, node->value); break;
+    case AST_FIELDS:
+        lower_temps(checker, node);
+        FOR_EACH (assignment, node->body)
+            lower_first_value(checker, *assignment);
+        break;
+    case AST_SCALAR: lower_local_scalar(checker, node); break;
+    case AST_FOR: lower_for(checker, node); break;
+    case AST_REQUIRE: lower_require(checker, node); break;
+    case AST_STOP: lower_stop(checker, node); break;
     case AST_BOUNDARY: lower_boundary(checker, node); break;
     case AST_ON: lower_on(checker, node); break;
     case AST_IF: lower_if(checker, node); break;
@@ -204,6 +283,16 @@ static void lower_report(checker_t *checker, const ast_t *node)
     LIST_PUSH(&program->arena, program->reports, {node->name, scalar});
     lower_region(checker, node->slices);
     assign_scalar(checker, node, node->name, scalar);
+}
+
+void declare_constants(checker_t *checker)
+{
+    FOR_EACH (node, checker->declarations) {
+        if ((*node)->kind == AST_TABLE)
+            lower_table(checker, *node);
+        else if ((*node)->kind == AST_REQUIRE)
+            check_requirement(checker, *node);
+    }
 }
 
 lowered_list_t lower_section(checker_t *checker, section_t section)

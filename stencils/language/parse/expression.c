@@ -107,6 +107,10 @@ static ast_t *parse_primary(lexer_t *lexer)
         parse_expect(lexer, ")");
         return node;
     }
+    if (lexer->token.kind == TOKEN_STRING)
+        refuse(lexer->checker, lexer->token.at,
+               "a text is no value. To print a number, give it a 'report'; to fail with a message, "
+               "write 'require CONDITION, \"text\"'");
     if (lexer->token.kind != TOKEN_WORD || sees_keyword(lexer))
         lexer_refuse(lexer, "an expression");
     ast_t *node = parse_name(lexer, AST_NAME);
@@ -119,7 +123,7 @@ static ast_t *parse_primary(lexer_t *lexer)
     return node;
 }
 
-static ast_t *parse_subscript(lexer_t *lexer)
+ast_t *parse_subscript(lexer_t *lexer)
 {
     ast_t *node = lexer_sees(lexer, ":") ? NULL : parse_expression(lexer);
     if (!node || lexer_sees(lexer, ":"))
@@ -216,6 +220,10 @@ static ast_t *parse_chain(lexer_t *lexer, int level)
     chain->at = first->at;
     ast_append(lexer, &chain->items, first);
     for (operation_t op; (op = operator_at(lexer, level)) != OP_CONSTANT;) {
+        if (chain->items.count == 2 && PRECEDENCE[level][0] == OP_LESS)
+            refuse(lexer->checker, lexer->token.at,
+                   "'a < b < c' would compare c with the 0 or 1 that 'a < b' gives. Write "
+                   "'a < b && b < c', or '(a < b) < c' if that is what you mean");
         lexer_advance(lexer);
         ast_t *item = parse_chain(lexer, level + 1);
         item->joined_by = op;
