@@ -103,7 +103,8 @@ static void compute(tasks_t *tasks, const node_t *node)
                           plan_points(plan, node, tasks->blocks.items->number, NULL),
                           block.along[AXIS_I].begin,
                           arrays,
-                          uniforms};
+                          uniforms,
+                          NULL};
     if (!region_is_empty(call.box))
         launch_on_cpu(&call);
 }
@@ -111,10 +112,10 @@ static void compute(tasks_t *tasks, const node_t *node)
 static void run_node(tasks_t *tasks, const node_t *node)
 {
     exchange(tasks, post_before(tasks, node));
-    if (node->kind == NODE_KERNEL && !node->kernel.reduces) {
+    if (node->kind == NODE_KERNEL && !kernel_reduces(&node->kernel)) {
         compute(tasks, node);
     } else if (node->kind == NODE_SCALAR) {
-        scalars_submit_assignment(tasks, node);
+        scalars_submit(tasks, node);
     } else if (node->kind == NODE_SWAP) {
         starpu_data_handle_t *first =
             array_of(tasks, tasks->blocks.items, node->accesses.writes.items[0]);

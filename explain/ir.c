@@ -25,12 +25,12 @@ static const char *unique_name(arena_t *arena, json_t *counts, const char *name)
 static void find_names(ir_scope_t *scope)
 {
     const graph_t *graph = scope->graph;
-    const scalar_t *scalars = graph->program->scalars.items;
+    const scalar_t *scalars = graph->scalars.items;
     json_t *counts = json_object();
-    scope->scalars = ARENA_NEW(scope->arena, const char *, graph->program->scalars.count);
+    scope->scalars = ARENA_NEW(scope->arena, const char *, graph->scalars.count);
     scope->fields = ARENA_NEW(scope->arena, const char *, graph->fields.count);
     for (int declared = 1; declared >= 0; declared--) {
-        for (int n = 0; n < graph->program->scalars.count; n++)
+        for (int n = 0; n < graph->scalars.count; n++)
             if (scalars[n].declared == declared)
                 scope->scalars[n] = unique_name(scope->arena, counts, scalars[n].name);
         for (int n = 0; n < graph->fields.count; n++)
@@ -272,6 +272,15 @@ static void print_statements(ir_scope_t *scope, const statement_list_t *statemen
 
 /* ---- Nodes ---- */
 
+static const statement_t *find_reduction(const node_t *node, int field)
+{
+    const statement_t *const *statement =
+        node->group ? node->group->statements.items : node->kernel.statements.items;
+    for (int left = reduction_number(field); (*statement)->kind != STATEMENT_REDUCE || left--;)
+        statement++;
+    return *statement;
+}
+
 static void print_nest(ir_scope_t *scope, const node_t *node, const char *word,
                        const loop_nest_t *nest, axes_t axes)
 {
@@ -287,8 +296,9 @@ static void print_nest(ir_scope_t *scope, const node_t *node, const char *word,
         text_line(scope->text, "guard %s", values[nest->stores.count]);
     for (int n = 0; n < nest->stores.count; n++) {
         int field = nest->stores.items[n].field;
-        if (field == STORE_REDUCTION)
-            text_line(scope->text, "%s", reduction_text(scope, node->statement, values[n]));
+        if (field < 0)
+            text_line(scope->text, "%s",
+                      reduction_text(scope, find_reduction(node, field), values[n]));
         else
             text_line(scope->text, "%s = %s", scope->fields[field], values[n]);
     }
@@ -316,6 +326,10 @@ static void print_kernel(ir_scope_t *scope, const node_t *node)
     print_fields(scope, "reads", &node->accesses.reads);
     print_fields(scope, "writes", &node->accesses.writes);
     print_fields(scope, "columns", &kernel->columns);
+    if (node->only_if) {
+        dag_t test = dag_make(scope->arena, &scope->graph->program->pool, &node->only_if, 1);
+        text_line(scope->text, "only if %s", ir_expressions(scope, &test)[0]);
+    }
     dag_t dag = dag_make(scope->arena, &scope->graph->program->pool, kernel->uniforms.items,
                          kernel->uniforms.count);
     const char **uniforms = ir_expressions(scope, &dag);

@@ -186,9 +186,9 @@ static const char *kind_name(const node_t *node)
         [NODE_KERNEL] = "kernel", [NODE_CALL] = "call",     [NODE_SPREAD] = "spread",
         [NODE_SWAP] = "swap",     [NODE_SCALAR] = "scalar", [NODE_REPEAT] = "repeat",
         [NODE_WHILE] = "while",   [NODE_IF] = "if",         [NODE_POINTS] = "call"};
-    return node->kernel.reduces             ? "reduction"
-           : kernel_is_sweep(&node->kernel) ? "sweep"
-                                            : names[node->kind];
+    return kernel_reduces(&node->kernel) && !node->accesses.writes.count ? "reduction"
+           : kernel_is_sweep(&node->kernel)                              ? "sweep"
+                                                                         : names[node->kind];
 }
 
 static json_t *describe_nodes(describer_t *describer, const node_list_t *nodes);
@@ -208,7 +208,7 @@ static void put_inner_nodes(describer_t *describer, json_t *object, const node_t
 static json_t *describe_node(describer_t *describer, const node_t *node)
 {
     const graph_t *graph = describer->plan->graph;
-    int assigned = node->accesses.assigned_scalar;
+
     json_t *object = json_pack("{si ss}", "number", node->number, "kind", kind_name(node));
     put(object, "stages",
         describe_stage_names(node->kind == NODE_SWAP ? node->statement->stage : node->name));
@@ -219,9 +219,8 @@ static json_t *describe_node(describer_t *describer, const node_t *node)
     put(object, "stores", fields_to_json(graph, &node->accesses.writes));
     if (node->kernel.columns.count)
         put(object, "keeps", fields_to_json(graph, &node->kernel.columns));
-    put(object, "uses", scalars_to_json(graph->program, &node->accesses.scalars));
-    put(object, "sets",
-        scalars_to_json(graph->program, &(int_list_t){&assigned, assigned >= 0, 1}));
+    put(object, "uses", scalars_to_json(graph->scalars.items, &node->accesses.scalars));
+    put(object, "sets", scalars_to_json(graph->scalars.items, &node->accesses.assigned));
     put(object, "after", describe_after(describer->arena, &node->after));
 
     node_dry_run_t *dry_run = &describer->dry_run.of_node[node->number];

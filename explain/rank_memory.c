@@ -50,7 +50,7 @@ static double block_bytes(const plan_t *plan, const dry_run_t *dry_run, int bloc
     double bytes = BLOCK_BYTES + (double)ARRAY_BYTES * graph->buffers.count;
     double handles = graph->buffers.count + 1; /* with the guard of its halos */
     FOR_EACH (node, graph->nodes) {
-        handles += (*node)->kernel.reduces;
+        handles += (*node)->kernel.reductions.count;
         FOR_EACH (transfer, dry_run->of_node[(*node)->number].all)
             bytes += incoming_bytes(plan, &transfer->exchange, block);
     }

@@ -31,11 +31,11 @@ json_t *fields_to_json(const graph_t *graph, const int_list_t *fields)
     return names;
 }
 
-json_t *scalars_to_json(const program_t *program, const int_list_t *scalars)
+json_t *scalars_to_json(const scalar_t *all, const int_list_t *scalars)
 {
     json_t *names = json_array();
     FOR_EACH (scalar, *scalars)
-        json_array_append_new(names, json_string(program->scalars.items[*scalar].name));
+        json_array_append_new(names, json_string(all[*scalar].name));
     return names;
 }
 
@@ -186,8 +186,9 @@ static void add_statement(arena_t *arena, program_t *program, stage_use_list_t *
     FOR_EACH (scalar, accesses.scalars)
         if (program->scalars.items[*scalar].declared || *scalar == SCALAR_STEP_NUMBER)
             list_include(arena, &stage->scalars, *scalar);
-    if (accesses.assigned_scalar >= 0 && program->scalars.items[accesses.assigned_scalar].declared)
-        list_include(arena, &stage->assigned, accesses.assigned_scalar);
+    FOR_EACH (scalar, accesses.assigned)
+        if (program->scalars.items[*scalar].declared)
+            list_include(arena, &stage->assigned, *scalar);
     arena_free(&scratch);
 }
 
@@ -211,14 +212,14 @@ json_t *stages_to_json(const graph_t *graph, section_t section)
     add_statements(&scratch, program, &stages, &program->sections[section]);
     json_t *list = json_array();
     FOR_EACH (stage, stages)
-        json_array_append_new(list, json_pack("{ss so sb so so so so}", "name",
-                                              statement_stage(stage->first), "at",
-                                              place_to_json(stage->first->at), "hand_written",
-                                              stage->first->kind == STATEMENT_CALL, "reads",
-                                              spans_to_json(graph, &stage->reads), "writes",
-                                              fields_to_json(graph, &stage->writes), "uses",
-                                              scalars_to_json(program, &stage->scalars), "sets",
-                                              scalars_to_json(program, &stage->assigned)));
+        json_array_append_new(
+            list, json_pack("{ss so sb so so so so}", "name", statement_stage(stage->first), "at",
+                            place_to_json(stage->first->at), "hand_written",
+                            stage->first->kind == STATEMENT_CALL, "reads",
+                            spans_to_json(graph, &stage->reads), "writes",
+                            fields_to_json(graph, &stage->writes), "uses",
+                            scalars_to_json(program->scalars.items, &stage->scalars), "sets",
+                            scalars_to_json(program->scalars.items, &stage->assigned)));
     arena_free(&scratch);
     return list;
 }

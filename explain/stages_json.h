@@ -11,7 +11,7 @@
 json_t *place_to_json(location_t at);
 
 json_t *fields_to_json(const graph_t *graph, const int_list_t *fields);
-json_t *scalars_to_json(const program_t *program, const int_list_t *scalars);
+json_t *scalars_to_json(const scalar_t *all, const int_list_t *scalars);
 
 /* The extent of the reads of each field; those of each fixed level are kept apart. */
 json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents);

@@ -92,8 +92,9 @@ static void add_nodes(predictor_t *predictor, const node_list_t *nodes, double t
             add_transfer(predictor, node, transfer);
         for (int block = predictor->first_block; block < predictor->end_block; block++)
             predictor->sum.kernel_bytes += times * piece_bytes(plan, node, block, NULL);
-        if (node->kernel.reduces)
-            predictor->sum.reductions += times * reduction_seconds(predictor);
+        FOR_EACH (reduction, node->kernel.reductions)
+            predictor->sum.reductions +=
+                reduction->is_continued ? 0 : times * reduction_seconds(predictor);
     }
 }
 

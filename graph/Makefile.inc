@@ -20,6 +20,9 @@ libplanner_la_SOURCES += \
 	graph/passes/partial_sums.c \
 	graph/passes/passes.h \
 	graph/passes/pipeline.c \
+	graph/passes/predication.c \
+	graph/passes/reductions.c \
+	graph/passes/scalar_code.c \
 	graph/passes/speculate.c \
 	graph/passes/split_sweeps.c \
 	graph/passes/temporal_blocking.c

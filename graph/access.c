@@ -154,7 +154,7 @@ int_list_t *dependencies_find(arena_t *arena, const graph_t *graph, const access
 {
     int_list_t *after = ARENA_NEW(arena, int_list_t, count);
     history_t *fields = ARENA_NEW(arena, history_t, graph->fields.count);
-    history_t *scalars = ARENA_NEW(arena, history_t, graph->program->scalars.count);
+    history_t *scalars = ARENA_NEW(arena, history_t, graph->scalars.count);
     for (int n = 0; n < count; n++) {
         FOR_EACH (field, work[n].reads)
             history_use(arena, &fields[*field], n, false, &after[n]);
@@ -162,8 +162,8 @@ int_list_t *dependencies_find(arena_t *arena, const graph_t *graph, const access
             history_use(arena, &scalars[*scalar], n, false, &after[n]);
         FOR_EACH (field, work[n].writes)
             history_use(arena, &fields[*field], n, true, &after[n]);
-        if (work[n].assigned_scalar >= 0)
-            history_use(arena, &scalars[work[n].assigned_scalar], n, true, &after[n]);
+        FOR_EACH (scalar, work[n].assigned)
+            history_use(arena, &scalars[*scalar], n, true, &after[n]);
     }
     return after;
 }

@@ -119,15 +119,20 @@ static bool take_assignment(graph_t *graph, phase_t *phase, axes_t axes,
 
 /* ---- Groups ---- */
 
-static output_t reduction_output(graph_t *graph, const statement_t *statement)
+static bool take_reduction(graph_t *graph, phase_t *phase, const statement_t *statement)
 {
     expr_pool_t *pool = &graph->program->pool;
-    region_t region = region_loosened(pool->domain, statement->region);
-    const expr_t *value =
-        vertical_boundaries_resolve(graph, statement->value, region, ORDER_PARALLEL);
-    value = region_select(pool, statement, axes_plain(statement->axes), value,
-                          expr_constant(pool, reduction_of_nothing(statement->reduction)));
-    return (output_t){STORE_REDUCTION, value, region_hull(region, region)};
+    inliner_t inliner = {graph, pool, phase, region_loosened(pool->domain, statement->region),
+                         false};
+    int number = 0;
+    while (find_output(phase, reduction_field(number)))
+        number++;
+    const expr_t *value = region_select(
+        pool, statement, axes_plain(statement->axes), inline_outputs(&inliner, statement->value),
+        expr_constant(pool, reduction_of_nothing(statement->reduction)));
+    LIST_PUSH(graph->arena, phase->outputs,
+              {reduction_field(number), value, region_hull(inliner.region, inliner.region)});
+    return !inliner.failed && number < MOST_REDUCTIONS;
 }
 
 fusion_group_t *group_create(graph_t *graph, const statement_t *statement)
@@ -136,7 +141,7 @@ fusion_group_t *group_create(graph_t *graph, const statement_t *statement)
     phase_t phase = {.order = ORDER_PARALLEL};
     if (statement->kind == STATEMENT_REDUCE) {
         group->axes = axes_plain(statement->axes);
-        LIST_PUSH(graph->arena, phase.outputs, reduction_output(graph, statement));
+        take_reduction(graph, &phase, statement);
     } else if (statement->kind == STATEMENT_ASSIGN) {
         group->axes = axes_plain(graph->fields.items[statement->target].axes);
         take_assignment(graph, &phase, group->axes, statement);
@@ -193,16 +198,34 @@ static bool fills_lookup_table(const graph_t *graph, const fusion_group_t *group
     return statement->kind == STATEMENT_ASSIGN && graph->fields.items[statement->target].packs;
 }
 
+/* Reductions and stores share a kernel where each point belongs to one block. A CPU does not store
+ * in host arrays, or flush subnormal numbers, in a kernel that reduces. */
+static bool reductions_allow(const graph_t *graph, const fusion_group_t *first,
+                             const statement_t *second)
+{
+    bool reduces = second->kind == STATEMENT_REDUCE, stores = !reduces;
+    FOR_EACH (output, first->phases.items->outputs)
+        *(output->field < 0 ? &reduces : &stores) = true;
+    const target_t *target = &graph->target;
+    bool may_mix = (first->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL && !target->host_arrays &&
+                   (target->gpu || !target->fast_math);
+    return !reduces ||
+           (!domain_is_indirect(&graph->program->domain, first->axes) && (may_mix || !stores));
+}
+
 fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
                            const fusion_group_t *second)
 {
     const statement_t *statement = second->statements.items[0];
-    if (first->axes != second->axes || first->statements.items[0]->kind != statement->kind ||
-        statement->kind == STATEMENT_REDUCE || fills_lookup_table(graph, first) ||
+    if (first->axes != second->axes ||
+        (first->phases.items->order == ORDER_PARALLEL) != (statement->kind != STATEMENT_SWEEP) ||
+        !reductions_allow(graph, first, statement) || fills_lookup_table(graph, first) ||
         fills_lookup_table(graph, second))
         return NULL;
     fusion_group_t *joined = group_copy(graph->arena, first);
     LIST_PUSH(graph->arena, joined->statements, statement);
+    if (statement->kind == STATEMENT_REDUCE)
+        return take_reduction(graph, joined->phases.items, statement) ? joined : NULL;
     if (statement->kind == STATEMENT_ASSIGN)
         return take_assignment(graph, joined->phases.items, joined->axes, statement) ? joined
                                                                                      : NULL;
@@ -219,7 +242,7 @@ loop_nest_t phase_nest(arena_t *arena, const phase_t *phase, const bool *kept)
 {
     loop_nest_t nest = {.order = phase->order, .box = region_nothing()};
     FOR_EACH (output, phase->outputs) {
-        if (kept && output->field != STORE_REDUCTION && !kept[output->field])
+        if (kept && output->field >= 0 && !kept[output->field])
             continue;
         LIST_PUSH(arena, nest.stores, {output->field, output->value});
         nest.box = region_hull(nest.box, output->changed);

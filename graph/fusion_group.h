@@ -9,7 +9,7 @@
 #include "graph/graph.h"
 
 typedef struct output {
-    int field;           /* or STORE_REDUCTION */
+    int field;           /* or a reduction_field */
     const expr_t *value; /* right at every point of the grid */
     box_t changed;       /* outside this the value is the field's own */
 } output_t;

@@ -54,6 +54,15 @@ typedef struct node {
      * value. Here OP_SCALAR number n stands for accesses.scalars.items[n]. */
     dag_t formula;
 
+    /* Set by passes/predication.c and scalar_code.c. A kernel does nothing unless `only_if`, if
+     * there is one, holds. `condition` is that as a formula, and `givens` is what its scalar code
+     * takes from the host. */
+    const expr_t *only_if;
+    dag_t condition, givens;
+    node_list_t epilogue; /* assignments to computed scalars, which follow it and go with it */
+    bool in_epilogue;     /* of itself or of an earlier node */
+    int turn_counter;     /* a scalar, if this is a `while` whose body is predicated; or 0 */
+
     struct fusion_group *group; /* in place of `kernel`, until that is finished */
 } node_t;
 
@@ -65,6 +74,7 @@ typedef struct graph {
     program_t *program;
     target_t target;
     LIST(field_t) fields; /* the program's, derived ones, and second buffers for updates in place */
+    LIST(scalar_t) scalars; /* the program's, and then those of the passes */
     node_list_t sections[GRAPH_SECTION_COUNT];
     int time_block_steps;  /* that SECTION_TIME_BLOCK stands for, or 0 */
     bool time_block_skips; /* it omits stores that the next step overwrites, so one must follow */
@@ -75,6 +85,11 @@ typedef struct graph {
      * memory. A swap exchanges the arrays behind two buffers. */
     int *buffer_of;
     int_list_t buffers; /* for each, a field that has its axes and type */
+
+    /* A step may leave reductions of these fields for the next, and then sets this scalar. Whatever
+     * changes one of them in between must clear it. */
+    int_list_t carried_fields;
+    int carried_flag;
 
     /* Only for the passes. A section is its `statements` until it is `fused` into nodes. */
     statement_list_t statements[GRAPH_SECTION_COUNT];
@@ -100,6 +115,18 @@ static inline int graph_add_field(graph_t *graph, field_t field)
 {
     LIST_PUSH(graph->arena, graph->fields, field);
     return graph->fields.count - 1;
+}
+
+static inline int graph_add_scalar(graph_t *graph, const char *name)
+{
+    LIST_PUSH(graph->arena, graph->scalars, {.name = name});
+    return graph->scalars.count - 1;
+}
+
+/* Whether tasks compute a scalar in a section, and not the thread that submits them. */
+static inline bool graph_computes(const graph_t *graph, int section, int scalar)
+{
+    return graph->scalars.items[scalar].computed_in >> section & 1;
 }
 
 /* The axes and the box of the points that a kernel or a call computes, or that a spread fills. */

@@ -55,12 +55,10 @@ static bool verify_conflicts(verifier_t *verifier, bool backwards)
 {
     const graph_t *graph = verifier->graph;
     const node_t **of_field = ARENA_NEW(&verifier->scratch, const node_t *, graph->fields.count);
-    const node_t **of_scalar =
-        ARENA_NEW(&verifier->scratch, const node_t *, graph->program->scalars.count);
+    const node_t **of_scalar = ARENA_NEW(&verifier->scratch, const node_t *, graph->scalars.count);
     for (int n = 0; n < graph->nodes.count; n++) {
         const node_t *node = graph->nodes.items[backwards ? graph->nodes.count - 1 - n : n];
-        int assigned = node->accesses.assigned_scalar;
-        bool ordered = assigned < 0 || are_ordered(node, of_scalar[assigned]);
+        bool ordered = true;
         FOR_EACH (scalar, node->accesses.scalars)
             ordered &= are_ordered(node, of_scalar[*scalar]);
         FOR_EACH (field, node->accesses.reads)
@@ -69,8 +67,10 @@ static bool verify_conflicts(verifier_t *verifier, bool backwards)
             ordered &= are_ordered(node, of_field[*field]);
             of_field[*field] = node;
         }
-        if (assigned >= 0)
-            of_scalar[assigned] = node;
+        FOR_EACH (scalar, node->accesses.assigned) {
+            ordered &= are_ordered(node, of_scalar[*scalar]);
+            of_scalar[*scalar] = node;
+        }
         verifier->at = node->statement->at;
         REQUIRE(ordered, "the dependencies cover every conflict");
     }

@@ -33,7 +33,7 @@ static bool verify_nest(verifier_t *verifier, const loop_nest_t *nest, axes_t ax
 {
     int_list_t stored = {0};
     FOR_EACH (store, nest->stores) {
-        if (store->field != STORE_REDUCTION && !verify_store(verifier, store->field, store->value))
+        if (store->field >= 0 && !verify_store(verifier, store->field, store->value))
             return false;
         REQUIRE(list_find(&stored, store->field) < 0, "a loop nest stores a field only once");
         LIST_PUSH(&verifier->scratch, stored, store->field);
@@ -48,11 +48,12 @@ static bool verify_group(verifier_t *verifier, const fusion_group_t *group)
     FOR_EACH (statement, group->statements)
         if (!verify_statement(verifier, *statement))
             return false;
+    verifier->at = group->statements.items[0]->at;
     FOR_EACH (phase, group->phases) {
         REQUIRE(phase->order != ORDER_PARALLEL || group->phases.count == 1,
                 "only sweeps share a group");
         loop_nest_t nest = phase_nest(&verifier->scratch, phase, NULL);
-        if (!verify_nest(verifier, &nest, group->axes, verifier->graph->program->scalars.count))
+        if (!verify_nest(verifier, &nest, group->axes, verifier->graph->scalars.count))
             return false;
     }
     return true;
@@ -91,7 +92,7 @@ static void add_fields(verifier_t *verifier, const kernel_t *kernel, const loop_
         if (term->expr->op == OP_READ && list_find(&kernel->columns, term->expr->symbol) < 0)
             list_include(&verifier->scratch, &found->reads, term->expr->symbol);
     FOR_EACH (store, nest->stores)
-        if (store->field != STORE_REDUCTION && list_find(&kernel->columns, store->field) < 0)
+        if (store->field >= 0 && list_find(&kernel->columns, store->field) < 0)
             list_include(&verifier->scratch, &found->writes, store->field);
 }
 
@@ -107,8 +108,9 @@ static bool verify_kernel(verifier_t *verifier, const node_t *node)
             return false;
         REQUIRE(region_covers(kernel->box, nest->box), "a kernel's box holds its nests");
         REQUIRE(!nest->guard, "only a fast region has a guard");
-        REQUIRE(nest_stores(nest, STORE_REDUCTION) == kernel->reduces,
-                "a kernel reduces if its nests do");
+        for (int n = 0; n < MOST_REDUCTIONS; n++)
+            REQUIRE(nest_stores(nest, reduction_field(n)) == (n < kernel->reductions.count),
+                    "a kernel reduces if its nests do");
         add_fields(verifier, kernel, nest, &found);
     }
     if (kernel->has_fast_region) {
@@ -132,7 +134,7 @@ static bool verify_kernel(verifier_t *verifier, const node_t *node)
         REQUIRE(term->expr->op != OP_SCALAR ||
                     list_find(&node->accesses.scalars, term->expr->symbol) >= 0,
                 "the read set has the scalars of the uniforms");
-    return verify_dag(verifier, &uniforms, 0, verifier->graph->program->scalars.count) &&
+    return verify_dag(verifier, &uniforms, 0, verifier->graph->scalars.count) &&
            verify_region(verifier, kernel->box, kernel->axes);
 }
 
@@ -163,7 +165,7 @@ bool verify_node(verifier_t *verifier, const node_t *node)
     return verify_that(verifier,
                        same_set(&found.reads, &accesses->reads) &&
                            same_set(&found.writes, &accesses->writes) &&
-                           same_set(&found.scalars, &accesses->scalars) &&
-                           found.assigned_scalar == accesses->assigned_scalar,
+                           includes(&accesses->scalars, &found.scalars) &&
+                           same_set(&found.assigned, &accesses->assigned),
                        "the read and write sets match the expressions");
 }

@@ -111,7 +111,7 @@ bool verify_swap(const verifier_t *verifier, int first, int second)
 static bool verify_values(verifier_t *verifier, const statement_t *statement, axes_t axes)
 {
     dag_t dag = statement_dag(&verifier->scratch, verifier->pool, statement);
-    return verify_dag(verifier, &dag, axes, verifier->graph->program->scalars.count);
+    return verify_dag(verifier, &dag, axes, verifier->graph->scalars.count);
 }
 
 static bool verify_assignment(verifier_t *verifier, const statement_t *statement, axes_t more_axes)
@@ -178,7 +178,7 @@ bool verify_statement(verifier_t *verifier, const statement_t *statement)
     case STATEMENT_SCALAR:
     case STATEMENT_REDUCE:
         REQUIRE(statement->target != SCALAR_STEP_NUMBER &&
-                    in_range(statement->target, verifier->graph->program->scalars.count),
+                    in_range(statement->target, verifier->graph->scalars.count),
                 "an assigned scalar exists, and is not the step number");
         if (statement->kind == STATEMENT_SCALAR)
             return verify_values(verifier, statement, 0);

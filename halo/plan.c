@@ -6,7 +6,8 @@
 enum { MOST_TAKEN_ALONG = 1024 };
 
 /* A node that reads the halo of a field which has changed since the last exchange is a leader: it
- * starts the next exchange. The nodes from there to the next leader share its list of what is due. */
+ * starts the next exchange. The nodes from there to the next leader share its list of what is due.
+ */
 typedef struct leaders {
     plan_t *plan;
     LIST(requirement_list_t *) due; /* of each leader so far */
@@ -92,6 +93,16 @@ static bool outgrows_caches(const program_t *program, int ranks, int workers)
     return bytes / ranks > SHARED_CACHE + (double)CACHE_PER_CORE * workers;
 }
 
+/* A team cuts kernels along j. It cannot cut hand-written stages, or the kernels of a mesh. */
+static bool suits_a_team(const plan_t *plan, const program_t *program, int ranks, int workers)
+{
+    enum { FEWEST_ROWS = 2 }; /* for each worker */
+    return workers > 1 && !plan->target.gpu && !plan->target.host_arrays &&
+           !program->stages.count && !program->domain.indirect &&
+           program->domain.size[AXIS_J] / ranks >= FEWEST_ROWS * workers &&
+           !outgrows_caches(program, ranks, workers);
+}
+
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers)
 {
     if (plan->target.steps_per_pass < 0 || plan->target.steps_per_pass > MOST_STEPS_PER_PASS)
@@ -99,11 +110,15 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     static const decomposition_functions_t *const kinds[DOMAIN_KIND_COUNT] = {
         [DOMAIN_GRID] = &grid_decomposition, [DOMAIN_MESH] = &mesh_decomposition};
     const decomposition_functions_t *functions = kinds[program->domain.kind];
-    plan->decomp = functions->create(plan, &program->domain, ranks, blocks, workers);
+    plan->as_team =
+        !blocks[AXIS_I] && !blocks[AXIS_J] && suits_a_team(plan, program, ranks, workers);
+    plan->decomp =
+        functions->create(plan, &program->domain, ranks, blocks, plan->as_team ? 1 : workers);
     if (!plan->decomp)
         return false;
     bool has_one_form = plan->target.aot && plan->target.gpu;
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
+    plan->target.one_block = !plan->target.aot && ranks * plan->decomp->blocks_per_rank == 1;
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
     if (!graph || !functions->shape_arrays(plan))
         return false;
@@ -142,8 +157,8 @@ extent_list_t plan_loads(arena_t *arena, const plan_t *plan)
 
 box_t plan_points(const plan_t *plan, const node_t *node, int block, const box_t *piece)
 {
-    box_t points = region_intersect(node_box(node),
-                                    plan_part(plan, block, node_axes(node), node->kernel.reduces));
+    box_t points = region_intersect(
+        node_box(node), plan_part(plan, block, node_axes(node), kernel_reduces(&node->kernel)));
     return piece ? region_intersect(points, region_project(*piece, node_axes(node))) : points;
 }
 
@@ -153,9 +168,7 @@ split_t plan_split(const plan_t *plan, const node_t *node, const exchange_t *exc
     const decomposition_functions_t *functions = plan->decomp->functions;
     split_t split = {region_nothing(), {functions->block_box(plan->decomp, block)}, 1};
 
-    /* A reduction starts afresh with each call, so it cannot be done in pieces. */
     bool divisible = (node->kind == NODE_KERNEL || node->kind == NODE_CALL) &&
-                     !node->kernel.reduces &&
                      (node_axes(node) & AXES_HORIZONTAL) == AXES_HORIZONTAL;
     if (divisible && functions->split && choice != OVERLAP_NEVER && !exchange->spread)
         functions->split(plan, node, exchange, block, choice, &split);

@@ -15,6 +15,7 @@ struct plan {
     int *cell_ranks;                     /* the same on a mesh */
     const struct pass_observer *observer;
 
+    bool as_team; /* a rank has one block, whose calls its CPU workers share */
     graph_t *graph;
     decomposition_t *decomp;
     storage_t storage;

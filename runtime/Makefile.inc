@@ -7,6 +7,7 @@ libplanner_la_SOURCES += \
 	runtime/jit/instruction_set.c runtime/jit/instruction_set.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
 	runtime/tasks/nonfinite.c runtime/tasks/nonfinite.h \
+	runtime/tasks/reductions.c runtime/tasks/reductions.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \
@@ -55,6 +56,7 @@ libruntime_la_SOURCES += \
 	runtime/starpu/scheduler.c runtime/starpu/scheduler.h \
 	runtime/starpu/settings.c runtime/starpu/settings.h \
 	runtime/starpu/stealing.c runtime/starpu/stealing.h \
+	runtime/starpu/team.c runtime/starpu/team.h \
 	runtime/starpu/workers.c runtime/starpu/workers.h \
 	runtime/tasks/arrays.c runtime/tasks/arrays.h \
 	runtime/tasks/balance.c runtime/tasks/balance.h \

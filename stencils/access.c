@@ -12,7 +12,7 @@ static void add_call_fields(arena_t *arena, accesses_t *accesses, const call_t *
 
 accesses_t statement_accesses(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
 {
-    accesses_t accesses = {.assigned_scalar = -1};
+    accesses_t accesses = {0};
     arena_t scratch = {0};
     dag_t dag = statement_dag(&scratch, pool, statement);
     if (statement->points && statement->target >= 0) { /* the other points keep their values */
@@ -38,7 +38,7 @@ accesses_t statement_accesses(arena_t *arena, expr_pool_t *pool, const statement
         accesses.reads = accesses.writes;
         break;
     case STATEMENT_SCALAR:
-    case STATEMENT_REDUCE: accesses.assigned_scalar = statement->target; break;
+    case STATEMENT_REDUCE: LIST_PUSH(arena, accesses.assigned, statement->target); break;
     case STATEMENT_CALL: add_call_fields(arena, &accesses, &statement->call); break;
     case STATEMENT_SWEEP:
         FOR_EACH (inner, statement->body) {
@@ -74,6 +74,7 @@ static void include_all(arena_t *arena, int_list_t *into, const int_list_t *more
 
 void accesses_add(arena_t *arena, accesses_t *into, const accesses_t *more)
 {
+    include_all(arena, &into->assigned, &more->assigned);
     include_all(arena, &into->reads, &more->reads);
     include_all(arena, &into->writes, &more->writes);
     include_all(arena, &into->scalars, &more->scalars);
@@ -97,12 +98,17 @@ bool accesses_share_field(const accesses_t *a, const accesses_t *b)
     return touches_any(a, &b->reads) || touches_any(a, &b->writes);
 }
 
+bool accesses_use_assigned(const accesses_t *user, const accesses_t *writer)
+{
+    FOR_EACH (scalar, writer->assigned)
+        if (list_find(&user->assigned, *scalar) >= 0 || list_find(&user->scalars, *scalar) >= 0)
+            return true;
+    return false;
+}
+
 static bool disturbs(const accesses_t *writer, const accesses_t *other)
 {
-    int scalar = writer->assigned_scalar;
-    return touches_any(other, &writer->writes) ||
-           (scalar >= 0 &&
-            (scalar == other->assigned_scalar || list_find(&other->scalars, scalar) >= 0));
+    return touches_any(other, &writer->writes) || accesses_use_assigned(other, writer);
 }
 
 bool accesses_conflict(const accesses_t *a, const accesses_t *b)

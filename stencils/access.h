@@ -8,7 +8,7 @@
 typedef struct accesses {
     int_list_t reads, writes; /* fields */
     int_list_t scalars;       /* those read */
-    int assigned_scalar;      /* or -1 */
+    int_list_t assigned;      /* scalars */
 } accesses_t;
 
 /* Those of a statement; for a sweep, of all its body; for a loop or an `if`, of its condition. */
@@ -20,6 +20,9 @@ void statements_mark_writes(expr_pool_t *pool, const statement_list_t *statement
 void accesses_add(arena_t *arena, accesses_t *into, const accesses_t *more);
 bool accesses_touch(const accesses_t *accesses, int field);
 bool accesses_share_field(const accesses_t *a, const accesses_t *b);
+
+/* Whether the first reads or assigns a scalar that the second assigns. */
+bool accesses_use_assigned(const accesses_t *user, const accesses_t *writer);
 
 /* Whether one writes what the other reads or writes. */
 bool accesses_conflict(const accesses_t *a, const accesses_t *b);

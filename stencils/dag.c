@@ -61,7 +61,9 @@ void dag_evaluate(const dag_t *dag, const double *scalars, double *results)
     if (!dag->terms.count)
         return;
     arena_t scratch = {0};
-    double *values = ARENA_NEW(&scratch, double, dag->terms.count);
+    double few[64];
+    double *values =
+        dag->terms.count <= COUNT_OF(few) ? few : ARENA_NEW(&scratch, double, dag->terms.count);
     for (int n = 0; n < dag->terms.count; n++) {
         const expr_t *expr = dag->terms.items[n].expr;
         const int *at = dag->terms.items[n].operands;

@@ -26,6 +26,11 @@ bool kernel_stores(const kernel_t *kernel, int field)
     return false;
 }
 
+bool kernel_computes_uniform(const kernel_t *kernel, int uniform)
+{
+    return nest_stores(&(loop_nest_t){.stores = kernel->scalar_code.prologue}, uniform);
+}
+
 int kernel_find_argument(const kernel_t *kernel, argument_t argument)
 {
     for (int n = 0; n < kernel->arguments.count; n++)

@@ -9,8 +9,18 @@
 #include "stencils/dag.h"
 #include "stencils/program.h"
 
-/* The "field" of a store whose value goes into the kernel's reduction. */
-enum { STORE_REDUCTION = -1 };
+/* The value of a store to a negative "field" goes into one of the kernel's reductions. */
+enum { STORE_REDUCTION = -1, MOST_REDUCTIONS = 4 };
+
+static inline int reduction_field(int number)
+{
+    return STORE_REDUCTION - number;
+}
+
+static inline int reduction_number(int field)
+{
+    return STORE_REDUCTION - field;
+}
 
 /* The last "fields" of a point statement's kernel: its table of points, and a sample buffer. In its
  * store, the OP_SCALARs after the uniforms are the columns of that table. */
@@ -42,6 +52,33 @@ typedef struct argument {
     range_t range; /* of a test; all its shifts have one argument */
 } argument_t;
 
+typedef struct kernel_reduction {
+    reduction_t kind;
+    int scalar;
+    bool is_continued; /* a later kernel adds to the same total, so it is not yet rounded */
+} kernel_reduction_t;
+
+/* Arithmetic that a GPU does on the scalars in its own memory, so that no kernel waits for a trip
+ * to the host; see graph/passes/scalar_code.c. In these expressions, an OP_SCALAR with a number
+ * n >= 0 is argument n, whose value the host gives. A negative one is a stored_scalar. */
+typedef struct scalar_code {
+    bool is_used;
+    int given_count;
+    const expr_t *condition; /* the kernel does nothing unless this holds; or NULL */
+    store_list_t prologue;   /* these stores are to uniforms, which are then no arguments */
+
+    /* The last thread block rounds the totals into their scalars, and then makes the stores of the
+     * epilogue in turn, which are to scalars. */
+    bool finishes;
+    store_list_t epilogue;
+} scalar_code_t;
+
+/* From a scalar's number to its symbol in scalar code, and back. */
+static inline int stored_scalar(int number)
+{
+    return -1 - number;
+}
+
 /* Either one parallel loop nest, or sweeps that each column goes through in turn. */
 typedef struct kernel {
     LIST(const statement_t *) statements;
@@ -53,12 +90,13 @@ typedef struct kernel {
     bool has_fast_region;
     loop_nest_t fast;
 
-    bool reduces;
-    reduction_t reduction;
+    LIST(kernel_reduction_t) reductions;
+    scalar_code_t scalar_code;
 
-    /* The kernel is passed an array for each field, any accumulator, and the uniforms: values that
-     * are the same at every point. In the nests, OP_SCALAR number n stands for uniform n. A kernel
-     * that fills a part of a packed table has the place of that part as uniform 0. */
+    /* The kernel is passed an array for each field, an accumulator for each reduction, and the
+     * uniforms: values that are the same at every point. In the nests, OP_SCALAR number n stands
+     * for uniform n. A kernel that fills a part of a packed table has the place of that part as
+     * uniform 0. */
     int_list_t fields;
     LIST(const expr_t *) uniforms;
     LIST(argument_t) arguments; /* what the last uniforms are, if it is compiled ahead of time */
@@ -76,6 +114,20 @@ int kernel_find_argument(const kernel_t *kernel, argument_t argument);
 static inline bool kernel_is_sweep(const kernel_t *kernel)
 {
     return kernel->nests.count && kernel->nests.items[0].order != ORDER_PARALLEL;
+}
+
+static inline bool kernel_reduces(const kernel_t *kernel)
+{
+    return kernel->reductions.count;
+}
+
+/* Whether the GPU computes this uniform itself. */
+bool kernel_computes_uniform(const kernel_t *kernel, int uniform);
+
+/* The arrays of its fields, its accumulators, and any array of scalars. */
+static inline int kernel_array_count(const kernel_t *kernel)
+{
+    return kernel->fields.count + kernel->reductions.count + kernel->scalar_code.is_used;
 }
 
 /* Leaves out the store of a field's own value. */

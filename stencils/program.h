@@ -14,7 +14,8 @@
 typedef struct scalar {
     const char *name;
     double first_value;
-    bool declared; /* by the user, not made by the compiler */
+    bool declared;        /* by the user, not made by the compiler */
+    unsigned computed_in; /* set by the planner; see graph_computes */
 } scalar_t;
 
 extern const char *const REDUCTION_NAMES[REDUCE_MAXVAL + 1];

@@ -28,8 +28,8 @@ static accesses_t variables_of(analysis_t *analysis, const statement_t *statemen
         LIST_PUSH(&analysis->scratch, reads, program->fields.count + *scalar);
     FOR_EACH (field, accesses.writes)
         LIST_PUSH(&analysis->scratch, writes, *field);
-    if (accesses.assigned_scalar >= 0)
-        LIST_PUSH(&analysis->scratch, writes, program->fields.count + accesses.assigned_scalar);
+    FOR_EACH (scalar, accesses.assigned)
+        LIST_PUSH(&analysis->scratch, writes, program->fields.count + *scalar);
     return (accesses_t){.reads = reads, .writes = writes};
 }
 

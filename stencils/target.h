@@ -15,6 +15,7 @@ typedef struct target {
     int most_threads;   /* of a thread block; 0 for as many as any variant has */
     bool no_warps;      /* a GPU's threads have no warp shuffles */
     bool large;         /* a rank's fields outgrow its caches; plan_make finds this out */
+    bool one_block;     /* the whole job has one, so no other has a part in a reduction */
     int steps_per_pass; /* 0 lets the planner choose */
     bool fast_math;
     bool host_arrays;  /* there may be some, so no kernel may load past a row's ends */

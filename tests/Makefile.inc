@@ -7,6 +7,7 @@ random_programs = \
 	tests/driver/random_grids.c \
 	tests/driver/random_extra_dims.c \
 	tests/driver/random_program.c tests/driver/random_program.h \
+	tests/driver/random_solvers.c \
 	tests/driver/random_statement.c \
 	tests/driver/random_writer.h
 

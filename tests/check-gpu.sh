@@ -91,6 +91,9 @@ for family in time_blocks reuse steady sweeps masks speculation; do
     programs "tuned-$family" 1 --blocks 1x1/tune --random "$family:10:$((2 * tuned))"
     programs "tuned-$family" 2 --blocks 1x1/tune --random "$family:20:$tuned"
 done
+programs solvers 1 --blocks 1x1 --random solvers:1:24
+programs solvers 2 --blocks 1x1,2x1 --random solvers:30:6
+sanitized racecheck solvers $driver 1 --random solvers:1:3
 for ranks in 1 2; do
     blocks=$((3 - ranks))x$((3 - ranks))
     programs language-a-e $ranks --blocks $blocks tests/language/[a-e]*.stencil
@@ -104,7 +107,7 @@ for ranks in 1 2; do
 done
 for script in tests/programs/{docs,large}.sh \
     tests/command/{doctor,earthquake,fast_math,fortran_gpu,host_gpu,longwave,profile,reports}.sh \
-    tests/command/{same_bits,stop_at_nan,trace,tracer,tune,weights}.sh \
+    tests/command/{same_bits,state_check,stop_at_nan,trace,tracer,tune,weights}.sh \
     tests/files/{data,large_field,read,read_choices,restart,restart_signals,series,smooth_sst}.sh \
     tests/files/{write,write_records}.sh; do
     start "$(basename "$script" .sh)" "$script"

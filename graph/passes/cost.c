@@ -14,6 +14,8 @@ static const double GUARD_FAILS = 0.005; /* at this part of the points of a fast
 
 static double field_bytes(const graph_t *graph, const fusion_group_t *group, int number)
 {
+    if (number < 0) /* a reduction */
+        return 0;
     const field_t *field = &graph->fields.items[number];
     bool as_large = (field->axes & AXES_ALL) == (group->axes & AXES_ALL);
     return as_large ? type_size(field->type) : 1; /* a smaller one stays cached */

@@ -22,7 +22,7 @@ static void add_swap(graph_t *graph, const node_t *node, int a, int b, node_list
     node_t *swap = ARENA_NEW(graph->arena, node_t, 1);
     int_list_t both = {arena_copy(graph->arena, (int[]){a, b}, 2 * sizeof(int)), 2, 2};
     *swap = (node_t){NODE_SWAP, .name = "swap", .statement = node->statement,
-                     .accesses = {.reads = both, .writes = both, .assigned_scalar = -1}};
+                     .accesses = {.reads = both, .writes = both}};
     LIST_PUSH(graph->arena, *swaps, swap);
 }
 
@@ -32,7 +32,7 @@ static store_t *find_copy(graph_t *graph, const loop_nest_t *nest, int source)
     const field_t *fields = graph->fields.items;
     const expr_t *read = expr_read(&graph->program->pool, source, &fields[source]);
     FOR_EACH (store, nest->stores)
-        if (store->value == read && store->field != source &&
+        if (store->value == read && store->field != source && store->field >= 0 &&
             store->field < graph->program->fields.count &&
             fields[store->field].type == fields[source].type)
             return store;
@@ -87,7 +87,7 @@ static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_
     box_t region = nest_fast_region(pool, kernel->nests.items);
     loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, region);
     fast = speculate_nest(graph->arena, graph, &fast);
-    kernel->has_fast_region = !kernel->reduces && (fast.guard || !region_covers(region, nest->box));
+    kernel->has_fast_region = fast.guard || !region_covers(region, nest->box);
     if (kernel->has_fast_region)
         kernel->fast = fast;
 }
@@ -165,7 +165,7 @@ static void record_accesses(graph_t *graph, node_t *node, const loop_nest_t *nes
         }
     }
     FOR_EACH (store, nest->stores) {
-        if (store->field != STORE_REDUCTION) {
+        if (store->field >= 0) {
             list_include(graph->arena, &node->accesses.writes, store->field);
             list_include(graph->arena, &node->kernel.fields, store->field);
         }
@@ -189,13 +189,13 @@ static const expr_t *renumber(const expr_t *leaf, void *data)
     return expr_scalar(&finisher->graph->program->pool, place);
 }
 
-void finish_formula(graph_t *graph, node_t *node, const expr_t *const *values, int count)
+dag_t node_formula(graph_t *graph, node_t *node, const expr_t *const *values, int count)
 {
     expr_pool_t *pool = &graph->program->pool;
     const expr_t **own = ARENA_NEW(graph->arena, const expr_t *, count);
     for (int n = 0; n < count; n++)
         own[n] = expr_rewrite(pool, values[n], renumber, &(finisher_t){graph, node});
-    node->formula = dag_make(graph->arena, pool, own, count);
+    return dag_make(graph->arena, pool, own, count);
 }
 
 /* ---- The node ---- */
@@ -226,8 +226,7 @@ static void finish_kernel(graph_t *graph, node_t *node, node_list_t *nodes)
     kernel_t *kernel = &node->kernel;
     *kernel = (kernel_t){.axes = node->group->axes,
                          .box = region_nothing(),
-                         .reduces = node->statement->kind == STATEMENT_REDUCE,
-                         .reduction = node->statement->reduction,
+
                          .shared = node->statement->component};
     node_list_t swaps = {0};
     FOR_EACH (phase, node->group->phases) {
@@ -246,11 +245,15 @@ static void finish_kernel(graph_t *graph, node_t *node, node_list_t *nodes)
     if (!kernel->nests.count)
         return;
 
-    FOR_EACH (statement, node->group->statements)
+    FOR_EACH (statement, node->group->statements) {
         LIST_PUSH(graph->arena, kernel->statements, *statement);
+        if ((*statement)->kind == STATEMENT_REDUCE)
+            LIST_PUSH(graph->arena, kernel->reductions,
+                      {(*statement)->reduction, (*statement)->target, false});
+    }
     node->group = NULL;
     node->name = kernel_name(graph->arena, kernel);
-    node->accesses = (accesses_t){.assigned_scalar = node->accesses.assigned_scalar};
+    node->accesses = (accesses_t){.assigned = node->accesses.assigned};
     const statement_t *first = node->statement;
     if (first->kind == STATEMENT_ASSIGN && graph->fields.items[first->target].packs) {
         double place = (double)(first->component - 1) * (double)region_count(first->region);
@@ -267,7 +270,7 @@ static void finish_kernel(graph_t *graph, node_t *node, node_list_t *nodes)
     if (domain_is_indirect(&graph->program->domain, kernel->axes))
         LIST_PUSH(graph->arena, kernel->fields, graph->tables);
     hoist_uniforms(graph, kernel, &kernel->fast);
-    finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
+    node->formula = node_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
 
     LIST_PUSH(graph->arena, *nodes, node);
     FOR_EACH (swap, swaps)
@@ -313,7 +316,7 @@ static void finish_point_kernel(graph_t *graph, node_t *node)
               {statement->target, expr_rewrite(pool, value, point_uniform, &finisher)});
     LIST_PUSH(graph->arena, kernel->nests, nest);
     nest_extents(graph->arena, pool, &nest, &node->extents);
-    finish_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
+    node->formula = node_formula(graph, node, kernel->uniforms.items, kernel->uniforms.count);
 }
 
 /* ---- Sections ---- */
@@ -333,10 +336,10 @@ static node_list_t finish_list(graph_t *graph, node_list_t fused)
         if (node->kind == NODE_POINTS)
             finish_point_kernel(graph, node);
         else if (node->kind == NODE_CALL)
-            finish_formula(graph, node, statement->call.scalars,
-                           statement->call.stage->scalar_count);
+            node->formula = node_formula(graph, node, statement->call.scalars,
+                                         statement->call.stage->scalar_count);
         else if (statement->value)
-            finish_formula(graph, node, &statement->value, 1);
+            node->formula = node_formula(graph, node, &statement->value, 1);
         node->prelude = finish_list(graph, node->prelude);
         node->body = finish_list(graph, node->body);
         node->otherwise = finish_list(graph, node->otherwise);

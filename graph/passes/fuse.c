@@ -62,7 +62,7 @@ static bool try_fusing(const fuser_t *fuser, node_t *first, const node_t *second
     /* Kernels that only fill fields, and only once, take longer to compile than to run. */
     bool related = accesses_share_field(used, &second->accesses) ||
                    (!fuser->repeated && !used->reads.count && !second->accesses.reads.count);
-    if (first->kind != NODE_KERNEL || !related ||
+    if (first->kind != NODE_KERNEL || !related || accesses_use_assigned(&second->accesses, used) ||
         !components_may_fuse(first->statement, second->statement) ||
         first->group->statements.count >= MOST_STATEMENTS ||
         max_int(used->reads.count, used->writes.count) >= MOST_FIELDS ||

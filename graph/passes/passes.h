@@ -8,6 +8,7 @@
 
 void pack_lookup_tables(graph_t *graph);
 void order_components(graph_t *graph);
+void move_reductions(graph_t *graph);
 void hoist_invariants(graph_t *graph);
 void materialise_terms(graph_t *graph);
 void fuse_statements(graph_t *graph);
@@ -15,6 +16,8 @@ void eliminate_dead_stores(graph_t *graph);
 void block_time_steps(graph_t *graph);
 void finish_kernels(graph_t *graph);
 void keep_column_temporaries(graph_t *graph);
+void predicate_control(graph_t *graph);
+void add_scalar_code(graph_t *graph);
 void reuse_buffers(graph_t *graph);
 
 /* Four of them for a single section. The third gives the `kept` of the section's groups. */

@@ -21,6 +21,8 @@ static void take_program(graph_t *graph)
 {
     FOR_EACH (field, graph->program->fields)
         LIST_PUSH(graph->arena, graph->fields, *field);
+    FOR_EACH (scalar, graph->program->scalars)
+        LIST_PUSH(graph->arena, graph->scalars, *scalar);
     graph->tables = graph->fields.count;
     if (graph->program->domain.indirect)
         graph_add_field(graph, (field_t){"tables", SUNDOG_I32, .axes = AXES_TABLES});
@@ -34,6 +36,7 @@ static const struct pass {
     {FRONT_END, take_program},
     {"lookup tables", pack_lookup_tables},
     {"component order", order_components},
+    {"reduction motion", move_reductions},
     {"hoisting", hoist_invariants},
     {"materialisation", materialise_terms},
     {"fusion", fuse_statements}, /* statements become nodes */
@@ -42,6 +45,8 @@ static const struct pass {
     {"kernels", finish_kernels}, /* fusion groups become kernels */
     {"prepare section", lower_prepare_section},
     {"column temporaries", keep_column_temporaries},
+    {"predication", predicate_control},
+    {"scalar code", add_scalar_code},
     {"dependencies", graph_link},
     {"buffer reuse", reuse_buffers},
 };

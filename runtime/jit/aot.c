@@ -120,7 +120,8 @@ void aot_add_arguments(plan_t *plan)
         rewrite_stores(&rewriter, collect);
         add_geometry(plan, &rewriter);
         rewrite_stores(&rewriter, renumber);
-        finish_formula(graph, *node, kernel->uniforms.items, kernel->uniforms.count);
+        (*node)->formula =
+            node_formula(graph, *node, kernel->uniforms.items, kernel->uniforms.count);
     }
 }
 

@@ -108,7 +108,7 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
         const node_t *node = nodes->items[n];
         if (node->kind == NODE_POINTS)
             add_functions(&writer, node, &(variant_list_t){&(variant_t){0}, 1, 1});
-        if (node->kind != NODE_KERNEL)
+        if (node->kind != NODE_KERNEL && !node->kernel.scalar_code.finishes)
             continue;
         generator_select(&writer.generator, &node->kernel);
         variant_list_t variants = generator_variants(arena, &writer.generator);

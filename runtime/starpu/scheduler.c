@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-#include "runtime/starpu/stealing.h"
+#include "runtime/starpu/team.h"
 
 /* In microseconds. */
 enum {
@@ -120,6 +120,16 @@ void scheduler_wake(void)
             sem_post(&queues[worker].wake_up);
 }
 
+void scheduler_share(int count, slices_function_t *function, void *job, stealing_t stealing)
+{
+    if (count == 1)
+        function(job, 0, 1);
+    else if (stealing != STEAL_AS_TEAM)
+        stealing_offer(starpu_worker_get_id(), count, function, job);
+    else if (!team_run(count, function, job))
+        scheduler_wake();
+}
+
 /* How long to sleep, if at all. StarPU's transfers are not tasks and wake no worker. So a sleep
  * lasts only a fraction of the idle time so far, which bounds the delay to a transfer. */
 static double sleep_time(const queue_t *queue, double now)
@@ -166,7 +176,7 @@ static struct starpu_task *pop(unsigned context)
 
     starpu_worker_relax_on();
     double seen_woken_at = woken_at, microseconds = sleep_time(queue, now);
-    if (may_steal && steal_slice(worker))
+    if (team_serve(worker) || (may_steal && steal_slice(worker)))
         queue->stole_at = starpu_timing_now();
     else if (microseconds > 0)
         sleep_a_while(queue, microseconds, seen_woken_at);

@@ -13,12 +13,17 @@
 #define SUNDOG_RUNTIME_STARPU_SCHEDULER_H
 
 #include <starpu.h>
+
+#include "runtime/starpu/stealing.h"
 #include <stdbool.h>
 
 extern struct starpu_sched_policy scheduler_policy;
 
 /* Wakes the sleeping workers. Call it before asking StarPU for tasks or transfers. */
 void scheduler_wake(void);
+
+/* Runs on a CPU worker, and does all slices of a call, with the help of other workers. */
+void scheduler_share(int count, slices_function_t *function, void *job, stealing_t stealing);
 
 /* With `fixed`, work stealing is off for the whole process. */
 void scheduler_fix_places(bool fixed);

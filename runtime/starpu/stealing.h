@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-typedef enum { STEAL_AUTO, STEAL_ALWAYS, STEAL_NEVER } stealing_t;
+typedef enum { STEAL_AUTO, STEAL_ALWAYS, STEAL_NEVER, STEAL_AS_TEAM /* see team.h */ } stealing_t;
 
 /* With fewer slices, stealing loses more in cache misses than it gains. */
 enum { FEWEST_SLICES = 4 };

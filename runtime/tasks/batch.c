@@ -8,7 +8,8 @@
 #include "runtime/tasks/recorder.h"
 
 /* A call that moves fewer bytes takes less than about fifty times the cost of a task. */
-static const double SHORT_ON_CPU = 2e6, SHORT_ON_GPU = 4e9;
+static const double SHORT_ON_CPU = 2e6, SHORT_IN_TEAM = 1e7 /* for each worker */,
+                    SHORT_ON_GPU = 4e9;
 
 enum { MOST_CALLS = 256, MOST_BUFFERS = 128 }; /* after which a task takes no more calls */
 
@@ -226,10 +227,13 @@ static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t
     if (recorder_is_on() || first->alone || codelet->alone || goes_to_gpu(block, first) != on_gpu ||
         open->calls.count >= MOST_CALLS || open->buffers.count >= MOST_BUFFERS)
         return false;
-    double limit = on_gpu ? SHORT_ON_GPU : SHORT_ON_CPU;
+    double limit = on_gpu                ? SHORT_ON_GPU
+                   : tasks->plan.as_team ? SHORT_IN_TEAM * tasks->workers->cpu_count
+                                         : SHORT_ON_CPU;
 
     /* Where a worker may be free, a long call could run beside another, so it stays apart. */
-    bool all_busy = on_gpu || tasks->blocks.count >= tasks->workers->cpu_count;
+    bool all_busy =
+        on_gpu || tasks->plan.as_team || tasks->blocks.count >= tasks->workers->cpu_count;
     return all_busy ? open->bytes < limit || bytes < limit / 8 : open->bytes + bytes < limit;
 }
 

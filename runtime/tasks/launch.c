@@ -1,5 +1,6 @@
 #include "runtime/tasks/launch.h"
 
+#include <limits.h>
 #include <math.h>
 
 static sd_bounds bounds_of(const kernel_call_t *call)
@@ -29,18 +30,16 @@ void launch_locate_arrays(const plan_t *plan, const kernel_t *kernel, box_t bloc
 
 void launch_on_cpu(const kernel_call_t *call)
 {
-    if (call->kernel->reduces)
-        *(sd_accumulator *)call->arrays[call->kernel->fields.count] = (sd_accumulator){0};
+
     sd_bounds bounds = bounds_of(call);
     ((cpu_function_t *)call->code->function)(&bounds, call->arrays, call->uniforms);
 }
 
 /* ---- GPU ---- */
 
-enum {
-    MOST_ALONG = 65535, /* thread blocks along y or z in one launch */
-    REDUCING_BLOCKS = 8 /* for each multiprocessor; each adds to the one accumulator */
-};
+/* Along a strided axis, a thread block takes up to so many tiles, if that leaves so many thread
+ * blocks for each multiprocessor. */
+enum { STRIDED_TILES = 4, STRIDED_BLOCKS = 8 };
 
 static unsigned divide_up(int count, int64_t size)
 {
@@ -57,32 +56,34 @@ static gpu_shape_t shape_for(const kernel_call_t *call, const sd_bounds *bounds,
                  divide_up(bounds->k_end - bounds->k_begin, launch->tile[AXIS_K])},
         .threads = {(unsigned)launch->threads[0], (unsigned)launch->threads[1], 1},
         .shared_bytes = (unsigned)launch->shared_bytes};
-    int left = REDUCING_BLOCKS * gpu->multiprocessors;
-    for (int axis = 0; axis < AXIS_COUNT && call->kernel->reduces; axis++) {
-        shape.grid[axis] = (unsigned)min_int((int)shape.grid[axis], left);
-        left /= (int)shape.grid[axis];
-    }
+    double blocks = (double)shape.grid[0] * shape.grid[1] * shape.grid[2];
+    int tiles = (int)fmin(ceil(blocks / (STRIDED_BLOCKS * gpu->multiprocessors)), STRIDED_TILES);
+    FOR_EACH_AXIS (axis, launch->strided)
+        shape.grid[axis] =
+            (unsigned)min_int((int)divide_up((int)shape.grid[axis], tiles), MOST_GROUPS);
     return shape;
 }
 
 bool launch_on_gpu(const kernel_call_t *call, const gpu_facts_t *gpu, void *stream)
 {
     const kernel_t *kernel = call->kernel;
-    int array_count = kernel->fields.count + kernel->reduces;
     sd_bounds bounds;
-    gpu_argument_t arguments[1 + array_count + kernel->uniforms.count];
-    arguments[0] = GPU_VALUE(bounds);
-    for (int n = 0; n < array_count; n++)
-        arguments[1 + n] = GPU_ARRAY(call->arrays[n]);
+    gpu_argument_t arguments[1 + kernel_array_count(kernel) + kernel->uniforms.count +
+                             kernel->scalar_code.given_count];
+    int count = 0;
+    arguments[count++] = GPU_VALUE(bounds);
+    for (int n = 0; n < kernel_array_count(kernel); n++)
+        arguments[count++] = GPU_ARRAY(call->arrays[n]);
     for (int n = 0; n < kernel->uniforms.count; n++)
-        arguments[1 + array_count + n] = GPU_VALUE(call->uniforms[n]);
-    if (kernel->reduces &&
-        !gpu_zero(call->arrays[kernel->fields.count], sizeof(sd_accumulator), stream))
-        return false;
+        if (!kernel_computes_uniform(kernel, n))
+            arguments[count++] = GPU_VALUE(call->uniforms[n]);
+    for (int n = 0; n < kernel->scalar_code.given_count; n++)
+        arguments[count++] = GPU_VALUE(call->givens[n]);
 
-    const int *tile = call->code->source->launch.tile;
+    const launch_t *launch = &call->code->source->launch;
     const sd_bounds all = bounds_of(call);
-    int64_t rows = (int64_t)MOST_ALONG * tile[AXIS_J], levels = (int64_t)MOST_ALONG * tile[AXIS_K];
+    int64_t rows = launch->strided ? INT_MAX : (int64_t)MOST_GROUPS * launch->tile[AXIS_J];
+    int64_t levels = (int64_t)MOST_GROUPS * launch->tile[AXIS_K];
     for (int64_t k = all.k_begin; k < all.k_end; k += levels) {
         for (int64_t j = all.j_begin; j < all.j_end; j += rows) {
             bounds = all;
@@ -91,7 +92,7 @@ bool launch_on_gpu(const kernel_call_t *call, const gpu_facts_t *gpu, void *stre
             bounds.k_begin = (int)k;
             bounds.k_end = k + levels < all.k_end ? (int)(k + levels) : all.k_end;
             gpu_shape_t shape = shape_for(call, &bounds, gpu);
-            if (!gpu_launch(call->code->function, &shape, arguments, COUNT_OF(arguments), stream))
+            if (!gpu_launch(call->code->function, &shape, arguments, count, stream))
                 return false;
         }
     }

@@ -10,8 +10,8 @@ typedef struct kernel_call {
     const loaded_kernel_t *code;
     box_t box;
     int first_column; /* of the block, where its rows are aligned */
-    void **arrays;    /* each at the global index (0, 0, 0); then any accumulator */
-    double *uniforms;
+    void **arrays;    /* each at the global index (0, 0, 0); then as in kernel_array_count */
+    double *uniforms, *givens;
 } kernel_call_t;
 
 /* Moves each field's array from its start to the global index (0, 0, 0), as kernels expect it. */

@@ -1,6 +1,7 @@
 #include "runtime/tasks/packing.h"
 
 #include "halo/pack.h"
+#include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/launch.h"
 
 static copy_end_t end_at(const work_t *work, int argument)
@@ -37,16 +38,20 @@ static void copy_slices(void *data, int first, int end)
 static bool pack_call_on_cpu(const work_t *work)
 {
     enum { SLICE_LINES = 1024, TEST_SLICES = 3 }; /* of the cache: about 20 µs */
-    stealing_t stealing = work->traced ? STEAL_NEVER : work->tasks->stealing;
-    sliced_work_t sliced = {work, (int)(((const pack_call_t *)work->subject)->lines / SLICE_LINES)};
-    if (stealing == STEAL_ALWAYS)
+    enum { TEAM_LINES = 256 };
+    const tasks_t *tasks = work->tasks;
+    int64_t lines = ((const pack_call_t *)work->subject)->lines;
+    stealing_t stealing = tasks->plan.as_team ? STEAL_AS_TEAM
+                          : work->traced      ? STEAL_NEVER
+                                              : tasks->stealing;
+    sliced_work_t sliced = {work, (int)(lines / SLICE_LINES)};
+    if (stealing == STEAL_AS_TEAM)
+        sliced.count = lines < TEAM_LINES ? 1 : tasks->workers->cpu_count;
+    else if (stealing == STEAL_ALWAYS)
         sliced.count = TEST_SLICES;
     else if (stealing == STEAL_NEVER || sliced.count < FEWEST_SLICES)
         sliced.count = 1;
-    if (sliced.count > 1)
-        stealing_offer(starpu_worker_get_id(), sliced.count, copy_slices, &sliced);
-    else
-        copy_slices(&sliced, 0, 1);
+    scheduler_share(sliced.count, copy_slices, &sliced, stealing);
     return true;
 }
 

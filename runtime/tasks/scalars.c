@@ -1,80 +1,134 @@
 #include "runtime/tasks/scalars.h"
 
 #include "runtime/tasks/arrays.h"
-#include "runtime/tasks/batch.h"
-#include "runtime/tasks/recorder.h"
+#include "runtime/tasks/launch.h"
 
-enum {
-    CHILDREN = RANK_CHILDREN,
-    MOST_PARTS = 48 /* in one merge, so that StarPU can convert its trace */
-};
-
-typedef struct scalar_state {
-    bool pending;
-    double value;               /* the submitting thread's */
-    double computed;            /* the workers' */
-    starpu_data_handle_t guard; /* of `computed` */
-    starpu_data_handle_t total; /* of the latest reduction to it */
-} scalar_state_t;
-
-/* What a node that assigns a scalar needs, made when it is first used. */
-typedef struct assignment {
-    codelet_t *assign, *merge, *merge_more;
-    starpu_data_handle_t *parts; /* for each block, or NULL */
-    starpu_data_handle_t from_child[CHILDREN], total;
-    int64_t tag; /* for totals on their way up; the next is for the way down */
-} assignment_t;
+/* Where a scalar has its latest value. */
+typedef enum { KNOWN = 1, STORED = 2 } places_t;
 
 typedef struct scalars {
-    scalar_state_t *states;
-    assignment_t *assignments; /* for each node */
+    double *known, *stored; /* the submitting thread's, and the buffer's home in main memory */
+    unsigned char *places;
+    starpu_data_handle_t buffer;
+    int_list_t unknown; /* those that are only stored, and some that have been set since */
+    bool *is_listed;    /* for each scalar, whether it is among those */
+
+    /* For each section, the scalars that it computes, and those that it reads as known. */
+    int_list_t computed[GRAPH_SECTION_COUNT], read[GRAPH_SECTION_COUNT];
+    codelet_t *store, **codelets; /* for each node that assigns a scalar */
 } scalars_t;
+
+/* ---- On a worker ---- */
+
+double *scalars_place(const work_t *work, int scalar)
+{
+    return &work->tasks->scalars->stored[scalar];
+}
+
+static bool store(const work_t *work)
+{
+    *scalars_place(work, (int)work->scalars[0]) = work->scalars[1];
+    return true;
+}
+
+static bool assign_on_cpu(const work_t *work)
+{
+    const node_t *node = work->subject;
+    dag_evaluate(&node->formula, work->scalars, scalars_place(work, node->statement->target));
+    return true;
+}
+
+static bool assign_on_gpu(const work_t *work)
+{
+    const node_t *node = work->subject;
+    double givens[node->givens.roots.count + 1];
+    dag_evaluate(&node->givens, work->scalars, givens);
+    kernel_call_t call = {.kernel = &node->kernel,
+                          .code = modules_first(work->tasks, node, true),
+                          .box = {{{0, 1, 1}, {0, 1, 1}, {0, 1, 1}}},
+                          .arrays = (void *[]){work->buffers[0]},
+                          .givens = givens};
+    return launch_on_gpu(&call, &work->tasks->gpu, work->stream);
+}
+
+bool scalars_skip(const work_t *work, const node_t *node)
+{
+    double holds = 1;
+    dag_evaluate(&node->condition, work->scalars, &holds);
+    return holds == 0;
+}
+
+/* ---- The submitting thread ---- */
+
+static void list_uses(tasks_t *tasks, int section, bool *is_read)
+{
+    const graph_t *graph = tasks->plan.graph;
+    FOR_EACH (node, graph->nodes)
+        for (int n = 0; (*node)->section == section && n < (*node)->accesses.scalars.count; n++)
+            is_read[(*node)->accesses.scalars.items[n]] = true;
+    for (int scalar = 0; scalar < graph->scalars.count; scalar++) {
+        if (graph_computes(graph, section, scalar))
+            LIST_PUSH(&tasks->arena, tasks->scalars->computed[section], scalar);
+        else if (is_read[scalar] && graph->scalars.items[scalar].computed_in)
+            LIST_PUSH(&tasks->arena, tasks->scalars->read[section], scalar);
+    }
+}
 
 void scalars_create(tasks_t *tasks)
 {
     const graph_t *graph = tasks->plan.graph;
-    scalars_t *scalars = tasks->scalars = ARENA_NEW(&tasks->arena, scalars_t, 1);
-    scalars->states = ARENA_NEW(&tasks->arena, scalar_state_t, graph->program->scalars.count);
-    scalars->assignments = ARENA_NEW(&tasks->arena, assignment_t, graph->nodes.count);
-    for (int n = 0; n < graph->program->scalars.count; n++)
-        scalars->states[n].value = graph->program->scalars.items[n].first_value;
+    arena_t *arena = &tasks->arena;
+    int count = graph->scalars.count;
+    scalars_t *scalars = tasks->scalars = ARENA_NEW(arena, scalars_t, 1);
+    scalars->known = ARENA_NEW(arena, double, count);
+    scalars->places = ARENA_NEW(arena, unsigned char, count);
+    scalars->is_listed = ARENA_NEW(arena, bool, count);
+    scalars->codelets = ARENA_NEW(arena, codelet_t *, graph->nodes.count);
+    scalars->store = codelet_create(tasks, "scalar store", store, NULL);
+    scalars->buffer = buffer_create(tasks, sizeof(double) * (size_t)count, true);
+    scalars->stored = starpu_data_handle_to_pointer(scalars->buffer, STARPU_MAIN_RAM);
+    for (int n = 0; n < count; n++) {
+        scalars->known[n] = scalars->stored[n] = graph->scalars.items[n].first_value;
+        scalars->places[n] = KNOWN | STORED;
+    }
+    for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
+        list_uses(tasks, section, ARENA_NEW(arena, bool, count));
 }
 
 void scalars_set(engine_t *engine, int scalar, double value)
 {
-    scalar_state_t *state = &((tasks_t *)engine)->scalars->states[scalar];
-    state->value = value;
-    state->pending = false;
+    scalars_t *scalars = ((tasks_t *)engine)->scalars;
+    scalars->known[scalar] = value;
+    scalars->places[scalar] = KNOWN;
 }
 
 double scalars_get(engine_t *engine, int scalar)
 {
-    scalar_state_t *state = &((tasks_t *)engine)->scalars->states[scalar];
-    if (state->pending) {
+    scalars_t *scalars = ((tasks_t *)engine)->scalars;
+    if (scalars->places[scalar] == STORED) {
         batch_flush((tasks_t *)engine);
-        starpu_data_acquire(state->guard, STARPU_R);
-        scalars_set(engine, scalar, state->computed);
-        starpu_data_release(state->guard);
+        buffer_acquire(scalars->buffer, STARPU_R);
+        FOR_EACH (other, scalars->unknown) {
+            scalars->is_listed[*other] = false;
+            if (scalars->places[*other] == STORED) {
+                scalars->known[*other] = scalars->stored[*other];
+                scalars->places[*other] |= KNOWN;
+            }
+        }
+        scalars->unknown.count = 0;
+        starpu_data_release(scalars->buffer);
     }
-    return state->value;
+    return scalars->known[scalar];
 }
 
-void scalars_pass(tasks_t *tasks, block_t *block, const node_t *node)
+bool scalars_wait(tasks_t *tasks, const node_t *node)
 {
+    bool computed = false;
     FOR_EACH (scalar, node->accesses.scalars) {
-        const scalar_state_t *state = &tasks->scalars->states[*scalar];
-        batch_scalar(tasks, block, state->value, state->pending ? &state->computed : NULL);
-        if (state->pending)
-            batch_guard(tasks, block, state->guard, STARPU_R);
+        computed |= graph_computes(tasks->plan.graph, node->section, *scalar);
+        scalars_get(&tasks->base, *scalar);
     }
-}
-
-bool scalars_are_pending(const tasks_t *tasks, const node_t *node)
-{
-    FOR_EACH (scalar, node->accesses.scalars)
-        if (tasks->scalars->states[*scalar].pending)
-            return true;
-    return false;
+    return computed;
 }
 
 double scalars_evaluate(tasks_t *tasks, const node_t *node)
@@ -82,154 +136,104 @@ double scalars_evaluate(tasks_t *tasks, const node_t *node)
     const int_list_t *read = &node->accesses.scalars;
     double values[read->count + 1], result;
     for (int n = 0; n < read->count; n++)
-        values[n] = scalars_get(&tasks->base, read->items[n]);
+        values[n] = tasks->scalars->known[read->items[n]];
     dag_evaluate(&node->formula, values, &result);
     return result;
 }
 
-/* ---- Assignments ---- */
+/* ---- Calls ---- */
 
-static scalar_state_t *target_of(const tasks_t *tasks, const node_t *node)
+block_t *scalars_home(tasks_t *tasks)
 {
-    return &tasks->scalars->states[node->accesses.assigned_scalar];
+    return tasks->blocks.count == 1 ? tasks->blocks.items : &tasks->whole_rank;
 }
 
-/* Ends a call that computes the node's scalar. */
-static void make_pending(tasks_t *tasks, const node_t *node)
+/* Calls on different blocks keep their order only if each block's are submitted in time. */
+static void change_block(tasks_t *tasks)
 {
-    scalar_state_t *target = target_of(tasks, node);
-    if (!target->guard)
-        target->guard = guard_create(tasks);
-    batch_guard(tasks, &tasks->whole_rank, target->guard, STARPU_RW);
-    target->pending = true;
-    batch_flush(tasks);
-}
-
-static codelet_t *urgent_codelet(tasks_t *tasks, const char *verb, const node_t *node,
-                                 work_function_t *function)
-{
-    codelet_t *codelet = codelet_create(
-        tasks, arena_format(&tasks->arena, "%s %s", verb, node->name), function, NULL);
-    codelet->urgent = true;
-    return codelet;
-}
-
-static bool assign(const work_t *work)
-{
-    const node_t *node = work->subject;
-    dag_evaluate(&node->formula, work->scalars, &target_of(work->tasks, node)->computed);
-    return true;
-}
-
-void scalars_submit_assignment(tasks_t *tasks, const node_t *node)
-{
-    if (!scalars_are_pending(tasks, node)) {
-        scalars_set(&tasks->base, node->accesses.assigned_scalar, scalars_evaluate(tasks, node));
-        return;
-    }
-    assignment_t *assignment = &tasks->scalars->assignments[node->number];
-    if (!assignment->assign)
-        assignment->assign = urgent_codelet(tasks, "scalar", node, assign);
-    batch_flush(tasks);
-    batch_call(tasks, &tasks->whole_rank, assignment->assign, node, 0);
-    scalars_pass(tasks, &tasks->whole_rank, node);
-    make_pending(tasks, node);
-}
-
-/* ---- Reductions ---- */
-
-starpu_data_handle_t scalars_part(tasks_t *tasks, const node_t *node, const block_t *block)
-{
-    assignment_t *assignment = &tasks->scalars->assignments[node->number];
-    if (!assignment->parts)
-        assignment->parts = ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->blocks.count);
-    starpu_data_handle_t *part = &assignment->parts[block - tasks->blocks.items];
-    if (!*part)
-        *part = buffer_create(tasks, sizeof(sd_accumulator), false);
-    return *part;
-}
-
-static bool merge_more(const work_t *work)
-{
-    for (int n = 1; n < work->buffer_count; n++)
-        accumulator_merge(work->buffers[0], work->buffers[n]);
-    return true;
-}
-
-bool scalars_merge(const work_t *work)
-{
-    *(sd_accumulator *)work->buffers[0] = (sd_accumulator){0};
-    return merge_more(work);
-}
-
-static bool round_total(const work_t *work)
-{
-    const node_t *node = work->subject;
-    target_of(work->tasks, node)->computed =
-        accumulator_value(work->buffers[0], node->kernel.reduction);
-    return true;
-}
-
-static int child_count(const sundog_context *context)
-{
-    int64_t first = (int64_t)context->rank * CHILDREN + 1;
-    return first >= context->rank_count ? 0 : min_int(CHILDREN, context->rank_count - (int)first);
-}
-
-static assignment_t *reduction_of(tasks_t *tasks, const node_t *node)
-{
-    assignment_t *reduction = &tasks->scalars->assignments[node->number];
-    if (reduction->total)
-        return reduction;
-    reduction->merge = urgent_codelet(tasks, "merge", node, scalars_merge);
-    reduction->merge_more = urgent_codelet(tasks, "merge", node, merge_more);
-    reduction->assign = urgent_codelet(tasks, "round", node, round_total);
-    reduction->total = buffer_create(tasks, sizeof(sd_accumulator), true);
-    for (int child = 0; child < child_count(tasks->context); child++)
-        reduction->from_child[child] = buffer_create(tasks, sizeof(sd_accumulator), true);
-    reduction->tag = workers_reserve_tags(tasks->workers, 2);
-    return reduction;
-}
-
-void scalars_submit_reduction(tasks_t *tasks, const node_t *node)
-{
-    const assignment_t *reduction = reduction_of(tasks, node);
-    const sundog_context *context = tasks->context;
-    int children = child_count(context), parent = (context->rank - 1) / CHILDREN;
-    block_t *rank = &tasks->whole_rank;
-    batch_flush(tasks);
-    for (int child = 0; child < children; child++)
-        recorded_receive(tasks, reduction->from_child[child], context->rank * CHILDREN + 1 + child,
-                         reduction->tag);
-
-    batch_call(tasks, rank, reduction->merge, node, 0);
-    batch_use(tasks, rank, reduction->total, STARPU_W);
-    for (int block = 0, used = 0; block < tasks->blocks.count && reduction->parts; block++) {
-        if (!reduction->parts[block])
-            continue;
-        if (++used % MOST_PARTS == 0) {
-            batch_call(tasks, rank, reduction->merge_more, node, 0);
-            batch_use(tasks, rank, reduction->total, STARPU_RW);
-        }
-        batch_use(tasks, rank, reduction->parts[block], STARPU_R);
-    }
-    for (int child = 0; child < children; child++)
-        batch_use(tasks, rank, reduction->from_child[child], STARPU_R);
-    if (node->statement->continues && context->rank == 0)
-        batch_use(tasks, rank, target_of(tasks, node)->total, STARPU_R);
-    target_of(tasks, node)->total = reduction->total;
-
-    if (context->rank_count > 1)
+    if (tasks->blocks.count != 1)
         batch_flush(tasks);
-    if (context->rank > 0) {
-        recorded_send(tasks, reduction->total, parent, reduction->tag);
-        recorded_receive(tasks, reduction->total, parent, reduction->tag + 1);
-    }
-    for (int child = 0; child < children; child++)
-        recorded_send(tasks, reduction->total, context->rank * CHILDREN + 1 + child,
-                      reduction->tag + 1);
+}
 
-    batch_call(tasks, rank, reduction->assign, node, 0);
-    batch_use(tasks, rank, reduction->total, STARPU_R);
-    make_pending(tasks, node);
+static void mark_stored(tasks_t *tasks, int scalar)
+{
+    scalars_t *scalars = tasks->scalars;
+    if (!scalars->is_listed[scalar])
+        LIST_PUSH(&tasks->arena, scalars->unknown, scalar);
+    scalars->is_listed[scalar] = true;
+    scalars->places[scalar] = STORED;
+}
+
+void scalars_expect(tasks_t *tasks, int scalar)
+{
+    batch_guard(tasks, scalars_home(tasks), tasks->scalars->buffer, STARPU_RW);
+    mark_stored(tasks, scalar);
+}
+
+void scalars_enter(tasks_t *tasks, int section)
+{
+    scalars_t *scalars = tasks->scalars;
+    block_t *home = scalars_home(tasks);
+    FOR_EACH (scalar, scalars->read[section])
+        scalars_get(&tasks->base, *scalar);
+    FOR_EACH (scalar, scalars->computed[section]) {
+        if (scalars->places[*scalar] & STORED)
+            continue;
+        change_block(tasks);
+        batch_call(tasks, home, scalars->store, NULL, 0);
+        batch_scalar(tasks, home, *scalar, NULL);
+        batch_scalar(tasks, home, scalars->known[*scalar], NULL);
+        batch_guard(tasks, home, scalars->buffer, STARPU_RW);
+        scalars->places[*scalar] |= STORED;
+        change_block(tasks);
+    }
+}
+
+void scalars_pass(tasks_t *tasks, block_t *block, const node_t *node)
+{
+    const scalars_t *scalars = tasks->scalars;
+    const scalar_code_t *code = &node->kernel.scalar_code;
+    if (code->is_used)
+        batch_use(tasks, block, scalars->buffer, code->finishes ? STARPU_RW : STARPU_R);
+    FOR_EACH (scalar, node->accesses.scalars) {
+        bool waits = scalars->places[*scalar] == STORED && (!code->is_used || block->on_cpu);
+        batch_scalar(tasks, block, scalars->known[*scalar],
+                     waits ? &scalars->stored[*scalar] : NULL);
+        if (waits)
+            batch_guard(tasks, block, scalars->buffer, STARPU_R);
+    }
+}
+
+static void submit_assignment(tasks_t *tasks, const node_t *node)
+{
+    codelet_t **codelet = &tasks->scalars->codelets[node->number];
+    if (!*codelet) {
+        *codelet =
+            codelet_create(tasks, arena_format(&tasks->arena, "scalar %s", node->name),
+                           assign_on_cpu, node->kernel.scalar_code.finishes ? assign_on_gpu : NULL);
+        (*codelet)->urgent = true;
+    }
+    batch_call(tasks, scalars_home(tasks), *codelet, node, 0);
+    scalars_pass(tasks, scalars_home(tasks), node);
+    scalars_expect(tasks, node->statement->target);
+}
+
+void scalars_submit(tasks_t *tasks, const node_t *node)
+{
+    if (node->kind == NODE_SCALAR && !node->in_epilogue) {
+        scalars_set(&tasks->base, node->statement->target, scalars_evaluate(tasks, node));
+    } else if (node->kernel.scalar_code.finishes) {
+        if (node->kind == NODE_SCALAR)
+            submit_assignment(tasks, node);
+        FOR_EACH (scalar, node->accesses.assigned)
+            mark_stored(tasks, *scalar);
+        FOR_EACH (assignment, node->epilogue)
+            mark_stored(tasks, (*assignment)->statement->target);
+    } else if (node->epilogue.count || kernel_reduces(&node->kernel)) {
+        if (node->kind == NODE_SCALAR)
+            change_block(tasks);
+        FOR_EACH (assignment, node->epilogue)
+            submit_assignment(tasks, *assignment);
+        change_block(tasks);
+    }
 }

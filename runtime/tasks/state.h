@@ -50,6 +50,7 @@ typedef struct tasks {
     sundog_context *context;
     workers_t *workers;
     bool on_gpu, tune, check_stages;
+
     stealing_t stealing;
     bool calibrates;    /* the fields mean nothing, so a `while` may never end */
     int cpu_blocks;     /* the rank's first so many are on the CPU */
@@ -74,6 +75,8 @@ typedef struct tasks {
     struct stages *stages;
     struct exchanges *exchanges;
     struct scalars *scalars;
+    struct reductions *reductions;
+    struct loops *loops;
     struct points *points;
     struct balance *balance; /* or NULL */
     struct host_model *host; /* or NULL */

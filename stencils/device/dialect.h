@@ -59,6 +59,11 @@ SD_FUNCTION void sd_word_raise(sd_u64 *word, sd_u64 value)
     atomicMax(word, value);
 }
 
+SD_FUNCTION sd_u64 sd_word_exchange(sd_u64 *word, sd_u64 value)
+{
+    return atomicExch(word, value);
+}
+
 #elif defined(__OPENCL_C_VERSION__)
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -87,6 +92,7 @@ SD_FUNCTION void sd_word_raise(sd_u64 *word, sd_u64 value)
 #define sd_from_bits(bits) as_double((sd_u64)(bits))
 #define sd_word_add(word, value) atom_add(word, (sd_u64)(value))
 #define sd_word_raise(word, value) atom_max(word, (sd_u64)(value))
+#define sd_word_exchange(word, value) atom_xchg(word, (sd_u64)(value))
 
 #else
 

@@ -13,7 +13,8 @@
  *            SD_THREADS and SD_GROUPS are their counts. All are unsigned.
  * SD_SHARED  declares a variable in shared memory, and SD_SHARED_ARRAY a large array of doubles,
  *            whose bytes the launch gives too. Both belong in the kernel's outermost block.
- * SD_BARRIER must be reached by all threads of a thread block, or by none. */
+ * SD_BARRIER must be reached by all threads of a thread block, or by none.
+ * SD_FENCE   makes other thread blocks see the thread's earlier updates before its later ones. */
 #ifndef SUNDOG_STENCILS_DEVICE_THREADS_H
 #define SUNDOG_STENCILS_DEVICE_THREADS_H
 
@@ -29,6 +30,7 @@
 #define SD_SHARED __shared__
 #define SD_SHARED_ARRAY(name, count) extern __shared__ __align__(16) double name[]
 #define SD_BARRIER() __syncthreads()
+#define SD_FENCE() __threadfence()
 
 #else
 
@@ -44,6 +46,11 @@ enum { sd_axis_x, sd_axis_y, sd_axis_z };
 #define SD_SHARED __local
 #define SD_SHARED_ARRAY(name, count) __local double name[count]
 #define SD_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#ifdef SD_PTX /* where mem_fence reaches only the thread block */
+#define SD_FENCE() __asm__ volatile("membar.gl;" ::: "memory")
+#else
+#define SD_FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
 
 #endif
 

@@ -9,7 +9,7 @@
 #define SD_WARP 32
 #define sd_shuffle_up(value, shift) __shfl_up_sync(0xffffffffU, value, shift)
 #define sd_shuffle_down(value, shift) __shfl_down_sync(0xffffffffU, value, shift)
-#define sd_shuffle_bits_down sd_shuffle_down
+#define sd_shuffle_across(value, apart) __shfl_xor_sync(0xffffffffU, value, apart)
 #define sd_any_in_warp(truth) __any_sync(0xffffffffU, truth)
 #define sd_load_once(type, address) __ldcs(address)
 #define sd_store_once(type, address, value) __stcs(address, value)
@@ -19,7 +19,6 @@
 
 #else
 
-#define sd_shuffle_bits_down(bits, shift) sd_bits(sd_shuffle_down(sd_from_bits(bits), shift))
 #define sd_high_word(x) (int)(sd_bits(x) >> 32)
 #define sd_low_word(x) (int)sd_bits(x)
 #define sd_from_words(high, low) sd_from_bits(upsample((uint)(high), (uint)(low)))
@@ -44,6 +43,8 @@
     }
 SD_SHUFFLE(up, 0)
 SD_SHUFFLE(down, 31)
+SD_SHUFFLE(bfly, 31)
+#define sd_shuffle_across sd_shuffle_bfly
 
 SD_FUNCTION bool sd_any_in_warp(int truth)
 {
@@ -78,6 +79,7 @@ SD_ONCE(int, "s32", "r")
 #define SD_WARP 1
 #define sd_shuffle_up(value, shift) (value)
 #define sd_shuffle_down(value, shift) (value)
+#define sd_shuffle_across(value, apart) (value)
 #define sd_load_once(type, address) (*(address))
 #define sd_store_once(type, address, value) (*(address) = (value))
 

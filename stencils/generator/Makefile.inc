@@ -16,10 +16,12 @@ libplanner_la_SOURCES += \
 	stencils/generator/cpu/cpu.h \
 	stencils/generator/cpu/loops.c \
 	stencils/generator/cpu/mesh.c \
+	stencils/generator/cpu/reductions.c \
 	stencils/generator/cpu/row.c \
 	stencils/generator/cpu/staging.c stencils/generator/cpu/staging.h \
 	stencils/generator/cpu/stores.c \
 	stencils/generator/cpu/variants.c \
+	stencils/generator/gpu/function.c \
 	stencils/generator/gpu/gpu.h \
 	stencils/generator/gpu/loops.c \
 	stencils/generator/gpu/mesh.c \

@@ -38,6 +38,7 @@ typedef struct back_end {
 
 list_variants_t cpu_grid_variants, cpu_mesh_variants, gpu_grid_variants, gpu_mesh_variants;
 write_loops_t cpu_grid_loops, cpu_mesh_loops, gpu_grid_loops, gpu_mesh_loops;
+write_loops_t gpu_scalars_alone;
 open_points_t cpu_open_points, gpu_open_points;
 position_t grid_position, mesh_position;
 declare_positions_t grid_declare_positions, mesh_declare_positions;

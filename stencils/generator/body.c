@@ -106,7 +106,8 @@ static void declare_fields(const body_t *body, const dag_t *dag)
     FOR_EACH (store, body->stores)
         if (store->field >= 0)
             list_include(arena, &fields, store->field);
-    body->generator->back_end->declare_positions(body->generator, &fields);
+    if (!body->is_scalar_code)
+        body->generator->back_end->declare_positions(body->generator, &fields);
 }
 
 static const char *stored_value(const writer_t *writer, int root)

@@ -36,7 +36,10 @@ variant_list_t generator_variants(arena_t *arena, const generator_t *generator)
     generator_t trial = *generator;
     trial.code = (text_t){.arena = &scratch};
     variant_list_t variants = {0};
-    generator->back_end->list_variants(arena, &trial, &variants);
+    if (generator->kernel->nests.count)
+        generator->back_end->list_variants(arena, &trial, &variants);
+    else
+        LIST_PUSH(arena, variants, {.columns = 1, .threads = 1});
     arena_free(&scratch);
     int most = generator->target.most_threads;
     FOR_EACH (variant, variants)
@@ -51,7 +54,8 @@ variant_list_t generator_variants(arena_t *arena, const generator_t *generator)
 launch_t generate_kernel(generator_t *generator)
 {
     add_comment(generator);
-    launch_t launch = generator->back_end->write_loops(generator);
+    launch_t launch = generator->kernel->nests.count ? generator->back_end->write_loops(generator)
+                                                     : gpu_scalars_alone(generator);
     close_blocks(generator, 0);
     return launch;
 }

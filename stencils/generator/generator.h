@@ -83,11 +83,12 @@ const char *variant_describe(arena_t *arena, variant_t variant);
 /* The code so far, preceded by the headers of stencils/device that it needs. */
 const char *generator_source(const generator_t *generator);
 
-/* `arrays` holds one for each of the kernel's fields, and then any accumulator. */
+/* `arrays` holds one for each of the kernel's fields, and then one for each accumulator. */
 typedef void cpu_function_t(const sd_bounds *bounds, void *const *arrays, const double *uniforms);
 
 /* How a GPU kernel is launched: a grid of thread blocks, each of which computes a tile. The tiles
- * start at (i_aligned, j_begin, k_begin). A reduction covers its bounds with a grid of any size.
+ * start at (i_aligned, j_begin, k_begin). Along a `strided` axis the grid may have any size, as
+ * each thread block takes several tiles in turn.
  *
  * A CPU's kernel has only `tile`: along each axis, the thinnest slice of its bounds that is worth a
  * call of its own, or 0 if they cannot be cut there. */
@@ -95,10 +96,14 @@ typedef struct launch {
     int threads[2];
     int tile[AXIS_COUNT];
     int shared_bytes;
+    axes_t strided;
 } launch_t;
 
+enum { MOST_GROUPS = 65535 }; /* thread blocks along y or z in one launch */
+
 /* Adds the function for the generator's variant and name. For a CPU it is a cpu_function_t. For a
- * GPU it takes an sd_bounds, each array and each uniform. */
+ * GPU it takes an sd_bounds, each array, each uniform that it does not compute, and what its scalar
+ * code is given. A kernel without loop nests has only scalar code. */
 launch_t generate_kernel(generator_t *generator);
 
 #endif

@@ -137,5 +137,5 @@ const char *buffer_place(const generator_t *generator, const mesh_reuse_buffer_t
 
 bool levels_are_parallel(const kernel_t *kernel)
 {
-    return axes_have(kernel->axes, AXIS_K) && !kernel_is_sweep(kernel) && !kernel->reduces;
+    return axes_have(kernel->axes, AXIS_K) && !kernel_is_sweep(kernel) && !kernel_reduces(kernel);
 }

@@ -42,6 +42,8 @@ const char *array_name(const generator_t *generator, int field)
 {
     if (is_reuse_buffer(field))
         return FORMAT("reuse%d", reuse_number(field));
+    if (field < 0)
+        return FORMAT("terms%d", reduction_number(field));
     const char *name = generator->fields[field].name;
     const kernel_t *kernel = generator->kernel;
     int number = !kernel->shared ? field
@@ -71,9 +73,9 @@ array_argument_t array_argument(const generator_t *generator, int place)
                               array_name(generator, field)};
 }
 
-const char *reduction_name(const generator_t *generator)
+const char *reduction_name(const generator_t *generator, int number)
 {
-    return REDUCTION_NAMES[generator->kernel->reduction];
+    return REDUCTION_NAMES[generator->kernel->reductions.items[number].kind];
 }
 
 const char *read_name(const generator_t *generator, const expr_t *read)

@@ -25,7 +25,7 @@ typedef struct array_argument {
 } array_argument_t;
 array_argument_t array_argument(const generator_t *generator, int place);
 
-const char *reduction_name(const generator_t *generator);
+const char *reduction_name(const generator_t *generator, int number);
 
 /* Such as phi_0_im1_jp2 for phi[i-1, j+2]. */
 const char *read_name(const generator_t *generator, const expr_t *read);

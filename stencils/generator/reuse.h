@@ -29,17 +29,17 @@ reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, i
 
 static inline bool is_reuse_buffer(int symbol)
 {
-    return symbol < STORE_REDUCTION;
+    return symbol <= reduction_field(MOST_REDUCTIONS);
 }
 
 static inline int reuse_symbol(int number)
 {
-    return STORE_REDUCTION - 1 - number;
+    return reduction_field(MOST_REDUCTIONS) - number;
 }
 
 static inline int reuse_number(int symbol)
 {
-    return STORE_REDUCTION - 1 - symbol;
+    return reduction_field(MOST_REDUCTIONS) - symbol;
 }
 
 /* The rows along j that a buffer has to hold at one time. */

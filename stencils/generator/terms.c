@@ -202,7 +202,9 @@ piece_t term_render(const body_t *body, const expr_t *expr, const piece_t *const
     if (expr->op == OP_READ) {
         render_read(body, &piece);
     } else if (expr->op == OP_SCALAR) {
-        piece.code = FORMAT("uniform%d", expr->symbol);
+        piece.code = expr->symbol < 0
+                         ? FORMAT("scalars[%d]", stored_scalar(expr->symbol))
+                         : FORMAT(body->is_scalar_code ? "given%d" : "uniform%d", expr->symbol);
         piece.type.kind = AS_DOUBLE;
     } else if (expr->op == OP_INDEX) {
         const char *index = generator->back_end->index_leaf(generator, expr, piece.type.vector);

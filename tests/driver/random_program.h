@@ -19,6 +19,7 @@ typedef enum random_family {
     FAMILY_LOOKUPS,     /* computed indices and bounds */
     FAMILY_COLUMNS,     /* the last two on a mesh */
     FAMILY_GRIDS,       /* faces, rules that are expressions, and seams */
+    FAMILY_SOLVERS,     /* reductions, and the scalars, branches and loops that follow from them */
     FAMILY_COUNT
 } random_family_t;
 

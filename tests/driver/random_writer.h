@@ -112,7 +112,8 @@ void family_write_step(writer_t *writer);
 /* All of a program of the families with extra dimensions. */
 void extra_dims_write_program(writer_t *writer, test_case_t *test);
 
-/* The same for the family of grids. */
+/* The same for the families of grids and of solvers. */
 void grids_write_program(writer_t *writer, test_case_t *test);
+void solvers_write_program(writer_t *writer, test_case_t *test);
 
 #endif

@@ -11,4 +11,5 @@ export SUNDOG_CC=$PWD/tests/programs/quick-cc
 check 3 --random 300:4 --blocks 1x2
 check 4 --random 400:3 --blocks 1x1
 check 6 --random 600:3 --blocks 2x1
-check 2 --random components:10:3 --random lookups:4:3 --random columns:1:3
+check 1 --random solvers:1:8 --blocks default,2x2
+check 2 --random solvers:20:4 --random components:10:3 --random lookups:4:3 --random columns:1:3

@@ -49,7 +49,8 @@ static double reduce_by_threads(reduction_t reduction, const double *values, int
             case REDUCE_MAXVAL: sd_maxval_add(&partial, &shared, values[index]); break;
             }
         }
-        sd_partial_deposit(&partial, &shared);
+        sd_sum_fold(&partial, &shared, 0);
+        sd_maxval_fold(&partial, &shared, 0);
     }
     for (int thread = 0; thread < THREADS; thread++) {
         sd_accumulator_merge(&global, &shared, thread, THREADS);

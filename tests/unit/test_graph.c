@@ -195,7 +195,7 @@ static void a_scalar_orders_its_users(void **state)
 {
     planned_t *planned = *state;
     node_list_t nodes = plan_step(planned, PLANE "step { s = sum(a); b = c * s }");
-    assert_true(nodes.items[0]->kernel.reduces);
+    assert_true(kernel_reduces(&nodes.items[0]->kernel));
     assert_true(follows(planned->plan.graph, nodes.items[nodes.count - 1], nodes.items[0]));
 }
 

@@ -29,6 +29,8 @@ static void field_changed(engine_t *engine, int field)
 {
     tasks_t *tasks = (tasks_t *)engine;
     freshness_spoil(&tasks->freshness, field);
+    if (list_find(&tasks->plan.graph->carried_fields, field) >= 0)
+        scalars_set(engine, tasks->plan.graph->carried_flag, 0);
     FOR_EACH (node, tasks->plan.graph->sections[SECTION_PREPARE])
         tasks->prepared &= list_find(&(*node)->accesses.reads, field) < 0;
 }
@@ -198,6 +200,7 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
     if (!context_agree(context, fits(tasks)))
         return false;
     find_blocks(tasks);
+
     tasks->base.description =
         explainer_of(&tasks->plan)->in_words(&tasks->arena, &tasks->plan, describe_workers(tasks));
     tasks->freshness = freshness_create(&tasks->arena, &tasks->plan);

@@ -8,6 +8,7 @@
 #include "runtime/tasks/batch.h"
 #include "runtime/tasks/exchanges.h"
 #include "runtime/tasks/recorder.h"
+#include "runtime/tasks/reductions.h"
 #include "runtime/tasks/scalars.h"
 #include "runtime/tasks/stages/points.h"
 #include "runtime/tasks/stages/stages.h"
@@ -15,7 +16,8 @@
 enum {
     TASKS_AHEAD = 512, /* and as many again for every 32 blocks */
     NODES_PER_FAILURE_CHECK = 256,
-    CALIBRATION_TURNS = 4
+    CALIBRATION_TURNS = 4,
+    MOST_RISKED_TURNS = 256
 };
 
 /* Comes before this thread, or its caller, uses MPI while there may be work. */
@@ -93,7 +95,7 @@ static bool submit_nodes(tasks_t *tasks, const node_list_t *nodes);
  * branch on one that tasks computed. */
 static bool decide(tasks_t *tasks, const node_t *node, bool *outcome)
 {
-    bool computed = scalars_are_pending(tasks, node);
+    bool computed = scalars_wait(tasks, node);
     *outcome = scalars_evaluate(tasks, node) != 0;
     int failures = tasks->failed;
     if (computed && tasks->context->rank_count > 1) {
@@ -103,15 +105,88 @@ static bool decide(tasks_t *tasks, const node_t *node, bool *outcome)
     return !computed || !failures;
 }
 
+/* The swaps of the turns that a predicated `while` may not have needed. */
+typedef struct logged_swap {
+    const node_t *node;
+    int64_t turn;
+} logged_swap_t;
+
+typedef struct loops {
+    int64_t (*latest_turns)[2]; /* for each node, how many its last two executions took */
+    int64_t turn;               /* of the one being submitted, from 1; or 0 */
+    LIST(logged_swap_t) swaps;
+} loops_t;
+
+static void submit_swap(tasks_t *tasks, const node_t *node)
+{
+    swap_arrays(tasks, node->accesses.writes.items);
+    if (tasks->loops && tasks->loops->turn)
+        LIST_PUSH(&tasks->arena, tasks->loops->swaps, {node, tasks->loops->turn});
+}
+
+static void undo_swaps_after(tasks_t *tasks, int64_t turn)
+{
+    loops_t *loops = tasks->loops;
+    while (loops->swaps.count && loops->swaps.items[loops->swaps.count - 1].turn > turn) {
+        const node_t *swap = loops->swaps.items[--loops->swaps.count].node;
+        swap_arrays(tasks, swap->accesses.writes.items);
+        freshness_after(&tasks->freshness, swap);
+        FOR_EACH (field, swap->accesses.writes)
+            freshness_spoil(&tasks->freshness, *field);
+    }
+}
+
+/* How many turns to submit before the next look at the condition. A loop likely takes as many as it
+ * did lately. Past those, the turns that are wasted stay a fraction of those that were needed. */
+static int64_t turns_to_risk(const tasks_t *tasks, const int64_t latest[2], int64_t submitted,
+                             bool has_looked)
+{
+    int64_t usual = latest[0] < latest[1] ? latest[0] : latest[1];
+    if (tasks->tune || tasks->calibrates) /* they time each call */
+        return has_looked;
+    int64_t turns = submitted < usual ? usual - submitted : has_looked + submitted / 8;
+    return turns < MOST_RISKED_TURNS ? turns : MOST_RISKED_TURNS;
+}
+
+static bool submit_predicated_while(tasks_t *tasks, const node_t *node)
+{
+    if (!tasks->loops) {
+        tasks->loops = ARENA_NEW(&tasks->arena, loops_t, 1);
+        tasks->loops->latest_turns = arena_allocate(
+            &tasks->arena, sizeof(int64_t[2]) * (size_t)tasks->plan.graph->nodes.count);
+    }
+    loops_t *loops = tasks->loops;
+    int64_t *latest = loops->latest_turns[node->number], submitted = 0;
+    bool well = true;
+    for (bool holds = true, has_looked = false; well && holds; has_looked = true) {
+        int64_t end = submitted + turns_to_risk(tasks, latest, submitted, has_looked);
+        loops->swaps.count = 0;
+        while (well && submitted < end) {
+            loops->turn = ++submitted;
+            well = submit_nodes(tasks, &node->body);
+        }
+        well = well && decide(tasks, node, &holds);
+        holds &= !tasks->calibrates || submitted < CALIBRATION_TURNS;
+    }
+    loops->turn = 0;
+    if (!well)
+        return false;
+    latest[1] = latest[0];
+    latest[0] = (int64_t)scalars_get(&tasks->base, node->turn_counter);
+    undo_swaps_after(tasks, latest[0]);
+    return true;
+}
+
 static bool submit_control(tasks_t *tasks, const node_t *node)
 {
     bool holds = true;
+    if (node->turn_counter)
+        return submit_predicated_while(tasks, node);
     if (node->kind == NODE_IF)
         return decide(tasks, node, &holds) &&
                submit_nodes(tasks, holds ? &node->body : &node->otherwise);
     for (int64_t turn = 0; node->kind == NODE_WHILE || turn < node->statement->count; turn++) {
-        if (node->kind == NODE_WHILE &&
-            !(submit_nodes(tasks, &node->prelude) && decide(tasks, node, &holds)))
+        if (node->kind == NODE_WHILE && !decide(tasks, node, &holds))
             return false;
         if (!holds || (tasks->calibrates && node->kind == NODE_WHILE && turn == CALIBRATION_TURNS))
             break;
@@ -137,14 +212,18 @@ static void submit_split(tasks_t *tasks, const node_t *node, const split_t *spli
 
 static void submit_node(tasks_t *tasks, const node_t *node)
 {
+    if (node->kind == NODE_CALL && tasks->on_gpu) /* it takes its scalars by value */
+        scalars_wait(tasks, node);
     const split_t *splits = exchanges_submit_halos(tasks, node);
     switch (node->kind) {
     case NODE_SPREAD: exchanges_submit_spread(tasks, node); break;
-    case NODE_SWAP: swap_arrays(tasks, node->accesses.writes.items); break;
+    case NODE_SWAP: submit_swap(tasks, node); break;
     case NODE_POINTS: points_submit(tasks, node); break;
-    case NODE_SCALAR: scalars_submit_assignment(tasks, node); break;
+    case NODE_SCALAR: break;
     default: splits ? submit_split(tasks, node, splits) : stages_submit(tasks, node); break;
     }
+    reductions_submit(tasks, node);
+    scalars_submit(tasks, node);
     freshness_after(&tasks->freshness, node);
     hold_back(tasks);
 }
@@ -152,6 +231,8 @@ static void submit_node(tasks_t *tasks, const node_t *node)
 static bool submit_nodes(tasks_t *tasks, const node_list_t *nodes)
 {
     FOR_EACH (node, *nodes) {
+        if ((*node)->in_epilogue && !(*node)->epilogue.count) /* it has gone with another */
+            continue;
         if (!node_is_control(*node))
             submit_node(tasks, *node);
         else if (!submit_control(tasks, *node))
@@ -169,6 +250,7 @@ static bool submit_once(tasks_t *tasks, int section, int64_t step)
     tasks->step = step;
     scalars_set(&tasks->base, SCALAR_STEP_NUMBER, (double)step);
     starpu_iteration_push((unsigned long)step);
+    scalars_enter(tasks, section);
     bool well = submit_nodes(tasks, &tasks->plan.graph->sections[section]);
     if (recorder_is_on())
         batch_flush(tasks);
@@ -196,6 +278,8 @@ bool submit_section(engine_t *engine, section_t section, int64_t step, int64_t c
 {
     tasks_t *tasks = (tasks_t *)engine;
     scheduler_wake();
+    if (section == SECTION_INIT && tasks->plan.graph->carried_flag)
+        scalars_set(engine, tasks->plan.graph->carried_flag, 0);
     bool well = section == SECTION_STEP ? submit_steps(tasks, step, step + count)
                                         : submit_once(tasks, section, step);
     batch_flush(tasks);

@@ -40,9 +40,11 @@ static bool run_at_points(const work_t *work)
     const kernel_t *kernel = &prepared->node->kernel;
     int count = prepared->of_block[work->block - tasks->blocks.items].points.count;
     double uniforms[kernel->uniforms.count + 1];
+    double givens[prepared->node->givens.roots.count + 1];
     dag_evaluate(&prepared->node->formula, work->scalars, uniforms);
+    dag_evaluate(&prepared->node->givens, work->scalars, givens);
 
-    void *arrays[kernel->fields.count];
+    void *arrays[kernel_array_count(kernel)];
     memcpy(arrays, work->buffers, sizeof(arrays));
     launch_locate_arrays(&tasks->plan, kernel, work->block->box, arrays);
     ptrdiff_t place = (ptrdiff_t)work->scalars[prepared->node->accesses.scalars.count];
@@ -52,7 +54,8 @@ static bool run_at_points(const work_t *work)
                           .code = modules_first(tasks, prepared->node, work->stream),
                           .box = {{range_make(0, count, 1), {0, 1, 1}, {0, 1, 1}}},
                           .arrays = arrays,
-                          .uniforms = uniforms};
+                          .uniforms = uniforms,
+                          .givens = givens};
     if (work->stream)
         return launch_on_gpu(&call, &tasks->gpu, work->stream);
     launch_on_cpu(&call);

@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "runtime/tasks/arrays.h"
 #include "runtime/tasks/scalars.h"
 
 enum { FEWEST_POINTS = 8192 }; /* in a range of Sundog's choosing */
@@ -13,8 +12,7 @@ typedef struct ranges {
     int axis, count;
     int64_t fewest_points; /* of a call that is cut */
     block_t *parts;        /* each is the block, with a worker and a `range` of its own */
-    starpu_data_handle_t *totals;
-    codelet_t *fence, *merge;
+    codelet_t *fence;
 } ranges_t;
 
 void row_ranges_create(tasks_t *tasks, int count)
@@ -33,13 +31,9 @@ void row_ranges_create(tasks_t *tasks, int count)
         return;
 
     ranges_t *ranges = tasks->ranges = ARENA_NEW(&tasks->arena, ranges_t, 1);
-    *ranges = (ranges_t){axis,
-                         count,
-                         fewest_points,
-                         ARENA_NEW(&tasks->arena, block_t, count),
-                         ARENA_NEW(&tasks->arena, starpu_data_handle_t, count),
-                         codelet_create(tasks, "between ranges", work_nothing, NULL),
-                         codelet_create(tasks, "merge ranges", scalars_merge, NULL)};
+    *ranges = (ranges_t){axis, count, fewest_points, ARENA_NEW(&tasks->arena, block_t, count),
+
+                         codelet_create(tasks, "between ranges", work_nothing, NULL)};
     for (int n = 0; n < count; n++) {
         int64_t size = range_count(all);
         ranges->parts[n] =
@@ -48,7 +42,6 @@ void row_ranges_create(tasks_t *tasks, int count)
                       .cpu_worker = workers->cpu[n * workers->cpu_count / count],
                       .range = range_make(all.begin + (int)(size * n / count),
                                           all.begin + (int)(size * (n + 1) / count), 1)};
-        ranges->totals[n] = buffer_create(tasks, sizeof(sd_accumulator), false);
     }
 }
 
@@ -64,16 +57,14 @@ box_t row_ranges_confine(const work_t *work, box_t points)
     return confine(work->tasks->ranges, work->block, points);
 }
 
-static void make_call(tasks_t *tasks, block_t *block, const ranged_call_t *call, double fraction,
-                      starpu_data_handle_t total)
+static void make_call(tasks_t *tasks, block_t *block, const ranged_call_t *call, double fraction)
 {
     batch_call(tasks, block, call->codelet, call->subject, fraction * call->bytes);
     batch_confine(block, call->piece);
     for (int n = 0; n < call->buffer_count; n++)
         batch_use(tasks, block, call->buffers[n].handle,
                   range_count(block->range) ? STARPU_R : call->buffers[n].mode);
-    if (total)
-        batch_use(tasks, block, total, STARPU_W);
+
     if (call->node)
         scalars_pass(tasks, block, call->node);
 }
@@ -91,29 +82,17 @@ void row_ranges_call(tasks_t *tasks, block_t *block, const ranged_call_t *call)
     const ranges_t *ranges = tasks->ranges;
     if (!ranges || !axes_have(call->axes, ranges->axis) ||
         region_count(call->points) < ranges->fewest_points) {
-        make_call(tasks, block, call, 1, call->total);
+        make_call(tasks, block, call, 1);
         return;
     }
     fence(tasks, block, call);
     batch_flush(tasks);
-    bool called[ranges->count];
-    for (int n = 0; n < ranges->count; n++) {
-        block_t *part = &ranges->parts[n];
+    for (block_t *part = ranges->parts; part < ranges->parts + ranges->count; part++) {
         double points = (double)region_count(confine(ranges, part, call->points));
-        called[n] = points > 0;
-        if (called[n]) {
-            make_call(tasks, part, call, points / (double)region_count(call->points),
-                      call->total ? ranges->totals[n] : NULL);
+        if (points > 0) {
+            make_call(tasks, part, call, points / (double)region_count(call->points));
             batch_flush_block(tasks, part);
         }
     }
-    if (!call->total) {
-        fence(tasks, block, call);
-        return;
-    }
-    batch_call(tasks, block, ranges->merge, NULL, 0);
-    batch_use(tasks, block, call->total, STARPU_W);
-    for (int n = 0; n < ranges->count; n++)
-        if (called[n])
-            batch_use(tasks, block, ranges->totals[n], STARPU_R);
+    fence(tasks, block, call);
 }

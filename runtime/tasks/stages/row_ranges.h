@@ -17,8 +17,8 @@ typedef struct ranged_call {
     double bytes;
     int buffer_count;
     const struct starpu_data_descr *buffers;
-    starpu_data_handle_t total; /* an accumulator, which is the last argument; or NULL */
-    const node_t *node;         /* whose scalars it takes, or NULL */
+
+    const node_t *node; /* whose scalars it takes, or NULL */
 } ranged_call_t;
 
 /* Makes a call on a block: whole, or range by range. */

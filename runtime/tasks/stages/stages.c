@@ -6,6 +6,7 @@
 #include "runtime/machine/environment.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
+#include "runtime/tasks/reductions.h"
 #include "runtime/tasks/scalars.h"
 #include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/cpu_call.h"
@@ -38,13 +39,14 @@ static bool call_on_gpu(const work_t *work, turn_t *turn, const kernel_call_t *c
 static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *call)
 {
     const tasks_t *tasks = work->tasks;
-    bool flushes = tasks->plan.target.fast_math && !call->kernel->reduces;
+    bool flushes = tasks->plan.target.fast_math && !kernel_reduces(call->kernel);
     bool on_strip = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
-    bool paced = !turn->timed && !call->kernel->reduces && !on_strip &&
-                 region_count(call->box) >= FEWEST_TIMED_POINTS;
-    effort_t effort =
-        cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
-                 turn->timed || work->traced ? STEAL_NEVER : tasks->stealing, flushes);
+    bool paced = !turn->timed && !on_strip && region_count(call->box) >= FEWEST_TIMED_POINTS;
+    effort_t effort = cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
+                               tasks->plan.as_team           ? STEAL_AS_TEAM
+                               : turn->timed || work->traced ? STEAL_NEVER
+                                                             : tasks->stealing,
+                               flushes);
     if (turn->timed)
         turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
     if (paced && !flushes)
@@ -62,8 +64,11 @@ static bool run_kernel(const work_t *work)
     if (tasks->on_gpu && !work->stream)
         turn = &beside_gpu; /* which is never tuned */
     const kernel_t *kernel = &node->kernel;
-    double uniforms[kernel->uniforms.count + 1];
+    if (!work->stream && scalars_skip(work, node))
+        return true;
+    double uniforms[kernel->uniforms.count + 1], givens[node->givens.roots.count + 1];
     dag_evaluate(&node->formula, work->scalars, uniforms);
+    dag_evaluate(&node->givens, work->scalars, givens);
 
     void *arrays[work->buffer_count + 1];
     memcpy(arrays, work->buffers, sizeof(void *) * (size_t)work->buffer_count);
@@ -75,7 +80,8 @@ static bool run_kernel(const work_t *work)
             work, plan_points(&work->tasks->plan, node, work->block->number, work->piece)),
         .first_column = axes_have(kernel->axes, AXIS_I) ? work->block->box.along[AXIS_I].begin : 0,
         .arrays = arrays,
-        .uniforms = uniforms};
+        .uniforms = uniforms,
+        .givens = givens};
     if (work->stream)
         return call_on_gpu(work, turn, &call);
     call_on_cpu(work, turn, &call);
@@ -184,7 +190,7 @@ void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject
         return;
 
     /* Halos and the points outside a region stay, so what is written is also read. */
-    struct starpu_data_descr buffers[count + 1];
+    struct starpu_data_descr buffers[count + 1 + MOST_REDUCTIONS];
     for (int n = 0; n < count; n++)
         buffers[n] = (struct starpu_data_descr){
             *array_of(tasks, block, fields[n]),
@@ -192,18 +198,20 @@ void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject
     if (node->kind == NODE_CALL && domain_is_indirect(tasks->plan.decomp->domain, node_axes(node)))
         buffers[count++] = (struct starpu_data_descr){
             *array_of(tasks, block, tasks->plan.graph->tables), STARPU_R};
-    row_ranges_call(
-        tasks, block,
-        &(ranged_call_t){.codelet = tasks->stages->codelets[node->number],
-                         .subject = subject,
-                         .piece = piece,
-                         .points = box,
-                         .axes = node_axes(node),
-                         .bytes = node_bytes(tasks->plan.graph, node, box),
-                         .buffer_count = count,
-                         .buffers = buffers,
-                         .total = node->kernel.reduces ? scalars_part(tasks, node, block) : NULL,
-                         .node = node});
+    FOR_EACH (reduction, node->kernel.reductions)
+        buffers[count++] =
+            (struct starpu_data_descr){reduction_part(tasks, block, reduction->scalar), STARPU_RW};
+    row_ranges_call(tasks, block,
+                    &(ranged_call_t){.codelet = tasks->stages->codelets[node->number],
+                                     .subject = subject,
+                                     .piece = piece,
+                                     .points = box,
+                                     .axes = node_axes(node),
+                                     .bytes = node_bytes(tasks->plan.graph, node, box),
+                                     .buffer_count = count,
+                                     .buffers = buffers,
+
+                                     .node = node});
 }
 
 void stages_submit(tasks_t *tasks, const node_t *node)
@@ -211,8 +219,6 @@ void stages_submit(tasks_t *tasks, const node_t *node)
     const void *subject = stages_subject(tasks, node);
     FOR_EACH (block, tasks->blocks)
         stages_submit_piece(tasks, node, subject, block, NULL);
-    if (node->kernel.reduces)
-        scalars_submit_reduction(tasks, node);
 }
 
 void stages_warn(const tasks_t *tasks, text_t *warnings)

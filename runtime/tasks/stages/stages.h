@@ -11,7 +11,7 @@ bool stages_create(tasks_t *tasks);
 /* Submits a NODE_KERNEL or a NODE_CALL on each block that has some of its points. */
 void stages_submit(tasks_t *tasks, const node_t *node);
 
-/* The same in parts, but not for a reduction: one subject serves each call that makes up the node.
+/* The same in parts: one subject serves each call that makes up the node.
  * A NULL piece is the whole block. */
 const void *stages_subject(tasks_t *tasks, const node_t *node);
 void stages_submit_piece(tasks_t *tasks, const node_t *node, const void *subject, block_t *block,

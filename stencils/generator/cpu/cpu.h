@@ -50,6 +50,24 @@ void stores_write(const row_loop_t *loop, const char **values, bool edge);
 /* Whether the processor overlaps several iterations of the loop, because its body is so short. */
 bool row_loop_is_short(const row_loop_t *loop);
 
+/* ---- reductions.c ---- */
+
+/* Opens a loop over the chunks of a row, each from `chunk_first` to `chunk_end`; and adds the terms
+ * of one to the accumulators. */
+void terms_open_chunks(const row_loop_t *loop, const char *first, const char *end);
+void terms_end_chunk(const row_loop_t *loop);
+
+/* Where the loop stores a term of the reduction that is this "field". */
+const char *terms_code(const generator_t *generator, int field, int row, const char *column);
+
+/* For a line whose terms the fallback function adds. */
+void terms_leave_out_line(const row_loop_t *loop);
+
+/* Adds so many terms, from the double `first` on, to a reduction's accumulator. */
+void terms_add(generator_t *generator, int field, const char *first, const char *count);
+
+/* ---- loops.c ---- */
+
 /* Opens a cpu_function_t, or with `fallback` its helper for a part of one row. */
 void cpu_open_function(generator_t *generator, bool fallback);
 

@@ -32,8 +32,8 @@ void cpu_open_function(generator_t *generator, bool fallback)
          fallback ? ",\n    const int first, const int end, const int j, const int k" : "");
     EMIT("const sd_bounds b = *bounds;");
     declare_arguments(generator);
-    if (generator->kernel->reduces)
-        EMIT("sd_accumulator *const total = arrays[%d];", generator->kernel->fields.count);
+    for (int n = 0; n < generator->kernel->reductions.count; n++)
+        EMIT("sd_accumulator *const total%d = arrays[%d];", n, generator->kernel->fields.count + n);
 }
 
 void cpu_open_points(generator_t *generator)
@@ -293,25 +293,7 @@ static launch_t parallel_function(generator_t *generator)
     return thinnest_slices(generator, fast, rows, lead);
 }
 
-/* ---- Reductions and sweeps ---- */
-
-static launch_t reduction_function(generator_t *generator)
-{
-    const kernel_t *kernel = generator->kernel;
-    cpu_open_function(generator, false);
-    EMIT("double row[%d + SD_LANES];", SD_ROW_LIMIT);
-    open_planes(generator, kernel->nests.items);
-    EMIT("for (int j = tile; j < tile_end; j++) {");
-    open_strips(generator, "b.i_begin", "b.i_end", SD_ROW_LIMIT);
-    body_t body = body_of(generator, kernel->nests.items);
-    row_loop_open(&body, range_make(0, 1, 1), false);
-    const char *value = body_values(&body)[0];
-    EMIT(axes_have(kernel->axes, AXIS_I) ? "sd_store_double(&row[i - first], %s);" : "row[0] = %s;",
-         value);
-    EMIT("}");
-    EMIT("sd_%s_row(total, row, end - first);", reduction_name(generator));
-    return (launch_t){0};
-}
+/* ---- Sweeps ---- */
 
 /* A strip of columns goes through all the sweeps together, while it is cached. */
 static launch_t sweep_function(generator_t *generator)
@@ -340,8 +322,6 @@ static launch_t sweep_function(generator_t *generator)
 
 launch_t cpu_grid_loops(generator_t *generator)
 {
-    if (kernel_is_sweep(generator->kernel))
-        return sweep_function(generator);
-    return generator->kernel->reduces ? reduction_function(generator)
-                                      : parallel_function(generator);
+    return kernel_is_sweep(generator->kernel) ? sweep_function(generator)
+                                              : parallel_function(generator);
 }

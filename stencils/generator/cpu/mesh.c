@@ -121,7 +121,7 @@ static void write_scalars(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     generator->lane_axis = NO_LANES;
-    if (kernel->reduces) {
+    if (kernel_reduces(kernel)) {
         EMIT("double row[%d];", SD_ROW_LIMIT);
         EMIT("int count = 0;");
     }
@@ -132,10 +132,10 @@ static void write_scalars(generator_t *generator)
         open_levels(generator, nest, "k += 1");
         body_t body = column_body(&column, nest);
         const char **values = body_values(&body);
-        if (kernel->reduces) {
+        if (kernel_reduces(kernel)) {
             EMIT("row[count++] = %s;", values[0]);
-            EMIT("if (count == %d) sd_%s_row(total, row, count), count = 0;", SD_ROW_LIMIT,
-                 reduction_name(generator));
+            EMIT("if (count == %d) sd_%s_row(total0, row, count), count = 0;", SD_ROW_LIMIT,
+                 reduction_name(generator, 0));
         } else {
             FOR_EACH (store, nest->stores)
                 EMIT("%s = %s;", target_code(generator, store->field, 0), *values++);
@@ -143,8 +143,8 @@ static void write_scalars(generator_t *generator)
         EMIT("}");
     }
     EMIT("}");
-    if (kernel->reduces)
-        EMIT("sd_%s_row(total, row, count);", reduction_name(generator));
+    if (kernel_reduces(kernel))
+        EMIT("sd_%s_row(total0, row, count);", reduction_name(generator, 0));
 }
 
 launch_t cpu_mesh_loops(generator_t *generator)

@@ -92,7 +92,7 @@ static void align_to_first_store(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
     if (generator->rows.alignment != ROWS_ALIGNED_EACH || generator->kernel->columns.count ||
-        !loop->body.stores.count)
+        !loop->body.stores.count || kernel_reduces(generator->kernel))
         return;
     int field = loop->body.stores.items[0].field;
     EMIT("const sd_bounds b = sd_aligned_to(*bounds, &%s[%s], %d);", array_name(generator, field),
@@ -149,6 +149,8 @@ static void open_guarded(const row_loop_t *loop, int parts)
         EMIT("%s_fallback(bounds, arrays, uniforms, %s, %s, j%s, k);", generator->name, first, end,
              plus(generator, row));
     staging_recall(loop->staging, first, end);
+    if (parts != SINGLE_POINT)
+        terms_leave_out_line(loop);
     EMIT("} else {");
 }
 
@@ -237,17 +239,28 @@ static void write_parts(const row_loop_t *loop, const char *first, const char *e
     close_blocks(generator, depth);
 }
 
+static void write_single_point(const row_loop_t *loop)
+{
+    generator_t *generator = loop->body.generator;
+    open_guarded(loop, SINGLE_POINT);
+    const char **values = body_values(&loop->body);
+    for (int row = 0; row < loop->body.rows.end; row++) {
+        FOR_EACH (store, loop->body.stores) {
+            if (store->field < 0)
+                terms_add(generator, store->field, FORMAT("(double){%s}", *values++), "1");
+            else
+                EMIT("%s = %s;", target_code(generator, store->field, row), *values++);
+        }
+    }
+}
+
 void row_loop_write(const row_loop_t *loop)
 {
     generator_t *generator = loop->body.generator;
     int depth = generator->code.depth;
     EMIT("{");
     if (!axes_have(generator->kernel->axes, AXIS_I)) {
-        open_guarded(loop, SINGLE_POINT);
-        const char **values = body_values(&loop->body);
-        for (int row = 0; row < loop->body.rows.end; row++)
-            FOR_EACH (store, loop->body.stores)
-                EMIT("%s = %s;", target_code(generator, store->field, row), *values++);
+        write_single_point(loop);
         close_blocks(generator, depth);
         return;
     }
@@ -261,6 +274,10 @@ void row_loop_write(const row_loop_t *loop)
         staging_begin(loop->staging);
         write_parts(loop, "row_first", "row_end");
         staging_end(loop->staging);
+    } else if (kernel_reduces(generator->kernel)) {
+        terms_open_chunks(loop, first, end);
+        write_parts(loop, "chunk_first", "chunk_end");
+        terms_end_chunk(loop);
     } else {
         write_parts(loop, first, end);
     }

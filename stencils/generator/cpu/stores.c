@@ -31,6 +31,8 @@ static const store_way_t STAGING_BYPASSED = {DIRECT, BY_LANE, VIA_REGISTERS};
 static store_way_t choose_way(const row_loop_t *loop, int field)
 {
     const generator_t *generator = loop->body.generator;
+    if (field < 0)
+        return COLUMN; /* as are the terms of a reduction */
     bool streamed = loop->streams && generator->rows.alignment != ROWS_UNALIGNED &&
                     is_in_memory(generator, field) && !reads_have(&loop->reads, field) &&
                     generator->fields[field].type != SUNDOG_I32;
@@ -111,6 +113,7 @@ static void write_calls(const row_loop_t *loop, const char **values, bool edge, 
             bool staged = loop->ways[n].via == VIA_STAGING;
             store_way_t way = staged && bypass ? STAGING_BYPASSED : loop->ways[n];
             const char *target = staged && !bypass ? staged_target(loop->staging, field, row)
+                                 : field < 0       ? terms_code(generator, field, row, "i")
                                                    : target_code(generator, field, row);
             EMIT(edge ? way.edge : way.whole, element_name(generator, field), target, *values++,
                  array_name(generator, field), row);

@@ -112,8 +112,8 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
 
 void cpu_grid_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
-    if (generator->kernel->reduces)
-        LIST_PUSH(arena, *variants, {.rows = 1});
+    if (kernel_reduces(generator->kernel) && generator->rows.masked) /* which has no staging */
+        LIST_PUSH(arena, *variants, {.rows = 1, .columns = SD_ROW_LIMIT});
     else if (kernel_is_sweep(generator->kernel))
         sweep_variants(arena, generator, variants);
     else

@@ -7,8 +7,17 @@
 
 #include "stencils/generator/body.h"
 
-/* Opens the kernel's function. That of a reduction starts with an empty `partial` and `shared`. */
+/* ---- function.c ---- */
+
 void gpu_open_function(generator_t *generator);
+
+/* The store of a value to one of the kernel's reductions. */
+void gpu_add_term(generator_t *generator, int field, const char *value);
+
+/* Closes the loops of a kernel that has reductions, which no thread may leave by `return`. */
+void gpu_end_reductions(generator_t *generator);
+
+/* ---- loops.c ---- */
 
 /* Whether a field's loads and stores may bypass the caches. They may not if a sweep stores it for
  * one component of a field array, since the next component's sweep will load it. */
@@ -26,9 +35,10 @@ bool gpu_divides(const body_t *body);
 /* "", or " && " and the test that `count` points from `index` on lie in the fast region. */
 const char *gpu_fast_test(generator_t *generator, int axis, const char *index, int count);
 
-/* A thread's rows start at `first`. The second function opens a loop that computes them on the
- * fallback path; `test` is "", or a further condition and " && ". */
-void gpu_declare_first_row(generator_t *generator);
+/* A thread's rows start at `first`. The first function gives the statement that ends the work on
+ * them. The second opens a loop that computes them on the fallback path; `test` is "", or a further
+ * condition and " && ". */
+const char *gpu_declare_first_row(generator_t *generator);
 void gpu_write_rows(generator_t *generator, const char *test);
 
 /* The insides of the kernels of sweeps.c and pairs.c, and whether a kernel can have pairs. */

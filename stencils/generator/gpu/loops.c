@@ -1,36 +1,10 @@
-/* A GPU's kernel on a grid: its signature, the place of each thread in its tile, and the loops over
- * that thread's rows and levels. Sweeps are in sweeps.c. */
+/* A GPU's kernel on a grid: the place of each thread in its tile, and the loops over that thread's
+ * rows and levels. Sweeps are in sweeps.c. */
 #include "stencils/generator/gpu/gpu.h"
 
 #include "stencils/generator/reuse.h"
 
 enum { SECTOR = 4 }; /* doubles that memory moves together */
-
-void gpu_open_function(generator_t *generator)
-{
-    const kernel_t *kernel = generator->kernel;
-    const variant_t *variant = &generator->variant;
-    text_t *code = &generator->code;
-    text_add(code, "SD_KERNEL(%d, %d, %d) %s(\n    const sd_bounds b", variant->columns,
-             variant->threads / variant->columns, variant->occupancy, generator->name);
-    for (int n = 0; n < kernel->fields.count; n++)
-        text_add(code, ",\n    SD_ARRAY(%s, %s)", array_argument(generator, n).pointee,
-                 array_argument(generator, n).name);
-    if (kernel->reduces)
-        text_add(code, ",\n    SD_ARRAY(sd_accumulator, total)");
-    for (int n = 0; n < kernel->uniforms.count; n++)
-        text_add(code, ",\n    const double uniform%d", n);
-    EMIT(") {");
-    for (int n = 0; n < kernel->fields.count; n++)
-        EMIT("SD_LOCATE(%s, %s);", array_argument(generator, n).pointee,
-             array_argument(generator, n).name);
-    if (kernel->reduces) {
-        EMIT("SD_LOCATE(sd_accumulator, total);");
-        EMIT("SD_SHARED sd_accumulator shared;");
-        EMIT("sd_partial partial;");
-        EMIT("sd_reduce_begin(&partial, &shared);");
-    }
-}
 
 void gpu_open_points(generator_t *generator)
 {
@@ -51,6 +25,10 @@ void gpu_write_stores(const body_t *body, const char **values)
     generator_t *generator = body->generator;
     for (int row = body->rows.begin; row < body->rows.end; row++) {
         FOR_EACH (store, body->stores) {
+            if (store->field < 0) {
+                gpu_add_term(generator, store->field, *values++);
+                continue;
+            }
             const char *target = target_code(generator, store->field, row);
             if (gpu_may_stream(generator, store->field))
                 EMIT("sd_store_once(%s, &%s, %s);", element_name(generator, store->field), target,
@@ -136,7 +114,7 @@ const char *gpu_fast_test(generator_t *generator, int axis, const char *index, i
 static void write_fast_region(generator_t *generator, const held_t *held)
 {
     const reuse_t *reuse = &held->reuse;
-    int rows = generator->variant.rows;
+    int rows = generator->variant.rows, depth = generator->code.depth;
     body_t body = body_of(generator, kernel_main_nest(generator->kernel));
     body.quick_division = gpu_divides(&body);
     body.stores = reuse->nest.stores;
@@ -165,7 +143,7 @@ static void write_fast_region(generator_t *generator, const held_t *held)
     EMIT("if (!unusual%s%s) {", together ? " && has_point" : "", together ? column_test : "");
     gpu_write_stores(&body, values);
     EMIT("continue;");
-    close_blocks(generator, 2);
+    close_blocks(generator, depth);
 }
 
 /* A kernel with many fields has too few registers to wait for all its loads at once. */
@@ -186,10 +164,18 @@ static void prefetch(generator_t *generator, const int_list_t *copied)
     EMIT("}");
 }
 
-void gpu_declare_first_row(generator_t *generator)
+/* The end of a reduction costs a thread block as much as a tile, so there it takes several. */
+const char *gpu_declare_first_row(generator_t *generator)
 {
-    EMIT("const int first = b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d;",
-         generator->variant.rows);
+    const char *start = FORMAT("b.j_begin + (SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y)) * %d",
+                               generator->variant.rows);
+    if (!kernel_reduces(generator->kernel)) {
+        EMIT("const int first = %s;", start);
+        return "return";
+    }
+    EMIT("for (int first = %s; first < b.j_end; first += SD_GROUPS(y) * SD_THREADS(y) * %d) {",
+         start, generator->variant.rows);
+    return "continue";
 }
 
 void gpu_write_rows(generator_t *generator, const char *test)
@@ -221,7 +207,7 @@ static launch_t write_parallel(generator_t *generator)
         EMIT("const bool has_point = i >= max(start, b.i_begin) && i < min(start + %d, b.i_end);",
              useful);
     }
-    gpu_declare_first_row(generator);
+    const char *leave = gpu_declare_first_row(generator);
     int levels = max_int(variant->levels, 1);
     held_t held = {.reuse = reuse};
     if (levels > 1 && !reuse.buffers.count && variant->planes)
@@ -229,8 +215,8 @@ static launch_t write_parallel(generator_t *generator)
     else if (levels > 1 && !reuse.buffers.count)
         held.windows = windows_find(generator);
     if (!held.planes.fields.count)
-        EMIT("if (%s || first >= b.j_end) return;",
-             useful == WARP ? "!has_point" : "start >= b.i_end");
+        EMIT("if (%s || first >= b.j_end) %s;", useful == WARP ? "!has_point" : "start >= b.i_end",
+             leave);
     EMIT("int k = b.k_begin + SD_GROUP(z) * %d;", levels);
     windows_fill(generator, &held.windows);
     planes_fill(generator, &held.planes);
@@ -248,28 +234,14 @@ static launch_t write_parallel(generator_t *generator)
                       .shared_bytes = held.planes.bytes};
 }
 
-static launch_t write_reduction(generator_t *generator)
-{
-    int width = generator->variant.columns, height = generator->variant.threads / width;
-    EMIT("for (int k = b.k_begin + SD_GROUP(z); k < b.k_end; k += SD_GROUPS(z)) {");
-    EMIT("for (int j = b.j_begin + SD_GROUP(y) * SD_THREADS(y) + SD_THREAD(y); j < b.j_end; "
-         "j += SD_GROUPS(y) * SD_THREADS(y)) {");
-    EMIT("for (int i = b.i_begin + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x); i < b.i_end; "
-         "i += SD_GROUPS(x) * SD_THREADS(x)) {");
-    body_t body = body_of(generator, generator->kernel->nests.items);
-    const char *value = body_values(&body)[0];
-    EMIT("sd_%s_add(&partial, &shared, %s);", reduction_name(generator), value);
-    close_blocks(generator, 1);
-    EMIT("sd_%s_end(&partial, &shared, total);", reduction_name(generator));
-    return (launch_t){.threads = {width, height}, .tile = {width, height, 1}};
-}
-
 launch_t gpu_grid_loops(generator_t *generator)
 {
     gpu_open_function(generator);
     if (kernel_is_sweep(generator->kernel))
         return gpu_write_sweeps(generator);
-    if (generator->kernel->reduces)
-        return write_reduction(generator);
-    return generator->variant.pairs ? gpu_write_pairs(generator) : write_parallel(generator);
+    launch_t launch =
+        generator->variant.pairs ? gpu_write_pairs(generator) : write_parallel(generator);
+    gpu_end_reductions(generator);
+    launch.strided = kernel_reduces(generator->kernel) ? AXES_J : 0;
+    return launch;
 }

@@ -57,17 +57,14 @@ static launch_t write_plain(generator_t *generator)
     column_declare(&column);
     FOR_EACH (nest, kernel->nests) {
         body_t body = column_body(&column, nest);
-        const char **values = compute_levels(&body, nest);
-        if (kernel->reduces)
-            EMIT("sd_%s_add(&partial, &shared, %s);", reduction_name(generator), values[0]);
-        else
-            gpu_write_stores(&body, values);
+        gpu_write_stores(&body, compute_levels(&body, nest));
         EMIT("}");
     }
     EMIT("}");
-    if (kernel->reduces)
-        EMIT("sd_%s_end(&partial, &shared, total);", reduction_name(generator));
-    return launch_of(generator, threads / lanes, 0);
+    gpu_end_reductions(generator);
+    launch_t launch = launch_of(generator, threads / lanes, 0);
+    launch.strided = kernel_reduces(kernel) ? AXES_I : 0;
+    return launch;
 }
 
 /* ---- Tiles ---- */

@@ -7,7 +7,7 @@ bool gpu_pairs_suit(const generator_t *generator)
     const kernel_t *kernel = generator->kernel;
     bool doubles = true;
     FOR_EACH (store, kernel_main_nest(kernel)->stores)
-        doubles &= generator->fields[store->field].type == SUNDOG_F64;
+        doubles &= store->field < 0 || generator->fields[store->field].type == SUNDOG_F64;
     return doubles && generator->rows.alignment == ROWS_ALIGNED_ALIKE &&
            !kernel_main_nest(kernel)->guard;
 }
@@ -46,7 +46,7 @@ static void load_pairs(const body_t *body)
     }
 }
 
-static void write_fast_region(generator_t *generator)
+static void write_fast_region(generator_t *generator, const char *leave)
 {
     const loop_nest_t *fast = kernel_main_nest(generator->kernel);
     int rows = generator->variant.rows, depth = generator->code.depth;
@@ -73,12 +73,17 @@ static void write_fast_region(generator_t *generator)
     EMIT("if (!unusual) {");
     for (int row = 0; row < rows; row++) {
         FOR_EACH (store, fast->stores) {
-            EMIT("sd_store_pair(&%s, %s, %s);", target_code(generator, store->field, row),
-                 values[0], values[1]);
+            if (store->field < 0) {
+                gpu_add_term(generator, store->field, values[0]);
+                gpu_add_term(generator, store->field, values[1]);
+            } else {
+                EMIT("sd_store_pair(&%s, %s, %s);", target_code(generator, store->field, row),
+                     values[0], values[1]);
+            }
             values += 2;
         }
     }
-    EMIT("return;");
+    EMIT("%s;", leave);
     close_blocks(generator, depth);
 }
 
@@ -86,9 +91,9 @@ launch_t gpu_write_pairs(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
     EMIT("const int pair = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) * 2;");
-    gpu_declare_first_row(generator);
+    const char *leave = gpu_declare_first_row(generator);
     EMIT("const int k = b.k_begin + SD_GROUP(z);");
-    write_fast_region(generator);
+    write_fast_region(generator, leave);
     EMIT("#pragma unroll 1");
     EMIT("for (int i = sd_greater(pair, b.i_begin); i < sd_lesser(pair + 2, b.i_end); i++) {");
     gpu_write_rows(generator, "");

@@ -271,5 +271,6 @@ launch_t gpu_write_sweeps(generator_t *generator)
             prefetch_short_nests(generator, &chunks[n + 1], &chunks[kernel->nests.count]);
         write_nest(generator, &chunks[n]);
     }
-    return (launch_t){{columns, 1}, {columns, 1, levels}, doubles * (int)sizeof(double)};
+    return (launch_t){
+        {columns, 1}, {columns, 1, levels}, .shared_bytes = doubles * (int)sizeof(double)};
 }

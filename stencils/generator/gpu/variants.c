@@ -76,10 +76,11 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
                           .prefetch_distance = 2,
                           .branching = BRANCH_TO_SAVE_LOADS};
     variant_t planes = marching;
-    planes.planes = true;
+    planes.planes =
+        !kernel_reduces(generator->kernel); /* whose threads take different numbers of tiles */
     planes.occupancy = 3;
     bool marches = work.deep && work.cost > HEAVY_COST;
-    bool fits = marches && !generator->target.no_warps &&
+    bool fits = marches && planes.planes && !generator->target.no_warps &&
                 3 * planes_find(arena, generator, &planes).reads >= 2 * work.loads;
     LIST_PUSH(arena, *variants,
               work.reuse_pays ? reusing
@@ -114,9 +115,14 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
 
 void gpu_grid_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
-    if (generator->kernel->reduces)
-        LIST_PUSH(arena, *variants, plain_variant(generator));
-    else if (kernel_is_sweep(generator->kernel))
+    const kernel_t *kernel = generator->kernel;
+    variant_t plain = plain_variant(generator);
+
+    /* The thread blocks of a reduction count themselves, so they must all be in one launch. */
+    plain.levels = (range_count(kernel->box.along[AXIS_K]) - 1) / MOST_GROUPS + 1;
+    if (kernel_reduces(kernel) && plain.levels > 1)
+        LIST_PUSH(arena, *variants, plain);
+    else if (kernel_is_sweep(kernel))
         sweep_variants(arena, generator, variants);
     else
         parallel_variants(arena, generator, variants);
@@ -139,7 +145,7 @@ void gpu_mesh_variants(arena_t *arena, const generator_t *generator, variant_lis
     tiled.prefetch_distance = generator->target.large;
     bool tiles = levels >= PADDED_FROM && gpu_mesh_has_tiles(generator, tiled);
     LIST_PUSH(arena, *variants, tiles ? tiled : plain);
-    if (kernel->reduces)
+    if (kernel_reduces(kernel))
         return;
     ALSO(other.streaming = true);
     if (tiles) {
