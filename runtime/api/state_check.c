@@ -221,13 +221,19 @@ static bool is_state_field(const state_check_t *check, int field)
            (check->state.items[field].written || !check->fields[field].input);
 }
 
+/* Fields for which this is the same have the same points in a level. */
+static axes_t plane_of(axes_t axes)
+{
+    return axes & ~(axes_t)(AXES_K | AXES_K * AXES_FIRST_FACE | AXES_PLACED);
+}
+
 /* Allows a field the masks of a source, which may be itself, if it has taken them on whole. */
 static void take_on_masks(state_check_t *check, int field, int source)
 {
     const field_t *fields = check->program->fields.items;
     point_map_t *maps = check->fields[field].maps;
     const point_map_t *masks = check->fields[source].maps;
-    if (!masks->words || (fields[source].axes | AXES_K) != (fields[field].axes | AXES_K) ||
+    if (!masks->words || plane_of(fields[source].axes) != plane_of(fields[field].axes) ||
         (masks->levels > 1 && masks->levels != maps->levels))
         return;
     for (map_kind_t kind = MAP_START; kind <= MAP_FIRST; kind++)

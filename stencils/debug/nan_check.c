@@ -221,7 +221,7 @@ static void instrument_sweep(nan_pass_t *pass, const statement_t *sweep)
         int target = assignment->target;
         pass->latest = assignment;
         if (is_tested(pass, target)) {
-            axes_t axes = program->fields.items[target].axes | AXES_K;
+            axes_t axes = axes_plain(program->fields.items[target].axes) | AXES_K;
             checked_store_t store = {assignment, target, axes, first_peer, peers, sweep->backward};
             int marks = marks_for(pass, target);
             LIST_PUSH(&program->arena, instrumented.body,
@@ -250,6 +250,15 @@ static void test_afterwards(nan_pass_t *pass, const statement_t *statement, int 
                    read_of(pass, target)));
 }
 
+/* A field on cells has none at the last face. */
+static bool has_value_at_each_point(const program_t *program, int field, int target)
+{
+    axes_t axes = program->fields.items[field].axes, wanted = program->fields.items[target].axes;
+    return !(axes_plain(axes) & ~wanted) &&
+           region_covers(domain_points(&program->domain, axes),
+                         region_project(domain_points(&program->domain, wanted), axes));
+}
+
 /* What a hand-written stage or a point statement stores is known only afterwards. */
 static void instrument_afterwards(nan_pass_t *pass, const statement_t *statement)
 {
@@ -265,7 +274,7 @@ static void instrument_afterwards(nan_pass_t *pass, const statement_t *statement
             continue;
         const expr_t *condition = number(pass, 1);
         FOR_EACH (field, had_values)
-            if (!(program->fields.items[*field].axes & ~program->fields.items[*target].axes))
+            if (has_value_at_each_point(program, *field, *target))
                 condition = and_finite(pass, condition, read_of(pass, *field));
         test_afterwards(pass, statement, *target, condition, &tests);
     }
