@@ -146,6 +146,7 @@ command_tests = \
 	tests/command/reports.sh \
 	tests/command/same_bits.sh \
 	tests/command/state_check.sh \
+	tests/command/stop.sh \
 	tests/command/stop_at_nan.sh \
 	tests/command/trace.sh \
 	tests/command/tracer.sh \

@@ -227,6 +227,65 @@ static void records_follow_the_run(void)
     CHECK(rank > 0 || (remove(paths[0]) == 0 && remove(paths[1]) == 0));
 }
 
+static int do_nothing(const sundog_block *block)
+{
+    (void)block;
+    return 0;
+}
+
+/* Only the hand-written stage reads `rate`. The step halves the record of its forcing. */
+static model_t forced_model(int rate)
+{
+    const sundog_stage idle = {.name = "idle",
+                               .accesses =
+                                   &(sundog_access){.field = "total", .mode = SUNDOG_READ_WRITE},
+                               .access_count = 1,
+                               .scalars = (const char *[]){"rate"},
+                               .scalar_count = 1,
+                               .cpu = do_nothing};
+    char forced[200];
+    snprintf(forced, sizeof(forced),
+             "param rate = %d; grid 6, 6; field a, total; report total = minval(total)\n"
+             "step { a = a / 2; total = total + a; idle }",
+             rate);
+    return model_create(forced, &idle, 1, (sundog_run_options){0});
+}
+
+static void forcing_goes_on(void)
+{
+    char paths[2][32] = {"/tmp/sundog-checkpoint-XXXXXX", "/tmp/sundog-records-XXXXXX"};
+    CHECK(rank > 0 || (close(mkstemp(paths[0])) == 0 && close(mkstemp(paths[1])) == 0));
+    MPI_Bcast(paths, sizeof(paths), MPI_CHAR, 0, MPI_COMM_WORLD);
+    model_t model = model_create("grid 6, 6; field a; init { a = 4 }; step { a = 2 * a }\n"
+                                 "describe time: per_step = 2",
+                                 NULL, 0, (sundog_run_options){.reference = true});
+    SUCCEEDS(sundog_run_advance(model.run, 0));
+    SUCCEEDS(sundog_run_output(model.run, paths[1], &(sundog_output_options){.every = 1}));
+    SUCCEEDS(sundog_run_advance(model.run, 2));
+    model_destroy(model);
+
+    model = forced_model(1);
+    SUCCEEDS(sundog_run_read(model.run, "a", paths[1], "a,every=2"));
+    SUCCEEDS(sundog_run_advance(model.run, 3));
+    SUCCEEDS(sundog_run_save(model.run, paths[0]));
+    model_destroy(model);
+
+    model = forced_model(2);
+    FAILS(sundog_run_restore(model.run, paths[0]), "parameter rate: 1 in the checkpoint, but 2");
+    SUCCEEDS(sundog_run_advance(model.run, 2));
+    FAILS(sundog_run_save(model.run, paths[0]), "a checkpoint of step 3");
+    model_destroy(model);
+
+    model = forced_model(1);
+    SUCCEEDS(sundog_run_restore(model.run, paths[0]));
+    FAILS(sundog_run_advance(model.run, 3), "now has no forcing");
+    SUCCEEDS(sundog_run_read(model.run, "a", paths[1], "a,every=2"));
+    SUCCEEDS(sundog_run_advance(model.run, 3));
+    CHECK(model_report(model) == 2 + 1 + 4 + 2 + 8 + 4);
+    model_destroy(model);
+    CHECK(rank > 0 || (remove(paths[0]) == 0 && remove(paths[1]) == 0));
+}
+
 int main(void)
 {
     const test_t tests[] = {TEST(changes_between_steps),
@@ -234,6 +293,7 @@ int main(void)
                             TEST(values_take_the_type_of_the_field),
                             TEST(two_runs_of_one_program),
                             TEST(back_to_a_checkpoint),
-                            TEST(records_follow_the_run)};
+                            TEST(records_follow_the_run),
+                            TEST(forcing_goes_on)};
     return harness_run(tests, COUNT(tests));
 }

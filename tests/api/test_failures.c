@@ -139,13 +139,63 @@ static void context_still_works(void)
     model_destroy(model);
 }
 
+/* The host model can still look at a state that has gained NaNs, and mend it. */
+static void state_gains_a_nan(void)
+{
+    model_t model = model_create(
+        PRELUDE "init { b = i == 3 ? 0 / 0 : 0 }\nstep { a = a + 1; b = b + a }", NULL, 0, tasks);
+    SUCCEEDS(sundog_run_advance(model.run, 3));
+    SUCCEEDS(sundog_run_check_state(model.run));
+
+    const int begin[] = {11, 9, 0}, end[] = {12, 10, 1};
+    double value = NAN;
+    SUCCEEDS(sundog_run_set_field(model.run, "a", begin, end, &value));
+    FAILS(sundog_run_save(model.run, "unused.nc"), "field 'a', at 1 of its 120 points");
+    FAILS(sundog_run_reports(model.run, &value), "field 'a'");
+    SUCCEEDS(sundog_run_get_field(model.run, "a", begin, end, &value));
+    CHECK(isnan(value));
+    SUCCEEDS(sundog_run_set_field(model.run, "a", begin, end, &(double){3}));
+    SUCCEEDS(sundog_run_check_state(model.run));
+
+    SUCCEEDS(sundog_run_set_field(model.run, "a", begin, end, &value));
+    SUCCEEDS(sundog_run_advance(model.run, 100));
+    FAILS(sundog_run_wait(model.run), "field 'b', at 1 of");
+    model_destroy(model);
+}
+
+static void program_ends_its_run(void)
+{
+    model_t model =
+        model_create(PRELUDE "step { a = a + 1; if sum(a) >= 600 { stop } }", NULL, 0, tasks);
+    CHECK(sundog_program_can_stop(model.program));
+    SUCCEEDS(sundog_run_advance(model.run, 4));
+    CHECK(!sundog_run_has_stopped(model.run));
+    SUCCEEDS(sundog_run_advance(model.run, SUNDOG_UNTIL_STOP));
+    SUCCEEDS(sundog_run_advance(model.run, 1));
+    CHECK(sundog_run_has_stopped(model.run) && model_report(model) == 600);
+    CHECK(sundog_run_progress(model.run) == 5);
+    model_destroy(model);
+
+    model = model_create(PRELUDE "step { a = a + 1; require sum(a) < 600, \"too much\" }", NULL, 0,
+                         tasks);
+    IS_WRONG(sundog_run_advance(model.run, SUNDOG_UNTIL_STOP), "cannot advance");
+    SUCCEEDS(sundog_run_advance(model.run, 9));
+    FAILS(sundog_run_save(model.run, "unused.nc"), "too much (in step 5");
+    model_destroy(model);
+}
+
 int main(void)
 {
-    const test_t tests[] = {
-        TEST(stage_fails_on_one_rank),      TEST(failure_cuts_a_long_run_short),
-        TEST(failure_ends_an_endless_loop), TEST(infinity_from_a_hand_written_stage),
-        TEST(cuda_function_on_a_cpu),       TEST(ranks_that_differ),
-        TEST(agreement_spreads_a_message),  TEST(run_too_large_for_memory),
-        TEST(context_still_works)};
+    const test_t tests[] = {TEST(stage_fails_on_one_rank),
+                            TEST(failure_cuts_a_long_run_short),
+                            TEST(failure_ends_an_endless_loop),
+                            TEST(infinity_from_a_hand_written_stage),
+                            TEST(cuda_function_on_a_cpu),
+                            TEST(ranks_that_differ),
+                            TEST(agreement_spreads_a_message),
+                            TEST(run_too_large_for_memory),
+                            TEST(state_gains_a_nan),
+                            TEST(program_ends_its_run),
+                            TEST(context_still_works)};
     return harness_run(tests, COUNT(tests));
 }

@@ -357,6 +357,28 @@ contains
         call model%destroy()
     end subroutine
 
+    subroutine blow_up_and_stop()
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        call ok(model%create())
+        call ok(model%load_text("ends", "grid 4, 4; field a; init { a = 1 }" // nl // &
+            "step { a = a * 1e100; if step_number == 5 { stop } }"))
+        call ok(run%create(context, model, reference=.true.))
+        call ok(run%advance(3))
+        call ok(run%save("ends.nc"))
+        call fails(run%check_save("ends.nc", 2), sundog_error, "a checkpoint of step 3")
+        call ok(run%advance(1))
+        call fails(run%check_state(), sundog_error, "field 'a'")
+        call holds(model%can_stop() .and. .not. run%has_stopped(), "before the stop")
+        call run%destroy()
+        call ok(run%create(context, model, reference=.true., allow=sundog_allow_nan))
+        call ok(run%advance(sundog_until_stop))
+        call ok(run%check_state())
+        call holds(run%has_stopped() .and. run%progress() == 5, "the stop")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
     subroutine kernels_ahead_of_time()
         type(sundog_program) :: model
         type(sundog_run) :: run
@@ -398,6 +420,7 @@ program test
     call faulty_stages()
     call parts_of_fields()
     call first_nan()
+    call blow_up_and_stop()
     call gpu_arguments_on_a_cpu()
     call examination()
     call meshes_by_name()
