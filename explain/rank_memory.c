@@ -4,13 +4,13 @@
 
 /* Rounded up from the resident sizes of runs. */
 enum {
-    PROCESS_BYTES =
-        100000000,        /* MPI, StarPU's tables, netCDF, the kernels, and buffers for files */
-    BLOCK_BYTES = 60000,  /* a block's open batch, and its share of the waiting tasks */
-    ARRAY_BYTES = 8192,   /* an array's part-filled pages */
-    MESSAGE_BYTES = 1500, /* the lists of a message, at both of its ends */
-    SEGMENT_BYTES = 600,  /* the same, for each segment of it */
-    EXCHANGE_BYTES = 400  /* for each block, whether it takes part or not */
+    PROCESS_BYTES = 60000000, /* MPI, StarPU's tables, the other libraries and the kernels */
+    FILE_BYTES = 40000000,    /* the buffers for reading and writing, netCDF's too */
+    BLOCK_BYTES = 60000,      /* a block's open batch, and its share of the waiting tasks */
+    ARRAY_BYTES = 8192,       /* an array's part-filled pages */
+    MESSAGE_BYTES = 1500,     /* the lists of a message, at both of its ends */
+    SEGMENT_BYTES = 600,      /* the same, for each segment of it */
+    EXCHANGE_BYTES = 400      /* for each block, whether it takes part or not */
 };
 
 size_t rank_memory_of_handle(void)
@@ -60,6 +60,7 @@ static double block_bytes(const plan_t *plan, const dry_run_t *dry_run, int bloc
 rank_memory_t rank_memory_estimate(const plan_t *plan, const dry_run_t *dry_run, int rank)
 {
     rank_memory_t memory = {.arrays = plan_rank_bytes(plan),
+                            .bookkeeping = FILE_BYTES,
                             .process = PROCESS_BYTES + (double)arena_bytes(&plan->arena) +
                                        (double)arena_bytes(&plan->graph->program->arena)};
     int blocks = plan->decomp->blocks_per_rank;

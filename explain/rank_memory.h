@@ -8,7 +8,7 @@
 /* In bytes. All but the arrays are in main memory, also in a run on GPUs. */
 typedef struct rank_memory {
     double arrays;      /* of the blocks, with the buffers of their messages */
-    double bookkeeping; /* StarPU's handles and waiting tasks, and the lists of what is sent */
+    double bookkeeping; /* StarPU's handles and tasks, lists of messages, and buffers for files */
     double process;     /* the libraries, the program and the plan: all that a planned run has */
 } rank_memory_t;
 

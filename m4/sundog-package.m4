@@ -1,6 +1,7 @@
 # SUNDOG_THIRD_PARTY(NAME)
 # Rewrites NAME_CFLAGS so that the package's headers raise no warnings, and adds to LIBS so that its
-# libraries are found at run time without LD_LIBRARY_PATH. (@%:@ is a "#" hidden from m4.)
+# libraries are found at run time without LD_LIBRARY_PATH. A linker with a system root of its own, as
+# conda's, needs to be told those folders a second time. (@%:@ is a "#" hidden from m4.)
 AC_DEFUN([SUNDOG_THIRD_PARTY], [
 sundog_flags=
 for sundog_flag in $[]$1_CFLAGS; do
@@ -13,7 +14,7 @@ $1_CFLAGS=$sundog_flags
 for sundog_flag in $[]$1_LIBS; do
     AS_CASE([$sundog_flag],
         [-L*/stubs], [],
-        [-L/*], [LIBS="$LIBS -Wl,-rpath,${sundog_flag@%:@-L}"])
+        [-L/*], [LIBS="$LIBS -Wl,-rpath,${sundog_flag@%:@-L} -Wl,-rpath-link,${sundog_flag@%:@-L}"])
 done
 ])
 

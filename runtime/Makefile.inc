@@ -3,8 +3,6 @@ include runtime/io/Makefile.inc
 ## These call neither StarPU nor MPI.
 libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
-	runtime/jit/compile_aot.c \
-	runtime/jit/instruction_set.c runtime/jit/instruction_set.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
 	runtime/tasks/nonfinite.c runtime/tasks/nonfinite.h \
 	runtime/tasks/reductions.c runtime/tasks/reductions.h \
@@ -36,10 +34,12 @@ libruntime_la_SOURCES += \
 	runtime/gpu/host_stream.c runtime/gpu/host_stream.h \
 	runtime/gpu/opencl.c \
 	runtime/jit/compile.c runtime/jit/compile.h \
+	runtime/jit/compile_aot.c \
 	runtime/jit/compile_cpu.c \
 	runtime/jit/compile_cuda.c \
 	runtime/jit/compile_opencl.c \
 	runtime/jit/compiler.h \
+	runtime/jit/instruction_set.c runtime/jit/instruction_set.h \
 	runtime/machine/cache.c runtime/machine/cache.h \
 	runtime/machine/context.c runtime/machine/context.h \
 	runtime/machine/devices.c runtime/machine/devices.h \
@@ -50,6 +50,7 @@ libruntime_la_SOURCES += \
 	runtime/machine/host_state.c runtime/machine/host_state.h \
 	runtime/machine/opencl.c runtime/machine/opencl.h \
 	runtime/machine/placement.c runtime/machine/placement.h \
+	runtime/machine/room.c runtime/machine/room.h \
 	runtime/machine/process.c runtime/machine/process.h \
 	runtime/starpu/bus_model.c runtime/starpu/bus_model.h \
 	runtime/starpu/microbench.c runtime/starpu/microbench.h \

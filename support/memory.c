@@ -42,10 +42,10 @@ double memory_free_addresses(void)
 bool memory_check_addresses(double bytes, const char *user)
 {
     double room = memory_free_addresses();
-    return bytes + RESERVE <= room ||
+    return bytes <= room ||
            fail("%s needs %.0f MB more memory, and the limit on this process leaves %.0f MB; raise "
                 "ulimit -v and -d, or the job's limit on virtual memory",
-                user, (bytes + RESERVE) / 1e6, room / 1e6);
+                user, bytes / 1e6, room / 1e6);
 }
 
 void memory_demand(size_t bytes)

@@ -139,6 +139,7 @@ command_tests = \
 	tests/command/network.sh \
 	tests/command/longwave.sh \
 	tests/command/options.sh \
+	tests/command/other_nodes.sh \
 	tests/command/plan.sh \
 	tests/command/profile.sh \
 	tests/command/progress.sh \

@@ -9,6 +9,7 @@
 #include "runtime/machine/discover.h"
 #include "runtime/machine/heartbeat.h"
 #include "runtime/machine/host_state.h"
+#include "runtime/machine/room.h"
 #include "runtime/starpu/workers.h"
 #include "runtime/tasks/trace.h"
 #include "support/memory.h"
@@ -19,8 +20,8 @@ static bool context_exists;
 /* A GPU that an earlier context left current, which must not pass for the host model's choice. */
 static int gpu_left_current = -1;
 
-/* An MPI aborts or crashes if it cannot load its parts or map its shared memory. */
-static const double MPI_ADDRESS_BYTES = 200e6;
+/* What an MPI takes as it loads its parts and maps its shared memory. */
+enum { MPI_THREADS = 3, MPI_START_BYTES = 80 << 20 };
 
 static bool start_mpi(sundog_context *context, const sundog_context_options *options)
 {
@@ -34,7 +35,7 @@ static bool start_mpi(sundog_context *context, const sundog_context_options *opt
         return true;
     if (options->communicator || options->fortran_communicator)
         return fail_call("a communicator was given, but MPI has not been started");
-    if (!memory_check_addresses(MPI_ADDRESS_BYTES, "starting MPI"))
+    if (!room_check(MPI_THREADS, MPI_START_BYTES, "starting MPI"))
         return false;
 
     /* A thread that waits for a message must let a worker on its core run. A process that was
@@ -204,10 +205,14 @@ sundog_status sundog_context_destroy(sundog_context *context)
         return SUNDOG_OK;
     if (context->run_count)
         return status_of(fail_call("a context's runs must be destroyed before it"));
-    bool traced = trace_end(context);
+    bool well = trace_end(context);
     workers_stop(context);
+    if (context->unreported.message[0]) {
+        *failure_last() = context->unreported;
+        well = false;
+    }
     release(context);
-    return status_of(traced);
+    return status_of(well);
 }
 
 sundog_status sundog_context_agree(sundog_context *context, sundog_status status)

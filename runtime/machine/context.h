@@ -9,6 +9,7 @@
 #include "runtime/machine/devices.h"
 #include "runtime/machine/placement.h"
 #include "sundog.h"
+#include "support/error.h"
 
 struct sundog_context {
     arena_t arena;
@@ -25,6 +26,7 @@ struct sundog_context {
     const char *trace_folder;
     struct workers *workers; /* NULL until a run needs them */
     int run_count;
+    failure_t unreported; /* the first that a run met only as it was destroyed; else no message */
 };
 
 /* Collective. True if all ranks succeeded; else each gets the failure of the first that did not. */

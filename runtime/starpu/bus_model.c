@@ -8,14 +8,6 @@
 #include "stencils/region.h"
 #include "support/error.h"
 
-/* StarPU aborts where it cannot lock a file, and a full disk must not stop a run whose kernels are
- * in the cache. So a file system in memory is the first choice. */
-const char *bus_model_folder(arena_t *arena)
-{
-    const char *folder = folder_make_private(arena, "/dev/shm");
-    return folder ? folder : folder_make_private(arena, NULL);
-}
-
 static const char *path_of(arena_t *arena, const char *folder, const char *suffix)
 {
     return arena_format(arena, "%s/bus/" BUS_MODEL_HOST ".%s", folder, suffix);
@@ -57,7 +49,7 @@ static const char *matrix(arena_t *arena, bus_counts_t counts, int value)
     return text_string(&text);
 }
 
-bool bus_model_write(arena_t *arena, const char *folder, bus_counts_t counts)
+static int write_files(arena_t *arena, const char *folder, bus_counts_t counts)
 {
     enum { MICROSECONDS = 10, MB_PER_SECOND = 10000 };
     counts.numa_domains = min_int(counts.numa_domains, STARPU_MAXNUMANODES);
@@ -74,7 +66,27 @@ bool bus_model_write(arena_t *arena, const char *folder, bus_counts_t counts)
     for (int n = 0; n < COUNT_OF(files) && !error; n++)
         error = file_write(arena, path_of(arena, folder, files[n].suffix), files[n].text,
                            strlen(files[n].text));
-    return !error || fail("cannot write StarPU's settings in '%s': %s", folder, strerror(error));
+    return error;
+}
+
+static const char *create_in(arena_t *arena, const char *parent, bus_counts_t counts)
+{
+    const char *folder = folder_make_private(arena, parent);
+    int error = folder ? write_files(arena, folder, counts) : 0;
+    if (!error)
+        return folder;
+    folder_remove(folder);
+    fail("cannot write StarPU's settings in '%s': %s; TMPDIR can name another place", folder,
+         strerror(error));
+    return NULL;
+}
+
+/* StarPU aborts where it cannot lock a file, and a full disk must not stop a run whose kernels are
+ * in the cache. So a file system in memory is the first choice. */
+const char *bus_model_create(arena_t *arena, bus_counts_t counts)
+{
+    const char *folder = create_in(arena, "/dev/shm", counts);
+    return folder ? folder : create_in(arena, NULL, counts);
 }
 
 bool bus_model_was_taken(arena_t *arena, const char *folder)

@@ -19,10 +19,8 @@ typedef struct bus_counts {
     int cores, numa_domains, cuda_devices, opencl_devices;
 } bus_counts_t;
 
-/* Returns a new empty folder for the model, or NULL after a failure. */
-const char *bus_model_folder(arena_t *arena);
-
-bool bus_model_write(arena_t *arena, const char *folder, bus_counts_t counts);
+/* Returns a new folder with the model, which the caller removes; or NULL after a failure. */
+const char *bus_model_create(arena_t *arena, bus_counts_t counts);
 
 /* Once StarPU has started: whether it took the model, and did not measure. */
 bool bus_model_was_taken(arena_t *arena, const char *folder);

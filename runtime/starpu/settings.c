@@ -9,12 +9,21 @@
 #include "runtime/machine/folders.h"
 #include "runtime/starpu/bus_model.h"
 
+static void put(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, true);
+    else
+        unsetenv(name);
+}
+
+/* A value of NULL unsets the variable. */
 static void set(settings_t *settings, const char *name, const char *value)
 {
     const char *before = getenv(name);
     LIST_PUSH(&settings->arena, settings->changed,
               {name, before ? arena_format(&settings->arena, "%s", before) : NULL});
-    setenv(name, value, true);
+    put(name, value);
 }
 
 /* A value that the user set wins. */
@@ -58,7 +67,7 @@ static void set_for_opencl(settings_t *settings, opencl_view_t view)
         set(settings, "STARPU_OPENCL_ON_CPUS", "1");
 #ifdef STARPU_USE_OPENCL
     if (!view.loaded) {
-        (SUNDOG_HAVE_OPENCL ? set_default : set)(settings, "OCL_ICD_VENDORS", settings->bus_folder);
+        (SUNDOG_HAVE_OPENCL ? set_default : set)(settings, "OCL_ICD_VENDORS", "/");
         devices_forgo_opencl();
     }
 #endif
@@ -66,20 +75,22 @@ static void set_for_opencl(settings_t *settings, opencl_view_t view)
 
 static bool set_bus_model(settings_t *settings, const placement_t *placement)
 {
-    set(settings, "STARPU_PERF_MODEL_DIR", settings->bus_folder);
-    set(settings, "STARPU_HOSTNAME", BUS_MODEL_HOST);
-    set(settings, "STARPU_MPI_HOSTNAMES", "");
-    set(settings, "STARPU_BUS_CALIBRATE", "0");
     const bus_counts_t counts = {placement->node_cores, placement->node_domains,
                                  count_cuda_devices(), count_opencl_devices(&settings->arena)};
-    return bus_model_write(&settings->arena, settings->bus_folder, counts);
+    settings->bus_folder = bus_model_create(&settings->arena, counts);
+    set(settings, "STARPU_PERF_MODEL_DIR", settings->bus_folder);
+    set(settings, "STARPU_HOSTNAME", BUS_MODEL_HOST);
+    set(settings, "STARPU_MPI_HOSTNAMES", NULL);
+    set(settings, "STARPU_BUS_CALIBRATE", NULL);
+    return settings->bus_folder;
 }
 
 bool settings_apply(settings_t *settings, const sundog_context *context)
 {
-    settings->bus_folder = bus_model_folder(&settings->arena);
-    if (!settings->bus_folder)
-        return false;
+    /* Settings that were meant for another program of StarPU's would spoil the run. */
+    set(settings, "STARPU_SCHED", NULL);
+    set(settings, "STARPU_DISABLE_KERNELS", NULL);
+
     set_for_opencl(settings, context->inventory.opencl);
     set_default(settings, "STARPU_SILENT", "1");
     set_default(settings, "STARPU_WORKERS_GETBIND", "0"); /* the placement has read it */
@@ -98,12 +109,8 @@ bool settings_apply(settings_t *settings, const sundog_context *context)
 
 void settings_restore(settings_t *settings)
 {
-    FOR_EACH (variable, settings->changed) {
-        if (variable->before)
-            setenv(variable->name, variable->before, true);
-        else
-            unsetenv(variable->name);
-    }
+    FOR_EACH (variable, settings->changed)
+        put(variable->name, variable->before);
     if (settings->bus_folder)
         folder_remove(settings->bus_folder);
     arena_free(&settings->arena);

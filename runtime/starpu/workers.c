@@ -1,16 +1,15 @@
 #include "runtime/starpu/workers.h"
 
-#include <pthread.h>
 #include <starpu_mpi.h>
 #include <string.h>
 
 #include "runtime/machine/host_state.h"
+#include "runtime/machine/room.h"
 #include "runtime/starpu/bus_model.h"
 #include "runtime/starpu/scheduler.h"
 #include "runtime/starpu/settings.h"
 #include "stencils/region.h"
 #include "support/error.h"
-#include "support/memory.h"
 
 int workers_most_gpus(gpu_kind_t kind)
 {
@@ -73,18 +72,12 @@ static void configure(struct starpu_conf *conf, const sundog_context *context)
         numbers[worker] = (unsigned)gpus->items[worker % gpus->count];
 }
 
-/* StarPU aborts if it cannot make a thread, or the buffer of a trace. */
-static bool has_room_for_threads(const sundog_context *context, int workers)
+static bool has_room_to_start(const sundog_context *context, const struct starpu_conf *conf)
 {
-    enum { OTHER_THREADS = 2, TRACE_BYTES = 64 << 20 }; /* for messages and for output */
-    size_t stack_bytes;
-    pthread_attr_t defaults;
-    pthread_attr_init(&defaults);
-    pthread_attr_getstacksize(&defaults, &stack_bytes);
-    pthread_attr_destroy(&defaults);
-    return memory_check_addresses((double)stack_bytes * (workers + OTHER_THREADS) +
-                                      (context->trace_folder ? TRACE_BYTES : 0),
-                                  "starting the workers");
+    enum { OTHER_THREADS = 2, TABLE_BYTES = 16 << 20 }; /* the threads for messages and output */
+    double trace_bytes = context->trace_folder ? 2 * (double)conf->trace_buffer_size : 0;
+    return room_check(conf->ncpus + conf->ncuda + conf->nopencl + OTHER_THREADS,
+                      TABLE_BYTES + trace_bytes, "starting the workers");
 }
 
 static bool started_as_asked(const sundog_context *context)
@@ -104,11 +97,11 @@ static bool start_starpu(sundog_context *context, const char *bus_folder)
     configure(&conf, context);
     bool host_has_gpu_data = host_state_uses_a_gpu();
     if (!devices_open(context->inventory.kind, &context->placement.gpus) ||
-        !has_room_for_threads(context, conf.ncpus + conf.ncuda + conf.nopencl))
+        !has_room_to_start(context, &conf))
         return false;
     int status = starpu_init(&conf);
     if (status)
-        return fail("StarPU did not start: %s", strerror(-status));
+        return fail("StarPU did not start: %s; check the STARPU_ variables", strerror(-status));
     if (started_as_asked(context) &&
         (!host_has_gpu_data || bus_model_was_taken(&context->arena, bus_folder) ||
          fail("this StarPU has reset the GPUs to measure them, and the caller's data there is "

@@ -155,6 +155,20 @@ static starpu_data_handle_t host_register(tasks_t *tasks, int buffer)
     return NULL;
 }
 
+/* Linux counts pages as free until they are touched, which would mislead later checks of memory. */
+static void wait_until_cleared(const tasks_t *tasks)
+{
+    FOR_EACH (block, tasks->blocks) {
+        for (int buffer = 0; block->on_cpu && buffer < tasks->plan.graph->buffers.count; buffer++) {
+            if (starpu_data_get_size(block->arrays[buffer]) < SMALL_ARRAY ||
+                host_array_of_buffer(&tasks->plan, buffer))
+                continue;
+            buffer_acquire(block->arrays[buffer], STARPU_R);
+            starpu_data_release(block->arrays[buffer]);
+        }
+    }
+}
+
 bool arrays_create(tasks_t *tasks)
 {
     scheduler_wake();
@@ -170,6 +184,7 @@ bool arrays_create(tasks_t *tasks)
         }
     }
     batch_flush(tasks);
+    wait_until_cleared(tasks);
     const decomposition_t *decomp = tasks->plan.decomp;
     for (int n = 0; decomp->functions->fill_tables && n < tasks->blocks.count; n++) {
         const block_t *block = &tasks->blocks.items[n];

@@ -98,3 +98,17 @@ expect 1 "${launcher[@]}" -n 2 "$SUNDOG" run --device cpu p.stencil
 once err 'cannot start the C compiler'
 has err SUNDOG_CC
 prints_nothing
+
+# On a full disk a run goes on, and leaves nothing that hinders the next.
+unshare --map-root-user --mount true 2>/dev/null || skip "the rest needs a mount namespace"
+export SUNDOG_CC=$srcdir/tests/programs/quick-cc
+# shellcheck disable=SC2016 # The inner shell expands these.
+expect 0 unshare --map-root-user --mount sh -ec '
+    mount -t tmpfs -o size=4k none cache
+    mount --bind cache /dev/shm
+    echo full >cache/file
+    "$@"
+    mount -o remount,size=9m cache
+    "$@"
+    ls cache/kernels/*.so >&2' - "$SUNDOG" run --device cpu p.stencil
+prints 'total = 536870944' 'total = 536870944'
