@@ -1,13 +1,10 @@
 #include "cli/outputs.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/messages.h"
@@ -17,15 +14,16 @@
 /* An option that names a file: the formats that it writes, their endings, and a correct use. */
 typedef struct form {
     const char *option, *formats, *endings, *example;
+    sundog_file_use use;
 } form_t;
 
-static const form_t READ = {"--read", NULL, NULL, "--read t=in.nc:temp,time=3,level=0"};
-static const form_t OUTPUT = {"--output", "netCDF", ".nc", "--output out.nc:u,v,every=100"};
-static const form_t WRITE = {"--write", "netCDF", ".nc", "--write out.nc, or --output out.nc:u,v"};
-static const form_t PLOT = {"--plot", "PNG", ".png", "--plot u=u.png:k=3,every=100"};
-static const form_t RECORD = {"--record", "netCDF or CSV", ".nc.csv", "--record gauges=gauges.csv"};
+static const form_t READ = {"--read", NULL, NULL, "--read t=in.nc:temp,time=3,level=0", SUNDOG_FILE_INPUT};
+static const form_t OUTPUT = {"--output", "netCDF", ".nc", "--output out.nc:u,v,every=100", SUNDOG_FILE_OUTPUT};
+static const form_t WRITE = {"--write", "netCDF", ".nc", "--write out.nc, or --output out.nc:u,v", SUNDOG_FILE_STATE};
+static const form_t PLOT = {"--plot", "PNG", ".png", "--plot u=u.png:k=3,every=100", SUNDOG_FILE_OTHER};
+static const form_t RECORD = {"--record", "netCDF or CSV", ".nc.csv", "--record gauges=gauges.csv", SUNDOG_FILE_SERIES};
 static const form_t CHECKPOINT = {"--checkpoint", "netCDF", ".nc",
-                                  "--checkpoint state.nc --checkpoint-every 100"};
+                                  "--checkpoint state.nc --checkpoint-every 100", SUNDOG_FILE_CHECKPOINT};
 
 static const char *const ENDINGS[] = {".nc",  ".csv",  ".png",  ".txt",  ".tsv", ".json", ".npy",
                                       ".vtk", ".grb",  ".grib", ".zarr", ".pdf", ".svg",  ".eps",
@@ -79,111 +77,96 @@ static sundog_status check_name(const sundog_program *program, const form_t *for
     return SUNDOG_OK;
 }
 
-/* ---- Files that cannot or must not be written ---- */
-
-/* The path of `name` in the folder of `path`. */
-static void path_beside(char result[PATH_MAX], const char *path, const char *name)
-{
-    snprintf(result, PATH_MAX, "%.*s%s", (int)(file_name_of(path) - path), path, name);
-}
-
-static bool same_inode(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/* The files need not exist yet. */
-static bool same_file(const char *first, const char *second)
-{
-    char first_folder[PATH_MAX], second_folder[PATH_MAX];
-    path_beside(first_folder, first, ".");
-    path_beside(second_folder, second, ".");
-    return same_inode(first, second) || (strcmp(file_name_of(first), file_name_of(second)) == 0 &&
-                                         same_inode(first_folder, second_folder));
-}
-
-/* The reason why the file cannot be written, or NULL. */
-static const char *why_unwritable(const char *path)
-{
-    struct stat file;
-    char resolved[PATH_MAX], trial[PATH_MAX];
-    if (stat(path, &file) == 0) {
-        if (!S_ISREG(file.st_mode))
-            return S_ISDIR(file.st_mode) ? "it is a folder" : "it is not a regular file";
-        if (access(path, W_OK) != 0 || !realpath(path, resolved))
-            return strerror(errno);
-        path = resolved;
-    } else if (errno != ENOENT) {
-        return strerror(errno);
-    }
-    /* Permissions do not tell the whole story on network file systems; making a file does. */
-    path_beside(trial, path, ".sundog-XXXXXX");
-    int descriptor = mkstemp(trial);
-    if (descriptor < 0)
-        return errno == ENOENT ? "its folder does not exist" : strerror(errno);
-    close(descriptor);
-    unlink(trial);
-    return NULL;
-}
-
-static sundog_status check_output(const options_t *options, const char *path)
-{
-    if (same_file(path, options->program_path))
-        return message_fail(SUNDOG_WRONG_CALL, "the output '%s' would replace the program", path);
-    if (options->mesh_path && same_file(path, options->mesh_path))
-        return message_fail(SUNDOG_WRONG_CALL, "the output '%s' would replace the mesh", path);
-    if (options->restart_path && path != options->checkpoint_path &&
-        same_file(path, options->restart_path))
-        return message_fail(SUNDOG_WRONG_CALL, "the output '%s' would replace the checkpoint",
-                            path);
-    const char *reason = why_unwritable(path);
-    return reason ? message_fail(SUNDOG_ERROR, "cannot write '%s': %s", path, reason) : SUNDOG_OK;
-}
+/* ---- The files of a run ---- */
 
 typedef struct output {
     const form_t *form;
     const char *path;
+    const sundog_output_options *options; /* of --output */
 } output_t;
+
+static int most_outputs(const options_t *options)
+{
+    return 2 + options->plots.count + options->records.count + options->output_count;
+}
 
 /* Lists every file that a run writes, and returns their number. */
 static int list_outputs(const options_t *options, output_t *outputs)
 {
     int count = 0;
-    if (options->write_path)
-        outputs[count++] = (output_t){&WRITE, options->write_path};
-    for (int n = 0; n < options->plots.count; n++)
-        outputs[count++] = (output_t){&PLOT, options->plots.items[n].text};
-    for (int n = 0; n < options->records.count; n++)
-        outputs[count++] = (output_t){&RECORD, options->records.items[n].text};
-    for (int n = 0; n < options->output_count; n++)
-        outputs[count++] = (output_t){&OUTPUT, options->outputs[n].path};
     if (options->checkpoint_path)
-        outputs[count++] = (output_t){&CHECKPOINT, options->checkpoint_path};
+        outputs[count++] = (output_t){&CHECKPOINT, options->checkpoint_path, NULL};
+    if (options->write_path)
+        outputs[count++] = (output_t){&WRITE, options->write_path, NULL};
+    for (int n = 0; n < options->plots.count; n++)
+        outputs[count++] = (output_t){&PLOT, options->plots.items[n].text, NULL};
+    for (int n = 0; n < options->records.count; n++)
+        outputs[count++] = (output_t){&RECORD, options->records.items[n].text, NULL};
+    for (const output_request_t *output = options->outputs;
+         output < options->outputs + options->output_count; output++)
+        outputs[count++] = (output_t){&OUTPUT, output->path, &output->options};
     return count;
 }
 
-static bool is_input(const binding_list_t *list, const char *path)
+static sundog_status claim_inputs(sundog_run *run, const binding_list_t *list)
 {
-    for (int n = 0; n < list->count; n++)
-        if (list->items[n].variable && same_file(path, list->items[n].text))
-            return true;
-    return false;
+    sundog_status status = SUNDOG_OK;
+    for (int n = 0; n < list->count && !status; n++)
+        if (list->items[n].variable)
+            status = sundog_run_claim(run, list->items[n].text, SUNDOG_FILE_INPUT, NULL);
+    return status;
 }
 
-/* --write may replace a file that was read, to carry a state forward; other outputs may not. */
-static sundog_status check_among_others(const options_t *options, const output_t *outputs,
-                                        int number)
+sundog_status outputs_claim(const options_t *options, sundog_run *run)
 {
-    const char *path = outputs[number].path;
-    for (int n = 0; n < number; n++)
-        if (same_file(path, outputs[n].path))
-            return message_fail(SUNDOG_WRONG_CALL, "two outputs would be written to '%s'", path);
-    if (path != options->write_path &&
-        (is_input(&options->reads, path) || is_input(&options->settings, path)))
-        return message_fail(SUNDOG_WRONG_CALL, "the output '%s' would replace an input", path);
-    return check_output(options, path);
+    output_t outputs[most_outputs(options)];
+    int count = list_outputs(options, outputs);
+    sundog_status status = claim_inputs(run, &options->reads);
+    if (!status)
+        status = claim_inputs(run, &options->settings);
+    for (const output_t *output = outputs; output < outputs + count && !status; output++)
+        status = sundog_run_claim(run, output->path, output->form->use, output->options);
+    return status;
+}
+
+/* ---- Frames, which have a step in their names ---- */
+
+void outputs_name_frame(char frame[PATH_MAX], const char *path, int64_t step)
+{
+    const char *dot = strrchr(file_name_of(path), '.');
+    int stem = (int)(dot ? (size_t)(dot - path) : strlen(path));
+    snprintf(frame, PATH_MAX, "%.*s-%08" PRId64 "%s", stem, path, step, path + stem);
+}
+
+/* The path of the folder of a file, without links; or "". */
+static void find_folder(char result[PATH_MAX], const char *path)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof(folder), "%.*s.", (int)(file_name_of(path) - path), path);
+    if (!realpath(folder, result))
+        result[0] = '\0';
+}
+
+static bool is_frame(const binding_t *plot, const char *path)
+{
+    const char *dash = strrchr(file_name_of(path), '-');
+    char frame[PATH_MAX], first[PATH_MAX], second[PATH_MAX];
+    int64_t step = dash ? strtoll(dash + 1, NULL, 10) : -1;
+    if (!plot->view.every || step < 0 || step % plot->view.every)
+        return false;
+    outputs_name_frame(frame, plot->text, step);
+    find_folder(first, frame);
+    find_folder(second, path);
+    return strcmp(file_name_of(frame), file_name_of(path)) == 0 && strcmp(first, second) == 0;
+}
+
+static sundog_status check_frames(const binding_list_t *plots, const char *path)
+{
+    for (int n = 0; n < plots->count; n++)
+        if (is_frame(&plots->items[n], path))
+            return message_fail(SUNDOG_WRONG_CALL, "a frame of '%s' would replace '%s'",
+                                plots->items[n].text, path);
+    return SUNDOG_OK;
 }
 
 /* ---- Fields ---- */
@@ -245,7 +228,7 @@ static sundog_status check_read(const binding_list_t *reads, int number)
 
 sundog_status outputs_check(const options_t *options, const sundog_program *program)
 {
-    output_t outputs[2 + options->plots.count + options->records.count + options->output_count];
+    output_t outputs[most_outputs(options)];
     int count = list_outputs(options, outputs);
     sundog_status status = SUNDOG_OK;
     for (int n = 0; n < count && !status; n++)
@@ -255,6 +238,8 @@ sundog_status outputs_check(const options_t *options, const sundog_program *prog
     if (!status)
         status = check_fields(options, program);
     for (int n = 0; n < count && !status; n++)
-        status = check_among_others(options, outputs, n);
+        status = check_frames(&options->plots, outputs[n].path);
+    for (int n = 0; n < options->reads.count && !status; n++)
+        status = check_frames(&options->plots, options->reads.items[n].text);
     return status;
 }

@@ -1,29 +1,24 @@
 #include "profile/output.h"
 
-#include <errno.h>
-#include <string.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-#include "support/error.h"
+#include "support/disk.h"
 
-static bool cannot_write(const char *path)
-{
-    return fail("cannot write '%s': %s", path, strerror(errno));
-}
+/* The files are written one at a time. */
+static _Thread_local replacement_t replacement;
 
 FILE *output_open(const char *path)
 {
-    FILE *file = fopen(path, "we");
-    if (!file)
-        cannot_write(path);
+    FILE *file = NULL;
+    if (!replacement_start(&replacement, path) ||
+        !check_written(path, (file = fdopen(dup(replacement.descriptor), "w"))))
+        replacement_finish(&replacement, false);
     return file;
 }
 
 bool output_close(FILE *file, const char *path)
 {
     bool written = !ferror(file);
-    if (fclose(file) == 0 && written)
-        return true;
-    cannot_write(path);
-    remove(path);
-    return false;
+    return replacement_finish(&replacement, check_written(path, fclose(file) == 0 && written));
 }

@@ -173,6 +173,8 @@ file_tests = \
 	tests/files/series.sh \
 	tests/files/smooth_sst.sh \
 	tests/files/write.sh \
+	tests/files/write_faults.sh \
+	tests/files/write_nothing_lost.sh \
 	tests/files/write_records.sh \
 	tests/files/write_zfp.sh
 

@@ -1,9 +1,12 @@
 libruntime_la_SOURCES += \
 	runtime/io/checkpoint.c runtime/io/checkpoint.h \
 	runtime/io/claims.h \
+	runtime/io/claims.c runtime/io/claims.h \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \
+	runtime/io/hdf5_format.c runtime/io/hdf5_format.h \
+	runtime/io/hdf5_library.c runtime/io/hdf5_library.h \
 	runtime/io/inputs.c runtime/io/inputs.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_read.c runtime/io/mesh_read.h \
@@ -18,13 +21,19 @@ libruntime_la_SOURCES += \
 	runtime/io/restart/checksum.c runtime/io/restart/checksum.h \
 	runtime/io/selection.c runtime/io/selection.h \
 	runtime/io/series.c runtime/io/series.h \
+	runtime/io/series_csv.c \
 	runtime/io/series_file.c runtime/io/series_file.h \
 	runtime/io/series_netcdf.c \
+	runtime/io/time_axis.c runtime/io/time_axis.h \
 	runtime/io/write.c \
 	runtime/io/output/append.c runtime/io/output/append.h \
+	runtime/io/output/choices.c runtime/io/output/choices.h \
+	runtime/io/output/chunk_index.c runtime/io/output/chunk_index.h \
 	runtime/io/output/coordinates.c runtime/io/output/coordinates.h \
 	runtime/io/output/gather.c runtime/io/output/gather.h \
 	runtime/io/output/header.c runtime/io/output/header.h \
 	runtime/io/output/output.c runtime/io/output/output.h \
+	runtime/io/output/record_file.c runtime/io/output/record_file.h \
 	runtime/io/output/stream.h \
+	runtime/io/output/survey.c runtime/io/output/survey.h \
 	runtime/io/output/writer.c runtime/io/output/writer.h

@@ -1,34 +1,32 @@
 #include "runtime/io/ncfile.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <netcdf_meta.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <unistd.h>
-#include <xxhash.h>
-#if NC_HAS_PARALLEL4
-#include <netcdf_par.h>
-#endif
 
+#include "runtime/io/hdf5_format.h"
+#include "runtime/io/hdf5_library.h"
 #include "support/error.h"
 
-enum { MOST_NAME_TRIES = 1000 };
+/* HDF5 would first read a file of this name, so it is one that cannot exist. */
+#define IMAGE_NAME "/dev/null/sundog"
 
-/* Generous bounds on the metadata that HDF5 writes for each of these. */
-enum { FILE_BYTES = 1 << 14, VARIABLE_BYTES = 1 << 13, ATTRIBUTE_BYTES = 512 };
+typedef struct place {
+    const char *name;
+    uint64_t header, values; /* addresses */
+} place_t;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 void netcdf_lock(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_mutex_lock(&lock);
+    pthread_once(&once, hdf5_start);
 }
 
 void netcdf_unlock(void)
@@ -43,12 +41,7 @@ const char *descriptor_path(int descriptor)
     return path;
 }
 
-/* ---- Errors and disk space ---- */
-
-bool fail_to_write(const char *path, const char *reason)
-{
-    return fail("cannot write '%s': %s", path, reason);
-}
+/* ---- Errors ---- */
 
 static bool stop(ncfile_t *file, const char *reason)
 {
@@ -68,149 +61,94 @@ bool ncfile_check_errno(ncfile_t *file, bool succeeded)
     return succeeded ? !file->failed : stop(file, strerror(errno));
 }
 
-bool reserve_space(int descriptor, off_t begin, off_t end)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)end > limit.rlim_cur) {
-        errno = EFBIG;
-        return false;
-    }
-    return end <= begin || fallocate(descriptor, FALLOC_FL_KEEP_SIZE, begin, end - begin) == 0 ||
-           errno == EOPNOTSUPP;
-}
-
-void release_space(int descriptor)
-{
-    struct stat status;
-    if (fstat(descriptor, &status) == 0)
-        (void)!ftruncate(descriptor, status.st_size);
-}
-
-/* It reserves from the start each time, as HDF5 loses the reservation when it sets the length. */
-bool ncfile_reserve(ncfile_t *file, off_t bytes)
-{
-    file->needed += bytes;
-    if (file->failed || file->needed < file->reserved)
-        return !file->failed;
-    file->reserved = file->needed + FILE_BYTES;
-    return ncfile_check_errno(file, reserve_space(file->descriptor, 0, file->reserved));
-}
-
 /* ---- Creating and finishing ---- */
-
-/* If one of them still has a writer, that writer's rename fails and harms nothing. */
-static void remove_leftovers(const ncfile_t *file, const char *prefix)
-{
-    DIR *folder = opendir(file->folder);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-}
-
-/* Makes an empty file in the folder of the final one, with the permissions of any that is there. */
-static bool open_temporary(ncfile_t *file, bool tidy)
-{
-    arena_t *arena = &file->arena;
-    struct stat old;
-    char resolved[PATH_MAX];
-    bool replaces = realpath(file->path, resolved) && stat(resolved, &old) == 0;
-    if (replaces && !S_ISREG(old.st_mode))
-        return stop(file, "it is not a regular file");
-    if (replaces && !ncfile_check_errno(file, access(resolved, W_OK) == 0))
-        return false;
-    const char *final = arena_format(arena, "%s", replaces ? resolved : file->path);
-    const char *slash = strrchr(final, '/'), *name = slash ? slash + 1 : final;
-    file->final_path = final;
-    file->folder = slash ? arena_format(arena, "%.*s", (int)(name - final), final) : "./";
-
-    /* A hash stands for the final name, which may be too long to take a suffix. */
-    const char *prefix =
-        arena_format(arena, "sundog-%016llx-", (unsigned long long)XXH3_64bits(name, strlen(name)));
-    if (tidy)
-        remove_leftovers(file, prefix);
-
-    /* mkstemp would ignore the user's umask. */
-    for (int n = 0; n < MOST_NAME_TRIES && !file->temporary_path; n++) {
-        const char *path =
-            arena_format(arena, "%s%s%ld-%d.partial", file->folder, prefix, (long)getpid(), n);
-        file->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->descriptor >= 0)
-            file->temporary_path = path;
-        else if (errno != EEXIST)
-            break;
-    }
-    if (replaces && file->temporary_path)
-        fchmod(file->descriptor, old.st_mode & ACCESSPERMS);
-    return ncfile_check_errno(file, file->temporary_path);
-}
-
-static int create_netcdf(const char *path, int flags, int *netcdf)
-{
-    /* netCDF would pad a classic header that is larger than its buffer. */
-    size_t buffer_bytes = 1 << 22;
-    if (flags & NCFILE_CLASSIC)
-        return nc__create(path, NC_64BIT_OFFSET, 0, &buffer_bytes, netcdf);
-    /* A host model may link a serial netCDF of its own, which also gives this status. */
-    int status = NC_ENOPAR;
-#if NC_HAS_PARALLEL4
-    if (flags & NCFILE_PARALLEL)
-        status = nc_create_par(path, NC_NETCDF4, MPI_COMM_SELF, MPI_INFO_NULL, netcdf);
-#endif
-    return status == NC_ENOPAR ? nc_create(path, NC_NETCDF4, netcdf) : status;
-}
 
 void ncfile_create(ncfile_t *file, int flags)
 {
     netcdf_lock();
     file->locked = true;
-    int netcdf = file->netcdf = -1;
-    if (!open_temporary(file, flags & NCFILE_TIDY) || !ncfile_reserve(file, FILE_BYTES) ||
-        !ncfile_check(file, create_netcdf(descriptor_path(file->descriptor), flags, &netcdf)))
+    int netcdf = file->netcdf = file->descriptor = -1;
+    file->classic = flags & NCFILE_CLASSIC ? memfd_create("sundog", MFD_CLOEXEC) : -1;
+    /* netCDF would pad a classic header that is larger than its buffer. */
+    size_t buffer_bytes = 1 << 22;
+    if (!ncfile_check(file, flags & NCFILE_CLASSIC
+                                ? nc__create(descriptor_path(file->classic), NC_64BIT_OFFSET, 0,
+                                             &buffer_bytes, &netcdf)
+                                : nc_create(IMAGE_NAME, NC_NETCDF4 | NC_DISKLESS, &netcdf)))
         return;
     file->netcdf = netcdf;
-    file->reserved = 0; /* netCDF has truncated the file */
     ncfile_check(file, nc_set_fill(netcdf, NC_NOFILL, NULL));
+}
+
+static void end_netcdf(ncfile_t *file)
+{
+    if (file->netcdf >= 0)
+        ncfile_check(file, nc_close(file->netcdf));
+    netcdf_unlock();
+    file->locked = false;
+}
+
+/* The caller frees it. It also finds the headers of the variables that need places. */
+static void *take_image(ncfile_t *file, size_t *size)
+{
+    hid_t image = hdf5_find_open(IMAGE_NAME);
+    FOR_EACH (place, file->places) {
+        hid_t dataset = hdf5_open_variable(image, place->name);
+        ncfile_check(file, hdf5_find_header(dataset, &place->header) ? NC_NOERR : NC_EHDFERR);
+        H5Dclose(dataset);
+    }
+    ssize_t length = H5Fget_file_image(image, NULL, 0);
+    void *bytes = length > 0 ? malloc(*size = (size_t)length) : NULL;
+    ncfile_check(file, bytes && H5Fget_file_image(image, bytes, *size) > 0 ? NC_NOERR : NC_ENOMEM);
+    return bytes;
+}
+
+static bool make_places(ncfile_t *file)
+{
+    hdf5_file_t hdf5 = {.arena = &file->arena, .path = file->path, .descriptor = file->descriptor};
+    bool well = hdf5_load(&hdf5);
+    FOR_EACH (place, file->places)
+        well = well && hdf5_place_values(&hdf5, place->header, &place->values);
+    return well && hdf5_grow(&hdf5);
 }
 
 bool ncfile_close(ncfile_t *file)
 {
-    if (file->locked && file->netcdf >= 0)
-        ncfile_check(file, nc_close(file->netcdf));
-    if (file->locked)
-        netcdf_unlock();
-    file->locked = false;
+    if (!file->locked)
+        return !file->failed;
+    size_t size = 0;
+    bool wanted = !file->failed && ncfile_check(file, nc_sync(file->netcdf)) && !file->trial;
+    void *image = wanted ? take_image(file, &size) : NULL;
+    end_netcdf(file);
+    if (wanted && !file->failed) {
+        bool started = replacement_start(&file->replacement, file->path);
+        file->descriptor = file->replacement.descriptor;
+        file->failed = !started ||
+                       !ncfile_check_errno(file, disk_write(file->descriptor, image, size, 0)) ||
+                       !make_places(file);
+    }
+    free(image);
     return !file->failed;
-}
-
-/* Makes the new name outlast a power cut. Some folders cannot be read, and some file systems cannot
- * sync one. */
-static void sync_folder(ncfile_t *file)
-{
-    int folder = open(file->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return;
-    ncfile_check_errno(file, fsync(folder) == 0 || errno == EINVAL);
-    close(folder);
 }
 
 bool ncfile_finish(ncfile_t *file)
 {
-    if (ncfile_close(file) && file->temporary_path) {
-        release_space(file->descriptor);
-        ncfile_check_errno(file, fsync(file->descriptor) == 0);
-    }
-    if (file->temporary_path) {
-        if (ncfile_check_errno(file, close(file->descriptor) == 0) &&
-            ncfile_check_errno(file, rename(file->temporary_path, file->final_path) == 0))
-            sync_folder(file);
-        else
-            unlink(file->temporary_path);
-    }
+    ncfile_close(file);
+    if (file->replacement.path)
+        file->failed = !replacement_finish(&file->replacement, !file->failed);
     arena_free(&file->arena);
     return !file->failed;
+}
+
+char *ncfile_take_bytes(ncfile_t *file, arena_t *arena, off_t *size)
+{
+    end_netcdf(file);
+    *size = file->failed ? 0 : lseek(file->classic, 0, SEEK_END);
+    char *bytes = ARENA_NEW(arena, char, *size);
+    ncfile_check_errno(file, disk_read(file->classic, bytes, (size_t)*size, 0));
+    if (file->classic >= 0)
+        close(file->classic);
+    return ncfile_finish(file) ? bytes : NULL;
 }
 
 /* ---- Contents ---- */
@@ -221,7 +159,7 @@ int ncfile_dimension(ncfile_t *file, const char *name, size_t length)
     size_t found = length;
     if (nc_inq_dimid(file->netcdf, name, &dimension) == NC_NOERR)
         nc_inq_dimlen(file->netcdf, dimension, &found);
-    else if (ncfile_reserve(file, VARIABLE_BYTES))
+    else if (!file->failed)
         ncfile_check(file, nc_def_dim(file->netcdf, name, length, &dimension));
     ncfile_check(file, found == length ? NC_NOERR : NC_ENAMEINUSE);
     return dimension;
@@ -235,20 +173,20 @@ int ncfile_variable(ncfile_t *file, const char *name, nc_type type, int rank, co
          n++)
         bytes *= length;
     int variable = 0;
-    if (ncfile_reserve(file, VARIABLE_BYTES + (off_t)bytes))
+    if (ncfile_check_errno(file, fits_size_limit(file->value_bytes += (off_t)bytes)))
         ncfile_check(file, nc_def_var(file->netcdf, name, type, rank, dimensions, &variable));
     return variable;
 }
 
 void ncfile_text(ncfile_t *file, int variable, const char *attribute, const char *text)
 {
-    if (ncfile_reserve(file, ATTRIBUTE_BYTES + (off_t)strlen(text)))
+    if (!file->failed)
         ncfile_check(file, nc_put_att_text(file->netcdf, variable, attribute, strlen(text), text));
 }
 
 void ncfile_number(ncfile_t *file, int variable, const char *attribute, nc_type type, double value)
 {
-    if (ncfile_reserve(file, ATTRIBUTE_BYTES))
+    if (!file->failed)
         ncfile_check(file, nc_put_att_double(file->netcdf, variable, attribute, type, 1, &value));
 }
 
@@ -260,7 +198,17 @@ void ncfile_hide_from_cdo(ncfile_t *file, int variable)
 void ncfile_put(ncfile_t *file, int variable, const size_t *start, const size_t *count,
                 const void *values)
 {
-    if (!file->failed)
+    if (!file->failed && !file->trial)
         ncfile_check(file, start ? nc_put_vara(file->netcdf, variable, start, count, values)
                                  : nc_put_var(file->netcdf, variable, values));
+}
+
+void ncfile_make_place(ncfile_t *file, const char *name)
+{
+    LIST_PUSH(&file->arena, file->places, {.name = name});
+}
+
+off_t ncfile_place(const ncfile_t *file, int number)
+{
+    return number < file->places.count ? (off_t)file->places.items[number].values : 0;
 }

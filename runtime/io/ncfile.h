@@ -1,8 +1,10 @@
 /* Creating a netCDF file safely, and defining its contents. Every netCDF file that Sundog writes
  * starts here: those of --write, checkpoints, output streams and time series.
  *
- * The file is written under a temporary name, and is renamed once it is complete and on the disk
- * (atomic replacement). So a kill or a failure leaves any earlier file at that path as it was.
+ * netCDF never writes to the disk: HDF5 does not say why a write failed, and a file that it could
+ * not close crashes the process at exit. It builds an image of the file in memory, which then
+ * replaces the file atomically (support/disk.h). The values of fields stay out of the image, and
+ * are written straight to their places in the file.
  *
  * Errors are sticky: the first is kept as the thread's failure, and later calls do nothing. A
  * caller can therefore define a whole file, and look only at the result of ncfile_finish. */
@@ -13,7 +15,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "support/arena.h"
+#include "support/disk.h"
 
 /* netCDF and HDF5 are not thread-safe, so every call to them holds this recursive lock. The writer
  * thread may wait for those of other ranks while it holds the lock. So another thread may hold it
@@ -25,53 +27,46 @@ void netcdf_unlock(void);
  * they might rewrite, or fetch as a URL. The result lasts while the caller holds the lock. */
 const char *descriptor_path(int descriptor);
 
-/* Allocates disk space for the bytes from `begin` to `end`, without changing the file's length.
- * HDF5 does not say why a write failed, and a file that it could not close crashes the process at
- * exit, so a full disk must be found before it writes. Sets errno if it fails. */
-bool reserve_space(int descriptor, off_t begin, off_t end);
-
-/* Frees the space that was reserved past the end of a file. */
-void release_space(int descriptor);
-
-/* Fails with "cannot write 'path': reason". */
-bool fail_to_write(const char *path, const char *reason);
-
 /* ---- A new file ---- */
 
 /* It starts as {.path = path}. A caller that meets a failure of its own sets `failed`. */
 typedef struct ncfile {
     const char *path; /* as the user gave it */
+    bool trial;       /* only the definitions are tried, and nothing reaches the disk */
     bool failed;
     arena_t arena; /* lasts until ncfile_finish, and callers may use it too */
-    int netcdf, descriptor;
+    int netcdf;
+    int descriptor; /* of the new file on the disk, after ncfile_close */
 
     bool locked;
-    const char *folder, *final_path, *temporary_path; /* the first ends with a slash */
-    off_t needed, reserved;                           /* bytes of disk space */
+    int classic;       /* the descriptor of a classic file's image, or -1 */
+    off_t value_bytes; /* of the variables of a fixed size */
+    LIST(struct place) places;
+    replacement_t replacement;
 } ncfile_t;
 
 enum {
-    NCFILE_CLASSIC = 1,  /* the classic format with 64-bit offsets, instead of netCDF-4 */
-    NCFILE_PARALLEL = 2, /* if possible, such that it can later be opened through MPI-IO */
-    NCFILE_TIDY = 4      /* removes the temporary files that killed runs left for this path */
+    NCFILE_CLASSIC = 1, /* the classic format with 64-bit offsets, instead of netCDF-4 */
+    NCFILE_TIDY = 0
 };
 
 /* Takes the netCDF lock. If the path is a symbolic link, the new file will replace its target. */
 void ncfile_create(ncfile_t *file, int flags);
 
-/* Ends netCDF's work on the file and releases the lock, but leaves `descriptor` open. */
+/* Ends netCDF's work on the file, releases the lock, and copies the image to `descriptor`. */
 bool ncfile_close(ncfile_t *file);
 
 /* Closes the file and puts it in its place; or removes it, if anything has failed. This may also be
  * called on a rank that did not create the file. */
 bool ncfile_finish(ncfile_t *file);
 
+/* Takes the place of ncfile_finish, and gives a classic file's bytes instead of writing them; or
+ * NULL. */
+char *ncfile_take_bytes(ncfile_t *file, arena_t *arena, off_t *size);
+
 /* These note the result of a netCDF call or of a system call, and return whether all is well. */
 bool ncfile_check(ncfile_t *file, int status);
 bool ncfile_check_errno(ncfile_t *file, bool succeeded);
-
-/* Reserves space for records. Attributes and variables of a fixed size reserve their own. */
-bool ncfile_reserve(ncfile_t *file, off_t bytes);
 
 /* These return netCDF's ids. A dimension that exists already must have the same length. */
 int ncfile_dimension(ncfile_t *file, const char *name, size_t length);
@@ -89,5 +84,10 @@ void ncfile_hide_from_cdo(ncfile_t *file, int variable);
 /* Writes values of the variable's own type: all of them if `start` and `count` are NULL. */
 void ncfile_put(ncfile_t *file, int variable, const size_t *start, const size_t *count,
                 const void *values);
+
+/* Leaves the values of a variable of a fixed size out of the image. After ncfile_close, the second
+ * tells where in the file they go, slowest dimension first, for the variables in this order. */
+void ncfile_make_place(ncfile_t *file, const char *name);
+off_t ncfile_place(const ncfile_t *file, int number);
 
 #endif

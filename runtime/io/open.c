@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -153,9 +155,19 @@ bool files_open(input_file_t *file, const char *path)
     return file->length > 0 || fail("'%s' is not a netCDF file: it is empty", path);
 }
 
+/* HDF5 would test this itself, but then also fail on a file system that has no locks. The lock
+ * lasts until the file is closed. */
+static bool is_at_rest(const input_file_t *file)
+{
+    if (!getenv("HDF5_USE_FILE_LOCKING") && flock(fileno(file->stream), LOCK_SH | LOCK_NB) != 0 &&
+        errno == EWOULDBLOCK)
+        return fail("cannot read '%s': another program is writing it", file->path);
+    return true;
+}
+
 bool files_parse(input_file_t *file)
 {
-    if (!check_whole(file))
+    if (!is_at_rest(file) || !check_whole(file))
         return false;
     netcdf_lock();
     int netcdf = -1;

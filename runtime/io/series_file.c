@@ -2,155 +2,103 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <locale.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "runtime/io/ncfile.h"
+#include "runtime/io/time_axis.h"
+#include "support/disk.h"
 
-static bool check(const series_file_t *file, bool succeeded)
+char *series_file_head(series_file_t *file, off_t length, off_t size)
 {
-    return succeeded || fail_to_write(file->path, strerror(errno));
+    char *head = ARENA_NEW(&file->arena, char, size);
+    bool read = disk_read(file->descriptor, head, (size_t)MIN(length, size), 0);
+    return check_written(file->path, read) ? head : NULL;
 }
 
-/* ---- CSV ---- */
-
-static void put_name(FILE *stream, const char *name)
+bool series_file_refuse(const series_file_t *file)
 {
-    bool quoted = strpbrk(name, ",\"");
-    fputs(quoted ? "\"" : "", stream);
-    for (const char *c = name; *c; c++) {
-        if (*c == '"')
-            fputc('"', stream);
-        fputc(*c, stream);
-    }
-    fputs(quoted ? "\"" : "", stream);
+    return fail_to_continue(file->path, "it does not hold this model's series at '%s'",
+                            file->list->name);
 }
 
-static bool add_csv_rows(const series_file_t *file, const sample_half_t *half)
+double series_file_time(const series_file_t *file, int64_t step, double time)
 {
-    const point_list_t *list = file->list;
-    /* A host model may have chosen a locale with a decimal comma. */
-    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0), host = uselocale(plain);
-    for (int row = 0; row < half->row_count; row++) {
-        for (int point = 0; point < list->points.count; point++) {
-            fprintf(file->stream, "%" PRId64 ",%.15g,", half->steps[row],
-                    (double)half->steps[row] * file->time_per_step);
-            put_name(file->stream, list->points.items[point].name);
-            for (int place = row * list->series.count; place < (row + 1) * list->series.count;
-                 place++)
-                fprintf(file->stream, half->taken[place] ? ",%.17g" : ",",
-                        half->samples[place * list->points.count + point]);
-            fputc('\n', file->stream);
-        }
-    }
-    freelocale(uselocale(host));
-    return check(file, fflush(file->stream) == 0 && !ferror(file->stream));
+    return file->timed_by_step ? time_by_step(file->program, step) : time;
 }
 
-/* Where the whole lines up to a step end. */
-static off_t find_csv_end(const series_file_t *file, off_t start, int64_t step)
-{
-    char *line = NULL, *end;
-    size_t room = 0;
-    for (ssize_t length; (length = getline(&line, &room, file->stream)) > 0; start += length)
-        if (line[length - 1] != '\n' || strtoll(line, &end, 10) > step || *end != ',')
-            break;
-    free(line);
-    return start;
-}
-
-static bool start_csv(const series_file_t *file, off_t length, int64_t step)
-{
-    arena_t arena = {0};
-    text_t header = {.arena = &arena};
-    text_add(&header, "step,time,station");
-    FOR_EACH (series, file->list->series)
-        text_add(&header, ",%s", *series);
-    text_add(&header, "\n");
-    off_t size = (off_t)header.length;
-    bool started = series_file_check_header(file, text_string(&header), size, length);
-    off_t end = started && length >= size ? find_csv_end(file, size, step) : 0;
-    started = started && check(file, ftruncate(fileno(file->stream), end) == 0 &&
-                                         fseeko(file->stream, end, SEEK_SET) == 0 &&
-                                         (end || fputs(text_string(&header), file->stream) >= 0) &&
-                                         fflush(file->stream) == 0);
-    arena_free(&arena);
-    return started;
-}
-
-/* ---- Either format ---- */
-
-bool series_file_check_path(const program_t *program, const char *path)
-{
-    struct stat output, input;
-    FOR_EACH (list, program->point_lists)
-        if ((*list)->path && stat(path, &output) == 0 && stat((*list)->path, &input) == 0 &&
-            output.st_dev == input.st_dev && output.st_ino == input.st_ino)
-            return fail_call("the output '%s' would replace the list of points '%s'", path,
-                             (*list)->name);
-    return true;
-}
-
-bool series_file_check_header(const series_file_t *file, const char *header, off_t size,
-                              off_t length)
-{
-    enum { COUNT_BEGIN = 4, COUNT_END = 8 }; /* netCDF's count of rows, which may differ */
-    for (off_t n = 0; n < size && n < length; n++)
-        if (fgetc(file->stream) != (unsigned char)header[n] &&
-            (file->is_csv || n < COUNT_BEGIN || n >= COUNT_END))
-            return fail(
-                "cannot continue '%s': it does not hold this program's series at '%s'. Name "
-                "another file, or remove it",
-                file->path, file->list->name);
-    return true;
-}
-
-static bool start(series_file_t *file, const program_t *program, int64_t step)
-{
-    int descriptor = open(file->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "r+");
-    struct stat status;
-    if (!file->stream || fstat(descriptor, &status) != 0)
-        return check(file, false);
-    if (!S_ISREG(status.st_mode))
-        return fail_to_write(file->path, "it is not a regular file");
-    off_t length = step < 0 ? 0 : status.st_size;
-    return file->is_csv ? start_csv(file, length, step)
-                        : series_netcdf_start(file, program, length, step);
-}
-
-bool series_file_open(series_file_t *file, const program_t *program, int64_t step)
+bool series_file_inspect(series_file_t *file, int64_t step, double time)
 {
     const char *ending = strrchr(file->path, '.');
-    file->is_csv = ending && !strcasecmp(ending, ".csv");
-    file->time_per_step = program->time_per_step != 0 ? program->time_per_step : 1;
-    file->netcdf = -1;
-    bool started = start(file, program, step);
-    if (!started)
-        series_file_close(file);
-    return started;
+    *file = (series_file_t){.program = file->program,
+                            .list = file->list,
+                            .path = file->path,
+                            .format = ending && !strcasecmp(ending, ".csv") ? &SERIES_CSV
+                                                                            : &SERIES_NETCDF,
+                            .last.step = -1};
+    file->last.samples =
+        ARENA_NEW(&file->arena, double, file->list->series.count * file->list->points.count);
+    file->descriptor = step < 0 ? -1 : open(file->path, O_RDWR | O_CLOEXEC);
+    if (!check_written(file->path, file->descriptor >= 0 || step < 0 || errno == ENOENT))
+        return false;
+    off_t length = file->descriptor < 0 ? 0 : lseek(file->descriptor, 0, SEEK_END);
+    return file->format->inspect(file, length, step, time);
 }
 
-bool series_file_add(series_file_t *file, const sample_half_t *half)
+static bool count_rows(const series_file_t *file, int descriptor)
 {
-    return file->is_csv ? add_csv_rows(file, half) : series_netcdf_add(file, half);
+    return !file->format->count_rows ||
+           file->format->count_rows(file, descriptor, file->end - file->begin);
+}
+
+/* Writes a new file, with the header and any rows that are kept. */
+static bool replace(series_file_t *file)
+{
+    replacement_t new;
+    bool written =
+        replacement_start(&new, file->path) &&
+        check_written(file->path,
+                      disk_write(new.descriptor, file->header, (size_t)file->header_bytes, 0) &&
+                          disk_copy(file->descriptor, file->begin, file->end, new.descriptor,
+                                    file->header_bytes) &&
+                          (file->end == file->begin || count_rows(file, new.descriptor)));
+    if (!replacement_finish(&new, written))
+        return false;
+    file->end += file->header_bytes - file->begin;
+    file->begin = file->header_bytes;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = open(file->path, O_RDWR | O_CLOEXEC);
+    return check_written(file->path, file->descriptor >= 0);
+}
+
+bool series_file_start(series_file_t *file)
+{
+    if (!file->begin || file->outdated)
+        return replace(file);
+    return check_written(file->path, count_rows(file, file->descriptor) &&
+                                         disk_resize(file->descriptor, file->end));
+}
+
+bool series_file_add(series_file_t *file, const sample_half_t *half, const double *times)
+{
+    off_t end = file->end;
+    if (file->format->write_rows(file, half, times) &&
+        check_written(file->path, count_rows(file, file->descriptor)))
+        return true;
+    disk_resize(file->descriptor, file->end = end);
+    return false;
 }
 
 bool series_file_sync(series_file_t *file)
 {
-    return check(file, fdatasync(fileno(file->stream)) == 0);
+    return check_written(file->path, fdatasync(file->descriptor) == 0);
 }
 
 void series_file_close(series_file_t *file)
 {
-    if (file->stream) {
-        series_netcdf_close(file);
-        fclose(file->stream);
-    }
-    file->stream = NULL;
-    file->opened = false;
+    if (file->format && file->descriptor >= 0)
+        close(file->descriptor);
+    arena_free(&file->arena);
+    *file = (series_file_t){.program = file->program, .list = file->list, .path = file->path};
 }

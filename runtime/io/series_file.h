@@ -1,52 +1,79 @@
 /* A file of time series, in CSV or netCDF: a header, and then rows that are only ever appended.
  *
- * So it can be read during the run, a kill leaves the earlier rows whole, and a restart continues
- * it after dropping the rows that are later than the checkpoint. */
+ * The header replaces any old file atomically, and rows are written whole. So the file can be read
+ * during the run, and a kill leaves the earlier rows as they are. A restart first inspects the
+ * file, which changes nothing, and then cuts off the rows that are later than the checkpoint. Only
+ * rank 0 calls these functions. */
 #ifndef SUNDOG_RUNTIME_IO_SERIES_FILE_H
 #define SUNDOG_RUNTIME_IO_SERIES_FILE_H
 
-#include <stdio.h>
+#include <sys/types.h>
 
 #include "stencils/program.h"
 
+/* The samples of one step: for each series, one at each point, or NaN. */
+typedef struct series_row {
+    int64_t step;
+    double time;
+    double *samples;
+} series_row_t;
+
 typedef struct series_file {
+    const program_t *program;
     const point_list_t *list;
     const char *path;
-    bool opened; /* on all ranks; the rest is rank 0's */
+    bool opened; /* on all ranks */
 
-    FILE *stream;
-    bool is_csv;
-    double time_per_step;
+    arena_t arena;  /* lasts until the file is closed */
+    int descriptor; /* or -1 */
+    const struct series_format *format;
+    const char *header;
+    off_t header_bytes;
 
-    /* Of a netCDF file. */
-    int netcdf;        /* or -1 */
-    int step_variable; /* the time and each series follow it */
-    off_t header_bytes, row_bytes;
-    size_t row_count;
+    /* Of the rows that are kept. */
+    off_t begin, end;  /* both 0 if the file starts anew */
+    series_row_t last; /* when it was inspected; its step is -1 if there was none */
+    bool outdated;     /* they must be copied to a file with today's header */
+
+    /* The first release took no notice of a scalar `time`, and its files go on in that way. */
+    bool timed_by_step;
 } series_file_t;
 
-/* Fails if the path is that of a file that the program's points came from. */
-bool series_file_check_path(const program_t *program, const char *path);
+/* Finds the rows up to `step`, at which the time is `time`; none if the step is -1. A file that is
+ * to be continued but holds anything else is refused. Close it even then. */
+bool series_file_inspect(series_file_t *file, int64_t step, double time);
 
-/* Keeps the rows up to `step`, or starts anew if that is -1. A file that is to be continued but
- * holds anything else is refused, and left as it is. */
-bool series_file_open(series_file_t *file, const program_t *program, int64_t step);
+/* Drops all but those rows. */
+bool series_file_start(series_file_t *file);
 
-bool series_file_add(series_file_t *file, const sample_half_t *half);
+/* `times` has one for each row. After a failure the file has none of these rows. */
+bool series_file_add(series_file_t *file, const sample_half_t *half, const double *times);
+
 bool series_file_sync(series_file_t *file);
 void series_file_close(series_file_t *file);
 
-/* ---- Between series_file.c and series_netcdf.c ----
- *
- * `length` is the number of bytes of the file that may be continued: 0 for a new start. */
+/* ---- The formats ---- */
 
-/* Fails unless the file starts with the header, or with as much of it as a killed run wrote. */
-bool series_file_check_header(const series_file_t *file, const char *header, off_t size,
-                              off_t length);
+typedef struct series_format {
+    /* Makes the header, and looks for rows in the file's first `length` bytes, which may be 0. */
+    bool (*inspect)(series_file_t *file, off_t length, int64_t step, double time);
 
-bool series_netcdf_start(series_file_t *series, const program_t *program, off_t length,
-                         int64_t step);
-bool series_netcdf_add(series_file_t *series, const sample_half_t *half);
-void series_netcdf_close(series_file_t *series);
+    /* Writes the rows at `end`, and moves that on. */
+    bool (*write_rows)(series_file_t *file, const sample_half_t *half, const double *times);
+
+    /* Tells readers of a file with this header how many bytes of rows it has. May be NULL. */
+    bool (*count_rows)(const series_file_t *file, int descriptor, off_t bytes);
+} series_format_t;
+
+extern const series_format_t SERIES_CSV, SERIES_NETCDF;
+
+/* Reads the start of the file: `size` bytes, or all that it has; or gives NULL. */
+char *series_file_head(series_file_t *file, off_t length, off_t size);
+
+/* Fails with the message for a file that holds something else. */
+bool series_file_refuse(const series_file_t *file);
+
+/* The time that the file gives a row. */
+double series_file_time(const series_file_t *file, int64_t step, double time);
 
 #endif

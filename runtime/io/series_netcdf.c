@@ -1,22 +1,20 @@
 /* A netCDF file of time series, in CF's orthogonal representation of the feature type timeSeries.
  *
  * It has the classic format, in which rows follow the header and only a count in the header says
- * how many there are. netCDF writes that count after the rows, and takes no file lock. So a kill or
- * a reader never meets a partial row, which the index of a netCDF-4 file could not promise.
- *
- * netCDF cannot remove rows. A restart that must drop some copies the others to a new file. */
-#include <errno.h>
+ * how many there are. netCDF makes the header. The rows, which are big-endian doubles, are written
+ * here, and the count after them. So a kill or a reader never meets a partial row. */
+#include <endian.h>
 #include <math.h>
-#include <netcdf.h>
-#include <netcdf_mem.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <sys/param.h>
 
-#include "runtime/io/ncvar.h"
+#include "runtime/io/files.h"
 #include "runtime/io/series_file.h"
+#include "runtime/io/time_axis.h"
 
-enum { STAMPS = 2 }; /* a row starts with its step and its time */
+enum { STAMPS = 2 };                    /* a row starts with its step and its time */
+enum { COUNT_AT = 4, COUNT_BYTES = 4 }; /* in the header */
 
 /* ---- The header ---- */
 
@@ -76,10 +74,11 @@ static void put_stations(ncfile_t *file, const point_list_t *list, int axis_coun
     }
 }
 
-/* Defines the variables in the order that they have in a row, and returns the first. */
-static int define_rows(ncfile_t *file, const program_t *program, const point_list_t *list,
-                       const int dimensions[2], const char *coordinates)
+/* Defines the variables in the order that they have in a row. */
+static void define_rows(ncfile_t *file, const series_file_t *series, const int dimensions[2],
+                        const char *coordinates)
 {
+    const program_t *program = series->program;
     int step = ncfile_variable(file, "step", NC_DOUBLE, 1, dimensions);
     ncfile_text(file, step, "long_name", "step number");
     ncfile_hide_from_cdo(file, step);
@@ -87,20 +86,19 @@ static int define_rows(ncfile_t *file, const program_t *program, const point_lis
     ncfile_text(file, time, "standard_name", "time");
     ncfile_text(file, time, "axis", "T");
     ncfile_text(file, time, "units", "1");
-    /* `describe time` may be about a scalar, whose values are not the times of these rows. */
-    if (ncvar_time_scalar(program) < 0)
+    if (!series->timed_by_step)
         ncvar_describe(file, time, program, "time");
-    FOR_EACH (series, list->series) {
-        int variable = ncfile_variable(file, *series, NC_DOUBLE, 2, dimensions);
-        ncvar_describe(file, variable, program, *series);
+    FOR_EACH (name, series->list->series) {
+        int variable = ncfile_variable(file, *name, NC_DOUBLE, 2, dimensions);
+        ncvar_describe(file, variable, program, *name);
         ncfile_text(file, variable, "coordinates", coordinates);
         ncfile_number(file, variable, "_FillValue", NC_DOUBLE, NAN);
     }
-    return step;
 }
 
-static void write_header(ncfile_t *file, series_file_t *series, const program_t *program)
+static void define_file(ncfile_t *file, const series_file_t *series, bool with_model)
 {
+    const program_t *program = series->program;
     const point_list_t *list = series->list;
     int axis_count = axes_have(program->domain.axes, AXIS_K) ? 3 : 2;
     size_t name_length = 0;
@@ -111,183 +109,181 @@ static void write_header(ncfile_t *file, series_file_t *series, const program_t 
     ncfile_text(file, NC_GLOBAL, "featureType", "timeSeries");
     ncfile_text(file, NC_GLOBAL, "title",
                 arena_format(&file->arena, "time series at %s", list->name));
+    if (with_model)
+        ncfile_text(file, NC_GLOBAL, "model", ncvar_signature(&file->arena, program));
     int time = ncfile_dimension(file, "time", NC_UNLIMITED);
     int station = ncfile_dimension(file, "station", (size_t)list->points.count);
     const char *coordinates = define_stations(file, list, axis_count, station, name_length);
-    series->step_variable = define_rows(file, program, list, (int[]){time, station}, coordinates);
+    define_rows(file, series, (int[]){time, station}, coordinates);
     ncfile_check(file, nc_enddef(file->netcdf));
     put_stations(file, list, axis_count, name_length);
-    if (ncfile_check(file, nc_sync(file->netcdf)))
-        series->header_bytes = lseek(file->descriptor, 0, SEEK_END);
-    series->row_bytes =
-        (off_t)sizeof(double) * (STAMPS + (off_t)list->series.count * list->points.count);
+}
+
+/* The files of the first release have no model signature. */
+static bool make_header(series_file_t *series, bool with_model)
+{
+    ncfile_t file = {.path = series->path};
+    ncfile_create(&file, NCFILE_CLASSIC);
+    define_file(&file, series, with_model);
+    return (series->header = ncfile_take_bytes(&file, &series->arena, &series->header_bytes));
 }
 
 /* ---- Rows ---- */
 
-/* netCDF buffers two adjacent blocks of a file. If they are this small, the write that carries the
- * count of rows either carries no row, or lies in one page, where a kill cannot divide it. */
-static int open_netcdf(series_file_t *series, int mode)
+static off_t row_samples(const series_file_t *file)
 {
-    enum { HALF_PAGE = 2048 };
-    size_t block_bytes =
-        HALF_PAGE * (size_t)max_int(1, (int)(series->header_bytes / 2 / HALF_PAGE));
-    int netcdf = -1;
-    int status = nc__open(descriptor_path(fileno(series->stream)), mode, &block_bytes, &netcdf);
-    series->netcdf = status == NC_NOERR ? netcdf : -1;
-    return status == NC_NOERR && mode == NC_WRITE ? nc_set_fill(netcdf, NC_NOFILL, NULL) : status;
+    return (off_t)file->list->series.count * file->list->points.count;
 }
 
-void series_netcdf_close(series_file_t *series)
+static off_t row_bytes(const series_file_t *file)
 {
-    if (series->netcdf < 0)
-        return;
-    netcdf_lock();
-    nc_close(series->netcdf);
-    netcdf_unlock();
-    series->netcdf = -1;
+    return (off_t)sizeof(double) * (STAMPS + row_samples(file));
 }
 
-static off_t end_of_rows(const series_file_t *series, size_t rows)
+/* Turns the machine's order of bytes into the file's, or back. */
+static void swap_bytes(double *values, off_t count)
 {
-    return series->header_bytes + (off_t)rows * series->row_bytes;
-}
-
-static int put_row(series_file_t *series, int64_t step, const double *samples)
-{
-    const size_t points = (size_t)series->list->points.count;
-    const size_t start[] = {series->row_count++, 0}, count[] = {1, points};
-    const double stamps[STAMPS] = {(double)step, (double)step * series->time_per_step};
-    int status = NC_NOERR;
-    for (int n = 0; n < STAMPS + series->list->series.count && !status; n++)
-        status = nc_put_vara_double(series->netcdf, series->step_variable + n, start, count,
-                                    n < STAMPS ? &stamps[n] : samples + (n - STAMPS) * points);
-    return status;
-}
-
-/* Space is reserved first, as netCDF would also count a row that it had failed to write. */
-bool series_netcdf_add(series_file_t *series, const sample_half_t *half)
-{
-    size_t rows = series->row_count + (size_t)half->row_count;
-    if (rows > INT32_MAX)
-        return fail("cannot write '%s': a netCDF file holds at most %d samples of a series",
-                    series->path, INT32_MAX);
-    if (!reserve_space(fileno(series->stream), end_of_rows(series, series->row_count),
-                       end_of_rows(series, rows)))
-        return fail_to_write(series->path, strerror(errno));
-    size_t row_samples = (size_t)series->list->series.count * (size_t)series->list->points.count;
-    int status = NC_NOERR;
-    netcdf_lock();
-    for (int row = 0; row < half->row_count && !status; row++)
-        status = put_row(series, half->steps[row], half->samples + row * row_samples);
-    status = status ? status : nc_sync(series->netcdf);
-    netcdf_unlock();
-    return !status || fail_to_write(series->path, nc_strerror(status));
-}
-
-/* ---- Starting and continuing ---- */
-
-/* Counts the whole rows up to a step. After a power cut, those after them may be zeros. */
-static size_t count_rows(const series_file_t *series, off_t length, int64_t step)
-{
-    size_t rows = 0;
-    for (double last = -1, found = 0; end_of_rows(series, rows + 1) <= length; last = found, rows++)
-        if (nc_get_var1_double(series->netcdf, series->step_variable, &rows, &found) != NC_NOERR ||
-            !(found > last && found <= (double)step))
-            break;
-    return rows;
-}
-
-static void copy_rows(ncfile_t *file, const series_file_t *series)
-{
-    const size_t count[] = {1, (size_t)series->list->points.count};
-    double *values = ARENA_NEW(&file->arena, double, count[1]);
-    ncfile_reserve(file, (off_t)series->row_count * series->row_bytes);
-    for (size_t row = 0; row < series->row_count && !file->failed; row++) {
-        const size_t start[] = {row, 0};
-        for (int n = 0; n < STAMPS + series->list->series.count; n++) {
-            int variable = series->step_variable + n;
-            ncfile_check(file, nc_get_vara_double(series->netcdf, variable, start, count, values));
-            ncfile_put(file, variable, start, count, values);
-        }
+    for (double *value = values; value < values + count; value++) {
+        uint64_t bits;
+        memcpy(&bits, value, sizeof(bits));
+        bits = htobe64(bits);
+        memcpy(value, &bits, sizeof(bits));
     }
+}
+
+static bool write_rows(series_file_t *file, const sample_half_t *half, const double *times)
+{
+    off_t samples = row_samples(file), size = half->row_count * row_bytes(file);
+    if ((file->end + size - file->begin) / row_bytes(file) > INT32_MAX)
+        return fail("cannot write '%s': a netCDF file holds at most %d samples of a series",
+                    file->path, INT32_MAX);
+    double *rows = malloc((size_t)size);
+    for (int n = 0; n < half->row_count && rows; n++) {
+        double *row = rows + n * (STAMPS + samples);
+        row[0] = (double)half->steps[n];
+        row[1] = series_file_time(file, half->steps[n], times[n]);
+        memcpy(row + STAMPS, half->samples + n * samples, sizeof(double) * (size_t)samples);
+        swap_bytes(row, STAMPS + samples);
+    }
+    bool written = check_written(
+        file->path, rows && disk_write(file->descriptor, rows, (size_t)size, file->end));
+    free(rows);
+    file->end += size;
+    return written;
+}
+
+static bool count_rows(const series_file_t *file, int descriptor, off_t bytes)
+{
+    uint32_t count = htobe32((uint32_t)(bytes / row_bytes(file)));
+    return disk_write(descriptor, &count, COUNT_BYTES, COUNT_AT);
+}
+
+/* ---- Continuing ---- */
+
+/* Reads some of a row's numbers. */
+static bool read_numbers(const series_file_t *file, off_t row, off_t first, off_t count,
+                         double *values)
+{
+    off_t start = file->begin + row * row_bytes(file) + first * (off_t)sizeof(double);
+    bool read = disk_read(file->descriptor, values, (size_t)count * sizeof(double), start);
+    swap_bytes(values, count);
+    return read;
+}
+
+static bool steps_rise(const series_file_t *file, off_t rows)
+{
+    double last = -1, step = 0;
+    for (off_t row = 0; row < rows; row++, last = step)
+        if (!read_numbers(file, row, 0, 1, &step) || !(step > last))
+            return false;
+    return true;
 }
 
 /* The first release padded a header of more than a page with zeros, and put the rows after those,
- * where netCDF does not look for them. Returns false unless this is such a file. Its rows are
- * copied from a private mapping in which the header has been moved up to them. */
-static bool copy_displaced_rows(ncfile_t *file, series_file_t *series, off_t length, size_t counted,
-                                int64_t step)
+ * where netCDF does not look for them. */
+static bool find_displaced_rows(series_file_t *file, off_t length, off_t rows)
 {
     enum { PAGE = 4096 };
-    off_t gap = length - end_of_rows(series, counted);
-    bool in_order = count_rows(series, length, INT64_MAX) == counted;
-    if (series->header_bytes <= PAGE || gap <= 0 || (in_order && counted != 1))
-        return false;
-    char *old =
-        mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_PRIVATE, fileno(series->stream), 0);
-    if (!ncfile_check_errno(file, old != MAP_FAILED))
+    off_t gap = length - file->begin - rows * row_bytes(file);
+    if (file->begin <= PAGE || gap <= 0 || (rows != 1 && steps_rise(file, rows)))
         return true;
-    bool padded =
-        gap <= PAGE && !memcmp(old + series->header_bytes, (const char[PAGE]){0}, (size_t)gap);
-    if (padded) {
-        memmove(old + gap, old, (size_t)series->header_bytes);
-        series_netcdf_close(series);
-        ncfile_check(file, nc_open_mem("series", NC_NOWRITE, (size_t)(length - gap), old + gap,
-                                       &series->netcdf));
-        in_order = count_rows(series, length, INT64_MAX) == counted;
-        series->row_count = count_rows(series, length, step);
-        copy_rows(file, series);
-        series_netcdf_close(series);
+    char padding[PAGE];
+    if (gap <= PAGE && disk_read(file->descriptor, padding, (size_t)gap, file->begin) &&
+        !memcmp(padding, (const char[PAGE]){0}, (size_t)gap)) {
+        file->begin += gap;
+        file->outdated = true;
     }
-    munmap(old, (size_t)length);
-    if (!in_order)
-        file->failed =
-            !fail("cannot continue '%s': its rows are damaged. Name another file", series->path);
-    return padded || !in_order;
+    return steps_rise(file, rows) || fail_to_continue(file->path, "its rows are damaged");
 }
 
-/* Finds the rows that the old file is to keep. Returns true if it holds nothing else, and so can be
- * continued as it is; or else copies them to the new file. */
-static bool keep_rows(ncfile_t *file, series_file_t *series, off_t length, int64_t step)
+/* The steps rise, so it bisects. After a power cut, the rows after the checkpoint may be zeros. */
+static bool keep_rows(series_file_t *file, off_t rows, int64_t step)
 {
-    off_t size = series->header_bytes;
-    char *header = ARENA_NEW(&file->arena, char, size);
-    file->failed =
-        !ncfile_check_errno(file, pread(file->descriptor, header, (size_t)size, 0) == size) ||
-        !series_file_check_header(series, header, size, length);
-    if (file->failed || length < size || !ncfile_check(file, open_netcdf(series, NC_NOWRITE)))
-        return false;
-    size_t counted = 0;
-    nc_inq_dimlen(series->netcdf, 0, &counted); /* time is the first dimension */
-    if (copy_displaced_rows(file, series, length, counted, step)) {
-        series_netcdf_close(series);
-        return false;
+    off_t kept = 0;
+    for (off_t high = rows; kept < high;) {
+        off_t middle = kept + (high - kept) / 2;
+        double stamps[STAMPS];
+        if (!check_written(file->path, read_numbers(file, middle, 0, STAMPS, stamps)))
+            return false;
+        if (stamps[0] <= (double)step && stamps[0] >= (double)middle) {
+            kept = middle + 1;
+            file->last.step = (int64_t)stamps[0];
+            file->last.time = stamps[1];
+        } else {
+            high = middle;
+        }
     }
-    series->row_count = count_rows(series, length, step);
-    bool as_it_is = series->row_count == counted && length == end_of_rows(series, counted);
-    if (!as_it_is)
-        copy_rows(file, series);
-    series_netcdf_close(series);
-    return as_it_is;
+    file->end = file->begin + kept * row_bytes(file);
+    return !kept || check_written(file->path, read_numbers(file, kept - 1, STAMPS,
+                                                           row_samples(file), file->last.samples));
 }
 
-bool series_netcdf_start(series_file_t *series, const program_t *program, off_t length,
-                         int64_t step)
+/* Whether the file starts with the header, or with as much of it as a killed run wrote. */
+static bool has_header(series_file_t *file, off_t length, off_t *rows)
 {
-    ncfile_t file = {.path = series->path};
-    ncfile_create(&file, NCFILE_CLASSIC | NCFILE_TIDY);
-    write_header(&file, series, program);
-    series->row_count = 0;
-    bool as_it_is = !file.failed && keep_rows(&file, series, length, step);
-    file.failed = file.failed || as_it_is; /* which discards the new file */
-    if (!ncfile_finish(&file) && !as_it_is)
+    char *head = series_file_head(file, length, file->header_bytes);
+    if (!head)
         return false;
-    series->stream = freopen(series->path, "r+e", series->stream);
-    if (!series->stream)
-        return fail_to_write(series->path, strerror(errno));
-    netcdf_lock();
-    int status = open_netcdf(series, NC_WRITE);
-    netcdf_unlock();
-    return !status || fail_to_write(series->path, nc_strerror(status));
+    uint32_t count;
+    memcpy(&count, head + COUNT_AT, COUNT_BYTES);
+    memset(head + COUNT_AT, 0, COUNT_BYTES);
+    *rows = be32toh(count);
+    return memcmp(head, file->header, (size_t)MIN(length, file->header_bytes)) == 0;
 }
+
+static bool explain_header(const series_file_t *file)
+{
+    input_file_t old;
+    if (!files_open(&old, file->path) || !files_parse(&old) ||
+        time_check_units(file->program, file->path, old.netcdf))
+        series_file_refuse(file);
+    files_close(&old);
+    return false;
+}
+
+static bool inspect(series_file_t *file, off_t length, int64_t step, double time)
+{
+    (void)time;
+    off_t rows = 0;
+    if (!make_header(file, true))
+        return false;
+    bool is_old = length && !has_header(file, length, &rows);
+    file->timed_by_step = is_old && ncvar_time_scalar(file->program) >= 0;
+    if (is_old && !(make_header(file, false) && has_header(file, length, &rows)))
+        return explain_header(file);
+    if (length >= file->header_bytes) {
+        file->begin = file->header_bytes;
+        if ((is_old && !find_displaced_rows(file, length, rows)) ||
+            !keep_rows(file, MIN(rows, (length - file->begin) / row_bytes(file)), step))
+            return false;
+    }
+    /* An old file gets today's header, unless its times have another meaning. */
+    file->timed_by_step = file->timed_by_step && file->last.step >= 0;
+    if (!is_old || file->timed_by_step)
+        return true;
+    file->outdated = true;
+    return make_header(file, true);
+}
+
+const series_format_t SERIES_NETCDF = {
+    .inspect = inspect, .write_rows = write_rows, .count_rows = count_rows};

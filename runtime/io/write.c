@@ -41,18 +41,18 @@ static void assemble_slab(const slab_writer_t *writer, sundog_type type, box_t s
     }
 }
 
-static void put_slab(const slab_writer_t *writer, const ncvar_t *stored, int field, box_t slab)
+/* `place` is where the variable starts in the file. */
+static void put_slab(const slab_writer_t *writer, const ncvar_t *stored, off_t place, int field,
+                     box_t slab)
 {
-    size_t start[MOST_DIMENSIONS], count[MOST_DIMENSIONS];
-    for (int n = 0; n < stored->dimension_count; n++) {
-        range_t range = ncvar_range(stored, field, slab, stored->dimensions[n].axis);
-        start[n] = range.begin;
-        count[n] = range_count(range);
-    }
+    off_t start = 0, size = type_size(stored->type);
+    for (const dimension_t *dimension = stored->dimensions;
+         dimension < stored->dimensions + stored->dimension_count; dimension++)
+        start = start * dimension->size + ncvar_range(stored, field, slab, dimension->axis).begin;
     assemble_slab(writer, stored->type, slab);
-    int variable = 0;
-    ncfile_check(writer->file, nc_inq_varid(writer->file->netcdf, stored->name, &variable));
-    ncfile_put(writer->file, variable, start, count, writer->slab);
+    ncfile_check_errno(writer->file,
+                       disk_write(writer->file->descriptor, writer->slab,
+                                  (size_t)(region_count(slab) * size), place + start * size));
 }
 
 static void gather_slab(const slab_writer_t *writer, int field, box_t slab)
@@ -71,7 +71,7 @@ static void gather_slab(const slab_writer_t *writer, int field, box_t slab)
 }
 
 /* False on all ranks or on none. */
-static bool write_variable(const slab_writer_t *writer, const ncvar_t *stored)
+static bool write_variable(const slab_writer_t *writer, const ncvar_t *stored, off_t place)
 {
     box_t subdomain = writer->engine->functions->subdomain(writer->engine, stored->first, true);
     MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, writer->subdomains, sizeof(box_t), MPI_BYTE,
@@ -83,21 +83,32 @@ static bool write_variable(const slab_writer_t *writer, const ncvar_t *stored)
                 return false;
             gather_slab(writer, field, slab);
             if (writer->parts)
-                put_slab(writer, stored, field, slab);
+                put_slab(writer, stored, place, field, slab);
         }
     }
     return true;
+}
+
+static void define_fields(ncfile_t *file, const ncvar_list_t *fields, bool described)
+{
+    FOR_EACH (stored, *fields) {
+        int variable = ncvar_define(file, stored, -1);
+        if (described)
+            ncvar_describe_field(file, variable, stored);
+        ncfile_make_place(file, stored->name);
+    }
 }
 
 void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
                         const program_t *program, bool described)
 {
     ncvar_list_t all = ncvar_all(&file->arena, program);
-    for (int n = 0; n < all.count && context->rank == 0; n++) {
-        int variable = ncvar_define(file, &all.items[n], -1);
-        if (described)
-            ncvar_describe_field(file, variable, &all.items[n]);
+    if (context->rank == 0) {
+        define_fields(file, &all, described);
+        ncfile_close(file);
     }
+    if (file->trial)
+        return;
     double *buffers = malloc(sizeof(double) * SLAB_POINTS * (context->rank == 0 ? 3 : 1));
     ncfile_check_errno(file, buffers);
     slab_writer_t writer = {.file = file,
@@ -112,8 +123,8 @@ void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engin
         writer.slab = writer.parts + SLAB_POINTS;
     }
     bool well = true;
-    FOR_EACH (stored, all)
-        well = well && write_variable(&writer, stored);
+    for (int n = 0; n < all.count; n++)
+        well = well && write_variable(&writer, &all.items[n], ncfile_place(file, n));
     file->failed = file->failed || !well;
     free(buffers);
 }
@@ -126,9 +137,9 @@ void files_create(ncfile_t *file, int flags, int64_t step)
 }
 
 bool files_write(sundog_context *context, engine_t *engine, const program_t *program, int64_t step,
-                 const char *path)
+                 const char *path, bool trial)
 {
-    ncfile_t file = {.path = path};
+    ncfile_t file = {.path = path, .trial = trial};
     if (context->rank == 0) {
         files_create(&file, 0, step);
         ncvar_describe_file(&file, program);

@@ -15,6 +15,7 @@
 #include "runtime/machine/cache.h"
 #include "runtime/tasks/recorder.h"
 #include "support/error.h"
+#include "support/lock_file.h"
 
 #ifdef STARPU_USE_FXT
 enum { STARPU_HAS_FXT = true };
@@ -43,6 +44,7 @@ static struct {
 /* The absolute path, in case the program changes its working folder. */
 static char recording_in[PATH_MAX];
 static bool with_fxt;
+static lock_file_t lock; /* which rank 0 holds on the folder */
 
 static void set_variables(void)
 {
@@ -87,13 +89,20 @@ static bool remove_old_trace(arena_t *arena, const char *folder, int rank_count)
         LIST_PUSH(arena, paths, record_path(arena, folder, r));
         LIST_PUSH(arena, paths, journal_path(arena, folder, r));
     }
-    FOR_EACH (path, paths)
+    bool has_trace = access(record_path(arena, folder, 0), F_OK) == 0 ||
+                     access(journal_path(arena, folder, 0), F_OK) == 0;
+    FOR_EACH (path, paths) {
+        if (!has_trace && access(*path, F_OK) == 0)
+            return fail("a trace would replace '%s', which is not part of an earlier one; name "
+                        "another folder",
+                        *path);
         if (unlink(*path) != 0 && errno != ENOENT)
             return fail("cannot replace '%s': %s", *path, strerror(errno));
+    }
     return true;
 }
 
-static bool prepare(arena_t *arena, const sundog_context *context, const char *folder,
+static bool prepare(arena_t *arena, sundog_context *context, const char *folder,
                     char *absolute)
 {
     int error = folder_make(arena, folder);
@@ -103,7 +112,9 @@ static bool prepare(arena_t *arena, const sundog_context *context, const char *f
         error = ENAMETOOLONG;
     if (error)
         return fail("cannot write a trace in '%s': %s", folder, strerror(error));
-    return context->rank != 0 || remove_old_trace(arena, folder, context->rank_count);
+    return context->rank != 0 ||
+           (lock_file_take(&lock, &context->arena, journal_path(arena, absolute, 0), folder) &&
+            remove_old_trace(arena, folder, context->rank_count));
 }
 
 static bool check_window(sundog_context *context, const int64_t window[2])
@@ -124,8 +135,10 @@ bool trace_begin(sundog_context *context, const sundog_context_options *options)
     char absolute[PATH_MAX];
     bool ready = prepare(&arena, context, options->trace_folder, absolute);
     arena_free(&arena);
-    if (!context_agree(context, ready) || !ready)
+    if (!context_agree(context, ready) || !ready) {
+        lock_file_release(&lock);
         return false;
+    }
     context->trace_folder = arena_format(&context->arena, "%s", options->trace_folder);
     snprintf(recording_in, sizeof(recording_in), "%s", absolute);
 
@@ -183,6 +196,7 @@ bool trace_end(sundog_context *context)
         context_agree(context, !merges || context->rank != 0 ||
                                    merge(&arena, context->trace_folder, context->rank_count));
     arena_free(&arena);
+    lock_file_release(&lock);
     context->trace_folder = NULL;
     return ended;
 }

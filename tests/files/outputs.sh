@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Outputs are checked before the run, and one that fails later costs nothing else.
+# Outputs are checked before the run.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
@@ -14,11 +14,11 @@ cp p.stencil original
 ln -s p.stencil link.nc
 mkdir folder
 mkfifo pipe
-echo data >in
+run 0 p.stencil --reference --write in
 
 # refused STATUS TEXT OPTION...: a run that would never end does not start.
 refused() {
-    run "$1" p.stencil --steps 1000000000000 "${@:3}"
+    run "$1" p.stencil --reference --steps 1000000000000 "${@:3}"
     has err "$2"
     prints_nothing
 }
@@ -30,7 +30,7 @@ refused 1 'it is a folder' --plot height=folder
 refused 1 'not a regular file' --write pipe
 refused 2 'would replace the program' --write link.nc
 refused 2 'two outputs' --write both --plot height=folder/../both
-refused 2 'would replace an input' --read height=in:h --plot height=./in
+refused 2 'would replace an input' --read height=in:height --plot height=./in
 same p.stencil original
 
 # Choices with the wrong punctuation do not become part of a name, and a name promises no other format.
@@ -44,20 +44,16 @@ refused 2 '--write writes netCDF' --write out.csv
 run 0 p.stencil --reference --write n=4,dt=0.5.nc --output ./height=1.nc4
 [[ -s n=4,dt=0.5.nc && -s height=1.nc4 ]] || fail "a name with '=' is not written"
 
-# A link into a missing folder fails only when the picture is written.
 ln -s absent/h.png dangling.png
-run_on 2 1 p.stencil --plot height=dangling.png --plot height=good.png
-prints 'top = 1'
-once err "cannot write 'dangling.png'"
-[[ -s good.png ]] || fail "the second picture was not written"
+refused 1 "'dangling.png': its folder does not exist" --plot height=dangling.png
+refused 2 "a frame of 'h.png' would replace" --plot height=h.png:every=5 --plot height=./h-00000010.png
 
-# A limit of 32 MiB on files stands in for a full disk. The field has 35 MB.
+# What is written only at the end is tried at the start.
+refused 2 "the field 'height' twice" --output last.nc:height,height
 echo precious >folder/out.nc
 (
-    ulimit -f 32768
-    run_on 2 1 p.stencil --set n=2100 --write folder/out.nc
+    ulimit -f 32768 # the field has 35 MB
+    refused 1 "cannot write 'folder/out.nc': File too large" --set n=2100 --write folder/out.nc
 )
-prints 'top = 1'
-once err "cannot write 'folder/out.nc': File too large"
 has folder/out.nc precious
 [[ $(ls -A folder) == out.nc ]] || fail "a temporary file is left"

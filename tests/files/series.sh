@@ -39,7 +39,7 @@ expect 0 ncdump one.nc
 has out ':featureType = "timeSeries"' 'cf_role = "timeseries_id"' 'double level(time, station)' \
     '"Brest, \"old\""' 'lat:units = "degrees_north"'
 
-# Described times and units; but those of a scalar `time` are not those of the steps.
+# Described times and units.
 described='describe level: units = "m"; describe time: units = "s"'
 cat gauges.stencil - <<<"$described, per_step = 0.25" >timed.stencil
 run 0 timed.stencil --steps 2 --reference --record gauges=timed.nc --record gauges=timed.csv
@@ -47,10 +47,22 @@ holds timed.nc time '0 0.25 0.5'
 has timed.csv '2,0.5,middle,'
 expect 0 ncdump -h timed.nc
 has out 'level:units = "m"' 'time:units = "s"'
-cat gauges.stencil - <<<"$described; scalar time" >timed.stencil
-run 0 timed.stencil --reference --record gauges=timed.nc
-expect 0 ncdump -h timed.nc
-has out 'time:units = "1"'
+
+# A scalar `time` is the time of series and outputs alike, whether or not tasks compute it.
+for change in 'step_number / 4' 'maxval(h) / 4'; do
+    echo "grid 2, 2; field h; scalar time = 10; points g = (0, 0); describe time: units = \"s\"
+          init { at g { record h } }
+          step { h = h + 1; at g { record h }; time = time + $change }" >clock.stencil
+    files=(--record g=clock.nc --record g=clock.csv --output fields.nc:every=1 --checkpoint clock)
+    rm -f clock
+    run 0 clock.stencil --steps 2 "${files[@]}"
+    run 0 clock.stencil --steps 3 "${files[@]}" --restart clock
+    holds clock.nc time '10 10.25 10.75 11.5'
+    holds fields.nc time '10 10.25 10.75 11.5'
+    has clock.csv '0,10,1,0' '3,11.5,1,3'
+done
+expect 0 ncdump -h clock.nc
+has out 'time:units = "s"'
 
 # The same bytes on any decomposition, through several sample buffers.
 run 0 gauges.stencil --steps 600 --reference --record gauges=whole.nc --record gauges=whole.csv
@@ -78,8 +90,10 @@ holds later.nc step "$(seq -s ' ' 302 600)"
 # A row that was cut short is dropped, even if the header counts it. So is a partial header.
 head -c -8 early.nc >short.nc
 head -c 100 early.nc >stub.nc
-run 0 gauges.stencil --steps 302 --restart saved.nc --reference --record gauges=short.nc \
-    --record gauges=stub.nc
+files=(--steps 302 --restart saved.nc --reference --record gauges=short.nc --record gauges=stub.nc)
+run 1 gauges.stencil "${files[@]}"
+has err "'short.nc': it ends at step 300"
+run 0 gauges.stencil "${files[@]}" --allow gaps
 holds short.nc step "$(seq -s ' ' 0 300) 302"
 holds stub.nc step 302
 
@@ -100,8 +114,8 @@ run 1 gauges.stencil --steps 302 --restart saved.nc --record gauges=other.nc
 has err "cannot continue 'other.nc'"
 has other.nc precious
 run 2 gauges.stencil --record gauges=gauges.csv
-has err "would replace the list of points 'gauges'"
-run 2 gauges.stencil --record gauges=saved.nc --checkpoint saved.nc
+has err "would replace the program, or a file that it is made from"
+run 2 gauges.stencil --record gauges=both.nc --checkpoint both.nc
 has err "two outputs"
 run 2 gauges.stencil --record gauges=cut.nc --record springs=springs.nc
 has err "records nothing at 'springs'. It records at 'gauges'"

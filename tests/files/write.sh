@@ -40,7 +40,7 @@ run_on 3 0 p.stencil --steps 3 --write link.nc
 [[ -L link.nc && $(stat -c %a target.nc) == 640 ]] || fail "the link or the permissions are lost"
 same one.nc target.nc
 
-# A level of this field is more than one slab. It goes out on four ranks and comes back on three.
+# A level of this field is more than one slab. It goes out on two ranks and comes back on three.
 cat >large.stencil <<'END'
 grid 1201, 901, 2
 field h: f32
@@ -48,7 +48,7 @@ func pattern(offset) = offset + i + 1201 * (j + 901 * k)
 step { h = pattern(1) }
 report wrong = sum(h != pattern(1))
 END
-run_on 4 0 large.stencil --write large.nc
+run_on 2 0 large.stencil --write large.nc
 run_on 3 0 large.stencil --steps 0 --read h=large.nc:h --write large.nc
 prints 'wrong = 0'
 ! compgen -G '*.partial' || fail "a temporary file is left"

@@ -62,8 +62,8 @@ holds one.nc q "$(echo 0{,,,,,}{,} {2,12,4,14,6,16}{,,,,,})"
 holds last.nc step_number 7
 holds last.nc spare "$(echo 0{,,,,,}{,})"
 
-# In parallel; through rank 0, as MPI-IO cannot take the name; and compressed by the ranks.
-run_on 4 0 "${job[@]}" --steps 7 --output four.nc:$chosen --output a:b.nc:$chosen \
+# In parallel, also with a colon in the name; and compressed by the ranks.
+run_on 3 0 "${job[@]}" --steps 7 --output four.nc:$chosen --output a:b.nc:$chosen \
     --output small.nc:$chosen,deflate=3
 ln a:b.nc colon.nc
 same <(contents one.nc) <(contents four.nc)
@@ -86,8 +86,9 @@ run 0 "${job[@]}" --steps 6 --restart state --output next.nc:$chosen --reference
 holds next.nc step_number '4 6'
 holds next.nc lon '10 20 30'
 run 0 p.stencil --steps 2 --restart state --output on.nc:$chosen --reference
-run 0 p.stencil --steps 8 --restart later --output on.nc:$chosen --reference
-once err "warning: 'on.nc' ends at step 2"
+run 1 p.stencil --steps 8 --restart later --output on.nc:$chosen --reference
+has err "'on.nc': it ends at step 2" 'to step 6'
+run 0 p.stencil --steps 8 --restart later --output on.nc:$chosen --reference --allow gaps
 holds on.nc step_number '0 2 8'
 
 # refused STATUS TEXT OUTPUT: a restart that would never end does not start.
@@ -97,7 +98,7 @@ refused() {
 }
 nccopy -d 1 one.nc copy.nc
 cp one.nc before.nc
-refused 1 "has $chosen and not heat,every=2" one.nc:heat,every=2
+refused 1 "it has $chosen and not heat,every=2" one.nc:heat,every=2
 refused 1 'not an output of this model' in.nc:$chosen
 refused 1 'another program has changed' copy.nc:$chosen
 refused 2 "no field 'haet'" one.nc:haet,every=2
@@ -127,7 +128,7 @@ report wrong = sum(h != pattern() + 2)
 END
 (
     ulimit -f 32768
-    run_on 2 1 large.stencil --steps 1000000000000 --output large.nc:every=1 --checkpoint state
+    run_on 2 1 large.stencil --steps 1000000000000 --output large.nc:every=1 --checkpoint large
 )
 once err "cannot write 'large.nc': File too large"
 holds large.nc step_number '0 1 2'

@@ -63,12 +63,15 @@ static void transfer(stream_t *stream, bool send, int rank, sundog_type type, vo
     MPI_Type_free(&subarray);
 }
 
-/* Whether the chunk is contiguous in a rank's snapshot, and can be written straight from there. */
+/* Whether the chunk needs no padding and is contiguous in a rank's snapshot, so that it can be
+ * written straight from there. */
 static bool is_at_hand(const stream_t *stream, const chunk_t *chunk, int rank)
 {
-    box_t subdomain = stream->variables.items[chunk->variable].subdomains[rank];
+    const variable_t *variable = &stream->variables.items[chunk->variable];
+    box_t subdomain = variable->subdomains[rank];
     const range_t *along = chunk->box.along;
     return !stream->compressed && region_covers(subdomain, chunk->box) &&
+           region_covers(chunk->box, padded_chunk(&variable->codec, chunk->box)) &&
            box_position(subdomain, along[AXIS_I].end - 1, along[AXIS_J].end - 1,
                         along[AXIS_K].end - 1) -
                    box_position(subdomain, along[AXIS_I].begin, along[AXIS_J].begin,
@@ -88,7 +91,7 @@ static void *start_collecting(stream_t *stream, const snapshot_t *snapshot, cons
         return (char *)part->values + type_size(type) * box_position(part->box, i, j, k);
 
     void *values = buffer(stream, BUFFER_VALUES);
-    box_t frame = stream->compressed ? padded_chunk(&variable->codec, chunk->box) : chunk->box;
+    box_t frame = padded_chunk(&variable->codec, chunk->box);
     if (region_count(frame) > region_count(chunk->box))
         memset(values, 0, codec_chunk_bytes(&variable->codec));
     for (int rank = 0; rank < stream->rank_count; rank++)

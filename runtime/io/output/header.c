@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/io/output/coordinates.h"
+#include "runtime/io/time_axis.h"
 
 enum { TIMES_IN_CHUNK = 512 };
 
@@ -29,9 +30,8 @@ static int define_time(ncfile_t *file, const program_t *program)
 
 bool header_create(stream_t *stream, const inputs_t *inputs)
 {
-    ncfile_t file = {.path = stream->path};
-    bool parallel = !stream->compressed && stream->rank_count > 1;
-    ncfile_create(&file, NCFILE_TIDY | (parallel ? NCFILE_PARALLEL : 0));
+    ncfile_t file = {.path = stream->path, .trial = stream->trial};
+    ncfile_create(&file, 0);
     codec_register();
     ncvar_describe_file(&file, stream->program);
     ncfile_text(&file, NC_GLOBAL, "history", stream->history);
@@ -48,18 +48,14 @@ bool header_create(stream_t *stream, const inputs_t *inputs)
 
 static bool check_attributes(stream_t *stream, int file)
 {
-    static const char *const advice = "Move it away, or name another file";
     arena_t *arena = &stream->arena;
     const char *settings = files_text(arena, file, NC_GLOBAL, "sundog_output");
     if (strcmp(files_text(arena, file, NC_GLOBAL, "model"),
                ncvar_signature(arena, stream->program)) != 0 ||
         !settings[0])
-        return fail("the restarted run cannot go on with '%s', which is not an output of this "
-                    "model. %s",
-                    stream->path, advice);
+        return fail_to_continue(stream->path, "it is not an output of this model");
     if (strcmp(settings, stream->settings) != 0)
-        return fail("the restarted run cannot go on with '%s', which has %s and not %s. %s",
-                    stream->path, settings, stream->settings, advice);
+        return fail_to_continue(stream->path, "it has %s and not %s", settings, stream->settings);
     stream->history = arena_format(arena, "%s\n%s", files_text(arena, file, NC_GLOBAL, "history"),
                                    stream->history);
     return true;
@@ -69,7 +65,8 @@ bool header_check(stream_t *stream)
 {
     input_file_t file;
     bool same = files_open(&file, stream->path) && files_parse(&file) &&
-                check_attributes(stream, file.netcdf);
+                check_attributes(stream, file.netcdf) &&
+                time_check_units(stream->program, stream->path, file.netcdf);
     files_close(&file);
     return same;
 }

@@ -7,7 +7,8 @@
 /* Replaces any file at the stream's path by one with no records. */
 bool header_create(stream_t *stream, const inputs_t *inputs);
 
-/* Fails unless the file holds this stream, of this model. Puts its history before this run's. */
+/* Fails unless the file holds this stream, of this model and with its meaning of time. Puts its
+ * history before this run's. */
 bool header_check(stream_t *stream);
 
 #endif

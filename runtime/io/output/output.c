@@ -1,17 +1,17 @@
 #include "runtime/io/output/output.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <xxhash.h>
 
 #include "runtime/io/output/append.h"
+#include "runtime/io/output/choices.h"
 #include "runtime/io/output/gather.h"
 #include "runtime/io/output/header.h"
 #include "runtime/io/output/writer.h"
+#include "runtime/io/time_axis.h"
 
 enum { RECORDS_UNDER_WAY = 2, SLAB_POINTS = 1 << 16 };
 
@@ -28,6 +28,7 @@ typedef struct record {
 typedef struct output {
     stream_t stream;
     int64_t every;
+    bool allows_gaps;
     bool has_writer;
     record_t records[RECORDS_UNDER_WAY];
     int next_record;
@@ -35,10 +36,16 @@ typedef struct output {
     bool given_up; /* the submitting thread knows of the failure */
     struct output *next;
 
-    /* These belong to the writer thread. */
+    /* These belong to the writer thread, unless it is idle. */
     bool failed;
     failure_t failure;
 } output_t;
+
+static void note_failure(output_t *output)
+{
+    output->failed = true;
+    output->failure = *failure_last();
+}
 
 /* ---- On the writer thread ---- */
 
@@ -48,12 +55,11 @@ static void write_record(job_t *job)
     record_t *record = (record_t *)job;
     output_t *output = record->output;
     stream_t *stream = &output->stream;
-    if (!output->failed && stream_agree(stream, record->sound) &&
-        !(append_begin_record(stream) &&
-          append_end_record(stream, gather_write(stream, &record->snapshot), record->step,
-                            record->time))) {
-        output->failure = *failure_last();
-        output->failed = true;
+    if (!output->failed && stream_agree(stream, record->sound)) {
+        append_begin_record(stream);
+        if (!append_end_record(stream, gather_write(stream, &record->snapshot), record->step,
+                               record->time))
+            note_failure(output);
     }
     record->failed = output->failed;
 }
@@ -86,15 +92,6 @@ static void take_at_once(const outputs_t *outputs, snapshot_t *snapshot, double 
     note_taken(snapshot, sound);
 }
 
-static double time_of(const outputs_t *outputs, int64_t steps)
-{
-    const program_t *program = outputs->program;
-    int scalar = ncvar_time_scalar(program);
-    if (scalar >= 0)
-        return outputs->engine->functions->get_scalar(outputs->engine, scalar);
-    return (double)steps * (program->time_per_step != 0 ? program->time_per_step : 1);
-}
-
 /* Makes the writer thread's failure that of the submitting thread. */
 static bool give_up(output_t *output)
 {
@@ -111,7 +108,7 @@ static bool start_record(const outputs_t *outputs, output_t *output, int64_t ste
         return give_up(output);
     output->next_record = (output->next_record + 1) % RECORDS_UNDER_WAY;
     record->step = steps;
-    record->time = time_of(outputs, steps);
+    record->time = time_now(outputs->program, outputs->engine, steps);
     writer_queue(&record->job);
     if (output->slab)
         take_at_once(outputs, &record->snapshot, output->slab);
@@ -151,146 +148,87 @@ static bool make_records(const outputs_t *outputs, output_t *output)
 
 /* ---- Starting ---- */
 
-static bool add_variable(stream_t *stream, ncvar_t stored, const sundog_output_options *options)
+/* The file's last record must be the one that this run would have written before `next`. */
+static bool check_last_record(const outputs_t *outputs, const output_t *output,
+                              const last_record_t *last, int64_t steps, int64_t next)
 {
-    FOR_EACH (variable, stream->variables)
-        if (strcmp(variable->stored.name, stored.name) == 0)
-            return fail_call("the output '%s' has the field '%s' twice", stream->path, stored.name);
-    bool timed = strcmp(stored.name, TIME_NAME) == 0;
-    for (int n = 0; n < stored.dimension_count; n++)
-        timed = timed || strcmp(stored.dimensions[n].name, TIME_NAME) == 0;
-    if (timed)
-        return fail_call("the output '%s' cannot hold the field '%s', as 'time' is the name of the "
-                         "file's own time axis; choose other fields, or another name",
-                         stream->path, stored.name);
-    LIST_PUSH(&stream->arena, stream->variables,
-              {stored, codec_make(&stored, options->deflate, options->zfp), NULL});
-    return true;
-}
-
-static bool choose_variables(stream_t *stream, const sundog_output_options *options)
-{
-    ncvar_list_t all = ncvar_all(&stream->arena, stream->program);
-    for (int n = 0; n < (options->field_count ? options->field_count : all.count); n++) {
-        ncvar_t stored;
-        if (!options->field_count)
-            stored = all.items[n];
-        else if (!options->fields || !options->fields[n])
-            return fail_call("the name of a field for the output '%s' is NULL", stream->path);
-        else if (!ncvar_find(stream->program, options->fields[n], &stored))
-            return false;
-        if (!add_variable(stream, stored, options))
-            return false;
-    }
-    return stream->variables.count || fail_call("the output '%s' has no fields", stream->path);
-}
-
-static bool take_options(output_t *output, const sundog_output_options *options)
-{
-    stream_t *stream = &output->stream;
-    if (options->every < 0 || options->deflate < 0 || options->deflate > 9 ||
-        !(options->zfp >= 0) || isinf(options->zfp))
-        return fail_call("the output '%s' needs an `every` of 0 or more, a `deflate` from 0 to 9 "
-                         "and a finite `zfp` of 0 or more",
-                         stream->path);
-    if (!choose_variables(stream, options))
+    const program_t *program = outputs->program;
+    const char *path = output->stream.path;
+    bool by_step = ncvar_time_scalar(program) < 0;
+    if (last->step >= 0 && (by_step || last->step == steps) &&
+        !time_check_value(path, last->step, last->time,
+                          time_now(program, outputs->engine, last->step)))
         return false;
-    text_t settings = {.arena = &stream->arena};
-    FOR_EACH (variable, stream->variables)
-        text_add(&settings, "%s%s", settings.length ? "," : "", variable->stored.name);
-    if (options->every)
-        text_add(&settings, ",every=%" PRId64, options->every);
-    if (options->deflate)
-        text_add(&settings, ",deflate=%d", options->deflate);
-    if (options->zfp > 0)
-        text_add(&settings, ",zfp=%.15g", options->zfp);
-    stream->settings = text_string(&settings);
-    stream->compressed = options->deflate || options->zfp > 0;
-    output->every = options->every;
-    return true;
-}
-
-/* The date, the process's command line, and the ranks and devices. */
-static const char *history_line(arena_t *arena, const engine_t *engine, int64_t steps)
-{
-    char date[32];
-    struct tm now;
-    strftime(date, sizeof(date), "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    text_t line = {.arena = arena};
-    text_add(&line, "%s:", date);
-    FILE *words = fopen("/proc/self/cmdline", "re");
-    char *word = NULL;
-    for (size_t room = 0; words && getdelim(&word, &room, '\0', words) > 0;)
-        text_add(&line, " %s", word);
-    free(word);
-    if (words)
-        fclose(words);
-    text_add(&line, " (Sundog %s, from step %" PRId64 ", %s)", sundog_version(), steps,
-             engine->description);
-    return text_string(&line);
-}
-
-static bool is_new(const outputs_t *outputs, const char *path)
-{
-    struct stat wanted, open;
-    for (const output_t *other = outputs->first; other; other = other->next)
-        if (stat(path, &wanted) == 0 && stat(other->stream.path, &open) == 0 &&
-            wanted.st_dev == open.st_dev && wanted.st_ino == open.st_ino)
-            return fail_call("two outputs would be written to '%s'", path);
-    return true;
+    return !output->every || output->allows_gaps ||
+           time_check_gap(path, last->step, next - output->every);
 }
 
 /* Makes the file, or finds where it left off. */
-static bool open_stream(const outputs_t *outputs, output_t *output, int64_t steps)
+static bool open_stream(const outputs_t *outputs, output_t *output, int64_t steps, bool continues)
 {
     stream_t *stream = &output->stream;
-    struct stat status;
-    int continues = outputs->restored_step >= 0 && stat(stream->path, &status) == 0;
-    MPI_Bcast(&continues, 1, MPI_INT, 0, stream->ranks);
-    stream->history = history_line(&stream->arena, outputs->engine, steps);
-    int64_t last = -1, due = output->every ? steps - steps % output->every : -1;
     if (!stream_agree(stream,
-                      stream->rank > 0 || (is_new(outputs, stream->path) &&
-                                           (continues ? header_check(stream)
-                                                      : header_create(stream, outputs->inputs)))) ||
-        !append_open(stream) || (continues && !append_set_history(stream)) ||
-        !append_rewind(stream, output->every ? steps : steps - 1, &last))
+                      stream->rank > 0 || (continues ? header_check(stream)
+                                                     : header_create(stream, outputs->inputs))))
         return false;
-    if (continues && last >= 0 && last < due)
-        text_add(outputs->warnings,
-                 "sundog: warning: '%s' ends at step %" PRId64
-                 ", so it will lack the records from there to step %" PRId64 "\n",
-                 stream->path, last, due);
+    if (stream->trial && !continues)
+        return true;
     /* The record of a checkpoint's own step belongs to the run that saved it. */
-    bool now = !output->every || (due == steps && steps != outputs->restored_step);
-    return !now || start_record(outputs, output, steps);
+    int64_t every = output->every;
+    bool now = !every || (steps % every == 0 && steps != outputs->restored_step);
+    int64_t next = now ? steps : steps - steps % every + every;
+    /* A trial of a final record does not know its step, nor so which others it will follow. */
+    int64_t kept = stream->trial && !every ? MOST_STEPS : steps - now;
+    last_record_t last = {.step = -1};
+    if (!append_open(stream) ||
+        (continues && !(append_find(stream, kept, &last) &&
+                        check_last_record(outputs, output, &last, steps, next))))
+        return false;
+    return stream->trial ||
+           (append_rewind(stream, &last) && (!continues || append_set_history(stream)) &&
+            (!now || start_record(outputs, output, steps)));
+}
+
+static void add_variable(stream_t *stream, engine_t *engine, const ncvar_t *stored,
+                         const sundog_output_options *options)
+{
+    box_t subdomain = engine->functions->subdomain(engine, stored->first, true);
+    box_t *subdomains = ARENA_NEW(&stream->arena, box_t, stream->rank_count);
+    MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, subdomains, sizeof(box_t), MPI_BYTE,
+                  stream->ranks);
+    LIST_PUSH(&stream->arena, stream->variables,
+              {*stored, codec_make(stored, options->deflate, options->zfp), subdomains});
 }
 
 static bool start(const outputs_t *outputs, output_t *output, const sundog_output_options *options,
                   int64_t steps)
 {
     stream_t *stream = &output->stream;
-    if (!stream_agree(stream, take_options(output, options)))
+    struct stat status;
+    int continues =
+        outputs->restored_step >= 0 && stat(stream->path, &status) == 0 && status.st_size;
+    MPI_Bcast(&continues, 1, MPI_INT, 0, stream->ranks);
+    ncvar_list_t fields = {0};
+    if (!stream_agree(stream, choices_read(stream, options, &fields)))
         return false;
     if (!context_all_same(outputs->context,
                           XXH3_64bits(stream->settings, strlen(stream->settings))))
         return fail_call("the ranks have different options for the output '%s'", stream->path);
-    FOR_EACH (variable, stream->variables) {
-        box_t subdomain =
-            outputs->engine->functions->subdomain(outputs->engine, variable->stored.first, true);
-        variable->subdomains = ARENA_NEW(&stream->arena, box_t, stream->rank_count);
-        MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, variable->subdomains, sizeof(box_t),
-                      MPI_BYTE, stream->ranks);
-    }
+    FOR_EACH (stored, fields)
+        add_variable(stream, outputs->engine, stored, options);
+    stream->history = choices_history(&stream->arena, outputs->engine, steps);
     output->has_writer =
         make_records(outputs, output) && gather_prepare(stream) && writer_acquire();
-    return stream_agree(stream, output->has_writer) && open_stream(outputs, output, steps);
+    return stream_agree(stream, output->has_writer) &&
+           open_stream(outputs, output, steps, continues);
 }
 
 static bool flush(output_t *output)
 {
     writer_wait_for_all();
-    return output->failed ? give_up(output) : append_sync(&output->stream);
+    if (!output->failed && !append_sync(&output->stream))
+        note_failure(output);
+    return !output->failed || give_up(output);
 }
 
 static void destroy(output_t *output)
@@ -309,8 +247,7 @@ static void destroy(output_t *output)
     arena_free(&arena);
 }
 
-bool outputs_add(outputs_t *outputs, const char *path, const sundog_output_options *options,
-                 int64_t steps)
+static output_t *create(const outputs_t *outputs, const output_request_t *request)
 {
     writer_wait_for_all();
     arena_t arena = {0};
@@ -320,10 +257,28 @@ bool outputs_add(outputs_t *outputs, const char *path, const sundog_output_optio
                          .program = outputs->program,
                          .rank = outputs->context->rank,
                          .rank_count = outputs->context->rank_count};
-    stream->path = arena_format(&stream->arena, "%s", path);
+    stream->path = arena_format(&stream->arena, "%s", request->path);
+    output->every = request->options.every;
+    output->allows_gaps = request->allows_gaps;
     MPI_Comm_dup(outputs->context->ranks, &stream->ranks);
-    bool well = start(outputs, output, options, steps) && (options->every || flush(output));
-    if (!well || !options->every) {
+    return output;
+}
+
+bool outputs_try(const outputs_t *outputs, const output_request_t *request, int64_t steps)
+{
+    output_t *output = create(outputs, request);
+    output->stream.trial = true;
+    bool well = start(outputs, output, &request->options, steps);
+    destroy(output);
+    return well;
+}
+
+bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t steps)
+{
+    output_t *output = create(outputs, request);
+    bool well =
+        start(outputs, output, &request->options, steps) && (output->every || flush(output));
+    if (!well || !output->every) {
         destroy(output);
         return well;
     }
@@ -368,17 +323,21 @@ bool outputs_flush(outputs_t *outputs)
 bool outputs_rewind(outputs_t *outputs, int64_t steps)
 {
     writer_wait_for_all();
-    int64_t last = 0;
+    last_record_t last;
     for (output_t *output = outputs->first; output; output = output->next)
-        if (!output->failed && !append_rewind(&output->stream, steps, &last))
+        if (!output->failed &&
+            !(append_find(&output->stream, steps, &last) && append_rewind(&output->stream, &last)))
             return false;
     return true;
 }
 
-void outputs_close(outputs_t *outputs)
+bool outputs_close(outputs_t *outputs)
 {
+    bool well = true;
     for (output_t *output; (output = outputs->first);) {
         outputs->first = output->next;
+        well = (output->given_up || flush(output)) && well;
         destroy(output);
     }
+    return well;
 }

@@ -13,14 +13,20 @@ typedef struct outputs {
     engine_t *engine;
     const program_t *program;
     const inputs_t *inputs;
-    text_t *warnings;
     int64_t restored_step; /* of its checkpoint, or -1; a restored run continues old files */
     struct output *first;
 } outputs_t;
 
-/* As sundog_run_output, for a run that has done `steps` steps. */
-bool outputs_add(outputs_t *outputs, const char *path, const sundog_output_options *options,
-                 int64_t steps);
+typedef struct output_request {
+    const char *path;
+    sundog_output_options options;
+    bool allows_gaps; /* a file may be continued even if it lacks the latest records */
+} output_request_t;
+
+/* As sundog_run_output, for a run that has done `steps` steps. The first makes all its checks, and
+ * writes nothing. */
+bool outputs_try(const outputs_t *outputs, const output_request_t *request, int64_t steps);
+bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t steps);
 
 /* How many steps after `steps` the next record is; at least 1. */
 int64_t outputs_steps_until_due(const outputs_t *outputs, int64_t steps);
@@ -35,6 +41,7 @@ bool outputs_flush(outputs_t *outputs);
 /* Drops the records of later steps. */
 bool outputs_rewind(outputs_t *outputs, int64_t steps);
 
-void outputs_close(outputs_t *outputs);
+/* Flushes too. It fails only for a failure that no earlier call has given. */
+bool outputs_close(outputs_t *outputs);
 
 #endif

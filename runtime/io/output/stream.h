@@ -2,11 +2,14 @@
  * asynchronously. This is the state that the modules of this folder share:
  *
  *   output       starts streams, and takes their snapshots
+ *   choices      what the options ask for
  *   writer       the thread that writes them
  *   header       creates the file, on rank 0
  *   coordinates  copies those of the inputs into it
  *   gather       brings a record's chunks together from the ranks' snapshots
- *   append       adds the chunks to the file
+ *   append       adds the chunks to the file, on all ranks
+ *   record_file  commits them, on rank 0, with their entries in chunk_index
+ *   survey       reads a file that is to be continued
  *
  * Once a stream has started, the submitting thread touches the file only while the writer is idle.
  */
@@ -31,6 +34,13 @@ typedef struct chunk {
     box_t box;
 } chunk_t;
 
+/* The last of a file's first `count` records. Its step is -1 if there are none. */
+typedef struct last_record {
+    uint64_t count;
+    int64_t step;
+    double time;
+} last_record_t;
+
 typedef struct stream {
     arena_t arena;
     const program_t *program;
@@ -40,10 +50,11 @@ typedef struct stream {
     LIST(variable_t) variables;
     LIST(chunk_t) chunks; /* of one record */
     bool compressed;
+    bool trial; /* the stream is only checked, and writes nothing */
 
     MPI_Comm ranks; /* a communicator of its own, for the writer thread */
     int rank, rank_count;
-    bool parallel; /* every rank has the file open, not only rank 0 */
+    bool parallel; /* every rank writes chunks, not only rank 0 */
     struct appender *appender;
 
     LIST(MPI_Request) requests; /* of the round of chunks that is being gathered */

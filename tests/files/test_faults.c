@@ -1,0 +1,234 @@
+/* Two jobs write every kind of file, and the disk fails at each of their writes in turn. After each
+ * failure netCDF must open every file, every record that it shows must be right, those up to the
+ * checkpoint must be there, and a further job must complete the files. */
+#include <dirent.h>
+#include <limits.h>
+#include <netcdf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/api/harness.h"
+#include "tests/files/faulty_disk.h"
+
+/* A record has a chunk for each component. So the index gets a second level in the first job, after
+ * its checkpoint; the second job takes that back, and makes it again. */
+enum { POINTS = 6, COMPONENTS = 17, LAST_STEP = 4, MOST_RECORDS = 4200 };
+
+static const char MODEL[] = "grid 3, 2\n"
+                            "axis m = 17\n"
+                            "field h, q[i, j, m]\n"
+                            "points gauge = (0, 0)\n"
+                            "describe time: units = \"s\", per_step = 0.5\n"
+                            "stage fill {\n"
+                            "    h = 1000 * step_number + 3 * j + i\n"
+                            "    q = h + 6 * m\n"
+                            "    at gauge { record h }\n"
+                            "}\n"
+                            "init { fill }\n"
+                            "step { fill }\n";
+
+static char folder[PATH_MAX];
+static sundog_program *program;
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* Returns how many files there were. */
+static int empty_folder(void)
+{
+    int count = 0;
+    DIR *entries = opendir(".");
+    CHECK(entries);
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        count += unlink(entry->d_name) == 0;
+    closedir(entries);
+    return count;
+}
+
+/* ---- Jobs ---- */
+
+static bool start_files(sundog_run *run)
+{
+    const char *const h[] = {"h"};
+    const sundog_output_options small = {.fields = h, .field_count = 1, .every = 1, .deflate = 1};
+    return !(exists("state.nc") && sundog_run_restore(run, "state.nc")) &&
+           !sundog_run_record(run, "gauge", "series.nc") &&
+           !sundog_run_record(run, "gauge", "series.csv") && !sundog_run_advance(run, 0) &&
+           !sundog_run_output(run, "plain.nc", &(sundog_output_options){.every = 1}) &&
+           !sundog_run_output(run, "small.nc", &small);
+}
+
+static bool advance_to(sundog_run *run, int64_t step)
+{
+    return !sundog_run_advance(run, step - sundog_run_progress(run)) && !sundog_run_wait(run);
+}
+
+/* Goes on from the checkpoint if there is one, saves at one step, and ends at another. */
+static bool run_job(int64_t saved, int64_t last)
+{
+    sundog_run *run;
+    SUCCEEDS(sundog_run_create(context, program, &(sundog_run_options){.reference = true}, &run));
+    bool well = start_files(run) && advance_to(run, saved) && !sundog_run_save(run, "state.nc") &&
+                advance_to(run, last) && !sundog_run_flush(run) && !sundog_run_write(run, "end.nc");
+    sundog_run_destroy(run);
+    return well;
+}
+
+/* ---- What netCDF finds ---- */
+
+static const double *read_variable(int file, const char *name)
+{
+    static double values[MOST_RECORDS * COMPONENTS * POINTS];
+    int variable = 0;
+    CHECK(!nc_inq_varid(file, name, &variable) && !nc_get_var_double(file, variable, values));
+    return values;
+}
+
+/* Record n has `count` values, which rise from `first` + n * `per_record`. */
+static void check_variable(int file, const char *name, size_t records, size_t count, double first,
+                           double per_record)
+{
+    const double *values = read_variable(file, name);
+    for (size_t record = 0; record < records; record++)
+        for (size_t n = 0; n < count; n++)
+            CHECK(*values++ == first + (double)record * per_record + (double)n);
+}
+
+/* These return the step that a file has reached, or -1. */
+static long long check_state(const char *path)
+{
+    int file = 0;
+    long long step = -1;
+    if (!exists(path))
+        return step;
+    CHECK(!nc_open(path, NC_NOWRITE, &file) &&
+          !nc_get_att_longlong(file, NC_GLOBAL, "step", &step));
+    check_variable(file, "q", 1, COMPONENTS * POINTS, 1000 * (double)step, 0);
+    nc_close(file);
+    return step;
+}
+
+static long long check_records(const char *path, const char *steps, const char *field, size_t count)
+{
+    int file = 0, time = 0;
+    size_t records = 0, length = 0;
+    if (!exists(path))
+        return -1;
+    CHECK(!nc_open(path, NC_NOWRITE, &file) && !nc_inq_dimid(file, "time", &time) &&
+          !nc_inq_dimlen(file, time, &records) && records <= MOST_RECORDS &&
+          !nc_inq_attlen(file, NC_GLOBAL, "model", &length));
+    check_variable(file, "time", records, 1, 0, 0.5);
+    check_variable(file, steps, records, 1, 0, 1);
+    check_variable(file, field, records, count, 0, 1000);
+    nc_close(file);
+    return (long long)records - 1;
+}
+
+static long long check_csv(void)
+{
+    FILE *file = fopen("series.csv", "r");
+    if (!file)
+        return -1;
+    char line[80], expected[80];
+    CHECK(fgets(line, sizeof(line), file) && strcmp(line, "step,time,station,h\n") == 0);
+    int step = 0;
+    for (; fgets(line, sizeof(line), file); step++) {
+        snprintf(expected, sizeof(expected), "%d,%g,1,%d\n", step, step * 0.5, 1000 * step);
+        CHECK(strcmp(line, expected) == 0);
+    }
+    fclose(file);
+    return step - 1;
+}
+
+static void check_files(long long least, long long most)
+{
+    const long long reached[] = {check_records("plain.nc", "step_number", "q", COMPONENTS * POINTS),
+                                 check_records("plain.nc", "step_number", "h", POINTS),
+                                 check_records("small.nc", "step_number", "h", POINTS),
+                                 check_records("series.nc", "step", "h", 1), check_csv()};
+    for (int n = 0; n < COUNT(reached); n++)
+        CHECK(reached[n] >= least && reached[n] <= most);
+}
+
+/* ---- Tests ---- */
+
+static void fail_each_write(fault_t fault, int least_count)
+{
+    int at = 1;
+    for (bool came = true; came; at++) {
+        faulty_disk_arm(folder, fault, at);
+        bool well = run_job(1, LAST_STEP) && run_job(LAST_STEP - 1, LAST_STEP);
+        came = faulty_disk_disarm();
+        CHECK(well ? !came : strstr(sundog_error_message(), "No space left on device") != NULL);
+        check_files(check_state("state.nc"), LAST_STEP);
+        check_state("end.nc");
+
+        CHECK(run_job(LAST_STEP, LAST_STEP));
+        check_files(LAST_STEP, LAST_STEP);
+        CHECK(check_state("end.nc") == LAST_STEP);
+        CHECK(empty_folder() == 6); /* and so no temporary file, and no lock */
+    }
+    CHECK(at > least_count);
+}
+
+static void a_kill_before_any_write(void)
+{
+    fail_each_write(FAULT_FREEZE, 200);
+}
+
+static void a_kill_within_any_write(void)
+{
+    fail_each_write(FAULT_TEAR, 10);
+}
+
+static void a_full_disk_at_any_write(void)
+{
+    fail_each_write(FAULT_FULL, 200);
+}
+
+static void one_failure_at_any_write(void)
+{
+    fail_each_write(FAULT_ONCE, 200);
+}
+
+static off_t size_of(const char *path)
+{
+    struct stat status;
+    CHECK(stat(path, &status) == 0);
+    return status.st_size;
+}
+
+/* The index has three levels from record 241 on, and the stamps a second chunk from 512. */
+static void long_files_are_cut_back_anywhere(void)
+{
+    static const int saved[] = {0, 2, 3, 240, 241, 511, 512};
+    enum { STEPS = 600, HISTORY_BYTES = 8192 };
+    faulty_disk_arm(folder, FAULT_NONE, 1);
+    off_t first_size = 0;
+    for (int n = 0; n < COUNT(saved); n++) {
+        CHECK(run_job(saved[n], STEPS));
+        check_files(STEPS, STEPS);
+        first_size = n ? first_size : size_of("plain.nc");
+        CHECK(size_of("plain.nc") <= first_size + n * HISTORY_BYTES);
+    }
+    empty_folder();
+}
+
+int main(void)
+{
+    static const test_t tests[] = {TEST(long_files_are_cut_back_anywhere),
+                                   TEST(a_kill_before_any_write), TEST(a_kill_within_any_write),
+                                   TEST(a_full_disk_at_any_write), TEST(one_failure_at_any_write)};
+    char name[] = "/tmp/sundog-faults-XXXXXX";
+    CHECK(mkdtemp(name) && realpath(name, folder) && chdir(folder) == 0);
+    program = program_from(MODEL, NULL, 0);
+    int status = harness_run(tests, COUNT(tests));
+    sundog_program_destroy(program);
+    CHECK(rmdir(folder) == 0);
+    return status;
+}

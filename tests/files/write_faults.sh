@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# The command on a disk that fails: real kills, a full disk on one of two ranks, and no locks.
+# test_faults.c goes through every write, in one process.
+# shellcheck source=tests/command/common.sh
+source "${srcdir:?}/tests/command/common.sh"
+need ncdump
+
+read -ra compiler <<<"${KERNEL_CC:-cc}"
+"${compiler[@]}" -shared -fPIC -D_GNU_SOURCE -I"$srcdir" -o faulty_disk.so \
+    "$srcdir/tests/files/faulty_disk.c"
+cat >p.stencil <<'END'
+grid 4, 2
+field a, b
+points g = (0, 0)
+step { a = a + 1; b = a + i; at g { record a } }
+report top = maxval(b)
+END
+mkdir disk
+faulty=(env "LD_PRELOAD=$PWD/faulty_disk.so" "FAULT_FOLDER=$(realpath disk)"
+    "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+job=("$SUNDOG" run p.stencil --reference --steps 6 --output disk/o.nc:every=1 --record g=disk/g.nc
+    --checkpoint disk/state --checkpoint-every 2)
+
+# recover: all files open, and a restart completes them.
+recover() {
+    local file restart=()
+    for file in disk/{o.nc,g.nc,state}; do
+        [[ ! -e $file ]] || expect 0 ncdump "$file"
+    done
+    [[ ! -e disk/state ]] || restart=(--restart disk/state)
+    expect 0 "${job[@]}" "${restart[@]}"
+    holds disk/o.nc a "$(echo {0..6}{,,,,,,,} | tr -s ' ')"
+    holds disk/g.nc a '1 2 3 4 5 6'
+    [[ $(ls -A disk) == $'g.nc\no.nc\nstate' ]] || fail "a temporary file is left"
+    rm disk/*
+}
+for at in 20 45 70 95; do
+    expect 137 "${faulty[@]}" FAULT=kill FAULT_AT=$at "${job[@]}"
+    recover
+done
+
+# Only the second rank's disk fills up, after the first checkpoint.
+parallel=("$SUNDOG" run --device "$device" p.stencil --steps 6 --output disk/o.nc:every=1
+    --record g=disk/g.nc --checkpoint disk/state --checkpoint-every 2)
+expect 1 "${launcher[@]}" -n 1 "${parallel[@]}" : -n 1 "${faulty[@]}" FAULT=full FAULT_AT=7 \
+    "${parallel[@]}"
+once err "cannot write 'disk/o.nc': No space left on device"
+[[ $(values disk/o.nc step_number) == '0 1 2'* ]] || fail "the checkpoint's records are lost"
+recover
+
+# A result that fails at the end leaves the old file, and costs nothing else.
+echo precious | tee disk/end.nc >disk/a.png
+expect 1 "${faulty[@]}" FAULT=full FAULT_AT=1 "$SUNDOG" run p.stencil --reference \
+    --write disk/end.nc --plot a=disk/a.png --plot a=good.png
+prints 'top = 4'
+has err "cannot write 'disk/end.nc': No space" "cannot write 'disk/a.png': No space"
+has disk/end.nc precious
+has disk/a.png precious
+[[ -s good.png && $(ls -A disk) == $'a.png\nend.nc' ]] || fail "a file is missing, or one is left"
+
+expect 0 "${faulty[@]}" FAULT_NO_LOCKS=1 "${job[@]}" --steps 3 --write disk/end.nc
+expect 0 "${faulty[@]}" FAULT_NO_LOCKS=1 "${job[@]}" --restart disk/state
+holds disk/o.nc step_number '0 1 2 3 4 5 6'
+expect 0 "${faulty[@]}" FAULT_NO_LOCKS=1 "$SUNDOG" run p.stencil --reference --read a=disk/end.nc:a
+prints 'top = 7'
