@@ -185,6 +185,27 @@ bool series_open(series_t *series, int64_t step)
     return well;
 }
 
+static bool rewind_file(series_t *series, series_file_t *file, int64_t step)
+{
+    bool timed_by_step = file->timed_by_step;
+    series_file_close(file);
+    bool well = series_file_inspect(file, step, 0) && series_file_start(file);
+    file->opened = true;
+    file->timed_by_step = timed_by_step;
+    series->lists[file->list->number].mark =
+        mark_of(file->list, file->last.step, file->last.samples);
+    return well;
+}
+
+bool series_rewind(series_t *series, int64_t step)
+{
+    bool well = true;
+    FOR_EACH (file, series->files)
+        if ((*file)->opened && series->context->rank == 0)
+            well = rewind_file(series, *file, step) && well;
+    return !series->files.count || context_agree(series->context, well);
+}
+
 void series_close(series_t *series)
 {
     FOR_EACH (file, series->files)

@@ -37,6 +37,9 @@ void series_add(series_t *series, sundog_context *context, engine_t *engine,
  * one is refused, none is changed. */
 bool series_open(series_t *series, int64_t step);
 
+/* Drops the rows of later steps, straight after series_flush. */
+bool series_rewind(series_t *series, int64_t step);
+
 /* As the engine's `submit`. */
 bool series_submit(series_t *series, engine_t *engine, section_t section, int64_t step,
                    int64_t count);
