@@ -459,7 +459,7 @@ static void corrupt_nodes(const graph_t *graph, int number)
     case 7:
         kernel->has_fast_region = true;
         kernel->fast = kernel->nests.items[0];
-        kernel->fast.box.along[AXIS_I].begin = 0;
+        kernel->nests.items->box.along[AXIS_I].begin++;
         break;
     case 8: node->after.count = 0; break;
     case 9: node->after.items[0] = node->number; break;
