@@ -20,6 +20,18 @@ static bool context_exists;
 /* A GPU that an earlier context left current, which must not pass for the host model's choice. */
 static int gpu_left_current = -1;
 
+/* A value that the user set wins. */
+static void set_mpi_defaults(void)
+{
+    /* A thread that waits for a message must let a worker on its core run. */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
+    setenv("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1", 0);
+    setenv("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "256", 0);
+
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0); /* without mpirun, no daemon is needed */
+    setenv("HWLOC_COMPONENTS", "-opencl", 0);          /* or MPI would load every OpenCL driver */
+}
+
 /* What an MPI takes as it loads its parts and maps its shared memory. */
 enum { MPI_THREADS = 3, MPI_START_BYTES = 80 << 20 };
 
@@ -38,11 +50,7 @@ static bool start_mpi(sundog_context *context, const sundog_context_options *opt
     if (!room_check(MPI_THREADS, MPI_START_BYTES, "starting MPI"))
         return false;
 
-    /* A thread that waits for a message must let a worker on its core run. A process that was
-     * started without mpirun needs no daemon. */
-    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    setenv("HWLOC_COMPONENTS", "-opencl", 0); /* or MPI would load every OpenCL driver */
+    set_mpi_defaults();
 
     /* Open MPI 4 gives all processes without mpirun one session folder, and one that ends removes
      * it while another starts. They need none, but a job that this process launches may. */
