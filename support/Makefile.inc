@@ -9,4 +9,5 @@ libplanner_la_SOURCES += \
 	support/memory.c support/memory.h \
 	support/text.c support/text.h \
 	support/time_units.c \
+	support/units.c support/units.h \
 	support/version.c

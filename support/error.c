@@ -65,6 +65,13 @@ const char *location_line(arena_t *arena, location_t at)
     return text_string(&line);
 }
 
+const char *failure_cause(arena_t *arena)
+{
+    static const char label[] = "error: ";
+    const char *message = failure_last()->message, *found = strstr(message, label);
+    return arena_format(arena, "%s", found ? found + strlen(label) : message);
+}
+
 static void record(const location_t *at, bool wrong_call, const char *format, va_list arguments)
 {
     arena_t arena = {0};

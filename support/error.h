@@ -30,6 +30,9 @@ typedef struct failure {
 /* The last failure of this thread. */
 failure_t *failure_last(void);
 
+/* A copy of its cause, without the label or the place that it starts with, for another message. */
+const char *failure_cause(arena_t *arena);
+
 bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool fail_call(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool fail_at(location_t at, const char *format, ...) __attribute__((format(printf, 2, 3)));

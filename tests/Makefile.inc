@@ -164,7 +164,10 @@ file_tests = \
 	tests/files/plot.sh \
 	tests/files/point_files.sh \
 	tests/files/read.sh \
+	tests/files/read_alignment.sh \
 	tests/files/read_choices.sh \
+	tests/files/read_coordinates.sh \
+	tests/files/read_dates.sh \
 	tests/files/read_errors.sh \
 	tests/files/restart.sh \
 	tests/files/restart_errors.sh \
@@ -216,6 +219,7 @@ check-gpu: all
 	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 	$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/check-gpu.sh . || test $$? = 77
 
+include tests/files/Makefile.inc
 include tests/fuzz/Makefile.inc
 
 clean-local: clean-fuzz

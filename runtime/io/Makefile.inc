@@ -1,12 +1,24 @@
 libruntime_la_SOURCES += \
+	runtime/io/cf/atlas.c runtime/io/cf/atlas.h \
+	runtime/io/cf/attributes.c runtime/io/cf/attributes.h \
+	runtime/io/cf/decoding.c runtime/io/cf/decoding.h \
+	runtime/io/cf/line.c runtime/io/cf/line.h \
+	runtime/io/cf/load.c runtime/io/cf/load.h \
+	runtime/io/cf/surface.c runtime/io/cf/surface.h \
+	runtime/io/cf/variable.c runtime/io/cf/variable.h \
+	runtime/io/cf/alignment.c runtime/io/cf/alignment.h \
 	runtime/io/checkpoint.c runtime/io/checkpoint.h \
 	runtime/io/claims.h \
 	runtime/io/claims.c runtime/io/claims.h \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
+	runtime/io/coordinate_fields.c runtime/io/coordinate_fields.h \
+	runtime/io/coordinates.c runtime/io/coordinates.h \
 	runtime/io/files.h \
 	runtime/io/hdf5_format.c runtime/io/hdf5_format.h \
 	runtime/io/hdf5_library.c runtime/io/hdf5_library.h \
+	runtime/io/forcing_dates.c runtime/io/forcing_dates.h \
+	runtime/io/graph_writer.c runtime/io/graph_writer.h \
 	runtime/io/inputs.c runtime/io/inputs.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_read.c runtime/io/mesh_read.h \
@@ -25,6 +37,7 @@ libruntime_la_SOURCES += \
 	runtime/io/series_file.c runtime/io/series_file.h \
 	runtime/io/series_netcdf.c \
 	runtime/io/time_axis.c runtime/io/time_axis.h \
+	runtime/io/sites.c runtime/io/sites.h \
 	runtime/io/write.c \
 	runtime/io/output/append.c runtime/io/output/append.h \
 	runtime/io/output/choices.c runtime/io/output/choices.h \

@@ -1,8 +1,108 @@
 #include "runtime/io/inputs.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
-#include "graph/access.h"
+#include "runtime/io/sites.h"
+#include "stencils/access.h"
+#include "support/units.h"
+
+/* Cyclic forcing has no end, so the rest of a long run is checked as it comes. */
+enum { MOST_RECORDS_FORESEEN = 1 << 17 };
+
+/* ---- Where an input lies ---- */
+
+/* A program that converts a field is taken to know the units of its input. */
+static bool check_units(const atlas_t *atlas, input_t *input)
+{
+    const ncvar_t *stored = &input->stored;
+    const char *units = attributes_text(&input->site->variable.attributes, "units");
+    const site_t *last = atlas_find(atlas, stored->name);
+    attributes_t described = ncvar_descriptions(&input->site_arena, stored->program, stored->name);
+    const char *own = attributes_text(last ? &last->variable.attributes : &described, "units");
+    if (!units_differ(units, own) ||
+        (!last && ncvar_is_written(stored, input->selection.every ? SECTION_STEP : SECTION_INIT)))
+        return true;
+    return fail("%s has the units '%s', but the field '%s' has '%s'%s%s. Convert the values, or take "
+                "them as they are with --allow other-units",
+                input->site->origin, units, stored->name, own, last ? " from " : "",
+                last ? last->origin : "");
+}
+
+/* On rank 0. Gives the input its site, and the orders in which it is to be read. */
+static bool find_site(const inputs_t *inputs, const atlas_t *atlas, input_t *input, alignment_t *alignment)
+{
+    *alignment = (alignment_t){.arena = &input->site_arena, .atlas = atlas};
+    netcdf_lock();
+    bool loaded = site_load(alignment, &input->file, &input->selection, &input->stored);
+    netcdf_unlock();
+    input->site = alignment->site;
+    return loaded && (align(alignment) || inputs->allow & SUNDOG_ALLOW_OTHER_COORDINATES) &&
+           (inputs->allow & SUNDOG_ALLOW_OTHER_UNITS || check_units(atlas, input));
+}
+
+/* Collective. Aligns an input with an atlas, and gives every rank the orders in `selection`. */
+static bool align_input(const inputs_t *inputs, const atlas_t *atlas, input_t *input, selection_t *selection)
+{
+    sundog_context *context = inputs->context;
+    alignment_t alignment = {0};
+    if (!context_agree(context, context->rank > 0 || find_site(inputs, atlas, input, &alignment)))
+        return false;
+    for (int n = 0; n < input->stored.dimension_count; n++) {
+        const dimension_t *own = &input->stored.dimensions[n];
+        int moves = alignment.orders[own->axis] != NULL;
+        if (!dimension_is_free(&input->stored, own))
+            continue;
+        MPI_Bcast(&moves, 1, MPI_INT, 0, context->ranks);
+        int *order = moves ? ARENA_NEW(&input->arena, int, own->size) : NULL;
+        if (order && alignment.orders[own->axis])
+            memcpy(order, alignment.orders[own->axis], sizeof(int) * (size_t)own->size);
+        if (order)
+            MPI_Bcast(order, own->size, MPI_INT, 0, context->ranks);
+        selection->orders[own->axis] = order;
+    }
+    return true;
+}
+
+static void keep_site(atlas_t *atlas, input_t *input, bool wanted)
+{
+    if (input->site && wanted)
+        atlas_add(atlas, input->site);
+    input->site = NULL;
+    arena_free(&input->site_arena);
+}
+
+void inputs_save_coordinates(const inputs_t *inputs, ncfile_t *file)
+{
+    sites_save(&inputs->atlas, file);
+}
+
+bool inputs_restore_coordinates(inputs_t *inputs, const input_file_t *checkpoint)
+{
+    if (!sites_are_saved(checkpoint))
+        return true;
+    atlas_t atlas = {0};
+    bool root = inputs->context->rank == 0;
+    if (root)
+        sites_foresee(&atlas, inputs->program);
+    bool well = context_agree(inputs->context, !root || sites_restore(&atlas, inputs->program, checkpoint));
+    selection_t *aligned = ARENA_NEW(&inputs->arena, selection_t, inputs->list.count + 1);
+    for (int n = 0; n < inputs->list.count; n++) {
+        input_t *input = &inputs->list.items[n];
+        aligned[n] = input->selection;
+        well = well && (!input->selection.every || align_input(inputs, &atlas, input, &aligned[n]));
+        keep_site(&atlas, input, well);
+    }
+    for (int n = 0; n < inputs->list.count && well; n++)
+        inputs->list.items[n].selection = aligned[n];
+    arena_free(well ? &inputs->atlas.arena : &atlas.arena);
+    inputs->atlas = well ? atlas : inputs->atlas;
+    inputs->foreseen = inputs->foreseen || well;
+    return well;
+}
+
+/* ---- Reading ---- */
 
 bool input_fill(input_t *input, engine_t *engine, int64_t steps)
 {
@@ -15,6 +115,48 @@ bool input_fill(input_t *input, engine_t *engine, int64_t steps)
     bool done = files_fill(&input->file, selection, engine, &input->stored);
     netcdf_unlock();
     return done;
+}
+
+/* The file is left open but not locked, as other ranks must be waited for. */
+static bool open_input(const inputs_t *inputs, input_t *input, const char *path)
+{
+    input_file_t *file = &input->file;
+    selection_t *selection = &input->selection;
+    if (!files_open(file, arena_format(&input->arena, "%s", path)) || !files_parse(file)) {
+        files_close(file);
+        return false;
+    }
+    bool well = selection_make(selection, &input->arena, file, input->request, &input->stored) &&
+                (!selection->every || inputs->allow & SUNDOG_ALLOW_OTHER_DATES ||
+                 forcing_dates_load(&input->dates, &input->arena, file, selection, inputs->program));
+    netcdf_unlock();
+    return well;
+}
+
+static void close_input(input_t *input)
+{
+    if (!input->file.stream)
+        return;
+    netcdf_lock();
+    files_close(&input->file);
+}
+
+bool inputs_read(inputs_t *inputs, input_t *input, engine_t *engine, const ncvar_t *stored,
+                 const char *path, const char *request, int64_t steps)
+{
+    if (!inputs->foreseen && inputs->context->rank == 0)
+        sites_foresee(&inputs->atlas, inputs->program);
+    inputs->foreseen = true;
+    *input = (input_t){.stored = *stored, .dated_steps = steps};
+    input->request = arena_format(&input->arena, "%s", request);
+    if (!context_agree(inputs->context, open_input(inputs, input, path)) ||
+        !align_input(inputs, &inputs->atlas, input, &input->selection))
+        return false;
+    bool done = input_fill(input, engine, steps ? steps - 1 : 0);
+    if (!input->selection.every)
+        close_input(input);
+    files_note_change(engine, &input->stored);
+    return context_agree(inputs->context, done);
 }
 
 bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
@@ -36,11 +178,25 @@ bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const c
 
 void input_free(input_t *input)
 {
-    if (input->file.stream) {
-        netcdf_lock();
-        files_close(&input->file);
-    }
+    close_input(input);
+    arena_free(&input->site_arena);
     arena_free(&input->arena);
+}
+
+/* ---- What `init` does to it ---- */
+
+/* Whether any statement within this one reads or writes a field. */
+static bool any_touches(arena_t *arena, program_t *program, const statement_t *statement, int field)
+{
+    const statement_list_t *lists[] = {&statement->prelude, &statement->body, &statement->otherwise};
+    for (int n = 0; n < COUNT_OF(lists); n++) {
+        FOR_EACH (inner, *lists[n]) {
+            accesses_t accesses = statement_accesses(arena, &program->pool, inner);
+            if (accesses_touch(&accesses, field) || any_touches(arena, program, inner, field))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* The statement of `init` that assigns the whole field before any reads it, or NULL. */
@@ -53,7 +209,7 @@ static const statement_t *find_replacement(arena_t *arena, program_t *program, i
                         !statement->mask && region_covers(statement->region, whole);
         if (replaces)
             accesses.writes.count = 0;
-        if (accesses_touch(&accesses, field) || statement->body.count || statement->otherwise.count)
+        if (accesses_touch(&accesses, field) || any_touches(arena, program, statement, field))
             return NULL;
         if (replaces)
             return statement;
@@ -73,8 +229,30 @@ void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnin
     arena_free(&scratch);
 }
 
+bool inputs_check_init(const inputs_t *inputs)
+{
+    FOR_EACH (input, inputs->list) {
+        if (input->selection.every || inputs->allow & SUNDOG_ALLOW_LOST_INPUT)
+            continue;
+        arena_t scratch = {0};
+        const statement_t *statement = NULL;
+        for (int n = 0; n < input->stored.count && (statement || !n); n++)
+            statement = find_replacement(&scratch, inputs->program, input->stored.first + n);
+        arena_free(&scratch);
+        if (statement)
+            return fail_at(statement->at,
+                           "`init` assigns all of '%s', so what is read from '%s' would be lost; "
+                           "leave out one of them, or use --allow lost-input",
+                           input->stored.name, input->file.path);
+    }
+    return true;
+}
+
+/* ---- All the inputs of a run ---- */
+
 void inputs_keep(inputs_t *inputs, input_t input)
 {
+    keep_site(&inputs->atlas, &input, true);
     int kept = 0, first = input.stored.first, end = first + input.stored.count;
     FOR_EACH (old, inputs->list) {
         if (old->stored.first >= first && old->stored.first + old->stored.count <= end)
@@ -86,6 +264,36 @@ void inputs_keep(inputs_t *inputs, input_t input)
     LIST_PUSH(&inputs->arena, inputs->list, input);
 }
 
+/* Checks the dates of the records up to a step, if the run's time follows from its steps. */
+static bool foresee_dates(const program_t *program, input_t *input, int64_t last_step)
+{
+    int64_t every = input->selection.every, after = input->selection.after;
+    if (!input->dates.count || ncvar_time_scalar(program) >= 0)
+        return true;
+    double per_step = program->time_per_step != 0 ? program->time_per_step : 1;
+    int64_t steps = input->dated_steps < after ? after : input->dated_steps;
+    steps -= (steps - after) % every;
+    for (int n = 0; steps < last_step && n < MOST_RECORDS_FORESEEN; n++, steps += every) {
+        int64_t last = (steps + every < last_step ? steps + every : last_step) - 1;
+        forcing_span_t span = {steps, (double)steps * per_step, (double)last * per_step,
+                               (double)(steps + every) * per_step};
+        if (!forcing_dates_check(&input->dates, &input->selection, span))
+            return false;
+        input->dated_steps = last + 1;
+    }
+    return true;
+}
+
+/* Checks the date of the record that is due, if the run's time is a scalar of the program. */
+static bool check_due_date(const inputs_t *inputs, input_t *input, int64_t steps)
+{
+    int scalar = ncvar_time_scalar(inputs->program);
+    if (!input->dates.count || scalar < 0)
+        return true;
+    double time = inputs->engine->functions->get_scalar(inputs->engine, scalar);
+    return forcing_dates_check(&input->dates, &input->selection, (forcing_span_t){steps, time, time, NAN});
+}
+
 bool inputs_cover(const inputs_t *inputs, int64_t last_step)
 {
     FOR_EACH (input, inputs->list) {
@@ -95,6 +303,8 @@ bool inputs_cover(const inputs_t *inputs, int64_t last_step)
                         ", not %" PRId64 "; add ,cyclic to start them over",
                         selection->name, input->file.path, selection->records->name,
                         selection->records->length, selection_last_step(selection), last_step);
+        if (!foresee_dates(inputs->program, input, last_step))
+            return false;
     }
     return true;
 }
@@ -120,7 +330,7 @@ bool inputs_force(const inputs_t *inputs, engine_t *engine, int64_t steps)
     FOR_EACH (input, inputs->list) {
         if (steps_until_due(input, steps))
             continue;
-        well = well && input_fill(input, engine, steps);
+        well = well && input_fill(input, engine, steps) && check_due_date(inputs, input, steps);
         files_note_change(engine, &input->stored);
     }
     return well;
@@ -130,5 +340,6 @@ void inputs_free(inputs_t *inputs)
 {
     FOR_EACH (input, inputs->list)
         input_free(input);
+    arena_free(&inputs->atlas.arena);
     arena_free(&inputs->arena);
 }

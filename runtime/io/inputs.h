@@ -1,12 +1,14 @@
-/* The inputs of a run: the fields that have been read from files. An input with `every=N` is
- * forcing, and moves on to the file's next record every N steps. The others are remembered only so
- * that output streams can copy their coordinates.
+/* The inputs of a run: the fields that have been read from files. Each is aligned with those before
+ * it, through the atlas of their coordinates (cf/atlas.h). An input with `every=N` is forcing, and
+ * moves on to the file's next record every N steps.
  *
- * The functions that read need the engine to be idle, and return whether this rank succeeded. */
+ * The functions that read need the engine to be idle. Those that are not called collective return
+ * whether this rank succeeded. */
 #ifndef SUNDOG_RUNTIME_IO_INPUTS_H
 #define SUNDOG_RUNTIME_IO_INPUTS_H
 
-#include "runtime/io/selection.h"
+#include "runtime/io/cf/atlas.h"
+#include "runtime/io/forcing_dates.h"
 
 typedef struct input {
     arena_t arena;
@@ -14,6 +16,12 @@ typedef struct input {
     const char *request;
     selection_t selection;
     input_file_t file; /* stays open for forcing, as netCDF leaks some memory at each opening */
+
+    forcing_dates_t dates;
+    int64_t dated_steps; /* the records for so many steps have had their dates checked */
+
+    arena_t site_arena; /* on rank 0, until the site has gone into the atlas */
+    const site_t *site;
 } input_t;
 
 /* It starts with its first four members. A field has at most one input, and the oldest come first.
@@ -26,10 +34,14 @@ typedef struct inputs {
 
     arena_t arena;
     LIST(input_t) list;
+    atlas_t atlas; /* on rank 0 */
+    bool foreseen; /* it has the program's own coordinates */
 } inputs_t;
 
-/* Fills a field, with the record that the last of `steps` steps would have had. After a success on
- * every rank the caller passes `input` to inputs_keep; otherwise to input_free. */
+/* Collective. Fills a field through `engine`, with the record that the last of `steps` steps would
+ * have had. The caller then passes `input` to inputs_keep, or after a failure to input_free. */
+bool inputs_read(inputs_t *inputs, input_t *input, engine_t *engine, const ncvar_t *stored,
+                 const char *path, const char *request, int64_t steps);
 bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
                 const char *request, int64_t steps);
 void inputs_keep(inputs_t *inputs, input_t input);
@@ -42,7 +54,10 @@ bool input_fill(input_t *input, engine_t *engine, int64_t steps);
 /* Adds a warning if `init` plainly replaces all that was read before it uses any. */
 void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings);
 
-/* Fails unless all forcing has records up to this step. */
+/* Fails if `init` plainly replaces all that was read into a field before it uses any. */
+bool inputs_check_init(const inputs_t *inputs);
+
+/* Fails unless all forcing has records up to this step, with dates that suit the run's. */
 bool inputs_cover(const inputs_t *inputs, int64_t last_step);
 
 /* How many steps can follow `steps` before the one that needs a new record; 0 if the next does. */
@@ -50,6 +65,13 @@ int64_t inputs_steps_until_due(const inputs_t *inputs, int64_t steps);
 
 /* Reads the records that are due after `steps` steps. */
 bool inputs_force(const inputs_t *inputs, engine_t *engine, int64_t steps);
+
+/* On rank 0. Adds the atlas to a checkpoint. */
+void inputs_save_coordinates(const inputs_t *inputs, ncfile_t *file);
+
+/* Collective, and needs the writer threads to be idle. Takes over the atlas of a checkpoint, if it has
+ * one, and aligns the forcing with that. A failure changes nothing. */
+bool inputs_restore_coordinates(inputs_t *inputs, const input_file_t *checkpoint);
 
 void inputs_free(inputs_t *inputs);
 

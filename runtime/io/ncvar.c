@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/io/cf/variable.h"
+#include "stencils/access.h"
+
 /* NULL unless the extra dimension runs over neighbours. */
 static const table_t *table_of(const domain_t *domain, const extra_dim_t *extra)
 {
@@ -95,19 +98,35 @@ bool ncvar_is_empty_slot(const program_t *program, int field, int element)
     return element == NO_NEIGHBOUR;
 }
 
+bool ncvar_is_written(const ncvar_t *stored, section_t section)
+{
+    arena_t scratch = {0};
+    program_t *program = (program_t *)stored->program; /* the search leaves marks in the pool */
+    bool *written = ARENA_NEW(&scratch, bool, program->fields.count);
+    statements_mark_writes(&program->pool, &program->sections[section], written);
+    bool any = memchr(written + stored->first, true, (size_t)stored->count);
+    arena_free(&scratch);
+    return any;
+}
+
 /* ---- Definitions and attributes ---- */
 
-int ncvar_define(ncfile_t *file, const ncvar_t *stored, int leading)
+nc_type ncvar_type(const ncvar_t *stored)
 {
     static const nc_type types[] = {
         [SUNDOG_F64] = NC_DOUBLE, [SUNDOG_F32] = NC_FLOAT, [SUNDOG_I32] = NC_INT};
+    return types[stored->type];
+}
+
+int ncvar_define(ncfile_t *file, const ncvar_t *stored, int leading)
+{
     int dimensions[1 + MOST_DIMENSIONS] = {leading}, rank = leading >= 0;
     for (int n = 0; n < stored->dimension_count; n++)
         dimensions[rank++] =
             ncfile_dimension(file, stored->dimensions[n].name, (size_t)stored->dimensions[n].size);
-    int variable = ncfile_variable(file, stored->name, types[stored->type], rank, dimensions);
+    int variable = ncfile_variable(file, stored->name, ncvar_type(stored), rank, dimensions);
     if (stored->type != SUNDOG_I32)
-        ncfile_number(file, variable, "_FillValue", types[stored->type], NAN);
+        ncfile_number(file, variable, "_FillValue", ncvar_type(stored), NAN);
     return variable;
 }
 
@@ -127,12 +146,22 @@ const char *ncvar_signature(arena_t *arena, const program_t *program)
     return text_string(&signature);
 }
 
-void ncvar_describe(ncfile_t *file, int variable, const program_t *program, const char *subject)
+attributes_t ncvar_descriptions(arena_t *arena, const program_t *program, const char *subject)
 {
+    attributes_t attributes = {0};
     size_t length = strcspn(subject, "["); /* a component has the attributes of its array */
     FOR_EACH (description, program->descriptions)
         if (strncmp(description->subject, subject, length) == 0 && !description->subject[length])
-            ncfile_text(file, variable, description->attribute, description->text);
+            attributes_set_text(arena, &attributes, description->attribute, description->text);
+    return attributes;
+}
+
+void ncvar_describe(ncfile_t *file, int variable, const program_t *program, const char *subject)
+{
+    attributes_t attributes = ncvar_descriptions(&file->arena, program, subject);
+    attributes_remove(&attributes, REFERRING_ATTRIBUTES);
+    FOR_EACH (attribute, attributes)
+        ncfile_text(file, variable, attribute->name, attribute->text);
 }
 
 void ncvar_describe_file(ncfile_t *file, const program_t *program)

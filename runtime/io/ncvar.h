@@ -3,9 +3,8 @@
 #ifndef SUNDOG_RUNTIME_IO_NCVAR_H
 #define SUNDOG_RUNTIME_IO_NCVAR_H
 
+#include "runtime/io/cf/attributes.h"
 #include "runtime/io/conventions.h"
-
-enum { MOST_DIMENSIONS = AXIS_COUNT + MOST_EXTRA_DIMS };
 
 typedef struct dimension {
     const char *name;
@@ -40,10 +39,18 @@ range_t ncvar_range(const ncvar_t *stored, int field, box_t box, int axis);
  * such slots, and fields hold 0. */
 bool ncvar_is_empty_slot(const program_t *program, int field, int element);
 
+nc_type ncvar_type(const ncvar_t *stored);
+
+/* Whether a section of the program may write one of its fields. */
+bool ncvar_is_written(const ncvar_t *stored, section_t section);
+
 /* Returns the variable's id. `leading` is a dimension that comes before its own, or -1. */
 int ncvar_define(ncfile_t *file, const ncvar_t *stored, int leading);
 
-/* Gives a variable the attributes of the program's `describe` statements on `subject`. */
+/* The attributes of the program's `describe` statements on a field, or on "time". */
+attributes_t ncvar_descriptions(arena_t *arena, const program_t *program, const char *subject);
+
+/* Gives those to a variable; but not the ones that name other variables (see coordinates.h). */
 void ncvar_describe(ncfile_t *file, int variable, const program_t *program, const char *subject);
 
 /* These write the metadata of --write and --output: first the conventions, the model and its

@@ -1,258 +1,288 @@
-/* Filling a field from a netCDF variable. Each rank reads its own subdomain, a slab at a time, and
- * decodes the values by the CF conventions: packed ones are scaled, and missing ones become NaN. */
+/* Filling a field from a netCDF variable. Each rank reads its own subdomain, in the order that the
+ * selection gives.
+ *
+ * A compressed chunk is inflated whole, however little of it is wanted. So the subdomain is cut into
+ * tiles of whole chunks, and a chunk that is needed twice is kept in HDF5's cache meanwhile: for the
+ * slabs of a large chunk, the components of a field array, or the records of forcing. */
 #include "runtime/io/files.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "runtime/io/cf/decoding.h"
 #include "runtime/io/selection.h"
 
-enum { SLAB_POINTS = 1 << 20 };
-
-/* ---- The variable ---- */
+enum { SLAB_POINTS = 1 << 20, MOST_CACHE_BYTES = 1 << 30 };
 
 typedef struct reader {
     arena_t arena;
     const input_file_t *file;
-    nc_type type;
     const selection_t *selection;
     const ncvar_t *target;
     engine_t *engine;
-    double *raw, *values; /* a slab, in the file's order and in the field's */
+    const char *subject; /* the variable and its file, for messages */
+    nc_type type;
+    decoding_t decoding;
 
-    double unsigned_offset; /* added to negative values to make them unsigned; or 0 */
-    bool packed;
-    double scale, offset;
-    LIST(double) missing;          /* as stored */
-    double stored[2], unpacked[2]; /* the least and the greatest valid value, in either form */
+    /* The file is cut at the multiples of these. A slab is smaller only than a very large chunk. */
+    int tile[AXIS_COUNT], slab[AXIS_COUNT];
+    int field;            /* the component that is being read */
+    double *raw, *values; /* a slab, in the file's order and in the field's */
 } reader_t;
 
 static bool check_netcdf(const reader_t *reader, int status)
 {
-    return status == NC_NOERR ||
-           fail("cannot read variable '%s' of '%s': %s", reader->selection->name,
-                reader->file->path, nc_strerror(status));
+    return status == NC_NOERR || fail("cannot read %s: %s", reader->subject, nc_strerror(status));
 }
 
-static bool is_numeric(nc_type type)
+static bool choose_decoding(reader_t *reader)
 {
-    return type >= NC_BYTE && type <= NC_UINT64 && type != NC_CHAR;
-}
-
-static bool is_real(nc_type type)
-{
-    return type == NC_FLOAT || type == NC_DOUBLE;
-}
-
-static bool check_type(reader_t *reader)
-{
-    return check_netcdf(reader, nc_inq_vartype(reader->file->netcdf, reader->selection->variable,
-                                               &reader->type)) &&
-           (is_numeric(reader->type) || fail("variable '%s' of '%s' does not hold numbers",
-                                             reader->selection->name, reader->file->path));
-}
-
-/* ---- Packing and missing values ---- */
-
-typedef struct attribute {
-    nc_type type;
-    size_t count; /* 0 if it is absent */
-    double *values;
-} attribute_t;
-
-/* `expected` is the number of values that it must have, or 0 for any. */
-static bool get_attribute(reader_t *reader, const char *name, size_t expected, attribute_t *result)
-{
-    *result = (attribute_t){0};
-    if (nc_inq_att(reader->file->netcdf, reader->selection->variable, name, &result->type,
-                   &result->count) != NC_NOERR)
+    int netcdf = reader->file->netcdf, variable = reader->selection->variable;
+    if (!check_netcdf(reader, nc_inq_vartype(netcdf, variable, &reader->type)))
+        return false;
+    if (reader->file->exact)
         return true;
-    result->values = ARENA_NEW(&reader->arena, double, result->count + 1);
-    if (!is_numeric(result->type) || (expected && result->count != expected))
-        return fail("attribute '%s' of variable '%s' of '%s' must be %s", name,
-                    reader->selection->name, reader->file->path,
-                    expected == 1 ? "one number"
-                    : expected    ? "two numbers"
-                                  : "numeric");
-    return check_netcdf(reader, nc_get_att_double(reader->file->netcdf, reader->selection->variable,
-                                                  name, result->values));
-}
-
-/* An attribute's value as the variable would hold it: a missing_value of 1e20 is often a double. */
-static double as_stored(const reader_t *reader, double value)
-{
-    return reader->type == NC_FLOAT ? (float)value
-           : value < 0              ? value + reader->unsigned_offset
-                                    : value;
-}
-
-static bool read_packing(reader_t *reader)
-{
-    static const double offsets[NC_UINT64 + 1] = {
-        [NC_BYTE] = 0x1p8, [NC_SHORT] = 0x1p16, [NC_INT] = 0x1p32, [NC_INT64] = 0x1p64};
-    attribute_t scale, offset;
-    if (!get_attribute(reader, "scale_factor", 1, &scale) ||
-        !get_attribute(reader, "add_offset", 1, &offset))
+    attributes_t attributes = attributes_read(&reader->arena, netcdf, variable);
+    if (!decoding_make(&reader->decoding, &reader->arena, reader->type, &attributes, reader->subject))
         return false;
-    const char *mark =
-        files_text(&reader->arena, reader->file->netcdf, reader->selection->variable, "_Unsigned");
-    reader->unsigned_offset = strcasecmp(mark, "true") == 0 ? offsets[reader->type] : 0;
-    reader->packed = scale.count || offset.count;
-    reader->scale = scale.count ? scale.values[0] : 1;
-    reader->offset = offset.count ? offset.values[0] : 0;
+    FOR_EACH (value, reader->selection->missing)
+        decoding_add_missing(&reader->decoding, &reader->arena, *value);
     return true;
 }
 
-static bool read_missing_values(reader_t *reader)
+/* ---- One slab ---- */
+
+/* The index in the file of an index of the field. */
+static int source(const reader_t *reader, int axis, int index)
 {
-    /* Without _FillValue, netCDF's default marks a missing value. But bytes have no value to spare,
-     * and the default of a type marked _Unsigned is an ordinary value in the middle of its range.
-     */
-    static const double defaults[NC_UINT64 + 1] = {[NC_SHORT] = NC_FILL_SHORT,
-                                                   [NC_USHORT] = NC_FILL_USHORT,
-                                                   [NC_INT] = NC_FILL_INT,
-                                                   [NC_UINT] = NC_FILL_UINT,
-                                                   [NC_INT64] = (double)NC_FILL_INT64,
-                                                   [NC_UINT64] = (double)NC_FILL_UINT64,
-                                                   [NC_FLOAT] = NC_FILL_FLOAT,
-                                                   [NC_DOUBLE] = NC_FILL_DOUBLE};
-    attribute_t fill, missing;
-    if (!get_attribute(reader, "_FillValue", 1, &fill) ||
-        !get_attribute(reader, "missing_value", 0, &missing))
-        return false;
-    if (fill.count)
-        LIST_PUSH(&reader->arena, reader->missing, as_stored(reader, fill.values[0]));
-    else if (defaults[reader->type] != 0 && reader->unsigned_offset == 0)
-        LIST_PUSH(&reader->arena, reader->missing, defaults[reader->type]);
-    for (size_t n = 0; n < missing.count; n++)
-        LIST_PUSH(&reader->arena, reader->missing, as_stored(reader, missing.values[n]));
-    return true;
+    const int *order = reader->selection->orders[axis];
+    return order ? order[index] : index;
 }
 
-/* Takes `count` limits from an attribute, starting with the lower (0) or the upper (1). */
-static bool read_limits(reader_t *reader, const char *name, int first, size_t count)
+static range_t source_hull(const reader_t *reader, int axis, range_t range)
 {
-    attribute_t limits;
-    if (!get_attribute(reader, name, count, &limits))
-        return false;
-    /* Real limits on packed integers are in unpacked units. Half a step allows for the packing. */
-    bool unpacked = reader->packed && is_real(limits.type) && !is_real(reader->type);
-    for (size_t n = 0; n < limits.count; n++) {
-        size_t side = first + n;
-        if (unpacked)
-            reader->unpacked[side] = limits.values[n] + (side ? 0.5 : -0.5) * fabs(reader->scale);
-        else
-            reader->stored[side] = as_stored(reader, limits.values[n]);
+    if (!reader->selection->orders[axis])
+        return range;
+    int least = INT32_MAX, most = 0;
+    for (int index = range.begin; index < range.end; index++) {
+        least = min_int(least, source(reader, axis, index));
+        most = max_int(most, source(reader, axis, index));
+    }
+    return range_make(least, most + 1, 1);
+}
+
+/* A whole number that was packed or rounded comes back a little off, and must not lose 1 by that. */
+static bool make_integers(const reader_t *reader, double *values, int64_t count)
+{
+    double step = reader->decoding.packed ? fabs(reader->decoding.scale) : 0;
+    for (double *value = values; value < values + count; value++) {
+        if (isnan(*value))
+            return fail("%s has missing values, which the i32 field '%s' cannot hold; read it into "
+                        "an f32 or f64 field, where they become NaN",
+                        reader->subject, reader->target->name);
+        if (fabs(*value - rint(*value)) <= fmax(step / 2, fmin(4 * FLT_EPSILON * fabs(*value), 0.01)))
+            *value = rint(*value);
+        if (trunc(*value) < INT32_MIN || trunc(*value) > INT32_MAX)
+            return fail("%s has the value %.17g, which the i32 field '%s' cannot hold",
+                        reader->subject, *value, reader->target->name);
     }
     return true;
 }
 
-static bool read_conventions(reader_t *reader)
+static bool check_singles(const reader_t *reader, const double *values, int64_t count)
 {
-    reader->stored[0] = reader->unpacked[0] = -INFINITY;
-    reader->stored[1] = reader->unpacked[1] = INFINITY;
-    if (reader->file->exact)
-        return true;
-    return read_packing(reader) && read_missing_values(reader) &&
-           read_limits(reader, "valid_min", 0, 1) && read_limits(reader, "valid_max", 1, 1) &&
-           read_limits(reader, "valid_range", 0, 2);
+    for (const double *value = values; value < values + count; value++)
+        if (fabs(*value) > FLT_MAX && isfinite(*value) && isinf((float)*value))
+            return fail("%s has the value %.17g, which the f32 field '%s' cannot hold; if it marks "
+                        "a gap, add ,missing=%.17g",
+                        reader->subject, *value, reader->target->name, *value);
+    return true;
 }
 
-static double decode(const reader_t *reader, double value)
+static void clear_empty_slots(const reader_t *reader, box_t slab, double *values)
 {
-    if (value < 0)
-        value += reader->unsigned_offset;
-    FOR_EACH (missing, reader->missing)
-        if (value == *missing)
-            return NAN;
-    if (value < reader->stored[0] || value > reader->stored[1])
-        return NAN;
-    if (reader->packed)
-        value = value * reader->scale + reader->offset;
-    return value < reader->unpacked[0] || value > reader->unpacked[1] ? NAN : value;
+    const program_t *program = reader->target->program;
+    if (!domain_is_indirect(&program->domain, reader->target->axes) || reader->file->exact)
+        return;
+    FOR_EACH_ROW (j, k, slab)
+        for (int i = slab.along[AXIS_I].begin; i < slab.along[AXIS_I].end; i++, values++)
+            *values = ncvar_is_empty_slot(program, reader->field, i) ? 0 : *values;
 }
 
-/* ---- The values ---- */
-
-static bool check_integer(const reader_t *reader, double value)
+/* Brings a slab from the file's order to the field's. `hull` is what has been read. */
+static double *reorder(const reader_t *reader, box_t slab, box_t hull, const int64_t strides[])
 {
-    if (isnan(value))
-        return fail("variable '%s' of '%s' has missing values, which the i32 field '%s' cannot "
-                    "hold; read it into an f32 or f64 field, where they become NaN",
-                    reader->selection->name, reader->file->path, reader->target->name);
-    return (trunc(value) >= INT32_MIN && trunc(value) <= INT32_MAX) ||
-           fail("variable '%s' of '%s' has the value %.17g, which the i32 field '%s' cannot hold",
-                reader->selection->name, reader->file->path, value, reader->target->name);
+    bool same = true;
+    for (int64_t axis = 0, stride = 1; axis < AXIS_COUNT; stride *= range_count(slab.along[axis++]))
+        same = same && !reader->selection->orders[axis] &&
+               (strides[axis] == stride || range_count(slab.along[axis]) == 1);
+    if (same)
+        return reader->raw;
+    double *value = reader->values;
+    FOR_EACH_ROW (j, k, slab) {
+        int64_t row = (source(reader, AXIS_J, j) - hull.along[AXIS_J].begin) * strides[AXIS_J] +
+                      (source(reader, AXIS_K, k) - hull.along[AXIS_K].begin) * strides[AXIS_K] -
+                      hull.along[AXIS_I].begin * strides[AXIS_I];
+        for (int i = slab.along[AXIS_I].begin; i < slab.along[AXIS_I].end; i++)
+            *value++ = reader->raw[row + source(reader, AXIS_I, i) * strides[AXIS_I]];
+    }
+    return reader->values;
 }
 
-static bool read_slab(const reader_t *reader, int field, box_t slab)
+static bool read_slab(reader_t *reader, box_t slab)
 {
     size_t start[NC_MAX_VAR_DIMS], count[NC_MAX_VAR_DIMS];
-    int64_t strides[MOST_DIMENSIONS] = {0}, stride = 1;
+    int64_t strides[AXIS_COUNT] = {0}, stride = 1, points = region_count(slab);
+    box_t hull = slab;
     for (int n = reader->selection->choices.count - 1; n >= 0; n--) {
         const choice_t *choice = &reader->selection->choices.items[n];
         start[n] = choice->index;
         count[n] = 1;
         if (choice->axis == AXIS_NONE)
             continue;
-        range_t range = ncvar_range(reader->target, field, slab, choice->axis);
+        range_t range = source_hull(reader, choice->axis,
+                                    ncvar_range(reader->target, reader->field, slab, choice->axis));
         start[n] = range.begin;
         count[n] = range_count(range);
-        strides[choice->axis] = stride;
+        if (choice->axis < AXIS_COUNT) {
+            hull.along[choice->axis] = range;
+            strides[choice->axis] = stride;
+        }
         stride *= range_count(range);
     }
     if (!check_netcdf(reader, nc_get_vara_double(reader->file->netcdf, reader->selection->variable,
                                                  start, count, reader->raw)))
         return false;
-    double *value = reader->values;
-    const program_t *program = reader->target->program;
-    bool has_slots =
-        domain_is_indirect(&program->domain, reader->target->axes) && !reader->file->exact;
-    FOR_EACH_ROW (j, k, slab) {
-        const double *row = reader->raw + (j - slab.along[AXIS_J].begin) * strides[AXIS_J] +
-                            (k - slab.along[AXIS_K].begin) * strides[AXIS_K];
-        for (int i = 0, length = range_count(slab.along[AXIS_I]); i < length; i++, value++) {
-            bool empty =
-                has_slots && ncvar_is_empty_slot(program, field, slab.along[AXIS_I].begin + i);
-            *value = empty ? 0 : decode(reader, row[i * strides[AXIS_I]]);
-            if (reader->target->type == SUNDOG_I32 && !check_integer(reader, *value))
-                return false;
-        }
-    }
-    reader->engine->functions->copy_in(reader->engine, field, slab, reader->values);
+    double *values = reorder(reader, slab, hull, strides);
+    decode(&reader->decoding, values, (size_t)points);
+    clear_empty_slots(reader, slab, values);
+    sundog_type type = reader->target->type;
+    if ((type == SUNDOG_I32 && !make_integers(reader, values, points)) ||
+        (type == SUNDOG_F32 && reader->type != NC_FLOAT && !check_singles(reader, values, points)))
+        return false;
+    reader->engine->functions->copy_in(reader->engine, reader->field, slab, values);
     return true;
 }
 
-/* Halves the box across the file's slowest dimension until the parts fit in a slab. */
-static bool read_box(const reader_t *reader, int field, box_t box)
+/* ---- Tiles ---- */
+
+/* Calls `read` for each part of a box that comes from one cell of the file, when the file is cut at
+ * the multiples of `lengths`. It cuts along `axis` and those below it. */
+static bool read_parts(reader_t *reader, box_t box, int axis, const int lengths[],
+                       bool (*read)(reader_t *, box_t))
 {
-    if (region_count(box) <= SLAB_POINTS)
-        return read_slab(reader, field, box);
-    const choice_t *choice = reader->selection->choices.items;
-    while (choice->axis == AXIS_NONE || choice->axis >= AXIS_COUNT ||
-           range_count(box.along[choice->axis]) == 1)
-        choice++;
-    box_t low = box, high = box;
-    low.along[choice->axis].end = high.along[choice->axis].begin +=
-        range_count(box.along[choice->axis]) / 2;
-    return read_box(reader, field, low) && read_box(reader, field, high);
+    if (axis < 0)
+        return read(reader, box);
+    range_t all = box.along[axis];
+    for (int begin = all.begin, end = begin; begin < all.end; begin = end) {
+        int cell = source(reader, axis, begin) / lengths[axis];
+        while (end < all.end && source(reader, axis, end) / lengths[axis] == cell)
+            end++;
+        box.along[axis] = range_make(begin, end, 1);
+        if (!read_parts(reader, box, axis - 1, lengths, read))
+            return false;
+    }
+    return true;
 }
 
-static bool read_subdomains(reader_t *reader)
+static bool read_tile(reader_t *reader, box_t tile)
 {
     const ncvar_t *target = reader->target;
-    box_t subdomain = reader->engine->functions->subdomain(reader->engine, target->first, false);
-    int64_t points = region_count(subdomain) < SLAB_POINTS ? region_count(subdomain) : SLAB_POINTS;
-    if (!points)
+    for (reader->field = target->first; reader->field < target->first + target->count; reader->field++)
+        if (!read_parts(reader, tile, AXIS_K, reader->slab, read_slab))
+            return false;
+    return true;
+}
+
+static bool runs_along_grid(const choice_t *choice)
+{
+    return choice->axis != AXIS_NONE && choice->axis < AXIS_COUNT;
+}
+
+/* A tile has as many chunks as fit in a slab, along the file's fastest dimensions first. Returns the
+ * points of a slab. */
+static size_t shape_tiles(reader_t *reader, const size_t *chunk)
+{
+    const selection_t *selection = reader->selection;
+    size_t tile_points = 1, slab_points = 1;
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        reader->tile[axis] = reader->slab[axis] = 1;
+    for (int n = 0; n < selection->choices.count; n++)
+        tile_points *= runs_along_grid(&selection->choices.items[n]) ? chunk[n] : 1;
+    for (int n = selection->choices.count - 1; n >= 0; n--) {
+        const choice_t *choice = &selection->choices.items[n];
+        if (!runs_along_grid(choice))
+            continue;
+        int chunks = min_int((int)((choice->length + chunk[n] - 1) / chunk[n]),
+                             max_int(1, (int)(SLAB_POINTS / tile_points)));
+        tile_points *= (size_t)chunks;
+        int tile = reader->tile[choice->axis] = chunks * (int)chunk[n];
+        slab_points *= reader->slab[choice->axis] = min_int(tile, (int)(SLAB_POINTS / slab_points));
+    }
+    return slab_points;
+}
+
+/* How many chunks are needed again after others have been read. */
+static double chunks_to_keep(const reader_t *reader, const size_t *chunk, box_t subdomain)
+{
+    const selection_t *selection = reader->selection;
+    double in_tile = 1, in_subdomain = 1, in_array = 1;
+    bool spans_slabs = false, spans_components = false, spans_records = false;
+    for (int n = 0; n < selection->choices.count; n++) {
+        const choice_t *choice = &selection->choices.items[n];
+        double all = ceil((double)choice->length / (double)chunk[n]);
+        if (runs_along_grid(choice)) {
+            range_t hull = source_hull(reader, choice->axis, subdomain.along[choice->axis]);
+            in_tile *= (double)reader->tile[choice->axis] / (double)chunk[n];
+            in_subdomain *= fmin(all, 1 + ceil(range_count(hull) / (double)chunk[n]));
+            spans_slabs = spans_slabs || reader->slab[choice->axis] < reader->tile[choice->axis];
+        } else if (choice->axis != AXIS_NONE) {
+            in_array *= all;
+            spans_components = spans_components || chunk[n] > 1;
+        } else if (choice == selection->records) {
+            spans_records = chunk[n] > 1;
+        }
+    }
+    return spans_records ? in_subdomain * in_array : spans_components ? in_tile * in_array : spans_slabs;
+}
+
+/* Setting the cache empties it, so it is left alone once it is large enough. */
+static void size_cache(const reader_t *reader, const size_t *chunk, double chunks)
+{
+    int netcdf = reader->file->netcdf, variable = reader->selection->variable;
+    size_t chunk_bytes = 0, bytes = 0, slots = 0;
+    float preemption = 0;
+    nc_inq_type(netcdf, reader->type, NULL, &chunk_bytes);
+    for (int n = 0; n < reader->selection->choices.count; n++)
+        chunk_bytes *= chunk[n];
+    size_t kept = (size_t)fmin(chunks, fmax(1, floor(MOST_CACHE_BYTES / (double)chunk_bytes)));
+    size_t wanted_slots = (kept < 1 << 16 ? 16 * kept : 1 << 20) + 1; /* against collisions */
+    nc_get_var_chunk_cache(netcdf, variable, &bytes, &slots, &preemption);
+    if (kept * chunk_bytes > bytes || wanted_slots > slots)
+        nc_set_var_chunk_cache(netcdf, variable, kept * chunk_bytes > bytes ? kept * chunk_bytes : bytes,
+                               wanted_slots > slots ? wanted_slots : slots, preemption);
+}
+
+static bool read_subdomain(reader_t *reader)
+{
+    const selection_t *selection = reader->selection;
+    box_t subdomain = reader->engine->functions->subdomain(reader->engine, reader->target->first, false);
+    if (region_is_empty(subdomain))
         return true;
-    reader->raw = malloc(2 * (size_t)points * sizeof(double));
+    size_t chunk[NC_MAX_VAR_DIMS];
+    int storage = NC_CONTIGUOUS;
+    nc_inq_var_chunking(reader->file->netcdf, selection->variable, &storage, chunk);
+    for (int n = 0; n < selection->choices.count; n++)
+        chunk[n] = storage == NC_CHUNKED && chunk[n] < INT32_MAX ? chunk[n] : 1;
+    size_t points = shape_tiles(reader, chunk);
+    if (storage == NC_CHUNKED)
+        size_cache(reader, chunk, chunks_to_keep(reader, chunk, subdomain));
+    reader->raw = malloc(2 * points * sizeof(double));
     if (!reader->raw)
         return fail("out of memory while reading '%s'", reader->file->path);
     reader->values = reader->raw + points;
-    bool done = true;
-    for (int n = 0; n < target->count && done; n++)
-        done = read_box(reader, target->first + n, subdomain);
+    bool done = read_parts(reader, subdomain, AXIS_K, reader->tile, read_tile);
     free(reader->raw);
     return done;
 }
@@ -261,7 +291,8 @@ bool files_fill(const input_file_t *file, const selection_t *selection, engine_t
                 const ncvar_t *stored)
 {
     reader_t reader = {.file = file, .selection = selection, .target = stored, .engine = engine};
-    bool done = check_type(&reader) && read_conventions(&reader) && read_subdomains(&reader);
+    reader.subject = selection_in_words(&reader.arena, selection, file);
+    bool done = choose_decoding(&reader) && read_subdomain(&reader);
     arena_free(&reader.arena);
     return done;
 }

@@ -3,58 +3,21 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-enum { AXIS_TIME = MOST_DIMENSIONS, MOST_NAMES_LISTED = 60 };
+#include "support/units.h"
+
+enum { MOST_NAMES_LISTED = 60 };
 
 typedef struct selector {
     arena_t *arena;
     const input_file_t *file;
     const ncvar_t *stored;
     selection_t *selection;
-    bool any_order; /* see conventions_t */
+    bool any_order;         /* see conventions_t */
+    bool extras_as_written; /* the extra dimensions come in their own order, as in outputs */
 } selector_t;
 
 /* ---- What a dimension stands for, by the CF conventions or by its name ---- */
-
-static bool is_among(const char *word, const char *words)
-{
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (strlen(word) == length && strncasecmp(word, words, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-static int axis_by_attributes(const selector_t *selector, const choice_t *choice)
-{
-    static const struct {
-        const char *attribute, *values;
-        int axis;
-    } clues[] = {
-        {"axis", "X", AXIS_I},
-        {"axis", "Y", AXIS_J},
-        {"axis", "Z", AXIS_K},
-        {"axis", "T", AXIS_TIME},
-        {"units", "degrees_east degree_east degrees_E degree_E degreesE degreeE", AXIS_I},
-        {"units", "degrees_north degree_north degrees_N degree_N degreesN degreeN", AXIS_J},
-        {"units", "Pa hPa kPa bar mbar millibar millibars dbar decibar", AXIS_K},
-        {"positive", "up down", AXIS_K},
-        {"standard_name", "longitude grid_longitude projection_x_coordinate", AXIS_I},
-        {"standard_name", "latitude grid_latitude projection_y_coordinate", AXIS_J},
-        {"standard_name", "depth height altitude air_pressure model_level_number", AXIS_K},
-        {"standard_name", "time", AXIS_TIME}};
-    int file = selector->file->netcdf, variable = 0;
-    if (nc_inq_varid(file, choice->name, &variable) != NC_NOERR)
-        return AXIS_NONE;
-    for (int n = 0; n < COUNT_OF(clues); n++)
-        if (is_among(files_text(selector->arena, file, variable, clues[n].attribute),
-                     clues[n].values))
-            return clues[n].axis;
-    return strstr(files_text(selector->arena, file, variable, "units"), " since ") ? AXIS_TIME
-                                                                                   : AXIS_NONE;
-}
 
 /* The dimension of the field with that name or, for NULL, that axis; or NULL. */
 static const dimension_t *find_own(const ncvar_t *stored, const char *name, int axis)
@@ -69,16 +32,18 @@ static const dimension_t *find_own(const ncvar_t *stored, const char *name, int 
     return NULL;
 }
 
-static int recognise(const selector_t *selector, const choice_t *choice)
+int selection_recognise(const ncvar_t *stored, const char *name, const attributes_t *attributes)
 {
-    static const char *const names[AXIS_TIME + 1] = {[AXIS_I] = "x lon longitude",
-                                                     [AXIS_J] = "y lat latitude",
-                                                     [AXIS_K] = "z lev level depth height",
-                                                     [AXIS_TIME] = "time time_counter"};
-    const dimension_t *own = find_own(selector->stored, choice->name, AXIS_NONE);
-    int axis = own ? own->axis : axis_by_attributes(selector, choice);
+    static const char *const names[AXIS_TIME + 1] = {
+        [AXIS_I] = "x lon longitude rlon nlon west_east west_east_stag",
+        [AXIS_J] = "y lat latitude rlat nlat south_north south_north_stag",
+        [AXIS_K] = "z lev level depth height bottom_top bottom_top_stag",
+        [AXIS_TIME] = "time time_counter"};
+    const dimension_t *own = find_own(stored, attributes_text(attributes, OWN_AXIS), AXIS_NONE);
+    own = own ? own : find_own(stored, name, AXIS_NONE);
+    int axis = own ? own->axis : attributes_axis(attributes);
     for (int n = 0; n <= AXIS_TIME && axis == AXIS_NONE; n++)
-        if (names[n] && is_among(choice->name, names[n]))
+        if (names[n] && word_is_among(name, names[n]))
             axis = n;
     return axis;
 }
@@ -113,10 +78,20 @@ static bool list_dimensions(const selector_t *selector)
         choice_t choice = {.dimension = dimensions[n], .axis = AXIS_NONE};
         status = nc_inq_dim(file, dimensions[n], name, &choice.length);
         choice.name = arena_format(selector->arena, "%s", name);
+        int coordinate = 0;
+        attributes_t attributes = {0};
+        if (nc_inq_varid(file, name, &coordinate) == NC_NOERR)
+            attributes = attributes_read(selector->arena, file, coordinate);
+        choice.meaning = selection_recognise(selector->stored, name, &attributes);
         LIST_PUSH(selector->arena, selection->choices, choice);
     }
     return !status || fail("cannot read variable '%s' of '%s': %s", selection->name,
                            selector->file->path, nc_strerror(status));
+}
+
+const char *selection_in_words(arena_t *arena, const selection_t *selection, const input_file_t *file)
+{
+    return arena_format(arena, "variable '%s' of '%s'", selection->name, file->path);
 }
 
 /* Such as "variable 'u' of 'winds.nc' has shape (time = 10, lat = 9)". */
@@ -124,7 +99,7 @@ static const char *shape_in_words(const selector_t *selector)
 {
     const selection_t *selection = selector->selection;
     text_t text = {.arena = selector->arena};
-    text_add(&text, "variable '%s' of '%s' has shape (", selection->name, selector->file->path);
+    text_add(&text, "%s has shape (", selection_in_words(selector->arena, selection, selector->file));
     FOR_EACH (choice, selection->choices)
         text_add(&text, "%s%s = %zu", choice > selection->choices.items ? ", " : "", choice->name,
                  choice->length);
@@ -142,7 +117,7 @@ static bool parse_integer(const char *text, int64_t *value)
     return end > text && !*end && !errno && *value >= -MOST_STEPS && *value <= MOST_STEPS;
 }
 
-static choice_t *choice_along(const selection_t *selection, int axis)
+choice_t *choice_along(const selection_t *selection, int axis)
 {
     FOR_EACH (choice, selection->choices)
         if (choice->axis == axis)
@@ -161,7 +136,8 @@ static bool take_choice(const selector_t *selector, choice_t *choice, const char
                fail("%s, so there is no %s=%s; that is an index, counted from 0",
                     shape_in_words(selector), choice->name, value);
     }
-    const dimension_t *own = find_own(stored, value, AXIS_NONE);
+    choice->reversed = value[0] == '-';
+    const dimension_t *own = find_own(stored, value + choice->reversed, AXIS_NONE);
     if (!own)
         return fail_call("in '%s=%s', '%s' is neither an index nor an axis of field '%s'",
                          choice->name, value, value, stored->name);
@@ -169,6 +145,16 @@ static bool take_choice(const selector_t *selector, choice_t *choice, const char
         return fail_call("two dimensions of '%s' are to be the axis %s", selector->selection->name,
                          value);
     choice->axis = own->axis;
+    choice->overridden = choice->meaning != AXIS_NONE && choice->meaning != own->axis;
+    return true;
+}
+
+static bool take_missing(const selector_t *selector, const char *value)
+{
+    number_list_t numbers;
+    if (!numbers_parse(selector->arena, value, &numbers) || numbers.count != 1)
+        return fail_call("missing= takes a number, not '%s'", value);
+    LIST_PUSH(selector->arena, selector->selection->missing, numbers.items[0]);
     return true;
 }
 
@@ -188,6 +174,10 @@ static bool take_word(const selector_t *selector, char *word)
         return fail_call("the dimension '%s' of '%s' is chosen twice", key, selection->name);
     if (!value && strcmp(key, "cyclic") == 0)
         return selection->cyclic = true;
+    if (!value && strcmp(key, "as_stored") == 0)
+        return selection->as_stored = true;
+    if (value && strcmp(key, "missing") == 0)
+        return take_missing(selector, value);
     if (value && strcmp(key, "every") == 0)
         return (parse_integer(value, &selection->every) && selection->every > 0) ||
                fail_call("every= takes a number of steps, 1 or more, not '%s'", value);
@@ -195,7 +185,7 @@ static bool take_word(const selector_t *selector, char *word)
         return (parse_integer(value, &selection->after) && selection->after >= 0) ||
                fail_call("after= takes a number of steps, 0 or more, not '%s'", value);
     return fail_call("%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=AXIS, "
-                     "every=N, after=N and cyclic",
+                     "missing=VALUE, as_stored, every=N, after=N and cyclic",
                      shape_in_words(selector), key, value ? "=" : "", value ? value : "");
 }
 
@@ -205,7 +195,7 @@ static bool take_word(const selector_t *selector, char *word)
  * field. */
 static int likeness_to_records(const selector_t *selector, const choice_t *choice)
 {
-    int axis = recognise(selector, choice);
+    int axis = choice->meaning;
     return axis == AXIS_TIME ? 2 : !find_own(selector->stored, NULL, axis);
 }
 
@@ -237,7 +227,7 @@ static bool assign_recognised(const selector_t *selector)
 {
     bool fits = true;
     FOR_EACH (choice, selector->selection->choices) {
-        int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+        int axis = is_free(choice) ? choice->meaning : AXIS_NONE;
         if (axis == AXIS_NONE)
             continue;
         fits = fits && find_own(selector->stored, NULL, axis) &&
@@ -256,20 +246,20 @@ static bool has_length(const dimension_t *own, const choice_t *choice)
            (given_width && choice->length == (size_t)given_width);
 }
 
-static bool sounds_vertical(const selector_t *selector, const choice_t *choice)
+static bool sounds_vertical(const choice_t *choice)
 {
     static const char *const parts[] = {"lev", "layer", "height", "depth", "nz"};
     for (int n = 0; n < COUNT_OF(parts); n++)
         if (strcasestr(choice->name, parts[n]))
             return true;
-    return recognise(selector, choice) == AXIS_K;
+    return choice->meaning == AXIS_K;
 }
 
-static int likeness(const selector_t *selector, const dimension_t *own, const choice_t *choice)
+static int likeness(const dimension_t *own, const choice_t *choice)
 {
     return strcmp(choice->name, own->name) == 0                         ? 4
-           : recognise(selector, choice) == AXIS_TIME                   ? 1
-           : sounds_vertical(selector, choice) == (own->axis == AXIS_K) ? 3
+           : choice->meaning == AXIS_TIME                   ? 1
+           : sounds_vertical(choice) == (own->axis == AXIS_K) ? 3
                                                                         : 2;
 }
 
@@ -285,7 +275,7 @@ static void assign_by_length(const selector_t *selector)
         choice_t *best = NULL;
         FOR_EACH (choice, selector->selection->choices)
             if (is_free(choice) && has_length(own, choice) &&
-                (!best || likeness(selector, own, choice) > likeness(selector, own, best)))
+                (!best || likeness(own, choice) > likeness(own, best)))
                 best = choice;
         if (best) {
             best->axis = axis;
@@ -294,14 +284,19 @@ static void assign_by_length(const selector_t *selector)
     }
 }
 
-/* Pairs what is left, slowest first, passing over lengths of 1. */
+/* Pairs what is left, slowest first, passing over lengths of 1. The first extra dimension comes
+ * next after k, so it is the fastest of them. */
 static bool assign_in_order(const selector_t *selector)
 {
     const selection_t *selection = selector->selection;
     const ncvar_t *stored = selector->stored;
     choice_t *next = selection->choices.items, *end = next + selection->choices.count;
-    for (const dimension_t *own = stored->dimensions;
-         own < stored->dimensions + stored->dimension_count; own++) {
+    int extras = 0;
+    while (extras < stored->dimension_count && stored->dimensions[extras].axis >= AXIS_COUNT)
+        extras++;
+    for (int n = 0; n < stored->dimension_count; n++) {
+        bool turned = n < extras && !selector->extras_as_written;
+        const dimension_t *own = &stored->dimensions[turned ? extras - 1 - n : n];
         choice_t *choice = choice_along(selection, own->axis);
         if (!choice && own->size == 1)
             continue;
@@ -324,7 +319,7 @@ static bool is_out_of_order(const selector_t *selector)
     const selection_t *selection = selector->selection;
     for (int n = selection->choices.count - 1; n >= 0; n--) {
         const choice_t *choice = &selection->choices.items[n];
-        int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+        int axis = is_free(choice) ? choice->meaning : AXIS_NONE;
         if (axis != AXIS_NONE && axis < due)
             return true;
         due = max_int(due, min_int(axis, AXIS_COUNT));
@@ -340,11 +335,29 @@ static bool assign_by_meaning(const selector_t *selector)
     selection_t *selection = selector->selection;
     size_t bytes = sizeof(choice_t) * (size_t)selection->choices.count;
     const choice_t *before = arena_copy(selector->arena, selection->choices.items, bytes);
-    if (assign_recognised(selector) && assign_in_order(selector))
-        return true;
-    for (int n = 0; n < selection->choices.count; n++)
-        selection->choices.items[n] = before[n];
-    return !is_out_of_order(selector) && assign_in_order(selector);
+    for (int attempt = 0; attempt < 4; attempt++) {
+        selector_t trial = *selector;
+        trial.extras_as_written = attempt % 2;
+        if ((attempt < 2 ? assign_recognised(&trial) : !is_out_of_order(&trial)) &&
+            assign_in_order(&trial))
+            return true;
+        for (int n = 0; n < selection->choices.count; n++)
+            selection->choices.items[n] = before[n];
+    }
+    return false;
+}
+
+/* An axis of one point takes a dimension of one that stands for it, for the sake of its coordinate.
+ */
+static bool assign_single_points(const selector_t *selector)
+{
+    FOR_EACH (choice, selector->selection->choices) {
+        const dimension_t *own = find_own(selector->stored, NULL, choice->meaning);
+        if (own && own->size == 1 && choice->length == 1 && !choice->settled &&
+            !choice_along(selector->selection, own->axis))
+            choice->axis = own->axis;
+    }
+    return true;
 }
 
 /* Names the dimensions that are too many: first those that stand for something that the field
@@ -353,7 +366,7 @@ static void suggest_indices(const selector_t *selector, int spare, text_t *advic
 {
     for (int known = 1; known >= 0; known--) {
         FOR_EACH (choice, selector->selection->choices) {
-            int axis = is_free(choice) ? recognise(selector, choice) : AXIS_NONE;
+            int axis = is_free(choice) ? choice->meaning : AXIS_NONE;
             if (is_free(choice) && choice->length && (axis != AXIS_NONE) == known &&
                 !find_own(selector->stored, NULL, axis) && spare-- > 0)
                 text_add(advice, "%s,%s=0", advice->length ? "" : "; to choose by index, add ",
@@ -394,7 +407,7 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
 {
     const selector_t selector = {arena, file, stored, selection,
                                  stored->axes &
-                                     conventions_of(&stored->program->domain)->any_order};
+                                     conventions_of(&stored->program->domain)->any_order, false};
     char *rest = arena_format(arena, "%s", request);
     *selection = (selection_t){.name = rest};
     /* A variable's own name may have commas. */
@@ -409,7 +422,8 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
     if (!find_records(&selector))
         return false;
     if (!selector.any_order)
-        return assign_by_meaning(&selector) || refuse_shape(&selector);
+        return assign_by_meaning(&selector) ? assign_single_points(&selector)
+                                            : refuse_shape(&selector);
     assign_by_length(&selector);
     return assign_in_order(&selector) || refuse_shape(&selector);
 }
@@ -424,13 +438,18 @@ int64_t selection_last_step(const selection_t *selection)
                : selection->after + left * selection->every;
 }
 
+int64_t selection_record(const selection_t *selection, int64_t steps)
+{
+    int64_t moves = steps < selection->after ? 0 : (steps - selection->after) / selection->every;
+    return (int64_t)selection->first_record + moves;
+}
+
 void selection_move(selection_t *selection, int64_t steps)
 {
     if (!selection->every)
         return;
     choice_t *records = selection->records;
-    int64_t moves = steps < selection->after ? 0 : (steps - selection->after) / selection->every;
-    records->index = selection->first_record + (size_t)moves;
+    records->index = (size_t)selection_record(selection, steps);
     if (selection->cyclic)
         records->index %= records->length;
 }

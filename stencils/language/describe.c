@@ -96,8 +96,7 @@ static void check_dates(checker_t *checker, const ast_t *subject, const ast_t *a
         valid = time_units_check(text, calendar ? calendar->value->name : "");
     }
     if (!valid)
-        refuse(checker, attribute->at, "%s",
-               arena_format(&checker->arena, "%s", failure_last()->message));
+        refuse(checker, attribute->at, "%s", failure_cause(&checker->arena));
 }
 
 void declare_description(checker_t *checker, const ast_t *node)

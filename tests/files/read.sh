@@ -23,6 +23,12 @@ variables:
     double bounded(y, x); bounded:valid_min = 2.; bounded:valid_max = 4.;
     float unwritten(y, x);
     int64 wide(y, x);
+    float texts(y, x); texts:missing_value = "-9999.f, 1.0D+20"; texts:valid_max = "5"; texts:scale_factor = "2";
+    float wordy(y, x); wordy:missing_value = "none"; wordy:fill_value = 2;
+    double widened(y, x); widened:missing_value = 1.e20f;
+    short unpacked(y, x); unpacked:scale_factor = 0.1; unpacked:missing_value = -99.9, -999.;
+    byte implied(y, x); implied:valid_range = 0s, 254s;
+    short mask(y, x); mask:scale_factor = 1.5259e-05; mask:add_offset = 0.500002;
 data:
     cube = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12;
     along_x = 1, 2, 3;
@@ -38,20 +44,27 @@ data:
     real_range = -1, 0, 5, 10, 11, 105;
     bounded = 1, 2, 3, 4, 5, 3.5;
     unwritten = 1, 2, _, 4, 5, _;
+    texts = 1, -9999, 1.e20f, 4, 5, 6;
+    wordy = 1, 2, 3, 4, 5, 6;
+    widened = 1, 1.e20, 1.e20f, 4, 5, 6;
+    unpacked = 10, -999, -9990, 40, 50, 60;
+    implied = 0, 127, -128, -2, -1, 1;
+    mask = 32767, -32766, 32767, 0, 0, 0;
     wide = 1, 4294967296LL, _, -4, 5, 6;
 }
 END
 ncgen -k nc4 -o in.nc in.cdl
 
-planes=(packed tenths unsigned signed listed ranged real_range bounded unwritten wide)
+planes=(packed tenths unsigned signed listed ranged real_range bounded unwritten wide
+    texts wordy widened unpacked implied)
 {
     printf '%s\n' 'grid 3, 2, 2' 'field cube: f32' 'field along_x[i]' 'field along_y[j]' \
-        'field section[i, k]' 'field whole[i, j]: i32' 'field seen[i, j]'
+        'field section[i, k]' 'field whole[i, j]: i32' 'field seen[i, j]' 'field mask[i, j]: i32'
     printf 'field %s[i, j]\n' "${planes[@]}"
     printf '%s\n' 'init { seen = whole }' 'step { seen = 0 }'
 } >p.stencil
 reads=()
-for name in cube along_x along_y section whole "${planes[@]}"; do
+for name in cube along_x along_y section whole mask "${planes[@]}"; do
     reads+=(--read "$name=in.nc:$name")
 done
 
@@ -71,10 +84,20 @@ holds one.nc real_range '_ 100 105 110 _ _'
 holds one.nc bounded '_ 2 3 4 _ 3.5'
 holds one.nc unwritten '1 2 _ 4 5 _'
 holds one.nc wide '1 4294967296 _ -4 5 6'
+holds one.nc texts '2 _ _ 8 10 _'
+holds one.nc wordy '1 _ 3 4 5 6'
+holds one.nc widened '1 _ _ 4 5 6'
+holds one.nc unpacked '1 _ _ 4 5 6'
+holds one.nc implied '0 127 128 254 _ 1'
+holds one.nc mask '1 0 1 0 0 0'
 holds one.nc seen '1 -1 2147483647 -2147483648 0 7' # init comes after --read
 
 run_on 4 0 p.stencil --steps 0 "${reads[@]}" --write four.nc
 same <(ncdump -n out one.nc) <(ncdump -n out four.nc)
+
+printf 'grid 3, 2\nfield h\n' >plane.stencil
+run 0 plane.stencil --reference --read h=in.nc:wordy,missing=3,missing=6 --write chosen.nc
+holds chosen.nc h '1 _ _ 4 5 _'
 
 # A path is a file's name, whatever it looks like. The grid's own length of 1 is dropped too.
 mkdir file:

@@ -99,16 +99,25 @@ prints 'seen = 91425012'
 run 0 forced.stencil --steps 2 --reference --read wind=in.nc:last_first,every=1
 prints 'seen = 901'
 
-# What `init` replaces unseen is read in vain.
+# What `init` replaces unseen would be read in vain.
 cat >lost.stencil <<'END'
 grid 3, 2
-field lost, scaled, edged, copied, copy, forced
+field lost, scaled, edged, copied, copy
 init {
+    repeat 2 { copy = copied }; copied = 0; scaled = 2 * scaled; on i[0] { edged = 1 }
     lost = 1
-    scaled = 2 * scaled; on i[0] { edged = 1 }; copy = copied; copied = 0; forced = 0
 }
 END
-run 0 lost.stencil --reference --read={lost,scaled,edged,copied}=in.nc:plain,time=0,level=0 \
-    --read forced=in.nc:plain,level=0,every=1
-once err warning
-has err "lost.stencil:4: warning: \`init\` assigns all of 'lost', so what is read from 'in.nc' is lost"
+run 0 lost.stencil --reference --read={scaled,edged,copied}=in.nc:plain,time=0,level=0
+run 0 lost.stencil --reference --read=lost=in.nc:plain,time=0,level=0 --allow lost-input
+run 1 lost.stencil --reference --read=lost=in.nc:plain,time=0,level=0
+has err lost.stencil:5 "assigns all of 'lost', so what is read from 'in.nc' would be lost"
+
+# Extra dimensions follow k, so the first is the fastest; unless only the other order fits.
+printf 'grid 1, 1\naxis g = 2\naxis h = 2\naxis m = 3\nfield q[g, h], r[g, m]\n' >extra.stencil
+ncgen -o extra.nc <<<'netcdf in { dimensions: a = 2; b = 2; c = 3; variables: int b(b), q(a, b), r(a, c);
+    data: b = 7, 8; q = 1, 2, 3, 4; r = 1, 2, 3, 4, 5, 6; }'
+run 0 extra.stencil --reference --read q=extra.nc:q --write out.nc
+run 0 extra.stencil --reference --read q=out.nc:q --read r=extra.nc:r --write again.nc
+holds again.nc q '1 3 2 4'
+holds again.nc r '1 2 3 4 5 6'

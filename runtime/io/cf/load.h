@@ -1,0 +1,33 @@
+/* Loading the graph of a field's coordinates (variable.h) from a netCDF file. A coordinate that is
+ * absent, empty or of no use to the field is left out, as it would be by other readers. */
+#ifndef SUNDOG_RUNTIME_IO_CF_LOAD_H
+#define SUNDOG_RUNTIME_IO_CF_LOAD_H
+
+#include "runtime/io/cf/variable.h"
+
+/* What becomes of a dimension of the file. */
+typedef struct cf_binding {
+    int id;
+    cf_dimension_t *dimension; /* or NULL, if only `index` is taken */
+    size_t index;
+    bool barred; /* nothing that runs along it is loaded */
+} cf_binding_t;
+
+/* It starts with its first three members and the bindings of the field's dimensions. */
+typedef struct cf_loader {
+    arena_t *arena;
+    int netcdf;
+    const char *path;
+    LIST(cf_binding_t) bindings;
+    bool marked;           /* names may end in CF_MARK and a number, which are no part of them */
+    cf_variables_t loaded; /* all but the field */
+    int_list_t ids;        /* of those */
+    bool failed;
+} cf_loader_t;
+
+#define CF_MARK "@"
+
+/* Gives `field`, which has its dimensions, the attributes and coordinates of this variable. */
+bool cf_load(cf_loader_t *loader, int variable, cf_variable_t *field);
+
+#endif

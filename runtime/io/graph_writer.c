@@ -1,0 +1,151 @@
+#include "runtime/io/graph_writer.h"
+
+#include <math.h>
+#include <string.h>
+
+const cf_variable_t *substitute_for(const substitutes_t *substitutes, const cf_variable_t *variable)
+{
+    FOR_EACH (substitute, *substitutes)
+        if (substitute->old == variable)
+            return substitute->new;
+    return variable;
+}
+
+/* ---- Names ---- */
+
+static const char *name_of(const graph_writer_t *writer, const void *thing)
+{
+    FOR_EACH (written, writer->names)
+        if (written->thing == thing)
+            return written->name;
+    return NULL;
+}
+
+static const char *give_name(graph_writer_t *writer, const void *thing, const char *name)
+{
+    LIST_PUSH(&writer->file->arena, writer->names, {thing, name});
+    return name;
+}
+
+void graph_reserve(graph_writer_t *writer, const char *name)
+{
+    give_name(writer, NULL, name);
+}
+
+static bool is_taken(const graph_writer_t *writer, const char *name)
+{
+    FOR_EACH (written, writer->names)
+        if (strcmp(written->name, name) == 0)
+            return true;
+    return nc_inq_varid(writer->file->netcdf, name, &(int){0}) == NC_NOERR ||
+           nc_inq_dimid(writer->file->netcdf, name, &(int){0}) == NC_NOERR;
+}
+
+static const char *free_name(const graph_writer_t *writer, const char *wanted)
+{
+    const char *name = strstr(wanted, writer->mark) && writer->mark[0] != '_' ? NULL : wanted;
+    for (int n = 2; !name || is_taken(writer, name); n++)
+        name = arena_format(&writer->file->arena, "%.200s%s%d", wanted, writer->mark, n);
+    return name;
+}
+
+/* ---- Variables ---- */
+
+static void put_values(ncfile_t *file, const cf_variable_t *variable, int id)
+{
+    size_t count = cf_count(variable);
+    bool gaps = false;
+    for (size_t n = 0; n < count && !gaps; n++)
+        gaps = isnan(variable->values[n]);
+    if (gaps)
+        ncfile_number(file, id, "_FillValue", variable->type, NAN);
+    if (variable->type == NC_CHAR) {
+        char *letters = ARENA_NEW(&file->arena, char, count);
+        for (size_t n = 0; n < count; n++)
+            letters[n] = (char)(int)variable->values[n];
+        ncfile_put(file, id, NULL, NULL, letters);
+    } else if (!file->failed) {
+        ncfile_check(file, nc_put_var_double(file->netcdf, id, variable->values));
+    }
+}
+
+static void define(graph_writer_t *writer, const cf_variable_t *variable, const char *name)
+{
+    ncfile_t *file = writer->file;
+    int *dimensions = ARENA_NEW(&file->arena, int, variable->dimensions.count + 1);
+    for (int n = 0; n < variable->dimensions.count; n++) {
+        const cf_dimension_t *dimension = variable->dimensions.items[n];
+        dimensions[n] =
+            ncfile_dimension(file, graph_write_dimension(writer, dimension), (size_t)dimension->size);
+    }
+    int id = ncfile_variable(file, name, variable->type, variable->dimensions.count, dimensions);
+    put_values(file, variable, id);
+    graph_write_attributes(writer, variable, id);
+}
+
+const char *graph_write_dimension(graph_writer_t *writer, const cf_dimension_t *dimension)
+{
+    const char *name = name_of(writer, dimension);
+    if (name)
+        return name;
+    const cf_variable_t *coordinate = substitute_for(&writer->substitutes, dimension->coordinate);
+    name = coordinate && coordinate != dimension->coordinate ? coordinate->name : dimension->name;
+
+    /* A program's own dimension may be there already, with the description of a mesh. */
+    bool plain = !coordinate && strcmp(name, dimension->own_name) == 0;
+    if (is_taken(writer, name) && dimension->own_name[0] && writer->mark[0] == '_' &&
+        nc_inq_dimid(writer->file->netcdf, name, &(int){0}) != NC_NOERR)
+        name = dimension->own_name;
+    name = give_name(writer, dimension, plain ? name : free_name(writer, name));
+    ncfile_dimension(writer->file, name, (size_t)dimension->size);
+    if (coordinate)
+        define(writer, coordinate, give_name(writer, coordinate, name));
+    return name;
+}
+
+const char *graph_write_variable(graph_writer_t *writer, const cf_variable_t *variable)
+{
+    variable = substitute_for(&writer->substitutes, variable);
+    if (!variable->values)
+        return variable->name;
+    FOR_EACH (dimension, variable->dimensions)
+        graph_write_dimension(writer, *dimension);
+    const char *name = name_of(writer, variable);
+    if (!name) {
+        name = give_name(writer, variable, free_name(writer, variable->name));
+        define(writer, variable, name);
+    }
+    return name;
+}
+
+static void write_references(graph_writer_t *writer, const cf_variable_t *variable, int id,
+                             const char *attribute)
+{
+    text_t text = {.arena = &writer->file->arena};
+    FOR_EACH (reference, variable->references) {
+        if (strcmp(reference->attribute, attribute) != 0)
+            continue;
+        const char *name = graph_write_variable(writer, reference->variable);
+        text_add(&text, "%s%s%s%s%s", text.length ? " " : "", reference->key,
+                 reference->key[0] ? " " : "", name, reference->ending);
+    }
+    ncfile_text(writer->file, id, attribute, text_string(&text));
+}
+
+void graph_write_attributes(graph_writer_t *writer, const cf_variable_t *variable, int id)
+{
+    ncfile_t *file = writer->file;
+    FOR_EACH (attribute, variable->attributes) {
+        if (attribute->name[0] == '_' || file->failed) /* those are netCDF's, or a server's */
+            continue;
+        if (attribute->text)
+            ncfile_text(file, id, attribute->name, attribute->text);
+        else
+            ncfile_check(file, nc_put_att_double(file->netcdf, id, attribute->name, attribute->type,
+                                                 (size_t)attribute->numbers.count,
+                                                 attribute->numbers.items));
+    }
+    FOR_EACH (reference, variable->references)
+        if (!file->failed && nc_inq_attid(file->netcdf, id, reference->attribute, NULL) != NC_NOERR)
+            write_references(writer, variable, id, reference->attribute);
+}

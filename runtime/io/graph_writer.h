@@ -1,0 +1,42 @@
+/* Writing a graph of coordinates (cf/variable.h) to a new netCDF file. Each dimension and variable is
+ * defined when it is first needed. It keeps its name if that is free, and the attributes that refer
+ * to it get whatever name it has in the end. */
+#ifndef SUNDOG_RUNTIME_IO_GRAPH_WRITER_H
+#define SUNDOG_RUNTIME_IO_GRAPH_WRITER_H
+
+#include "runtime/io/cf/variable.h"
+#include "runtime/io/ncfile.h"
+
+typedef struct substitute {
+    const cf_variable_t *old, *new;
+} substitute_t;
+
+typedef LIST(substitute_t) substitutes_t;
+
+/* The variable that stands for one, which is itself unless the list has another. */
+const cf_variable_t *substitute_for(const substitutes_t *substitutes, const cf_variable_t *variable);
+
+typedef struct written_name {
+    const void *thing; /* a dimension or a variable; or NULL for a name that is merely reserved */
+    const char *name;
+} written_name_t;
+
+/* It starts with its first three members. */
+typedef struct graph_writer {
+    ncfile_t *file;
+    const char *mark; /* comes between a name that is taken and a number */
+    substitutes_t substitutes;
+    LIST(written_name_t) names;
+} graph_writer_t;
+
+/* Keeps a name for a variable that the caller defines. */
+void graph_reserve(graph_writer_t *writer, const char *name);
+
+/* These return the name in the file. A variable without values is the caller's to define. */
+const char *graph_write_dimension(graph_writer_t *writer, const cf_dimension_t *dimension);
+const char *graph_write_variable(graph_writer_t *writer, const cf_variable_t *variable);
+
+/* Gives netCDF's variable `id` the attributes of one of the graph, and writes all that they name. */
+void graph_write_attributes(graph_writer_t *writer, const cf_variable_t *variable, int id);
+
+#endif
