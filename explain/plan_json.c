@@ -5,6 +5,7 @@
 
 #include "explain/domains.h"
 #include "explain/dry_run.h"
+#include "explain/rank_memory.h"
 #include "explain/stages_json.h"
 #include "explain/text.h"
 #include "halo/host_arrays.h"
@@ -208,7 +209,6 @@ static void put_inner_nodes(describer_t *describer, json_t *object, const node_t
 static json_t *describe_node(describer_t *describer, const node_t *node)
 {
     const graph_t *graph = describer->plan->graph;
-
     json_t *object = json_pack("{si ss}", "number", node->number, "kind", kind_name(node));
     put(object, "stages",
         describe_stage_names(node->kind == NODE_SWAP ? node->statement->stage : node->name));
@@ -277,13 +277,17 @@ static json_t *describe_host_arrays(const plan_t *plan)
     return list;
 }
 
-static json_t *describe_decomposition(const plan_t *plan)
+static json_t *describe_decomposition(const describer_t *describer)
 {
+    const plan_t *plan = describer->plan;
     json_t *object = explainer_of(plan)->to_json(plan);
     put(object, "arrays", json_integer(plan->graph->buffers.count));
     if (plan->host_arrays)
         put(object, "wrapped", describe_host_arrays(plan));
-    put(object, "rank_bytes", describe_count(plan_rank_bytes(plan)));
+    rank_memory_t memory = rank_memory_most(&describer->classes, &describer->dry_run);
+    put(object, "rank_bytes", describe_count(memory.arrays + memory.bookkeeping + memory.process));
+    put(object, "array_bytes", describe_count(memory.arrays));
+    put(object, "bookkeeping_bytes", describe_count(memory.bookkeeping));
     return object;
 }
 
@@ -315,7 +319,7 @@ bool plan_describe(const plan_t *plan, speeds_t speeds, sundog_format format, te
                              .classes = rank_classes_find(&arena, plan),
                              .dry_run = dry_run_make(&arena, plan),
                              .last_writer = ARENA_NEW(&arena, int, plan->graph->fields.count)};
-    json_t *description = describe_decomposition(plan);
+    json_t *description = describe_decomposition(&describer);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
         put(description, SECTION_KEYS[section], describe_section(&describer, section));
     put(description, "prediction", describe_prediction(&describer, speeds));

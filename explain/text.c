@@ -360,9 +360,11 @@ static void print_decomposition(const printer_t *printer, const json_t *plan)
         print_mesh(printer, plan, json_object_get(plan, "mesh"));
     else
         print_grid(printer, plan);
-    text_add(printer->text, "memory  up to %s on each rank, for %s\n",
+    text_add(printer->text, "memory  up to %s on each rank: %s for %s, %s for bookkeeping\n",
              phrase_bytes(arena, member_number(plan, "rank_bytes")),
-             phrase_count(arena, member_number(plan, "arrays"), "array"));
+             phrase_bytes(arena, member_number(plan, "array_bytes")),
+             phrase_count(arena, member_number(plan, "arrays"), "array"),
+             phrase_bytes(arena, member_number(plan, "bookkeeping_bytes")));
     for (size_t n = 0; n < member_count(plan, "wrapped"); n++)
         text_add(printer->text, "%-7s %s: %s\n", n ? "" : "wrapped",
                  member_string(member_item(plan, "wrapped", n), "field"),

@@ -4,12 +4,13 @@ libplanner_la_SOURCES += \
 	graph/fusion_group.c graph/fusion_group.h \
 	graph/graph.h \
 	graph/resizable.c graph/resizable.h \
+	graph/selects.c graph/selects.h \
 	graph/specialise.c graph/specialise.h \
 	graph/verify.c graph/verify.h graph/verify_kernels.c graph/verify_statements.c \
 	graph/vertical_boundaries.c graph/vertical_boundaries.h \
 	graph/passes/buffer_reuse.c \
 	graph/passes/column_temps.c \
-	graph/passes/cost.c \
+	graph/passes/cost.c graph/passes/cost.h \
 	graph/passes/dead_stores.c \
 	graph/passes/finish_kernel.c graph/passes/finish_kernel.h \
 	graph/passes/fuse.c \
@@ -25,4 +26,6 @@ libplanner_la_SOURCES += \
 	graph/passes/scalar_code.c \
 	graph/passes/speculate.c \
 	graph/passes/split_sweeps.c \
+	graph/passes/statements.c \
+	graph/passes/temporaries.c \
 	graph/passes/temporal_blocking.c

@@ -1,7 +1,10 @@
 #include "graph/fusion_group.h"
 
+#include <string.h>
+
 #include "graph/access.h"
 #include "graph/resizable.h"
+#include "graph/selects.h"
 #include "graph/specialise.h"
 #include "graph/vertical_boundaries.h"
 #include "stencils/connectivity.h"
@@ -110,10 +113,27 @@ static bool take_assignment(graph_t *graph, phase_t *phase, axes_t axes,
                   {statement->target, expr_read(pool, statement->target, field), region_nothing()});
     }
     output_t *output = find_output(phase, statement->target);
-    if (mask)
-        value = expr_select(pool, mask, value, output->value);
-    output->value = region_select(pool, statement, axes, value, output->value);
+    const expr_t *old = statement->defines
+                            ? expr_undefined(pool, graph->fields.items[output->field].type)
+                            : output->value;
+    value = region_select(pool, statement, axes, mask ? expr_select(pool, mask, value, old) : value,
+                          old);
+    output->value = mask && old->op == OP_SELECT ? selects_prune(pool, value) : value;
     output->changed = region_hull(output->changed, inliner.region);
+    return !inliner.failed;
+}
+
+bool group_substitute(graph_t *graph, const fusion_group_t *group, statement_t *statement,
+                      order_t order)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    inliner_t inliner = {graph, pool, group->phases.items,
+                         region_loosened(pool->domain, statement->region), false};
+    const expr_t **parts[] = {&statement->value, &statement->mask};
+    for (int n = 0; n < COUNT_OF(parts) && *parts[n]; n++)
+        *parts[n] = expr_substitute(
+            pool, vertical_boundaries_resolve(graph, *parts[n], inliner.region, order), inline_read,
+            &inliner);
     return !inliner.failed;
 }
 
@@ -201,10 +221,12 @@ static bool fills_lookup_table(const graph_t *graph, const fusion_group_t *group
 /* Reductions and stores share a kernel where each point belongs to one block. A CPU does not store
  * in host arrays, or flush subnormal numbers, in a kernel that reduces. */
 static bool reductions_allow(const graph_t *graph, const fusion_group_t *first,
-                             const statement_t *second)
+                             const fusion_group_t *second)
 {
-    bool reduces = second->kind == STATEMENT_REDUCE, stores = !reduces;
+    bool reduces = false, stores = false;
     FOR_EACH (output, first->phases.items->outputs)
+        *(output->field < 0 ? &reduces : &stores) = true;
+    FOR_EACH (output, second->phases.items->outputs)
         *(output->field < 0 ? &reduces : &stores) = true;
     const target_t *target = &graph->target;
     bool may_mix = (first->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL && !target->host_arrays &&
@@ -219,22 +241,28 @@ fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
     const statement_t *statement = second->statements.items[0];
     if (first->axes != second->axes ||
         (first->phases.items->order == ORDER_PARALLEL) != (statement->kind != STATEMENT_SWEEP) ||
-        !reductions_allow(graph, first, statement) || fills_lookup_table(graph, first) ||
+        !reductions_allow(graph, first, second) || fills_lookup_table(graph, first) ||
         fills_lookup_table(graph, second))
         return NULL;
     fusion_group_t *joined = group_copy(graph->arena, first);
-    LIST_PUSH(graph->arena, joined->statements, statement);
-    if (statement->kind == STATEMENT_REDUCE)
-        return take_reduction(graph, joined->phases.items, statement) ? joined : NULL;
-    if (statement->kind == STATEMENT_ASSIGN)
-        return take_assignment(graph, joined->phases.items, joined->axes, statement) ? joined
-                                                                                     : NULL;
-    const phase_t *sweep = second->phases.items;
-    FOR_EACH (earlier, first->phases)
-        if (reads_across_columns(graph, sweep, earlier) ||
-            reads_across_columns(graph, earlier, sweep))
+    FOR_EACH (more, second->statements) {
+        LIST_PUSH(graph->arena, joined->statements, *more);
+        phase_t *phase = joined->phases.items;
+        if ((*more)->kind == STATEMENT_REDUCE
+                ? !take_reduction(graph, phase, *more)
+                : (*more)->kind == STATEMENT_ASSIGN &&
+                      !take_assignment(graph, phase, joined->axes, *more))
             return NULL;
-    LIST_PUSH(graph->arena, joined->phases, *sweep);
+    }
+    FOR_EACH (sweep, second->phases) {
+        if (sweep->order == ORDER_PARALLEL)
+            break;
+        FOR_EACH (earlier, first->phases)
+            if (reads_across_columns(graph, sweep, earlier) ||
+                reads_across_columns(graph, earlier, sweep))
+                return NULL;
+        LIST_PUSH(graph->arena, joined->phases, *sweep);
+    }
     return joined;
 }
 
@@ -250,8 +278,11 @@ loop_nest_t phase_nest(arena_t *arena, const phase_t *phase, const bool *kept)
     return nest;
 }
 
-int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase,
-                         const loop_nest_t *nest)
+/* ---- Double buffering ---- */
+
+/* The fields that the nest cannot store in place, as other points still read them. */
+static int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase,
+                                const loop_nest_t *nest)
 {
     int_list_t hazards = {0};
     extent_list_t extents = {0};
@@ -267,4 +298,73 @@ int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase,
         }
     }
     return hazards;
+}
+
+/* The field that a store only copies, as it was before the nest; or -1. */
+static int copied_field(const graph_t *graph, const store_t *store)
+{
+    if (store->field < 0)
+        return -1;
+    const field_t *fields = graph->fields.items, *target = &fields[store->field];
+    box_t points = domain_points(&graph->program->domain, target->axes);
+    const expr_t *value = store->value;
+    for (const expr_t *test; value->op == OP_SELECT; value = value->operands[1]) {
+        test = value->operands[0];
+        if (test->op != OP_INSIDE || expr_is_shifted(test) ||
+            !range_covers(test->range, points.along[test->symbol]))
+            break;
+    }
+    bool copies = value->op == OP_READ && !expr_is_shifted(value) &&
+                  value->symbol != store->field && fields[value->symbol].type == target->type &&
+                  fields[value->symbol].axes == target->axes;
+    return copies ? value->symbol : -1;
+}
+
+/* Takes a copy of `source` out of the nest, and gives its target; or -1. */
+static int take_copy(const graph_t *graph, loop_nest_t *nest, int source, const int_list_t *doubled)
+{
+    FOR_EACH (store, nest->stores) {
+        int field = store->field;
+        if (copied_field(graph, store) != source || list_find(doubled, field) >= 0)
+            continue;
+        memmove(store, store + 1,
+                sizeof(store_t) * (size_t)(nest->stores.items + --nest->stores.count - store));
+        return field;
+    }
+    return -1;
+}
+
+/* A second buffer must be filled at every point, and it takes a host's field out of its array. */
+static bool gains_by_swap(const graph_t *graph, const fusion_group_t *group, int field)
+{
+    const domain_t *domain = &graph->program->domain;
+    box_t whole = domain_points(domain, group->axes),
+          changed = find_output(group->phases.items, field)->changed;
+    return !graph->target.host_arrays && 2 * region_weight(domain, group->axes, changed, changed) >
+                                             region_weight(domain, group->axes, whole, whole);
+}
+
+double_buffering_t phase_double_buffer(arena_t *arena, graph_t *graph, const fusion_group_t *group,
+                                       loop_nest_t *nest)
+{
+    int_list_t hazards = phase_hazards(arena, graph, group->phases.items, nest), candidates = {0};
+    for (int copies = 0; copies <= 1; copies++) /* they come last, as they may yet become swaps */
+        FOR_EACH (store, nest->stores)
+            if (store->field >= 0 && (copied_field(graph, store) >= 0) == copies)
+                LIST_PUSH(arena, candidates, store->field);
+    double_buffering_t doubled = {.heirs = ARENA_NEW(arena, int_list_t, candidates.count)};
+    FOR_EACH (field, candidates) {
+        bool hazard = list_find(&hazards, *field) >= 0;
+        if (!nest_stores(nest, *field) || !(hazard || gains_by_swap(graph, group, *field)))
+            continue;
+        int_list_t *heirs = &doubled.heirs[doubled.fields.count];
+        LIST_PUSH(arena, doubled.fields, *field);
+        for (int heir = *field; (heir = take_copy(graph, nest, heir, &doubled.fields)) >= 0;)
+            LIST_PUSH(arena, *heirs, heir);
+        doubled.fields.count -= !hazard && !heirs->count;
+    }
+    FOR_EACH (field, doubled.fields)
+        nest->box = region_hull(
+            nest->box, domain_points(&graph->program->domain, graph->fields.items[*field].axes));
+    return doubled;
 }

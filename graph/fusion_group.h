@@ -30,15 +30,28 @@ typedef struct fusion_group {
 /* The group of an assignment, a reduction or a sweep. */
 fusion_group_t *group_create(graph_t *graph, const statement_t *statement);
 
-/* A new group that does `first` and then the statement of `second`; NULL if one kernel cannot. */
+/* A new group that does `first` and then `second`; NULL if one kernel cannot. */
 fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
                            const fusion_group_t *second);
 
 /* The loop nest that stores the outputs which are `kept`, or with NULL all, where they change. */
 loop_nest_t phase_nest(arena_t *arena, const phase_t *phase, const bool *kept);
 
-/* The fields that a parallel nest cannot store in place, as other points still read them. */
-int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *phase,
-                         const loop_nest_t *nest);
+/* Double buffering. A field that other points still read is stored in a second buffer, and a swap
+ * follows the kernel. A copy of its old values, as in `old = now`, is then no store but one more
+ * swap; which is reason enough for a second buffer. */
+typedef struct double_buffering {
+    int_list_t fields;
+    int_list_t *heirs; /* for each of them: the first gets its array, the next the first's, ... */
+} double_buffering_t;
+
+/* Finds it for a parallel nest of the group, which loses the copies and may get a larger box. */
+double_buffering_t phase_double_buffer(arena_t *arena, graph_t *graph, const fusion_group_t *group,
+                                       loop_nest_t *nest);
+
+/* The statement with the outputs of a parallel group in place of its reads of them. False if some
+ * read cannot be replaced. `order` is that of the statement's own loop nest. */
+bool group_substitute(graph_t *graph, const fusion_group_t *group, statement_t *statement,
+                      order_t order);
 
 #endif

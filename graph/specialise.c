@@ -19,6 +19,14 @@ const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axe
     return yes;
 }
 
+enum { ORIGIN_UNDEFINED = -1 };
+
+const expr_t *expr_undefined(expr_pool_t *pool, sundog_type type)
+{
+    return expr_leaf(
+        pool, (expr_t){.op = OP_CONSTANT, .single = type == SUNDOG_F32, .origin = ORIGIN_UNDEFINED});
+}
+
 range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome)
 {
     int axis = test->symbol, offset = test->offset[axis];
@@ -39,11 +47,6 @@ range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range,
                       range_make(inside.end, range.end, 1));
 }
 
-typedef struct decider {
-    expr_pool_t *pool;
-    box_t box;
-} decider_t;
-
 enum { UNDECIDED = -1 };
 
 static int outcome_within(const domain_t *domain, const expr_t *test, range_t range)
@@ -54,22 +57,27 @@ static int outcome_within(const domain_t *domain, const expr_t *test, range_t ra
     return UNDECIDED;
 }
 
-static const expr_t *decide(const expr_t *leaf, void *data)
-{
-    const decider_t *decider = data;
-    if (leaf->op != OP_INSIDE)
-        return leaf;
-    int outcome = outcome_within(decider->pool->domain, leaf, decider->box.along[leaf->symbol]);
-    return outcome == UNDECIDED ? leaf : expr_constant(decider->pool, outcome);
-}
-
 loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box)
 {
-    loop_nest_t part = {.order = nest->order, .box = box};
-    FOR_EACH (store, nest->stores) {
-        const expr_t *value = expr_substitute(pool, store->value, decide, &(decider_t){pool, box});
-        nest_add_store(arena, &part, store->field, value);
+    arena_t scratch = {0};
+    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
+    const expr_t **values = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
+    for (int n = 0; n < dag.terms.count; n++) {
+        const expr_t *test = dag.terms.items[n].expr;
+        int outcome = test->op == OP_INSIDE
+                          ? outcome_within(pool->domain, test, box.along[test->symbol])
+                          : UNDECIDED;
+        values[n] = outcome == UNDECIDED ? NULL : expr_constant(pool, outcome);
     }
+    dag_rebuild(pool, &dag, values);
+    loop_nest_t part = {.order = nest->order, .box = box};
+    for (int n = 0; n < nest->stores.count; n++) {
+        const expr_t *value = values[dag.roots.items[n]];
+        int field = nest->stores.items[n].field;
+        if (value->origin != ORIGIN_UNDEFINED || field < 0)
+            nest_add_store(arena, &part, field, value);
+    }
+    arena_free(&scratch);
     return part;
 }
 

@@ -10,11 +10,14 @@
 const expr_t *region_select(expr_pool_t *pool, const statement_t *statement, axes_t axes,
                             const expr_t *yes, const expr_t *no);
 
+/* What a temporary holds where nothing has written it. It is a 0 that need not be stored. */
+const expr_t *expr_undefined(expr_pool_t *pool, sundog_type type);
+
 /* A range of stride 1 that holds the points of `range` where the OP_INSIDE `test` is `outcome`. */
 range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome);
 
 /* The loop nest over a part of its box, without the tests that are decided there, and without
- * stores of a field's own value. */
+ * stores of a field's own value or of an undefined one. */
 loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box);
 
 /* The ascending indices, from the box's begin to its end, between which no test along this axis

@@ -17,6 +17,8 @@ typedef struct target {
     bool large;         /* a rank's fields outgrow its caches; plan_make finds this out */
     bool one_block;     /* the whole job has one, so no other has a part in a reduction */
     int steps_per_pass; /* 0 lets the planner choose */
+    int fusion;         /* each 1 more halves the price of arithmetic, so that more is fused */
+    double balance;     /* additions of doubles while memory moves a byte; 0 for a usual device */
     bool fast_math;
     bool host_arrays;  /* there may be some, so no kernel may load past a row's ends */
     int set_conflicts; /* how many host arrays conflict in the same sets of the L1 cache */

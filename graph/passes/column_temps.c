@@ -2,9 +2,6 @@
  * keeps it for the few columns that it is working on, in a CPU's cache or a GPU's shared memory. */
 #include "graph/passes/passes.h"
 
-/* For one column. A GPU needs room for several warps, and a CPU for a row of vectors. */
-enum { GPU_COLUMN_BYTES = 2304, CPU_COLUMN_BYTES = 16384 };
-
 static void list_remove(int_list_t *list, int value)
 {
     int kept = 0;
@@ -38,9 +35,7 @@ static void contract_in_section(graph_t *graph, int section)
         FOR_EACH (field, (*node)->accesses.writes)
             users[*field] += list_find(&(*node)->accesses.reads, *field) < 0;
     }
-    int shared = target_shared_bytes(&graph->target, 1);
-    int room = graph->target.gpu ? min_int(GPU_COLUMN_BYTES, shared / WARP) : CPU_COLUMN_BYTES;
-    int most = room / (int)sizeof(double) / domain_size(&graph->program->domain, AXES_ALL, AXIS_K);
+    int most = column_room(graph);
     FOR_EACH (node, nodes) {
         const kernel_t *kernel = &(*node)->kernel;
         if (!kernel_is_sweep(kernel) || kernel->axes != AXES_ALL)

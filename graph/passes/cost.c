@@ -1,70 +1,78 @@
-/* The cost model of fusion and temporal blocking. It weighs memory traffic against arithmetic, as a
- * roofline model does, and gives a kernel's time as the bytes that memory would move meanwhile. */
 #include "graph/passes/passes.h"
 
-#include <math.h>
-
 #include "graph/resizable.h"
+#include "graph/selects.h"
 #include "graph/specialise.h"
-#include "stencils/generator/reuse.h"
-
-enum { KERNEL_BYTES = 2 }; /* per point of the grid: the price of one more task */
 
 static const double GUARD_FAILS = 0.005; /* at this part of the points of a fast region */
 
-static double field_bytes(const graph_t *graph, const fusion_group_t *group, int number)
+static int_list_t loaded_fields(arena_t *arena, const dag_t *dag)
 {
-    if (number < 0) /* a reduction */
-        return 0;
-    const field_t *field = &graph->fields.items[number];
-    bool as_large = (field->axes & AXES_ALL) == (group->axes & AXES_ALL);
-    return as_large ? type_size(field->type) : 1; /* a smaller one stays cached */
+    int_list_t loaded = {0};
+    FOR_EACH (term, dag->terms)
+        if (term->expr->op == OP_READ)
+            list_include(arena, &loaded, term->expr->symbol);
+    return loaded;
 }
 
-static double point_cost(graph_t *graph, const fusion_group_t *group, const loop_nest_t *nest,
-                         bool reusing)
+/* A second buffer is filled everywhere, even where the field does not change. */
+static double nest_cost(graph_t *graph, const fusion_group_t *group, const loop_nest_t *nest,
+                        const int_list_t *doubled, bool is_fast)
 {
     arena_t scratch = {0};
-    expr_pool_t *pool = &graph->program->pool;
-    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
-    int_list_t loaded = {0};
-    FOR_EACH (term, dag.terms)
-        if (term->expr->op == OP_READ)
-            list_include(&scratch, &loaded, term->expr->symbol);
-    double bytes = 0;
-    FOR_EACH (field, loaded)
-        bytes += field_bytes(graph, group, *field);
+    dag_t dag = stores_dag(&scratch, &graph->program->pool, &nest->stores);
+    int_list_t loaded = loaded_fields(&scratch, &dag), stored = {0};
     FOR_EACH (store, nest->stores)
-        bytes += field_bytes(graph, group, store->field);
-    reuse_t reuse = reuse_find(&scratch, pool, nest, reusing ? REUSE_PRICE : 0);
-    double arithmetic = (double)reuse_cost(pool, &reuse) / OPERATIONS_PER_BYTE;
+        if (store->field >= 0)
+            LIST_PUSH(&scratch, stored, store->field);
+    FOR_EACH (field, *doubled) {
+        if (list_find(&stored, *field) < 0) {
+            list_include(&scratch, &loaded, *field);
+            LIST_PUSH(&scratch, stored, *field);
+        }
+    }
+    memory_traffic_t traffic = {0};
+    FOR_EACH (field, loaded)
+        memory_traffic_add(&traffic, &graph->fields.items[*field], group->axes);
+    FOR_EACH (field, stored)
+        memory_traffic_add(&traffic, &graph->fields.items[*field], group->axes);
     arena_free(&scratch);
-    return reusing ? hypot(bytes, arithmetic) : bytes + arithmetic;
+    return estimate_point(&graph->program->pool, &graph->target, nest, traffic, is_fast).cost;
 }
 
-double group_cost(graph_t *graph, const fusion_group_t *group, const bool *kept, bool reusing)
+/* The lanes beside a point on the fallback path go through that path too. */
+static double fallback_points(const graph_t *graph, axes_t axes, box_t fast, box_t all)
+{
+    const domain_t *domain = &graph->program->domain;
+    int lanes = min_int(device_lanes(&graph->target), range_count(all.along[AXIS_I]) / 16);
+    range_t row = all.along[AXIS_I];
+    fast.along[AXIS_I] = range_intersect(
+        fast.along[AXIS_I],
+        range_make(row.begin + (fast.along[AXIS_I].begin > row.begin) * lanes,
+                   row.end - (fast.along[AXIS_I].end < row.end) * lanes, 1));
+    return region_weight(domain, axes, all, all) - region_weight(domain, axes, fast, all);
+}
+
+double group_cost(graph_t *graph, const fusion_group_t *group, const bool *kept)
 {
     arena_t scratch = {0};
     expr_pool_t *pool = &graph->program->pool;
     box_t whole = domain_points(pool->domain, group->axes);
-    double cost = KERNEL_BYTES * region_weight(pool->domain, group->axes, whole, whole);
     loop_nest_t nest = phase_nest(&scratch, group->phases.items, kept);
+    double cost = 0;
     if (nest.stores.count) {
-        int_list_t hazards = phase_hazards(&scratch, graph, group->phases.items, &nest);
-        nest = nest_specialise(&scratch, pool, &nest, hazards.count ? whole : nest.box);
+        double_buffering_t doubled = phase_double_buffer(&scratch, graph, group, &nest);
+        selects_sink(pool, &nest.stores);
+        nest = nest_specialise(&scratch, pool, &nest, nest.box);
         loop_nest_t fast = nest_specialise(&scratch, pool, &nest, nest_fast_region(pool, &nest));
         fast = speculate_nest(&scratch, graph, &fast);
         double points = region_weight(pool->domain, group->axes, fast.box, nest.box),
-               fallback = region_weight(pool->domain, group->axes, nest.box, nest.box) - points;
-        cost += points * point_cost(graph, group, &fast, reusing);
+               fallback = fallback_points(graph, group->axes, fast.box, nest.box);
+        cost = launch_cost(&graph->target, region_weight(pool->domain, group->axes, whole, whole)) +
+               points * nest_cost(graph, group, &fast, &doubled.fields, true);
         fallback += fast.guard ? GUARD_FAILS * points : 0;
         if (fallback > 0)
-            cost += fallback * point_cost(graph, group, &nest, false);
-
-        /* A second buffer is filled everywhere, even where the field does not change. */
-        FOR_EACH (field, hazards)
-            if (!nest_stores(&fast, *field))
-                cost += 2 * points * field_bytes(graph, group, *field);
+            cost += fallback * nest_cost(graph, group, &nest, &doubled.fields, false);
     }
     arena_free(&scratch);
     return cost;
@@ -78,6 +86,7 @@ group_size_t group_size(graph_t *graph, const fusion_group_t *group)
         loop_nest_t nest = phase_nest(&scratch, phase, NULL);
         dag_t dag = stores_dag(&scratch, &graph->program->pool, &nest.stores);
         size.terms += dag.terms.count;
+        size.fields += loaded_fields(&scratch, &dag).count;
         FOR_EACH (term, dag.terms)
             if (term->expr->op == OP_READ || term->expr->path)
                 size.halo =
@@ -86,4 +95,13 @@ group_size_t group_size(graph_t *graph, const fusion_group_t *group)
     }
     arena_free(&scratch);
     return size;
+}
+
+int column_room(const graph_t *graph)
+{
+    /* For one column. A GPU needs room for several warps, and a CPU for a row of vectors. */
+    enum { GPU_COLUMN_BYTES = 2304, CPU_COLUMN_BYTES = 16384 };
+    int shared = target_shared_bytes(&graph->target, 1);
+    int room = graph->target.gpu ? min_int(GPU_COLUMN_BYTES, shared / WARP) : CPU_COLUMN_BYTES;
+    return room / (int)sizeof(double) / domain_size(&graph->program->domain, AXES_ALL, AXIS_K);
 }

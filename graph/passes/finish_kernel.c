@@ -1,5 +1,6 @@
 /* Lowering fusion groups to kernels (stencils/kernel.h), in these steps:
  *
+ * - Tail merging of selects, whose two sides fusion has brought together (graph/selects.h).
  * - Double buffering. A field that other points still read is stored in a second buffer, and a swap
  *   follows the kernel.
  * - Index-set splitting. A parallel nest gets a fast region without tests of regions, in which it
@@ -10,6 +11,7 @@
 #include <string.h>
 
 #include "graph/passes/passes.h"
+#include "graph/selects.h"
 #include "graph/specialise.h"
 #include "graph/vertical_boundaries.h"
 
@@ -26,45 +28,24 @@ static void add_swap(graph_t *graph, const node_t *node, int a, int b, node_list
     LIST_PUSH(graph->arena, *swaps, swap);
 }
 
-/* A store that only copies all of `source`, as it was before the nest; or NULL. */
-static store_t *find_copy(graph_t *graph, const loop_nest_t *nest, int source)
-{
-    const field_t *fields = graph->fields.items;
-    const expr_t *read = expr_read(&graph->program->pool, source, &fields[source]);
-    FOR_EACH (store, nest->stores)
-        if (store->value == read && store->field != source && store->field >= 0 &&
-            store->field < graph->program->fields.count &&
-            fields[store->field].type == fields[source].type)
-            return store;
-    return NULL;
-}
-
-/* Sends the stores that cannot be made in place to new temporaries, and gives the swaps. If another
- * field would be a copy of the old values, as in `old = now`, it gets their array by a swap too. */
+/* Sends the stores that are double buffered to new temporaries, and gives the swaps. */
 static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_nest_t *nest)
 {
     arena_t *arena = graph->arena;
-    int_list_t hazards = phase_hazards(arena, graph, node->group->phases.items, nest);
+    double_buffering_t doubled = phase_double_buffer(arena, graph, node->group, nest);
     node_list_t swaps = {0};
-    for (int n = 0; n < nest->stores.count; n++) {
-        int field = nest->stores.items[n].field;
-        if (list_find(&hazards, field) < 0)
+    FOR_EACH (store, nest->stores) {
+        int field = store->field, place = list_find(&doubled.fields, field);
+        if (place < 0)
             continue;
         field_t second = graph->fields.items[field];
         second.name = arena_format(arena, "%s_new", second.name);
         second.temporary = true;
         second.field_array = NULL;
-        int buffer = nest->stores.items[n].field = graph_add_field(graph, second);
-        nest->box = region_hull(nest->box, domain_points(&graph->program->domain, second.axes));
-        add_swap(graph, node, field, buffer, &swaps);
-
-        store_t *copy = find_copy(graph, nest, field);
-        if (copy) {
-            add_swap(graph, node, copy->field, buffer, &swaps);
-            n -= copy < &nest->stores.items[n];
-            memmove(copy, copy + 1,
-                    sizeof(store_t) * (size_t)(nest->stores.items + --nest->stores.count - copy));
-        }
+        store->field = graph_add_field(graph, second);
+        add_swap(graph, node, field, store->field, &swaps);
+        FOR_EACH (heir, doubled.heirs[place])
+            add_swap(graph, node, *heir, store->field, &swaps);
     }
     return swaps;
 }
@@ -224,13 +205,12 @@ static const char *kernel_name(arena_t *arena, const kernel_t *kernel)
 static void finish_kernel(graph_t *graph, node_t *node, node_list_t *nodes)
 {
     kernel_t *kernel = &node->kernel;
-    *kernel = (kernel_t){.axes = node->group->axes,
-                         .box = region_nothing(),
-
-                         .shared = node->statement->component};
+    *kernel = (kernel_t){
+        .axes = node->group->axes, .box = region_nothing(), .shared = node->statement->component};
     node_list_t swaps = {0};
     FOR_EACH (phase, node->group->phases) {
         loop_nest_t nest = phase_nest(graph->arena, phase, node->group->kept);
+        selects_sink(&graph->program->pool, &nest.stores);
         if (nest.stores.count && phase->order == ORDER_PARALLEL) {
             swaps = use_second_buffers(graph, node, &nest);
             add_parallel_nest(graph, kernel, &nest);

@@ -4,12 +4,12 @@
  * becomes a derived field. SECTION_PREPARE fills those before the first step, and again after the
  * host model changes a field. An expression that is invariant as a whole stays, as its target would
  * only become a copy. */
-#include "graph/passes/passes.h"
+#include "graph/passes/order_components.h"
 
 #include "graph/resizable.h"
 
 /* In additions: what one more load from memory costs, and one from a small, cached field. */
-enum { WORTH_A_LOAD = 10 * OPERATIONS_PER_BYTE, WORTH_A_CACHED_LOAD = 10, MOST_COST = 1 << 20 };
+enum { WORTH_A_LOAD = 40, WORTH_A_CACHED_LOAD = 10, MOST_COST = 1 << 20 };
 
 typedef struct hoister {
     graph_t *graph;
@@ -77,14 +77,22 @@ static const expr_t *derive(hoister_t *hoister, const statement_t *user, const e
 
 enum { CHANGES = -1 };
 
+/* What differs among components counts as changing, or each would have derived fields of its own. */
+static bool is_of_component(const graph_t *graph, const expr_t *leaf)
+{
+    return leaf->per_component || (leaf->op == OP_READ && component_number(graph, leaf->symbol));
+}
+
 /* For each term, its cost if no step changes it, or else CHANGES. */
-static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *dag)
+static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *dag,
+                       bool of_component)
 {
     int *costs = ARENA_NEW(arena, int, dag->terms.count);
     for (int n = 0; n < dag->terms.count; n++) {
         const term_t *term = &dag->terms.items[n];
         operation_t op = term->expr->op;
-        bool changes = op == OP_SCALAR || (op == OP_READ && hoister->written[term->expr->symbol]);
+        bool changes = op == OP_SCALAR || (op == OP_READ && hoister->written[term->expr->symbol]) ||
+                       (of_component && is_of_component(hoister->graph, term->expr));
         int cost = operations[op].cost;
         for (int operand = 0; operand < operations[op].arity; operand++) {
             changes |= costs[term->operands[operand]] == CHANGES;
@@ -107,7 +115,7 @@ static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statemen
 {
     arena_t scratch = {0};
     dag_t dag = dag_make(&scratch, hoister->pool, &value, 1);
-    const int *costs = find_costs(hoister, &scratch, &dag);
+    const int *costs = find_costs(hoister, &scratch, &dag, statement->component);
     const expr_t **rebuilt = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
     for (int n = 0; n < dag.terms.count; n++) {
         const term_t *term = &dag.terms.items[n];
@@ -129,10 +137,6 @@ static statement_list_t hoist_list(hoister_t *hoister, const statement_list_t *s
     statement_list_t hoisted = {0};
     FOR_EACH (old, *statements) {
         statement_t statement = *old;
-        if (old->component) { /* each component would have derived fields of its own */
-            LIST_PUSH(hoister->graph->arena, hoisted, statement);
-            continue;
-        }
         if (old->kind == STATEMENT_ASSIGN || old->kind == STATEMENT_REDUCE) {
             statement.value = hoist_value(hoister, old, old->value);
             statement.mask = old->mask ? hoist_value(hoister, old, old->mask) : NULL;

@@ -139,7 +139,7 @@ static bool try_storing(materialiser_t *self, statement_t *statement, int positi
     int field = graph_add_field(graph, (field_t){"shared", type, value->axes, .temporary = true});
     LIST_PUSH(graph->arena, *list,
               {STATEMENT_ASSIGN, statement->at, statement->stage, .target = field, .region = box,
-               .value = value});
+               .value = value, .defines = true});
     read_instead(self, statement, &copies, field);
     return true;
 }

@@ -8,19 +8,16 @@
 
 #include "graph/passes/passes.h"
 
-/* Smaller field arrays are left to be fused like any fields. Of larger ones, a kernel takes this
- * many components, or one if it has sweeps. */
-enum { FEW_COMPONENTS = 8 };
+/* Field arrays that are no larger are fused like any fields. So are those of up to MOST_COUPLED
+ * components that read each other, such as the populations of a lattice Boltzmann method. */
+enum { FEW_COMPONENTS = 8, MOST_COUPLED = 64 };
 
-/* The field's place, from 1, in a field array of more than a few components; or else 0. */
+/* The field's place, from 1, in a field array that is ordered by components, or that of the
+ * component which a temporary serves; or else 0. */
 static inline int component_number(const graph_t *graph, int field)
 {
-    const field_array_t *field_array = graph->fields.items[field].field_array;
-    return field_array && field_array->count > FEW_COMPONENTS ? field - field_array->first + 1 : 0;
+    return field < graph->components.count ? graph->components.items[field] : 0;
 }
-
-/* Whether one kernel may do both statements. */
-bool components_may_fuse(const statement_t *a, const statement_t *b);
 
 /* The statements, among which is no loop or `if`, with their long sums taken apart. The bodies of
  * sweeps are left to calls of their own, `in_sweep`. */

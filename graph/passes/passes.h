@@ -4,9 +4,11 @@
 #define SUNDOG_GRAPH_PASSES_PASSES_H
 
 #include "graph/access.h"
-#include "graph/fusion_group.h"
+#include "graph/passes/cost.h"
 
 void pack_lookup_tables(graph_t *graph);
+void find_components(graph_t *graph);
+void simplify_temporaries(graph_t *graph);
 void order_components(graph_t *graph);
 void move_reductions(graph_t *graph);
 void hoist_invariants(graph_t *graph);
@@ -26,22 +28,23 @@ void fuse_section(graph_t *graph, int section);
 bool *eliminate_dead_stores_in(graph_t *graph, int section);
 void finish_section(graph_t *graph, int section);
 
-/* ---- The cost model ---- */
+/* ---- Statements ---- */
 
-enum { OPERATIONS_PER_BYTE = 4 }; /* the machine balance, between a CPU core's 2 and a GPU's 6 */
-enum { MOST_TERMS = 1600 };       /* larger kernels run out of registers and compile slowly */
+static inline bool statement_is_control(const statement_t *statement)
+{
+    return statement->kind == STATEMENT_REPEAT || statement->kind == STATEMENT_WHILE ||
+           statement->kind == STATEMENT_IF;
+}
 
-/* The cost of a parallel group that stores the outputs which are `kept`. Without `reusing`, every
- * shifted copy of an intermediate result is computed anew, which needs no more than registers. With
- * it, those results are in reuse buffers, and arithmetic overlaps with memory traffic. */
-double group_cost(graph_t *graph, const fusion_group_t *group, const bool *kept, bool reusing);
+/* An assignment, a reduction or a sweep with its leaves replaced. Others stay as they are. */
+statement_t statement_rewrite(graph_t *graph, const statement_t *statement, leaf_function_t replace,
+                              void *data);
 
-typedef struct group_size {
-    int terms;
-    int halo; /* the distance of its furthest read in the horizontal */
-} group_size_t;
-
-group_size_t group_size(graph_t *graph, const fusion_group_t *group);
+/* Rewrites each run, which is a basic block: the statements between one loop or `if` and the next.
+ * The function may change the list that it is given, and give it back. */
+typedef statement_list_t run_function_t(graph_t *graph, statement_list_t run, void *data);
+statement_list_t rewrite_runs(graph_t *graph, statement_list_t statements, run_function_t *rewrite,
+                              void *data);
 
 /* ---- Speculation ---- */
 

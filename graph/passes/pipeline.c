@@ -35,6 +35,8 @@ static const struct pass {
 } PASSES[] = {
     {FRONT_END, take_program},
     {"lookup tables", pack_lookup_tables},
+    {"components", find_components},
+    {"temporaries", simplify_temporaries},
     {"component order", order_components},
     {"reduction motion", move_reductions},
     {"hoisting", hoist_invariants},

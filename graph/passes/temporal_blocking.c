@@ -5,8 +5,9 @@
 
 enum { MOST_CHOSEN_STEPS = 4, MOST_CHOSEN_HALO = 4 };
 
-/* One more step in a time block must bring the time of each down to this fraction. */
-static const double LEAST_GAIN = 0.9;
+/* A time block must bring the time of a step down to the first fraction, as it also deepens halos,
+ * and each further step in it to the second. */
+static const double LEAST_FIRST_GAIN = 0.75, LEAST_GAIN = 0.9;
 
 /* Swaps wait until the end. Until then each name stands for the field that holds its contents. */
 typedef struct unroller {
@@ -54,11 +55,9 @@ static const expr_t *move_leaf(const expr_t *leaf, void *data)
 
 static const statement_t *move_assignment(unroller_t *unroller, const statement_t *old)
 {
-    expr_pool_t *pool = &unroller->graph->program->pool;
-    statement_t *moved = arena_copy(unroller->graph->arena, old, sizeof(*old));
+    statement_t *moved = ARENA_NEW(unroller->graph->arena, statement_t, 1);
+    *moved = statement_rewrite(unroller->graph, old, move_leaf, unroller);
     moved->target = unroller->holder[old->target];
-    moved->value = expr_rewrite(pool, old->value, move_leaf, unroller);
-    moved->mask = old->mask ? expr_rewrite(pool, old->mask, move_leaf, unroller) : NULL;
     return moved;
 }
 
@@ -117,7 +116,7 @@ static double cost_of_time_block(graph_t *graph, const fusion_group_t *group,
     for (int field = 0; field < graph->fields.count; field++)
         kept[field] &= !overwritten[field];
     bool stores = phase_nest(&scratch, group->phases.items, kept).stores.count;
-    double cost = stores ? group_cost(graph, group, kept, true) : 0;
+    double cost = stores ? group_cost(graph, group, kept) : 0;
     arena_free(&scratch);
     return cost;
 }
@@ -161,7 +160,7 @@ void block_time_steps(graph_t *graph)
     double best_cost = 0;
     FOR_EACH (node, graph->sections[SECTION_STEP])
         if ((*node)->group)
-            best_cost += group_cost(graph, (*node)->group, (*node)->group->kept, true);
+            best_cost += group_cost(graph, (*node)->group, (*node)->group->kept);
 
     unroller_t unroller = {graph, ARENA_NEW(graph->arena, int, graph->fields.count), 0};
     for (int field = 0; field < graph->fields.count; field++)
@@ -177,7 +176,7 @@ void block_time_steps(graph_t *graph)
 
         /* A step that hands nothing on to the next would be left out, not made faster. */
         double cost = cost_of_time_block(graph, group, overwritten) / unroller.step;
-        if (cost > 0 && (wanted || cost < LEAST_GAIN * best_cost)) {
+        if (cost > 0 && (wanted || cost < (best ? LEAST_GAIN : LEAST_FIRST_GAIN) * best_cost)) {
             best = group;
             best_cost = cost;
             best_overwritten = overwritten;

@@ -2,6 +2,7 @@
 libplanner_la_SOURCES += \
 	stencils/generator/back_end.h \
 	stencils/generator/body.c stencils/generator/body.h \
+	stencils/generator/device_model.c stencils/generator/device_model.h \
 	stencils/generator/generator.c stencils/generator/generator.h \
 	stencils/generator/mesh.c stencils/generator/mesh.h \
 	stencils/generator/mesh_column.c stencils/generator/mesh_column.h \

@@ -6,7 +6,8 @@ source "${srcdir:?}/tests/command/common.sh"
 block stencil docs/plan.md >upwind.stencil
 sundog 0 plan upwind.stencil --ranks 2
 block text docs/plan.md >manual
-same manual out
+# The memory depends on how StarPU was built.
+same <(sed '/^memory/s/[0-9.]* [kM]B/N/g' manual) <(sed '/^memory/s/[0-9.]* [kM]B/N/g' out)
 
 sundog 0 plan upwind.stencil --ranks 2 --blocks 2x1
 has out 'blocks  2 x 1 on each rank' 'copied within ranks'
@@ -87,7 +88,7 @@ has out 'every turn  t[i-1] in solve, control.stencil:7' 'once        w[i+1] in 
 
 # The examples, and a job of more than 2^32 points.
 sundog 0 plan "$srcdir/examples/nemolite2d.stencil" --ranks 4
-has out continuity momentum_u flather_v 'eta[j+1] in '
+has out continuity momentum_u flather_v 'eta[j+2] (fused) in '
 grep -qE '^ +depth_t .* once ' out || fail "the depth is not sent once"
 sundog 0 plan "$srcdir/examples/horizontal_diffusion.stencil" --ranks 10000 --blocks 4x4 \
     --set nx=1000000 --set ny=1000000

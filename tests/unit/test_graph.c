@@ -172,20 +172,23 @@ static void a_sweep_waits_for_other_columns(void **state)
 
 /* ---- Dependencies ---- */
 
-static void independent_stages_do_not_wait(void **state)
+static void independent_kernels_do_not_wait(void **state)
 {
-    node_list_t nodes = plan_step(*state, PLANE "step { b = a[i+1]; d = c[j+1] }");
+    node_list_t nodes =
+        plan_step(*state, COLUMNS "step { b = a[i+1]; forward { on k[1:] { d = d[k-1] + c } } }");
     assert_int_equal(nodes.count, 2);
     FOR_EACH (node, nodes)
         assert_int_equal((*node)->after.count, 0);
 }
 
-static void independent_stages_do_not_share_a_temporary(void **state)
+static void independent_kernels_do_not_share_a_temporary(void **state)
 {
     planned_t *planned = *state;
     node_list_t nodes =
-        plan_step(planned, PLANE "stage scale(f) { temp t; t = f * f; f = t / sum(t) }\n"
-                                 "step { scale(a); scale(b) }");
+        plan_step(planned, COLUMNS "stage sum_up(f) { temp t\n"
+                                   "forward { on k[0] { t = f }; on k[1:] { t = t[k-1] + f } }\n"
+                                   "backward { f = t[i+1] } }\n"
+                                   "step { sum_up(a); sum_up(b) }");
     const graph_t *graph = planned->plan.graph;
     assert_false(follows(graph, nodes.items[nodes.count - 1], nodes.items[0]));
     assert_int_equal(graph->buffers.count, 6);
@@ -574,8 +577,8 @@ int main(void)
         TEST(no_kernel_stores_what_it_reads_elsewhere),
         TEST(sweeps_over_the_same_columns_are_one_kernel),
         TEST(a_sweep_waits_for_other_columns),
-        TEST(independent_stages_do_not_wait),
-        TEST(independent_stages_do_not_share_a_temporary),
+        TEST(independent_kernels_do_not_wait),
+        TEST(independent_kernels_do_not_share_a_temporary),
         TEST(a_scalar_orders_its_users),
         TEST(only_conflicts_order_nodes),
         TEST(a_hand_written_stage_is_described_by_its_extents),
