@@ -56,7 +56,7 @@ void memory_demand(size_t bytes)
 
 void memory_take(size_t bytes)
 {
-    size_t total = taken += bytes;
+    size_t total = atomic_fetch_add(&taken, bytes) + bytes;
     if (total <= allowed)
         return;
     allowed = total + STEP;

@@ -13,7 +13,8 @@
 
 int workers_most_gpus(gpu_kind_t kind)
 {
-    return kind == GPU_OPENCL ? STARPU_MAXOPENCLDEVS : STARPU_MAXCUDADEVS;
+    static const int most[] = {[GPU_CUDA] = STARPU_MAXCUDADEVS, [GPU_OPENCL] = STARPU_MAXOPENCLDEVS};
+    return most[kind];
 }
 
 static int cores_for_cpu_workers(const placement_t *placement)

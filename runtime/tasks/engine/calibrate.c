@@ -77,8 +77,10 @@ static double read_record(arena_t *arena, uint64_t key)
 {
     const char *folder = cache_lasting_folder(arena, "tuning");
     bytes_t record = folder ? cache_read(arena, record_path(arena, folder, key)) : (bytes_t){0};
-    char *rest = NULL;
-    double seconds = record.size ? strtod(record.data, &rest) : NAN;
+    if (!record.size)
+        return NAN;
+    char *rest;
+    double seconds = strtod(record.data, &rest);
     return seconds > 0 && isfinite(seconds) && strcmp(rest, UNIT) == 0 ? seconds : NAN;
 }
 
