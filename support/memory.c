@@ -50,7 +50,7 @@ bool memory_check_addresses(double bytes, const char *user)
 
 void memory_demand(size_t bytes)
 {
-    if ((double)bytes + RESERVE > fmin(memory_free(), memory_free_addresses()))
+    if (bytes > 0 && (double)bytes + RESERVE > fmin(memory_free(), memory_free_addresses()))
         memory_exhausted(bytes);
 }
 

@@ -51,13 +51,18 @@ starpu_data_handle_t buffer_of_numbers(tasks_t *tasks, const int_list_t *numbers
     return keep(tasks, (allocation_t){0}, numbers->items, (size_t)numbers->count, sizeof(int));
 }
 
-/* A GPU's worker makes the transfer, and may be asleep. StarPU would abort, or wait for ever, if it
- * could not allocate the copy in main memory. */
-void *buffer_acquire(starpu_data_handle_t buffer, enum starpu_data_access_mode mode)
+size_t buffer_bytes_to_fetch(starpu_data_handle_t buffer)
 {
     size_t bytes = starpu_data_get_size(buffer);
-    if (bytes >= SMALL_ARRAY && !starpu_data_test_if_allocated_on_node(buffer, STARPU_MAIN_RAM))
-        memory_demand(bytes);
+    return bytes < SMALL_ARRAY || starpu_data_test_if_allocated_on_node(buffer, STARPU_MAIN_RAM)
+               ? 0
+               : bytes;
+}
+
+/* A GPU's worker makes the transfer, and may be asleep. */
+void *buffer_acquire(starpu_data_handle_t buffer, enum starpu_data_access_mode mode)
+{
+    memory_demand(buffer_bytes_to_fetch(buffer));
     scheduler_wake();
     starpu_data_acquire_on_node(buffer, STARPU_MAIN_RAM, mode);
     return starpu_data_handle_to_pointer(buffer, STARPU_MAIN_RAM);

@@ -26,6 +26,10 @@ starpu_data_handle_t buffer_create(tasks_t *tasks, size_t bytes, bool for_mpi);
 /* A buffer for reading a list that lasts as long as the run. */
 starpu_data_handle_t buffer_of_numbers(tasks_t *tasks, const int_list_t *numbers);
 
+/* The main memory that StarPU will allocate to bring a GPU's buffer there; 0 if it is little or
+ * none. StarPU aborts or waits for ever if it cannot, so this is given to memory_demand first. */
+size_t buffer_bytes_to_fetch(starpu_data_handle_t buffer);
+
 /* Waits until this thread may use a buffer in main memory. It ends with starpu_data_release. */
 void *buffer_acquire(starpu_data_handle_t buffer, enum starpu_data_access_mode mode);
 

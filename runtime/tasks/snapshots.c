@@ -6,6 +6,7 @@
 
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
+#include "support/memory.h"
 
 typedef struct snapshots {
     codelet_t *codelet;
@@ -56,9 +57,19 @@ static void conclude(void *argument)
     snapshot->taken(snapshot, !tasks->failed);
 }
 
+static size_t bytes_to_fetch(const tasks_t *tasks, const snapshot_t *snapshot)
+{
+    size_t bytes = 0;
+    for (int n = 0; n < snapshot->part_count; n++)
+        FOR_EACH (block, tasks->blocks)
+            bytes += buffer_bytes_to_fetch(*array_of(tasks, block, snapshot->parts[n].field));
+    return bytes;
+}
+
 void snapshots_submit(engine_t *engine, snapshot_t *snapshot)
 {
     tasks_t *tasks = (tasks_t *)engine;
+    memory_demand(bytes_to_fetch(tasks, snapshot));
     if (!tasks->snapshots) {
         tasks->snapshots = ARENA_NEW(&tasks->arena, snapshots_t, 1);
         *tasks->snapshots =
