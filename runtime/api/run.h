@@ -59,7 +59,7 @@ bool run_check_state(sundog_run *run);
 /* Collective. Waits, and checks the state only if that costs little beside the steps. */
 bool run_check_state_if_due(sundog_run *run);
 
-/* Reads whether the program has come to its `stop`. */
+/* Reads whether the program has come to its `stop`, and waits if its condition needs that. */
 void run_note_stop(sundog_run *run);
 
 /* Fails unless the forcing is right for the steps up to this one. */

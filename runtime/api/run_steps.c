@@ -25,7 +25,6 @@ static int64_t steps_between_looks(const sundog_run *run)
     return steps < FEWEST_STEPS_UNSEEN ? FEWEST_STEPS_UNSEEN : least(steps, MOST_STEPS_UNSEEN);
 }
 
-/* The scalar is assigned under an `if`, which this thread has decided. So this does not wait. */
 void run_note_stop(sundog_run *run)
 {
     int scalar = run->program->stop_scalar;
@@ -53,9 +52,12 @@ static bool take_stretch(sundog_run *run, int64_t last_step)
         return false;
     state_check_after_steps(run->state_check, run->steps);
     run_note_stop(run);
-    bool looks = run->steps % steps_between_looks(run) == 0 ||
+
+    /* Ranks differ on a `stop` only if the work of one has failed, which a look then finds. */
+    bool looks = (run->program->stop_scalar && !context_all_same(run->context, run->stopped)) ||
+                 run->steps % steps_between_looks(run) == 0 ||
                  (run->program->nan_check && run->steps < last_step);
-    return outputs_record(&run->outputs, run->steps) && (!looks || run_finish_work(run));
+    return (!looks || run_finish_work(run)) && outputs_record(&run->outputs, run->steps);
 }
 
 static bool start(sundog_run *run)

@@ -206,7 +206,7 @@ void state_check_note_change(state_check_t *check)
 
 bool state_check_is_due(const state_check_t *check, int64_t steps)
 {
-    if (!check || check->start < 0)
+    if (!check || check->start < 0 || steps < 2) /* step 1 only makes the masks */
         return false;
     int64_t gap = steps - check->checked;
     return gap >= STEPS_BETWEEN_CHECKS || gap > EARLY_GROWTH * (check->checked - check->start);
