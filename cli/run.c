@@ -106,7 +106,7 @@ static bool find_subdomain(job_t *job, sundog_run_options *chosen)
     return true;
 }
 
-/* What could refuse the steps or their first checkpoint, so that it does so before they start. */
+/* Asks what could refuse the steps or their first checkpoint, before any file is written. */
 static sundog_status look_ahead(const job_t *job)
 {
     const options_t *options = job->options;
@@ -131,7 +131,8 @@ static bool set_up(job_t *job)
     if (!succeeded(job, job->is_root ? outputs_check(options, job->program) : SUNDOG_OK) ||
         (options->weights && !find_subdomain(job, &chosen)) || !create_run(job, &chosen))
         return false;
-    if (!options->restart_path && !(succeeded(job, look_ahead(job)) && succeeded(job, record(job))))
+    if (!options->restart_path && !(succeeded(job, outputs_claim(options, job->run)) &&
+                                    succeeded(job, look_ahead(job)) && succeeded(job, record(job))))
         return false;
     tell(job, sundog_run_description(job->run));
     warn(job);
@@ -148,6 +149,8 @@ static sundog_status restart(const job_t *job)
 {
     const options_t *options = job->options;
     sundog_status status = sundog_run_restore(job->run, options->restart_path);
+    if (!status)
+        status = outputs_claim(options, job->run);
     if (status)
         return status;
     int64_t step = sundog_run_progress(job->run);
@@ -165,14 +168,12 @@ static sundog_status restart(const job_t *job)
     return status ? status : advance(job, 0);
 }
 
-/* A frame has its step in its name: "sea.png" becomes "sea-00000100.png". */
 static sundog_status draw(const job_t *job, const binding_t *plot)
 {
     int64_t step = sundog_run_progress(job->run);
-    const char *path = plot->text, *dot = strrchr(path, '.');
-    int stem = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path));
+    const char *path = plot->text;
     char frame[PATH_MAX];
-    snprintf(frame, sizeof(frame), "%.*s-%08" PRId64 "%s", stem, path, step, path + stem);
+    outputs_name_frame(frame, path, step);
 
     raster_t raster;
     sundog_status status =

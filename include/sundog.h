@@ -301,6 +301,8 @@ typedef struct sundog_run_options {
 /* Plans and compiles the program and sets its fields to 0. The run keeps the program alive. */
 sundog_status sundog_run_create(sundog_context *context, sundog_program *program,
                                 const sundog_run_options *options, sundog_run **run);
+
+/* Waits, and closes the files. A failure that shows only now is left to sundog_context_destroy. */
 void sundog_run_destroy(sundog_run *run);
 
 /* One line on ranks, devices and blocks; and advice ready to print, or "". Not collective. */
@@ -397,16 +399,16 @@ sundog_status sundog_replace_file(const char *path, const void *bytes, size_t si
 sundog_status sundog_run_output(sundog_run *run, const char *path,
                                 const sundog_output_options *options);
 
-/* Waits until the records so far are on the disk. From then until the next step, the caller may use
- * netCDF and HDF5 itself. */
+/* Waits until the records and series so far are on the disk. From then until the next step, the
+ * caller may use netCDF and HDF5 itself. */
 sundog_status sundog_run_flush(sundog_run *run);
 
 /* Writes every field to a netCDF file. A file already there is replaced only by a whole new one. */
 sundog_status sundog_run_write(sundog_run *run, const char *path);
 
 /* From now on, writes what the program records at a list of points to a file: CSV if its name ends
- * in ".csv", else netCDF. Before `init` this replaces a file. After it, or after a restore, a file
- * is continued from the run's step. The file is up to date after each call that waits. */
+ * in ".csv", else netCDF. A run that was not restored and has taken no step replaces a file; any
+ * other continues it from the run's step. The file is up to date after each call that waits. */
 sundog_status sundog_run_record(sundog_run *run, const char *points, const char *path);
 
 /* Writes a checkpoint: the fields, the scalars, the number of steps, and what the run has read. A

@@ -59,7 +59,10 @@ sundog_status sundog_program_set_from_file(sundog_program *program, const char *
     size_t length = 0;
     if (!GIVEN(path) || !GIVEN(dimension) || !files_dimension_length(path, dimension, &length))
         return status_of(false);
-    return sundog_program_set(program, name, (double)length);
+    sundog_status status = sundog_program_set(program, name, (double)length);
+    if (!status)
+        program_note_file(&program->checked, path);
+    return status;
 }
 
 sundog_status sundog_program_add_stage(sundog_program *program, const sundog_stage *stage)

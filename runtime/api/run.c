@@ -91,16 +91,30 @@ sundog_status sundog_run_create(sundog_context *context, sundog_program *program
     return SUNDOG_OK;
 }
 
+/* Destroying a run gives no status, so the context keeps a failure that shows only now. */
+static void keep_if_failed(const sundog_run *run, bool succeeded)
+{
+    if (!succeeded && !failure_last()->wrong_call && !run->context->unreported.message[0])
+        run->context->unreported = *failure_last();
+}
+
+static void conclude(sundog_run *run)
+{
+    failure_t kept = *failure_last();
+    bool checks = run->steps > 1 && !run->engine->acquired && !run->blown_up;
+    if (!run->failed)
+        keep_if_failed(run, checks ? run_check_state(run) : run_finish_work(run));
+    series_close(&run->series);
+    keep_if_failed(run, outputs_close(&run->outputs));
+    claims_free(&run->claims);
+    *failure_last() = kept;
+}
+
 void sundog_run_destroy(sundog_run *run)
 {
     if (!run)
         return;
-    failure_t kept = *failure_last();
-    if (!run->failed)
-        series_flush(&run->series, false);
-    *failure_last() = kept;
-    series_close(&run->series);
-    outputs_close(&run->outputs);
+    conclude(run);
     run->engine->functions->destroy(run->engine);
     state_check_destroy(run->state_check);
     inputs_free(&run->inputs);
@@ -194,8 +208,7 @@ static bool meets_requirements(sundog_run *run)
         return true;
     failure_t unmet = *failure_last();
     int64_t last_good = (int64_t)scalar_of(run->engine, requirements->step) - 1;
-    series_close(&run->series);
-    series_open(&run->series, last_good);
+    series_rewind(&run->series, last_good);
     outputs_rewind(&run->outputs, last_good);
     *failure_last() = unmet;
     return false;
@@ -218,7 +231,10 @@ bool run_finish_work(sundog_run *run)
 bool run_check_state(sundog_run *run)
 {
     PLAIN_ARITHMETIC;
-    return run_finish_work(run) && state_check_run(run->state_check, run->steps);
+    if (!run_finish_work(run))
+        return false;
+    run->blown_up = !state_check_run(run->state_check, run->steps);
+    return !run->blown_up;
 }
 
 bool run_check_state_if_due(sundog_run *run)

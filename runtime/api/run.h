@@ -21,6 +21,7 @@ struct sundog_run {
     bool stopped; /* by the program's `stop` */
     int64_t steps;
     state_check_t *state_check; /* or NULL */
+    bool blown_up;              /* its last check failed, as the host model has been told */
     bool failed;                /* some work failed, so the fields mean nothing */
     failure_t failure;
 

@@ -50,6 +50,7 @@ static checkpoint_t checkpoint_of(sundog_run *run)
                           .program = run->program,
                           .inputs = &run->inputs,
                           .provenance = &run->provenance,
+                          .series = &run->series,
                           .allow = run->allow,
                           .started = run->started,
                           .step = run->steps};
@@ -62,14 +63,16 @@ sundog_status sundog_run_save(sundog_run *run, const char *path)
         return status_of(false);
     if (!run->started)
         return status_of(fail_call("a run cannot be saved before `init`; advance it by 0 steps"));
-    checkpoint_t checkpoint = checkpoint_of(run);
     /* A restart will not write the records before its checkpoint, so they must be on the disk. */
     if (!series_flush(&run->series, true) || !outputs_flush(&run->outputs) ||
-        !run_check_state(run) || !check_save(run, path, run->steps) ||
-        !checkpoint_save(&checkpoint, path))
+        !run_check_state(run) || !claims_begin(&run->claims, path, SUNDOG_FILE_CHECKPOINT))
         return status_of(false);
-    note_checkpoint(run, path);
-    return SUNDOG_OK;
+    checkpoint_t checkpoint = checkpoint_of(run);
+    bool saved = check_save(run, path, run->steps) && checkpoint_save(&checkpoint, path);
+    claims_end(&run->claims);
+    if (saved)
+        note_checkpoint(run, path);
+    return status_of(saved);
 }
 
 sundog_status sundog_run_restore(sundog_run *run, const char *path)
@@ -82,7 +85,6 @@ sundog_status sundog_run_restore(sundog_run *run, const char *path)
     int64_t step = checkpoint.step;
     if (step < 0 || !run_remember(run, restored))
         return status_of(false);
-    series_close(&run->series);
     state_check_forget(run->state_check);
     run->started = true;
     run->engine->progress = run->outputs.restored_step = run->steps = step;

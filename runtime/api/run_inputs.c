@@ -21,6 +21,7 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
         !provenance_read(&run->provenance, &run->inputs, &stored, path, variable,
                          run->started ? run->steps : -1))
         return status_of(false);
+    claims_note_input(&run->claims, path);
     const input_t *input = &run->inputs.list.items[run->inputs.list.count - 1];
     if (!run->started && !input->selection.every)
         input_warn_if_lost(input, run->program, &run->file_warnings);
@@ -51,6 +52,16 @@ static bool has_any(const int_list_t *fields, const ncvar_t *stored)
     return false;
 }
 
+/* Fields start at 0, so this only says that they have no value yet. */
+static bool clears_field(const program_t *program, const statement_t *statement)
+{
+    return statement->kind == STATEMENT_ASSIGN && !statement->mask &&
+           statement->value->op == OP_CONSTANT && statement->value->value == 0 &&
+           region_covers(
+               statement->region,
+               domain_points(&program->domain, program->fields.items[statement->target].axes));
+}
+
 /* The first statement that assigns a field, or with `only_changes` that also reads it; or NULL. */
 static const statement_t *find_assignment(arena_t *arena, program_t *program,
                                           const statement_list_t *statements, const ncvar_t *stored,
@@ -58,7 +69,7 @@ static const statement_t *find_assignment(arena_t *arena, program_t *program,
 {
     FOR_EACH (statement, *statements) {
         accesses_t accesses = statement_accesses(arena, &program->pool, statement);
-        if (has_any(&accesses.writes, stored) &&
+        if (has_any(&accesses.writes, stored) && !clears_field(program, statement) &&
             (!only_changes || has_any(&accesses.reads, stored)))
             return statement;
         const statement_list_t *inner[] = {&statement->prelude, &statement->body,

@@ -40,11 +40,14 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
     origin_list_t origins =
         provenance_list(&file.arena, checkpoint->provenance, checkpoint->inputs, checkpoint->step);
     if (context->rank == 0) {
-        files_create(&file, NCFILE_TIDY, checkpoint->step);
+        files_create(&file, 0, checkpoint->step);
         ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
         identity_write(&file, program);
         add_scalars(&file, program, scalars);
         origins_write(&origins, &file);
+        const char *marks = series_marks(checkpoint->series);
+        if (marks[0])
+            ncfile_text(&file, NC_GLOBAL, "series", marks);
     }
     files_write_fields(&file, context, engine, program, false);
     if (context->rank == 0 && ncfile_close(&file))
@@ -126,6 +129,9 @@ bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
                 context_agree(context, accept_file(checkpoint, &saved));
     if (well) {
         checkpoint->step = saved.step;
+        const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
+        series_close(checkpoint->series);
+        series_set_marks(checkpoint->series, marks);
         well =
             context_agree(context, restore_state(&saved, checkpoint->program, checkpoint->engine));
     }

@@ -8,6 +8,7 @@
 #define SUNDOG_RUNTIME_IO_CHECKPOINT_H
 
 #include "runtime/io/restart/provenance.h"
+#include "runtime/io/series.h"
 
 /* The parts of a run that a checkpoint concerns. */
 typedef struct checkpoint {
@@ -16,6 +17,7 @@ typedef struct checkpoint {
     const program_t *program;
     inputs_t *inputs;
     provenance_t *provenance;
+    series_t *series;
     int allow; /* a sum of sundog_allowance */
     bool started;
     int64_t step;

@@ -92,7 +92,7 @@ done
 if [[ $device == cpu ]]; then
     cat >signalling-cc <<END
 #!/bin/bash
-kill -TERM \$PPID \$\$
+mkdir "$PWD/signalled" 2>/dev/null && kill -TERM \$PPID \$\$
 exec "$srcdir/tests/programs/quick-cc" "\$@"
 END
     chmod +x signalling-cc
