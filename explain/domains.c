@@ -79,14 +79,26 @@ static int_list_t find_edges(arena_t *arena, const plan_t *plan, int axis)
     return edges;
 }
 
+static bool has_seams(const plan_t *plan)
+{
+    FOR_EACH (field, plan->graph->fields)
+        if (field_has_seam(field))
+            return true;
+    return false;
+}
+
 /* A rank's size, and the edges and the ends of blocks as far as its halo lets it see them. */
 static int_list_t find_surroundings(arena_t *arena, const plan_t *plan, const int_list_t *edges,
                                     int axis, range_t own)
 {
     const cartesian_t *cart = plan_cartesian(plan);
-    int first = own.begin - plan->halo[axis], end = own.end + plan->halo[axis];
+    int reach = plan->halo[axis] + (axis == AXIS_J && has_seams(plan) ? 2 : 0);
+    int first = own.begin - reach, end = own.end + reach;
     int_list_t seen = {0};
     LIST_PUSH(arena, seen, range_count(own));
+
+    /* Across a seam each column of ranks has other neighbours, and the first ends a reduction. */
+    LIST_PUSH(arena, seen, axis == AXIS_I && has_seams(plan) ? own.begin : own.begin > 0);
     FOR_EACH (edge, *edges)
         LIST_PUSH(arena, seen, min_int(max_int(*edge, first), end) - own.begin);
     for (int index = max_int(first, 0); index < min_int(end, plan->decomp->domain->size[axis]);) {

@@ -177,6 +177,23 @@ static const char *reduction_text(const ir_scope_t *scope, const statement_t *st
                         value);
 }
 
+static const char *spread_text(ir_scope_t *scope, const statement_t *statement)
+{
+    const domain_t *domain = &scope->graph->program->domain;
+    const char *target = scope->fields[statement->target],
+               *source = scope->fields[statement->source];
+    if (!statement->axes)
+        return arena_format(scope->arena, "spread %s = %s", target, source);
+    text_t arguments = {.arena = scope->arena};
+    add_item(&arguments, source);
+    if (domain_location(domain, statement->axes))
+        add_item(&arguments, domain_location(domain, statement->axes)->singular);
+    FOR_EACH_AXIS (axis, statement->axes & AXES_ALL & ~domain->indirect)
+        add_item(&arguments, arena_format(scope->arena, "%c", axis_letter(axis)));
+    return arena_format(scope->arena, "%s = %s(%s)", target, REDUCTION_NAMES[statement->reduction],
+                        text_string(&arguments));
+}
+
 /* A statement with nothing within it. `more_axes` is k in a sweep. */
 static void print_simple(ir_scope_t *scope, const statement_t *statement, const char **values,
                          axes_t more_axes)
@@ -193,7 +210,7 @@ static void print_simple(ir_scope_t *scope, const statement_t *statement, const 
         break;
     case STATEMENT_SPREAD:
         axes = scope->graph->fields.items[statement->source].axes;
-        text = arena_format(arena, "spread %s = %s", fields[target], fields[statement->source]);
+        text = spread_text(scope, statement);
         break;
     case STATEMENT_REDUCE: text = reduction_text(scope, statement, values[0]); break;
     case STATEMENT_POINTS:

@@ -171,9 +171,9 @@ bool verify_statement(verifier_t *verifier, const statement_t *statement)
     case STATEMENT_SWEEP: return verify_sweep(verifier, statement);
     case STATEMENT_CALL: return verify_call(verifier, statement);
     case STATEMENT_SPREAD:
-        REQUIRE(target && source && target->type == source->type,
-                "a spread is between fields of one type");
-        return verify_region(verifier, statement->region, source->axes | target->axes);
+        REQUIRE(target && source && target->type == (statement->axes ? SUNDOG_F64 : source->type),
+                "a spread is between fields of one type, or reduces into f64");
+        return verify_region(verifier, statement->region, axes_plain(source->axes | target->axes));
     case STATEMENT_SWAP: return verify_swap(verifier, statement->target, statement->source);
     case STATEMENT_SCALAR:
     case STATEMENT_REDUCE:

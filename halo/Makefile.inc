@@ -5,8 +5,12 @@ libplanner_la_SOURCES += \
 	halo/decomposition.c halo/decomposition.h \
 	halo/exchange.c halo/exchange.h \
 	halo/host_arrays.c halo/host_arrays.h \
+	halo/lines.h \
+	halo/lines_cpu.h \
+	halo/lines_gpu.h \
 	halo/pack.c halo/pack.h \
 	halo/plan.c halo/plan.h \
+	halo/reduction.c halo/reduction.h \
 	halo/stale.c halo/stale.h \
 	halo/grid/cartesian.c halo/grid/cartesian.h \
 	halo/grid/decomposition.c \
@@ -16,5 +20,7 @@ libplanner_la_SOURCES += \
 	halo/grid/weights.c halo/grid/weights.h \
 	halo/mesh/blocks.c halo/mesh/blocks.h \
 	halo/mesh/decomposition.c
-BUILT_SOURCES += halo/copy.text.h halo/copy_listed.text.h
-CLEANFILES += halo/copy.text.h halo/copy_listed.text.h
+halo_texts = halo/copy.text.h halo/copy_listed.text.h halo/lines.text.h halo/lines_cpu.text.h \
+	halo/lines_gpu.text.h
+BUILT_SOURCES += $(halo_texts)
+CLEANFILES += $(halo_texts)

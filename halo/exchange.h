@@ -42,6 +42,12 @@ typedef struct exchange {
     const statement_t *spread;
 } exchange_t;
 
+/* Whether its spread is a reduction along horizontal axes; see reduction.h. */
+static inline bool exchange_reduces(const exchange_t *exchange)
+{
+    return exchange->spread && exchange->spread->axes;
+}
+
 /* Some points of one field in the receiving block, and where their values come from. They are a
  * box, or else the elements in `listed`, which `points` then only counts along i. */
 typedef struct segment {

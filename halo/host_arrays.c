@@ -185,30 +185,13 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
 
 /* ---- What the program does with the buffers ---- */
 
-static void find_swap_sets(plan_t *plan)
+static void find_swapped(plan_t *plan)
 {
-    const graph_t *graph = plan->graph;
-    int *swap_set = plan->host_arrays->swap_set =
-        ARENA_NEW(&plan->arena, int, graph->buffers.count);
-    plan->host_arrays->swapped = ARENA_NEW(&plan->arena, bool, graph->buffers.count);
-    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-        swap_set[buffer] = buffer;
-    FOR_EACH (node, graph->nodes) {
-        if ((*node)->kind != NODE_SWAP)
-            continue;
-        const int *fields = (*node)->accesses.writes.items;
-        int a = graph->buffer_of[fields[0]], b = graph->buffer_of[fields[1]];
-        plan->host_arrays->swapped[a] = plan->host_arrays->swapped[b] = true;
-        int kept = min_int(swap_set[a], swap_set[b]), dropped = max_int(swap_set[a], swap_set[b]);
-        for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-            swap_set[buffer] = swap_set[buffer] == dropped ? kept : swap_set[buffer];
-    }
-}
-
-static int swap_set_of(const plan_t *plan, int field)
-{
-    int buffer = plan->graph->buffer_of[field];
-    return buffer < 0 ? -1 : plan->host_arrays->swap_set[buffer];
+    int count = plan->graph->buffers.count;
+    bool *swapped = plan->host_arrays->swapped = ARENA_NEW(&plan->arena, bool, count);
+    for (int buffer = 0; buffer < count; buffer++)
+        if (plan->swap_set[buffer] != buffer)
+            swapped[buffer] = swapped[plan->swap_set[buffer]] = true;
 }
 
 /* All the loads from some buffers, also those whose values are never used. */
@@ -225,7 +208,7 @@ static loads_t *find_loads(arena_t *arena, const plan_t *plan)
         loads[buffer].points[AXIS_I] = loads[buffer].points[AXIS_J] = range_make(0, 0, 1);
     extent_list_t all = plan_loads(arena, plan);
     FOR_EACH (load, all) {
-        int set = swap_set_of(plan, load->field);
+        int set = plan_swap_set(plan, load->field);
         for (int axis = AXIS_I; axis <= AXIS_J && set >= 0; axis++) {
             int offset = load->offset[axis], *depth = &loads[set].depth[axis][offset > 0];
             *depth = max_int(*depth, abs(offset));
@@ -289,7 +272,7 @@ static const char *why_copied(plan_t *plan, const host_array_t *wrapped, const l
     if (first && first < wrapped && !same_shape(first, wrapped))
         return arena_format(&plan->arena, "it is swapped with %s, which has another shape",
                             first->array.field);
-    return narrow_halo(plan, wrapped, &loads[swap_set_of(plan, wrapped->field)], rank);
+    return narrow_halo(plan, wrapped, &loads[plan_swap_set(plan, wrapped->field)], rank);
 }
 
 static int count_set_conflicts(const host_arrays_t *host_arrays)
@@ -324,7 +307,7 @@ const host_array_t *host_array_of_buffer(const plan_t *plan, int buffer)
         return NULL;
     FOR_EACH (wrapped, plan->host_arrays->arrays)
         if (host_array_in_place(wrapped) &&
-            swap_set_of(plan, wrapped->field) == plan->host_arrays->swap_set[buffer])
+            plan_swap_set(plan, wrapped->field) == plan->swap_set[buffer])
             return wrapped;
     return NULL;
 }
@@ -338,7 +321,7 @@ bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, 
     for (int n = 0; n < count; n++)
         if (!add_array(plan, &arrays[n], rank))
             return false;
-    find_swap_sets(plan);
+    find_swapped(plan);
     arena_t scratch = {0};
     const loads_t *loads = find_loads(&scratch, plan);
     FOR_EACH (wrapped, plan->host_arrays->arrays)
@@ -351,7 +334,9 @@ bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, 
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
         const host_array_t *swap_set = host_array_of_buffer(plan, graph->buffer_of[field]);
-        shapes[field] = swap_set ? &swap_set->shape : NULL;
+        shapes[field] = swap_set                ? &swap_set->shape
+                        : plan->storage.of_host ? plan->storage.of_host[field]
+                                                : NULL;
     }
     plan->storage.of_host = shapes;
     return true;

@@ -21,8 +21,7 @@ static inline bool host_array_in_place(const host_array_t *wrapped)
 
 typedef struct host_arrays {
     LIST(host_array_t) arrays;
-    int *swap_set; /* for each buffer, the lowest of those that swaps pass its memory to */
-    bool *swapped; /* for each buffer, whether its set has others */
+    bool *swapped; /* for each buffer, whether its swap set has others */
 } host_arrays_t;
 
 enum { ANY_RANK = -1 }; /* for a plan that is only shown; its arrays need no data */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "halo/reduction.h"
+
 /* Bounds the size of a message, and the time that it takes to merge an exchange's requirements. */
 enum { MOST_TAKEN_ALONG = 1024 };
 
@@ -82,6 +84,31 @@ static void find_changes(plan_t *plan, const node_list_t *nodes)
     }
 }
 
+static int find_set(const int *sets, int buffer)
+{
+    while (sets[buffer] != buffer)
+        buffer = sets[buffer];
+    return buffer;
+}
+
+static int *find_swap_sets(arena_t *arena, const graph_t *graph)
+{
+    int *sets = ARENA_NEW(arena, int, graph->buffers.count);
+    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+        sets[buffer] = buffer;
+    FOR_EACH (node, graph->nodes) {
+        if ((*node)->kind != NODE_SWAP)
+            continue;
+        const int *fields = (*node)->accesses.writes.items;
+        int a = find_set(sets, graph->buffer_of[fields[0]]);
+        int b = find_set(sets, graph->buffer_of[fields[1]]);
+        sets[max_int(a, b)] = min_int(a, b);
+    }
+    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
+        sets[buffer] = sets[sets[buffer]];
+    return sets;
+}
+
 static bool outgrows_caches(const program_t *program, int ranks, int workers)
 {
     enum { SHARED_CACHE = 36 << 20, CACHE_PER_CORE = 2 << 20 };
@@ -120,7 +147,10 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
     plan->target.one_block = !plan->target.aot && ranks * plan->decomp->blocks_per_rank == 1;
     graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
-    if (!graph || !functions->shape_arrays(plan))
+    if (!graph)
+        return false;
+    plan->swap_set = find_swap_sets(&plan->arena, graph);
+    if (!functions->shape_arrays(plan))
         return false;
     find_requirements(plan);
     plan->changes = ARENA_NEW(&plan->arena, bool, graph->fields.count);
@@ -194,6 +224,18 @@ static double requirements_bytes(const plan_t *plan, const requirement_list_t *r
     return bytes;
 }
 
+/* Of the partial results of a reduction along horizontal axes, in the last block, which is among
+ * the largest. Any other node has none. */
+static double partial_bytes(const plan_t *plan, const node_t *node)
+{
+    const statement_t *spread = node->statement;
+    int blocks = plan->decomp->rank_count * plan->decomp->blocks_per_rank;
+    if (node->kind != NODE_SPREAD || !spread->axes || blocks == 1)
+        return 0;
+    axes_t axes = plan->graph->fields.items[spread->target].axes;
+    return (double)reduction_partial_bytes(spread, plan_part(plan, blocks - 1, axes, false));
+}
+
 double plan_rank_bytes(const plan_t *plan)
 {
     double bytes = 0;
@@ -202,13 +244,18 @@ double plan_rank_bytes(const plan_t *plan)
     /* A message has two buffers at each end. */
     for (int node = 0; node < plan->graph->nodes.count; node++)
         bytes += 4 * requirements_bytes(plan, &plan->requirements[node]);
-    return bytes * plan->decomp->blocks_per_rank;
+    /* Only the partial results that travel are written in full. */
+    double travelling = 0;
+    FOR_EACH (node, plan->graph->nodes)
+        travelling += partial_bytes(plan, *node) * ceil(log2(plan->decomp->rank_count));
+    return bytes * plan->decomp->blocks_per_rank + travelling;
 }
 
 double plan_message_bytes(const plan_t *plan)
 {
     double bytes = 0;
     for (int node = 0; node < plan->graph->nodes.count; node++)
-        bytes = fmax(bytes, requirements_bytes(plan, &plan->due[node]));
+        bytes = fmax(bytes, requirements_bytes(plan, &plan->due[node]) +
+                                partial_bytes(plan, plan->graph->nodes.items[node]));
     return bytes;
 }

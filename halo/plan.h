@@ -19,7 +19,8 @@ struct plan {
     graph_t *graph;
     decomposition_t *decomp;
     storage_t storage;
-    int halo[2];                     /* how far arrays go past their block's box, along i and j */
+    int halo[2];   /* the furthest that an array goes past its block's box */
+    int *swap_set; /* for each buffer, the lowest of those that swaps pass its memory to */
     struct host_arrays *host_arrays; /* or NULL; see host_arrays.h */
 
     /* For each node: what it reads; and that, with what the nodes after it will read of fields that
@@ -35,6 +36,13 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
 /* All that the nodes load, in the horizontal, even where the value is never used. A look at a
  * neighbour table alone has the field -1. */
 extent_list_t plan_loads(arena_t *arena, const plan_t *plan);
+
+/* -1 for a field without a buffer, or for no field. */
+static inline int plan_swap_set(const plan_t *plan, int field)
+{
+    int buffer = field < 0 ? -1 : plan->graph->buffer_of[field];
+    return buffer < 0 ? -1 : plan->swap_set[buffer];
+}
 
 static inline box_t plan_part(const plan_t *plan, int block, axes_t axes, bool once)
 {

@@ -38,17 +38,6 @@ static bool covers(const requirement_t *fresh, const requirement_t *requirement)
            region_covers(fresh->readers, requirement->readers);
 }
 
-void freshness_meet(freshness_t *freshness, const freshness_t *other)
-{
-    for (int buffer = 0; buffer < freshness->plan->graph->buffers.count; buffer++) {
-        for (int side = 0; side < 9; side++) {
-            requirement_t *own = &freshness->of_buffer[buffer].sides[side / 3][side % 3];
-            if (!covers(&other->of_buffer[buffer].sides[side / 3][side % 3], own))
-                *own = (requirement_t){0};
-        }
-    }
-}
-
 static void add_buffers(arena_t *arena, const graph_t *graph, const node_t *node, int_list_t *list)
 {
     FOR_EACH (field, node->accesses.reads)

@@ -17,9 +17,6 @@ typedef struct freshness {
 freshness_t freshness_create(arena_t *arena, const plan_t *plan);
 freshness_t freshness_copy(arena_t *arena, const freshness_t *freshness);
 
-/* Makes stale whatever is stale in `other`. */
-void freshness_meet(freshness_t *freshness, const freshness_t *other);
-
 /* A copy of the state of just the halos that a loop or an `if` uses, for a dry run of both ways. */
 typedef struct saved_halos {
     int_list_t buffers;

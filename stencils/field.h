@@ -76,6 +76,12 @@ typedef struct field {
     const struct field *packs; /* if this is the packed copy of a table, its first component */
 } field_t;
 
+static inline bool field_has_seam(const field_t *field)
+{
+    return rule_is_seam(field->rules[AXIS_J][SIDE_LOW]) ||
+           rule_is_seam(field->rules[AXIS_J][SIDE_HIGH]);
+}
+
 static inline int type_size(sundog_type type)
 {
     return type == SUNDOG_F64 ? 8 : 4;

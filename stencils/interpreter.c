@@ -253,6 +253,28 @@ static void spread(const interpreter_t *interpreter, const statement_t *statemen
             *element(interpreter, statement->source, point);
 }
 
+static void reduce_lines(const interpreter_t *interpreter, const statement_t *statement)
+{
+    region_t region = statement->region;
+    region_t results = region_project(region, field_of(interpreter, statement->target)->axes);
+    for (run_t result = first_run(results, 1); result.count; next_run(&result, &results, 1)) {
+        region_t line = region;
+        FOR_EACH_AXIS (axis, AXES_ALL & ~statement->axes)
+            line.along[axis] = range_make(result.first[axis], result.first[axis] + 1, 1);
+        sd_accumulator total = {0};
+        for (run_t run = first_run(line, LONGEST_RUN); run.count;
+             next_run(&run, &line, LONGEST_RUN)) {
+            double row[LONGEST_RUN];
+            const double *first = element(interpreter, statement->source, run.first);
+            for (int n = 0; n < run.count; n++)
+                row[n] = first[(ptrdiff_t)n * run.stride];
+            accumulator_add(&total, statement->reduction, row, run.count);
+        }
+        *element(interpreter, statement->target, result.first) =
+            accumulator_value(&total, statement->reduction);
+    }
+}
+
 static double reduce(const interpreter_t *interpreter, const routine_t *routine)
 {
     const statement_t *statement = routine->statement;
@@ -416,7 +438,7 @@ static bool run_routine(const interpreter_t *interpreter, const routine_t *routi
     double *scalars = interpreter->scalars;
     switch (statement->kind) {
     case STATEMENT_ASSIGN: assign(interpreter, routine, statement->region); break;
-    case STATEMENT_SPREAD: spread(interpreter, statement); break;
+    case STATEMENT_SPREAD: (statement->axes ? reduce_lines : spread)(interpreter, statement); break;
     case STATEMENT_SCALAR:
         scalars[statement->target] = evaluate_scalar(interpreter, &routine->dag);
         break;

@@ -30,20 +30,66 @@ static bool mostly_sweeps(const graph_t *graph)
     return balance > 0;
 }
 
-/* Arrays reach as far as any load, even one whose value is never used. */
+/* Fields that are read no further than this share a halo, and so a shape and a kernel's index
+ * variable. Kernels that are compiled ahead of time have one shape for all. */
+enum { SHARED_HALO = 4 };
+
+typedef struct reach {
+    int along[2];
+} reach_t;
+
+static void reach_widen(reach_t *reach, const int offset[2])
+{
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        reach->along[axis] = max_int(reach->along[axis], abs(offset[axis]));
+}
+
+static bool is_far(const plan_t *plan, reach_t reach)
+{
+    return !plan->target.aot && max_int(reach.along[AXIS_I], reach.along[AXIS_J]) > SHARED_HALO;
+}
+
+/* For each swap set. Arrays reach as far as any load, even one whose value is never used. */
+static reach_t *find_reaches(arena_t *arena, const plan_t *plan)
+{
+    reach_t *reaches = ARENA_NEW(arena, reach_t, plan->graph->buffers.count);
+    extent_list_t loads = plan_loads(arena, plan);
+    FOR_EACH (load, loads)
+        if (plan_swap_set(plan, load->field) >= 0)
+            reach_widen(&reaches[plan_swap_set(plan, load->field)], load->offset);
+    return reaches;
+}
+
 static bool shape_arrays(plan_t *plan)
 {
     cartesian_t *cart = (cartesian_t *)plan->decomp;
+    const graph_t *graph = plan->graph;
     arena_t scratch = {0};
-    extent_list_t loads = plan_loads(&scratch, plan);
-    FOR_EACH (load, loads)
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            plan->halo[axis] = max_int(plan->halo[axis], abs(load->offset[axis]));
-    arena_free(&scratch);
+    reach_t *reaches = find_reaches(&scratch, plan), shared = {0}, all = {0};
+    for (int set = 0; set < graph->buffers.count; set++) {
+        reach_widen(&all, reaches[set].along);
+        if (!is_far(plan, reaches[set]))
+            reach_widen(&shared, reaches[set].along);
+    }
+    memcpy(plan->halo, all.along, sizeof(plan->halo));
     if (!plan->target.gpu && !cart->blocks_are_given)
         cartesian_prefer_strips(cart, plan->halo[AXIS_J]);
     const int size[2] = {cartesian_block_size(cart, AXIS_I), cartesian_block_size(cart, AXIS_J)};
-    plan->storage = storage_make(cart->base.domain, size, plan->halo, mostly_sweeps(plan->graph));
+    bool by_columns = mostly_sweeps(graph);
+    plan->storage = storage_make(cart->base.domain, size, shared.along, by_columns);
+
+    const array_shape_t **shapes =
+        ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);
+    for (int field = 0; field < graph->fields.count; field++) {
+        int set = plan_swap_set(plan, field);
+        if (set < 0 || !is_far(plan, reaches[set]))
+            continue;
+        storage_t own = storage_make(cart->base.domain, size, reaches[set].along, by_columns);
+        shapes[field] = arena_copy(&plan->arena, storage_shape(&own, graph->fields.items, field),
+                                   sizeof(array_shape_t));
+    }
+    plan->storage.of_host = shapes;
+    arena_free(&scratch);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "halo/grid/cartesian.h"
+#include "halo/reduction.h"
 
 /* Neighbouring indices along one axis whose values come from one cut, or are one constant. */
 typedef struct stretch {
@@ -142,7 +143,8 @@ static void receive_requirement(receiver_t *receiver, const requirement_t *requi
 static bool is_spread_along(const plan_t *plan, const statement_t *spread, int axis)
 {
     const field_t *fields = plan->graph->fields.items;
-    return axes_have(fields[spread->source].axes & ~fields[spread->target].axes, axis);
+    axes_t from = spread->axes ? AXES_ALL : fields[spread->source].axes;
+    return axes_have(from & ~fields[spread->target].axes, axis);
 }
 
 static void receive_spread(receiver_t *receiver, const statement_t *spread)
@@ -170,6 +172,8 @@ message_list_t cartesian_incoming(arena_t *arena, const plan_t *plan, const exch
         arena, plan, block, cartesian_block_box(plan_cartesian(plan), block), {0}};
     if (region_is_empty(receiver.box))
         return receiver.messages;
+    if (exchange_reduces(exchange))
+        return reduction_messages(arena, plan, exchange->spread, block);
     if (exchange->spread)
         receive_spread(&receiver, exchange->spread);
     for (int n = 0; n < exchange->requirements.count; n++)

@@ -3,6 +3,7 @@
  */
 #include "graph/access.h"
 #include "halo/mesh/blocks.h"
+#include "halo/reduction.h"
 
 static decomposition_t *create(plan_t *plan, const domain_t *domain, int ranks, const int asked[2],
                                int workers)
@@ -115,6 +116,8 @@ static message_list_t incoming(arena_t *arena, const plan_t *plan, const exchang
                                int block)
 {
     const mesh_blocks_t *blocks = plan_mesh_blocks(plan);
+    if (exchange_reduces(exchange))
+        return reduction_messages(arena, plan, exchange->spread, block);
     message_list_t messages = {0};
     FOR_EACH (requirement, exchange->requirements) {
         int location = location_of(plan, requirement->field);

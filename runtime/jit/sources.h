@@ -23,6 +23,7 @@ typedef LIST(const char *) module_list_t;
 
 typedef struct sources {
     module_list_t modules;    /* for a GPU, the last is the kernel for copies */
+    int lines;                /* the one for reductions along horizontal axes, or -1 */
     kernel_source_t *kernels; /* for each node */
 } sources_t;
 

@@ -13,12 +13,21 @@ static const back_end_t BACK_ENDS[2][2] = {
      {NO_LANES, gpu_mesh_variants, gpu_mesh_loops, NULL, mesh_position, mesh_declare_positions,
       mesh_index}}};
 
-static row_access_t row_access_of(const generator_t *generator, axes_t axes)
+static bool has_own_shapes(const storage_t *storage, const kernel_t *kernel)
+{
+    FOR_EACH (field, kernel->fields)
+        if (*field >= 0 && storage->of_host && storage->of_host[*field])
+            return true;
+    return false;
+}
+
+static row_access_t row_access_of(const generator_t *generator, const kernel_t *kernel)
 {
     if (generator->target.host_arrays)
         return (row_access_t){.masked = true, .own_strides = true, .alignment = ROWS_ALIGNED_EACH};
-    bool aligned = generator->storage->of[axes].aligned;
-    return (row_access_t){.alignment = aligned ? ROWS_ALIGNED_ALIKE : ROWS_UNALIGNED};
+    bool aligned = generator->storage->of[kernel->axes].aligned;
+    return (row_access_t){.own_strides = has_own_shapes(generator->storage, kernel),
+                          .alignment = aligned ? ROWS_ALIGNED_ALIKE : ROWS_UNALIGNED};
 }
 
 void generator_select(generator_t *generator, const kernel_t *kernel)
@@ -26,7 +35,7 @@ void generator_select(generator_t *generator, const kernel_t *kernel)
     bool indirect = domain_is_indirect(generator->pool->domain, kernel->axes);
     generator->kernel = kernel;
     generator->back_end = &BACK_ENDS[generator->target.gpu][indirect];
-    generator->rows = row_access_of(generator, kernel->axes);
+    generator->rows = row_access_of(generator, kernel);
     generator->lane_axis = generator->back_end->lane_axis;
 }
 

@@ -222,7 +222,8 @@ static int first_alike(const generator_t *generator, int field)
     if (generator->target.aot)
         return list_find(&generator->kernel->fields, field);
     int place = 0;
-    while (memcmp(strides_of(generator, fields[place]), strides_of(generator, field),
+    while (fields[place] < 0 ||
+           memcmp(strides_of(generator, fields[place]), strides_of(generator, field),
                   sizeof(int64_t) * AXIS_COUNT) != 0)
         place++;
     return place;

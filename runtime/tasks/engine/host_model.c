@@ -123,8 +123,7 @@ void host_model_warn(tasks_t *tasks, text_t *warnings)
 static starpu_data_handle_t *spare_of(tasks_t *tasks, const loan_t *loan)
 {
     int field = loan->converter.wrapped->field;
-    return &tasks->host
-                ->spares[tasks->plan.host_arrays->swap_set[tasks->plan.graph->buffer_of[field]]];
+    return &tasks->host->spares[tasks->plan.swap_set[tasks->plan.graph->buffer_of[field]]];
 }
 
 static void exchange(starpu_data_handle_t *a, starpu_data_handle_t *b)
@@ -166,9 +165,9 @@ static void bring_all_home(tasks_t *tasks)
     FOR_EACH (loan, tasks->host->loans) {
         if (loan->home)
             bring_home(tasks, loan);
-        int swap_set = host_arrays->swap_set[graph->buffer_of[loan->converter.wrapped->field]];
+        int swap_set = tasks->plan.swap_set[graph->buffer_of[loan->converter.wrapped->field]];
         for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-            if (host_arrays->swapped[buffer] && host_arrays->swap_set[buffer] == swap_set)
+            if (host_arrays->swapped[buffer] && tasks->plan.swap_set[buffer] == swap_set)
                 freshness_spoil(&tasks->freshness, graph->buffers.items[buffer]);
     }
 }
@@ -330,7 +329,7 @@ bool host_model_release(engine_t *engine, int field)
 static bool needs_spare(const tasks_t *tasks, int own)
 {
     const graph_t *graph = tasks->plan.graph;
-    const int *swap_set = tasks->plan.host_arrays->swap_set;
+    const int *swap_set = tasks->plan.swap_set;
     for (int buffer = 0; buffer < graph->buffers.count; buffer++)
         if (buffer != own && swap_set[buffer] == swap_set[own] &&
             !graph->fields.items[graph->buffers.items[buffer]].temporary)

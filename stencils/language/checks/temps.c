@@ -99,12 +99,11 @@ static const char *describe_gap(const flow_t *flow, int number, const int gap[AX
 
 static axes_t shifted_axes(const checker_t *checker, const lowered_t *lowered, const expr_t *read)
 {
-    if (lowered->kind == LOWERED_REDUCE)
+    if (lowered->kind == LOWERED_REDUCE || (lowered->kind == LOWERED_ASSIGN && lowered->axes))
         return AXES_ALL | AXES_EXTRA; /* no mask holds for a reduction */
     axes_t axes = (annotation_of(read).across ? AXES_EXTRA : 0) | (read->path ? AXES_I : 0) |
                   read_passes_edge(checker, lowered, read);
-    const rule_t *rules = checker_field(checker, read->symbol)->rules[AXIS_J];
-    if (axes & AXES_J && (rule_is_seam(rules[SIDE_LOW]) || rule_is_seam(rules[SIDE_HIGH])))
+    if (axes & AXES_J && field_has_seam(checker_field(checker, read->symbol)))
         axes |= AXES_I;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (read->offset[axis])

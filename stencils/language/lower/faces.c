@@ -43,8 +43,6 @@ void faces_narrow(checker_t *checker, int axis, const range_t ranges[2], const a
 
 void faces_expect(checker_t *checker, axes_t target)
 {
-    if (!checker->domain->staggered)
-        return;
     staggering_t now = staggering_now(checker);
     now.target = target;
     set_staggering(checker, now);
@@ -107,6 +105,7 @@ axes_t faces_choose(checker_t *checker, location_t at, axes_t target, axes_t mor
     count_reads(checker, at, &census, value);
     count_reads(checker, at, &census, condition);
     axes_t faces = axes_on_faces(target) | (all_on_faces(census) & ~target);
+    more |= checker->context.in_sweep ? AXES_K : 0;
     choose(checker, target | more | value->axes | (condition ? condition->axes : 0), faces);
     return faces;
 }
