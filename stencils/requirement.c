@@ -1,5 +1,6 @@
 #include "stencils/requirement.h"
 
+#include <math.h>
 #include <stdio.h>
 
 bool requirements_hold(const requirements_t *requirements,
@@ -14,9 +15,11 @@ bool requirements_hold(const requirements_t *requirements,
     double step = scalar(context, requirements->step);
     text_add(&message, "%s (%s", requirement->text,
              step != 0 ? arena_format(&arena, "in step %.0f", step) : "before the first step");
-    for (int n = 0; n < MOST_VALUES_SHOWN && requirement->shown[n]; n++)
+    for (int n = 0; n < MOST_VALUES_SHOWN && requirement->shown[n]; n++) {
+        double value = scalar(context, requirements->values[n]);
         text_add(&message, "%s %s = %s", n ? "," : ", with", requirement->shown[n],
-                 number_in_words(&arena, scalar(context, requirements->values[n]), false));
+                 isnan(value) ? "nan" : number_in_words(&arena, value, false));
+    }
     text_add(&message, ")");
     location_describe(&whole, requirement->at, "error", text_string(&message));
     text_add(&whole, "%s", requirement->callers);

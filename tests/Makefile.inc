@@ -145,6 +145,7 @@ command_tests = \
 	tests/command/progress.sh \
 	tests/command/readme.sh \
 	tests/command/reports.sh \
+	tests/command/require.sh \
 	tests/command/same_bits.sh \
 	tests/command/state_check.sh \
 	tests/command/stop.sh \
