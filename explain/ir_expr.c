@@ -129,7 +129,7 @@ static phrase_t operation_phrase(arena_t *arena, const expr_t *expr, phrase_t a,
                             expr->operands[0]->looked_up == IN_COLUMN ? "k" : "entry", b.text);
     else if (own == ATOM && operations[expr->op].arity == 1)
         text = arena_format(arena, "%s(%s)", spelling, a.text);
-    else if (expr->op == OP_MULTIPLY_ADD)
+    else if (own == ATOM && operations[expr->op].arity == 3)
         text = arena_format(arena, "%s(%s, %s, %s)", spelling, a.text, b.text, c.text);
     else if (own == ATOM)
         text = arena_format(arena, "%s(%s, %s)", spelling, a.text, b.text);

@@ -12,6 +12,7 @@ const operation_info_t operations[OP_COUNT] = {
     [OP_READ] = {"read", .arity = 0, .cost = 1},
     [OP_INSIDE] = {"inside", .arity = 0, .cost = 1, .logical = true},
     [OP_LOOKUP] = {"lookup", .arity = 2, .cost = 8},
+    [OP_GATHER] = {"gather", .arity = 3, .cost = 8},
     [OP_ROUND] = {"f32", .arity = 1, .cost = 1},
     [OP_TRUNCATE] = {"i32", .arity = 1, .cost = 4, .function = "sd_truncate"},
     [OP_NEGATE] = {"-", .arity = 1, .cost = 1},

@@ -15,6 +15,9 @@ typedef enum operation {
     /* The entry of its first operand, a read that is `looked_up`, whose number is the second,
      * truncated and clamped to the entries that exist. */
     OP_LOOKUP,
+    /* The same among the levels of a box of columns, with i fastest and k slowest. The operands are
+     * such reads of its first and last columns, and the number. Only the planner makes these. */
+    OP_GATHER,
     /* Conversions: to the nearest f32, and to the value that an i32 would hold. */
     OP_ROUND,
     OP_TRUNCATE,
@@ -93,8 +96,8 @@ extern const operation_info_t operations[OP_COUNT];
 /* The function that has this name in the language, or -1. */
 int operation_named(const char *name);
 
-/* Applies an operation that is no leaf or lookup to `count` points. Operands past its arity are not
- * read. With `single` the operands are f32 values, and the result is rounded to f32. */
+/* Applies an operation that is no leaf, lookup or gather to `count` points. Operands past its arity
+ * are not read. With `single` the operands are f32 values, and the result is rounded to f32. */
 void operation_apply(operation_t op, bool single, int count, const double *const operands[3],
                      double *result);
 

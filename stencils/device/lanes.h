@@ -132,6 +132,21 @@ SD_FUNCTION sd_mask sd_between(int i, int begin, int end)
     return sd_mask_of((sd_indices(i) >= begin) & (sd_indices(i) < end));
 }
 
+/* As sd_place, in each lane. */
+SD_FUNCTION sd_mask sd_places(sd_doubles index, int wide, int deep, int levels, sd_i64 row_stride,
+                              sd_i64 level_stride)
+{
+    typedef unsigned sd_counts __attribute__((vector_size(4 * SD_LANES)));
+    const sd_doubles last = sd_all(wide * deep * levels - 1),
+                     low = sd_choose(SD_MASK(index > 0), index, sd_all(0));
+    const sd_counts entry =
+        (sd_counts) __builtin_convertvector(sd_choose(SD_MASK(low < last), low, last), sd_ints);
+    const sd_counts row = entry / (unsigned)wide;
+    return __builtin_convertvector(entry % (unsigned)wide, sd_mask) +
+           __builtin_convertvector(row % (unsigned)deep, sd_mask) * row_stride +
+           __builtin_convertvector(row / (unsigned)deep, sd_mask) * level_stride;
+}
+
 /* The last index up to `index` at which a row is aligned to `size`, a power of two. */
 SD_FUNCTION int sd_align(const sd_bounds *bounds, int index, int size)
 {
@@ -165,13 +180,12 @@ SD_FUNCTION sd_parts sd_parts_of(const sd_bounds *bounds, int first, int end, in
     {                                                                                              \
         sd_store_##element(to, choose(some, value, sd_load_##element(to)));                        \
     }                                                                                              \
-    /* Entries are `stride` apart. The lanes have columns of their own if `beside` is 1. */        \
-    SD_FUNCTION sd_doubles sd_look_up_##element(const element *first, sd_doubles index, int count, \
-                                                sd_i64 stride, int beside)                         \
+    /* The lanes have columns of their own if `beside` is 1. */                                    \
+    SD_FUNCTION sd_doubles sd_gather_##element(const element *first, sd_mask places, int beside)   \
     {                                                                                              \
         sd_doubles found;                                                                          \
         for (int lane = 0; lane < SD_LANES; lane++)                                                \
-            found[lane] = first[sd_entry(index[lane], count) * stride + (sd_i64)lane * beside];    \
+            found[lane] = first[places[lane] + (sd_i64)lane * beside];                             \
         return found;                                                                              \
     }
 

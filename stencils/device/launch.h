@@ -41,11 +41,16 @@ SD_FUNCTION int sd_level(int index, int size)
     return index < 0 ? 0 : sd_lesser(index, size - 1);
 }
 
-/* The nearest of `count` entries to a computed index; the first for NaN. */
-SD_FUNCTION int sd_entry(double index, int count)
+/* How many elements from the first of a box its entry `index` lies. The box has `wide` columns
+ * along i, `deep` along j, and so many levels. The index is clamped to it, and NaN gives the first.
+ */
+SD_FUNCTION sd_i64 sd_place(double index, int wide, int deep, int levels, sd_i64 row_stride,
+                            sd_i64 level_stride)
 {
-    double low = index > 0 ? index : 0;
-    return (int)(low < count - 1 ? low : count - 1);
+    const int last = wide * deep * levels - 1;
+    const double low = index > 0 ? index : 0;
+    const unsigned entry = (unsigned)(int)(low < last ? low : last), row = entry / wide;
+    return entry % wide + row % deep * row_stride + row / deep * level_stride;
 }
 
 /* For an index below twice the size. */

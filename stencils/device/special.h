@@ -231,12 +231,11 @@ SD_TABLE double sd_stirling_terms[] = {
 /* log gamma(x) for x >= 12. The low part means nothing if the high one overflows. */
 SD_FUNCTION sd_pair sd_stirling(sd_pair x)
 {
-    const sd_pair constant = {0x1.acfe390c97d69p-2,
-                              0x1.3494bc9001442p-56}; /* (log(2 pi) - 1) / 2 */
+    const sd_pair offset = {0x1.acfe390c97d69p-2, 0x1.3494bc9001442p-56}; /* (log(2 pi) - 1) / 2 */
     sd_pair leading = sd_pair_multiply(sd_any_offset(-0.5, x), sd_any_offset(-1.0, sd_pair_log(x)));
     double inverse = 1.0 / x.high;
     double series = inverse * SD_POLYNOMIAL(inverse * inverse, sd_stirling_terms);
-    return leading.high < SD_INFINITY ? sd_any_add(leading, sd_any_offset(series, constant))
+    return leading.high < SD_INFINITY ? sd_any_add(leading, sd_any_offset(series, offset))
                                       : sd_pair_of(SD_INFINITY, 0.0);
 }
 

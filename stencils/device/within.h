@@ -115,23 +115,21 @@ SD_STORE_LANES(float, sd_floats)
 SD_STREAM_LATE(double, sd_doubles, SD_STREAM_DOUBLES)
 SD_STREAM_LATE(float, sd_floats, SD_STREAM_FLOATS)
 
-/* As sd_look_up_double and the like, for the lanes that are within the row. */
-#define SD_LOOK_UP_WITHIN(element)                                                                 \
-    SD_FUNCTION sd_doubles sd_look_up_within_##element(const element *first, sd_doubles index,     \
-                                                       int count, sd_i64 stride, int beside,       \
-                                                       sd_within within)                           \
+/* As sd_gather_double and the like, for the lanes that are within the row. */
+#define SD_GATHER_WITHIN(element)                                                                  \
+    SD_FUNCTION sd_doubles sd_gather_within_##element(const element *first, sd_mask places,        \
+                                                      int beside, sd_within within)                \
     {                                                                                              \
         sd_doubles found = {0};                                                                    \
         for (int lane = 0; lane < SD_LANES; lane++)                                                \
             if (SD_IS_WITHIN(within, lane))                                                        \
-                found[lane] =                                                                      \
-                    first[sd_entry(index[lane], count) * stride + (sd_i64)lane * beside];          \
+                found[lane] = first[places[lane] + (sd_i64)lane * beside];                         \
         return found;                                                                              \
     }
 
-SD_LOOK_UP_WITHIN(double)
-SD_LOOK_UP_WITHIN(float)
-SD_LOOK_UP_WITHIN(int)
+SD_GATHER_WITHIN(double)
+SD_GATHER_WITHIN(float)
+SD_GATHER_WITHIN(int)
 
 /* The bounds, with the alignment of the row whose index 0 is at this address. */
 SD_FUNCTION sd_bounds sd_aligned_to(sd_bounds bounds, const void *row, unsigned element_bytes)

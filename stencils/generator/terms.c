@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "stencils/gather.h"
+
 c_type_t term_type(const generator_t *generator, const expr_t *expr)
 {
     return (c_type_t){operations[expr->op].logical ? AS_TRUTH
@@ -99,23 +101,27 @@ static const char *call_code(const generator_t *generator, const piece_t *piece,
     return term_convert(generator, &result, piece->type);
 }
 
+/* A lookup is a gather from one column. */
 static const char *lookup_code(const body_t *body, const piece_t *piece, const piece_t *index)
 {
     const generator_t *generator = body->generator;
     const expr_t *read = piece->expr->operands[0];
-    const char *stride = stride_code(generator, read->symbol, AXIS_K);
     const char *first = element_code(generator, read, body->levels);
-    int count = field_entries(generator->pool->domain, &generator->fields[read->symbol]);
+    int wide = gather_span(piece->expr, AXIS_I), deep = gather_span(piece->expr, AXIS_J);
+    int levels = field_entries(generator->pool->domain, &generator->fields[read->symbol]);
     piece_t found = {.type = {AS_DOUBLE, piece->type.vector}};
-    const char *number = term_convert(generator, index, found.type);
+    const char *place =
+        FORMAT("%s, %d, %d, %d, %s, %s", term_convert(generator, index, found.type), wide, deep,
+               levels, deep > 1 ? stride_code(generator, read->symbol, AXIS_J) : "0",
+               stride_code(generator, read->symbol, AXIS_K));
     if (found.type.vector)
         found.code =
-            FORMAT(generator->rows.masked ? "sd_look_up_within_%s(&%s, %s, %d, %s, %d, within)"
-                                          : "sd_look_up_%s(&%s, %s, %d, %s, %d)",
-                   element_name(generator, read->symbol), first, number, count, stride,
+            FORMAT(generator->rows.masked ? "sd_gather_within_%s(&%s, sd_places(%s), %d, within)"
+                                          : "sd_gather_%s(&%s, sd_places(%s), %d)",
+                   element_name(generator, read->symbol), first, place,
                    axes_have(read->axes, generator->lane_axis));
     else
-        found.code = FORMAT("(double)(&%s)[sd_entry(%s, %d) * %s]", first, number, count, stride);
+        found.code = FORMAT("(double)(&%s)[sd_place(%s)]", first, place);
     return term_convert(generator, &found, piece->type);
 }
 
@@ -211,8 +217,8 @@ piece_t term_render(const body_t *body, const expr_t *expr, const piece_t *const
         piece.code = FORMAT(piece.type.vector ? "sd_real(%s)" : "(double)%s", index);
     } else if (expr->op == OP_INSIDE) {
         piece.code = inside_code(generator, expr, piece.type.vector);
-    } else if (expr->op == OP_LOOKUP) {
-        piece.code = lookup_code(body, &piece, operands[1]);
+    } else if (expr->op == OP_LOOKUP || expr->op == OP_GATHER) {
+        piece.code = lookup_code(body, &piece, operands[operations[expr->op].arity - 1]);
     } else if (operations[expr->op].function) {
         piece.code = call_code(generator, &piece, operands);
     } else if (expr->op != OP_CONSTANT) { /* term_convert writes those */

@@ -189,14 +189,20 @@ static subscript_t *first_computed(const brackets_t *brackets)
     return NULL;
 }
 
-static const expr_t *distance_case(const choice_t *choice, int distance)
+/* The value if the first of the computed shifts has this distance. */
+static const expr_t *with_distance(const brackets_t *brackets, int distance)
 {
-    subscript_t *item = first_computed(choice->data), computed = *item;
+    subscript_t *item = first_computed(brackets), computed = *item;
     item->distance = NULL;
     item->number += distance;
-    const expr_t *value = choose_distances(choice->data);
+    const expr_t *value = choose_distances(brackets);
     *item = computed;
     return value;
+}
+
+static const expr_t *distance_case(const choice_t *choice, int distance)
+{
+    return with_distance(choice->data, distance);
 }
 
 static const expr_t *choose_distances(const brackets_t *brackets)
@@ -204,9 +210,35 @@ static const expr_t *choose_distances(const brackets_t *brackets)
     const subscript_t *item = first_computed(brackets);
     if (!item)
         return apply_brackets(brackets);
+    if (item->axis < AXIS_COUNT && !axes_have(brackets->value->axes, item->axis))
+        return with_distance(brackets, 0);
     return choose(&(choice_t){brackets->lookup.checker, item->at, item->distance,
                               item->distances.count, item->distances.items,
                               .make_case = distance_case, .data = brackets});
+}
+
+/* (f * g)[i+d] is taken as f[i+d] * g[i+d]. So only reads are repeated for each distance, and the
+ * planner can make one load of each choice; see stencils/gather.h. */
+static const expr_t *choose_for_each_leaf(brackets_t brackets)
+{
+    checker_t *checker = brackets.lookup.checker;
+    dag_t dag = dag_make(&checker->arena, checker->pool, &brackets.value, 1);
+    checker_spend(checker, brackets.lookup.at, (int64_t)REWRITING_WORK * 2 * dag.terms.count);
+    const expr_t **terms = ARENA_NEW(&checker->arena, const expr_t *, dag.terms.count);
+    for (int n = 0; n < dag.terms.count; n++) {
+        const term_t *term = &dag.terms.items[n];
+        const expr_t *operands[3] = {NULL};
+        for (int operand = 0; operand < operations[term->expr->op].arity; operand++)
+            operands[operand] = terms[term->operands[operand]];
+        brackets.value = term->expr;
+        if (term->expr->looked_up)
+            terms[n] = term->expr;
+        else if (!operands[0] || term->expr->op == OP_LOOKUP)
+            terms[n] = choose_distances(&brackets);
+        else
+            terms[n] = expr_written(checker->pool, term->expr->op, operands);
+    }
+    return terms[dag.terms.count - 1];
 }
 
 const expr_t *lower_subscript(checker_t *checker, const ast_t *node)
@@ -214,14 +246,16 @@ const expr_t *lower_subscript(checker_t *checker, const ast_t *node)
     if (named_table(node->value))
         return lower_table_entry(checker, node, named_table(node->value));
     brackets_t brackets = {lower_expression(checker, node->value), .lookup = {checker, node->at}};
-    axes_t named = 0;
+    axes_t named = 0, computed = 0;
     FOR_EACH (each, node->items) {
         subscript_t item = (*each)->kind == AST_LEVEL ? lower_fixed(checker, *each, &brackets)
                                                       : lower_shift(checker, *each);
         if (axes_have(named, item.axis))
             refuse(checker, item.at, "the axis %s is named twice", axis_name(checker, item.axis));
         named |= 1U << item.axis;
+        computed |= item.distance ? 1U << item.axis : 0;
         LIST_PUSH(&checker->arena, brackets.items, item);
     }
-    return choose_distances(&brackets);
+    bool by_leaves = computed & AXES_ALL && !(named & neighbourhood_axes(checker));
+    return by_leaves ? choose_for_each_leaf(brackets) : choose_distances(&brackets);
 }
