@@ -82,7 +82,8 @@ enum { EVERY_FIELD = -2 };
 struct engine {
     const engine_functions_t *functions;
     const char *description;
-    text_t warnings;                 /* `wait` may add to those of the start */
+    double gpu_share; /* of the fields, that is on GPUs and has no copy in main memory at first */
+    text_t warnings;  /* `wait` may add to those of the start */
     const char *acquired;            /* a field whose array the host model holds, or NULL */
     sample_buffer_t *sample_buffers; /* see sample_buffer_of; the run makes them */
     _Atomic int64_t progress;        /* the latest step that has been reached */

@@ -4,6 +4,7 @@
 
 #include "runtime/api/run.h"
 #include "runtime/io/checkpoint.h"
+#include "runtime/io/restart/restart.h"
 
 static bool is_own_checkpoint(const sundog_run *run, const char *path)
 {

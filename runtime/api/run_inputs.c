@@ -23,8 +23,6 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
         return status_of(false);
     claims_note_input(&run->claims, path);
     const input_t *input = &run->inputs.list.items[run->inputs.list.count - 1];
-    if (!run->started && !input->selection.every)
-        input_warn_if_lost(input, run->program, &run->file_warnings);
     if (input->selection.every || run->steps > 0)
         note_input(run, &stored);
     return SUNDOG_OK;

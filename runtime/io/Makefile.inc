@@ -29,8 +29,8 @@ libruntime_la_SOURCES += \
 	runtime/io/read.c \
 	runtime/io/restart/digest.c runtime/io/restart/digest.h \
 	runtime/io/restart/identity.c runtime/io/restart/identity.h \
+	runtime/io/restart/restart.c runtime/io/restart/restart.h \
 	runtime/io/restart/provenance.c runtime/io/restart/provenance.h \
-	runtime/io/restart/checksum.c runtime/io/restart/checksum.h \
 	runtime/io/selection.c runtime/io/selection.h \
 	runtime/io/series.c runtime/io/series.h \
 	runtime/io/series_csv.c \

@@ -1,73 +1,88 @@
 #include "runtime/io/checkpoint.h"
 
-#include <math.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
 
-#include "runtime/io/restart/checksum.h"
-#include "runtime/io/restart/identity.h"
+#define CHECKSUM_START "\nsundog checkpoint "
+#define CHECKSUM_FORMAT CHECKSUM_START "%04d %016" PRIx64 "\n"
+enum { CHECKSUM_BYTES = sizeof(CHECKSUM_START) - 1 + 4 + 1 + 16 + 1, PIECE_BYTES = 1 << 20 };
 
-/* The attribute that holds a scalar, or NULL for one that no later step depends on. */
-static const char *scalar_attribute(arena_t *arena, const program_t *program, int number)
+typedef char checksum_t[CHECKSUM_BYTES + 1];
+
+/* The checksum of the first `length` bytes of a file. Sets errno if it fails. */
+static bool checksum_make(int descriptor, off_t length, checksum_t checksum)
 {
-    const scalar_t *scalar = &program->scalars.items[number];
-    if (scalar->declared)
-        return arena_format(arena, "scalar_%.*s", NC_MAX_NAME - (int)strlen("scalar_"),
-                            scalar->name);
-    return number && number == program->stop_scalar ? "stopped" : NULL;
-}
-
-/* ---- Saving ---- */
-
-static void add_scalars(ncfile_t *file, const program_t *program, const double *scalars)
-{
-    for (int n = 0; n < program->scalars.count; n++) {
-        const char *attribute = scalar_attribute(&file->arena, program, n);
-        if (attribute)
-            ncfile_number(file, NC_GLOBAL, attribute, NC_DOUBLE,
-                          isnan(scalars[n]) ? NAN : scalars[n]);
+    char *piece = malloc(PIECE_BYTES);
+    XXH3_state_t *hash = XXH3_createState();
+    bool well = piece && hash && XXH3_64bits_reset(hash) == XXH_OK;
+    for (off_t done = 0; done < length && well;) {
+        errno = EIO; /* for a file that shrinks meanwhile */
+        ssize_t count = pread(descriptor, piece,
+                              length - done < PIECE_BYTES ? length - done : PIECE_BYTES, done);
+        well = count > 0 && XXH3_64bits_update(hash, piece, count) == XXH_OK;
+        done += count;
     }
+    if (well)
+        snprintf(checksum, sizeof(checksum_t), CHECKSUM_FORMAT, CHECKPOINT_VERSION,
+                 (uint64_t)XXH3_64bits_digest(hash));
+    XXH3_freeState(hash);
+    free(piece);
+    return well;
 }
 
-bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
+bool checkpoint_seal(int descriptor)
 {
-    const program_t *program = checkpoint->program;
-    sundog_context *context = checkpoint->context;
-    engine_t *engine = checkpoint->engine;
-    ncfile_t file = {.path = path};
-    double *scalars = ARENA_NEW(&file.arena, double, program->scalars.count);
-    for (int n = 0; n < program->scalars.count; n++)
-        scalars[n] = engine->functions->get_scalar(engine, n);
-    origin_list_t origins =
-        provenance_list(&file.arena, checkpoint->provenance, checkpoint->inputs, checkpoint->step);
-    if (context->rank == 0) {
-        files_create(&file, 0, checkpoint->step);
-        ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
-        identity_write(&file, program);
-        add_scalars(&file, program, scalars);
-        origins_write(&origins, &file);
-        const char *marks = series_marks(checkpoint->series);
-        if (marks[0])
-            ncfile_text(&file, NC_GLOBAL, "series", marks);
-    }
-    files_write_fields(&file, context, engine, program, false);
-    if (context->rank == 0 && ncfile_close(&file))
-        ncfile_check_errno(&file, checksum_append(file.descriptor));
-    return context_agree(context, ncfile_finish(&file));
+    struct stat status;
+    checksum_t checksum;
+    if (fstat(descriptor, &status) != 0 || !checksum_make(descriptor, status.st_size, checksum))
+        return false;
+    errno = ENOSPC; /* for a short write */
+    return pwrite(descriptor, checksum, CHECKSUM_BYTES, status.st_size) == CHECKSUM_BYTES;
 }
 
-/* ---- Restoring ---- */
+static bool explain_lack_of_checksum(input_file_t *file)
+{
+    if (!files_parse(file))
+        return false;
+    if (nc_inq_attid(file->netcdf, NC_GLOBAL, "sundog_checkpoint", NULL) == NC_NOERR)
+        return fail("'%s' is truncated, damaged or edited: the checksum at its end is missing",
+                    file->path);
+    return fail("'%s' is a netCDF file, but not a checkpoint", file->path);
+}
 
-/* A checkpoint's file, with what has been read of its attributes. */
-typedef struct saved {
-    input_file_t file;
-    long long step;
-    double *scalars; /* by number */
-    bool has_origins;
-    origin_list_t origins;
-} saved_t;
+static bool checksum_read(const input_file_t *file, checksum_t checksum)
+{
+    off_t start = file->length - CHECKSUM_BYTES;
+    return start >= 0 &&
+           pread(fileno(file->stream), checksum, CHECKSUM_BYTES, start) == CHECKSUM_BYTES &&
+           strncmp(checksum, CHECKSUM_START, strlen(CHECKSUM_START)) == 0;
+}
 
-/* Reads a global attribute that must be one value of this type. */
-static bool get_number(const input_file_t *file, const char *name, nc_type expected, void *value)
+static bool checksum_find(input_file_t *file, checksum_t checksum)
+{
+    if (!checksum_read(file, checksum))
+        return explain_lack_of_checksum(file);
+    long version = strtol(checksum + strlen(CHECKSUM_START), NULL, 10);
+    return version <= CHECKPOINT_VERSION ||
+           fail("'%s' is a checkpoint of version %ld, and Sundog %s reads only version %d",
+                file->path, version, sundog_version(), CHECKPOINT_VERSION);
+}
+
+static bool checksum_check(const input_file_t *file, const checksum_t found)
+{
+    checksum_t expected;
+    if (!checksum_make(fileno(file->stream), file->length - CHECKSUM_BYTES, expected))
+        return fail("cannot read '%s': %s", file->path, strerror(errno));
+    return strcmp(found, expected) == 0 ||
+           fail("'%s' is damaged: its contents do not match its checksum", file->path);
+}
+
+bool checkpoint_number(const input_file_t *file, const char *name, nc_type expected, void *value)
 {
     nc_type type = NC_NAT;
     size_t length = 0;
@@ -77,78 +92,26 @@ static bool get_number(const input_file_t *file, const char *name, nc_type expec
            fail("'%s' is damaged: its attribute '%s' cannot be read", file->path, name);
 }
 
-static bool read_attributes(saved_t *saved, const program_t *program)
-{
-    input_file_t *file = &saved->file;
-    if (!get_number(file, "step", NC_INT64, &saved->step))
-        return false;
-    if (saved->step < 0 || saved->step > MOST_STEPS)
-        return fail("'%s' is damaged: its step is %lld", file->path, saved->step);
-    saved->scalars = ARENA_NEW(&file->arena, double, program->scalars.count);
-    for (int n = 0; n < program->scalars.count; n++) {
-        const char *attribute = scalar_attribute(&file->arena, program, n);
-        if (attribute && !get_number(file, attribute, NC_DOUBLE, &saved->scalars[n]))
-            return false;
-    }
-    saved->has_origins = origins_read(file, &saved->origins);
-    return true;
-}
-
-static bool accept_file(const checkpoint_t *checkpoint, saved_t *saved)
-{
-    input_file_t *file = &saved->file;
-    file->exact = true;
-    if (!files_parse(file) || !identity_check(file, checkpoint->program, checkpoint->allow) ||
-        !read_attributes(saved, checkpoint->program))
-        return false;
-    return checkpoint->started || !saved->has_origins ||
-           checkpoint->allow & SUNDOG_ALLOW_NEW_INPUTS ||
-           provenance_check_reads(checkpoint->provenance, &saved->origins, file->path);
-}
-
-static bool restore_state(saved_t *saved, const program_t *program, engine_t *engine)
-{
-    for (int n = 0; n < program->scalars.count; n++)
-        if (scalar_attribute(&saved->file.arena, program, n))
-            engine->functions->set_scalar(engine, n, saved->scalars[n]);
-    bool well = true;
-    ncvar_list_t all = ncvar_all(&saved->file.arena, program);
-    FOR_EACH (stored, all) {
-        well = well && files_read(&saved->file, engine, stored);
-        files_note_change(engine, stored);
-    }
-    return well;
-}
-
-bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
-{
-    sundog_context *context = checkpoint->context;
-    saved_t saved = {0};
-    checkpoint->step = -1;
-    bool well = checksum_open(context, &saved.file, path) &&
-                context_agree(context, accept_file(checkpoint, &saved));
-    if (well) {
-        checkpoint->step = saved.step;
-        const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
-        series_close(checkpoint->series);
-        series_set_marks(checkpoint->series, marks);
-        well =
-            context_agree(context, restore_state(&saved, checkpoint->program, checkpoint->engine));
-    }
-    if (well && saved.has_origins)
-        provenance_resume(checkpoint->provenance, checkpoint->inputs, &saved.origins, saved.step);
-    files_close(&saved.file);
-    return well;
-}
-
 int64_t checkpoint_step_at(const char *path)
 {
     input_file_t file;
+    checksum_t checksum = "";
     long long step = -1;
     failure_t kept = *failure_last();
-    bool found = files_open(&file, path) && checksum_holds(&file) && files_parse(&file) &&
-                 get_number(&file, "step", NC_INT64, &step);
+    bool found = files_open(&file, path) && checksum_read(&file, checksum) &&
+                 checksum_check(&file, checksum) && files_parse(&file) &&
+                 checkpoint_number(&file, "step", NC_INT64, &step);
     files_close(&file);
     *failure_last() = kept;
     return found ? step : -1;
+}
+
+bool checkpoint_open(sundog_context *context, input_file_t *file, const char *path)
+{
+    checksum_t checksum = "";
+    if (!context_agree(context, files_open(file, path) && checksum_find(file, checksum)))
+        return false;
+    if (!context_all_same(context, XXH3_64bits(checksum, CHECKSUM_BYTES)))
+        return fail("the ranks find different checkpoints at '%s'", path);
+    return context_agree(context, context->rank > 0 || checksum_check(file, checksum));
 }

@@ -1,33 +1,21 @@
-/* Checkpoint and restart. A checkpoint is a netCDF file of all the fields, with the scalars as
- * attributes. The modules of restart/ add the identity of the program, the provenance of its
- * inputs, and a checksum of all the bytes. docs/restart.md gives the format.
- *
- * Saving and restoring are collective, need the engine and the writer thread to be idle, and give
- * all ranks the same result. */
+/* What makes a netCDF file a checkpoint: a checksum, as a line of text after the end of the netCDF
+ * data. HDF5 has checksums for only some of its bytes, and may crash on damage in the others, so it
+ * is given a checkpoint only once this one fits. restart/restart.h has the contents. */
 #ifndef SUNDOG_RUNTIME_IO_CHECKPOINT_H
 #define SUNDOG_RUNTIME_IO_CHECKPOINT_H
 
-#include "runtime/io/restart/provenance.h"
-#include "runtime/io/series.h"
+#include "runtime/io/files.h"
 
-/* The parts of a run that a checkpoint concerns. */
-typedef struct checkpoint {
-    sundog_context *context;
-    engine_t *engine;
-    const program_t *program;
-    inputs_t *inputs;
-    provenance_t *provenance;
-    series_t *series;
-    int allow; /* a sum of sundog_allowance */
-    bool started;
-    int64_t step;
-} checkpoint_t;
+enum { CHECKPOINT_VERSION = 1 };
 
-bool checkpoint_save(const checkpoint_t *checkpoint, const char *path);
+/* Appends the checksum. Sets errno if it fails. */
+bool checkpoint_seal(int descriptor);
 
-/* Sets `step` once the file has been accepted, and to -1 if it is refused, which changes nothing. A
- * later failure leaves the fields half restored. */
-bool checkpoint_restore(checkpoint_t *checkpoint, const char *path);
+/* Collective. As files_open, but all ranks must find the same checksum, which rank 0 verifies. */
+bool checkpoint_open(sundog_context *context, input_file_t *file, const char *path);
+
+/* Reads a global attribute that must be one value of this type. */
+bool checkpoint_number(const input_file_t *file, const char *name, nc_type expected, void *value);
 
 /* Not collective. The step of the checkpoint at a path, or -1 if there is no whole one. */
 int64_t checkpoint_step_at(const char *path);

@@ -49,6 +49,10 @@ refused 'did not read it' "${wind[@]}" --read total=inputs.nc:height
 again 0 --allow new-inputs
 prints 'total = 65.25'
 
+# A new output has the coordinates of inputs that are no longer read.
+again 0 --steps 4 --output second.nc:total
+holds second.nc lat '-30 30'
+
 # No record is due in step 4. Its checkpoint still knows of the forcing.
 again 0 --steps 4 --checkpoint later
 run 1 grid.stencil --reference --steps 5 --restart later

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/io/time_axis.h"
 #include "support/calendar.h"
 
 enum { MOST_DIFFERENCES_LISTED = 12 };
@@ -105,17 +106,10 @@ typedef struct time_axis {
 
 static time_axis_t time_axis_of(arena_t *arena, const program_t *program)
 {
-    time_axis_t axis = {
-        "", "", value_in_words(arena, program->time_per_step != 0 ? program->time_per_step : 1)};
-    FOR_EACH (description, program->descriptions) {
-        if (strcmp(description->subject, "time") != 0)
-            continue;
-        if (strcmp(description->attribute, "units") == 0)
-            axis.units = description->text;
-        if (strcmp(description->attribute, "calendar") == 0)
-            axis.calendar = description->text;
-    }
-    return axis;
+    attributes_t described = ncvar_descriptions(arena, program, "time");
+    return (time_axis_t){attributes_text(&described, "units"),
+                         attributes_text(&described, "calendar"),
+                         value_in_words(arena, time_by_step(program, 1))};
 }
 
 static bool check_time(input_file_t *file, const program_t *program)

@@ -111,7 +111,7 @@ bool provenance_permits(const provenance_t *provenance, int64_t last_step)
 static bool read_into(inputs_t *inputs, input_t *input, engine_t *engine, const ncvar_t *stored,
                       const char *path, const char *request, int64_t steps)
 {
-    if (context_agree(inputs->context, input_read(input, engine, stored, path, request, steps)))
+    if (inputs_read(inputs, input, engine, stored, path, request, steps))
         return true;
     input_free(input);
     return false;

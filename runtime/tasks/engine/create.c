@@ -200,6 +200,7 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
     if (!context_agree(context, fits(tasks)))
         return false;
     find_blocks(tasks);
+    tasks->base.gpu_share = 1 - (double)tasks->cpu_blocks / tasks->plan.decomp->blocks_per_rank;
 
     tasks->base.description =
         explainer_of(&tasks->plan)->in_words(&tasks->arena, &tasks->plan, describe_workers(tasks));

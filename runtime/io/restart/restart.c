@@ -1,0 +1,133 @@
+#include "runtime/io/restart/restart.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "runtime/io/checkpoint.h"
+#include "runtime/io/restart/identity.h"
+
+/* The attribute that holds a scalar, or NULL for one that no later step depends on. */
+static const char *scalar_attribute(arena_t *arena, const program_t *program, int number)
+{
+    const scalar_t *scalar = &program->scalars.items[number];
+    if (scalar->declared)
+        return arena_format(arena, "scalar_%.*s", NC_MAX_NAME - (int)strlen("scalar_"),
+                            scalar->name);
+    return number && number == program->stop_scalar ? "stopped" : NULL;
+}
+
+/* ---- Saving ---- */
+
+static void add_scalars(ncfile_t *file, const program_t *program, const double *scalars)
+{
+    for (int n = 0; n < program->scalars.count; n++) {
+        const char *attribute = scalar_attribute(&file->arena, program, n);
+        if (attribute)
+            ncfile_number(file, NC_GLOBAL, attribute, NC_DOUBLE,
+                          isnan(scalars[n]) ? NAN : scalars[n]);
+    }
+}
+
+bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
+{
+    const program_t *program = checkpoint->program;
+    sundog_context *context = checkpoint->context;
+    engine_t *engine = checkpoint->engine;
+    ncfile_t file = {.path = path};
+    double *scalars = ARENA_NEW(&file.arena, double, program->scalars.count);
+    for (int n = 0; n < program->scalars.count; n++)
+        scalars[n] = engine->functions->get_scalar(engine, n);
+    origin_list_t origins =
+        provenance_list(&file.arena, checkpoint->provenance, checkpoint->inputs, checkpoint->step);
+    if (context->rank == 0) {
+        files_create(&file, 0, checkpoint->step);
+        ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
+        identity_write(&file, program);
+        add_scalars(&file, program, scalars);
+        origins_write(&origins, &file);
+        const char *marks = series_marks(checkpoint->series);
+        if (marks[0])
+            ncfile_text(&file, NC_GLOBAL, "series", marks);
+        inputs_save_coordinates(checkpoint->inputs, &file);
+    }
+    files_write_fields(&file, context, engine, program, NULL);
+    if (context->rank == 0 && ncfile_close(&file))
+        ncfile_check_errno(&file, checkpoint_seal(file.descriptor));
+    return context_agree(context, ncfile_finish(&file));
+}
+
+/* ---- Restoring ---- */
+
+/* A checkpoint's file, with what has been read of its attributes. */
+typedef struct saved {
+    input_file_t file;
+    long long step;
+    double *scalars; /* by number */
+    bool has_origins;
+    origin_list_t origins;
+} saved_t;
+
+static bool read_attributes(saved_t *saved, const program_t *program)
+{
+    input_file_t *file = &saved->file;
+    if (!checkpoint_number(file, "step", NC_INT64, &saved->step))
+        return false;
+    if (saved->step < 0 || saved->step > MOST_STEPS)
+        return fail("'%s' is damaged: its step is %lld", file->path, saved->step);
+    saved->scalars = ARENA_NEW(&file->arena, double, program->scalars.count);
+    for (int n = 0; n < program->scalars.count; n++) {
+        const char *attribute = scalar_attribute(&file->arena, program, n);
+        if (attribute && !checkpoint_number(file, attribute, NC_DOUBLE, &saved->scalars[n]))
+            return false;
+    }
+    saved->has_origins = origins_read(file, &saved->origins);
+    return true;
+}
+
+static bool accept_file(const checkpoint_t *checkpoint, saved_t *saved)
+{
+    input_file_t *file = &saved->file;
+    file->exact = true;
+    if (!files_parse(file) || !identity_check(file, checkpoint->program, checkpoint->allow) ||
+        !read_attributes(saved, checkpoint->program))
+        return false;
+    return checkpoint->started || !saved->has_origins ||
+           checkpoint->allow & SUNDOG_ALLOW_NEW_INPUTS ||
+           provenance_check_reads(checkpoint->provenance, &saved->origins, file->path);
+}
+
+static bool restore_state(saved_t *saved, const program_t *program, engine_t *engine)
+{
+    for (int n = 0; n < program->scalars.count; n++)
+        if (scalar_attribute(&saved->file.arena, program, n))
+            engine->functions->set_scalar(engine, n, saved->scalars[n]);
+    bool well = true;
+    ncvar_list_t all = ncvar_all(&saved->file.arena, program);
+    FOR_EACH (stored, all) {
+        well = well && files_read(&saved->file, engine, stored);
+        files_note_change(engine, stored);
+    }
+    return well;
+}
+
+bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
+{
+    sundog_context *context = checkpoint->context;
+    saved_t saved = {0};
+    checkpoint->step = -1;
+    bool well = checkpoint_open(context, &saved.file, path) &&
+                context_agree(context, accept_file(checkpoint, &saved)) &&
+                inputs_restore_coordinates(checkpoint->inputs, &saved.file);
+    if (well) {
+        checkpoint->step = saved.step;
+        const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
+        series_close(checkpoint->series);
+        series_set_marks(checkpoint->series, marks);
+        well =
+            context_agree(context, restore_state(&saved, checkpoint->program, checkpoint->engine));
+    }
+    if (well && saved.has_origins)
+        provenance_resume(checkpoint->provenance, checkpoint->inputs, &saved.origins, saved.step);
+    files_close(&saved.file);
+    return well;
+}
