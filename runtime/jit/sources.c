@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "halo/pack.h"
+#include "halo/reduction.h"
 #include "stencils/generator/points.h"
 
 enum { MODULE_BYTES = 16000, LONGEST_NAME = 60, USUAL_BLOCK = 256 };
@@ -127,6 +128,11 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
         add_functions(&writer, node, &variants);
     }
     close_module(&writer);
+    writer.sources.lines = plan_reduces_lines(plan) ? writer.sources.modules.count : -1;
+    if (writer.sources.lines >= 0) {
+        text_add(&writer.generator.code, "%s", lines_source(plan->target.gpu));
+        close_module(&writer);
+    }
     if (plan->target.gpu) {
         text_add(&writer.generator.code, "%s%s", copy_source(plan), (const char *)nonfinite_source);
         close_module(&writer);

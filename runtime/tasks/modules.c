@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "halo/pack.h"
+#include "halo/reduction.h"
 #include "runtime/jit/compile.h"
 
 static void *load(const modules_t *modules, const char *path)
@@ -41,6 +42,9 @@ static bool find_kernels(tasks_t *tasks, modules_t *modules)
                 return false;
         }
     }
+    const function_source_t lines = {.module = modules->sources.lines, .name = LINES_KERNEL};
+    if (lines.module >= 0 && !(modules->lines = find(modules, &lines)))
+        return false;
     if (!modules->for_gpu)
         return true;
     int last = modules->libraries.count - 1;
