@@ -35,6 +35,10 @@ static bool take_table(arena_t *arena, mesh_t *mesh, element_kind_t from, elemen
                     mesh->name, table->name);
     table->given_width = table->width;
     trim(table, mesh->count[from]);
+    if (table->width > MOST_NEIGHBOURS && (to != VERTICES || from == VERTICES)) {
+        *table = (table_t){.name = table->name, .replaced = true};
+        return true;
+    }
     return (table->width >= 1 && table->width <= MOST_NEIGHBOURS) ||
            fail("table %s of mesh '%s' uses %d slots for each %s; it may use 1 to %d", table->name,
                 mesh->name, table->width, kind_singular(from), MOST_NEIGHBOURS);
@@ -158,7 +162,17 @@ static bool check_or_derive(arena_t *arena, mesh_t *mesh, element_kind_t from, e
         return false;
     table->width = derived.width;
     table->entries = derived.entries;
+    table->overflow = derived.overflow;
     return true;
+}
+
+/* A row that was cut short still gets a boundary edge, by which programs tell `boundary_vertex`. */
+static void mark_boundary_vertex(const mesh_t *mesh, int vertex, int edge)
+{
+    const table_t *spokes = &mesh->tables[VERTICES][EDGES];
+    mesh->boundary[VERTICES][vertex] = true;
+    if (table_find(spokes, vertex, edge) < 0)
+        table_row(spokes, vertex)[0] = edge;
 }
 
 static void mark_boundary(arena_t *arena, mesh_t *mesh)
@@ -180,7 +194,7 @@ static void mark_boundary(arena_t *arena, mesh_t *mesh)
             continue;
         mesh->boundary[EDGES][edge] = true;
         for (int slot = 0; slot < 2; slot++)
-            mesh->boundary[VERTICES][table_row(ends, edge)[slot]] = true;
+            mark_boundary_vertex(mesh, table_row(ends, edge)[slot], edge);
         for (int slot = 0; slot < cells->width; slot++)
             if (row[slot] != NO_NEIGHBOUR)
                 mesh->boundary[CELLS][row[slot]] = true;

@@ -2,199 +2,106 @@
 
 #include <string.h>
 
-#include "mesh/derive.h"
-#include "mesh/sphere.h"
+#include "mesh/surface.h"
 #include "support/error.h"
 
-/* A mesh on the unit sphere. */
-typedef struct sphere_mesh {
+typedef struct measuring {
     const mesh_t *mesh;
     element_kind_t location; /* of the quantity that is wanted */
-    vector_t *vertices;
-    bool circumcentres; /* they serve as the centres of cells, as the mesh gives none */
-} sphere_mesh_t;
+    surface_t surface;
+} measuring_t;
 
-static int neighbour(const sphere_mesh_t *sphere, element_kind_t from, element_kind_t to,
-                     int element, int slot)
+static int neighbour(const measuring_t *at, element_kind_t from, element_kind_t to, int element,
+                     int slot)
 {
-    const table_t *table = &sphere->mesh->tables[from][to];
+    const table_t *table = &at->mesh->tables[from][to];
     return slot < table->width ? table_row(table, element)[slot] : NO_NEIGHBOUR;
 }
 
-static vector_t end_of(const sphere_mesh_t *sphere, int edge, int slot)
+static vector_t end_of(const measuring_t *at, int edge, int slot)
 {
-    return sphere->vertices[neighbour(sphere, EDGES, VERTICES, edge, slot)];
+    return at->surface.vertices[neighbour(at, EDGES, VERTICES, edge, slot)];
 }
 
-/* Fills in the cell's corners, and returns their number. */
-static int corners_of(const sphere_mesh_t *sphere, int cell, vector_t corners[MOST_NEIGHBOURS])
+static double longitude(const measuring_t *at, int element)
 {
-    int count = 0;
-    for (int slot = 0; slot < sphere->mesh->tables[CELLS][VERTICES].width; slot++) {
-        int vertex = neighbour(sphere, CELLS, VERTICES, cell, slot);
-        if (vertex != NO_NEIGHBOUR)
-            corners[count++] = sphere->vertices[vertex];
-    }
-    return count;
+    return surface_position(&at->surface, at->location, element, 0);
 }
 
-/* ---- Centres ---- */
-
-/* Circumcentres make the dual edges cross the edges at right angles. But they serve only if each
- * lies well inside its cell: two right triangles would have a dual edge of no length. */
-static bool all_acute(const sphere_mesh_t *sphere)
+static double latitude(const measuring_t *at, int element)
 {
-    for (int cell = 0; cell < sphere->mesh->count[CELLS]; cell++) {
-        vector_t corners[MOST_NEIGHBOURS];
-        if (corners_of(sphere, cell, corners) != 3)
-            return false;
-        for (int n = 0; n < 3; n++) {
-            vector_t a = vector_unit(vector_subtract(corners[(n + 1) % 3], corners[n]));
-            vector_t b = vector_unit(vector_subtract(corners[(n + 2) % 3], corners[n]));
-            if (!(vector_dot(a, b) > 0.05)) /* 87 degrees */
-                return false;
-        }
-    }
-    return true;
-}
-
-static vector_t centre_of(const sphere_mesh_t *sphere, element_kind_t kind, int element)
-{
-    const mesh_t *mesh = sphere->mesh;
-    if (mesh->longitude[kind])
-        return sphere_point(mesh->longitude[kind][element], mesh->latitude[kind][element]);
-    if (kind == EDGES)
-        return vector_unit(vector_add(end_of(sphere, element, 0), end_of(sphere, element, 1)));
-
-    vector_t corners[MOST_NEIGHBOURS] = {0}, sum = {0};
-    for (int n = 0, count = corners_of(sphere, element, corners); n < count; n++)
-        sum = vector_add(sum, corners[n]);
-    if (!sphere->circumcentres)
-        return vector_unit(sum);
-    vector_t axis = vector_cross(vector_subtract(corners[1], corners[0]),
-                                 vector_subtract(corners[2], corners[0]));
-    return vector_unit(vector_scale(axis, vector_dot(axis, sum) < 0 ? -1 : 1));
-}
-
-static double longitude(const sphere_mesh_t *sphere, int element)
-{
-    const double *given = sphere->mesh->longitude[sphere->location];
-    return given ? given[element] : sphere_longitude(centre_of(sphere, sphere->location, element));
-}
-
-static double latitude(const sphere_mesh_t *sphere, int element)
-{
-    const double *given = sphere->mesh->latitude[sphere->location];
-    return given ? given[element] : sphere_latitude(centre_of(sphere, sphere->location, element));
+    return surface_position(&at->surface, at->location, element, 1);
 }
 
 /* ---- Directions ---- */
 
-/* Positive if the cell's vertices go anticlockwise. */
-static double signed_area(const sphere_mesh_t *sphere, int cell)
-{
-    vector_t corners[MOST_NEIGHBOURS];
-    double area = 0;
-    for (int n = 2, count = corners_of(sphere, cell, corners); n < count; n++)
-        area += sphere_area(corners[0], corners[n - 1], corners[n]);
-    return area;
-}
-
-/* 1 if the cell is on the left of the way from the edge's first vertex to its second, else -1. */
-static double side_of(const sphere_mesh_t *sphere, int edge, int cell)
-{
-    const mesh_t *mesh = sphere->mesh;
-    const int *ends = table_row(&mesh->tables[EDGES][VERTICES], edge);
-    int slot = table_find(&mesh->tables[CELLS][VERTICES], cell, ends[0]);
-    bool forwards = mesh_next_corner(mesh, cell, slot) == ends[1];
-    return forwards == (signed_area(sphere, cell) > 0) ? 1 : -1;
-}
-
 /* The normal points from the edge's first cell to its second. This is 1 if that is to the left. */
-static double system_orientation(const sphere_mesh_t *sphere, int edge)
+static double system_orientation(const measuring_t *at, int edge)
 {
-    int first = neighbour(sphere, EDGES, CELLS, edge, 0);
-    int second = neighbour(sphere, EDGES, CELLS, edge, 1);
-    return first != NO_NEIGHBOUR    ? -side_of(sphere, edge, first)
-           : second != NO_NEIGHBOUR ? side_of(sphere, edge, second)
+    int first = neighbour(at, EDGES, CELLS, edge, 0), second = neighbour(at, EDGES, CELLS, edge, 1);
+    return first != NO_NEIGHBOUR    ? -surface_side(&at->surface, edge, first)
+           : second != NO_NEIGHBOUR ? surface_side(&at->surface, edge, second)
                                     : 1;
 }
 
-static double orientation_of_normal(const sphere_mesh_t *sphere, int cell, int edge)
+static double orientation_of_normal(const measuring_t *at, int cell, int edge)
 {
-    return neighbour(sphere, EDGES, CELLS, edge, 0) == cell ? 1 : -1;
+    return neighbour(at, EDGES, CELLS, edge, 0) == cell ? 1 : -1;
 }
 
-static double edge_orientation(const sphere_mesh_t *sphere, int vertex, int edge)
+static double edge_orientation(const measuring_t *at, int vertex, int edge)
 {
-    return system_orientation(sphere, edge) *
-           (neighbour(sphere, EDGES, VERTICES, edge, 0) == vertex ? 1 : -1);
+    return system_orientation(at, edge) *
+           (neighbour(at, EDGES, VERTICES, edge, 0) == vertex ? 1 : -1);
 }
 
 /* The edge's normal, towards the east (x) and the north (y). */
-static vector_t local_normal(const sphere_mesh_t *sphere, int edge)
+static vector_t local_normal(const measuring_t *at, int edge)
 {
-    vector_t start = end_of(sphere, edge, 0), up = centre_of(sphere, EDGES, edge);
-    vector_t left = vector_unit(vector_cross(up, vector_subtract(end_of(sphere, edge, 1), start)));
-    vector_t normal = vector_scale(left, system_orientation(sphere, edge));
-    const double *given = sphere->mesh->longitude[EDGES];
-    vector_t east = sphere_point((given ? given[edge] : sphere_longitude(up)) + M_PI_2, 0);
+    const mesh_t *mesh = at->mesh;
+    vector_t start = end_of(at, edge, 0), end = surface_beside(mesh, end_of(at, edge, 1), start);
+    vector_t up = surface_up(mesh, surface_centre(&at->surface, EDGES, edge));
+    vector_t left = vector_unit(vector_cross(up, vector_subtract(end, start)));
+    vector_t normal = vector_scale(left, system_orientation(at, edge));
+    if (mesh->planar)
+        return normal;
+    vector_t east = sphere_point(surface_position(&at->surface, EDGES, edge, 0) + M_PI_2, 0);
     return (vector_t){vector_dot(normal, east), vector_dot(normal, vector_cross(up, east)), 0};
 }
 
-static double zonal_normal(const sphere_mesh_t *sphere, int edge)
+static double zonal_normal(const measuring_t *at, int edge)
 {
-    return local_normal(sphere, edge).x;
+    return local_normal(at, edge).x;
 }
 
-static double meridional_normal(const sphere_mesh_t *sphere, int edge)
+static double meridional_normal(const measuring_t *at, int edge)
 {
-    return local_normal(sphere, edge).y;
+    return local_normal(at, edge).y;
 }
 
 /* ---- Lengths and areas ---- */
 
-static double edge_length(const sphere_mesh_t *sphere, int edge)
+static double edge_length(const measuring_t *at, int edge)
 {
-    return EARTH_RADIUS * sphere_distance(end_of(sphere, edge, 0), end_of(sphere, edge, 1));
+    return mesh_radius(at->mesh) *
+           surface_distance(at->mesh, end_of(at, edge, 0), end_of(at, edge, 1));
 }
 
 /* On the boundary, the dual edge ends at the edge. */
-static double dual_edge_length(const sphere_mesh_t *sphere, int edge)
+static double dual_edge_length(const measuring_t *at, int edge)
 {
     vector_t ends[2];
     for (int n = 0; n < 2; n++) {
-        int cell = neighbour(sphere, EDGES, CELLS, edge, n);
-        ends[n] =
-            cell == NO_NEIGHBOUR ? centre_of(sphere, EDGES, edge) : centre_of(sphere, CELLS, cell);
+        int cell = neighbour(at, EDGES, CELLS, edge, n);
+        ends[n] = cell == NO_NEIGHBOUR ? surface_centre(&at->surface, EDGES, edge)
+                                       : surface_centre(&at->surface, CELLS, cell);
     }
-    return EARTH_RADIUS * sphere_distance(ends[0], ends[1]);
+    return mesh_radius(at->mesh) * surface_distance(at->mesh, ends[0], ends[1]);
 }
 
-static double cell_area(const sphere_mesh_t *sphere, int cell)
+static double area(const measuring_t *at, int element)
 {
-    return EARTH_RADIUS * EARTH_RADIUS * fabs(signed_area(sphere, cell));
-}
-
-/* The triangles between the vertex, the centre of one of its edges and that of a cell beside it. */
-static double dual_area(const sphere_mesh_t *sphere, int vertex)
-{
-    double area = 0;
-    for (int slot = 0; slot < sphere->mesh->tables[VERTICES][EDGES].width; slot++) {
-        int edge = neighbour(sphere, VERTICES, EDGES, vertex, slot);
-        if (edge == NO_NEIGHBOUR)
-            continue;
-        double outwards = neighbour(sphere, EDGES, VERTICES, edge, 0) == vertex ? 1 : -1;
-        vector_t middle = centre_of(sphere, EDGES, edge);
-        for (int n = 0; n < 2; n++) {
-            int cell = neighbour(sphere, EDGES, CELLS, edge, n);
-            if (cell != NO_NEIGHBOUR)
-                area +=
-                    outwards * side_of(sphere, edge, cell) *
-                    sphere_area(sphere->vertices[vertex], middle, centre_of(sphere, CELLS, cell));
-        }
-    }
-    return EARTH_RADIUS * EARTH_RADIUS * area;
+    return surface_area(&at->surface, at->location, element);
 }
 
 /* ---- The quantities ---- */
@@ -206,10 +113,10 @@ static const quantity_t quantities[] = {
     {"elat", EDGES, .value = latitude},
     {"vlon", VERTICES, .value = longitude},
     {"vlat", VERTICES, .value = latitude},
-    {"cell_area", CELLS, .value = cell_area},
-    {"dual_area", VERTICES, .value = dual_area},
-    {"edge_length", EDGES, .value = edge_length},
-    {"dual_edge_length", EDGES, .value = dual_edge_length},
+    {"cell_area", CELLS, .metric = true, .value = area},
+    {"dual_area", VERTICES, .metric = true, .value = area},
+    {"edge_length", EDGES, .metric = true, .value = edge_length},
+    {"dual_edge_length", EDGES, .metric = true, .value = dual_edge_length},
     {"orientation_of_normal", CELLS, .per_edge = true, .directed = true,
      .sign = orientation_of_normal},
     {"edge_orientation", VERTICES, .per_edge = true, .directed = true, .sign = edge_orientation},
@@ -234,12 +141,20 @@ void quantities_list(text_t *text)
 
 bool mesh_has_geometry(const mesh_t *mesh, const quantity_t *quantity)
 {
-    return (mesh->longitude[VERTICES] && !mesh->planar) ||
-           quantity->sign == orientation_of_normal ||
-           fail(
-               "cannot compute '%s' for mesh '%s', which %s; geometry is computed only on a sphere",
-               quantity->name, mesh->name,
-               mesh->planar ? "is planar" : "has no coordinates for its vertices");
+    if (quantity->sign == orientation_of_normal)
+        return true;
+    bool angle = quantity->value == longitude || quantity->value == latitude;
+    if (!mesh->longitude[VERTICES] || (mesh->planar && angle))
+        return fail("cannot compute '%s' for mesh '%s', which %s", quantity->name, mesh->name,
+                    mesh->longitude[VERTICES] ? "is planar"
+                                              : "has no coordinates for its vertices");
+    if (!mesh->planar)
+        return true;
+    arena_t scratch = {0};
+    surface_t surface = surface_make(&scratch, mesh);
+    bool unfolded = surface_is_unfolded(&surface);
+    arena_free(&scratch);
+    return unfolded;
 }
 
 double *mesh_geometry(arena_t *arena, const mesh_t *mesh, const quantity_t *quantity)
@@ -247,13 +162,9 @@ double *mesh_geometry(arena_t *arena, const mesh_t *mesh, const quantity_t *quan
     if (!mesh_has_geometry(mesh, quantity))
         return NULL;
     arena_t scratch = {0};
-    sphere_mesh_t sphere = {.mesh = mesh, .location = quantity->location};
-    if (quantity->sign != orientation_of_normal) {
-        sphere.vertices = ARENA_NEW(&scratch, vector_t, mesh->count[VERTICES]);
-        for (int vertex = 0; vertex < mesh->count[VERTICES]; vertex++)
-            sphere.vertices[vertex] = centre_of(&sphere, VERTICES, vertex);
-        sphere.circumcentres = !mesh->longitude[CELLS] && all_acute(&sphere);
-    }
+    measuring_t at = {.mesh = mesh, .location = quantity->location};
+    if (quantity->sign != orientation_of_normal)
+        at.surface = surface_make(&scratch, mesh);
 
     const table_t *edges = &mesh->tables[quantity->location][EDGES];
     int count = mesh->count[quantity->location], width = quantity->per_edge ? edges->width : 1;
@@ -261,9 +172,9 @@ double *mesh_geometry(arena_t *arena, const mesh_t *mesh, const quantity_t *quan
     for (int element = 0; element < count; element++)
         for (int slot = 0; slot < width; slot++, next++)
             if (!quantity->per_edge)
-                *next = quantity->value(&sphere, element);
+                *next = quantity->value(&at, element);
             else if (table_row(edges, element)[slot] != NO_NEIGHBOUR)
-                *next = quantity->sign(&sphere, element, table_row(edges, element)[slot]);
+                *next = quantity->sign(&at, element, table_row(edges, element)[slot]);
     arena_free(&scratch);
     return values;
 }

@@ -5,17 +5,16 @@
 
 #include "mesh/mesh.h"
 
-#define EARTH_RADIUS 6371229.0 /* metres */
-
-struct sphere_mesh;
+struct measuring;
 
 typedef struct quantity {
     const char *name;
     element_kind_t location;
     bool per_edge; /* it has a value for each slot of [location][EDGES], and 0 in empty ones */
     bool directed; /* it depends on the order of the cells of edges */
-    double (*value)(const struct sphere_mesh *sphere, int element);
-    double (*sign)(const struct sphere_mesh *sphere, int element, int edge); /* if `per_edge` */
+    bool metric;   /* it depends on the radius */
+    double (*value)(const struct measuring *at, int element);
+    double (*sign)(const struct measuring *at, int element, int edge); /* if `per_edge` */
 } quantity_t;
 
 /* NULL if there is none of that name. */
@@ -24,7 +23,7 @@ const quantity_t *quantity_named(const char *name);
 /* Adds all the names, with commas between them. */
 void quantities_list(text_t *text);
 
-/* Fails unless the mesh has what the quantity needs: for most, coordinates on a sphere. */
+/* Fails unless the mesh has what the quantity needs: for most, coordinates. */
 bool mesh_has_geometry(const mesh_t *mesh, const quantity_t *quantity);
 
 /* The values, as [element] or [element * width + slot]; or NULL if the mesh lacks them. */

@@ -12,7 +12,9 @@
 
 typedef enum { CELLS, EDGES, VERTICES, LOCATION_COUNT } element_kind_t;
 
-enum { NO_NEIGHBOUR = -1, MOST_NEIGHBOURS = 16, MOST_ELEMENTS = 1 << 27, MOST_REFINEMENTS = 10 };
+enum { NO_NEIGHBOUR = -1, MOST_NEIGHBOURS = 32, MOST_ELEMENTS = 1 << 27, MOST_REFINEMENTS = 10 };
+
+#define EARTH_RADIUS 6371229.0 /* metres */
 
 typedef struct table {
     int width;    /* slots for each element, in the source's order */
@@ -22,6 +24,10 @@ typedef struct table {
     unsigned gaps;    /* bit s is set if slot s is empty for some element */
     int given_width;  /* in the source, with slots that no element uses; 0 if it is derived */
     bool replaced;    /* the source's table was wrong, and this one is derived */
+
+    /* If some element has more than MOST_NEIGHBOURS, as at a pole, a sentence that says so. Its row
+     * is then cut short, and programs may not use the table. */
+    const char *overflow;
 } table_t;
 
 typedef struct mesh {
@@ -35,7 +41,15 @@ typedef struct mesh {
     int *cell_ranks;      /* a host model's own partition, or NULL */
     uint64_t fingerprint; /* of the counts and tables */
 
-    bool planar; /* `longitude` and `latitude` hold x and y, in the source's units */
+    bool planar;          /* `longitude` and `latitude` hold x and y, in the source's units */
+    double period[2];     /* of a plane that wraps around along x or y; or 0 */
+    double radius;        /* of a sphere, in metres; 0 for the Earth's */
+    double source_radius; /* for which the source's own lengths and areas are; 0 if it says none */
+
+    /* If elements have been merged: how many the source has, and its number for each of ours. */
+    int source_count[LOCATION_COUNT], *source_index[LOCATION_COUNT];
+    bool edges_renumbered; /* the source has edges, but does not say which vertices they join */
+    const char *identity;  /* ICON's uuidOfHGrid, or NULL */
 
     /* Edges with fewer than two cells, the cells and vertices of such edges, and lone vertices. */
     bool *boundary[LOCATION_COUNT];
@@ -46,6 +60,12 @@ typedef struct mesh {
 /* "cell", "edge" or "vertex"; and their plurals. */
 const char *kind_singular(element_kind_t kind);
 const char *kind_plural(element_kind_t kind);
+
+/* What turns distances on the mesh's surface into metres. A plane keeps its own units. */
+static inline double mesh_radius(const mesh_t *mesh)
+{
+    return mesh->planar ? 1 : mesh->radius > 0 ? mesh->radius : EARTH_RADIUS;
+}
 
 static inline int *table_row(const table_t *table, int element)
 {

@@ -7,6 +7,7 @@ libplanner_la_SOURCES += \
 	support/history.c support/history.h \
 	support/lock_file.c support/lock_file.h \
 	support/memory.c support/memory.h \
+	support/numerals.c support/numerals.h \
 	support/text.c support/text.h \
 	support/time_units.c \
 	support/units.c support/units.h \

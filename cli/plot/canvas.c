@@ -1,9 +1,7 @@
 #include "cli/plot/canvas.h"
 
-#include <errno.h>
 #include <math.h>
 #include <png.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,11 +70,12 @@ sundog_status canvas_write(const canvas_t *canvas, const char *path)
                        .width = canvas->width,
                        .height = canvas->height,
                        .format = PNG_FORMAT_RGB};
-    FILE *file = fopen(path, "wb");
-    const char *reason = file ? NULL : strerror(errno);
-    if (file && !png_image_write_to_stdio(&image, file, 0, canvas->pixels, 0, NULL))
-        reason = ferror(file) ? strerror(errno) : image.message;
-    if (file && fclose(file) != 0 && !reason)
-        reason = strerror(errno);
-    return reason ? message_fail(SUNDOG_ERROR, "cannot write '%s': %s", path, reason) : SUNDOG_OK;
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    void *bytes = memory_allocate(size, 1);
+    sundog_status status =
+        png_image_write_to_memory(&image, bytes, &size, 0, canvas->pixels, 0, NULL)
+            ? sundog_replace_file(path, bytes, size)
+            : message_fail(SUNDOG_ERROR, "cannot write '%s': %s", path, image.message);
+    free(bytes);
+    return status;
 }

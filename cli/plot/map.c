@@ -6,7 +6,7 @@
 #include "cli/messages.h"
 #include "cli/plot/raster.h"
 
-enum { MOST_CORNERS = 16, WIDTH = 1080, HEIGHT = 720, FEWEST_PIXELS = 160 };
+enum { MOST_CORNERS = 32, WIDTH = 1080, HEIGHT = 720, FEWEST_PIXELS = 160 };
 
 #define DEGREE (M_PI / 180)
 
@@ -58,6 +58,15 @@ static const int *row_of(const map_t *map, sundog_location from, sundog_location
     return table->entries + (size_t)element * (size_t)table->width;
 }
 
+/* On a periodic plane, the image of a point that is nearest to another. */
+static point_t beside(const map_t *map, point_t point, point_t origin)
+{
+    const double *period = map->mesh->period;
+    point.x -= period[0] > 0 ? period[0] * round((point.x - origin.x) / period[0]) : 0;
+    point.y -= period[1] > 0 ? period[1] * round((point.y - origin.y) / period[1]) : 0;
+    return point;
+}
+
 static polygon_t polygon_of(const map_t *map, int cell)
 {
     polygon_t polygon = {0};
@@ -66,7 +75,9 @@ static polygon_t polygon_of(const map_t *map, int cell)
     for (int slot = 0; slot < map->mesh->tables[SUNDOG_CELLS][SUNDOG_VERTICES].width; slot++) {
         if (row[slot] < 0)
             continue;
-        point_t corner = polygon.corners[polygon.count] = map->points[row[slot]];
+        point_t corner = map->points[row[slot]];
+        corner = polygon.count ? beside(map, corner, polygon.corners[polygon.count - 1]) : corner;
+        polygon.corners[polygon.count] = corner;
         polygon.vertices[polygon.count++] = row[slot];
         sum = (point_t){sum.x + corner.x, sum.y + corner.y, sum.z + corner.z};
     }
@@ -79,13 +90,13 @@ static polygon_t polygon_of(const map_t *map, int cell)
     return polygon;
 }
 
-static int edge_between(const map_t *map, int from, int to)
+static int edge_between(const map_t *map, int cell, int from, int to)
 {
-    const int *edges = row_of(map, SUNDOG_VERTICES, SUNDOG_EDGES, from);
-    for (int slot = 0; slot < map->mesh->tables[SUNDOG_VERTICES][SUNDOG_EDGES].width; slot++) {
+    const int *edges = row_of(map, SUNDOG_CELLS, SUNDOG_EDGES, cell);
+    for (int slot = 0; slot < map->mesh->tables[SUNDOG_CELLS][SUNDOG_EDGES].width; slot++) {
         const int *ends =
             edges[slot] < 0 ? NULL : row_of(map, SUNDOG_EDGES, SUNDOG_VERTICES, edges[slot]);
-        if (ends && (ends[0] == to || ends[1] == to))
+        if (ends && (ends[0] == from || ends[1] == from) && (ends[0] == to || ends[1] == to))
             return edges[slot];
     }
     return -1;
@@ -106,7 +117,7 @@ static int element_at(const map_t *map, int cell, const polygon_t *polygon, poin
         int from = polygon->vertices[n], to = polygon->vertices[next];
         if (map->location == SUNDOG_VERTICES)
             return distance(point, a) < distance(point, b) ? from : to;
-        return edge_between(map, from, to);
+        return edge_between(map, cell, from, to);
     }
     return -1;
 }
@@ -144,8 +155,11 @@ static void choose_extent(const map_t *map)
     for (int cell = 0; round && cell < mesh->count[SUNDOG_CELLS]; cell++)
         margins[1] = fmax(margins[1], polygon_of(map, cell).radius);
     for (int axis = 0; axis < 2; axis++) {
-        map->raster->extent[axis][0] -= margins[axis] > 0 ? margins[axis] : 1;
-        map->raster->extent[axis][1] += margins[axis] > 0 ? margins[axis] : 1;
+        double *extent = map->raster->extent[axis], margin = margins[axis] > 0 ? margins[axis] : 1;
+        if (mesh->period[axis] > 0) /* the picture shows just one period */
+            margin = (mesh->period[axis] - (extent[1] - extent[0])) / 2;
+        extent[0] -= margin;
+        extent[1] += margin;
     }
     for (int side = 0; side < 2 && !mesh->planar; side++) {
         x[side] = round ? 360 * side - 180 : x[side];
@@ -205,12 +219,31 @@ static void paint_near(const map_t *map, int cell, const polygon_t *polygon, dou
         }
 }
 
+/* What passes one side of a periodic plane comes in at the other. */
+static void paint_images(const map_t *map, int cell, polygon_t polygon)
+{
+    const double *period = map->mesh->period, *x = map->raster->extent[0],
+                 *y = map->raster->extent[1];
+    point_t middle =
+        beside(map, polygon.centre, (point_t){(x[0] + x[1]) / 2, (y[0] + y[1]) / 2, 1});
+    for (int row = -(period[1] > 0); row <= (period[1] > 0); row++)
+        for (int column = -(period[0] > 0); column <= (period[0] > 0); column++) {
+            polygon_t image = polygon;
+            image.centre = (point_t){middle.x + column * period[0], middle.y + row * period[1], 1};
+            for (int n = 0; n < image.count; n++) {
+                image.corners[n].x += image.centre.x - polygon.centre.x;
+                image.corners[n].y += image.centre.y - polygon.centre.y;
+            }
+            paint_near(map, cell, &image, image.centre.x, image.centre.y, image.radius);
+        }
+}
+
 static void paint_cell(const map_t *map, int cell)
 {
     polygon_t polygon = polygon_of(map, cell);
     point_t centre = polygon.centre;
     if (map->mesh->planar) {
-        paint_near(map, cell, &polygon, centre.x, centre.y, polygon.radius);
+        paint_images(map, cell, polygon);
         return;
     }
     double x = atan2(centre.y, centre.x) / DEGREE;
@@ -222,12 +255,26 @@ static void paint_cell(const map_t *map, int cell)
         paint_near(map, cell, &polygon, x + 360 * turns, y, half_width);
 }
 
-/* On a periodic plane, some cells have corners on opposite sides and span the picture. Painting the
- * large cells first leaves the true ones on top. */
-static bool is_large(const map_t *map, int cell)
+/* On a plane that wraps around without saying so, cells on the seam span the picture, and lie over
+ * their neighbours. Their shape is unknown, so they are left out. */
+static bool spans_a_seam(const map_t *map, int cell)
 {
     const double *x = map->raster->extent[0], *y = map->raster->extent[1];
-    return map->mesh->planar && polygon_of(map, cell).radius > fmin(x[1] - x[0], y[1] - y[0]) / 4;
+    polygon_t polygon = polygon_of(map, cell);
+    if (!map->mesh->planar || polygon.radius < fmin(x[1] - x[0], y[1] - y[0]) / 4)
+        return false;
+    for (int n = 0; n < polygon.count; n++) {
+        int next = (n + 1) % polygon.count;
+        int edge = edge_between(map, cell, polygon.vertices[n], polygon.vertices[next]);
+        const int *cells = row_of(map, SUNDOG_EDGES, SUNDOG_CELLS, edge);
+        if (map->mesh->tables[SUNDOG_EDGES][SUNDOG_CELLS].width < 2 || cells[0] < 0 || cells[1] < 0)
+            continue;
+        point_t a = polygon.corners[n], b = polygon.corners[next];
+        point_t other = beside(map, polygon_of(map, cells[0] + cells[1] - cell).centre, a);
+        if (turn(a, b, other) * turn(a, b, polygon.centre) > 0)
+            return true;
+    }
+    return false;
 }
 
 static void paint(raster_t *raster, const sundog_mesh *mesh, sundog_location location,
@@ -243,10 +290,9 @@ static void paint(raster_t *raster, const sundog_mesh *mesh, sundog_location loc
     choose_extent(&map);
     choose_size(&map);
     raster->cells = memory_allocate(raster->cell_count[0] * raster->cell_count[1], sizeof(cell_t));
-    for (int large = 1; large >= 0; large--)
-        for (int cell = 0; cell < mesh->count[SUNDOG_CELLS]; cell++)
-            if (is_large(&map, cell) == large)
-                paint_cell(&map, cell);
+    for (int cell = 0; cell < mesh->count[SUNDOG_CELLS]; cell++)
+        if (!spans_a_seam(&map, cell))
+            paint_cell(&map, cell);
     free(map.points);
 }
 

@@ -1,9 +1,10 @@
 /* The public functions that give a program its mesh, from a file or from a host model's tables. */
+#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "runtime/api/api.h"
-#include "runtime/io/mesh_read.h"
+#include "runtime/io/mesh/read.h"
 
 /* An empty mesh in the program's arena; or NULL if the program cannot take one. */
 static mesh_t *begin_mesh(sundog_program *program)
@@ -23,6 +24,8 @@ sundog_status sundog_program_read_mesh(sundog_program *program, const char *path
     if (!mesh || !mesh_read(&program->checked.arena, path, mesh, &program->checked.warnings))
         return status_of(false);
     program->checked.mesh = mesh;
+    if (mesh->path)
+        program_note_file(&program->checked, mesh->path);
     return SUNDOG_OK;
 }
 
@@ -66,6 +69,11 @@ static bool check_description(const sundog_mesh *given)
 {
     if (given->first_index != 0 && given->first_index != 1)
         return fail_call("a mesh's first_index is 0 or 1, not %d", given->first_index);
+    double periods = given->period[0] + given->period[1];
+    if (!isfinite(given->radius + periods) ||
+        fmin(given->radius, fmin(given->period[0], given->period[1])) < 0 ||
+        (given->planar ? given->radius : periods) > 0)
+        return fail_call("a mesh may have a positive radius, or positive periods if it is planar");
     for (element_kind_t kind = 0; kind < LOCATION_COUNT; kind++) {
         bool needed = kind != EDGES || given->tables[EDGES][VERTICES].entries;
         if (given->count[kind] < needed || given->count[kind] > MOST_ELEMENTS)
@@ -84,7 +92,12 @@ static bool check_description(const sundog_mesh *given)
 /* `digest` covers what the mesh's fingerprint leaves out, so that ranks can compare that too. */
 static bool copy_mesh(arena_t *arena, const sundog_mesh *given, mesh_t *mesh, uint64_t *digest)
 {
-    *mesh = (mesh_t){.name = "from the host", .planar = given->planar};
+    *mesh = (mesh_t){.name = "from the host",
+                     .planar = given->planar,
+                     .radius = given->radius,
+                     .period = {given->period[0], given->period[1]}};
+    const double lengths[] = {given->radius, given->period[0], given->period[1]};
+    *digest = XXH3_64bits(lengths, sizeof(lengths));
     for (element_kind_t from = 0; from < LOCATION_COUNT; from++) {
         mesh->count[from] = given->count[from];
         size_t bytes = (size_t)given->count[from] * sizeof(double);
@@ -119,14 +132,19 @@ bool sundog_program_mesh(const sundog_program *program, sundog_mesh *mesh)
     const mesh_t *own = program ? program->checked.mesh : NULL;
     if (!own || !mesh)
         return own;
-    *mesh = (sundog_mesh){.cell_ranks = own->cell_ranks, .planar = own->planar};
+    *mesh = (sundog_mesh){.cell_ranks = own->cell_ranks,
+                          .planar = own->planar,
+                          .radius = own->planar ? 0 : mesh_radius(own)};
+    for (int axis = 0; axis < 2 && own->planar; axis++)
+        mesh->period[axis] = own->period[axis] > 0 ? own->period[axis] : 0;
     for (element_kind_t from = 0; from < LOCATION_COUNT; from++) {
         mesh->count[from] = own->count[from];
         mesh->longitude[from] = own->longitude[from];
         mesh->latitude[from] = own->latitude[from];
         for (element_kind_t to = 0; to < LOCATION_COUNT; to++)
-            mesh->tables[from][to] =
-                (sundog_table){own->tables[from][to].entries, own->tables[from][to].width};
+            if (!own->tables[from][to].overflow)
+                mesh->tables[from][to] =
+                    (sundog_table){own->tables[from][to].entries, own->tables[from][to].width};
     }
     return true;
 }

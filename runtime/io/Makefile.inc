@@ -20,8 +20,11 @@ libruntime_la_SOURCES += \
 	runtime/io/forcing_dates.c runtime/io/forcing_dates.h \
 	runtime/io/graph_writer.c runtime/io/graph_writer.h \
 	runtime/io/inputs.c runtime/io/inputs.h \
+	runtime/io/mesh/reader.c runtime/io/mesh/reader.h \
+	runtime/io/mesh/ugrid.c \
+	runtime/io/mesh/read.c runtime/io/mesh/read.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
-	runtime/io/mesh_read.c runtime/io/mesh_read.h \
+	runtime/io/mesh_input.c runtime/io/mesh_input.h \
 	runtime/io/mesh_write.c runtime/io/mesh_write.h \
 	runtime/io/ncfile.c runtime/io/ncfile.h \
 	runtime/io/ncvar.c runtime/io/ncvar.h \

@@ -1,5 +1,6 @@
 #include "runtime/io/conventions.h"
 
+#include "runtime/io/mesh_input.h"
 #include "runtime/io/mesh_write.h"
 #include "stencils/connectivity.h"
 
@@ -24,6 +25,14 @@ static const table_t *mesh_neighbour_table(const domain_t *domain, int neighbour
     return &domain->connectivity->neighbourhoods.items[neighbourhood].table;
 }
 
+static const int *mesh_source_index(const domain_t *domain, axes_t axes, int *source_count)
+{
+    if (!domain_location(domain, axes))
+        return NULL;
+    *source_count = domain->connectivity->mesh->source_count[axes_location(axes)];
+    return domain->connectivity->mesh->source_index[axes_location(axes)];
+}
+
 const conventions_t *conventions_of(const domain_t *domain)
 {
     static const conventions_t rows[DOMAIN_KIND_COUNT] = {
@@ -33,7 +42,10 @@ const conventions_t *conventions_of(const domain_t *domain)
                          .fixed_names = AXES_HORIZONTAL,
                          .any_order = AXES_HORIZONTAL,
                          .describe_domain = ugrid_describe_mesh,
+                         .describe_location = ugrid_describe_location,
                          .describe_field = ugrid_describe_field,
+                         .check_input = mesh_check_input,
+                         .source_index = mesh_source_index,
                          .neighbour_table = mesh_neighbour_table}};
     return &rows[domain->kind];
 }

@@ -53,8 +53,38 @@ static bool fail_unknown(input_file_t *file, const mesh_t *mesh, const char *nam
                 name, text_string(&known));
 }
 
-/* The file's variable is preferred to the geometry, unless it depends on a table of the file that
- * was wrong and has been replaced. `file` is not open for a mesh that came from none. */
+/* Whether the file's values of a quantity are for other normals, other vertices or another radius.
+ */
+static bool is_outdated(const mesh_t *mesh, const quantity_t *quantity)
+{
+    double usual = mesh->source_radius > 0 ? mesh->source_radius : EARTH_RADIUS;
+    bool rescaled = mesh->radius > 0 && mesh->radius != usual;
+    return (quantity->directed && mesh->tables[EDGES][CELLS].replaced) ||
+           (quantity->metric && (rescaled || mesh->source_index[VERTICES]));
+}
+
+/* MPAS's lengths and areas are for the file's own sphere, which is often the unit sphere. */
+static bool check_one_radius(const input_file_t *file, const program_t *program,
+                             const quantity_t *quantity)
+{
+    static const char *const metric[] = {"areaCell", "areaTriangle", "kiteAreasOnVertex", "dcEdge",
+                                         "dvEdge"};
+    const mesh_t *mesh = program->domain.connectivity->mesh;
+    if (!quantity->metric || mesh->source_radius != 1 || mesh->radius > 0)
+        return true;
+    FOR_EACH (field, program->fields) {
+        const char *name = field->field_array ? field->field_array->name : field->name;
+        for (int n = 0; n < COUNT_OF(metric); n++)
+            if (field->from_mesh && strcmp(name, metric[n]) == 0)
+                return fail("'%s' would be for the Earth's radius, but '%s' of mesh '%s' is for a "
+                            "radius of 1. Add ,radius=1 or ,radius=%.0f to the mesh's name",
+                            quantity->name, name, file->path, EARTH_RADIUS);
+    }
+    return true;
+}
+
+/* The file's variable is preferred to the geometry, unless it depends on something that is no
+ * longer as in the file. `file` is not open for a mesh that came from none. */
 static bool start_field(input_file_t *file, engine_t *engine, const ncvar_t *whole)
 {
     const mesh_t *mesh = whole->program->domain.connectivity->mesh;
@@ -66,23 +96,22 @@ static bool start_field(input_file_t *file, engine_t *engine, const ncvar_t *who
     }
     bool stored = mesh->path && nc_inq_varid(file->netcdf, name, &(int){0}) == NC_NOERR;
     const quantity_t *quantity = quantity_named(name);
-    bool turned = quantity && quantity->directed && mesh->tables[EDGES][CELLS].replaced;
-    if (quantity && (!stored || replaced || turned))
-        return compute_field(engine, whole, quantity);
+    bool renumbered =
+        axes_location(whole->axes) == EDGES && !mesh->tables[EDGES][VERTICES].given_width;
+    if (quantity && (!stored || replaced || renumbered || is_outdated(mesh, quantity)))
+        return (stored || check_one_radius(file, whole->program, quantity)) &&
+               compute_field(engine, whole, quantity);
     if (!stored)
         return fail_unknown(file, mesh, name);
+    if (renumbered)
+        return fail("variable '%s' of mesh '%s' cannot be placed on edges, as the file does not "
+                    "say which vertices they join",
+                    name, file->path);
     if (replaced)
-        return fail("variable '%s' of mesh '%s' follows the slots of table %s, which is wrong",
+        return fail("variable '%s' of mesh '%s' follows the slots of table %s, which is wrong or "
+                    "has changed",
                     name, file->path, replaced->name);
     return files_read(file, engine, whole);
-}
-
-/* Moves the last failure to the field's declaration. */
-static void locate_failure(const field_t *field)
-{
-    static const char label[] = "error: ";
-    failure_t failure = *failure_last();
-    fail_at(field->declared, "%s", strstr(failure.message, label) + strlen(label));
 }
 
 bool mesh_fields_fill(engine_t *engine, const program_t *program)
@@ -98,10 +127,8 @@ bool mesh_fields_fill(engine_t *engine, const program_t *program)
         const char *path = program->domain.connectivity->mesh->path;
         if (path && !file.path)
             done = files_open(&file, path) && files_parse(&file);
-        if (done && !start_field(&file, engine, stored)) {
-            locate_failure(field);
-            done = false;
-        }
+        if (done && !start_field(&file, engine, stored))
+            done = fail_at(field->declared, "%s", failure_cause(&arena));
         if (engine)
             files_note_change(engine, stored);
     }

@@ -1,10 +1,12 @@
-/* Reading a list of points from a table in a text file, as editors and spreadsheets save them. */
-#include <locale.h>
+/* Reading a list of points from a table in a text file, as editors and spreadsheets save them.
+ * Where a table could be read in two ways, it is refused with the line and what to write instead.
+ */
+#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "stencils/language/declare.h"
+#include "support/numerals.h"
 
 #define BLANKS " \t"
 #define LINE_ENDS "\r\n"
@@ -15,6 +17,7 @@ static const char SEPARATORS[] = ",;\t| ";
 typedef struct cell {
     char *text;
     location_t at;
+    int lines; /* that a cell in quotes goes on for, after its first */
 } cell_t;
 
 typedef LIST(cell_t) row_t;
@@ -23,10 +26,12 @@ typedef struct points_table {
     checker_t *checker;
     point_list_t *list;
     char separator;
-    int width;       /* the cells of a row */
-    int name_cell;   /* or -1 */
-    int *cells;      /* of each of a point's numbers */
-    location_t body; /* after the header, if there is one */
+    int width;                   /* the cells of a row */
+    int name_cell;               /* or -1 */
+    int *cells;                  /* of each of a point's numbers */
+    location_t body;             /* after the header, if there is one */
+    bool has_points, has_commas; /* as the decimal mark of a number that leaves no doubt */
+    bool names_could_be_indices;
 } points_table_t;
 
 /* ---- Rows and cells ---- */
@@ -74,7 +79,7 @@ static cell_t read_cell(arena_t *arena, location_t *at, char separator)
     const char *text = text_at(*at);
     const char stops[] = {'\r', '\n', separator, separator == ' ' ? '\t' : '\0', '\0'};
     size_t quoted = quoted_length(text), length = quoted + strcspn(text + quoted, stops), kept = 0;
-    cell_t cell = {arena_allocate(arena, length + 1), *at};
+    cell_t cell = {arena_allocate(arena, length + 1), *at, 0};
     for (size_t n = 0; n < length; n++) {
         pass_character(at);
         bool is_quote = n < quoted && text[n] == '"';
@@ -86,6 +91,7 @@ static cell_t read_cell(arena_t *arena, location_t *at, char separator)
             n++;
         }
     }
+    cell.lines = at->line - cell.at.line;
     while (kept && strchr(BLANKS, cell.text[kept - 1]))
         cell.text[--kept] = '\0';
     cell.text += strspn(cell.text, BLANKS);
@@ -116,20 +122,32 @@ static bool at_comment(location_t at)
     return *text_at(at) == '#';
 }
 
-/* Where commas do not separate the cells, one may be the decimal mark; and Fortran writes 1.5D3. */
-static bool read_number(const points_table_t *table, const char *text, double *number)
+static bool is_number(const char *text)
 {
-    char plain[LIMIT_NAME_LENGTH + 1], *end;
-    size_t length = strlen(text);
-    const char *allowed = table->separator == ',' ? "0123456789+-.eEdD" : "0123456789+-.,eEdD";
-    if (!length || length >= sizeof(plain) || strspn(text, allowed) < length)
-        return false;
-    for (size_t n = 0; n <= length; n++)
-        plain[n] = text[n] == ',' ? '.' : text[n] == 'd' || text[n] == 'D' ? 'e' : text[n];
-    locale_t neutral = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    *number = strtod_l(plain, &end, neutral);
-    freelocale(neutral);
-    return !*end && isfinite(*number);
+    return numeral_read(text, numeral_decimal_mark(text), &(double){0});
+}
+
+/* A note in quotes may have several lines. But a quote that is never closed swallows rows, up to
+ * the next quote in the file. */
+static void check_quotes(const points_table_t *table, row_t row)
+{
+    const char stops[] = {table->separator, ' ', '\t', '\0'};
+    FOR_EACH (cell, row) {
+        if (!cell->lines)
+            continue;
+        char *rest = arena_format(&table->checker->scratch, "%s", cell->text);
+        int numbers = 0, separators = 0;
+        for (const char *c = rest; *c; c++)
+            separators += *c == table->separator;
+        while (rest)
+            numbers += is_number(strsep(&rest, stops));
+        int count = point_number_count(table->checker, table->list);
+        if (numbers >= count && separators >= table->width - 1)
+            refuse(table->checker, cell->at,
+                   "this quote is not closed until line %d, and takes in what looks like another "
+                   "point. Close it, or put the cell on one line",
+                   cell->at.line + cell->lines);
+    }
 }
 
 /* ---- The columns ---- */
@@ -151,6 +169,7 @@ static void take_header(points_table_t *table, row_t header)
 {
     checker_t *checker = table->checker;
     table->width = header.count;
+    check_quotes(table, header);
     table->name_cell = find_cell(checker, header, "name", true);
     if (table->name_cell < 0)
         table->name_cell = find_cell(checker, header, "station", true);
@@ -174,9 +193,8 @@ static int count_numbers(const points_table_t *table, location_t at, int *width)
             row = read_row(table->checker, &at, table->separator);
     }
     int count = 0;
-    double number;
     FOR_EACH (cell, row)
-        count += read_number(table, cell->text, &number);
+        count += is_number(cell->text);
     *width = row.count;
     return count;
 }
@@ -236,12 +254,106 @@ static void find_plain_columns(points_table_t *table)
         table->cells[n] = n + table->name_cell + 1;
 }
 
+/* ---- Comments ---- */
+
+/* Where a word stands in a line, or -1. */
+static int place_of_word(const char *line, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *c = line; !ends_line(*c); c++)
+        if (strncasecmp(c, word, length) == 0 && (c == line || !isalnum((unsigned char)c[-1])) &&
+            !isalnum((unsigned char)c[length]))
+            return (int)(c - line);
+    return -1;
+}
+
+/* A comment that lists the columns is no header if it has more words, or other separators than the
+ * rows. It must then agree with the order in which they are read. */
+static void check_listed_order(const points_table_t *table, location_t at)
+{
+    checker_t *checker = table->checker;
+    int count = point_number_count(checker, table->list), places[count];
+    for (int n = 0; n < count; n++)
+        if ((places[n] = place_of_word(text_at(at), point_number_name(checker, table->list, n))) < 0)
+            return;
+    for (int n = 1; n < count; n++)
+        for (int other = 0; other < n; other++)
+            if ((places[other] < places[n]) != (table->cells[other] < table->cells[n]))
+                refuse(
+                    checker, at,
+                    "this comment names the columns in another order than they would be read in. "
+                    "Make it a header, with one cell for each column and the rows' separator");
+}
+
+/* A name may begin with '#', as in "#2 well". Between blanks, only one with a digit after it does.
+ */
+static void check_not_a_point(const points_table_t *table, location_t at)
+{
+    checker_t *checker = table->checker;
+    pass_blanks(&at, ' ');
+    char next = text_at(at)[1];
+    if (table->separator == ' ' ? !isdigit((unsigned char)next) : strchr(BLANKS "#", next) != NULL)
+        return;
+    location_t rest = at;
+    rest.offset += table->separator == ' ';
+    row_t row = read_row(checker, &rest, table->separator);
+    for (int n = 0; n < point_number_count(checker, table->list); n++)
+        if (table->cells[n] == 0 || table->cells[n] >= row.count ||
+            !is_number(row.items[table->cells[n]].text))
+            return;
+    refuse(checker, at,
+           "this could be a comment, or a point whose name begins with '#'. Put the name in double "
+           "quotes, or a blank after the '#' of a comment");
+}
+
 /* ---- The points ---- */
 
-static void read_point(const points_table_t *table, row_t row, const char *advice)
+static void note_decimal_marks(points_table_t *table)
+{
+    for (location_t at = table->body; *text_at(at);) {
+        if (at_comment(at)) {
+            pass_line(&at);
+            continue;
+        }
+        row_t row = read_row(table->checker, &at, table->separator);
+        for (int n = 0; n < point_number_count(table->checker, table->list); n++) {
+            const char *text = table->cells[n] < row.count ? row.items[table->cells[n]].text : "";
+            table->has_points |= numeral_decimal_mark(text) == '.';
+            table->has_commas |= numeral_decimal_mark(text) == ',';
+        }
+    }
+}
+
+/* For a number like 1,250, the table's other numbers tell what its mark is. If none does, there is
+ * only custom: decimal commas go with semicolons, and decimal points with the rest. */
+static char decimal_mark_of(const points_table_t *table, const cell_t *cell)
+{
+    char mark = numeral_decimal_mark(cell->text);
+    if (mark != NUMERAL_AMBIGUOUS)
+        return mark;
+    if (table->has_points != table->has_commas)
+        return table->has_points ? '.' : ',';
+    mark = strchr(cell->text, ',') ? ',' : '.';
+    if (table->has_points || (mark == ',') != (table->separator == ';'))
+        refuse(table->checker, cell->at,
+               "in %s, the '%c' could be a decimal mark or could group thousands. Add a 0 after a "
+               "decimal fraction, and write thousands without a mark",
+               cell->text, mark);
+    return mark;
+}
+
+static bool is_index(const points_table_t *table, const cell_t *cell, int axis)
+{
+    double index = -1;
+    return numeral_read(cell->text, '.', &index) && index == floor(index) && index >= 0 &&
+           index < table->checker->domain->size[axis];
+}
+
+static void read_point(points_table_t *table, row_t row, const char *advice)
 {
     checker_t *checker = table->checker;
     int count = point_number_count(checker, table->list);
+    check_quotes(table, row);
     if (row.count > table->width || (table->separator == ' ' && row.count < table->width))
         refuse(checker, row.items[0].at, "this row has %s, where %d are expected. %s",
                counted(checker, row.count, "cell"), table->width, advice);
@@ -252,13 +364,30 @@ static void read_point(const points_table_t *table, row_t row, const char *advic
         if (table->cells[n] >= row.count || !row.items[table->cells[n]].text[0])
             refuse(checker, row.items[0].at, "this row has no value for '%s'", name);
         const cell_t *cell = &row.items[table->cells[n]];
-        if (!read_number(table, cell->text, &numbers[n]))
+        if (!numeral_read(cell->text, decimal_mark_of(table, cell), &numbers[n]))
             refuse(checker, cell->at, "'%s' must be a number, such as 12 or -0.5e3. %s", name,
                    advice);
         places[n] = cell->at;
     }
+    table->names_could_be_indices &=
+        is_index(table, &row.items[0], AXIS_I) && is_index(table, &row.items[1], AXIS_J);
     bool named = table->name_cell >= 0 && table->name_cell < row.count;
     add_point(checker, table->list, named ? row.items[table->name_cell].text : "", numbers, places);
+}
+
+static void read_rows(points_table_t *table, const char *advice)
+{
+    for (location_t at = table->body; *text_at(at);) {
+        if (at_comment(at)) {
+            check_not_a_point(table, at);
+            check_listed_order(table, at);
+            pass_line(&at);
+            continue;
+        }
+        row_t row = read_row(table->checker, &at, table->separator);
+        if (row.count)
+            read_point(table, row, advice);
+    }
 }
 
 void read_points(checker_t *checker, point_list_t *list, const source_t *source)
@@ -271,18 +400,17 @@ void read_points(checker_t *checker, point_list_t *list, const source_t *source)
     const char *advice = "A cell that holds the separator stands in double quotes";
     if (!find_header(&table)) {
         find_plain_columns(&table);
+        table.names_could_be_indices = table.name_cell == 0;
         advice = checker_format(checker,
                                 "No header names the columns i and j, so each row must have %s, "
                                 "perhaps after a name",
                                 point_number_names(checker, list));
     }
-    for (location_t at = table.body; *text_at(at);) {
-        if (at_comment(at)) {
-            pass_line(&at);
-            continue;
-        }
-        row_t row = read_row(checker, &at, table.separator);
-        if (row.count)
-            read_point(&table, row, advice);
-    }
+    note_decimal_marks(&table);
+    read_rows(&table, advice);
+    if (table.names_could_be_indices && list->points.count)
+        refuse(checker, table.body,
+               "each row has one number more than %s. The first could be a name, or the last could "
+               "be another column; add a header that names them",
+               point_number_names(checker, list));
 }

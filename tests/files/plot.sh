@@ -124,3 +124,25 @@ for picture in {c,e,v}.png; do
 done
 run 2 m.stencil --reference --mesh icosahedron:0 --plot c=c.png:i=1
 has err 'cannot draw a section'
+
+# On a periodic plane, the cell across both seams shows in all four corners, and nowhere else.
+need ncgen
+ncgen -o torus.nc <<'END'
+netcdf torus {
+dimensions: nCells = 9; nVertices = 9; maxEdges = 4;
+variables:
+    double xVertex(nVertices), yVertex(nVertices); int verticesOnCell(nCells, maxEdges);
+    :on_a_sphere = "NO"; :is_periodic = "YES"; :x_period = 3.; :y_period = 3.;
+data:
+    xVertex = 0, 1, 2, 0, 1, 2, 0, 1, 2; yVertex = 0, 0, 0, 1, 1, 1, 2, 2, 2;
+    verticesOnCell = 1,2,5,4, 2,3,6,5, 3,1,4,6, 4,5,8,7, 5,6,9,8, 6,4,7,9, 7,8,2,1, 8,9,3,2, 9,7,1,3;
+}
+END
+printf 'mesh\nfield h[cell]\ninit { h = cell == 8 }\n' >t.stencil
+run 0 t.stencil --reference --mesh torus.nc --plot h=torus.png
+for x in 16 80; do
+    shows torus.png $x 14 "$yellow"
+    shows torus.png $x 86 "$yellow"
+    shows torus.png $x 50 "$dark"
+done
+shows torus.png 48 50 "$dark"

@@ -27,6 +27,21 @@ reads 1 2 '# rate j i\n1.5e+00 3.0e+00 1.2e+01\n-2 4 4\n'
 reads 1 2 '# i and j count from 0\n  12   3  0.15D+01  # deep\n\t4\t4\t-2\n'
 reads 007 'b b' '007 12 3 1.5\n"b b" 4 4 -2\n'
 reads 1 2 '12;3;1,5\n4;4;-2\n'
+reads '#1' b 'name,i,j,rate\n"#1",12,3,1.500\n# c,1,1,1\nb,4,4,-2\n'
+reads 1 2 'i,j,rate\n12,3,"1,5"\n#5,1,1\n4,4,-2\n'
+reads 1 2 'i;j;rate\n12;3;1,500\n4;4;-2,000\n'
+reads 41 42 '41,12,3,1.5\n42,4,4,-2\n'
+
+# sums TEXT TOTAL: marks that group thousands.
+sums() {
+    printf '%b' "$1" >model/wells.txt
+    sed 's/record flow = .*/water = rate } }\nreport total = sum(water)/' model/wells.stencil >model/sum.stencil
+    sundog 0 run model/sum.stencil --device cpu --reference
+    prints "total = $2"
+}
+
+sums 'i\tj\trate\n1\t1\t1,250\n2\t2\t950.5\n3\t3\t12,000\n' 14200.5
+sums 'i;j;rate\n1;1;1.250\n2;2;1.000.950,5\n' 1002200.5
 
 # refuses TEXT MESSAGE...
 refuses() {
@@ -41,7 +56,17 @@ refuses 'i,j,size\n1,1,1\n' "no column 'rate'"
 refuses 'i,j,rate,i\n1,1,1,1\n' "two columns are called 'i'"
 refuses 'i,j,rate\n1,1,\n' "no value for 'rate'"
 refuses 'i,j,rate\n1,1,1,5\n' 'has 4 cells, where 3 are expected'
-refuses 'i,j,rate\n1,1,"1,234"\n' "'rate' must be a number"
+refuses 'i,j,rate\n1,1,"1,234"\n' 'in 1,234' 'thousands'
+refuses 'i;j;rate\n1;1;1.234\n' 'in 1.234' 'thousands'
+refuses 'i j rate\n1 1 1,234\n2 2 0.5\n3 3 0,5\n' 'wells.txt:2:5:' 'thousands'
+refuses 'i;j;rate\n1;1;12.34,5\n' "'rate' must be a number"
+refuses 'name,i,j,rate\na,1,1,2\n#2 well,2,2,3\n' 'wells.txt:3:1:' "name begins with '#'"
+refuses '#1 1 1 2\nb 2 2 3\n' 'wells.txt:1:1:' "name begins with '#'"
+refuses 'name,i,j,rate\n"a,1,2,2\nb,2,4,3\n"c",5,4,4\n' 'wells.txt:2:1:' 'not closed until line 4'
+refuses 'i,j,rate,note\n1,2,2,"deep\n2,4,3,5"\n' 'not closed until line 3'
+refuses '1 2 3 4\n2 3 4 5\n' 'one number more than i, j, rate'
+refuses '# j, i, rate (m3/s)\n1 2 3\n' 'in another order'
+refuses '# i j rate\n1 2 3\n# j i rate\n2 1 3\n' 'wells.txt:3:1:' 'in another order'
 refuses 'i,j,rate\n1,1,nan\n' "'rate' must be a number"
 refuses 'name i j rate\nnorth 2 1 1 1\n' 'has 5 cells'
 refuses 'x,y,rate\n1,1,1\n' 'No header names the columns i and j'

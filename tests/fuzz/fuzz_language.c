@@ -1,6 +1,7 @@
 /* A libFuzzer target for the parser and the checker. Any text must be accepted, or refused with a
  * message that gives a place, without a crash, a leak or a long wait. `make fuzz` runs it, in a
- * folder that holds the files which its seeds `use`. */
+ * folder that holds the files which its seeds `use`. What follows a form feed in an input becomes
+ * the file table.txt there, so that tables of points are fuzzed too. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,12 +16,25 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 
+/* Gives the length of the program's own text. */
+static size_t split_off_table(const uint8_t *data, size_t size)
+{
+    const uint8_t *mark = memchr(data, '\f', size);
+    FILE *table = mark ? fopen("table.txt", "wb") : NULL;
+    if (!table)
+        return size;
+    fwrite(mark + 1, 1, (size_t)(data + size - mark - 1), table);
+    fclose(table);
+    return (size_t)(mark - data);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* A text may name only files below that folder and in the library. */
     if (memmem(data, size, "\"/", 2) || memmem(data, size, "../", 3))
         return -1;
 
+    size = split_off_table(data, size);
     program_t program = {0};
     char *text = memcpy(arena_allocate(&program.arena, size + 1), data, size);
     if (!program_check(&program, "fuzz.stencil", text) && !is_located(failure_last()->message)) {

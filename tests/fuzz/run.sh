@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # run.sh FOLDER [LIBFUZZER_OPTION]...
 # Runs FOLDER/fuzz_language in FOLDER/work, which keeps the corpus and any input that fails.
-# The seeds are the programs of the tests, the examples, the library and the docs.
+# The seeds are the programs of the tests, the examples, the library and the docs, and the tests' tables.
 set -euo pipefail
 
 root=$(realpath -- "$(dirname -- "$0")/../..")
@@ -24,6 +24,12 @@ for file in "$root"/{examples,stencils/library,tests/language{,/errors}}/*.stenc
 done
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 sed -n '/^```stencil/,/^```$/{s/^```.*/# ----/;p}' "$root"/docs/*.md | split_programs doc
+
+count=0
+sed -nE "s/^(reads .*|refuses|sums) '([^']*\\\\n[^']*)'.*/\\2/p" "$root/tests/files/point_files.sh" |
+    while read -r table; do
+        printf 'grid 20, 5\npoints p(rate) = "table.txt"\n\f%b' "$table" >"seeds/table$((count++))"
+    done
 
 SUNDOG_LIBRARY=$root/stencils/library exec ../fuzz_language -max_len=4096 -timeout=60 \
     -mutate_depth=2 -rss_limit_mb=4096 "${@:2}" corpus seeds

@@ -192,7 +192,7 @@ static void geometry_gives_divergence_and_curl_whichever_way_cells_go(void **sta
     assert_near(derivative_error(mesh, VERTICES), 0, 0.02);
 
     mesh->planar = true;
-    assert_null(mesh_geometry(&arena, mesh, quantity_named("cell_area")));
+    assert_null(mesh_geometry(&arena, mesh, quantity_named("clon")));
     assert_contains(failure_last()->message, "is planar");
 }
 

@@ -7,10 +7,8 @@
 
 enum { MOST_SLOTS_STORED = 256 }; /* in a table as it is given, used or not */
 
-/* Gives a complete mesh. The path "icosahedron:N" names the built-in sphere. */
-bool mesh_read(arena_t *arena, const char *path, mesh_t *mesh, text_t *warnings);
-
-/* UGRID's word for a location: "face", "edge" or "node". */
-const char *ugrid_location(element_kind_t kind);
+/* Gives a complete mesh. The request is a path, or "icosahedron:N" for the built-in sphere, and
+ * then any of the choices of docs/mesh-files.md. */
+bool mesh_read(arena_t *arena, const char *request, mesh_t *mesh, text_t *warnings);
 
 #endif
