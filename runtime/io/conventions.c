@@ -4,19 +4,19 @@
 #include "runtime/io/mesh_write.h"
 #include "stencils/connectivity.h"
 
-static const char *const AXIS_NAMES[AXIS_COUNT] = {"i", "j", "k"};
-
 static const char *grid_dimension(const domain_t *domain, axes_t axes, int axis)
 {
-    (void)domain, (void)axes;
-    return AXIS_NAMES[axis];
+    static const char *const names[2][AXIS_COUNT] = {{"i", "j", "k"},
+                                                     {"i_face", "j_face", "k_face"}};
+    (void)domain;
+    return names[axes_have(axes_on_faces(axes), axis)][axis];
 }
 
 /* One dimension, such as "cell", takes the place of j and i. */
 static const char *mesh_dimension(const domain_t *domain, axes_t axes, int axis)
 {
     if (axis == AXIS_K)
-        return AXIS_NAMES[axis];
+        return grid_dimension(domain, axes, axis);
     return axis == AXIS_I ? domain_location(domain, axes)->singular : NULL;
 }
 
