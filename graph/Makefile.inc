@@ -17,6 +17,7 @@ libplanner_la_SOURCES += \
 	graph/passes/hoist.c \
 	graph/passes/lookup_tables.c \
 	graph/passes/materialise.c \
+	graph/passes/merge_sweeps.c \
 	graph/passes/order_components.c graph/passes/order_components.h \
 	graph/passes/partial_sums.c \
 	graph/passes/passes.h \
@@ -27,5 +28,8 @@ libplanner_la_SOURCES += \
 	graph/passes/speculate.c \
 	graph/passes/split_sweeps.c \
 	graph/passes/statements.c \
+	graph/passes/sweep_inputs.c \
+	graph/passes/sweep_run.c \
+	graph/passes/sweeps.h \
 	graph/passes/temporaries.c \
 	graph/passes/temporal_blocking.c

@@ -103,10 +103,16 @@ static int *find_costs(const hoister_t *hoister, arena_t *arena, const dag_t *da
     return costs;
 }
 
-static bool worth_hoisting(const domain_t *domain, const expr_t *value, int cost)
+/* Work on an edge or a level is not worth the memory of a whole field. */
+static bool worth_hoisting(const domain_t *domain, region_t region, const expr_t *value, int cost)
 {
+    enum { LEAST_PART = 8 };
     bool cached = (value->axes & AXES_ALL) != domain->axes;
-    return value->axes && cost >= (cached ? WORTH_A_CACHED_LOAD : WORTH_A_LOAD);
+    box_t whole = domain_points(domain, value->axes),
+          used = region_project(region_loosened(domain, region), value->axes);
+    return value->axes && cost >= (cached ? WORTH_A_CACHED_LOAD : WORTH_A_LOAD) &&
+           (cached || LEAST_PART * region_weight(domain, value->axes, used, used) >=
+                          region_weight(domain, value->axes, whole, whole));
 }
 
 /* Hoists the largest invariant parts, which are the invariant operands of terms that change. */
@@ -122,7 +128,7 @@ static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statemen
         for (int operand = 0; operand < operations[term->expr->op].arity && costs[n] == CHANGES;
              operand++) {
             int at = term->operands[operand];
-            if (worth_hoisting(hoister->pool->domain, dag.terms.items[at].expr, costs[at]))
+            if (worth_hoisting(hoister->pool->domain, statement->region, dag.terms.items[at].expr, costs[at]))
                 rebuilt[at] = derive(hoister, statement, dag.terms.items[at].expr);
         }
     }

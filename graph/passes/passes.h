@@ -11,6 +11,7 @@ void find_components(graph_t *graph);
 void simplify_temporaries(graph_t *graph);
 void order_components(graph_t *graph);
 void move_reductions(graph_t *graph);
+void fuse_into_sweeps(graph_t *graph);
 void hoist_invariants(graph_t *graph);
 void materialise_terms(graph_t *graph);
 void fuse_statements(graph_t *graph);

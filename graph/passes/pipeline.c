@@ -38,6 +38,7 @@ static const struct pass {
     {"components", find_components},
     {"temporaries", simplify_temporaries},
     {"component order", order_components},
+    {"sweeps", fuse_into_sweeps},
     {"reduction motion", move_reductions},
     {"hoisting", hoist_invariants},
     {"materialisation", materialise_terms},

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "graph/passes/sweeps.h"
+
 /* ---- When one sweep is the same as several ---- */
 
 /* A read or a write in the body of a sweep. */
@@ -62,8 +64,7 @@ static bool keeps_order(const use_t *a, const use_t *b)
     return a->regular && b->regular && a_first == (a->part < b->part);
 }
 
-/* Whether the sweep does the same as its parts would, one after the other. */
-static bool same_in_parts(graph_t *graph, const statement_t *sweep, const int *parts)
+bool sweep_same_in_parts(graph_t *graph, const statement_t *sweep, const int *parts)
 {
     arena_t scratch = {0};
     use_list_t uses = list_uses(&scratch, graph, sweep, parts);
@@ -107,7 +108,7 @@ bool split_by_component(graph_t *graph, const statement_t *sweep, statement_list
 {
     arena_t scratch = {0};
     const int *parts = find_parts(&scratch, graph, &sweep->body);
-    bool splits = same_in_parts(graph, sweep, parts);
+    bool splits = sweep_same_in_parts(graph, sweep, parts);
     int last = 0;
     FOR_EACH (statement, sweep->body)
         last = max_int(last, statement->component);
@@ -130,11 +131,8 @@ bool split_by_component(graph_t *graph, const statement_t *sweep, statement_list
 static bool suits_sweep(graph_t *graph, const statement_t *statement, const statement_t *sweep)
 {
     const field_t *fields = graph->fields.items;
-    if (sweep->kind != STATEMENT_SWEEP || statement->kind != STATEMENT_ASSIGN ||
-        !sweep->component || statement->component != sweep->component ||
-        fields[statement->target].packs ||
-        axes_plain(fields[statement->target].axes) !=
-            (axes_plain(fields[sweep->body.items->target].axes) | AXES_K))
+    if (fields[statement->target].packs ||
+        axes_plain(fields[statement->target].axes) != sweep_axes(graph, sweep))
         return false;
     arena_t scratch = {0};
     dag_t dag = statement_dag(&scratch, &graph->program->pool, statement);
@@ -151,8 +149,7 @@ static bool suits_sweep(graph_t *graph, const statement_t *statement, const stat
     return suits;
 }
 
-/* Puts the statement at the start or the end of the sweep's body, if that changes no value. */
-static bool take_in(graph_t *graph, statement_t *sweep, const statement_t *statement, bool at_start)
+bool sweep_take_in(graph_t *graph, statement_t *sweep, const statement_t *statement, bool at_start)
 {
     if (!suits_sweep(graph, statement, sweep))
         return false;
@@ -164,11 +161,18 @@ static bool take_in(graph_t *graph, statement_t *sweep, const statement_t *state
         wider.body.items[n + at_start] = sweep->body.items[n];
     wider.body.items[at_start ? 0 : count - 1] = *statement;
     parts[at_start ? 0 : count - 1] = at_start ? -1 : 1;
-    bool same = same_in_parts(graph, &wider, parts);
+    bool same = sweep_same_in_parts(graph, &wider, parts);
     if (same)
         *sweep = wider;
     arena_free(&scratch);
     return same;
+}
+
+static bool take_in(graph_t *graph, statement_t *sweep, const statement_t *statement, bool at_start)
+{
+    return is_live_sweep(sweep) && statement->kind == STATEMENT_ASSIGN && sweep->component &&
+           statement->component == sweep->component &&
+           sweep_take_in(graph, sweep, statement, at_start);
 }
 
 statement_list_t widen_sweeps(graph_t *graph, statement_list_t statements)

@@ -93,6 +93,7 @@ static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *st
                                 fusion_group_t *group)
 {
     graph_t *graph = unroller->graph;
+    int most_terms = (graph->target.steps_per_pass ? 4 : 1) * MOST_TERMS;
     FOR_EACH (statement, *step) {
         if (statement->kind == STATEMENT_SWAP) {
             postpone_swap(unroller, statement);
@@ -100,7 +101,7 @@ static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *st
         }
         fusion_group_t *more = group_create(graph, move_assignment(unroller, statement));
         group = group ? group_join(graph, group, more) : more;
-        if (!group || group_size(graph, group).terms > MOST_TERMS)
+        if (!group || group_size(graph, group).terms > most_terms)
             return NULL;
     }
     unroller->step++;
