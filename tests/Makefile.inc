@@ -136,6 +136,7 @@ command_tests = \
 	tests/command/fast_math.sh \
 	tests/command/library.sh \
 	tests/command/lost_rank.sh \
+	tests/command/memory.sh \
 	tests/command/network.sh \
 	tests/command/longwave.sh \
 	tests/command/options.sh \
