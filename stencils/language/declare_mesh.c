@@ -107,6 +107,14 @@ void declare_chain(checker_t *checker, const ast_t *node)
                    link->name);
         locations[n] = link->axis - FIRST_LOCATION;
     }
+    /* The chain takes each link's table, and for its order the one from its start to its end. */
+    const neighbourhood_t *tables = checker->domain->connectivity->neighbourhoods.items;
+    for (int n = 1; n < node->slices.count; n++)
+        require_whole_table(checker, node->at,
+                            &tables[mesh_table_number(locations[n - 1], locations[n])]);
+    require_whole_table(
+        checker, node->at,
+        &tables[mesh_table_number(locations[0], locations[node->slices.count - 1])]);
     if (node->with_centre && locations[0] != locations[node->slices.count - 1])
         refuse(checker, node->at, "'%s' leads from %s to %s, so it cannot hold its own centre",
                node->name, kind_plural(locations[0]),
@@ -160,6 +168,7 @@ static axes_t mesh_field_axes(checker_t *checker, const ast_t *name, axes_t list
     int location = axes_location(listed), reached = location;
     FOR_EACH (axis, extra) {
         const neighbourhood_t *around = axis_neighbourhood(checker, *axis);
+        require_whole_table(checker, name->at, around);
         if (around && reached >= 0 && around->from != reached)
             refuse(checker, name->at,
                    "in '%s', '%s' starts from %s, but what comes before it is on %s", name->name,

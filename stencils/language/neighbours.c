@@ -15,6 +15,13 @@ const neighbourhood_t *axis_neighbourhood(const checker_t *checker, int axis)
                 .items[checker->extra[axis - FIRST_EXTRA].neighbourhood];
 }
 
+void require_whole_table(checker_t *checker, location_t at, const neighbourhood_t *around)
+{
+    if (around && around->table.overflow)
+        refuse(checker, at, "'%s' cannot be used on this mesh: %s", around->name,
+               around->table.overflow);
+}
+
 axes_t neighbourhood_axes(const checker_t *checker)
 {
     axes_t axes = 0;
@@ -230,6 +237,7 @@ int neighbours_of_access(checker_t *checker, location_t at, const lowered_t *low
     for (int n = 0; connectivity && n < connectivity->neighbourhoods.count; n++) {
         const neighbourhood_t *around = &connectivity->neighbourhoods.items[n];
         if (!strcmp(around->name, access->neighbours) && around->to == *location) {
+            require_whole_table(checker, at, around);
             *location = around->from;
             return path_extend(connectivity, 0, n, 0);
         }

@@ -20,6 +20,9 @@ static inline bool axis_is_location(int axis)
 const neighbourhood_t *axis_neighbourhood(const checker_t *checker, int axis);
 axes_t neighbourhood_axes(const checker_t *checker);
 
+/* Refuses a neighbourhood, which may be NULL, if some element has too many neighbours for it. */
+void require_whole_table(checker_t *checker, location_t at, const neighbourhood_t *around);
+
 /* value[axis]: NaN where the slot is empty. */
 const expr_t *neighbours_read(checker_t *checker, location_t at, const expr_t *value, int axis);
 

@@ -80,6 +80,7 @@ static const expr_t *lower_name(checker_t *checker, const ast_t *node)
         return expr_element(checker->pool, symbol->number - FIRST_LOCATION);
     if (symbol->kind == SYMBOL_INDEX) {
         require_axis(checker, node->at, symbol->number);
+        require_whole_table(checker, node->at, axis_neighbourhood(checker, symbol->number));
         return expr_index(checker->pool, symbol->number);
     }
     if (symbol->kind == SYMBOL_SCALAR || symbol->kind == SYMBOL_REPORT)
