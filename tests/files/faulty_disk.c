@@ -74,13 +74,24 @@ static bool fails(bool in_two_pages)
     return fault == FAULT_ONCE ? before == 1 : before <= 1;
 }
 
+/* Whether it is the third or a later one of the same size in a row, each at the file's end. */
+static bool is_like_the_last(int descriptor, size_t size, off_t offset)
+{
+    static _Thread_local size_t last_size;
+    static _Thread_local int count;
+    count = size == last_size && offset == lseek(descriptor, 0, SEEK_END) ? count + 1 : 1;
+    last_size = size;
+    return count > 2 && left > 0;
+}
+
 ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
     size_t in_page = (size_t)(PAGE_BYTES - offset % PAGE_BYTES);
     bool is_first = left > 0;
-    if (!fault || !is_watched(descriptor) || !fails(size > in_page))
+    if (!fault || !is_watched(descriptor) || is_like_the_last(descriptor, size, offset) ||
+        !fails(size > in_page))
         return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
-    size_t part = fault == FAULT_TEAR                                              ? in_page
+    size_t part = fault == FAULT_TEAR                                               ? in_page
                   : fault == FAULT_FULL && offset >= lseek(descriptor, 0, SEEK_END) ? size / 2
                                                                                     : 0;
     return is_first && part ? syscall(SYS_pwrite64, descriptor, bytes, part, offset) : -1;

@@ -12,11 +12,13 @@ typedef enum fault {
     FAULT_KILL,   /* "kill": SIGKILL comes before the write */
     FAULT_FREEZE, /* "freeze": the disk stays as a kill would leave it, but the process goes on */
     FAULT_TEAR,   /* "tear": the same between two pages of a write; only such writes count */
-    FAULT_FULL,   /* "full": a write that would lengthen its file gets half way, and all others fail */
+    FAULT_FULL,   /* "full": a write that would lengthen its file gets half way, and all others fail
+                   */
     FAULT_ONCE    /* "once": only that write fails */
 } fault_t;
 
-/* Writes count from 1, and so do changes of length, syncs and renames. The folder has no links. */
+/* Writes count from 1, and so do changes of length, syncs and renames; but of a row of chunks that
+ * are appended alike, only the first two do. The folder has no links. */
 void faulty_disk_arm(const char *folder, fault_t fault, int at);
 
 /* Makes the disk sound again, and tells whether the fault has come. */

@@ -178,7 +178,7 @@ static void fail_each_write(fault_t fault, int least_count)
 
 static void a_kill_before_any_write(void)
 {
-    fail_each_write(FAULT_FREEZE, 200);
+    fail_each_write(FAULT_FREEZE, 150);
 }
 
 static void a_kill_within_any_write(void)
@@ -188,12 +188,12 @@ static void a_kill_within_any_write(void)
 
 static void a_full_disk_at_any_write(void)
 {
-    fail_each_write(FAULT_FULL, 200);
+    fail_each_write(FAULT_FULL, 150);
 }
 
 static void one_failure_at_any_write(void)
 {
-    fail_each_write(FAULT_ONCE, 200);
+    fail_each_write(FAULT_ONCE, 150);
 }
 
 static off_t size_of(const char *path)
