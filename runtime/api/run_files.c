@@ -16,8 +16,7 @@ static bool try_to_write(sundog_run *run, const char *path, sundog_file_use use,
     output_request_t request = output_request(run, path, options);
     if (use == SUNDOG_FILE_OUTPUT)
         return outputs_try(&run->outputs, &request, run->steps);
-    return use != SUNDOG_FILE_STATE ||
-           files_write(run->context, run->engine, run->program, run->steps, path, true);
+    return use != SUNDOG_FILE_STATE || files_write(&run->inputs, run->steps, path, true);
 }
 
 sundog_status sundog_run_claim(sundog_run *run, const char *path, sundog_file_use use,
@@ -71,7 +70,7 @@ sundog_status sundog_run_write(sundog_run *run, const char *path)
     if (!run_may_use_file(run, path) || !run_finish_writing(run) || !run_check_state(run) ||
         !claims_begin(&run->claims, path, SUNDOG_FILE_STATE))
         return status_of(false);
-    bool well = files_write(run->context, run->engine, run->program, run->steps, path, false);
+    bool well = files_write(&run->inputs, run->steps, path, false);
     claims_end(&run->claims);
     return status_of(well);
 }

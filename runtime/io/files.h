@@ -45,16 +45,18 @@ void files_note_change(engine_t *engine, const ncvar_t *stored);
 
 /* ---- Writing ---- */
 
-/* Writes the declared fields as they are after `step` steps. It is collective, needs the writer
- * threads to be idle, and gives all ranks the same result. A trial writes nothing. */
-bool files_write(sundog_context *context, engine_t *engine, const program_t *program, int64_t step,
-                 const char *path, bool trial);
+struct inputs;
+
+/* Writes the declared fields of a run as they are after `step` steps, with their coordinates. It is
+ * collective, needs the writer threads to be idle, and gives all ranks the same result. A trial
+ * writes nothing. */
+bool files_write(const struct inputs *inputs, int64_t step, const char *path, bool trial);
 
 /* Its two parts, between which a checkpoint adds attributes of its own. Rank 0 creates the file.
- * Then all ranks write the fields, with their metadata if `described`, which closes the file to
- * netCDF; and call ncfile_finish. */
+ * Then all ranks write the fields, with their metadata if there are `inputs`, which closes the file
+ * to netCDF; and call ncfile_finish. */
 void files_create(ncfile_t *file, int flags, int64_t step);
 void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
-                        const program_t *program, bool described);
+                        const program_t *program, const struct inputs *inputs);
 
 #endif

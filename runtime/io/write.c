@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "runtime/io/coordinates.h"
+
 enum { SLAB_POINTS = 1 << 20 };
 
 typedef struct slab_writer {
@@ -89,22 +91,25 @@ static bool write_variable(const slab_writer_t *writer, const ncvar_t *stored, o
     return true;
 }
 
-static void define_fields(ncfile_t *file, const ncvar_list_t *fields, bool described)
+static void define_fields(ncfile_t *file, const ncvar_list_t *fields,
+                          const file_coordinates_t *coordinates)
 {
-    FOR_EACH (stored, *fields) {
-        int variable = ncvar_define(file, stored, -1);
-        if (described)
-            ncvar_describe_field(file, variable, stored);
+    if (coordinates)
+        coordinates_define_fields(coordinates, file, -1);
+    for (int n = 0; n < fields->count && !coordinates; n++)
+        ncvar_define(file, &fields->items[n], -1);
+    FOR_EACH (stored, *fields)
         ncfile_make_place(file, stored->name);
-    }
 }
 
 void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
-                        const program_t *program, bool described)
+                        const program_t *program, const inputs_t *inputs)
 {
     ncvar_list_t all = ncvar_all(&file->arena, program);
+    const file_coordinates_t *coordinates =
+        inputs ? coordinates_choose(&file->arena, inputs, &all, false) : NULL;
     if (context->rank == 0) {
-        define_fields(file, &all, described);
+        define_fields(file, &all, coordinates);
         ncfile_close(file);
     }
     if (file->trial)
@@ -136,14 +141,14 @@ void files_create(ncfile_t *file, int flags, int64_t step)
     ncfile_text(file, NC_GLOBAL, "sundog_version", sundog_version());
 }
 
-bool files_write(sundog_context *context, engine_t *engine, const program_t *program, int64_t step,
-                 const char *path, bool trial)
+bool files_write(const inputs_t *inputs, int64_t step, const char *path, bool trial)
 {
+    sundog_context *context = inputs->context;
     ncfile_t file = {.path = path, .trial = trial};
     if (context->rank == 0) {
         files_create(&file, 0, step);
-        ncvar_describe_file(&file, program);
+        ncvar_describe_file(&file, inputs->program);
     }
-    files_write_fields(&file, context, engine, program, true);
+    files_write_fields(&file, context, inputs->engine, inputs->program, inputs);
     return context_agree(context, ncfile_finish(&file));
 }

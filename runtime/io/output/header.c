@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/io/output/coordinates.h"
 #include "runtime/io/time_axis.h"
 
 enum { TIMES_IN_CHUNK = 512 };
@@ -28,7 +27,7 @@ static int define_time(ncfile_t *file, const program_t *program)
     return time;
 }
 
-bool header_create(stream_t *stream, const inputs_t *inputs)
+bool header_create(stream_t *stream)
 {
     ncfile_t file = {.path = stream->path, .trial = stream->trial};
     ncfile_create(&file, 0);
@@ -37,12 +36,9 @@ bool header_create(stream_t *stream, const inputs_t *inputs)
     ncfile_text(&file, NC_GLOBAL, "history", stream->history);
     ncfile_text(&file, NC_GLOBAL, "sundog_output", stream->settings);
     int time = define_time(&file, stream->program);
-    const coordinates_t *coordinates = coordinates_define(&file, stream, inputs);
-    FOR_EACH (variable, stream->variables) {
-        int id = coordinates_define_field(coordinates, &variable->stored, time);
-        ncvar_describe_field(&file, id, &variable->stored);
-        codec_define(&variable->codec, &file, id);
-    }
+    const int *ids = coordinates_define_fields(stream->coordinates, &file, time);
+    for (int n = 0; n < stream->variables.count; n++)
+        codec_define(&stream->variables.items[n].codec, &file, ids[n]);
     return ncfile_finish(&file);
 }
 

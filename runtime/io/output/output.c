@@ -167,9 +167,8 @@ static bool check_last_record(const outputs_t *outputs, const output_t *output,
 static bool open_stream(const outputs_t *outputs, output_t *output, int64_t steps, bool continues)
 {
     stream_t *stream = &output->stream;
-    if (!stream_agree(stream,
-                      stream->rank > 0 || (continues ? header_check(stream)
-                                                     : header_create(stream, outputs->inputs))))
+    if (!stream_agree(stream, stream->rank > 0 ||
+                                  (continues ? header_check(stream) : header_create(stream))))
         return false;
     if (stream->trial && !continues)
         return true;
@@ -214,6 +213,10 @@ static bool start(const outputs_t *outputs, output_t *output, const sundog_outpu
     if (!context_all_same(outputs->context,
                           XXH3_64bits(stream->settings, strlen(stream->settings))))
         return fail_call("the ranks have different options for the output '%s'", stream->path);
+    if (continues)
+        coordinates_follow(&stream->arena, outputs->inputs, &fields, stream->path);
+    else
+        stream->coordinates = coordinates_choose(&stream->arena, outputs->inputs, &fields, true);
     FOR_EACH (stored, fields)
         add_variable(stream, outputs->engine, stored, options);
     stream->history = choices_history(&stream->arena, outputs->engine, steps);

@@ -5,7 +5,6 @@
  *   choices      what the options ask for
  *   writer       the thread that writes them
  *   header       creates the file, on rank 0
- *   coordinates  copies those of the inputs into it
  *   gather       brings a record's chunks together from the ranks' snapshots
  *   append       adds the chunks to the file, on all ranks
  *   record_file  commits them, on rank 0, with their entries in chunk_index
@@ -17,7 +16,7 @@
 #define SUNDOG_RUNTIME_IO_OUTPUT_STREAM_H
 
 #include "runtime/io/codec.h"
-#include "runtime/io/inputs.h"
+#include "runtime/io/coordinates.h"
 
 #define TIME_NAME "time"
 #define STEP_NAME "step_number"
@@ -48,7 +47,8 @@ typedef struct stream {
     const char *settings; /* in words; a restart must have the same */
     const char *history;  /* a line on this run */
     LIST(variable_t) variables;
-    LIST(chunk_t) chunks; /* of one record */
+    const file_coordinates_t *coordinates; /* on rank 0, for a new file */
+    LIST(chunk_t) chunks;                  /* of one record */
     bool compressed;
     bool trial; /* the stream is only checked, and writes nothing */
 
