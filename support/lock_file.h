@@ -23,4 +23,9 @@ bool lock_file_take(lock_file_t *lock, arena_t *arena, const char *path, const c
 
 void lock_file_release(lock_file_t *lock);
 
+/* Marks a file that is to be written in place, until its descriptor is closed. This fails if
+ * another run has marked it, which may know it by a hard link, or by the name that it had before.
+ */
+bool lock_file_mark(int descriptor, const char *name);
+
 #endif

@@ -181,6 +181,7 @@ file_tests = \
 	tests/files/write_faults.sh \
 	tests/files/write_nothing_lost.sh \
 	tests/files/write_records.sh \
+	tests/files/write_released.sh \
 	tests/files/write_zfp.sh
 
 ## ---- What `make install` leaves ----

@@ -8,6 +8,7 @@
 
 #include "runtime/io/time_axis.h"
 #include "support/disk.h"
+#include "support/lock_file.h"
 
 char *series_file_head(series_file_t *file, off_t length, off_t size)
 {
@@ -39,7 +40,8 @@ bool series_file_inspect(series_file_t *file, int64_t step, double time)
     file->last.samples =
         ARENA_NEW(&file->arena, double, file->list->series.count * file->list->points.count);
     file->descriptor = step < 0 ? -1 : open(file->path, O_RDWR | O_CLOEXEC);
-    if (!check_written(file->path, file->descriptor >= 0 || step < 0 || errno == ENOENT))
+    if (!check_written(file->path, file->descriptor >= 0 || step < 0 || errno == ENOENT) ||
+        !lock_file_mark(file->descriptor, file->path))
         return false;
     off_t length = file->descriptor < 0 ? 0 : lseek(file->descriptor, 0, SEEK_END);
     return file->format->inspect(file, length, step, time);
@@ -69,7 +71,8 @@ static bool replace(series_file_t *file)
     if (file->descriptor >= 0)
         close(file->descriptor);
     file->descriptor = open(file->path, O_RDWR | O_CLOEXEC);
-    return check_written(file->path, file->descriptor >= 0);
+    return check_written(file->path, file->descriptor >= 0) &&
+           lock_file_mark(file->descriptor, file->path);
 }
 
 bool series_file_start(series_file_t *file)

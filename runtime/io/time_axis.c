@@ -37,15 +37,6 @@ bool fail_to_continue(const char *path, const char *format, ...)
     return false;
 }
 
-static const char *described(const program_t *program, const char *attribute)
-{
-    const char *text = "";
-    FOR_EACH (description, program->descriptions)
-        if (!strcmp(description->subject, "time") && !strcmp(description->attribute, attribute))
-            text = description->text;
-    return text;
-}
-
 static const char *meaning_in_words(arena_t *arena, const char *units, const char *calendar)
 {
     return !units[0] ? "no units"
@@ -60,8 +51,9 @@ bool time_check_units(const program_t *program, const char *path, int netcdf)
     nc_inq_varid(netcdf, "time", &variable);
     const char *units = files_text(&arena, netcdf, variable, "units");
     const char *calendar = files_text(&arena, netcdf, variable, "calendar");
-    const char *own_units = described(program, "units");
-    const char *own_calendar = described(program, "calendar");
+    attributes_t own = ncvar_descriptions(&arena, program, "time");
+    const char *own_units = attributes_text(&own, "units");
+    const char *own_calendar = attributes_text(&own, "calendar");
     bool same = time_units_same(units[0] ? units : "1", calendar, own_units[0] ? own_units : "1",
                                 own_calendar) ||
                 fail_to_continue(path, "its time has %s, but this run's has %s",

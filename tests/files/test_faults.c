@@ -157,10 +157,12 @@ static void check_files(long long least, long long most)
 
 /* ---- Tests ---- */
 
-static void fail_each_write(fault_t fault, int least_count)
+/* A failed write leaves much the same on the disk as a kill. So to save time, those tests take only
+ * one write in `stride`, unless SUNDOG_TEST_EVERY_WRITE is set. */
+static void fail_each_write(fault_t fault, int stride, int least_count)
 {
     int at = 1;
-    for (bool came = true; came; at++) {
+    for (bool came = true; came; at += getenv("SUNDOG_TEST_EVERY_WRITE") ? 1 : stride) {
         faulty_disk_arm(folder, fault, at);
         bool well = run_job(1, LAST_STEP) && run_job(LAST_STEP - 1, LAST_STEP);
         came = faulty_disk_disarm();
@@ -178,22 +180,22 @@ static void fail_each_write(fault_t fault, int least_count)
 
 static void a_kill_before_any_write(void)
 {
-    fail_each_write(FAULT_FREEZE, 150);
+    fail_each_write(FAULT_FREEZE, 1, 150);
 }
 
 static void a_kill_within_any_write(void)
 {
-    fail_each_write(FAULT_TEAR, 10);
+    fail_each_write(FAULT_TEAR, 1, 10);
 }
 
 static void a_full_disk_at_any_write(void)
 {
-    fail_each_write(FAULT_FULL, 150);
+    fail_each_write(FAULT_FULL, 5, 150);
 }
 
 static void one_failure_at_any_write(void)
 {
-    fail_each_write(FAULT_ONCE, 150);
+    fail_each_write(FAULT_ONCE, 7, 150);
 }
 
 static off_t size_of(const char *path)

@@ -49,7 +49,11 @@ once err "cannot write 'disk/o.nc': No space left on device"
 recover
 
 # A result that fails at the end leaves the old file, and costs nothing else.
-echo precious | tee disk/end.nc >disk/a.png
+echo precious | tee disk/{end,last}.nc >disk/a.png
+expect 1 "${faulty[@]}" FAULT=full FAULT_AT=25 "$SUNDOG" run p.stencil --reference \
+    --output disk/last.nc
+has disk/last.nc precious
+rm disk/last.nc
 expect 1 "${faulty[@]}" FAULT=full FAULT_AT=1 "$SUNDOG" run p.stencil --reference \
     --write disk/end.nc --plot a=disk/a.png --plot a=good.png
 prints 'top = 4'

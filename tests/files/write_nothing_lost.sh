@@ -73,6 +73,9 @@ for option in --record=g=r.csv --output=other.nc --write=end.nc --checkpoint=sav
     run 1 "${job[@]}" $option
     has err 'another run is writing it'
 done
+ln o.nc hard.nc
+run 1 "${job[@]}" --steps 3 --restart kept/state --output hard.nc:every=1000
+has err 'another run is writing it'
 kill -KILL $first
 wait $first || true
 trap 'rm -rf -- "$scratch"' EXIT

@@ -1,6 +1,7 @@
 #include "runtime/io/output/append.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "runtime/io/output/record_file.h"
 #include "runtime/io/output/survey.h"
 #include "runtime/io/output/writer.h"
+#include "support/lock_file.h"
 
 /* A commit waits for the disk, so records that come fast share one. Within these bounds, commits
  * take a hundredth of the time. */
@@ -78,7 +80,8 @@ static bool read_headers(stream_t *stream)
     record_file_t *file = &stream->appender->file;
     int count = STAMP_COUNT + stream->variables.count;
     uint64_t *headers = ARENA_NEW(&stream->arena, uint64_t, count);
-    return check_written(stream->path, file->hdf5.descriptor >= 0) && hdf5_load(&file->hdf5) &&
+    return check_written(stream->path, file->hdf5.descriptor >= 0) &&
+           lock_file_mark(file->hdf5.descriptor, stream->path) && hdf5_load(&file->hdf5) &&
            survey_datasets(stream, &file->hdf5, headers) && record_file_open(file, headers, count);
 }
 
@@ -93,21 +96,42 @@ static bool all_see_the_file(const stream_t *stream)
                                     own.st_size == first.st_size && own.st_mtime == first.st_mtime);
 }
 
+static int open_file(const stream_t *stream)
+{
+    char temporary[PATH_MAX] = "";
+    if (stream->replacement.path)
+        snprintf(temporary, sizeof(temporary), "%s", stream->replacement.temporary_path);
+    share(stream, temporary, sizeof(temporary));
+    return open(temporary[0] ? temporary : stream->path, O_RDWR | O_CLOEXEC);
+}
+
 bool append_open(stream_t *stream)
 {
     appender_t *appender = stream->appender = ARENA_NEW(&stream->arena, appender_t, 1);
     appender->stored = ARENA_NEW(&stream->arena, stored_chunk_t, stream->chunks.count);
-    appender->file.hdf5 = (hdf5_file_t){.arena = &stream->arena,
-                                        .path = stream->path,
-                                        .descriptor = open(stream->path, O_RDWR | O_CLOEXEC)};
+    appender->file.hdf5 = (hdf5_file_t){
+        .arena = &stream->arena, .path = stream->path, .descriptor = open_file(stream)};
     if (!keep_whole(stream, stream->rank > 0 || read_headers(stream)))
         return false;
     stream->parallel = stream->rank_count > 1 && !stream->compressed && all_see_the_file(stream);
     return true;
 }
 
+static bool finish_replacement(stream_t *stream, bool complete)
+{
+    replacement_t replacement = stream->replacement;
+    stream->replacement = (replacement_t){0};
+    return !replacement.path || replacement_finish(&replacement, complete);
+}
+
+bool append_put_in_place(stream_t *stream)
+{
+    return stream_agree(stream, finish_replacement(stream, true));
+}
+
 void append_close(stream_t *stream)
 {
+    finish_replacement(stream, false);
     if (stream->appender && stream->appender->file.hdf5.descriptor >= 0)
         close(stream->appender->file.hdf5.descriptor);
 }

@@ -14,6 +14,9 @@
 bool append_open(stream_t *stream);
 void append_close(stream_t *stream);
 
+/* Gives a new file its name, and so replaces any old one. Otherwise closing removes it. */
+bool append_put_in_place(stream_t *stream);
+
 /* Finds the last record that is not after a step. */
 bool append_find(stream_t *stream, int64_t step, last_record_t *last);
 

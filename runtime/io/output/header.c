@@ -39,6 +39,10 @@ bool header_create(stream_t *stream)
     const int *ids = coordinates_define_fields(stream->coordinates, &file, time);
     for (int n = 0; n < stream->variables.count; n++)
         codec_define(&stream->variables.items[n].codec, &file, ids[n]);
+    if (ncfile_close(&file)) {
+        stream->replacement = file.replacement;
+        file.replacement = (replacement_t){0};
+    }
     return ncfile_finish(&file);
 }
 

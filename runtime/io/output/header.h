@@ -4,7 +4,7 @@
 
 #include "runtime/io/output/stream.h"
 
-/* Replaces any file at the stream's path by one with no records. */
+/* Starts the stream's `replacement`, as a file with no records. */
 bool header_create(stream_t *stream);
 
 /* Fails unless the file holds this stream, of this model and with its meaning of time. Puts its

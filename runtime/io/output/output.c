@@ -185,6 +185,7 @@ static bool open_stream(const outputs_t *outputs, output_t *output, int64_t step
         return false;
     return stream->trial ||
            (append_rewind(stream, &last) && (!continues || append_set_history(stream)) &&
+            (!every || append_put_in_place(stream)) &&
             (!now || start_record(outputs, output, steps)));
 }
 
@@ -279,8 +280,9 @@ bool outputs_try(const outputs_t *outputs, const output_request_t *request, int6
 bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t steps)
 {
     output_t *output = create(outputs, request);
-    bool well =
-        start(outputs, output, &request->options, steps) && (output->every || flush(output));
+    /* A file of one record replaces an old one only when it is complete. */
+    bool well = start(outputs, output, &request->options, steps) &&
+                (output->every || (flush(output) && append_put_in_place(&output->stream)));
     if (!well || !output->every) {
         destroy(output);
         return well;

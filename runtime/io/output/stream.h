@@ -56,6 +56,7 @@ typedef struct stream {
     int rank, rank_count;
     bool parallel; /* every rank writes chunks, not only rank 0 */
     struct appender *appender;
+    replacement_t replacement; /* of a new file, on rank 0, until it has taken its name */
 
     LIST(MPI_Request) requests; /* of the round of chunks that is being gathered */
     char *buffers;              /* three, each with room for any chunk, raw or encoded */
