@@ -46,8 +46,7 @@ typedef struct ncfile {
 } ncfile_t;
 
 enum {
-    NCFILE_CLASSIC = 1, /* the classic format with 64-bit offsets, instead of netCDF-4 */
-    NCFILE_TIDY = 0
+    NCFILE_CLASSIC = 1 /* the classic format with 64-bit offsets, instead of netCDF-4 */
 };
 
 /* Takes the netCDF lock. If the path is a symbolic link, the new file will replace its target. */

@@ -117,22 +117,50 @@ static bool start_record(const outputs_t *outputs, output_t *output, int64_t ste
     return true;
 }
 
+static int record_count(const output_t *output)
+{
+    return output->every ? RECORDS_UNDER_WAY : 1;
+}
+
+static size_t part_bytes(const stream_t *stream, const variable_t *variable)
+{
+    return (size_t)region_count(variable->subdomains[stream->rank]) *
+           (size_t)type_size(variable->stored.type);
+}
+
+/* Memory that has not been touched still looks free, so trials add up what they will need. */
+static bool check_memory(outputs_t *outputs, const output_t *output)
+{
+    const stream_t *stream = &output->stream;
+    double bytes = 0;
+    FOR_EACH (variable, stream->variables)
+        bytes +=
+            (double)part_bytes(stream, variable) * variable->stored.count * record_count(output);
+    double lasting = outputs->tried_lasting + (output->every ? bytes : 0);
+    double once = fmax(outputs->tried_once, output->every ? 0 : bytes);
+    if (!context_check_memory(outputs->context, stream->trial ? lasting + once : bytes,
+                              "that is for snapshots of the outputs, so choose fewer fields"))
+        return false;
+    if (stream->trial) {
+        outputs->tried_lasting = lasting;
+        outputs->tried_once = once;
+    }
+    return true;
+}
+
 static bool make_records(const outputs_t *outputs, output_t *output)
 {
     stream_t *stream = &output->stream;
-    double bytes = 0;
     bool at_once = !outputs->engine->functions->snapshot;
     bool allocated = !at_once || (output->slab = malloc(SLAB_POINTS * sizeof(double))) != NULL;
-    for (record_t *record = output->records; record < output->records + RECORDS_UNDER_WAY;
+    for (record_t *record = output->records; record < output->records + record_count(output);
          record++) {
         LIST(snapshot_part_t) parts = {0};
         FOR_EACH (variable, stream->variables) {
-            box_t box = variable->subdomains[stream->rank];
-            size_t size = (size_t)region_count(box) * (size_t)type_size(variable->stored.type);
             for (int n = 0; n < variable->stored.count; n++) {
-                bytes += (double)size;
                 LIST_PUSH(&stream->arena, parts,
-                          {variable->stored.first + n, box, malloc(size + 1)});
+                          {variable->stored.first + n, variable->subdomains[stream->rank],
+                           malloc(part_bytes(stream, variable) + 1)});
                 allocated = allocated && parts.items[parts.count - 1].values;
             }
         }
@@ -140,10 +168,7 @@ static bool make_records(const outputs_t *outputs, output_t *output)
                              .snapshot = {parts.items, parts.count, note_taken, NULL},
                              .output = output};
     }
-    return context_check_memory(
-               outputs->context, bytes,
-               "that is for two snapshots of the output, so choose fewer fields") &&
-           (allocated || fail("there is no memory for the output '%s'", stream->path));
+    return allocated || fail("there is no memory for the output '%s'", stream->path);
 }
 
 /* ---- Starting ---- */
@@ -200,7 +225,7 @@ static void add_variable(stream_t *stream, engine_t *engine, const ncvar_t *stor
               {*stored, codec_make(stored, options->deflate, options->zfp), subdomains});
 }
 
-static bool start(const outputs_t *outputs, output_t *output, const sundog_output_options *options,
+static bool start(outputs_t *outputs, output_t *output, const sundog_output_options *options,
                   int64_t steps)
 {
     stream_t *stream = &output->stream;
@@ -221,8 +246,8 @@ static bool start(const outputs_t *outputs, output_t *output, const sundog_outpu
     FOR_EACH (stored, fields)
         add_variable(stream, outputs->engine, stored, options);
     stream->history = choices_history(&stream->arena, outputs->engine, steps);
-    output->has_writer =
-        make_records(outputs, output) && gather_prepare(stream) && writer_acquire();
+    output->has_writer = check_memory(outputs, output) && make_records(outputs, output) &&
+                         gather_prepare(stream) && writer_acquire();
     return stream_agree(stream, output->has_writer) &&
            open_stream(outputs, output, steps, continues);
 }
@@ -268,7 +293,7 @@ static output_t *create(const outputs_t *outputs, const output_request_t *reques
     return output;
 }
 
-bool outputs_try(const outputs_t *outputs, const output_request_t *request, int64_t steps)
+bool outputs_try(outputs_t *outputs, const output_request_t *request, int64_t steps)
 {
     output_t *output = create(outputs, request);
     output->stream.trial = true;

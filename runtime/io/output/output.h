@@ -7,14 +7,16 @@
 #include "runtime/io/inputs.h"
 #include "runtime/machine/context.h"
 
-/* The run fills in all but the list. */
+/* The run fills in the first five. */
 typedef struct outputs {
     sundog_context *context;
     engine_t *engine;
     const program_t *program;
     const inputs_t *inputs;
     int64_t restored_step; /* of its checkpoint, or -1; a restored run continues old files */
+
     struct output *first;
+    double tried_lasting, tried_once; /* bytes for all tried streams, and the largest one record */
 } outputs_t;
 
 typedef struct output_request {
@@ -25,7 +27,7 @@ typedef struct output_request {
 
 /* As sundog_run_output, for a run that has done `steps` steps. The first makes all its checks, and
  * writes nothing. */
-bool outputs_try(const outputs_t *outputs, const output_request_t *request, int64_t steps);
+bool outputs_try(outputs_t *outputs, const output_request_t *request, int64_t steps);
 bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t steps);
 
 /* How many steps after `steps` the next record is; at least 1. */
