@@ -9,6 +9,24 @@ static output_request_t output_request(const sundog_run *run, const char *path,
                               run->allow & SUNDOG_ALLOW_GAPS};
 }
 
+/* Collective. A GPU's fields go to a file through main memory, and StarPU keeps the copies there.
+ */
+static bool state_fits_node(sundog_run *run)
+{
+    engine_t *engine = run->engine;
+    double bytes = 0;
+    for (int n = 0; engine->gpu_share > 0 && n < run->program->fields.count; n++) {
+        const field_t *field = &run->program->fields.items[n];
+        if (!field->temporary)
+            bytes += (double)region_count(engine->functions->subdomain(engine, n, false)) *
+                     type_size(field->type);
+    }
+    return context_agree(run->context,
+                         context_check_memory(run->context, engine->gpu_share * bytes,
+                                              "the GPUs' fields pass through it to a file, so give "
+                                              "the job more memory, or use more nodes"));
+}
+
 /* Goes through the writing of a file as far as that can be done without changing it. */
 static bool try_to_write(sundog_run *run, const char *path, sundog_file_use use,
                          const sundog_output_options *options)
@@ -16,6 +34,8 @@ static bool try_to_write(sundog_run *run, const char *path, sundog_file_use use,
     output_request_t request = output_request(run, path, options);
     if (use == SUNDOG_FILE_OUTPUT)
         return outputs_try(&run->outputs, &request, run->steps);
+    if ((use == SUNDOG_FILE_STATE || use == SUNDOG_FILE_CHECKPOINT) && !state_fits_node(run))
+        return false;
     return use != SUNDOG_FILE_STATE || files_write(&run->inputs, run->steps, path, true);
 }
 
