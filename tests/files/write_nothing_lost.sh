@@ -40,7 +40,7 @@ refused() {
 refused 'would replace the program' --checkpoint soft --allow overwrite
 refused 'would replace the program' --record g=hard
 refused 'would replace an input' --read t=kept/forcing.nc:t,every=1 --write linked/forcing.nc
-refused 'would replace an input' --set gain=kept/forcing.nc:x --output kept/../kept/forcing.nc
+refused 'a file that it is made from' --set gain=kept/forcing.nc:x --output kept/../kept/forcing.nc
 refused 'holds more than an earlier final state' --read h=kept/wider.nc:h --write kept/wider.nc
 refused 'would replace the checkpoint' --output linked/state
 refused 'would replace the checkpoint' --read h=kept/wider.nc:h --plot h=kept/state
