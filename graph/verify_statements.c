@@ -118,7 +118,8 @@ static bool verify_assignment(verifier_t *verifier, const statement_t *statement
 {
     if (!verify_store(verifier, statement->target, statement->value))
         return false;
-    axes_t axes = field_at(verifier, statement->target)->axes | more_axes;
+    axes_t axes = field_at(verifier, statement->target)->axes;
+    axes = more_axes & ~axes ? axes_plain(axes) | more_axes : axes;
     return verify_region(verifier, statement->region, axes) &&
            verify_values(verifier, statement, axes);
 }

@@ -6,6 +6,7 @@ libplanner_la_SOURCES += \
 	runtime/jit/sources.c runtime/jit/sources.h \
 	runtime/tasks/nonfinite.c runtime/tasks/nonfinite.h \
 	runtime/tasks/reductions.c runtime/tasks/reductions.h \
+	runtime/tasks/lines.c runtime/tasks/lines.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \

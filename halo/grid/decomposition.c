@@ -31,7 +31,7 @@ static bool mostly_sweeps(const graph_t *graph)
 }
 
 /* Fields that are read no further than this share a halo, and so a shape and a kernel's index
- * variable. Kernels that are compiled ahead of time have one shape for all. */
+ * variable. */
 enum { SHARED_HALO = 4 };
 
 typedef struct reach {
@@ -44,9 +44,9 @@ static void reach_widen(reach_t *reach, const int offset[2])
         reach->along[axis] = max_int(reach->along[axis], abs(offset[axis]));
 }
 
-static bool is_far(const plan_t *plan, reach_t reach)
+static bool is_far(reach_t reach)
 {
-    return !plan->target.aot && max_int(reach.along[AXIS_I], reach.along[AXIS_J]) > SHARED_HALO;
+    return max_int(reach.along[AXIS_I], reach.along[AXIS_J]) > SHARED_HALO;
 }
 
 /* For each swap set. Arrays reach as far as any load, even one whose value is never used. */
@@ -68,7 +68,7 @@ static bool shape_arrays(plan_t *plan)
     reach_t *reaches = find_reaches(&scratch, plan), shared = {0}, all = {0};
     for (int set = 0; set < graph->buffers.count; set++) {
         reach_widen(&all, reaches[set].along);
-        if (!is_far(plan, reaches[set]))
+        if (!is_far(reaches[set]))
             reach_widen(&shared, reaches[set].along);
     }
     memcpy(plan->halo, all.along, sizeof(plan->halo));
@@ -82,7 +82,7 @@ static bool shape_arrays(plan_t *plan)
         ARENA_NEW(&plan->arena, const array_shape_t *, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
         int set = plan_swap_set(plan, field);
-        if (set < 0 || !is_far(plan, reaches[set]))
+        if (set < 0 || !is_far(reaches[set]))
             continue;
         storage_t own = storage_make(cart->base.domain, size, reaches[set].along, by_columns);
         shapes[field] = arena_copy(&plan->arena, storage_shape(&own, graph->fields.items, field),

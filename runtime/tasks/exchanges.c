@@ -6,6 +6,7 @@
 #include "runtime/gpu/cuda_aware_mpi.h"
 #include "runtime/machine/environment.h"
 #include "runtime/tasks/arrays.h"
+#include "runtime/tasks/lines.h"
 #include "runtime/tasks/packing.h"
 #include "runtime/tasks/recorder.h"
 
@@ -39,6 +40,7 @@ typedef enum { COPY_AUTO, COPY_DIRECT, COPY_PACKED } copying_t;
 
 typedef struct exchanges {
     exchange_plan_list_t *of_node; /* several, as what is stale depends on what came before */
+    line_reduction_t **reductions; /* for each node, or NULL */
     requirement_list_t stale;
     overlap_t overlap;
     copying_t copying;
@@ -76,6 +78,8 @@ bool exchanges_create(tasks_t *tasks)
     tasks->exchanges->direct = receives_directly(tasks, receive);
     tasks->exchanges->of_node =
         ARENA_NEW(&tasks->arena, exchange_plan_list_t, tasks->plan.graph->nodes.count);
+    tasks->exchanges->reductions =
+        ARENA_NEW(&tasks->arena, line_reduction_t *, tasks->plan.graph->nodes.count);
     bool may_copy =
         !tasks->on_gpu && !tasks->plan.decomp->domain->indirect && tasks->blocks.count > 1;
     tasks->exchanges->copying = may_copy ? (copying_t)copying : COPY_PACKED;
@@ -349,6 +353,12 @@ const split_t *exchanges_submit_halos(tasks_t *tasks, const node_t *node)
 
 void exchanges_submit_spread(tasks_t *tasks, const node_t *node)
 {
-    submit_exchange_plan(tasks,
-                         find_exchange_plan(tasks, node, (exchange_t){.spread = node->statement}));
+    exchange_t exchange = {.spread = node->statement};
+    line_reduction_t **reduction = &tasks->exchanges->reductions[node->number];
+    if (exchange_reduces(&exchange) && !*reduction)
+        *reduction = line_reduction_create(tasks, node);
+    if (*reduction)
+        line_reduction_submit(tasks, *reduction);
+    else
+        submit_exchange_plan(tasks, find_exchange_plan(tasks, node, exchange));
 }

@@ -95,6 +95,30 @@ static void finish_spread(checker_t *checker, const lowered_t *lowered, statemen
     append(checker, list, spread);
 }
 
+/* A reduction along horizontal axes takes a field, so any other value is stored in a temporary. */
+static void finish_line_reduction(checker_t *checker, const lowered_t *lowered,
+                                  statement_list_t *list)
+{
+    axes_t axes = axes_plain(checker_field(checker, lowered->target)->axes) | lowered->axes;
+    const expr_t *value = expr_compute(checker->pool, lowered->value, false);
+    statement_t spread = start_statement(checker, lowered, STATEMENT_SPREAD);
+    spread.region = region_along(checker, lowered->region, axes);
+    spread.axes = lowered->axes;
+    spread.reduction = lowered->reduction;
+    spread.source = value->symbol;
+    if (value->op != OP_READ || value->axes != axes || expr_is_shifted(value) ||
+        field_passes_edge(checker->domain, checker_field(checker, value->symbol), value->offset,
+                          spread.region)) {
+        statement_t store = start_statement(checker, lowered, STATEMENT_ASSIGN);
+        field_t terms = {.name = "terms", .axes = axes, .temporary = true};
+        store.target = spread.source = checker_add_field(checker, store.at, terms);
+        store.region = spread.region;
+        store.value = value;
+        append(checker, list, store);
+    }
+    append(checker, list, spread);
+}
+
 static void finish_assignment(checker_t *checker, const lowered_t *lowered, statement_list_t *list)
 {
     const field_t *target = checker_field(checker, lowered->target);
@@ -224,7 +248,9 @@ static void finish_into(checker_t *checker, lowered_list_t statements, statement
             continue;
         }
         switch (lowered->kind) {
-        case LOWERED_ASSIGN: finish_assignment(checker, lowered, list); break;
+        case LOWERED_ASSIGN:
+            (lowered->axes ? finish_line_reduction : finish_assignment)(checker, lowered, list);
+            break;
         case LOWERED_SCALAR: finish_simple(checker, lowered, STATEMENT_SCALAR, list); break;
         case LOWERED_REDUCE: finish_simple(checker, lowered, STATEMENT_REDUCE, list); break;
         case LOWERED_SWAP: finish_simple(checker, lowered, STATEMENT_SWAP, list); break;

@@ -102,7 +102,7 @@ static void write_fields(writer_t *writer)
 
 static void write_shift(writer_t *writer, unsigned axes)
 {
-    static const int shifts[] = {-1, -1, -1, 1, 1, 1, -2, 2, 3};
+    static const int shifts[] = {-1, -1, -1, 1, 1, 1, -2, 2, 3, -6};
     int written = 0;
     for (int axis = 0; axis < writer->axis_count; axis++)
         if (axes & 1U << axis && one_in(writer, 3))
@@ -180,6 +180,8 @@ static void write_sweep(grids_t *grids)
     if (one_in(writer, 2))
         EMIT(writer, "f%d + ", draw(writer, 3));
     write_value(&without_lets, 3);
+    if (one_in(writer, 3))
+        EMIT(writer, " }; forward { edge2 = squash(edge2 + f%d)", draw(writer, FIELDS));
     EMIT(writer, " }");
 }
 
@@ -194,10 +196,31 @@ static void write_total(grids_t *grids)
     EMIT(writer, ") }; gain = squash(total) / 9");
 }
 
+/* Into a line that lacks the reduced axis, or back into a field. */
+static void write_line_reduction(grids_t *grids, int axis)
+{
+    static const char *const reductions[] = {"sum", "sum", "sum", "minval", "maxval"};
+    static const char *const axes[] = {"i", "j", "i, j", "i, k", "k, j", "i, j, k"};
+    writer_t *writer = grids->writer;
+    bool into_line = axis != AXIS_K && one_in(writer, 2);
+    write_slices(writer);
+    if (into_line)
+        EMIT(writer, " { edge%d = ", axis);
+    else
+        EMIT(writer, " { f%d = 0.1 * ", draw(writer, FIELDS));
+    EMIT(writer, "squash(%s(", DRAW_FROM(writer, reductions));
+    if (one_in(writer, 2))
+        EMIT(writer, "f%d", draw(writer, FIELDS));
+    else
+        write_value(grids, 0);
+    EMIT(writer, "%s, %s)) }", one_in(writer, 4) ? " * 1e-30^(i % 5 + j % 3)" : "",
+         axes[into_line ? axis : draw(writer, writer->axis_count == 3 ? 6 : 3)]);
+}
+
 static void write_statement(grids_t *grids)
 {
     writer_t *writer = grids->writer;
-    int choice = draw(writer, 14), axis = draw(writer, writer->axis_count);
+    int choice = draw(writer, 16), axis = draw(writer, writer->axis_count);
     if (choice < 3)
         write_temp(grids);
     else if (choice < 5 && writer->axis_count == 3)
@@ -208,6 +231,8 @@ static void write_statement(grids_t *grids)
         EMIT(writer, "swap f0, f1");
     else if (choice == 7)
         EMIT(writer, "on %c[-1] { edge%d = f%d }", "ijk"[axis], axis, draw(writer, FIELDS));
+    else if (choice < 10)
+        write_line_reduction(grids, axis);
     else
         write_assignment(grids);
     EMIT(writer, "\n");

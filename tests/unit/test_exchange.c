@@ -74,7 +74,7 @@ static const volume_case_t VOLUMES[] = {
     {"a fresh halo is not sent again", TWO "scalar s\n",
      "on i[:-1] { s = sum(a[i+1]); a = a[i+1] * s }", {2, 1}, .per_step = {1, 64, 0}},
     {"an update in place spoils it", TWO "scalar s\n",
-     "on i[:-1] { a = a[i+1]; s = sum(a[i+1]) }; a = a * s", {2, 1}, .per_step = {2, 128, 0}},
+     "on i[:-1] { a = a[i+1]; repeat 2 { s = s + sum(a[i+1]) } }; a = a * s", {2, 1}, .per_step = {2, 128, 0}},
     {"each turn of a loop", TWO, "repeat 10 { on i[:-1] { a = a[i+1] * b[i+1] } }", {2, 1},
      .per_step = {10, 640, 0}, .bytes_once = 64},
     {"only the first turn", TWO, "repeat 10 { on i[:-1] { a = a * b[i+1] } }; b = a", {2, 1},
@@ -98,6 +98,20 @@ static const volume_case_t VOLUMES[] = {
      .per_step = {3, 3 * 8, 0}},
     {"a point goes to every rank", "grid 64, 16, 5\nfield z[k]\n", "on i[3], j[3] { z = a }", {2, 2},
      .per_step = {3, 3 * 40, 40}},
+
+    {"faces need one side", TWO "field u[face i, j]\n",
+     "on i[1:-1] { u = u + a - a[i-1] }; b = u[i+1] - u; repeat 2 { a = a + b }", {2, 1},
+     .per_step = {2, 3 * 64, 0}},
+    {"the last face copies the last cell", TWO "field u[face i, j]\nboundary a: clamp\n",
+     "u = u + a; a = a + 1", {2, 1}, .per_step = {0, 0, 64}},
+    {"a fold sends one row to the rank opposite", NINE "boundary a: fold on j[-1]\n",
+     "on j[-1] { a = a[j+1] }", {3, 3}, .per_step = {2, 2 * 256, 256}},
+    {"each pole sends its rows half way round", FOUR "periodic i\nboundary a: pole on j\n",
+     "on j[0] { a = a[j-1] + a[j-2] }", {2, 2}, .per_step = {2, 2 * 2 * 256, 0}},
+    {"a zonal sum sends partial results up and results down", NINE, "a = a - sum(a, i)", {3, 3},
+     .per_step = {3 * 2 * 2, 3 * 2 * 8 * (276 + 8), 0}},
+    {"a rank that spans the axis sends nothing", "grid 8, 64\n", "a = a - maxval(a, i)", {1, 2},
+     .per_step = {0}},
 
     {"a message past 32 bits", "grid 800000, 100000, 10000\n", "on i[:-1] { a = a[i+1] }", {2, 1},
      .per_step = {1, 8000000000, 0}},
@@ -141,8 +155,10 @@ enum { INPUTS = 2, READS = 4, EXTENT = 4 };
 
 static void write_declarations(text_t *text, uint64_t *seed, const int size[2])
 {
-    static const char *const rules[] = {"clamp", "mirror", "-mirror", "7", "-3"};
-    static const char *const axes[] = {"", "", "", "[i, j]", "[i]", "[j, k]"};
+    static const char *const rules[] = {"clamp", "mirror", "-mirror",   "7",    "-3",
+                                        "fold",  "-fold",  "cell_fold", "-pole"};
+    static const char *const axes[] = {
+        "", "", "", "[i, j]", "[i]", "[j, k]", "[face i, j]", "[i, face j, k]", "[face i, face j]"};
     text_add(text, "grid %d, %d, 2\n", size[AXIS_I], size[AXIS_J]);
     bool periodic[2];
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
@@ -150,14 +166,15 @@ static void write_declarations(text_t *text, uint64_t *seed, const int size[2])
         if (periodic[axis])
             text_add(text, "periodic %c\n", axis_letter(axis));
     }
+    int seams = !periodic[AXIS_I] ? 2 : size[AXIS_I] % 2 ? 3 : 4;
     for (int field = 0; field < INPUTS; field++) {
         const char *own = axes[random_between(seed, 0, COUNT_OF(axes) - 1)];
         text_add(text, "field f%d%s: %s\n", field, own, type_name(random_between(seed, 0, 2)));
         for (int edge = 0; edge < 4; edge++)
             if (!periodic[edge / 2] && (!*own || strchr(own, axis_letter(edge / 2))))
                 text_add(text, "boundary f%d: %s on %c[%d]\n", field,
-                         rules[random_between(seed, 0, COUNT_OF(rules) - 1)], axis_letter(edge / 2),
-                         -(edge % 2));
+                         rules[random_between(seed, 0, 4 + (edge < 2 ? 0 : seams))],
+                         axis_letter(edge / 2), -(edge % 2));
     }
 }
 
@@ -169,12 +186,13 @@ static void plan_random(planned_t *planned, uint64_t seed, int most_points, int 
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
         size[axis] = random_between(&seed, 2, most_points);
     write_declarations(&text, &seed, size);
-    text_add(&text, "field out\nstep { on ");
+    bool on_faces = random_between(&seed, 0, 2) == 0;
+    text_add(&text, "field out%s\nstep { on ", on_faces ? "[face i, face j, k]" : "");
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         bool whole = random_between(&seed, 0, 1);
         int begin = whole ? 0 : random_between(&seed, 0, size[axis] - 1);
         text_add(&text, "%c[%d:%d], ", axis_letter(axis), begin,
-                 whole ? size[axis] : random_between(&seed, begin + 1, size[axis]));
+                 whole ? size[axis] + 1 : random_between(&seed, begin + 1, size[axis]));
     }
     text_add(&text, "k[:] { out = 1");
     for (int read = 0; read < READS; read++) {
@@ -247,12 +265,16 @@ static void sender_and_receiver_agree(void **state)
 static double true_value(const plan_t *plan, int number, const int point[AXIS_COUNT])
 {
     const field_t *field = &plan->graph->fields.items[number];
+    const domain_t *domain = plan->decomp->domain;
     double sign = 1, value = number + 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        landing_t landing = field_land(plan->decomp->domain, field, axis, point[axis]);
+        landing_t landing = field_land(domain, field, axis, point[axis]);
         if (landing.kind == LANDS_ON_CONSTANT)
             return sign * landing.value;
         sign = landing.negated ? -sign : sign;
+        if (seam_map_moves(landing.across))
+            value = 100 * (number + 1) +
+                    seam_map_index(domain, landing.across, (int)value - 100 * (number + 1));
         value = 100 * value + landing.index;
     }
     return sign * value;
@@ -263,7 +285,7 @@ static void visit_points(const plan_t *plan, int number, box_t block, box_t poin
                          bool store)
 {
     const field_t *field = &plan->graph->fields.items[number];
-    const array_shape_t *shape = &plan->storage.of[field->axes];
+    const array_shape_t *shape = plan_shape(plan, number);
     for (int n = 0; n < region_count(points); n++) {
         int point[AXIS_COUNT];
         int64_t position = storage_offset(shape, block);
@@ -400,6 +422,27 @@ static void blocks_are_split_only_where_it_pays(void **state)
     assert_true(region_is_empty(chosen_split("32, 32, 1000", 2, 1, 0).interior)); /* mostly rim */
 }
 
+static size_t array_bytes(const char *step, int field)
+{
+    planned_t planned = {0};
+    planned_make(&planned,
+                 arena_format(&planned.plan.arena,
+                              "grid 200, 200\n" PERIODIC "field a, b, c\nstep { %s }", step),
+                 1, 1, 1);
+    size_t bytes = plan_array_bytes(&planned.plan, field);
+    planned_free(&planned);
+    return bytes;
+}
+
+static void a_long_read_widens_only_its_own_field(void **state)
+{
+    (void)state;
+    size_t usual = array_bytes("c = a[i+1, j+1] + b", 1);
+    assert_int_equal(array_bytes("c = a[i+1, j+1] + b[j+90]", 0), usual);
+    assert_true(array_bytes("c = a[i+1, j+1] + b[j+90]", 1) > 3 * usual / 2);
+    assert_true(array_bytes("c = b[j+90]; swap a, b", 0) > 3 * usual / 2);
+}
+
 static void samples_count_as_all_ranks_do(void **state)
 {
     (void)state;
@@ -435,11 +478,12 @@ static void the_samples_do_not_grow_with_the_job(void **state)
 
 int main(void)
 {
-    enum { OTHERS = 5 };
+    enum { OTHERS = 6 };
     struct CMUnitTest tests[OTHERS + COUNT_OF(VOLUMES)] = {
         cmocka_unit_test(sender_and_receiver_agree),
         cmocka_unit_test(every_read_finds_its_value),
         cmocka_unit_test(blocks_are_split_only_where_it_pays),
+        cmocka_unit_test(a_long_read_widens_only_its_own_field),
         cmocka_unit_test(samples_count_as_all_ranks_do),
         cmocka_unit_test(the_samples_do_not_grow_with_the_job),
     };

@@ -139,7 +139,7 @@ static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t 
 {
     bool records = lowered->node->kind == AST_RECORD;
     checker->caller = lowered->caller;
-    if (!records && (lowered->kind != LOWERED_ASSIGN || lowered->mask))
+    if (!records && (lowered->kind != LOWERED_ASSIGN || lowered->mask || lowered->axes))
         refuse(checker, lowered->node->at,
                "this cannot stand in an 'at' block, which holds assignments to fields, lets and "
                "'record'. Move it out; a choice between values is written 'condition ? a : b'");
