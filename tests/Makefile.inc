@@ -8,6 +8,7 @@ random_programs = \
 	tests/driver/random_extra_dims.c \
 	tests/driver/random_program.c tests/driver/random_program.h \
 	tests/driver/random_solvers.c \
+	tests/driver/random_spellings.c \
 	tests/driver/random_statement.c \
 	tests/driver/random_writer.h
 

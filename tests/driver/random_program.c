@@ -9,8 +9,8 @@
 const char *family_name(random_family_t family)
 {
     static const char *const names[FAMILY_COUNT] = {
-        "general",     "time_blocks", "reuse",   "chains",  "steady", "sweeps", "masks",
-        "speculation", "components",  "lookups", "columns", "grids",  "solvers"};
+        "general",     "time_blocks", "reuse",   "chains",  "steady", "sweeps",  "masks",
+        "speculation", "components",  "lookups", "columns", "grids",  "solvers", "spellings"};
     return names[family];
 }
 
@@ -170,9 +170,10 @@ char *random_program(random_family_t family, int seed, int attempt, test_case_t 
     }
     EMIT(&writer, "# steps %d\n", test->steps);
     if (family >= FAMILY_COMPONENTS) {
-        (family == FAMILY_SOLVERS ? solvers_write_program
-         : family == FAMILY_GRIDS ? grids_write_program
-                                  : extra_dims_write_program)(&writer, test);
+        (family == FAMILY_SPELLINGS ? spellings_write_program
+         : family == FAMILY_SOLVERS ? solvers_write_program
+         : family == FAMILY_GRIDS   ? grids_write_program
+                                    : extra_dims_write_program)(&writer, test);
         fclose(writer.out);
         return text;
     }

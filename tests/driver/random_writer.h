@@ -112,8 +112,9 @@ void family_write_step(writer_t *writer);
 /* All of a program of the families with extra dimensions. */
 void extra_dims_write_program(writer_t *writer, test_case_t *test);
 
-/* The same for the families of grids and of solvers. */
+/* The same for the families of grids, solvers and spellings. */
 void grids_write_program(writer_t *writer, test_case_t *test);
 void solvers_write_program(writer_t *writer, test_case_t *test);
+void spellings_write_program(writer_t *writer, test_case_t *test);
 
 #endif
