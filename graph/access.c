@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "graph/specialise.h"
+#include "stencils/gather.h"
 #include "support/history.h"
 
 /* ---- Statements ---- */
@@ -18,6 +19,16 @@ static extent_t read_extent(const domain_t *domain, const expr_t *read, box_t bo
         extent.box.along[AXIS_K] = domain_points(domain, AXES_K).along[AXIS_K];
     }
     return extent;
+}
+
+/* A gather's operands are only the first and last of its columns. */
+static void add_gathered_extents(arena_t *arena, const domain_t *domain, const expr_t *gather,
+                                 box_t box, extent_list_t *extents)
+{
+    for (int n = 1; n < gather_span(gather, AXIS_I) * gather_span(gather, AXIS_J) - 1; n++) {
+        expr_t column = gather_column(gather, n);
+        LIST_PUSH(arena, *extents, read_extent(domain, &column, box));
+    }
 }
 
 /* What a hand-written stage declares becomes one read for each side and corner of a 3 x 3 x 3 cube.
@@ -65,6 +76,8 @@ static void add_statement_extents(arena_t *arena, expr_pool_t *pool, const state
     FOR_EACH (term, dag.terms)
         if (term->expr->op == OP_READ)
             LIST_PUSH(arena, *extents, read_extent(pool->domain, term->expr, box));
+        else if (term->expr->op == OP_GATHER)
+            add_gathered_extents(arena, pool->domain, term->expr, box, extents);
 }
 
 extent_list_t statement_extents(arena_t *arena, expr_pool_t *pool, const statement_t *statement)
@@ -96,6 +109,8 @@ static void add_extents(arena_t *arena, expr_pool_t *pool, const loop_nest_t *ne
         const term_t *term = &dag.terms.items[n];
         if (term->expr->op == OP_READ && !region_is_empty(wanted[n]))
             LIST_PUSH(arena, *extents, read_extent(pool->domain, term->expr, wanted[n]));
+        if (term->expr->op == OP_GATHER && !region_is_empty(wanted[n]))
+            add_gathered_extents(arena, pool->domain, term->expr, wanted[n], extents);
         for (int operand = 0; operand < operations[term->expr->op].arity; operand++) {
             const expr_t *test = term->expr->operands[0];
             box_t box = wanted[n];

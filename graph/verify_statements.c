@@ -51,7 +51,8 @@ static bool verify_operation(const verifier_t *verifier, const expr_t *expr)
             expr->op == OP_ROUND || (n == 0 && (expr->op == OP_SELECT || expr->op == OP_LOOKUP));
         REQUIRE(!expr->single || any_precision || fits_f32(operand),
                 "an f32 operation has f32 operands");
-        REQUIRE((operand->looked_up != NOT_LOOKED_UP) == (expr->op == OP_LOOKUP && n == 0),
+        REQUIRE((operand->looked_up != NOT_LOOKED_UP) ==
+                    ((expr->op == OP_LOOKUP && n == 0) || (expr->op == OP_GATHER && n < 2)),
                 "a lookup, and nothing else, takes a read that is looked up");
         axes |= operand->axes;
     }

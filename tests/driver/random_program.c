@@ -9,8 +9,9 @@
 const char *family_name(random_family_t family)
 {
     static const char *const names[FAMILY_COUNT] = {
-        "general",     "time_blocks", "reuse",   "chains",  "steady", "sweeps",  "masks",
-        "speculation", "components",  "lookups", "columns", "grids",  "solvers", "spellings"};
+        "general", "time_blocks", "reuse",       "chains",     "steady",
+        "sweeps",  "masks",       "speculation", "components", "lookups",
+        "columns", "grids",       "solvers",     "spellings",  "generic"};
     return names[family];
 }
 

@@ -21,6 +21,7 @@ typedef enum random_family {
     FAMILY_GRIDS,       /* faces, rules that are expressions, and seams */
     FAMILY_SOLVERS,     /* reductions, and the scalars, branches and loops that follow from them */
     FAMILY_SPELLINGS,   /* updates in place, copies, temps used again, and work around sweeps */
+    FAMILY_GENERIC,     /* arguments, tables, computed distances, random numbers and fused sums */
     FAMILY_COUNT
 } random_family_t;
 
