@@ -15,6 +15,9 @@
 #include <cmocka.h>
 #include <jansson.h>
 
+/* cmocka 2 has one called stop too, which no test needs. */
+#undef stop
+
 /* Starts as {0}, to which a test may add hand-written stages. */
 typedef struct planned {
     program_t program;
