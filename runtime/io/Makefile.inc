@@ -25,6 +25,7 @@ libruntime_la_SOURCES += \
 	runtime/io/mesh/read.c runtime/io/mesh/read.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_input.c runtime/io/mesh_input.h \
+	runtime/io/mesh_place.c runtime/io/mesh_place.h \
 	runtime/io/mesh_write.c runtime/io/mesh_write.h \
 	runtime/io/ncfile.c runtime/io/ncfile.h \
 	runtime/io/ncvar.c runtime/io/ncvar.h \

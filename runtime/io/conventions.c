@@ -1,6 +1,7 @@
 #include "runtime/io/conventions.h"
 
 #include "runtime/io/mesh_input.h"
+#include "runtime/io/mesh_place.h"
 #include "runtime/io/mesh_write.h"
 #include "stencils/connectivity.h"
 
@@ -45,6 +46,8 @@ const conventions_t *conventions_of(const domain_t *domain)
                          .describe_location = ugrid_describe_location,
                          .describe_field = ugrid_describe_field,
                          .check_input = mesh_check_input,
+                         .save_place = mesh_save_place,
+                         .check_place = mesh_check_place,
                          .source_index = mesh_source_index,
                          .neighbour_table = mesh_neighbour_table}};
     return &rows[domain->kind];

@@ -30,6 +30,11 @@ typedef struct conventions {
     bool (*check_input)(arena_t *arena, int netcdf, const char *path, int variable, int dimension,
                         const domain_t *domain, axes_t axes);
 
+    /* A checkpoint keeps where the domain's own points lie, and a restart compares that. Both are
+     * NULL if the points have only the coordinates of their inputs. */
+    void (*save_place)(ncfile_t *file, const domain_t *domain);
+    bool (*check_place)(int netcdf, const char *path, const domain_t *domain);
+
     /* If elements along i have been merged, gives the number that each has in the domain's source,
      * ascending, and how many that has; or else NULL. The function too may be NULL. */
     const int *(*source_index)(const domain_t *domain, axes_t axes, int *source_count);
