@@ -1,8 +1,8 @@
 /* Dates in the calendars of the CF conventions, and units of time such as "days since 2001-01-01".
  *
  * An instant is a number of seconds from the start of the day 0001-01-01 of its calendar, as a
- * double, which resolves about 10 microseconds in our era. Years are astronomical, so the one before
- * 1 is 0. Every day has 86400 seconds: "utc" and "tai" are taken for the proleptic Gregorian
+ * double, which resolves about 10 microseconds in our era. Years are astronomical, so the one
+ * before 1 is 0. Every day has 86400 seconds: "utc" and "tai" are taken for the proleptic Gregorian
  * calendar. UDUNITS would serve for only one of the calendars, so it is not used. */
 #ifndef SUNDOG_SUPPORT_CALENDAR_H
 #define SUNDOG_SUPPORT_CALENDAR_H
@@ -23,7 +23,8 @@ typedef enum calendar {
     CALENDAR_NONE /* time passes, but the date stays that of the units */
 } calendar_t;
 
-/* By any of CF's names, in any case. "" is the standard calendar. Fails with a list of the names. */
+/* By any of CF's names, in any case. "" is the standard calendar. Fails with a list of the names.
+ */
 bool calendar_find(const char *name, calendar_t *calendar);
 const char *calendar_name(calendar_t calendar);
 
@@ -66,6 +67,7 @@ typedef struct time_units {
     int months;     /* in a unit: 1 or 12 for months or years of the calendar, and otherwise 0 */
     bool dated;     /* the units name an origin, and the calendar has dates */
     double origin;  /* the instant of the value 0 */
+    bool digits;    /* a value spells its date, as 20010301.5 does in CDO's "day as %Y%m%d.%f" */
 } time_units_t;
 
 /* Takes the attributes `units` and `calendar`, either of which may be "". Units that do not start

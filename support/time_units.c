@@ -154,6 +154,11 @@ static bool parse_units(const char *text, const char *calendar, time_units_t *un
     *units = (time_units_t){0};
     if (!calendar_find(calendar, &units->calendar))
         return false;
+    if (strcmp(text, "day as %Y%m%d.%f") == 0) {
+        *units = (time_units_t){units->calendar, DAY_SECONDS, .dated = true, .digits = true};
+        *plain = false;
+        return true;
+    }
     const char *next = text;
     take_blanks(&next);
     bool common = take_unit(&next, units), since = take_word(&next, "since");
@@ -194,7 +199,8 @@ bool time_units_same(const char *units_a, const char *calendar_a, const char *un
     if (!a.seconds || !b.seconds)
         return strcmp(units_a, units_b) == 0;
     bool reformed = a.origin >= date_instant(CALENDAR_STANDARD, (date_t){1582, 10, 15, 0});
-    return a.seconds == b.seconds && a.dated == b.dated && a.origin == b.origin &&
+    return a.seconds == b.seconds && a.digits == b.digits && a.dated == b.dated &&
+           a.origin == b.origin &&
            (!a.dated || a.calendar == b.calendar ||
             (reformed && calendars_agree(a.calendar, b.calendar)));
 }
@@ -202,6 +208,11 @@ bool time_units_same(const char *units_a, const char *calendar_a, const char *un
 /* "1.5 months since" is the middle of the second month, whatever its length. */
 double time_instant(const time_units_t *units, double value)
 {
+    if (units->digits && value >= 0 && value < 1e9) {
+        int day = (int)value;
+        date_t month = date_month_start((date_t){day / 10000, 1, 1, 0}, day / 100 % 100 - 1);
+        return date_instant(units->calendar, month) + (day % 100 - 1 + value - day) * DAY_SECONDS;
+    }
     double months = value * units->months;
     if (!units->dated || !units->months || !(fabs(months) < 1e9))
         return (units->dated ? units->origin : 0) + value * units->seconds;

@@ -1,10 +1,10 @@
 #include "support/units.h"
 
+#include <locale.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include "support/arena.h"
 
 /* An underscore in the list also stands for a space in the text. */
 static const struct {
@@ -59,4 +59,27 @@ bool units_differ(const char *a, const char *b)
     unit_t first = unit_find(a), second = unit_find(b);
     return first.quantity == second.quantity &&
            (first.factor != second.factor || first.offset != second.offset);
+}
+
+bool numbers_parse(arena_t *arena, const char *text, number_list_t *numbers)
+{
+    static const char *const gaps = " \t\n,;[]()";
+    char *next = arena_format(arena, "%s", text), *end = NULL;
+    for (char *letter = next; (letter = strpbrk(letter, "dD")); letter++)
+        *letter = 'e'; /* as in Fortran's 1.0D+20 */
+
+    /* A host model may have chosen a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    *numbers = (number_list_t){0};
+    for (next += strspn(next, gaps); *next; next = end + strspn(end, gaps)) {
+        double number = strtod_l(next, &end, plain);
+        if (end == next)
+            break;
+        end += strspn(end, "bBeEfFlLsSuU"); /* the type, as ncdump prints it */
+        if (*end && !strchr(gaps, *end))
+            break;
+        LIST_PUSH(arena, *numbers, number);
+    }
+    freelocale(plain);
+    return !*next;
 }

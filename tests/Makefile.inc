@@ -43,6 +43,7 @@ tests_unit_test_reach_SOURCES = tests/unit/test_reach.c tests/api/long_rows.h $(
 tests_unit_test_reach_LDADD = $(planner_test_libraries)
 
 runtime_tests = \
+	tests/unit/test_alignment \
 	tests/unit/test_doctor_advice \
 	tests/unit/test_compile \
 	tests/unit/test_generator \
@@ -50,6 +51,7 @@ runtime_tests = \
 	tests/unit/test_stealing \
 	tests/unit/test_subnormals
 runtime_test_libraries = libruntime.la $(planner_test_libraries)
+tests_unit_test_alignment_LDADD = $(runtime_test_libraries)
 tests_unit_test_doctor_advice_LDADD = $(runtime_test_libraries)
 tests_unit_test_compile_LDADD = $(runtime_test_libraries)
 tests_unit_test_generator_SOURCES = tests/unit/test_generator.c $(random_programs)

@@ -12,7 +12,10 @@ libruntime_la_SOURCES += \
 	runtime/io/claims.c runtime/io/claims.h \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
+	runtime/io/coordinate_choice.h \
+	runtime/io/coordinate_dimensions.c \
 	runtime/io/coordinate_fields.c runtime/io/coordinate_fields.h \
+	runtime/io/coordinate_references.c \
 	runtime/io/coordinates.c runtime/io/coordinates.h \
 	runtime/io/files.h \
 	runtime/io/hdf5_format.c runtime/io/hdf5_format.h \

@@ -1,5 +1,5 @@
-/* The coordinates of the fields in a file of --output or --write. Along each of its axes a field has,
- * in this order of choice:
+/* The coordinates of the fields in a file of --output or --write. Along each of its axes a field
+ * has, in this order of choice:
  *
  *   1. the coordinate that its `describe` statement names;
  *   2. that of the input that it was read from, or that it is computed from without a shift;
@@ -7,8 +7,8 @@
  *   4. that of another input, by preference one at the centres of the cells;
  *   5. the indices of the axis.
  *
- * Auxiliary coordinates, the grid mapping and cell measures are chosen likewise, among those that fit
- * the field's dimensions. */
+ * Auxiliary coordinates, the grid mapping and cell measures are chosen likewise, among those that
+ * fit the field's dimensions. */
 #ifndef SUNDOG_RUNTIME_IO_COORDINATES_H
 #define SUNDOG_RUNTIME_IO_COORDINATES_H
 
@@ -23,9 +23,11 @@ typedef struct file_coordinates file_coordinates_t;
 file_coordinates_t *coordinates_choose(arena_t *arena, const inputs_t *inputs, ncvar_list_t *fields,
                                        bool numbered);
 
-/* Collective. The same change to `fields` for a file that is continued: it follows what the file has,
- * which an earlier release may have written. */
-void coordinates_follow(arena_t *arena, const inputs_t *inputs, ncvar_list_t *fields, const char *path);
+/* Collective. The same change to `fields` for a file that is continued: it follows what the file
+ * has, which an earlier release may have written. Fails if its fields lie elsewhere than the run's.
+ */
+bool coordinates_follow(arena_t *arena, const inputs_t *inputs, ncvar_list_t *fields,
+                        const char *path);
 
 /* Writes the coordinates to a new file, and defines the fields with theirs and with their own
  * attributes. `leading` is a dimension that comes before their own, or -1. Returns their ids. */

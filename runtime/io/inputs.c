@@ -24,26 +24,42 @@ static bool check_units(const atlas_t *atlas, input_t *input)
     if (!units_differ(units, own) ||
         (!last && ncvar_is_written(stored, input->selection.every ? SECTION_STEP : SECTION_INIT)))
         return true;
-    return fail("%s has the units '%s', but the field '%s' has '%s'%s%s. Convert the values, or take "
-                "them as they are with --allow other-units",
-                input->site->origin, units, stored->name, own, last ? " from " : "",
-                last ? last->origin : "");
+    return fail(
+        "%s has the units '%s', but the field '%s' has '%s'%s%s. Convert the values, or take "
+        "them as they are with --allow other-units",
+        input->site->origin, units, stored->name, own, last ? " from " : "",
+        last ? last->origin : "");
+}
+
+/* A domain that has coordinates of its own compares an input with those. */
+static bool lies_on_domain(input_t *input)
+{
+    const domain_t *domain = &input->stored.program->domain;
+    const choice_t *choice = choice_along(&input->selection, AXIS_I);
+    return !choice || input->selection.as_stored || !conventions_of(domain)->check_input ||
+           conventions_of(domain)->check_input(&input->site_arena, input->file.netcdf,
+                                               input->file.path, input->selection.variable,
+                                               choice->dimension, domain, input->stored.axes);
 }
 
 /* On rank 0. Gives the input its site, and the orders in which it is to be read. */
-static bool find_site(const inputs_t *inputs, const atlas_t *atlas, input_t *input, alignment_t *alignment)
+static bool find_site(const inputs_t *inputs, const atlas_t *atlas, input_t *input,
+                      alignment_t *alignment)
 {
     *alignment = (alignment_t){.arena = &input->site_arena, .atlas = atlas};
+    bool anywhere = inputs->allow & SUNDOG_ALLOW_OTHER_COORDINATES;
     netcdf_lock();
-    bool loaded = site_load(alignment, &input->file, &input->selection, &input->stored);
+    bool loaded = (anywhere || lies_on_domain(input)) &&
+                  site_load(alignment, &input->file, &input->selection, &input->stored);
     netcdf_unlock();
     input->site = alignment->site;
-    return loaded && (align(alignment) || inputs->allow & SUNDOG_ALLOW_OTHER_COORDINATES) &&
+    return loaded && (align(alignment) || anywhere) &&
            (inputs->allow & SUNDOG_ALLOW_OTHER_UNITS || check_units(atlas, input));
 }
 
 /* Collective. Aligns an input with an atlas, and gives every rank the orders in `selection`. */
-static bool align_input(const inputs_t *inputs, const atlas_t *atlas, input_t *input, selection_t *selection)
+static bool align_input(const inputs_t *inputs, const atlas_t *atlas, input_t *input,
+                        selection_t *selection)
 {
     sundog_context *context = inputs->context;
     alignment_t alignment = {0};
@@ -86,7 +102,8 @@ bool inputs_restore_coordinates(inputs_t *inputs, const input_file_t *checkpoint
     bool root = inputs->context->rank == 0;
     if (root)
         sites_foresee(&atlas, inputs->program);
-    bool well = context_agree(inputs->context, !root || sites_restore(&atlas, inputs->program, checkpoint));
+    bool well =
+        context_agree(inputs->context, !root || sites_restore(&atlas, inputs->program, checkpoint));
     selection_t *aligned = ARENA_NEW(&inputs->arena, selection_t, inputs->list.count + 1);
     for (int n = 0; n < inputs->list.count; n++) {
         input_t *input = &inputs->list.items[n];
@@ -99,7 +116,38 @@ bool inputs_restore_coordinates(inputs_t *inputs, const input_file_t *checkpoint
     arena_free(well ? &inputs->atlas.arena : &atlas.arena);
     inputs->atlas = well ? atlas : inputs->atlas;
     inputs->foreseen = inputs->foreseen || well;
+    inputs->restored = inputs->restored || well;
     return well;
+}
+
+/* The output is taken for one more input, which must need no aligning. A file that does not fit the
+ * field at all is refused by the checks of its header. */
+bool inputs_check_continued(const inputs_t *inputs, const input_file_t *output,
+                            const ncvar_t *stored)
+{
+    arena_t arena = {0};
+    attributes_t described = ncvar_descriptions(&arena, inputs->program, stored->name);
+    bool comparable = inputs->restored && !(inputs->allow & SUNDOG_ALLOW_OTHER_COORDINATES) &&
+                      !attributes_find(&described, "coordinates");
+    FOR_EACH (site, inputs->atlas.sites)
+        comparable = comparable && !site->apart;
+    selection_t selection;
+    alignment_t alignment = {.arena = &arena, .atlas = &inputs->atlas};
+    bool same = true;
+    if (comparable &&
+        selection_make(&selection, &arena, output, arena_format(&arena, "%s,time=0", stored->name),
+                       stored) &&
+        site_load(&alignment, output, &selection, stored)) {
+        alignment.site->field = ""; /* the first release gave all fields the same stagger */
+        same = align(&alignment);
+        for (int axis = 0; axis < MOST_DIMENSIONS; axis++)
+            same = same && !alignment.orders[axis];
+    }
+    arena_free(&arena);
+    return same ||
+           fail("the restarted run cannot go on with '%s', where '%s' has other coordinates "
+                "than in the checkpoint, or another order. Move it away, or name another file",
+                output->path, stored->name);
 }
 
 /* ---- Reading ---- */
@@ -126,9 +174,10 @@ static bool open_input(const inputs_t *inputs, input_t *input, const char *path)
         files_close(file);
         return false;
     }
-    bool well = selection_make(selection, &input->arena, file, input->request, &input->stored) &&
-                (!selection->every || inputs->allow & SUNDOG_ALLOW_OTHER_DATES ||
-                 forcing_dates_load(&input->dates, &input->arena, file, selection, inputs->program));
+    bool well =
+        selection_make(selection, &input->arena, file, input->request, &input->stored) &&
+        (!selection->every || inputs->allow & SUNDOG_ALLOW_OTHER_DATES ||
+         forcing_dates_load(&input->dates, &input->arena, file, selection, inputs->program));
     netcdf_unlock();
     return well;
 }
@@ -159,23 +208,6 @@ bool inputs_read(inputs_t *inputs, input_t *input, engine_t *engine, const ncvar
     return context_agree(inputs->context, done);
 }
 
-bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
-                const char *request, int64_t steps)
-{
-    *input = (input_t){.stored = *stored};
-    input->request = arena_format(&input->arena, "%s", request);
-    input_file_t *file = &input->file;
-    bool done = files_open(file, arena_format(&input->arena, "%s", path)) && files_parse(file) &&
-                selection_make(&input->selection, &input->arena, file, input->request, stored) &&
-                input_fill(input, engine, steps ? steps - 1 : 0);
-    if (done && input->selection.every)
-        netcdf_unlock(); /* the file stays open, and each later read takes the lock again */
-    else
-        files_close(file);
-    files_note_change(engine, &input->stored);
-    return done;
-}
-
 void input_free(input_t *input)
 {
     close_input(input);
@@ -188,7 +220,8 @@ void input_free(input_t *input)
 /* Whether any statement within this one reads or writes a field. */
 static bool any_touches(arena_t *arena, program_t *program, const statement_t *statement, int field)
 {
-    const statement_list_t *lists[] = {&statement->prelude, &statement->body, &statement->otherwise};
+    const statement_list_t *lists[] = {&statement->prelude, &statement->body,
+                                       &statement->otherwise};
     for (int n = 0; n < COUNT_OF(lists); n++) {
         FOR_EACH (inner, *lists[n]) {
             accesses_t accesses = statement_accesses(arena, &program->pool, inner);
@@ -215,18 +248,6 @@ static const statement_t *find_replacement(arena_t *arena, program_t *program, i
             return statement;
     }
     return NULL;
-}
-
-void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings)
-{
-    arena_t scratch = {0};
-    const statement_t *statement = find_replacement(&scratch, program, input->stored.first);
-    if (statement)
-        text_add(warnings,
-                 "%s:%d: warning: `init` assigns all of '%s', so what is read from '%s' is lost\n",
-                 statement->at.source->path, statement->at.line,
-                 program->fields.items[input->stored.first].name, input->file.path);
-    arena_free(&scratch);
 }
 
 bool inputs_check_init(const inputs_t *inputs)
@@ -291,7 +312,8 @@ static bool check_due_date(const inputs_t *inputs, input_t *input, int64_t steps
     if (!input->dates.count || scalar < 0)
         return true;
     double time = inputs->engine->functions->get_scalar(inputs->engine, scalar);
-    return forcing_dates_check(&input->dates, &input->selection, (forcing_span_t){steps, time, time, NAN});
+    return forcing_dates_check(&input->dates, &input->selection,
+                               (forcing_span_t){steps, time, time, NAN});
 }
 
 bool inputs_cover(const inputs_t *inputs, int64_t last_step)

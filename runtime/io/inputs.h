@@ -36,23 +36,19 @@ typedef struct inputs {
     LIST(input_t) list;
     atlas_t atlas; /* on rank 0 */
     bool foreseen; /* it has the program's own coordinates */
+    bool restored; /* it has those of a checkpoint */
 } inputs_t;
 
 /* Collective. Fills a field through `engine`, with the record that the last of `steps` steps would
  * have had. The caller then passes `input` to inputs_keep, or after a failure to input_free. */
 bool inputs_read(inputs_t *inputs, input_t *input, engine_t *engine, const ncvar_t *stored,
                  const char *path, const char *request, int64_t steps);
-bool input_read(input_t *input, engine_t *engine, const ncvar_t *stored, const char *path,
-                const char *request, int64_t steps);
 void inputs_keep(inputs_t *inputs, input_t input);
 void input_free(input_t *input);
 
 /* Reads the record of forcing for the step that follows `steps` steps. The caller tells the engine
  * that the fields have changed. */
 bool input_fill(input_t *input, engine_t *engine, int64_t steps);
-
-/* Adds a warning if `init` plainly replaces all that was read before it uses any. */
-void input_warn_if_lost(const input_t *input, program_t *program, text_t *warnings);
 
 /* Fails if `init` plainly replaces all that was read into a field before it uses any. */
 bool inputs_check_init(const inputs_t *inputs);
@@ -69,9 +65,14 @@ bool inputs_force(const inputs_t *inputs, engine_t *engine, int64_t steps);
 /* On rank 0. Adds the atlas to a checkpoint. */
 void inputs_save_coordinates(const inputs_t *inputs, ncfile_t *file);
 
-/* Collective, and needs the writer threads to be idle. Takes over the atlas of a checkpoint, if it has
- * one, and aligns the forcing with that. A failure changes nothing. */
+/* Collective, and needs the writer threads to be idle. Takes over the atlas of a checkpoint, if it
+ * has one, and aligns the forcing with that. A failure changes nothing. */
 bool inputs_restore_coordinates(inputs_t *inputs, const input_file_t *checkpoint);
+
+/* On rank 0. Fails if a field lies elsewhere in an output that is to be continued than in the run.
+ */
+bool inputs_check_continued(const inputs_t *inputs, const input_file_t *output,
+                            const ncvar_t *stored);
 
 void inputs_free(inputs_t *inputs);
 

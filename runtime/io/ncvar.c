@@ -98,6 +98,12 @@ bool ncvar_is_empty_slot(const program_t *program, int field, int element)
     return element == NO_NEIGHBOUR;
 }
 
+bool dimension_is_free(const ncvar_t *stored, const dimension_t *own)
+{
+    return !own->table &&
+           !axes_have(conventions_of(&stored->program->domain)->fixed_names, own->axis);
+}
+
 bool ncvar_is_written(const ncvar_t *stored, section_t section)
 {
     arena_t scratch = {0};

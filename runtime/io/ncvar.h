@@ -39,6 +39,10 @@ range_t ncvar_range(const ncvar_t *stored, int field, box_t box, int axis);
  * such slots, and fields hold 0. */
 bool ncvar_is_empty_slot(const program_t *program, int field, int element);
 
+/* Whether inputs say anything of this dimension; a mesh has its own coordinates and its own order.
+ */
+bool dimension_is_free(const ncvar_t *stored, const dimension_t *own);
+
 nc_type ncvar_type(const ncvar_t *stored);
 
 /* Whether a section of the program may write one of its fields. */

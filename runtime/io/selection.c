@@ -13,7 +13,9 @@ typedef struct selector {
     const input_file_t *file;
     const ncvar_t *stored;
     selection_t *selection;
-    bool any_order;         /* see conventions_t */
+    bool any_order;    /* see conventions_t */
+    const int *merged; /* see source_index there */
+    int unmerged_count;
     bool extras_as_written; /* the extra dimensions come in their own order, as in outputs */
 } selector_t;
 
@@ -89,7 +91,8 @@ static bool list_dimensions(const selector_t *selector)
                            selector->file->path, nc_strerror(status));
 }
 
-const char *selection_in_words(arena_t *arena, const selection_t *selection, const input_file_t *file)
+const char *selection_in_words(arena_t *arena, const selection_t *selection,
+                               const input_file_t *file)
 {
     return arena_format(arena, "variable '%s' of '%s'", selection->name, file->path);
 }
@@ -99,7 +102,8 @@ static const char *shape_in_words(const selector_t *selector)
 {
     const selection_t *selection = selector->selection;
     text_t text = {.arena = selector->arena};
-    text_add(&text, "%s has shape (", selection_in_words(selector->arena, selection, selector->file));
+    text_add(&text, "%s has shape (",
+             selection_in_words(selector->arena, selection, selector->file));
     FOR_EACH (choice, selection->choices)
         text_add(&text, "%s%s = %zu", choice > selection->choices.items ? ", " : "", choice->name,
                  choice->length);
@@ -141,6 +145,8 @@ static bool take_choice(const selector_t *selector, choice_t *choice, const char
     if (!own)
         return fail_call("in '%s=%s', '%s' is neither an index nor an axis of field '%s'",
                          choice->name, value, value, stored->name);
+    if (choice->reversed && !dimension_is_free(stored, own))
+        return fail_call("a mesh has its own order of '%s', which cannot be reversed", own->name);
     if (choice_along(selector->selection, own->axis))
         return fail_call("two dimensions of '%s' are to be the axis %s", selector->selection->name,
                          value);
@@ -238,11 +244,14 @@ static bool assign_recognised(const selector_t *selector)
     return fits;
 }
 
-/* A mesh's file may have more slots for neighbours than any element uses. */
-static bool has_length(const dimension_t *own, const choice_t *choice)
+/* A mesh's file may have more slots for neighbours than any element uses, and more nodes than are
+ * left of them when those that coincide are merged. */
+static bool has_length(const selector_t *selector, const dimension_t *own, const choice_t *choice)
 {
     int given_width = own->table ? own->table->given_width : 0;
     return choice->length == (size_t)own->size ||
+           (selector->merged && own->axis == AXIS_I &&
+            choice->length == (size_t)selector->unmerged_count) ||
            (given_width && choice->length == (size_t)given_width);
 }
 
@@ -257,10 +266,10 @@ static bool sounds_vertical(const choice_t *choice)
 
 static int likeness(const dimension_t *own, const choice_t *choice)
 {
-    return strcmp(choice->name, own->name) == 0                         ? 4
-           : choice->meaning == AXIS_TIME                   ? 1
+    return strcmp(choice->name, own->name) == 0               ? 4
+           : choice->meaning == AXIS_TIME                     ? 1
            : sounds_vertical(choice) == (own->axis == AXIS_K) ? 3
-                                                                        : 2;
+                                                              : 2;
 }
 
 /* Where dimensions may come in any order, their lengths decide. Among those of equal length the
@@ -274,7 +283,7 @@ static void assign_by_length(const selector_t *selector)
             continue;
         choice_t *best = NULL;
         FOR_EACH (choice, selector->selection->choices)
-            if (is_free(choice) && has_length(own, choice) &&
+            if (is_free(choice) && has_length(selector, own, choice) &&
                 (!best || likeness(own, choice) > likeness(own, best)))
                 best = choice;
         if (best) {
@@ -302,13 +311,28 @@ static bool assign_in_order(const selector_t *selector)
             continue;
         for (; !choice && next < end; next++)
             choice = is_free(next) ? next : NULL;
-        if (!choice || !has_length(own, choice))
+        if (!choice || !has_length(selector, own, choice))
             return false;
         choice->axis = own->axis;
     }
     for (; next < end; next++)
         if (is_free(next))
             return false;
+    return true;
+}
+
+static bool assign_in_any_order(selector_t *selector)
+{
+    const domain_t *domain = &selector->stored->program->domain;
+    if (!selector->file->exact && conventions_of(domain)->source_index)
+        selector->merged = conventions_of(domain)->source_index(domain, selector->stored->axes,
+                                                                &selector->unmerged_count);
+    assign_by_length(selector);
+    if (!assign_in_order(selector))
+        return false;
+    const choice_t *elements = choice_along(selector->selection, AXIS_I);
+    if (selector->merged && elements && elements->length == (size_t)selector->unmerged_count)
+        selector->selection->orders[AXIS_I] = selector->merged;
     return true;
 }
 
@@ -405,9 +429,9 @@ static bool refuse_shape(const selector_t *selector)
 bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *file,
                     const char *request, const ncvar_t *stored)
 {
-    const selector_t selector = {arena, file, stored, selection,
-                                 stored->axes &
-                                     conventions_of(&stored->program->domain)->any_order, false};
+    selector_t selector = {arena, file, stored, selection,
+                           .any_order =
+                               stored->axes & conventions_of(&stored->program->domain)->any_order};
     char *rest = arena_format(arena, "%s", request);
     *selection = (selection_t){.name = rest};
     /* A variable's own name may have commas. */
@@ -424,8 +448,7 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
     if (!selector.any_order)
         return assign_by_meaning(&selector) ? assign_single_points(&selector)
                                             : refuse_shape(&selector);
-    assign_by_length(&selector);
-    return assign_in_order(&selector) || refuse_shape(&selector);
+    return assign_in_any_order(&selector) || refuse_shape(&selector);
 }
 
 int64_t selection_last_step(const selection_t *selection)

@@ -10,21 +10,16 @@
 
 #define GROUP_NAME "coordinates"
 
-bool dimension_is_free(const ncvar_t *stored, const dimension_t *own)
-{
-    return !own->table && !axes_have(conventions_of(&stored->program->domain)->fixed_names, own->axis);
-}
-
 cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const dimension_t *own)
 {
     cf_dimension_t *dimension = ARENA_NEW(arena, cf_dimension_t, 1);
-    *dimension = (cf_dimension_t){
-        .name = own->name,
-        .size = own->size,
-        .axis = own->axis,
-        .own_name = own->name,
-        .on_faces = axes_have(axes_on_faces(stored->axes), own->axis),
-        .periodic = own->axis < AXIS_COUNT && stored->program->domain.periodic[own->axis]};
+    *dimension = (cf_dimension_t){.name = own->name,
+                                  .size = own->size,
+                                  .axis = own->axis,
+                                  .own_name = own->name,
+                                  .on_faces = axes_have(axes_on_faces(stored->axes), own->axis),
+                                  .periodic = own->axis < AXIS_COUNT &&
+                                              stored->program->domain.periodic[own->axis]};
     return dimension;
 }
 
@@ -59,7 +54,8 @@ void sites_foresee(atlas_t *atlas, program_t *program)
 /* ---- From a file ---- */
 
 /* Makes a dimension of the file one of the field's. */
-static void bind(cf_loader_t *loader, site_t *site, int id, const ncvar_t *stored, const dimension_t *own)
+static void bind(cf_loader_t *loader, site_t *site, int id, const ncvar_t *stored,
+                 const dimension_t *own)
 {
     cf_binding_t binding = {.id = id, .barred = !dimension_is_free(stored, own)};
     if (!binding.barred) {
@@ -103,7 +99,8 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
                      .path = file->path,
                      .variable.name = selection->name,
                      .apart = selection->as_stored};
-    for (const dimension_t *own = stored->dimensions; own < stored->dimensions + stored->dimension_count; own++) {
+    for (const dimension_t *own = stored->dimensions;
+         own < stored->dimensions + stored->dimension_count; own++) {
         const choice_t *choice = choice_along(selection, own->axis);
         if (!choice)
             continue;
@@ -155,7 +152,8 @@ static void save_site(graph_writer_t *writer, const site_t *site, int number)
 void sites_save(const atlas_t *atlas, ncfile_t *file)
 {
     int root = file->netcdf;
-    if (file->failed || !ncfile_check(file, nc_def_grp(root, GROUP_NAME, &file->netcdf)))
+    if (!atlas->sites.count || file->failed ||
+        !ncfile_check(file, nc_def_grp(root, GROUP_NAME, &file->netcdf)))
         return;
     graph_writer_t writer = {.file = file, .mark = CF_MARK};
     FOR_EACH (site, atlas->sites)
@@ -183,8 +181,10 @@ static bool restore_site(atlas_t *atlas, const program_t *program, cf_loader_t *
     if (!ncvar_find(program, site.field, &stored))
         return false;
     nc_get_var1_int(loader->netcdf, id, NULL, &site.shift);
-    for (const dimension_t *own = stored.dimensions; own < stored.dimensions + stored.dimension_count; own++) {
-        const char *name = attributes_text(&attributes, dimension_attribute(loader->arena, own->axis));
+    for (const dimension_t *own = stored.dimensions;
+         own < stored.dimensions + stored.dimension_count; own++) {
+        const char *name =
+            attributes_text(&attributes, dimension_attribute(loader->arena, own->axis));
         int dimension = 0;
         if (nc_inq_dimid(loader->netcdf, name, &dimension) == NC_NOERR)
             bind(loader, &site, dimension, &stored, own);
@@ -204,7 +204,8 @@ bool sites_restore(atlas_t *atlas, const program_t *program, const input_file_t 
     bool well = true;
     for (int id = 0; id < count && well; id++) {
         arena_t arena = {0};
-        cf_loader_t loader = {.arena = &arena, .netcdf = group, .path = checkpoint->path, .marked = true};
+        cf_loader_t loader = {
+            .arena = &arena, .netcdf = group, .path = checkpoint->path, .marked = true};
         well = restore_site(atlas, program, &loader, id);
         arena_free(&arena);
     }

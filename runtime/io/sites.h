@@ -1,16 +1,14 @@
 /* The ways into and out of a run's atlas (cf/atlas.h): from an input, from the program's own
- * formulas, and through a checkpoint. Only rank 0 has an atlas, and the caller holds the netCDF lock.
+ * formulas, and through a checkpoint. Only rank 0 has an atlas, and the caller holds the netCDF
+ * lock.
  *
- * A checkpoint keeps it in the group "coordinates": the coordinates as any netCDF file would, and for
- * each site a scalar variable whose attributes name the field and its dimensions. */
+ * A checkpoint keeps it in the group "coordinates": the coordinates as any netCDF file would, and
+ * for each site a scalar variable whose attributes name the field and its dimensions. */
 #ifndef SUNDOG_RUNTIME_IO_SITES_H
 #define SUNDOG_RUNTIME_IO_SITES_H
 
 #include "runtime/io/cf/alignment.h"
 #include "runtime/io/selection.h"
-
-/* Whether inputs say anything of this dimension; a mesh has its own coordinates and its own order. */
-bool dimension_is_free(const ncvar_t *stored, const dimension_t *own);
 
 /* A dimension of the graph that stands for one of a field's, with its name and no coordinate. */
 cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const dimension_t *own);

@@ -75,6 +75,10 @@ map shifted.nc '0 90 180 270' '-20 10 40'
 run 1 "${model[@]}" --steps 4 --restart state --read b=shifted.nc:turned,every=2,after=2
 has err "other coordinates than variable 'w' of 'gone.nc'"
 
+run 0 "${model[@]}" --steps 2 --read a=b.nc:w --output turned.nc:a,every=1
+run 1 "${model[@]}" --steps 4 --restart state "${forcing[@]}" --output turned.nc:a,every=1
+has err "'a' has other coordinates than in the checkpoint"
+
 run_on 2 1 p.stencil --read a=a.nc:w --read b=shifted.nc:w
 once err 'lat from -20 to 40 degrees_north, against lat from -30 to 30'
 run 0 "${model[@]}" --read a=a.nc:w --read b=shifted.nc:w --allow other-coordinates --output o.nc:b
@@ -85,6 +89,9 @@ map east.nc '-135 -45 45 135' '30 0 -30'
 run 0 "${model[@]}" --read a=a.nc:w --read b=east.nc:w --output o.nc:b
 holds o.nc lon '45 135 225 315'
 holds o.nc b "$(echo -{29955,29865,29775,29685} 45 135 225 315 30{045,135,225,315})"
+
+run 1 "${model[@]}" --steps 4 --restart state --read b=east.nc:turned,every=2,after=2
+has err 'other coordinates' # a field does not move half a cell
 
 # Coordinates that the program computes come before those of any input.
 cat >own.stencil <<'END'

@@ -18,7 +18,7 @@ variables:
     xc:units = "degrees_east"; xe:units = "degrees_east"; y:units = "degrees_north";
     lev:standard_name = "atmosphere_hybrid_sigma_pressure_coordinate"; lev:positive = "down";
     lev:formula_terms = "a: a b: b p0: p0 ps: ps"; lev:bounds = "lev_ends";
-    lev_ends:formula_terms = "a: a_ends p0: p0 ps: ps"; height:positive = "up";
+    lev_ends:formula_terms = "a: a_ends p0: p0 ps: ps"; height:standard_name = "height";
     char crs; crs:grid_mapping_name = "latitude_longitude";
     float h(y, xc), u(y, xe), ps(time, y, xc), t(time, lev, y, xc), area(y, xc);
     h:grid_mapping = "crs: xc y"; h:cell_measures = "area: area volume: absent"; h:coordinates = "height";

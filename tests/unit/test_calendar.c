@@ -20,10 +20,13 @@ static const char *decoded(const char *units, const char *calendar, double value
 static void each_calendar_has_its_own_dates(void **state)
 {
     (void)state;
-    static const char *const dates[][2] = {
-        {"", "2000-01-13"},         {"Gregorian", "2000-01-13"}, {"julian", "1999-12-31"},
-        {"NOLEAP", "2000-05-05"},   {"366_day", "1998-12-22"},   {"360_day", "2007-04-15"},
-        {"proleptic_gregorian", "2000-01-04"}};
+    static const char *const dates[][2] = {{"", "2000-01-13"},
+                                           {"Gregorian", "2000-01-13"},
+                                           {"julian", "1999-12-31"},
+                                           {"NOLEAP", "2000-05-05"},
+                                           {"366_day", "1998-12-22"},
+                                           {"360_day", "2007-04-15"},
+                                           {"proleptic_gregorian", "2000-01-04"}};
     for (int n = 0; n < COUNT_OF(dates); n++)
         assert_string_equal(decoded("days since 1500-01-01", dates[n][0], 182624), dates[n][1]);
     assert_string_equal(decoded("days since 1582-10-04", "standard", 1), "1582-10-15");
@@ -44,6 +47,7 @@ static void dates_are_read_as_people_write_them(void **state)
         assert_true(time_units_same(same[n], "gregorian", same[0], "proleptic_gregorian"));
     }
     assert_string_equal(decoded("months since 2001-01", "", 1.5), "2001-02-15");
+    assert_string_equal(decoded("day as %Y%m%d.%f", "", 20010301.25), "2001-03-01 06:00");
     assert_false(time_units_same(same[0], "", same[0], "noleap"));
     assert_false(time_units_same(same[0], "", "hours since 2001-03-01", ""));
     assert_false(time_units_same("s", "", "days", ""));
@@ -53,11 +57,18 @@ static void dates_are_read_as_people_write_them(void **state)
 static void wrong_units_are_refused(void **state)
 {
     (void)state;
-    static const char *const wrong[] = {
-        "days since",          "days since 2001-02-29",       "days since 2001-13-01",
-        "days since 1582-10-10", "days since 2001-01-01 24:00", "days since 01/02/2001",
-        "steps since 2001-01-01", "days 2001-01-01",          "days since 2001-01-01 noon",
-        "days since 0-1-1",    "years since 2001-01-01",      "days after 2001-01-01"};
+    static const char *const wrong[] = {"days since",
+                                        "days since 2001-02-29",
+                                        "days since 2001-13-01",
+                                        "days since 1582-10-10",
+                                        "days since 2001-01-01 24:00",
+                                        "days since 01/02/2001",
+                                        "steps since 2001-01-01",
+                                        "days 2001-01-01",
+                                        "days since 2001-01-01 noon",
+                                        "days since 0-1-1",
+                                        "years since 2001-01-01",
+                                        "days after 2001-01-01"};
     for (int n = 0; n < COUNT_OF(wrong); n++)
         assert_false(time_units_check(wrong[n], ""));
     assert_true(time_units_check("months since 0000-02-30", "360_day"));

@@ -10,7 +10,8 @@ typedef struct aligner {
     alignment_t *alignment;
     arena_t *arena;
     cf_variable_t *field;
-    int_list_t shifts; /* of the earlier inputs that were rotated */
+    int_list_t shifts;  /* of the earlier inputs that were rotated */
+    const site_t *last; /* of the same field, from which it may not be staggered; or NULL */
 } aligner_t;
 
 /* The variable that a pointer of the graph leads to, so that it can be changed. */
@@ -92,9 +93,10 @@ static bool take_order(const aligner_t *aligner, int axis, const int *order)
         return true;
     if (alignment->orders[axis]) {
         alignment->site->apart = true;
-        return fail("%s would run against the other inputs if %s were reversed; leave out the minus "
-                    "sign, as it is aligned with them",
-                    alignment->site->origin, dimension->name);
+        return fail(
+            "%s would run against the other inputs if %s were reversed; leave out the minus "
+            "sign, as it is aligned with them",
+            alignment->site->origin, dimension->name);
     }
     permute(aligner, dimension, order);
     alignment->orders[axis] = order;
@@ -128,8 +130,9 @@ static const cf_variable_t *counterpart(const site_t *old, const cf_variable_t *
 {
     const cf_dimension_t *own = line->dimensions.items[0];
     FOR_EACH (dimension, old->variable.dimensions) {
-        if (old->apart || (own->axis < AXIS_COUNT ? (*dimension)->axis != own->axis
-                                                  : strcmp((*dimension)->own_name, own->own_name) != 0))
+        if (old->apart ||
+            (own->axis < AXIS_COUNT ? (*dimension)->axis != own->axis
+                                    : strcmp((*dimension)->own_name, own->own_name) != 0))
             continue;
         const cf_variable_t *other = line_along(&old->variable, *dimension);
         return other && (old->path[0] || lines_have_one_quantity(other, line)) ? other : NULL;
@@ -157,10 +160,15 @@ static bool align_axis(const aligner_t *aligner, const cf_dimension_t *dimension
     const cf_variable_t *firsts[2] = {0}, *first = NULL, *staggered = NULL;
     const site_t *first_site = NULL;
     int *order = ARENA_NEW(aligner->arena, int, dimension->size);
+    const cf_variable_t *before = line && aligner->last ? counterpart(aligner->last, line) : NULL;
+    if (before && line_compare(before, line, &aligner->shifts, order) == RELATION_STAGGERED)
+        return refuse(aligner, aligner->last, extent_in_words(aligner->arena, line),
+                      extent_in_words(aligner->arena, before));
     for (int n = 0; line && n < aligner->alignment->atlas->sites.count; n++) {
         const site_t *site = &aligner->alignment->atlas->sites.items[n];
         const cf_variable_t *old = counterpart(site, line);
-        relation_t relation = old ? line_compare(old, line, &aligner->shifts, order) : RELATION_UNKNOWN;
+        relation_t relation =
+            old ? line_compare(old, line, &aligner->shifts, order) : RELATION_UNKNOWN;
         if (relation == RELATION_SAME) {
             note_same(aligner, line, old);
             return take_order(aligner, dimension->axis, order);
@@ -191,13 +199,33 @@ static const char *surface_in_words(arena_t *arena, const surface_t *surface)
                         extent_in_words(arena, surface->coordinates[1]));
 }
 
+/* A regular grid may be given with coordinates of one dimension or of two. A run keeps to one form.
+ */
+static void note_same_surface(const aligner_t *aligner, const surface_t *own, const surface_t *old)
+{
+    cf_references_t *references = &aligner->field->references;
+    for (int axis = AXIS_I; axis <= AXIS_J && own->curvilinear == old->curvilinear; axis++)
+        note_same(aligner, own->coordinates[axis], old->coordinates[axis]);
+    for (int axis = AXIS_I; axis <= AXIS_J && own->curvilinear != old->curvilinear; axis++) {
+        int kept = 0;
+        FOR_EACH (reference, *references)
+            if (reference->variable != own->coordinates[axis])
+                references->items[kept++] = *reference;
+        references->count = kept;
+        cf_dimension_along(aligner->field, axis)->same = old->dimensions[axis];
+        if (old->coordinates[axis] != old->dimensions[axis]->coordinate)
+            LIST_PUSH(aligner->arena, *references, {"coordinates", "", "", old->coordinates[axis]});
+    }
+}
+
 /* Clears `*decided` if no earlier site can be compared as a surface. */
 static bool align_surface(const aligner_t *aligner, bool *decided)
 {
     surface_t own, old, first;
     const site_t *first_site = NULL;
     relation_t relation = RELATION_UNKNOWN;
-    *decided = !(aligner->alignment->exempt & AXES_HORIZONTAL) && surface_find(aligner->field, &own);
+    *decided =
+        !(aligner->alignment->exempt & AXES_HORIZONTAL) && surface_find(aligner->field, &own);
     if (!*decided)
         return true;
     int *const orders[2] = {ARENA_NEW(aligner->arena, int, own.dimensions[0]->size),
@@ -215,13 +243,14 @@ static bool align_surface(const aligner_t *aligner, bool *decided)
     if (!first_site)
         return true;
     if (relation == RELATION_SAME) {
-        note_same(aligner, own.coordinates[0], old.coordinates[0]);
-        note_same(aligner, own.coordinates[1], old.coordinates[1]);
-    } else if (surface_compare(&first, &own, &aligner->shifts, orders) != RELATION_STAGGERED) {
+        note_same_surface(aligner, &own, &old);
+    } else if ((aligner->last && surface_find(&aligner->last->variable, &old)) ||
+               surface_compare(&first, &own, &aligner->shifts, orders) != RELATION_STAGGERED) {
         return refuse(aligner, first_site, surface_in_words(aligner->arena, &own),
                       surface_in_words(aligner->arena, &first));
     }
-    return take_order(aligner, AXIS_I, orders[AXIS_I]) && take_order(aligner, AXIS_J, orders[AXIS_J]);
+    return take_order(aligner, AXIS_I, orders[AXIS_I]) &&
+           take_order(aligner, AXIS_J, orders[AXIS_J]);
 }
 
 /* The name of a parameter in which two projections differ, or NULL. The figure of the Earth moves
@@ -250,20 +279,26 @@ static bool check_projection(const aligner_t *aligner)
 {
     const cf_variable_t *own = cf_referred(aligner->field, "grid_mapping");
     FOR_EACH (site, aligner->alignment->atlas->sites) {
-        const cf_variable_t *old = site->apart ? NULL : cf_referred(&site->variable, "grid_mapping");
+        const cf_variable_t *old =
+            site->apart ? NULL : cf_referred(&site->variable, "grid_mapping");
         const char *name = own && old ? projections_differ(own, old) : NULL;
         if (name)
-            return refuse(aligner, site,
-                          arena_format(aligner->arena, "another %s in its grid mapping %s", name,
-                                       own->name),
-                          old->name);
+            return refuse(
+                aligner, site,
+                arena_format(aligner->arena, "another %s in its grid mapping %s", name, own->name),
+                old->name);
     }
     return true;
 }
 
 bool align(alignment_t *alignment)
 {
-    aligner_t aligner = {alignment, alignment->arena, &alignment->site->variable, {0}};
+    aligner_t aligner = {alignment,
+                         alignment->arena,
+                         &alignment->site->variable,
+                         {0},
+                         atlas_find(alignment->atlas, alignment->site->field)};
+    aligner.last = aligner.last && !aligner.last->apart ? aligner.last : NULL;
     FOR_EACH (site, alignment->atlas->sites)
         if (site->shift)
             list_include(aligner.arena, &aligner.shifts, site->shift);

@@ -1,11 +1,7 @@
 #include "runtime/io/cf/attributes.h"
 
 #include <ctype.h>
-#include <locale.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "support/units.h"
 
 static const char *trimmed(arena_t *arena, const char *text)
 {
@@ -99,49 +95,25 @@ void attributes_remove(attributes_t *attributes, const char *names)
     attributes->count = kept;
 }
 
-bool numbers_parse(arena_t *arena, const char *text, number_list_t *numbers)
-{
-    static const char *const gaps = " \t\n,;[]()";
-    char *next = arena_format(arena, "%s", text), *end = NULL;
-    for (char *letter = next; (letter = strpbrk(letter, "dD")); letter++)
-        *letter = 'e'; /* as in Fortran's 1.0D+20 */
-
-    /* A host model may have chosen a locale with a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    *numbers = (number_list_t){0};
-    for (next += strspn(next, gaps); *next; next = end + strspn(end, gaps)) {
-        double number = strtod_l(next, &end, plain);
-        if (end == next)
-            break;
-        end += strspn(end, "bBeEfFlLsSuU"); /* the type, as ncdump prints it */
-        if (*end && !strchr(gaps, *end))
-            break;
-        LIST_PUSH(arena, *numbers, number);
-    }
-    freelocale(plain);
-    return !*next;
-}
-
 int attributes_axis(const attributes_t *attributes)
 {
     static const struct {
         const char *attribute, *values;
         int axis;
-    } clues[] = {
-        {"axis", "X", AXIS_I},
-        {"axis", "Y", AXIS_J},
-        {"axis", "Z", AXIS_K},
-        {"axis", "T", AXIS_TIME},
-        {"units", DEGREES_EAST, AXIS_I},
-        {"units", DEGREES_NORTH, AXIS_J},
-        {"positive", "up down", AXIS_K},
-        {"standard_name", "longitude grid_longitude projection_x_coordinate", AXIS_I},
-        {"standard_name", "latitude grid_latitude projection_y_coordinate", AXIS_J},
-        {"standard_name", "depth height altitude air_pressure model_level_number", AXIS_K},
-        {"standard_name", "time", AXIS_TIME},
-        {"cartesian_axis", "X", AXIS_I}, /* as GFDL's models write it */
-        {"cartesian_axis", "Y", AXIS_J},
-        {"cartesian_axis", "Z", AXIS_K}};
+    } clues[] = {{"axis", "X", AXIS_I},
+                 {"axis", "Y", AXIS_J},
+                 {"axis", "Z", AXIS_K},
+                 {"axis", "T", AXIS_TIME},
+                 {"units", DEGREES_EAST, AXIS_I},
+                 {"units", DEGREES_NORTH, AXIS_J},
+                 {"positive", "up down", AXIS_K},
+                 {"standard_name", "longitude grid_longitude projection_x_coordinate", AXIS_I},
+                 {"standard_name", "latitude grid_latitude projection_y_coordinate", AXIS_J},
+                 {"standard_name", "depth height altitude air_pressure model_level_number", AXIS_K},
+                 {"standard_name", "time", AXIS_TIME},
+                 {"cartesian_axis", "X", AXIS_I}, /* as GFDL's models write it */
+                 {"cartesian_axis", "Y", AXIS_J},
+                 {"cartesian_axis", "Z", AXIS_K}};
     for (int n = 0; n < COUNT_OF(clues); n++)
         if (word_is_among(attributes_text(attributes, clues[n].attribute), clues[n].values))
             return clues[n].axis;

@@ -13,12 +13,11 @@
 #include <netcdf.h>
 
 #include "stencils/field.h"
+#include "support/units.h"
 
 /* Extra dimension n has the axis AXIS_COUNT + n. */
 enum { MOST_DIMENSIONS = AXIS_COUNT + MOST_EXTRA_DIMS };
 enum { AXIS_NONE = -1, AXIS_TIME = MOST_DIMENSIONS };
-
-typedef LIST(double) number_list_t;
 
 typedef struct attribute {
     const char *name;
@@ -52,9 +51,6 @@ void attributes_set_text(arena_t *arena, attributes_t *attributes, const char *n
 
 /* Removes those whose names are among some that have spaces between them. */
 void attributes_remove(attributes_t *attributes, const char *names);
-
-/* Reads numbers that were saved as text, such as "-9999.f" or "[0, 100]". False if it has more. */
-bool numbers_parse(arena_t *arena, const char *text, number_list_t *numbers);
 
 /* What a coordinate runs along: AXIS_I, AXIS_J, AXIS_K, AXIS_TIME or AXIS_NONE. */
 int attributes_axis(const attributes_t *attributes);

@@ -41,7 +41,8 @@ bool lines_have_one_quantity(const cf_variable_t *a, const cf_variable_t *b)
 /* 1 if it grows upward, -1 if downward, and 0 if it does not say. */
 static int upward(const cf_variable_t *variable)
 {
-    const char *positive = text_of(variable, "positive"), *name = text_of(variable, "standard_name");
+    const char *positive = text_of(variable, "positive"),
+               *name = text_of(variable, "standard_name");
     if (positive[0])
         return strcasecmp(positive, "down") == 0 ? -1 : 1;
     return word_is_among(name, "height altitude") - word_is_among(name, "depth");
@@ -131,8 +132,9 @@ static comparison_t comparison_make(const cf_variable_t *old, const cf_variable_
     for (int n = 1; n < size; n++)
         points[n] = beside(&made, points[n], points[n - 1]);
     double span = fabs(points[size - 1] - points[0]) * size / max_int(1, size - 1);
-    if (made.old.dimension->periodic && made.old.dimension->on_faces != made.new.dimension->on_faces &&
-        fabs(span - made.period) > span / size / 2)
+    if (made.old.dimension->periodic &&
+        made.old.dimension->on_faces !=
+            made.new.dimension->on_faces &&fabs(span - made.period) > span / size / 2)
         made.period = span;
     return made;
 }
@@ -146,7 +148,8 @@ static bool is_same(const comparison_t *comparison)
     for (int n = 0; n <= last; n++) {
         double spacing = fmin(n > 0 ? fabs(points[n] - points[n - 1]) : INFINITY,
                               n < last ? fabs(points[n + 1] - points[n]) : INFINITY);
-        double tolerance = fmin(SAME_SPACINGS * spacing, comparison->angles ? SAME_DEGREES : INFINITY);
+        double tolerance =
+            fmin(SAME_SPACINGS * spacing, comparison->angles ? SAME_DEGREES : INFINITY);
         double point = comparison->new.points[comparison->order[n]];
         tolerance = fmax(tolerance, FLT_EPSILON * fmax(fabs(point), fabs(points[n])));
         if (!(fabs(beside(comparison, point, points[n]) - points[n]) <= tolerance) &&
@@ -164,7 +167,8 @@ void order_make(int *order, int size, int first, bool reversed, bool repeats)
 
 static int by_point(const void *a, const void *b, void *points)
 {
-    double first = ((double *)points)[*(const int *)a], second = ((double *)points)[*(const int *)b];
+    double first = ((double *)points)[*(const int *)a],
+           second = ((double *)points)[*(const int *)b];
     return isnan(first) || isnan(second) ? !!isnan(first) - !!isnan(second)
                                          : (first > second) - (first < second);
 }
@@ -220,12 +224,13 @@ static bool find_same(comparison_t *comparison)
     if (try_plain_orders(comparison, is_same))
         return true;
     for (int reversed = 0; reversed <= 1 && repeats(comparison); reversed++) {
-        order_make(comparison->order, size, nearest(comparison, comparison->old.points[0]), reversed,
-                   true);
+        order_make(comparison->order, size, nearest(comparison, comparison->old.points[0]),
+                   reversed, true);
         if (is_same(comparison))
             return true;
     }
-    const int *old = sorted(comparison, &comparison->old), *new = sorted(comparison, &comparison->new);
+    const int *old = sorted(comparison, &comparison->old),
+              *new = sorted(comparison, &comparison->new);
     for (int n = 0; n < size; n++)
         comparison->order[old[n]] = new[n];
     return is_same(comparison);
@@ -233,20 +238,20 @@ static bool find_same(comparison_t *comparison)
 
 /* ---- Staggered points ---- */
 
-/* Whether the points alternate from first[0] on, and one line halves the gaps of the other. On a
- * stretched axis the cells' centres do, but not their faces. */
-static bool alternate(const double *first, const double *second, int count)
+/* Whether the points alternate from first[0] on, and halve each other's gaps. On an axis that may
+ * be much `stretched`, the cells' centres do so but not their faces. */
+static bool alternate(const double *first, const double *second, int count, bool stretched)
 {
-    bool halves[2] = {true, true};
+    double worst[2] = {0}; /* distance from the middle of a gap, for each line */
     for (int n = 1; n + 1 < count; n++) {
         const double *own = n % 2 ? second : first, *other = n % 2 ? first : second;
         double before = other[(n - 1) / 2], after = other[(n + 1) / 2];
-        double part = (own[n / 2] - before) / (after - before);
-        if (!(part > 0 && part < 1))
+        double distance = fabs((own[n / 2] - before) / (after - before) - 0.5);
+        if (!(distance < 0.5))
             return false;
-        halves[n % 2] = halves[n % 2] && fabs(part - 0.5) <= 0.06;
+        worst[n % 2] = fmax(worst[n % 2], distance);
     }
-    return halves[0] || halves[1];
+    return fmin(worst[0], worst[1]) <= 0.06 && (stretched || fmax(worst[0], worst[1]) <= 0.12);
 }
 
 /* Face m lies before cell m. Between fields on cells, either may come first. */
@@ -259,8 +264,10 @@ static bool is_staggered(const comparison_t *comparison)
         points[n] = beside(comparison, new->points[comparison->order[n]],
                            old->points[min_int(n, old->size - 1)]);
     int count = old->size + new->size;
-    bool fits = (!old->dimension->on_faces && alternate(points, old->points, count)) ||
-                (!new->dimension->on_faces && alternate(old->points, points, count));
+    bool stretched =
+        new->dimension->axis == AXIS_K || old->dimension->on_faces != new->dimension->on_faces;
+    bool fits = (!old->dimension->on_faces && alternate(points, old->points, count, stretched)) ||
+                (!new->dimension->on_faces &&alternate(old->points, points, count, stretched));
     arena_free(&scratch);
     return fits;
 }
@@ -291,8 +298,18 @@ static bool find_staggered(comparison_t *comparison, const int_list_t *shifts)
             (find_rotation(comparison, shifts, false) || find_rotation(comparison, shifts, true)));
 }
 
-relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new, const int_list_t *shifts,
-                        int *order)
+/* Two sets of levels often interleave by chance. A model that staggers them gives them two names.
+ */
+static bool may_be_staggered(const cf_variable_t *old, const cf_variable_t *new)
+{
+    const cf_dimension_t *a = old->dimensions.items[0], *b = new->dimensions.items[0];
+    if (a->on_faces || b->on_faces)
+        return a->on_faces != b->on_faces;
+    return b->axis < AXIS_K || strcmp(old->name, new->name) != 0;
+}
+
+relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new,
+                        const int_list_t *shifts, int *order)
 {
     if (cf_count(old) < 2 || cf_count(new) < 2 || (is_index(old) && has_meaning(new)) ||
         (is_index(new) && has_meaning(old)))
@@ -306,7 +323,7 @@ relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new, cons
     relation_t relation = RELATION_OTHER;
     if (old_faces == faces && find_same(&comparison))
         relation = RELATION_SAME;
-    else if (!(old_faces && faces) && find_staggered(&comparison, shifts))
+    else if (may_be_staggered(old, new) && find_staggered(&comparison, shifts))
         relation = RELATION_STAGGERED;
     arena_free(&comparison.arena);
 

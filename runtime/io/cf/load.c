@@ -78,8 +78,10 @@ static bool is_wanted(const char *attribute, const cf_variable_t *variable, cons
         return !part->others && !part->sliced;
     if (variable->type == NC_CHAR)
         return variable->dimensions.count == 2 && variable->dimensions.items[0]->axis != AXIS_NONE;
-    return !part->others &&
-           (variable->dimensions.count || attributes_axis(&variable->attributes) == AXIS_K);
+    const attributes_t *attributes = &variable->attributes;
+    bool level = unit_find(attributes_text(attributes, "units")).quantity == QUANTITY_PRESSURE ||
+                 word_is_among(attributes_text(attributes, "standard_name"), "height depth");
+    return !part->others && (variable->dimensions.count || level);
 }
 
 static bool check(cf_loader_t *loader, const cf_variable_t *variable, int status)

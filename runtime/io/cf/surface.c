@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "support/units.h"
 
@@ -34,7 +35,7 @@ static void consider(surface_t *surface, const cf_variable_t *variable)
         return;
     unit_t unit = unit_find(attributes_text(&variable->attributes, "units"));
     int axis = surface->on_sphere ? cf_geographic_axis(variable->name, &variable->attributes)
-               : unit.quantity == QUANTITY_ANGLE   ? AXIS_NONE
+               : unit.quantity == QUANTITY_ANGLE    ? AXIS_NONE
                : word_is_among(variable->name, "x") ? AXIS_I
                : word_is_among(variable->name, "y") ? AXIS_J
                                                     : attributes_axis(&variable->attributes);
@@ -56,7 +57,8 @@ static void consider(surface_t *surface, const cf_variable_t *variable)
 
 bool surface_find(const cf_variable_t *field, surface_t *surface)
 {
-    const cf_dimension_t *i = cf_dimension_along(field, AXIS_I), *j = cf_dimension_along(field, AXIS_J);
+    const cf_dimension_t *i = cf_dimension_along(field, AXIS_I),
+                         *j = cf_dimension_along(field, AXIS_J);
     for (int sphere = 1; sphere >= 0 && i && j; sphere--) {
         *surface = (surface_t){.dimensions = {i, j}, .on_sphere = sphere};
         consider(surface, i->coordinate);
@@ -129,8 +131,8 @@ static bool is_same(const comparison_t *comparison)
             double scale = old->on_sphere ? 2 * M_PI : length(position(old, i, j));
             if (!(distance > FLT_EPSILON * scale))
                 continue;
-            double spacing = fmax(length(step_along(old, AXIS_I, i, j)),
-                                  length(step_along(old, AXIS_J, i, j)));
+            double spacing =
+                fmax(length(step_along(old, AXIS_I, i, j)), length(step_along(old, AXIS_J, i, j)));
             if (distance > SAME_SPACINGS * spacing ||
                 (old->on_sphere && distance > SAME_DEGREES * M_PI / 180))
                 return false;
@@ -143,7 +145,8 @@ static bool is_same(const comparison_t *comparison)
  * from 0 to 8; or 9 if it is none of those, and -1 if the point cannot tell. */
 static int half_steps(const comparison_t *comparison, int i, int j)
 {
-    vector_t a = step_along(comparison->old, AXIS_I, i, j), b = step_along(comparison->old, AXIS_J, i, j);
+    vector_t a = step_along(comparison->old, AXIS_I, i, j),
+             b = step_along(comparison->old, AXIS_J, i, j);
     vector_t move = displacement(comparison, i, j);
     double determinant = dot(a, a) * dot(b, b) - dot(a, b) * dot(a, b);
     if (!(determinant > 0) || isnan(move.x))
@@ -179,7 +182,8 @@ static bool is_staggered(const comparison_t *comparison)
         }
     }
     for (int vote = 0; vote < 9; vote++)
-        if (vote != 4 && votes[vote] > 0.8 * voters && suits_faces(comparison, AXIS_I, vote % 3 - 1) &&
+        if (vote != 4 && votes[vote] > 0.8 * voters &&
+            suits_faces(comparison, AXIS_I, vote % 3 - 1) &&
             suits_faces(comparison, AXIS_J, vote / 3 - 1))
             return true;
     return false;
@@ -190,7 +194,8 @@ static int guess_first(const comparison_t *comparison, bool reversed)
 {
     int size = size_along(comparison->new, AXIS_I), best = 0, from = 0;
     int j = min_int(size_along(comparison->old, AXIS_J), size_along(comparison->new, AXIS_J)) / 2;
-    while (from + 1 < size_along(comparison->old, AXIS_I) && isnan(position(comparison->old, from, j).x))
+    while (from + 1 < size_along(comparison->old, AXIS_I) &&
+           isnan(position(comparison->old, from, j).x))
         from++;
     vector_t point = position(comparison->old, from, j);
     double least = INFINITY;
@@ -225,6 +230,21 @@ static bool find_orders(const comparison_t *comparison, const int_list_t *shifts
     return false;
 }
 
+/* Most inputs of a run have copies of one grid, which need no trigonometry. */
+static bool is_copy(const surface_t *old, const surface_t *new, int *const orders[2])
+{
+    bool same = memcmp(old->strides, new->strides, sizeof(old->strides)) == 0;
+    for (int n = 0; n < 2; n++) {
+        size_t count = cf_count(old->coordinates[n]);
+        same = same && old->factors[n] == new->factors[n] &&
+               count == cf_count(new->coordinates[n]) &&
+               memcmp(old->coordinates[n]->values, new->coordinates[n]->values,
+                      count * sizeof(double)) == 0;
+        order_make(orders[n], size_along(new, n), 0, false, false);
+    }
+    return same;
+}
+
 relation_t surface_compare(const surface_t *old, const surface_t *new, const int_list_t *shifts,
                            int *const orders[2])
 {
@@ -233,7 +253,7 @@ relation_t surface_compare(const surface_t *old, const surface_t *new, const int
     const comparison_t comparison = {old, new, orders};
     bool alike = old->dimensions[0]->on_faces == new->dimensions[0]->on_faces &&
                  old->dimensions[1]->on_faces == new->dimensions[1]->on_faces;
-    return alike && find_orders(&comparison, shifts, is_same) ? RELATION_SAME
-           : find_orders(&comparison, shifts, is_staggered)   ? RELATION_STAGGERED
-                                                              : RELATION_OTHER;
+    if (alike && (is_copy(old, new, orders) || find_orders(&comparison, shifts, is_same)))
+        return RELATION_SAME;
+    return find_orders(&comparison, shifts, is_staggered) ? RELATION_STAGGERED : RELATION_OTHER;
 }
