@@ -49,7 +49,6 @@ libruntime_la_SOURCES += \
 	runtime/io/output/append.c runtime/io/output/append.h \
 	runtime/io/output/choices.c runtime/io/output/choices.h \
 	runtime/io/output/chunk_index.c runtime/io/output/chunk_index.h \
-	runtime/io/output/coordinates.c runtime/io/output/coordinates.h \
 	runtime/io/output/gather.c runtime/io/output/gather.h \
 	runtime/io/output/header.c runtime/io/output/header.h \
 	runtime/io/output/output.c runtime/io/output/output.h \

@@ -8,27 +8,44 @@ fuzz_sources = tests/fuzz/fuzz_language.c \
 	$(filter-out stencils/generator/%,$(filter support/%.c mesh/%.c stencils/%.c,$(libplanner_la_SOURCES)))
 fuzz_objects = $(fuzz_sources:%.c=tests/fuzz/objects/%.o)
 
-$(fuzz_objects) tests/fuzz/objects/tests/fuzz/fuzz_units.o: tests/fuzz/objects/%.o: %.c
+## The readers of the files that a restart continues.
+fuzz_continue_sources = tests/fuzz/fuzz_continue.c runtime/io/hdf5_format.c runtime/io/series_csv.c \
+	runtime/io/output/chunk_index.c runtime/io/output/record_file.c support/arena.c
+fuzz_continue_objects = $(fuzz_continue_sources:%.c=tests/fuzz/objects/%.o)
+
+## The parsers of attributes: numbers, units and dates.
+fuzz_units_sources = tests/fuzz/fuzz_units.c $(filter support/%,$(fuzz_sources))
+fuzz_units_objects = $(fuzz_units_sources:%.c=tests/fuzz/objects/%.o)
+
+all_fuzz_objects = $(sort $(fuzz_objects) $(fuzz_continue_objects) $(fuzz_units_objects))
+fuzzers = tests/fuzz/fuzz_language tests/fuzz/fuzz_continue tests/fuzz/fuzz_units
+
+$(all_fuzz_objects): tests/fuzz/objects/%.o: %.c
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FUZZ_CC) $(AM_CPPFLAGS) $(fuzz_flags) -MMD -MP -c -o $@ $<
--include $(fuzz_objects:.o=.d)
+-include $(all_fuzz_objects:.o=.d)
 
 tests/fuzz/fuzz_language: $(fuzz_objects)
 	$(AM_V_GEN)$(FUZZ_CC) $(fuzz_flags) -o $@ $(fuzz_objects) $(libplanner_la_LIBADD)
 
-fuzz_units_objects = tests/fuzz/objects/tests/fuzz/fuzz_units.o \
-	$(filter tests/fuzz/objects/support/%,$(fuzz_objects))
+tests/fuzz/fuzz_continue: $(fuzz_continue_objects) libruntime.la libplanner.la
+	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(FUZZ_CC) $(fuzz_flags) -o $@ $^
+
 tests/fuzz/fuzz_units: $(fuzz_units_objects)
 	$(AM_V_GEN)$(FUZZ_CC) $(fuzz_flags) -o $@ $(fuzz_units_objects) $(libplanner_la_LIBADD)
 
-fuzz: tests/fuzz/fuzz_language tests/fuzz/fuzz_units
+fuzz: $(BUILT_SOURCES) $(fuzzers)
+	$(srcdir)/tests/fuzz/run.sh tests/fuzz -max_total_time=$(FUZZ_SECONDS)
+	$(MKDIR_P) tests/fuzz/work/files && tests/fuzz/fuzz_continue -artifact_prefix=tests/fuzz/work/ \
+		-max_total_time=$$(($(FUZZ_SECONDS) / 4)) tests/fuzz/work/files $(srcdir)/tests/data/run-[12]
 	$(MKDIR_P) tests/fuzz/work/units
 	printf '\0hours since 2001-03-01 06:00:00.5 -6:00' >tests/fuzz/work/units/seed
-	cd tests/fuzz/work && ../fuzz_units -max_len=64 -max_total_time=$$(($(FUZZ_SECONDS) / 8 + 1)) units
-	$(srcdir)/tests/fuzz/run.sh tests/fuzz -max_total_time=$(FUZZ_SECONDS)
+	tests/fuzz/fuzz_units -artifact_prefix=tests/fuzz/work/ -max_len=64 \
+		-max_total_time=$$(($(FUZZ_SECONDS) / 8 + 1)) tests/fuzz/work/units
 
 clean-fuzz:
-	rm -rf tests/fuzz/objects tests/fuzz/fuzz_language tests/fuzz/fuzz_units tests/fuzz/work
+	rm -rf tests/fuzz/objects $(fuzzers) tests/fuzz/work
 
-EXTRA_DIST += tests/fuzz/fuzz_language.c tests/fuzz/fuzz_units.c tests/fuzz/run.sh
+EXTRA_DIST += tests/fuzz/fuzz_continue.c tests/fuzz/fuzz_language.c tests/fuzz/fuzz_units.c \
+	tests/fuzz/run.sh
 
 .PHONY: fuzz clean-fuzz

@@ -12,9 +12,10 @@ typedef struct vector {
     double x, y, z;
 } vector_t;
 
-static vector_t minus(vector_t a, vector_t b)
+static vector_t minus(const surface_t *surface, vector_t a, vector_t b)
 {
-    return (vector_t){a.x - b.x, a.y - b.y, a.z - b.z};
+    return (vector_t){surface->flattened ? remainder(a.x - b.x, 2 * M_PI) : a.x - b.x, a.y - b.y,
+                      a.z - b.z};
 }
 
 static double dot(vector_t a, vector_t b)
@@ -90,10 +91,11 @@ static vector_t position(const surface_t *surface, int i, int j)
         values[n] = surface->coordinates[n]->values[(size_t)i * surface->strides[n][AXIS_I] +
                                                     (size_t)j * surface->strides[n][AXIS_J]];
     double x = values[0] * surface->factors[0], y = values[1] * surface->factors[1];
-    if (!surface->on_sphere)
-        return (vector_t){x, y, 0};
-    if (surface->curvilinear && values[0] == values[1] && (values[0] == 0 || values[0] == -1))
+    if (surface->on_sphere && surface->curvilinear && values[0] == values[1] &&
+        (values[0] == 0 || values[0] == -1))
         return (vector_t){NAN, NAN, NAN};
+    if (!surface->on_sphere || surface->flattened)
+        return (vector_t){x, y, 0};
     return (vector_t){cos(y) * cos(x), cos(y) * sin(x), sin(y)};
 }
 
@@ -104,7 +106,8 @@ static vector_t step_along(const surface_t *surface, int axis, int i, int j)
     if (size_along(surface, axis) == 1)
         return (vector_t){0};
     index[axis] -= index[axis] + 1 == size_along(surface, axis);
-    return minus(position(surface, index[0] + (axis == AXIS_I), index[1] + (axis == AXIS_J)),
+    return minus(surface,
+                 position(surface, index[0] + (axis == AXIS_I), index[1] + (axis == AXIS_J)),
                  position(surface, index[0], index[1]));
 }
 
@@ -118,6 +121,7 @@ typedef struct comparison {
 static vector_t displacement(const comparison_t *comparison, int i, int j)
 {
     return minus(
+        comparison->old,
         position(comparison->new, comparison->orders[AXIS_I][i], comparison->orders[AXIS_J][j]),
         position(comparison->old, i, j));
 }
@@ -168,7 +172,7 @@ static bool suits_faces(const comparison_t *comparison, int axis, int half_step)
 }
 
 /* A sample of the points votes, since folds and poles have no regular steps. */
-static bool is_staggered(const comparison_t *comparison)
+static bool vote_for_staggered(const comparison_t *comparison)
 {
     int sizes[2], votes[10] = {0}, voters = 0;
     for (int axis = 0; axis < 2; axis++)
@@ -189,6 +193,16 @@ static bool is_staggered(const comparison_t *comparison)
     return false;
 }
 
+/* Over a large cell, a grid line that follows a parallel is straight only on the flattened sphere.
+ */
+static bool is_staggered(const comparison_t *comparison)
+{
+    surface_t old = *comparison->old, new = *comparison->new;
+    old.flattened = new.flattened = old.on_sphere;
+    return vote_for_staggered(comparison) ||
+           vote_for_staggered(&(comparison_t){&old, &new, comparison->orders});
+}
+
 /* The index along i in `new` that matches the first of `old`, judged by a point of a middle row. */
 static int guess_first(const comparison_t *comparison, bool reversed)
 {
@@ -200,8 +214,8 @@ static int guess_first(const comparison_t *comparison, bool reversed)
     vector_t point = position(comparison->old, from, j);
     double least = INFINITY;
     for (int i = 0; i < size; i++) {
-        double distance =
-            length(minus(position(comparison->new, i, comparison->orders[AXIS_J][j]), point));
+        double distance = length(minus(
+            comparison->old, position(comparison->new, i, comparison->orders[AXIS_J][j]), point));
         best = distance < least ? i : best;
         least = fmin(least, distance);
     }

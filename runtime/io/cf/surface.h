@@ -10,6 +10,7 @@ typedef struct surface {
     const cf_variable_t *coordinates[2]; /* longitudes and latitudes, or else x and y */
     const cf_dimension_t *dimensions[2]; /* along i and j */
     bool on_sphere, curvilinear;
+    bool flattened;       /* a sphere is taken as a plane of longitudes and latitudes */
     double factors[2];    /* that give radians or metres */
     size_t strides[2][2]; /* of each coordinate, along i and j */
 } surface_t;
