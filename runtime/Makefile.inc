@@ -11,6 +11,8 @@ libplanner_la_SOURCES += \
 
 libruntime_la_SOURCES += \
 	runtime/engine.h \
+	runtime/isolation.c runtime/isolation.h \
+	runtime/stage_calls.c runtime/stage_calls.h \
 	runtime/reference.c runtime/reference.h \
 	runtime/api/aot.c \
 	runtime/api/api.h \
@@ -33,6 +35,7 @@ libruntime_la_SOURCES += \
 	runtime/gpu/driver.h \
 	runtime/gpu/gpu.c runtime/gpu/gpu.h \
 	runtime/gpu/host_stream.c runtime/gpu/host_stream.h \
+	runtime/gpu/stage_memory.c runtime/gpu/stage_memory.h \
 	runtime/gpu/opencl.c \
 	runtime/jit/compile.c runtime/jit/compile.h \
 	runtime/jit/compile_aot.c \
@@ -86,6 +89,5 @@ libruntime_la_SOURCES += \
 	runtime/tasks/stages/cpu_call.c runtime/tasks/stages/cpu_call.h \
 	runtime/tasks/stages/points.c runtime/tasks/stages/points.h \
 	runtime/tasks/stages/row_ranges.c runtime/tasks/stages/row_ranges.h \
-	runtime/tasks/stages/stage_check.c runtime/tasks/stages/stage_check.h \
 	runtime/tasks/stages/stages.c runtime/tasks/stages/stages.h \
 	runtime/tasks/stages/subnormals.c runtime/tasks/stages/subnormals.h

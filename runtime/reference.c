@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/machine/context.h"
+#include "runtime/stage_calls.h"
 #include "stencils/interpreter.h"
 
 typedef struct reference {
@@ -11,11 +12,22 @@ typedef struct reference {
     arena_t arena;
     sundog_context *context;
     interpreter_t interpreter;
+    stage_calls_t *stage_calls;
 } reference_t;
 
 static interpreter_t *interpreter_of(engine_t *engine)
 {
     return &((reference_t *)engine)->interpreter;
+}
+
+static bool call_stage(void *data, const statement_t *statement, const sundog_block *block,
+                       int *status)
+{
+    const reference_t *reference = data;
+    const program_t *program = reference->interpreter.program;
+    const stage_call_t call = {statement, &program->domain, program->fields.items, block,
+                               .function = statement->call.stage->cpu};
+    return stage_calls_make(reference->stage_calls, &call, status);
 }
 
 static bool submit(engine_t *engine, section_t section, int64_t step, int64_t count)
@@ -106,7 +118,8 @@ static void destroy(engine_t *engine)
     arena_free(&arena);
 }
 
-engine_t *reference_create(sundog_context *context, program_t *program)
+engine_t *reference_create(sundog_context *context, program_t *program,
+                           const sundog_run_options *options)
 {
     static const engine_functions_t functions = {submit,
                                                  wait_for_nothing,
@@ -129,7 +142,11 @@ engine_t *reference_create(sundog_context *context, program_t *program)
         (reference_t){.base = {.functions = &functions, .description = "the reference interpreter"},
                       .arena = arena,
                       .context = context};
-    if (context_agree(context, interpreter_create(&reference->interpreter, program)))
+    reference->stage_calls = stage_calls_create(&reference->arena, program, options);
+    bool created = interpreter_create(&reference->interpreter, program);
+    reference->interpreter.call_stage = call_stage;
+    reference->interpreter.call_data = reference;
+    if (context_agree(context, created))
         return &reference->base;
     destroy(&reference->base);
     return NULL;

@@ -5,6 +5,7 @@
 #include "runtime/engine.h"
 
 /* Collective. NULL on all ranks or on none. */
-engine_t *reference_create(sundog_context *context, program_t *program);
+engine_t *reference_create(sundog_context *context, program_t *program,
+                           const sundog_run_options *options);
 
 #endif

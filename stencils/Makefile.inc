@@ -21,6 +21,8 @@ libplanner_la_SOURCES += \
 	stencils/state.c stencils/state.h \
 	stencils/target.h \
 	stencils/debug/nan_check.c stencils/debug/nan_check.h \
+	stencils/debug/stage_patch.c stencils/debug/stage_patch.h \
+	stencils/debug/stage_trial.c stencils/debug/stage_trial.h \
 	stencils/debug/stage_check.c stencils/debug/stage_check.h \
 	$(device_headers)
 

@@ -107,7 +107,6 @@ typedef enum domain_feature {
     FEATURE_GIVEN_SUBDOMAINS,
     FEATURE_WEIGHTS,
     FEATURE_HOST_ARRAYS,
-    FEATURE_STAGE_CHECK,
     FEATURE_AOT,
     FEATURE_COUNT
 } domain_feature_t;

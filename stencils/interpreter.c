@@ -383,7 +383,11 @@ static bool call_on_arrays(const interpreter_t *interpreter, const statement_t *
         block.begin[axis] = statement->region.along[axis].begin;
         block.end[axis] = statement->region.along[axis].end;
     }
-    int status = stage->cpu(&block);
+    int status = 0;
+    if (!interpreter->call_stage)
+        status = stage->cpu(&block);
+    else if (!interpreter->call_stage(interpreter->call_data, statement, &block, &status))
+        return false;
     if (status != 0)
         return fail_at(statement->at, "the hand-written stage '%s' failed with status %d",
                        stage->name, status);

@@ -11,6 +11,12 @@ typedef struct interpreter {
     double **fields; /* each over its own axes, i fastest, holding values of the field's type */
     double *scalars;
     sample_buffer_t *sample_buffers; /* see sample_buffer_of */
+
+    /* If set, this calls a hand-written stage for the interpreter, and may refuse to. */
+    bool (*call_stage)(void *data, const statement_t *statement, const sundog_block *block,
+                       int *status);
+    void *call_data;
+
     struct interpreter_state *state;
 } interpreter_t;
 

@@ -14,10 +14,8 @@
 
 static bool go_together(const program_t *program, const sundog_run_options *options)
 {
-    if (options->reference && (options->array_count || options->check_stages))
-        return fail_call("the reference interpreter takes no host's arrays, and checks no stages");
-    if (options->check_stages && !domain_require(&program->domain, FEATURE_STAGE_CHECK))
-        return false;
+    if (options->reference && options->array_count)
+        return fail_call("the reference interpreter takes no host's arrays");
     return !options->tune || !program->kernel_folder ||
            fail_call("kernels that are compiled ahead of time cannot be tuned");
 }
@@ -45,7 +43,7 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
         return false;
     *run = (sundog_run){
         .context = context, .owner = program, .program = &program->checked, .allow = options.allow};
-    run->engine = options.reference ? reference_create(context, run->program)
+    run->engine = options.reference ? reference_create(context, run->program, &options)
                                     : task_engine_create(context, run->program, &options);
     if (!run->engine)
         return false;

@@ -103,6 +103,9 @@ static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block,
     }
     if (bytes >= HUGE_PAGE)
         madvise(allocation.mapping, allocation.bytes, MADV_HUGEPAGE);
+
+    /* The stage check forks, which would take time for each page and split the huge ones. */
+    madvise(allocation.mapping, allocation.bytes, MADV_DONTFORK);
     return keep(tasks, allocation, (char *)allocation.mapping + lead, units, UNIT);
 }
 

@@ -49,7 +49,7 @@ typedef struct tasks {
     arena_t arena;
     sundog_context *context;
     workers_t *workers;
-    bool on_gpu, tune, check_stages;
+    bool on_gpu, tune;
 
     stealing_t stealing;
     bool calibrates;    /* the fields mean nothing, so a `while` may never end */
@@ -73,6 +73,7 @@ typedef struct tasks {
     struct modules *modules;
     struct autotune *autotune;
     struct stages *stages;
+    struct stage_calls *stage_calls;
     struct exchanges *exchanges;
     struct scalars *scalars;
     struct reductions *reductions;

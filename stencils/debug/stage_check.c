@@ -1,369 +1,368 @@
 #include "stencils/debug/stage_check.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "stencils/access.h"
 
 enum {
-    NARROW_MARGIN = 3, /* poisoned points beyond the declared extent, to find a fault */
-    WIDE_MARGIN = 24,  /* and to name its offset */
-    ELEMENTS_FOR_COLUMNS = 1 << 21, /* that the single columns of one call may take together */
+    WIDE_MARGIN = 16,               /* to name the offset of a fault that a narrow one has found */
+    ELEMENTS_FOR_COLUMNS = 1 << 23, /* that the single columns of a full check may take together */
     FEWEST_COLUMNS = 32
 };
 
-/* Whatever a stage asks of a value, two of these should answer differently. */
-static const double REAL_POISONS[] = {NAN, 0, 1, 1e30, -1e30};
-static const double INTEGER_POISONS[] = {-1, 0, 1, 2, -2};
+static const int HERE[AXIS_COUNT];
 
+/* The runs of one trial. */
 typedef struct check {
-    const statement_t *statement;
-    const sundog_stage *stage;
-    const field_t *fields;
-    const sundog_block *block;
-    const stage_version_t *version;
-} check_t;
-
-/* A copy of the part of an array around a box. */
-typedef struct copy {
-    const sundog_access *access;
-    sundog_array real;
-    axes_t axes;
-    box_t own, declared, all; /* the box; with the access extent; and with the margins too */
-    char *memory, *data;
-    double *results; /* of the first run, over `own`; NULL for an input */
-} array_copy_t;
-
-/* The runs of one version of the stage on one box, once for each poison value. */
-typedef struct trial {
-    const check_t *check;
-    box_t box;
-    arena_t arena;
-    LIST(array_copy_t) copies; /* one for each access */
-    int64_t elements;          /* of all copies */
-    bool has_point;            /* a fault has been found at `point` */
+    trial_t trial;
+    stage_fault_t *fault;
+    int base;       /* the decoy of the run whose results are kept */
+    bool has_point; /* a fault has been found at `point` */
     int point[AXIS_COUNT];
-} trial_t;
-
-/* ---- Copies of arrays ---- */
-
-static bool holds(const box_t *box, const int point[AXIS_COUNT], int axis)
-{
-    return point[axis] >= box->along[axis].begin && point[axis] < box->along[axis].end;
-}
-
-static bool is_inside(const box_t *box, const int point[AXIS_COUNT])
-{
-    return holds(box, point, AXIS_I) && holds(box, point, AXIS_J) && holds(box, point, AXIS_K);
-}
-
-static bool may_read(const array_copy_t *copy, const int point[AXIS_COUNT])
-{
-    bool in_corner = !holds(&copy->own, point, AXIS_I) && !holds(&copy->own, point, AXIS_J);
-    return is_inside(&copy->declared, point) && !(in_corner && copy->access->no_corners) &&
-           !(copy->access->mode == SUNDOG_WRITE && is_inside(&copy->own, point));
-}
-
-static int64_t position(box_t box, const int point[AXIS_COUNT])
-{
-    return box_position(box, point[AXIS_I], point[AXIS_J], point[AXIS_K]);
-}
-
-static double value_at(const array_copy_t *copy, const int point[AXIS_COUNT])
-{
-    return element_load(copy->access->type, copy->data, position(copy->all, point));
-}
-
-static double given_value(const array_copy_t *copy, const int point[AXIS_COUNT], int poison)
-{
-    sundog_type type = copy->access->type;
-    if (may_read(copy, point))
-        return element_load(type, copy->real.data, stage_array_position(&copy->real, point));
-    return type_round(type, (type == SUNDOG_I32 ? INTEGER_POISONS : REAL_POISONS)[poison]);
-}
+} check_t;
 
 static bool same_bits(double a, double b)
 {
     return isnan(a) ? isnan(b) : a == b && signbit(a) == signbit(b);
 }
 
-static size_t copy_bytes(const array_copy_t *copy)
+static double *result_at(const trial_array_t *output, const int point[AXIS_COUNT])
 {
-    return (size_t)region_count(copy->all) * (size_t)type_size(copy->access->type);
+    return &output->results[box_position(output->own, point[AXIS_I], point[AXIS_J], point[AXIS_K])];
 }
 
-static bool copy_create(array_copy_t *copy, box_t box, int margin)
+static void keep_results(const trial_t *trial)
 {
-    const sundog_access margins = {.before = {margin, margin, margin},
-                                   .after = {margin, margin, margin}};
-    copy->own = region_project(box, copy->axes);
-    copy->declared = stage_access_box(copy->own, copy->access, copy->axes);
-    copy->all = stage_access_box(copy->declared, &margins, copy->axes);
-    bool written = copy->access->mode & SUNDOG_WRITE;
-    copy->memory = calloc(3, copy_bytes(copy));
-    copy->results = written ? calloc((size_t)region_count(copy->own), sizeof(double)) : NULL;
-    if (!copy->memory || (written && !copy->results))
-        return fail("there is no memory to check a stage; use a smaller grid");
-    copy->data = copy->memory + copy_bytes(copy);
-    return true;
+    FOR_EACH (array, trial->arrays)
+        if (array->results)
+            FOR_EACH_POINT (point, array->own)
+                *result_at(array, point) = trial_value(array, point);
 }
 
-/* ---- Trials ---- */
-
-static bool trial_create(trial_t *trial, const check_t *check, box_t box, int margin)
+static void give_results(const trial_t *trial)
 {
-    *trial = (trial_t){check, .box = box};
-    for (int n = 0; n < check->stage->access_count; n++) {
-        LIST_PUSH(&trial->arena, trial->copies,
-                  {&check->stage->accesses[n], check->block->arrays[n],
-                   .axes = check->fields[check->statement->call.fields[n]].axes});
-        if (!copy_create(&trial->copies.items[n], box, margin))
-            return false;
-        trial->elements += region_count(trial->copies.items[n].all);
+    FOR_EACH (array, trial->arrays) {
+        const sundog_array *target = &trial->patch->arrays[array - trial->arrays.items];
+        if (array->results)
+            FOR_EACH_POINT (point, array->own)
+                element_store(array->access->type, target->data,
+                              stage_array_position(target, point), *result_at(array, point));
     }
-    return true;
 }
 
-static void trial_destroy(trial_t *trial)
-{
-    FOR_EACH (copy, trial->copies) {
-        free(copy->memory);
-        free(copy->results);
-    }
-    arena_free(&trial->arena);
-}
+/* ---- Messages ---- */
 
-/* Runs the stage, with this poison in the first `count` elements and the first one in the rest. */
-static bool trial_run(const trial_t *trial, int poison, int64_t count)
+/* Such as "a[i+2, j, k]". Without an offset it is only the name. */
+static const char *access_in_words(trial_t *trial, const trial_array_t *array, const int *offset)
 {
-    const check_t *check = trial->check;
-    int access_count = check->stage->access_count, status = 0;
-    sundog_array arrays[max_int(access_count, 1)];
-    stage_array_size_t sizes[max_int(access_count, 1)];
-    FOR_EACH (copy, trial->copies) {
-        int64_t place = 0;
-        FOR_EACH_POINT (point, copy->all)
-            element_store(copy->access->type, copy->data, place++,
-                          given_value(copy, point, count-- > 0 ? poison : 0));
-        arrays[copy - trial->copies.items] = stage_array_over(copy->data, copy->all, copy->axes);
-        sizes[copy - trial->copies.items] = (stage_array_size_t){place, copy_bytes(copy)};
-    }
-    sundog_block block = *check->block;
-    block.arrays = arrays;
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        block.begin[axis] = trial->box.along[axis].begin;
-        block.end[axis] = trial->box.along[axis].end;
-    }
-    if (!check->version->call)
-        status = check->version->function(&block);
-    else if (!check->version->call(check->version, &block, sizes, access_count, &status))
-        return false;
-    return !status || fail_at(check->statement->at,
-                              "the stage '%s' failed with status %d while it was checked",
-                              check->stage->name, status);
-}
-
-/* ---- Faults ---- */
-
-/* Says that the stage "`verb` field[offset]`rest`". */
-static bool report_fault(trial_t *trial, const array_copy_t *copy, const int point[AXIS_COUNT],
-                         const int offset[AXIS_COUNT], const char *verb, const char *rest)
-{
-    const check_t *check = trial->check;
+    const stage_call_t *call = trial->patch->call;
     const char *field =
-        check->fields[check->statement->call.fields[copy - trial->copies.items]].name;
+        call->fields[call->statement->call.fields[array - trial->arrays.items]].name;
     text_t text = {.arena = &trial->arena};
     text_add(&text, "%s", field);
     const char *separator = "[";
-    FOR_EACH_AXIS (axis, copy->axes & AXES_ALL) {
+    FOR_EACH_AXIS (axis, offset ? array->axes & ~call->domain->indirect : 0) {
         text_add(&text, offset[axis] ? "%s%c%+d" : "%s%c", separator, axis_letter(axis),
                  offset[axis]);
         separator = ", ";
     }
     text_add(&text, *separator == ',' ? "]" : "");
-    if (strcmp(field, copy->access->field) != 0)
-        text_add(&text, " (its access '%s')", copy->access->field);
-    fail_at(check->statement->at,
-            "the %s function of the stage '%s' %s %s%s, at i = %d, j = %d, k = %d",
-            check->version->name, check->stage->name, verb, text_string(&text), rest, point[AXIS_I],
-            point[AXIS_J], point[AXIS_K]);
-    memcpy(trial->point, point, sizeof(trial->point));
-    trial->has_point = true;
+    if (strcmp(field, array->access->field) != 0)
+        text_add(&text, " (its access '%s')", array->access->field);
+    if (offset && offset[AXIS_I] && domain_is_indirect(call->domain, array->axes))
+        text_add(&text, " at another element");
+    return text_string(&text);
+}
+
+/* Says that the stage "`verb` field[offset]`rest`" as it computes a point. */
+static bool report(check_t *check, const trial_array_t *array, const int point[AXIS_COUNT],
+                   const int *offset, const char *verb, const char *rest)
+{
+    trial_t *trial = &check->trial;
+    const statement_t *statement = trial->patch->call->statement;
+    const stage_device_t *device = trial->version->device;
+    text_t place = {.arena = &trial->arena};
+    domain_name_point(&place, trial->patch->call->domain, statement->axes, point, false);
+    return fail_at(statement->at, "the %s function of the stage '%s' %s %s%s, at %s",
+                   device ? device->name : "CPU", statement->call.stage->name, verb,
+                   access_in_words(trial, array, offset), rest, text_string(&place));
+}
+
+static bool report_fault(check_t *check, const trial_array_t *array, const int point[AXIS_COUNT],
+                         const int *offset, const char *verb, const char *rest)
+{
+    report(check, array, point, offset, verb, rest);
+    memcpy(check->point, point, sizeof(check->point));
+    check->has_point = true;
+    if (check->fault) {
+        check->fault->failure = *failure_last();
+        check->fault->found = true;
+    }
     return false;
 }
 
+/* ---- Writes ---- */
+
 /* The offset is from the nearest point of the box, which for one column is the writer's own. */
-static bool wrote_only_outputs(trial_t *trial, int poison)
+static bool wrote_only_outputs(check_t *check)
 {
-    FOR_EACH (copy, trial->copies) {
-        FOR_EACH_POINT (place, copy->all) {
-            if ((copy->results && is_inside(&copy->own, place)) ||
-                same_bits(value_at(copy, place), given_value(copy, place, poison)))
-                continue;
-            int point[AXIS_COUNT], offset[AXIS_COUNT];
-            for (int axis = 0; axis < AXIS_COUNT; axis++) {
-                range_t range = trial->box.along[axis];
-                point[axis] = max_int(range.begin, min_int(place[axis], range.end - 1));
-                offset[axis] = place[axis] - point[axis];
-            }
-            return report_fault(trial, copy, point, offset, "writes",
-                                copy->results ? ", outside its block"
-                                              : ", which it declares SUNDOG_READ");
+    FOR_EACH (array, check->trial.arrays) {
+        int64_t position = trial_find_stray_write(array);
+        if (position < 0)
+            continue;
+        int place[AXIS_COUNT], point[AXIS_COUNT], offset[AXIS_COUNT];
+        bool near = trial_locate(array, position, place);
+        for (int axis = 0; axis < AXIS_COUNT; axis++) {
+            range_t range = check->trial.box.along[axis];
+            point[axis] = max_int(range.begin, min_int(place[axis], range.end - 1));
+            offset[axis] = place[axis] - point[axis];
         }
+        return report_fault(check, array, point, near ? offset : NULL, "writes",
+                            array->results ? ", outside its block"
+                                           : ", which it declares SUNDOG_READ");
     }
     return true;
 }
 
-/* The result at `point` differs between the first poison and this one. Bisection finds why. */
-static bool report_read(trial_t *trial, const array_copy_t *output, const int point[AXIS_COUNT],
-                        int poison)
+/* ---- Reads ---- */
+
+/* Whether the result at a point is still the kept one, with this decoy in so many elements. */
+static bool result_stays(const check_t *check, const trial_array_t *output,
+                         const int point[AXIS_COUNT], int decoy, int64_t count)
 {
-    static const int here[AXIS_COUNT];
-    double first = output->results[position(output->own, point)], other = value_at(output, point);
-    int64_t low = 0, high = trial->elements;
-    if (!trial_run(trial, 0, 0))
+    int status = 0;
+    return trial_run(&check->trial, (decoys_t){decoy, check->base, count}, &status) && !status &&
+           same_bits(trial_value(output, point), *result_at(output, point));
+}
+
+static const char *why_not_readable(const trial_t *trial, const trial_array_t *array,
+                                    const int place[AXIS_COUNT], const int offset[AXIS_COUNT])
+{
+    if (array->access->mode == SUNDOG_WRITE && box_has_point(&array->own, place))
+        return ", which it declares SUNDOG_WRITE";
+    if (!offset[AXIS_I] || !domain_is_indirect(trial->patch->call->domain, array->axes))
+        return box_has_point(&array->declared, place) && array->access->no_corners
+                   ? ", though it declares no_corners"
+                   : ", further than it declares";
+    return place[AXIS_I] == -1 ? ", through an empty slot"
+           : array->neighbours ? " than the neighbours that it declares"
+                               : ", though it declares no neighbours for it";
+}
+
+/* The result at `point` differs between the base decoy and this one. Bisection finds why. */
+static bool report_read(check_t *check, const trial_array_t *output, const int point[AXIS_COUNT],
+                        int decoy)
+{
+    bool unwritten = output->access->mode == SUNDOG_WRITE &&
+                     same_bits(trial_value(output, point), trial_given(output, point));
+    if (!result_stays(check, output, point, decoy, 0))
+        return report(check, output, point, HERE, "does not give the same",
+                      " twice from the same inputs");
+    report_fault(check, output, point, HERE, "computes", " from more than it declares");
+    if (check->fault->proof_only)
         return false;
-    if (!same_bits(value_at(output, point), first))
-        return report_fault(trial, output, point, here, "does not give the same",
-                            " twice from the same inputs");
+    int64_t low = 0, high = check->trial.elements;
     while (high - low > 1) {
         int64_t middle = low + (high - low) / 2;
-        if (!trial_run(trial, poison, middle))
-            return false;
-        *(same_bits(value_at(output, point), first) ? &low : &high) = middle;
+        *(result_stays(check, output, point, decoy, middle) ? &low : &high) = middle;
     }
-    const array_copy_t *copy = trial->copies.items;
-    for (; low >= region_count(copy->all); copy++)
-        low -= region_count(copy->all);
+    const trial_array_t *array = check->trial.arrays.items;
+    for (; low >= array->length; array++)
+        low -= array->length;
     int place[AXIS_COUNT], offset[AXIS_COUNT];
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        place[axis] = copy->all.along[axis].begin + (int)(low % range_count(copy->all.along[axis]));
+    if (!trial_locate(array, low, place))
+        return report_fault(check, array, point, NULL, "reads", " far beyond what it declares");
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
         offset[axis] = place[axis] - point[axis];
-        low /= range_count(copy->all.along[axis]);
-    }
-    if (copy->access->mode != SUNDOG_WRITE || !is_inside(&copy->own, place))
-        return report_fault(trial, copy, point, offset, "reads",
-                            is_inside(&copy->declared, place) ? ", though it declares no_corners"
-                                                              : ", further than it declares");
-    if (copy == output && memcmp(place, point, sizeof(place)) == 0 &&
-        same_bits(other, given_value(output, point, poison)))
-        return report_fault(trial, copy, point, here, "leaves",
+    if (unwritten && array == output && memcmp(place, point, sizeof(place)) == 0)
+        return report_fault(check, array, point, HERE, "leaves",
                             " unwritten, though it declares SUNDOG_WRITE");
-    return report_fault(trial, copy, point, offset, "reads", ", which it declares SUNDOG_WRITE");
+    return report_fault(check, array, point, offset, "reads",
+                        why_not_readable(&check->trial, array, place, offset));
 }
 
-static bool keeps_to_description(trial_t *trial)
+static bool has_same_results(check_t *check, int decoy)
 {
-    for (int poison = 0; poison < COUNT_OF(REAL_POISONS); poison++) {
-        if (!trial_run(trial, poison, trial->elements) || !wrote_only_outputs(trial, poison))
-            return false;
-        FOR_EACH (copy, trial->copies) {
-            double *result = copy->results;
-            if (!result)
-                continue;
-            FOR_EACH_POINT (point, copy->own) {
-                if (poison == 0)
-                    *result = value_at(copy, point);
-                if (!same_bits(*result++, value_at(copy, point)))
-                    return report_read(trial, copy, point, poison);
-            }
-        }
-    }
+    FOR_EACH (array, check->trial.arrays)
+        if (array->results)
+            FOR_EACH_POINT (point, array->own)
+                if (!same_bits(*result_at(array, point), trial_value(array, point)))
+                    return check->fault && report_read(check, array, point, decoy);
     return true;
 }
 
-static box_t column_of(box_t box, int i, int j)
+/* ---- Boxes ---- */
+
+/* A stage may test its own results and refuse some decoys. Then the others must tell. */
+static bool keeps_to_description(check_t *check)
+{
+    int status = 0;
+    check->base = -1;
+    for (int decoy = 0; decoy < DECOY_COUNT; decoy++) {
+        if (!trial_run(&check->trial, (decoys_t){.rest = decoy}, &status))
+            return false;
+        if (status)
+            continue;
+        if (!wrote_only_outputs(check) || (check->base >= 0 && !has_same_results(check, decoy)))
+            return false;
+        if (check->base < 0) {
+            check->base = decoy;
+            keep_results(&check->trial);
+        }
+    }
+    const statement_t *statement = check->trial.patch->call->statement;
+    return check->base >= 0 ||
+           fail_at(statement->at, "the stage '%s' failed with status %d while it was checked",
+                   statement->call.stage->name, status);
+}
+
+static box_t column_at(box_t box, int i, int j)
 {
     box.along[AXIS_I] = range_make(i, i + 1, 1);
     box.along[AXIS_J] = range_make(j, j + 1, 1);
     return box;
 }
 
-/* A fault's column alone, with wide margins, gives the true offset, if it shows the fault too. */
-static bool examine(trial_t *trial, const check_t *check, box_t box)
+/* A fault's column alone, with wide margins, gives the true offset, if it shows the fault too. The
+ * caller destroys the trial. */
+static bool examine(check_t *check, const stage_patch_t *patch, const stage_version_t *version,
+                    box_t box)
 {
-    if (trial_create(trial, check, box, NARROW_MARGIN) && keeps_to_description(trial))
+    if (trial_create(&check->trial, patch, version, box, NARROW_MARGIN) &&
+        keeps_to_description(check))
         return true;
-    if (trial->has_point) {
-        trial_t closer;
-        if (trial_create(&closer, check, column_of(box, trial->point[AXIS_I], trial->point[AXIS_J]),
-                         WIDE_MARGIN))
-            keeps_to_description(&closer);
-        trial_destroy(&closer);
-    }
+    if (!check->has_point || !check->fault || check->fault->proof_only)
+        return false;
+    stage_fault_t better = {0};
+    check_t closer = {.fault = &better};
+    box_t column = column_at(box, check->point[AXIS_I], check->point[AXIS_J]);
+    if (trial_create(&closer.trial, patch, version, column, WIDE_MARGIN))
+        keeps_to_description(&closer);
+    trial_destroy(&closer.trial);
+    if (better.found)
+        *check->fault = better;
+    *failure_last() = check->fault->failure;
     return false;
 }
 
-static bool agrees(trial_t *trial, const trial_t *whole, const char *other)
+bool stage_check_box(const stage_patch_t *patch, const stage_version_t *version, box_t box,
+                     stage_fault_t *fault)
 {
-    FOR_EACH (copy, trial->copies) {
-        const array_copy_t *first = &whole->copies.items[copy - trial->copies.items];
-        if (!copy->results)
+    check_t check = {.fault = fault};
+    bool sound = examine(&check, patch, version, box);
+    trial_destroy(&check.trial);
+    return sound;
+}
+
+/* The stride is prime, so it comes to every column. */
+box_t stage_check_column(box_t box, int64_t n)
+{
+    enum { PRIME = 1000003 };
+    int64_t width = range_count(box.along[AXIS_I]);
+    int64_t place = n * PRIME % (width * range_count(box.along[AXIS_J]));
+    return column_at(box, box.along[AXIS_I].begin + (int)(place % width),
+                     box.along[AXIS_J].begin + (int)(place / width));
+}
+
+/* ---- One call ---- */
+
+static bool is_given_nans(const trial_t *trial)
+{
+    FOR_EACH (array, trial->arrays)
+        FOR_EACH_POINT (point, array->declared)
+            if (isnan(trial_given(array, point)) &&
+                !trial_is_marked(array->access->type, trial_given(array, point)))
+                return true;
+    return false;
+}
+
+/* In single precision, a GPU's arithmetic may drop the mark and leave a plain NaN. */
+static bool shows_decoys(const trial_t *trial)
+{
+    bool plain_nans = false;
+    FOR_EACH (array, trial->arrays) {
+        if (trial_find_stray_write(array) >= 0)
+            return true;
+        if (!array->results)
             continue;
-        FOR_EACH_POINT (point, copy->own) {
-            double found = copy->results[position(copy->own, point)];
-            double expected = first->results[position(first->own, point)];
+        FOR_EACH_POINT (point, array->own) {
+            double result = *result_at(array, point);
+            if (trial_is_marked(array->access->type, result))
+                return true;
+            plain_nans |= array->access->type == SUNDOG_F32 && isnan(result);
+        }
+    }
+    return plain_nans && !is_given_nans(trial);
+}
+
+bool stage_check_once(const stage_patch_t *patch, const stage_version_t *version, int *status)
+{
+    trial_t trial;
+    stage_fault_t fault = {0};
+    bool ran = trial_create(&trial, patch, version, patch->box, NARROW_MARGIN) &&
+               trial_run(&trial, (decoys_t){0}, status);
+    if (ran) {
+        keep_results(&trial);
+        if (*status || shows_decoys(&trial))
+            stage_check_box(patch, version, patch->box, &fault);
+        give_results(&trial);
+    }
+    trial_destroy(&trial);
+    return ran && !fault.found;
+}
+
+/* ---- The full check ---- */
+
+static bool agrees(check_t *check, const trial_t *whole, const char *other)
+{
+    FOR_EACH (array, check->trial.arrays) {
+        const trial_array_t *first = &whole->arrays.items[array - check->trial.arrays.items];
+        if (!array->results)
+            continue;
+        FOR_EACH_POINT (point, array->own) {
+            double found = *result_at(array, point), expected = *result_at(first, point);
             if (!same_bits(found, expected))
-                return report_fault(
-                    trial, copy, point, (const int[AXIS_COUNT]){0}, "gives",
-                    arena_format(&trial->arena, " = %.17g, and %s %.17g", found, other, expected));
+                return report(check, array, point, HERE, "gives",
+                              arena_format(&check->trial.arena, " = %.17g, and %s %.17g", found,
+                                           other, expected));
         }
     }
     return true;
 }
 
-static bool examine_and_compare(const trial_t *whole, const check_t *check, box_t box,
-                                const char *other, int64_t *elements)
+/* Adds the size of the trial to `spent`. */
+static bool examine_and_compare(const trial_t *whole, const stage_version_t *version, box_t box,
+                                const char *other, int64_t *spent)
 {
-    trial_t trial;
-    bool sound = examine(&trial, check, box) && agrees(&trial, whole, other);
-    *elements = trial.elements;
-    trial_destroy(&trial);
+    check_t check = {.fault = &(stage_fault_t){0}};
+    bool sound = examine(&check, whole->patch, version, box) && agrees(&check, whole, other);
+    *spent += check.trial.elements;
+    trial_destroy(&check.trial);
     return sound;
 }
 
-/* Within a block, a read that goes too far finds a true value. A column alone is all edges. Where
- * there are too many, a stride that is prime to their number spreads the trials over the block. */
+/* Within a block, a read that goes too far finds a true value. A column alone is all edges. */
 static bool examine_columns(const trial_t *whole)
 {
-    enum { PRIME = 1000003 };
-    const range_t *along = whole->box.along;
-    int64_t width = range_count(along[AXIS_I]), count = width * range_count(along[AXIS_J]);
-    int64_t spent = 0, elements = 0;
-    for (int64_t n = 0; n < count && (n < FEWEST_COLUMNS || spent < ELEMENTS_FOR_COLUMNS); n++) {
-        int64_t place = n * PRIME % count;
-        box_t column = column_of(whole->box, along[AXIS_I].begin + (int)(place % width),
-                                 along[AXIS_J].begin + (int)(place / width));
-        if (!examine_and_compare(whole, whole->check, column, "in a wider block", &elements))
+    int64_t count = region_count(region_project(whole->box, AXES_HORIZONTAL)), spent = 0;
+    for (int64_t n = 0; n < count && (n < FEWEST_COLUMNS || spent < ELEMENTS_FOR_COLUMNS); n++)
+        if (!examine_and_compare(whole, whole->version, stage_check_column(whole->box, n),
+                                 "in a wider block", &spent))
             return false;
-        spent += elements;
-    }
     return true;
 }
 
-bool stage_check(const statement_t *statement, const field_t *fields, const sundog_block *block,
-                 const stage_version_t *versions, int version_count)
+bool stage_check_fully(const stage_patch_t *patch, const stage_version_t *versions, int count)
 {
-    const check_t check = {statement, statement->call.stage, fields, block, versions};
-    box_t box;
-    for (int axis = 0; axis < AXIS_COUNT; axis++)
-        box.along[axis] = range_make(block->begin[axis], block->end[axis], 1);
-    trial_t whole;
-    bool sound = examine(&whole, &check, box) && (versions->call || examine_columns(&whole));
-    for (int n = 1; n < version_count && sound; n++) {
-        check_t other = check;
-        other.version = &versions[n];
-        sound = examine_and_compare(&whole, &other, box, "its CPU function", &(int64_t){0});
-    }
-    FOR_EACH (copy, whole.copies) {
-        const double *result = copy->results;
-        if (!sound || !result)
-            continue;
-        FOR_EACH_POINT (point, copy->own)
-            element_store(copy->access->type, copy->real.data,
-                          stage_array_position(&copy->real, point), *result++);
-    }
-    trial_destroy(&whole);
+    check_t whole = {.fault = &(stage_fault_t){0}};
+    bool sound = examine(&whole, patch, versions, patch->box) &&
+                 (versions->device || examine_columns(&whole.trial));
+    for (int n = 1; n < count && sound; n++)
+        sound = examine_and_compare(&whole.trial, &versions[n], patch->box, "its CPU function",
+                                    &(int64_t){0});
+    if (sound)
+        give_results(&whole.trial);
+    trial_destroy(&whole.trial);
     return sound;
 }

@@ -1,4 +1,5 @@
 #include "runtime/tasks/engine/create.h"
+#include "runtime/stage_calls.h"
 
 #include <limits.h>
 
@@ -174,7 +175,7 @@ static bool plan(tasks_t *tasks, program_t *program, const sundog_run_options *o
     /* Ranks must come to the same plan, also on different cards. */
     MPI_Allreduce(MPI_IN_PLACE, &tasks->gpu.shared_bytes, 1, MPI_INT, MPI_MIN, context->ranks);
     tasks->tune = options->tune;
-    tasks->check_stages = options->check_stages;
+    tasks->stage_calls = stage_calls_create(&tasks->arena, program, options);
     tasks->plan.target = (target_t){.gpu = tasks->on_gpu,
                                     .shared_bytes = tasks->gpu.shared_bytes,
                                     .most_threads = tasks->gpu.most_threads,

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "graph/bytes.h"
+#include "runtime/gpu/stage_memory.h"
 #include "runtime/machine/environment.h"
+#include "runtime/stage_calls.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
 #include "runtime/tasks/reductions.h"
@@ -11,7 +13,6 @@
 #include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/cpu_call.h"
 #include "runtime/tasks/stages/row_ranges.h"
-#include "runtime/tasks/stages/stage_check.h"
 #include "runtime/tasks/stages/subnormals.h"
 
 enum { FEWEST_TIMED_POINTS = 1 << 15 }; /* fewer take too little time to be worth timing */
@@ -123,13 +124,16 @@ static bool run_hand_written(const work_t *work)
                           .neighbours = neighbours};
     box_t box = row_ranges_confine(
         work, plan_points(&work->tasks->plan, node, work->block->number, work->piece));
-    for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        block.begin[axis] = box.along[axis].begin;
-        block.end[axis] = box.along[axis].end;
-    }
-    if (work->tasks->check_stages)
-        return stage_check_call(work->tasks, node, gpu_function(work->tasks, stage), &block);
-    int status = (work->stream ? gpu_function(work->tasks, stage) : stage->cpu)(&block);
+    block = stage_block_over(&block, box);
+    const stage_call_t made = {node->statement,
+                               decomp->domain,
+                               work->tasks->plan.graph->fields.items,
+                               &block,
+                               work->stream ? gpu_function(work->tasks, stage) : stage->cpu,
+                               work->stream ? gpu_stage_device(work->tasks->gpu.kind) : NULL};
+    int status = 0;
+    if (!stage_calls_make(work->tasks->stage_calls, &made, &status))
+        return false;
     return !status ||
            fail_at(node->statement->at, "the stage '%s' failed with status %d on rank %d",
                    stage->name, status, work->tasks->context->rank);
@@ -165,10 +169,8 @@ bool stages_create(tasks_t *tasks)
                            !tasks->on_gpu                ? "the run has no GPU"
                            : tasks->gpu.kind == GPU_CUDA ? "none for CUDA"
                                                          : "none for OpenCL");
-        bool checked = tasks->check_stages;
-        codelets[n] =
-            codelet_create(tasks, node->name, stage->cpu || checked ? run_hand_written : NULL,
-                           gpu_function(tasks, stage) && !checked ? run_hand_written : NULL);
+        codelets[n] = codelet_create(tasks, node->name, stage->cpu ? run_hand_written : NULL,
+                                     gpu_function(tasks, stage) ? run_hand_written : NULL);
         codelets[n]->alone = true;
     }
     return true;
