@@ -46,13 +46,20 @@ static const struct {
     {" elif elseif ", "it is written 'else if'"},
 };
 
-const char *foreign_name_advice(const char *name)
+static const char *foreign_name_advice(const char *name)
 {
     for (int n = 0; n < COUNT_OF(FOREIGN_NAMES); n++)
         for (const char *found = FOREIGN_NAMES[n].names; (found = strstr(found + 1, name));)
             if (found[-1] == ' ' && found[strlen(name)] == ' ')
                 return FOREIGN_NAMES[n].advice;
     return NULL;
+}
+
+void refuse_if_foreign(checker_t *checker, location_t at, const char *word)
+{
+    if (foreign_name_advice(word))
+        refuse(checker, at, "'%s' is not part of the language: %s", word,
+               foreign_name_advice(word));
 }
 
 void refuse_indexed_target(checker_t *checker, const ast_t *name)

@@ -5,8 +5,8 @@
 
 #include "stencils/language/names.h"
 
-/* What to write in place of a word from another language, or NULL. */
-const char *foreign_name_advice(const char *name);
+/* Refuses a word that starts a statement in another language. It returns for any other word. */
+void refuse_if_foreign(checker_t *checker, location_t at, const char *word);
 
 /* Refuses a name that is not in this space. `advice`, which may be NULL, is the last resort. */
 _Noreturn void refuse_unknown(const names_t *names, const ast_t *node, space_t space,

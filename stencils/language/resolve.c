@@ -309,7 +309,9 @@ static void resolve_node(resolver_t *resolver, ast_t *node)
     case AST_FOR: resolve_for(resolver, node); return;
     case AST_CALL: resolve_call(resolver, node); break;
     case AST_STAGE_CALL: resolve_stage_call(resolver, node); break;
-    case AST_REQUIRE: resolver->checker->has_requirements |= resolver->names.block_start > 0; break;
+    case AST_REQUIRE: /* one at the top level is checked before the run */
+        resolver->checker->has_requirements |= resolver->names.block_start > 0;
+        break;
     case AST_ASSIGN:
         resolve_name(
             resolver, node->items.items[0], SPACE_VALUE,
@@ -370,11 +372,23 @@ static void declare_built_in(resolver_t *resolver)
             ->number = n;
 }
 
+static void declare_table(resolver_t *resolver, ast_t *node)
+{
+    declare(resolver, node, SYMBOL_TABLE);
+    FOR_EACH (setting, resolver->checker->program->settings) {
+        if (strcmp(setting->name, node->name) != 0)
+            continue;
+        fail_call("cannot set '%s', which is a table; give the entry a parameter of its own",
+                  node->name);
+        checker_stop(resolver->checker);
+    }
+}
+
 static void declare_top_level(resolver_t *resolver, ast_t *node)
 {
     switch (node->kind) {
     case AST_PARAM: declare(resolver, node, SYMBOL_PARAM); break;
-    case AST_TABLE: declare(resolver, node, SYMBOL_TABLE); break;
+    case AST_TABLE: declare_table(resolver, node); break;
     case AST_SCALAR: declare(resolver, node, SYMBOL_SCALAR); break;
     case AST_FIELDS: declare_each(resolver, node->items, SYMBOL_FIELD); break;
     case AST_NEIGHBOURS:

@@ -179,6 +179,26 @@ static const expr_t *entry_case(const choice_t *choice, int number)
     return expr_leaf(choice->checker->pool, entry);
 }
 
+/* An index such as k + 1 is known before the run too, for each point of the region. */
+static void require_entries_along_axis(checker_t *checker, const ast_t *name, const expr_t *index,
+                                       int count)
+{
+    double shift = 0;
+    if ((index->op == OP_ADD || index->op == OP_SUBTRACT) &&
+        is_constant(checker, name->at, index->operands[1])) {
+        shift = expr_compute(checker->pool, index->operands[1], false)->value;
+        shift = floor(index->op == OP_ADD ? shift : -shift);
+        index = index->operands[0];
+    }
+    int axis = axis_named_by(checker, index);
+    if (axis < 0 || axis >= AXIS_COUNT || !range_count(axis_range(checker, axis)))
+        return;
+    range_t range = axis_range(checker, axis);
+    require_entry(checker, name, range.begin + shift, 0, count);
+    require_entry(checker, name, min_int(range.end, axis_size(checker, axis)) - 1 + shift, 0,
+                  count);
+}
+
 const expr_t *lower_table_entry(checker_t *checker, const ast_t *node, symbol_t *table)
 {
     const ast_t *name = node->value, *subscript = node->items.items[0];
@@ -193,9 +213,7 @@ const expr_t *lower_table_entry(checker_t *checker, const ast_t *node, symbol_t 
         require_entry(checker, name, number, -count, count);
         return entries[wrap_index((int)number, count)];
     }
-    int axis = axis_named_by(checker, index);
-    if (axis >= 0 && axis < AXIS_COUNT && range_count(axis_range(checker, axis)))
-        require_entry(checker, name, axis_range(checker, axis).end - 1, 0, count);
+    require_entries_along_axis(checker, name, index, count);
     LIST_PUSH(&checker->arena, checker->uses, {.name = name, .scalar = true});
     return choose(&(choice_t){checker, node->at, index, count, .of_table = true,
                               .use = checker->uses.count - 1, .make_case = entry_case,

@@ -1,4 +1,5 @@
 /* Parsing the declarations of a file. */
+#include "stencils/language/advice.h"
 #include "stencils/language/parse/parts.h"
 
 static void parse_grid(lexer_t *lexer, ast_t *node)
@@ -130,6 +131,10 @@ static _Noreturn void refuse_declaration(const lexer_t *lexer)
                "is declared by 'param', 'scalar', 'field' or 'func'");
     if (lexer_sees(lexer, "}"))
         refuse(lexer->checker, lexer->token.at, "this '}' closes nothing");
+    if (lexer->token.kind == TOKEN_WORD)
+        refuse_if_foreign(
+            lexer->checker, lexer->token.at,
+            checker_format(lexer->checker, "%.*s", lexer->token.length, lexer->token.text));
     lexer_refuse(lexer,
                  "a declaration (param, scalar, grid, mesh, axis, periodic, field, boundary, func, "
                  "stage, points, init, step, report or use)");

@@ -205,7 +205,8 @@ static bool sees_value(lexer_t lexer)
          lexer.token.kind != TOKEN_END && lexer.open_brackets > outer;) {
         lexer_advance(&lexer);
         if (lexer.token.kind == TOKEN_STRING)
-            return true;
+            refuse(lexer.checker, lexer.token.at,
+                   "a message stands outside the brackets, as in 'require s > 0, \"text\"'");
         if (lexer.open_brackets == outer)
             lexer_advance(&lexer);
     }

@@ -171,9 +171,11 @@ static _Noreturn void refuse_statement(const lexer_t *lexer, const ast_t *first)
                "'%s' is a declaration, which cannot stand inside a block. Move it out, or "
                "close the block before it with '}'",
                name);
-    if (foreign_name_advice(name))
-        refuse(checker, first->at, "'%s' is not part of the language: %s", name,
-               foreign_name_advice(name));
+    if (!strcmp(name, "stop"))
+        refuse(checker, first->at,
+               "'stop' stands alone, and ends the run well. To fail with a message, write 'require "
+               "CONDITION, \"text\"'");
+    refuse_if_foreign(checker, first->at, name);
     if (lexer_sees(lexer, "=") && first->items.count)
         refuse_indexed_target(checker, first);
     refuse(
