@@ -1,5 +1,6 @@
-/* Random programs with extra dimensions, computed indices and computed bounds. They all have the
- * same names, and are drawn from a grammar in which <x> stands for any form of the rule x. */
+/* Random programs with extra dimensions, computed indices and computed bounds, and with the generic
+ * forms of the language. They all have the same names, and are drawn from a grammar in which <x>
+ * stands for any form of the rule x. */
 #include "tests/driver/random_writer.h"
 
 enum { MOST_FORMS = 20, DEEPEST = 3 };
@@ -85,6 +86,36 @@ static const rule_t RULES[] = {
       "table = squash(table[e=e+2] + s)", "on e[3:] { levels = levels + z }",
       "depth = (depth + <i>) % 7", "<d> { u = u[k-1] / 2 + <X>; r = <Y> }", "repeat 2 { <L>; <L> }",
       "if s > 0 { <L> } else { <L> }", "<M>"}},
+
+    /* The generic forms: axes, distances, subscripts with them, values and statements. */
+    {'x', 3, {"i", "j", "k"}},
+    {'c',
+     4,
+     {"clamp(3 * t, -2, 1)", "floor(clamp(u + s, -1, 2))", "clamp(depth - 2, -4, 5)",
+      "(u > 0 ? 1 : -1)", "clamp(2 * <P>, 0, 3)"}},
+    {'z',
+     6,
+     {"<x> + <c>", "i + <c>, j - <c>", "j + <c> + 1, k + <c>", "i - <c>, j + <c>, k + <c>",
+      "i + <c>, j + <c>, k-1", "i + <c>, j - <c>, k=<n>"}},
+    {'V',
+     12,
+     {"t[<z>]", "u[<z>]", "(t * u - k)[<z>]", "t[<z>][<x> + <c>]", "flat[k + <c>] * random(1)",
+      "smooth(<P>)", "erf(<P>) * hypot(<P>, 1)", "sign(round(<P>), <P>)",
+      "cbrt(<P>) + expm1(-abs(<P>))", "lgamma(1 + abs(<P>)) - asinh(<P>)",
+      "shifts[depth] * <P> + <P>", "sum(shifts[g] * <G>, g) / 9", "squash(<V> - <V>)"}},
+    {'W',
+     6,
+     {"q[<z>]", "q[i - shifts[g], j + shifts[8 - g]]", "r[k + shifts[g], g=partner[g]]",
+      "random(2) - random(2)[<x>+1]", "q[g=partner[g]] * <V>", "shifts[g] * <G> - <G>"}},
+    {'N',
+     17,
+     {"t = <V>", "u = <V>", "q = <W>", "r = <W>", "on <R> { u = <V>; r = <W> }",
+      "if random(3) < 0.5 { t = <V> }", "s = squash(<o>(<V>))", "q[g=2] = <V> + 0.1 * sum(q, g)",
+      "r[g=<n>] = <W>", "q[g=partner[g]] = <W>", "nudge(t, <V>, <x>)", "twice(nudge, r, <W>)",
+      "for n in 0:2 { q[g=n] = q[g=n+1] - shifts[n] * <V> }",
+      "on <R> { temp a like u = 0.5; boundary a: homogeneous u; a = <P>; u = a[<z>] }",
+      "<d> { u = squash(u[k-1] + t[<z>]) }", "require <o>(t) != 1e9, \"never\"", "<M>",
+      "repeat 2 { <N>; <N> }", "if s > 0 { <N> } else { <N> }"}},
     {0}};
 
 /* On a mesh, these take the place of those of the same name. */
@@ -128,6 +159,13 @@ static const char DECLARATIONS[] =
     "report s = s\n"
     "report part = <o>(<G>) on <R>\n";
 
+static const char GENERIC_DECLARATIONS[] =
+    "param shifts = [0, 1, -1, 2, 0, -2, 1, 1, -1], partner = [0, 2, 1, 5, 4, 3, 8, 8, 6]\n"
+    "boundary u: <b> on j[0]\n"
+    "func smooth(x) { let y = squash(x); y * y - x * y + 0.1 }\n"
+    "stage nudge(f, amount, x) { on x[1:] { f = squash(f[x-1] + amount) }; f = f - 0.1 * amount }\n"
+    "stage twice(action, f, amount) { action(f, amount, i); action(f, -amount, k) }\n";
+
 static const rule_t *find_rule(const rule_t *rules, char name)
 {
     while (rules->name && rules->name != name)
@@ -166,14 +204,17 @@ static void write_grid(writer_t *writer)
     EMIT(writer, "%d, ", 1 + draw(writer, 4));
     EMIT(writer, "%d\n", draw_levels(writer));
     if (one_in(writer, 2))
-        EMIT(writer, "periodic %s\n", one_in(writer, 4) ? "j, k" : "i");
+        EMIT(writer, "periodic %s\n",
+             !one_in(writer, 4)                 ? "i"
+             : writer->family == FAMILY_GENERIC ? "k"
+                                                : "j, k");
 }
 
 void extra_dims_write_program(writer_t *writer, test_case_t *test)
 {
     /* Field arrays of up to 8 components are fused, and sums of up to 32 stay in one kernel. */
     static const int components[] = {3, 9, 9, 10, 17, 34};
-    bool looks_up = writer->family != FAMILY_COMPONENTS;
+    bool looks_up = writer->family != FAMILY_COMPONENTS, generic = writer->family == FAMILY_GENERIC;
     if (writer->family == FAMILY_COLUMNS) {
         snprintf(test->mesh, sizeof test->mesh, "icosahedron:%d", draw(writer, 2));
         EMIT(writer, "# mesh %s\nmesh %d\n", test->mesh, draw_levels(writer));
@@ -182,8 +223,12 @@ void extra_dims_write_program(writer_t *writer, test_case_t *test)
     }
     EMIT(writer, "axis g = %d\n", components[draw(writer, looks_up ? 3 : 6)]);
     write_forms(writer, DECLARATIONS, DEEPEST - 1);
+    if (generic)
+        write_forms(writer, GENERIC_DECLARATIONS, DEEPEST);
+    if (generic && one_in(writer, 2))
+        EMIT(writer, "arithmetic fused\n");
     EMIT(writer, "step {\n");
     for (int count = 2 + draw(writer, 3); count > 0; count--)
-        write_forms(writer, looks_up ? "    <L>\n" : "    <M>\n", 0);
+        write_forms(writer, generic ? "    <N>\n" : looks_up ? "    <L>\n" : "    <M>\n", 0);
     EMIT(writer, "}\n");
 }
