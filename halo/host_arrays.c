@@ -198,7 +198,20 @@ static void find_swapped(plan_t *plan)
 typedef struct loads {
     int depth[2][2];   /* along i and j, on each side */
     range_t points[2]; /* which may lie past the grid's edges */
+    int levels; /* that kernels touch; with faces along k, that may be one more than the cells */
 } loads_t;
+
+/* Loads are clamped to their field's levels, but for those that a GPU's sweeps make ahead. */
+static void note_levels(const plan_t *plan, const node_t *node, loads_t *loads)
+{
+    bool loads_ahead = plan->target.gpu && kernel_is_sweep(&node->kernel);
+    int end = loads_ahead ? plan->decomp->domain->size[AXIS_K] : node->kernel.box.along[AXIS_K].end;
+    FOR_EACH (field, *(loads_ahead ? &node->kernel.fields : &node->accesses.writes)) {
+        int set = plan_swap_set(plan, *field);
+        if (set >= 0)
+            loads[set].levels = max_int(loads[set].levels, end);
+    }
+}
 
 static loads_t *find_loads(arena_t *arena, const plan_t *plan)
 {
@@ -216,6 +229,8 @@ static loads_t *find_loads(arena_t *arena, const plan_t *plan)
                 range_hull(loads[set].points[axis], range_shift(load->box.along[axis], offset));
         }
     }
+    FOR_EACH (node, graph->nodes)
+        note_levels(plan, *node, loads);
     return loads;
 }
 
@@ -225,6 +240,9 @@ static const char *narrow_halo(plan_t *plan, const host_array_t *wrapped, const 
                                int rank)
 {
     axes_t axes = plan->graph->fields.items[wrapped->field].axes;
+    if (axes_have(axes, AXIS_K) &&
+        loads->levels > wrapped->points.along[AXIS_K].end + wrapped->array.after[AXIS_K])
+        return "a kernel on faces goes one level past its last, where it has no halo";
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
         range_t own = wrapped->points.along[axis], loaded = loads->points[axis];
         const int has[] = {wrapped->array.before[axis], wrapped->array.after[axis]};

@@ -270,7 +270,12 @@ void grid_declare_positions(generator_t *generator, const int_list_t *fields)
 const char *element_code(const generator_t *generator, const expr_t *read, range_t levels)
 {
     const domain_t *domain = generator->pool->domain;
-    int size = domain_size(domain, read->axes | AXES_K, AXIS_K), shift = read->offset[AXIS_K];
+    /* Sundog's own arrays have room for the level of a last face, but a host's need not. */
+    axes_t axes = generator->target.host_arrays && read->symbol >= 0
+                      ? generator->fields[read->symbol].axes
+                      : read->axes;
+    int size = domain_size(domain, axes_have(axes, AXIS_K) ? axes : AXES_K, AXIS_K);
+    int shift = read->offset[AXIS_K];
     int offset = read->offset[AXIS_I], fixed_shift = 0;
     const char *level = NULL;
     if (read->fixed_level)
