@@ -46,7 +46,7 @@ const char *series_marks(series_t *series)
             text_add(&series->marks, "%s: %" PRId64 " %016" PRIx64 "\n",
                      series->program->point_lists.items[n]->name, series->lists[n].mark.step,
                      series->lists[n].mark.digest);
-    return series->marks.length ? text_string(&series->marks) : "";
+    return series->marks.length ? text_string(&series->marks) : "none";
 }
 
 static mark_t restored_mark(const series_t *series, const point_list_t *list)
@@ -91,6 +91,12 @@ static bool check_last_row(const series_t *series, const series_file_t *file, in
     mark_t mark = series->lists[file->list->number].mark;
     if (last.step < 0)
         return true;
+    bool is_marked = series->restored_marks && series->restored_marks[0];
+    if (is_marked && mark.step < 0 && file->format == &SERIES_CSV && !series->allows_gaps)
+        return fail_to_continue(file->path,
+                                "its rows may be of another model, as the job that saved the "
+                                "checkpoint wrote none at '%s'",
+                                file->list->name);
     bool by_step = file->timed_by_step || ncvar_time_scalar(program) < 0;
     if ((by_step || last.step == step) &&
         !time_check_value(file->path, last.step, last.time,
@@ -112,9 +118,15 @@ static bool open_files(const series_t *series, int64_t step, double time)
         if (!(*file)->opened && !(series_file_inspect(*file, step, time) &&
                                   check_last_row(series, *file, step, time)))
             return false;
-    FOR_EACH (file, series->files)
-        if (!(*file)->opened && !series_file_start(*file))
+    FOR_EACH (file, series->files) {
+        if ((*file)->opened)
+            continue;
+        mark_t *mark = &series->lists[(*file)->list->number].mark;
+        if (mark->step < 0)
+            *mark = mark_of((*file)->list, (*file)->last.step, (*file)->last.samples);
+        if (!series_file_start(*file))
             return false;
+    }
     return true;
 }
 

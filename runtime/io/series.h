@@ -48,7 +48,8 @@ bool series_submit(series_t *series, engine_t *engine, section_t section, int64_
 bool series_flush(series_t *series, bool durable);
 
 /* Not collective. Rank 0's marks, as a text for a checkpoint, straight after series_flush; and those
- * of the checkpoint that the run has been restored from, which may be "". */
+ * of the checkpoint that the run has been restored from, which are "" if the first release
+ * wrote it. */
 const char *series_marks(series_t *series);
 void series_set_marks(series_t *series, const char *text);
 

@@ -25,7 +25,8 @@ data: t = 1, 1, 1, 1, 2, 2, 2, 2;
 END
 echo 'grid 2, 2; field h, more' >wider.stencil
 job=(kept/p.stencil --reference)
-run 0 "${job[@]}" --steps 2 --checkpoint kept/state
+run 0 "${job[@]}" --steps 2 --checkpoint kept/state --record g=own.csv
+run 0 "${job[@]}" --steps 2 --checkpoint unrecorded
 run 0 wider.stencil --reference --write kept/wider.nc
 cp -r kept original
 ln -s kept/lib.stencil soft
@@ -86,9 +87,11 @@ run 0 "${job[@]}" --steps 3 --set gain=5 "${files[@]}" --write end.nc --checkpoi
 # The checkpoint is of gain = 1, and these files are not.
 cat r.csv r.nc o.nc >before
 for option in --record=g=r.csv --record=g=r.nc --output=o.nc:every=1 --output=o.nc; do
-    run 1 "${job[@]}" --steps 1000000000000 --restart kept/state $option
+    run 1 "${job[@]}" --steps 4 --restart kept/state $option
     has err 'cannot continue' model
 done
+run 1 "${job[@]}" --steps 4 --restart unrecorded --record g=r.csv
+has err 'may be of another model'
 same before <(cat r.csv r.nc o.nc)
 
 # Nor are those of the same model continued if their time means something else, or a line is foreign.
