@@ -221,11 +221,41 @@ static void long_files_are_cut_back_anywhere(void)
     empty_folder();
 }
 
+/* ---- The checks that the command makes are the library's ---- */
+
+static void no_call_replaces_another_file(void)
+{
+    const sundog_run_options plain = {.reference = true};
+    const sundog_output_options each = {.every = 1};
+    sundog_run *run, *second;
+    CHECK(run_job(1, 2));
+    SUCCEEDS(sundog_run_create(context, program, &plain, &run));
+    SUCCEEDS(sundog_run_create(context, program, &plain, &second));
+    SUCCEEDS(sundog_run_read(run, "h", "small.nc", "h,time=-1"));
+    SUCCEEDS(sundog_run_read(run, "q", "end.nc", "q"));
+    SUCCEEDS(sundog_run_advance(run, 2));
+    IS_WRONG(sundog_run_write(run, "./small.nc"), "would replace an input");
+    IS_WRONG(sundog_run_save(run, "small.nc"), "would replace an input");
+    IS_WRONG(sundog_run_output(run, "state.nc", NULL), "would replace the checkpoint");
+    SUCCEEDS(sundog_run_write(run, "end.nc"));
+
+    SUCCEEDS(sundog_run_output(run, "new.nc", &each));
+    IS_WRONG(sundog_run_output(run, "new.nc", &each), "two outputs");
+    IS_WRONG(sundog_run_record(run, "gauge", "new.nc"), "two outputs");
+    FAILS(sundog_run_write(second, "new.nc"), "another run is writing it");
+    sundog_run_destroy(run);
+    SUCCEEDS(sundog_run_write(second, "new.nc"));
+    sundog_run_destroy(second);
+    check_files(2, 2);
+    CHECK(empty_folder() == 7);
+}
+
 int main(void)
 {
-    static const test_t tests[] = {TEST(long_files_are_cut_back_anywhere),
-                                   TEST(a_kill_before_any_write), TEST(a_kill_within_any_write),
-                                   TEST(a_full_disk_at_any_write), TEST(one_failure_at_any_write)};
+    static const test_t tests[] = {
+        TEST(no_call_replaces_another_file), TEST(long_files_are_cut_back_anywhere),
+        TEST(a_kill_before_any_write),       TEST(a_kill_within_any_write),
+        TEST(a_full_disk_at_any_write),      TEST(one_failure_at_any_write)};
     char name[] = "/tmp/sundog-faults-XXXXXX";
     CHECK(mkdtemp(name) && realpath(name, folder) && chdir(folder) == 0);
     program = program_from(MODEL, NULL, 0);

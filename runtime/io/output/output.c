@@ -239,9 +239,9 @@ static bool start(outputs_t *outputs, output_t *output, const sundog_output_opti
     if (!context_all_same(outputs->context,
                           XXH3_64bits(stream->settings, strlen(stream->settings))))
         return fail_call("the ranks have different options for the output '%s'", stream->path);
-    if (continues)
-        coordinates_follow(&stream->arena, outputs->inputs, &fields, stream->path);
-    else
+    if (continues && !coordinates_follow(&stream->arena, outputs->inputs, &fields, stream->path))
+        return false;
+    if (!continues)
         stream->coordinates = coordinates_choose(&stream->arena, outputs->inputs, &fields, true);
     FOR_EACH (stored, fields)
         add_variable(stream, outputs->engine, stored, options);
