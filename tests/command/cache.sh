@@ -105,7 +105,6 @@ export SUNDOG_CC=$srcdir/tests/programs/quick-cc
 # shellcheck disable=SC2016 # The inner shell expands these.
 expect 0 unshare --map-root-user --mount sh -ec '
     mount -t tmpfs -o size=4k none cache
-    mount --bind cache /dev/shm
     echo full >cache/file
     "$@"
     mount -o remount,size=9m cache

@@ -4,6 +4,11 @@
 #include <stdint.h>
 #include <string.h>
 
+#include <starpu_config.h>
+
+#include "runtime/starpu/workers.h"
+
+/* After the project's headers, as cmocka has a macro called fail. */
 #include <cmocka.h>
 
 #include "runtime/api/doctor_advice.h"
@@ -88,6 +93,21 @@ static void test_each_warning_of_the_placement_is_advice(void **state)
     expect(RANKS, true, "- Rank 1: Part of the node is idle: a small StarPU.\n", 2);
 }
 
+static void test_the_limits_of_starpu_are_named(void **state)
+{
+    (void)state;
+    sundog_context context = {.placement.units.count = STARPU_MAXCPUS};
+    assert_string_equal(workers_describe_limit(&arena, &context), "");
+    context.placement.units.count += 5;
+    assert_non_null(strstr(workers_describe_limit(&arena, &context), "5 of a rank's are not used"));
+
+    /* A run on GPUs needs few cores. */
+    context.inventory = (inventory_t){.kind = GPU_CUDA, .gpus.count = STARPU_MAXCUDADEVS};
+    assert_string_equal(workers_describe_limit(&arena, &context), "");
+    context.inventory.gpus.count += 4;
+    assert_non_null(strstr(workers_describe_limit(&arena, &context), "the last 4 that a rank"));
+}
+
 static void test_one_rank_without_a_gpu(void **state)
 {
     (void)state;
@@ -123,6 +143,7 @@ int main(void)
         TEST(test_shared_gpus_name_their_ranks),
         TEST(test_an_mpi_that_cannot_read_gpus_matters_to_several_ranks),
         TEST(test_each_warning_of_the_placement_is_advice),
+        TEST(test_the_limits_of_starpu_are_named),
         TEST(test_one_rank_without_a_gpu),
         TEST(test_a_launcher_of_another_mpi),
         TEST(test_only_the_cpu_needs_a_compiler)};
