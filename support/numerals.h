@@ -1,5 +1,5 @@
 /* Numbers as people and spreadsheets write them: with a decimal point or a decimal comma, perhaps
- * with the other mark between thousands, and with an exponent after E or Fortran's D. */
+ * with the other mark or a gap between thousands, and with an exponent after E or Fortran's D. */
 #ifndef SUNDOG_SUPPORT_NUMERALS_H
 #define SUNDOG_SUPPORT_NUMERALS_H
 

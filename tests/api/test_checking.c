@@ -1,5 +1,7 @@
 /* The stage check names each way in which a stage can depart from its description, and sound stages
  * do not notice it. */
+#include "runtime/machine/opencl.h"
+
 #include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -145,6 +147,33 @@ static int smooth(const sundog_block *block)
     return 0;
 }
 
+#if SUNDOG_HAVE_OPENCL
+/* Its buffers are mapped, so that the same loops can serve. */
+static int smooth_on_opencl(const sundog_block *block)
+{
+    const sundog_array given[] = {block->arrays[0], block->arrays[1], block->arrays[2],
+                                  block->neighbours[0]};
+    sundog_array mapped[COUNT(given)];
+    for (int n = 0; n < COUNT(given); n++) {
+        size_t size = 0;
+        clGetMemObjectInfo(given[n].data, CL_MEM_SIZE, sizeof(size), &size, NULL);
+        mapped[n] = given[n];
+        mapped[n].data =
+            clEnqueueMapBuffer(block->stream, given[n].data, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                               size, 0, NULL, NULL, NULL);
+    }
+    sundog_block on_host = *block;
+    on_host.arrays = mapped;
+    on_host.neighbours = mapped + 3;
+    smooth(&on_host);
+    for (int n = 0; n < COUNT(given); n++)
+        clEnqueueUnmapMemObject(block->stream, given[n].data, mapped[n].data, 0, NULL, NULL);
+    return clFinish(block->stream);
+}
+#else
+#define smooth_on_opencl NULL
+#endif
+
 static void faults_on_a_mesh(void)
 {
     static const char text[] = "mesh 2\nfield a[vertex, k], b[vertex, k], c[vertex, k]\n"
@@ -159,12 +188,19 @@ static void faults_on_a_mesh(void)
     mesh_fault_t fault = KEEPS_TO_NEIGHBOURS;
     sundog_stage stage = {"mine", accesses, 3, .cpu = smooth, .user_data = &fault};
     model_t usual = model_create(text, &stage, 1, (sundog_run_options){.reference = true});
-    model_t checked = model_create(text, &stage, 1, EVERY_CALL);
     SUCCEEDS(sundog_run_advance(usual.run, 1));
-    SUCCEEDS(sundog_run_advance(checked.run, 1));
-    models_check_same(usual, checked);
+    if (device == SUNDOG_DEVICE_OPENCL) {
+        stage.opencl = smooth_on_opencl;
+        stage.cpu = NULL;
+    }
+    const sundog_run_options ways[] = {{.blocks = {2, 1}}, EVERY_CALL};
+    for (int n = 0; n < COUNT(ways); n++) {
+        model_t checked = model_create(text, &stage, 1, ways[n]);
+        SUCCEEDS(sundog_run_advance(checked.run, 1));
+        models_check_same(usual, checked);
+        model_destroy(checked);
+    }
     model_destroy(usual);
-    model_destroy(checked);
     for (fault = HOPS_TWICE; fault <= USES_EMPTY_SLOTS; fault++) {
         fails_in(text, stage, (sundog_run_options){.blocks = {1, 1}}, words[fault]);
         fails_in(text, stage, EVERY_CALL, words[fault]);

@@ -42,6 +42,7 @@ sums() {
 
 sums 'i\tj\trate\n1\t1\t1,250\n2\t2\t950.5\n3\t3\t12,000\n' 14200.5
 sums 'i;j;rate\n1;1;1.250\n2;2;1.000.950,5\n' 1002200.5
+sums 'i;j;rate\n1;1;1 250,125\n2;2;\xe2\x88\x921\xc2\xa0000\n' 250.125
 
 # refuses TEXT MESSAGE...
 refuses() {
