@@ -239,15 +239,25 @@ static bool find_header(points_table_t *table)
     return false;
 }
 
-/* Without a header, a row has just a point's numbers, perhaps after its name. */
+/* Without a header, a row has just a point's numbers, perhaps after its name. If the first has too
+ * few, the separator that gives it the most cells makes the best message. */
 static void find_plain_columns(points_table_t *table)
 {
-    int count = point_number_count(table->checker, table->list);
+    int count = point_number_count(table->checker, table->list), widest = 0;
+    char likeliest = SEPARATORS[0];
     for (const char *separator = SEPARATORS; *separator; separator++) {
+        int width;
         table->separator = *separator;
-        if (count_numbers(table, table->body, &table->width) >= count || !table->width)
+        bool enough = count_numbers(table, table->body, &width) >= count;
+        if (enough || width > widest) {
+            widest = width;
+            likeliest = *separator;
+        }
+        if (enough)
             break;
     }
+    table->separator = likeliest;
+    table->width = widest;
     table->name_cell = table->width > count ? 0 : -1;
     table->width = count + table->name_cell + 1;
     for (int n = 0; n < count; n++)

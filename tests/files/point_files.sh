@@ -70,6 +70,7 @@ refuses '# j, i, rate (m3/s)\n1 2 3\n' 'in another order'
 refuses '# i j rate\n1 2 3\n# j i rate\n2 1 3\n' 'wells.txt:3:1:' 'in another order'
 refuses 'i,j,rate\n1,1,nan\n' "'rate' must be a number"
 refuses 'name i j rate\nnorth 2 1 1 1\n' 'has 5 cells'
+refuses 'name,y,x,rate\na,1,1,1\n' 'wells.txt:1:6:' "'i' must be a number" 'No header names'
 refuses 'x,y,rate\n1,1,1\n' 'No header names the columns i and j'
 refuses '1 1 1\n2 2\n' 'wells.txt:2:1:' 'has 2 cells'
 refuses 'i,j,rate\n' 'lists no points'

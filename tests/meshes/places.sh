@@ -46,5 +46,12 @@ done
 cp "$srcdir"/tests/data/mesh-1/* .
 chmod u+w ./*.nc
 run 0 model.stencil --reference --mesh icosahedron:0 --restart checkpoint.nc --steps 4 --output output.nc:h,every=1
-holds output.nc step '0 1 2 3 4'
+holds output.nc step_number '0 1 2 3 4'
 prints 'total = 270'
+
+# A restart needs the same place, and not just the same tables.
+run 0 p.stencil --reference --mesh globe.nc --checkpoint saved.nc
+for mesh in turned.nc globe.nc,radius=1000; do
+    run 1 p.stencil --reference --mesh $mesh --restart saved.nc --steps 2
+    has err 'is for a mesh with the tables' other-coordinates
+done
