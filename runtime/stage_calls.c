@@ -188,17 +188,29 @@ static stage_version_t version_of(const stage_call_t *call)
     return (stage_version_t){call->function, call->device, NULL};
 }
 
-/* The patch is at the box's first corner, so what is left makes two boxes at most. */
+/* It is at the box's first corner, so what is left makes two boxes at most. Decoys lie only around
+ * a patch, and a whole mesh has nothing around it. */
+static box_t single_patch(const stage_call_t *call)
+{
+    box_t all = stage_block_box(call->block), patch = patch_box(call, 0);
+    range_t elements = all.along[AXIS_I];
+    if (call->domain->indirect) {
+        range_t half = range_make(elements.begin, elements.end - range_count(elements) / 2, 1);
+        patch.along[AXIS_I] = range_intersect(patch.along[AXIS_I], half);
+        return patch;
+    }
+    int64_t values = region_count(all) * call->statement->call.stage->access_count;
+    return values <= WHOLE_VALUES ? all : patch;
+}
+
 static bool call_with_one_trial(arena_t *arena, const stage_call_t *call, int *status)
 {
     const stage_version_t version = version_of(call);
-    box_t all = stage_block_box(call->block);
-    bool small = region_count(all) * call->statement->call.stage->access_count <= WHOLE_VALUES;
     stage_patch_t patch;
-    if (!stage_patch_fetch(arena, call, small ? all : patch_box(call, 0), &patch) ||
+    if (!stage_patch_fetch(arena, call, single_patch(call), &patch) ||
         !stage_check_once(&patch, &version, status) || !stage_patch_store(&patch))
         return false;
-    box_t done = patch.box;
+    box_t done = patch.box, all = stage_block_box(call->block);
     FOR_EACH_AXIS (axis, AXES_HORIZONTAL) {
         box_t next = done;
         next.along[axis] = range_make(done.along[axis].end, all.along[axis].end, 1);
@@ -232,8 +244,12 @@ static bool check_first(arena_t *arena, _Atomic bool passed[2], const stage_call
             return false;
         passed[0] = true;
     }
-    *made = !passed[call->device != NULL];
-    return !*made || (passed[call->device != NULL] = call_with_one_trial(arena, call, status));
+    int own = call->device != NULL;
+    *made = !passed[own];
+    if (*made && !call_with_one_trial(arena, call, status))
+        return false;
+    passed[own] = true;
+    return true;
 }
 
 static void keep_fault(stage_fault_t *fault)

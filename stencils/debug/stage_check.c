@@ -346,7 +346,8 @@ static bool examine_and_compare(const trial_t *whole, const stage_version_t *ver
 static bool examine_columns(const trial_t *whole)
 {
     int64_t count = region_count(region_project(whole->box, AXES_HORIZONTAL)), spent = 0;
-    for (int64_t n = 0; n < count && (n < FEWEST_COLUMNS || spent < ELEMENTS_FOR_COLUMNS); n++)
+    int64_t budget = whole->version->device ? 0 : ELEMENTS_FOR_COLUMNS; /* a GPU's calls are slow */
+    for (int64_t n = 0; n < count && (n < FEWEST_COLUMNS || spent < budget); n++)
         if (!examine_and_compare(whole, whole->version, stage_check_column(whole->box, n),
                                  "in a wider block", &spent))
             return false;
@@ -356,8 +357,7 @@ static bool examine_columns(const trial_t *whole)
 bool stage_check_fully(const stage_patch_t *patch, const stage_version_t *versions, int count)
 {
     check_t whole = {.fault = &(stage_fault_t){0}};
-    bool sound = examine(&whole, patch, versions, patch->box) &&
-                 (versions->device || examine_columns(&whole.trial));
+    bool sound = examine(&whole, patch, versions, patch->box) && examine_columns(&whole.trial);
     for (int n = 1; n < count && sound; n++)
         sound = examine_and_compare(&whole.trial, &versions[n], patch->box, "its CPU function",
                                     &(int64_t){0});

@@ -237,7 +237,7 @@ bool stage_patch_fetch(arena_t *arena, const stage_call_t *call, box_t box, stag
     int count = call->statement->call.stage->access_count;
     *patch = (stage_patch_t){call, box, box.along[AXIS_I], ARENA_NEW(arena, sundog_array, count),
                              ARENA_NEW(arena, sundog_array, count)};
-    int_list_t outside = {0};
+    int_list_t outside = {ARENA_NEW(arena, int, 1), .capacity = 1};
     for (int n = 0; n < count; n++)
         if (call->block->neighbours[n].data && !fetch_table(arena, patch, n, &outside))
             return false;

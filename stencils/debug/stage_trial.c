@@ -236,7 +236,7 @@ static bool run_on_device(const trial_t *trial, sundog_block *block, sundog_arra
     for (int n = 0; n < 2 * count; n++) {
         size_t bytes = n < count ? array_bytes(&trial->arrays.items[n])
                                  : sizeof(int) * (size_t)range_count(trial->rows) *
-                                       (size_t)arrays[n].stride[AXIS_I];
+                                       (size_t)trial->tables[n - count].stride[AXIS_I];
         void *buffer = well && bytes ? device->allocate(block->stream, bytes) : NULL;
         copies[n] = (stage_rows_t){buffer, 0, bytes, arrays[n].data, bytes, bytes, .count = 1};
         arrays[n].data = buffer;
@@ -259,11 +259,11 @@ bool trial_run(const trial_t *trial, decoys_t decoys, int *status)
     const stage_version_t *version = trial->version;
     int count = trial->arrays.count;
     sundog_array arrays[2 * count];
+    memcpy(arrays + count, trial->tables, sizeof(sundog_array) * (size_t)count);
     for (int n = 0; n < count; n++) {
         fill_array(&trial->arrays.items[n], &trial->patch->arrays[n], decoys);
         decoys.count -= trial->arrays.items[n].length;
         arrays[n] = trial->arrays.items[n].array;
-        arrays[count + n] = trial->tables[n];
     }
     sundog_block block = stage_block_over(trial->patch->call->block, trial->box);
     block.arrays = arrays;

@@ -28,7 +28,8 @@ sed -n '/^```stencil/,/^```$/{s/^```.*/# ----/;p}' "$root"/docs/*.md | split_pro
 count=0
 sed -nE "s/^(reads .*|refuses|sums) '([^']*\\\\n[^']*)'.*/\\2/p" "$root/tests/files/point_files.sh" |
     while read -r table; do
-        printf 'grid 20, 5\npoints p(rate) = "table.txt"\n\f%b' "$table" >"seeds/table$((count++))"
+        count=$((count + 1))
+        printf 'grid 20, 5\npoints p(rate) = "table.txt"\n\f%b' "$table" >"seeds/table$count"
     done
 
 SUNDOG_LIBRARY=$root/stencils/library exec ../fuzz_language -max_len=4096 -timeout=60 \
