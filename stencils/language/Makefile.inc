@@ -1,6 +1,5 @@
 ## The front end of the stencil language.
 libplanner_la_SOURCES += \
-	stencils/language/advice.c stencils/language/advice.h \
 	stencils/language/ast.h \
 	stencils/language/checker.c stencils/language/checker.h \
 	stencils/language/declare.c stencils/language/declare.h \
@@ -23,7 +22,10 @@ libplanner_la_SOURCES += \
 	stencils/language/parser.h \
 	stencils/language/points_declare.c \
 	stencils/language/points_table.c \
-	stencils/language/resolve.c \
+	stencils/language/resolve/calls.c \
+	stencils/language/resolve/resolver.h \
+	stencils/language/resolve/tree.c \
+	stencils/language/resolve/advice.c stencils/language/resolve/advice.h \
 	stencils/language/signature.c \
 	stencils/language/source.c \
 	stencils/language/checks/boundary_formulas.c \

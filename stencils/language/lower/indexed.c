@@ -3,8 +3,8 @@
  * It is a plain assignment in a changed context. A constant index is the region along its axis, and
  * a computed one is a mask over the whole axis. The value is lowered before that, so a sum along
  * the axis still takes the indices of the region around the statement. */
-#include "stencils/language/advice.h"
 #include "stencils/language/lower.h"
+#include "stencils/language/resolve/advice.h"
 
 static int target_axis(checker_t *checker, const ast_t *node, const ast_t *subscript, axes_t named)
 {

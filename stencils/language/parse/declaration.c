@@ -1,6 +1,6 @@
 /* Parsing the declarations of a file. */
-#include "stencils/language/advice.h"
 #include "stencils/language/parse/parts.h"
+#include "stencils/language/resolve/advice.h"
 
 static void parse_grid(lexer_t *lexer, ast_t *node)
 {

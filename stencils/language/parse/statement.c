@@ -1,8 +1,8 @@
 /* Parsing statements and blocks, by recursive descent. */
 #include <string.h>
 
-#include "stencils/language/advice.h"
 #include "stencils/language/parse/parts.h"
+#include "stencils/language/resolve/advice.h"
 
 static const char *const DECLARATION_WORDS[] = {
     "param", "arithmetic", "grid", "periodic", "field", "func",       "stage", "init",

@@ -1,7 +1,7 @@
 /* Advice on names that the language lacks: misspelt ones, ones that are in the wrong place, and
  * those that a user brings from Fortran, C or Python. Each message says what to write instead. */
-#ifndef SUNDOG_STENCILS_LANGUAGE_ADVICE_H
-#define SUNDOG_STENCILS_LANGUAGE_ADVICE_H
+#ifndef SUNDOG_STENCILS_LANGUAGE_RESOLVE_ADVICE_H
+#define SUNDOG_STENCILS_LANGUAGE_RESOLVE_ADVICE_H
 
 #include "stencils/language/names.h"
 

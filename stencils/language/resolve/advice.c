@@ -1,4 +1,4 @@
-#include "stencils/language/advice.h"
+#include "stencils/language/resolve/advice.h"
 
 #include <string.h>
 
