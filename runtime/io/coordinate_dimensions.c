@@ -29,13 +29,13 @@ cf_dimension_t *chooser_counterpart(const cf_variable_t *variable, const dimensi
 
 /* ---- The inputs' dimensions ---- */
 
-/* Whether an input has any coordinate along one of its dimensions. */
+/* Whether an input has any coordinate along one of its dimensions that is more than its indices. */
 static bool is_located(const site_t *site, const cf_dimension_t *dimension)
 {
     FOR_EACH (reference, site->variable.references)
         if (cf_dimension_along(reference->variable, dimension->axis))
             return true;
-    return dimension->coordinate;
+    return dimension->coordinate && !line_is_index(dimension->coordinate);
 }
 
 /* Whether an input seems to lie on the faces along some axes, as the components of a velocity do.
@@ -74,6 +74,12 @@ static bool lends_dimension(const site_t *site, const void *own)
 {
     const cf_dimension_t *dimension = chooser_counterpart(&site->variable, own);
     return dimension && is_located(site, dimension);
+}
+
+static bool lends_indices(const site_t *site, const void *own)
+{
+    const cf_dimension_t *dimension = chooser_counterpart(&site->variable, own);
+    return dimension && dimension->coordinate;
 }
 
 /* Another dimension of the same file is another set of points, so it lends nothing. */
@@ -223,5 +229,12 @@ cf_dimension_t *chooser_dimension(chooser_t *chooser, node_t *node, const dimens
         if (other->implied && is_line(other, own))
             return own_dimension(chooser, other);
     dimension = borrow_dimension(chooser, node, own);
-    return dimension ? dimension : plain_dimension(chooser, &node->stored, own);
+    if (dimension)
+        return dimension;
+    const site_t *lender = node->site && lends_indices(node->site, own)
+                               ? node->site
+                               : chooser_lender(chooser, 1U << own->axis, lends_indices, own);
+    return lender && (lender == node->site || !lends_dimension(lender, own))
+               ? chooser_counterpart(&lender->variable, own)
+               : plain_dimension(chooser, &node->stored, own);
 }

@@ -13,7 +13,8 @@ bool coordinate_field_is_named(const ncvar_t *stored)
     arena_t scratch = {0};
     bool named = false;
     FOR_EACH (description, stored->program->descriptions) {
-        if (!word_is_among(description->attribute, "coordinates bounds grid_mapping formula_terms cell_measures"))
+        if (!word_is_among(description->attribute,
+                           "coordinates bounds grid_mapping formula_terms cell_measures"))
             continue;
         char *rest = arena_format(&scratch, "%s", description->text);
         for (const char *word; (word = strsep(&rest, " ,"));)
@@ -23,7 +24,8 @@ bool coordinate_field_is_named(const ncvar_t *stored)
     return named;
 }
 
-/* A profile of pressure is more often a reference state than a coordinate, so units do not make one.
+/* A profile of pressure is more often a reference state than a coordinate, so units do not make
+ * one.
  */
 bool coordinate_field_is_implied(const ncvar_t *stored)
 {
@@ -38,7 +40,8 @@ bool coordinate_field_is_implied(const ncvar_t *stored)
     arena_free(&scratch);
     if (stored->dimension_count == 1)
         return geographic || (axis != AXIS_NONE && axis != AXIS_TIME);
-    return geographic && stored->dimension_count == 2 && (stored->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL;
+    return geographic && stored->dimension_count == 2 &&
+           (stored->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL;
 }
 
 /* ---- What `init` does ---- */
@@ -67,24 +70,24 @@ static const expr_t *index_as_scalar(const expr_t *leaf, void *pool)
     return leaf->op == OP_INDEX ? expr_scalar(pool, 0) : leaf;
 }
 
-double *coordinate_field_foresee(arena_t *arena, program_t *program, const ncvar_t *stored)
+double *coordinate_field_foresee(arena_t *arena, program_t *program, const ncvar_t *stored,
+                                 const dimension_t *along)
 {
-    const statement_t *statement = stored->dimension_count == 1 && stored->count == 1
-                                       ? sole_assignment(program, stored)
-                                       : NULL;
+    const statement_t *statement = stored->count == 1 ? sole_assignment(program, stored) : NULL;
     if (!statement || ncvar_is_written(stored, SECTION_STEP))
         return NULL;
     dag_t dag = statement_dag(arena, &program->pool, statement);
     FOR_EACH (term, dag.terms) {
         const expr_t *expr = term->expr;
         if (expr->op != OP_CONSTANT && expr->op <= OP_LOOKUP &&
-            (expr->op != OP_INDEX || expr->symbol != stored->dimensions[0].axis || expr_is_shifted(expr)))
+            (expr->op != OP_INDEX || expr->symbol != along->axis || expr_is_shifted(expr)))
             return NULL;
     }
-    const expr_t *formula = expr_rewrite(&program->pool, statement->value, index_as_scalar, &program->pool);
+    const expr_t *formula =
+        expr_rewrite(&program->pool, statement->value, index_as_scalar, &program->pool);
     dag = dag_make(arena, &program->pool, &formula, 1);
-    double *values = ARENA_NEW(arena, double, stored->dimensions[0].size);
-    for (int n = 0; n < stored->dimensions[0].size; n++)
+    double *values = ARENA_NEW(arena, double, along->size);
+    for (int n = 0; n < along->size; n++)
         dag_evaluate(&dag, &(double){n}, &values[n]);
     return values;
 }
@@ -101,9 +104,10 @@ bool field_is_converted(program_t *program, const ncvar_t *stored)
         dag_t dag = statement_dag(&scratch, &program->pool, statement);
         FOR_EACH (term, dag.terms) {
             const expr_t *expr = term->expr;
-            linear = linear && (expr->op == OP_READ ? expr->symbol == stored->first && !expr_is_shifted(expr)
-                                                    : expr->op == OP_CONSTANT ||
-                                                          (expr->op >= OP_ROUND && expr->op <= OP_DIVIDE));
+            linear = linear &&
+                     (expr->op == OP_READ ? expr->symbol == stored->first && !expr_is_shifted(expr)
+                                          : expr->op == OP_CONSTANT ||
+                                                (expr->op >= OP_ROUND && expr->op <= OP_DIVIDE));
         }
         converted = converted || (linear && dag.terms.count > 2);
     }
@@ -113,8 +117,8 @@ bool field_is_converted(program_t *program, const ncvar_t *stored)
 
 /* ---- Places ---- */
 
-/* The place of all the placed fields that a statement reads with the axes of its target; or -1 if it
- * shifts any, or they differ. */
+/* The place of all the placed fields that a statement reads with the axes of its target; or -1 if
+ * it shifts any, or they differ. */
 static int common_place(program_t *program, const statement_t *statement, const int *places)
 {
     arena_t scratch = {0};
@@ -124,7 +128,8 @@ static int common_place(program_t *program, const statement_t *statement, const 
     FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         if (read->op != OP_READ || places[read->symbol] < 0 ||
-            program->fields.items[read->symbol].axes != program->fields.items[statement->target].axes)
+            program->fields.items[read->symbol].axes !=
+                program->fields.items[statement->target].axes)
             continue;
         common = common && !expr_is_shifted(read) && (place < 0 || place == places[read->symbol]);
         place = places[read->symbol];
@@ -146,14 +151,10 @@ static void trace(program_t *program, const statement_list_t *statements, int *p
     }
 }
 
-int *fields_trace_places(arena_t *arena, program_t *program, const bool *placed)
+void fields_trace_places(program_t *program, int *places)
 {
-    int *places = ARENA_NEW(arena, int, program->fields.count);
-    for (int n = 0; n < program->fields.count; n++)
-        places[n] = placed[n] ? n : -1;
     trace(program, &program->sections[SECTION_INIT], places);
     trace(program, &program->sections[SECTION_STEP], places);
-    return places;
 }
 
 /* ---- Values ---- */
@@ -163,8 +164,10 @@ double *coordinate_field_gather(arena_t *arena, sundog_context *context, engine_
                                 const ncvar_t *stored)
 {
     arena_t scratch = {0};
-    int64_t points = region_count(stored->whole), room = points < SLAB_POINTS ? points : SLAB_POINTS;
-    double *all = context->rank ? NULL : ARENA_NEW(arena, double, points * stored->count), *next = all;
+    int64_t points = region_count(stored->whole),
+            room = points < SLAB_POINTS ? points : SLAB_POINTS;
+    double *all = context->rank ? NULL : ARENA_NEW(arena, double, points * stored->count),
+           *next = all;
     double *own = ARENA_NEW(&scratch, double, room), *spread = ARENA_NEW(&scratch, double, room);
     box_t subdomain = engine->functions->subdomain(engine, stored->first, true);
     for (int field = stored->first; field < stored->first + stored->count; field++) {

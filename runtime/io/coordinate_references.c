@@ -118,7 +118,11 @@ static void describe(chooser_t *chooser, const node_t *node, cf_variable_t *vari
             attributes_set_text(chooser->arena, &variable->attributes, attribute->name,
                                 attribute->text);
     }
-    for (int n = 0; n < COUNT_OF(inherited) && !node->values; n++)
+
+    /* A constant is a coordinate itself, unless it is a map such as the depth of the sea floor. */
+    bool is_map = !node->implied && variable->dimensions.count == 2 &&
+                  cf_dimension_along(variable, AXIS_I) && cf_dimension_along(variable, AXIS_J);
+    for (int n = 0; n < COUNT_OF(inherited) && (!node->values || is_map); n++)
         if (!attributes_find(&described, inherited[n]))
             inherit_references(chooser, node, variable, inherited[n]);
 }

@@ -56,18 +56,37 @@ static void reach(chooser_t *chooser, const cf_variable_t *variable)
     }
 }
 
+static bool have_same_points(const site_t *a, const site_t *b)
+{
+    bool same = cf_fits(&a->variable, &b->variable) && cf_fits(&b->variable, &a->variable);
+    FOR_EACH (reference, a->variable.references) {
+        bool shared = !reference->variable->dimensions.count ||
+                      !word_is_among(reference->attribute, "coordinates");
+        FOR_EACH (other, b->variable.references)
+            shared = shared || other->variable == reference->variable;
+        same = same && shared;
+    }
+    return same;
+}
+
+/* A place is the number of the first site that has those points. */
 static void trace_sites(chooser_t *chooser)
 {
     program_t *program = chooser->inputs->program;
     const atlas_t *atlas = &chooser->inputs->atlas;
-    bool *placed = ARENA_NEW(chooser->arena, bool, program->fields.count);
-    for (int n = 0; n < program->fields.count; n++)
-        placed[n] =
-            !program->fields.items[n].temporary && atlas_find(atlas, program->fields.items[n].name);
-    const int *places = fields_trace_places(chooser->arena, program, placed);
+    int *places = ARENA_NEW(chooser->arena, int, program->fields.count);
+    for (int n = 0; n < program->fields.count; n++) {
+        const field_t *field = &program->fields.items[n];
+        const site_t *site = field->temporary ? NULL : atlas_find(atlas, field->name);
+        places[n] = site ? 0 : -1;
+        while (site && !have_same_points(site, &atlas->sites.items[places[n]]))
+            places[n]++;
+    }
+    fields_trace_places(program, places);
     FOR_EACH (node, chooser->nodes) {
         int place = places[node->stored.first];
-        node->site = place < 0 ? NULL : atlas_find(atlas, program->fields.items[place].name);
+        node->site = atlas_find(atlas, node->stored.name);
+        node->site = node->site || place < 0 ? node->site : &atlas->sites.items[place];
     }
 }
 
@@ -190,9 +209,10 @@ bool coordinates_follow(arena_t *arena, const inputs_t *inputs, ncvar_list_t *fi
 int *coordinates_define_fields(const file_coordinates_t *coordinates, ncfile_t *file, int leading)
 {
     const node_t *nodes = coordinates->nodes.items;
-    graph_writer_t writer = {.file = file, .mark = "_", .substitutes = coordinates->substitutes};
-    FOR_EACH (node, coordinates->recorded)
-        graph_reserve(&writer, nodes[*node].stored.name);
+    graph_writer_t writer = {.file = file, .substitutes = coordinates->substitutes};
+    FOR_EACH (node, coordinates->nodes)
+        if (node->wanted)
+            graph_reserve(&writer, node->variable);
     int *ids = ARENA_NEW(&file->arena, int, coordinates->recorded.count + 1);
 
     /* Once netCDF has written any values, the caller could not choose how the fields are stored. */

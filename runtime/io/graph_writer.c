@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/io/cf/load.h"
+
 const cf_variable_t *substitute_for(const substitutes_t *substitutes, const cf_variable_t *variable)
 {
     FOR_EACH (substitute, *substitutes)
@@ -13,23 +15,23 @@ const cf_variable_t *substitute_for(const substitutes_t *substitutes, const cf_v
 
 /* ---- Names ---- */
 
-static const char *name_of(const graph_writer_t *writer, const void *thing)
+static const char *name_of(const graph_writer_t *writer, const void *thing, bool written)
 {
-    FOR_EACH (written, writer->names)
-        if (written->thing == thing)
-            return written->name;
+    FOR_EACH (entry, writer->names)
+        if (entry->thing == thing && entry->written == written)
+            return entry->name;
     return NULL;
 }
 
 static const char *give_name(graph_writer_t *writer, const void *thing, const char *name)
 {
-    LIST_PUSH(&writer->file->arena, writer->names, {thing, name});
+    LIST_PUSH(&writer->file->arena, writer->names, {thing, name, true});
     return name;
 }
 
-void graph_reserve(graph_writer_t *writer, const char *name)
+void graph_reserve(graph_writer_t *writer, const cf_variable_t *variable)
 {
-    give_name(writer, NULL, name);
+    LIST_PUSH(&writer->file->arena, writer->names, {variable, variable->name, false});
 }
 
 static bool is_taken(const graph_writer_t *writer, const char *name)
@@ -41,12 +43,31 @@ static bool is_taken(const graph_writer_t *writer, const char *name)
            nc_inq_dimid(writer->file->netcdf, name, &(int){0}) == NC_NOERR;
 }
 
+/* A mark that a later reader removes must not be left in a name that has none added. */
 static const char *free_name(const graph_writer_t *writer, const char *wanted)
 {
-    const char *name = strstr(wanted, writer->mark) && writer->mark[0] != '_' ? NULL : wanted;
+    const char *name = writer->marks_are_removed && strstr(wanted, CF_MARK) ? NULL : wanted;
     for (int n = 2; !name || is_taken(writer, name); n++)
-        name = arena_format(&writer->file->arena, "%.200s%s%d", wanted, writer->mark, n);
+        name = arena_format(&writer->file->arena, "%.200s%s%d", wanted,
+                            writer->marks_are_removed ? CF_MARK : "_", n);
     return name;
+}
+
+/* A program's own dimension may be there already, with the description of a mesh. One that must
+ * give way to a field takes the name of its axis. */
+static const char *name_dimension(const graph_writer_t *writer, const cf_dimension_t *dimension,
+                                  const cf_variable_t *coordinate)
+{
+    const char *name = coordinate ? name_of(writer, coordinate, false) : NULL;
+    if (name)
+        return name;
+    name = coordinate && coordinate != dimension->coordinate ? coordinate->name : dimension->name;
+    if (!coordinate && strcmp(name, dimension->own_name) == 0 && !writer->marks_are_removed)
+        return name;
+    FOR_EACH (entry, writer->names)
+        if (!entry->written && dimension->own_name[0] && strcmp(entry->name, name) == 0)
+            return free_name(writer, dimension->own_name);
+    return free_name(writer, name);
 }
 
 /* ---- Variables ---- */
@@ -75,8 +96,8 @@ static void define(graph_writer_t *writer, const cf_variable_t *variable, const 
     int *dimensions = ARENA_NEW(&file->arena, int, variable->dimensions.count + 1);
     for (int n = 0; n < variable->dimensions.count; n++) {
         const cf_dimension_t *dimension = variable->dimensions.items[n];
-        dimensions[n] =
-            ncfile_dimension(file, graph_write_dimension(writer, dimension), (size_t)dimension->size);
+        dimensions[n] = ncfile_dimension(file, graph_write_dimension(writer, dimension),
+                                         (size_t)dimension->size);
     }
     int id = ncfile_variable(file, name, variable->type, variable->dimensions.count, dimensions);
     put_values(file, variable, id);
@@ -85,18 +106,11 @@ static void define(graph_writer_t *writer, const cf_variable_t *variable, const 
 
 const char *graph_write_dimension(graph_writer_t *writer, const cf_dimension_t *dimension)
 {
-    const char *name = name_of(writer, dimension);
+    const char *name = name_of(writer, dimension, true);
     if (name)
         return name;
     const cf_variable_t *coordinate = substitute_for(&writer->substitutes, dimension->coordinate);
-    name = coordinate && coordinate != dimension->coordinate ? coordinate->name : dimension->name;
-
-    /* A program's own dimension may be there already, with the description of a mesh. */
-    bool plain = !coordinate && strcmp(name, dimension->own_name) == 0;
-    if (is_taken(writer, name) && dimension->own_name[0] && writer->mark[0] == '_' &&
-        nc_inq_dimid(writer->file->netcdf, name, &(int){0}) != NC_NOERR)
-        name = dimension->own_name;
-    name = give_name(writer, dimension, plain ? name : free_name(writer, name));
+    name = give_name(writer, dimension, name_dimension(writer, dimension, coordinate));
     ncfile_dimension(writer->file, name, (size_t)dimension->size);
     if (coordinate)
         define(writer, coordinate, give_name(writer, coordinate, name));
@@ -110,9 +124,10 @@ const char *graph_write_variable(graph_writer_t *writer, const cf_variable_t *va
         return variable->name;
     FOR_EACH (dimension, variable->dimensions)
         graph_write_dimension(writer, *dimension);
-    const char *name = name_of(writer, variable);
+    const char *name = name_of(writer, variable, true),
+               *reserved = name_of(writer, variable, false);
     if (!name) {
-        name = give_name(writer, variable, free_name(writer, variable->name));
+        name = give_name(writer, variable, reserved ? reserved : free_name(writer, variable->name));
         define(writer, variable, name);
     }
     return name;

@@ -1,6 +1,6 @@
-/* Writing a graph of coordinates (cf/variable.h) to a new netCDF file. Each dimension and variable is
- * defined when it is first needed. It keeps its name if that is free, and the attributes that refer
- * to it get whatever name it has in the end. */
+/* Writing a graph of coordinates (cf/variable.h) to a new netCDF file. Each dimension and variable
+ * is defined when it is first needed. It keeps its name if that is free, and the attributes that
+ * refer to it get whatever name it has in the end. */
 #ifndef SUNDOG_RUNTIME_IO_GRAPH_WRITER_H
 #define SUNDOG_RUNTIME_IO_GRAPH_WRITER_H
 
@@ -14,29 +14,32 @@ typedef struct substitute {
 typedef LIST(substitute_t) substitutes_t;
 
 /* The variable that stands for one, which is itself unless the list has another. */
-const cf_variable_t *substitute_for(const substitutes_t *substitutes, const cf_variable_t *variable);
+const cf_variable_t *substitute_for(const substitutes_t *substitutes,
+                                    const cf_variable_t *variable);
 
 typedef struct written_name {
-    const void *thing; /* a dimension or a variable; or NULL for a name that is merely reserved */
+    const void *thing; /* a dimension or a variable */
     const char *name;
+    bool written; /* or only reserved */
 } written_name_t;
 
 /* It starts with its first three members. */
 typedef struct graph_writer {
     ncfile_t *file;
-    const char *mark; /* comes between a name that is taken and a number */
+    bool marks_are_removed; /* a name that is taken gets CF_MARK and a number, in place of "_2" */
     substitutes_t substitutes;
     LIST(written_name_t) names;
 } graph_writer_t;
 
-/* Keeps a name for a variable that the caller defines. */
-void graph_reserve(graph_writer_t *writer, const char *name);
+/* Keeps a variable's name for it, so that others give way. */
+void graph_reserve(graph_writer_t *writer, const cf_variable_t *variable);
 
 /* These return the name in the file. A variable without values is the caller's to define. */
 const char *graph_write_dimension(graph_writer_t *writer, const cf_dimension_t *dimension);
 const char *graph_write_variable(graph_writer_t *writer, const cf_variable_t *variable);
 
-/* Gives netCDF's variable `id` the attributes of one of the graph, and writes all that they name. */
+/* Gives netCDF's variable `id` the attributes of one of the graph, and writes all that they name.
+ */
 void graph_write_attributes(graph_writer_t *writer, const cf_variable_t *variable, int id);
 
 #endif

@@ -23,31 +23,32 @@ cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const 
     return dimension;
 }
 
+static void foresee(atlas_t *atlas, arena_t *arena, program_t *program, const ncvar_t *stored,
+                    const dimension_t *along)
+{
+    cf_dimension_t *dimension = dimension_to_graph(arena, stored, along);
+    site_t site = {.field = stored->name,
+                   .origin = arena_format(arena, "the program's field '%s'", stored->name),
+                   .path = "",
+                   .variable = {.name = stored->name, .dimensions = {&dimension, 1, 1}}};
+    cf_variable_t coordinate = site.variable;
+    coordinate.type = ncvar_type(stored);
+    coordinate.values = coordinate_field_foresee(arena, program, stored, along);
+    coordinate.attributes = ncvar_descriptions(arena, program, stored->name);
+    attributes_remove(&coordinate.attributes, REFERRING_ATTRIBUTES);
+    dimension->name = stored->name;
+    dimension->coordinate = &coordinate;
+    if (coordinate.values && along->size > 1 && cf_is_monotonic(&coordinate))
+        atlas_add(atlas, &site);
+}
+
 void sites_foresee(atlas_t *atlas, program_t *program)
 {
     arena_t arena = {0};
     ncvar_list_t all = ncvar_all(&arena, program);
-    FOR_EACH (stored, all) {
-        double *values = coordinate_field_is_implied(stored)
-                             ? coordinate_field_foresee(&arena, program, stored)
-                             : NULL;
-        if (!values)
-            continue;
-        cf_dimension_t *dimension = dimension_to_graph(&arena, stored, &stored->dimensions[0]);
-        site_t site = {.field = stored->name,
-                       .origin = arena_format(&arena, "the program's field '%s'", stored->name),
-                       .path = "",
-                       .variable = {.name = stored->name, .dimensions = {&dimension, 1, 1}}};
-        cf_variable_t coordinate = site.variable;
-        coordinate.type = ncvar_type(stored);
-        coordinate.values = values;
-        coordinate.attributes = ncvar_descriptions(&arena, program, stored->name);
-        attributes_remove(&coordinate.attributes, REFERRING_ATTRIBUTES);
-        dimension->name = stored->name;
-        dimension->coordinate = &coordinate;
-        if (cf_is_monotonic(&coordinate))
-            atlas_add(atlas, &site);
-    }
+    FOR_EACH (stored, all)
+        for (int n = 0; n < stored->dimension_count && coordinate_field_is_implied(stored); n++)
+            foresee(atlas, &arena, program, stored, &stored->dimensions[n]);
     arena_free(&arena);
 }
 
@@ -155,7 +156,7 @@ void sites_save(const atlas_t *atlas, ncfile_t *file)
     if (!atlas->sites.count || file->failed ||
         !ncfile_check(file, nc_def_grp(root, GROUP_NAME, &file->netcdf)))
         return;
-    graph_writer_t writer = {.file = file, .mark = CF_MARK};
+    graph_writer_t writer = {.file = file, .marks_are_removed = true};
     FOR_EACH (site, atlas->sites)
         if (site->path[0])
             save_site(&writer, site, (int)(site - atlas->sites.items));

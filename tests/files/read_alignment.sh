@@ -108,6 +108,10 @@ ncdump -h o.nc >header
 has header 'double b(time, lat, lon)' 'lat:bounds = "lat_ends"'
 run 1 own.stencil --reference --read b=shifted.nc:w
 has err "the program's field 'lat'"
+sed -i 's/lon.i., lat.j./lon, lat/' own.stencil
+run 0 own.stencil --reference --read b=b.nc:w --output o.nc
+prints 'difference = 0'
+holds o.nc lat "$(echo -30{,,,} 0{,,,} 30{,,,})"
 
 # Levels, in other units and directions. Bare indices say nothing.
 ncgen -o levels.nc <<'END'

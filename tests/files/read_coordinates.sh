@@ -56,6 +56,11 @@ mv away.nc in.nc
 run 0 "${job[@]}" --output t.nc:t
 header t.nc 'ps: ps"' 'float ps(y, xc)'
 
+# Bare indices give way to real coordinates.
+run 0 p.stencil --reference --output bare.nc
+run 0 p.stencil --reference --read other=bare.nc:other --read h=in.nc:h --output mixed.nc
+header mixed.nc 'other(time, y, xc)' 'speed(time, y, xc)'
+
 # Coordinates that the program computes have no time, unless they change.
 cat >own.stencil <<'END'
 grid 3, 2, 2

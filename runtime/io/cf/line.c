@@ -87,9 +87,8 @@ static bool has_meaning(const cf_variable_t *variable)
     return unit_of(variable).quantity || geographic_axis(variable) != AXIS_NONE;
 }
 
-/* Whether it only numbers the points, from 0 or from 1 and in either direction. Sundog's own output
- * numbers faces from -0.5. */
-static bool is_index(const cf_variable_t *variable)
+/* Sundog's own output numbers faces from -0.5. */
+bool line_is_index(const cf_variable_t *variable)
 {
     const double *values = variable->values;
     size_t count = cf_count(variable);
@@ -311,15 +310,15 @@ static bool may_be_staggered(const cf_variable_t *old, const cf_variable_t *new)
 relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new,
                         const int_list_t *shifts, int *order)
 {
-    if (cf_count(old) < 2 || cf_count(new) < 2 || (is_index(old) && has_meaning(new)) ||
-        (is_index(new) && has_meaning(old)))
+    if (cf_count(old) < 2 || cf_count(new) < 2 || (line_is_index(old) && has_meaning(new)) ||
+        (line_is_index(new) && has_meaning(old)))
         return RELATION_UNKNOWN;
     if (are_of_other_kinds(old, new))
         return RELATION_OTHER;
     comparison_t comparison = comparison_make(old, new);
     comparison.order = order;
     bool old_faces = comparison.old.dimension->on_faces, faces = comparison.new.dimension->on_faces;
-    bool numbered = is_index(old) || is_index(new);
+    bool numbered = line_is_index(old) || line_is_index(new);
     relation_t relation = RELATION_OTHER;
     if (old_faces == faces && find_same(&comparison))
         relation = RELATION_SAME;
@@ -328,7 +327,7 @@ relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new,
     arena_free(&comparison.arena);
 
     /* Indices say nothing of where points are, unless they are set against a namesake. */
-    bool namesakes = strcmp(old->name, new->name) == 0 && is_index(old) != is_index(new);
+    bool namesakes = strcmp(old->name, new->name) == 0 && line_is_index(old) != line_is_index(new);
     return relation == RELATION_OTHER && numbered && !namesakes ? RELATION_UNKNOWN : relation;
 }
 

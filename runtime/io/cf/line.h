@@ -1,6 +1,6 @@
-/* Comparing two coordinates of one dimension each, such as the latitudes of two files. They may have
- * the same points in any order and any units, with longitudes taken modulo 360; or be staggered,
- * which is to say that one has its points half way between those of the other. */
+/* Comparing two coordinates of one dimension each, such as the latitudes of two files. They may
+ * have the same points in any order and any units, with longitudes taken modulo 360; or be
+ * staggered, which is to say that one has its points half way between those of the other. */
 #ifndef SUNDOG_RUNTIME_IO_CF_LINE_H
 #define SUNDOG_RUNTIME_IO_CF_LINE_H
 
@@ -21,8 +21,11 @@ typedef enum relation {
 
 /* Unless the relation is unknown or other, new[order[n]] belongs at index n. `shifts` are the
  * rotations to prefer where a staggered longitude could be east or west of its cell. */
-relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new, const int_list_t *shifts,
-                        int *order);
+relation_t line_compare(const cf_variable_t *old, const cf_variable_t *new,
+                        const int_list_t *shifts, int *order);
+
+/* Whether it only numbers the points, from 0 or from 1 and in either direction. */
+bool line_is_index(const cf_variable_t *variable);
 
 /* Whether both have units, and of the same quantity. */
 bool lines_have_one_quantity(const cf_variable_t *a, const cf_variable_t *b);
