@@ -4,7 +4,7 @@ module sundog_hosts
     use sundog_base
     implicit none
     private
-    public :: describe_host
+    public :: describe_host, sundog_program_field_shape, sundog_program_field_placement
 
     type, bind(C), public :: c_host_array
         type(c_ptr) :: field = c_null_ptr, data = c_null_ptr
@@ -17,6 +17,7 @@ module sundog_hosts
     type :: named_array
         character(128, c_char) :: field
         type(c_host_array) :: array
+        logical :: after_given
     end type
 
     type, public :: sundog_host
@@ -31,11 +32,22 @@ module sundog_hosts
             wrap_1_i32, wrap_2_i32, wrap_3_i32
     end type
 
+    abstract interface
+        integer(c_int) function axis_query(program, field, answers) bind(C)
+            import
+            type(c_ptr), value :: program
+            character(kind=c_char), intent(in) :: field(*)
+            integer(c_int), intent(out) :: answers(3)
+        end function
+    end interface
+    procedure(axis_query), bind(C) :: sundog_program_field_shape, sundog_program_field_placement
+
 contains
 
     ! The descriptions point into `host` for their names.
-    subroutine describe_host(host, arrays)
+    subroutine describe_host(host, program, arrays)
         type(sundog_host), intent(in), target, optional :: host
+        type(c_ptr), intent(in) :: program
         type(c_host_array), allocatable, intent(out) :: arrays(:)
         integer :: n
         arrays = [c_host_array ::]
@@ -43,7 +55,29 @@ contains
         if (allocated(host%arrays)) arrays = host%arrays%array
         do n = 1, size(arrays)
             arrays(n)%field = c_loc(host%arrays(n)%field)
+            if (.not. host%arrays(n)%after_given) call allow_for_faces(host, program, host%arrays(n)%field, arrays(n))
         end do
+    end subroutine
+
+    ! An array may have the faces on both sides of all the rank's cells. Unless the last of those is the
+    ! grid's own, it counts as halo. A field that does not exist is left for the run to refuse.
+    subroutine allow_for_faces(host, program, field, array)
+        type(sundog_host), intent(in) :: host
+        type(c_ptr), intent(in) :: program
+        character(*, c_char), intent(in) :: field
+        type(c_host_array), intent(inout) :: array
+        integer :: placement(3), points(3)
+        logical :: has_last_face(3)
+        if (sundog_program_field_shape(program, field, points) /= sundog_ok) return
+        if (sundog_program_field_placement(program, field, placement) /= sundog_ok .or. array%nproma > 0) return
+        has_last_face = placement == sundog_on_faces
+        if (any(host%last > 0)) then
+            has_last_face(:2) = has_last_face(:2) .and. host%last + 1 == points(:2)
+            points(:2) = host%last - host%first + 1
+        end if
+        where (placement /= sundog_on_cells .and. .not. has_last_face .and. &
+            array%size == array%before + points + array%after + 1) &
+            array%after = array%after + 1
     end subroutine
 
     integer function check_exists(field, exists) result(status)
@@ -65,13 +99,13 @@ contains
         if (index(order, "b") > 0 .and. index(order, "i") == 0) axes = 0
     end function
 
-    ! The rank's points have their global indices, if the bounds lie evenly around those. Otherwise
-    ! they start at 1.
+    ! The rank's points have their global indices, if the bounds lie evenly around those, with perhaps
+    ! one more face. Otherwise they start at 1.
     pure integer function halo_from_bounds(self, axis, lower, extent) result(width)
         type(sundog_host), intent(in) :: self
         integer, intent(in) :: axis, lower, extent
         width = self%first(axis) - lower
-        if (width < 0 .or. self%last(axis) + width /= lower + extent - 1) width = 1 - lower
+        if (width < 0 .or. all(self%last(axis) + width + [0, 1] /= lower + extent - 1)) width = 1 - lower
     end function
 
     integer function take_widths(field, widths, halo) result(status)
@@ -128,7 +162,7 @@ contains
         if (status /= sundog_ok) return
 
         if (.not. allocated(self%arrays)) allocate (self%arrays(0))
-        self%arrays = [self%arrays, named_array(to_c(field(:min(len(field), 127))), array)]
+        self%arrays = [self%arrays, named_array(to_c(field(:min(len(field), 127))), array, present(after))]
     end function
 
 #define ELEMENT real(c_double)

@@ -22,7 +22,7 @@ module sundog_programs
         procedure :: create, destroy, add_stage, add_column_stage, stop_at_nan, load, load_text
         procedure :: warnings, field_count, field_name, field_shape, report_count, report_name, plan
         procedure :: set_from_file, read_mesh, set_mesh, mesh => get_mesh, field_location, use_kernels, compile
-        procedure :: can_stop
+        procedure :: field_placement, can_stop
         procedure, private :: set_real, set_integer
         generic :: set => set_real, set_integer
     end type
@@ -103,12 +103,6 @@ module sundog_programs
         type(c_ptr) function sundog_program_warnings(program) bind(C)
             import
             type(c_ptr), value :: program
-        end function
-        integer(c_int) function sundog_program_field_shape(program, field, shape) bind(C)
-            import
-            type(c_ptr), value :: program
-            character(kind=c_char), intent(in) :: field(*)
-            integer(c_int), intent(out) :: shape(3)
         end function
         integer(c_int) function sundog_fortran_plan(program, ranks, blocks, format, steps_per_pass, &
                 arrays, array_count, gpu, memory_bandwidth, link_bandwidth, latency, text) bind(C)
@@ -332,6 +326,13 @@ contains
         status = outcome(sundog_program_field_shape(self%handle, to_c(field), shape))
     end function
 
+    integer function field_placement(self, field, placement) result(status)
+        class(sundog_program), intent(in) :: self
+        character(*), intent(in) :: field
+        integer, intent(out) :: placement(3)
+        status = outcome(sundog_program_field_placement(self%handle, to_c(field), placement))
+    end function
+
     integer function field_location(self, field)
         class(sundog_program), intent(in) :: self
         character(*), intent(in) :: field
@@ -366,7 +367,7 @@ contains
         type(c_host_array), allocatable :: arrays(:)
         type(c_ptr) :: given
         given = c_null_ptr
-        call describe_host(host, arrays)
+        call describe_host(host, self%handle, arrays)
         status = outcome(sundog_fortran_plan(self%handle, ranks, blocks, format, steps_per_pass, &
             arrays, size(arrays), is_set(gpu), memory_bandwidth, link_bandwidth, latency, given))
         call take_from_c(given, text)

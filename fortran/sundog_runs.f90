@@ -144,7 +144,7 @@ contains
             return
         end if
         if (present(host)) place = host
-        call describe_host(host, arrays)
+        call describe_host(host, program%handle, arrays)
         call share_stages(program, self%program)
         status = outcome(sundog_fortran_run_create(context%handle, program%handle, &
             [place%first - 1, place%last], arrays, size(arrays), place%stream, blocks, steps_per_pass, &

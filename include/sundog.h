@@ -170,6 +170,16 @@ const char *sundog_program_field_name(const sundog_program *program, int field);
 sundog_status sundog_program_field_shape(const sundog_program *program, const char *field,
                                          int shape[3]);
 
+/* Where a field lies along an axis of n cells. Face m is before cell m. */
+typedef enum sundog_placement {
+    SUNDOG_ON_CELLS,         /* also along an axis that the field lacks */
+    SUNDOG_ON_FACES,         /* n + 1 of them; the last belongs to the rank with the last cell */
+    SUNDOG_ON_PERIODIC_FACES /* n of them */
+} sundog_placement;
+
+sundog_status sundog_program_field_placement(const sundog_program *program, const char *field,
+                                             sundog_placement placement[3]);
+
 /* Whether the program has a mesh. If so, `mesh` gets all nine tables, counting from 0, in memory
  * that the program owns. A table that would have more than 32 slots, as at a pole, has no entries.
  */

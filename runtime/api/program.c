@@ -141,6 +141,22 @@ sundog_status sundog_program_field_shape(const sundog_program *program, const ch
     return status_of(number >= 0);
 }
 
+sundog_status sundog_program_field_placement(const sundog_program *program, const char *field,
+                                             sundog_placement placement[3])
+{
+    if (!GIVEN(program) || !GIVEN(field) || !GIVEN(placement) || !program_is_loaded(program))
+        return SUNDOG_WRONG_CALL;
+    const program_t *checked = &program->checked;
+    int number = program_find_field(checked, field);
+    for (int axis = 0; axis < AXIS_COUNT && number >= 0; axis++) {
+        bool on_faces = axes_have(axes_on_faces(checked->fields.items[number].axes), axis);
+        placement[axis] = !on_faces                        ? SUNDOG_ON_CELLS
+                          : checked->domain.periodic[axis] ? SUNDOG_ON_PERIODIC_FACES
+                                                           : SUNDOG_ON_FACES;
+    }
+    return status_of(number >= 0);
+}
+
 bool sundog_program_can_stop(const sundog_program *program)
 {
     return queried(program)->stop_scalar;

@@ -114,7 +114,8 @@ static void lend(lender_t *lender, const sundog_program *program, const field_t 
     for (int axis = 0; axis < 3; axis++) {
         bool has = axes_have(field->axes, axis), cut = has && axis < 2;
         loan->begin[axis] = cut ? begin[axis] : 0;
-        loan->end[axis] = empty ? loan->begin[axis] : cut ? end[axis] : loan->shape[axis];
+        bool inner = cut && end[axis] < domain_cells(&program->checked.domain, axis);
+        loan->end[axis] = empty ? loan->begin[axis] : inner ? end[axis] : loan->shape[axis];
         bool wide = cut && (plain || random_below(4));
         array->before[axis] = wide ? 3 : has && !plain ? random_below(3) : 0;
         array->after[axis] = wide ? 3 : has && !plain ? random_below(3) : 0;
@@ -133,7 +134,8 @@ static void lend(lender_t *lender, const sundog_program *program, const field_t 
 void lender_create(lender_t *lender, const sundog_program *program, bool plain)
 {
     *lender = (lender_t){.options.arrays = lender->arrays};
-    choose_share(&lender->options, program->checked.domain.size);
+    const domain_t *domain = &program->checked.domain;
+    choose_share(&lender->options, (int[]){domain_cells(domain, 0), domain_cells(domain, 1)});
     FOR_EACH (field, program->checked.fields)
         if (!field->temporary && lender->options.array_count < MOST_LOANS &&
             (plain || !lender->options.array_count || random_below(5)))

@@ -87,7 +87,9 @@ static void compare(sundog_program *program, bool plain, sundog_run_options choi
     options->blocks[0] = options->blocks[1] = choices.blocks[0];
     options->steps_per_pass = choices.steps_per_pass;
     options->tune = choices.tune;
-    SUCCEEDS(sundog_run_create(context, program, &(sundog_run_options){.reference = true},
+    options->allow = choices.allow;
+    SUCCEEDS(sundog_run_create(context, program,
+                               &(sundog_run_options){.reference = true, .allow = choices.allow},
                                &twins.reference));
     SUCCEEDS(sundog_run_create(context, program, options, &twins.run));
     CHECK(!plain || device == SUNDOG_DEVICE_OPENCL ||
@@ -205,6 +207,21 @@ static void listed_points_and_computed_indices(void)
     }
 }
 
+static void fields_on_faces(void)
+{
+    static const char text[] =
+        "grid 13, 6, 2\nperiodic j\nboundary h: clamp on i\n"
+        "field h, u[face i, j, k], next[face i, j, k], v[i, face j, k], w[i, j, face k]\n"
+        "step {\n"
+        "    next = u + (h - h[i-1]) / 4; swap u, next; v = v + (h - h[j-1]) / 4; w = w / 2\n"
+        "    h = h + (u[i+1] - u + v[j+1] - v + w[k+1] - w) / 4\n"
+        "}\nreport total = sum(u)\n";
+    for (int seed = 0; seed < 3 && rank_count <= 2; seed++) {
+        random_seed(seed);
+        compare(load(text, AS_USUAL, 0), !seed, (sundog_run_options){.blocks = {seed}});
+    }
+}
+
 /* The unused field outgrows the caches of 16 cores. Each plane fills whole pages, so that a first
  * cache with few ways finds them in conflict. */
 static void large_and_crowded_arrays_ahead_of_time(void)
@@ -243,7 +260,8 @@ static void check_series(const char *name, manner_t manner)
         compare(program, false,
                 (sundog_run_options){.blocks = {seed % 3},
                                      .steps_per_pass = steps_per_pass,
-                                     .tune = manner == TUNED});
+                                     .tune = manner == TUNED,
+                                     .allow = SUNDOG_ALLOW_NAN});
     }
 }
 
@@ -270,8 +288,11 @@ static void random_programs(void)
 
 int main(void)
 {
-    const test_t tests[] = {TEST(random_programs), TEST(listed_points_and_computed_indices),
-                            TEST(hand_written_and_generated_stages), TEST(rows_of_many_cache_lines),
+    const test_t tests[] = {TEST(random_programs),
+                            TEST(listed_points_and_computed_indices),
+                            TEST(hand_written_and_generated_stages),
+                            TEST(rows_of_many_cache_lines),
+                            TEST(fields_on_faces),
                             TEST(large_and_crowded_arrays_ahead_of_time)};
     char *compiler;
     CHECK(asprintf(&compiler, "%s/tests/programs/quick-cc", getenv("srcdir")) > 0);

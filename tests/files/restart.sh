@@ -69,6 +69,25 @@ run 0 blocked.stencil --steps-per-pass 3 --steps 99 --restart state --checkpoint
 run 0 blocked.stencil --reference --steps 99 --checkpoint unbroken.ck
 same unbroken.ck state
 
+# The last face belongs to other ranks and blocks in each job. It alone gains a NaN, in step 6.
+cat >faces.stencil <<'END'
+grid 6, 4, 2
+periodic j
+field h, u[face i, j, k], v[i, face j, k], w[i, j, face k]
+init { u = i * i + j; v = j + k; w = k * i }
+step {
+    h = h + u[i+1] - u + v[j+1] - v + w[k+1] - w
+    u = u + 1
+    on i[-1] { u = step_number < 6 ? u / 2 : 0 / 0 }
+}
+END
+run 0 faces.stencil --reference --steps 5 --checkpoint faces.ck
+run_on 3 0 faces.stencil --steps 2 --checkpoint faces
+run_on 2 0 faces.stencil --blocks 2x1 --steps 5 --restart faces --checkpoint faces
+same faces.ck faces
+run_on 2 1 faces.stencil --blocks 2x1 --steps 6 --restart faces
+has err "field 'u', at 8 of its 56 points"
+
 # A mesh is cut anew for other ranks. Field arrays keep their components, and their empty slots.
 cat >mesh.stencil <<'END'
 mesh 2

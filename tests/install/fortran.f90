@@ -357,6 +357,41 @@ contains
         call model%destroy()
     end subroutine
 
+    ! Each rank's arrays have the faces on both sides of its cells; u by global indices, v from 1.
+    subroutine arrays_on_faces()
+        type(sundog_program) :: model
+        type(sundog_host) :: host
+        type(sundog_run) :: run
+        real(dp), allocatable, target :: u(:, :), v(:, :), h(:, :)
+        real(dp) :: whole(9, 3)
+        integer :: placement(3), is, ie, i
+        call ok(model%create())
+        call ok(model%load_text("faces", "grid 8, 3; periodic j; field u[face i, j], v[i, face j], h" // nl // &
+            "step { h = u[i+1] - u + v[j+1] - v; u = u + 1 }"))
+        call ok(model%field_placement("v", placement))
+        call holds(all(placement == [sundog_on_cells, sundog_on_periodic_faces, sundog_on_cells]), "the placement")
+        is = 1 + 8 * context%rank() / context%rank_count()
+        ie = 8 * (context%rank() + 1) / context%rank_count()
+        host%first = [is, 1]
+        host%last = [ie, 3]
+        allocate (u(is - 1:ie + 2, 3), v(ie - is + 1, 4), h(is:ie, 3), source=0.0_dp)
+        u(is:ie + 1, :) = spread([(i**2, i=is, ie + 1)], 2, 3)
+        v(:, 2) = 100
+        call ok(host%wrap("u", u))
+        call ok(host%wrap("v", v))
+        call ok(host%wrap("h", h))
+        call ok(run%create(context, model, host))
+        call ok(run%release())
+        call ok(run%advance(1))
+        call ok(run%get_field("u", whole))
+        call ok(run%acquire())
+        call holds(all(same(whole(:, 3), [(i**2 + 1.0_dp, i=1, 9)])), "the faces")
+        call holds(all(same(h(:, 1), [(2 * i + 101.0_dp, i=is, ie)])), "the differences")
+        if (ie == 8) call holds(same(u(9, 2), 82.0_dp), "the last face")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
     subroutine blow_up_and_stop()
         type(sundog_program) :: model
         type(sundog_run) :: run
@@ -421,6 +456,7 @@ program test
     call parts_of_fields()
     call first_nan()
     call blow_up_and_stop()
+    call arrays_on_faces()
     call gpu_arguments_on_a_cpu()
     call examination()
     call meshes_by_name()
