@@ -139,6 +139,8 @@ void identity_write(ncfile_t *file, const program_t *program)
         if (is_read_by_a_stage(program, parameter->name))
             ncfile_text(file, NC_GLOBAL, parameter_attribute(arena, parameter),
                         value_in_words(arena, parameter->value));
+    if (conventions_of(&program->domain)->save_place)
+        conventions_of(&program->domain)->save_place(file, &program->domain);
     time_axis_t time = time_axis_of(arena, program);
     ncfile_text(file, NC_GLOBAL, "time_units", time.units);
     ncfile_text(file, NC_GLOBAL, "time_calendar", time.calendar);
@@ -147,6 +149,9 @@ void identity_write(ncfile_t *file, const program_t *program)
 
 bool identity_check(input_file_t *file, const program_t *program, int allow)
 {
+    const conventions_t *conventions = conventions_of(&program->domain);
     return check_model(file, program) && check_stage_parameters(file, program) &&
+           (allow & SUNDOG_ALLOW_OTHER_COORDINATES || !conventions->check_place ||
+            conventions->check_place(file->netcdf, file->path, &program->domain)) &&
            (allow & SUNDOG_ALLOW_NEW_TIME || check_time(file, program));
 }
