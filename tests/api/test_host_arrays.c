@@ -283,6 +283,7 @@ static void random_programs(void)
         check_series("general:7", AHEAD_OF_TIME);
         check_series("general:8", RESIZED);
         check_series("time_blocks:6", AS_USUAL);
+        check_series("grids:1:2", AS_USUAL);
     }
 }
 

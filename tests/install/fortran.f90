@@ -271,7 +271,7 @@ contains
 
         call ok(model%create())
         call load_plane(model, spoil, give_up)
-        call ok(run%create(context, model))
+        call ok(run%create(context, model, allow=sundog_allow_nan))
 
         ! The run keeps its stages, whose memory others would otherwise take.
         call model%destroy()
