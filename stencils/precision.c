@@ -47,12 +47,14 @@ static const expr_t *compute_operation(expr_pool_t *pool, operation_t op, bool s
                                        const expr_t *const operands[3])
 {
     const expr_t *a = operands[0], *b = operands[1];
+    if (!b)
+        return expr_apply(pool, op, single || op == OP_ROUND, a, NULL, NULL);
     if (op == OP_POWER && b->op == OP_CONSTANT && b->value == floor(b->value) &&
         fabs(b->value) <= SMALL_POWER)
         return repeated_product(pool, single, a, (int)b->value);
     if (pool->fused && (op == OP_ADD || op == OP_SUBTRACT))
         return fused_sum(pool, op, single, a, b);
-    return expr_apply(pool, op, single || op == OP_ROUND, a, b, operands[2]);
+    return expr_apply(pool, op, single, a, b, operands[2]);
 }
 
 /* ---- Precision ---- */

@@ -112,7 +112,7 @@ typedef struct lookup {
     bool on_faces; /* lookup_apply finds out whether k has a last face */
 } lookup_t;
 
-const expr_t *lookup_apply(const lookup_t *lookup, const expr_t *value);
+const expr_t *lookup_apply(const lookup_t *given, const expr_t *value);
 
 /* The value rounded down and clamped to 0..most; 0 for NaN. */
 const expr_t *floor_and_clamp(checker_t *checker, const expr_t *value, int most);

@@ -50,10 +50,12 @@ const char *meaning_description(const symbol_t *symbol)
 
 const expr_t *named_scalar(checker_t *checker, const ast_t *node)
 {
-    const symbol_t *symbol = node->kind == AST_NAME ? node->symbol : NULL;
-    if (symbol && symbol->kind == SYMBOL_SCALAR && symbol->declaration)
+    if (node->kind != AST_NAME)
+        return NULL;
+    const symbol_t *symbol = node->symbol;
+    if (symbol->kind == SYMBOL_SCALAR && symbol->declaration)
         return expr_scalar(checker->pool, symbol->number);
-    return symbol ? symbol->scalar : NULL;
+    return symbol->scalar;
 }
 
 /* The components that `read[items]` leaves; NULL if the items do more than fix extra dimensions. */
@@ -125,7 +127,9 @@ static meaning_t lower_argument(checker_t *checker, const ast_t *call, const ast
 
 const ast_t *call_through_argument(checker_t *checker, const ast_t *call)
 {
-    const ast_t *name = call->argument ? call->argument->passed : NULL;
+    if (!call->argument)
+        return call;
+    const ast_t *name = call->argument->passed;
     symbol_kind_t kind = name ? name->symbol->kind : SYMBOL_TABLE;
     bool of_func = call->kind == AST_CALL;
     bool fits = of_func ? kind == SYMBOL_FUNC : kind == SYMBOL_STAGE || kind == SYMBOL_HAND_WRITTEN;

@@ -127,7 +127,8 @@ static int_list_t distances_of_components(checker_t *checker, location_t at, con
                    LIMIT_SHIFT);
         list_include(&checker->arena, &distances, (int)value);
     }
-    qsort(distances.items, (size_t)distances.count, sizeof(int), compare_ints);
+    if (distances.count > 1)
+        qsort(distances.items, (size_t)distances.count, sizeof(int), compare_ints);
     return distances;
 }
 

@@ -245,7 +245,8 @@ const expr_t *lower_subscript(checker_t *checker, const ast_t *node)
 {
     if (named_table(node->value))
         return lower_table_entry(checker, node, named_table(node->value));
-    brackets_t brackets = {lower_expression(checker, node->value), .lookup = {checker, node->at}};
+    brackets_t brackets = {lower_expression(checker, node->value),
+                           .lookup = {checker, .at = node->at}};
     axes_t named = 0, computed = 0;
     FOR_EACH (each, node->items) {
         subscript_t item = (*each)->kind == AST_LEVEL ? lower_fixed(checker, *each, &brackets)
