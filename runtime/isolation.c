@@ -61,9 +61,9 @@ static void take_over_signals(void)
 /* A child has none of OpenMP's threads, and would wait for them for ever. */
 static void do_without_openmp(void)
 {
-    void (*set_threads)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_num_threads");
-    if (set_threads)
-        set_threads(1);
+    void (*set_levels)(int) = (void (*)(int))dlsym(RTLD_DEFAULT, "omp_set_max_active_levels");
+    if (set_levels)
+        set_levels(0);
 }
 
 static void skip_exit_handlers(void)

@@ -284,7 +284,8 @@ static void check_listed_order(const points_table_t *table, location_t at)
     checker_t *checker = table->checker;
     int count = point_number_count(checker, table->list), places[count];
     for (int n = 0; n < count; n++)
-        if ((places[n] = place_of_word(text_at(at), point_number_name(checker, table->list, n))) < 0)
+        if ((places[n] = place_of_word(text_at(at), point_number_name(checker, table->list, n))) <
+            0)
             return;
     for (int n = 1; n < count; n++)
         for (int other = 0; other < n; other++)
@@ -308,7 +309,7 @@ static void check_not_a_point(const points_table_t *table, location_t at)
     rest.offset += table->separator == ' ';
     row_t row = read_row(checker, &rest, table->separator);
     for (int n = 0; n < point_number_count(checker, table->list); n++)
-        if (table->cells[n] == 0 || table->cells[n] >= row.count ||
+        if (!row.items || table->cells[n] == 0 || table->cells[n] >= row.count ||
             !is_number(row.items[table->cells[n]].text))
             return;
     refuse(checker, at,
