@@ -1,4 +1,5 @@
-/* Opens and closes the files that a profile writes, so that a failure leaves no partial file. */
+/* Opens and closes the files that a profile writes, one at a time. Each replaces any old one
+ * atomically. */
 #ifndef SUNDOG_PROFILE_OUTPUT_H
 #define SUNDOG_PROFILE_OUTPUT_H
 
@@ -8,7 +9,7 @@
 /* NULL after a failure. */
 FILE *output_open(const char *path);
 
-/* Fails, and removes the file, if any write to it went wrong. */
+/* Fails, and leaves the old file, if any write to it went wrong. */
 bool output_close(FILE *file, const char *path);
 
 #endif

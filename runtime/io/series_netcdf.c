@@ -193,9 +193,11 @@ static bool read_numbers(const series_file_t *file, off_t row, off_t first, off_
 static bool steps_rise(const series_file_t *file, off_t rows)
 {
     double last = -1, step = 0;
-    for (off_t row = 0; row < rows; row++, last = step)
+    for (off_t row = 0; row < rows; row++) {
         if (!read_numbers(file, row, 0, 1, &step) || !(step > last))
             return false;
+        last = step;
+    }
     return true;
 }
 

@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library has others. */
 #pragma GCC visibility push(default)
 
 enum { PAGE_BYTES = 4096, ENOTSUPP = 524 };
@@ -157,3 +158,4 @@ int fcntl(int descriptor, int command, ...)
 }
 
 #pragma GCC visibility pop
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -18,8 +18,8 @@ typedef enum fault {
 } fault_t;
 
 /* Writes count from 1, and so do changes of length, syncs and renames; but of a row of chunks that
- * are appended alike, only the first two do. The folder has no links. */
-void faulty_disk_arm(const char *folder, fault_t fault, int at);
+ * are appended alike, only the first two do. The path has no links. */
+void faulty_disk_arm(const char *path, fault_t kind, int at);
 
 /* Makes the disk sound again, and tells whether the fault has come. */
 bool faulty_disk_disarm(void);

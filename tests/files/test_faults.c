@@ -231,9 +231,9 @@ static void no_call_replaces_another_file(void)
     CHECK(run_job(1, 2));
     SUCCEEDS(sundog_run_create(context, program, &plain, &run));
     SUCCEEDS(sundog_run_create(context, program, &plain, &second));
+    SUCCEEDS(sundog_run_advance(run, 2));
     SUCCEEDS(sundog_run_read(run, "h", "small.nc", "h,time=-1"));
     SUCCEEDS(sundog_run_read(run, "q", "end.nc", "q"));
-    SUCCEEDS(sundog_run_advance(run, 2));
     IS_WRONG(sundog_run_write(run, "./small.nc"), "would replace an input");
     IS_WRONG(sundog_run_save(run, "small.nc"), "would replace an input");
     IS_WRONG(sundog_run_output(run, "state.nc", NULL), "would replace the checkpoint");
@@ -259,8 +259,15 @@ int main(void)
     char name[] = "/tmp/sundog-faults-XXXXXX";
     CHECK(mkdtemp(name) && realpath(name, folder) && chdir(folder) == 0);
     program = program_from(MODEL, NULL, 0);
-    int status = harness_run(tests, COUNT(tests));
+    SUCCEEDS(
+        sundog_context_create(&(sundog_context_options){.device = SUNDOG_DEVICE_CPU}, &context));
+    for (int n = 0; n < COUNT(tests); n++) {
+        fprintf(stderr, "%s\n", tests[n].name);
+        tests[n].function();
+    }
+    /* A job gives up at its first failure, so the context may have another to tell. */
+    CHECK(!sundog_context_destroy(context) || strstr(sundog_error_message(), "No space left"));
     sundog_program_destroy(program);
     CHECK(rmdir(folder) == 0);
-    return status;
+    return EXIT_SUCCESS;
 }

@@ -114,6 +114,9 @@ bool append_open(stream_t *stream)
     if (!keep_whole(stream, stream->rank > 0 || read_headers(stream)))
         return false;
     stream->parallel = stream->rank_count > 1 && !stream->compressed && all_see_the_file(stream);
+    /* A rank that outlives rank 0 could still write. It finds rank 0's mark, which is no matter. */
+    if (stream->parallel && stream->rank > 0)
+        lock_file_mark(appender->file.hdf5.descriptor, stream->path);
     return true;
 }
 
