@@ -33,6 +33,7 @@ static void add_due(leaders_t *leaders, const node_t *node)
     int last = leaders->of_node[node->number] = leaders->due.count - 1;
     FOR_EACH (requirement, plan->requirements[node->number]) {
         requirement->last_node = node->number;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first to require any leads. */
         requirements_add(&plan->arena, leaders->due.items[last], requirement);
         int first = max_int(leaders->since[requirement->field], leaders->barrier);
         if (first < last && leaders->due.items[first]->count < MOST_TAKEN_ALONG)

@@ -21,6 +21,8 @@ static int compare_ints(const void *a, const void *b)
 /* In a binomial tree, a position's parent is that without its lowest bit. */
 static void join_tree(arena_t *arena, const int_list_t *members, int block, team_place_t *place)
 {
+    if (!members->count)
+        return;
     int position = list_find(members, block);
     if (position > 0)
         place->parent = members->items[position & (position - 1)];
@@ -142,7 +144,7 @@ const char *lines_source(bool for_gpu)
 #include "halo/lines_cpu.text.h"
         0};
     static const unsigned char on_gpu[] = {
-#include "halo/lines.text.h"
+#include "halo/lines.text.h" /* NOLINT(readability-duplicate-include): both texts start with it. */
 
 #include "halo/lines_gpu.text.h"
         0};

@@ -32,7 +32,7 @@ static bool extend(stretch_t *stretch, int index, landing_t landing, int cut)
     return true;
 }
 
-/* Adds the stretches of indices that are not the block's own, or that lie across a seam. */
+/* Adds the stretches of indices that are not the block's own. */
 static void add_stretches(arena_t *arena, const plan_t *plan, const field_t *field, int axis,
                           range_t indices, seam_map_t across, stretch_list_t *stretches)
 {
@@ -50,6 +50,25 @@ static void add_stretches(arena_t *arena, const plan_t *plan, const field_t *fie
         if (stretches->count == first ||
             !extend(&stretches->items[stretches->count - 1], index, landing, cut))
             LIST_PUSH(arena, *stretches, {range_make(index, index + 1, 1), landing, 1, cut});
+    }
+}
+
+/* The same for a block's own columns across a seam, which are too many to take one by one. */
+static void add_opposite(arena_t *arena, const plan_t *plan, range_t columns, seam_map_t across,
+                         stretch_list_t *stretches)
+{
+    const cartesian_t *cart = plan_cartesian(plan);
+    for (int index = columns.begin, end; index < columns.end; index = end) {
+        int source = seam_map_index(plan->decomp->domain, across, index);
+        int cut = cartesian_cut_at(cart, AXIS_I, source);
+        range_t held = cartesian_cut(cart, AXIS_I, cut);
+        end = index + min_int(across.reversed ? source + 1 - held.begin : held.end - source,
+                              columns.end - index);
+        LIST_PUSH(arena, *stretches,
+                  {range_make(index, end, 1),
+                   {.kind = LANDS_ON_POINT, .index = source},
+                   across.reversed ? -1 : 1,
+                   cut});
     }
 }
 
@@ -104,17 +123,20 @@ static stretch_list_t stretches_along(arena_t *arena, const receiver_t *receiver
 {
     const plan_t *plan = receiver->plan;
     const field_t *field = &plan->graph->fields.items[requirement->field];
-    range_t own = receiver->box.along[axis], wanted = requirement->points.along[axis], rest = own;
+    range_t own = receiver->box.along[axis], wanted = requirement->points.along[axis], rest;
     int side = requirement->side[axis], depth = requirement->depth[axis];
     stretch_list_t stretches = {0};
     if (side) {
         rest = side > 0 ? range_make(own.end, own.end + depth, 1)
                         : range_make(own.begin - depth, own.begin, 1);
-    } else if (!seam_map_moves(across)) {
+    } else {
         int size = domain_size(plan->decomp->domain, field->axes | 1U << axis, axis);
-        LIST_PUSH(arena, stretches,
-                  own_stretch(plan, field->axes, axis, own,
-                              range_intersect(wanted, range_make(0, size, 1))));
+        stretch_t inside = own_stretch(plan, field->axes, axis, own,
+                                       range_intersect(wanted, range_make(0, size, 1)));
+        if (seam_map_moves(across))
+            add_opposite(arena, plan, inside.indices, across, &stretches);
+        else
+            LIST_PUSH(arena, stretches, inside);
         rest = range_make(size, axes_have(field->axes, axis) ? own.end : 0, 1);
     }
     add_stretches(arena, plan, field, axis, range_intersect(rest, wanted), across, &stretches);

@@ -101,7 +101,9 @@ static void check_read(checker_t *checker, const lowered_t *lowered, const expr_
                 read_spelling(checker, read), describe_escape(checker, field, &footprint),
                 condition_advice(lowered, read),
                 fixed ? "choose a level further inside" : region_advice(checker, &margins),
-                rule_advice(checker, field, &footprint));
+                use_site_of(checker, read)->name->kind == AST_REDUCTION
+                    ? "assign the reduction to a temp, and give that a boundary rule"
+                    : rule_advice(checker, field, &footprint));
 }
 
 /* A hand-written stage finds what lies past an edge in the halo, which holds no formula. */

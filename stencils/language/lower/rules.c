@@ -173,7 +173,8 @@ static void give_rules(checker_t *checker, const giver_t *giver, const expr_t *f
 
 void declare_boundary(checker_t *checker, const ast_t *node)
 {
-    giver_t giver = {node, lower_sides(checker, node), .rule = {.kind = node->rule}};
+    giver_t giver = {node, lower_sides(checker, node),
+                     .rule = {node->rule, .negated = node->negated}};
     if (node->homogeneous)
         giver.model = lower_fields(checker, node->value, "'homogeneous'");
     else if (node->value)
