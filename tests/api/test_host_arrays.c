@@ -207,16 +207,19 @@ static void listed_points_and_computed_indices(void)
     }
 }
 
+/* A kernel on the faces along k would store past the arrays on cells, which must then be copied. */
 static void fields_on_faces(void)
 {
-    static const char text[] =
-        "grid 13, 6, 2\nperiodic j\nboundary h: clamp on i\n"
-        "field h, u[face i, j, k], next[face i, j, k], v[i, face j, k], w[i, j, face k]\n"
-        "step {\n"
-        "    next = u + (h - h[i-1]) / 4; swap u, next; v = v + (h - h[j-1]) / 4; w = w / 2\n"
-        "    h = h + (u[i+1] - u + v[j+1] - v + w[k+1] - w) / 4\n"
-        "}\nreport total = sum(u)\n";
     for (int seed = 0; seed < 3 && rank_count <= 2; seed++) {
+        char text[400];
+        snprintf(text, sizeof(text),
+                 "grid 13, 6, 2\nperiodic j\nboundary h: clamp on i\n"
+                 "field h, u[face i, j, k], next[face i, j, k], v[i, face j, k], w[i, j, face k]\n"
+                 "step {\n"
+                 "    next = u + (h - h[i-1]) / 4; swap u, next; v = v + (h - h[j-1]) / 4; %s\n"
+                 "    h = h + (u[i+1] - u + v[j+1] - v + w[k+1] - w) / 4\n"
+                 "}\nreport total = sum(u)\n",
+                 seed ? "w = w / 2" : "");
         random_seed(seed);
         compare(load(text, AS_USUAL, 0), !seed, (sundog_run_options){.blocks = {seed}});
     }

@@ -68,7 +68,7 @@ stop TERM "$job"
 
 # The signal reaches only one rank, and then all of them through the launcher.
 start "${launcher[@]}" -n 2 "$SUNDOG" "${endless[@]}"
-stop TERM "$(pgrep -n -P "$job")"
+stop TERM "$(pgrep -n -x sundog -P "$job,$(pgrep -d , -P "$job")")" # MPICH has a proxy between
 [[ $status == 3 ]] || fail "the status is $status"
 start "${launcher[@]}" -n 2 "$SUNDOG" "${endless[@]}"
 stop USR1 "$job"
