@@ -1,7 +1,8 @@
 # SUNDOG_THIRD_PARTY(NAME)
 # Rewrites NAME_CFLAGS so that the package's headers raise no warnings, and adds to LIBS so that its
 # libraries are found at run time without LD_LIBRARY_PATH. A linker with a system root of its own, as
-# conda's, needs to be told those folders a second time. (@%:@ is a "#" hidden from m4.)
+# conda's, needs to be told those folders again, also in users' programs: by RPATH_LINKS.
+# (@%:@ is a "#" hidden from m4.)
 AC_DEFUN([SUNDOG_THIRD_PARTY], [
 sundog_flags=
 for sundog_flag in $[]$1_CFLAGS; do
@@ -14,8 +15,13 @@ $1_CFLAGS=$sundog_flags
 for sundog_flag in $[]$1_LIBS; do
     AS_CASE([$sundog_flag],
         [-L*/stubs], [],
-        [-L/*], [LIBS="$LIBS -Wl,-rpath,${sundog_flag@%:@-L} -Wl,-rpath-link,${sundog_flag@%:@-L}"])
+        [-L/*], [
+            sundog_link=-Wl,-rpath-link,${sundog_flag@%:@-L}
+            AS_CASE([" $RPATH_LINKS "], [*" $sundog_link "*], [], [
+                RPATH_LINKS="${RPATH_LINKS:+$RPATH_LINKS }$sundog_link"
+                LIBS="$LIBS -Wl,-rpath,${sundog_flag@%:@-L} $sundog_link"])])
 done
+AC_SUBST([RPATH_LINKS])
 ])
 
 # SUNDOG_PACKAGE(NAME, MODULE, DEBIAN-PACKAGE)

@@ -23,7 +23,7 @@ CLEANFILES += $(nodist_cmake_DATA) $(nodist_man1_MANS)
 
 ## Configure would leave ${prefix} in these folders, which only pkg-config can expand.
 fill_in = sed -e 's|@version[@]|$(VERSION)|' -e 's|@docdir[@]|$(docdir)|' \
-	-e 's|@librarydir[@]|$(librarydir)|' \
+	-e 's|@librarydir[@]|$(librarydir)|' -e 's|@rpath_links[@]|$(RPATH_LINKS)|' \
 	-e "s|@libdir_to_includedir[@]|$$(realpath -m --relative-to='$(libdir)' '$(includedir)')|"
 
 packaging/%.cmake: packaging/%.cmake.in Makefile
