@@ -289,7 +289,7 @@ void inputs_keep(inputs_t *inputs, input_t input)
 static bool foresee_dates(const program_t *program, input_t *input, int64_t last_step)
 {
     int64_t every = input->selection.every, after = input->selection.after;
-    if (!input->dates.count || ncvar_time_scalar(program) >= 0)
+    if (!every || !input->dates.count || ncvar_time_scalar(program) >= 0)
         return true;
     double per_step = program->time_per_step != 0 ? program->time_per_step : 1;
     int64_t steps = input->dated_steps < after ? after : input->dated_steps;

@@ -1,9 +1,9 @@
 /* Filling a field from a netCDF variable. Each rank reads its own subdomain, in the order that the
  * selection gives.
  *
- * A compressed chunk is inflated whole, however little of it is wanted. So the subdomain is cut into
- * tiles of whole chunks, and a chunk that is needed twice is kept in HDF5's cache meanwhile: for the
- * slabs of a large chunk, the components of a field array, or the records of forcing. */
+ * A compressed chunk is inflated whole, however little of it is wanted. So the subdomain is cut
+ * into tiles of whole chunks, and a chunk that is needed twice is kept in HDF5's cache meanwhile:
+ * for the slabs of a large chunk, the components of a field array, or the records of forcing. */
 #include "runtime/io/files.h"
 
 #include <float.h>
@@ -44,7 +44,8 @@ static bool choose_decoding(reader_t *reader)
     if (reader->file->exact)
         return true;
     attributes_t attributes = attributes_read(&reader->arena, netcdf, variable);
-    if (!decoding_make(&reader->decoding, &reader->arena, reader->type, &attributes, reader->subject))
+    if (!decoding_make(&reader->decoding, &reader->arena, reader->type, &attributes,
+                       reader->subject))
         return false;
     FOR_EACH (value, reader->selection->missing)
         decoding_add_missing(&reader->decoding, &reader->arena, *value);
@@ -72,7 +73,8 @@ static range_t source_hull(const reader_t *reader, int axis, range_t range)
     return range_make(least, most + 1, 1);
 }
 
-/* A whole number that was packed or rounded comes back a little off, and must not lose 1 by that. */
+/* A whole number that was packed or rounded comes back a little off, and must not lose 1 by that.
+ */
 static bool make_integers(const reader_t *reader, double *values, int64_t count)
 {
     double step = reader->decoding.packed ? fabs(reader->decoding.scale) : 0;
@@ -81,7 +83,8 @@ static bool make_integers(const reader_t *reader, double *values, int64_t count)
             return fail("%s has missing values, which the i32 field '%s' cannot hold; read it into "
                         "an f32 or f64 field, where they become NaN",
                         reader->subject, reader->target->name);
-        if (fabs(*value - rint(*value)) <= fmax(step / 2, fmin(4 * FLT_EPSILON * fabs(*value), 0.01)))
+        if (fabs(*value - rint(*value)) <=
+            fmax(step / 2, fmin(4 * FLT_EPSILON * fabs(*value), 0.01)))
             *value = rint(*value);
         if (trunc(*value) < INT32_MIN || trunc(*value) > INT32_MAX)
             return fail("%s has the value %.17g, which the i32 field '%s' cannot hold",
@@ -189,7 +192,8 @@ static bool read_parts(reader_t *reader, box_t box, int axis, const int lengths[
 static bool read_tile(reader_t *reader, box_t tile)
 {
     const ncvar_t *target = reader->target;
-    for (reader->field = target->first; reader->field < target->first + target->count; reader->field++)
+    for (reader->field = target->first; reader->field < target->first + target->count;
+         reader->field++)
         if (!read_parts(reader, tile, AXIS_K, reader->slab, read_slab))
             return false;
     return true;
@@ -200,8 +204,8 @@ static bool runs_along_grid(const choice_t *choice)
     return choice->axis != AXIS_NONE && choice->axis < AXIS_COUNT;
 }
 
-/* A tile has as many chunks as fit in a slab, along the file's fastest dimensions first. Returns the
- * points of a slab. */
+/* A tile has as many chunks as fit in a slab, along the file's fastest dimensions first. Returns
+ * the points of a slab. */
 static size_t shape_tiles(reader_t *reader, const size_t *chunk)
 {
     const selection_t *selection = reader->selection;
@@ -214,8 +218,8 @@ static size_t shape_tiles(reader_t *reader, const size_t *chunk)
         const choice_t *choice = &selection->choices.items[n];
         if (!runs_along_grid(choice))
             continue;
-        int chunks = min_int((int)((choice->length + chunk[n] - 1) / chunk[n]),
-                             max_int(1, (int)(SLAB_POINTS / tile_points)));
+        int chunks = max_int(1, min_int((int)((choice->length + chunk[n] - 1) / chunk[n]),
+                                        (int)(SLAB_POINTS / tile_points)));
         tile_points *= (size_t)chunks;
         int tile = reader->tile[choice->axis] = chunks * (int)chunk[n];
         slab_points *= reader->slab[choice->axis] = min_int(tile, (int)(SLAB_POINTS / slab_points));
@@ -244,7 +248,9 @@ static double chunks_to_keep(const reader_t *reader, const size_t *chunk, box_t 
             spans_records = chunk[n] > 1;
         }
     }
-    return spans_records ? in_subdomain * in_array : spans_components ? in_tile * in_array : spans_slabs;
+    return spans_records      ? in_subdomain * in_array
+           : spans_components ? in_tile * in_array
+                              : spans_slabs;
 }
 
 /* Setting the cache empties it, so it is left alone once it is large enough. */
@@ -260,21 +266,23 @@ static void size_cache(const reader_t *reader, const size_t *chunk, double chunk
     size_t wanted_slots = (kept < 1 << 16 ? 16 * kept : 1 << 20) + 1; /* against collisions */
     nc_get_var_chunk_cache(netcdf, variable, &bytes, &slots, &preemption);
     if (kept * chunk_bytes > bytes || wanted_slots > slots)
-        nc_set_var_chunk_cache(netcdf, variable, kept * chunk_bytes > bytes ? kept * chunk_bytes : bytes,
+        nc_set_var_chunk_cache(netcdf, variable,
+                               kept * chunk_bytes > bytes ? kept * chunk_bytes : bytes,
                                wanted_slots > slots ? wanted_slots : slots, preemption);
 }
 
 static bool read_subdomain(reader_t *reader)
 {
     const selection_t *selection = reader->selection;
-    box_t subdomain = reader->engine->functions->subdomain(reader->engine, reader->target->first, false);
+    box_t subdomain =
+        reader->engine->functions->subdomain(reader->engine, reader->target->first, false);
     if (region_is_empty(subdomain))
         return true;
     size_t chunk[NC_MAX_VAR_DIMS];
     int storage = NC_CONTIGUOUS;
     nc_inq_var_chunking(reader->file->netcdf, selection->variable, &storage, chunk);
     for (int n = 0; n < selection->choices.count; n++)
-        chunk[n] = storage == NC_CHUNKED && chunk[n] < INT32_MAX ? chunk[n] : 1;
+        chunk[n] = storage == NC_CHUNKED && chunk[n] > 0 && chunk[n] < INT32_MAX ? chunk[n] : 1;
     size_t points = shape_tiles(reader, chunk);
     if (storage == NC_CHUNKED)
         size_cache(reader, chunk, chunks_to_keep(reader, chunk, subdomain));

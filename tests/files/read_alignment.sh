@@ -2,7 +2,7 @@
 # --read: inputs are aligned by their coordinates, or refused.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
-need ncgen ncdump
+need ncgen ncdump nccopy
 
 # map FILE LONS LATS [VARIABLES [DATA]]: w is lon + 1000 * lat, with longitudes from 0 to 360, and
 # the same at two times.
@@ -184,3 +184,34 @@ holds o.nc lat_2 '-45 -15 15 45'
 [[ $(values o.nc u) == '-29685 -29955 '* && $(values o.nc v) == '-45000 '* ]] || fail "faces are misplaced"
 run 1 faces.stencil --reference --read h=a.nc:w --read u=a.nc:w
 has err 'faces that lie before their cells'
+
+# Labels, as strings and as letters.
+ncgen -k nc4 -o labels.nc <<'END'
+netcdf labels {
+dimensions: species = 3; n = 3; width = 4;
+variables: string species(species); char names(n, width); int a(species), b(n); b:coordinates = "names";
+data: species = "O3", "NO2", "CO"; names = "CO  ", "O3", "NO2"; a = 1, 2, 3; b = 3, 1, 2;
+}
+END
+printf 'grid 1, 1\naxis gas = 3\nfield a[gas], b[gas]\n' >labels.stencil
+run 0 labels.stencil --reference --read a=labels.nc:a --checkpoint labelled --output o.nc
+has <(ncdump o.nc) '"NO2"'
+run 0 labels.stencil --reference --read a=labels.nc:a --read b=labels.nc:b --write o.nc
+holds o.nc b '1 2 3'
+
+# Chunks that are larger than a slab, that span components, and that the ranks cut across.
+cat >large.stencil <<'END'
+grid 1201, 901
+axis m = 2
+field q[i, j, m]: i32
+field back[i, j, m]: i32
+init { q = i + 1201 * (j + 901 * m) }
+report wrong = sum(sum(back != 1200 - i + 1201 * (900 - j + 901 * m), m))
+END
+run 0 large.stencil --reference --write large.nc
+nccopy -V q -d 1 -c q:2,901,1201 large.nc whole.nc
+nccopy -V q -d 1 -c q:1,700,1000 large.nc parts.nc
+run 0 large.stencil --reference --read back=whole.nc:q,i=-i,j=-j
+prints 'wrong = 0'
+run_on 2 0 large.stencil --read back=parts.nc:q,i=-i,j=-j
+prints 'wrong = 0'

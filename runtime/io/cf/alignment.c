@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "runtime/io/cf/surface.h"
 #include "support/units.h"
@@ -142,7 +143,8 @@ static const cf_variable_t *counterpart(const site_t *old, const cf_variable_t *
 
 static void note_same(const aligner_t *aligner, const cf_variable_t *own, const cf_variable_t *old)
 {
-    own_variable(aligner, own)->same = old;
+    FOR_EACH (variable, aligner->alignment->coordinates)
+        (*variable)->same = *variable == own ? old : (*variable)->same;
     FOR_EACH (dimension, own->dimensions) {
         const cf_dimension_t *other = own->dimensions.count == 1 && old->dimensions.count == 1
                                           ? old->dimensions.items[0]
@@ -189,6 +191,54 @@ static bool align_axis(const aligner_t *aligner, const cf_dimension_t *dimension
     if (aligner->alignment->orders[dimension->axis])
         line_unwrap(staggered, own_variable(aligner, line));
     return true;
+}
+
+/* ---- Labels, such as the names of tracers ---- */
+
+static const cf_variable_t *labels_along(const cf_variable_t *field, const char *own_name)
+{
+    FOR_EACH (reference, field->references)
+        if (reference->variable->type == NC_CHAR && reference->variable->dimensions.count == 2 &&
+            strcmp(reference->variable->dimensions.items[0]->own_name, own_name) == 0)
+            return reference->variable;
+    return NULL;
+}
+
+/* Without the blanks or the NULs that pad it. */
+static const char *label_at(arena_t *arena, const cf_variable_t *labels, int index)
+{
+    int width = labels->dimensions.items[1]->size;
+    char *text = ARENA_NEW(arena, char, width + 1);
+    for (int n = 0; n < width; n++)
+        text[n] = (char)(int)labels->values[(size_t)index * (size_t)width + (size_t)n];
+    for (size_t length = strlen(text); length && text[length - 1] == ' ';)
+        text[--length] = '\0';
+    return text;
+}
+
+/* Arrays that share an extra dimension may hold different things along it, such as concentrations
+ * and their fluxes. So labels only put it in order, and only if they are the same ones. */
+static bool align_labels(const aligner_t *aligner, const cf_dimension_t *dimension)
+{
+    const cf_variable_t *own = labels_along(aligner->field, dimension->own_name), *old = NULL;
+    FOR_EACH (site, aligner->alignment->atlas->sites)
+        old = old || site->apart ? old : labels_along(&site->variable, dimension->own_name);
+    if (!own || !old || dimension->axis < AXIS_COUNT || aligner->alignment->orders[dimension->axis])
+        return true;
+    int *order = ARENA_NEW(aligner->arena, int, dimension->size);
+    const char **unused = ARENA_NEW(aligner->arena, const char *, dimension->size);
+    for (int n = 0; n < dimension->size; n++)
+        unused[n] = label_at(aligner->arena, own, n);
+    for (int n = 0; n < dimension->size; n++) {
+        const char *label = label_at(aligner->arena, old, n);
+        while (order[n] < dimension->size &&
+               (!unused[order[n]] || strcasecmp(unused[order[n]], label) != 0))
+            order[n]++;
+        if (order[n] == dimension->size)
+            return true;
+        unused[order[n]] = NULL;
+    }
+    return take_order(aligner, dimension->axis, order);
 }
 
 /* ---- The horizontal as a whole ---- */
@@ -312,6 +362,6 @@ bool align(alignment_t *alignment)
     unsigned exempt = alignment->exempt | (as_surface ? AXES_HORIZONTAL : 0);
     FOR_EACH (dimension, aligner.field->dimensions)
         if (!axes_have(exempt, (*dimension)->axis))
-            well = align_axis(&aligner, *dimension) && well;
+            well = align_axis(&aligner, *dimension) && align_labels(&aligner, *dimension) && well;
     return well && (exempt & AXES_HORIZONTAL || check_projection(&aligner));
 }

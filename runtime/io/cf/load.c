@@ -47,7 +47,7 @@ static bool find_part(cf_loader_t *loader, int id, cf_variable_t *variable, part
     size_t others = 1, length = 0;
     *part = (part_t){0};
     if (nc_inq_var(loader->netcdf, id, NULL, &variable->type, &part->rank, NULL, NULL) ||
-        part->rank > MOST_RANK || (part->rank && variable->type > NC_UINT64) ||
+        part->rank > MOST_RANK || (part->rank && variable->type > NC_STRING) ||
         nc_inq_vardimid(loader->netcdf, id, ids))
         return false;
     for (int n = 0; n < part->rank; n++) {
@@ -72,6 +72,9 @@ static bool find_part(cf_loader_t *loader, int id, cf_variable_t *variable, part
 /* Of scalar coordinates only a level stays true in a run; a date or a forecast period does not. */
 static bool is_wanted(const char *attribute, const cf_variable_t *variable, const part_t *part)
 {
+    if (variable->type == NC_STRING && part->rank)
+        return strcmp(attribute, "coordinates") == 0 && variable->dimensions.count == 1 &&
+               variable->dimensions.items[0]->axis >= AXIS_COUNT;
     if (word_is_among(attribute, "bounds formula_terms"))
         return true;
     if (strcmp(attribute, "coordinates") != 0)
@@ -102,6 +105,31 @@ static bool read_letters(cf_loader_t *loader, int id, cf_variable_t *variable, c
     return check(loader, variable, status);
 }
 
+/* Strings become rows of letters, as the classic format has them. */
+static bool read_strings(cf_loader_t *loader, int id, cf_variable_t *variable, const part_t *part)
+{
+    size_t count = cf_count(variable), width = 1;
+    char **strings = ARENA_NEW(loader->arena, char *, count);
+    if (!check(loader, variable,
+               nc_get_vara_string(loader->netcdf, id, part->start, part->count, strings)))
+        return false;
+    for (size_t n = 0; n < count; n++)
+        width = strings[n] && strnlen(strings[n], MOST_OTHERS) > width
+                    ? strnlen(strings[n], MOST_OTHERS)
+                    : width;
+    cf_dimension_t *letters = ARENA_NEW(loader->arena, cf_dimension_t, 1);
+    *letters =
+        (cf_dimension_t){.name = "letters", .size = (int)width, .axis = AXIS_NONE, .own_name = ""};
+    LIST_PUSH(loader->arena, variable->dimensions, letters);
+    variable->type = NC_CHAR;
+    variable->values = ARENA_NEW(loader->arena, double, count *width);
+    for (size_t n = 0; n < count; n++)
+        for (size_t m = 0; m < width && strings[n] && strings[n][m]; m++)
+            variable->values[n * width + m] = (unsigned char)strings[n][m];
+    nc_free_string(count, strings);
+    return true;
+}
+
 /* False if it has no values. */
 static bool read_numbers(cf_loader_t *loader, int id, cf_variable_t *variable, const part_t *part)
 {
@@ -128,6 +156,8 @@ static bool read_values(cf_loader_t *loader, int id, cf_variable_t *variable, co
         variable->type = NC_INT; /* only its attributes count */
         return true;
     }
+    if (variable->type == NC_STRING && variable->dimensions.count)
+        return read_strings(loader, id, variable, part);
     return variable->type == NC_CHAR ? read_letters(loader, id, variable, part)
                                      : read_numbers(loader, id, variable, part);
 }
@@ -191,7 +221,7 @@ static void load_coordinate_variable(cf_loader_t *loader, cf_binding_t binding,
         return;
     if (!coordinate->dimensions.count || coordinate->dimensions.count > 1)
         refer(loader, field, coordinate);
-    else if (coordinate->dimensions.items[0] == binding.dimension)
+    else if (binding.dimension && coordinate->dimensions.items[0] == binding.dimension)
         binding.dimension->coordinate = coordinate;
 }
 
