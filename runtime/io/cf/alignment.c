@@ -154,43 +154,59 @@ static void note_same(const aligner_t *aligner, const cf_variable_t *own, const 
     }
 }
 
-/* A chain of staggered inputs could lead anywhere, so only the first on cells and the first on
- * faces may be staggered against. */
+static bool refuse_line(const aligner_t *aligner, const site_t *old, const cf_variable_t *line)
+{
+    return refuse(aligner, old, extent_in_words(aligner->arena, line),
+                  extent_in_words(aligner->arena, counterpart(old, line)));
+}
+
+static relation_t relation_to(const aligner_t *aligner, const site_t *site,
+                              const cf_variable_t *line, int *order)
+{
+    const cf_variable_t *old = site ? counterpart(site, line) : NULL;
+    return old ? line_compare(old, line, &aligner->shifts, order) : RELATION_UNKNOWN;
+}
+
+/* `firsts` are the first comparable sites on cells and on faces, of which one may be NULL. A chain
+ * of staggered inputs could lead anywhere, so only those count. */
+static bool align_staggered(const aligner_t *aligner, const cf_variable_t *line,
+                            const site_t *const firsts[2], int *order)
+{
+    int axis = line->dimensions.items[0]->axis;
+    for (int n = 0; n < 2; n++) {
+        if (relation_to(aligner, firsts[n], line, order) != RELATION_STAGGERED)
+            continue;
+        if (!take_order(aligner, axis, order))
+            return false;
+        if (aligner->alignment->orders[axis])
+            line_unwrap(counterpart(firsts[n], line), own_variable(aligner, line));
+        return true;
+    }
+    return refuse_line(aligner, firsts[firsts[0] ? 0 : 1], line);
+}
+
 static bool align_axis(const aligner_t *aligner, const cf_dimension_t *dimension)
 {
     const cf_variable_t *line = line_along(aligner->field, dimension);
-    const cf_variable_t *firsts[2] = {0}, *first = NULL, *staggered = NULL;
-    const site_t *first_site = NULL;
+    if (!line)
+        return true;
+    const site_t *firsts[2] = {0};
     int *order = ARENA_NEW(aligner->arena, int, dimension->size);
-    const cf_variable_t *before = line && aligner->last ? counterpart(aligner->last, line) : NULL;
-    if (before && line_compare(before, line, &aligner->shifts, order) == RELATION_STAGGERED)
-        return refuse(aligner, aligner->last, extent_in_words(aligner->arena, line),
-                      extent_in_words(aligner->arena, before));
-    for (int n = 0; line && n < aligner->alignment->atlas->sites.count; n++) {
-        const site_t *site = &aligner->alignment->atlas->sites.items[n];
+    if (relation_to(aligner, aligner->last, line, order) == RELATION_STAGGERED)
+        return refuse_line(aligner, aligner->last, line);
+    FOR_EACH (site, aligner->alignment->atlas->sites) {
+        relation_t relation = relation_to(aligner, site, line, order);
+        if (relation == RELATION_UNKNOWN)
+            continue;
         const cf_variable_t *old = counterpart(site, line);
-        relation_t relation =
-            old ? line_compare(old, line, &aligner->shifts, order) : RELATION_UNKNOWN;
         if (relation == RELATION_SAME) {
             note_same(aligner, line, old);
             return take_order(aligner, dimension->axis, order);
         }
-        if (relation == RELATION_UNKNOWN || firsts[old->dimensions.items[0]->on_faces])
-            continue;
-        firsts[old->dimensions.items[0]->on_faces] = old;
-        first_site = first ? first_site : site;
-        first = first ? first : old;
-        staggered = !staggered && relation == RELATION_STAGGERED ? old : staggered;
+        const site_t **first = &firsts[old->dimensions.items[0]->on_faces];
+        *first = *first ? *first : site;
     }
-    if (!staggered)
-        return !first || refuse(aligner, first_site, extent_in_words(aligner->arena, line),
-                                extent_in_words(aligner->arena, first));
-    line_compare(staggered, line, &aligner->shifts, order);
-    if (!take_order(aligner, dimension->axis, order))
-        return false;
-    if (aligner->alignment->orders[dimension->axis])
-        line_unwrap(staggered, own_variable(aligner, line));
-    return true;
+    return (!firsts[0] && !firsts[1]) || align_staggered(aligner, line, firsts, order);
 }
 
 /* ---- Labels, such as the names of tracers ---- */
