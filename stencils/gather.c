@@ -1,8 +1,10 @@
 #include "stencils/gather.h"
 
+#include <limits.h>
 #include <math.h>
 
 enum {
+    NO_LEVEL = INT_MIN,
     FEW_READS = 8,         /* among which selects are as cheap as a gather */
     MOST_ENTRIES = 1 << 24 /* f32 counts them exactly */
 };
@@ -25,26 +27,43 @@ typedef struct gatherer {
 
 /* ---- Finding boxes ---- */
 
-/* Whether the rule along k that a read lands on can be applied to the loaded value alone. That
- * rules out a change of sign, and a constant with which a rule along i or j disagrees at a corner.
- */
-static bool has_simple_levels(const field_t *field, int lowest, int highest)
+/* The next level after `level` that a box can ask for past an edge of k, or NO_LEVEL. The first
+ * comes after NO_LEVEL. */
+static int next_outside(const gatherer_t *gatherer, const read_box_t *box, int level)
 {
-    bool simple = true;
-    for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
-        rule_t rule = field->rules[AXIS_K][side];
-        if (side == SIDE_LOW ? lowest >= 0 : highest <= 0)
-            continue;
-        simple &= rule.kind != RULE_NEGATED_MIRROR;
-        for (int edge = 0; rule.kind == RULE_CONSTANT && edge < 4; edge++) {
-            rule_t other = field->rules[edge / 2][edge % 2];
-            simple &= other.kind != RULE_NEGATED_MIRROR && !other.negated;
-            simple &= other.kind != RULE_CONSTANT ||
-                      (other.value == rule.value && !signbit(other.value) == !signbit(rule.value) &&
-                       other.parameters == rule.parameters);
-        }
+    const domain_t *domain = gatherer->pool->domain;
+    int size = domain_size(domain, gatherer->fields[box->first->symbol].axes, AXIS_K);
+    int lowest = box->first->offset[AXIS_K], next = max_int(level + 1, lowest);
+    next = next < 0 ? next : max_int(next, size);
+    bool asked = axes_have(box->first->axes, AXIS_K) &&
+                 next < domain->size[AXIS_K] + lowest + box->span[AXIS_K] - 1;
+    return asked ? next : NO_LEVEL;
+}
+
+/* At a corner, the rules along i and j come first, and may replace the constant or negate it. */
+static bool holds_at_corners(const field_t *field, landing_t constant)
+{
+    bool holds = true;
+    for (int edge = 0; edge < 4; edge++) {
+        rule_t rule = field->rules[edge / 2][edge % 2];
+        bool same = rule.value == constant.value &&
+                    !signbit(rule.value) == !signbit(constant.value) &&
+                    rule.parameters == constant.parameters;
+        holds &= !rule.negated && (rule.kind != RULE_CONSTANT || same);
     }
-    return simple;
+    return holds;
+}
+
+/* Whether each rule along k either leads to another level or gives one constant everywhere. */
+static bool has_simple_levels(const gatherer_t *gatherer, const read_box_t *box)
+{
+    const field_t *field = &gatherer->fields[box->first->symbol];
+    for (int level = NO_LEVEL; (level = next_outside(gatherer, box, level)) != NO_LEVEL;) {
+        landing_t landing = field_land(gatherer->pool->domain, field, AXIS_K, level);
+        if (landing.kind == LANDS_ON_CONSTANT ? !holds_at_corners(field, landing) : landing.negated)
+            return false;
+    }
+    return true;
 }
 
 static bool is_threshold(const expr_t *value)
@@ -102,10 +121,9 @@ static bool becomes_gather(const gatherer_t *gatherer, const read_box_t *box)
         return false;
     const field_t *field = &gatherer->fields[box->first->symbol];
     int64_t columns = (int64_t)box->span[AXIS_I] * box->span[AXIS_J];
-    int lowest = box->first->offset[AXIS_K];
     return columns * box->span[AXIS_K] > FEW_READS &&
            columns * field_entries(gatherer->pool->domain, field) <= MOST_ENTRIES &&
-           has_simple_levels(field, lowest, lowest + box->span[AXIS_K] - 1);
+           has_simple_levels(gatherer, box);
 }
 
 /* ---- Making gathers ---- */
@@ -142,14 +160,8 @@ static const expr_t *apply_rules(const gatherer_t *gatherer, const read_box_t *b
 {
     expr_pool_t *pool = gatherer->pool;
     const field_t *field = &gatherer->fields[box->first->symbol];
-    int size = domain_size(pool->domain, field->axes, AXIS_K), lowest = box->first->offset[AXIS_K];
-    int end = pool->domain->size[AXIS_K] + lowest + box->span[AXIS_K] - 1;
     const expr_t *result = value ? value : level;
-    for (int index = lowest; index < end; index++) {
-        if (index >= 0 && index < size) {
-            index = size - 1;
-            continue;
-        }
+    for (int index = NO_LEVEL; (index = next_outside(gatherer, box, index)) != NO_LEVEL;) {
         landing_t landing = field_land(pool->domain, field, AXIS_K, index);
         if (landing.kind == (value ? LANDS_ON_CONSTANT : LANDS_ON_POINT))
             result = expr_select(pool, with_number(pool, OP_EQUAL, level, index),

@@ -133,7 +133,8 @@ void parse_boundary(lexer_t *lexer, ast_t *node)
     } else if (lexer_accept(lexer, "mirror")) {
         node->rule = RULE_MIRROR;
     } else if (lexer_sees(lexer, "-") && lexer_sees(&next, "mirror")) {
-        node->rule = RULE_NEGATED_MIRROR;
+        node->rule = RULE_MIRROR;
+        node->negated = true;
         *lexer = after_token(next);
     } else if (accept_before_name(lexer, "homogeneous")) {
         node->homogeneous = true;
