@@ -305,6 +305,6 @@ sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double va
     int scalar = program_find_scalar(run->program, name);
     if (scalar >= 0)
         run->engine->functions->set_scalar(run->engine, scalar, value);
-    state_check_note_change(run->state_check);
+    state_check_before_change(run->state_check, false);
     return status_of(scalar >= 0);
 }

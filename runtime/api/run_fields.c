@@ -82,12 +82,12 @@ sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int
     if (number < 0 || !values)
         return status_of(false);
     engine_t *engine = run->engine;
+    state_check_before_change(run->state_check, true);
     box_t own = region_intersect(box, engine->functions->subdomain(engine, number, false));
     FOR_EACH_ROW (j, k, own)
         engine->functions->copy_in(engine, number, row_of(own, j, k),
                                    values + box_position(box, own.along[AXIS_I].begin, j, k));
     engine->functions->field_changed(engine, number);
-    state_check_note_change(run->state_check);
     return SUNDOG_OK;
 }
 
@@ -125,6 +125,7 @@ sundog_status sundog_run_acquire(sundog_run *run, const char *field, sundog_mode
     /* The check needs the arrays. If it fails, the host model gets them all the same. */
     bool checked = run->engine->acquired || !state_check_is_due(run->state_check, run->steps) ||
                    run_check_state(run);
+    state_check_before_change(run->state_check, true);
     return status_of(run->engine->functions->acquire(run->engine, number, mode) &&
                      run_finish_work(run) && checked);
 }
@@ -132,8 +133,5 @@ sundog_status sundog_run_acquire(sundog_run *run, const char *field, sundog_mode
 sundog_status sundog_run_release(sundog_run *run, const char *field)
 {
     int number = GIVEN(run) ? find_wrapped(run, __func__, field, 0) : -1;
-    if (number == -1)
-        return status_of(false);
-    state_check_note_change(run->state_check);
-    return status_of(run->engine->functions->release(run->engine, number));
+    return status_of(number != -1 && run->engine->functions->release(run->engine, number));
 }

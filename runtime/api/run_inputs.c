@@ -17,8 +17,10 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
     ncvar_t stored = {0};
     bool found =
         GIVEN(field) && GIVEN(path) && GIVEN(variable) && ncvar_find(run->program, field, &stored);
-    if (!run_may_access(run, found ? stored.first : -1) ||
-        !provenance_read(&run->provenance, &run->inputs, &stored, path, variable,
+    if (!run_may_access(run, found ? stored.first : -1))
+        return status_of(false);
+    state_check_before_change(run->state_check, true);
+    if (!provenance_read(&run->provenance, &run->inputs, &stored, path, variable,
                          run->started ? run->steps : -1))
         return status_of(false);
     claims_note_input(&run->claims, path);

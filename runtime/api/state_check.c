@@ -30,6 +30,7 @@ struct state_check {
     checked_field_t *fields;
     double *start_scalars, *first_scalars;
     int64_t start, checked; /* steps; the first is -1 until the steps start */
+    bool constants_mapped;  /* until then, they still are as they were when the steps started */
     bool changed;           /* the last check failed, or the host model has changed the state */
 };
 
@@ -148,6 +149,7 @@ void state_check_forget(state_check_t *check)
     if (!check)
         return;
     check->start = -1;
+    check->constants_mapped = false;
     for (int field = 0; field < check->program->fields.count; field++)
         for (int kind = 0; kind < MAP_COUNT; kind++)
             map_clear(&check->fields[field].maps[kind]);
@@ -166,6 +168,20 @@ static void get_scalars(const state_check_t *check, double *values)
             values[n] = check->engine->functions->get_scalar(check->engine, n);
 }
 
+/* Most of a model's fields are often constants, which only the host model can change. */
+static bool is_constant(const state_check_t *check, int field)
+{
+    return !check->state.items[field].written && !check->fields[field].input;
+}
+
+static void map_constants(state_check_t *check)
+{
+    for (int field = 0; field < check->program->fields.count && !check->constants_mapped; field++)
+        if (is_constant(check, field))
+            mark(check, field, MAP_START);
+    check->constants_mapped = true;
+}
+
 /* After a restart there is no step 1, so the masks of the checkpoint stand for those. */
 void state_check_before_steps(state_check_t *check, int64_t steps)
 {
@@ -173,7 +189,7 @@ void state_check_before_steps(state_check_t *check, int64_t steps)
         return;
     check->start = check->checked = steps;
     for (int field = 0; field < check->program->fields.count; field++)
-        if (steps > 0 || check->state.items[field].live)
+        if (!is_constant(check, field) && (steps > 0 || check->state.items[field].live))
             mark(check, field, MAP_START);
     get_scalars(check, check->start_scalars);
 }
@@ -198,10 +214,13 @@ void state_check_note_input(state_check_t *check, int field)
         mark(check, field, MAP_ALLOWED);
 }
 
-void state_check_note_change(state_check_t *check)
+void state_check_before_change(state_check_t *check, bool of_fields)
 {
-    if (check)
-        check->changed = true;
+    if (!check || check->start < 0)
+        return;
+    check->changed = true;
+    if (of_fields)
+        map_constants(check);
 }
 
 bool state_check_is_due(const state_check_t *check, int64_t steps)
@@ -218,7 +237,8 @@ bool state_check_is_due(const state_check_t *check, int64_t steps)
 static bool is_state_field(const state_check_t *check, int field)
 {
     return check->fields[field].maps[MAP_NOW].words && check->state.items[field].live &&
-           (check->state.items[field].written || !check->fields[field].input);
+           (check->state.items[field].written ||
+            (is_constant(check, field) && check->constants_mapped));
 }
 
 /* Fields for which this is the same have the same points in a level. */
@@ -297,14 +317,30 @@ static int list_gains(state_check_t *check, text_t *lines)
     return count;
 }
 
+/* Maps the state as it is now. If any of it is not finite, that may be the mask of a constant. */
+static bool map_state(state_check_t *check)
+{
+    engine_t *engine = check->engine;
+    for (int field = 0; field < check->program->fields.count; field++)
+        if (is_state_field(check, field))
+            mark(check, field, MAP_NOW);
+    if (!context_agree(check->context, engine->functions->wait(engine)))
+        return false;
+    int any = 0;
+    for (int field = 0; field < check->program->fields.count; field++)
+        any |= check->fields[field].maps[MAP_NOW].any;
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, check->context->ranks);
+    if (check->constants_mapped || !any)
+        return true;
+    map_constants(check);
+    return context_agree(check->context, engine->functions->wait(engine));
+}
+
 bool state_check_run(state_check_t *check, int64_t steps)
 {
     if (!check || check->start < 0 || (steps == check->checked && !check->changed))
         return true;
-    for (int field = 0; field < check->program->fields.count; field++)
-        if (is_state_field(check, field))
-            mark(check, field, MAP_NOW);
-    if (!context_agree(check->context, check->engine->functions->wait(check->engine)))
+    if (!map_state(check))
         return false;
     arena_t scratch = {0};
     text_t lines = {.arena = &scratch};

@@ -32,8 +32,8 @@ void state_check_after_steps(state_check_t *check, int64_t steps);
 /* Follows the filling of a field from a file, whose missing values are no gain. */
 void state_check_note_input(state_check_t *check, int field);
 
-/* Follows any other change by the host model. */
-void state_check_note_change(state_check_t *check);
+/* Comes before the host model changes a scalar, or fields. */
+void state_check_before_change(state_check_t *check, bool of_fields);
 
 /* Whether so many steps have passed since the last check that another costs little beside them. */
 bool state_check_is_due(const state_check_t *check, int64_t steps);

@@ -143,7 +143,8 @@ static void context_still_works(void)
 static void state_gains_a_nan(void)
 {
     model_t model = model_create(
-        PRELUDE "init { b = i == 3 ? 0 / 0 : 0 }\nstep { a = a + 1; b = b + a }", NULL, 0, tasks);
+        PRELUDE "field c\ninit { c = i == 3 ? 0 / 0 : 0 }\nstep { a = a + 1; b = b + a + c }", NULL,
+        0, tasks);
     SUCCEEDS(sundog_run_advance(model.run, 3));
     SUCCEEDS(sundog_run_check_state(model.run));
 
@@ -157,7 +158,8 @@ static void state_gains_a_nan(void)
     SUCCEEDS(sundog_run_set_field(model.run, "a", begin, end, &(double){3}));
     SUCCEEDS(sundog_run_check_state(model.run));
 
-    SUCCEEDS(sundog_run_set_field(model.run, "a", begin, end, &value));
+    SUCCEEDS(sundog_run_set_field(model.run, "c", begin, end, &value));
+    FAILS(sundog_run_check_state(model.run), "field 'c', at 1 of");
     SUCCEEDS(sundog_run_advance(model.run, 100));
     FAILS(sundog_run_wait(model.run), "field 'b', at 1 of");
     model_destroy(model);
