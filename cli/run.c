@@ -238,6 +238,26 @@ static bool start_outputs(job_t *job, bool periodic)
     return well;
 }
 
+static void save(job_t *job)
+{
+    const char *path = job->options->checkpoint_path;
+    double start = clock_seconds();
+    if (succeeded(job, sundog_run_save(job->run, path)) && job->is_root)
+        fprintf(stderr, "%ssaved step %" PRId64 " to '%s' in %s\n",
+                job->interrupted ? "stopped by a signal; " : "", sundog_run_progress(job->run),
+                path, duration_of(clock_seconds() - start).text);
+}
+
+/* Without a last step, forcing may run out. The next job can then go on with further records. */
+static void save_if_forcing_ended(job_t *job)
+{
+    const options_t *options = job->options;
+    if (options->checkpoint_path && options->steps == SUNDOG_UNTIL_STOP &&
+        launcher_on_any_rank(job->context,
+                             sundog_run_check_forcing(job->run, sundog_run_progress(job->run) + 1)))
+        save(job);
+}
+
 static bool compute(job_t *job)
 {
     bool restarts = job->options->restart_path;
@@ -246,8 +266,10 @@ static bool compute(job_t *job)
         return false;
     int64_t first_step = sundog_run_progress(job->run);
     double steps_start = clock_seconds();
-    if (!take_steps(job))
+    if (!take_steps(job)) {
+        save_if_forcing_ended(job);
         return false;
+    }
     double seconds = clock_seconds() - steps_start;
     int64_t steps = sundog_run_progress(job->run) - first_step;
 
@@ -280,16 +302,6 @@ static sundog_status print_reports(const job_t *job)
     }
     free(values);
     return status;
-}
-
-static void save(job_t *job)
-{
-    const char *path = job->options->checkpoint_path;
-    double start = clock_seconds();
-    if (succeeded(job, sundog_run_save(job->run, path)) && job->is_root)
-        fprintf(stderr, "%ssaved step %" PRId64 " to '%s' in %s\n",
-                job->interrupted ? "stopped by a signal; " : "", sundog_run_progress(job->run),
-                path, duration_of(clock_seconds() - start).text);
 }
 
 /* Writes the results. One that fails does not stop the others. */

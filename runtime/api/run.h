@@ -63,8 +63,9 @@ bool run_check_state_if_due(sundog_run *run);
 /* Reads whether the program has come to its `stop`, and waits if its condition needs that. */
 void run_note_stop(sundog_run *run);
 
-/* Fails unless the forcing is right for the steps up to this one. */
-bool run_check_forcing(const sundog_run *run, int64_t last_step);
+/* Fails unless the forcing is right for the steps up to this one. If the run `may_stop` before it,
+ * a record is not missed until it is due. */
+bool run_check_forcing(const sundog_run *run, int64_t last_step, bool may_stop);
 
 /* Collective. Reads the records that the next step needs. */
 bool run_force(sundog_run *run);

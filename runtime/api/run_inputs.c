@@ -34,7 +34,8 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
 
 bool run_force(sundog_run *run)
 {
-    if (!run_finish_work(run) || !inputs_cover(&run->inputs, run->steps + 1) ||
+    if (!run_finish_work(run) ||
+        (run->program->stop_scalar && !inputs_cover(&run->inputs, run->steps + 1)) ||
         !context_agree(run->context, inputs_force(&run->inputs, run->engine, run->steps)))
         return false;
     FOR_EACH (input, run->inputs.list)
@@ -102,8 +103,7 @@ static bool init_survives(const sundog_run *run, const input_t *input)
                    input->stored.name, input->file.path);
 }
 
-/* A run without a last step needs a record only for its next one. */
-bool run_check_forcing(const sundog_run *run, int64_t last_step)
+bool run_check_forcing(const sundog_run *run, int64_t last_step, bool may_stop)
 {
     if (run->stopped)
         return true;
@@ -111,12 +111,13 @@ bool run_check_forcing(const sundog_run *run, int64_t last_step)
         if (input->selection.every && run->steps == 0 && !(run->allow & SUNDOG_ALLOW_FORCED_INIT) &&
             !init_survives(run, input))
             return false;
-    bool open_ended = last_step == SUNDOG_UNTIL_STOP && run->program->stop_scalar;
     return provenance_permits(&run->provenance, last_step) &&
-           inputs_cover(&run->inputs, open_ended ? run->steps + 1 : last_step);
+           inputs_cover(&run->inputs, may_stop ? run->steps : last_step);
 }
 
 sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step)
 {
-    return status_of(GIVEN(run) && run_check_forcing(run, last_step));
+    return status_of(GIVEN(run) && run_check_forcing(run, last_step,
+                                                     last_step == SUNDOG_UNTIL_STOP &&
+                                                         run->program->stop_scalar));
 }

@@ -77,7 +77,7 @@ static bool advance(sundog_run *run, int64_t steps)
                          steps);
     int64_t last_step = open_ended ? MOST_STEPS : run->steps + steps;
     if (!run_has_its_fields(run) || (!run->started && !inputs_check_init(&run->inputs)) ||
-        !run_check_forcing(run, open_ended ? SUNDOG_UNTIL_STOP : last_step) ||
+        !run_check_forcing(run, last_step, run->program->stop_scalar) ||
         !series_open(&run->series, run->started ? run->steps : -1) ||
         (!run->started && !start(run)))
         return false;

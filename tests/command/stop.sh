@@ -27,6 +27,11 @@ run 0 stops.stencil --reference --plot h=h.png:every=3
 prints 'h = 13.5' 'steps = 9'
 [[ -e h-00000009.png && ! -e h-00000012.png ]] || fail "the frames do not end with the run"
 
+# If the forcing runs out first, the steps so far are kept.
+printf 'grid 4, 4\nfield h\nstep { if maxval(h) > 99 { stop } }\n' >forced.stencil
+run 1 forced.stencil --reference --read h=o.nc:h,every=3 --checkpoint forced
+has err 'last until step 12' 'saved step 12'
+
 cat >requires.stencil <<'END'
 grid 4, 4
 field h
