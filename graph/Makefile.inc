@@ -1,10 +1,12 @@
 libplanner_la_SOURCES += \
 	graph/access.c graph/access.h \
 	graph/bytes.c graph/bytes.h \
+	graph/expr_map.c graph/expr_map.h \
 	graph/fusion_group.c graph/fusion_group.h \
 	graph/graph.h \
 	graph/resizable.c graph/resizable.h \
 	graph/selects.c graph/selects.h \
+	graph/shifted_copies.c graph/shifted_copies.h \
 	graph/specialise.c graph/specialise.h \
 	graph/verify.c graph/verify.h graph/verify_kernels.c graph/verify_statements.c \
 	graph/vertical_boundaries.c graph/vertical_boundaries.h \
@@ -13,6 +15,7 @@ libplanner_la_SOURCES += \
 	graph/passes/cost.c graph/passes/cost.h \
 	graph/passes/dead_stores.c \
 	graph/passes/finish_kernel.c graph/passes/finish_kernel.h \
+	graph/passes/fission.c \
 	graph/passes/fuse.c \
 	graph/passes/hoist.c \
 	graph/passes/lookup_tables.c \

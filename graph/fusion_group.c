@@ -1,7 +1,5 @@
 #include "graph/fusion_group.h"
 
-#include <string.h>
-
 #include "graph/access.h"
 #include "graph/resizable.h"
 #include "graph/selects.h"
@@ -177,7 +175,7 @@ fusion_group_t *group_create(graph_t *graph, const statement_t *statement)
     return group;
 }
 
-static fusion_group_t *group_copy(arena_t *arena, const fusion_group_t *group)
+fusion_group_t *group_copy(arena_t *arena, const fusion_group_t *group)
 {
     fusion_group_t *copy = ARENA_NEW(arena, fusion_group_t, 1);
     copy->axes = group->axes;
@@ -320,16 +318,21 @@ static int copied_field(const graph_t *graph, const store_t *store)
     return copies ? value->symbol : -1;
 }
 
-/* Takes a copy of `source` out of the nest, and gives its target; or -1. */
-static int take_copy(const graph_t *graph, loop_nest_t *nest, int source, const int_list_t *doubled)
+/* A store that is still to be made, with the field that it copies or -1. */
+typedef struct pending {
+    store_t store;
+    int source;
+    bool is_swap, is_doubled;
+} pending_t;
+
+/* Turns a copy of `source` into a swap, and gives its target; or -1. */
+static int take_copy(pending_t *stores, int count, int source)
 {
-    FOR_EACH (store, nest->stores) {
-        int field = store->field;
-        if (copied_field(graph, store) != source || list_find(doubled, field) >= 0)
-            continue;
-        memmove(store, store + 1,
-                sizeof(store_t) * (size_t)(nest->stores.items + --nest->stores.count - store));
-        return field;
+    for (pending_t *copy = stores; copy < stores + count; copy++) {
+        if (copy->source == source && !copy->is_swap && !copy->is_doubled) {
+            copy->is_swap = true;
+            return copy->store.field;
+        }
     }
     return -1;
 }
@@ -347,22 +350,32 @@ static bool gains_by_swap(const graph_t *graph, const fusion_group_t *group, int
 double_buffering_t phase_double_buffer(arena_t *arena, graph_t *graph, const fusion_group_t *group,
                                        loop_nest_t *nest)
 {
-    int_list_t hazards = phase_hazards(arena, graph, group->phases.items, nest), candidates = {0};
-    for (int copies = 0; copies <= 1; copies++) /* they come last, as they may yet become swaps */
-        FOR_EACH (store, nest->stores)
-            if (store->field >= 0 && (copied_field(graph, store) >= 0) == copies)
-                LIST_PUSH(arena, candidates, store->field);
-    double_buffering_t doubled = {.heirs = ARENA_NEW(arena, int_list_t, candidates.count)};
-    FOR_EACH (field, candidates) {
-        bool hazard = list_find(&hazards, *field) >= 0;
-        if (!nest_stores(nest, *field) || !(hazard || gains_by_swap(graph, group, *field)))
+    int_list_t hazards = phase_hazards(arena, graph, group->phases.items, nest);
+    int count = nest->stores.count;
+    pending_t *stores = ARENA_NEW(arena, pending_t, count);
+    for (int n = 0; n < count; n++)
+        stores[n] = (pending_t){nest->stores.items[n],
+                                .source = copied_field(graph, &nest->stores.items[n])};
+    double_buffering_t doubled = {.heirs = ARENA_NEW(arena, int_list_t, count)};
+    for (int n = 0; n < 2 * count; n++) { /* copies come last, as they may yet become swaps */
+        pending_t *own = &stores[n % count];
+        int field = own->store.field;
+        bool hazard = list_find(&hazards, field) >= 0;
+        if (field < 0 || own->is_swap || (own->source >= 0) != (n >= count) ||
+            !(hazard || gains_by_swap(graph, group, field)))
             continue;
         int_list_t *heirs = &doubled.heirs[doubled.fields.count];
-        LIST_PUSH(arena, doubled.fields, *field);
-        for (int heir = *field; (heir = take_copy(graph, nest, heir, &doubled.fields)) >= 0;)
+        own->is_doubled = true;
+        for (int heir = field; (heir = take_copy(stores, count, heir)) >= 0;)
             LIST_PUSH(arena, *heirs, heir);
-        doubled.fields.count -= !hazard && !heirs->count;
+        own->is_doubled = hazard || heirs->count;
+        if (own->is_doubled)
+            LIST_PUSH(arena, doubled.fields, field);
     }
+    nest->stores.count = 0;
+    for (int n = 0; n < count; n++)
+        if (!stores[n].is_swap)
+            LIST_PUSH(arena, nest->stores, stores[n].store);
     FOR_EACH (field, doubled.fields)
         nest->box = region_hull(
             nest->box, domain_points(&graph->program->domain, graph->fields.items[*field].axes));

@@ -30,6 +30,8 @@ typedef struct fusion_group {
 /* The group of an assignment, a reduction or a sweep. */
 fusion_group_t *group_create(graph_t *graph, const statement_t *statement);
 
+fusion_group_t *group_copy(arena_t *arena, const fusion_group_t *group);
+
 /* A new group that does `first` and then `second`; NULL if one kernel cannot. */
 fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
                            const fusion_group_t *second);

@@ -87,7 +87,7 @@ typedef struct merger {
 static bool are_alike(const expr_t *yes, const expr_t *no, int depth)
 {
     if (yes->op != no->op || yes->single != no->single || !yes->operands[0] || !yes->axes ||
-        yes->op == OP_LOOKUP || depth >= DEEPEST)
+        yes->operands[0]->looked_up || depth >= DEEPEST)
         return false;
     for (int n = 0; n < operations[yes->op].arity; n++) {
         const expr_t *a = yes->operands[n], *b = no->operands[n];

@@ -14,6 +14,7 @@ typedef struct assigner {
     graph_t *graph;
     lifetime_t *lifetimes;
     uint64_t *ancestors; /* bit d-1 is set if the node follows from the one d places before it */
+    int lasting;         /* the first so many buffers are never shared */
     int *holders;        /* the latest field of each buffer */
 } assigner_t;
 
@@ -76,7 +77,7 @@ static bool may_follow(const assigner_t *assigner, int holder, int field, int nu
 {
     const graph_t *graph = assigner->graph;
     const field_t *old = &graph->fields.items[holder], *new = &graph->fields.items[field];
-    if (!old->temporary || old->axes != new->axes || old->type != new->type ||
+    if (old->axes != new->axes || old->type != new->type ||
         assigner->lifetimes[holder].last >= assigner->lifetimes[field].first)
         return false;
     if (component_number(graph, holder))
@@ -95,7 +96,7 @@ static void assign_buffer(assigner_t *assigner, int field, int number)
     graph_t *graph = assigner->graph;
     if (graph->buffer_of[field] >= 0)
         return;
-    int buffer = graph->fields.items[field].temporary ? 0 : graph->buffers.count;
+    int buffer = graph->fields.items[field].temporary ? assigner->lasting : graph->buffers.count;
     while (buffer < graph->buffers.count &&
            !may_follow(assigner, assigner->holders[buffer], field, number))
         buffer++;
@@ -109,13 +110,14 @@ void reuse_buffers(graph_t *graph)
 {
     arena_t scratch = {0};
     assigner_t assigner = {graph, find_lifetimes(&scratch, graph), find_ancestors(&scratch, graph),
-                           ARENA_NEW(&scratch, int, graph->fields.count)};
+                           .holders = ARENA_NEW(&scratch, int, graph->fields.count)};
     graph->buffer_of = ARENA_NEW(graph->arena, int, graph->fields.count);
     for (int field = 0; field < graph->fields.count; field++) {
         graph->buffer_of[field] = -1;
         if (!graph->fields.items[field].temporary)
             assign_buffer(&assigner, field, 0);
     }
+    assigner.lasting = graph->buffers.count;
     FOR_EACH (node, graph->nodes) {
         FOR_EACH (field, (*node)->accesses.writes)
             assign_buffer(&assigner, *field, (*node)->number);

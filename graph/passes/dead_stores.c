@@ -22,15 +22,22 @@ static bool keep_loads(graph_t *graph, const node_t *node, bool *kept)
     return changed;
 }
 
-bool *eliminate_dead_stores_in(graph_t *graph, int section)
+bool *find_kept_fields(arena_t *arena, graph_t *graph, int section)
 {
-    bool *kept = graph_lasting_fields(graph->arena, graph);
-    node_list_t nodes = section_nodes(graph->arena, graph, section);
+    bool *kept = graph_lasting_fields(arena, graph);
+    node_list_t nodes = section_nodes(arena, graph, section);
     for (bool changed = true; changed;) {
         changed = false;
         for (int n = nodes.count - 1; n >= 0; n--)
             changed |= keep_loads(graph, nodes.items[n], kept);
     }
+    return kept;
+}
+
+bool *eliminate_dead_stores_in(graph_t *graph, int section)
+{
+    bool *kept = find_kept_fields(graph->arena, graph, section);
+    node_list_t nodes = section_nodes(graph->arena, graph, section);
     FOR_EACH (node, nodes)
         if ((*node)->group)
             (*node)->group->kept = kept;

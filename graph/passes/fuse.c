@@ -1,5 +1,5 @@
-/* Loop fusion. Each statement becomes a node, and kernels are then joined wherever the nodes between
- * them allow it and the cost model says that it pays. That takes three rounds over a list:
+/* Loop fusion. Each statement becomes a node, and kernels are then joined wherever the nodes
+ * between them allow it and the cost model says that it pays. That takes three rounds over a list:
  *
  * 1. Each statement joins the nearest earlier kernel that it shares a field with.
  * 2. Several kernels in a row become one, for a chain that pays only as a whole.
@@ -7,10 +7,13 @@
  *    comes last because it gains least, and must not stand in the way of the other two. */
 #include "graph/passes/order_components.h"
 
+#include <string.h>
+
 enum {
     LOOK_BACK = 32,        /* nodes that a kernel may move past to reach another */
     MOST_TRIES = 8,        /* of kernels to join, for one kernel in one round */
     MOST_FIELDS = 96,      /* that a kernel reads; each is an argument */
+    MOST_ARRAYS = 64,      /* that the kernels of the last round load and store together */
     MOST_STATEMENTS = 192, /* bounds the work of fusing */
     MOST_HALO = 4          /* to which fusing may deepen halos */
 };
@@ -159,6 +162,9 @@ static bool may_join(const fuser_t *fuser, const unit_t *first, const unit_t *se
     if (round == ROUND_SHARED_FIELDS || is_sweep(first))
         return alike && accesses_share_field(a, b);
 
+    if (a->reads.count + a->writes.count + b->reads.count + b->writes.count > MOST_ARRAYS)
+        return false;
+
     /* Work that is done once takes longer to compile than to run, so components keep one code. */
     return fuser->repeated || alike || (first->node->statement->component && !a->reads.count);
 }
@@ -177,22 +183,39 @@ static bool try_joining(fuser_t *fuser, unit_t *first, unit_t *second, round_t r
     return true;
 }
 
-static void place(fuser_t *fuser, unit_list_t *units, unit_t unit, round_t round)
+/* Joins the unit at `from` to an earlier one, and gives the place of that; or -1. With `reader`, it
+ * tries only those that feed that. */
+static int join_earlier(fuser_t *fuser, unit_list_t *units, int from, round_t round,
+                        const accesses_t *reader)
 {
-    int limit = max_int(0, units->count - LOOK_BACK), tries = 0;
-    for (int n = units->count - 1; n >= limit && unit.group && tries < MOST_TRIES; n--) {
-        if (may_join(fuser, &units->items[n], &unit, round)) {
-            if (try_joining(fuser, &units->items[n], &unit, round))
-                return;
-            tries++;
+    unit_t *unit = &units->items[from];
+    for (int n = from - 1, tries = 0; n >= max_int(0, from - LOOK_BACK) && tries < MOST_TRIES;
+         n--) {
+        unit_t *earlier = &units->items[n];
+        bool wanted = may_join(fuser, earlier, unit, round) &&
+                      (!reader || accesses_feed(&earlier->node->accesses, reader));
+        if (wanted && try_joining(fuser, earlier, unit, round)) {
+            memmove(unit, unit + 1, sizeof(unit_t) * (size_t)(--units->count - from));
+            return n;
         }
-        if (!can_move_past(unit.node, units->items[n].node))
+        tries += wanted;
+        if (!can_move_past(unit->node, earlier->node))
             break;
     }
+    return -1;
+}
+
+/* A statement that has joined one of the kernels that feed it may then draw in the others. */
+static void place(fuser_t *fuser, unit_list_t *units, unit_t unit, round_t round)
+{
+    int last = units->count, limit = max_int(0, last - LOOK_BACK);
     LIST_PUSH(&fuser->scratch, *units, unit);
+    int joined = unit.group ? join_earlier(fuser, units, last, round, NULL) : -1;
+    while (joined >= 0)
+        joined = join_earlier(fuser, units, joined, round, &unit.node->accesses);
 
     /* Arithmetic on scalars moves up, out of the way of the statements that use it. */
-    for (int n = units->count - 1; n > limit && unit.node->kind == NODE_SCALAR; n--) {
+    for (int n = last; n > limit && unit.node->kind == NODE_SCALAR; n--) {
         if (!can_move_past(unit.node, units->items[n - 1].node))
             break;
         units->items[n] = units->items[n - 1];

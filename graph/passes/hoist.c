@@ -6,6 +6,7 @@
  * only become a copy. */
 #include "graph/passes/order_components.h"
 
+#include "graph/expr_map.h"
 #include "graph/resizable.h"
 
 /* In additions: what one more load from memory costs, and one from a small, cached field. */
@@ -15,7 +16,7 @@ typedef struct hoister {
     graph_t *graph;
     expr_pool_t *pool;
     bool *written; /* by the step; for each field but the derived ones */
-    store_list_t derived;
+    expr_map_t derived; /* for each value, the latest statement that fills it, counted from 1 */
 } hoister_t;
 
 /* The horizontal shift of an expression's first leaf, as far as `region` can follow it within the
@@ -41,17 +42,11 @@ static void find_shift(const hoister_t *hoister, const expr_t *value, region_t *
     }
 }
 
-static int derived_field(hoister_t *hoister, const expr_t *value)
+static int add_derived_field(hoister_t *hoister, const expr_t *value)
 {
-    graph_t *graph = hoister->graph;
-    FOR_EACH (derived, hoister->derived)
-        if (derived->value == value)
-            return derived->field;
-    const char *name = arena_format(graph->arena, "prepared%d", hoister->derived.count + 1);
-    int field = graph_add_field(
-        graph, (field_t){name, value->single ? SUNDOG_F32 : SUNDOG_F64, .axes = value->axes});
-    LIST_PUSH(graph->arena, hoister->derived, {field, value});
-    return field;
+    const char *name = arena_format(hoister->graph->arena, "prepared%d", hoister->derived.count);
+    return graph_add_field(
+        hoister->graph, (field_t){name, value->single ? SUNDOG_F32 : SUNDOG_F64, .axes = value->axes});
 }
 
 static const expr_t *derive(hoister_t *hoister, const statement_t *user, const expr_t *value)
@@ -62,15 +57,15 @@ static const expr_t *derive(hoister_t *hoister, const statement_t *user, const e
     region = region_project(region, value->axes);
     value = expr_shift(hoister->pool, value, (const int[]){-shift[AXIS_I], -shift[AXIS_J], 0});
 
-    int field = derived_field(hoister, value);
     statement_list_t *prepare = &hoister->graph->statements[SECTION_PREPARE];
-    bool filled = false;
-    FOR_EACH (statement, *prepare)
-        filled |= statement->target == field && region_covers(statement->region, region);
-    if (!filled)
+    int *latest = expr_map_at(hoister->graph->arena, &hoister->derived, value);
+    int field = *latest ? prepare->items[*latest - 1].target : add_derived_field(hoister, value);
+    if (!*latest || !region_covers(prepare->items[*latest - 1].region, region)) {
         LIST_PUSH(hoister->graph->arena, *prepare,
                   {STATEMENT_ASSIGN, user->at, user->stage, .target = field, .region = region,
-                   .value = value});
+                   .value = value, .defines = !*latest});
+        *latest = prepare->count;
+    }
     const expr_t *read = expr_read(hoister->pool, field, &hoister->graph->fields.items[field]);
     return expr_shift(hoister->pool, read, shift);
 }
@@ -140,7 +135,7 @@ static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statemen
 
 static statement_list_t hoist_list(hoister_t *hoister, const statement_list_t *statements)
 {
-    statement_list_t hoisted = {0};
+    statement_list_t hoisted = statements_with_room(hoister->graph, statements->count);
     FOR_EACH (old, *statements) {
         statement_t statement = *old;
         if (old->kind == STATEMENT_ASSIGN || old->kind == STATEMENT_REDUCE) {

@@ -15,6 +15,7 @@ void fuse_into_sweeps(graph_t *graph);
 void hoist_invariants(graph_t *graph);
 void materialise_terms(graph_t *graph);
 void fuse_statements(graph_t *graph);
+void split_kernels(graph_t *graph);
 void eliminate_dead_stores(graph_t *graph);
 void block_time_steps(graph_t *graph);
 void finish_kernels(graph_t *graph);
@@ -29,12 +30,29 @@ void fuse_section(graph_t *graph, int section);
 bool *eliminate_dead_stores_in(graph_t *graph, int section);
 void finish_section(graph_t *graph, int section);
 
+/* For each field, whether the fused section has to store it. */
+bool *find_kept_fields(arena_t *arena, graph_t *graph, int section);
+
 /* ---- Statements ---- */
 
 static inline bool statement_is_control(const statement_t *statement)
 {
     return statement->kind == STATEMENT_REPEAT || statement->kind == STATEMENT_WHILE ||
            statement->kind == STATEMENT_IF;
+}
+
+/* Whether the second reads a field that the first writes. */
+static inline bool accesses_feed(const accesses_t *writer, const accesses_t *reader)
+{
+    return accesses_share_field(&(accesses_t){.writes = writer->writes},
+                                &(accesses_t){.reads = reader->reads});
+}
+
+/* An empty list with room for so many. Each pass copies a program's statements, and a list that
+ * grew by doubling would take up to four times the memory. */
+static inline statement_list_t statements_with_room(graph_t *graph, int count)
+{
+    return (statement_list_t){count ? ARENA_NEW(graph->arena, statement_t, count) : NULL, 0, count};
 }
 
 /* An assignment, a reduction or a sweep with its leaves replaced. Others stay as they are. */

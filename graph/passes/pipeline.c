@@ -5,6 +5,7 @@
 
 #include "graph/passes/passes.h"
 #include "graph/verify.h"
+#include "stencils/gather.h"
 
 /* Finishing the step's kernels may still add speculation's guards to the prepare section. So it
  * stays a list of statements until then, and now catches up with the other sections. */
@@ -29,12 +30,20 @@ static void take_program(graph_t *graph)
     memcpy(graph->statements, graph->program->sections, sizeof(graph->program->sections));
 }
 
+static void make_gathers(graph_t *graph)
+{
+    for (int section = 0; section < SECTION_COUNT; section++)
+        graph->statements[section] =
+            gather_reads(graph->arena, graph->program, graph->statements[section]);
+}
+
 static const struct pass {
     const char *name;
     void (*run)(graph_t *graph);
 } PASSES[] = {
     {FRONT_END, take_program},
     {"lookup tables", pack_lookup_tables},
+    {"gathers", make_gathers},
     {"components", find_components},
     {"temporaries", simplify_temporaries},
     {"component order", order_components},
@@ -43,6 +52,7 @@ static const struct pass {
     {"hoisting", hoist_invariants},
     {"materialisation", materialise_terms},
     {"fusion", fuse_statements}, /* statements become nodes */
+    {"fission", split_kernels},
     {"dead stores", eliminate_dead_stores},
     {"temporal blocking", block_time_steps},
     {"kernels", finish_kernels}, /* fusion groups become kernels */

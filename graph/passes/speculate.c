@@ -8,6 +8,7 @@
 
 #include <xxhash.h>
 
+#include "graph/expr_map.h"
 #include "graph/specialise.h"
 
 enum {
@@ -15,19 +16,15 @@ enum {
     EDGE_DIVISOR = 100, /* 1% of an axis at each end is not sampled: edges are special, and few */
     MOST_FORMULA_TERMS = 400,
     WORTH_A_FLAG = 20, /* additions, which take as long as a load of four bytes from memory */
-    UNSURE = -1
+    UNSURE = -1,
+    SAMPLED = 2
 };
-
-typedef struct prediction {
-    const expr_t *condition;
-    int outcome;
-} prediction_t;
 
 typedef struct speculator {
     expr_pool_t *pool;
     int field_count;
     const expr_t **formulas; /* for each of the program's fields; NULL if it is not known */
-    LIST(prediction_t) predictions;
+    expr_map_t outcomes;     /* of the conditions that have been sampled, plus SAMPLED */
 } speculator_t;
 
 /* ---- Formulas ---- */
@@ -135,11 +132,9 @@ static int sample(speculator_t *speculator, const expr_t *condition)
 static int outcome_of(graph_t *graph, const expr_t *condition)
 {
     speculator_t *speculator = graph->speculator;
-    FOR_EACH (prediction, speculator->predictions)
-        if (prediction->condition == condition)
-            return prediction->outcome;
-    LIST_PUSH(graph->arena, speculator->predictions, {condition, sample(speculator, condition)});
-    return speculator->predictions.items[speculator->predictions.count - 1].outcome;
+    int *known = expr_map_at(graph->arena, &speculator->outcomes, condition);
+    *known = *known ? *known : sample(speculator, condition) + SAMPLED;
+    return *known - SAMPLED;
 }
 
 /* ---- Loop nests ---- */

@@ -177,7 +177,7 @@ static bool take_in(graph_t *graph, statement_t *sweep, const statement_t *state
 
 statement_list_t widen_sweeps(graph_t *graph, statement_list_t statements)
 {
-    statement_list_t list = {0};
+    statement_list_t list = statements_with_room(graph, statements.count);
     FOR_EACH (next, statements) {
         if (list.count && take_in(graph, &list.items[list.count - 1], next, false))
             continue;

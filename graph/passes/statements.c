@@ -10,7 +10,7 @@ statement_t statement_rewrite(graph_t *graph, const statement_t *statement, leaf
         copy.value = expr_rewrite(pool, copy.value, replace, data);
         copy.mask = copy.mask ? expr_rewrite(pool, copy.mask, replace, data) : NULL;
     } else if (copy.kind == STATEMENT_SWEEP) {
-        copy.body = (statement_list_t){0};
+        copy.body = statements_with_room(graph, statement->body.count);
         FOR_EACH (assignment, statement->body)
             LIST_PUSH(graph->arena, copy.body, statement_rewrite(graph, assignment, replace, data));
     }
@@ -30,7 +30,7 @@ statement_list_t rewrite_runs(graph_t *graph, statement_list_t statements, run_f
                               void *data)
 {
     arena_t scratch = {0};
-    statement_list_t list = {0}, run = {0};
+    statement_list_t list = statements_with_room(graph, statements.count), run = {0};
     FOR_EACH (original, statements) {
         statement_t statement = *original;
         if (!statement_is_control(&statement)) {

@@ -178,19 +178,13 @@ void substitute_into_sweeps(sweep_run_t *run)
 
 /* ---- Moving ---- */
 
-static bool feeds(const accesses_t *writer, const accesses_t *reader)
-{
-    return accesses_share_field(&(accesses_t){.writes = writer->writes},
-                                &(accesses_t){.reads = reader->reads});
-}
-
 static bool try_moving(sweep_run_t *run, int from, int into)
 {
     const statement_t *statement = &run->statements.items[from];
     statement_t sweep = run->statements.items[into];
     bool before = from < into;
     if (statement->kind != STATEMENT_ASSIGN || statement->component != sweep.component ||
-        !feeds(&run->accesses[min_int(from, into)], &run->accesses[max_int(from, into)]) ||
+        !accesses_feed(&run->accesses[min_int(from, into)], &run->accesses[max_int(from, into)]) ||
         !region_covers(sweep_columns(run->graph, &sweep), statement->region) ||
         !is_light(run, statement) || (before && count_heavy_inputs(run, from)) ||
         !sweep_take_in(run->graph, &sweep, statement, before))

@@ -131,7 +131,7 @@ static statement_list_t rename_in(renamer_t *self, statement_list_t statements)
     graph_t *graph = self->graph;
     range_t positions =
         range_make(self->position + 1, self->position + 1 + count_statements(&statements), 1);
-    statement_list_t list = {0};
+    statement_list_t list = statements_with_room(self->graph, statements.count);
     FOR_EACH (original, statements) {
         self->position++;
         statement_t statement = statement_rewrite(graph, original, read_latest, self);
@@ -229,7 +229,7 @@ static void save_overwritten(renamer_t *self, const statement_t *statement, int 
 
 static statement_list_t propagate_in(renamer_t *self, statement_list_t statements)
 {
-    statement_list_t list = {0};
+    statement_list_t list = statements_with_room(self->graph, statements.count);
     FOR_EACH (original, statements) {
         int position = ++self->position;
         if (statement_is_control(original))

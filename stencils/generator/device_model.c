@@ -26,7 +26,7 @@ static const device_t GPU = {.balance = 5,
                              .idle_bytes = 1};
 
 /* A CPU divides about one lane in two cycles, however wide its vectors are. */
-static const device_t CPU = {.balance = 3,
+static const device_t CPU = {.balance = 2.7,
                              .division = 14,
                              .square_root = 22,
                              .move = 1,
@@ -45,7 +45,8 @@ double device_balance(const target_t *target)
     static const double CACHE_SPEED =
         2; /* against memory, for fields that stay in the last level */
     double balance = target->balance ? target->balance : device_of(target)->balance;
-    return ldexp(target->large || target->gpu ? balance : balance / CACHE_SPEED, target->fusion);
+    bool cached = !target->large && !target->gpu && !target->aot;
+    return ldexp(cached ? balance / CACHE_SPEED : balance, target->fusion);
 }
 
 double operation_price(const target_t *target, const expr_t *operation)
@@ -141,12 +142,18 @@ static double memory_time(const model_t *model)
            (1 + max_int(model->traffic.arrays - streams, 0) / (4.0 * streams));
 }
 
-/* A CPU's loads, spills and arithmetic wait in one queue, which partly overlaps with memory. */
+/* Roofs of about one height hold each other up a little, as the cubic norm has it. */
+static double overlapped(double a, double b, double c)
+{
+    return cbrt(a * a * a + b * b * b + c * c * c);
+}
+
+/* A CPU's loads, spills and arithmetic wait in one queue. */
 static double cpu_time(const model_t *model, work_t work)
 {
     enum { REGISTERS = 24 };
     double queued = work.arithmetic + CPU.move * work.moves + fmax(work.live - REGISTERS, 0);
-    return hypot(memory_time(model), queued / device_balance(model->target));
+    return overlapped(memory_time(model), queued / device_balance(model->target), 0);
 }
 
 /* The doubles that a thread holds, beside its addresses, if so many blocks of 128 threads share the
@@ -165,9 +172,8 @@ static double gpu_time(const model_t *model, work_t work, int rows, int occupanc
     double balance = device_balance(model->target);
     double memory =
         memory_time(model) + SPILL_BYTES * fmax(work.live - gpu_registers(occupancy), 0) / rows;
-    double cubes = pow(memory, 3) + pow(work.arithmetic / balance, 3) +
-                   pow(GPU.move * work.moves / balance, 3);
-    return cbrt(cubes * fmax((double)FULL_OCCUPANCY / occupancy, 1));
+    return overlapped(memory, work.arithmetic / balance, GPU.move * work.moves / balance) *
+           cbrt(fmax((double)FULL_OCCUPANCY / occupancy, 1));
 }
 
 /* The most thread blocks that leave room for the values, within these bounds. */
@@ -217,11 +223,14 @@ static part_t *find_parts(model_t *model, const reuse_t *reuse)
     return parts;
 }
 
-/* A CPU keeps the buffers in its L1 cache, and computes each of their points once. */
+/* A CPU computes each point of a buffer once, in a short loop of its own. That costs some
+ * additions, and more once the buffers push each other out of the L1 cache. */
 static double time_with_line_buffers(model_t *model, const reuse_t *reuse)
 {
+    enum { LEAST_PRICE = 3, MOST_PRICE = 10 };
     const part_t *parts = find_parts(model, reuse);
-    work_t work = {.moves = reuse->buffers.count};
+    int count = reuse->buffers.count;
+    work_t work = {.moves = count * min_int(LEAST_PRICE + count, MOST_PRICE)};
     for (const part_t *part = parts; part <= parts + reuse->buffers.count; part++) {
         work.arithmetic += part->work.arithmetic;
         work.moves += part->work.moves;
