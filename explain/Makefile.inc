@@ -7,6 +7,7 @@ libplanner_la_SOURCES += \
 	explain/plan_json.c explain/plan_json.h \
 	explain/rank_memory.c explain/rank_memory.h \
 	explain/stages_json.c explain/stages_json.h \
+	explain/summary.c explain/summary.h \
 	explain/text.c explain/text.h \
 	explain/time_model.c explain/time_model.h \
 	explain/traffic.c explain/traffic.h

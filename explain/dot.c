@@ -110,7 +110,6 @@ static void print_node(arena_t *arena, text_t *text, const json_t *node)
     add_escaped(&place, member_string(node, "at"));
     text_line(text, "n%d [label=\"%s\", tooltip=\"%s\"%s];", number, text_string(&label),
               text_string(&place), json_object_get(node, "body") ? ", shape=hexagon" : "");
-    print_cluster(arena, text, node, "prelude", "before each test of");
     print_cluster(arena, text, node, "body", "body of");
     print_cluster(arena, text, node, "otherwise", "else of");
 }
@@ -131,7 +130,7 @@ static void print_after(text_t *text, const json_t *object, char letter, int num
 /* Apart from the nodes, since naming a node in an edge would draw it into that cluster. */
 static void print_edges(arena_t *arena, text_t *text, const json_t *object, const char *key)
 {
-    static const char *const inner[] = {"prelude", "body", "otherwise"};
+    static const char *const inner[] = {"body", "otherwise"};
     for (size_t n = 0; n < member_count(object, key); n++) {
         const json_t *node = member_item(object, key, n),
                      *exchange = json_object_get(node, "exchange");

@@ -92,7 +92,8 @@ name_list_t fold_names(arena_t *arena, const name_list_t *names)
     FOR_EACH (name, *names) {
         /* A span that has grown may in turn complete an earlier one. */
         LIST_PUSH(arena, spans, span_of(arena, *name));
-        for (int grown = spans.count - 1, n = grown - 1; n >= 0; n--) {
+        for (int grown = spans.count - 1, n = grown - 1;
+             n >= 0 && spans.items[grown].index_count; n--) {
             if (!span_join(&spans.items[n], &spans.items[grown]))
                 continue;
             memmove(&spans.items[grown], &spans.items[grown + 1],
@@ -172,7 +173,7 @@ json_t *fold_parts(const json_t *parts)
 static void add_shape(text_t *shape, const json_t *node)
 {
     static const char *const lists[] = {"stages", "loads", "stores", "keeps", "uses", "sets"};
-    static const char *const inner[] = {"prelude", "body", "otherwise"};
+    static const char *const inner[] = {"body", "otherwise"};
     arena_t *arena = shape->arena;
     text_add(shape, "%s %s %s %g", member_string(node, "kind"), member_string(node, "at"),
              member_string(node, "on"), member_number(node, "count"));

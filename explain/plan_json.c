@@ -6,8 +6,10 @@
 #include "explain/domains.h"
 #include "explain/dry_run.h"
 #include "explain/rank_memory.h"
+#include "explain/ir_expr.h"
 #include "explain/stages_json.h"
 #include "explain/text.h"
+#include "graph/bytes.h"
 #include "halo/host_arrays.h"
 
 typedef struct describer {
@@ -15,6 +17,7 @@ typedef struct describer {
     const plan_t *plan;
     rank_classes_t classes;
     dry_run_t dry_run;
+    const char **scalar_names;
 
     /* Of the section so far. */
     int section;
@@ -32,7 +35,7 @@ static const struct side {
     int along[2];
 } SIDES[] = {{"west", {-1, 0}},       {"east", {1, 0}},         {"south", {0, -1}},
              {"north", {0, 1}},       {"south-west", {-1, -1}}, {"south-east", {1, -1}},
-             {"north-west", {-1, 1}}, {"north-east", {1, 1}}};
+             {"north-west", {-1, 1}}, {"north-east", {1, 1}}, {"last face", {0, 0}}};
 
 static int side_number(const requirement_t *requirement)
 {
@@ -187,9 +190,20 @@ static const char *kind_name(const node_t *node)
         [NODE_KERNEL] = "kernel", [NODE_CALL] = "call",     [NODE_SPREAD] = "spread",
         [NODE_SWAP] = "swap",     [NODE_SCALAR] = "scalar", [NODE_REPEAT] = "repeat",
         [NODE_WHILE] = "while",   [NODE_IF] = "if",         [NODE_POINTS] = "call"};
-    return kernel_reduces(&node->kernel) && !node->accesses.writes.count ? "reduction"
+    bool reduces = node->kind == NODE_SPREAD ? node->statement->axes
+ : kernel_reduces(&node->kernel) && !node->accesses.writes.count;
+    return reduces ? "reduction"
            : kernel_is_sweep(&node->kernel)                              ? "sweep"
                                                                          : names[node->kind];
+}
+
+static json_t *describe_condition(const describer_t *describer, const expr_t *condition)
+{
+    const graph_t *graph = describer->plan->graph;
+    text_t lets = {.arena = describer->arena};
+    ir_scope_t scope = {describer->arena, graph, &lets, .scalars = describer->scalar_names};
+    dag_t dag = dag_make(describer->arena, &graph->program->pool, &condition, 1);
+    return json_string(ir_expressions(&scope, &dag)[0]);
 }
 
 static json_t *describe_nodes(describer_t *describer, const node_list_t *nodes);
@@ -198,8 +212,6 @@ static void put_inner_nodes(describer_t *describer, json_t *object, const node_t
 {
     if (node->kind == NODE_REPEAT)
         put(object, "count", json_integer(node->statement->count));
-    if (node->kind == NODE_WHILE)
-        put(object, "prelude", describe_nodes(describer, &node->prelude));
     if (node_is_control(node))
         put(object, "body", describe_nodes(describer, &node->body));
     if (node->kind == NODE_IF)
@@ -215,6 +227,10 @@ static json_t *describe_node(describer_t *describer, const node_t *node)
     put(object, "at", place_to_json(node->statement->at));
     if (node->kernel.nests.count || node->kind == NODE_CALL)
         put(object, "on", describe_box(describer, node_box(node), node_axes(node)));
+    if (node->kind == NODE_KERNEL || node->kind == NODE_CALL)
+        put(object, "bytes", describe_count(node_bytes(graph, node, node_box(node))));
+    if (node->only_if)
+        put(object, "only_if", describe_condition(describer, node->only_if));
     put(object, "loads", reads_to_json(graph, &node->extents));
     put(object, "stores", fields_to_json(graph, &node->accesses.writes));
     if (node->kernel.columns.count)
@@ -319,6 +335,9 @@ bool plan_describe(const plan_t *plan, speeds_t speeds, sundog_format format, te
                              .classes = rank_classes_find(&arena, plan),
                              .dry_run = dry_run_make(&arena, plan),
                              .last_writer = ARENA_NEW(&arena, int, plan->graph->fields.count)};
+    describer.scalar_names = ARENA_NEW(&arena, const char *, plan->graph->scalars.count);
+    for (int n = 0; n < plan->graph->scalars.count; n++)
+        describer.scalar_names[n] = plan->graph->scalars.items[n].name;
     json_t *description = describe_decomposition(&describer);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
         put(description, SECTION_KEYS[section], describe_section(&describer, section));

@@ -59,22 +59,18 @@ static span_t extent_span(const extent_t *extent)
     return span;
 }
 
-static void add_span(arena_t *arena, const domain_t *domain, span_list_t *spans,
-                     const extent_t *extent)
+/* Widens a span to hold another, if one text can stand for both. */
+static bool span_join(const domain_t *domain, span_t *span, const span_t *other)
 {
-    FOR_EACH (span, *spans) {
-        if (span->field != extent->field ||
-            !paths_are_alike(domain->connectivity, span->path, extent->path) ||
-            span->fixed_level != extent->fixed_level ||
-            (extent->fixed_level && span->low[AXIS_K] != extent->offset[AXIS_K]))
-            continue;
-        for (int axis = 0; axis < AXIS_COUNT; axis++) {
-            span->low[axis] = min_int(span->low[axis], extent->offset[axis]);
-            span->high[axis] = max_int(span->high[axis], extent->offset[axis]);
-        }
-        return;
+    if (!paths_are_alike(domain->connectivity, span->path, other->path) ||
+        span->fixed_level != other->fixed_level ||
+        (other->fixed_level && span->low[AXIS_K] != other->low[AXIS_K]))
+        return false;
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        span->low[axis] = min_int(span->low[axis], other->low[axis]);
+        span->high[axis] = max_int(span->high[axis], other->high[axis]);
     }
-    LIST_PUSH(arena, *spans, extent_span(extent));
+    return true;
 }
 
 static void add_index(text_t *text, int axis, int offset)
@@ -120,11 +116,21 @@ static int compare_spans(const void *first, const void *second)
                                             : a->low[AXIS_K] - b->low[AXIS_K];
 }
 
-/* Sorts them into the order in which the fields are declared. */
+/* Sorts them into the order in which the fields are declared, and joins those of each field. */
 static json_t *spans_to_json(const graph_t *graph, span_list_t *spans)
 {
     if (spans->count)
         qsort(spans->items, (size_t)spans->count, sizeof(span_t), compare_spans);
+    int count = 0, first = 0;
+    FOR_EACH (span, *spans) {
+        first = spans->items[first].field == span->field ? first : count;
+        int n = first;
+        while (n < count && !span_join(&graph->program->domain, &spans->items[n], span))
+            n++;
+        if (n == count)
+            spans->items[count++] = *span;
+    }
+    spans->count = count;
     json_t *reads = json_array();
     FOR_EACH (span, *spans) {
         const int *low = span->low, *high = span->high;
@@ -142,7 +148,7 @@ json_t *reads_to_json(const graph_t *graph, const extent_list_t *extents)
     arena_t scratch = {0};
     span_list_t spans = {0};
     FOR_EACH (extent, *extents)
-        add_span(&scratch, &graph->program->domain, &spans, extent);
+        LIST_PUSH(&scratch, spans, extent_span(extent));
     json_t *reads = spans_to_json(graph, &spans);
     arena_free(&scratch);
     return reads;
@@ -156,20 +162,24 @@ typedef struct stage_use {
     int_list_t writes, scalars, assigned;
 } stage_use_t;
 
-typedef LIST(stage_use_t) stage_use_list_t;
+typedef struct stage_uses {
+    LIST(stage_use_t) list;
+    json_t *places; /* in the list, by the stage's name */
+} stage_uses_t;
 
-static stage_use_t *find_stage(arena_t *arena, stage_use_list_t *stages,
+static stage_use_t *find_stage(arena_t *arena, stage_uses_t *stages,
                                const statement_t *statement)
 {
-    FOR_EACH (stage, *stages)
-        if (strcmp(statement_stage(stage->first), statement_stage(statement)) == 0)
-            return stage;
-    LIST_PUSH(arena, *stages, {.first = statement});
-    return &stages->items[stages->count - 1];
+    const char *name = statement_stage(statement);
+    if (!json_object_get(stages->places, name)) {
+        json_object_set_new_nocheck(stages->places, name, json_integer(stages->list.count));
+        LIST_PUSH(arena, stages->list, {.first = statement});
+    }
+    return &stages->list.items[json_integer_value(json_object_get(stages->places, name))];
 }
 
 /* The scalars that the compiler makes mean nothing to the user, and are left out. */
-static void add_statement(arena_t *arena, program_t *program, stage_use_list_t *stages,
+static void add_statement(arena_t *arena, program_t *program, stage_uses_t *stages,
                           const statement_t *statement)
 {
     arena_t scratch = {0};
@@ -177,11 +187,11 @@ static void add_statement(arena_t *arena, program_t *program, stage_use_list_t *
     accesses_t accesses = statement_accesses(&scratch, &program->pool, statement);
     extent_list_t extents = statement_extents(&scratch, &program->pool, statement);
     FOR_EACH (extent, extents)
-        add_span(arena, &program->domain, &stage->reads, extent);
+        LIST_PUSH(arena, stage->reads, extent_span(extent));
     FOR_EACH (field, accesses.writes) {
         list_include(arena, &stage->writes, *field);
         if (statement->kind == STATEMENT_SWAP)
-            add_span(arena, &program->domain, &stage->reads, &(extent_t){.field = *field});
+            LIST_PUSH(arena, stage->reads, {.field = *field});
     }
     FOR_EACH (scalar, accesses.scalars)
         if (program->scalars.items[*scalar].declared || *scalar == SCALAR_STEP_NUMBER)
@@ -192,7 +202,7 @@ static void add_statement(arena_t *arena, program_t *program, stage_use_list_t *
     arena_free(&scratch);
 }
 
-static void add_statements(arena_t *arena, program_t *program, stage_use_list_t *stages,
+static void add_statements(arena_t *arena, program_t *program, stage_uses_t *stages,
                            const statement_list_t *statements)
 {
     FOR_EACH (statement, *statements) {
@@ -208,10 +218,11 @@ json_t *stages_to_json(const graph_t *graph, section_t section)
 {
     program_t *program = graph->program;
     arena_t scratch = {0};
-    stage_use_list_t stages = {0};
+    stage_uses_t stages = {.places = json_object()};
     add_statements(&scratch, program, &stages, &program->sections[section]);
     json_t *list = json_array();
-    FOR_EACH (stage, stages)
+    json_decref(stages.places);
+    FOR_EACH (stage, stages.list)
         json_array_append_new(
             list, json_pack("{ss so sb so so so so}", "name", statement_stage(stage->first), "at",
                             place_to_json(stage->first->at), "hand_written",

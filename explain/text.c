@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "explain/fold.h"
+#include "explain/summary.h"
 
 enum { LINE_WIDTH = 100, NUMBER_WIDTH = 6, LABEL_WIDTH = 8, INDENT = 4 };
 
@@ -61,7 +62,7 @@ const char *phrase_bytes(arena_t *arena, double bytes)
     return arena_format(arena, "%.3g %cB", bytes / 1000, *prefix);
 }
 
-static const char *phrase_count(arena_t *arena, double count, const char *noun)
+const char *phrase_count(arena_t *arena, double count, const char *noun)
 {
     return arena_format(arena, "%.0f %s%s", count, noun, count == 1 ? "" : "s");
 }
@@ -96,6 +97,13 @@ const char *phrase_node(arena_t *arena, const json_t *node)
     return arena_format(arena, "%s %s", kind, member_list(arena, node, "stages", " + "));
 }
 
+const char *phrase_estimated(const json_t *section)
+{
+    return json_is_true(json_object_get(section, "estimated"))
+               ? ", with both branches of each if and one turn of each while"
+               : "";
+}
+
 /* ---- Lines ---- */
 
 typedef struct printer {
@@ -104,7 +112,7 @@ typedef struct printer {
 } printer_t;
 
 /* Control characters in a path would reach the terminal. */
-static const char *phrase_place(arena_t *arena, const json_t *object)
+const char *phrase_place(arena_t *arena, const json_t *object)
 {
     char *place = arena_format(arena, "%s", member_string(object, "at"));
     for (char *byte = place; *byte; byte++)
@@ -215,11 +223,6 @@ static void print_nodes(const printer_t *printer, int indent, const json_t *obje
 
 static void print_inner_nodes(const printer_t *printer, int indent, const json_t *node)
 {
-    if (member_count(node, "prelude")) {
-        text_add(printer->text, "%*sbefore each test:\n", indent, "");
-        print_nodes(printer, indent, node, "prelude");
-        text_add(printer->text, "%*sin each turn:\n", indent, "");
-    }
     print_nodes(printer, indent, node, "body");
     if (member_count(node, "otherwise")) {
         text_add(printer->text, "%*selse:\n", indent, "");
@@ -241,6 +244,8 @@ static void print_node(const printer_t *printer, int indent, const json_t *node)
     const char *on = member_string(node, "on");
     text_add(printer->text, "%*.0f  %s%s%s  (%s)\n", inner - 2, member_number(node, "number"),
              phrase_node(arena, node), *on ? " on " : "", on, phrase_place(arena, node));
+    if (json_object_get(node, "only_if"))
+        text_add(printer->text, "%*sonly if %s\n", inner + 2, "", member_string(node, "only_if"));
     print_list(printer, inner + 2, node, "loads");
     if (strcmp(member_string(node, "kind"), "swap") != 0)
         print_list(printer, inner + 2, node, "stores");
@@ -264,10 +269,38 @@ static void print_repetition(const printer_t *printer, int indent, const json_t 
     text_add(printer->text, ", for other components, %zu more times\n", alike.times - 1);
 }
 
+static bool is_scalar(const json_t *node)
+{
+    return strcmp(member_string(node, "kind"), "scalar") == 0;
+}
+
+/* One line for a run of arithmetic on scalars. Gives the place of the node after it. */
+static size_t print_scalars(const printer_t *printer, int indent, const json_t *nodes, size_t first,
+                            size_t end)
+{
+    json_t *run = json_pack("{s[]}", "sets");
+    size_t next = first;
+    for (; next < end && is_scalar(json_array_get(nodes, next)); next++)
+        json_array_extend(json_object_get(run, "sets"),
+                          json_object_get(json_array_get(nodes, next), "sets"));
+    const json_t *node = json_array_get(nodes, first);
+    text_add(printer->text, "%*.0f  scalars, to node %.0f  (%s)\n", indent + NUMBER_WIDTH - 2,
+             member_number(node, "number"), member_number(node, "number") + (double)(next - first - 1),
+             phrase_place(printer->arena, node));
+    print_list(printer, indent + NUMBER_WIDTH + 2, run, "sets");
+    json_decref(run);
+    return next;
+}
+
 static void print_range(const printer_t *printer, int indent, const json_t *nodes,
                         const char *const *shapes, size_t first, size_t end)
 {
     while (first < end) {
+        if (first + 1 < end && is_scalar(json_array_get(nodes, first)) &&
+            is_scalar(json_array_get(nodes, first + 1))) {
+            first = print_scalars(printer, indent, nodes, first, end);
+            continue;
+        }
         repetition_t alike = fold_repetition(shapes + first, end - first);
         if (alike.period > 1)
             print_range(printer, indent, nodes, shapes, first, first + alike.period);
@@ -314,10 +347,7 @@ static void print_section(const printer_t *printer, const json_t *section, const
         print_stage(printer, member_item(section, "stages", n));
     text_add(printer->text, "\nKernels and exchanges of %s\n", name);
     print_nodes(printer, 0, section, "nodes");
-    text_add(printer->text, "\nTraffic of %s%s\n", name,
-             json_is_true(json_object_get(section, "estimated"))
-                 ? ", with both branches of each if and one turn of each while"
-                 : "");
+    text_add(printer->text, "\nTraffic of %s%s\n", name, phrase_estimated(section));
     print_totals(printer, INDENT, section);
 }
 
@@ -371,45 +401,14 @@ static void print_decomposition(const printer_t *printer, const json_t *plan)
                  member_string(member_item(plan, "wrapped", n), "use"));
 }
 
-static const char *phrase_seconds(arena_t *arena, const json_t *object, const char *key)
-{
-    double seconds = member_number(object, key);
-    if (seconds == 0 || seconds >= 0.9995)
-        return arena_format(arena, "%.4g s", seconds);
-    return seconds < 0.9995e-3 ? arena_format(arena, "%.3g us", 1e6 * seconds)
-                               : arena_format(arena, "%.3g ms", 1e3 * seconds);
-}
-
-static void print_prediction(const printer_t *printer, const json_t *step)
-{
-    arena_t *arena = printer->arena;
-    if (member_number(step, "seconds") == 0)
-        return;
-    text_add(printer->text, "\nPredicted time of a step: %s, on the slowest rank\n",
-             phrase_seconds(arena, step, "seconds"));
-    text_add(printer->text, "    kernels     %s, if they move their %s at %g GB/s\n",
-             phrase_seconds(arena, step, "kernels"),
-             phrase_bytes(arena, member_number(step, "kernel_bytes")),
-             member_number(step, "memory_bandwidth") / 1e9);
-    if (member_number(step, "copies") > 0)
-        text_add(printer->text, "    copies      %s\n", phrase_seconds(arena, step, "copies"));
-    if (member_number(step, "waiting") + member_number(step, "hidden") > 0)
-        text_add(
-            printer->text, "    waiting     %s, and %s hidden, at %g GB/s after a latency of %s\n",
-            phrase_seconds(arena, step, "waiting"), phrase_seconds(arena, step, "hidden"),
-            member_number(step, "link_bandwidth") / 1e9, phrase_seconds(arena, step, "latency"));
-    if (member_number(step, "reductions") > 0)
-        text_add(printer->text, "    reductions  %s\n", phrase_seconds(arena, step, "reductions"));
-}
-
 void print_text(text_t *text, const json_t *description)
 {
     arena_t arena = {0};
     const printer_t printer = {&arena, text};
     print_decomposition(&printer, description);
+    print_summary(text, description);
     for (int section = 0; section < GRAPH_SECTION_COUNT; section++)
         print_section(&printer, json_object_get(description, SECTION_KEYS[section]),
                       section_title(section));
-    print_prediction(&printer, json_object_get(description, "prediction"));
     arena_free(&arena);
 }

@@ -24,6 +24,9 @@ const json_t *member_item(const json_t *object, const char *key, size_t index);
 const char *member_list(arena_t *arena, const json_t *object, const char *key, const char *between);
 
 const char *phrase_bytes(arena_t *arena, double bytes);
+const char *phrase_count(arena_t *arena, double count, const char *noun);
+const char *phrase_place(arena_t *arena, const json_t *object);
+const char *phrase_estimated(const json_t *section);
 const char *phrase_traffic(arena_t *arena, const json_t *traffic);
 const char *phrase_node(arena_t *arena, const json_t *node);
 

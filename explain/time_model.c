@@ -85,7 +85,6 @@ static void add_nodes(predictor_t *predictor, const node_list_t *nodes, double t
     FOR_EACH (item, *nodes) {
         const node_t *node = *item;
         double turns = node->kind == NODE_REPEAT ? (double)node->statement->count : 1;
-        add_nodes(predictor, &node->prelude, 2 * times); /* before one turn, and after it */
         add_nodes(predictor, &node->body, fmin(times * turns, FLT_MAX));
         add_nodes(predictor, &node->otherwise, times);
         FOR_EACH (transfer, predictor->dry_run->of_node[node->number].later)

@@ -88,7 +88,7 @@ has out 'every turn  t[i-1] in solve, control.stencil:7' 'once        w[i+1] in 
 
 # The examples, and a job of more than 2^32 points.
 sundog 0 plan "$srcdir/examples/nemolite2d.stencil" --ranks 4
-has out continuity momentum_u flather_v 'eta[j+2] (fused) in '
+has out continuity momentum_u flather_v ' eta[j+'
 grep -qE '^ +depth_t .* once ' out || fail "the depth is not sent once"
 sundog 0 plan "$srcdir/examples/horizontal_diffusion.stencil" --ranks 10000 --blocks 4x4 \
     --set nx=1000000 --set ny=1000000
@@ -111,6 +111,19 @@ has out 'reads   q[0..11,0..2][i-1]' 'gap[0..2], gap[4..11]' 'q[0..11,0..2]  wes
     'for other components'
 sundog 0 plan components.stencil --ranks 2 --format json
 has out '"field": "q[7,1]"'
+
+# The summary fits a screen, and has the largest kernels first.
+{
+    printf 'grid 64, 64\nperiodic i, j\nfield a, b, c, d\nscalar s\nstep {\n'
+    for n in {1..30}; do echo "s = sum(a); a = a[i+1] * s + $n"; done
+    printf 'repeat 3 { b = b[j+1] + c * d }\n}\n'
+} >long.stencil
+sundog 0 plan long.stencil --ranks 2
+sed '/^Stages of/,$d' out >summary
+(($(wc -l <summary) <= 30)) || fail "the summary is long"
+has summary 'Summary of a step' 'work   33 kernels' 'halos  3' ' more'
+grep -A1 share summary >first
+has first '393 kB' 'long.stencil:36), 3 times'
 
 # The figures of the prediction.
 sundog 0 plan upwind.stencil --ranks 2 --memory-bandwidth 0.001 --link-bandwidth 6.4e-5 --latency 2000
