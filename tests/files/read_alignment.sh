@@ -142,6 +142,16 @@ for pair in pa,other pa,depth depth,km depth,up; do
     has err 'other coordinates'
 done
 
+# Auxiliary coordinates with nothing but their names, against radians.
+ncgen -o named.nc <<<'netcdf in { dimensions: y = 3; x = 4; variables: int lon(x), lat(y);
+    data: lon = 0, 90, 180, 270; lat = -30, 0, 30; }'
+ncgen -o radians.nc <<<'netcdf in { dimensions: lat = 3; variables: float lat(lat); lat:units = "radian";
+    data: lat = 0.5236, 0, -0.5236; }'
+printf 'grid 4, 3\nfield a[j], b[j]\n' >profiles.stencil
+run 0 profiles.stencil --reference --read a=named.nc:lat --read b=radians.nc:lat --output o.nc
+[[ $(values o.nc b) == -0.52* ]] || fail "the radians are upside down"
+has <(ncdump -h o.nc) 'b(time, y)'
+
 # Curvilinear grids: upside down, staggered, elsewhere, and in another projection.
 ncgen -o curved.nc <<'END'
 netcdf curved {

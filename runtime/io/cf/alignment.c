@@ -149,7 +149,8 @@ static void note_same(const aligner_t *aligner, const cf_variable_t *own, const 
         const cf_dimension_t *other = own->dimensions.count == 1 && old->dimensions.count == 1
                                           ? old->dimensions.items[0]
                                           : cf_dimension_along(old, (*dimension)->axis);
-        if (other && (other->coordinate || !(*dimension)->coordinate))
+        if (other &&
+            (other->coordinate || !(*dimension)->coordinate || (*dimension)->coordinate == own))
             (*dimension)->same = other;
     }
 }

@@ -28,9 +28,16 @@ static const char *text_of(const cf_variable_t *variable, const char *attribute)
     return attributes_text(&variable->attributes, attribute);
 }
 
+static int geographic_axis(const cf_variable_t *variable)
+{
+    return cf_geographic_axis(variable->name, &variable->attributes);
+}
+
+/* Longitudes and latitudes are in degrees unless they say otherwise. */
 static unit_t unit_of(const cf_variable_t *variable)
 {
-    return unit_find(text_of(variable, "units"));
+    unit_t unit = unit_find(text_of(variable, "units"));
+    return unit.quantity || geographic_axis(variable) == AXIS_NONE ? unit : unit_find("degrees");
 }
 
 bool lines_have_one_quantity(const cf_variable_t *a, const cf_variable_t *b)
@@ -56,11 +63,6 @@ double line_factor(const cf_variable_t *own, const cf_variable_t *other)
     return turns ? -unit_of(own).factor : unit_of(own).factor;
 }
 
-static int geographic_axis(const cf_variable_t *variable)
-{
-    return cf_geographic_axis(variable->name, &variable->attributes);
-}
-
 static bool is_rotated(const cf_variable_t *variable)
 {
     return word_is_among(text_of(variable, "standard_name"), "grid_longitude grid_latitude");
@@ -84,7 +86,7 @@ static bool are_of_other_kinds(const cf_variable_t *a, const cf_variable_t *b)
 
 static bool has_meaning(const cf_variable_t *variable)
 {
-    return unit_of(variable).quantity || geographic_axis(variable) != AXIS_NONE;
+    return unit_of(variable).quantity != QUANTITY_UNKNOWN;
 }
 
 /* Sundog's own output numbers faces from -0.5. */
@@ -120,8 +122,7 @@ static double beside(const comparison_t *comparison, double value, double near)
 /* A program's periodic axis closes after its last cell, even in a channel. Only faces need that. */
 static comparison_t comparison_make(const cf_variable_t *old, const cf_variable_t *new)
 {
-    comparison_t made = {.angles = unit_of(old).quantity == QUANTITY_ANGLE ||
-                                   geographic_axis(old) != AXIS_NONE};
+    comparison_t made = {.angles = unit_of(old).quantity == QUANTITY_ANGLE};
     made.old = line_make(&made.arena, old, new);
     made.new = line_make(&made.arena, new, old);
     if (is_longitude(old) || is_longitude(new))
