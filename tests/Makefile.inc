@@ -18,6 +18,7 @@ planner_tests = \
 	tests/unit/test_accumulator \
 	tests/unit/test_calendar \
 	tests/unit/test_exchange \
+	tests/unit/test_fusion \
 	tests/unit/test_graph \
 	tests/unit/test_language \
 	tests/unit/test_decomposition \
@@ -31,6 +32,7 @@ planner_test_libraries = libplanner.la $(CMOCKA_LIBS)
 tests_unit_test_accumulator_LDADD = $(planner_test_libraries)
 tests_unit_test_calendar_LDADD = $(planner_test_libraries)
 tests_unit_test_exchange_LDADD = $(planner_test_libraries)
+tests_unit_test_fusion_LDADD = $(planner_test_libraries)
 tests_unit_test_graph_LDADD = $(planner_test_libraries)
 tests_unit_test_language_LDADD = $(planner_test_libraries)
 tests_unit_test_decomposition_LDADD = $(planner_test_libraries)

@@ -28,7 +28,8 @@ tests/fuzz/fuzz_language: $(fuzz_objects)
 	$(AM_V_GEN)$(FUZZ_CC) $(fuzz_flags) -o $@ $(fuzz_objects) $(libplanner_la_LIBADD)
 
 tests/fuzz/fuzz_continue: $(fuzz_continue_objects) libruntime.la libplanner.la
-	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(FUZZ_CC) $(fuzz_flags) -o $@ $^
+	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(FUZZ_CC) $(fuzz_flags) -o $@ $^ \
+		$(LDFLAGS) $(LIBS)
 
 tests/fuzz/fuzz_units: $(fuzz_units_objects)
 	$(AM_V_GEN)$(FUZZ_CC) $(fuzz_flags) -o $@ $(fuzz_units_objects) $(libplanner_la_LIBADD)
