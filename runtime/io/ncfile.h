@@ -17,9 +17,7 @@
 
 #include "support/disk.h"
 
-/* netCDF and HDF5 are not thread-safe, so every call to them holds this recursive lock. The writer
- * thread may wait for those of other ranks while it holds the lock. So another thread may hold it
- * while it waits for other ranks only if the writer threads are idle. */
+/* netCDF and HDF5 are not thread-safe, so every call to them holds this recursive lock. */
 void netcdf_lock(void);
 void netcdf_unlock(void);
 

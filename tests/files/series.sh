@@ -104,7 +104,7 @@ run 0 wide.stencil --reference --steps 2 --checkpoint wide.ck --record one=wide.
 run 0 wide.stencil --reference --steps 3 --restart wide.ck --record one=wide.nc
 holds wide.nc s100 '1 2 3'
 
-# Series and an output stream take turns at netCDF, whose lock the writer threads hold in parallel.
+# Series are gathered while the writer threads gather an output stream.
 run_on 2 0 gauges.stencil --steps 600 --record gauges=ranks.nc --output fields.nc:every=3
 same whole.nc ranks.nc
 

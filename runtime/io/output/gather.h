@@ -1,7 +1,7 @@
 /* Gathering a record from the ranks' snapshots into the file's chunks (two-phase I/O).
  *
  * Chunks do not depend on the ranks. They go in rounds, in which each rank collects one. It writes
- * that itself if the file is open in parallel, or compresses it and sends it to rank 0. If the
+ * that itself if the stream is parallel, or compresses it and sends it to rank 0. If the
  * stream is neither parallel nor compressed, rank 0 collects them all. */
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_GATHER_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_GATHER_H
