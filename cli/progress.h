@@ -27,7 +27,7 @@ typedef struct progress {
 } progress_t;
 
 /* Starts a thread that, after a second, redraws one line on standard error until it is stopped.
- * `steps` is the total, or SUNDOG_UNTIL_STOP. False if none of them is left, or there is no terminal. */
+ * `steps` is the total, or SUNDOG_UNTIL_STOP. False if none is left, or there is no terminal. */
 bool progress_start(progress_t *progress, const sundog_run *run, int64_t steps);
 
 /* Stops a thread that was started, and erases its line. */

@@ -28,6 +28,7 @@ struct state_check {
     const program_t *program;
     state_t state;
     checked_field_t *fields;
+    int64_t *mask_sizes;
     double *start_scalars, *first_scalars;
     int64_t start, checked; /* steps; the first is -1 until the steps start */
     bool constants_mapped;  /* until then, they still are as they were when the steps started */
@@ -51,7 +52,9 @@ static void map_clear(point_map_t *map)
 /* A word of a map. One that has a single level stands for all levels. */
 static uint64_t map_word(const point_map_t *map, int level, int64_t word)
 {
-    return map->any ? map->words[(map->levels > 1 ? level : 0) * map->level_words + word] : 0;
+    return map->any && map->words
+               ? map->words[(map->levels > 1 ? level : 0) * map->level_words + word]
+               : 0;
 }
 
 static void map_add(point_map_t *map, const point_map_t *more)
@@ -80,10 +83,14 @@ static int64_t point_count(const state_check_t *check, int field)
     return region_count(domain_points(&program->domain, program->fields.items[field].axes));
 }
 
+static int64_t map_count(const state_check_t *check, const point_map_t *map)
+{
+    return map_excess(check, map, &(point_map_t){.levels = map->levels});
+}
+
 static bool map_is_full(const state_check_t *check, const point_map_t *map)
 {
-    return map_excess(check, map, &(point_map_t){.levels = map->levels}) ==
-           point_count(check, map->field);
+    return map_count(check, map) == point_count(check, map->field);
 }
 
 static void mark(state_check_t *check, int field, map_kind_t kind)
@@ -118,6 +125,7 @@ state_check_t *state_check_create(sundog_context *context, engine_t *engine, pro
     *check = (state_check_t){arena, context, engine, program, .start = -1};
     check->state = state_find(&check->arena, program);
     check->fields = ARENA_NEW(&check->arena, checked_field_t, program->fields.count);
+    check->mask_sizes = ARENA_NEW(&check->arena, int64_t, program->fields.count);
     check->start_scalars = ARENA_NEW(&check->arena, double, program->scalars.count);
     check->first_scalars = ARENA_NEW(&check->arena, double, program->scalars.count);
     bool made = true;
@@ -247,6 +255,31 @@ static axes_t plane_of(axes_t axes)
     return axes & ~(axes_t)(AXES_K | AXES_K * AXES_FIRST_FACE | AXES_PLACED);
 }
 
+int64_t *state_check_mask_sizes(state_check_t *check)
+{
+    if (!check)
+        return NULL;
+    for (int field = 0; field < check->program->fields.count && check->start == 0; field++) {
+        const point_map_t *maps = check->fields[field].maps;
+        if (!is_state_field(check, field) || !check->state.items[field].written)
+            continue;
+        check->mask_sizes[field] = map_count(check, &maps[MAP_START]);
+        if (!map_is_full(check, &maps[MAP_FIRST]))
+            check->mask_sizes[field] += map_excess(check, &maps[MAP_FIRST], &maps[MAP_START]);
+    }
+    return check->mask_sizes;
+}
+
+/* A checkpoint may have caught a field without some of its mask, as just after a running mean has
+ * been reset. Where that part lay is not known, so as many points may come back anywhere. */
+static bool regains_its_mask(const state_check_t *check, int field)
+{
+    const point_map_t *maps = check->fields[field].maps;
+    int64_t size = check->mask_sizes[field];
+    return check->start > 0 && map_count(check, &maps[MAP_START]) < size &&
+           map_count(check, &maps[MAP_NOW]) <= size;
+}
+
 /* Allows a field the masks of a source, which may be itself, if it has taken them on whole. */
 static void take_on_masks(state_check_t *check, int field, int source)
 {
@@ -267,7 +300,7 @@ static void take_on_masks(state_check_t *check, int field, int source)
 static int64_t count_gains(state_check_t *check, int field)
 {
     const point_map_t *maps = check->fields[field].maps;
-    if (!map_excess(check, &maps[MAP_NOW], &maps[MAP_ALLOWED]))
+    if (!map_excess(check, &maps[MAP_NOW], &maps[MAP_ALLOWED]) || regains_its_mask(check, field))
         return 0;
     arena_t scratch = {0};
     bool feeds_back = false, follows_input = false;

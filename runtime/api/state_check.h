@@ -24,6 +24,10 @@ void state_check_destroy(state_check_t *check);
 /* Forgets the masks, for a run that has been restored. The engine must be idle. */
 void state_check_forget(state_check_t *check);
 
+/* For each field, the number of points in the mask that it had by step 1. A checkpoint keeps these,
+ * and a restore fills them in. The engine must be idle. */
+int64_t *state_check_mask_sizes(state_check_t *check);
+
 /* These come before and after steps are submitted, with the number of steps submitted so far. Step
  * 1 must be submitted alone. They wait for no work on fields. */
 void state_check_before_steps(state_check_t *check, int64_t steps);

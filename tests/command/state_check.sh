@@ -62,6 +62,8 @@ judge 0 'a = land; b = j == 0 ? 0 / 0 : 0' 'swap a, b' --steps 6
 # No later step reads these.
 judge 0 '' 'on i[1:] { b = 1 / (step_number - 5) }; a = a + min(b, 1); c = 0 / (step_number - 5)'
 judge 0 '' 's = 1 / (step_number - 5); a = a + min(s, 1)'
+judge 0 '' 'a = step_number == 3 ? 0 : a + land[i-1]' --steps 3 --checkpoint reset.nc
+run 0 p.stencil --reference --steps 5 --restart reset.nc
 # A mask may not spread, move, or be the whole field.
 judge 1 'a = land' 'a = a + a[i-1]' --steps 2
 has err "field 'a', at 8 of its 32 points"

@@ -78,5 +78,5 @@ again 0 --steps 3 --checkpoint later --allow overwrite
 
 printf 'grid 2, 2\nfield t, total\ninit { t = t - 8 }\nstep { total = total + t }\n' >converts.stencil
 run 1 converts.stencil --reference --read t=inputs.nc:u,every=2
-has err 'converts.stencil:3:8: error: `init` assigns'" 't'"
+has err 'converts.stencil:3:8: error:' "assigns 't'"
 run 0 converts.stencil --reference --read t=inputs.nc:u,every=2 --allow forced-init

@@ -16,7 +16,20 @@ static const char *scalar_attribute(arena_t *arena, const program_t *program, in
     return number && number == program->stop_scalar ? "stopped" : NULL;
 }
 
+static const char *mask_attribute(arena_t *arena, const field_t *field)
+{
+    return arena_format(arena, "mask_%.*s", NC_MAX_NAME - (int)strlen("mask_"), field->name);
+}
+
 /* ---- Saving ---- */
+
+static void add_mask_sizes(ncfile_t *file, const program_t *program, const int64_t *sizes)
+{
+    for (int n = 0; n < program->fields.count && sizes; n++)
+        if (sizes[n])
+            ncfile_number(file, NC_GLOBAL, mask_attribute(&file->arena, &program->fields.items[n]),
+                          NC_INT64, (double)sizes[n]);
+}
 
 static void add_scalars(ncfile_t *file, const program_t *program, const double *scalars)
 {
@@ -44,6 +57,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
         ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
         identity_write(&file, program);
         add_scalars(&file, program, scalars);
+        add_mask_sizes(&file, program, checkpoint->mask_sizes);
         origins_write(&origins, &file);
         const char *marks = series_marks(checkpoint->series);
         if (marks[0])
@@ -96,6 +110,16 @@ static bool accept_file(const checkpoint_t *checkpoint, saved_t *saved)
            provenance_check_reads(checkpoint->provenance, &saved->origins, file->path);
 }
 
+static void restore_mask_sizes(input_file_t *file, const program_t *program, int64_t *sizes)
+{
+    failure_t kept = *failure_last();
+    for (int n = 0; n < program->fields.count && sizes; n++)
+        if (!checkpoint_number(file, mask_attribute(&file->arena, &program->fields.items[n]),
+                               NC_INT64, &sizes[n]))
+            sizes[n] = 0;
+    *failure_last() = kept;
+}
+
 static bool restore_state(saved_t *saved, const program_t *program, engine_t *engine)
 {
     for (int n = 0; n < program->scalars.count; n++)
@@ -121,6 +145,7 @@ bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
     if (well) {
         checkpoint->step = saved.step;
         const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
+        restore_mask_sizes(&saved.file, checkpoint->program, checkpoint->mask_sizes);
         series_close(checkpoint->series);
         series_set_marks(checkpoint->series, marks);
         well =

@@ -18,7 +18,8 @@ typedef struct checkpoint {
     inputs_t *inputs;
     provenance_t *provenance;
     series_t *series;
-    int allow; /* a sum of sundog_allowance */
+    int64_t *mask_sizes; /* by field, for the state check; or NULL */
+    int allow;           /* a sum of sundog_allowance */
     bool started;
     int64_t step;
 } checkpoint_t;
