@@ -90,6 +90,7 @@ static bare_block_t block_create(arena_t *arena, const bare_t *bare, box_t box)
                                    .code = bare->tasks->modules->kernels[bare->node->number],
                                    .box = region_intersect(kernel->box, box),
                                    .first_column = box.along[AXIS_I].begin,
+                                   .first_row = box.along[AXIS_J].begin,
                                    .arrays = ARENA_NEW(arena, void *, kernel->fields.count)}};
     for (int n = 0; n < kernel->fields.count; n++) {
         block.on_host[n] = block.on_device[n] = team_allocate(bare->bytes);

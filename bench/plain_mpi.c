@@ -102,6 +102,7 @@ static void compute(tasks_t *tasks, const node_t *node)
                           tasks->modules->kernels[node->number],
                           plan_points(plan, node, tasks->blocks.items->number, NULL),
                           block.along[AXIS_I].begin,
+                          block.along[AXIS_J].begin,
                           arrays,
                           uniforms,
                           NULL};

@@ -57,15 +57,14 @@ static int outcome_within(const domain_t *domain, const expr_t *test, range_t ra
     return UNDECIDED;
 }
 
-loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box)
+static loop_nest_t specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box, bool keeps_shifted)
 {
     arena_t scratch = {0};
     dag_t dag = stores_dag(&scratch, pool, &nest->stores);
     const expr_t **values = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
     for (int n = 0; n < dag.terms.count; n++) {
         const expr_t *test = dag.terms.items[n].expr;
-        int outcome = test->op == OP_INSIDE
-                          ? outcome_within(pool->domain, test, box.along[test->symbol])
+        int outcome = test->op == OP_INSIDE && !(keeps_shifted && test->offset[test->symbol]) ? outcome_within(pool->domain, test, box.along[test->symbol])
                           : UNDECIDED;
         values[n] = outcome == UNDECIDED ? NULL : expr_constant(pool, outcome);
     }
@@ -79,6 +78,16 @@ loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t
     }
     arena_free(&scratch);
     return part;
+}
+
+loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box)
+{
+    return specialise(arena, pool, nest, box, false);
+}
+
+loop_nest_t nest_specialise_unshifted(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest)
+{
+    return specialise(arena, pool, nest, nest->box, true);
 }
 
 static int compare_ints(const void *a, const void *b)

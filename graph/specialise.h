@@ -20,6 +20,10 @@ range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range,
  * stores of a field's own value or of an undefined one. */
 loop_nest_t nest_specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box);
 
+/* The same in the nest's own box, but shifted tests stay. The shifted copies of an expression then
+ * stay alike, and can still share a reuse buffer. */
+loop_nest_t nest_specialise_unshifted(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest);
+
 /* The ascending indices, from the box's begin to its end, between which no test along this axis
  * changes its outcome, unless it has a stride. */
 int_list_t nest_breaks(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int axis);

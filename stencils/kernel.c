@@ -85,7 +85,7 @@ static array_shape_t make_shape(const domain_t *domain, axes_t axes, const int s
 storage_t storage_make(const domain_t *domain, const int size[2], const int halo[2],
                        bool by_columns)
 {
-    storage_t storage = {0};
+    storage_t storage = {.size = {size[AXIS_I], size[AXIS_J]}};
     for (axes_t axes = 0; axes <= AXES_ALL; axes++)
         storage.of[axes] = make_shape(domain, axes, size, halo, by_columns);
     return storage;

@@ -180,6 +180,7 @@ typedef struct array_shape {
 enum { AXES_TABLES = AXES_LOCATIONS };
 
 typedef struct storage {
+    int size[2];                         /* of the largest block */
     array_shape_t of[AXES_FIRST_FACE];   /* for each set of plain axes */
     const array_shape_t *const *of_host; /* NULL; or for each field NULL or a host array's shape */
 } storage_t;

@@ -47,9 +47,8 @@ static double fallback_points(const graph_t *graph, axes_t axes, box_t fast, box
     int lanes = min_int(device_lanes(&graph->target), range_count(all.along[AXIS_I]) / 16);
     range_t row = all.along[AXIS_I];
     fast.along[AXIS_I] = range_intersect(
-        fast.along[AXIS_I],
-        range_make(row.begin + (fast.along[AXIS_I].begin > row.begin) * lanes,
-                   row.end - (fast.along[AXIS_I].end < row.end) * lanes, 1));
+        fast.along[AXIS_I], range_make(row.begin + (fast.along[AXIS_I].begin > row.begin) * lanes,
+                                       row.end - (fast.along[AXIS_I].end < row.end) * lanes, 1));
     return region_weight(domain, axes, all, all) - region_weight(domain, axes, fast, all);
 }
 
@@ -63,7 +62,8 @@ double group_cost(graph_t *graph, const fusion_group_t *group, const bool *kept)
     if (nest.stores.count) {
         double_buffering_t doubled = phase_double_buffer(&scratch, graph, group, &nest);
         selects_sink(pool, &nest.stores);
-        nest = nest_specialise(&scratch, pool, &nest, nest.box);
+        nest = graph->target.gpu ? nest_specialise_unshifted(&scratch, pool, &nest)
+                                 : nest_specialise(&scratch, pool, &nest, nest.box);
         loop_nest_t fast = nest_specialise(&scratch, pool, &nest, nest_fast_region(pool, &nest));
         fast = speculate_nest(&scratch, graph, &fast);
         double points = region_weight(pool->domain, group->axes, fast.box, nest.box),

@@ -71,6 +71,13 @@ static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_
     kernel->has_fast_region = fast.guard || !region_covers(region, nest->box);
     if (kernel->has_fast_region)
         kernel->fast = fast;
+
+    /* A GPU's marching kernels reuse results outside the fast region too. */
+    if (kernel->has_fast_region && graph->target.gpu && !graph->target.host_arrays) {
+        loop_nest_t alike = nest_specialise_unshifted(graph->arena, pool, nest);
+        if (alike.stores.count == kernel->nests.items->stores.count)
+            kernel->nests.items[0] = alike;
+    }
 }
 
 static void add_sweep(graph_t *graph, kernel_t *kernel, const loop_nest_t *sweep)

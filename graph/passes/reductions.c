@@ -6,6 +6,7 @@
  * whose operand is stored at the end.
  * - A reduction moves up past swaps, and reads the other field instead.
  * - Common subexpressions. A reduction whose result is still at hand becomes a copy of that.
+ * - An `if` with only scalars in it becomes selects, and so stands in the way of nothing.
  *
  * Each reduction has a scalar of its own, which only later statements of its block read. So it does
  * no harm to compute one early, or once too often. */
@@ -72,8 +73,8 @@ static const expr_t *swap_read(const expr_t *leaf, void *data)
 }
 
 /* Follows a reduction up from the end of a list, to just after the assignment that stores its
- * operand. Gives that place, with the reduction as it must read there; or -1 if there is none. */
-static int find_producer(mover_t *mover, const statement_list_t *list, statement_t *reduction)
+ * operand. Gives that place, with the reduction as it must read there; or -1 if there is none. With `passes_users`, it counts on fusion to move those of its scalar out of the way. */
+static int find_producer(mover_t *mover, const statement_list_t *list, statement_t *reduction, bool passes_users)
 {
     if (!is_whole_reduction(mover, reduction) || !is_pointwise(mover, reduction))
         return -1;
@@ -86,8 +87,8 @@ static int find_producer(mover_t *mover, const statement_list_t *list, statement
             reduction->value = expr_rewrite(mover->pool, reduction->value, swap_read,
                                             &(swapper_t){mover->pool, other});
             accesses = accesses_of(mover, reduction);
-        } else if (!may_pass(mover, &accesses, other)) {
-            bool produces = other->kind == STATEMENT_ASSIGN &&
+        } else if (!(passes_users && other->kind == STATEMENT_SCALAR) && !may_pass(mover, &accesses, other)) {
+ bool produces = other->kind == STATEMENT_ASSIGN &&
                             list_find(&accesses.reads, other->target) >= 0 &&
                             axes_plain(fields[other->target].axes) == axes_plain(reduction->axes);
             return produces ? n + 1 : -1;
@@ -125,7 +126,7 @@ static bool has_swap_from(const statement_list_t *list, int place)
 static void append(mover_t *mover, statement_list_t *list, statement_t statement)
 {
     statement_t moved = statement;
-    int end = list->count, place = find_producer(mover, list, &moved);
+    int end = list->count, place = find_producer(mover, list, &moved, false);
     if (place >= 0 && has_swap_from(list, place)) {
         while (is_whole_reduction(mover, &list->items[place]))
             place++;
@@ -169,7 +170,7 @@ static statement_list_t rotate(mover_t *mover, statement_list_t *body, bool of_s
         int next = (int)(statement - body->items) + 1;
         const statement_list_t after = {statement + 1, body->count - next, 0};
         bool moves = may_start_loop(mover, &kept, statement, of_step) &&
-                     find_producer(mover, &after, &trial) >= 0;
+                     find_producer(mover, &after, &trial, true) >= 0;
         statement_list_t *list = moves ? &rotated : &kept;
         LIST_PUSH(mover->graph->arena, *list, *statement);
     }
@@ -177,6 +178,29 @@ static statement_list_t rotate(mover_t *mover, statement_list_t *body, bool of_s
         append(mover, &kept, *reduction);
     *body = kept;
     return rotated;
+}
+
+static bool has_only_scalars(const statement_list_t *statements)
+{
+    FOR_EACH (statement, *statements)
+        if (statement->kind != STATEMENT_SCALAR)
+            return false;
+    return true;
+}
+
+static void append_as_selects(mover_t *mover, statement_list_t *list, const statement_t *branch)
+{
+    expr_pool_t *pool = mover->pool;
+    int outcome = graph_add_scalar(mover->graph, "outcome");
+    append(mover, list, (statement_t){STATEMENT_SCALAR, branch->at, branch->stage, outcome, .value = branch->value});
+    for (int taken = 1; taken >= 0; taken--) {
+        FOR_EACH (old, *(taken ? &branch->body : &branch->otherwise)) {
+            statement_t statement = *old;
+            const expr_t *kept = expr_scalar(pool, old->target);
+            statement.value = expr_select(pool, expr_scalar(pool, outcome), taken ? old->value : kept, taken ? kept : old->value);
+            append(mover, list, statement);
+        }
+    }
 }
 
 static void append_all(mover_t *mover, statement_list_t *list, const statement_list_t *statements)
@@ -194,7 +218,10 @@ static void append_all(mover_t *mover, statement_list_t *list, const statement_l
             statement_list_t first = rotate(mover, &statement.body, false);
             append_all(mover, list, &first);
         }
-        append(mover, list, statement);
+        if (old->kind == STATEMENT_IF && has_only_scalars(&statement.body) && has_only_scalars(&statement.otherwise))
+            append_as_selects(mover, list, &statement);
+        else
+            append(mover, list, statement);
     }
 }
 

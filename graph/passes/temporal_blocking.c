@@ -3,7 +3,13 @@
  * step itself stays, for the steps that are left over. */
 #include "graph/passes/passes.h"
 
-enum { MOST_CHOSEN_STEPS = 4, MOST_CHOSEN_HALO = 4 };
+/* Of steps in a time block that the planner chooses, and of the halo. A CPU takes the points near
+ * an edge on the fallback path, whose work grows with the cube of the steps; a GPU reuses results
+ * there too. */
+static int deepest_choice(const target_t *target)
+{
+    return target->gpu ? MOST_STEPS_PER_PASS : 4;
+}
 
 /* A time block must bring the time of a step down to the first fraction, as it also deepens halos,
  * and each further step in it to the second. */
@@ -93,7 +99,7 @@ static fusion_group_t *add_step(unroller_t *unroller, const statement_list_t *st
                                 fusion_group_t *group)
 {
     graph_t *graph = unroller->graph;
-    int most_terms = (graph->target.steps_per_pass ? 4 : 1) * MOST_TERMS;
+    int most_terms = (graph->target.steps_per_pass || graph->target.gpu ? 4 : 1) * MOST_TERMS;
     FOR_EACH (statement, *step) {
         if (statement->kind == STATEMENT_SWAP) {
             postpone_swap(unroller, statement);
@@ -168,10 +174,13 @@ void block_time_steps(graph_t *graph)
         unroller.holder[field] = field;
     fusion_group_t *group = add_step(&unroller, step, NULL), *best = NULL;
     const bool *best_overwritten = NULL;
-    while (group && unroller.step < (wanted ? wanted : MOST_CHOSEN_STEPS)) {
+    int deepest = deepest_choice(&graph->target);
+    while (group &&
+           unroller.step <
+               (wanted ? wanted : min_int(deepest, max_int(graph->time_block_steps, 1) + 2))) {
         group = add_step(&unroller, step, group);
-        if (!group || (!wanted && group_size(graph, group).halo >
-                                      target_halo_limit(&graph->target, MOST_CHOSEN_HALO)))
+        if (!group ||
+            (!wanted && group_size(graph, group).halo > target_halo_limit(&graph->target, deepest)))
             break;
         bool *overwritten = find_overwritten(&unroller, step, group);
 

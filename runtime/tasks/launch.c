@@ -13,7 +13,8 @@ static sd_bounds bounds_of(const kernel_call_t *call)
                        along[AXIS_J].end,
                        along[AXIS_K].begin,
                        along[AXIS_K].end,
-                       begin - (begin - call->first_column) % ROW_ALIGNMENT};
+                       begin - (begin - call->first_column) % ROW_ALIGNMENT,
+                       call->first_row};
 }
 
 void launch_locate_arrays(const plan_t *plan, const kernel_t *kernel, box_t block, void **arrays)
@@ -46,6 +47,23 @@ static unsigned divide_up(int count, int64_t size)
     return (unsigned)((count + size - 1) / size);
 }
 
+/* Into how many tiles to cut an axis along which threads march. Thread blocks run in waves, so a
+ * few too many cost as much as a whole wave more. */
+static unsigned count_tiles(const launch_t *launch, int axis, int length, double across,
+                            double wave)
+{
+    enum { TRIALS = 4 };
+    double fewest = divide_up(length, launch->tile[axis]), best = fewest, least = INFINITY;
+    for (int more = 0; more < TRIALS; more++) {
+        double waves = ceil(fewest * across / wave) + more;
+        double tiles = fmin(floor(waves * wave / across), min_int(length, MOST_GROUPS));
+        double time = waves * (ceil(length / tiles) + launch->warm_up + 1);
+        best = time < least ? tiles : best;
+        least = fmin(least, time);
+    }
+    return divide_up(length, divide_up(length, (int64_t)best));
+}
+
 static gpu_shape_t shape_for(const kernel_call_t *call, const sd_bounds *bounds,
                              const gpu_facts_t *gpu)
 {
@@ -58,6 +76,12 @@ static gpu_shape_t shape_for(const kernel_call_t *call, const sd_bounds *bounds,
         .shared_bytes = (unsigned)launch->shared_bytes};
     double blocks = (double)shape.grid[0] * shape.grid[1] * shape.grid[2];
     int tiles = (int)fmin(ceil(blocks / (STRIDED_BLOCKS * gpu->multiprocessors)), STRIDED_TILES);
+    FOR_EACH_AXIS (axis, launch->marched)
+        shape.grid[axis] = count_tiles(
+            launch, axis,
+            axis == AXIS_J ? bounds->j_end - bounds->j_begin : bounds->k_end - bounds->k_begin,
+            blocks / shape.grid[axis],
+            call->code->source->variant.occupancy * gpu->multiprocessors);
     FOR_EACH_AXIS (axis, launch->strided)
         shape.grid[axis] =
             (unsigned)min_int((int)divide_up((int)shape.grid[axis], tiles), MOST_GROUPS);

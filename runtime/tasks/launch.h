@@ -9,8 +9,8 @@ typedef struct kernel_call {
     const kernel_t *kernel;
     const loaded_kernel_t *code;
     box_t box;
-    int first_column; /* of the block, where its rows are aligned */
-    void **arrays;    /* each at the global index (0, 0, 0); then as in kernel_array_count */
+    int first_column, first_row; /* of the block; its rows are aligned at that column */
+    void **arrays; /* each at the global index (0, 0, 0); then as in kernel_array_count */
     double *uniforms, *givens;
 } kernel_call_t;
 

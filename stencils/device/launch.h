@@ -16,6 +16,7 @@ typedef _Bool sd_truth;
 typedef struct sd_bounds {
     int i_begin, i_end, j_begin, j_end, k_begin, k_end;
     int i_aligned; /* the last index up to i_begin at which rows are aligned in memory */
+    int j_lowest;  /* the first row of the block, from which its arrays have their rows */
 } sd_bounds;
 
 SD_FUNCTION int sd_lesser(int a, int b)

@@ -13,6 +13,7 @@
 enum {
     SD_DIGITS = 68, /* doubles span 2098 bits, which leaves room for 2^100 of the largest */
     SD_DIGIT_BITS = 32,
+    SD_SPANNED = 3, /* digits that one number adds to */
     SD_ROW_LIMIT = 1024,
     SD_PARTIAL_TERMS = 3
 };
@@ -56,33 +57,37 @@ SD_FUNCTION double sd_splitter(int biased_exponent)
 
 /* ---- The accumulator ---- */
 
-/* Adds or subtracts magnitude * 2^position. */
-SD_FUNCTION void sd_digits_add(SD_LOCAL sd_accumulator *total, int negative, sd_u64 magnitude,
-                               int position)
+/* Adds or subtracts one of the digits that magnitude * 2^position spans. */
+SD_FUNCTION void sd_digit_add(SD_LOCAL sd_accumulator *total, int negative, sd_u64 magnitude,
+                              int position, int part)
 {
     const int shift = position % SD_DIGIT_BITS;
     const sd_u64 low = magnitude << shift;
-    const sd_u64 parts[3] = {low & SD_DIGIT_MASK, low >> SD_DIGIT_BITS,
-                             (magnitude >> 1) >> (63 - shift)};
-    SD_UNROLL
-    for (int n = 0; n < 3; n++) {
-        sd_word_add(&total->digits[position / SD_DIGIT_BITS + n],
-                    negative ? 0 - parts[n] : parts[n]);
-    }
+    const sd_u64 digit = part == 0   ? low & SD_DIGIT_MASK
+                         : part == 1 ? low >> SD_DIGIT_BITS
+                                     : (magnitude >> 1) >> (63 - shift);
+    sd_word_add(&total->digits[position / SD_DIGIT_BITS + part], negative ? 0 - digit : digit);
+}
+
+/* The same for a finite number. */
+SD_FUNCTION void sd_deposit_part(SD_LOCAL sd_accumulator *total, double x, int part)
+{
+    const int exponent = sd_biased_exponent(x);
+    sd_digit_add(total, (int)(sd_bits(x) >> 63),
+                 (sd_bits(x) & SD_FRACTION_BITS) | (exponent ? 1UL << 52 : 0),
+                 exponent ? exponent - 1 : 0, part);
 }
 
 /* The slow way to add, which takes any value. */
 SD_ROUTINE void sd_sum_deposit(SD_LOCAL sd_accumulator *total, double x)
 {
-    int negative = (int)(sd_bits(x) >> 63);
-    int exponent = sd_biased_exponent(x);
-    sd_u64 fraction = sd_bits(x) & SD_FRACTION_BITS;
-    if (exponent < 2047) {
-        sd_digits_add(total, negative, exponent ? fraction | (1UL << 52) : fraction,
-                      exponent ? exponent - 1 : 0);
-    } else {
-        sd_word_raise(&total->infinite[negative], 1);
-        sd_word_raise(&total->infinite[!negative], fraction != 0);
+    if (sd_biased_exponent(x) == 2047) {
+        sd_word_raise(&total->infinite[0], !(x < 0));
+        sd_word_raise(&total->infinite[1], !(x > 0));
+        return;
+    }
+    for (int part = 0; part < SD_SPANNED; part++) {
+        sd_deposit_part(total, x, part);
     }
 }
 
@@ -125,7 +130,7 @@ SD_FUNCTION double sd_round_leading(sd_leading digits)
 }
 
 /* The exact sum rounded once, and +0 if that is zero. */
-SD_ROUTINE double sd_sum_value(SD_LOCAL const sd_accumulator *total)
+SD_FUNCTION double sd_sum_value(SD_LOCAL const sd_accumulator *total)
 {
     if (total->infinite[0] | total->infinite[1]) {
         return !total->infinite[1] ? SD_INFINITY : total->infinite[0] ? SD_NAN : -SD_INFINITY;
@@ -255,8 +260,8 @@ SD_FUNCTION void sd_sum_fold(sd_partial *partial, SD_LOCAL sd_accumulator *share
         const int exponent = sd_biased_exponent(largest) + 7;
         const double coarse = sd_warp_take(partial, sd_splitter(exponent));
         const double fine = sd_warp_take(partial, sd_splitter(exponent - 47));
-        for (int n = lane; n < 2; n += SD_WARP) {
-            sd_sum_deposit(shared, n ? fine : coarse);
+        for (int n = lane; n < 2 * SD_SPANNED; n += SD_WARP) {
+            sd_deposit_part(shared, n < SD_SPANNED ? coarse : fine, n % SD_SPANNED);
         }
     }
 }
@@ -311,7 +316,6 @@ SD_FUNCTION bool sd_is_last(SD_LOCAL sd_accumulator *shared, SD_GLOBAL sd_accumu
         shared->count = sd_word_add(&total->count, 1);
         if (shared->count == others) {
             total->count = 0;
-            SD_FENCE();
         }
     }
     SD_BARRIER();
@@ -357,7 +361,10 @@ SD_FUNCTION void sd_sum_counts(sd_accumulator *total, sd_u64 patterns, int count
 {
     sd_u64 units = patterns - (sd_u64)count * sd_bits(splitter);
     int negative = (int)(units >> 63);
-    sd_digits_add(total, negative, negative ? 0 - units : units, sd_biased_exponent(splitter) - 1);
+    for (int part = 0; part < SD_SPANNED; part++) {
+        sd_digit_add(total, negative, negative ? 0 - units : units,
+                     sd_biased_exponent(splitter) - 1, part);
+    }
 }
 
 /* Adds the parts of the values that lie within about 100 bits of the largest exponent, and leaves

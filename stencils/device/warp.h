@@ -10,7 +10,6 @@
 #define sd_shuffle_up(value, shift) __shfl_up_sync(0xffffffffU, value, shift)
 #define sd_shuffle_down(value, shift) __shfl_down_sync(0xffffffffU, value, shift)
 #define sd_shuffle_across(value, apart) __shfl_xor_sync(0xffffffffU, value, apart)
-#define sd_any_in_warp(truth) __any_sync(0xffffffffU, truth)
 #define sd_load_once(type, address) __ldcs(address)
 #define sd_store_once(type, address, value) __stcs(address, value)
 #define sd_high_word __double2hiint
@@ -46,14 +45,6 @@ SD_SHUFFLE(down, 31)
 SD_SHUFFLE(bfly, 31)
 #define sd_shuffle_across sd_shuffle_bfly
 
-SD_FUNCTION bool sd_any_in_warp(int truth)
-{
-    asm volatile("{ .reg .pred p; setp.ne.s32 p, %0, 0; vote.sync.any.pred p, p, -1; "
-                 "selp.s32 %0, 1, 0, p; }"
-                 : "+r"(truth));
-    return truth;
-}
-
 #define SD_ONCE(type, suffix, kind)                                                                \
     SD_FUNCTION type sd_load_once_##type(__global const type *address)                             \
     {                                                                                              \
@@ -86,20 +77,20 @@ SD_ONCE(int, "s32", "r")
 #endif
 #endif
 
-/* The value of the thread that is `shift` points further along i. */
-SD_FUNCTION double sd_from_neighbour(double value, int shift)
-{
-    return shift < 0 ? sd_shuffle_up(value, -shift) : sd_shuffle_down(value, shift);
-}
+/* The value of the thread that is `shift` places further on in the warp. */
+#define sd_from_neighbour(value, shift)                                                            \
+    ((shift) < 0 ? sd_shuffle_up(value, -(shift)) : sd_shuffle_down(value, shift))
 
-/* Two doubles at a multiple of 16 bytes; a load's array must not change in the kernel. CUDA's
- * compiler would take a plain access apart. */
+/* Vectors such as a double2, at a multiple of their size. CUDA's compiler would take a plain access
+ * apart. The array of the first kind of load must not change in the kernel. */
 #if SD_CUDA
-#define sd_load_pair(address) __ldg((const double2 *)(address))
-#define sd_store_pair(address, x, y) __stwb((double2 *)(address), make_double2(x, y))
+#define sd_load_vector(type, address) __ldg((const type *)(address))
+#define sd_load_changing(type, address) __ldca((const type *)(address))
+#define sd_store_vector(type, address, ...) __stwb((type *)(address), make_##type(__VA_ARGS__))
 #else
-#define sd_load_pair(address) (*(__global const double2 *)(address))
-#define sd_store_pair(address, x, y) (*(__global double2 *)(address) = (double2)(x, y))
+#define sd_load_vector(type, address) (*(__global const type *)(address))
+#define sd_load_changing sd_load_vector
+#define sd_store_vector(type, address, ...) (*(__global type *)(address) = (type)(__VA_ARGS__))
 #endif
 
 /* Into the L2 cache. An address outside the arrays does no harm. */

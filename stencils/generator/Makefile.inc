@@ -25,9 +25,10 @@ libplanner_la_SOURCES += \
 	stencils/generator/gpu/function.c \
 	stencils/generator/gpu/gpu.h \
 	stencils/generator/gpu/loops.c \
+	stencils/generator/gpu/march.c stencils/generator/gpu/march.h \
 	stencils/generator/gpu/mesh.c \
 	stencils/generator/gpu/pairs.c \
-	stencils/generator/gpu/register_windows.c \
+	stencils/generator/gpu/pipeline.c \
 	stencils/generator/gpu/shared_planes.c \
 	stencils/generator/gpu/sweeps.c \
 	stencils/generator/gpu/variants.c

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "stencils/generator/reuse.h"
-
 /* Prices are in additions of doubles. */
 typedef struct device {
     double balance;
@@ -91,7 +89,8 @@ typedef struct model {
 
 typedef struct work {
     double arithmetic, moves;
-    double live; /* the most values that are needed at one time; an f32 counts as half */
+    double again; /* bytes of other levels, which a GPU loads once more from its L2 cache */
+    double live;  /* the most values that are needed at one time; an f32 counts as half */
 } work_t;
 
 static double width(const expr_t *value)
@@ -118,16 +117,22 @@ static double most_live(arena_t *arena, const dag_t *dag)
     return most;
 }
 
-/* A GPU's thread has its own column of a reuse buffer in registers. */
 static work_t work_of(model_t *model, const dag_t *dag)
 {
     work_t work = {.live = most_live(&model->scratch, dag)};
+    int_list_t fields = {0}, planes = {0};
     FOR_EACH (term, dag->terms) {
         const expr_t *expr = term->expr;
         work.arithmetic += operation_price(model->target, expr);
-        if (expr->op == OP_READ &&
-            !(model->target->gpu && is_reuse_buffer(expr->symbol) && !expr->offset[AXIS_I]))
-            work.moves += width(expr);
+        if (expr->op != OP_READ)
+            continue;
+        work.moves += width(expr);
+        int known = planes.count - fields.count;
+        if (expr->axes == AXES_ALL && model->target->gpu) {
+            list_include(&model->scratch, &fields, expr->symbol);
+            list_include(&model->scratch, &planes, expr->symbol * 64 + (expr->offset[AXIS_K] & 63));
+        }
+        work.again += (planes.count - fields.count - known) * width(expr) * sizeof(double);
     }
     return work;
 }
@@ -166,12 +171,13 @@ static int gpu_registers(int occupancy)
 
 /* With half the threads, a GPU hides less latency, and loses about a fifth. Its spills do not fit
  * in the caches, and each value goes to memory and back about twice. */
-static double gpu_time(const model_t *model, work_t work, int rows, int occupancy)
+static double gpu_time(const model_t *model, work_t work, int points, int occupancy)
 {
     enum { FULL_OCCUPANCY = 4, SPILL_BYTES = 32 };
+    static const double L2_SPEED = 1.3; /* against memory */
     double balance = device_balance(model->target);
-    double memory =
-        memory_time(model) + SPILL_BYTES * fmax(work.live - gpu_registers(occupancy), 0) / rows;
+    double memory = fmax(memory_time(model), (model->traffic.bytes + work.again) / L2_SPEED) +
+                    SPILL_BYTES * fmax(work.live - gpu_registers(occupancy), 0) / points;
     return overlapped(memory, work.arithmetic / balance, GPU.move * work.moves / balance) *
            cbrt(fmax((double)FULL_OCCUPANCY / occupancy, 1));
 }
@@ -188,81 +194,152 @@ static int gpu_occupancy(double live, int least, int most)
 
 /* A nest with reuse buffers is computed in parts: each buffer, and then the stores. */
 typedef struct part {
+    dag_t dag;
     work_t work;
-    int span;   /* the rows that one row of the stores needs of it */
-    int arrays; /* the buffers and fields that it leaves for later parts to read */
+    const reuse_buffer_t *buffer; /* or NULL */
 } part_t;
 
-static part_t *find_parts(model_t *model, const reuse_t *reuse)
+typedef LIST(part_t) part_list_t;
+
+static part_list_t find_parts(model_t *model, const reuse_t *reuse)
 {
     arena_t *arena = &model->scratch;
-    int count = reuse->buffers.count;
-    part_t *parts = ARENA_NEW(arena, part_t, count + 1);
-    int_list_t symbols = {0}, last_use = {0};
-    for (int n = 0; n <= count; n++) {
-        const reuse_buffer_t *buffer = n < count ? &reuse->buffers.items[n] : NULL;
+    part_list_t parts = {0};
+    for (int n = 0; n <= reuse->buffers.count; n++) {
+        const reuse_buffer_t *buffer = n < reuse->buffers.count ? &reuse->buffers.items[n] : NULL;
         dag_t dag = buffer ? dag_make(arena, model->pool, &buffer->value, 1)
                            : stores_dag(arena, model->pool, &reuse->nest.stores);
-        parts[n].work = work_of(model, &dag);
-        parts[n].span = buffer ? range_count(buffer->needed[AXIS_J]) : 1;
-        FOR_EACH (term, dag.terms) {
-            if (term->expr->op != OP_READ)
-                continue;
-            int place = list_include(arena, &symbols, term->expr->symbol);
-            if (place == last_use.count)
-                LIST_PUSH(arena, last_use, n);
-            for (; last_use.items[place] < n; last_use.items[place]++)
-                parts[last_use.items[place]].arrays++;
-        }
-        if (buffer) {
-            LIST_PUSH(arena, symbols, buffer->symbol);
-            LIST_PUSH(arena, last_use, n);
-        }
+        LIST_PUSH(arena, parts, {dag, work_of(model, &dag), buffer});
     }
-    parts[count].arrays = reuse->nest.stores.count;
     return parts;
 }
 
 /* A CPU computes each point of a buffer once, in a short loop of its own. That costs some
  * additions, and more once the buffers push each other out of the L1 cache. */
-static double time_with_line_buffers(model_t *model, const reuse_t *reuse)
+static estimate_t estimate_with_line_buffers(model_t *model, const loop_nest_t *nest)
 {
+    reuse_t reuse = reuse_find(&model->scratch, model->pool, nest, REUSE_PRICE);
+    part_list_t parts = find_parts(model, &reuse);
     enum { LEAST_PRICE = 3, MOST_PRICE = 10 };
-    const part_t *parts = find_parts(model, reuse);
-    int count = reuse->buffers.count;
+    int count = reuse.buffers.count;
     work_t work = {.moves = count * min_int(LEAST_PRICE + count, MOST_PRICE)};
-    for (const part_t *part = parts; part <= parts + reuse->buffers.count; part++) {
+    FOR_EACH (part, parts) {
         work.arithmetic += part->work.arithmetic;
         work.moves += part->work.moves;
         work.live = fmax(work.live, part->work.live);
     }
-    return cpu_time(model, work);
+    return (estimate_t){.cost = cpu_time(model, work)};
 }
 
-/* A GPU's thread computes the buffers for some rows, and for those around them again. The threads
- * at the ends of a warp work only for their neighbours. More rows need more registers, and the
- * compiler starts on the next row before it ends one. */
-static estimate_t estimate_with_shuffles(model_t *model, const reuse_t *reuse)
+/* ---- Marching ---- */
+
+int march_axis(expr_pool_t *pool, const loop_nest_t *nest)
 {
-    enum { MOST_ROWS = 16, SECTOR = 4, FEWEST_BLOCKS = 3, MOST_BLOCKS = 6 };
-    int useful = (WARP + 1 - range_count(reuse->columns)) / SECTOR * SECTOR;
+    arena_t scratch = {0};
+    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
+    int axis = AXIS_J;
+    FOR_EACH (term, dag.terms)
+        if (term->expr->op == OP_READ && axes_have(term->expr->axes, AXIS_K) &&
+            term->expr->offset[AXIS_K])
+            axis = AXIS_K;
+    arena_free(&scratch);
+    return axis;
+}
+
+reuse_t march_reuse(arena_t *arena, expr_pool_t *pool, const target_t *target,
+                    const loop_nest_t *nest, int axis)
+{
+    axes_t axes = AXES_J | 1U << axis;
+
+    reuse_t reuse =
+        reuse_find_along(arena, pool, nest, REUSE_PRICE, target->no_warps ? axes : axes | AXES_I);
+    return range_count(reuse.columns) <= WARP / 2 + 1
+               ? reuse
+               : reuse_find_along(arena, pool, nest, REUSE_PRICE, axes);
+}
+
+/* A thread's shape, and the axis of its march. */
+typedef struct march {
+    int axis, width, rows;
+} march_t;
+
+/* Of all its points in an iteration, which share what lies between them. The compiler interleaves
+ * them in part. A window holds the other rows or levels of a thread's own columns. */
+static work_t work_of_part(const part_t *part, march_t march)
+{
+    int rows = march.rows;
+    if (part->buffer && march.axis == AXIS_K)
+        rows += range_count(part->buffer->needed[AXIS_J]) - 1;
+    work_t work = {.arithmetic = part->work.arithmetic * rows * march.width};
+    double windows = 0, loaded = 0;
+    FOR_EACH (term, part->dag.terms) {
+        const expr_t *read = term->expr;
+        if (read->op != OP_READ || !axes_have(read->axes, AXIS_I))
+            continue;
+        bool other_row = march.axis == AXIS_K && read->offset[AXIS_J];
+        double values =
+            width(read) * (read->offset[AXIS_I] ? 1 : march.width) * (other_row ? 1 : rows);
+        if (is_reuse_buffer(read->symbol))
+            work.moves += read->offset[AXIS_I] ? values : 0;
+        else
+            *(read->offset[march.axis] && !read->offset[AXIS_I] && !other_row ? &windows
+                                                                              : &loaded) += values;
+    }
+    work.moves += loaded + fmax(windows - MARCH_WINDOWS / 2.0, 0);
+    work.live = (1.3 + 0.3 * rows * march.width) * part->work.live + 0.7 * loaded +
+                fmin(windows, MARCH_WINDOWS / 2.0);
+    return work;
+}
+
+static estimate_t estimate_shape(model_t *model, const reuse_t *reuse, const part_list_t *parts,
+                                 march_t march)
+{
+    static const double MARCH_COST =
+        1.1; /* of filling the pipeline, and of fewer loads in flight */
+    enum { SECTOR = 4, BLOCK_WARPS = 4 };
+    int margins = (march.width - 1 - reuse->columns.begin) / march.width +
+                  (march.width + reuse->columns.end - 2) / march.width;
+    int useful = (WARP - margins) * march.width / SECTOR * SECTOR, halo = 0;
+    double points = (double)useful * march.rows / WARP, kept = 0;
+    work_t work = {0};
+    FOR_EACH (part, *parts) {
+        work_t own = work_of_part(part, march);
+        work.arithmetic += own.arithmetic / points;
+        work.moves += own.moves / points;
+        work.live = fmax(work.live, own.live);
+        const reuse_buffer_t *buffer = part->buffer;
+        int extra = buffer && march.axis == AXIS_K ? range_count(buffer->needed[AXIS_J]) - 1 : 0;
+        halo = max_int(halo, extra);
+        if (buffer)
+            kept += (buffer->needed[march.axis].end - buffer->oldest[march.axis] - 0.3) *
+                    (march.rows + extra) * march.width * width(buffer->value);
+    }
+    work.live += kept;
+    work.again = model->traffic.bytes *
+                 ((march.rows + (double)halo / BLOCK_WARPS) * march.width / points - 1);
+    int occupancy = gpu_occupancy(work.live, 2, 4);
+    return (estimate_t){MARCH_COST * gpu_time(model, work, march.width * march.rows, occupancy),
+                        occupancy, march.width, march.rows};
+}
+
+/* Host arrays are not aligned for vectors, and have no rows to spare. Of shapes that cost about the
+ * same, that with vectors of 16 bytes and the fewest rows is best. */
+static estimate_t estimate_march(model_t *model, const loop_nest_t *nest)
+{
+    static const double LEAST_GAIN = 0.97;
+    int axis = march_axis(model->pool, nest), vector = 4;
+    reuse_t reuse = march_reuse(&model->scratch, model->pool, model->target, nest, axis);
+    part_list_t parts = find_parts(model, &reuse);
+    FOR_EACH (store, nest->stores)
+        vector = store->value->single ? vector : 2;
+    bool narrow = model->target->host_arrays;
     estimate_t best = {.cost = INFINITY};
-    if (useful < (model->target->no_warps ? WARP : WARP / 2))
-        return best;
-    const part_t *parts = find_parts(model, reuse);
-    for (int rows = MOST_ROWS; rows > 1; rows /= 2) {
-        work_t work = {0};
-        for (const part_t *part = parts; part <= parts + reuse->buffers.count; part++) {
-            int computed = rows + part->span - 1;
-            double times = (double)computed / rows * WARP / useful;
-            work.arithmetic += times * part->work.arithmetic;
-            work.moves += times * part->work.moves;
-            work.live = fmax(work.live, 1.5 * part->work.live + part->arrays * computed);
+    for (int rows = 1; rows <= (axis == AXIS_K && !narrow ? 4 : 1); rows *= 2) {
+        for (int columns = narrow ? 1 : vector; columns > 0; columns /= 2) {
+            estimate_t trial =
+                estimate_shape(model, &reuse, &parts, (march_t){axis, columns, rows});
+            best = trial.cost < LEAST_GAIN * best.cost ? trial : best;
         }
-        int occupancy = gpu_occupancy(work.live, FEWEST_BLOCKS, MOST_BLOCKS);
-        double cost = gpu_time(model, work, rows, occupancy);
-        if (cost < best.cost)
-            best = (estimate_t){cost, true, rows, occupancy};
     }
     return best;
 }
@@ -270,22 +347,19 @@ static estimate_t estimate_with_shuffles(model_t *model, const reuse_t *reuse)
 estimate_t estimate_point(expr_pool_t *pool, const target_t *target, const loop_nest_t *nest,
                           memory_traffic_t traffic, bool is_fast)
 {
-    static const double LEAST_GAIN = 0.85; /* of reuse buffers, which cost more than is counted */
+    static const double LEAST_GAIN = 0.85; /* of reuse, which costs more than is counted */
     model_t model = {pool, target, traffic, {0}};
     dag_t dag = stores_dag(&model.scratch, pool, &nest->stores);
     work_t work = work_of(&model, &dag);
-    double plain = target->gpu ? gpu_time(&model, work, 1, gpu_occupancy(work.live, 2, 4))
-                               : cpu_time(&model, work);
-    estimate_t estimate = {.cost = INFINITY};
-    if (is_fast && !pool->domain->indirect && LEAST_GAIN * plain > traffic.bytes) {
-        reuse_t reuse = reuse_find(&model.scratch, pool, nest, REUSE_PRICE);
-        if (reuse.buffers.count && target->gpu)
-            estimate = estimate_with_shuffles(&model, &reuse);
-        else if (reuse.buffers.count)
-            estimate.cost = time_with_line_buffers(&model, &reuse);
-    }
-    estimate.reuses = estimate.cost < LEAST_GAIN * plain;
-    estimate.cost = estimate.reuses ? estimate.cost : fmax(plain, device_of(target)->idle_bytes);
+    estimate_t plain = {.occupancy = gpu_occupancy(work.live, 2, 4)};
+    plain.cost =
+        fmax(target->gpu ? gpu_time(&model, work, 1, plain.occupancy) : cpu_time(&model, work),
+             device_of(target)->idle_bytes);
+    estimate_t reusing = {.cost = INFINITY};
+    if ((target->gpu ? !nest->guard : is_fast) && !pool->domain->indirect &&
+        LEAST_GAIN * plain.cost > traffic.bytes)
+        reusing =
+            target->gpu ? estimate_march(&model, nest) : estimate_with_line_buffers(&model, nest);
     arena_free(&model.scratch);
-    return estimate;
+    return reusing.cost < LEAST_GAIN * plain.cost ? reusing : plain;
 }

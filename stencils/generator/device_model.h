@@ -8,7 +8,7 @@
 #ifndef SUNDOG_STENCILS_GENERATOR_DEVICE_MODEL_H
 #define SUNDOG_STENCILS_GENERATOR_DEVICE_MODEL_H
 
-#include "stencils/kernel.h"
+#include "stencils/generator/reuse.h"
 #include "stencils/target.h"
 
 /* The additions of doubles that the device does while its memory moves a byte. */
@@ -34,11 +34,22 @@ void memory_traffic_add(memory_traffic_t *traffic, const field_t *field, axes_t 
 
 typedef struct estimate {
     double cost;
-    bool reuses;         /* it is cheapest with reuse buffers */
-    int rows, occupancy; /* with which those fit in a GPU's registers, if it has any; else 0 */
+    int occupancy; /* thread blocks with which it fits in a GPU's registers */
+
+    /* If a GPU had best march (gpu/march.h), the columns and rows of a thread; else 0. */
+    int width, rows;
 } estimate_t;
 
-/* Only in a fast region can neighbouring points share results. */
+enum { MARCH_WINDOWS = 32 }; /* registers in which a marching thread keeps what it has loaded */
+
+/* The axis along which a GPU's threads would march: k if the nest reads other levels, or else j. */
+int march_axis(expr_pool_t *pool, const loop_nest_t *nest);
+
+/* The reuse buffers of such a march. */
+reuse_t march_reuse(arena_t *arena, expr_pool_t *pool, const target_t *target,
+                    const loop_nest_t *nest, int axis);
+
+/* On a CPU, neighbouring points share results only in a fast region. */
 estimate_t estimate_point(expr_pool_t *pool, const target_t *target, const loop_nest_t *nest,
                           memory_traffic_t traffic, bool is_fast);
 

@@ -75,9 +75,9 @@ const char *variant_describe(arena_t *arena, variant_t variant)
         arena,
         "rows=%d levels=%d window=%d layer_price=%d columns=%d threads=%d resident=%d "
         "look_ahead=%d branching=%d streaming=%d sharers=%d planes=%d pairs=%d looks_near=%d "
-        "stages_loads=%d",
+        "stages_loads=%d width=%d unroll=%d preloads=%d",
         variant.rows, variant.levels, variant.window, variant.reuse_price, variant.columns,
         variant.threads, variant.occupancy, variant.prefetch_distance, variant.branching,
         variant.streaming, variant.column_threads, variant.planes, variant.pairs,
-        variant.prefetches_in_row, variant.stages_loads);
+        variant.prefetches_in_row, variant.stages_loads, variant.width, variant.unroll, variant.preloads);
 }

@@ -22,7 +22,7 @@ typedef enum {
 typedef struct variant {
     int rows;           /* along j, computed together so that they share loads and arithmetic */
     int levels;         /* that a GPU thread of a parallel kernel goes through */
-    int window;         /* values of other levels that a GPU thread holds in registers */
+    int window;         /* how much of other rows or levels a GPU thread holds in registers */
     int reuse_price;    /* for reuse_find */
     int columns;        /* a CPU's strip along i; the threads along i of a GPU's thread block */
     int threads;        /* of a thread block */
@@ -33,8 +33,11 @@ typedef struct variant {
     bool streaming;         /* non-temporal accesses for what will not be read again */
     bool prefetches_in_row; /* a CPU prefetches further along the same row */
     bool stages_loads;      /* a CPU copies host arrays to a staging buffer before it reads them */
-    bool planes; /* a GPU's thread block keeps the levels that it reads in shared memory */
-    bool pairs;  /* a GPU's thread has two columns */
+    bool planes;   /* a GPU's thread block keeps the levels that it reads in shared memory */
+    bool pairs;    /* a GPU's thread has two columns */
+    int width;     /* if not 0, a GPU's thread has so many columns, and marches; see gpu/march.h */
+    int unroll;    /* iterations of a march, which saves moving the windows along */
+    bool preloads; /* a march loads what comes from memory one iteration before its use */
 } variant_t;
 
 typedef LIST(variant_t) variant_list_t;
@@ -97,6 +100,8 @@ typedef struct launch {
     int tile[AXIS_COUNT];
     int shared_bytes;
     axes_t strided;
+    axes_t marched; /* there, tiles have any length up to `tile` */
+    int warm_up;    /* iterations that each such tile takes beyond its length */
 } launch_t;
 
 enum { MOST_GROUPS = 65535 }; /* thread blocks along y or z in one launch */

@@ -11,20 +11,22 @@ enum {
     MOST_ROWS = 128 /* that all buffers keep together, on a CPU worker's stack */
 };
 
-/* A term apart from its place: terms with one `pattern` are horizontal shifts of each other. */
+/* A term apart from its place: terms with one `pattern` are shifts of each other. */
 typedef struct shape {
     uint64_t pattern;
-    int anchor[2];
+    int anchor[AXIS_COUNT];
     int term, height, cost;
     bool movable; /* it may be computed past the edges of the grid, and reads no buffer */
 } shape_t;
 
-static shape_t leaf_shape(expr_pool_t *pool, const expr_t *leaf)
+static shape_t leaf_shape(expr_pool_t *pool, const expr_t *leaf, axes_t axes)
 {
-    shape_t shape = {.anchor = {leaf->offset[AXIS_I], leaf->offset[AXIS_J]},
-                     .cost = operations[leaf->op].cost};
+    shape_t shape = {.cost = operations[leaf->op].cost};
     expr_t centred = *leaf;
-    centred.offset[AXIS_I] = centred.offset[AXIS_J] = 0;
+    FOR_EACH_AXIS (axis, axes & leaf->axes) {
+        shape.anchor[axis] = leaf->offset[axis];
+        centred.offset[axis] = 0;
+    }
     shape.pattern = expr_leaf(pool, centred)->bookkeeping->hash;
     bool is_index = leaf->op == OP_INDEX || leaf->op == OP_INSIDE;
     shape.movable = is_index ? leaf->symbol == AXIS_K || !pool->domain->periodic[leaf->symbol]
@@ -38,17 +40,17 @@ static shape_t operation_shape(const term_t *term, const shape_t *shapes)
     int arity = operations[expr->op].arity;
     shape_t shape = {.cost = operations[expr->op].cost, .movable = true};
     for (int n = arity - 1; n >= 0; n--)
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (axes_have(expr->operands[n]->axes, axis))
                 shape.anchor[axis] = shapes[term->operands[n]].anchor[axis];
 
-    int64_t key[2 + 3 * 3] = {expr->op, expr->single};
+    int64_t key[2 + 3 * (1 + AXIS_COUNT)] = {expr->op, expr->single};
     for (int n = 0; n < arity; n++) {
         const shape_t *operand = &shapes[term->operands[n]];
-        key[2 + 3 * n] = (int64_t)operand->pattern;
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        key[2 + (1 + AXIS_COUNT) * n] = (int64_t)operand->pattern;
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (axes_have(expr->operands[n]->axes, axis))
-                key[3 + 3 * n + axis] = operand->anchor[axis] - shape.anchor[axis];
+                key[3 + (1 + AXIS_COUNT) * n + axis] = operand->anchor[axis] - shape.anchor[axis];
         shape.height = max_int(shape.height, operand->height + 1);
         shape.cost = min_int(shape.cost + (expr->operands[n]->axes ? operand->cost : 0), MOST_COST);
         shape.movable &= operand->movable;
@@ -69,14 +71,15 @@ static int compare_shapes(const void *first, const void *second)
 typedef LIST(const shape_t) copies_t;
 
 /* The tallest set of shifted copies that is cheaper as a buffer; it may be empty. */
-static copies_t find_copies(arena_t *arena, expr_pool_t *pool, const dag_t *dag, int price)
+static copies_t find_copies(arena_t *arena, expr_pool_t *pool, const dag_t *dag, int price,
+                            axes_t axes)
 {
     int count = dag->terms.count;
     shape_t *shapes = ARENA_NEW(arena, shape_t, count);
     for (int n = 0; n < count; n++) {
         const term_t *term = &dag->terms.items[n];
         shapes[n] = operations[term->expr->op].arity ? operation_shape(term, shapes)
-                                                     : leaf_shape(pool, term->expr);
+                                                     : leaf_shape(pool, term->expr, axes);
         shapes[n].term = n;
     }
     qsort(shapes, (size_t)count, sizeof(shape_t), compare_shapes);
@@ -101,16 +104,17 @@ static copies_t find_copies(arena_t *arena, expr_pool_t *pool, const dag_t *dag,
 /* The copies' term at their centre, where its loads are most likely aligned; and its anchor. There
  * may be no copy there, as in a centred difference. */
 static const expr_t *central_term(expr_pool_t *pool, const dag_t *dag, copies_t copies,
-                                  int anchor[2])
+                                  int anchor[AXIS_COUNT])
 {
-    int64_t sum[2] = {0}, least = INT64_MAX;
+    int64_t sum[AXIS_COUNT] = {0}, least = INT64_MAX;
     FOR_EACH (copy, copies)
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
             sum[axis] += copy->anchor[axis];
     const shape_t *central = copies.items;
     FOR_EACH (copy, copies) {
-        int64_t distance = llabs((int64_t)copy->anchor[AXIS_I] * copies.count - sum[AXIS_I]) +
-                           llabs((int64_t)copy->anchor[AXIS_J] * copies.count - sum[AXIS_J]);
+        int64_t distance = 0;
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
+            distance += llabs((int64_t)copy->anchor[axis] * copies.count - sum[axis]);
         if (distance < least) {
             least = distance;
             central = copy;
@@ -118,7 +122,7 @@ static const expr_t *central_term(expr_pool_t *pool, const dag_t *dag, copies_t 
     }
     int64_t off_centre = sum[AXIS_I] - (int64_t)central->anchor[AXIS_I] * copies.count;
     int shift[AXIS_COUNT] = {(int)(off_centre / copies.count)};
-    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
         anchor[axis] = central->anchor[axis] + shift[axis];
     return expr_shift(pool, dag->terms.items[central->term].expr, shift);
 }
@@ -128,12 +132,12 @@ static const expr_t *extract(arena_t *arena, expr_pool_t *pool, const dag_t *dag
                              int symbol, store_list_t *roots)
 {
     const expr_t **rebuilt = ARENA_NEW(arena, const expr_t *, dag->terms.count);
-    int anchor[2];
+    int anchor[AXIS_COUNT];
     const expr_t *value = central_term(pool, dag, copies, anchor);
     FOR_EACH (copy, copies) {
         expr_t read = {
             .op = OP_READ, .single = value->single, .axes = value->axes, .symbol = symbol};
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
             read.offset[axis] = copy->anchor[axis] - anchor[axis];
         if (expr_shift(pool, value, read.offset) == dag->terms.items[copy->term].expr)
             rebuilt[copy->term] = expr_leaf(pool, read);
@@ -155,17 +159,17 @@ static void add_needs(expr_pool_t *pool, reuse_buffer_t *buffers, const reuse_bu
             continue;
         reuse_buffer_t *buffer = &buffers[reuse_number(read->symbol)];
         buffer->feeds_buffer |= is_reuse_buffer(reader->symbol);
-        for (int axis = AXIS_I; axis <= AXIS_J; axis++)
-            buffer->needed[axis] = range_hull(
-                buffer->needed[axis], range_shift(reader->needed[axis], read->offset[axis]));
-        buffer->oldest_row =
-            min_int(buffer->oldest_row, reader->needed[AXIS_J].end - 1 + read->offset[AXIS_J]);
+        for (int axis = 0; axis < AXIS_COUNT; axis++) {
+            range_t wanted = range_shift(reader->needed[axis], read->offset[axis]);
+            buffer->needed[axis] = range_hull(buffer->needed[axis], wanted);
+            buffer->oldest[axis] = min_int(buffer->oldest[axis], wanted.end - 1);
+        }
     }
     arena_free(&scratch);
 }
 
 static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price,
-                          int most)
+                          axes_t axes, int most)
 {
     /* The stores, and then the buffers, each before those that it reads. */
     store_list_t roots = {0};
@@ -175,7 +179,7 @@ static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *
     for (bool found = price > 0 && roots.count; found && count < most; count += found) {
         arena_t scratch = {0};
         dag_t dag = stores_dag(&scratch, pool, &roots);
-        copies_t copies = find_copies(&scratch, pool, &dag, price);
+        copies_t copies = find_copies(&scratch, pool, &dag, price, axes);
         int symbol = reuse_symbol(count);
         found = copies.count;
         if (found)
@@ -190,10 +194,10 @@ static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *
     reuse_buffer_t *buffers = ARENA_NEW(arena, reuse_buffer_t, count);
     for (int n = 0; n < count; n++)
         buffers[n] = (reuse_buffer_t){reuse_symbol(n), roots.items[nest->stores.count + n].value,
-                                      .oldest_row = INT_MAX};
+                                      .oldest = {INT_MAX, INT_MAX, INT_MAX}};
     for (int n = 0; n < nest->stores.count && count; n++)
         add_needs(pool, buffers,
-                  &(reuse_buffer_t){.value = roots.items[n].value, .needed = {here, here}});
+                  &(reuse_buffer_t){.value = roots.items[n].value, .needed = {here, here, here}});
     for (int n = 0; n < count; n++)
         add_needs(pool, buffers, &buffers[n]);
     for (int n = count - 1; n >= 0; n--) {
@@ -205,15 +209,22 @@ static reuse_t find_up_to(arena_t *arena, expr_pool_t *pool, const loop_nest_t *
 
 reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price)
 {
-    reuse_t reuse = find_up_to(arena, pool, nest, price, MOST_BUFFERS);
+    return reuse_find_along(arena, pool, nest, price, AXES_HORIZONTAL);
+}
+
+reuse_t reuse_find_along(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price,
+                         axes_t axes)
+{
+    reuse_t reuse = find_up_to(arena, pool, nest, price, axes, MOST_BUFFERS);
 
     /* What is needed of a buffer does not depend on those found after it. */
     for (int found = 0, rows = 0; found < reuse.buffers.count; found++) {
         const reuse_buffer_t *buffer = &reuse.buffers.items[reuse.buffers.count - 1 - found];
         rows += reuse_rows(buffer);
         if (rows > MOST_ROWS || range_count(buffer->needed[AXIS_I]) > WIDEST ||
-            range_count(buffer->needed[AXIS_J]) > WIDEST)
-            return find_up_to(arena, pool, nest, price, found);
+            range_count(buffer->needed[AXIS_J]) > WIDEST ||
+            range_count(buffer->needed[AXIS_K]) > WIDEST)
+            return find_up_to(arena, pool, nest, price, axes, found);
     }
     return reuse;
 }

@@ -2,18 +2,19 @@
  *
  * Fusion leaves a nest with a copy of each intermediate result for every shift at which it is read.
  * reuse_find recognises such copies, so that the result is computed once per point and handed to
- * the neighbours: through line buffers on a CPU, and by warp shuffles on a GPU. */
+ * the neighbours: through line buffers on a CPU, and through registers and warp shuffles on a GPU.
+ */
 #ifndef SUNDOG_STENCILS_GENERATOR_REUSE_H
 #define SUNDOG_STENCILS_GENERATOR_REUSE_H
 
 #include "stencils/kernel.h"
 
 typedef struct reuse_buffer {
-    int symbol; /* of its reads, which are shifted only along i and j */
+    int symbol; /* of its reads */
     const expr_t *value;
-    range_t needed[2]; /* at these offsets along i and j from a point of the nest */
-    int oldest_row;    /* that is read while the last of `needed` is the newest */
-    bool feeds_buffer; /* another buffer reads it, and not only the nest */
+    range_t needed[AXIS_COUNT]; /* at these offsets from a point of the nest */
+    int oldest[AXIS_COUNT];     /* offset that is read while the last of `needed` is the newest */
+    bool feeds_buffer;          /* another buffer reads it, and not only the nest */
 } reuse_buffer_t;
 
 typedef struct reuse {
@@ -26,6 +27,10 @@ enum { REUSE_PRICE = 2 }; /* a store, or a load */
 
 /* `price` is the cost of handing one value on, in additions. With 0 there are no buffers. */
 reuse_t reuse_find(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price);
+
+/* The same along other axes than i and j. */
+reuse_t reuse_find_along(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, int price,
+                         axes_t axes);
 
 static inline bool is_reuse_buffer(int symbol)
 {
@@ -45,7 +50,7 @@ static inline int reuse_number(int symbol)
 /* The rows along j that a buffer has to hold at one time. */
 static inline int reuse_rows(const reuse_buffer_t *buffer)
 {
-    return buffer->needed[AXIS_J].end - buffer->oldest_row;
+    return buffer->needed[AXIS_J].end - buffer->oldest[AXIS_J];
 }
 
 /* The arithmetic and the loads for one point, in additions. */

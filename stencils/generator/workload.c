@@ -24,6 +24,7 @@ static workload_t measure(const generator_t *generator, int rows)
         }
     }
     work.fields = fields.count;
+
     work.live_rows = fields.count + rows_read.count;
     return work;
 }
@@ -41,9 +42,9 @@ workload_t workload_of(const generator_t *generator)
     }
     const loop_nest_t *nest = kernel_main_nest(generator->kernel);
     reuse_t reuse = reuse_find(generator->code.arena, generator->pool, nest, REUSE_PRICE);
-    bool possible = !generator->target.no_warps || range_count(reuse.columns) == 1;
+
     work.reuse_cost = reuse_cost(generator->pool, &reuse);
-    work.reuse_pays = possible && 2 * work.reuse_cost <= work.cost;
+    work.reuse_pays = 2 * work.reuse_cost <= work.cost;
     FOR_EACH (buffer, reuse.buffers)
         work.buffer_rows += reuse_rows(buffer);
     return work;

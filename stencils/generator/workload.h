@@ -10,15 +10,16 @@
 /* Costs are counted in additions. */
 typedef struct workload {
     int loads, cost;
-    int fields;      /* that it reads along i */
-    int live_rows;   /* of fields, that one row leaves in the cache for the next, or prefetches */
-    bool deep;       /* it reads other levels */
+    int fields;    /* that it reads along i */
+    int live_rows; /* of fields, that one row leaves in the cache for the next, or prefetches */
+    bool deep;     /* it reads other levels */
+
     int rows;        /* that fit in registers together */
     int rows_cost;   /* of one point, when those rows are computed together */
     bool rows_pay;   /* that saves a good part of the work */
     int buffer_rows; /* that its reuse buffers would keep */
     int reuse_cost;  /* of one point, with those buffers */
-    bool reuse_pays; /* they save most of the work, which pays for their loops or idle threads */
+    bool reuse_pays; /* they save most of the work, which pays for their loops */
 } workload_t;
 
 enum {

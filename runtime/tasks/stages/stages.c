@@ -80,6 +80,7 @@ static bool run_kernel(const work_t *work)
         .box = row_ranges_confine(
             work, plan_points(&work->tasks->plan, node, work->block->number, work->piece)),
         .first_column = axes_have(kernel->axes, AXIS_I) ? work->block->box.along[AXIS_I].begin : 0,
+        .first_row = work->block->box.along[AXIS_J].begin,
         .arrays = arrays,
         .uniforms = uniforms,
         .givens = givens};

@@ -129,10 +129,10 @@ static void compute_buffers(generator_t *generator, const row_loop_t *main_loop,
 {
     const reuse_t *reuse = main_loop->reuse;
     FOR_EACH (buffer, reuse->buffers) {
-        for (int row = buffer->oldest_row; row < buffer->needed[AXIS_J].end; row++)
+        for (int row = buffer->oldest[AXIS_J]; row < buffer->needed[AXIS_J].end; row++)
             EMIT("double *const %s = &%s[(unsigned)(j - j_begin + %d) %% %d][%d];",
                  ring_row(generator, buffer->symbol, row), array_name(generator, buffer->symbol),
-                 lead + row - buffer->oldest_row, reuse_rows(buffer), ring_margin(reuse));
+                 lead + row - buffer->oldest[AXIS_J], reuse_rows(buffer), ring_margin(reuse));
         int depth = generator->code.depth;
         EMIT("if (j >= j_begin%s%s) {", plus(generator, 1 - range_count(buffer->needed[AXIS_J])),
              is_in_main_loop(main_loop, buffer) ? " && j < j_begin" : "");

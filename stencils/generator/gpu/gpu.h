@@ -1,7 +1,8 @@
 /* The GPU's back ends. A kernel is one text that is both CUDA and OpenCL C, written with the macros
  * of device/threads.h. On a grid, threads lie along i, so that their loads and stores coalesce. A
  * thread of a parallel kernel first tries the fast region's code for all its rows, and takes the
- * fallback path, row by row, if that does not apply. */
+ * fallback path, row by row, if that does not apply. A kernel whose points share much work marches
+ * instead; see march.h. */
 #ifndef SUNDOG_STENCILS_GENERATOR_GPU_GPU_H
 #define SUNDOG_STENCILS_GENERATOR_GPU_GPU_H
 
@@ -48,27 +49,6 @@ bool gpu_pairs_suit(const generator_t *generator);
 
 /* Whether a kernel on a mesh has reuse buffers in this variant, and they fit in shared memory. */
 bool gpu_mesh_has_tiles(const generator_t *generator, variant_t variant);
-
-/* ---- register_windows.c ---- */
-
-typedef struct window {
-    expr_t read;    /* at the lowest of its shifts along k */
-    int length;     /* from there to the highest */
-    int read_count; /* of those shifts that are read */
-} window_t;
-
-typedef LIST(window_t) window_list_t;
-
-/* The most useful windows of the kernel's fast region, with up to variant.window values in all. */
-window_list_t windows_find(generator_t *generator);
-
-/* Before the first level, and at the start of each. The code has variables i, first and k. */
-void windows_fill(generator_t *generator, const window_list_t *windows);
-void windows_advance(generator_t *generator, const window_list_t *windows);
-
-/* The value of a read, or NULL if it is in no window. */
-const char *windows_value(const generator_t *generator, const window_list_t *windows,
-                          const expr_t *read);
 
 /* ---- shared_planes.c ---- */
 

@@ -2,9 +2,7 @@
  * rows and levels. Sweeps are in sweeps.c. */
 #include "stencils/generator/gpu/gpu.h"
 
-#include "stencils/generator/reuse.h"
-
-enum { SECTOR = 4 }; /* doubles that memory moves together */
+#include "stencils/generator/gpu/march.h"
 
 void gpu_open_points(generator_t *generator)
 {
@@ -46,50 +44,9 @@ void gpu_prefetch(generator_t *generator, const read_list_t *reads, int rows, in
         EMIT("sd_prefetch(%s);", address_ahead(generator, *read, rows, levels));
 }
 
-/* What the fast region reads from registers or shared memory. Each thread has its column of a reuse
- * buffer in registers, and gets the neighbours' by warp shuffles. */
-typedef struct held {
-    reuse_t reuse;
-    window_list_t windows;
-    planes_t planes;
-} held_t;
-
-static const char *load_held(const body_t *body, const expr_t *read)
+static const char *load_from_planes(const body_t *body, const expr_t *read)
 {
-    const generator_t *generator = body->generator;
-    const held_t *held = body->data;
-    if (!is_reuse_buffer(read->symbol))
-        return held->windows.count ? windows_value(generator, &held->windows, read)
-                                   : planes_value(generator, &held->planes, read);
-    int place = held->reuse.buffers.count - 1 - reuse_number(read->symbol);
-    int row = read->offset[AXIS_J] - held->reuse.buffers.items[place].needed[AXIS_J].begin;
-    const char *own = FORMAT("%s[%d]", array_name(generator, read->symbol), row);
-    return read->offset[AXIS_I] ? FORMAT("sd_from_neighbour(%s, %d)", own, read->offset[AXIS_I])
-                                : own;
-}
-
-static void compute_buffers(const body_t *main_body, const reuse_t *reuse)
-{
-    generator_t *generator = main_body->generator;
-    FOR_EACH (buffer, reuse->buffers) {
-        body_t body = *main_body;
-        body.stores = (store_list_t){&(store_t){buffer->symbol, buffer->value}, 1, 1};
-        body.rows = range_make(buffer->needed[AXIS_J].begin,
-                               buffer->needed[AXIS_J].end - 1 + body.rows.end, 1);
-        const char *name = array_name(generator, buffer->symbol);
-        EMIT("double %s[%d];", name, range_count(body.rows));
-        EMIT("{");
-        const char **values = body_values(&body);
-        for (int row = 0; row < range_count(body.rows); row++)
-            EMIT("%s[%d] = %s;", name, row, values[row]);
-        EMIT("}");
-    }
-}
-
-/* The threads of a warp that have a point of their own. The others only fill buffers for them. */
-static int useful_lanes(const reuse_t *reuse)
-{
-    return (WARP + 1 - range_count(reuse->columns)) / SECTOR * SECTOR;
+    return planes_value(body->generator, body->data, read);
 }
 
 bool gpu_divides(const body_t *body)
@@ -111,36 +68,27 @@ const char *gpu_fast_test(generator_t *generator, int axis, const char *index, i
 }
 
 /* The code for whole groups of rows in the fast region. It ends the level if it has stored them. */
-static void write_fast_region(generator_t *generator, const held_t *held)
+static void write_fast_region(generator_t *generator, const planes_t *planes)
 {
-    const reuse_t *reuse = &held->reuse;
+    const loop_nest_t *fast = kernel_main_nest(generator->kernel);
     int rows = generator->variant.rows, depth = generator->code.depth;
-    body_t body = body_of(generator, kernel_main_nest(generator->kernel));
+    body_t body = body_of(generator, fast);
     body.quick_division = gpu_divides(&body);
-    body.stores = reuse->nest.stores;
     body.rows = range_make(0, rows, 1);
-    body.loaded = load_held;
-    body.data = held;
+    body.loaded = load_from_planes;
+    body.data = planes;
     if (rows == 1 && !generator->kernel->has_fast_region && !body.quick_division &&
-        !reuse->buffers.count && !held->windows.count && !held->planes.fields.count)
+        !planes->fields.count)
         return;
-
-    /* Where threads shuffle values, the whole warp must take the same path. */
-    bool together = range_count(reuse->columns) > 1;
-    const char *column_test = gpu_fast_test(generator, AXIS_I, "i", 1);
-    body.branching = together ? BRANCH_NEVER : body.branching;
-    EMIT("if (%sfirst + %d <= b.j_end%s%s%s) {", held->planes.fields.count ? "has_point && " : "",
-         rows, together ? "" : column_test, gpu_fast_test(generator, AXIS_J, "first", rows),
+    EMIT("if (%sfirst + %d <= b.j_end%s%s%s) {", planes->fields.count ? "has_point && " : "", rows,
+         gpu_fast_test(generator, AXIS_I, "i", 1), gpu_fast_test(generator, AXIS_J, "first", rows),
          gpu_fast_test(generator, AXIS_K, "k", 1));
     EMIT("const int j = first;");
     EMIT("bool unusual = false;");
-    compute_buffers(&body, reuse);
     const char **values = body_values(&body);
-    if (together && body.quick_division)
-        EMIT("unusual = sd_any_in_warp(unusual);");
-    if (reuse->nest.guard)
-        body_check_guard(&body, reuse->nest.guard);
-    EMIT("if (!unusual%s%s) {", together ? " && has_point" : "", together ? column_test : "");
+    if (fast->guard)
+        body_check_guard(&body, fast->guard);
+    EMIT("if (!unusual) {");
     gpu_write_stores(&body, values);
     EMIT("continue;");
     close_blocks(generator, depth);
@@ -190,48 +138,26 @@ void gpu_write_rows(generator_t *generator, const char *test)
 static launch_t write_parallel(generator_t *generator)
 {
     const variant_t *variant = &generator->variant;
-    const loop_nest_t *fast = kernel_main_nest(generator->kernel);
-    reuse_t reuse = reuse_find(generator->code.arena, generator->pool, fast, variant->reuse_price);
-    if (useful_lanes(&reuse) < (generator->target.no_warps ? WARP : WARP / 2))
-        reuse = reuse_find(generator->code.arena, generator->pool, fast, 0);
-    int useful = useful_lanes(&reuse);
-    if (useful == WARP) {
-        EMIT("const int i = b.i_aligned + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
-        EMIT("const bool has_point = i >= b.i_begin && i < b.i_end;");
-    } else {
-        EMIT("const int start = b.i_aligned + (SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x)) / "
-             "%d * %d;",
-             WARP, useful);
-        EMIT("const int i = start + (int)(SD_THREAD(x) %% %d)%s;", WARP,
-             plus(generator, reuse.columns.begin));
-        EMIT("const bool has_point = i >= max(start, b.i_begin) && i < min(start + %d, b.i_end);",
-             useful);
-    }
+    int levels = max_int(variant->levels, 1), height = variant->threads / variant->columns;
+    planes_t planes =
+        variant->planes ? planes_find(generator->code.arena, generator, variant) : (planes_t){0};
+    EMIT("const int i = b.i_aligned + SD_GROUP(x) * SD_THREADS(x) + SD_THREAD(x);");
+    EMIT("const bool has_point = i >= b.i_begin && i < b.i_end;");
     const char *leave = gpu_declare_first_row(generator);
-    int levels = max_int(variant->levels, 1);
-    held_t held = {.reuse = reuse};
-    if (levels > 1 && !reuse.buffers.count && variant->planes)
-        held.planes = planes_find(generator->code.arena, generator, variant);
-    else if (levels > 1 && !reuse.buffers.count)
-        held.windows = windows_find(generator);
-    if (!held.planes.fields.count)
-        EMIT("if (%s || first >= b.j_end) %s;", useful == WARP ? "!has_point" : "start >= b.i_end",
-             leave);
+    if (!planes.fields.count)
+        EMIT("if (!has_point || first >= b.j_end) %s;", leave);
     EMIT("int k = b.k_begin + SD_GROUP(z) * %d;", levels);
-    windows_fill(generator, &held.windows);
-    planes_fill(generator, &held.planes);
+    planes_fill(generator, &planes);
     EMIT("#pragma unroll 1");
     EMIT("for (int level = 0; level < %d && k < b.k_end; level++, k++) {", levels);
-    windows_advance(generator, &held.windows);
     if (variant->prefetch_distance)
-        prefetch(generator, &held.planes.fields);
-    planes_advance(generator, &held.planes);
-    write_fast_region(generator, &held);
+        prefetch(generator, &planes.fields);
+    planes_advance(generator, &planes);
+    write_fast_region(generator, &planes);
     gpu_write_rows(generator, "has_point && ");
-    int height = variant->threads / variant->columns;
     return (launch_t){.threads = {variant->columns, height},
-                      .tile = {variant->columns * useful / WARP, height * variant->rows, levels},
-                      .shared_bytes = held.planes.bytes};
+                      .tile = {variant->columns, height * variant->rows, levels},
+                      .shared_bytes = planes.bytes};
 }
 
 launch_t gpu_grid_loops(generator_t *generator)
@@ -239,6 +165,8 @@ launch_t gpu_grid_loops(generator_t *generator)
     gpu_open_function(generator);
     if (kernel_is_sweep(generator->kernel))
         return gpu_write_sweeps(generator);
+    if (generator->variant.width)
+        return gpu_write_march(generator);
     launch_t launch =
         generator->variant.pairs ? gpu_write_pairs(generator) : write_parallel(generator);
     gpu_end_reductions(generator);

@@ -41,7 +41,7 @@ static void load_pairs(const body_t *body)
         if (!pair || reads_include(&loaded, pair))
             continue;
         LIST_PUSH(generator->code.arena, loaded, pair);
-        EMIT("const double2 %s_pair = sd_load_pair(&%s);", read_name(generator, pair),
+        EMIT("const double2 %s_pair = sd_load_vector(double2, &%s);", read_name(generator, pair),
              element_code(generator, pair, body->levels));
     }
 }
@@ -77,8 +77,8 @@ static void write_fast_region(generator_t *generator, const char *leave)
                 gpu_add_term(generator, store->field, values[0]);
                 gpu_add_term(generator, store->field, values[1]);
             } else {
-                EMIT("sd_store_pair(&%s, %s, %s);", target_code(generator, store->field, row),
-                     values[0], values[1]);
+                EMIT("sd_store_vector(double2, &%s, %s, %s);",
+                     target_code(generator, store->field, row), values[0], values[1]);
             }
             values += 2;
         }

@@ -1,7 +1,10 @@
 /* Which variant of a kernel a GPU takes by default, and which others autotuning tries. */
-#include "stencils/generator/gpu/gpu.h"
+#include "stencils/generator/gpu/march.h"
 #include "stencils/generator/mesh_column.h"
 #include "stencils/generator/workload.h"
+
+/* With fewer in a block, a kernel waits for latencies, and does best with a thread for each. */
+enum { FEWEST_POINTS = 1 << 17 };
 
 static void sweep_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
@@ -15,13 +18,15 @@ static void sweep_variants(arena_t *arena, const generator_t *generator, variant
                .columns = threads,
                .threads = threads,
                .prefetch_distance = few && generator->target.large ? 12 : 0,
-               .window = few ? 40 : 12,
+               .window = !few                                  ? 12
+                         : generator->kernel->fields.count > 6 ? 52
+                                                               : 40,
                .streaming = generator->rows.alignment != ROWS_ALIGNED_EACH});
     ALSO(other.window = 0);
     ALSO(other.window = 24);
     ALSO(other.prefetch_distance = other.prefetch_distance ? 0 : 12);
     ALSO(other.columns = other.threads = WARP);
-    ALSO(other.window = few ? 52 : 40);
+    ALSO(other.window = other.window == 40 ? 52 : 40);
     ALSO(other.streaming = !other.streaming);
     ALSO(other.branching = BRANCH_TO_SAVE_WORK);
 }
@@ -50,45 +55,66 @@ static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain,
         variants->items[0] = paired;
 }
 
-static void parallel_variants(arena_t *arena, const generator_t *generator,
-                              variant_list_t *variants)
+static estimate_t estimate_kernel(const generator_t *generator)
 {
-    workload_t work = workload_of(generator);
-    variant_t plain = plain_variant(generator);
-    plain.rows = work.rows;
-    plain.occupancy = work.cost > HEAVY_COST ? 3 : 4;
-    if (generator->kernel->fields.count >= MANY_FIELDS && generator->target.large && !work.deep) {
-        plain.prefetch_distance = work.cost > HEAVY_COST ? 5 : 1;
-        plain.branching = BRANCH_TO_SAVE_WORK;
-        plain.columns = max_int(plain.columns, 2 * WARP);
-    }
-    variant_t reusing = {.rows = work.cost > MOST_ROW_COST ? 4 : 16,
-                         .reuse_price = REUSE_PRICE,
-                         .columns = 64,
-                         .threads = 128,
-                         .occupancy = 6,
-                         .prefetch_distance = generator->target.large};
-    variant_t marching = {.rows = 1,
-                          .levels = 32,
-                          .columns = WARP,
-                          .threads = 128,
-                          .occupancy = 2,
-                          .prefetch_distance = 2,
-                          .branching = BRANCH_TO_SAVE_LOADS};
-    variant_t planes = marching;
-    planes.planes =
-        !kernel_reduces(generator->kernel); /* whose threads take different numbers of tiles */
-    planes.occupancy = 3;
-    bool marches = work.deep && work.cost > HEAVY_COST;
-    bool fits = marches && planes.planes && !generator->target.no_warps &&
-                3 * planes_find(arena, generator, &planes).reads >= 2 * work.loads;
-    LIST_PUSH(arena, *variants,
-              work.reuse_pays ? reusing
-              : fits          ? planes
-              : marches       ? marching
-                              : plain);
-    if (!axes_have(generator->kernel->axes, AXIS_J))
-        return;
+    const kernel_t *kernel = generator->kernel;
+    memory_traffic_t traffic = {0};
+    FOR_EACH (field, kernel->fields)
+        memory_traffic_add(&traffic, &generator->fields[*field], kernel->axes);
+    return estimate_point(generator->pool, &generator->target, kernel_main_nest(kernel), traffic,
+                          true);
+}
+
+/* Tiles are long enough to make up for filling the pipeline, and otherwise short, so that the last
+ * wave of thread blocks is soon over. */
+static variant_t marching_variant(generator_t generator, int width, int rows, int occupancy)
+{
+    enum { SHORTEST = 16, LENGTH_PER_WARM_UP = 20, LONGEST = 256, DEEP = 6 };
+    bool along_k = march_axis(generator.pool, generator.kernel->nests.items) == AXIS_K;
+    bool has_rows =
+        along_k && rows <= generator.storage->size[AXIS_J] && !generator.target.host_arrays;
+    bool preloads = along_k && generator.kernel->fields.count >= MANY_FIELDS;
+    variant_t *variant = &generator.variant;
+    *variant = (variant_t){.width = generator.rows.alignment == ROWS_ALIGNED_ALIKE ? width : 1,
+                           .rows = has_rows ? rows : 1,
+                           .window = MARCH_WINDOWS,
+                           .columns = along_k ? WARP : 128,
+                           .threads = 128,
+                           .occupancy = occupancy,
+                           .preloads = preloads,
+                           .prefetch_distance = !generator.target.large || preloads ? 0
+                                                : along_k                           ? 2
+                                                                                    : 4,
+                           .branching = along_k ? BRANCH_TO_SAVE_WORK : BRANCH_TO_SAVE_LOADS};
+    int warm_up = pipeline_make(&generator, kernel_main_nest(generator.kernel)).warm_up;
+    variant->levels = min_int((warm_up ? 2 : 1) * SHORTEST + LENGTH_PER_WARM_UP * warm_up, LONGEST);
+    variant->unroll = warm_up >= DEEP ? 3 : 1;
+    return *variant;
+}
+
+/* The thread blocks of a reduction count themselves, so they must all be in one launch. */
+static bool may_march(const generator_t *generator)
+{
+    const kernel_t *kernel = generator->kernel;
+    return (kernel->axes & AXES_HORIZONTAL) == AXES_HORIZONTAL &&
+           (!kernel_reduces(kernel) || generator->storage->size[AXIS_J] <= MOST_GROUPS);
+}
+
+static void add_marches(arena_t *arena, const generator_t *generator, variant_list_t *variants)
+{
+    const variant_t first = variants->items[0];
+    int width = first.width, rows = first.rows, occupancy = first.occupancy;
+    ALSO(other = marching_variant(*generator, width > 1 ? width / 2 : 2, rows, occupancy));
+    ALSO(other = marching_variant(*generator, width, rows > 1 ? rows / 2 : 2, occupancy));
+    ALSO(other = marching_variant(*generator, width, 2 * rows, max_int(occupancy - 1, 2)));
+    ALSO(other.occupancy = occupancy < 4 ? occupancy + 1 : 3);
+    ALSO(other.levels = other.levels > 32 ? other.levels / 3 : 64);
+    ALSO(other.unroll = other.unroll > 1 ? 1 : 2);
+    ALSO(other.preloads = !other.preloads);
+}
+
+static void add_tiles(arena_t *arena, variant_list_t *variants)
+{
     ALSO(other.rows = max_int(other.rows / 2, 1));
     ALSO(other.rows *= 2, other.occupancy = max_int(other.occupancy - 1, 1));
     ALSO(other.occupancy *= 2);
@@ -98,19 +124,61 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
     ALSO(other.branching =
              other.branching == BRANCH_TO_SAVE_WORK ? BRANCH_TO_SAVE_LOADS : BRANCH_TO_SAVE_WORK);
     ALSO(other.streaming = !other.streaming);
+}
+
+static void parallel_variants(arena_t *arena, const generator_t *generator,
+                              variant_list_t *variants)
+{
+    workload_t work = workload_of(generator);
+    estimate_t estimate = estimate_kernel(generator);
+    variant_t plain = plain_variant(generator);
+    bool fills_gpu =
+        (double)generator->storage->of[generator->kernel->axes].elements >= FEWEST_POINTS;
+    plain.rows = fills_gpu ? work.rows : 1;
+    plain.occupancy = work.cost > HEAVY_COST ? 3 : 4;
+    if (generator->kernel->fields.count >= MANY_FIELDS && generator->target.large && !work.deep) {
+        plain.prefetch_distance = work.cost > HEAVY_COST ? 5 : 1;
+        plain.branching = BRANCH_TO_SAVE_WORK;
+        plain.columns = max_int(plain.columns, 2 * WARP);
+    }
+
+    /* A thread that goes through several levels finds those that it has read in the L1 cache. */
+    variant_t by_levels = {.rows = 1,
+                           .levels = 32,
+                           .columns = WARP,
+                           .threads = 128,
+                           .occupancy = 2,
+                           .prefetch_distance = 2,
+                           .branching = BRANCH_TO_SAVE_LOADS};
+    variant_t planes = by_levels;
+    planes.planes = !kernel_reduces(generator->kernel); /* whose threads differ in their tiles */
+    planes.occupancy = 3;
+    bool heavy = work.deep && work.cost > HEAVY_COST && work.loads >= 4 * work.fields;
+    bool fits = heavy && planes.planes && !generator->target.no_warps &&
+                3 * planes_find(arena, generator, &planes).reads >= 2 * work.loads;
+    bool marches = estimate.width && may_march(generator) && (fills_gpu || work.cost > HEAVY_COST);
+    LIST_PUSH(arena, *variants,
+              marches
+                  ? marching_variant(*generator, estimate.width, estimate.rows, estimate.occupancy)
+              : fits  ? planes
+              : heavy ? by_levels
+                      : plain);
+    if (!axes_have(generator->kernel->axes, AXIS_J))
+        return;
+    if (marches)
+        add_marches(arena, generator, variants);
+    else
+        add_tiles(arena, variants);
+    if (!marches && may_march(generator))
+        ALSO(other = marching_variant(*generator, work.cost > HEAVY_COST ? 1 : 2, 1, 4));
     LIST_PUSH(arena, *variants, plain);
     if (work.deep) {
-        LIST_PUSH(arena, *variants, marching);
-        ALSO(other = marching, other.window = 25);
+        LIST_PUSH(arena, *variants, by_levels);
         ALSO(other = planes, other.threads = 256, other.occupancy = 2);
     }
-    reusing.rows = 4;
-    reusing.occupancy = 4;
-    if (work.buffer_rows)
-        LIST_PUSH(arena, *variants, reusing);
-    bool light = work.cost <= HEAVY_COST && !work.reuse_pays && !plain.prefetch_distance;
     if (gpu_pairs_suit(generator))
-        add_pairs(arena, variants, plain, light);
+        add_pairs(arena, variants, plain,
+                  fills_gpu && work.cost <= HEAVY_COST && !marches && !plain.prefetch_distance);
 }
 
 void gpu_grid_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
