@@ -15,3 +15,4 @@ check 1 --random solvers:1:8 --blocks default,2x2
 check 2 --random solvers:20:4 --random components:10:3 --random lookups:4:3 --random columns:1:3
 check 3 --random grids:1:6 --blocks 2x1
 check 2 --random generic:1:5 --blocks 2x1
+check 1 --random spellings:1:12 --blocks 2x2
