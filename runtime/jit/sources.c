@@ -39,13 +39,14 @@ static launch_t generate(generator_t *generator, const node_t *node, variant_t v
     return node->kind == NODE_POINTS ? generate_points(generator) : generate_kernel(generator);
 }
 
-static uint64_t code_hash(const plan_t *plan, const node_t *node, variant_t variant)
+static uint64_t code_hash(const plan_t *plan, const node_t *node, variant_t variant, size_t *length)
 {
     arena_t scratch = {0};
     generator_t generator = generator_for(&scratch, plan);
     launch_t launch = generate(&generator, node, variant, "kernel");
     uint64_t hash = XXH3_64bits_withSeed(generator.code.data, generator.code.length,
                                          XXH3_64bits(&launch, sizeof(launch)));
+    *length = generator.code.length;
     arena_free(&scratch);
     return hash;
 }
@@ -83,7 +84,9 @@ static void add_functions(writer_t *writer, const node_t *node, const variant_li
     kernel_source_t *kernel = &writer->sources.kernels[node->number];
     uint64_t *hashes = ARENA_NEW(writer->arena, uint64_t, variants->count);
     for (int n = 0; n < variants->count; n++) {
-        hashes[n] = variants->count > 1 ? code_hash(writer->plan, node, variants->items[n]) : 0;
+        hashes[n] = variants->count > 1
+                        ? code_hash(writer->plan, node, variants->items[n], &(size_t){0})
+                        : 0;
         int twin = 0;
         while (hashes[twin] != hashes[n])
             twin++;
@@ -113,7 +116,8 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
             continue;
         generator_select(&writer.generator, &node->kernel);
         variant_list_t variants = generator_variants(arena, &writer.generator);
-        kernels[n].hash = code_hash(plan, node, variants.items[0]);
+        kernels[n].hash = code_hash(plan, node, variants.items[0], &kernels[n].length);
+        kernels[n].variant_count = variants.count;
         int twin = 0;
         while (kernels[twin].hash != kernels[n].hash ||
                nodes->items[twin]->section != node->section)

@@ -15,7 +15,9 @@ typedef struct function_source {
 
 /* Nodes with the same code share their functions. */
 typedef struct kernel_source {
-    uint64_t hash; /* of the first variant's code */
+    uint64_t hash;     /* of the first variant's code */
+    size_t length;     /* of that code */
+    int variant_count; /* that there were to choose from */
     LIST(function_source_t) functions;
 } kernel_source_t;
 
@@ -27,7 +29,8 @@ typedef struct sources {
     kernel_source_t *kernels; /* for each node */
 } sources_t;
 
-/* Leaves in `variants` those to generate. Without such a function, that is the first. */
+/* Leaves in `variants` those to generate, which may be none. Without such a function, that is the
+ * first. */
 typedef void variant_chooser_t(const node_t *node, uint64_t hash, variant_list_t *variants,
                                void *data);
 

@@ -48,8 +48,10 @@ static bool find_kernels(tasks_t *tasks, modules_t *modules)
     if (!modules->for_gpu)
         return true;
     int last = modules->libraries.count - 1;
-    modules->copy = find(modules, &(function_source_t){.module = last, .name = copy_name(&tasks->plan)});
-    modules->mark_nonfinite = find(modules, &(function_source_t){.module = last, .name = "sd_mark_nonfinite"});
+    modules->copy =
+        find(modules, &(function_source_t){.module = last, .name = copy_name(&tasks->plan)});
+    modules->mark_nonfinite =
+        find(modules, &(function_source_t){.module = last, .name = "sd_mark_nonfinite"});
     return modules->copy && modules->mark_nonfinite;
 }
 
@@ -90,20 +92,33 @@ bool modules_create(tasks_t *tasks, variant_chooser_t *choose)
            (!modules->for_cores || build(tasks, modules->for_cores, false, NULL));
 }
 
+const modules_t *modules_create_later(tasks_t *tasks, variant_chooser_t *choose)
+{
+    modules_t *later = tasks->modules->later = ARENA_NEW(&tasks->arena, modules_t, 1);
+    return build(tasks, later, tasks->on_gpu, choose) ? later : NULL;
+}
+
 const loaded_kernel_t *modules_first(const tasks_t *tasks, const node_t *node, bool on_gpu)
 {
     const modules_t *modules = tasks->modules;
     return (on_gpu || !modules->for_cores ? modules : modules->for_cores)->kernels[node->number];
 }
 
+static void unload(const modules_t *modules)
+{
+    if (!modules)
+        return;
+    FOR_EACH (library, modules->libraries) {
+        if (modules->for_gpu)
+            gpu_unload(*library);
+        else
+            dlclose(*library);
+    }
+    unload(modules->for_cores);
+    unload(modules->later);
+}
+
 void modules_destroy(tasks_t *tasks)
 {
-    for (const modules_t *modules = tasks->modules; modules; modules = modules->for_cores) {
-        FOR_EACH (library, modules->libraries) {
-            if (modules->for_gpu)
-                gpu_unload(*library);
-            else
-                dlclose(*library);
-        }
-    }
+    unload(tasks->modules);
 }

@@ -59,6 +59,17 @@ printf '\0\377rows=99999\n' >"$record"
 exact
 sources | cmp -s - defaults || fail "a damaged record was used"
 
+# A run that tunes by itself says nothing, and keeps a record; but a short one does not tune.
+rm -r cache/tuning
+exact
+[[ ! -e cache/tuning ]] || fail "a short run tuned"
+SUNDOG_TUNE=early run 0 p.stencil --steps 80
+lacks err tuning
+[[ -s $record ]] || fail "a run that tuned by itself kept no record"
+rm -r cache/tuning
+SUNDOG_TUNE=early run_on 2 0 p.stencil --steps 70
+same out expected
+
 run_on 2 0 p.stencil --steps 70 --tune
 same out expected
 lacks err tuning

@@ -215,8 +215,7 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
                                     arrays_create(tasks) && host_model_start(tasks, options)))
         return false;
 
-    autotune_create(tasks);
-    return true;
+    return context_agree(context, autotune_create(tasks));
 }
 
 tasks_t *tasks_plan(sundog_context *context, program_t *program, const sundog_run_options *options,

@@ -10,6 +10,7 @@
 #include "runtime/tasks/recorder.h"
 #include "runtime/tasks/reductions.h"
 #include "runtime/tasks/scalars.h"
+#include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/points.h"
 #include "runtime/tasks/stages/stages.h"
 
@@ -142,7 +143,7 @@ static int64_t turns_to_risk(const tasks_t *tasks, const int64_t latest[2], int6
                              bool has_looked)
 {
     int64_t usual = latest[0] < latest[1] ? latest[0] : latest[1];
-    if (tasks->tune || tasks->calibrates) /* they time each call */
+    if (tasks->calibrates)
         return has_looked;
     int64_t turns = submitted < usual ? usual - submitted : has_looked + submitted / 8;
     return turns < MOST_RISKED_TURNS ? turns : MOST_RISKED_TURNS;
@@ -268,6 +269,7 @@ static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
                         end - step >= graph->time_block_steps + graph->time_block_skips;
         well = submit_once(tasks, as_block ? SECTION_TIME_BLOCK : SECTION_STEP, step);
         balance_step(tasks);
+        autotune_step(tasks);
         step += as_block ? graph->time_block_steps : 1;
     }
     tasks->step = end - 1;
