@@ -37,7 +37,7 @@ lib_LTLIBRARIES = libsundog.la
 include_HEADERS = include/sundog.h
 libsundog_la_SOURCES =
 ## A release that adds to the API raises the first and the last number, which keeps the soname.
-libsundog_la_LDFLAGS = -version-info 0:0:0
+libsundog_la_LDFLAGS = -version-info 1:0:0
 libsundog_la_LIBADD = libruntime.la libplanner.la
 
 ## The command is linked twice: once to run from the build tree and once to be installed.

@@ -91,6 +91,8 @@ for family in time_blocks reuse steady sweeps masks speculation; do
     programs "tuned-$family" 1 --blocks 1x1/tune --random "$family:10:$((2 * tuned))"
     programs "tuned-$family" 2 --blocks 1x1/tune --random "$family:20:$tuned"
 done
+programs grids 2 --blocks 1x1 --random grids:1:8
+programs generic 1 --blocks 1x1 --random generic:1:5 --random grids:9:8 --random spellings:1:8
 programs solvers 1 --blocks 1x1 --random solvers:1:24
 programs solvers 2 --blocks 1x1,2x1 --random solvers:30:6
 sanitized racecheck solvers $driver 1 --random solvers:1:3
@@ -107,8 +109,8 @@ for ranks in 1 2; do
 done
 for script in tests/programs/{docs,large}.sh \
     tests/command/{doctor,earthquake,fast_math,fortran_gpu,host_gpu,longwave,profile,reports}.sh \
-    tests/command/{same_bits,state_check,stop_at_nan,trace,tracer,tune,weights}.sh \
-    tests/files/{data,large_field,read,read_choices,restart,restart_signals,series,smooth_sst}.sh \
+    tests/command/{same_bits,state_check,stop,stop_at_nan,trace,tracer,tune,weights}.sh \
+    tests/files/{data,large_field,read,read_alignment,read_choices,restart,restart_signals,series,smooth_sst}.sh \
     tests/files/{write,write_records}.sh; do
     start "$(basename "$script" .sh)" "$script"
 done

@@ -22,7 +22,7 @@ has words "$(<help)"
 ! grep '@[a-z_]*@' "$page" || fail "the man page has a blank that was not filled in"
 
 expect 0 readelf --dynamic "$libdir/libsundog.so"
-has out 'soname: [libsundog.so.0]'
+has out 'soname: [libsundog.so.1]'
 expect 0 "${compiler[@]}" -E "$includedir/sundog.h"
 grep -oE '\bsundog_[a-z0-9_]+\(' out | tr -d '(' | sort -u >declared
 has declared sundog_run_create
