@@ -4,7 +4,7 @@ include runtime/io/Makefile.inc
 libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
-	runtime/tasks/nonfinite.c runtime/tasks/nonfinite.h \
+	runtime/tasks/engine/nonfinite.c runtime/tasks/engine/nonfinite.h \
 	runtime/tasks/reductions.c runtime/tasks/reductions.h \
 	runtime/tasks/lines.c runtime/tasks/lines.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
@@ -73,7 +73,7 @@ libruntime_la_SOURCES += \
 	runtime/tasks/packing.c runtime/tasks/packing.h \
 	runtime/tasks/recorder.c runtime/tasks/recorder.h \
 	runtime/tasks/scalars.c runtime/tasks/scalars.h \
-	runtime/tasks/snapshots.c runtime/tasks/snapshots.h \
+	runtime/tasks/engine/snapshots.c runtime/tasks/engine/snapshots.h \
 	runtime/tasks/state.h \
 	runtime/tasks/trace.c runtime/tasks/trace.h \
 	runtime/tasks/engine/calibrate.c runtime/tasks/engine/calibrate.h \

@@ -7,7 +7,7 @@
 #include "runtime/io/claims.h"
 #include "runtime/io/output/output.h"
 #include "runtime/io/restart/provenance.h"
-#include "runtime/io/series.h"
+#include "runtime/io/series/series.h"
 #include "runtime/machine/context.h"
 
 struct sundog_run {

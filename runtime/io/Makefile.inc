@@ -1,31 +1,9 @@
 libruntime_la_SOURCES += \
-	runtime/io/cf/atlas.c runtime/io/cf/atlas.h \
-	runtime/io/cf/attributes.c runtime/io/cf/attributes.h \
-	runtime/io/cf/decoding.c runtime/io/cf/decoding.h \
-	runtime/io/cf/line.c runtime/io/cf/line.h \
-	runtime/io/cf/load.c runtime/io/cf/load.h \
-	runtime/io/cf/surface.c runtime/io/cf/surface.h \
-	runtime/io/cf/variable.c runtime/io/cf/variable.h \
-	runtime/io/cf/alignment.c runtime/io/cf/alignment.h \
 	runtime/io/checkpoint.c runtime/io/checkpoint.h \
-	runtime/io/claims.h \
 	runtime/io/claims.c runtime/io/claims.h \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
-	runtime/io/coordinate_choice.h \
-	runtime/io/coordinate_dimensions.c \
-	runtime/io/coordinate_fields.c runtime/io/coordinate_fields.h \
-	runtime/io/coordinate_references.c \
-	runtime/io/coordinates.c runtime/io/coordinates.h \
 	runtime/io/files.h \
-	runtime/io/hdf5_format.c runtime/io/hdf5_format.h \
-	runtime/io/hdf5_library.c runtime/io/hdf5_library.h \
-	runtime/io/forcing_dates.c runtime/io/forcing_dates.h \
-	runtime/io/graph_writer.c runtime/io/graph_writer.h \
-	runtime/io/inputs.c runtime/io/inputs.h \
-	runtime/io/mesh/reader.c runtime/io/mesh/reader.h \
-	runtime/io/mesh/ugrid.c \
-	runtime/io/mesh/read.c runtime/io/mesh/read.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_input.c runtime/io/mesh_input.h \
 	runtime/io/mesh_place.c runtime/io/mesh_place.h \
@@ -33,26 +11,47 @@ libruntime_la_SOURCES += \
 	runtime/io/ncfile.c runtime/io/ncfile.h \
 	runtime/io/ncvar.c runtime/io/ncvar.h \
 	runtime/io/open.c \
-	runtime/io/read.c \
-	runtime/io/restart/digest.c runtime/io/restart/digest.h \
-	runtime/io/restart/identity.c runtime/io/restart/identity.h \
-	runtime/io/restart/restart.c runtime/io/restart/restart.h \
-	runtime/io/restart/provenance.c runtime/io/restart/provenance.h \
 	runtime/io/selection.c runtime/io/selection.h \
-	runtime/io/series.c runtime/io/series.h \
-	runtime/io/series_csv.c \
-	runtime/io/series_file.c runtime/io/series_file.h \
-	runtime/io/series_netcdf.c \
 	runtime/io/time_axis.c runtime/io/time_axis.h \
-	runtime/io/sites.c runtime/io/sites.h \
-	runtime/io/write.c \
+	runtime/io/cf/alignment.c runtime/io/cf/alignment.h \
+	runtime/io/cf/atlas.c runtime/io/cf/atlas.h \
+	runtime/io/cf/attributes.c runtime/io/cf/attributes.h \
+	runtime/io/cf/decoding.c runtime/io/cf/decoding.h \
+	runtime/io/cf/line.c runtime/io/cf/line.h \
+	runtime/io/cf/load.c runtime/io/cf/load.h \
+	runtime/io/cf/surface.c runtime/io/cf/surface.h \
+	runtime/io/cf/variable.c runtime/io/cf/variable.h \
+	runtime/io/hdf5/format.c runtime/io/hdf5/format.h \
+	runtime/io/hdf5/library.c runtime/io/hdf5/library.h \
+	runtime/io/input/coordinate_fields.c runtime/io/input/coordinate_fields.h \
+	runtime/io/input/forcing_dates.c runtime/io/input/forcing_dates.h \
+	runtime/io/input/graph_writer.c runtime/io/input/graph_writer.h \
+	runtime/io/input/inputs.c runtime/io/input/inputs.h \
+	runtime/io/input/read.c \
+	runtime/io/input/sites.c runtime/io/input/sites.h \
+	runtime/io/mesh/read.c runtime/io/mesh/read.h \
+	runtime/io/mesh/reader.c runtime/io/mesh/reader.h \
+	runtime/io/mesh/ugrid.c \
 	runtime/io/output/append.c runtime/io/output/append.h \
 	runtime/io/output/choices.c runtime/io/output/choices.h \
 	runtime/io/output/chunk_index.c runtime/io/output/chunk_index.h \
+	runtime/io/output/coordinate_choice.h \
+	runtime/io/output/coordinate_dimensions.c \
+	runtime/io/output/coordinate_references.c \
+	runtime/io/output/coordinates.c runtime/io/output/coordinates.h \
 	runtime/io/output/gather.c runtime/io/output/gather.h \
 	runtime/io/output/header.c runtime/io/output/header.h \
 	runtime/io/output/output.c runtime/io/output/output.h \
 	runtime/io/output/record_file.c runtime/io/output/record_file.h \
 	runtime/io/output/stream.h \
 	runtime/io/output/survey.c runtime/io/output/survey.h \
-	runtime/io/output/writer.c runtime/io/output/writer.h
+	runtime/io/output/write.c \
+	runtime/io/output/writer.c runtime/io/output/writer.h \
+	runtime/io/restart/digest.c runtime/io/restart/digest.h \
+	runtime/io/restart/identity.c runtime/io/restart/identity.h \
+	runtime/io/restart/provenance.c runtime/io/restart/provenance.h \
+	runtime/io/restart/restart.c runtime/io/restart/restart.h \
+	runtime/io/series/csv.c \
+	runtime/io/series/file.c runtime/io/series/file.h \
+	runtime/io/series/netcdf.c \
+	runtime/io/series/series.c runtime/io/series/series.h

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/io/hdf5_format.h"
-#include "runtime/io/hdf5_library.h"
+#include "runtime/io/hdf5/format.h"
+#include "runtime/io/hdf5/library.h"
 #include "support/error.h"
 
 /* HDF5 would first read a file of this name, so it is one that cannot exist. */

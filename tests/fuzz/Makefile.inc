@@ -9,7 +9,7 @@ fuzz_sources = tests/fuzz/fuzz_language.c \
 fuzz_objects = $(fuzz_sources:%.c=tests/fuzz/objects/%.o)
 
 ## The readers of the files that a restart continues.
-fuzz_continue_sources = tests/fuzz/fuzz_continue.c runtime/io/hdf5_format.c runtime/io/series_csv.c \
+fuzz_continue_sources = tests/fuzz/fuzz_continue.c runtime/io/hdf5/format.c runtime/io/series/csv.c \
 	runtime/io/output/chunk_index.c runtime/io/output/record_file.c support/arena.c
 fuzz_continue_objects = $(fuzz_continue_sources:%.c=tests/fuzz/objects/%.o)
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/io/output/record_file.h"
-#include "runtime/io/series_file.h"
+#include "runtime/io/series/file.h"
 #include "support/disk.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

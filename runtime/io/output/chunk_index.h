@@ -9,7 +9,7 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_CHUNK_INDEX_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_CHUNK_INDEX_H
 
-#include "runtime/io/hdf5_format.h"
+#include "runtime/io/hdf5/format.h"
 
 enum { MOST_INDEX_LEVELS = 12, NODE_HEADER_BYTES = 24 };
 

@@ -4,7 +4,7 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_OUTPUT_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_OUTPUT_H
 
-#include "runtime/io/inputs.h"
+#include "runtime/io/input/inputs.h"
 #include "runtime/machine/context.h"
 
 /* The run fills in the first five. */

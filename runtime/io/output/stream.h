@@ -16,7 +16,7 @@
 #define SUNDOG_RUNTIME_IO_OUTPUT_STREAM_H
 
 #include "runtime/io/codec.h"
-#include "runtime/io/coordinates.h"
+#include "runtime/io/output/coordinates.h"
 
 #define TIME_NAME "time"
 #define STEP_NAME "step_number"

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "runtime/io/hdf5_library.h"
+#include "runtime/io/hdf5/library.h"
 
 /* These two hold the netCDF lock between them. */
 static hid_t open_file(const hdf5_file_t *file)

@@ -3,7 +3,7 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_SURVEY_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_SURVEY_H
 
-#include "runtime/io/hdf5_format.h"
+#include "runtime/io/hdf5/format.h"
 #include "runtime/io/output/stream.h"
 
 /* The datasets that have records: two of stamps, and then the stream's variables. */

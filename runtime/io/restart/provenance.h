@@ -10,7 +10,7 @@
 #ifndef SUNDOG_RUNTIME_IO_RESTART_PROVENANCE_H
 #define SUNDOG_RUNTIME_IO_RESTART_PROVENANCE_H
 
-#include "runtime/io/inputs.h"
+#include "runtime/io/input/inputs.h"
 
 typedef struct origin {
     const char *field, *path, *request;

@@ -8,7 +8,7 @@
 #define SUNDOG_RUNTIME_IO_RESTART_RESTART_H
 
 #include "runtime/io/restart/provenance.h"
-#include "runtime/io/series.h"
+#include "runtime/io/series/series.h"
 
 /* The parts of a run that a checkpoint concerns. */
 typedef struct checkpoint {

@@ -9,10 +9,10 @@
  *
  * Auxiliary coordinates, the grid mapping and cell measures are chosen likewise, among those that
  * fit the field's dimensions. */
-#ifndef SUNDOG_RUNTIME_IO_COORDINATES_H
-#define SUNDOG_RUNTIME_IO_COORDINATES_H
+#ifndef SUNDOG_RUNTIME_IO_OUTPUT_COORDINATES_H
+#define SUNDOG_RUNTIME_IO_OUTPUT_COORDINATES_H
 
-#include "runtime/io/inputs.h"
+#include "runtime/io/input/inputs.h"
 
 typedef struct file_coordinates file_coordinates_t;
 

@@ -6,8 +6,8 @@
  *
  * A CSV file has no place for a model signature. So a checkpoint holds a mark for each list: the
  * step of its last row, and a digest of that row. A restart continues only files that have it. */
-#ifndef SUNDOG_RUNTIME_IO_SERIES_H
-#define SUNDOG_RUNTIME_IO_SERIES_H
+#ifndef SUNDOG_RUNTIME_IO_SERIES_SERIES_H
+#define SUNDOG_RUNTIME_IO_SERIES_SERIES_H
 
 #include "runtime/engine.h"
 #include "runtime/machine/context.h"
@@ -20,7 +20,7 @@ typedef struct series {
     const program_t *program;
     bool allows_gaps;
     LIST(struct series_file *) files;
-    struct series_list *lists; /* by number */
+    struct series_list *lists;  /* by number */
     const char *restored_marks; /* NULL unless the run was restored */
     text_t marks;
 } series_t;
@@ -47,8 +47,8 @@ bool series_submit(series_t *series, engine_t *engine, section_t section, int64_
 /* Writes the samples of all that was submitted; with `durable`, through to the disk. */
 bool series_flush(series_t *series, bool durable);
 
-/* Not collective. Rank 0's marks, as a text for a checkpoint, straight after series_flush; and those
- * of the checkpoint that the run has been restored from, which are "" if the first release
+/* Not collective. Rank 0's marks, as a text for a checkpoint, straight after series_flush; and
+ * those of the checkpoint that the run has been restored from, which are "" if the first release
  * wrote it. */
 const char *series_marks(series_t *series);
 void series_set_marks(series_t *series, const char *text);

@@ -1,4 +1,4 @@
-#include "runtime/io/hdf5_library.h"
+#include "runtime/io/hdf5/library.h"
 
 #include <netcdf.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
  * coordinate_choice.h. */
 #include <string.h>
 
-#include "runtime/io/coordinate_choice.h"
-#include "runtime/io/coordinate_fields.h"
+#include "runtime/io/input/coordinate_fields.h"
+#include "runtime/io/output/coordinate_choice.h"
 #include "support/units.h"
 
 typedef struct referrer {

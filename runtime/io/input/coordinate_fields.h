@@ -1,8 +1,8 @@
 /* The fields of a program that are coordinates of others. `describe` makes them so: by naming them
  * in an attribute such as `coordinates` or `bounds`, or by giving them the attributes of one, such
  * as the units "degrees_east". */
-#ifndef SUNDOG_RUNTIME_IO_COORDINATE_FIELDS_H
-#define SUNDOG_RUNTIME_IO_COORDINATE_FIELDS_H
+#ifndef SUNDOG_RUNTIME_IO_INPUT_COORDINATE_FIELDS_H
+#define SUNDOG_RUNTIME_IO_INPUT_COORDINATE_FIELDS_H
 
 #include "runtime/engine.h"
 #include "runtime/io/ncvar.h"

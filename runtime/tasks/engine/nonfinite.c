@@ -1,4 +1,4 @@
-#include "runtime/tasks/nonfinite.h"
+#include "runtime/tasks/engine/nonfinite.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "runtime/io/inputs.h"
+#include "runtime/io/input/inputs.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "runtime/io/sites.h"
+#include "runtime/io/input/sites.h"
 #include "stencils/access.h"
 #include "support/units.h"
 

@@ -4,8 +4,8 @@
  *
  * A checkpoint keeps it in the group "coordinates": the coordinates as any netCDF file would, and
  * for each site a scalar variable whose attributes name the field and its dimensions. */
-#ifndef SUNDOG_RUNTIME_IO_SITES_H
-#define SUNDOG_RUNTIME_IO_SITES_H
+#ifndef SUNDOG_RUNTIME_IO_INPUT_SITES_H
+#define SUNDOG_RUNTIME_IO_INPUT_SITES_H
 
 #include "runtime/io/cf/alignment.h"
 #include "runtime/io/selection.h"

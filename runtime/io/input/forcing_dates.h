@@ -1,12 +1,12 @@
 /* Holding the dates of forcing to those of the run. `every=N` counts records, and is right only if
  * they come N steps apart and start when the run does.
  *
- * A record may be dated anywhere in the time for which it is used: at the start, or in the middle as
- * means are. But all must be dated alike, and the next must not be due before its turn. A record that
- * has bounds, or is one of consecutive months, is also right for any steps that start within it.
- * Where the run or the file has no dates, only the spacing is compared. */
-#ifndef SUNDOG_RUNTIME_IO_FORCING_DATES_H
-#define SUNDOG_RUNTIME_IO_FORCING_DATES_H
+ * A record may be dated anywhere in the time for which it is used: at the start, or in the middle
+ * as means are. But all must be dated alike, and the next must not be due before its turn. A record
+ * that has bounds, or is one of consecutive months, is also right for any steps that start within
+ * it. Where the run or the file has no dates, only the spacing is compared. */
+#ifndef SUNDOG_RUNTIME_IO_INPUT_FORCING_DATES_H
+#define SUNDOG_RUNTIME_IO_INPUT_FORCING_DATES_H
 
 #include "runtime/io/selection.h"
 #include "support/calendar.h"

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "runtime/io/coordinates.h"
+#include "runtime/io/output/coordinates.h"
 
 enum { SLAB_POINTS = 1 << 20 };
 

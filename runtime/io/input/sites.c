@@ -1,11 +1,11 @@
-#include "runtime/io/sites.h"
+#include "runtime/io/input/sites.h"
 
 #include <string.h>
 
 #include "runtime/io/cf/line.h"
 #include "runtime/io/cf/load.h"
-#include "runtime/io/coordinate_fields.h"
-#include "runtime/io/graph_writer.h"
+#include "runtime/io/input/coordinate_fields.h"
+#include "runtime/io/input/graph_writer.h"
 #include "support/units.h"
 
 #define GROUP_NAME "coordinates"

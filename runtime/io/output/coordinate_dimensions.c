@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "runtime/io/cf/line.h"
-#include "runtime/io/coordinate_choice.h"
-#include "runtime/io/sites.h"
+#include "runtime/io/input/sites.h"
+#include "runtime/io/output/coordinate_choice.h"
 #include "support/units.h"
 
 node_t *chooser_node(const chooser_t *chooser, const char *name)

@@ -1,8 +1,8 @@
 /* Writing a graph of coordinates (cf/variable.h) to a new netCDF file. Each dimension and variable
  * is defined when it is first needed. It keeps its name if that is free, and the attributes that
  * refer to it get whatever name it has in the end. */
-#ifndef SUNDOG_RUNTIME_IO_GRAPH_WRITER_H
-#define SUNDOG_RUNTIME_IO_GRAPH_WRITER_H
+#ifndef SUNDOG_RUNTIME_IO_INPUT_GRAPH_WRITER_H
+#define SUNDOG_RUNTIME_IO_INPUT_GRAPH_WRITER_H
 
 #include "runtime/io/cf/variable.h"
 #include "runtime/io/ncfile.h"

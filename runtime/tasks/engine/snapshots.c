@@ -1,5 +1,5 @@
 /* The copies are always made on a CPU, so StarPU brings a GPU's arrays to main memory for them. */
-#include "runtime/tasks/snapshots.h"
+#include "runtime/tasks/engine/snapshots.h"
 
 #include <math.h>
 #include <string.h>

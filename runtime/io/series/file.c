@@ -1,4 +1,4 @@
-#include "runtime/io/series_file.h"
+#include "runtime/io/series/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/io/ncvar.h"
-#include "runtime/io/series_file.h"
+#include "runtime/io/series/file.h"
 #include "runtime/io/time_axis.h"
 
 /* A host model may have chosen a locale with a decimal comma. This returns that, for `leave`. */
@@ -156,8 +156,8 @@ static bool find_rows(series_file_t *file, int64_t step, double time)
     reader_t reader = {.file = file,
                        .names = quote_names(&file->arena, list),
                        .row.step = -1,
-                       .row.samples = ARENA_NEW(&file->arena, double,
-                                                list->series.count *list->points.count),
+                       .row.samples =
+                           ARENA_NEW(&file->arena, double, list->series.count * list->points.count),
                        .timed_by_step = ncvar_time_scalar(file->program) >= 0};
     file->begin = file->end = file->header_bytes;
     FILE *stream = fopen(file->path, "re");

@@ -1,4 +1,4 @@
-#include "runtime/io/hdf5_format.h"
+#include "runtime/io/hdf5/format.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
-#include "runtime/io/coordinates.h"
+#include "runtime/io/output/coordinates.h"
 
 #include <string.h>
 
-#include "runtime/io/coordinate_choice.h"
-#include "runtime/io/coordinate_fields.h"
+#include "runtime/io/input/coordinate_fields.h"
+#include "runtime/io/output/coordinate_choice.h"
 #include "support/units.h"
 
 /* A larger coordinate is written like any field, so that rank 0 never holds all of it. */

@@ -1,4 +1,4 @@
-#include "runtime/io/series.h"
+#include "runtime/io/series/series.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "runtime/io/ncvar.h"
-#include "runtime/io/series_file.h"
+#include "runtime/io/series/file.h"
 #include "runtime/io/time_axis.h"
 
 enum { MOST_ROWS = 256, HALF_SAMPLES = 1 << 19 }; /* but a half has at least one row */
@@ -102,10 +102,10 @@ static bool check_last_row(const series_t *series, const series_file_t *file, in
         !time_check_value(file->path, last.step, last.time,
                           by_step ? time_by_step(program, last.step) : time))
         return false;
-    if (last.step == mark.step && mark_of(file->list, last.step, last.samples).digest != mark.digest)
-        return fail_to_continue(file->path,
-                                "its samples of step %" PRId64 " are of another model or run",
-                                last.step);
+    if (last.step == mark.step &&
+        mark_of(file->list, last.step, last.samples).digest != mark.digest)
+        return fail_to_continue(
+            file->path, "its samples of step %" PRId64 " are of another model or run", last.step);
     int64_t expected = samples_every_step(program, file->list) ? step
                        : mark.step <= step                     ? mark.step
                                                                : -1;
@@ -115,8 +115,8 @@ static bool check_last_row(const series_t *series, const series_file_t *file, in
 static bool open_files(const series_t *series, int64_t step, double time)
 {
     FOR_EACH (file, series->files)
-        if (!(*file)->opened && !(series_file_inspect(*file, step, time) &&
-                                  check_last_row(series, *file, step, time)))
+        if (!(*file)->opened &&
+            !(series_file_inspect(*file, step, time) && check_last_row(series, *file, step, time)))
             return false;
     FOR_EACH (file, series->files) {
         if ((*file)->opened)
@@ -173,7 +173,8 @@ void series_add(series_t *series, sundog_context *context, engine_t *engine,
         create_buffer(arena, &engine->sample_buffers[list->number], list);
         series->lists[list->number].mark = restored_mark(series, list);
     }
-    series_file_t file = {.program = program, .list = list, .path = arena_format(arena, "%s", path)};
+    series_file_t file = {
+        .program = program, .list = list, .path = arena_format(arena, "%s", path)};
     LIST_PUSH(arena, series->files, arena_copy(arena, &file, sizeof(file)));
 }
 

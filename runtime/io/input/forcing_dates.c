@@ -1,4 +1,4 @@
-#include "runtime/io/forcing_dates.h"
+#include "runtime/io/input/forcing_dates.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Marking the NaNs and infinities of a field in a point map. Each block is scanned where it lies,
  * into a bitmap of its own, which a task on the CPU then adds to the map. So a GPU sends one bit
  * for each point, and no field. */
-#ifndef SUNDOG_RUNTIME_TASKS_NONFINITE_H
-#define SUNDOG_RUNTIME_TASKS_NONFINITE_H
+#ifndef SUNDOG_RUNTIME_TASKS_ENGINE_NONFINITE_H
+#define SUNDOG_RUNTIME_TASKS_ENGINE_NONFINITE_H
 
 #include "runtime/engine.h"
 

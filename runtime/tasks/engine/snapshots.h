@@ -1,6 +1,6 @@
 /* Snapshots of fields for the writing thread, taken by tasks between the steps. */
-#ifndef SUNDOG_RUNTIME_TASKS_SNAPSHOTS_H
-#define SUNDOG_RUNTIME_TASKS_SNAPSHOTS_H
+#ifndef SUNDOG_RUNTIME_TASKS_ENGINE_SNAPSHOTS_H
+#define SUNDOG_RUNTIME_TASKS_ENGINE_SNAPSHOTS_H
 
 #include "runtime/tasks/state.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/io/graph_writer.h"
+#include "runtime/io/input/graph_writer.h"
 
 #include <math.h>
 #include <string.h>

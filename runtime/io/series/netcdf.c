@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 #include "runtime/io/files.h"
-#include "runtime/io/series_file.h"
+#include "runtime/io/series/file.h"
 #include "runtime/io/time_axis.h"
 
 enum { STAMPS = 2 };                    /* a row starts with its step and its time */

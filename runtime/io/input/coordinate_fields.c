@@ -1,4 +1,4 @@
-#include "runtime/io/coordinate_fields.h"
+#include "runtime/io/input/coordinate_fields.h"
 
 #include <string.h>
 

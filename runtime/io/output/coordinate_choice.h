@@ -1,11 +1,11 @@
 /* The state in which a file's coordinates are chosen, by the rules of coordinates.h. Each field
  * that the file needs is placed: it becomes a variable of the atlas's graph, with dimensions
  * (coordinate_dimensions.c) and with references to other variables (coordinate_references.c). */
-#ifndef SUNDOG_RUNTIME_IO_COORDINATE_CHOICE_H
-#define SUNDOG_RUNTIME_IO_COORDINATE_CHOICE_H
+#ifndef SUNDOG_RUNTIME_IO_OUTPUT_COORDINATE_CHOICE_H
+#define SUNDOG_RUNTIME_IO_OUTPUT_COORDINATE_CHOICE_H
 
-#include "runtime/io/coordinates.h"
-#include "runtime/io/graph_writer.h"
+#include "runtime/io/input/graph_writer.h"
+#include "runtime/io/output/coordinates.h"
 
 /* A field of the program, as a variable of the graph. */
 typedef struct node {

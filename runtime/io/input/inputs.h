@@ -4,11 +4,11 @@
  *
  * The functions that read need the engine to be idle. Those that are not called collective return
  * whether this rank succeeded. */
-#ifndef SUNDOG_RUNTIME_IO_INPUTS_H
-#define SUNDOG_RUNTIME_IO_INPUTS_H
+#ifndef SUNDOG_RUNTIME_IO_INPUT_INPUTS_H
+#define SUNDOG_RUNTIME_IO_INPUT_INPUTS_H
 
 #include "runtime/io/cf/atlas.h"
-#include "runtime/io/forcing_dates.h"
+#include "runtime/io/input/forcing_dates.h"
 
 typedef struct input {
     arena_t arena;
