@@ -52,6 +52,11 @@ typedef struct decomposition_functions {
     /* The points that a rank reads from files and writes to them, by the domain's own indices. */
     box_t (*rank_part)(const decomposition_t *decomp, int rank, axes_t axes, bool once);
 
+    /* The ranks that hold copies of the same points of a field with these axes as this rank, which
+     * must have some. The first gives their count and its own position; the second any of them. */
+    int (*count_sharers)(const decomposition_t *decomp, int rank, axes_t axes, int *position);
+    int (*sharer_at)(const decomposition_t *decomp, int rank, axes_t axes, int position);
+
     /* ---- Halos ---- */
 
     /* Adds what one of a node's reads requires to the plan's list for that node. */

@@ -1,6 +1,5 @@
 #include "halo/reduction.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* ---- Teams ---- */
@@ -13,51 +12,73 @@ static box_t results_of(const plan_t *plan, const statement_t *spread, int block
     return region_is_empty(results) ? region_nothing() : results;
 }
 
-static int compare_ints(const void *a, const void *b)
+/* A team's blocks on one rank. */
+static int_list_t members_on(arena_t *arena, const plan_t *plan, const statement_t *spread,
+                             int rank, box_t results)
 {
-    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+    int_list_t members = {0};
+    int count = plan->decomp->blocks_per_rank;
+    for (int block = rank * count; block < (rank + 1) * count; block++) {
+        box_t own = results_of(plan, spread, block);
+        if (memcmp(&own, &results, sizeof(box_t)) == 0)
+            LIST_PUSH(arena, members, block);
+    }
+    return members;
 }
 
-/* In a binomial tree, a position's parent is that without its lowest bit. */
-static void join_tree(arena_t *arena, const int_list_t *members, int block, team_place_t *place)
+/* The positions that one of `count` is linked to in a binomial tree: first any parent, which is the
+ * position without its lowest bit, and then the children. */
+static int_list_t tree_links(arena_t *arena, int position, int count)
 {
-    if (!members->count)
-        return;
-    int position = list_find(members, block);
+    int_list_t links = {0};
     if (position > 0)
-        place->parent = members->items[position & (position - 1)];
-    for (int bit = 1; !(position & bit) && position + bit < members->count; bit *= 2)
-        LIST_PUSH(arena, place->children, members->items[position + bit]);
+        LIST_PUSH(arena, links, position & (position - 1));
+    for (int bit = 1; !(position & bit) && position + bit < count; bit *= 2)
+        LIST_PUSH(arena, links, position + bit);
+    return links;
+}
+
+static void add_link(arena_t *arena, team_place_t *place, bool to_parent, int block)
+{
+    if (to_parent)
+        place->parent = block;
+    else
+        LIST_PUSH(arena, place->children, block);
+}
+
+static void link_ranks(arena_t *arena, const plan_t *plan, const statement_t *spread,
+                       team_place_t *place)
+{
+    const decomposition_t *decomp = plan->decomp;
+    axes_t axes = plan->graph->fields.items[spread->target].axes;
+    int rank = decomp_rank_of(decomp, place->leader), position;
+    int count = decomp->functions->count_sharers(decomp, rank, axes, &position);
+    int_list_t links = tree_links(arena, position, count);
+    FOR_EACH (link, links) {
+        int other = decomp->functions->sharer_at(decomp, rank, axes, *link);
+        int_list_t members = members_on(arena, plan, spread, other, place->results);
+        if (members.count)
+            add_link(arena, place, *link < position, members.items[0]);
+    }
 }
 
 team_place_t reduction_place(arena_t *arena, const plan_t *plan, const statement_t *spread,
                              int block)
 {
-    const decomposition_t *decomp = plan->decomp;
     team_place_t place = {results_of(plan, spread, block), NO_PARENT, .leader = block};
     if (region_is_empty(place.results))
         return place;
     arena_t scratch = {0};
-    int rank = decomp_rank_of(decomp, block), last_rank = -1;
-    int_list_t near =
-        decomp->functions->neighbours(&scratch, plan, &(exchange_t){.spread = spread}, rank);
-    qsort(near.items, (size_t)near.count, sizeof(int), compare_ints);
-    int_list_t siblings = {0}, leaders = {0};
-    FOR_EACH (other, near) {
-        box_t results = results_of(plan, spread, *other);
-        if (memcmp(&results, &place.results, sizeof(box_t)) != 0)
-            continue;
-        if (decomp_rank_of(decomp, *other) != last_rank)
-            LIST_PUSH(&scratch, leaders, *other);
-        last_rank = decomp_rank_of(decomp, *other);
-        if (last_rank != rank)
-            continue;
-        place.leader = siblings.count ? place.leader : *other;
-        LIST_PUSH(&scratch, siblings, *other);
-    }
-    join_tree(arena, &siblings, block, &place);
-    if (block == place.leader)
-        join_tree(arena, &leaders, block, &place);
+    int_list_t members =
+        members_on(&scratch, plan, spread, decomp_rank_of(plan->decomp, block), place.results);
+    int position = list_find(&members, block);
+    int_list_t links = tree_links(&scratch, position, members.count);
+    FOR_EACH (link, links)
+        add_link(arena, &place, *link < position, members.items[*link]);
+    if (position > 0)
+        place.leader = members.items[0];
+    else
+        link_ranks(arena, plan, spread, &place);
     arena_free(&scratch);
     return place;
 }

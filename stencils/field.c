@@ -46,10 +46,9 @@ void element_store(sundog_type type, void *data, int64_t position, double value)
 
 const char *rule_in_words(arena_t *arena, rule_t rule)
 {
-    static const char *const words[] = {[RULE_NONE] = "none",     [RULE_CLAMP] = "clamp",
-                                        [RULE_MIRROR] = "mirror", [RULE_NEGATED_MIRROR] = "-mirror",
-                                        [RULE_FOLD] = "fold",     [RULE_CELL_FOLD] = "cell_fold",
-                                        [RULE_POLE] = "pole"};
+    static const char *const words[] = {
+        [RULE_NONE] = "none", [RULE_CLAMP] = "clamp",         [RULE_MIRROR] = "mirror",
+        [RULE_FOLD] = "fold", [RULE_CELL_FOLD] = "cell_fold", [RULE_POLE] = "pole"};
     if (rule.kind == RULE_FORMULA)
         return arena_format(arena, "formula %016" PRIx64, rule.digest);
     if (rule.kind == RULE_CONSTANT)
@@ -127,7 +126,7 @@ landing_t field_land(const domain_t *domain, const field_t *field, int axis, int
                             ? (int)reflect(field, axis, twice_pivot, landing.index)
                         : low ? 0
                               : size - 1;
-        landing.negated ^= rule.negated || rule.kind == RULE_NEGATED_MIRROR;
+        landing.negated ^= rule.negated;
         if (rule_is_seam(rule) && axes_have(field->axes, AXIS_I))
             landing.across = cross_seam(domain, field, rule, landing.across);
     }

@@ -12,7 +12,6 @@ typedef enum rule_kind {
     RULE_FORMULA, /* the front end has written it into every read that needs it */
     RULE_CLAMP,
     RULE_MIRROR,
-    RULE_NEGATED_MIRROR,
     /* The seams are edges along j that are joined to themselves. Each reflects j as a mirror does,
      * and also leads to another i. */
     RULE_FOLD,      /* reverses i */
@@ -22,7 +21,7 @@ typedef enum rule_kind {
 
 typedef struct rule {
     rule_kind_t kind;
-    bool negated;   /* a seam changes the sign */
+    bool negated;   /* a mirror or a seam changes the sign */
     double value;   /* for RULE_CONSTANT, already in the field's type; otherwise 0 */
     int parameters; /* of that value; see expr_t */
 

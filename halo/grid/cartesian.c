@@ -184,3 +184,48 @@ box_t cartesian_rank_box(const cartesian_t *cart, int rank)
     uncut.base.blocks_per_rank = uncut.blocks[AXIS_I] = uncut.blocks[AXIS_J] = 1;
     return cartesian_block_box(&uncut, rank);
 }
+
+/* ---- Ranks that share a field ---- */
+
+static int coordinate_of(const cartesian_t *cart, int rank, int axis)
+{
+    int place = place_of(cart, rank);
+    return axis == AXIS_I ? place % cart->ranks[AXIS_I] : place / cart->ranks[AXIS_I];
+}
+
+/* If there are more ranks than cells along an axis, each that has any has one. */
+static bool is_crowded(const cartesian_t *cart, int axis)
+{
+    return cart->ranks[axis] > domain_cells(cart->base.domain, axis);
+}
+
+static int ranks_with_points(const cartesian_t *cart, int axis)
+{
+    return min_int(cart->ranks[axis], domain_cells(cart->base.domain, axis));
+}
+
+int cartesian_count_sharers(const decomposition_t *decomp, int rank, axes_t axes, int *position)
+{
+    const cartesian_t *cart = (const cartesian_t *)decomp;
+    int count = 1;
+    *position = 0;
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL & ~axes) {
+        int own = coordinate_of(cart, rank, axis);
+        *position +=
+            count * (is_crowded(cart, axis) ? subdomain_range(cart, axis, own).begin : own);
+        count *= ranks_with_points(cart, axis);
+    }
+    return count;
+}
+
+int cartesian_sharer_at(const decomposition_t *decomp, int rank, axes_t axes, int position)
+{
+    const cartesian_t *cart = (const cartesian_t *)decomp;
+    int at[] = {coordinate_of(cart, rank, AXIS_I), coordinate_of(cart, rank, AXIS_J)};
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL & ~axes) {
+        int count = ranks_with_points(cart, axis), own = position % count;
+        at[axis] = is_crowded(cart, axis) ? part_at(count, cart->ranks[axis], own) : own;
+        position /= count;
+    }
+    return cartesian_rank_at(cart, at[AXIS_I], at[AXIS_J]);
+}

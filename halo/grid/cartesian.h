@@ -48,8 +48,10 @@ int cartesian_block(const cartesian_t *cart, int cut_i, int cut_j);
 box_t cartesian_block_box(const cartesian_t *cart, int block);
 box_t cartesian_rank_box(const cartesian_t *cart, int rank);
 
-/* ---- As in decomposition_functions_t: messages.c and overlap.c ---- */
+/* ---- As in decomposition_functions_t; the last three are in messages.c and overlap.c ---- */
 
+int cartesian_count_sharers(const decomposition_t *decomp, int rank, axes_t axes, int *position);
+int cartesian_sharer_at(const decomposition_t *decomp, int rank, axes_t axes, int position);
 int_list_t cartesian_neighbours(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                 int rank);
 message_list_t cartesian_incoming(arena_t *arena, const plan_t *plan, const exchange_t *exchange,

@@ -165,8 +165,7 @@ static void receive_requirement(receiver_t *receiver, const requirement_t *requi
 static bool is_spread_along(const plan_t *plan, const statement_t *spread, int axis)
 {
     const field_t *fields = plan->graph->fields.items;
-    axes_t from = spread->axes ? AXES_ALL : fields[spread->source].axes;
-    return axes_have(from & ~fields[spread->target].axes, axis);
+    return axes_have(fields[spread->source].axes & ~fields[spread->target].axes, axis);
 }
 
 static void receive_spread(receiver_t *receiver, const statement_t *spread)

@@ -67,6 +67,18 @@ static box_t rank_part(const decomposition_t *decomp, int rank, axes_t axes, boo
     return region_is_empty(part) ? region_nothing() : part;
 }
 
+static int count_sharers(const decomposition_t *decomp, int rank, axes_t axes, int *position)
+{
+    bool shared = !domain_is_indirect(decomp->domain, axes);
+    *position = shared ? rank : 0;
+    return shared ? decomp->rank_count : 1;
+}
+
+static int sharer_at(const decomposition_t *decomp, int rank, axes_t axes, int position)
+{
+    return domain_is_indirect(decomp->domain, axes) ? rank : position;
+}
+
 /* ---- Halos ---- */
 
 static void require(plan_t *plan, const node_t *node, const extent_t *read)
@@ -154,6 +166,8 @@ const decomposition_functions_t mesh_decomposition = {
     .block_box = block_box,
     .block_part = block_part,
     .rank_part = rank_part,
+    .count_sharers = count_sharers,
+    .sharer_at = sharer_at,
     .require = require,
     .halo_points = halo_points,
     .neighbours = neighbours,

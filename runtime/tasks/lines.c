@@ -64,9 +64,7 @@ static bool reduce_on_cpu(const work_t *work)
     enum { SLICE_BYTES = 1 << 16, MOST_SLICES = 256, WIDE_ENOUGH = 32 };
     const tasks_t *tasks = work->tasks;
     const lines_call_t *call = work->subject;
-    stealing_t stealing = tasks->plan.as_team ? STEAL_AS_TEAM
-                          : work->traced      ? STEAL_NEVER
-                                              : tasks->stealing;
+    stealing_t stealing = tasks->plan.as_team ? STEAL_AS_TEAM : tasks->stealing;
     double count =
         fmin((double)sd_line_count(&call->job.lines) / (call->job.lines.across ? WIDE_ENOUGH : 1),
              call->bytes / SLICE_BYTES);
@@ -295,7 +293,7 @@ static void submit_down(tasks_t *tasks, const line_reduction_t *reduction, const
                 *array_of(tasks, member->block, reduction->statement->target), STARPU_RW);
 }
 
-/* A parent has a lower number than its children. */
+/* Within a rank, a parent has a lower number than its children. */
 void line_reduction_submit(tasks_t *tasks, const line_reduction_t *reduction)
 {
     const statement_t *statement = reduction->statement;

@@ -41,9 +41,7 @@ static bool pack_call_on_cpu(const work_t *work)
     enum { TEAM_LINES = 256 };
     const tasks_t *tasks = work->tasks;
     int64_t lines = ((const pack_call_t *)work->subject)->lines;
-    stealing_t stealing = tasks->plan.as_team ? STEAL_AS_TEAM
-                          : work->traced      ? STEAL_NEVER
-                                              : tasks->stealing;
+    stealing_t stealing = tasks->plan.as_team ? STEAL_AS_TEAM : tasks->stealing;
     sliced_work_t sliced = {work, (int)(lines / SLICE_LINES)};
     if (stealing == STEAL_AS_TEAM)
         sliced.count = lines < TEAM_LINES ? 1 : tasks->workers->cpu_count;

@@ -113,6 +113,10 @@ static const volume_case_t VOLUMES[] = {
     {"a rank that spans the axis sends nothing", "grid 8, 64\n", "a = a - maxval(a, i)", {1, 2},
      .per_step = {0}},
 
+    {"a sum skips the ranks without rows", "grid 1, 3\n", "a = a - maxval(a + i, j)", {1, 7},
+     .per_step = {2 * 2, 2 * (8 + 8), 0}},
+    {"a profile from a million ranks", "grid 4000, 4000, 2\n", "a = a - maxval(a, i, j)",
+     {500, 2000}, .per_step = {2 * 999999LL, 999999LL * 2 * (8 + 8), 0}},
     {"a message past 32 bits", "grid 800000, 100000, 10000\n", "on i[:-1] { a = a[i+1] }", {2, 1},
      .per_step = {1, 8000000000, 0}},
     {"ten thousand ranks", "grid 4000000, 1000000, 100\n" PERIODIC, "a = a[i+1] + a[j-2]",
