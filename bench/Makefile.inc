@@ -1,8 +1,7 @@
-## The benchmark; see docs/performance.md. It links the library's parts, as it also calls a kernel
+## The benchmark; see docs/performance.md. It links the library's parts, as it also calls kernels
 ## without the runtime.
 EXTRA_PROGRAMS += bench/bench bench/job
 bench_bench_SOURCES = \
-	bench/bare.c bench/bare.h \
 	bench/bench.c bench/bench.h \
 	bench/gpu.h \
 	bench/rows/longwave.c bench/rows/longwave.h \
@@ -23,12 +22,19 @@ bench_bench_SOURCES = \
 	bench/team.c bench/team.h \
 	bench/traffic.c bench/traffic.h \
 	bench/trial.c bench/trial.h \
-	bench/rows/wrapped.c bench/rows/wrapped.h
+	bench/rows/wrapped.c bench/rows/wrapped.h \
+	bench/wide/cases.c bench/wide/cases.h \
+	bench/wide/plain_loops.c bench/wide/plain_loops.h \
+	bench/wide/sampler.c bench/wide/sampler.h \
+	bench/wide/wide.c bench/wide/wide.h
 bench_bench_CFLAGS = $(AM_CFLAGS) -fopenmp
 bench_bench_LDADD = libruntime.la libplanner.la
 if HAVE_CUDA
-bench_bench_SOURCES += bench/gpu.cu bench/rows/nabla2_gpu.cu
+bench_bench_SOURCES += bench/gpu.cu bench/rows/nabla2_gpu.cu bench/plain/programs_gpu.cu
 endif
+## Plain loops may fuse multiplications with additions.
+bench/plain/programs_gpu.$(OBJEXT): AM_NVCCFLAGS = --extended-lambda -Wno-deprecated-gpu-targets \
+	-Xcompiler -fPIE,-Wall,-Wextra $(WERROR_NVCCFLAGS)
 bench_job_SOURCES = bench/job.c bench/bench.c bench/trial.c \
 	bench/delay.c bench/delay.h bench/plain_mpi.c bench/plain_mpi.h
 bench_job_LDADD = libruntime.la libplanner.la
@@ -36,7 +42,8 @@ bench_texts = bench/loops.text.h bench/rows/nabla2_cpu.text.h bench/rows/nabla2_
 BUILT_SOURCES += $(bench_texts)
 CLEANFILES += $(bench_texts) bench/bench$(EXEEXT) bench/job$(EXEEXT)
 
-EXTRA_DIST += bench/chart.py bench/peers bench/pyproject.toml
+EXTRA_DIST += bench/chart.py bench/peers $(wildcard $(srcdir)/bench/plain/*.[ch]) \
+	bench/programs bench/pyproject.toml
 
 ## The rows to run (default: all), and the device: cpu, opencl, or by default cuda if it is there.
 ROWS =

@@ -23,6 +23,18 @@ void give_up(const char *format, ...)
     _exit(1); /* exit handlers would run under StarPU's workers */
 }
 
+sundog_context *bench_context_create(const bench_t *bench)
+{
+    sundog_context_options options = {.device = bench->opencl   ? SUNDOG_DEVICE_OPENCL
+                                                : bench->on_gpu ? SUNDOG_DEVICE_CUDA
+                                                                : SUNDOG_DEVICE_CPU};
+    sundog_context *context;
+    MUST(sundog_context_create(&options, &context));
+    if (sundog_context_rank_count(context) > 1)
+        give_up("the benchmark runs on one rank, without mpirun");
+    return context;
+}
+
 double clock_seconds(void)
 {
     struct timespec now;

@@ -31,6 +31,9 @@ static inline void must(bool succeeded)
 
 #define MUST(call) must((call) == SUNDOG_OK)
 
+/* A context on the benchmark's device. */
+sundog_context *bench_context_create(const bench_t *bench);
+
 double clock_seconds(void);
 
 /* Long enough for the idle threads of Sundog and of OpenMP to stop spinning. */

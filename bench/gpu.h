@@ -1,5 +1,5 @@
-/* The benchmark's own use of CUDA: the limits of the GPU, and memory and a stream for the bare
- * kernel. A build without CUDA lacks these functions. */
+/* The benchmark's own use of CUDA: the limits of the GPU, and memory and a stream for plain
+ * loops. A build without CUDA lacks these functions. */
 #ifndef SUNDOG_BENCH_GPU_H
 #define SUNDOG_BENCH_GPU_H
 

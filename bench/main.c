@@ -16,6 +16,7 @@
 #include "bench/rows/start.h"
 #include "bench/rows/steps.h"
 #include "bench/rows/wrapped.h"
+#include "bench/wide/wide.h"
 
 enum { MOST_SHRINK = 32 };
 
@@ -35,7 +36,7 @@ static const struct {
 static _Noreturn void usage(int status)
 {
     FILE *out = status ? stderr : stdout;
-    fputs("usage: bench [--device cpu|cuda|opencl] [--peers FOLDER] [--shrink N] [ROW]...\n"
+    fputs("usage: bench [--device cpu|cuda|opencl] [--peers FOLDER] [--shrink N] [ROW|PROGRAM]...\n"
           "Run it in the top folder of the source. The default device is the CPU.\n"
           "  --peers FOLDER  also runs the peers, which `make bench-peers` installs there\n"
           "  --shrink N      divides nx and ny by 1 to 32, to try the benchmark itself\n"
@@ -45,7 +46,10 @@ static _Noreturn void usage(int status)
         fprintf(out, " %s", row->name);
     for (int n = 0; n < COUNT_OF(others); n++)
         fprintf(out, " %s", others[n].name);
-    fputs("\n", out);
+    fputs("\nThe table of bench/programs has all its cases with `programs`, half of them with "
+          "`small`\n"
+          "or `large`, and those of one program with its name.\n",
+          out);
     exit(status);
 }
 
@@ -58,6 +62,12 @@ static bool is_row(const char *name)
         if (strcmp(others[n].name, name) == 0)
             return true;
     return false;
+}
+
+static bool names_case(const char *name, const wide_case_t *which)
+{
+    return strcmp(name, "programs") == 0 || strcmp(name, which->scale) == 0 ||
+           strcmp(name, which->name) == 0;
 }
 
 static void read_options(bench_t *bench, int count, char **arguments)
@@ -82,11 +92,41 @@ static void read_options(bench_t *bench, int count, char **arguments)
     }
     bench->on_gpu = strcmp(bench->device, "cpu") != 0;
     bench->opencl = strcmp(bench->device, "opencl") == 0;
-    for (int n = optind; n < count; n++)
-        if (!is_row(arguments[n])) {
-            fprintf(stderr, "bench: error: there is no row called '%s'\n", arguments[n]);
+}
+
+static void check_names(char *const *chosen, case_list_t cases)
+{
+    for (int n = 0; chosen[n]; n++) {
+        bool known = is_row(chosen[n]);
+        FOR_EACH (which, cases)
+            known |= names_case(chosen[n], which);
+        if (!known) {
+            fprintf(stderr, "bench: error: there is no row or program called '%s'\n", chosen[n]);
             usage(2);
         }
+    }
+}
+
+static case_list_t choose_cases(bench_t *bench, char *const *chosen)
+{
+    case_list_t all = cases_read(bench), cases = {0};
+    check_names(chosen, all);
+    FOR_EACH (which, all) {
+        bool wanted = !chosen[0];
+        for (int n = 0; chosen[n]; n++)
+            wanted |= names_case(chosen[n], which);
+        if (wanted)
+            LIST_PUSH(&bench->arena, cases, *which);
+    }
+    return cases;
+}
+
+static bool has_rows(char *const *chosen)
+{
+    for (int n = 0; chosen[n]; n++)
+        if (is_row(chosen[n]))
+            return true;
+    return !chosen[0];
 }
 
 static bool is_chosen(char *const *chosen, const char *name)
@@ -112,20 +152,22 @@ int main(int count, char **arguments)
     char *const *chosen = arguments + optind;
     bench.environment = copy_environment(&bench.arena);
     bench.command = arena_format(&bench.arena, "%s/../sundog", dirname(arguments[0]));
+    case_list_t cases = choose_cases(&bench, chosen);
 
     starts_t starts = is_chosen(chosen, "start") ? starts_measure(&bench) : (starts_t){0};
     bool radiates = is_chosen(chosen, "longwave");
     longwave_t on_cpu = radiates && bench.on_gpu ? longwave_on_cpu(&bench) : (longwave_t){0};
-    sundog_context_options options = {.device = bench.opencl   ? SUNDOG_DEVICE_OPENCL
-                                                : bench.on_gpu ? SUNDOG_DEVICE_CUDA
-                                                               : SUNDOG_DEVICE_CPU};
-    MUST(sundog_context_create(&options, &bench.context));
-    if (sundog_context_rank_count(bench.context) > 1)
-        give_up("the benchmark runs on one rank, without mpirun");
+    wide_compile(&bench, cases);
+    bench.context = bench_context_create(&bench);
     bench.machine = machine_create(&bench);
 
     printf("Sundog %s on %s\n\n", sundog_version(), machine_name(bench.machine));
-    table_begin();
+    if (cases.count)
+        wide_measure(&bench, cases);
+    if (cases.count && has_rows(chosen))
+        putchar('\n');
+    if (has_rows(chosen))
+        table_begin();
     for (const row_t *row = rows; row->name; row++)
         if (is_chosen(chosen, row->name))
             row_measure(&bench, row);

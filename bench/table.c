@@ -26,7 +26,7 @@ void table_begin(void)
     puts("|");
 }
 
-static const char *time_text(arena_t *arena, double seconds)
+const char *table_time(arena_t *arena, double seconds)
 {
     if (seconds <= 0)
         return "";
@@ -37,7 +37,7 @@ static const char *time_text(arena_t *arena, double seconds)
     return arena_format(arena, "%.2f s", seconds);
 }
 
-static const char *ratio_text(arena_t *arena, double ratio)
+const char *table_ratio(arena_t *arena, double ratio)
 {
     return isnan(ratio) ? "" : arena_format(arena, "%.2f", ratio);
 }
@@ -48,9 +48,9 @@ static void print_comparison(const result_t *result, const char *against, double
     /* Rounded down, so that a near miss does not look like its target. */
     double ratio = seconds ? floor(100 * seconds / result->seconds) / 100 : NAN;
     arena_t arena = {0};
-    print_line((const char *[]){result->work, result->size, time_text(&arena, result->seconds),
-                                against, time_text(&arena, seconds), ratio_text(&arena, ratio),
-                                ratio_text(&arena, target ? target : NAN), verdict});
+    print_line((const char *[]){result->work, result->size, table_time(&arena, result->seconds),
+                                against, table_time(&arena, seconds), table_ratio(&arena, ratio),
+                                table_ratio(&arena, target ? target : NAN), verdict});
     arena_free(&arena);
 }
 

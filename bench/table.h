@@ -11,6 +11,10 @@ typedef struct result {
     double seconds;
 } result_t;
 
+/* The text of a cell, which is empty for a time of 0 or a ratio of NaN. */
+const char *table_time(arena_t *arena, double seconds);
+const char *table_ratio(arena_t *arena, double ratio);
+
 void table_begin(void);
 
 /* The ratio is `seconds` over Sundog's, so more is better. A target of 0 is none. */

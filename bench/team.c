@@ -7,6 +7,9 @@
 
 #include "runtime/machine/context.h"
 
+/* Not from omp.h, which clang-tidy does not find without an OpenMP library of its own. */
+void omp_set_num_threads(int count);
+
 struct team {
     const placement_t *placement;
     hwloc_topology_t topology;
@@ -57,6 +60,21 @@ double team_time(const team_t *team, team_work_t *work, void *data)
     }
     hwloc_set_cpubind(team->topology, team->own_binding, HWLOC_CPUBIND_THREAD);
     return end - start;
+}
+
+void team_begin(const team_t *team)
+{
+    let_threads_sleep();
+    omp_set_num_threads(team_size(team));
+#pragma omp parallel for schedule(static)
+    for (int thread = 0; thread < team_size(team); thread++)
+        take_seat(team, thread);
+}
+
+void team_end(const team_t *team)
+{
+    hwloc_set_cpubind(team->topology, team->own_binding, HWLOC_CPUBIND_THREAD);
+    let_threads_sleep();
 }
 
 void *team_allocate(size_t bytes)

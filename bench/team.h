@@ -13,6 +13,10 @@ int team_size(const team_t *team);
 /* The seconds from a common start until the last thread has done its work. */
 double team_time(const team_t *team, team_work_t *work, void *data);
 
+/* Between these, the caller's own parallel loops run on the team, and Sundog must have no work. */
+void team_begin(const team_t *team);
+void team_end(const team_t *team);
+
 /* Untouched, in huge pages, and at another place in its page than the arrays before it. */
 void *team_allocate(size_t bytes);
 void team_free(void *array, size_t bytes);

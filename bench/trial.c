@@ -180,12 +180,17 @@ bool trial_start_like(bench_t *bench, const workload_t *workload, const int size
 
 /* ---- Times ---- */
 
+bool trial_wait(const trial_t *trial)
+{
+    return sundog_run_flush(trial->run) == SUNDOG_OK;
+}
+
 double trial_time(const trial_t *trial, int steps)
 {
     MUST(sundog_run_wait(trial->run));
     double start = clock_seconds();
     MUST(sundog_run_advance(trial->run, steps));
-    MUST(sundog_run_wait(trial->run));
+    must(trial_wait(trial));
     return (clock_seconds() - start) / steps;
 }
 

@@ -41,6 +41,9 @@ void trial_end(trial_t *trial);
 bool trial_same_field(const trial_t *a, const trial_t *b, const char *field);
 bool trial_same_reports(bench_t *bench, const trial_t *a, const trial_t *b);
 
+/* Waits for the steps, without the check of the state that sundog_run_wait makes now and then. */
+bool trial_wait(const trial_t *trial);
+
 /* The seconds for each of these steps, from the first submission to the end of the last. */
 double trial_time(const trial_t *trial, int steps);
 

@@ -2,18 +2,15 @@
 
 #include <math.h>
 
-#include "bench/bare.h"
 #include "bench/machine.h"
 #include "bench/traffic.h"
 
-#define DIFFUSION                                                                                  \
-    {                                                                                              \
-        "examples/horizontal_diffusion.stencil", .rough = true, .steps_per_pass = 1                \
-    }
-
 /* docs/performance.md derives the bytes and the operations. */
 const row_t rows[] = {
-    {"diffusion", "horizontal diffusion", DIFFUSION, .bytes = 24,
+    {"diffusion",
+     "horizontal diffusion",
+     {"examples/horizontal_diffusion.stencil", .rough = true, .steps_per_pass = 1},
+     .bytes = 24,
      .cpu = {{512, 512, 80}, 0.8, {"GridTools", "gridtools_cpu", 1.2, "change", 1, 1e-8}},
      .gpu = {{1024, 1024, 80}, 0.9, {"GridTools", "gridtools_cuda", 1.1, "change", 1, 1e-8}}},
     {"advection",
@@ -40,8 +37,6 @@ const row_t rows[] = {
      .bytes = 16,
      .cpu = {{8192, 8192}, .target = 1.5},
      .gpu = {{8192, 8192}, .target = 2}},
-    {"small", "small diffusion", DIFFUSION, .bare = true,
-     .cpu = {{128, 128, 80}, .target = 1 / 1.15}, .gpu = {{128, 128, 80}, .target = 1 / 1.25}},
     {0}};
 
 /* The limits are sampled in turn with Sundog, so that both meet the same state of the machine. */
@@ -92,27 +87,6 @@ static bool compare_with_limit(bench_t *bench, const row_t *row, const goal_t *g
     return true;
 }
 
-static bool compare_with_bare(bench_t *bench, const goal_t *goal, const trial_t *trial,
-                              result_t *result)
-{
-    bare_t *bare = bare_create(bench, trial);
-    int steps = trial_warm_up(trial);
-    bare_time(bare, steps);
-    bool right = bare_agrees(bare);
-    double with[SAMPLES], without[SAMPLES];
-    for (int n = 0; n < SAMPLES; n++) {
-        without[n] = bare_time(bare, steps);
-        with[n] = trial_time(trial, steps);
-    }
-    bare_destroy(bare);
-    result->seconds = median(with, SAMPLES);
-    if (right)
-        table_compare(result, "the bare kernel", median(without, SAMPLES), goal->target);
-    else
-        table_wrong(bench, result, "the bare kernel");
-    return right;
-}
-
 void row_measure(bench_t *bench, const row_t *row)
 {
     goal_t goal = bench->on_gpu ? row->gpu : row->cpu;
@@ -123,10 +97,6 @@ void row_measure(bench_t *bench, const row_t *row)
                        .size = arena_format(&bench->arena, "%d x %d", size[0], size[1])};
     if (size[2])
         result.size = arena_format(&bench->arena, "%s x %d", result.size, size[2]);
-    if (row->bare && bench->opencl) {
-        table_skip(&result, "the bare kernel: not with OpenCL", goal.target);
-        return;
-    }
     if (!workload_matches_reference(bench, &row->workload, size)) {
         table_wrong(bench, &result, "the reference interpreter, on a small grid");
         return;
@@ -136,8 +106,6 @@ void row_measure(bench_t *bench, const row_t *row)
     bool right = trial_start_checked(bench, &row->workload, size, &trial);
     if (!right)
         table_wrong(bench, &result, "a run with other blocks");
-    else if (row->bare)
-        right = compare_with_bare(bench, &goal, &trial, &result);
     else
         right = compare_with_limit(bench, row, &goal, &trial, &result);
     trial_end(&trial);

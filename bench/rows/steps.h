@@ -7,7 +7,7 @@
 /* What a row asks of one kind of device. Targets are ratios of speed; 0 is none. */
 typedef struct goal {
     int size[3];
-    double target; /* against the limit, or the bare kernel */
+    double target; /* against the limit */
     peer_t peer;
 } goal_t;
 
@@ -16,7 +16,6 @@ typedef struct row {
     workload_t workload;
     int bytes;      /* compulsory, for each point; 0 to count the plan's arrays */
     int operations; /* for each point; with these, the limit is a roofline */
-    bool bare;      /* the row is held against the bare kernel, and no limit */
     goal_t cpu, gpu;
 } row_t;
 

@@ -1,0 +1,2 @@
+/* The plain loops as CUDA kernels. */
+#include "bench/plain/programs.c"
