@@ -131,10 +131,10 @@ static void print_prediction(arena_t *arena, text_t *text, const json_t *step)
     if (member_number(step, "copies") > 0)
         text_add(text, "    copies      %s\n", phrase_seconds(arena, step, "copies"));
     if (member_number(step, "waiting") + member_number(step, "hidden") > 0)
-        text_add(
-            text, "    waiting     %s, and %s hidden, at %g GB/s after a latency of %s\n",
-            phrase_seconds(arena, step, "waiting"), phrase_seconds(arena, step, "hidden"),
-            member_number(step, "link_bandwidth") / 1e9, phrase_seconds(arena, step, "latency"));
+        text_add(text, "    waiting     %s, and %s hidden, at %g GB/s after a latency of %s\n",
+                 phrase_seconds(arena, step, "waiting"), phrase_seconds(arena, step, "hidden"),
+                 member_number(step, "link_bandwidth") / 1e9,
+                 phrase_seconds(arena, step, "latency"));
     if (member_number(step, "reductions") > 0)
         text_add(text, "    reductions  %s\n", phrase_seconds(arena, step, "reductions"));
 }
@@ -144,8 +144,8 @@ void print_summary(text_t *text, const json_t *description)
     arena_t arena = {0};
     const json_t *section = json_object_get(description, SECTION_KEYS[SECTION_TIME_BLOCK]);
     if (member_number(section, "steps") > 0) {
-        text_add(text, "\nSummary of a time block, which is %.0f steps",
-                 member_number(section, "steps"));
+        text_add(text, "\nSummary of a time block, which is %s",
+                 phrase_count(&arena, member_number(section, "steps"), "step"));
     } else {
         section = json_object_get(description, SECTION_KEYS[SECTION_STEP]);
         text_add(text, "\nSummary of a step");

@@ -285,7 +285,8 @@ static size_t print_scalars(const printer_t *printer, int indent, const json_t *
                           json_object_get(json_array_get(nodes, next), "sets"));
     const json_t *node = json_array_get(nodes, first);
     text_add(printer->text, "%*.0f  scalars, to node %.0f  (%s)\n", indent + NUMBER_WIDTH - 2,
-             member_number(node, "number"), member_number(node, "number") + (double)(next - first - 1),
+             member_number(node, "number"),
+             member_number(node, "number") + (double)(next - first - 1),
              phrase_place(printer->arena, node));
     print_list(printer, indent + NUMBER_WIDTH + 2, run, "sets");
     json_decref(run);
@@ -336,9 +337,8 @@ static void print_section(const printer_t *printer, const json_t *section, const
     if (!member_count(section, "stages") && !member_count(section, "nodes"))
         return;
     if (json_object_get(section, "steps"))
-        text_add(printer->text,
-                 "\nA time block takes the place of %.0f steps. Below, it counts as one.\n",
-                 member_number(section, "steps"));
+        text_add(printer->text, "\nA time block takes the place of %s. Below, it counts as one.\n",
+                 phrase_count(printer->arena, member_number(section, "steps"), "step"));
     else if (member_count(section, "stages"))
         text_add(printer->text, "\nStages of %s\n", name);
     else

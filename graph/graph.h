@@ -94,7 +94,8 @@ typedef struct graph {
     /* Only for the passes. A section is its `statements` until it is `fused` into nodes. */
     statement_list_t statements[GRAPH_SECTION_COUNT];
     bool fused[GRAPH_SECTION_COUNT];
-    int_list_t components; /* for each field so far; see passes/order_components.h */
+    int_list_t components;  /* for each field so far; see passes/order_components.h */
+    int_list_t work_fields; /* that the section at hand treats as temporaries */
     struct speculator *speculator;
     bool speculating;
 } graph_t;

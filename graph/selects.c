@@ -6,7 +6,8 @@ enum { DEEPEST = 64 }; /* bounds the recursion */
 
 enum { MOST_ATOMS = 6, MOST_VISITS = 256 };
 
-/* A bit for each of the ways in which the atoms, the conditions other than && || !, can come out. */
+/* A bit for each of the ways in which the atoms, the conditions other than && || !, can come out.
+ */
 typedef uint64_t cases_t;
 
 typedef struct pruner {
@@ -92,7 +93,8 @@ static bool are_alike(const expr_t *yes, const expr_t *no, int depth)
     for (int n = 0; n < operations[yes->op].arity; n++) {
         const expr_t *a = yes->operands[n], *b = no->operands[n];
         bool logical = operations[a->op].logical || operations[b->op].logical;
-        if (a != b && (a->single != b->single || (yes->single && !a->single && !logical && yes->op != OP_ROUND) ||
+        if (a != b && (a->single != b->single ||
+                       (yes->single && !a->single && !logical && yes->op != OP_ROUND) ||
                        (logical && !are_alike(a, b, depth + DEEPEST / 8))))
             return false;
     }
@@ -146,8 +148,9 @@ void selects_sink(expr_pool_t *pool, store_list_t *stores)
         sunk[n] = any && operands[0] ? expr_apply(pool, old->op, old->single, operands[0],
                                                   operands[1], operands[2])
                                      : old;
-        if (old->op != OP_SELECT || operands[0]->op == OP_INSIDE ||
-            old->single != operands[1]->single || !are_alike(operands[1], operands[2], 0))
+        if (old->op != OP_SELECT || !operands[0] || !operands[1] || !operands[2] ||
+            operands[0]->op == OP_INSIDE || old->single != operands[1]->single ||
+            !are_alike(operands[1], operands[2], 0))
             continue;
         merger = merger ? merger : ARENA_NEW(&scratch, merger_t, 1);
         merger->pool = pool;

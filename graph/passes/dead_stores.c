@@ -22,9 +22,17 @@ static bool keep_loads(graph_t *graph, const node_t *node, bool *kept)
     return changed;
 }
 
+bool *find_lasting_fields(arena_t *arena, const graph_t *graph)
+{
+    bool *lasting = graph_lasting_fields(arena, graph);
+    FOR_EACH (field, graph->work_fields)
+        lasting[*field] = false;
+    return lasting;
+}
+
 bool *find_kept_fields(arena_t *arena, graph_t *graph, int section)
 {
-    bool *kept = graph_lasting_fields(arena, graph);
+    bool *kept = find_lasting_fields(arena, graph);
     node_list_t nodes = section_nodes(arena, graph, section);
     for (bool changed = true; changed;) {
         changed = false;

@@ -1,7 +1,7 @@
 /* Loop fission by cost, the reverse of fusion. A let is inlined at every shift, and in a statement
  * with more axes at every index of those. Where a fused kernel so repeats heavy work, and reuse
- * buffers cannot save it, an earlier kernel stores that work in temporaries. A program thus gets the
- * same plan with lets as with temps.
+ * buffers cannot save it, an earlier kernel stores that work in temporaries. A program thus gets
+ * the same plan with lets as with temps.
  *
  * The work is sought in the kernel's fast region, where no boundary rule makes its copies differ.
  * Elsewhere, and where a copy lies past an edge, the kernel computes as before. */
@@ -31,7 +31,7 @@ typedef struct splitter {
     expr_pool_t *pool;
     arena_t scratch;
     const fusion_group_t *whole; /* the kernel at hand, without its dead outputs */
-    bool *kept; /* also for the fields that are still to be added */
+    bool *kept;                  /* also for the fields that are still to be added */
 } splitter_t;
 
 /* ---- Candidates ---- */
@@ -172,23 +172,29 @@ static split_t store_term(splitter_t *self, split_t split, const shifted_terms_t
     box_t needed = region_nothing();
     FOR_EACH (copy, copies.positions) {
         rebuilt[*copy] = shifted_read(terms, *copy, field, &graph->fields.items[field]);
-        needed = region_hull(needed,
-                             keep_within_edges(self->pool->domain, rebuilt[*copy], &split.fast.box));
+        needed = region_hull(
+            needed, keep_within_edges(self->pool->domain, rebuilt[*copy], &split.fast.box));
     }
     if (region_is_empty(split.fast.box))
         return (split_t){.cost = INFINITY};
     dag_rebuild(self->pool, &terms->dag, rebuilt);
     store_list_t *stores = &split.fast.stores;
-    stores->items = arena_copy(&self->scratch, stores->items, sizeof(store_t) * (size_t)stores->count);
+    stores->items =
+        arena_copy(&self->scratch, stores->items, sizeof(store_t) * (size_t)stores->count);
     for (int n = 0; n < stores->count; n++)
         stores->items[n].value = rebuilt[terms->dag.roots.items[n]];
     split.main = with_fast_region(self, &split.fast);
 
     const statement_t *user = split.main->statements.items[0];
     statement_t *statement = ARENA_NEW(graph->arena, statement_t, 1);
-    *statement = (statement_t){STATEMENT_ASSIGN, user->at,         user->stage,
-                               .target = field,  .region = needed, .value = copies.value,
-                               .component = user->component, .defines = true};
+    *statement = (statement_t){STATEMENT_ASSIGN,
+                               user->at,
+                               user->stage,
+                               .target = field,
+                               .region = needed,
+                               .value = copies.value,
+                               .component = user->component,
+                               .defines = true};
     add_producer(self, &split, statement);
     split.cost = split_cost(self, &split);
     return split;
@@ -201,8 +207,8 @@ static bool store_best(splitter_t *self, split_t *split)
 {
     graph_t *graph = self->graph;
     arena_t scratch = {0};
-    shifted_terms_t terms =
-        shifted_terms_find(&scratch, self->pool, stores_dag(&scratch, self->pool, &split->fast.stores));
+    shifted_terms_t terms = shifted_terms_find(
+        &scratch, self->pool, stores_dag(&scratch, self->pool, &split->fast.stores));
     candidate_list_t candidates = find_candidates(self, &terms, self->whole->axes);
     split_t best = {.cost = INFINITY};
     field_t best_field = {0};
@@ -285,18 +291,23 @@ static node_list_t split_list(splitter_t *self, node_list_t nodes)
 
 /* Ahead of time, no new test of an edge can be made. On a mesh, the cost model does not know what
  * neighbours share. */
-void split_kernels(graph_t *graph)
+void split_section(graph_t *graph, int section)
 {
     if (graph->target.aot || graph->program->domain.indirect)
         return;
     splitter_t self = {.graph = graph, .pool = &graph->program->pool};
-    speculation_enter(graph, SECTION_STEP);
-    node_list_t nodes = section_nodes(&self.scratch, graph, SECTION_STEP);
-    const bool *kept = find_kept_fields(&self.scratch, graph, SECTION_STEP);
+    speculation_enter(graph, section);
+    node_list_t nodes = section_nodes(&self.scratch, graph, section);
+    const bool *kept = find_kept_fields(&self.scratch, graph, section);
     int room = graph->fields.count + MOST_STORED * nodes.count;
     self.kept = ARENA_NEW(&self.scratch, bool, room);
     for (int field = 0; field < room; field++)
         self.kept[field] = field >= graph->fields.count || kept[field];
-    graph->sections[SECTION_STEP] = split_list(&self, graph->sections[SECTION_STEP]);
+    graph->sections[section] = split_list(&self, graph->sections[section]);
     arena_free(&self.scratch);
+}
+
+void split_kernels(graph_t *graph)
+{
+    split_section(graph, SECTION_STEP);
 }

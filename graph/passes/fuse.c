@@ -23,6 +23,7 @@ typedef struct unit {
     node_t *node;
     fusion_group_t *group;
     int_list_t positions; /* of its statements in the section */
+    int first;            /* the lowest of those */
     group_size_t size;
     double cost; /* negative until it is needed */
 } unit_t;
@@ -35,6 +36,7 @@ typedef struct fuser {
     arena_t scratch;
     int_list_t *readers; /* for each field, the positions of the statements that read it */
     bool *kept;          /* for the outputs of the group at hand */
+    bool *lasting;       /* for each field, whether it must outlast the section */
     int position;
     bool repeated; /* the section runs many times */
 } fuser_t;
@@ -50,9 +52,9 @@ static bool is_sweep(const unit_t *unit)
 static bool is_needed(const fuser_t *fuser, const unit_t *unit, int field)
 {
     const int_list_t *readers = &fuser->readers[field];
-    bool needed = !fuser->graph->fields.items[field].temporary;
+    bool needed = fuser->lasting[field];
     for (int n = readers->count - 1; !needed && n >= 0; n--) {
-        if (readers->items[n] < unit->positions.items[0])
+        if (readers->items[n] < unit->first)
             break;
         needed = list_find(&unit->positions, readers->items[n]) < 0;
     }
@@ -131,7 +133,8 @@ static bool join(fuser_t *fuser, const unit_t *first, const unit_t *second, unit
     if (first->positions.count + second->positions.count > MOST_STATEMENTS ||
         max_int(first->size.terms, second->size.terms) > 4 * MOST_TERMS)
         return false;
-    unit_t unit = {first->node, group_join(fuser->graph, first->group, second->group), .cost = -1};
+    unit_t unit = {first->node, group_join(fuser->graph, first->group, second->group),
+                   .first = first->first, .cost = -1};
     if (!unit.group)
         return false;
     unit.size = group_size(fuser->graph, unit.group);
@@ -302,7 +305,7 @@ static unit_t unit_create(fuser_t *fuser, const statement_t *statement)
     node->kind = kinds[statement->kind];
     node->statement = statement;
     node->accesses = statement_accesses(fuser->graph->arena, fuser->pool, statement);
-    unit_t unit = {node, .cost = -1};
+    unit_t unit = {node, .first = fuser->position, .cost = -1};
     LIST_PUSH(&fuser->scratch, unit.positions, fuser->position++);
     if (node->kind == NODE_KERNEL) {
         unit.group = group_create(fuser->graph, statement);
@@ -367,9 +370,11 @@ static void find_readers(fuser_t *fuser, const statement_list_t *statements)
 
 void fuse_section(graph_t *graph, int section)
 {
-    fuser_t fuser = {graph, &graph->program->pool, .repeated = section == SECTION_STEP};
+    fuser_t fuser = {graph, &graph->program->pool,
+                     .repeated = section == SECTION_STEP || section == SECTION_TIME_BLOCK};
     fuser.readers = ARENA_NEW(&fuser.scratch, int_list_t, graph->fields.count);
     fuser.kept = ARENA_NEW(&fuser.scratch, bool, graph->fields.count);
+    fuser.lasting = find_lasting_fields(&fuser.scratch, graph);
     speculation_enter(graph, section);
     find_readers(&fuser, &graph->statements[section]);
     fuser.position = 0;

@@ -24,13 +24,16 @@ void predicate_control(graph_t *graph);
 void add_scalar_code(graph_t *graph);
 void reuse_buffers(graph_t *graph);
 
-/* Four of them for a single section. The third gives the `kept` of the section's groups. */
+/* Five of them for a single section. The fourth gives the `kept` of the section's groups. */
 void materialise_section(graph_t *graph, int section);
 void fuse_section(graph_t *graph, int section);
+void split_section(graph_t *graph, int section);
 bool *eliminate_dead_stores_in(graph_t *graph, int section);
 void finish_section(graph_t *graph, int section);
 
-/* For each field, whether the fused section has to store it. */
+/* For each field, whether it must outlast the section at hand; and whether the fused section has to
+ * store it, for that or for its own sake. */
+bool *find_lasting_fields(arena_t *arena, const graph_t *graph);
 bool *find_kept_fields(arena_t *arena, graph_t *graph, int section);
 
 /* ---- Statements ---- */

@@ -1,7 +1,13 @@
 /* Temporal blocking: several steps in one pass over memory, with deeper halos and fewer exchanges.
  * A step of plain assignments and swaps is unrolled and fused into one kernel, the time block. The
- * step itself stays, for the steps that are left over. */
+ * step itself stays, for the steps that are left over.
+ *
+ * Where that does not pay, a time block may be a single step that leaves its work fields out of
+ * memory. Those are declared fields that each step overwrites before it reads them, so only the
+ * last step before anyone looks has to store them. */
 #include "graph/passes/passes.h"
+
+#include <math.h>
 
 /* Of steps in a time block that the planner chooses, and of the halo. A CPU takes the points near
  * an edge on the fallback path, whose work grows with the cube of the steps; a GPU reuses results
@@ -12,8 +18,8 @@ static int deepest_choice(const target_t *target)
 }
 
 /* A time block must bring the time of a step down to the first fraction, as it also deepens halos,
- * and each further step in it to the second. */
-static const double LEAST_FIRST_GAIN = 0.75, LEAST_GAIN = 0.9;
+ * and each further step in it to the second. One of a single step costs only its compilation. */
+static const double LEAST_FIRST_GAIN = 0.75, LEAST_GAIN = 0.98, LEAST_SINGLE_GAIN = 0.9;
 
 /* Swaps wait until the end. Until then each name stands for the field that holds its contents. */
 typedef struct unroller {
@@ -155,20 +161,12 @@ static void make_section(graph_t *graph, fusion_group_t *group, const bool *over
     }
 }
 
-void block_time_steps(graph_t *graph)
+/* Makes the time block if some number of steps is wanted, or is cheaper than `step_cost` each. */
+static bool block_several_steps(graph_t *graph, double step_cost)
 {
     const statement_list_t *step = &graph->statements[SECTION_STEP];
     int wanted = graph->target.steps_per_pass;
-    bool may_choose = graph->target.large && !graph->target.aot;
-    if (wanted == 1 || (!wanted && !may_choose) ||
-        domain_lacks(&graph->program->domain, FEATURE_TIME_BLOCKS) || !can_time_block(graph, step))
-        return;
-    speculation_enter(graph, SECTION_TIME_BLOCK);
-    double best_cost = 0;
-    FOR_EACH (node, graph->sections[SECTION_STEP])
-        if ((*node)->group)
-            best_cost += group_cost(graph, (*node)->group, (*node)->group->kept);
-
+    double best_cost = step_cost;
     unroller_t unroller = {graph, ARENA_NEW(graph->arena, int, graph->fields.count), 0};
     for (int field = 0; field < graph->fields.count; field++)
         unroller.holder[field] = field;
@@ -195,4 +193,97 @@ void block_time_steps(graph_t *graph)
     }
     if (best)
         make_section(graph, best, best_overwritten);
+    return best;
+}
+
+/* ---- A single step ---- */
+
+/* What a step does with a field. */
+typedef struct field_history {
+    const statement_t *first; /* that uses it, if that overwrites all that the step changes of it */
+    bool used, read;
+} field_history_t;
+
+static void note_write(field_history_t *history, const statement_t *statement)
+{
+    bool assigns = statement->kind == STATEMENT_ASSIGN;
+    if (!history->used && assigns && !statement->mask)
+        history->first = statement;
+    else if (history->first &&
+             !(assigns && region_covers(history->first->region, statement->region)))
+        history->first = NULL;
+    history->used = true;
+}
+
+/* A field that the step does not read is a result, and is always stored. */
+static int_list_t find_work_fields(graph_t *graph, const statement_list_t *step)
+{
+    arena_t scratch = {0};
+    field_history_t *histories = ARENA_NEW(&scratch, field_history_t, graph->fields.count);
+    bool plain = true;
+    FOR_EACH (statement, *step) {
+        plain &= statement->kind == STATEMENT_ASSIGN || statement->kind == STATEMENT_SWAP ||
+                 statement->kind == STATEMENT_SWEEP;
+        accesses_t accesses = statement_accesses(&scratch, &graph->program->pool, statement);
+        FOR_EACH (field, accesses.reads)
+            histories[*field].used = histories[*field].read = true;
+        FOR_EACH (field, accesses.writes)
+            note_write(&histories[*field], statement);
+    }
+    int_list_t fields = {0};
+    for (int field = 0; plain && field < graph->fields.count; field++)
+        if (histories[field].first && histories[field].read &&
+            !graph->fields.items[field].temporary && !graph->fields.items[field].packs)
+            LIST_PUSH(graph->arena, fields, field);
+    arena_free(&scratch);
+    return fields;
+}
+
+/* Sweeps count as nothing. */
+static double cost_of_section(graph_t *graph, int section)
+{
+    double cost = 0;
+    FOR_EACH (node, graph->sections[section]) {
+        const fusion_group_t *group = (*node)->group;
+        if (group && group->phases.items->order == ORDER_PARALLEL)
+            cost += group_cost(graph, group, group->kept);
+    }
+    return cost;
+}
+
+/* Fuses the step again, as the time block, and gives its cost; or else infinity. */
+static double fuse_without_work_fields(graph_t *graph)
+{
+    graph->work_fields = find_work_fields(graph, &graph->statements[SECTION_STEP]);
+    if (!graph->work_fields.count)
+        return INFINITY;
+    graph->statements[SECTION_TIME_BLOCK] = graph->statements[SECTION_STEP];
+    fuse_section(graph, SECTION_TIME_BLOCK);
+    split_section(graph, SECTION_TIME_BLOCK);
+    eliminate_dead_stores_in(graph, SECTION_TIME_BLOCK);
+    graph->statements[SECTION_TIME_BLOCK] = (statement_list_t){0};
+    graph->work_fields = (int_list_t){0};
+    return cost_of_section(graph, SECTION_TIME_BLOCK);
+}
+
+void block_time_steps(graph_t *graph)
+{
+    int wanted = graph->target.steps_per_pass;
+    bool may_choose = graph->target.large && !graph->target.aot;
+    if (wanted == 1 || (!wanted && !may_choose) ||
+        domain_lacks(&graph->program->domain, FEATURE_TIME_BLOCKS))
+        return;
+    speculation_enter(graph, SECTION_TIME_BLOCK);
+    double single_cost = fuse_without_work_fields(graph);
+    node_list_t single = graph->sections[SECTION_TIME_BLOCK];
+    graph->sections[SECTION_TIME_BLOCK] = (node_list_t){0};
+    bool several = can_time_block(graph, &graph->statements[SECTION_STEP]);
+    double step_cost = several || single.count ? cost_of_section(graph, SECTION_STEP) : 0;
+    if (several && block_several_steps(graph, fmin(step_cost, single_cost)))
+        return;
+    if (single_cost < LEAST_SINGLE_GAIN * step_cost) {
+        graph->sections[SECTION_TIME_BLOCK] = single;
+        graph->time_block_steps = 1;
+        graph->time_block_skips = true;
+    }
 }
