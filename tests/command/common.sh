@@ -98,6 +98,12 @@ near() {
         END { exit !good }' out || fail "$1 is not within $3 of $2"
 }
 
+# below REPORT LIMIT
+below() {
+    awk -v name="$1" -v limit="$2" '$1 == name && $3 ~ /^-?[0-9]/ { good = $3^2 < limit^2 }
+        END { exit !good }' out || fail "the size of $1 is not below $2"
+}
+
 # values FILE VARIABLE: the values on one line, with _ for a missing one.
 values() {
     ncdump -p 9,17 -v "$2" "$1" | sed -e '1,/^data:/d' -e "s/^ $2 =//" | tr -s ',;}\n ' ' ' |

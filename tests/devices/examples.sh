@@ -8,8 +8,9 @@ source "${srcdir:?}/tests/devices/common.sh"
 # This nearly halves the time. programs.sh has optimised kernels.
 export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable
 
+slow='cloverleaf|cosine_bell|earthquake|elastic|global_flow|longwave|miniweather'
 for example in "$srcdir"/examples/*.stencil; do
-    [[ ${1:-} == all || ! ${example##*/} =~ ^(cosine_bell|earthquake|elastic|longwave) ]] || continue
+    [[ ${1:-} == all || ! ${example##*/} =~ ^($slow) ]] || continue
     model=("$example" --steps 3)
     ! grep -q -- --mesh "$example" || model+=(--mesh icosahedron:2)
     case ${example##*/} in

@@ -3,12 +3,6 @@
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
-# below REPORT LIMIT
-below() {
-    awk -v name="$1" -v limit="$2" '$1 == name && $3 ~ /^-?[0-9]/ { good = $3^2 < limit^2 }
-        END { exit !good }' out || fail "the size of $1 is not below $2"
-}
-
 # A quarter of a turn, after which a bell that went the wrong way would be far from the right one.
 limit=0.5
 for refinement in 3 4 5; do
