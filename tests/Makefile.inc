@@ -139,9 +139,11 @@ command_tests = \
 	tests/command/doctor.sh \
 	tests/command/earthquake.sh \
 	tests/command/fast_math.sh \
+	tests/command/globe.sh \
 	tests/command/library.sh \
 	tests/command/lost_rank.sh \
 	tests/command/memory.sh \
+	tests/command/mini_apps.sh \
 	tests/command/network.sh \
 	tests/command/longwave.sh \
 	tests/command/options.sh \
