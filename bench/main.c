@@ -46,9 +46,8 @@ static _Noreturn void usage(int status)
         fprintf(out, " %s", row->name);
     for (int n = 0; n < COUNT_OF(others); n++)
         fprintf(out, " %s", others[n].name);
-    fputs("\nThe table of bench/programs has all its cases with `programs`, half of them with "
-          "`small`\n"
-          "or `large`, and those of one program with its name.\n",
+    fputs("\n`programs` gives the table of all in bench/programs, and their names choose some.\n"
+          "`small` or `large` keeps only the cases of that scale.\n",
           out);
     exit(status);
 }
@@ -107,17 +106,32 @@ static void check_names(char *const *chosen, case_list_t cases)
     }
 }
 
+static bool is_chosen(char *const *chosen, const char *name)
+{
+    for (int n = 0; chosen[n]; n++)
+        if (strcmp(chosen[n], name) == 0)
+            return true;
+    return !chosen[0];
+}
+
+static bool is_named(char *const *chosen, const char *name)
+{
+    return chosen[0] && is_chosen(chosen, name);
+}
+
+/* A scale narrows the programs that are named, or if none is, it stands for all. */
 static case_list_t choose_cases(bench_t *bench, char *const *chosen)
 {
     case_list_t all = cases_read(bench), cases = {0};
     check_names(chosen, all);
-    FOR_EACH (which, all) {
-        bool wanted = !chosen[0];
-        for (int n = 0; chosen[n]; n++)
-            wanted |= names_case(chosen[n], which);
-        if (wanted)
+    bool by_scale = is_named(chosen, "small") || is_named(chosen, "large"), by_name = false;
+    FOR_EACH (which, all)
+        by_name |= is_named(chosen, which->name);
+    bool every = is_chosen(chosen, "programs") || (by_scale && !by_name);
+    FOR_EACH (which, all)
+        if ((every || is_named(chosen, which->name)) &&
+            (!by_scale || is_named(chosen, which->scale)))
             LIST_PUSH(&bench->arena, cases, *which);
-    }
     return cases;
 }
 
@@ -125,14 +139,6 @@ static bool has_rows(char *const *chosen)
 {
     for (int n = 0; chosen[n]; n++)
         if (is_row(chosen[n]))
-            return true;
-    return !chosen[0];
-}
-
-static bool is_chosen(char *const *chosen, const char *name)
-{
-    for (int n = 0; chosen[n]; n++)
-        if (strcmp(chosen[n], name) == 0)
             return true;
     return !chosen[0];
 }
@@ -150,6 +156,7 @@ int main(int count, char **arguments)
     static bench_t bench = {.device = "cpu", .shrink = 1};
     read_options(&bench, count, arguments);
     char *const *chosen = arguments + optind;
+    setenv("SUNDOG_LIBRARY", "stencils/library", 0); /* this tree's, not an installed one */
     bench.environment = copy_environment(&bench.arena);
     bench.command = arena_format(&bench.arena, "%s/../sundog", dirname(arguments[0]));
     case_list_t cases = choose_cases(&bench, chosen);

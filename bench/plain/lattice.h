@@ -29,9 +29,9 @@ FUNCTION int opposite(int q)
     return q == 0 ? 0 : q % 2 ? q + 1 : q - 1;
 }
 
-FUNCTION bool from_wall(int index, int size, int speed)
+FUNCTION int from_wall(int index, int size, int speed)
 {
-    return speed == 1 ? index == 0 : speed == -1 && index == size - 1;
+    return speed == 1 ? index == 0 : speed == -1 ? index == size - 1 : 0;
 }
 
 typedef struct moments {
@@ -76,9 +76,9 @@ FUNCTION void pull(const double *f, int volume, int dj, int dk, int n, int i, in
     UNROLLED
     for (int q = 0; q < DIRECTIONS; q++) {
         int x = velocity(q, 0), y = velocity(q, 1), z = velocity(q, 2);
-        bool bounces = from_wall(i, n, x) || from_wall(j, n, y) || from_wall(k, n, z);
-        double push = z == -1 && k == n - 1 ? 6 * weight(q) * x * LID : 0;
-        arrived[q] = bounces ? f[opposite(q) * volume] + push : f[q * volume - x - y * dj - z * dk];
+        int walls = from_wall(i, n, x) + from_wall(j, n, y) + from_wall(k, n, z);
+        double push = z == -1 ? (k == n - 1) * (6 * weight(q) * x * LID) : 0;
+        arrived[q] = walls ? f[opposite(q) * volume] + push : f[q * volume - x - y * dj - z * dk];
     }
 }
 

@@ -123,6 +123,8 @@ static outcome_t measure_case(bench_t *bench, const wide_case_t *which,
     if (!case_start(which, bench->context, &trial) || !time_sundog(bench, &trial, &outcome)) {
         const char *message = sundog_error_message();
         outcome.fault = arena_format(&bench->arena, "%.*s", (int)strcspn(message, "\n"), message);
+    } else if (sundog_run_has_stopped(trial.run)) {
+        outcome.fault = "the program stopped before all its steps were timed";
     } else if (!isnormal(outcome.sundog.total)) {
         outcome.fault = "the report total is missing, zero or not finite";
     }
