@@ -82,4 +82,28 @@ static void warm_rain(plain_run_t *run)
     }
 }
 
+static void plankton(plain_run_t *run)
+{
+    GRID(0, 1);
+    const double dt = 0.01;
+    double *n = FIELD(double), *p = FIELD(double), *z = FIELD(double), *d = FIELD(double);
+    double *light = FIELD(double), *unsunk = FIELD(double);
+    EVERYWHERE(n[c] = 4 + sin(0.1 * i); p[c] = 0.5 + 0.2 * cos(0.1 * j); z[c] = 0.2; d[c] = 0.1);
+    while (begin_step(run)) {
+        SWEEP(0, 1, light[c] = (k == 0) + light[c - dk] * exp(-0.04 - 0.03 * p[c - dk]));
+        EVERYWHERE({
+            double growth = 2 * light[c] * n[c] / (0.5 + n[c]) * p[c];
+            double grazing = square(p[c]) / (1 + square(p[c])) * z[c];
+            double deaths = 0.05 * (p[c] - 0.01), losses = 0.2 * z[c] * (z[c] - 0.01);
+            double decay = 0.1 * d[c];
+            n[c] += dt * (decay - growth);
+            p[c] += dt * (growth - grazing - deaths);
+            z[c] += dt * (0.7 * grazing - losses);
+            unsunk[c] = d[c] + dt * (0.3 * grazing + deaths + losses - decay);
+        });
+        EVERYWHERE(d[c] = unsunk[c] + dt * (unsunk[c - dk] - (k < nz - 1) * unsunk[c]));
+        END_STEP(p[c] + square(d[c]));
+    }
+}
+
 #endif

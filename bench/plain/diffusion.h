@@ -1,4 +1,4 @@
-/* The plain loops of the programs that diffuse or smooth. */
+/* The plain loops of the programs that diffuse, smooth or count neighbours. */
 #ifndef SUNDOG_BENCH_PLAIN_DIFFUSION_H
 #define SUNDOG_BENCH_PLAIN_DIFFUSION_H
 
@@ -125,6 +125,23 @@ static void hdiff(plain_run_t *run)
         });
         SWAP(phi, out);
         END_STEP(i >= 2 && i < nx - 2 && j >= 2 && j < ny - 2 ? phi[c] : 0);
+    }
+}
+
+static void life(plain_run_t *run)
+{
+    GRID(1, 0);
+    int *alive = FIELD(int), *next = FIELD(int);
+    EVERYWHERE(alive[c] = ((long)i * i + 3L * i * j + 7 * j) % 11 < 4);
+    while (begin_step(run)) {
+        WRAP(alive);
+        EVERYWHERE({
+            int around =
+                PAIR(alive, 1) + PAIR(alive, dj - 1) + PAIR(alive, dj) + PAIR(alive, dj + 1);
+            next[c] = (around == 3) | (alive[c] & (around == 2));
+        });
+        SWAP(alive, next);
+        END_STEP(alive[c] * (1 + i % 7) + (c == 0));
     }
 }
 

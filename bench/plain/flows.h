@@ -127,4 +127,31 @@ static void weno(plain_run_t *run)
     }
 }
 
+/* The square of Godunov's slope along one axis. Nothing comes from beyond an edge. */
+FUNCTION double upwind_slope(const double *phi, int stride, int index, int size)
+{
+    double before = (index > 0) * (phi[0] - phi[-stride]);
+    double after = (index < size - 1) * (phi[0] - phi[stride]);
+    return square(fmax(fmax(before, after), 0.0));
+}
+
+static void level_set(plain_run_t *run)
+{
+    GRID(1, 1);
+    double *phi = FIELD(double), *next = FIELD(double), *speed = FIELD(double);
+    EVERYWHERE({
+        phi[c] = sqrt(square(i - nx / 2.0) + square(j - ny / 2.0) + square(k - nz / 2.0)) - 3;
+        speed[c] = 1 + 0.5 * sin(0.1 * i) * cos(0.07 * j + 0.05 * k);
+    });
+    while (begin_step(run)) {
+        EVERYWHERE({
+            double slopes = upwind_slope(phi + c, 1, i, nx) + upwind_slope(phi + c, dj, j, ny) +
+                            upwind_slope(phi + c, dk, k, nz);
+            next[c] = phi[c] - 0.2 * speed[c] * sqrt(slopes);
+        });
+        SWAP(phi, next);
+        END_STEP(square(phi[c]));
+    }
+}
+
 #endif

@@ -79,4 +79,29 @@ static void red_black(plain_run_t *run)
     }
 }
 
+static void denoise(plain_run_t *run)
+{
+    GRID(1, 0);
+    float *noisy = FIELD(float), *image = FIELD(float), *ahead = FIELD(float);
+    float *px = FIELD(float), *py = FIELD(float);
+    EVERYWHERE(noisy[c] = image[c] = ahead[c] =
+                   1 + (sin(0.05 * i) * cos(0.04 * j) > 0) + 0.2 * sin(1.3 * i + 2.1 * j));
+    while (begin_step(run)) {
+        EVERYWHERE({
+            float x = px[c] + (i < nx - 1) * 0.35F * (ahead[c + 1] - ahead[c]);
+            float y = py[c] + (j < ny - 1) * 0.35F * (ahead[c + dj] - ahead[c]);
+            float shrink = 1 / fmaxf(1, sqrtf(x * x + y * y));
+            px[c] = x * shrink;
+            py[c] = y * shrink;
+        });
+        EVERYWHERE({
+            float divergence = px[c] - px[c - 1] + py[c] - py[c - dj];
+            float next = (image[c] + 0.35F * divergence + 2.8F * noisy[c]) * (1 / 3.8F);
+            ahead[c] = 2 * next - image[c];
+            image[c] = next;
+        });
+        END_STEP(square(image[c]));
+    }
+}
+
 #endif
