@@ -16,7 +16,7 @@
 #include "bench/wide/sampler.h"
 
 /* Each holds a case's fields, and compiles several kernels at a time. */
-enum { MOST_COMPILERS = 8, CORES_PER_COMPILER = 2 };
+enum { MOST_COMPILERS = 8 };
 
 typedef struct outcome {
     const wide_case_t *which;
@@ -43,8 +43,7 @@ static _Noreturn void compile_cases(const bench_t *bench, case_list_t cases, ato
 
 void wide_compile(const bench_t *bench, case_list_t cases)
 {
-    int compilers = (int)fmin(sysconf(_SC_NPROCESSORS_ONLN) / CORES_PER_COMPILER,
-                              fmin(MOST_COMPILERS, cases.count));
+    int compilers = (int)fmin(sysconf(_SC_NPROCESSORS_ONLN), fmin(MOST_COMPILERS, cases.count));
     if (compilers < 2)
         return;
     atomic_int *next =
