@@ -1,10 +1,12 @@
 /* Loop fusion. Each statement becomes a node, and kernels are then joined wherever the nodes
- * between them allow it and the cost model says that it pays. That takes three rounds over a list:
+ * between them allow it and the cost model says that it pays. That takes four rounds over a list:
  *
- * 1. Each statement joins the nearest earlier kernel that it shares a field with.
- * 2. Several kernels in a row become one, for a chain that pays only as a whole.
- * 3. Kernels join that share only their points, and so do the components of a field array. This
- *    comes last because it gains least, and must not stand in the way of the other two. */
+ * 1. Each statement joins the nearest earlier kernel that it shares a field with, unless it would
+ *    repeat that kernel's work at a shift. So the equations of one substep come together first.
+ * 2. The same, with such repeats.
+ * 3. Several kernels in a row become one, for a chain that pays only as a whole.
+ * 4. Kernels join that share only their points, and so do the components of a field array. This
+ *    comes last because it gains least, and must not stand in the way of the others. */
 #include "graph/passes/order_components.h"
 
 #include <string.h>
@@ -101,7 +103,7 @@ static bool same_columns(const fusion_group_t *a, const fusion_group_t *b)
     return region_covers(x, y) && region_covers(y, x);
 }
 
-typedef enum { ROUND_SHARED_FIELDS, ROUND_SHARED_POINTS } round_t;
+typedef enum { ROUND_NO_REPEATS, ROUND_SHARED_FIELDS, ROUND_SHARED_POINTS } round_t;
 
 /* Sweeps gain most if a temporary passes from one to the other. Otherwise their columns stay cached
  * between them, which is not worth sending any temporary to memory for. */
@@ -155,6 +157,19 @@ static bool can_move_past(const node_t *node, const node_t *earlier)
     return !node_is_control(earlier) && !accesses_conflict(&node->accesses, &earlier->accesses);
 }
 
+static bool reads_at_shift(const fuser_t *fuser, const unit_t *unit, const int_list_t *fields)
+{
+    arena_t scratch = {0};
+    loop_nest_t nest = phase_nest(&scratch, unit->group->phases.items, NULL);
+    dag_t dag = stores_dag(&scratch, fuser->pool, &nest.stores);
+    bool found = false;
+    FOR_EACH (term, dag.terms)
+        found |= term->expr->op == OP_READ && expr_is_shifted(term->expr) &&
+                 list_find(fields, term->expr->symbol) >= 0;
+    arena_free(&scratch);
+    return found;
+}
+
 static bool may_join(const fuser_t *fuser, const unit_t *first, const unit_t *second, round_t round)
 {
     if (!first->group || first->group->axes != second->group->axes ||
@@ -162,8 +177,9 @@ static bool may_join(const fuser_t *fuser, const unit_t *first, const unit_t *se
         return false;
     const accesses_t *a = &first->node->accesses, *b = &second->node->accesses;
     bool alike = first->node->statement->component == second->node->statement->component;
-    if (round == ROUND_SHARED_FIELDS || is_sweep(first))
-        return alike && accesses_share_field(a, b);
+    if (round != ROUND_SHARED_POINTS || is_sweep(first))
+        return alike && accesses_share_field(a, b) &&
+               !(round == ROUND_NO_REPEATS && reads_at_shift(fuser, second, &a->writes));
 
     if (a->reads.count + a->writes.count + b->reads.count + b->writes.count > MOST_ARRAYS)
         return false;
@@ -339,6 +355,7 @@ static node_list_t fuse_list(fuser_t *fuser, const statement_list_t *statements)
             !try_joining(fuser, last, &unit, ROUND_SHARED_FIELDS))
             LIST_PUSH(&fuser->scratch, units, unit);
     }
+    units = join_pairs(fuser, units, ROUND_NO_REPEATS);
     units = join_pairs(fuser, units, ROUND_SHARED_FIELDS);
     for (int n = 0; n < units.count; n++)
         if (units.items[n].group && !is_sweep(&units.items[n]))

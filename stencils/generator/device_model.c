@@ -356,7 +356,7 @@ estimate_t estimate_point(expr_pool_t *pool, const target_t *target, const loop_
         fmax(target->gpu ? gpu_time(&model, work, 1, plain.occupancy) : cpu_time(&model, work),
              device_of(target)->idle_bytes);
     estimate_t reusing = {.cost = INFINITY};
-    if ((target->gpu ? !nest->guard : is_fast) && !pool->domain->indirect &&
+    if ((target->gpu ? !nest->guard : is_fast) && !pool->domain->indirect && nest->stores.count &&
         LEAST_GAIN * plain.cost > traffic.bytes)
         reusing =
             target->gpu ? estimate_march(&model, nest) : estimate_with_line_buffers(&model, nest);
