@@ -8,9 +8,16 @@
 #define UNROLLED _Pragma("GCC unroll 32")
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
+/* The iterations of a row do not depend on each other. */
+#ifdef __clang__
+#define INDEPENDENT PRAGMA(clang loop vectorize(assume_safety))
+#else
+#define INDEPENDENT PRAGMA(GCC ivdep)
+#endif
+
 // clang-format off
 #define ROW(i0, i1, ...)                                                                           \
-    PRAGMA(GCC ivdep)                                                                              \
+    INDEPENDENT                                                                                    \
     for (int i = (i0); i < (i1); i++) {                                                            \
         AT_POINT;                                                                                  \
         __VA_ARGS__;                                                                               \
