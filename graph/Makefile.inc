@@ -1,5 +1,6 @@
 libplanner_la_SOURCES += \
 	graph/access.c graph/access.h \
+	graph/arithmetic.c graph/arithmetic.h \
 	graph/bytes.c graph/bytes.h \
 	graph/expr_map.c graph/expr_map.h \
 	graph/fusion_group.c graph/fusion_group.h \

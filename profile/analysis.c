@@ -23,6 +23,7 @@ static role_t role_of(const schedule_t *schedule, const item_t *item)
 
 /* ---- The span ---- */
 
+/* Version 1 does not give their number, but has its events in the order of the steps. */
 static int64_t count_steps(const journal_t *journal)
 {
     int64_t count = 0, step = -1;
@@ -32,7 +33,7 @@ static int64_t count_steps(const journal_t *journal)
             step = (*event)->step;
         }
     }
-    return count;
+    return count && journal->steps ? journal->steps : count;
 }
 
 static span_t find_span(const schedule_t *schedule)
@@ -47,7 +48,7 @@ static span_t find_span(const schedule_t *schedule)
         span.begin = earlier(span.begin, item->start);
         span.first_step = earlier(span.first_step, event->step);
         span.last_step = later(span.last_step, event->step + event->steps - 1);
-        if (item->end >= span.end)
+        if (item->end >= span.end && (!is_slice(item) || !span.last_task))
             span.last_task = item;
         span.end = later(span.end, item->end);
     }
@@ -59,7 +60,7 @@ static span_t find_span(const schedule_t *schedule)
 static void add_to_flow(flow_t *flow, const item_t *item, double time, link_t limit)
 {
     double bytes = (double)item->event->bytes;
-    flow->count++;
+    flow->count += !is_slice(item);
     flow->bytes += bytes;
     flow->time += time;
     flow->least_time +=
@@ -80,15 +81,28 @@ static void charge_gap(analysis_t *analysis, const item_t *task, int64_t *now)
 {
     const schedule_t *schedule = analysis->schedule;
     budget_t *budget = &analysis->ranks[task->rank];
-    const item_t *cause = task->cause;
+    const item_t *cause = task->needed;
     if (cause && (!task->late || role_of(schedule, cause) == ROLE_REDUCTION)) {
         const item_t *blamed = role_of(schedule, cause) == ROLE_STAGE ? task : cause;
-        double time = elapse(now, cause->end, task->start);
+        double time = elapse(now, task->cause->end, task->start);
         analysis->accounts[blamed->activity].waiting += time;
         budget->waiting[role_of(schedule, blamed)] += time;
     }
     budget->idle[IDLE_SUBMITTING] += elapse(now, task->ready, task->start);
     budget->idle[IDLE_SCHEDULING] += elapse(now, task->start, task->start);
+}
+
+/* Before a slice, its worker waited for the call's own worker: for that one's work, and for what
+ * had kept that one idle before the batch. */
+static void charge_gap_before_slice(analysis_t *analysis, const item_t *slice, int64_t *now)
+{
+    const item_t *batch = slice->cause->first;
+    double time = batch->previous ? elapse(now, batch->previous->end, batch->start) : 0;
+    charge_gap(analysis, batch, now);
+    time += elapse(now, slice->start, slice->start);
+    analysis->ranks[slice->rank].waiting[ROLE_STAGE] += time;
+    if (role_of(analysis->schedule, slice) == ROLE_STAGE)
+        analysis->accounts[slice->activity].waiting += time;
 }
 
 static bool runs_stages(const analysis_t *analysis, const lane_t *lane)
@@ -114,10 +128,13 @@ static void charge_lane(analysis_t *analysis, const lane_t *lane, double *busy)
             continue;
         }
         if (counts)
-            charge_gap(analysis, task, &now);
+            (is_slice(task) ? charge_gap_before_slice : charge_gap)(analysis, task, &now);
         now = later(now, task->start);
         double time = elapse(&now, task->end, span->end);
         add_to_flow(&account->tasks, task, time, (link_t){0, lane->worker->bandwidth});
+        if (lane->worker->additions)
+            account->tasks.arithmetic_time +=
+                1e9 * (double)task->event->additions / (double)lane->worker->additions;
         budget->busy[role_of(analysis->schedule, task)] += time;
         busy[task->activity] += time;
     }

@@ -15,7 +15,8 @@ typedef struct span {
 /* Bytes on their way through memory, or between ranks. */
 typedef struct flow {
     double count, bytes, time;
-    double least_time; /* at the machine's limit; NaN if that is unknown */
+    double least_time;      /* at the machine's limit; NaN if that is unknown */
+    double arithmetic_time; /* the same for the tasks' arithmetic; 0 if that is unknown */
 } flow_t;
 
 /* The totals of one activity. */

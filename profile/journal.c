@@ -11,12 +11,19 @@
 #include "profile/output.h"
 #include "support/error.h"
 
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 
 static const char signature[] = "sundog journal ";
 
-static const char *const event_words[] = {
-    [EVENT_TASK] = "task", [EVENT_SEND] = "send", [EVENT_RECEIVE] = "receive"};
+static const struct {
+    const char *word;
+    event_kind_t kind;
+    task_part_t part;
+} event_words[] = {{"task", EVENT_TASK, PART_FIRST},
+                   {"call", EVENT_TASK, PART_NEXT},
+                   {"slice", EVENT_TASK, PART_SLICE},
+                   {"send", EVENT_SEND, PART_FIRST},
+                   {"receive", EVENT_RECEIVE, PART_FIRST}};
 
 /* Differences of such numbers cannot overflow. */
 static const int64_t LARGEST = INT64_MAX / 4;
@@ -38,11 +45,14 @@ static void end_with_text(FILE *file, const char *text)
 
 static void write_event(FILE *file, const event_t *event)
 {
-    fprintf(file, "%s %" PRId64 " %d %" PRId64 " %" PRId64 " %" PRId64, event_words[event->kind],
+    int n = 0;
+    while (event_words[n].kind != event->kind || event_words[n].part != event->part)
+        n++;
+    fprintf(file, "%s %" PRId64 " %d %" PRId64 " %" PRId64 " %" PRId64, event_words[n].word,
             event->step, event->steps, event->bytes, event->submitted, event->end);
     if (event->kind == EVENT_TASK)
-        fprintf(file, " %" PRId64 " %d %d %d", event->start, event->name, event->worker,
-                event->block);
+        fprintf(file, " %" PRId64 " %d %d %d %" PRId64, event->start, event->name, event->worker,
+                event->block, event->additions);
     else
         fprintf(file, " %d %" PRId64, event->peer, event->tag);
     FOR_EACH (earlier, event->after)
@@ -60,12 +70,13 @@ bool journal_write(const journal_t *journal, const char *path)
     end_with_text(file, journal->host);
     fputs("title", file);
     end_with_text(file, journal->title);
+    fprintf(file, "steps %" PRId64 "\n", journal->steps);
     for (int n = 0; n < LINK_COUNT; n++)
         if (journal->links[n].bandwidth)
             fprintf(file, "link %d %" PRId64 " %" PRId64 "\n", n, journal->links[n].latency,
                     journal->links[n].bandwidth);
     FOR_EACH (worker, journal->workers) {
-        fprintf(file, "worker %" PRId64, worker->bandwidth);
+        fprintf(file, "worker %" PRId64 " %" PRId64, worker->bandwidth, worker->additions);
         end_with_text(file, worker->name);
     }
     FOR_EACH (name, journal->names) {
@@ -83,6 +94,7 @@ bool journal_write(const journal_t *journal, const char *path)
 typedef struct reader {
     arena_t *arena;
     journal_t *journal;
+    long version;
     char *rest; /* of the line */
     bool damaged, ended;
 } reader_t;
@@ -107,6 +119,12 @@ static int64_t take_number(reader_t *reader, int64_t least, int64_t limit)
     return least;
 }
 
+/* Version 1 does not count arithmetic. */
+static int64_t take_additions(reader_t *reader)
+{
+    return reader->version > 1 ? take_number(reader, 0, LARGEST) : 0;
+}
+
 static int take_index(reader_t *reader, int count)
 {
     return (int)take_number(reader, 0, count);
@@ -123,11 +141,22 @@ static const char *take_text(reader_t *reader)
     return text;
 }
 
-static void read_event(reader_t *reader, event_kind_t kind)
+/* Whether the call that a further call or a slice belongs to is there. */
+static bool has_its_call(const journal_t *journal, const event_t *event)
+{
+    int number = event->part == PART_NEXT  ? journal->events.count - 1
+                 : event->after.count == 1 ? event->after.items[0]
+                                           : -1;
+    const event_t *call = number >= 0 ? journal->events.items[number] : NULL;
+    return call && call->kind == EVENT_TASK && call->part != PART_SLICE;
+}
+
+static void read_event(reader_t *reader, event_kind_t kind, task_part_t part)
 {
     journal_t *journal = reader->journal;
     event_t *event = ARENA_NEW(reader->arena, event_t, 1);
     event->kind = kind;
+    event->part = part;
     event->step = take_number(reader, 0, LARGEST);
     event->steps = take_index(reader, INT_MAX);
     event->bytes = take_number(reader, 0, LARGEST);
@@ -138,21 +167,24 @@ static void read_event(reader_t *reader, event_kind_t kind)
         event->name = take_index(reader, journal->names.count);
         event->worker = take_index(reader, journal->workers.count);
         event->block = (int)take_number(reader, -1, INT_MAX);
+        event->additions = take_additions(reader);
     } else {
         event->peer = take_index(reader, journal->rank_count);
         event->tag = take_number(reader, 0, INT64_MAX);
     }
     while (*reader->rest && !reader->damaged)
         LIST_PUSH(reader->arena, event->after, take_index(reader, journal->events.count));
+    if (part != PART_FIRST && !reader->damaged)
+        reader->damaged = !has_its_call(journal, event);
     LIST_PUSH(reader->arena, journal->events, event);
 }
 
 static void read_line(reader_t *reader)
 {
     journal_t *journal = reader->journal;
-    for (int kind = 0; kind < COUNT_OF(event_words); kind++) {
-        if (take_word(reader, event_words[kind])) {
-            read_event(reader, (event_kind_t)kind);
+    for (int n = 0; n < COUNT_OF(event_words); n++) {
+        if (take_word(reader, event_words[n].word)) {
+            read_event(reader, event_words[n].kind, event_words[n].part);
             return;
         }
     }
@@ -163,13 +195,16 @@ static void read_line(reader_t *reader)
         journal->host = take_text(reader);
     } else if (take_word(reader, "title")) {
         journal->title = take_text(reader);
+    } else if (take_word(reader, "steps")) {
+        journal->steps = take_number(reader, 0, LARGEST);
     } else if (take_word(reader, "link")) {
         link_t *link = &journal->links[take_index(reader, LINK_COUNT)];
         link->latency = take_number(reader, 0, LARGEST);
         link->bandwidth = take_number(reader, 0, LARGEST);
     } else if (take_word(reader, "worker")) {
         int64_t bandwidth = take_number(reader, 0, LARGEST);
-        LIST_PUSH(reader->arena, journal->workers, {take_text(reader), bandwidth});
+        int64_t additions = take_additions(reader);
+        LIST_PUSH(reader->arena, journal->workers, {take_text(reader), bandwidth, additions});
     } else if (take_word(reader, "name")) {
         LIST_PUSH(reader->arena, journal->names, take_text(reader));
     } else if (take_word(reader, "end")) {
@@ -182,7 +217,7 @@ static void read_line(reader_t *reader)
 
 /* ---- Reading files ---- */
 
-static bool read_signature(FILE *file, const char *path)
+static bool read_signature(reader_t *reader, FILE *file, const char *path)
 {
     char line[64] = "";
     if (!fgets(line, sizeof(line), file) && ferror(file))
@@ -192,9 +227,9 @@ static bool read_signature(FILE *file, const char *path)
         return fail("'%s' is cut short in its first line", path);
     if (strncmp(start, signature, strlen(signature)) != 0)
         return fail("'%s' is not a journal of Sundog", path);
-    long version = strtol(start + strlen(signature), NULL, 10);
-    return version == VERSION ||
-           fail("'%s' has version %ld of the format, and this Sundog reads version %d", path,
+    long version = reader->version = strtol(start + strlen(signature), NULL, 10);
+    return (version >= 1 && version <= VERSION) ||
+           fail("'%s' has version %ld of the format, and this Sundog reads up to version %d", path,
                 version, VERSION);
 }
 
@@ -242,8 +277,8 @@ static bool read_journal(arena_t *arena, const char *folder, int rank, journal_t
         return errno == ENOENT || errno == ENOTDIR
                    ? explain_absence(arena, folder, rank)
                    : fail("cannot read '%s': %s", path, strerror(errno));
-    bool whole = read_signature(file, path) &&
-                 read_lines(&(reader_t){.arena = arena, .journal = journal}, file, path);
+    reader_t reader = {.arena = arena, .journal = journal};
+    bool whole = read_signature(&reader, file, path) && read_lines(&reader, file, path);
     fclose(file);
     return whole &&
            (journal->rank == rank || fail("'%s' is the journal of rank %d", path, journal->rank));

@@ -25,7 +25,8 @@ const char *task_name(const schedule_t *schedule, const item_t *task)
 
 /* ---- Tasks ---- */
 
-/* The activity of a task, by the first word of its name. A new one is added to the schedule. */
+/* The activity of a task, by its name or the first word of that. A new one is added to the
+ * schedule. */
 static int activity_of(arena_t *arena, schedule_t *schedule, const char *task)
 {
     static const activity_t verbs[] = {{ROLE_EXCHANGE, "pack "},
@@ -37,6 +38,10 @@ static int activity_of(arena_t *arena, schedule_t *schedule, const char *task)
     for (int n = 0; n < COUNT_OF(verbs); n++)
         if (strncmp(task, verbs[n].name, strlen(verbs[n].name)) == 0)
             wanted = (activity_t){verbs[n].role, task + strlen(verbs[n].name)};
+    if (strcmp(task, "clear total") == 0 || strcmp(task, "scalar store") == 0)
+        wanted = (activity_t){ROLE_REDUCTION, "(starting values)"};
+    if (strcmp(task, "note NaNs") == 0)
+        wanted = (activity_t){ROLE_REDUCTION, "find NaNs"};
     FOR_EACH (known, schedule->activities)
         if (known->role == wanted.role && strcmp(known->name, wanted.name) == 0)
             return (int)(known - schedule->activities.items);
@@ -54,6 +59,21 @@ static int by_end(const void *first, const void *second)
 {
     const item_t *a = *(item_t *const *)first, *b = *(item_t *const *)second;
     return a->end != b->end ? compare(a->end, b->end) : compare(a - b, 0);
+}
+
+static void join_batches(item_t *items, int count)
+{
+    for (item_t *item = items; item < items + count; item++)
+        item->first = item->event->part == PART_NEXT ? item[-1].first : item;
+    for (int n = count - 1; n >= 0; n--)
+        items[n].last =
+            n + 1 < count && items[n + 1].first == items[n].first ? items[n + 1].last : &items[n];
+
+    /* A message's end is recorded only after it has released its tasks, so it may be late. */
+    for (const item_t *item = items; item < items + count; item++)
+        FOR_EACH (before, item->event->after)
+            if (item->event->kind == EVENT_TASK && items[*before].event->kind != EVENT_TASK)
+                items[*before].end = earlier(items[*before].end, item->first->start);
 }
 
 static void add_items(arena_t *arena, schedule_t *schedule, const journal_t *journal)
@@ -76,12 +96,8 @@ static void add_items(arena_t *arena, schedule_t *schedule, const journal_t *jou
         items[n].activity = activities[event->name];
         items[n].lane = first_lane + event->worker;
         LIST_PUSH(arena, schedule->lanes.items[items[n].lane].tasks, &items[n]);
-
-        /* A message's end is recorded only after it has released its tasks, so it may be late. */
-        FOR_EACH (before, event->after)
-            if (items[*before].event->kind != EVENT_TASK)
-                items[*before].end = earlier(items[*before].end, event->start);
     }
+    join_batches(items, journal->events.count);
 }
 
 static const item_t *last_ended(const item_list_t *tasks_by_end, int64_t time)
@@ -97,23 +113,41 @@ static const item_t *last_ended(const item_list_t *tasks_by_end, int64_t time)
     return low ? tasks_by_end->items[low - 1] : NULL;
 }
 
+/* Of a message, or of the first call of a batch. */
+static void find_cause(const item_t *items, const item_list_t *tasks_by_end, item_t *item)
+{
+    for (const item_t *call = item; call <= item->last; call++) {
+        FOR_EACH (before, call->event->after) {
+            const item_t *needed = &items[*before];
+            if (!item->cause || needed->last->end > item->cause->end) {
+                item->needed = needed;
+                item->cause = needed->last;
+            }
+        }
+    }
+    int64_t submitted = item->event->submitted;
+    item->late = !item->cause || item->cause->end < submitted;
+    item->ready = item->late ? submitted : item->cause->end;
+    if (item->late)
+        item->needed = item->cause = last_ended(tasks_by_end, submitted);
+}
+
 static void find_causes(item_t *items, int count)
 {
     arena_t scratch = {0};
     item_list_t tasks = {0};
     for (item_t *item = items; item < items + count; item++)
-        if (item->event->kind == EVENT_TASK)
+        if (item->event->kind == EVENT_TASK && !is_slice(item))
             LIST_PUSH(&scratch, tasks, item);
     sort(&tasks, by_end);
     for (item_t *item = items; item < items + count; item++) {
-        FOR_EACH (before, item->event->after)
-            if (!item->cause || items[*before].end > item->cause->end)
-                item->cause = &items[*before];
-        int64_t submitted = item->event->submitted;
-        item->late = !item->cause || item->cause->end < submitted;
-        item->ready = item->late ? submitted : item->cause->end;
-        if (item->late)
-            item->cause = last_ended(&tasks, submitted);
+        if (item->event->part == PART_FIRST) {
+            find_cause(items, &tasks, item);
+        } else {
+            item->needed = item->cause =
+                is_slice(item) ? &items[item->event->after.items[0]] : item - 1;
+            item->ready = item->start;
+        }
     }
     arena_free(&scratch);
 }

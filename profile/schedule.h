@@ -1,5 +1,8 @@
 /* Joins the journals of all ranks into one schedule. Sends are paired with receives, each worker's
- * tasks are sorted by time, and every event is linked to the one that it waited for last. */
+ * tasks are sorted by time, and every event is linked to the one that it waited for last.
+ *
+ * A journal gives each call the dependencies of its own buffers. But a batch starts only when all
+ * its calls can, and releases others only when all have ended, so waiting is traced by batches. */
 #ifndef SUNDOG_PROFILE_SCHEDULE_H
 #define SUNDOG_PROFILE_SCHEDULE_H
 
@@ -26,8 +29,10 @@ typedef struct item {
      * dependencies had ended, the task of its rank that ended last before then. May be NULL. */
     const struct item *cause;
     bool late;
-    const struct item *previous; /* on its worker */
-    const struct item *sender;   /* of a receive */
+    const struct item *needed;       /* the call of the cause's batch whose buffer it waited for */
+    const struct item *first, *last; /* call of its batch; for a message, itself */
+    const struct item *previous;     /* on its worker */
+    const struct item *sender;       /* of a receive */
 } item_t;
 
 typedef LIST(item_t *) item_list_t;
@@ -53,6 +58,11 @@ const char *task_name(const schedule_t *schedule, const item_t *task);
 
 /* The task that filled a message; NULL if that was before the trace. */
 const item_t *message_author(const schedule_t *schedule, const item_t *message);
+
+static inline bool is_slice(const item_t *item)
+{
+    return item->event->part == PART_SLICE;
+}
 
 static inline int64_t earlier(int64_t a, int64_t b)
 {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_RANKS = 16, MOST_STRETCHES = 12 }; /* that are listed */
+enum { MOST_RANKS = 16, MOST_STRETCHES = 12, MOST_LOSSES = 8 }; /* that are listed */
 
 static const double NOTABLE = 0.15; /* a share of the time that makes a finding */
 
@@ -108,7 +108,7 @@ static void tell_findings(writer_t *writer)
             percent(writer, waiting), uneven ? "" : " Larger subdomains would hide more.");
     if (overhead > NOTABLE)
         SAY(writer, findings,
-            "%s of the time passes between tasks. Short tasks cost less when they are not traced.",
+            "%s of the time passes between tasks. Fewer or larger blocks would need fewer.",
             percent(writer, overhead));
 }
 
@@ -118,7 +118,7 @@ static void add_activities(writer_t *writer, role_t role, const char *title, con
 {
     table_t table = {title, subject,
                      .headings = {"time", "waiting", "share", "imbalance",
-                                  role == ROLE_STAGE ? "tasks" : "messages", "bandwidth",
+                                  role == ROLE_STAGE ? "calls" : "messages", "bandwidth",
                                   "of limit", role == ROLE_STAGE ? NULL : "size", "in flight"}};
     arena_t *arena = writer->arena;
     for (int n = 0; n < writer->schedule->activities.count; n++) {
@@ -148,6 +148,31 @@ static void add_activities(writer_t *writer, role_t role, const char *title, con
         row->cells[7] = words_for_bytes(arena, counted->bytes / counted->count, "");
         row->cells[8] = words_for_time(arena, counted->time / counted->count);
     }
+    add_table(writer, &table);
+}
+
+/* The roofline model: a stage takes at least the time of its bytes, and that of its arithmetic. */
+static void add_losses(writer_t *writer)
+{
+    table_t table = {"Furthest from their limit", "stage",
+                     .headings = {"lost", "share", "time", "at limit", "of limit", "limit"}};
+    FOR_EACH (activity, writer->schedule->activities) {
+        int number = (int)(activity - writer->schedule->activities.items);
+        const flow_t *flow = &writer->analysis->accounts[number].tasks;
+        double least = fmax(flow->least_time, flow->arithmetic_time);
+        if (activity->role != ROLE_STAGE || !(flow->least_time > 0) || least >= flow->time)
+            continue;
+        table_row_t *row =
+            add_row(writer, &table, activity->name, (flow->time - least) / writer->total);
+        row->activity = number;
+        row->cells[2] = per_step(writer, flow->time / writer->total);
+        row->cells[3] = per_step(writer, least / writer->total);
+        row->cells[4] = percent(writer, least / flow->time);
+        row->cells[5] = flow->arithmetic_time > flow->least_time ? "arithmetic" : "memory";
+    }
+    table_sort(&table);
+    if (table.rows.count > MOST_LOSSES)
+        table.rows.count = MOST_LOSSES;
     add_table(writer, &table);
 }
 
@@ -287,6 +312,7 @@ summary_t summary_make(arena_t *arena, const analysis_t *analysis, const path_t 
     tell_limits(&writer);
     tell_findings(&writer);
     add_activities(&writer, ROLE_STAGE, "Stages", "stage");
+    add_losses(&writer);
     add_activities(&writer, ROLE_EXCHANGE, "Exchanges", "fields");
     add_activities(&writer, ROLE_REDUCTION, "Reductions", "stage");
     add_budget(&writer);

@@ -73,8 +73,8 @@ static void put_task(writer_t *writer, const item_t *task)
     put_time(writer->file, "dur", task->end - task->start);
     fprintf(writer->file,
             ",\"cat\":\"%s\",\"args\":{\"step\":%" PRId64 ",\"block\":%d,\"bytes\":%" PRId64 "}}",
-            roles[schedule->activities.items[task->activity].role], event->step, event->block,
-            event->bytes);
+            is_slice(task) ? "slice" : roles[schedule->activities.items[task->activity].role],
+            event->step, event->block, event->bytes);
     FOR_EACH (before, event->after) {
         const item_t *message = &schedule->items[task->rank][*before];
         const item_t *author = message->sender ? message_author(schedule, message) : NULL;

@@ -36,6 +36,7 @@ libruntime_la_SOURCES += \
 	runtime/gpu/gpu.c runtime/gpu/gpu.h \
 	runtime/gpu/host_stream.c runtime/gpu/host_stream.h \
 	runtime/gpu/stage_memory.c runtime/gpu/stage_memory.h \
+	runtime/gpu/timestamps.c runtime/gpu/timestamps.h \
 	runtime/gpu/opencl.c \
 	runtime/jit/compile.c runtime/jit/compile.h \
 	runtime/jit/compile_aot.c \

@@ -120,8 +120,38 @@ void scheduler_wake(void)
             sem_post(&queues[worker].wake_up);
 }
 
+typedef struct observed_job {
+    slice_observer_t *observer;
+    void *subject;
+    int owner;
+    slices_function_t *function;
+    void *job;
+} observed_job_t;
+
+static _Thread_local observed_job_t observed;
+
+void scheduler_observe(slice_observer_t *observer, void *subject)
+{
+    observed = (observed_job_t){observer, subject, .owner = starpu_worker_get_id()};
+}
+
+static void do_observed_slices(void *data, int first, int end)
+{
+    const observed_job_t *job = data;
+    double start = starpu_timing_now();
+    job->function(job->job, first, end);
+    if (starpu_worker_get_id() != job->owner)
+        job->observer(job->subject, start, starpu_timing_now());
+}
+
 void scheduler_share(int count, slices_function_t *function, void *job, stealing_t stealing)
 {
+    if (count > 1 && observed.observer) {
+        observed.function = function;
+        observed.job = job;
+        function = do_observed_slices;
+        job = &observed;
+    }
     if (count == 1)
         function(job, 0, 1);
     else if (stealing != STEAL_AS_TEAM)

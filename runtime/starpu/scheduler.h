@@ -25,6 +25,12 @@ void scheduler_wake(void);
 /* Runs on a CPU worker, and does all slices of a call, with the help of other workers. */
 void scheduler_share(int count, slices_function_t *function, void *job, stealing_t stealing);
 
+/* Runs on the worker that has done some slices of another's call. Times are starpu_timing_now's. */
+typedef void slice_observer_t(void *subject, double start, double end);
+
+/* Sets the observer of the calls that this thread shares from now on; NULL for none. */
+void scheduler_observe(slice_observer_t *observer, void *subject);
+
 /* With `fixed`, work stealing is off for the whole process. */
 void scheduler_fix_places(bool fixed);
 

@@ -13,8 +13,6 @@ static const double SHORT_ON_CPU = 2e6, SHORT_IN_TEAM = 1e7 /* for each worker *
 
 enum { MOST_CALLS = 256, MOST_BUFFERS = 128 }; /* after which a task takes no more calls */
 
-enum { LONGEST_NAME = 160 }; /* that every trace format keeps */
-
 typedef struct call_record {
     const codelet_t *codelet;
     const void *subject;
@@ -34,6 +32,8 @@ typedef struct batch {
     int_list_t uses; /* the calls' buffers, as places in `buffers` */
     LIST(struct starpu_data_descr) buffers;
     double bytes;
+    LIST(call_facts_t) facts;   /* for each call */
+    LIST(buffer_users_t) users; /* for each buffer */
 } batch_t;
 
 /* A submitted task's argument. Its arrays follow it in one allocation, which StarPU frees. */
@@ -41,7 +41,7 @@ typedef struct submitted_batch {
     tasks_t *tasks;
     const block_t *block;
     int64_t step;
-    bool traced;
+    recording_t *recording; /* or NULL */
     int call_count;
     const call_record_t *calls;
     const scalar_argument_t *scalars;
@@ -51,7 +51,8 @@ typedef struct submitted_batch {
 /* ---- On a worker ---- */
 
 static bool run_call(const submitted_batch_t *batch, const call_record_t *call, void *interfaces[],
-                     const int *uses, const scalar_argument_t *arguments, void *stream)
+                     const int *uses, const scalar_argument_t *arguments, void *stream,
+                     event_t *event)
 {
     void *handles[call->buffer_count + 1], *buffers[call->buffer_count + 1];
     double scalars[call->scalar_count + 1];
@@ -65,8 +66,8 @@ static bool run_call(const submitted_batch_t *batch, const call_record_t *call, 
         gpu_addresses(handles, buffers, call->buffer_count);
     for (int n = 0; n < call->scalar_count; n++)
         scalars[n] = arguments[n].pending ? *arguments[n].pending : arguments[n].value;
-    work_t work = {batch->tasks, batch->block, call->subject, buffers,      call->buffer_count,
-                   scalars,      stream,       call->piece,   batch->traced};
+    work_t work = {batch->tasks, batch->block, call->subject, buffers, call->buffer_count,
+                   scalars,      stream,       call->piece,   event};
     return (stream ? call->codelet->gpu : call->codelet->cpu)(&work);
 }
 
@@ -77,9 +78,12 @@ static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *
         tasks->base.progress = batch->step;
     const int *uses = batch->uses;
     const scalar_argument_t *scalars = batch->scalars;
-    for (const call_record_t *call = batch->calls;
-         call < batch->calls + batch->call_count && !tasks->failed; call++) {
-        if (!run_call(batch, call, interfaces, uses, scalars, stream) &&
+    if (batch->recording)
+        stream = recording_start(batch->recording, stream);
+    for (int n = 0; n < batch->call_count; n++) {
+        const call_record_t *call = &batch->calls[n];
+        event_t *event = batch->recording ? recording_call(batch->recording, n) : NULL;
+        if (!tasks->failed && !run_call(batch, call, interfaces, uses, scalars, stream, event) &&
             !atomic_flag_test_and_set(&tasks->failing)) {
             tasks->failure = *failure_last();
             tasks->failed = true;
@@ -87,6 +91,8 @@ static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *
         uses += call->buffer_count;
         scalars += call->scalar_count;
     }
+    if (batch->recording)
+        recording_finish(batch->recording);
 }
 
 bool work_nothing(const work_t *work)
@@ -161,11 +167,8 @@ static submitted_batch_t *copy_batch(tasks_t *tasks, const block_t *block)
     size_t uses = sizeof(int) * (size_t)open->uses.count;
     submitted_batch_t *batch = allocate(sizeof(submitted_batch_t) + calls + scalars + uses);
     char *end = (char *)(batch + 1);
-    *batch = (submitted_batch_t){.tasks = tasks,
-                                 .block = block,
-                                 .step = tasks->step,
-                                 .traced = recorder_is_on(),
-                                 .call_count = open->calls.count};
+    *batch = (submitted_batch_t){
+        .tasks = tasks, .block = block, .step = tasks->step, .call_count = open->calls.count};
     batch->calls = append(&end, open->calls.items, calls);
     batch->scalars = append(&end, open->scalars.items, scalars);
     batch->uses = append(&end, open->uses.items, uses);
@@ -188,7 +191,7 @@ void batch_flush_block(tasks_t *tasks, const block_t *block)
     struct starpu_task *task = starpu_task_create();
     task->cl = (struct starpu_codelet *)&first->starpu;
     task->name = first->starpu.name;
-    task->cl_arg = copy_batch(tasks, block);
+    submitted_batch_t *batch = task->cl_arg = copy_batch(tasks, block);
     task->cl_arg_free = 1;
     bool on_gpu = goes_to_gpu(block, first);
     task->where = on_gpu ? STARPU_CUDA | STARPU_OPENCL : STARPU_CPU;
@@ -204,10 +207,12 @@ void batch_flush_block(tasks_t *tasks, const block_t *block)
         STARPU_TASK_SET_MODE(task, open->buffers.items[n].mode, n);
     }
     balance_time_task(tasks, block, task);
-    recorder_task(task, block == &tasks->whole_rank ? -1 : block->number, open->bytes);
+    batch->recording = recorder_task(tasks, task, block == &tasks->whole_rank ? -1 : block->number,
+                                     open->facts.items, open->facts.count, open->users.items);
     int status = starpu_task_submit(task);
     STARPU_ASSERT_MSG(status == 0, "no worker can run %s", first->starpu.name);
     open->calls.count = open->scalars.count = open->uses.count = open->buffers.count = 0;
+    open->facts.count = open->users.count = 0;
     open->bytes = 0;
 }
 
@@ -224,7 +229,7 @@ static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t
     const batch_t *open = block->open;
     bool on_gpu = goes_to_gpu(block, codelet);
     const codelet_t *first = open->calls.items[0].codelet;
-    if (recorder_is_on() || first->alone || codelet->alone || goes_to_gpu(block, first) != on_gpu ||
+    if (first->alone || codelet->alone || goes_to_gpu(block, first) != on_gpu ||
         open->calls.count >= MOST_CALLS || open->buffers.count >= MOST_BUFFERS)
         return false;
     double limit = on_gpu                ? SHORT_ON_GPU
@@ -246,6 +251,7 @@ void batch_call(tasks_t *tasks, block_t *block, codelet_t *codelet, const void *
     if (open->calls.count && !may_join(tasks, block, codelet, bytes))
         batch_flush_block(tasks, block);
     LIST_PUSH(&tasks->arena, open->calls, {.codelet = codelet, .subject = subject});
+    LIST_PUSH(&tasks->arena, open->facts, recorder_facts(codelet->starpu.name, bytes));
     open->bytes += bytes;
 }
 
@@ -255,8 +261,13 @@ static int include_buffer(tasks_t *tasks, batch_t *open, starpu_data_handle_t bu
     int place = 0;
     while (place < open->buffers.count && open->buffers.items[place].handle != buffer)
         place++;
-    if (place == open->buffers.count)
+    int call = max_int(open->calls.count - 1, 0);
+    if (place == open->buffers.count) {
         LIST_PUSH(&tasks->arena, open->buffers, {buffer, mode});
+        LIST_PUSH(&tasks->arena, open->users, {call, call});
+    }
+    if (mode & STARPU_W || !(open->buffers.items[place].mode & STARPU_W))
+        open->users.items[place].last = call;
 
     /* What an earlier call of the task overwrites need not be fetched for a later one. */
     if (open->buffers.items[place].mode != STARPU_W)

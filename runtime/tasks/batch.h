@@ -2,11 +2,13 @@
  *
  * The order of tasks follows from the buffers that they use, and from nothing else. A task costs as
  * much as a small kernel, so each block collects its short calls in a batch, which becomes one task
- * with the buffers of them all. In a trace every call is a task of its own. */
+ * with the buffers of them all. */
 #ifndef SUNDOG_RUNTIME_TASKS_BATCH_H
 #define SUNDOG_RUNTIME_TASKS_BATCH_H
 
 #include "runtime/tasks/state.h"
+
+enum { LONGEST_NAME = 160 }; /* of a task, that every trace format keeps */
 
 /* What a codelet is called with. */
 typedef struct work {
@@ -18,7 +20,7 @@ typedef struct work {
     const double *scalars; /* in the order of batch_scalar */
     void *stream;          /* on a GPU */
     const box_t *piece;    /* of the block, or NULL for all of it */
-    bool traced;
+    struct event *event;   /* in the journal, if the call is traced */
 } work_t;
 
 typedef bool work_function_t(const work_t *work);

@@ -6,7 +6,7 @@
 
 enum {
     CHILDREN = RANK_CHILDREN,
-    MOST_PARTS = 48 /* in one merge, so that StarPU can convert its trace */
+    MOST_PARTS = 48 /* in one task, so that StarPU can convert its trace */
 };
 
 typedef struct part {
@@ -122,6 +122,7 @@ static void merge_parts(tasks_t *tasks, total_t *total)
         if (!part->is_open)
             continue;
         if (++used % MOST_PARTS == 0) {
+            batch_flush_block(tasks, home);
             batch_call(tasks, home, total->merge_more, NULL, 0);
             batch_use(tasks, home, total->whole, STARPU_RW);
         }

@@ -74,21 +74,54 @@ sundog 0 profile trace
 has out '4 steps, from 4 to 7' 'Limit of memory' 'Limit of messages within a node'
 lacks out init
 grep -qE ' 24 .* 384 B .*  a$' out || fail "not 24 messages of 384 bytes"
-grep -qE ' 16 .* B .*  measure$' out || fail "not 16 messages of the sum"
-spread=$(grep '"name":"spread".*"cat":"stage"' trace/timeline.json |
+has out '(starting values)'
+grep -qE ' 16 .* B .*  spread\+measure$' out || fail "not 16 messages of the sum"
+spread=$(grep '"name":"spread+measure".*"cat":"stage"' trace/timeline.json |
     grep -c "\"bytes\":$((16 * 6 * (3 * 8 * 2 + 4)))}")
-[[ $spread == 12 ]] || fail "$spread tasks of spread have the right bytes, not 12"
+[[ $spread == 12 ]] || fail "$spread calls of spread have the right bytes, not 12"
 
 # Nsight and perf show the names of functions.
-for stage in spread measure; do
-    grep -rqE "\b${stage}_kernel[0-9]+_[0-9]+\(" cache/kernels || fail "no function is named after $stage"
-done
+grep -rqE '\bspread_measure_kernel[0-9]+_[0-9]+\(' cache/kernels || fail "no function is named after its stages"
 
-# StarPU's own record has the same tasks.
+# StarPU's own record has the same tasks, each named after the calls of its batch.
 if [[ -e trace/tasks.rec ]]; then
-    diff <(awk -v RS= '/\nStartTime:/' trace/tasks.rec | sed -n 's/^Name: //p' | sort) \
-        <(sed -n '/"cat":"path"/!s/^{"ph":"X".*"name":"\([^"]*\)".*/\1/p' trace/timeline.json |
-            sort) || fail "the journals and StarPU's record differ"
+    diff <(awk -v RS= '/\nStartTime:/' trace/tasks.rec | sed -n 's/^Name: //p' | sed 's/;.*//' | sort) \
+        <(awk 'FNR == 1 { n = 0 } $1 == "name" { names[n++] = substr($0, 6) }
+            $1 == "task" { print names[$8] }' trace/journal_? | sort) ||
+        fail "the journals and StarPU's record differ"
+fi
+
+# A trace keeps the batches, which here span several steps, and times each of their calls.
+cat >heavy.stencil <<'END'
+grid 64, 64, 2
+periodic i, j
+field a
+stage heavy { a = sqrt(1 + 1 / (2 + sqrt(a[i-1] + a[j+1]))) }
+init { a = 1 }
+step { heavy }
+END
+printf 'grid 32, 32\nfield a\nstage light { a = a + 1 }\nstep { light }\n' >light.stencil
+run 0 light.stencil --steps 40 --blocks 1x1 --trace batches
+sundog 0 profile batches
+has out '40 steps, from 1 to 40'
+(($(grep -c '^task ' batches/journal_0) < 10)) || fail "the calls are not batched"
+awk '$1 == "call" && $7 != end { exit 1 } { end = $6 }' batches/journal_0 ||
+    fail "a call does not start when the one before it ends"
+awk '$1 == "call" && $6 > $7 { timed++ } END { exit timed < 2 }' batches/journal_0 ||
+    fail "the calls of a batch have no times of their own"
+
+# Two square roots, a division and three additions outweigh the 16 bytes of a point.
+if [[ $device == cpu ]]; then
+    SUNDOG_SLICE=always run 0 heavy.stencil --steps 20 --blocks 1x1 --trace heavy
+    sundog 0 profile heavy
+    awk '$1 == "task" || $1 == "call" { bytes += $4; additions += $11 }
+        END { exit !(additions >= 20 * 64 * 64 * 2 * (2 * 22 + 14 + 3) && additions < 5 * bytes) }' \
+        heavy/journal_0 || fail "the arithmetic is miscounted"
+
+    # Whether an idle worker comes in time is chance. If so, its slice lies within the call.
+    awk 'BEGIN { n = 0 } $1 == "slice" && ($7 < start[$12] || $6 > end[$12] || $9 == worker[$12]) { exit 1 }
+        $1 ~ /^(task|call|send|receive)$/ { start[n] = $7; end[n] = $6; worker[n++] = $9 }' \
+        heavy/journal_0 || fail "a slice is not another worker's part of its call"
 fi
 
 run 0 p.stencil --reference --trace trace

@@ -29,9 +29,16 @@ run_on 2 1 p.stencil --trace file
 once err "cannot write a trace in 'file': Not a directory"
 prints_nothing
 
+# StarPU's record knows only tasks, and names a batch after all its calls.
+run 0 p.stencil --steps 3 --blocks 1x1 --trace batches
+[[ -e batches/prof_file_0 ]] || skip "StarPU was built without FxT"
+grep -qE '^Name: .*(spread.*; count|count.*; spread)' batches/tasks.rec || fail "no batch has both stages"
+SUNDOG_BATCH=no run 2 p.stencil
+has err "SUNDOG_BATCH takes auto or never, not 'no'"
+export SUNDOG_BATCH=never
+
 # The second trace replaces one of more ranks.
 run_on 3 0 p.stencil --trace "$folder"
-[[ -e $folder/prof_file_0 ]] || skip "StarPU was built without FxT"
 has "$folder/tasks.rec" 'MPIRank: 2'
 run_on 2 0 p.stencil --steps 3 --trace "$folder"
 prints "$total"
@@ -84,6 +91,6 @@ has out 'q[0..99]'
 
 # A sum over as many blocks does not come to that.
 printf 'grid 10, 10\nfield q\nstep { q = q + 1 }\nreport total = sum(q)\n' >blocks.stencil
-run 0 blocks.stencil --blocks 10x10 --trace blocks
+SUNDOG_BATCH=auto run 0 blocks.stencil --blocks 10x10 --trace blocks
 prints 'total = 100'
 has blocks/paje.trace 'merge '

@@ -192,6 +192,36 @@ static const char *profile(void)
     return text_string(&text);
 }
 
+/* A worker moves 2 bytes or does 4 additions in a nanosecond. The second batch may start only when
+ * the first has ended, though it needs only `a`. A task's last column of its own is additions. */
+static const char *const batched[] = {
+    "sundog journal 2\nrank 0 1 77 node\nsteps 2\nworker 2000000000 4000000000 CPU 0\n"
+    "worker 2000000000 4000000000 CPU 1\nname a\nname b\nname c\nname clear total\n"
+    "task 1 1 200 0 100 0 0 0 0 0\n"
+    "call 2 1 100 0 300 100 1 0 0 1000\n"
+    "task 1 1 0 0 320 310 3 1 1 0\n"
+    "call 1 1 100 0 500 320 2 1 1 40 0\n"
+    "slice 2 1 0 0 290 140 1 1 0 0 1\n"
+    "end 5\n",
+    NULL};
+
+static void test_batches_slices_and_limits(void **state)
+{
+    (void)state;
+    load(batched);
+    assert_int_equal(analysis.span.steps, 2);
+    assert_is(account("b")->tasks.count, 1);
+    assert_is(account("b")->tasks.time, 200 + 150);
+    assert_is(account("b")->tasks.arithmetic_time, 250);
+    assert_is(account("b")->waiting, 140);
+    assert_is(analysis.all.busy[ROLE_REDUCTION], 10);
+    assert_is(budget_total(&analysis.all), 2 * 500);
+    assert_string_equal(path_in_words(),
+                        "a@0 100, b@0 200, start@0 10, clear total@0 10, c@0 180, ");
+    assert_has(profile(), "27.8%      memory  c\n");
+    assert_has(profile(), "71.4%  arithmetic  b\n\n");
+}
+
 static void test_names_stay_text(void **state)
 {
     (void)state;
@@ -269,11 +299,13 @@ static void test_mistakes_are_named(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {"sundog journal 2\n", "version 2"},
+        {"sundog journal 3\n", "version 3"},
         {"Name: a\nJobId: 1\n", "is not a journal"},
         {HEAD(0, 2) "end 0\n", "is the journal of rank 0"},
         {HEAD(1, 3) "end 0\n", "come from different runs"},
         {HEAD(1, 2) "end 0\n", "do not agree on their messages"},
+        {HEAD(1, 2) "name a\ncall 1 1 0 0 9 0 0 0 0\nend 1\n", "damaged at line 7"},
+        {HEAD(1, 2) "name a\nslice 1 1 0 0 9 0 0 0 0\nend 1\n", "damaged at line 7"},
         {HEAD(1, 2) "task 1 1 0 0 9 0 0 0 0\nend 1\n", "damaged at line 6"},
         {HEAD(1, 2) "name a\ntask 1 1 0 0 9 10 0 0 0\nend 1\n", "damaged at line 7"},
         {HEAD(1, 2) "name a\ntask 1 1 0 0 9 0 0 0 0 0\nend 1\n", "damaged at line 7"}};
@@ -290,8 +322,9 @@ static void test_random_damage_does_no_harm(void **state)
     (void)state;
     unsigned seed = 1;
     int read = 0;
-    for (int trial = 0; trial < 1500; trial++) {
-        char *texts[] = {arena_format(&arena, "%s", uneven[0]),
+    for (int trial = 0; trial < 2000; trial++) {
+        bool is_batched = trial % 4 == 0;
+        char *texts[] = {arena_format(&arena, "%s", is_batched ? batched[0] : uneven[0]),
                          arena_format(&arena, "%s", uneven[1]), NULL};
         for (int n = 0; n <= trial % 3; n++) {
             char *text = texts[rand_r(&seed) % 2];
@@ -331,6 +364,7 @@ int main(void)
         cmocka_unit_test(test_an_uneven_step),
         cmocka_unit_test(test_messages_with_one_tag_are_told_apart_by_sender_and_order),
         cmocka_unit_test(test_late_tasks_time_blocks_and_spare_workers),
+        cmocka_unit_test(test_batches_slices_and_limits),
         cmocka_unit_test(test_names_stay_text),
         cmocka_unit_test(test_a_large_trace_has_a_small_page),
         cmocka_unit_test(test_paje_is_sorted_and_mended),

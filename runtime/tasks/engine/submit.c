@@ -244,7 +244,7 @@ static bool submit_nodes(tasks_t *tasks, const node_list_t *nodes)
     return true;
 }
 
-/* The trace gives a task the number of the step that it is submitted in. */
+/* StarPU's record gives a task the number of the step that it is submitted in. */
 static bool submit_once(tasks_t *tasks, int section, int64_t step)
 {
     recorder_section(tasks, section, step);
@@ -253,8 +253,6 @@ static bool submit_once(tasks_t *tasks, int section, int64_t step)
     starpu_iteration_push((unsigned long)step);
     scalars_enter(tasks, section);
     bool well = submit_nodes(tasks, &tasks->plan.graph->sections[section]);
-    if (recorder_is_on())
-        batch_flush(tasks);
     starpu_iteration_pop();
     return well;
 }

@@ -1,8 +1,11 @@
 #include "runtime/tasks/stages/stages.h"
 
+#include <math.h>
 #include <string.h>
 
+#include "graph/arithmetic.h"
 #include "graph/bytes.h"
+#include "profile/journal.h"
 #include "runtime/gpu/stage_memory.h"
 #include "runtime/machine/environment.h"
 #include "runtime/stage_calls.h"
@@ -19,6 +22,7 @@ enum { FEWEST_TIMED_POINTS = 1 << 15 }; /* fewer take too little time to be wort
 
 typedef struct stages {
     codelet_t **codelets; /* for each node */
+    double *additions;    /* for each node, at a point; counted only for a trace */
     pace_t *paces;        /* for each node and block */
 } stages_t;
 
@@ -36,7 +40,7 @@ static bool call_on_gpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     return done;
 }
 
-/* A call that is timed, for autotuning or in a trace, is never stolen from. */
+/* A call that is timed for autotuning is never stolen from. */
 static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *call)
 {
     const tasks_t *tasks = work->tasks;
@@ -44,9 +48,9 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     bool on_strip = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
     bool paced = !turn->timed && !on_strip && region_count(call->box) >= FEWEST_TIMED_POINTS;
     effort_t effort = cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
-                               tasks->plan.as_team           ? STEAL_AS_TEAM
-                               : turn->timed || work->traced ? STEAL_NEVER
-                                                             : tasks->stealing,
+                               tasks->plan.as_team ? STEAL_AS_TEAM
+                               : turn->timed       ? STEAL_NEVER
+                                                   : tasks->stealing,
                                flushes);
     if (turn->timed)
         turn->nanoseconds += (int64_t)(1e9 * effort.seconds);
@@ -65,8 +69,11 @@ static bool run_kernel(const work_t *work)
     if (tasks->on_gpu && !work->stream)
         turn = &beside_gpu; /* which is never tuned */
     const kernel_t *kernel = &node->kernel;
-    if (!work->stream && scalars_skip(work, node))
+    if (!work->stream && scalars_skip(work, node)) {
+        if (work->event)
+            work->event->bytes = 0;
         return true;
+    }
     double uniforms[kernel->uniforms.count + 1], givens[node->givens.roots.count + 1];
     dag_evaluate(&node->formula, work->scalars, uniforms);
     dag_evaluate(&node->givens, work->scalars, givens);
@@ -84,6 +91,9 @@ static bool run_kernel(const work_t *work)
         .arrays = arrays,
         .uniforms = uniforms,
         .givens = givens};
+    if (work->event)
+        work->event->additions =
+            llround(tasks->stages->additions[node->number] * (double)region_count(call.box));
     if (work->stream)
         return call_on_gpu(work, turn, &call);
     call_on_cpu(work, turn, &call);
@@ -142,12 +152,24 @@ static bool run_hand_written(const work_t *work)
 
 /* ---- Submitting ---- */
 
+static void create_kernel(tasks_t *tasks, const node_t *node, bool alone)
+{
+    codelet_t *codelet = codelet_create(tasks, node->name, run_kernel, run_kernel);
+    codelet->alone = alone;
+    tasks->stages->codelets[node->number] = codelet;
+    if (tasks->context->trace_folder)
+        tasks->stages->additions[node->number] =
+            kernel_arithmetic(tasks->plan.graph, &node->kernel);
+}
+
 bool stages_create(tasks_t *tasks)
 {
     static const char *const words[] = {
         [STEAL_AUTO] = "auto", [STEAL_ALWAYS] = "always", [STEAL_NEVER] = "never", NULL};
     int stealing = environment_choice("SUNDOG_SLICE", words);
-    if (stealing < 0)
+    int unbatched =
+        environment_choice("SUNDOG_BATCH", (const char *const[]){"auto", "never", NULL});
+    if (stealing < 0 || unbatched < 0)
         return false;
     const node_list_t *nodes = &tasks->plan.graph->nodes;
     tasks->stages = ARENA_NEW(&tasks->arena, stages_t, 1);
@@ -155,12 +177,13 @@ bool stages_create(tasks_t *tasks)
     tasks->stealing = alone ? STEAL_NEVER : (stealing_t)stealing;
     tasks->stages->paces =
         ARENA_NEW(&tasks->arena, pace_t, (size_t)nodes->count * (size_t)tasks->blocks.count);
+    tasks->stages->additions = ARENA_NEW(&tasks->arena, double, nodes->count);
     codelet_t **codelets = tasks->stages->codelets =
         ARENA_NEW(&tasks->arena, codelet_t *, nodes->count);
     for (int n = 0; n < nodes->count; n++) {
         const node_t *node = nodes->items[n];
         if (node->kind == NODE_KERNEL)
-            codelets[n] = codelet_create(tasks, node->name, run_kernel, run_kernel);
+            create_kernel(tasks, node, unbatched);
         if (node->kind != NODE_CALL)
             continue;
         const sundog_stage *stage = node->statement->call.stage;

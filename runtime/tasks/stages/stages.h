@@ -5,7 +5,7 @@
 #include "runtime/tasks/state.h"
 
 /* Fails if a hand-written stage has no function that the run's devices can call, or if
- * SUNDOG_SLICE is wrong. */
+ * SUNDOG_SLICE or SUNDOG_BATCH is wrong. */
 bool stages_create(tasks_t *tasks);
 
 /* Submits a NODE_KERNEL or a NODE_CALL on each block that has some of its points. */
