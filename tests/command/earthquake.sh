@@ -35,3 +35,7 @@ run_on 2 0 "${small[@]}" --blocks 2x1 --record stations=ranks.nc
 has err '2 ranks as 1x2, each with 2x1 blocks'
 same out reference
 same ranks.nc reference.nc
+
+# The surface and so thin a layer are stable.
+run 0 "${model[@]}" --set n=12 --set layer=3 --set surface=1 --steps 600
+below largest 1e-4
