@@ -209,6 +209,7 @@ EXTRA_DIST += $(program_tests) $(command_tests) $(file_tests) $(install_tests) \
 	tests/device.h \
 	tests/command/common.sh tests/command/jobs.sh \
 	tests/command/earthquake.awk \
+	tests/command/lamb.awk \
 	tests/install/common.sh \
 	tests/programs/check.sh tests/programs/common.sh \
 	tests/programs/optimised.txt tests/programs/quick-cc \

@@ -8,8 +8,8 @@
  * - Common subexpressions. A reduction whose result is still at hand becomes a copy of that.
  * - An `if` with only scalars in it becomes selects, and so stands in the way of nothing.
  *
- * Each reduction has a scalar of its own, which only later statements of its block read. So it does
- * no harm to compute one early, or once too often. */
+ * First each reduction gets a scalar of its own, which only later statements of its block read. So
+ * it does no harm to compute one early, or once too often. */
 #include <string.h>
 
 #include "graph/passes/passes.h"
@@ -73,8 +73,10 @@ static const expr_t *swap_read(const expr_t *leaf, void *data)
 }
 
 /* Follows a reduction up from the end of a list, to just after the assignment that stores its
- * operand. Gives that place, with the reduction as it must read there; or -1 if there is none. With `passes_users`, it counts on fusion to move those of its scalar out of the way. */
-static int find_producer(mover_t *mover, const statement_list_t *list, statement_t *reduction, bool passes_users)
+ * operand. Gives that place, with the reduction as it must read there; or -1 if there is none. With
+ * `passes_users`, it counts on fusion to move those of its scalar out of the way. */
+static int find_producer(mover_t *mover, const statement_list_t *list, statement_t *reduction,
+                         bool passes_users)
 {
     if (!is_whole_reduction(mover, reduction) || !is_pointwise(mover, reduction))
         return -1;
@@ -87,8 +89,9 @@ static int find_producer(mover_t *mover, const statement_list_t *list, statement
             reduction->value = expr_rewrite(mover->pool, reduction->value, swap_read,
                                             &(swapper_t){mover->pool, other});
             accesses = accesses_of(mover, reduction);
-        } else if (!(passes_users && other->kind == STATEMENT_SCALAR) && !may_pass(mover, &accesses, other)) {
- bool produces = other->kind == STATEMENT_ASSIGN &&
+        } else if (!(passes_users && other->kind == STATEMENT_SCALAR) &&
+                   !may_pass(mover, &accesses, other)) {
+            bool produces = other->kind == STATEMENT_ASSIGN &&
                             list_find(&accesses.reads, other->target) >= 0 &&
                             axes_plain(fields[other->target].axes) == axes_plain(reduction->axes);
             return produces ? n + 1 : -1;
@@ -192,12 +195,15 @@ static void append_as_selects(mover_t *mover, statement_list_t *list, const stat
 {
     expr_pool_t *pool = mover->pool;
     int outcome = graph_add_scalar(mover->graph, "outcome");
-    append(mover, list, (statement_t){STATEMENT_SCALAR, branch->at, branch->stage, outcome, .value = branch->value});
+    append(mover, list,
+           (statement_t){STATEMENT_SCALAR, branch->at, branch->stage, outcome,
+                         .value = branch->value});
     for (int taken = 1; taken >= 0; taken--) {
         FOR_EACH (old, *(taken ? &branch->body : &branch->otherwise)) {
             statement_t statement = *old;
             const expr_t *kept = expr_scalar(pool, old->target);
-            statement.value = expr_select(pool, expr_scalar(pool, outcome), taken ? old->value : kept, taken ? kept : old->value);
+            statement.value = expr_select(pool, expr_scalar(pool, outcome),
+                                          taken ? old->value : kept, taken ? kept : old->value);
             append(mover, list, statement);
         }
     }
@@ -218,7 +224,8 @@ static void append_all(mover_t *mover, statement_list_t *list, const statement_l
             statement_list_t first = rotate(mover, &statement.body, false);
             append_all(mover, list, &first);
         }
-        if (old->kind == STATEMENT_IF && has_only_scalars(&statement.body) && has_only_scalars(&statement.otherwise))
+        if (old->kind == STATEMENT_IF && has_only_scalars(&statement.body) &&
+            has_only_scalars(&statement.otherwise))
             append_as_selects(mover, list, &statement);
         else
             append(mover, list, statement);
@@ -262,10 +269,55 @@ static void find_parts(mover_t *mover, const statement_list_t *statements)
     }
 }
 
+/* ---- Scalars of their own ---- */
+
+static void count_writers(mover_t *mover, const statement_list_t *statements, int *writers)
+{
+    FOR_EACH (statement, *statements) {
+        if (!is_control(statement) && !statement->continues) {
+            accesses_t accesses = accesses_of(mover, statement);
+            FOR_EACH (scalar, accesses.assigned)
+                writers[*scalar]++;
+        }
+        count_writers(mover, &statement->prelude, writers);
+        count_writers(mover, &statement->body, writers);
+        count_writers(mover, &statement->otherwise, writers);
+    }
+}
+
+/* `on i[0] { s = f }` is a reduction straight into the program's scalar. */
+static void give_own_scalars(mover_t *mover, statement_list_t *statements, const int *writers)
+{
+    graph_t *graph = mover->graph;
+    statement_list_t all = {0};
+    FOR_EACH (old, *statements) {
+        statement_t statement = *old;
+        if (is_control(old)) {
+            give_own_scalars(mover, &statement.prelude, writers);
+            give_own_scalars(mover, &statement.body, writers);
+            give_own_scalars(mover, &statement.otherwise, writers);
+        }
+        if (old->kind == STATEMENT_REDUCE &&
+            (writers[old->target] > 1 || graph->scalars.items[old->target].declared)) {
+            statement.target = graph_add_scalar(graph, "point");
+            LIST_PUSH(graph->arena, all, statement);
+            statement = (statement_t){STATEMENT_SCALAR, old->at, old->stage, old->target,
+                                      .value = expr_scalar(mover->pool, statement.target)};
+        }
+        LIST_PUSH(graph->arena, all, statement);
+    }
+    *statements = all;
+}
+
 void move_reductions(graph_t *graph)
 {
-    mover_t mover = {graph, &graph->program->pool,
-                     .in_parts = ARENA_NEW(graph->arena, bool, graph->scalars.count)};
+    mover_t mover = {graph, .pool = &graph->program->pool};
+    int *writers = ARENA_NEW(graph->arena, int, graph->scalars.count);
+    for (int section = 0; section < SECTION_COUNT; section++)
+        count_writers(&mover, &graph->statements[section], writers);
+    for (int section = 0; section < SECTION_COUNT; section++)
+        give_own_scalars(&mover, &graph->statements[section], writers);
+    mover.in_parts = ARENA_NEW(graph->arena, bool, graph->scalars.count);
     for (int section = 0; section < SECTION_COUNT; section++) {
         statement_list_t moved = {0};
         find_parts(&mover, &graph->statements[section]);

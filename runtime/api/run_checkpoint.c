@@ -87,6 +87,8 @@ sundog_status sundog_run_restore(sundog_run *run, const char *path)
     int64_t step = checkpoint.step;
     if (step < 0 || !run_remember(run, restored))
         return status_of(false);
+    FOR_EACH (origin, run->provenance.reads)
+        claims_note_input(&run->claims, origin->path);
     state_check_forget(run->state_check);
     run->started = true;
     run->engine->progress = run->outputs.restored_step = run->steps = step;

@@ -6,7 +6,7 @@ static output_request_t output_request(const sundog_run *run, const char *path,
                                        const sundog_output_options *options)
 {
     return (output_request_t){path, options ? *options : (sundog_output_options){0},
-                              run->allow & SUNDOG_ALLOW_GAPS};
+                              run->allow & SUNDOG_ALLOW_GAPS, provenance_start(&run->provenance)};
 }
 
 /* Collective. A GPU's fields go to a file through main memory, and StarPU keeps the copies there.

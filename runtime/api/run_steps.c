@@ -66,7 +66,7 @@ static bool start(sundog_run *run)
         return false;
     run->started = true;
     run_note_stop(run);
-    return true;
+    return run_remember(run, inputs_check_computed(&run->inputs));
 }
 
 static bool advance(sundog_run *run, int64_t steps)

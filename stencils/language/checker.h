@@ -51,6 +51,7 @@ typedef struct context {
     bool in_region, in_sweep, in_while;
     bool specialised;     /* it is expanded for some constants, by a `for` or a stage's arguments */
     const expr_t *mask;   /* the conditions of the pointwise `if`s around it; or NULL */
+    axes_t *drawn_along;  /* if one is random, the axes of its numbers, once a target has set them */
     point_list_t *points; /* of the `at` block */
     const expr_t *bound;  /* true on the levels that computed bounds leave of the region; or NULL */
     struct lowered *before_sweep; /* in a sweep, a save point just before it */

@@ -65,8 +65,11 @@ static void independent_stages_run_together(void)
     sundog_status alone = counter < 2 ? SUNDOG_ERROR : SUNDOG_OK;
     if (skipped_if(sundog_context_agree(context, alone), "a rank has only one worker"))
         return;
+    /* The check of a stage's first call would count as a call, and waits for no other. */
+    sundog_run_options unchecked = one_block;
+    unchecked.allow = SUNDOG_ALLOW_UNCHECKED_STAGES;
     run_scale("grid 8, 8\nscalar gain\nfield a, b, c\nstep { scale(a, b); scale(a, c) }",
-              meet_another, one_block);
+              meet_another, unchecked);
     CHECK(counter == 2);
 }
 

@@ -8,7 +8,8 @@ expect 0 "${SUNDOG_BUILD:?}/examples/host_gpu" trace
 prints '0 of 16384 values differ after 10 steps'
 has trace/paje.trace 'hand to the host'
 
-# A transfer is a link whose key starts with com_, and its value is its bytes. A row has 1,024.
+# A transfer is a link whose key starts with com_, and its value is its bytes. A field has 131,072,
+# and the map of its NaNs a bit for each point.
 # shellcheck disable=SC2016 # These are awk's fields.
-expect 0 awk '$7 ~ /^com_/ && $5 >= 1024' trace/paje.trace
+expect 0 awk '$7 ~ /^com_/ && $5 >= 4096' trace/paje.trace
 prints_nothing

@@ -64,6 +64,12 @@ for in_parts in 0 1; do
     run 0 "${solve[@]}" --set cg_max_iterations=3 --set cg_tolerance=0
 done
 
+# In f32 the residual that the iteration keeps reaches a tolerance that the true one does not.
+sed 's/^field x, .*/&: f32/; s/right = size/right = size + sin(i + j)/' solve.stencil >single.stencil
+run 1 single.stencil --reference
+has err "stalled in rounding errors"
+run 0 single.stencil --reference --set cg_tolerance=1e-4
+
 # A requirement is no part of the model, so a run may gain one between its checkpoint and its restart.
 sed '/^stage check/s/{.*}/{ }/' drain.stencil >unchecked.stencil
 run 0 unchecked.stencil --reference --steps 1 --checkpoint saved.nc

@@ -6,12 +6,12 @@ need ncgen
 
 awk 'BEGIN {
     for (n = 0; n < 31 * 31; n++) {
-        x = x (n ? "," : "") n * 7919 % 89
-        y = y (n ? "," : "") n * n % 83
+        x = x (n ? "," : "") n * 7919 % 89 + n / 1000
+        y = y (n ? "," : "") n * n % 83 + sqrt(n) / 100
         if (n < 30 * 31 && n % 31 < 30)
-            cells = cells (n ? "," : "") n "," n + 1 "," n + 32 "," n + 31
+            cells = cells (n ? "," : "") n "," n + 1 "," n + 32 "," n "," n + 32 "," n + 31
     }
-    print "netcdf scrambled { dimensions: node = 961; face = 900; slot = 4;"
+    print "netcdf scrambled { dimensions: node = 961; face = 1800; slot = 3;"
     print "variables: int mesh, corners(face, slot), x(node), y(node);"
     print "mesh:cf_role = \"mesh_topology\"; mesh:node_coordinates = \"x y\";"
     print "mesh:face_node_connectivity = \"corners\";"

@@ -61,6 +61,30 @@ has err 'leave out the minus sign'
 run 0 "${model[@]}" --read a=a.nc:w --read b=b.nc:w,as_stored --write o.nc
 holds o.nc b "$(values b.nc w)"
 
+# A checkpoint is an input with the coordinates of its run.
+run 0 "${model[@]}" --read a=b.nc:w --checkpoint turned.nc
+run 0 "${model[@]}" --read b=a.nc:w --read a=turned.nc:a --read c=c.nc:w
+prints 'difference = 0'
+
+# A coordinate that cannot be foreseen is compared once `init` has computed it.
+cat >late.stencil <<'END'
+grid 4, 3
+field a, lat[j]
+describe lat: units = "degrees_north"
+init { lat = j; lat = 30 * lat - 30 }
+END
+run 0 late.stencil --read a=a.nc:w
+run 1 late.stencil --reference --read a=b.nc:w
+has err "another order than 'lat'"
+
+# A restart neither continues the output of a run with other inputs, nor replaces its own input.
+run 0 "${model[@]}" --steps 2 --read a=a.nc:w --checkpoint member.nc
+run 0 "${model[@]}" --steps 4 --read a=b.nc:w --output other.nc:c,every=2
+run 1 "${model[@]}" --steps 4 --restart member.nc --output other.nc:c,every=2
+holds other.nc step_number '0 2 4'
+run 1 "${model[@]}" --steps 4 --restart member.nc --write a.nc
+has err 'input'
+
 # A restart has the order and the coordinates of the first job, though its first inputs are gone.
 cp a.nc gone.nc
 forcing=(--read 'b=b.nc:turned,every=2')

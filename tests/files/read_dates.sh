@@ -77,6 +77,7 @@ refused 31 months.nc every=30 'starts at 2001-01-31'
 refused 60 months.nc every=31 'record 2 is for 2001-03-01'
 clock 'units = "days since 2001-07-01", calendar = "360_day"'
 gives 7 400 climate.nc every=30,time=6,cyclic
+gives 8 400 climate.nc every=30,time=7,cyclic
 refused 1 climate.nc every=30,cyclic 1900-01-16
 
 # Without dates only the spacing counts.
@@ -89,6 +90,19 @@ refused 13 gap.nc every=6 contradict
 clock 'units = "hours since 2001-01-01"' $'scalar time\nstep { time = time + 2 }'
 gives 3 12 even.nc every=3
 refused 12 gap.nc every=3 'record 2'
+gives 0 3 even.nc every=100
+refused 4 even.nc every=100 'would still get the one before'
+
+# Dates as MPAS and WRF keep them.
+ncgen -o texts.nc <<'END'
+netcdf in {
+dimensions: Time = 2; letters = 19;
+variables: char xtime(Time, letters); int w(Time);
+data: xtime = "2001-01-01_00:00:00", "2001-01-01_06:00:00"; w = 0, 1;
+}
+END
+gives 1 6 texts.nc every=3
+refused 6 texts.nc every=4 '2001-01-01 06:00'
 
 clock 'units = "1"' 'describe w: units = "Pa"'
 refused 1 even.nc time=1 "the units 'hPa'" "'Pa'"

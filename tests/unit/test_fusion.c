@@ -161,7 +161,7 @@ static void a_heavy_let_is_stored_like_a_temp(void **state)
         VOLUME "step { let p = a^b; on k[2:-2] { a = p[k-2] + p[k-1] + p[k+1] + p[k+2] } }",
         VOLUME "step { temp p; p = a^b; on k[2:-2] { a = p[k-2] + p[k-1] + p[k+1] + p[k+2] } }"};
     for (int n = 0; n < COUNT_OF(texts); n++)
-        assert_int_equal(plan_for((target_t){.gpu = true}, texts[n]).powers, 1);
+        assert_int_equal(plan_for((target_t){0}, texts[n]).powers, 1);
 }
 
 static void pointwise_work_goes_into_sweeps(void **state)
@@ -197,14 +197,24 @@ static void only_light_steps_are_blocked_in_time(void **state)
     }
 }
 
+static void only_the_last_step_stores_a_work_field(void **state)
+{
+    (void)state;
+    target_t cpu = {0};
+    const char *text = VOLUME "step { b = a[i+3] - a; c = a[j-3] * b; a = b + c }";
+    assert_int_equal(plan_for(cpu, text).time_block_steps, 1);
+    assert_int_equal(plan_for(cpu, VOLUME "step { b = a[i+1] - a; c = a[j+1] }").time_block_steps,
+                     0);
+}
+
 static void a_slow_device_repeats_less_arithmetic(void **state)
 {
     (void)state;
     const char *text =
         VOLUME "step { temp t; t = a / b + b / a; on k[1:-1] { c = t[k+1] + t[k-1] + t } }";
-    assert_int_equal(plan_for((target_t){.gpu = true}, text).kernels, 1);
-    assert_int_equal(plan_for((target_t){.gpu = true, .balance = 0.2}, text).kernels, 2);
-    assert_int_equal(plan_for((target_t){.gpu = true, .fusion = -4}, text).kernels, 2);
+    assert_int_equal(plan_for((target_t){.balance = 10}, text).kernels, 1);
+    assert_int_equal(plan_for((target_t){.balance = 0.2}, text).kernels, 2);
+    assert_int_equal(plan_for((target_t){.balance = 10, .fusion = -6}, text).kernels, 2);
 }
 
 /* ---- Size ---- */
@@ -252,6 +262,7 @@ int main(void)
         cmocka_unit_test(pointwise_work_goes_into_sweeps),
         cmocka_unit_test(two_solves_share_their_factors),
         cmocka_unit_test(only_light_steps_are_blocked_in_time),
+        cmocka_unit_test(only_the_last_step_stores_a_work_field),
         cmocka_unit_test(a_slow_device_repeats_less_arithmetic),
         cmocka_unit_test(planning_grows_with_the_fields)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@ typedef struct part {
     int rank;    /* in the file */
     bool others; /* it has dimensions that no field has */
     bool sliced; /* it has more values than these */
+    bool moves;  /* it runs along the records of forcing */
 } part_t;
 
 static const char *plain_name(const cf_loader_t *loader, const char *name)
@@ -33,7 +34,7 @@ static cf_binding_t bind(cf_loader_t *loader, int id)
     size_t length = 0;
     nc_inq_dim(loader->netcdf, id, name, &length);
     cf_binding_t binding = {id, ARENA_NEW(loader->arena, cf_dimension_t, 1), 0,
-                            !length || length > MOST_OTHERS};
+                            .barred = !length || length > MOST_OTHERS};
     *binding.dimension = (cf_dimension_t){
         .name = plain_name(loader, name), .size = (int)length, .axis = AXIS_NONE, .own_name = ""};
     LIST_PUSH(loader->arena, loader->bindings, binding);
@@ -56,6 +57,7 @@ static bool find_part(cf_loader_t *loader, int id, cf_variable_t *variable, part
         part->count[n] = binding.dimension ? (size_t)binding.dimension->size : 1;
         nc_inq_dimlen(loader->netcdf, ids[n], &length);
         part->sliced = part->sliced || length > part->count[n];
+        part->moves = part->moves || binding.moves;
         if (binding.dimension && binding.dimension->axis == AXIS_NONE)
             others *= part->count[n];
         if (binding.barred || others > MOST_OTHERS ||
@@ -76,7 +78,7 @@ static bool is_wanted(const char *attribute, const cf_variable_t *variable, cons
         return strcmp(attribute, "coordinates") == 0 && variable->dimensions.count == 1 &&
                variable->dimensions.items[0]->axis >= AXIS_COUNT;
     if (word_is_among(attribute, "bounds formula_terms"))
-        return true;
+        return !part->moves;
     if (strcmp(attribute, "coordinates") != 0)
         return !part->others && !part->sliced;
     if (variable->type == NC_CHAR)

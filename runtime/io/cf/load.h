@@ -11,6 +11,7 @@ typedef struct cf_binding {
     cf_dimension_t *dimension; /* or NULL, if only `index` is taken */
     size_t index;
     bool barred; /* nothing that runs along it is loaded */
+    bool moves;  /* forcing goes on along it, so what is loaded at `index` does not stay true */
 } cf_binding_t;
 
 /* It starts with its first three members and the bindings of the field's dimensions. */

@@ -92,6 +92,13 @@ double *coordinate_field_foresee(arena_t *arena, program_t *program, const ncvar
     return values;
 }
 
+static bool is_read_of(const expr_t *expr, int field)
+{
+    while (expr->op == OP_ROUND || expr->op == OP_NEGATE)
+        expr = expr->operands[0];
+    return expr->op == OP_READ && expr->symbol == field;
+}
+
 bool field_is_converted(program_t *program, const ncvar_t *stored)
 {
     arena_t scratch = {0};
@@ -100,16 +107,15 @@ bool field_is_converted(program_t *program, const ncvar_t *stored)
         if (statement->kind != STATEMENT_ASSIGN || statement->target != stored->first ||
             statement->mask || !region_covers(statement->region, stored->whole))
             continue;
-        bool linear = true;
+        bool scaled = false, shifted = false;
         dag_t dag = statement_dag(&scratch, &program->pool, statement);
         FOR_EACH (term, dag.terms) {
             const expr_t *expr = term->expr;
-            linear = linear &&
-                     (expr->op == OP_READ ? expr->symbol == stored->first && !expr_is_shifted(expr)
-                                          : expr->op == OP_CONSTANT ||
-                                                (expr->op >= OP_ROUND && expr->op <= OP_DIVIDE));
+            shifted = shifted || (expr->op == OP_READ && expr_is_shifted(expr));
+            for (int side = 0; side < 2 && expr->op >= OP_ADD && expr->op <= OP_DIVIDE; side++)
+                scaled = scaled || (is_read_of(expr->operands[side], stored->first) && !expr->operands[!side]->axes);
         }
-        converted = converted || (linear && dag.terms.count > 2);
+        converted = converted || (scaled && !shifted);
     }
     arena_free(&scratch);
     return converted;

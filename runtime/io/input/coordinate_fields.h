@@ -24,7 +24,7 @@ double *coordinate_field_foresee(arena_t *arena, program_t *program, const ncvar
 double *coordinate_field_gather(arena_t *arena, sundog_context *context, engine_t *engine,
                                 const ncvar_t *stored);
 
-/* Whether `init` scales or offsets the field and nothing more, as one does to convert its units. */
+/* Whether `init` scales or offsets the field by a number, as one does to convert its units. */
 bool field_is_converted(program_t *program, const ncvar_t *stored);
 
 /* `places` has a number for each field whose points are known, and -1 for the others. This passes

@@ -89,6 +89,31 @@ static void read_times(forcing_dates_t *dates, arena_t *arena, int netcdf, int i
             dates->bounds = NULL;
 }
 
+/* MPAS and WRF keep their dates as text, such as "2005-01-01_00:00:00", with no calendar. */
+static void read_texts(forcing_dates_t *dates, arena_t *arena, int netcdf, const choice_t *records)
+{
+    int id = 0, rank = 0, dimensions[2];
+    size_t width = 0;
+    if ((nc_inq_varid(netcdf, "xtime", &id) && nc_inq_varid(netcdf, "Times", &id)) ||
+        nc_inq_varndims(netcdf, id, &rank) || rank != 2 || nc_inq_vardimid(netcdf, id, dimensions) ||
+        dimensions[0] != records->dimension || nc_inq_dimlen(netcdf, dimensions[1], &width))
+        return;
+    dates->instants = ARENA_NEW(arena, double, records->length);
+    for (size_t n = 0; n < records->length; n++) {
+        char units[] = "seconds since YYYY-MM-DD_hh:mm:ss", *text = strchr(units, 'Y');
+        time_units_t since;
+        if (width < strlen(text) || nc_get_vara_text(netcdf, id, (size_t[]){n, 0}, (size_t[]){1, strlen(text)}, text))
+            return;
+        text[strlen("YYYY-MM-DD")] = ' ';
+        if (!time_units_parse(units, calendar_name(dates->run.calendar), &since) || !since.dated)
+            return;
+        dates->instants[n] = since.origin;
+    }
+    dates->file = dates->run;
+    dates->count = (int)records->length;
+    dates->monthly = is_monthly(dates);
+}
+
 bool forcing_dates_load(forcing_dates_t *dates, arena_t *arena, const input_file_t *file,
                         const selection_t *selection, const program_t *program)
 {
@@ -96,8 +121,12 @@ bool forcing_dates_load(forcing_dates_t *dates, arena_t *arena, const input_file
     attributes_t own = ncvar_descriptions(arena, program, "time");
     time_units_parse(attributes_text(&own, "units"), attributes_text(&own, "calendar"),
                      &dates->run);
-    int id = dates->run.seconds != 0 ? find_times(arena, file->netcdf, selection->records) : -1;
-    if (id < 0 || selection->records->length > INT32_MAX)
+    if (dates->run.seconds == 0 || selection->records->length > INT32_MAX)
+        return true;
+    int id = find_times(arena, file->netcdf, selection->records);
+    if (id < 0 && dates->run.dated && dates->run.months <= 1)
+        read_texts(dates, arena, file->netcdf, selection->records);
+    if (id < 0)
         return true;
     attributes_t time = attributes_read(arena, file->netcdf, id);
     if (!time_units_parse(attributes_text(&time, "units"), attributes_text(&time, "calendar"),
@@ -210,7 +239,7 @@ static bool is_fair_lead(const forcing_dates_t *dates, const selection_t *select
         return true;
     if (fabs(dates->lead - length) <= tolerance)
         return selection->first_record > 0 || (dates->sums && !use->bounded);
-    return !use->bounded && lead > 0 && !(lead > fabs(length));
+    return !use->bounded && lead > 0 && !(lead > (selection->first_record > 0 ? 2 : 1) * fabs(length));
 }
 
 static const char *time_in_words(arena_t *arena, const time_units_t *units, double instant)
@@ -242,6 +271,13 @@ static bool refuse(const forcing_dates_t *dates, const use_t *use, int64_t steps
     return false;
 }
 
+/* Whether the record holds for all of its steps, were they `later` by so many seconds. */
+static bool is_valid_for(const use_t *use, double later, double tolerance)
+{
+    return fmin(use->start, use->last) + later >= use->valid[0] - tolerance &&
+           fmax(use->start, use->last) + later < use->valid[1] - fmin(tolerance, 1e-4);
+}
+
 bool forcing_dates_check(forcing_dates_t *dates, const selection_t *selection, forcing_span_t span)
 {
     if (!dates->count || (selection->cyclic && dates->count == 1))
@@ -255,8 +291,7 @@ bool forcing_dates_check(forcing_dates_t *dates, const selection_t *selection, f
 
     /* A run without dates may give each month the same length. */
     bool within = use.anchored
-                      ? fmin(use.start, use.last) >= use.valid[0] - tolerance &&
-                            fmax(use.start, use.last) < use.valid[1] - fmin(tolerance, 1e-4)
+                      ? is_valid_for(&use, 0, tolerance) || (selection->first_record > 0 && is_valid_for(&use, use.interval, tolerance))
                       : dates->monthly && length >= 28 * DAY_SECONDS && length <= 31 * DAY_SECONDS;
     if (within)
         return true;

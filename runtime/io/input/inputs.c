@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "runtime/io/input/coordinate_fields.h"
 #include "runtime/io/input/sites.h"
 #include "stencils/access.h"
 #include "support/units.h"
@@ -92,6 +93,61 @@ static void keep_site(atlas_t *atlas, input_t *input, bool wanted)
 void inputs_save_coordinates(const inputs_t *inputs, ncfile_t *file)
 {
     sites_save(&inputs->atlas, file);
+}
+
+static bool agrees_with_inputs(const inputs_t *inputs, arena_t *arena, const ncvar_t *stored,
+                               double *values)
+{
+    const dimension_t *along = stored->dimensions;
+    alignment_t alignment = {arena, &inputs->atlas,
+                             .site = site_of_coordinate(arena, stored, along, values)};
+    if (!alignment.site || atlas_find(&inputs->atlas, stored->name))
+        return true;
+    LIST_PUSH(arena, alignment.coordinates,
+              alignment.site->variable.dimensions.items[0]->coordinate);
+    return align(&alignment) && (!alignment.orders[along->axis] ||
+                                 fail("the inputs have their points along %s in another order than "
+                                      "'%s', which `init` computed "
+                                      "after they had been read. Give it by one formula of the "
+                                      "index and parameters, so that they are "
+                                      "aligned with it, or use --allow other-coordinates",
+                                      along->name, stored->name));
+}
+
+bool inputs_check_computed(const inputs_t *inputs)
+{
+    if (!inputs->list.count || inputs->allow & SUNDOG_ALLOW_OTHER_COORDINATES)
+        return true;
+    arena_t arena = {0};
+    bool well = true;
+    ncvar_list_t all = ncvar_all(&arena, inputs->program);
+    FOR_EACH (stored, all) {
+        if (!well || stored->dimension_count != 1 || !coordinate_field_is_implied(stored) ||
+            !ncvar_is_written(stored, SECTION_INIT) || ncvar_is_written(stored, SECTION_STEP) ||
+            coordinate_field_foresee(&arena, inputs->program, stored, stored->dimensions))
+            continue;
+        well = context_agree(inputs->context, inputs->engine->functions->wait(inputs->engine));
+        double *values =
+            well ? coordinate_field_gather(&arena, inputs->context, inputs->engine, stored) : NULL;
+        well = well && context_agree(inputs->context,
+                                     !values || agrees_with_inputs(inputs, &arena, stored, values));
+    }
+    arena_free(&arena);
+    return well;
+}
+
+bool inputs_check_as_stored(const inputs_t *inputs, const char *checkpoint)
+{
+    FOR_EACH (input, inputs->list)
+        FOR_EACH (choice, input->selection.choices)
+            if (input->selection.every && choice->axis != AXIS_NONE && !choice->reversed &&
+                input->selection.orders[choice->axis])
+                return fail("'%s' is of a release that read forcing in the order in which it is "
+                            "stored, but '%s' would "
+                            "now be put in another order along '%s'. Add ,as_stored to go on as "
+                            "before, or start the run again",
+                            checkpoint, input->file.path, choice->name);
+    return true;
 }
 
 bool inputs_restore_coordinates(inputs_t *inputs, const input_file_t *checkpoint)
@@ -312,8 +368,25 @@ static bool check_due_date(const inputs_t *inputs, input_t *input, int64_t steps
     if (!input->dates.count || scalar < 0)
         return true;
     double time = inputs->engine->functions->get_scalar(inputs->engine, scalar);
-    return forcing_dates_check(&input->dates, &input->selection,
-                               (forcing_span_t){steps, time, time, NAN});
+    input->span = (forcing_span_t){steps, time, time, NAN};
+    return forcing_dates_check(&input->dates, &input->selection, input->span);
+}
+
+/* The last step is taken to be as long as the others of its record were on average. */
+bool inputs_check_overdue(const inputs_t *inputs, int64_t steps)
+{
+    FOR_EACH (input, inputs->list) {
+        forcing_span_t span = input->span;
+        int64_t done = steps - span.steps;
+        if (!isnan(span.end) || done < 2 || done > input->selection.every)
+            continue;
+        double now = inputs->engine->functions->get_scalar(inputs->engine,
+                                                           ncvar_time_scalar(inputs->program));
+        span.last = now - (now - span.start) / (double)done;
+        if (!forcing_dates_check(&input->dates, &input->selection, span))
+            return false;
+    }
+    return true;
 }
 
 bool inputs_cover(const inputs_t *inputs, int64_t last_step)

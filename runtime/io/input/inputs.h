@@ -19,6 +19,7 @@ typedef struct input {
 
     forcing_dates_t dates;
     int64_t dated_steps; /* the records for so many steps have had their dates checked */
+    forcing_span_t span; /* of the latest record, if the time is a scalar; or all 0 */
 
     arena_t site_arena; /* on rank 0, until the site has gone into the atlas */
     const site_t *site;
@@ -52,6 +53,16 @@ bool input_fill(input_t *input, engine_t *engine, int64_t steps);
 
 /* Fails if `init` plainly replaces all that was read into a field before it uses any. */
 bool inputs_check_init(const inputs_t *inputs);
+
+/* Collective. Fails if they contradict a coordinate that `init` has now computed, and that could not
+ * be foreseen. */
+bool inputs_check_computed(const inputs_t *inputs);
+
+/* Fails if any forcing has been aligned, which the run of a first release's checkpoint did not do. */
+bool inputs_check_as_stored(const inputs_t *inputs, const char *checkpoint);
+
+/* Fails if, by the program's scalar `time`, a forcing should have moved on within `steps` steps. */
+bool inputs_check_overdue(const inputs_t *inputs, int64_t steps);
 
 /* Fails unless all forcing has records up to this step, with dates that suit the run's. */
 bool inputs_cover(const inputs_t *inputs, int64_t last_step);

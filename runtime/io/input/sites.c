@@ -23,23 +23,23 @@ cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const 
     return dimension;
 }
 
-static void foresee(atlas_t *atlas, arena_t *arena, program_t *program, const ncvar_t *stored,
-                    const dimension_t *along)
+site_t *site_of_coordinate(arena_t *arena, const ncvar_t *stored, const dimension_t *along, double *values)
 {
     cf_dimension_t *dimension = dimension_to_graph(arena, stored, along);
-    site_t site = {.field = stored->name,
-                   .origin = arena_format(arena, "the program's field '%s'", stored->name),
-                   .path = "",
-                   .variable = {.name = stored->name, .dimensions = {&dimension, 1, 1}}};
-    cf_variable_t coordinate = site.variable;
-    coordinate.type = ncvar_type(stored);
-    coordinate.values = coordinate_field_foresee(arena, program, stored, along);
-    coordinate.attributes = ncvar_descriptions(arena, program, stored->name);
-    attributes_remove(&coordinate.attributes, REFERRING_ATTRIBUTES);
+    site_t *site = ARENA_NEW(arena, site_t, 1);
+    *site = (site_t){.field = stored->name,
+                     .origin = arena_format(arena, "the program's field '%s'", stored->name),
+                     .path = "",
+                     .variable.name = stored->name};
+    LIST_PUSH(arena, site->variable.dimensions, dimension);
+    cf_variable_t *coordinate = dimension->coordinate = ARENA_NEW(arena, cf_variable_t, 1);
+    *coordinate = site->variable;
+    coordinate->type = ncvar_type(stored);
+    coordinate->values = values;
+    coordinate->attributes = ncvar_descriptions(arena, stored->program, stored->name);
+    attributes_remove(&coordinate->attributes, REFERRING_ATTRIBUTES);
     dimension->name = stored->name;
-    dimension->coordinate = &coordinate;
-    if (coordinate.values && along->size > 1 && cf_is_monotonic(&coordinate))
-        atlas_add(atlas, &site);
+    return values && along->size > 1 && cf_is_monotonic(coordinate) ? site : NULL;
 }
 
 void sites_foresee(atlas_t *atlas, program_t *program)
@@ -47,8 +47,12 @@ void sites_foresee(atlas_t *atlas, program_t *program)
     arena_t arena = {0};
     ncvar_list_t all = ncvar_all(&arena, program);
     FOR_EACH (stored, all)
-        for (int n = 0; n < stored->dimension_count && coordinate_field_is_implied(stored); n++)
-            foresee(atlas, &arena, program, stored, &stored->dimensions[n]);
+        for (int n = 0; n < stored->dimension_count && coordinate_field_is_implied(stored); n++) {
+            const dimension_t *along = &stored->dimensions[n];
+            const site_t *site = site_of_coordinate(&arena, stored, along, coordinate_field_foresee(&arena, program, stored, along));
+            if (site)
+                atlas_add(atlas, site);
+        }
     arena_free(&arena);
 }
 
@@ -89,6 +93,46 @@ static void mark_own_axis(arena_t *arena, const ncvar_t *stored, const cf_dimens
         attributes_set_text(arena, attributes, OWN_AXIS, dimension->own_name);
 }
 
+static const char *dimension_attribute(arena_t *arena, int axis)
+{
+    return arena_format(arena, "dimension_%d", axis);
+}
+
+/* The dimension of a saved site that stands for one of a checkpoint's variable, or -1. */
+static int saved_dimension(const cf_loader_t *loader, int id, const choice_t *choice)
+{
+    const char *name = files_text(loader->arena, loader->netcdf, id, dimension_attribute(loader->arena, choice->meaning));
+    int dimension = -1;
+    size_t length = 0;
+    bool found = nc_inq_dimid(loader->netcdf, name, &dimension) == NC_NOERR &&
+                 nc_inq_dimlen(loader->netcdf, dimension, &length) == NC_NOERR;
+    return found && length == choice->length ? dimension : -1;
+}
+
+/* A checkpoint's variables have no coordinates of their own. This turns the loader to the saved site
+ * that tells most of where one lies, and gives its id; or -1 if there is none. */
+static int enter_saved_site(cf_loader_t *loader, const selection_t *selection)
+{
+    cf_loader_t inner = *loader;
+    int count = 0, best = -1, best_score = 1;
+    if (nc_inq_grp_ncid(loader->netcdf, GROUP_NAME, &inner.netcdf) == NC_NOERR)
+        nc_inq_nvars(inner.netcdf, &count);
+    for (int id = 0; id < count; id++) {
+        bool own = strcmp(files_text(inner.arena, inner.netcdf, id, "site_field"), selection->name) == 0;
+        int score = own;
+        FOR_EACH (choice, selection->choices)
+            score += 2 * (choice->axis != AXIS_NONE && saved_dimension(&inner, id, choice) >= 0);
+        if (score > best_score && (own || !files_text(inner.arena, inner.netcdf, id, "site_apart")[0])) {
+            best = id;
+            best_score = score;
+        }
+    }
+    inner.marked = true;
+    if (best >= 0)
+        *loader = inner;
+    return best;
+}
+
 bool site_load(alignment_t *alignment, const input_file_t *file, const selection_t *selection,
                const ncvar_t *stored)
 {
@@ -100,12 +144,13 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
                      .path = file->path,
                      .variable.name = selection->name,
                      .apart = selection->as_stored};
+    int saved = enter_saved_site(&loader, selection);
     for (const dimension_t *own = stored->dimensions;
          own < stored->dimensions + stored->dimension_count; own++) {
         const choice_t *choice = choice_along(selection, own->axis);
         if (!choice)
             continue;
-        bind(&loader, site, choice->dimension, stored, own);
+        bind(&loader, site, saved < 0 ? choice->dimension : saved_dimension(&loader, saved, choice), stored, own);
         alignment->exempt |= (unsigned)choice->overridden << own->axis;
         if (choice->reversed) {
             int *order = ARENA_NEW(arena, int, own->size);
@@ -114,10 +159,12 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
         }
     }
     FOR_EACH (choice, selection->choices)
-        if (choice->axis == AXIS_NONE)
-            LIST_PUSH(arena, loader.bindings, {.id = choice->dimension, .index = choice->index});
-    if (!cf_load(&loader, selection->variable, &site->variable))
+        if (choice->axis == AXIS_NONE && saved < 0)
+ LIST_PUSH(arena, loader.bindings, {.id = choice->dimension, .index = choice->index, .moves = selection->every && choice == selection->records});
+    if (!cf_load(&loader, saved < 0 ? selection->variable : saved, &site->variable))
         return false;
+    if (saved >= 0)
+        site->variable.attributes.count = 0;
     keep_inherited(&site->variable.attributes);
     FOR_EACH (dimension, site->variable.dimensions)
         mark_own_axis(arena, stored, *dimension);
@@ -127,10 +174,6 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
 
 /* ---- Checkpoints ---- */
 
-static const char *dimension_attribute(arena_t *arena, int axis)
-{
-    return arena_format(arena, "dimension_%d", axis);
-}
 
 static void save_site(graph_writer_t *writer, const site_t *site, int number)
 {

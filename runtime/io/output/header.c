@@ -35,6 +35,7 @@ bool header_create(stream_t *stream)
     ncvar_describe_file(&file, stream->program);
     ncfile_text(&file, NC_GLOBAL, "history", stream->history);
     ncfile_text(&file, NC_GLOBAL, "sundog_output", stream->settings);
+    ncfile_text(&file, NC_GLOBAL, "sundog_start", stream->start);
     int time = define_time(&file, stream->program);
     const int *ids = coordinates_define_fields(stream->coordinates, &file, time);
     for (int n = 0; n < stream->variables.count; n++)
@@ -56,6 +57,9 @@ static bool check_attributes(stream_t *stream, int file)
         return fail_to_continue(stream->path, "it is not an output of this model");
     if (strcmp(settings, stream->settings) != 0)
         return fail_to_continue(stream->path, "it has %s and not %s", settings, stream->settings);
+    const char *start = files_text(arena, file, NC_GLOBAL, "sundog_start");
+    if (start[0] && strcmp(start, stream->start) != 0)
+        return fail_to_continue(stream->path, "it is an output of a run that started from other inputs");
     stream->history = arena_format(arena, "%s\n%s", files_text(arena, file, NC_GLOBAL, "history"),
                                    stream->history);
     return true;

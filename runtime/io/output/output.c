@@ -1,5 +1,6 @@
 #include "runtime/io/output/output.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -287,6 +288,7 @@ static output_t *create(const outputs_t *outputs, const output_request_t *reques
                          .rank = outputs->context->rank,
                          .rank_count = outputs->context->rank_count};
     stream->path = arena_format(&stream->arena, "%s", request->path);
+    stream->start = arena_format(&stream->arena, "%016" PRIx64, request->start);
     output->every = request->options.every;
     output->allows_gaps = request->allows_gaps;
     MPI_Comm_dup(outputs->context->ranks, &stream->ranks);

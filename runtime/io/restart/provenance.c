@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "runtime/io/restart/digest.h"
 
@@ -167,6 +168,14 @@ bool provenance_read(provenance_t *provenance, inputs_t *inputs, const ncvar_t *
         return false;
     inputs_keep(inputs, input);
     return true;
+}
+
+uint64_t provenance_start(const provenance_t *provenance)
+{
+    uint64_t sum = 0;
+    FOR_EACH (origin, provenance->reads)
+        sum += XXH3_64bits_withSeed(origin->field, strlen(origin->field), origin->digest);
+    return sum;
 }
 
 /* ---- In a checkpoint ---- */

@@ -42,6 +42,9 @@ bool provenance_read(provenance_t *provenance, inputs_t *inputs, const ncvar_t *
 /* Fails if there is an objection to one of the steps up to this one. */
 bool provenance_permits(const provenance_t *provenance, int64_t last_step);
 
+/* A digest of the values that the run started from, which all of its jobs share. */
+uint64_t provenance_start(const provenance_t *provenance);
+
 /* ---- In a checkpoint ---- */
 
 /* Collective. All that one of this step is to keep. */

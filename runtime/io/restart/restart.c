@@ -105,8 +105,9 @@ static bool accept_file(const checkpoint_t *checkpoint, saved_t *saved)
     if (!files_parse(file) || !identity_check(file, checkpoint->program, checkpoint->allow) ||
         !read_attributes(saved, checkpoint->program))
         return false;
-    return checkpoint->started || !saved->has_origins ||
-           checkpoint->allow & SUNDOG_ALLOW_NEW_INPUTS ||
+    if (!saved->has_origins)
+        return inputs_check_as_stored(checkpoint->inputs, file->path);
+    return checkpoint->started || checkpoint->allow & SUNDOG_ALLOW_NEW_INPUTS ||
            provenance_check_reads(checkpoint->provenance, &saved->origins, file->path);
 }
 

@@ -92,7 +92,7 @@ static bool check_last_row(const series_t *series, const series_file_t *file, in
     if (last.step < 0)
         return true;
     bool is_marked = series->restored_marks && series->restored_marks[0];
-    if (is_marked && mark.step < 0 && file->format == &SERIES_CSV && !series->allows_gaps)
+    if (is_marked && mark.step < 0 && !series->allows_gaps)
         return fail_to_continue(file->path,
                                 "its rows may be of another model, as the job that saved the "
                                 "checkpoint wrote none at '%s'",

@@ -127,6 +127,7 @@ static void check_read(flow_t *flow, const lowered_t *lowered, const expr_t *rea
         use->save_point && read->looked_up != IN_FIELD_ARRAY ? use->known : flow->known[field];
     bool by_level = flow->sweep && flow->swept_by[field] == flow->sweep &&
                     (!use->save_point || use->save_point->in_sweep);
+    bool is_of_reduction = use->name && use->name->kind == AST_REDUCTION;
     footprint_t footprint = footprint_of_read(checker, lowered, read);
     for (int n = 0; n < footprint_region_count(&footprint); n++) {
         int side = 0;
@@ -138,7 +139,7 @@ static void check_read(flow_t *flow, const lowered_t *lowered, const expr_t *rea
         if (!written_covers(flow->account, written, region, shifted_axes(checker, lowered, read),
                             gap))
             refuse_read(checker, lowered, read, "'%s' reads %s", read_spelling(checker, read),
-                        describe_gap(flow, field, gap));
+                        is_of_reduction ? "a reduction, which has values only in the region around it. Name it with 'let' before the 'on'" : describe_gap(flow, field, gap));
     }
 }
 

@@ -163,7 +163,7 @@ void assign_field(checker_t *checker, const ast_t *node, const expr_t *value)
     const expr_t *target = name->symbol->read;
     context_t outer = checker->context;
     value = random_fit(checker, node->at, value, target->axes);
-    checker->context.mask = random_fit(checker, node->at, outer.mask, target->axes);
+    checker->context.mask = random_fit_mask(checker, node->at, target->axes);
     faces_choose(checker, node->at, checker_field(checker, target->symbol)->axes, 0, value,
                  context_condition(checker));
     const char *subject = checker_format(checker, "'%s'", name->name);

@@ -160,7 +160,7 @@ const expr_t *lower_expression(checker_t *checker, const ast_t *node)
 {
     checker_spend(checker, node->at, 1);
     checker_descend(checker, node->at, LIMIT_EXPANDED_NESTING);
-    const expr_t *value = lower_by_kind(checker, node);
+    const expr_t *value = random_join(checker, node->at, lower_by_kind(checker, node));
     checker->depth--;
     return value;
 }

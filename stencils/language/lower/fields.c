@@ -71,17 +71,24 @@ static shape_t listed_shape(checker_t *checker, const ast_t *name)
     return shape;
 }
 
-/* The axes along which all the fields that the present stage is given are on faces. */
-static axes_t argument_faces(const checker_t *checker)
+/* The axes along which all the fields that the present stage is given are on faces. Those in
+ * expressions count only if no argument is a field by itself. */
+static axes_t argument_faces(checker_t *checker)
 {
     axes_t faces = 0, cells = 0;
     ast_list_t arguments =
         checker->caller ? checker->caller->call->symbol->declaration->items : (ast_list_t){0};
+    bool has_field = false;
+    FOR_EACH (argument, arguments)
+        has_field = has_field || (*argument)->symbol->read;
     FOR_EACH (argument, arguments) {
-        const expr_t *read = (*argument)->symbol->read;
-        axes_t axes = read ? checker_field(checker, read->symbol)->axes : 0;
-        faces |= axes_on_faces(axes);
-        cells |= axes & ~axes_on_faces(axes);
+        const expr_t *value = has_field ? (*argument)->symbol->read : (*argument)->symbol->value;
+        expr_list_t leaves = value ? checker_leaves(checker, (*argument)->at, value) : (expr_list_t){0};
+        FOR_EACH (leaf, leaves) {
+            axes_t axes = (*leaf)->op == OP_READ ? checker_field(checker, (*leaf)->symbol)->axes : 0;
+            faces |= axes_on_faces(axes);
+            cells |= axes & ~axes_on_faces(axes);
+        }
     }
     return faces & ~cells;
 }

@@ -77,3 +77,30 @@ const expr_t *random_fit(checker_t *checker, location_t at, const expr_t *value,
         return value;
     return checker_rewrite(checker, at, value, fit_leaf, &(fitting_t){checker, axes});
 }
+
+const expr_t *random_fit_mask(checker_t *checker, location_t at, axes_t axes)
+{
+    axes_t *drawn = checker->context.drawn_along;
+    axes_t own = wide_axes(checker, axes | (checker->context.in_sweep ? AXES_K : 0)) |
+                 (axes & AXES_LOCATIONS);
+    if (drawn && *drawn != RANDOM_NOT_DRAWN && *drawn != own)
+        refuse(checker, at,
+               "the condition around this is random, and its branches assign fields with different "
+               "axes, which would get different numbers. Store the numbers first, as in "
+               "'temp r = random(1)'");
+    if (drawn)
+        *drawn = own;
+    return random_fit(checker, at, checker->context.mask, axes);
+}
+
+const expr_t *random_join(checker_t *checker, location_t at, const expr_t *value)
+{
+    if (!checker->has_random || __builtin_popcount(value->axes & AXES_LOCATIONS) < 2)
+        return value;
+    axes_t others = 0;
+    expr_list_t leaves = checker_leaves(checker, at, value);
+    FOR_EACH (leaf, leaves)
+        if (!annotation_of(*leaf).of_random || (*leaf)->path)
+            others |= (*leaf)->axes & AXES_LOCATIONS;
+    return __builtin_popcount(others) == 1 ? random_fit(checker, at, value, AXES_ALL | others) : value;
+}

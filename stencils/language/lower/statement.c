@@ -94,9 +94,13 @@ static void lower_if(checker_t *checker, const ast_t *node)
         lower_block_into(checker, node->otherwise, &lowered->otherwise);
         return;
     }
+    axes_t *outer = checker->context.drawn_along, drawn_along = RANDOM_NOT_DRAWN;
+    if (!outer && random_fit(checker, node->at, condition, 0) != condition)
+        checker->context.drawn_along = &drawn_along;
     lower_masked_block(checker, node->body, condition, &lowered->body);
     lower_masked_block(checker, node->otherwise, AS_WRITTEN(checker, OP_NOT, condition),
                        &lowered->otherwise);
+    checker->context.drawn_along = outer;
 }
 
 /* ---- Loops and regions ---- */

@@ -57,9 +57,11 @@ static subscript_t lower_shift(checker_t *checker, const ast_t *node)
 {
     const expr_t *rest = lower_expression(checker, node), *distance = NULL;
     double total = 0;
+    bool clamped = false;
     while (rest->axes && (rest->op == OP_ADD || rest->op == OP_SUBTRACT)) {
         int side = axis_side(checker, rest);
         const expr_t *term = rest->operands[!side];
+        clamped = clamped || term->op == OP_MIN || term->op == OP_MAX;
         term = rest->op == OP_ADD ? term : AS_WRITTEN(checker, OP_NEGATE, term);
         if (is_constant(checker, node->at, term))
             total += expr_compute(checker->pool, term, false)->value;
@@ -77,6 +79,7 @@ static subscript_t lower_shift(checker_t *checker, const ast_t *node)
         shift.distance = AS_WRITTEN(checker, OP_ADD, distance, expr_constant(checker->pool, total));
         total = 0;
     }
+    total = clamped ? floor(total) : total; /* a distance that happens to be constant */
     if (fabs(constant_whole_number(checker, node->at, expr_constant(checker->pool, total),
                                    "a shift")) > LIMIT_SHIFT)
         refuse(checker, node->at, "this shift is too large: the limit is %d", LIMIT_SHIFT);

@@ -85,9 +85,16 @@ static void resolve_rule(resolver_t *resolver, ast_t *node)
     static const char *const seams[] = {"fold", "cell_fold", "pole"};
     bool negated = node->value->kind == AST_OPERATION && node->value->op == OP_NEGATE;
     ast_t *word = negated ? node->value->items.items[0] : node->value;
-    if (word->kind != AST_NAME || names_find(&resolver->names, SPACE_VALUE, word->name))
+    if (word->kind != AST_NAME)
         return;
-    if (find_word(word->name, seams, COUNT_OF(seams)) < 0)
+    bool is_seam = find_word(word->name, seams, COUNT_OF(seams)) >= 0;
+    if (names_find(&resolver->names, SPACE_VALUE, word->name)) {
+        if (is_seam)
+            checker_warn(resolver->checker, word,
+                         "this is the program's own name, and so a value; rename that to get the seam");
+        return;
+    }
+    if (!is_seam)
         refuse_unknown(&resolver->names, word, SPACE_VALUE,
                        "a boundary rule is a value, 'clamp', 'mirror', 'fold' or 'pole'");
     node->name = word->name;
