@@ -82,7 +82,7 @@ run 0 "${model[@]}" --steps 2 --read a=a.nc:w --checkpoint member.nc
 run 0 "${model[@]}" --steps 4 --read a=b.nc:w --output other.nc:c,every=2
 run 1 "${model[@]}" --steps 4 --restart member.nc --output other.nc:c,every=2
 holds other.nc step_number '0 2 4'
-run 1 "${model[@]}" --steps 4 --restart member.nc --write a.nc
+run 2 "${model[@]}" --steps 4 --restart member.nc --write a.nc
 has err 'input'
 
 # A restart has the order and the coordinates of the first job, though its first inputs are gone.
