@@ -35,6 +35,7 @@ libruntime_la_SOURCES += \
 	runtime/gpu/driver.h \
 	runtime/gpu/gpu.c runtime/gpu/gpu.h \
 	runtime/gpu/host_stream.c runtime/gpu/host_stream.h \
+	runtime/gpu/launch_queue.c runtime/gpu/launch_queue.h \
 	runtime/gpu/stage_memory.c runtime/gpu/stage_memory.h \
 	runtime/gpu/timestamps.c runtime/gpu/timestamps.h \
 	runtime/gpu/opencl.c \

@@ -49,6 +49,7 @@ runtime_tests = \
 	tests/unit/test_doctor_advice \
 	tests/unit/test_compile \
 	tests/unit/test_generator \
+	tests/unit/test_launch_queue \
 	tests/unit/test_placement \
 	tests/unit/test_stealing \
 	tests/unit/test_subnormals
@@ -58,6 +59,7 @@ tests_unit_test_doctor_advice_LDADD = $(runtime_test_libraries)
 tests_unit_test_compile_LDADD = $(runtime_test_libraries)
 tests_unit_test_generator_SOURCES = tests/unit/test_generator.c $(random_programs)
 tests_unit_test_generator_LDADD = $(runtime_test_libraries)
+tests_unit_test_launch_queue_LDADD = $(runtime_test_libraries)
 tests_unit_test_placement_LDADD = $(runtime_test_libraries)
 tests_unit_test_stealing_LDADD = $(runtime_test_libraries)
 tests_unit_test_subnormals_LDADD = $(runtime_test_libraries)

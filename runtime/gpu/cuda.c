@@ -19,6 +19,7 @@
     X(cuLibraryUnload)                                                                             \
     X(cuLibraryGetKernel)                                                                          \
     X(cuKernelSetAttribute)                                                                        \
+    X(cuGraphAddKernelNode_v2)                                                                     \
     X(cuLaunchKernel)
 
 #define DECLARE(name) __typeof__(name) *name;
@@ -122,6 +123,54 @@ static bool finish(void *stream)
     return runtime_did(cudaStreamSynchronize(stream), "finish a kernel");
 }
 
-const gpu_driver_t cuda_driver = {open_devices, load, unload, find, launch, zero, finish};
+static bool add_to_graph(CUgraph graph, const gpu_launch_t *launch, CUgraphNode *last)
+{
+    void *values[launch->count];
+    for (int n = 0; n < launch->count; n++)
+        values[n] = (void *)launch->arguments[n].value;
+    const gpu_shape_t *shape = &launch->shape;
+    CUDA_KERNEL_NODE_PARAMS node = {.gridDimX = shape->grid[0],
+                                    .gridDimY = shape->grid[1],
+                                    .gridDimZ = shape->grid[2],
+                                    .blockDimX = shape->threads[0],
+                                    .blockDimY = shape->threads[1],
+                                    .blockDimZ = shape->threads[2],
+                                    .sharedMemBytes = shape->shared_bytes,
+                                    .kernelParams = values,
+                                    .kern = launch->kernel};
+    CUgraphNode before = *last;
+    return driver.cuGraphAddKernelNode_v2(last, graph, before ? &before : NULL, before != NULL,
+                                          &node) == CUDA_SUCCESS;
+}
+
+/* Capturing the stream would be shorter, but would make a host model's cudaDeviceSynchronize fail.
+ */
+static void *record(const gpu_launch_t *launches, int count)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t ready = NULL;
+    CUgraphNode last = NULL;
+    if (cudaGraphCreate(&graph, 0) != cudaSuccess)
+        return NULL;
+    bool well = true;
+    for (int n = 0; n < count && well; n++)
+        well = add_to_graph(graph, &launches[n], &last);
+    well = well && cudaGraphInstantiateWithFlags(&ready, graph, 0) == cudaSuccess;
+    cudaGraphDestroy(graph);
+    return well ? ready : NULL;
+}
+
+static bool replay(void *graph, void *stream)
+{
+    return runtime_did(cudaGraphLaunch(graph, stream), "launch a graph of kernels");
+}
+
+static void forget(void *graph)
+{
+    cudaGraphExecDestroy(graph);
+}
+
+const gpu_driver_t cuda_driver = {open_devices, load,   unload, find,   launch,
+                                  zero,         finish, record, replay, forget};
 
 #endif

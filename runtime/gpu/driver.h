@@ -4,6 +4,13 @@
 
 #include "runtime/gpu/gpu.h"
 
+typedef struct gpu_launch {
+    void *kernel;
+    gpu_shape_t shape;
+    const gpu_argument_t *arguments;
+    int count;
+} gpu_launch_t;
+
 typedef struct gpu_driver {
     bool (*open)(const int_list_t *devices, gpu_facts_t *facts);
     void *(*load)(const char *path, const int_list_t *devices);
@@ -13,6 +20,11 @@ typedef struct gpu_driver {
                    int count, void *stream);
     bool (*zero)(void *memory, size_t bytes, void *stream);
     bool (*wait)(void *stream);
+
+    /* Only CUDA has these. A graph runs its launches in turn; it is NULL if none could be made. */
+    void *(*record)(const gpu_launch_t *launches, int count);
+    bool (*replay)(void *graph, void *stream);
+    void (*forget)(void *graph);
 } gpu_driver_t;
 
 /* Each is there only if the build has it. */

@@ -1,11 +1,12 @@
 #include <config.h>
 
-#include "runtime/gpu/driver.h"
+#include "runtime/gpu/launch_queue.h"
 
 /* A process has one context at a time, and so one set of GPUs. */
 static const gpu_driver_t *driver;
 static const int_list_t *opened;
 static bool has_handles;
+static _Thread_local launch_queue_t *open_queue;
 
 bool gpu_open(gpu_kind_t kind, const int_list_t *devices, gpu_facts_t *facts)
 {
@@ -39,17 +40,38 @@ void *gpu_find(void *library, const char *name, int shared_bytes)
 bool gpu_launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments, int count,
                 void *stream)
 {
-    return driver->launch(kernel, shape, arguments, count, stream);
+    return open_queue ? launch_queue_add(open_queue,
+                                         &(gpu_launch_t){kernel, *shape, arguments, count}, stream)
+                      : driver->launch(kernel, shape, arguments, count, stream);
+}
+
+static bool flush(void *stream)
+{
+    return !open_queue || launch_queue_flush(open_queue, stream);
 }
 
 bool gpu_zero(void *memory, size_t bytes, void *stream)
 {
-    return driver->zero(memory, bytes, stream);
+    return flush(stream) && driver->zero(memory, bytes, stream);
 }
 
 bool gpu_wait(void *stream)
 {
-    return driver->wait(stream);
+    return flush(stream) && driver->wait(stream);
+}
+
+void gpu_queue_begin(launch_queue_t **queue)
+{
+    if (!*queue && driver->record)
+        *queue = launch_queue_create(driver);
+    open_queue = *queue;
+}
+
+bool gpu_queue_end(void *stream)
+{
+    bool flushed = flush(stream);
+    open_queue = NULL;
+    return flushed;
 }
 
 /* ---- Addresses for handles ---- */

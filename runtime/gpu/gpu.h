@@ -58,4 +58,14 @@ bool gpu_launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *ar
 bool gpu_zero(void *memory, size_t bytes, void *stream);
 bool gpu_wait(void *stream);
 
+/* A queue replays launches that repeat (launch_queue.h). It must not outlast their kernels. */
+typedef struct launch_queue launch_queue_t;
+enum { GPU_GROUP_LENGTH = 16 };
+
+/* Sends this thread's launches through `*queue`, which is made if need be, until gpu_queue_end. In
+ * between, only the functions above may put work into the stream. */
+void gpu_queue_begin(launch_queue_t **queue);
+bool gpu_queue_end(void *stream);
+void gpu_queue_destroy(launch_queue_t *queue);
+
 #endif

@@ -161,6 +161,6 @@ static bool finish(void *queue)
     return opencl_did(clFinish(queue), "finish a kernel");
 }
 
-const gpu_driver_t opencl_driver = {open_devices, load, unload, find, launch, zero, finish};
+const gpu_driver_t opencl_driver = {open_devices, load, unload, find, launch, zero, .wait = finish};
 
 #endif

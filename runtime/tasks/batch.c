@@ -34,6 +34,7 @@ typedef struct batch {
     double bytes;
     LIST(call_facts_t) facts;   /* for each call */
     LIST(buffer_users_t) users; /* for each buffer */
+    launch_queue_t *queue;      /* for all of the block's batches; only its GPU's worker uses it */
 } batch_t;
 
 /* A submitted task's argument. Its arrays follow it in one allocation, which StarPU frees. */
@@ -71,6 +72,14 @@ static bool run_call(const submitted_batch_t *batch, const call_record_t *call, 
     return (stream ? call->codelet->gpu : call->codelet->cpu)(&work);
 }
 
+static void note_failure(tasks_t *tasks)
+{
+    if (atomic_flag_test_and_set(&tasks->failing))
+        return;
+    tasks->failure = *failure_last();
+    tasks->failed = true;
+}
+
 static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *stream)
 {
     tasks_t *tasks = batch->tasks;
@@ -80,19 +89,20 @@ static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *
     const scalar_argument_t *scalars = batch->scalars;
     if (batch->recording)
         stream = recording_start(batch->recording, stream);
+    else if (stream && batch->call_count >= GPU_GROUP_LENGTH)
+        gpu_queue_begin(&batch->block->open->queue);
     for (int n = 0; n < batch->call_count; n++) {
         const call_record_t *call = &batch->calls[n];
         event_t *event = batch->recording ? recording_call(batch->recording, n) : NULL;
-        if (!tasks->failed && !run_call(batch, call, interfaces, uses, scalars, stream, event) &&
-            !atomic_flag_test_and_set(&tasks->failing)) {
-            tasks->failure = *failure_last();
-            tasks->failed = true;
-        }
+        if (!tasks->failed && !run_call(batch, call, interfaces, uses, scalars, stream, event))
+            note_failure(tasks);
         uses += call->buffer_count;
         scalars += call->scalar_count;
     }
     if (batch->recording)
         recording_finish(batch->recording);
+    else if (stream && !gpu_queue_end(stream))
+        note_failure(tasks);
 }
 
 bool work_nothing(const work_t *work)
@@ -221,6 +231,13 @@ void batch_flush(tasks_t *tasks)
     FOR_EACH (block, tasks->blocks)
         batch_flush_block(tasks, block);
     batch_flush_block(tasks, &tasks->whole_rank);
+}
+
+void batch_close(tasks_t *tasks)
+{
+    FOR_EACH (block, tasks->blocks)
+        gpu_queue_destroy(block->open ? block->open->queue : NULL);
+    gpu_queue_destroy(tasks->whole_rank.open ? tasks->whole_rank.open->queue : NULL);
 }
 
 static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t *codelet,

@@ -59,6 +59,9 @@ void batch_guard(tasks_t *tasks, const block_t *block, starpu_data_handle_t guar
 /* Submits every call so far. It must come between calls on different blocks that share a buffer,
  * and before a buffer is sent, received or waited for. */
 void batch_flush(tasks_t *tasks);
+
+/* Once all tasks have ended, and before their kernels are unloaded. */
+void batch_close(tasks_t *tasks);
 void batch_flush_block(tasks_t *tasks, const block_t *block);
 
 #endif

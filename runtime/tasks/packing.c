@@ -59,7 +59,7 @@ static bool pack_call_on_gpu(const work_t *work)
     bool launched = true;
     for (int first = 0; first < pack_call->copies.count && launched; first += SD_BATCH) {
         int count = min_int(SD_BATCH, pack_call->copies.count - first);
-        sd_batch batch;
+        sd_batch batch = {0}; /* so that equal launches have equal bytes */
         for (int n = 0; n < count; n++)
             batch.copies[n] = strided_copy(work, &pack_call->copies.items[first + n]);
         launched = launch_copies(work->tasks, &batch, count, work->stream);

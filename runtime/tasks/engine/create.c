@@ -64,6 +64,7 @@ static void destroy(engine_t *engine)
     failure_t kept = *failure_last();
     submit_wait(engine);
     *failure_last() = kept;
+    batch_close(tasks);
     arrays_destroy(tasks);
     host_model_destroy(tasks);
     modules_destroy(tasks);
