@@ -17,13 +17,19 @@ typedef struct form {
     sundog_file_use use;
 } form_t;
 
-static const form_t READ = {"--read", NULL, NULL, "--read t=in.nc:temp,time=3,level=0", SUNDOG_FILE_INPUT};
-static const form_t OUTPUT = {"--output", "netCDF", ".nc", "--output out.nc:u,v,every=100", SUNDOG_FILE_OUTPUT};
-static const form_t WRITE = {"--write", "netCDF", ".nc", "--write out.nc, or --output out.nc:u,v", SUNDOG_FILE_STATE};
-static const form_t PLOT = {"--plot", "PNG", ".png", "--plot u=u.png:k=3,every=100", SUNDOG_FILE_OTHER};
-static const form_t RECORD = {"--record", "netCDF or CSV", ".nc.csv", "--record gauges=gauges.csv", SUNDOG_FILE_SERIES};
+static const form_t READ = {"--read", NULL, NULL, "--read t=in.nc:temp,time=3,level=0",
+                            SUNDOG_FILE_INPUT};
+static const form_t OUTPUT = {"--output", "netCDF", ".nc", "--output out.nc:u,v,every=100",
+                              SUNDOG_FILE_OUTPUT};
+static const form_t WRITE = {"--write", "netCDF", ".nc", "--write out.nc, or --output out.nc:u,v",
+                             SUNDOG_FILE_STATE};
+static const form_t PLOT = {"--plot", "PNG", ".png", "--plot u=u.png:k=3,every=100",
+                            SUNDOG_FILE_OTHER};
+static const form_t RECORD = {"--record", "netCDF or CSV", ".nc.csv", "--record gauges=gauges.csv",
+                              SUNDOG_FILE_SERIES};
 static const form_t CHECKPOINT = {"--checkpoint", "netCDF", ".nc",
-                                  "--checkpoint state.nc --checkpoint-every 100", SUNDOG_FILE_CHECKPOINT};
+                                  "--checkpoint state.nc --checkpoint-every 100",
+                                  SUNDOG_FILE_CHECKPOINT};
 
 static const char *const ENDINGS[] = {".nc",  ".csv",  ".png",  ".txt",  ".tsv", ".json", ".npy",
                                       ".vtk", ".grb",  ".grib", ".zarr", ".pdf", ".svg",  ".eps",

@@ -92,8 +92,8 @@ name_list_t fold_names(arena_t *arena, const name_list_t *names)
     FOR_EACH (name, *names) {
         /* A span that has grown may in turn complete an earlier one. */
         LIST_PUSH(arena, spans, span_of(arena, *name));
-        for (int grown = spans.count - 1, n = grown - 1;
-             n >= 0 && spans.items[grown].index_count; n--) {
+        for (int grown = spans.count - 1, n = grown - 1; n >= 0 && spans.items[grown].index_count;
+             n--) {
             if (!span_join(&spans.items[n], &spans.items[grown]))
                 continue;
             memmove(&spans.items[grown], &spans.items[grown + 1],

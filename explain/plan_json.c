@@ -5,8 +5,8 @@
 
 #include "explain/domains.h"
 #include "explain/dry_run.h"
-#include "explain/rank_memory.h"
 #include "explain/ir_expr.h"
+#include "explain/rank_memory.h"
 #include "explain/stages_json.h"
 #include "explain/text.h"
 #include "graph/bytes.h"
@@ -35,7 +35,7 @@ static const struct side {
     int along[2];
 } SIDES[] = {{"west", {-1, 0}},       {"east", {1, 0}},         {"south", {0, -1}},
              {"north", {0, 1}},       {"south-west", {-1, -1}}, {"south-east", {1, -1}},
-             {"north-west", {-1, 1}}, {"north-east", {1, 1}}, {"last face", {0, 0}}};
+             {"north-west", {-1, 1}}, {"north-east", {1, 1}},   {"last face", {0, 0}}};
 
 static int side_number(const requirement_t *requirement)
 {
@@ -190,11 +190,10 @@ static const char *kind_name(const node_t *node)
         [NODE_KERNEL] = "kernel", [NODE_CALL] = "call",     [NODE_SPREAD] = "spread",
         [NODE_SWAP] = "swap",     [NODE_SCALAR] = "scalar", [NODE_REPEAT] = "repeat",
         [NODE_WHILE] = "while",   [NODE_IF] = "if",         [NODE_POINTS] = "call"};
-    bool reduces = node->kind == NODE_SPREAD ? node->statement->axes
- : kernel_reduces(&node->kernel) && !node->accesses.writes.count;
-    return reduces ? "reduction"
-           : kernel_is_sweep(&node->kernel)                              ? "sweep"
-                                                                         : names[node->kind];
+    bool reduces = node->kind == NODE_SPREAD
+                       ? node->statement->axes
+                       : kernel_reduces(&node->kernel) && !node->accesses.writes.count;
+    return reduces ? "reduction" : kernel_is_sweep(&node->kernel) ? "sweep" : names[node->kind];
 }
 
 static json_t *describe_condition(const describer_t *describer, const expr_t *condition)

@@ -167,8 +167,7 @@ typedef struct stage_uses {
     json_t *places; /* in the list, by the stage's name */
 } stage_uses_t;
 
-static stage_use_t *find_stage(arena_t *arena, stage_uses_t *stages,
-                               const statement_t *statement)
+static stage_use_t *find_stage(arena_t *arena, stage_uses_t *stages, const statement_t *statement)
 {
     const char *name = statement_stage(statement);
     if (!json_object_get(stages->places, name)) {

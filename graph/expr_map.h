@@ -1,5 +1,5 @@
-/* A hash table from expressions to numbers. A pool holds each expression once, so the pointer is the
- * key. */
+/* A hash table from expressions to numbers. A pool holds each expression once, so the pointer is
+ * the key. */
 #ifndef SUNDOG_GRAPH_EXPR_MAP_H
 #define SUNDOG_GRAPH_EXPR_MAP_H
 

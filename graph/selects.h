@@ -10,8 +10,8 @@
  * of an `if` and its `else`, that is the target's old value. */
 const expr_t *selects_prune(expr_pool_t *pool, const expr_t *value);
 
-/* Tail merging: `c ? f(a) : f(b)` becomes `f(c ? a : b)`, which halves the work of an upwind scheme.
- * The stores stay as they are unless they get cheaper as a whole. */
+/* Tail merging: `c ? f(a) : f(b)` becomes `f(c ? a : b)`, which halves the work of an upwind
+ * scheme. The stores stay as they are unless they get cheaper as a whole. */
 void selects_sink(expr_pool_t *pool, store_list_t *stores);
 
 #endif

@@ -1,5 +1,6 @@
 /* The terms of a DAG that are one expression at different points. Inlining a let or a temporary
- * leaves such a copy for each shift at which it was read, and a pass may store them once instead. */
+ * leaves such a copy for each shift at which it was read, and a pass may store them once instead.
+ */
 #ifndef SUNDOG_GRAPH_SHIFTED_COPIES_H
 #define SUNDOG_GRAPH_SHIFTED_COPIES_H
 

@@ -24,7 +24,8 @@ enum { ORIGIN_UNDEFINED = -1 };
 const expr_t *expr_undefined(expr_pool_t *pool, sundog_type type)
 {
     return expr_leaf(
-        pool, (expr_t){.op = OP_CONSTANT, .single = type == SUNDOG_F32, .origin = ORIGIN_UNDEFINED});
+        pool,
+        (expr_t){.op = OP_CONSTANT, .single = type == SUNDOG_F32, .origin = ORIGIN_UNDEFINED});
 }
 
 range_t inside_narrow(const domain_t *domain, const expr_t *test, range_t range, bool outcome)
@@ -57,14 +58,16 @@ static int outcome_within(const domain_t *domain, const expr_t *test, range_t ra
     return UNDECIDED;
 }
 
-static loop_nest_t specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box, bool keeps_shifted)
+static loop_nest_t specialise(arena_t *arena, expr_pool_t *pool, const loop_nest_t *nest, box_t box,
+                              bool keeps_shifted)
 {
     arena_t scratch = {0};
     dag_t dag = stores_dag(&scratch, pool, &nest->stores);
     const expr_t **values = ARENA_NEW(&scratch, const expr_t *, dag.terms.count);
     for (int n = 0; n < dag.terms.count; n++) {
         const expr_t *test = dag.terms.items[n].expr;
-        int outcome = test->op == OP_INSIDE && !(keeps_shifted && test->offset[test->symbol]) ? outcome_within(pool->domain, test, box.along[test->symbol])
+        int outcome = test->op == OP_INSIDE && !(keeps_shifted && test->offset[test->symbol])
+                          ? outcome_within(pool->domain, test, box.along[test->symbol])
                           : UNDECIDED;
         values[n] = outcome == UNDECIDED ? NULL : expr_constant(pool, outcome);
     }

@@ -15,7 +15,7 @@ enum { WORTH_A_LOAD = 40, WORTH_A_CACHED_LOAD = 10, MOST_COST = 1 << 20 };
 typedef struct hoister {
     graph_t *graph;
     expr_pool_t *pool;
-    bool *written; /* by the step; for each field but the derived ones */
+    bool *written;      /* by the step; for each field but the derived ones */
     expr_map_t derived; /* for each value, the latest statement that fills it, counted from 1 */
 } hoister_t;
 
@@ -45,8 +45,8 @@ static void find_shift(const hoister_t *hoister, const expr_t *value, region_t *
 static int add_derived_field(hoister_t *hoister, const expr_t *value)
 {
     const char *name = arena_format(hoister->graph->arena, "prepared%d", hoister->derived.count);
-    return graph_add_field(
-        hoister->graph, (field_t){name, value->single ? SUNDOG_F32 : SUNDOG_F64, .axes = value->axes});
+    return graph_add_field(hoister->graph, (field_t){name, value->single ? SUNDOG_F32 : SUNDOG_F64,
+                                                     .axes = value->axes});
 }
 
 static const expr_t *derive(hoister_t *hoister, const statement_t *user, const expr_t *value)
@@ -72,7 +72,8 @@ static const expr_t *derive(hoister_t *hoister, const statement_t *user, const e
 
 enum { CHANGES = -1 };
 
-/* What differs among components counts as changing, or each would have derived fields of its own. */
+/* What differs among components counts as changing, or each would have derived fields of its own.
+ */
 static bool is_of_component(const graph_t *graph, const expr_t *leaf)
 {
     return leaf->per_component || (leaf->op == OP_READ && component_number(graph, leaf->symbol));
@@ -123,7 +124,8 @@ static const expr_t *hoist_value(hoister_t *hoister, const statement_t *statemen
         for (int operand = 0; operand < operations[term->expr->op].arity && costs[n] == CHANGES;
              operand++) {
             int at = term->operands[operand];
-            if (worth_hoisting(hoister->pool->domain, statement->region, dag.terms.items[at].expr, costs[at]))
+            if (worth_hoisting(hoister->pool->domain, statement->region, dag.terms.items[at].expr,
+                               costs[at]))
                 rebuilt[at] = derive(hoister, statement, dag.terms.items[at].expr);
         }
     }

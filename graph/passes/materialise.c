@@ -44,7 +44,8 @@ static bool find_box(const shifted_terms_t *terms, const copies_t *copies, box_t
         range_t whole = range_make(0, domain_size(domain, axes, axis), 1),
                 hull = range_make(0, 0, 1);
         FOR_EACH (copy, copies->positions)
-            hull = range_hull(hull, range_shift(box->along[axis], shifted_centre(terms, *copy, axis)));
+            hull =
+                range_hull(hull, range_shift(box->along[axis], shifted_centre(terms, *copy, axis)));
         bool has_order = axes_have(axes & ~domain->indirect, axis),
              fits = range_covers(whole, hull);
         if (has_order && !fits && !domain->periodic[axis])

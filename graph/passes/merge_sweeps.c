@@ -1,5 +1,5 @@
-/* Makes one sweep of two in the same direction, and finds their temporaries that are equal, by value
- * numbering; see sweeps.h. */
+/* Makes one sweep of two in the same direction, and finds their temporaries that are equal, by
+ * value numbering; see sweeps.h. */
 #include "graph/passes/sweeps.h"
 
 enum {
@@ -20,7 +20,8 @@ static const expr_t *read_leader(const expr_t *leaf, void *data)
 {
     const numbering_t *numbering = data;
     int place = leaf->op == OP_READ ? list_find(&numbering->fields, leaf->symbol) : -1;
-    if (place < 0 || (numbering->only_finished_levels && (leaf->fixed_level || !leaf->offset[AXIS_K])))
+    if (place < 0 ||
+        (numbering->only_finished_levels && (leaf->fixed_level || !leaf->offset[AXIS_K])))
         return leaf;
     expr_t read = *leaf;
     read.symbol = numbering->leaders.items[place];
@@ -140,9 +141,9 @@ static bool try_merging(sweep_run_t *run, int first, int second)
 
     /* A recurrence that is shared saves about what a temporary in memory costs. */
     survey_t survey = survey_sweep(run, &merged);
-    if (survey.terms > MOST_TERMS ||
-        (survey.columns > column_room(graph) + survey.shared && survey.columns > survey_sweep(run, a).columns &&
-         survey.columns > survey_sweep(run, b).columns))
+    if (survey.terms > MOST_TERMS || (survey.columns > column_room(graph) + survey.shared &&
+                                      survey.columns > survey_sweep(run, a).columns &&
+                                      survey.columns > survey_sweep(run, b).columns))
         return false;
     sweep_run_replace(run, first, merged);
     sweep_run_remove(run, second);

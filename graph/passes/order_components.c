@@ -201,5 +201,6 @@ void order_components(graph_t *graph)
     for (int field = 0; field < graph->fields.count; field++)
         any |= component_number(graph, field) > 0;
     for (int section = 0; any && section < SECTION_COUNT; section++)
-        graph->statements[section] = rewrite_runs(graph, graph->statements[section], arrange_run, NULL);
+        graph->statements[section] =
+            rewrite_runs(graph, graph->statements[section], arrange_run, NULL);
 }

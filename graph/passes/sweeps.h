@@ -1,5 +1,5 @@
-/* Fusion into sweeps, on statements. A sweep is bound by memory, and its temporaries compete for the
- * little room that keeps them out of it. So, in each run of statements:
+/* Fusion into sweeps, on statements. A sweep is bound by memory, and its temporaries compete for
+ * the little room that keeps them out of it. So, in each run of statements:
  *
  * - A light temporary that only sweeps read is substituted into them, as a let would be.
  * - Sweeps in one direction become one. Their temporaries that then hold the same values, such as

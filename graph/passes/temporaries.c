@@ -117,9 +117,8 @@ static bool starts_afresh(renamer_t *self, const statement_t *statement, range_t
     if (statement->kind != STATEMENT_ASSIGN || statement->mask)
         return false;
     const usage_t *usage = &self->usages[statement->target];
-    if (usage->fixed || region_is_empty(usage->written) ||
-        !range_has(positions, usage->first) || !range_has(positions, usage->last) ||
-        !region_covers(statement->region, usage->written) ||
+    if (usage->fixed || region_is_empty(usage->written) || !range_has(positions, usage->first) ||
+        !range_has(positions, usage->last) || !region_covers(statement->region, usage->written) ||
         component_number(self->graph, statement->target))
         return false;
     accesses_t accesses = statement_accesses(&self->scratch, self->pool, statement);
@@ -168,8 +167,8 @@ static const expr_t *read_original(const expr_t *leaf, void *data)
 
 static bool is_plain_copy(const renamer_t *self, const statement_t *statement)
 {
-    if (statement->kind != STATEMENT_ASSIGN || statement->mask ||
-        statement->value->op != OP_READ || expr_is_shifted(statement->value))
+    if (statement->kind != STATEMENT_ASSIGN || statement->mask || statement->value->op != OP_READ ||
+        expr_is_shifted(statement->value))
         return false;
     const usage_t *usage = &self->usages[statement->target];
     const field_t *copy = &self->graph->fields.items[statement->target],

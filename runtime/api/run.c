@@ -231,7 +231,8 @@ bool run_check_state(sundog_run *run)
     PLAIN_ARITHMETIC;
     if (!run_finish_work(run))
         return false;
-    run->blown_up = !state_check_run(run->state_check, run->steps) || !inputs_check_overdue(&run->inputs, run->steps);
+    run->blown_up = !state_check_run(run->state_check, run->steps) ||
+                    !inputs_check_overdue(&run->inputs, run->steps);
     return !run->blown_up;
 }
 

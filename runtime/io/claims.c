@@ -121,9 +121,9 @@ static bool loses_nothing(const claims_t *claims, const claim_t *claim, const ch
     if (claims->overwrite)
         return true;
     if (input)
-        return fail_call(
-            "the output '%s' would replace an input%s" WAY_ON, name,
-            is_state ? " that holds more than an earlier final state of these fields" : "");
+        return fail_call("the output '%s' would replace an input%s" WAY_ON, name,
+                         is_state ? " that holds more than an earlier final state of these fields"
+                                  : "");
     return claim->use == SUNDOG_FILE_CHECKPOINT || checkpoint_step_at(claim->path) < 0 ||
            fail_call("the output '%s' would replace the checkpoint of that name" WAY_ON, name);
 }

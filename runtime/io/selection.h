@@ -28,7 +28,8 @@ typedef struct selection {
     number_list_t missing; /* values that the request calls missing */
     bool as_stored;        /* it is not to be aligned */
 
-    /* By axis: index n of the field is index orders[axis][n] of the file. NULL if they are the same.
+    /* By axis: index n of the field is index orders[axis][n] of the file. NULL if they are the
+     * same.
      */
     const int *orders[MOST_DIMENSIONS];
 
@@ -44,7 +45,8 @@ bool selection_make(selection_t *selection, arena_t *arena, const input_file_t *
                     const char *request, const ncvar_t *stored);
 
 /* Such as "variable 'u' of 'winds.nc'". */
-const char *selection_in_words(arena_t *arena, const selection_t *selection, const input_file_t *file);
+const char *selection_in_words(arena_t *arena, const selection_t *selection,
+                               const input_file_t *file);
 
 /* The dimension that runs along an axis of the field, or NULL. */
 choice_t *choice_along(const selection_t *selection, int axis);

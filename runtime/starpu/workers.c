@@ -13,7 +13,8 @@
 
 int workers_most_gpus(gpu_kind_t kind)
 {
-    static const int most[] = {[GPU_CUDA] = STARPU_MAXCUDADEVS, [GPU_OPENCL] = STARPU_MAXOPENCLDEVS};
+    static const int most[] = {
+        [GPU_CUDA] = STARPU_MAXCUDADEVS, [GPU_OPENCL] = STARPU_MAXOPENCLDEVS};
     return most[kind];
 }
 

@@ -102,8 +102,7 @@ static bool remove_old_trace(arena_t *arena, const char *folder, int rank_count)
     return true;
 }
 
-static bool prepare(arena_t *arena, sundog_context *context, const char *folder,
-                    char *absolute)
+static bool prepare(arena_t *arena, sundog_context *context, const char *folder, char *absolute)
 {
     int error = folder_make(arena, folder);
     if (!error && !realpath(folder, absolute))

@@ -79,5 +79,6 @@ const char *variant_describe(arena_t *arena, variant_t variant)
         variant.rows, variant.levels, variant.window, variant.reuse_price, variant.columns,
         variant.threads, variant.occupancy, variant.prefetch_distance, variant.branching,
         variant.streaming, variant.column_threads, variant.planes, variant.pairs,
-        variant.prefetches_in_row, variant.stages_loads, variant.width, variant.unroll, variant.preloads);
+        variant.prefetches_in_row, variant.stages_loads, variant.width, variant.unroll,
+        variant.preloads);
 }

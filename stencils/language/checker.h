@@ -49,9 +49,9 @@ typedef struct context {
     range_t extra[LIMIT_EXTRA_DIMS];     /* all zero for a whole dimension */
     axes_t argument_axes; /* of all the stage's arguments, for its temps to inherit */
     bool in_region, in_sweep, in_while;
-    bool specialised;     /* it is expanded for some constants, by a `for` or a stage's arguments */
-    const expr_t *mask;   /* the conditions of the pointwise `if`s around it; or NULL */
-    axes_t *drawn_along;  /* if one is random, the axes of its numbers, once a target has set them */
+    bool specialised;    /* it is expanded for some constants, by a `for` or a stage's arguments */
+    const expr_t *mask;  /* the conditions of the pointwise `if`s around it; or NULL */
+    axes_t *drawn_along; /* if one is random, the axes of its numbers, once a target has set them */
     point_list_t *points; /* of the `at` block */
     const expr_t *bound;  /* true on the levels that computed bounds leave of the region; or NULL */
     struct lowered *before_sweep; /* in a sweep, a save point just before it */

@@ -88,7 +88,8 @@ const expr_t *lower_random(checker_t *checker, const ast_t *node);
 /* The value, which may be NULL, with its random numbers fitted to a target that has these axes. */
 const expr_t *random_fit(checker_t *checker, location_t at, const expr_t *value, axes_t axes);
 
-/* The same for the conditions around an assignment. All that they govern must get the same numbers. */
+/* The same for the conditions around an assignment. All that they govern must get the same numbers.
+ */
 const expr_t *random_fit_mask(checker_t *checker, location_t at, axes_t axes);
 #define RANDOM_NOT_DRAWN (~(axes_t)0)
 

@@ -25,7 +25,8 @@ static bool same_contents(const cf_variable_t *a, const cf_variable_t *b)
                 (!a->values || memcmp(a->values, b->values, sizeof(double) * cf_count(a)) == 0);
     FOR_EACH (attribute, a->attributes)
         if (!a->values || !a->dimensions.count || strcmp(attribute->name, "units") == 0)
-            same = same && same_attribute(attribute, attributes_find(&b->attributes, attribute->name));
+            same =
+                same && same_attribute(attribute, attributes_find(&b->attributes, attribute->name));
     return same;
 }
 

@@ -1,6 +1,6 @@
 /* The atlas holds the coordinates of all that a run has read, in the order of the run's own axes. A
- * new input is aligned with it, and outputs and checkpoints are written from it, so no input file is
- * needed again. Each coordinate is held once, however many inputs have it. */
+ * new input is aligned with it, and outputs and checkpoints are written from it, so no input file
+ * is needed again. Each coordinate is held once, however many inputs have it. */
 #ifndef SUNDOG_RUNTIME_IO_CF_ATLAS_H
 #define SUNDOG_RUNTIME_IO_CF_ATLAS_H
 

@@ -23,7 +23,8 @@ static double signed_values(nc_type type)
 
 /* Gives an attribute as numbers, with none if it is absent. `expected` is how many it must have, or
  * 0 for any. A text without a digit, such as "none", names no number. */
-static bool get_numbers(const decoder_t *decoder, const char *name, int expected, attribute_t *result)
+static bool get_numbers(const decoder_t *decoder, const char *name, int expected,
+                        attribute_t *result)
 {
     const attribute_t *attribute = attributes_find(decoder->attributes, name);
     *result = attribute ? *attribute : (attribute_t){0};

@@ -1,6 +1,6 @@
 /* Turning stored numbers into values: packed ones are scaled, and missing ones become NaN. Beside
- * the CF conventions it follows the ways in which files commonly depart from them. docs/files.md has
- * the table. */
+ * the CF conventions it follows the ways in which files commonly depart from them. docs/files.md
+ * has the table. */
 #ifndef SUNDOG_RUNTIME_IO_CF_DECODING_H
 #define SUNDOG_RUNTIME_IO_CF_DECODING_H
 

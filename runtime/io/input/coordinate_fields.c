@@ -113,7 +113,8 @@ bool field_is_converted(program_t *program, const ncvar_t *stored)
             const expr_t *expr = term->expr;
             shifted = shifted || (expr->op == OP_READ && expr_is_shifted(expr));
             for (int side = 0; side < 2 && expr->op >= OP_ADD && expr->op <= OP_DIVIDE; side++)
-                scaled = scaled || (is_read_of(expr->operands[side], stored->first) && !expr->operands[!side]->axes);
+                scaled = scaled || (is_read_of(expr->operands[side], stored->first) &&
+                                    !expr->operands[!side]->axes);
         }
         converted = converted || (scaled && !shifted);
     }

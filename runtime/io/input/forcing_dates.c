@@ -95,14 +95,16 @@ static void read_texts(forcing_dates_t *dates, arena_t *arena, int netcdf, const
     int id = 0, rank = 0, dimensions[2];
     size_t width = 0;
     if ((nc_inq_varid(netcdf, "xtime", &id) && nc_inq_varid(netcdf, "Times", &id)) ||
-        nc_inq_varndims(netcdf, id, &rank) || rank != 2 || nc_inq_vardimid(netcdf, id, dimensions) ||
-        dimensions[0] != records->dimension || nc_inq_dimlen(netcdf, dimensions[1], &width))
+        nc_inq_varndims(netcdf, id, &rank) || rank != 2 ||
+        nc_inq_vardimid(netcdf, id, dimensions) || dimensions[0] != records->dimension ||
+        nc_inq_dimlen(netcdf, dimensions[1], &width))
         return;
     dates->instants = ARENA_NEW(arena, double, records->length);
     for (size_t n = 0; n < records->length; n++) {
         char units[] = "seconds since YYYY-MM-DD_hh:mm:ss", *text = strchr(units, 'Y');
         time_units_t since;
-        if (width < strlen(text) || nc_get_vara_text(netcdf, id, (size_t[]){n, 0}, (size_t[]){1, strlen(text)}, text))
+        if (width < strlen(text) ||
+            nc_get_vara_text(netcdf, id, (size_t[]){n, 0}, (size_t[]){1, strlen(text)}, text))
             return;
         text[strlen("YYYY-MM-DD")] = ' ';
         if (!time_units_parse(units, calendar_name(dates->run.calendar), &since) || !since.dated)
@@ -239,7 +241,8 @@ static bool is_fair_lead(const forcing_dates_t *dates, const selection_t *select
         return true;
     if (fabs(dates->lead - length) <= tolerance)
         return selection->first_record > 0 || (dates->sums && !use->bounded);
-    return !use->bounded && lead > 0 && !(lead > (selection->first_record > 0 ? 2 : 1) * fabs(length));
+    return !use->bounded && lead > 0 &&
+           !(lead > (selection->first_record > 0 ? 2 : 1) * fabs(length));
 }
 
 static const char *time_in_words(arena_t *arena, const time_units_t *units, double instant)
@@ -290,9 +293,11 @@ bool forcing_dates_check(forcing_dates_t *dates, const selection_t *selection, f
     dates->has_lead = true;
 
     /* A run without dates may give each month the same length. */
-    bool within = use.anchored
-                      ? is_valid_for(&use, 0, tolerance) || (selection->first_record > 0 && is_valid_for(&use, use.interval, tolerance))
-                      : dates->monthly && length >= 28 * DAY_SECONDS && length <= 31 * DAY_SECONDS;
+    bool within =
+        use.anchored
+            ? is_valid_for(&use, 0, tolerance) ||
+                  (selection->first_record > 0 && is_valid_for(&use, use.interval, tolerance))
+            : dates->monthly && length >= 28 * DAY_SECONDS && length <= 31 * DAY_SECONDS;
     if (within)
         return true;
     if (!(fabs(use.date - use.start - dates->lead) <= tolerance) ||

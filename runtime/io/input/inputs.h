@@ -54,11 +54,12 @@ bool input_fill(input_t *input, engine_t *engine, int64_t steps);
 /* Fails if `init` plainly replaces all that was read into a field before it uses any. */
 bool inputs_check_init(const inputs_t *inputs);
 
-/* Collective. Fails if they contradict a coordinate that `init` has now computed, and that could not
- * be foreseen. */
+/* Collective. Fails if they contradict a coordinate that `init` has now computed, and that could
+ * not be foreseen. */
 bool inputs_check_computed(const inputs_t *inputs);
 
-/* Fails if any forcing has been aligned, which the run of a first release's checkpoint did not do. */
+/* Fails if any forcing has been aligned, which the run of a first release's checkpoint did not do.
+ */
 bool inputs_check_as_stored(const inputs_t *inputs, const char *checkpoint);
 
 /* Fails if, by the program's scalar `time`, a forcing should have moved on within `steps` steps. */

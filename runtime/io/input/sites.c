@@ -23,7 +23,8 @@ cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const 
     return dimension;
 }
 
-site_t *site_of_coordinate(arena_t *arena, const ncvar_t *stored, const dimension_t *along, double *values)
+site_t *site_of_coordinate(arena_t *arena, const ncvar_t *stored, const dimension_t *along,
+                           double *values)
 {
     cf_dimension_t *dimension = dimension_to_graph(arena, stored, along);
     site_t *site = ARENA_NEW(arena, site_t, 1);
@@ -49,7 +50,8 @@ void sites_foresee(atlas_t *atlas, program_t *program)
     FOR_EACH (stored, all)
         for (int n = 0; n < stored->dimension_count && coordinate_field_is_implied(stored); n++) {
             const dimension_t *along = &stored->dimensions[n];
-            const site_t *site = site_of_coordinate(&arena, stored, along, coordinate_field_foresee(&arena, program, stored, along));
+            const site_t *site = site_of_coordinate(
+                &arena, stored, along, coordinate_field_foresee(&arena, program, stored, along));
             if (site)
                 atlas_add(atlas, site);
         }
@@ -101,7 +103,8 @@ static const char *dimension_attribute(arena_t *arena, int axis)
 /* The dimension of a saved site that stands for one of a checkpoint's variable, or -1. */
 static int saved_dimension(const cf_loader_t *loader, int id, const choice_t *choice)
 {
-    const char *name = files_text(loader->arena, loader->netcdf, id, dimension_attribute(loader->arena, choice->meaning));
+    const char *name = files_text(loader->arena, loader->netcdf, id,
+                                  dimension_attribute(loader->arena, choice->meaning));
     int dimension = -1;
     size_t length = 0;
     bool found = nc_inq_dimid(loader->netcdf, name, &dimension) == NC_NOERR &&
@@ -109,8 +112,8 @@ static int saved_dimension(const cf_loader_t *loader, int id, const choice_t *ch
     return found && length == choice->length ? dimension : -1;
 }
 
-/* A checkpoint's variables have no coordinates of their own. This turns the loader to the saved site
- * that tells most of where one lies, and gives its id; or -1 if there is none. */
+/* A checkpoint's variables have no coordinates of their own. This turns the loader to the saved
+ * site that tells most of where one lies, and gives its id; or -1 if there is none. */
 static int enter_saved_site(cf_loader_t *loader, const selection_t *selection)
 {
     cf_loader_t inner = *loader;
@@ -118,11 +121,13 @@ static int enter_saved_site(cf_loader_t *loader, const selection_t *selection)
     if (nc_inq_grp_ncid(loader->netcdf, GROUP_NAME, &inner.netcdf) == NC_NOERR)
         nc_inq_nvars(inner.netcdf, &count);
     for (int id = 0; id < count; id++) {
-        bool own = strcmp(files_text(inner.arena, inner.netcdf, id, "site_field"), selection->name) == 0;
+        bool own =
+            strcmp(files_text(inner.arena, inner.netcdf, id, "site_field"), selection->name) == 0;
         int score = own;
         FOR_EACH (choice, selection->choices)
             score += 2 * (choice->axis != AXIS_NONE && saved_dimension(&inner, id, choice) >= 0);
-        if (score > best_score && (own || !files_text(inner.arena, inner.netcdf, id, "site_apart")[0])) {
+        if (score > best_score &&
+            (own || !files_text(inner.arena, inner.netcdf, id, "site_apart")[0])) {
             best = id;
             best_score = score;
         }
@@ -150,7 +155,8 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
         const choice_t *choice = choice_along(selection, own->axis);
         if (!choice)
             continue;
-        bind(&loader, site, saved < 0 ? choice->dimension : saved_dimension(&loader, saved, choice), stored, own);
+        bind(&loader, site, saved < 0 ? choice->dimension : saved_dimension(&loader, saved, choice),
+             stored, own);
         alignment->exempt |= (unsigned)choice->overridden << own->axis;
         if (choice->reversed) {
             int *order = ARENA_NEW(arena, int, own->size);
@@ -160,7 +166,10 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
     }
     FOR_EACH (choice, selection->choices)
         if (choice->axis == AXIS_NONE && saved < 0)
- LIST_PUSH(arena, loader.bindings, {.id = choice->dimension, .index = choice->index, .moves = selection->every && choice == selection->records});
+            LIST_PUSH(arena, loader.bindings,
+                      {.id = choice->dimension,
+                       .index = choice->index,
+                       .moves = selection->every && choice == selection->records});
     if (!cf_load(&loader, saved < 0 ? selection->variable : saved, &site->variable))
         return false;
     if (saved >= 0)
@@ -173,7 +182,6 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
 }
 
 /* ---- Checkpoints ---- */
-
 
 static void save_site(graph_writer_t *writer, const site_t *site, int number)
 {

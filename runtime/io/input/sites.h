@@ -14,7 +14,8 @@
 cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const dimension_t *own);
 
 /* The site of a field of the program that is a coordinate; or NULL if `values` cannot be one. */
-site_t *site_of_coordinate(arena_t *arena, const ncvar_t *stored, const dimension_t *along, double *values);
+site_t *site_of_coordinate(arena_t *arena, const ncvar_t *stored, const dimension_t *along,
+                           double *values);
 
 /* Adds the coordinates that the program computes and that can be foreseen. */
 void sites_foresee(atlas_t *atlas, program_t *program);

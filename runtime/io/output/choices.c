@@ -22,7 +22,8 @@ static bool add_field(stream_t *stream, ncvar_t stored, ncvar_list_t *fields)
     return true;
 }
 
-static bool choose_fields(stream_t *stream, const sundog_output_options *options, ncvar_list_t *fields)
+static bool choose_fields(stream_t *stream, const sundog_output_options *options,
+                          ncvar_list_t *fields)
 {
     ncvar_list_t all = ncvar_all(&stream->arena, stream->program);
     for (int n = 0; n < (options->field_count ? options->field_count : all.count); n++) {

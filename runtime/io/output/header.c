@@ -59,7 +59,8 @@ static bool check_attributes(stream_t *stream, int file)
         return fail_to_continue(stream->path, "it has %s and not %s", settings, stream->settings);
     const char *start = files_text(arena, file, NC_GLOBAL, "sundog_start");
     if (start[0] && strcmp(start, stream->start) != 0)
-        return fail_to_continue(stream->path, "it is an output of a run that started from other inputs");
+        return fail_to_continue(stream->path,
+                                "it is an output of a run that started from other inputs");
     stream->history = arena_format(arena, "%s\n%s", files_text(arena, file, NC_GLOBAL, "history"),
                                    stream->history);
     return true;

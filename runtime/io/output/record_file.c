@@ -141,7 +141,8 @@ bool record_file_commit(record_file_t *file)
 
 static int by_falling_address(const void *first, const void *second)
 {
-    uint64_t a = ((const hdf5_block_t *)first)->address, b = ((const hdf5_block_t *)second)->address;
+    uint64_t a = ((const hdf5_block_t *)first)->address,
+             b = ((const hdf5_block_t *)second)->address;
     return (a < b) - (a > b);
 }
 

@@ -1,4 +1,5 @@
-/* Adding records to a netCDF-4 file, and dropping them, so that the file is whole after every write.
+/* Adding records to a netCDF-4 file, and dropping them, so that the file is whole after every
+ * write.
  *
  * The HDF5 library cannot do that: it updates its index in place, in several writes that depend on
  * each other. So this module writes the file's bytes itself. New chunks and new nodes of the index

@@ -46,7 +46,7 @@ typedef struct stream {
     const char *path;
     const char *settings; /* in words; a restart must have the same */
     const char *history;  /* a line on this run */
-    const char *start; /* the digest of what it started from */
+    const char *start;    /* the digest of what it started from */
     LIST(variable_t) variables;
     const file_coordinates_t *coordinates; /* on rank 0, for a new file */
     LIST(chunk_t) chunks;                  /* of one record */

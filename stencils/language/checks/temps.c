@@ -139,7 +139,9 @@ static void check_read(flow_t *flow, const lowered_t *lowered, const expr_t *rea
         if (!written_covers(flow->account, written, region, shifted_axes(checker, lowered, read),
                             gap))
             refuse_read(checker, lowered, read, "'%s' reads %s", read_spelling(checker, read),
-                        is_of_reduction ? "a reduction, which has values only in the region around it. Name it with 'let' before the 'on'" : describe_gap(flow, field, gap));
+                        is_of_reduction ? "a reduction, which has values only in the region around "
+                                          "it. Name it with 'let' before the 'on'"
+                                        : describe_gap(flow, field, gap));
     }
 }
 

@@ -83,9 +83,11 @@ static axes_t argument_faces(checker_t *checker)
         has_field = has_field || (*argument)->symbol->read;
     FOR_EACH (argument, arguments) {
         const expr_t *value = has_field ? (*argument)->symbol->read : (*argument)->symbol->value;
-        expr_list_t leaves = value ? checker_leaves(checker, (*argument)->at, value) : (expr_list_t){0};
+        expr_list_t leaves =
+            value ? checker_leaves(checker, (*argument)->at, value) : (expr_list_t){0};
         FOR_EACH (leaf, leaves) {
-            axes_t axes = (*leaf)->op == OP_READ ? checker_field(checker, (*leaf)->symbol)->axes : 0;
+            axes_t axes =
+                (*leaf)->op == OP_READ ? checker_field(checker, (*leaf)->symbol)->axes : 0;
             faces |= axes_on_faces(axes);
             cells |= axes & ~axes_on_faces(axes);
         }

@@ -102,5 +102,6 @@ const expr_t *random_join(checker_t *checker, location_t at, const expr_t *value
     FOR_EACH (leaf, leaves)
         if (!annotation_of(*leaf).of_random || (*leaf)->path)
             others |= (*leaf)->axes & AXES_LOCATIONS;
-    return __builtin_popcount(others) == 1 ? random_fit(checker, at, value, AXES_ALL | others) : value;
+    return __builtin_popcount(others) == 1 ? random_fit(checker, at, value, AXES_ALL | others)
+                                           : value;
 }

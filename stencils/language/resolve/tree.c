@@ -90,8 +90,9 @@ static void resolve_rule(resolver_t *resolver, ast_t *node)
     bool is_seam = find_word(word->name, seams, COUNT_OF(seams)) >= 0;
     if (names_find(&resolver->names, SPACE_VALUE, word->name)) {
         if (is_seam)
-            checker_warn(resolver->checker, word,
-                         "this is the program's own name, and so a value; rename that to get the seam");
+            checker_warn(
+                resolver->checker, word,
+                "this is the program's own name, and so a value; rename that to get the seam");
         return;
     }
     if (!is_seam)
