@@ -186,8 +186,8 @@ static const char *spread_text(ir_scope_t *scope, const statement_t *statement)
         return arena_format(scope->arena, "spread %s = %s", target, source);
     text_t arguments = {.arena = scope->arena};
     add_item(&arguments, source);
-    if (domain_location(domain, statement->axes))
-        add_item(&arguments, domain_location(domain, statement->axes)->singular);
+    if (statement->axes & AXES_LOCATIONS)
+        add_item(&arguments, domain->locations[axes_location(statement->axes)].singular);
     FOR_EACH_AXIS (axis, statement->axes & AXES_ALL & ~domain->indirect)
         add_item(&arguments, arena_format(scope->arena, "%c", axis_letter(axis)));
     return arena_format(scope->arena, "%s = %s(%s)", target, REDUCTION_NAMES[statement->reduction],

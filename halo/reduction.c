@@ -1,5 +1,6 @@
 #include "halo/reduction.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* ---- Teams ---- */
@@ -71,6 +72,7 @@ team_place_t reduction_place(arena_t *arena, const plan_t *plan, const statement
     arena_t scratch = {0};
     int_list_t members =
         members_on(&scratch, plan, spread, decomp_rank_of(plan->decomp, block), place.results);
+    assert(members.items); /* it has this block */
     int position = list_find(&members, block);
     int_list_t links = tree_links(&scratch, position, members.count);
     FOR_EACH (link, links)

@@ -5,6 +5,7 @@ libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
 	runtime/tasks/engine/nonfinite.c runtime/tasks/engine/nonfinite.h \
+	runtime/tasks/constant_halos.c runtime/tasks/constant_halos.h \
 	runtime/tasks/reductions.c runtime/tasks/reductions.h \
 	runtime/tasks/lines.c runtime/tasks/lines.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h

@@ -81,7 +81,7 @@ static int find_producer(mover_t *mover, const statement_list_t *list, statement
     if (!is_whole_reduction(mover, reduction) || !is_pointwise(mover, reduction))
         return -1;
     accesses_t accesses = accesses_of(mover, reduction);
-    for (int n = list->count - 1; n >= max_int(list->count - REACH, 0); n--) {
+    for (int n = list->count - 1; list->items && n >= max_int(list->count - REACH, 0); n--) {
         const statement_t *other = &list->items[n];
         const field_t *fields = mover->graph->fields.items;
         if (other->kind == STATEMENT_SWAP &&

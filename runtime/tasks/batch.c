@@ -11,6 +11,8 @@
 static const double SHORT_ON_CPU = 2e6, SHORT_IN_TEAM = 1e7 /* for each worker */,
                     SHORT_ON_GPU = 4e9;
 
+static const double QUEUED_ON_GPU = 1e8; /* bytes of a call, which take as long as a few launches */
+
 enum { MOST_CALLS = 256, MOST_BUFFERS = 128 }; /* after which a task takes no more calls */
 
 typedef struct call_record {
@@ -43,6 +45,7 @@ typedef struct submitted_batch {
     const block_t *block;
     int64_t step;
     recording_t *recording; /* or NULL */
+    bool queued; /* on a GPU, its calls are many, and so short that their launches count */
     int call_count;
     const call_record_t *calls;
     const scalar_argument_t *scalars;
@@ -89,7 +92,7 @@ static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *
     const scalar_argument_t *scalars = batch->scalars;
     if (batch->recording)
         stream = recording_start(batch->recording, stream);
-    else if (stream && batch->call_count >= GPU_GROUP_LENGTH)
+    else if (stream && batch->queued)
         gpu_queue_begin(&batch->block->open->queue);
     for (int n = 0; n < batch->call_count; n++) {
         const call_record_t *call = &batch->calls[n];
@@ -179,6 +182,8 @@ static submitted_batch_t *copy_batch(tasks_t *tasks, const block_t *block)
     char *end = (char *)(batch + 1);
     *batch = (submitted_batch_t){
         .tasks = tasks, .block = block, .step = tasks->step, .call_count = open->calls.count};
+    batch->queued =
+        open->calls.count >= GPU_GROUP_LENGTH && open->bytes < QUEUED_ON_GPU * open->calls.count;
     batch->calls = append(&end, open->calls.items, calls);
     batch->scalars = append(&end, open->scalars.items, scalars);
     batch->uses = append(&end, open->uses.items, uses);

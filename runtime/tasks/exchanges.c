@@ -6,6 +6,7 @@
 #include "runtime/gpu/cuda_aware_mpi.h"
 #include "runtime/machine/environment.h"
 #include "runtime/tasks/arrays.h"
+#include "runtime/tasks/constant_halos.h"
 #include "runtime/tasks/lines.h"
 #include "runtime/tasks/packing.h"
 #include "runtime/tasks/recorder.h"
@@ -296,7 +297,7 @@ static void submit_pack_call(tasks_t *tasks, codelet_t *codelet, pack_call_t *pa
 static void submit_pack_calls(tasks_t *tasks, codelet_t *codelet, pack_call_t *pack_calls, int turn)
 {
     for (int n = 0; n < tasks->blocks.count; n++)
-        if (pack_calls[n].copies.count)
+        if (pack_calls[n].copies.count && constant_halos_note(tasks, &pack_calls[n]))
             submit_pack_call(tasks, codelet, &pack_calls[n], turn);
 }
 
@@ -306,6 +307,8 @@ static void submit_copies(tasks_t *tasks, const exchange_plan_t *plan)
         return;
     batch_flush(tasks);
     FOR_EACH (copy, plan->copies) {
+        if (!constant_halos_note(tasks, copy))
+            continue;
         submit_pack_call(tasks, plan->unpack, copy, 0);
         batch_guard(tasks, copy->block, copy->block->halos, STARPU_RW);
     }

@@ -62,8 +62,8 @@ run 0 "${model[@]}" --read a=a.nc:w --read b=b.nc:w,as_stored --write o.nc
 holds o.nc b "$(values b.nc w)"
 
 # A checkpoint is an input with the coordinates of its run.
-run 0 "${model[@]}" --read a=b.nc:w --checkpoint turned.nc
-run 0 "${model[@]}" --read b=a.nc:w --read a=turned.nc:a --read c=c.nc:w
+run 0 "${model[@]}" --read a=b.nc:w --checkpoint saved.nc
+run 0 "${model[@]}" --read b=a.nc:w --read a=saved.nc:a --read c=c.nc:w
 prints 'difference = 0'
 
 # A coordinate that cannot be foreseen is compared once `init` has computed it.

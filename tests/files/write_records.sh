@@ -99,7 +99,8 @@ refused() {
 nccopy -d 1 one.nc copy.nc
 cp one.nc before.nc
 refused 1 "it has $chosen and not heat,every=2" one.nc:heat,every=2
-refused 1 'not an output of this model' in.nc:$chosen
+cp in.nc other.nc
+refused 1 'not an output of this model' other.nc:$chosen
 refused 1 'another program has changed' copy.nc:$chosen
 refused 2 "no field 'haet'" one.nc:haet,every=2
 refused 2 'every=N, deflate=LEVEL' one.nc:evry=2

@@ -191,7 +191,8 @@ static double usual_seconds(const tuner_t *tuner, int variant)
     for (int round = 0; round < ROUNDS; round++)
         times[round] = tuner->trials[round * tuner->variant_count + variant].nanoseconds;
     qsort(times, ROUNDS, sizeof(*times), compare_times);
-    return 1e-9 * (double)times[ROUNDS / 2];
+    int64_t median = times[ROUNDS / 2];
+    return 1e-9 * (double)median;
 }
 
 /* A record names the winner in its first line. The rest is for people. */
