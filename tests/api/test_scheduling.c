@@ -49,6 +49,7 @@ static int wait_for_host(const sundog_block *block)
 
 static void run_scale(const char *text, sundog_stage_function before, sundog_run_options options)
 {
+    options.allow = SUNDOG_ALLOW_UNCHECKED_STAGES; /* the check's own calls would be counted */
     sundog_stage stage = stage_with(&(behaviour_t){SCALE, before});
     model_t model = model_create(text, &stage, 1, options);
     counter = 0;
@@ -65,11 +66,8 @@ static void independent_stages_run_together(void)
     sundog_status alone = counter < 2 ? SUNDOG_ERROR : SUNDOG_OK;
     if (skipped_if(sundog_context_agree(context, alone), "a rank has only one worker"))
         return;
-    /* The check of a stage's first call would count as a call, and waits for no other. */
-    sundog_run_options unchecked = one_block;
-    unchecked.allow = SUNDOG_ALLOW_UNCHECKED_STAGES;
     run_scale("grid 8, 8\nscalar gain\nfield a, b, c\nstep { scale(a, b); scale(a, c) }",
-              meet_another, unchecked);
+              meet_another, one_block);
     CHECK(counter == 2);
 }
 

@@ -27,6 +27,9 @@ SUNDOG_CPU_SHARE=0.25 as_on_cpu 1 "${model[@]}" --blocks 1x8
 has err 'but 2 of them on'
 SUNDOG_CPU_SHARE=0.75 as_on_cpu 2 "${model[@]}" --blocks 1x4
 has err 'but 3 of them on'
+printf 'grid 1, 1, 4\nfield f\nscalar s = 1\nstep { f = f + k + s; s = sum(f) / 8 }\nreport s = s\n' >sole.stencil
+SUNDOG_CPU_SHARE=0.5 run 0 sole.stencil --steps 3
+prints 's = 4.6875'
 for share in half 1.5 -0.1 nan; do
     SUNDOG_CPU_SHARE=$share run 2 "${model[@]}"
     has err "SUNDOG_CPU_SHARE takes a number from 0 to 1, not '$share'"

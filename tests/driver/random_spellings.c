@@ -30,8 +30,8 @@ static void write_pattern(writer_t *writer, const char *pattern)
 
 static const char *const PATTERNS[] = {
     "on W { F = wrap(FH + 0.7 * F) }",
-    "let xN = AH + BH; let yN = AH - BH; A = wrap(xN); on W { B = wrap(yN * A) }; F = wrap(xNH + "
-    "yN)",
+    ("let xN = AH + BH; let yN = AH - BH; A = wrap(xN); on W { B = wrap(yN * A) }; "
+     "F = wrap(xNH + yN)"),
     "let xN = AH; repeat 2 { A = wrap(xN + AH) }",
     "t = A; A = B; B = t",
     "F = A; A = B; on W { B = wrap(BH + F) }",

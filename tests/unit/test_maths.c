@@ -182,8 +182,9 @@ static void representable_results_are_exact(void **state)
         power *= 10;
     }
     double factorial = 1;
-    for (int n = 1; n <= 23; factorial *= n++) {
+    for (int n = 1; n <= 23; n++) {
         assert_same_double(sd_gamma(n), factorial);
+        factorial *= n;
     }
     assert_same_double(sd_round(0.5 - 0x1p-54), 0);
     for (int base = 2; base < SAMPLES; base++) {

@@ -70,7 +70,10 @@ tasks_t *gpu_memory_plan(request_t *request, hybrid_split_t split)
         measure_gpus(tasks, &request->capacity);
         memory_use_t use = memory_use_of(tasks);
         int held = hybrid_split_blocks_held(request->capacity, use);
-        tasks->cpu_blocks = hybrid_split_cpu_blocks(split, use.blocks);
+        /* A job's only block stays on the GPU, whose kernels are then planned to finish reductions.
+         */
+        tasks->cpu_blocks =
+            tasks->plan.target.one_block ? 0 : hybrid_split_cpu_blocks(split, use.blocks);
         if (use.blocks - tasks->cpu_blocks <= held)
             return tasks;
 
