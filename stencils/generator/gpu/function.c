@@ -39,9 +39,9 @@ void gpu_open_function(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     const scalar_code_t *scalars = &kernel->scalar_code;
-    array_argument_t *arrays = ARENA_NEW(generator->code.arena, array_argument_t,
-                                         kernel_array_count(kernel)),
-                     *next = arrays;
+    int count = kernel_array_count(kernel) + 1;
+    array_argument_t *arrays = ARENA_NEW(generator->code.arena, array_argument_t, count);
+    array_argument_t *next = arrays;
     for (int n = 0; n < kernel->fields.count; n++)
         *next++ = array_argument(generator, n);
     for (int n = 0; n < kernel->reductions.count; n++)
