@@ -105,6 +105,7 @@ sundog_status sundog_run_record(sundog_run *run, const char *points, const char 
         !claims_begin(&run->claims, path, SUNDOG_FILE_SERIES))
         return status_of(false);
     run->series.allows_gaps = run->allow & SUNDOG_ALLOW_GAPS;
+    run->series.inputs = &run->inputs;
     series_add(&run->series, run->context, run->engine, run->program, list, path);
     return SUNDOG_OK;
 }

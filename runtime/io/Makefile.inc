@@ -54,4 +54,5 @@ libruntime_la_SOURCES += \
 	runtime/io/series/csv.c \
 	runtime/io/series/file.c runtime/io/series/file.h \
 	runtime/io/series/netcdf.c \
+	runtime/io/series/places.c runtime/io/series/places.h \
 	runtime/io/series/series.c runtime/io/series/series.h

@@ -66,6 +66,15 @@ run 0 "${model[@]}" --read a=b.nc:w --checkpoint saved.nc
 run 0 "${model[@]}" --read b=a.nc:w --read a=saved.nc:a --read c=c.nc:w
 prints 'difference = 0'
 
+# A series says where its stations are, in every job.
+printf 'name, i, j\nnear, 1, 0\nfar, 3, 2\n' >gauges.csv
+printf 'grid 4, 3\nfield a\npoints gauges = "gauges.csv"\nstep { at gauges { record a } }\n' >gauges.stencil
+run 0 gauges.stencil --reference --read a=b.nc:w --record gauges=gauges.nc --checkpoint gauged.nc
+run 0 gauges.stencil --reference --steps 2 --restart gauged.nc --record gauges=gauges.nc
+holds gauges.nc lon '-90 90'
+holds gauges.nc lat '30 -30'
+holds gauges.nc step '1 2'
+
 # A coordinate that cannot be foreseen is compared once `init` has computed it.
 cat >late.stencil <<'END'
 grid 4, 3

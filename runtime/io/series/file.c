@@ -34,6 +34,7 @@ bool series_file_inspect(series_file_t *file, int64_t step, double time)
     *file = (series_file_t){.program = file->program,
                             .list = file->list,
                             .path = file->path,
+                            .inputs = file->inputs,
                             .format = ending && !strcasecmp(ending, ".csv") ? &SERIES_CSV
                                                                             : &SERIES_NETCDF,
                             .last.step = -1};
@@ -103,5 +104,6 @@ void series_file_close(series_file_t *file)
     if (file->format && file->descriptor >= 0)
         close(file->descriptor);
     arena_free(&file->arena);
-    *file = (series_file_t){.program = file->program, .list = file->list, .path = file->path};
+    *file = (series_file_t){
+        .program = file->program, .list = file->list, .path = file->path, .inputs = file->inputs};
 }

@@ -22,7 +22,8 @@ typedef struct series_file {
     const program_t *program;
     const point_list_t *list;
     const char *path;
-    bool opened; /* on all ranks */
+    const struct inputs *inputs; /* for the places of the points */
+    bool opened;                 /* on all ranks */
 
     arena_t arena;  /* lasts until the file is closed */
     int descriptor; /* or -1 */

@@ -11,6 +11,7 @@
 
 #include "runtime/io/files.h"
 #include "runtime/io/series/file.h"
+#include "runtime/io/series/places.h"
 #include "runtime/io/time_axis.h"
 
 enum { STAMPS = 2 };                    /* a row starts with its step and its time */
@@ -18,17 +19,39 @@ enum { COUNT_AT = 4, COUNT_BYTES = 4 }; /* in the header */
 
 /* ---- The header ---- */
 
+/* The first release wrote no model signature. A file may lack places that a later job has. */
+typedef enum { HEADER_FIRST_RELEASE, HEADER_WITHOUT_PLACES, HEADER_WHOLE } header_form_t;
+
+static const struct {
+    const char *short_name, *name, *units;
+} PLACES[] = {[AXIS_I] = {"lon", "longitude", "degrees_east"},
+              [AXIS_J] = {"lat", "latitude", "degrees_north"}};
+
+static bool names_place(const char *name, int axis)
+{
+    return !strcasecmp(name, PLACES[axis].short_name) || !strcasecmp(name, PLACES[axis].name);
+}
+
 static void describe_column(ncfile_t *file, int variable, const char *name)
 {
-    static const struct {
-        const char *short_name, *name, *units;
-    } places[] = {{"lon", "longitude", "degrees_east"}, {"lat", "latitude", "degrees_north"}};
-    for (int n = 0; n < COUNT_OF(places); n++) {
-        if (!strcasecmp(name, places[n].short_name) || !strcasecmp(name, places[n].name)) {
-            ncfile_text(file, variable, "standard_name", places[n].name);
-            ncfile_text(file, variable, "units", places[n].units);
+    for (int axis = 0; axis < COUNT_OF(PLACES); axis++) {
+        if (names_place(name, axis)) {
+            ncfile_text(file, variable, "standard_name", PLACES[axis].name);
+            ncfile_text(file, variable, "units", PLACES[axis].units);
         }
     }
+}
+
+/* The grid's coordinate at each point; or NULL, as when the list has its own. */
+static const double *find_places(ncfile_t *file, const series_file_t *series, int axis)
+{
+    FOR_EACH (column, series->list->columns)
+        if (names_place(*column, axis))
+            return NULL;
+    FOR_EACH (name, series->list->series)
+        if (names_place(*name, axis))
+            return NULL;
+    return places_of_points(&file->arena, series->inputs, series->list, axis);
 }
 
 /* Defines the names, the indices and the columns of the points, and returns a list of them. */
@@ -96,7 +119,7 @@ static void define_rows(ncfile_t *file, const series_file_t *series, const int d
     }
 }
 
-static void define_file(ncfile_t *file, const series_file_t *series, bool with_model)
+static void define_file(ncfile_t *file, const series_file_t *series, header_form_t form)
 {
     const program_t *program = series->program;
     const point_list_t *list = series->list;
@@ -109,22 +132,35 @@ static void define_file(ncfile_t *file, const series_file_t *series, bool with_m
     ncfile_text(file, NC_GLOBAL, "featureType", "timeSeries");
     ncfile_text(file, NC_GLOBAL, "title",
                 arena_format(&file->arena, "time series at %s", list->name));
-    if (with_model)
+    if (form != HEADER_FIRST_RELEASE)
         ncfile_text(file, NC_GLOBAL, "model", ncvar_signature(&file->arena, program));
     int time = ncfile_dimension(file, "time", NC_UNLIMITED);
     int station = ncfile_dimension(file, "station", (size_t)list->points.count);
     const char *coordinates = define_stations(file, list, axis_count, station, name_length);
+    const double *places[COUNT_OF(PLACES)] = {NULL};
+    int place_ids[COUNT_OF(PLACES)] = {0};
+    for (int axis = 0; axis < COUNT_OF(PLACES) && form == HEADER_WHOLE; axis++) {
+        const char *name = PLACES[axis].short_name;
+        places[axis] = find_places(file, series, axis);
+        if (!places[axis])
+            continue;
+        place_ids[axis] = ncfile_variable(file, name, NC_DOUBLE, 1, &station);
+        describe_column(file, place_ids[axis], name);
+        coordinates = arena_format(&file->arena, "%s %s", coordinates, name);
+    }
     define_rows(file, series, (int[]){time, station}, coordinates);
     ncfile_check(file, nc_enddef(file->netcdf));
     put_stations(file, list, axis_count, name_length);
+    for (int axis = 0; axis < COUNT_OF(PLACES); axis++)
+        if (places[axis] && !file->failed)
+            ncfile_check(file, nc_put_var_double(file->netcdf, place_ids[axis], places[axis]));
 }
 
-/* The files of the first release have no model signature. */
-static bool make_header(series_file_t *series, bool with_model)
+static bool make_header(series_file_t *series, header_form_t form)
 {
     ncfile_t file = {.path = series->path};
     ncfile_create(&file, NCFILE_CLASSIC);
-    define_file(&file, series, with_model);
+    define_file(&file, series, form);
     return (series->header = ncfile_take_bytes(&file, &series->arena, &series->header_bytes));
 }
 
@@ -267,11 +303,12 @@ static bool inspect(series_file_t *file, off_t length, int64_t step, double time
 {
     (void)time;
     off_t rows = 0;
-    if (!make_header(file, true))
+    if (!make_header(file, HEADER_WHOLE))
         return false;
-    bool is_old = length && !has_header(file, length, &rows);
+    bool is_old = length && !has_header(file, length, &rows) &&
+                  !(make_header(file, HEADER_WITHOUT_PLACES) && has_header(file, length, &rows));
     file->timed_by_step = is_old && ncvar_time_scalar(file->program) >= 0;
-    if (is_old && !(make_header(file, false) && has_header(file, length, &rows)))
+    if (is_old && !(make_header(file, HEADER_FIRST_RELEASE) && has_header(file, length, &rows)))
         return explain_header(file);
     if (length >= file->header_bytes) {
         file->begin = file->header_bytes;
@@ -284,7 +321,7 @@ static bool inspect(series_file_t *file, off_t length, int64_t step, double time
     if (!is_old || file->timed_by_step)
         return true;
     file->outdated = true;
-    return make_header(file, true);
+    return make_header(file, HEADER_WHOLE);
 }
 
 const series_format_t SERIES_NETCDF = {

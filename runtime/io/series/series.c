@@ -173,8 +173,10 @@ void series_add(series_t *series, sundog_context *context, engine_t *engine,
         create_buffer(arena, &engine->sample_buffers[list->number], list);
         series->lists[list->number].mark = restored_mark(series, list);
     }
-    series_file_t file = {
-        .program = program, .list = list, .path = arena_format(arena, "%s", path)};
+    series_file_t file = {.program = program,
+                          .list = list,
+                          .path = arena_format(arena, "%s", path),
+                          .inputs = series->inputs};
     LIST_PUSH(arena, series->files, arena_copy(arena, &file, sizeof(file)));
 }
 

@@ -19,6 +19,7 @@ typedef struct series {
     engine_t *engine;
     const program_t *program;
     bool allows_gaps;
+    const struct inputs *inputs;
     LIST(struct series_file *) files;
     struct series_list *lists;  /* by number */
     const char *restored_marks; /* NULL unless the run was restored */
