@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/io/ncvar.h"
 #include "stencils/state.h"
 
 enum {
@@ -19,6 +20,8 @@ typedef enum { MAP_START, MAP_FIRST, MAP_ALLOWED, MAP_NOW, MAP_COUNT } map_kind_
 typedef struct checked_field {
     point_map_t maps[MAP_COUNT]; /* without words, unless it is declared, real, and in the step */
     bool input;                  /* it has been read from a file since the steps started */
+    bool
+        unbounded; /* `init` sets it to an infinity, as for a running minimum, so only NaNs count */
 } checked_field_t;
 
 struct state_check {
@@ -118,6 +121,13 @@ static bool make_maps(state_check_t *check, int field)
     return true;
 }
 
+static bool sets_all_infinite(const program_t *program, const statement_t *assignment)
+{
+    box_t whole = domain_points(&program->domain, program->fields.items[assignment->target].axes);
+    return assignment->value->op == OP_CONSTANT && isinf(assignment->value->value) &&
+           !assignment->mask && region_covers(assignment->region, whole);
+}
+
 state_check_t *state_check_create(sundog_context *context, engine_t *engine, program_t *program)
 {
     arena_t arena = {0};
@@ -135,6 +145,9 @@ state_check_t *state_check_create(sundog_context *context, engine_t *engine, pro
             (check->state.items[n].live || check->state.items[n].written))
             made = make_maps(check, n);
     }
+    FOR_EACH (statement, program->sections[SECTION_INIT])
+        if (statement->kind == STATEMENT_ASSIGN)
+            check->fields[statement->target].unbounded = sets_all_infinite(program, statement);
     if (context_agree(context, made))
         return check;
     state_check_destroy(check);
@@ -263,8 +276,9 @@ int64_t *state_check_mask_sizes(state_check_t *check)
         const point_map_t *maps = check->fields[field].maps;
         if (!is_state_field(check, field) || !check->state.items[field].written)
             continue;
-        check->mask_sizes[field] = map_count(check, &maps[MAP_START]);
-        if (!map_is_full(check, &maps[MAP_FIRST]))
+        bool unbounded = check->fields[field].unbounded;
+        check->mask_sizes[field] = map_count(check, &maps[unbounded ? MAP_FIRST : MAP_START]);
+        if (!unbounded && !map_is_full(check, &maps[MAP_FIRST]))
             check->mask_sizes[field] += map_excess(check, &maps[MAP_FIRST], &maps[MAP_START]);
     }
     return check->mask_sizes;
@@ -295,11 +309,44 @@ static void take_on_masks(state_check_t *check, int field, int source)
             map_add(&maps[MAP_ALLOWED], &masks[kind]);
 }
 
+static int64_t count_nans(const state_check_t *check, int field)
+{
+    enum { SLAB_POINTS = 1 << 18 };
+    engine_t *engine = check->engine;
+    arena_t scratch = {0};
+    double *values = ARENA_NEW(&scratch, double, SLAB_POINTS);
+    box_t own = engine->functions->subdomain(engine, field, true);
+    int64_t count = 0;
+    engine_want_field(engine, field);
+    for (box_t slab = region_nothing();
+         !region_is_empty(own) && slab_next(own, SLAB_POINTS, &slab);) {
+        engine->functions->copy_out(engine, field, slab, values);
+        for (int64_t n = region_count(slab); n-- > 0;)
+            count += isnan(values[n]) != 0;
+    }
+    arena_free(&scratch);
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_SUM, check->context->ranks);
+    return count;
+}
+
+/* Such a field may be reset at any time, so its NaNs are only held to the size of its mask. */
+static int64_t count_unbounded_gains(const state_check_t *check, int field)
+{
+    const point_map_t *maps = check->fields[field].maps;
+    int64_t size = map_count(check, &maps[check->start ? MAP_START : MAP_FIRST]);
+    if (check->start && check->mask_sizes[field] > size)
+        size = check->mask_sizes[field];
+    int64_t nans = map_count(check, &maps[MAP_NOW]) > size ? count_nans(check, field) : 0;
+    return nans > size ? nans - size : 0;
+}
+
 /* The number of points that have gained a NaN or an infinity. A field that only follows inputs,
  * such as a copy of the last record, gains none: its gaps come and go with theirs. */
 static int64_t count_gains(state_check_t *check, int field)
 {
     const point_map_t *maps = check->fields[field].maps;
+    if (check->fields[field].unbounded && check->state.items[field].written)
+        return count_unbounded_gains(check, field);
     if (!map_excess(check, &maps[MAP_NOW], &maps[MAP_ALLOWED]) || regains_its_mask(check, field))
         return 0;
     arena_t scratch = {0};

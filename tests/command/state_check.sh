@@ -87,3 +87,18 @@ run 0 "${forced[@]}" --steps 8 --restart forced.nc
 run 1 "${forced[@]}" --reference --steps 8 --set careless=1
 has err "field 'total', at 2 of its 4 points"
 lacks err "'wind'"
+
+# A running minimum may be reset to its infinity, but may not gain NaNs.
+cat >least.stencil <<'END'
+scalar root = 1
+grid 6, 4
+field least
+init { least = 1 / 0 }
+step { least = min(least, 5) * sqrt(root); if step_number == 4 { least = 1 / 0 } }
+END
+run_on 2 0 least.stencil --steps 4 --checkpoint least.nc
+run 0 least.stencil --reference --steps 3 --checkpoint finite.nc
+run 0 least.stencil --reference --steps 4 --restart finite.nc
+sed -i 's/least = 1 \/ 0 } }/root = -1 } }/' least.stencil
+run_on 2 1 least.stencil --steps 6
+has err "field 'least', at 24 of its 24 points"
