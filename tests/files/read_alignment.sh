@@ -258,3 +258,19 @@ run 0 large.stencil --reference --read back=whole.nc:q,i=-i,j=-j
 prints 'wrong = 0'
 run_on 2 0 large.stencil --read back=parts.nc:q,i=-i,j=-j
 prints 'wrong = 0'
+
+# A formula for the levels is dropped if forcing moves on along one of its terms.
+ncgen -o sigma.nc <<'END'
+netcdf in {
+dimensions: time = 2; lev = 2;
+variables: double lev(lev), ps(time), ta(time, lev); lev:axis = "Z";
+    lev:formula_terms = "sigma: lev ps: ps";
+data: lev = 0.9, 0.5; ps = 1000, 990; ta = 1, 2, 3, 4;
+}
+END
+printf 'grid 1, 1, 2\nfield ta[k]\n' >sigma.stencil
+run 0 sigma.stencil --reference --read ta=sigma.nc:ta,time=1 --write held.nc
+holds held.nc ps 990
+run 0 sigma.stencil --reference --read ta=sigma.nc:ta,every=1 --write moving.nc
+expect 0 ncdump -h moving.nc
+lacks out formula_terms

@@ -109,3 +109,10 @@ refused 1 even.nc time=1 "the units 'hPa'" "'Pa'"
 gives 1 1 even.nc time=1 --allow other-units
 clock 'units = "1"' $'describe w: units = "Pa"\ninit { w = 100 * w }'
 gives 100 1 even.nc time=1
+
+# A field that `init` converts does not inherit its input's units.
+need ncdump
+clock 'units = "1"' $'scalar ground = 1000\ninit { w = max(w - ground, 0) }'
+gives 0 1 even.nc time=1 --write converted.nc
+expect 0 ncdump -h converted.nc
+lacks out hPa

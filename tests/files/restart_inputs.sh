@@ -16,6 +16,11 @@ mesh=(mesh.stencil --mesh icosahedron:0 --read 'wind=inputs.nc:w,every=2')
 # The checkpoints of the first release go on to the values of its unbroken runs.
 run 0 grid.stencil --reference --steps 8 --restart "$old/grid.nc" "${depth[@]}" "${wind[@]}"
 prints 'total = 270'
+sed 's/lat = -30, 30/lat = 30, -30/' "$old/inputs.cdl" | ncgen -o turned.nc
+run 1 grid.stencil --reference --steps 8 --restart "$old/grid.nc" "${depth[@]}" --read wind=turned.nc:u,every=2
+has err as_stored
+run 0 grid.stencil --reference --steps 8 --restart "$old/grid.nc" "${depth[@]}" --read wind=turned.nc:u,every=2,as_stored
+prints 'total = 270'
 run 0 "${mesh[@]}" --reference --steps 5 --restart "$old/mesh.nc" --checkpoint mesh.nc
 run_on 3 0 "${mesh[@]}" --steps 8 --restart mesh.nc
 prints 'total = 350.30291748046875'
