@@ -105,7 +105,7 @@ static int find_equal(mover_t *mover, const statement_list_t *list, const statem
 {
     accesses_t accesses = accesses_of(mover, reduction);
     accesses.assigned.count = 0;
-    for (int n = list->count - 1; n >= max_int(list->count - REACH, 0); n--) {
+    for (int n = list->count - 1; list->items && n >= max_int(list->count - REACH, 0); n--) {
         const statement_t *other = &list->items[n];
         if (is_whole_reduction(mover, other) && other->value == reduction->value &&
             other->reduction == reduction->reduction && other->axes == reduction->axes &&

@@ -49,8 +49,8 @@ static const char *const PATTERNS[] = {
     "t = wrap(A * FH); forward { on k[0] { B = t }; on k[1:] { B = wrap(B[k-1] + t - t[k-1]) } }",
     "temp pN; backward { on k[-1] { pN = A }; on k[:-1] { pN = pN[k+1] + FH } }; F = wrap(F + pN)",
     "temp lN, dN; lN = 0.3 * AH; dN = 3 - lN; solve(B, lN, dN, B); solve(F, lN, dN, F)",
-    "temp lN, rN; on k[0] { lN = 0 }; on k[1:] { lN = 0.2 * F }; rN = A + s * AH\n"
-    "t = 4; solve(A, lN, t, rN); u = wrap(A); solve(B, lN, t, u)",
+    ("temp lN, rN; on k[0] { lN = 0 }; on k[1:] { lN = 0.2 * F }; rN = A + s * AH\n"
+     "t = 4; solve(A, lN, t, rN); u = wrap(A); solve(B, lN, t, u)"),
     "on W { solve(A, f3, depth, A); solve(B, f3, depth, F) }",
     "q = wrap(qH + 0.1 * sum(q, g) + g); F = wrap(q[g=1])",
     "let xN = qH * A; q = wrap(xN + 1); q = wrap(q - xN)"};
