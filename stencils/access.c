@@ -135,3 +135,11 @@ sundog_array stage_array_over(void *data, box_t box, axes_t axes)
     }
     return array;
 }
+
+bool statement_assigns_all(const program_t *program, const statement_t *statement)
+{
+    if (statement->kind != STATEMENT_ASSIGN || statement->mask)
+        return false;
+    axes_t axes = program->fields.items[statement->target].axes;
+    return region_covers(statement->region, domain_points(&program->domain, axes));
+}

@@ -47,4 +47,7 @@ static inline ptrdiff_t stage_array_position(const sundog_array *array, const in
            p[2] * array->stride[2];
 }
 
+/* Whether it assigns every point of its target, under no condition. */
+bool statement_assigns_all(const program_t *program, const statement_t *statement);
+
 #endif

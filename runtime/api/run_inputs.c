@@ -56,11 +56,8 @@ static bool has_any(const int_list_t *fields, const ncvar_t *stored)
 /* Fields start at 0, so this only says that they have no value yet. */
 static bool clears_field(const program_t *program, const statement_t *statement)
 {
-    return statement->kind == STATEMENT_ASSIGN && !statement->mask &&
-           statement->value->op == OP_CONSTANT && statement->value->value == 0 &&
-           region_covers(
-               statement->region,
-               domain_points(&program->domain, program->fields.items[statement->target].axes));
+    return statement_assigns_all(program, statement) && statement->value->op == OP_CONSTANT &&
+           statement->value->value == 0;
 }
 
 /* The first statement that assigns a field, or with `only_changes` that also reads it; or NULL. */

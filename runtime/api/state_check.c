@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "runtime/io/ncvar.h"
+#include "stencils/access.h"
 #include "stencils/state.h"
 
 enum {
@@ -123,9 +124,8 @@ static bool make_maps(state_check_t *check, int field)
 
 static bool sets_all_infinite(const program_t *program, const statement_t *assignment)
 {
-    box_t whole = domain_points(&program->domain, program->fields.items[assignment->target].axes);
-    return assignment->value->op == OP_CONSTANT && isinf(assignment->value->value) &&
-           !assignment->mask && region_covers(assignment->region, whole);
+    return statement_assigns_all(program, assignment) && assignment->value->op == OP_CONSTANT &&
+           isinf(assignment->value->value);
 }
 
 state_check_t *state_check_create(sundog_context *context, engine_t *engine, program_t *program)

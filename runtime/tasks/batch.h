@@ -28,6 +28,12 @@ typedef bool work_function_t(const work_t *work);
 /* For a call that only takes its place in the order of tasks. */
 bool work_nothing(const work_t *work);
 
+/* A call that the workers share, in so many slices. */
+typedef struct sliced_work {
+    const work_t *work;
+    int count;
+} sliced_work_t;
+
 typedef struct codelet {
     struct starpu_codelet starpu;
     work_function_t *cpu, *gpu;

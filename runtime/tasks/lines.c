@@ -42,11 +42,6 @@ static int divide_up(int64_t count, int64_t size)
     return (int)((count + size - 1) / size);
 }
 
-typedef struct sliced_work {
-    const work_t *work;
-    int count;
-} sliced_work_t;
-
 static void reduce_slices(void *data, int first, int end)
 {
     const sliced_work_t *sliced = data;

@@ -19,11 +19,6 @@ static sd_copy strided_copy(const work_t *work, const pack_copy_t *entry)
                         end_at(work, entry->to));
 }
 
-typedef struct sliced_work {
-    const work_t *work;
-    int count;
-} sliced_work_t;
-
 /* A slice has the same part of each copy, as opposite sides lie in the same pages. */
 static void copy_slices(void *data, int first, int end)
 {

@@ -60,9 +60,7 @@ static const statement_t *sole_assignment(program_t *program, const ncvar_t *sto
         writers += written[stored->first];
     }
     arena_free(&scratch);
-    bool whole = writers == 1 && found->kind == STATEMENT_ASSIGN && !found->mask &&
-                 region_covers(found->region, stored->whole);
-    return whole ? found : NULL;
+    return writers == 1 && statement_assigns_all(program, found) ? found : NULL;
 }
 
 static const expr_t *index_as_scalar(const expr_t *leaf, void *pool)
@@ -104,8 +102,7 @@ bool field_is_converted(program_t *program, const ncvar_t *stored)
     arena_t scratch = {0};
     bool converted = false;
     FOR_EACH (statement, program->sections[SECTION_INIT]) {
-        if (statement->kind != STATEMENT_ASSIGN || statement->target != stored->first ||
-            statement->mask || !region_covers(statement->region, stored->whole))
+        if (!statement_assigns_all(program, statement) || statement->target != stored->first)
             continue;
         bool scaled = false, shifted = false;
         dag_t dag = statement_dag(&scratch, &program->pool, statement);

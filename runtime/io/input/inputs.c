@@ -291,11 +291,9 @@ static bool any_touches(arena_t *arena, program_t *program, const statement_t *s
 /* The statement of `init` that assigns the whole field before any reads it, or NULL. */
 static const statement_t *find_replacement(arena_t *arena, program_t *program, int field)
 {
-    box_t whole = domain_points(&program->domain, program->fields.items[field].axes);
     FOR_EACH (statement, program->sections[SECTION_INIT]) {
         accesses_t accesses = statement_accesses(arena, &program->pool, statement);
-        bool replaces = statement->kind == STATEMENT_ASSIGN && statement->target == field &&
-                        !statement->mask && region_covers(statement->region, whole);
+        bool replaces = statement_assigns_all(program, statement) && statement->target == field;
         if (replaces)
             accesses.writes.count = 0;
         if (accesses_touch(&accesses, field) || any_touches(arena, program, statement, field))
