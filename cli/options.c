@@ -47,7 +47,7 @@ static bool parse_help(options_t *options, const char *word)
 static sundog_status parse_command(options_t *options, const char *word)
 {
     const char *advice =
-        "the commands are run, plan, check, compile, profile and doctor; see 'sundog --help'";
+        "the commands are run, plan, check, compile, print, profile and doctor; see 'sundog --help'";
     if (!word)
         return message_fail(SUNDOG_WRONG_CALL, "no command was given: %s", advice);
     for (int n = 0; known_commands[n].name; n++)

@@ -12,7 +12,8 @@ typedef enum {
     COMMAND_CHECK = 4,
     COMMAND_PROFILE = 8,
     COMMAND_DOCTOR = 16,
-    COMMAND_COMPILE = 32
+    COMMAND_COMPILE = 32,
+    COMMAND_PRINT = 64
 } command_t;
 
 /* The value of an option that takes NAME=TEXT, such as --set, --read or --plot. */

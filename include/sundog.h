@@ -217,6 +217,10 @@ typedef struct sundog_plan_options {
 sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_options *options,
                                   char **text);
 
+/* Gives the program in a file, which holds text or JSON, in the form SUNDOG_TEXT or SUNDOG_JSON; see
+ * docs/json.md. Only its syntax is checked. The caller frees `*text` with free(). */
+sundog_status sundog_program_print(const char *path, sundog_format format, char **text);
+
 typedef struct sundog_compile_options {
     const char *architecture; /* such as "native" or "sm_90"; default: the C compiler's own */
     int steps_per_pass;       /* these two must be those of the runs */
@@ -432,6 +436,39 @@ sundog_status sundog_run_check_save(sundog_run *run, const char *path, int64_t s
 /* Takes the place of `init` and of all the steps before the checkpoint, whose number
  * sundog_run_progress then gives. A file that is refused leaves the run as it was. */
 sundog_status sundog_run_restore(sundog_run *run, const char *path);
+
+/* ---- Calls of a program as a subroutine; see docs/calls.md. These need no MPI and no context, and
+ * any number of threads may make them at once. ---- */
+
+/* An array that stands for a field, or for all the components of a field array. Its lists go by i,
+ * j, k and the field's extra dimensions. It may hold more or fewer points than the field. */
+typedef struct sundog_call_array {
+    const char *field;
+    void *data; /* its first element */
+    sundog_type type;
+    int first[6];        /* the field's indices of that element */
+    int size[6];         /* 1 along an axis that the field lacks */
+    ptrdiff_t stride[6]; /* in elements */
+} sundog_call_array;
+
+typedef struct sundog_value {
+    const char *name;
+    double value;
+} sundog_value;
+
+typedef struct sundog_call_arguments {
+    const sundog_value *parameters;
+    int parameter_count;
+    sundog_value *scalars; /* they get the values that the step leaves */
+    int scalar_count;
+    const sundog_call_array *arrays;
+    int array_count;
+} sundog_call_arguments;
+
+/* Runs the program's `step` once on the arguments. The name must stand for one text in a process,
+ * as the text is read only when the parameters or the arrays' shapes are new. */
+sundog_status sundog_call(const char *name, const char *text, size_t length,
+                          const sundog_call_arguments *arguments);
 
 /* ---- Traces. This needs no MPI. ---- */
 
