@@ -9,6 +9,7 @@ libplanner_la_SOURCES += \
 	stencils/domain.c stencils/domain.h \
 	stencils/expr.c stencils/expr.h \
 	stencils/field.c stencils/field.h \
+	stencils/forecast.c stencils/forecast.h \
 	stencils/gather.c stencils/gather.h \
 	stencils/interpreter.c stencils/interpreter.h \
 	stencils/kernel.c stencils/kernel.h \

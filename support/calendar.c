@@ -156,3 +156,9 @@ const char *duration_in_words(arena_t *arena, double seconds)
     return arena_format(arena, "%s %s%s", number_in_words(arena, count, false), units[n].name,
                         count == 1 ? "" : "s");
 }
+
+const char *instant_in_words(arena_t *arena, const time_units_t *units, double instant)
+{
+    return units->dated ? date_in_words(arena, date_at(units->calendar, round(1e3 * instant) / 1e3))
+                        : duration_in_words(arena, instant);
+}

@@ -59,6 +59,17 @@ const char *duration_in_words(arena_t *arena, double seconds);
  * instant is in universal time. Fails if the calendar has no such date. */
 bool instant_parse(const char *text, calendar_t calendar, double *instant);
 
+/* ---- Durations ---- */
+
+/* One of the two is 0, as months have no one length. */
+typedef struct duration {
+    double seconds;
+    int months;
+} duration_t;
+
+/* Reads a number above 0 and a unit, such as "90min", "1.5d", "1month" or "10 years". */
+bool duration_parse(const char *text, duration_t *duration);
+
 /* ---- Units of time ---- */
 
 typedef struct time_units {
@@ -85,5 +96,8 @@ bool time_units_same(const char *units_a, const char *calendar_a, const char *un
 
 /* The instant of a value; or, if the units are not dated, its seconds from the value 0. */
 double time_instant(const time_units_t *units, double value);
+
+/* Its date; or, if the units are not dated, its duration. */
+const char *instant_in_words(arena_t *arena, const time_units_t *units, double instant);
 
 #endif

@@ -1,6 +1,7 @@
 /* Parsing dates and units of time; see calendar.h. */
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -147,6 +148,24 @@ static bool take_unit(const char **next, time_units_t *units)
                (!units->months && units->seconds == year);
     }
     return false;
+}
+
+bool duration_parse(const char *text, duration_t *duration)
+{
+    char *end = NULL;
+    double count = strtod(text, &end);
+    const char *next = end;
+    bool decimal = strspn(text, "0123456789.eE+-") >= (size_t)(end - text);
+    time_units_t unit = {0};
+    take_blanks(&next);
+    take_unit(&next, &unit);
+    double months = count * unit.months;
+    if (!decimal || *next || !(count * unit.seconds > 0 && count * unit.seconds < 1e15) ||
+        months != floor(months))
+        return fail_call("'%s' is not a duration such as 30s, 90min, 6h, 1.5d, 1month or 10year",
+                         text);
+    *duration = (duration_t){unit.months ? 0 : count * unit.seconds, (int)months};
+    return true;
 }
 
 static bool parse_units(const char *text, const char *calendar, time_units_t *units, bool *plain)

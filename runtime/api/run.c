@@ -52,8 +52,12 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
         run->engine->functions->destroy(run->engine);
         return false;
     }
-    run->inputs = (inputs_t){
-        .context = context, .engine = run->engine, .program = run->program, .allow = run->allow};
+    clock_create(&run->clock, run->program, run->engine);
+    run->inputs = (inputs_t){.context = context,
+                             .engine = run->engine,
+                             .program = run->program,
+                             .clock = &run->clock,
+                             .allow = run->allow};
     run->file_warnings.arena = &run->arena;
     run->all_warnings = ARENA_NEW(&run->arena, text_t, 1);
     run->all_warnings->arena = &run->arena;
@@ -117,6 +121,7 @@ void sundog_run_destroy(sundog_run *run)
     state_check_destroy(run->state_check);
     inputs_free(&run->inputs);
     arena_free(&run->provenance.arena);
+    arena_free(&run->clock.arena);
     arena_free(&run->arena);
     arena_free(&run->series.arena);
     run->context->run_count--;
@@ -306,6 +311,7 @@ sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double va
     int scalar = program_find_scalar(run->program, name);
     if (scalar >= 0)
         run->engine->functions->set_scalar(run->engine, scalar, value);
+    clock_forget(&run->clock);
     state_check_before_change(run->state_check, false);
     return status_of(scalar >= 0);
 }

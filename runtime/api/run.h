@@ -5,6 +5,7 @@
 #include "runtime/api/api.h"
 #include "runtime/api/state_check.h"
 #include "runtime/io/claims.h"
+#include "runtime/io/clock.h"
 #include "runtime/io/output/output.h"
 #include "runtime/io/restart/provenance.h"
 #include "runtime/io/series/series.h"
@@ -26,6 +27,7 @@ struct sundog_run {
     failure_t failure;
 
     arena_t arena;
+    run_clock_t clock;
     claims_t claims;
     inputs_t inputs;
     provenance_t provenance;

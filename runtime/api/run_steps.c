@@ -65,6 +65,7 @@ static bool start(sundog_run *run)
     if (!run_submit(run, SECTION_INIT, 0, 1))
         return false;
     run->started = true;
+    clock_forget(&run->clock);
     run_note_stop(run);
     return run_remember(run, inputs_check_computed(&run->inputs));
 }

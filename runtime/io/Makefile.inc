@@ -1,6 +1,7 @@
 libruntime_la_SOURCES += \
 	runtime/io/checkpoint.c runtime/io/checkpoint.h \
 	runtime/io/claims.c runtime/io/claims.h \
+	runtime/io/clock.c runtime/io/clock.h \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \

@@ -245,25 +245,19 @@ static bool is_fair_lead(const forcing_dates_t *dates, const selection_t *select
            !(lead > (selection->first_record > 0 ? 2 : 1) * fabs(length));
 }
 
-static const char *time_in_words(arena_t *arena, const time_units_t *units, double instant)
-{
-    return units->dated ? date_in_words(arena, date_at(units->calendar, instant))
-                        : duration_in_words(arena, instant);
-}
-
 static bool refuse(const forcing_dates_t *dates, const use_t *use, int64_t steps, bool overdue)
 {
     arena_t arena = {0};
     text_t text = {.arena = &arena};
     int record = use->record + (overdue && use->record + 1 < dates->count);
     text_add(&text, "record %d is for %s, but ", record,
-             time_in_words(&arena, &dates->file, dates->instants[record]));
+             instant_in_words(&arena, &dates->file, dates->instants[record]));
     if (overdue)
         text_add(&text, "the step that starts at %s would still get the one before",
-                 time_in_words(&arena, &dates->run, use->last));
+                 instant_in_words(&arena, &dates->run, use->last));
     else
         text_add(&text, "it would be read for step %" PRId64 ", which starts at %s", steps + 1,
-                 time_in_words(&arena, &dates->run, use->start));
+                 instant_in_words(&arena, &dates->run, use->start));
     if (!isnan(use->interval))
         text_add(&text, " (every= gives each record %s)", duration_in_words(&arena, use->interval));
     fail(

@@ -8,6 +8,7 @@
 #define SUNDOG_RUNTIME_IO_INPUT_INPUTS_H
 
 #include "runtime/io/cf/atlas.h"
+#include "runtime/io/clock.h"
 #include "runtime/io/input/forcing_dates.h"
 
 typedef struct input {
@@ -25,12 +26,13 @@ typedef struct input {
     const site_t *site;
 } input_t;
 
-/* It starts with its first four members. A field has at most one input, and the oldest come first.
+/* It starts with its first five members. A field has at most one input, and the oldest come first.
  */
 typedef struct inputs {
     sundog_context *context;
     engine_t *engine;
     program_t *program;
+    run_clock_t *clock;
     int allow; /* a sum of sundog_allowance */
 
     arena_t arena;

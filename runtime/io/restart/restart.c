@@ -147,6 +147,7 @@ bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
         checkpoint->step = saved.step;
         const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
         restore_mask_sizes(&saved.file, checkpoint->program, checkpoint->mask_sizes);
+        clock_forget(checkpoint->inputs->clock);
         series_close(checkpoint->series);
         series_set_marks(checkpoint->series, marks);
         well =
