@@ -282,14 +282,14 @@ static void the_least_recently_used_files_are_removed(void **state)
     assert_true(cache_open(0));
     assert_compiles(1);
     assert_compiles(2);
-    assert_int_equal(count_files("-cache/*/000*"), 2);
-    assert_int_equal(count_files("-cache/*/000*[34].so"), 2);
+    assert_int_equal(count_files("-cache/*/000000000000000*"), 2);
+    assert_int_equal(count_files("-cache/*/000000000000000*[34].so"), 2);
 
     /* Whatever the limit, a run keeps its own kernels, and leaves other people's files. */
     setenv("SUNDOG_CACHE_SIZE", "0", true);
     assert_true(cache_open(0));
     assert_compiles(3);
-    assert_int_equal(count_files("-cache/*/000*"), 0);
+    assert_int_equal(count_files("-cache/*/000000000000000*"), 0);
     assert_int_equal(access("-cache/kernels/notes.txt", F_OK), 0);
 
     setenv("SUNDOG_CACHE_SIZE", "1G", true);
