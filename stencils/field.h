@@ -73,7 +73,14 @@ typedef struct field {
     bool from_mesh;                   /* it starts as the mesh's variable of its name */
     location_t declared;
     const struct field *packs; /* if this is the packed copy of a table, its first component */
+    bool hidden; /* it lasts from step to step, but is Sundog's own, such as the sum for a mean */
 } field_t;
+
+/* Whether the user knows it by its name. */
+static inline bool field_is_declared(const field_t *field)
+{
+    return !field->temporary && !field->hidden;
+}
 
 static inline bool field_has_seam(const field_t *field)
 {

@@ -38,13 +38,37 @@ void program_note_file(program_t *program, const char *path)
         LIST_PUSH(&program->arena, program->files, arena_format(&program->arena, "%s", real));
 }
 
+int program_add_field(program_t *program, field_t field)
+{
+    LIST_PUSH(&program->arena, program->fields, field);
+    return program->fields.count - 1;
+}
+
+int program_add_scalar(program_t *program, const char *name, double first_value)
+{
+    LIST_PUSH(&program->arena, program->scalars, {.name = name, .first_value = first_value});
+    return program->scalars.count - 1;
+}
+
+statement_t statement_whole(const program_t *program, statement_kind_t kind, int target,
+                            const expr_t *value, axes_t axes)
+{
+    return (statement_t){.kind = kind,
+                         .stage = "step",
+                         .target = target,
+                         .value = value,
+                         .region = domain_points(&program->domain, axes)};
+}
+
 /* ---- Names ---- */
 
 /* The name of a field, or else of a scalar, if the user declared it; otherwise NULL. */
 static const char *declared_name(const program_t *program, bool field, int number)
 {
     if (field)
-        return program->fields.items[number].temporary ? NULL : program->fields.items[number].name;
+        return field_is_declared(&program->fields.items[number])
+                   ? program->fields.items[number].name
+                   : NULL;
     return program->scalars.items[number].declared ? program->scalars.items[number].name : NULL;
 }
 

@@ -156,6 +156,13 @@ typedef struct program {
 /* Notes that the program was made from this file, if it exists, so that no output replaces it. */
 void program_note_file(program_t *program, const char *path);
 
+/* For adding to a checked program, before it is planned. The first two return the new number. The
+ * third gives a statement that covers the whole of some axes. */
+int program_add_field(program_t *program, field_t field);
+int program_add_scalar(program_t *program, const char *name, double first_value);
+statement_t statement_whole(const program_t *program, statement_kind_t kind, int target,
+                            const expr_t *value, axes_t axes);
+
 /* The number of the declared field or scalar; or -1, after a fail_call that lists the names. */
 int program_find_field(const program_t *program, const char *name);
 int program_find_scalar(const program_t *program, const char *name);

@@ -77,7 +77,7 @@ static void trace_sites(chooser_t *chooser)
     int *places = ARENA_NEW(chooser->arena, int, program->fields.count);
     for (int n = 0; n < program->fields.count; n++) {
         const field_t *field = &program->fields.items[n];
-        const site_t *site = field->temporary ? NULL : atlas_find(atlas, field->name);
+        const site_t *site = field_is_declared(field) ? atlas_find(atlas, field->name) : NULL;
         places[n] = site ? 0 : -1;
         while (site && !have_same_points(site, &atlas->sites.items[places[n]]))
             places[n]++;
