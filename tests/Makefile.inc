@@ -214,7 +214,7 @@ EXTRA_DIST += $(program_tests) $(command_tests) $(file_tests) $(install_tests) \
 	tests/command/lamb.awk \
 	tests/install/common.sh \
 	tests/programs/check.sh tests/programs/common.sh \
-	tests/programs/optimised.txt tests/programs/quick-cc \
+	tests/programs/narrow.stencil tests/programs/optimised.txt tests/programs/quick-cc \
 	tests/run-test.sh \
 	$(wildcard $(srcdir)/tests/unit/*.h)
 

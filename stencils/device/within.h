@@ -1,5 +1,6 @@
-/* Masked loads and stores for host arrays. These have no margins and no aligned rows, and what lies
- * between their rows is not Sundog's, so any lanes past the ends of a row touch no memory. */
+/* Masked loads and stores, whose lanes past the ends of a row touch no memory. Host arrays need
+ * both: they have no margins and no aligned rows, and what lies between their rows is not Sundog's.
+ * Rows without padding need the stores. */
 #ifndef SUNDOG_STENCILS_DEVICE_WITHIN_H
 #define SUNDOG_STENCILS_DEVICE_WITHIN_H
 

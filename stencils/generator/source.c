@@ -63,7 +63,8 @@ const char *generator_source(const generator_t *generator)
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
     }
-    bool masked = generator->target.host_arrays && !generator->target.gpu;
+    bool masked =
+        !generator->target.gpu && (generator->target.host_arrays || strstr(code, "sd_within"));
     return arena_format(
         generator->code.arena, "%s%s%s%s%s%s%s%s%s%s", (const char *)always,
         (const char *)(generator->target.gpu ? warp : lanes), masked ? (const char *)within : "",

@@ -9,3 +9,6 @@ export SUNDOG_CC=$PWD/tests/programs/quick-cc SUNDOG_SLICE=always
 check 1 --blocks 1x1 tests/language/{boundaries,fewer_axes,regions,sweep_fusion,types}.stencil
 check 1 --blocks 2x2 tests/language/{boundaries,corners}.stencil
 check 1 --blocks 1x1/2 --random={time_blocks,reuse,sweeps,speculation}:1:2
+
+# A row without padding ends within a vector, whose other lanes are in the next slice.
+check 1 --blocks 1x1 tests/programs/narrow.stencil

@@ -44,6 +44,9 @@ void row_loop_prefetch(const row_loop_t *loop);
 /* Completes a loop before row_loop_write, and declares any staging buffers that it needs. */
 void stores_plan(row_loop_t *loop);
 
+/* Whether the stores at a row's edges need the mask `within`. */
+bool stores_are_masked(const generator_t *generator);
+
 /* Stores what body_values gave, for one vector of a whole line or of an edge. */
 void stores_write(const row_loop_t *loop, const char **values, bool edge);
 

@@ -55,7 +55,7 @@ void row_loop_prefetch(const row_loop_t *loop)
 
 static void declare_within(generator_t *generator)
 {
-    if (generator->rows.masked)
+    if (stores_are_masked(generator))
         EMIT("const sd_within within = sd_lanes_within(i, sd_greater(i, first), "
              "sd_lesser(i + SD_LANES, end));");
 }

@@ -10,7 +10,8 @@
 
 /* The calls that store a vector, as formats for its type, target and value, and the array's name
  * and row. At an edge, a store to one of Sundog's own arrays blends in the old values of the lanes
- * outside the row. In a host array, it must not touch those lanes. */
+ * outside the row, which are padding. In a host array it must not touch those lanes, and nor in an
+ * array without padding, where they belong to the next row, which another thread may be writing. */
 static const char PLAIN[] = "sd_store_%s(&%s, %s);";
 static const char HELD[] = "sd_stream_%s(&%s, %s, %s_held[%d], place);";
 static const char LATE[] = "sd_stream_late_%s(&%s, %s, queue, place, line == first);";
@@ -22,11 +23,16 @@ static const char BY_LANE[] = "sd_store_lanes_%s(&%s, %s, within);";
 static const store_way_t COLUMN = {PLAIN, PLAIN, VIA_CACHE}; /* its buffer has room for all lanes */
 static const store_way_t OWN = {PLAIN, BLENDED, VIA_CACHE};
 static const store_way_t OWN_STREAMED = {HELD, BLENDED, VIA_REGISTERS};
-static const store_way_t HOST = {PLAIN, MASKED, VIA_CACHE};
+static const store_way_t EXACT = {PLAIN, MASKED, VIA_CACHE};
 static const store_way_t HOST_STREAMED = {HELD, BY_LANE, VIA_REGISTERS};
 static const store_way_t HOST_QUEUED = {LATE, BY_LANE, VIA_QUEUE};
 static const store_way_t STAGED = {PLAIN, MASKED, VIA_STAGING};
 static const store_way_t STAGING_BYPASSED = {DIRECT, BY_LANE, VIA_REGISTERS};
+
+bool stores_are_masked(const generator_t *generator)
+{
+    return generator->rows.alignment != ROWS_ALIGNED_ALIKE;
+}
 
 static store_way_t choose_way(const row_loop_t *loop, int field)
 {
@@ -38,10 +44,10 @@ static store_way_t choose_way(const row_loop_t *loop, int field)
                     generator->fields[field].type != SUNDOG_I32;
     if (is_column(generator, field))
         return COLUMN;
-    if (!generator->rows.masked)
+    if (!stores_are_masked(generator))
         return streamed ? OWN_STREAMED : OWN;
     if (!streamed)
-        return HOST;
+        return EXACT;
     if (loop->body.stores.count * loop->body.rows.end > 1)
         return STAGED;
     return loop->guard ? HOST_STREAMED : HOST_QUEUED; /* a guard would leave gaps in the queue */
@@ -105,7 +111,7 @@ void stores_plan(row_loop_t *loop)
 static void write_calls(const row_loop_t *loop, const char **values, bool edge, bool bypass)
 {
     generator_t *generator = loop->body.generator;
-    if (edge && !generator->rows.masked)
+    if (edge && !stores_are_masked(generator))
         EMIT("const sd_mask some = sd_between(i, first, end);");
     for (int row = 0; row < loop->body.rows.end; row++) {
         for (int n = 0; n < loop->body.stores.count; n++) {
