@@ -30,7 +30,7 @@ typedef struct back_end {
     int lane_axis;
     list_variants_t *list_variants;
     write_loops_t *write_loops;
-    open_points_t *open_points; /* NULL without FEATURE_LISTED_POINTS */
+    open_points_t *open_points;
     position_t *position;
     declare_positions_t *declare_positions;
     index_leaf_t *index_leaf;

@@ -6,12 +6,12 @@
 static const back_end_t BACK_ENDS[2][2] = {
     {{AXIS_I, cpu_grid_variants, cpu_grid_loops, cpu_open_points, grid_position,
       grid_declare_positions, grid_index},
-     {AXIS_K, cpu_mesh_variants, cpu_mesh_loops, NULL, mesh_position, mesh_declare_positions,
-      mesh_index}},
+     {AXIS_K, cpu_mesh_variants, cpu_mesh_loops, cpu_open_points, mesh_position,
+      mesh_declare_positions, mesh_index}},
     {{NO_LANES, gpu_grid_variants, gpu_grid_loops, gpu_open_points, grid_position,
       grid_declare_positions, grid_index},
-     {NO_LANES, gpu_mesh_variants, gpu_mesh_loops, NULL, mesh_position, mesh_declare_positions,
-      mesh_index}}};
+     {NO_LANES, gpu_mesh_variants, gpu_mesh_loops, gpu_open_points, mesh_position,
+      mesh_declare_positions, mesh_index}}};
 
 static bool has_own_shapes(const storage_t *storage, const kernel_t *kernel)
 {
