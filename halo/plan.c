@@ -131,6 +131,22 @@ static bool suits_a_team(const plan_t *plan, const program_t *program, int ranks
            !outgrows_caches(program, ranks, workers);
 }
 
+/* All that follows the decomposition. */
+static bool plan_on_blocks(plan_t *plan, program_t *program)
+{
+    graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
+    if (!graph)
+        return false;
+    plan->swap_set = find_swap_sets(&plan->arena, graph);
+    if (!plan->decomp->functions->shape_arrays(plan))
+        return false;
+    find_requirements(plan);
+    plan->changes = ARENA_NEW(&plan->arena, bool, graph->fields.count);
+    find_changes(plan, &graph->sections[SECTION_STEP]);
+    find_changes(plan, &graph->sections[SECTION_TIME_BLOCK]);
+    return true;
+}
+
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers)
 {
     if (plan->target.steps_per_pass < 0 || plan->target.steps_per_pass > MOST_STEPS_PER_PASS)
@@ -147,17 +163,45 @@ bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2],
     bool has_one_form = plan->target.aot && plan->target.gpu;
     plan->target.large = !has_one_form && outgrows_caches(program, ranks, workers);
     plan->target.one_block = !plan->target.aot && ranks * plan->decomp->blocks_per_rank == 1;
-    graph_t *graph = plan->graph = graph_build(&plan->arena, program, plan->target, plan->observer);
-    if (!graph)
-        return false;
-    plan->swap_set = find_swap_sets(&plan->arena, graph);
-    if (!functions->shape_arrays(plan))
-        return false;
-    find_requirements(plan);
-    plan->changes = ARENA_NEW(&plan->arena, bool, graph->fields.count);
-    find_changes(plan, &graph->sections[SECTION_STEP]);
-    find_changes(plan, &graph->sections[SECTION_TIME_BLOCK]);
-    return true;
+    return plan_on_blocks(plan, program);
+}
+
+/* Of a rank, along i and j. Blocks that are not told apart by their rows count as one row. */
+static void count_blocks(const decomposition_t *decomp, int blocks[2])
+{
+    int first_row = decomp->functions->block_box(decomp, 0).along[AXIS_J].begin;
+    blocks[AXIS_I] = 0;
+    for (int block = 0; block < decomp->blocks_per_rank; block++)
+        blocks[AXIS_I] +=
+            decomp->functions->block_box(decomp, block).along[AXIS_J].begin == first_row;
+    blocks[AXIS_J] = decomp->blocks_per_rank / max_int(blocks[AXIS_I], 1);
+}
+
+static bool same_blocks(const decomposition_t *a, const decomposition_t *b)
+{
+    bool same = a->blocks_per_rank == b->blocks_per_rank;
+    for (int block = 0; same && block < a->rank_count * a->blocks_per_rank; block++) {
+        box_t x = a->functions->block_box(a, block), y = b->functions->block_box(b, block);
+        same = region_covers(x, y) && region_covers(y, x);
+    }
+    return same;
+}
+
+bool plan_vary(plan_t *plan, const plan_t *model, plan_choice_t choice)
+{
+    const decomposition_t *decomp = model->decomp;
+    *plan = (plan_t){.target = model->target,
+                     .subdomains = model->subdomains,
+                     .cell_ranks = model->cell_ranks,
+                     .as_team = model->as_team};
+    plan->target.fusion = choice.fusion;
+    plan->target.steps_per_pass = choice.steps_per_pass;
+    int blocks[2];
+    count_blocks(decomp, blocks);
+    plan->decomp = decomp->functions->create(plan, decomp->domain, decomp->rank_count, blocks, 1);
+    return plan->decomp &&
+           (same_blocks(plan->decomp, decomp) || fail("the plan would have other blocks")) &&
+           plan_on_blocks(plan, model->graph->program);
 }
 
 extent_list_t plan_loads(arena_t *arena, const plan_t *plan)

@@ -15,6 +15,8 @@ struct plan {
     int *cell_ranks;                     /* the same on a mesh */
     const struct pass_observer *observer;
 
+    const char *tuned; /* NULL, or what autotuning has chosen in place of the cost model */
+
     bool as_team; /* a rank has one block, whose calls its CPU workers share */
     graph_t *graph;
     decomposition_t *decomp;
@@ -30,8 +32,16 @@ struct plan {
     bool *changes; /* for each field, whether a step may write it */
 };
 
-/* A plan does not move. It is freed through its arena, also if this fails. */
+/* A plan is freed through its arena, also if this fails. It may be moved once it is complete. */
 bool plan_make(plan_t *plan, program_t *program, int ranks, const int blocks[2], int workers);
+
+/* What autotuning varies of a whole plan; see target_t. All zero leaves both to the cost model. */
+typedef struct plan_choice {
+    int fusion, steps_per_pass;
+} plan_choice_t;
+
+/* Makes another plan on the blocks of `model`, whose subdomains must outlast it. */
+bool plan_vary(plan_t *plan, const plan_t *model, plan_choice_t choice);
 
 /* All that the nodes load, in the horizontal, even where the value is never used. A look at a
  * neighbour table alone has the field -1. */

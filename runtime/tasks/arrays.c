@@ -46,9 +46,17 @@ starpu_data_handle_t buffer_create(tasks_t *tasks, size_t bytes, bool for_mpi)
                 sizeof(double));
 }
 
+starpu_data_handle_t buffer_of_plan(tasks_t *tasks, size_t bytes, bool for_mpi)
+{
+    starpu_data_handle_t buffer = buffer_create(tasks, bytes, for_mpi);
+    tasks->allocations.items[tasks->allocations.count - 1].of_plan = true;
+    return buffer;
+}
+
 starpu_data_handle_t buffer_of_numbers(tasks_t *tasks, const int_list_t *numbers)
 {
-    return keep(tasks, (allocation_t){0}, numbers->items, (size_t)numbers->count, sizeof(int));
+    return keep(tasks, (allocation_t){.of_plan = true}, numbers->items, (size_t)numbers->count,
+                sizeof(int));
 }
 
 size_t buffer_bytes_to_fetch(starpu_data_handle_t buffer)
@@ -77,15 +85,35 @@ starpu_data_handle_t guard_create(tasks_t *tasks)
     return guard.handle;
 }
 
-/* On a GPU, StarPU allocates the array. On a CPU its pages are placed by the first worker to touch
- * them. */
+/* StarPU allocates it. It would also keep the memory afterwards for an array of the same size, but
+ * another plan's arrays have other sizes, and a host model may need that memory. */
+static starpu_data_handle_t array_on_gpu(tasks_t *tasks, size_t units)
+{
+    static struct starpu_data_interface_ops uncached;
+    if (!uncached.dontcache) {
+        uncached = starpu_interface_vector_ops;
+        uncached.dontcache = 1;
+    }
+    struct starpu_vector_interface vector = {.id = STARPU_VECTOR_INTERFACE_ID,
+                                             .nx = (uint32_t)units,
+                                             .elemsize = UNIT,
+                                             .allocsize = units * UNIT};
+    allocation_t allocation = {0};
+    memory_take(rank_memory_of_handle());
+    starpu_data_register(&allocation.handle, -1, &vector, &uncached);
+    LIST_PUSH(&tasks->arena, tasks->allocations, allocation);
+    return allocation.handle;
+}
+
+/* On a CPU, an array's pages are placed by the first worker to touch them. */
 static starpu_data_handle_t array_allocate(tasks_t *tasks, const block_t *block, int buffer,
                                            size_t bytes)
 {
     size_t units = (bytes + UNIT - 1) / UNIT;
     if (!block->on_cpu)
-        return keep(tasks, (allocation_t){0}, NULL, units, UNIT);
-    size_t lead = (size_t)(tasks->allocations.count % STAGGER_PERIOD) * STAGGER;
+        return array_on_gpu(tasks, units);
+    size_t place = (size_t)(block - tasks->blocks.items) * (size_t)tasks->plan.graph->buffers.count;
+    size_t lead = (place + (size_t)buffer) % STAGGER_PERIOD * STAGGER;
     if (bytes < SMALL_ARRAY)
         lead %= UNIT;
 
@@ -179,12 +207,20 @@ static void wait_until_cleared(const tasks_t *tasks)
 
 bool arrays_create(tasks_t *tasks)
 {
-    scheduler_wake();
-    const int_list_t *buffers = &tasks->plan.graph->buffers;
     tasks->clear = codelet_create(tasks, "clear", clear_on_cpu, clear_on_gpu);
+    FOR_EACH (block, tasks->blocks)
+        block->arrays =
+            ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->plan.graph->buffers.count);
+    return arrays_complete(tasks);
+}
+
+bool arrays_complete(tasks_t *tasks)
+{
+    scheduler_wake();
     FOR_EACH (block, tasks->blocks) {
-        block->arrays = ARENA_NEW(&tasks->arena, starpu_data_handle_t, buffers->count);
-        for (int buffer = 0; buffer < buffers->count; buffer++) {
+        for (int buffer = 0; buffer < tasks->plan.graph->buffers.count; buffer++) {
+            if (block->arrays[buffer])
+                continue;
             starpu_data_handle_t lent = host_register(tasks, buffer);
             block->arrays[buffer] = lent ? lent : array_create(tasks, block, buffer);
             if (!block->arrays[buffer])
@@ -203,18 +239,47 @@ bool arrays_create(tasks_t *tasks)
     return true;
 }
 
+static void release(const allocation_t *allocation)
+{
+    starpu_data_unregister_no_coherency(allocation->handle);
+    memory_give_back(rank_memory_of_handle() + (allocation->pinned ? allocation->bytes : 0));
+    if (allocation->mapping)
+        munmap(allocation->mapping, allocation->bytes);
+    if (allocation->pinned)
+        starpu_free_noflag(allocation->pinned, allocation->bytes);
+}
+
+static void release_at(tasks_t *tasks, int place)
+{
+    release(&tasks->allocations.items[place]);
+    tasks->allocations.items[place] = tasks->allocations.items[--tasks->allocations.count];
+}
+
+void array_destroy(tasks_t *tasks, starpu_data_handle_t array)
+{
+    batch_flush(tasks);
+    scheduler_wake();
+    int place = 0;
+    while (tasks->allocations.items[place].handle != array)
+        place++;
+    release_at(tasks, place);
+}
+
+void buffers_of_plan_destroy(tasks_t *tasks)
+{
+    batch_flush(tasks);
+    scheduler_wake();
+    for (int place = tasks->allocations.count - 1; place >= 0; place--)
+        if (tasks->allocations.items[place].of_plan)
+            release_at(tasks, place);
+}
+
 void arrays_destroy(tasks_t *tasks)
 {
     batch_flush(tasks);
     scheduler_wake();
-    FOR_EACH (allocation, tasks->allocations) {
-        starpu_data_unregister_no_coherency(allocation->handle);
-        memory_give_back(rank_memory_of_handle() + (allocation->pinned ? allocation->bytes : 0));
-        if (allocation->mapping)
-            munmap(allocation->mapping, allocation->bytes);
-        if (allocation->pinned)
-            starpu_free_noflag(allocation->pinned, allocation->bytes);
-    }
+    FOR_EACH (allocation, tasks->allocations)
+        release(allocation);
 }
 
 /* ---- Copying fields in and out ---- */

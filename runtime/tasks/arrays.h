@@ -11,7 +11,12 @@ bool arrays_create(tasks_t *tasks);
 /* One more array, cleared, with the shape of a buffer's; NULL after a failure. */
 starpu_data_handle_t array_create(tasks_t *tasks, block_t *block, int buffer);
 
-/* Waits for all use of all buffers, and frees them. */
+/* Makes those that are still NULL in the blocks' lists, as arrays_create does. */
+bool arrays_complete(tasks_t *tasks);
+
+/* These wait for all use of one array, of the plan's buffers, or of everything, and free it. */
+void array_destroy(tasks_t *tasks, starpu_data_handle_t array);
+void buffers_of_plan_destroy(tasks_t *tasks);
 void arrays_destroy(tasks_t *tasks);
 
 static inline starpu_data_handle_t *array_of(const tasks_t *tasks, const block_t *block, int field)
@@ -23,7 +28,10 @@ static inline starpu_data_handle_t *array_of(const tasks_t *tasks, const block_t
  */
 starpu_data_handle_t buffer_create(tasks_t *tasks, size_t bytes, bool for_mpi);
 
-/* A buffer for reading a list that lasts as long as the run. */
+/* The same, for a message: it lasts only as long as the plan. */
+starpu_data_handle_t buffer_of_plan(tasks_t *tasks, size_t bytes, bool for_mpi);
+
+/* A buffer for reading a list. Both last as long as the plan. */
 starpu_data_handle_t buffer_of_numbers(tasks_t *tasks, const int_list_t *numbers);
 
 /* The main memory that StarPU will allocate to bring a GPU's buffer there; 0 if it is little or

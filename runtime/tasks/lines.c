@@ -135,7 +135,7 @@ static void share_lines(tasks_t *tasks, const statement_t *statement, member_t *
     call->sharers[1] = (unsigned)fmin(wanted, rows);
     call->sharers[0] = (unsigned)(wanted / call->sharers[1]);
     size_t bytes = reduction_partial_bytes(statement, member->place.results);
-    call->shares = buffer_create(tasks, bytes * call->sharers[0] * call->sharers[1], false);
+    call->shares = buffer_of_plan(tasks, bytes * call->sharers[0] * call->sharers[1], false);
 }
 
 /* In a team, the job's two ends come apart: to partial results, which are merged and rounded into
@@ -199,15 +199,15 @@ static void add_member(tasks_t *tasks, line_reduction_t *reduction, block_t *blo
     if (place->parent != NO_PARENT || place->children.count) {
         size_t bytes = reduction_partial_bytes(statement, place->results);
         divide_job(&member);
-        member.partials = buffer_create(tasks, bytes, is_remote(tasks, place->parent));
+        member.partials = buffer_of_plan(tasks, bytes, is_remote(tasks, place->parent));
         member.from_children =
             ARENA_NEW(&tasks->arena, starpu_data_handle_t, place->children.count);
         for (int n = 0; n < place->children.count; n++)
             if (is_remote(tasks, place->children.items[n]))
-                member.from_children[n] = buffer_create(tasks, bytes, true);
+                member.from_children[n] = buffer_of_plan(tasks, bytes, true);
         member.results =
             place->leader == block->number
-                ? buffer_create(tasks, sizeof(double) * (size_t)sd_line_count(lines), true)
+                ? buffer_of_plan(tasks, sizeof(double) * (size_t)sd_line_count(lines), true)
                 : find_member(reduction, place->leader)->results;
     }
     LIST_PUSH(&tasks->arena, reduction->members, member);

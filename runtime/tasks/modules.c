@@ -48,7 +48,7 @@ static bool find_kernels(tasks_t *tasks, modules_t *modules)
     if (!modules->for_gpu)
         return true;
     int last = modules->libraries.count - 1;
-    modules->copy =
+    modules->copy_listed = modules->copy =
         find(modules, &(function_source_t){.module = last, .name = copy_name(&tasks->plan)});
     modules->mark_nonfinite =
         find(modules, &(function_source_t){.module = last, .name = "sd_mark_nonfinite"});

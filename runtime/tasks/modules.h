@@ -17,6 +17,7 @@ typedef struct modules {
     LIST(void *) libraries;
     loaded_kernel_t **kernels;   /* for each node, its variants */
     void *copy, *mark_nonfinite; /* on a GPU, the kernels for packing and for the state check */
+    void *copy_listed;           /* and for packing on a mesh */
     void *lines;                 /* that of reductions along horizontal axes, if there are any */
     struct modules *for_cores;   /* if those have blocks beside a GPU; with one variant each */
     struct modules *later;       /* made during the run, for autotuning; or NULL */

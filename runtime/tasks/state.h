@@ -28,12 +28,13 @@ typedef struct block {
     range_t range; /* empty, unless this stands for a part of a block; see row_ranges.h */
 } block_t;
 
-/* Memory that StarPU manages, to be given back when the run ends. */
+/* Memory that StarPU manages, to be given back when the run ends at the latest. */
 typedef struct allocation {
     starpu_data_handle_t handle;
     void *mapping; /* a field's pages, or NULL */
     void *pinned;  /* from starpu_malloc, or NULL */
     size_t bytes;  /* of either */
+    bool of_plan;  /* it goes when the engine takes another plan */
 } allocation_t;
 
 /* How ranks learn that the work of one has failed; see submit.c. */
