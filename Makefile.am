@@ -28,8 +28,9 @@ libplanner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 libplanner_la_LDFLAGS =
 libplanner_la_LIBADD = $(JANSSON_LIBS) $(XXHASH_LIBS) $(METIS_LIBS) -lm
 libruntime_la_SOURCES =
-libruntime_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
-libruntime_la_LDFLAGS =
+libruntime_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -fvisibility=hidden
+## Libtool hands this flag on to whatever links the library.
+libruntime_la_LDFLAGS = $(OPENMP_CFLAGS)
 libruntime_la_LIBADD = $(STARPU_LIBS) $(MPI_LIBS) $(CUDA_LIBS) $(HWLOC_LIBS) $(NETCDF_LIBS) \
 	$(OPENCL_LIBS)
 
@@ -37,7 +38,7 @@ lib_LTLIBRARIES = libsundog.la
 include_HEADERS = include/sundog.h
 libsundog_la_SOURCES =
 ## A release that adds to the API raises the first and the last number, which keeps the soname.
-libsundog_la_LDFLAGS = -version-info 1:0:0
+libsundog_la_LDFLAGS = -version-info 1:0:0 $(OPENMP_CFLAGS)
 libsundog_la_LIBADD = libruntime.la libplanner.la
 
 ## The command is linked twice: once to run from the build tree and once to be installed.

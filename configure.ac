@@ -8,6 +8,7 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_OPENMP
 AC_PROG_FC([mpifort mpif90])
 SUNDOG_FORTRAN
 LT_INIT([disable-static])
