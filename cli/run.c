@@ -230,7 +230,7 @@ static bool start_outputs(job_t *job, bool periodic)
     bool well = true;
     for (int n = 0; n < job->options->output_count; n++) {
         const output_request_t *output = &job->options->outputs[n];
-        if ((output->options.every > 0) == periodic)
+        if ((output->options.every > 0 || output->options.period) == periodic)
             well =
                 succeeded(job, sundog_run_output(job->run, output->path, &output->options)) && well;
     }

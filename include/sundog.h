@@ -217,8 +217,8 @@ typedef struct sundog_plan_options {
 sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_options *options,
                                   char **text);
 
-/* Gives the program in a file, which holds text or JSON, in the form SUNDOG_TEXT or SUNDOG_JSON; see
- * docs/json.md. Only its syntax is checked. The caller frees `*text` with free(). */
+/* Gives the program in a file, which holds text or JSON, in the form SUNDOG_TEXT or SUNDOG_JSON;
+ * see docs/json.md. Only its syntax is checked. The caller frees `*text` with free(). */
 sundog_status sundog_program_print(const char *path, sundog_format format, char **text);
 
 typedef struct sundog_compile_options {
@@ -380,13 +380,33 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
  * assigns, or is not that of the checkpoint that was restored. Not collective. */
 sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step);
 
+/* What a record holds of the states after the steps of its interval. They are bits, to be added. */
+typedef enum sundog_statistic { SUNDOG_MEAN = 1, SUNDOG_MIN = 2, SUNDOG_MAX = 4 } sundog_statistic;
+
 typedef struct sundog_output_options {
-    const char *const *fields; /* default: all */
+    const char *const *fields; /* or scalars, or reports; default: all fields */
     int field_count;
     int64_t every; /* a record after each step that is a multiple of this; default: only one, now */
     int deflate;   /* the level of lossless compression, from 1 to 9; default none */
     double zfp;    /* compress with ZFP, to at most this absolute error; default: no loss */
+
+    const char *period; /* in place of `every`, a duration such as "6h" or "1month" */
+    int statistics;     /* a sum of sundog_statistic; default: the state at the record's time */
+    bool single;        /* store f64 values as f32 */
+
+    /* Only the points with begin <= index < end. Negative indices count from the end of a field's
+     * axis, and an `end` of 0 is that end. */
+    int begin[3], end[3];
 } sundog_output_options;
+
+/* Adds the gathering of an output's statistics to the steps of a loaded program that has no run
+ * yet. An output without statistics needs no such call. Not collective, but every rank makes it. */
+sundog_status sundog_program_prepare_output(sundog_program *program,
+                                            const sundog_output_options *options);
+
+/* Whether the program has a field, and else whether it has a scalar or a report, of this name. */
+bool sundog_program_has_field(const sundog_program *program, const char *name);
+bool sundog_program_has_number(const sundog_program *program, const char *name);
 
 typedef enum sundog_file_use {
     SUNDOG_FILE_INPUT,

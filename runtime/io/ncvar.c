@@ -47,7 +47,7 @@ ncvar_list_t ncvar_all(arena_t *arena, const program_t *program)
     ncvar_list_t all = {0};
     for (int n = 0; n < program->fields.count; n++) {
         const field_t *field = &program->fields.items[n];
-        if (!field->temporary && (!field->field_array || field->field_array->first == n))
+        if (field_is_declared(field) && (!field->field_array || field->field_array->first == n))
             LIST_PUSH(arena, all, ncvar_make(program, n, field->field_array));
     }
     return all;
@@ -56,7 +56,7 @@ ncvar_list_t ncvar_all(arena_t *arena, const program_t *program)
 bool ncvar_find(const program_t *program, const char *name, ncvar_t *stored)
 {
     FOR_EACH (field, program->fields) {
-        if (!field->temporary && field->field_array &&
+        if (field_is_declared(field) && field->field_array &&
             strcmp(field->field_array->name, name) == 0) {
             *stored = ncvar_make(program, field->field_array->first, field->field_array);
             return true;
