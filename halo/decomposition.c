@@ -2,6 +2,17 @@
 
 #include <math.h>
 
+bool decomp_find_point(const decomposition_t *decomp, int block, const point_list_t *list,
+                       const point_t *point, int index[AXIS_COUNT])
+{
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        index[axis] = point->index[axis];
+    if (!domain_is_indirect(decomp->domain, list->axes))
+        return point_is_in(point, decomp->functions->block_box(decomp, block));
+    index[AXIS_I] = decomp->functions->own_index(decomp, block, list->axes, index[AXIS_I]);
+    return index[AXIS_I] >= 0;
+}
+
 bool decomp_check_request(int ranks, const int blocks[2])
 {
     if (ranks < 1 || ranks > MOST_BLOCKS)

@@ -78,6 +78,8 @@ typedef struct decomposition_functions {
     /* Appends the indices that a listed segment's elements have in a block's arrays. */
     void (*list_indices)(arena_t *arena, const plan_t *plan, const segment_t *segment, int block,
                          int_list_t *indices);
+    /* The index in a block's arrays of an element that the block owns; or else -1. */
+    int (*own_index)(const decomposition_t *decomp, int block, axes_t axes, int element);
     /* Writes the array of a block's neighbour tables; and finds a path's last table in it. */
     void (*fill_tables)(const decomposition_t *decomp, int block, int *tables);
     sundog_array (*find_table)(const decomposition_t *decomp, int path, void *tables);
@@ -89,6 +91,11 @@ static inline int decomp_rank_of(const decomposition_t *decomp, int block)
 {
     return block / decomp->blocks_per_rank;
 }
+
+/* Whether a block owns a point of a list. If so, it gives the indices by which its kernels know the
+ * point. */
+bool decomp_find_point(const decomposition_t *decomp, int block, const point_list_t *list,
+                       const point_t *point, int index[AXIS_COUNT]);
 
 /* ---- For the implementations. Those that can fail do so past the limits. ---- */
 

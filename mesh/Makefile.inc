@@ -4,6 +4,7 @@ libplanner_la_SOURCES += \
 	mesh/geometry.c mesh/geometry.h \
 	mesh/icosahedron.c \
 	mesh/locality.c mesh/locality.h \
+	mesh/locate.c mesh/locate.h \
 	mesh/merge.c mesh/merge.h \
 	mesh/mesh.c mesh/mesh.h \
 	mesh/partition.c mesh/partition.h \

@@ -7,7 +7,6 @@
 static const char *const LACKING[DOMAIN_KIND_COUNT][FEATURE_COUNT] = {
     [DOMAIN_MESH] = {
         [FEATURE_PERIODIC] = "a mesh has no periodic axes: its tables say what adjoins what",
-        [FEATURE_LISTED_POINTS] = "points can be listed on a grid, but not on a mesh",
         [FEATURE_TIME_BLOCKS] = "a mesh has no temporal blocking",
         [FEATURE_SPECULATION] = "kernels on a mesh have no fast region",
         [FEATURE_GIVEN_SUBDOMAINS] = "a mesh has no rectangular subdomains",

@@ -101,7 +101,6 @@ int domain_distance(const domain_t *domain, const int offset[AXIS_COUNT], int pa
 
 typedef enum domain_feature {
     FEATURE_PERIODIC,
-    FEATURE_LISTED_POINTS,
     FEATURE_TIME_BLOCKS,
     FEATURE_SPECULATION,
     FEATURE_GIVEN_SUBDOMAINS,

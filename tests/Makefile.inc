@@ -174,6 +174,7 @@ file_tests = \
 	tests/files/outputs.sh \
 	tests/files/plot.sh \
 	tests/files/point_files.sh \
+	tests/files/point_places.sh \
 	tests/files/read.sh \
 	tests/files/read_alignment.sh \
 	tests/files/read_choices.sh \

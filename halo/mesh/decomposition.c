@@ -54,6 +54,14 @@ static box_t block_part(const decomposition_t *decomp, int block, axes_t axes, b
     return part;
 }
 
+static int own_index(const decomposition_t *decomp, int block, axes_t axes, int element)
+{
+    const mesh_blocks_t *blocks = (const mesh_blocks_t *)decomp;
+    range_t own = mesh_blocks_own(blocks, block, axes_location(axes));
+    int place = blocks->partition->of[axes_location(axes)].place[element];
+    return range_has(own, place) ? place - own.begin : -1;
+}
+
 /* A rank takes its elements out of the whole field, and gives out an equal range of numbers. */
 static box_t rank_part(const decomposition_t *decomp, int rank, axes_t axes, bool once)
 {
@@ -173,6 +181,7 @@ const decomposition_functions_t mesh_decomposition = {
     .neighbours = neighbours,
     .incoming = incoming,
     .list_indices = list_indices,
+    .own_index = own_index,
     .fill_tables = mesh_blocks_fill_tables,
     .find_table = mesh_blocks_find_table,
 };

@@ -20,7 +20,9 @@ libplanner_la_SOURCES += \
 	stencils/language/parse/statement.c \
 	stencils/language/parse/declaration.c \
 	stencils/language/parser.h \
+	stencils/language/points_between.c \
 	stencils/language/points_declare.c \
+	stencils/language/points_place.c \
 	stencils/language/points_table.c \
 	stencils/language/resolve/calls.c \
 	stencils/language/resolve/resolver.h \

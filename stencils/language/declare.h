@@ -60,7 +60,7 @@ void mesh_add_names(checker_t *checker, names_t *names);
 void declare_mesh(checker_t *checker, const ast_t *node);
 void declare_chain(checker_t *checker, const ast_t *node);
 
-/* ---- points_declare.c and points_table.c ---- */
+/* ---- points_declare.c, points_table.c and points_place.c ---- */
 
 void declare_points(checker_t *checker, const ast_t *node);
 void read_points(checker_t *checker, point_list_t *list, const source_t *source);
@@ -68,7 +68,13 @@ void read_points(checker_t *checker, point_list_t *list, const source_t *source)
 /* The declaration of the list that a node names. */
 const ast_t *find_points(checker_t *checker, const ast_t *node);
 
-/* The numbers of a point are its indices and then its columns, such as "i, j, size". */
+/* Gives the forms that a list can have on the program's domain, and returns their number. */
+enum { MOST_POINT_FORMS = 2 };
+int point_forms(const checker_t *checker, point_form_t forms[MOST_POINT_FORMS]);
+
+/* The numbers of a point are its position and then its columns, such as "i, j, k, size". The first
+ * one or two are horizontal. */
+int point_horizontal_count(const point_list_t *list);
 int point_number_count(const checker_t *checker, const point_list_t *list);
 const char *point_number_name(const checker_t *checker, const point_list_t *list, int number);
 const char *point_number_names(checker_t *checker, const point_list_t *list);
@@ -76,5 +82,21 @@ const char *point_number_names(checker_t *checker, const point_list_t *list);
 /* Checks a point and adds it. `places` says where each number is written. The name may be empty. */
 void add_point(checker_t *checker, point_list_t *list, const char *name, const double *numbers,
                const location_t *places);
+
+/* After the last point: finds the cells of those given by coordinates, and adds any weights. */
+void place_points(checker_t *checker, point_list_t *list);
+
+/* ---- points_between.c ---- */
+
+/* The value of a record, interpolated along the axes on which the list has fractions. */
+const expr_t *interpolate_at_points(checker_t *checker, const ast_t *node, const point_list_t *list,
+                                    const expr_t *value);
+
+/* The grid points that have a share in the list's points; the list itself if those are whole. */
+const point_list_t *spread_points(checker_t *checker, point_list_t *list, bool along_k);
+
+/* What an assignment stores at such a grid point, where its target was `old`. */
+const expr_t *weigh_at_points(checker_t *checker, const ast_t *node, const point_list_t *list,
+                              const expr_t *value, const expr_t *old);
 
 #endif

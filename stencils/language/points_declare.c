@@ -1,5 +1,4 @@
 /* The declaration `points`, with its list in the text or in a file. */
-#include <math.h>
 #include <string.h>
 
 #include "stencils/language/declare.h"
@@ -58,63 +57,32 @@ const ast_t *find_points(checker_t *checker, const ast_t *node)
 
 /* ---- Points ---- */
 
-static int index_count(const checker_t *checker)
+/* The first point of a list shows its form, by how many numbers it has. */
+static void choose_form(checker_t *checker, point_list_t *list, const ast_t *point)
 {
-    return axes_have(checker->domain->axes, AXIS_K) ? 3 : 2;
-}
-
-int point_number_count(const checker_t *checker, const point_list_t *list)
-{
-    return index_count(checker) + list->columns.count;
-}
-
-const char *point_number_name(const checker_t *checker, const point_list_t *list, int number)
-{
-    int column = number - index_count(checker);
-    return column < 0 ? axis_name(checker, number) : list->columns.items[column];
-}
-
-const char *point_number_names(checker_t *checker, const point_list_t *list)
-{
-    text_t names = {.arena = &checker->arena};
-    for (int n = 0; n < point_number_count(checker, list); n++)
-        text_add(&names, "%s%s", n ? ", " : "", point_number_name(checker, list, n));
-    return text_string(&names);
-}
-
-void add_point(checker_t *checker, point_list_t *list, const char *name, const double *numbers,
-               const location_t *places)
-{
-    arena_t *arena = &checker->program->arena;
-    if (strlen(name) > LIMIT_NAME_LENGTH)
-        refuse(checker, places[0], "the name of this point is too long: the limit is %d bytes",
-               LIMIT_NAME_LENGTH);
-    point_t point = {.name = *name ? arena_format(arena, "%s", name)
-                                   : arena_format(arena, "%d", list->points.count + 1),
-                     .values = arena_copy(arena, numbers + index_count(checker),
-                                          sizeof(double) * (size_t)list->columns.count)};
-    for (int axis = 0; axis < index_count(checker); axis++) {
-        double index = numbers[axis];
-        int size = checker->domain->size[axis];
-        if (index != floor(index))
-            refuse(checker, places[axis],
-                   "%c is an index of the grid, so it must be a whole number, but this is %.15g",
-                   axis_letter(axis), index);
-        if (index < 0 || index >= size)
-            refuse(checker, places[axis],
-                   "this point is outside the grid: %c is %.15g, and runs from 0 to %d",
-                   axis_letter(axis), index, size - 1);
-        point.index[axis] = (int)index;
+    point_form_t forms[MOST_POINT_FORMS];
+    text_t offered = {.arena = &checker->arena};
+    for (int n = 0, count = point_forms(checker, forms); n < count; n++) {
+        list->form = forms[n];
+        if (point_number_count(checker, list) == point->items.count)
+            return;
+        text_add(&offered, "%s%s (%s)", n ? " or " : "",
+                 counted(checker, point_number_count(checker, list), "number"),
+                 point_number_names(checker, list));
     }
-    LIST_PUSH(arena, list->points, point);
+    refuse(checker, point->at, "a point of '%s' has %s, but this has %d", list->name,
+           text_string(&offered), point->items.count);
 }
 
 static void add_written_point(checker_t *checker, point_list_t *list, const ast_t *point)
 {
+    if (!list->points.count)
+        choose_form(checker, list, point);
     int count = point_number_count(checker, list);
     if (point->items.count != count)
-        refuse(checker, point->at, "a point of '%s' has %d numbers (%s), but this has %d",
-               list->name, count, point_number_names(checker, list), point->items.count);
+        refuse(checker, point->at, "the first point of '%s' has %s (%s), but this has %d",
+               list->name, counted(checker, count, "number"), point_number_names(checker, list),
+               point->items.count);
     double *numbers = ARENA_NEW(&checker->arena, double, count);
     location_t *places = ARENA_NEW(&checker->arena, location_t, count);
     for (int n = 0; n < count; n++) {
@@ -130,7 +98,8 @@ static void add_column(checker_t *checker, point_list_t *list, const ast_t *colu
 {
     static const char *const taken[] = {"i", "j", "k", "name", "station"};
     for (int n = 0; n < COUNT_OF(taken); n++)
-        if (!strcasecmp(column->name, taken[n]))
+        if (!strcasecmp(column->name, taken[n]) ||
+            !strcasecmp(column->name, point_number_name(checker, list, 0)))
             refuse(checker, column->at,
                    "every point has its indices and a name, so '%s' is not declared. The brackets "
                    "name other columns, as in 'points %s(size, delay)'",
@@ -142,6 +111,7 @@ static void add_column(checker_t *checker, point_list_t *list, const ast_t *colu
         refuse(checker, column->at, "too many columns: the limit is %d", LIMIT_COLUMNS);
     checker_add_scalar(checker, column->name);
     LIST_PUSH(&checker->program->arena, list->columns, column->name);
+    list->declared_columns++;
 }
 
 void declare_points(checker_t *checker, const ast_t *node)
@@ -151,11 +121,13 @@ void declare_points(checker_t *checker, const ast_t *node)
     if (first != node)
         refuse_with_remark(checker, node->at, first->at, "the first is here",
                            "the points '%s' are already declared", node->name);
-    require_feature(checker, node->at, FEATURE_LISTED_POINTS);
 
+    point_form_t forms[MOST_POINT_FORMS];
+    point_forms(checker, forms);
     point_list_t *list = ARENA_NEW(&program->arena, point_list_t, 1);
     *list = (point_list_t){.name = node->name,
                            .number = program->point_lists.count,
+                           .form = forms[0],
                            .first_scalar = program->scalars.count};
     LIST_PUSH(&program->arena, program->point_lists, list);
     FOR_EACH (column, node->items)
@@ -169,4 +141,5 @@ void declare_points(checker_t *checker, const ast_t *node)
         if (!list->points.count)
             refuse(checker, node->value->at, "'%s' lists no points", source->path);
     }
+    place_points(checker, list);
 }

@@ -152,11 +152,19 @@ static void check_quotes(const points_table_t *table, row_t row)
 
 /* ---- The columns ---- */
 
+static bool is_called(const cell_t *cell, const char *name)
+{
+    const char *in_full = !strcmp(name, "lon")   ? "longitude"
+                          : !strcmp(name, "lat") ? "latitude"
+                                                 : name;
+    return !strcasecmp(cell->text, name) || !strcasecmp(cell->text, in_full);
+}
+
 static int find_cell(checker_t *checker, row_t row, const char *name, bool only_once)
 {
     int found = -1;
     for (int n = 0; n < row.count; n++) {
-        if (strcasecmp(row.items[n].text, name) != 0)
+        if (!is_called(&row.items[n], name))
             continue;
         if (found >= 0 && only_once)
             refuse(checker, row.items[n].at, "two columns are called '%s'", name);
@@ -182,8 +190,8 @@ static void take_header(points_table_t *table, row_t header)
     }
 }
 
-/* The numbers in the first row from here on that is neither empty nor a comment, and its cells. */
-static int count_numbers(const points_table_t *table, location_t at, int *width)
+/* The first row from here on that is neither empty nor a comment. */
+static row_t next_row(const points_table_t *table, location_t at)
 {
     row_t row = {0};
     while (*text_at(at) && !row.count) {
@@ -192,6 +200,13 @@ static int count_numbers(const points_table_t *table, location_t at, int *width)
         else
             row = read_row(table->checker, &at, table->separator);
     }
+    return row;
+}
+
+/* The numbers in that row, and its cells. */
+static int count_numbers(const points_table_t *table, location_t at, int *width)
+{
+    row_t row = next_row(table, at);
     int count = 0;
     FOR_EACH (cell, row)
         count += is_number(cell->text);
@@ -199,8 +214,25 @@ static int count_numbers(const points_table_t *table, location_t at, int *width)
     return count;
 }
 
-/* A header has the cells i and j, and numbers follow it. It may be a comment, if the rows are as
- * wide as it is. */
+/* Gives the list the first form whose horizontal numbers the row names, if there is one. */
+static bool take_form(const points_table_t *table, row_t row)
+{
+    point_form_t forms[MOST_POINT_FORMS];
+    point_list_t *list = table->list;
+    for (int n = 0, count = point_forms(table->checker, forms); n < count; n++) {
+        list->form = forms[n];
+        bool named = true;
+        for (int number = 0; number < point_horizontal_count(list); number++)
+            named &= find_cell(table->checker, row, point_number_name(table->checker, list, number),
+                               false) >= 0;
+        if (named)
+            return true;
+    }
+    return false;
+}
+
+/* A header names a position, such as i and j, and numbers follow it. It may be a comment, if the
+ * rows are as wide as it is. */
 static bool try_header(points_table_t *table, location_t at)
 {
     checker_t *checker = table->checker;
@@ -208,10 +240,11 @@ static bool try_header(points_table_t *table, location_t at)
     at.offset += comment ? (int)strspn(text_at(at), BLANKS "#") : 0;
     location_t after = at;
     row_t row = read_row(checker, &after, table->separator);
-    if (find_cell(checker, row, "i", false) < 0 || find_cell(checker, row, "j", false) < 0)
+    if (!take_form(table, row))
         return false;
     int width, numbers = count_numbers(table, after, &width);
-    if (comment ? width != row.count || numbers < 2 : width && !numbers && table->separator == ' ')
+    if (comment ? width != row.count || numbers < point_horizontal_count(table->list)
+                : width && !numbers && table->separator == ' ')
         return false;
     table->body = at;
     take_header(table, read_row(checker, &table->body, table->separator));
@@ -239,6 +272,15 @@ static bool find_header(points_table_t *table)
     return false;
 }
 
+/* Decimal commas can look like separators, as in "3,5;2,25". But then a later cell is no number. */
+static bool ends_with_numbers(row_t row, int count)
+{
+    for (int n = row.count > count; n < row.count; n++)
+        if (!is_number(row.items[n].text))
+            return false;
+    return row.count >= count;
+}
+
 /* Without a header, a row has just a point's numbers, perhaps after its name. If the first has too
  * few, the separator that gives it the most cells makes the best message. */
 static void find_plain_columns(points_table_t *table)
@@ -246,11 +288,11 @@ static void find_plain_columns(points_table_t *table)
     int count = point_number_count(table->checker, table->list), widest = 0;
     char likeliest = SEPARATORS[0];
     for (const char *separator = SEPARATORS; *separator; separator++) {
-        int width;
         table->separator = *separator;
-        bool enough = count_numbers(table, table->body, &width) >= count;
-        if (enough || width > widest) {
-            widest = width;
+        row_t row = next_row(table, table->body);
+        bool enough = ends_with_numbers(row, count);
+        if (enough || row.count > widest) {
+            widest = row.count;
             likeliest = *separator;
         }
         if (enough)
@@ -353,11 +395,20 @@ static char decimal_mark_of(const points_table_t *table, const cell_t *cell)
     return mark;
 }
 
-static bool is_index(const points_table_t *table, const cell_t *cell, int axis)
+/* Whether a row's first two cells could be a position. On a mesh they could be any coordinates. */
+static bool starts_with_position(const points_table_t *table, row_t row)
 {
-    double index = -1;
-    return numeral_read(cell->text, '.', &index) && index == floor(index) && index >= 0 &&
-           index < table->checker->domain->size[axis];
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
+        const char *text = row.items[axis].text;
+        char mark = numeral_decimal_mark(text);
+        double index;
+        if (!numeral_read(text, mark == NUMERAL_AMBIGUOUS && strchr(text, ',') ? ',' : mark,
+                          &index) ||
+            (table->list->form == BY_INDICES &&
+             !(index > -1 && index < table->checker->domain->size[axis])))
+            return false;
+    }
+    return true;
 }
 
 static void read_point(points_table_t *table, row_t row, const char *advice)
@@ -380,8 +431,8 @@ static void read_point(points_table_t *table, row_t row, const char *advice)
                    advice);
         places[n] = cell->at;
     }
-    table->names_could_be_indices &=
-        is_index(table, &row.items[0], AXIS_I) && is_index(table, &row.items[1], AXIS_J);
+    table->names_could_be_indices =
+        table->names_could_be_indices && starts_with_position(table, row);
     bool named = table->name_cell >= 0 && table->name_cell < row.count;
     add_point(checker, table->list, named ? row.items[table->name_cell].text : "", numbers, places);
 }
@@ -401,21 +452,41 @@ static void read_rows(points_table_t *table, const char *advice)
     }
 }
 
+/* Such as "i and j", or "cell, or lon and lat". */
+static const char *header_words(checker_t *checker, const point_list_t *list)
+{
+    point_form_t forms[MOST_POINT_FORMS];
+    text_t words = {.arena = &checker->arena};
+    point_list_t other = *list;
+    for (int n = 0, count = point_forms(checker, forms); n < count; n++) {
+        other.form = forms[n];
+        for (int number = 0; number < point_horizontal_count(&other); number++)
+            text_add(&words, "%s%s",
+                     number ? " and "
+                     : n    ? ", or "
+                            : "",
+                     point_number_name(checker, &other, number));
+    }
+    return text_string(&words);
+}
+
 void read_points(checker_t *checker, point_list_t *list, const source_t *source)
 {
-    points_table_t table = {.checker = checker,
-                            .list = list,
-                            .cells =
-                                ARENA_NEW(&checker->arena, int, point_number_count(checker, list)),
-                            .body = {source, 1, 0}};
+    points_table_t table = {
+        .checker = checker,
+        .list = list,
+        .cells = ARENA_NEW(&checker->arena, int, AXIS_COUNT + list->declared_columns),
+        .body = {source, 1, 0}};
     const char *advice = "A cell that holds the separator stands in double quotes";
+    point_form_t plain = list->form;
     if (!find_header(&table)) {
+        list->form = plain;
         find_plain_columns(&table);
         table.names_could_be_indices = table.name_cell == 0;
         advice = checker_format(checker,
-                                "No header names the columns i and j, so each row must have %s, "
+                                "No header names the columns %s, so each row must have %s, "
                                 "perhaps after a name",
-                                point_number_names(checker, list));
+                                header_words(checker, list), point_number_names(checker, list));
     }
     note_decimal_marks(&table);
     read_rows(&table, advice);

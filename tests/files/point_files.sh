@@ -52,7 +52,7 @@ refuses() {
 }
 
 refuses 'i,j,rate\n1,1,1\n20,1,1\n' 'model/wells.txt:3:1: error: this point is outside the grid'
-refuses 'i,j,rate\r\n1,2.5,1\r\n' 'wells.txt:2:3:' 'whole number'
+refuses 'i,j,rate\r\n1,4.5,1\r\n' 'wells.txt:2:3:' 'j is 4.5'
 refuses 'i,j,size\n1,1,1\n' "no column 'rate'"
 refuses 'i,j,rate,i\n1,1,1,1\n' "two columns are called 'i'"
 refuses 'i,j,rate\n1,1,\n' "no value for 'rate'"
@@ -66,6 +66,7 @@ refuses '#1 1 1 2\nb 2 2 3\n' 'wells.txt:1:1:' "name begins with '#'"
 refuses 'name,i,j,rate\n"a,1,2,2\nb,2,4,3\n"c",5,4,4\n' 'wells.txt:2:1:' 'not closed until line 4'
 refuses 'i,j,rate,note\n1,2,2,"deep\n2,4,3,5"\n' 'not closed until line 3'
 refuses '1 2 3 4\n2 3 4 5\n' 'one number more than i, j, rate'
+refuses '1,5;2,5;3;4\n' 'one number more than i, j, rate'
 refuses '# j, i, rate (m3/s)\n1 2 3\n' 'in another order'
 refuses '# i j rate\n1 2 3\n# j i rate\n2 1 3\n' 'wells.txt:3:1:' 'in another order'
 refuses 'i,j,rate\n1,1,nan\n' "'rate' must be a number"

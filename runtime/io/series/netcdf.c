@@ -22,81 +22,6 @@ enum { COUNT_AT = 4, COUNT_BYTES = 4 }; /* in the header */
 /* The first release wrote no model signature. A file may lack places that a later job has. */
 typedef enum { HEADER_FIRST_RELEASE, HEADER_WITHOUT_PLACES, HEADER_WHOLE } header_form_t;
 
-static const struct {
-    const char *short_name, *name, *units;
-} PLACES[] = {[AXIS_I] = {"lon", "longitude", "degrees_east"},
-              [AXIS_J] = {"lat", "latitude", "degrees_north"}};
-
-static bool names_place(const char *name, int axis)
-{
-    return !strcasecmp(name, PLACES[axis].short_name) || !strcasecmp(name, PLACES[axis].name);
-}
-
-static void describe_column(ncfile_t *file, int variable, const char *name)
-{
-    for (int axis = 0; axis < COUNT_OF(PLACES); axis++) {
-        if (names_place(name, axis)) {
-            ncfile_text(file, variable, "standard_name", PLACES[axis].name);
-            ncfile_text(file, variable, "units", PLACES[axis].units);
-        }
-    }
-}
-
-/* The grid's coordinate at each point; or NULL, as when the list has its own. */
-static const double *find_places(ncfile_t *file, const series_file_t *series, int axis)
-{
-    FOR_EACH (column, series->list->columns)
-        if (names_place(*column, axis))
-            return NULL;
-    FOR_EACH (name, series->list->series)
-        if (names_place(*name, axis))
-            return NULL;
-    return places_of_points(&file->arena, series->inputs, series->list, axis);
-}
-
-/* Defines the names, the indices and the columns of the points, and returns a list of them. */
-static const char *define_stations(ncfile_t *file, const point_list_t *list, int axis_count,
-                                   int station, size_t name_length)
-{
-    const int dimensions[] = {station, ncfile_dimension(file, "name_length", name_length)};
-    int names = ncfile_variable(file, "station_name", NC_CHAR, 2, dimensions);
-    ncfile_text(file, names, "long_name", "station name");
-    ncfile_text(file, names, "cf_role", "timeseries_id");
-    ncfile_text(file, names, "_Encoding", "utf-8");
-    text_t coordinates = {.arena = &file->arena};
-    text_add(&coordinates, "station_name");
-    for (int axis = 0; axis < axis_count; axis++) {
-        const char name[] = {axis_letter(axis), '\0'};
-        ncfile_text(file, ncfile_variable(file, name, NC_INT, 1, &station), "long_name",
-                    arena_format(&file->arena, "index along %s", name));
-        text_add(&coordinates, " %s", name);
-    }
-    FOR_EACH (column, list->columns) {
-        describe_column(file, ncfile_variable(file, *column, NC_DOUBLE, 1, &station), *column);
-        text_add(&coordinates, " %s", *column);
-    }
-    return text_string(&coordinates);
-}
-
-/* The variables are numbered in the order of define_stations. */
-static void put_stations(ncfile_t *file, const point_list_t *list, int axis_count,
-                         size_t name_length)
-{
-    size_t count = (size_t)list->points.count;
-    char *names = ARENA_NEW(&file->arena, char, count *name_length);
-    double *numbers = ARENA_NEW(&file->arena, double, count);
-    for (size_t n = 0; n < count; n++)
-        memcpy(names + n * name_length, list->points.items[n].name,
-               strlen(list->points.items[n].name));
-    ncfile_put(file, 0, NULL, NULL, names);
-    for (int number = 0; number < axis_count + list->columns.count && !file->failed; number++) {
-        for (size_t n = 0; n < count; n++)
-            numbers[n] = number < axis_count ? list->points.items[n].index[number]
-                                             : list->points.items[n].values[number - axis_count];
-        ncfile_check(file, nc_put_var_double(file->netcdf, 1 + number, numbers));
-    }
-}
-
 /* Defines the variables in the order that they have in a row. */
 static void define_rows(ncfile_t *file, const series_file_t *series, const int dimensions[2],
                         const char *coordinates)
@@ -123,11 +48,6 @@ static void define_file(ncfile_t *file, const series_file_t *series, header_form
 {
     const program_t *program = series->program;
     const point_list_t *list = series->list;
-    int axis_count = axes_have(program->domain.axes, AXIS_K) ? 3 : 2;
-    size_t name_length = 0;
-    FOR_EACH (point, list->points)
-        if (strlen(point->name) > name_length)
-            name_length = strlen(point->name);
     ncfile_text(file, NC_GLOBAL, "Conventions", "CF-1.8");
     ncfile_text(file, NC_GLOBAL, "featureType", "timeSeries");
     ncfile_text(file, NC_GLOBAL, "title",
@@ -135,25 +55,13 @@ static void define_file(ncfile_t *file, const series_file_t *series, header_form
     if (form != HEADER_FIRST_RELEASE)
         ncfile_text(file, NC_GLOBAL, "model", ncvar_signature(&file->arena, program));
     int time = ncfile_dimension(file, "time", NC_UNLIMITED);
-    int station = ncfile_dimension(file, "station", (size_t)list->points.count);
-    const char *coordinates = define_stations(file, list, axis_count, station, name_length);
-    const double *places[COUNT_OF(PLACES)] = {NULL};
-    int place_ids[COUNT_OF(PLACES)] = {0};
-    for (int axis = 0; axis < COUNT_OF(PLACES) && form == HEADER_WHOLE; axis++) {
-        const char *name = PLACES[axis].short_name;
-        places[axis] = find_places(file, series, axis);
-        if (!places[axis])
-            continue;
-        place_ids[axis] = ncfile_variable(file, name, NC_DOUBLE, 1, &station);
-        describe_column(file, place_ids[axis], name);
-        coordinates = arena_format(&file->arena, "%s %s", coordinates, name);
-    }
-    define_rows(file, series, (int[]){time, station}, coordinates);
+    stations_t stations = stations_define(file, &program->domain, list);
+    if (form == HEADER_WHOLE)
+        stations_add_places(&stations, series->inputs);
+    define_rows(file, series, (int[]){time, stations.dimension},
+                text_string(&stations.coordinates));
     ncfile_check(file, nc_enddef(file->netcdf));
-    put_stations(file, list, axis_count, name_length);
-    for (int axis = 0; axis < COUNT_OF(PLACES); axis++)
-        if (places[axis] && !file->failed)
-            ncfile_check(file, nc_put_var_double(file->netcdf, place_ids[axis], places[axis]));
+    stations_put(&stations);
 }
 
 static bool make_header(series_file_t *series, header_form_t form)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stencils/language/lower.h"
+#include "stencils/language/declare.h"
 
 enum { LIMIT_SERIES = 100 };
 
@@ -28,11 +28,13 @@ static void require_distinct_names(checker_t *checker, const ast_t *node, const 
 }
 
 /* Series and columns become variables of one file, beside these. */
-static void require_free_name(checker_t *checker, const ast_t *node, const char *name)
+static void require_free_name(checker_t *checker, const ast_t *node, const point_list_t *list,
+                              const char *name)
 {
     static const char *const taken[] = {
         "i", "j", "k", "step", "time", "station", "station_name", "name_length"};
-    if (find_word(name, taken, COUNT_OF(taken)) >= 0)
+    if (find_word(name, taken, COUNT_OF(taken)) >= 0 ||
+        (list->form != BY_INDICES && !strcmp(name, "cell")))
         refuse(checker, node->at,
                "a file of series has a '%s' of its own, so neither a series nor a column of "
                "its points can have that name",
@@ -49,9 +51,9 @@ static int find_series(checker_t *checker, point_list_t *list, const ast_t *node
                LIMIT_SERIES);
     if (!list->series.count)
         require_distinct_names(checker, node, list);
-    require_free_name(checker, node, node->name);
+    require_free_name(checker, node, list, node->name);
     FOR_EACH (column, list->columns) {
-        require_free_name(checker, node, *column);
+        require_free_name(checker, node, list, *column);
         if (!strcmp(*column, node->name))
             refuse(checker, node->at,
                    "'%s' is a column of '%s', which its file of series holds already", node->name,
@@ -69,8 +71,9 @@ void lower_record(checker_t *checker, const ast_t *node)
         refuse(checker, node->at,
                "'record' takes samples at listed points, as in 'at stations { record %s }'",
                node->items.items[0]->name);
-    checker_spend(checker, node->at, list->points.count / 16);
-    FOR_EACH (point, list->points)
+    const point_list_t *sampled = spread_points(checker, list, true);
+    checker_spend(checker, node->at, sampled->points.count / 16);
+    FOR_EACH (point, sampled->points)
         if (!point_is_in(point, checker->context.region))
             refuse(checker, node->at,
                    "'record' samples every point of '%s', but '%s' is outside the region around it",
@@ -83,10 +86,12 @@ void lower_record(checker_t *checker, const ast_t *node)
             refuse(checker, (*series)->value->at,
                    "a series has one value at a point, but this varies along an extra dimension. "
                    "Choose one index of it, or sum along it");
+        require_one_location(checker, (*series)->at, value,
+                             checker_format(checker, "the list '%s'", list->name), list->axes);
         lowered_add(checker, *series,
                     (lowered_t){.kind = LOWERED_REDUCE,
                                 .target = checker_add_scalar(checker, (*series)->name),
-                                .value = value});
+                                .value = interpolate_at_points(checker, *series, list, value)});
     }
 }
 
@@ -107,15 +112,20 @@ static box_t box_around(const point_list_t *list, region_t region)
 
 static void check_target(checker_t *checker, lowered_t *lowered)
 {
+    const point_list_t *list = lowered->points;
     const field_t *target = checker_field(checker, lowered->target);
-    if ((target->axes & AXES_HORIZONTAL) != AXES_HORIZONTAL)
-        refuse(checker, lowered->node->at,
-               "'%s' is assigned at listed points, so it must have the axes i and j", target->name);
+    if (list->axes & ~target->axes & ~(axes_t)AXES_K)
+        refuse(checker, lowered->node->at, "'%s' is assigned at listed points, so it must %s",
+               target->name,
+               list->form == BY_INDICES ? "have the axes i and j" : "be on cells, as they are");
 
     /* The points between those listed keep their values, so a temp must have some there. */
     lowered->mask =
         use_site_add(checker, expr_read(checker->pool, lowered->target, target),
                      lowered->node->items.count ? lowered->node->items.items[0] : lowered->node);
+    if (list->between)
+        lowered->value =
+            weigh_at_points(checker, lowered->node, list, lowered->value, lowered->mask);
     lowered_find_inputs(checker, lowered);
 }
 
@@ -129,9 +139,19 @@ static void require_points_of_target(checker_t *checker, const point_list_t *lis
         FOR_EACH (point, list->points)
             if (point->index[axis] >= size && lowered->region.along[axis].end == size)
                 refuse(checker, lowered->node->at,
-                       "the point '%s' of '%s' is on the last face along %c, but '%s' is on cells",
+                       "the point '%s' of '%s' is on or beside the last face along %c, but '%s' is "
+                       "on cells",
                        point->name, list->name, axis_letter(axis), target->name);
     }
+}
+
+/* An assignment that has nothing to do with levels is not spread over them. */
+static const point_list_t *points_of_assignment(checker_t *checker, point_list_t *list,
+                                                const lowered_t *lowered)
+{
+    axes_t axes = checker_field(checker, lowered->target)->axes | lowered->value->axes;
+    bool some_levels = range_count(lowered->region.along[AXIS_K]) < checker->domain->size[AXIS_K];
+    return spread_points(checker, list, axes & AXES_K || some_levels);
 }
 
 /* False if none of the points is in the statement's region. */
@@ -143,13 +163,13 @@ static bool confine_to_points(checker_t *checker, point_list_t *list, lowered_t 
         refuse(checker, lowered->node->at,
                "this cannot stand in an 'at' block, which holds assignments to fields, lets and "
                "'record'. Move it out; a choice between values is written 'condition ? a : b'");
-    lowered->points = list;
+    lowered->points = records ? list : points_of_assignment(checker, list, lowered);
     lowered->point_region = lowered->region;
     lowered->series = records ? find_series(checker, list, lowered->node) : -1;
-    checker_spend(checker, lowered->node->at, list->points.count / 4);
+    checker_spend(checker, lowered->node->at, lowered->points->points.count / 4);
     if (!records)
-        require_points_of_target(checker, list, lowered);
-    lowered->region = box_around(list, lowered->region);
+        require_points_of_target(checker, lowered->points, lowered);
+    lowered->region = box_around(lowered->points, lowered->region);
     if (!records)
         check_target(checker, lowered);
     return !region_is_empty(lowered->region);
