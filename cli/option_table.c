@@ -273,7 +273,7 @@ const option_t known_options[] = {
      "NAME=VALUE with a finite number, such as dt=0.5, or NAME=FILE.nc:DIMENSION",
      "override a parameter or a scalar (repeatable)"},
     {"--mesh", "FILE.nc|icosahedron:N", COMMAND_RUN | COMMAND_PLAN | COMMAND_CHECK, take_mesh,
-     "one file name, once", "an ICON, MPAS or UGRID mesh, or the built-in one"},
+     "one file name, once", "ICON, MPAS, UGRID, ESMF, SCRIP, or built in"},
     {"--device", "NAME", COMMAND_RUN | COMMAND_DOCTOR, take_device,
      "auto, cpu, cuda, opencl or hybrid", "cpu, cuda, opencl, hybrid, or auto (the default)"},
     {"--ranks", "N", COMMAND_PLAN, take_ranks, "a whole number from 1 to 2147483647",

@@ -144,9 +144,10 @@ sundog_status sundog_program_add_stage(sundog_program *program, const sundog_sta
 /* Makes runs fail at the first NaN or infinity that a stage stores, at some cost in speed. */
 sundog_status sundog_program_stop_at_nan(sundog_program *program);
 
-/* Gives the program the mesh in an ICON, MPAS or UGRID file; or, for the path "icosahedron:N", the
- * built-in sphere of 20 * 4^N triangles. The file must stay there until the runs are created.
- * Choices may follow the path, as in "m.nc,radius=3389500"; see docs/mesh-files.md. */
+/* Gives the program the mesh in an ICON, MPAS, UGRID, ESMF or SCRIP file; or, for the path
+ * "icosahedron:N", the built-in sphere of 20 * 4^N triangles. The file must stay there until the
+ * runs are created. Choices may follow the path, as in "m.nc,radius=3389500"; see
+ * docs/mesh-files.md. */
 sundog_status sundog_program_read_mesh(sundog_program *program, const char *path);
 
 /* The same with a host model's tables, which are copied. Every rank gives the same. */
@@ -364,6 +365,19 @@ sundog_status sundog_run_get_field(sundog_run *run, const char *field, const int
                                    const int end[3], double *values);
 sundog_status sundog_run_set_field(sundog_run *run, const char *field, const int begin[3],
                                    const int end[3], const double *values);
+
+/* Where a field's points lie along one axis: point (i, j, k) is at values[i * stride[0] + j *
+ * stride[1] + k * stride[2]]. On a curvilinear grid the strides along both i and j are not 0. */
+typedef struct sundog_coordinate {
+    const char *name, *units;
+    const double *values; /* NULL if the axis has only its indices */
+    ptrdiff_t stride[3];
+} sundog_coordinate;
+
+/* Gives rank 0 the coordinates that an output would give the field, and the other ranks none. They
+ * last until the next call of this function. */
+sundog_status sundog_run_get_coordinates(sundog_run *run, const char *field,
+                                         sundog_coordinate coordinates[3]);
 
 /* Finds subdomains that hold about equal sums of a field, such as a sea mask, and gives
  * this rank's, for the options of another run. */

@@ -121,7 +121,9 @@ void sundog_run_destroy(sundog_run *run)
     state_check_destroy(run->state_check);
     inputs_free(&run->inputs);
     arena_free(&run->provenance.arena);
+    arena_free(&run->provenance.lineage.arena);
     arena_free(&run->clock.arena);
+    arena_free(&run->coordinates);
     arena_free(&run->arena);
     arena_free(&run->series.arena);
     run->context->run_count--;
@@ -311,6 +313,8 @@ sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double va
     int scalar = program_find_scalar(run->program, name);
     if (scalar >= 0)
         run->engine->functions->set_scalar(run->engine, scalar, value);
+    run->provenance.lineage.scalars +=
+        XXH3_64bits_withSeed(&value, sizeof(value), (uint64_t)scalar);
     clock_forget(&run->clock);
     state_check_before_change(run->state_check, false);
     return status_of(scalar >= 0);

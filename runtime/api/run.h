@@ -35,7 +35,8 @@ struct sundog_run {
     struct {
         const char *path; /* or NULL */
         int64_t step;
-    } checkpoint; /* the last that was saved or restored */
+    } checkpoint;        /* the last that was saved or restored */
+    arena_t coordinates; /* of the last sundog_run_get_coordinates */
     text_t file_warnings;
     text_t *all_warnings; /* those and the engine's */
 };
@@ -68,6 +69,9 @@ void run_note_stop(sundog_run *run);
 /* Fails unless the forcing is right for the steps up to this one. If the run `may_stop` before it,
  * a record is not missed until it is due. */
 bool run_check_forcing(const sundog_run *run, int64_t last_step, bool may_stop);
+
+/* The run's lineage. Once the run has started, this settles it: later reads do not count. */
+const lineage_t *run_lineage(sundog_run *run);
 
 /* Collective. Reads the records that the next step needs. */
 bool run_force(sundog_run *run);

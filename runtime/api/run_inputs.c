@@ -30,6 +30,11 @@ sundog_status sundog_run_read(sundog_run *run, const char *field, const char *pa
     return SUNDOG_OK;
 }
 
+const lineage_t *run_lineage(sundog_run *run)
+{
+    return provenance_lineage(&run->provenance, &run->inputs, run->started);
+}
+
 /* ---- Forcing ---- */
 
 bool run_force(sundog_run *run)

@@ -31,14 +31,15 @@ void run_note_stop(sundog_run *run)
     run->stopped = scalar && run->engine->functions->get_scalar(run->engine, scalar) != 0;
 }
 
-static int64_t stretch_length(const sundog_run *run, int64_t last_step)
+static int64_t stretch_length(sundog_run *run, int64_t last_step)
 {
+    int64_t due = outputs_steps_until_due(&run->outputs, run->steps);
     if (run->program->stop_scalar || (run->state_check && run->steps == 0))
         return 1;
     int64_t between = steps_between_looks(run);
     int64_t count = least(last_step - run->steps, between - run->steps % between);
     count = least(count, 1 + inputs_steps_until_due(&run->inputs, run->steps + 1));
-    return least(count, outputs_steps_until_due(&run->outputs, run->steps));
+    return least(count, due);
 }
 
 static bool take_stretch(sundog_run *run, int64_t last_step)
@@ -84,6 +85,7 @@ static bool advance(sundog_run *run, int64_t steps)
         return false;
     if (!steps || run->stopped)
         return run_submit(run, SECTION_STEP, run->steps + 1, 0);
+    run_lineage(run);
     while (run->steps < last_step && !run->stopped)
         if (!take_stretch(run, last_step))
             return false;

@@ -5,6 +5,7 @@ libruntime_la_SOURCES += \
 	runtime/io/codec.c runtime/io/codec.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \
+	runtime/io/lineage.c runtime/io/lineage.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_input.c runtime/io/mesh_input.h \
 	runtime/io/mesh_place.c runtime/io/mesh_place.h \

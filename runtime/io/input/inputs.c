@@ -339,6 +339,15 @@ void inputs_keep(inputs_t *inputs, input_t input)
     LIST_PUSH(&inputs->arena, inputs->list, input);
 }
 
+bool inputs_are_forcing(const inputs_t *inputs, const ncvar_t *stored)
+{
+    FOR_EACH (input, inputs->list)
+        if (input->selection.every && input->stored.first < stored->first + stored->count &&
+            stored->first < input->stored.first + input->stored.count)
+            return true;
+    return false;
+}
+
 /* Checks the dates of the records up to a step, if the run's time follows from its steps. */
 static bool foresee_dates(const program_t *program, input_t *input, int64_t last_step)
 {

@@ -53,6 +53,9 @@ void input_free(input_t *input);
  * that the fields have changed. */
 bool input_fill(input_t *input, engine_t *engine, int64_t steps);
 
+/* Whether forcing changes any of these fields. */
+bool inputs_are_forcing(const inputs_t *inputs, const ncvar_t *stored);
+
 /* Fails if `init` plainly replaces all that was read into a field before it uses any. */
 bool inputs_check_init(const inputs_t *inputs);
 

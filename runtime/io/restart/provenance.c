@@ -178,6 +178,15 @@ uint64_t provenance_start(const provenance_t *provenance)
     return sum;
 }
 
+const lineage_t *provenance_lineage(provenance_t *provenance, const inputs_t *inputs, bool settle)
+{
+    lineage_t *lineage = &provenance->lineage;
+    if (!lineage->settled)
+        lineage_describe_job(lineage, inputs->program, provenance_start(provenance));
+    lineage->settled |= settle;
+    return lineage;
+}
+
 /* ---- In a checkpoint ---- */
 
 origin_list_t provenance_list(arena_t *arena, const provenance_t *provenance, inputs_t *inputs,
@@ -275,7 +284,7 @@ void provenance_resume(provenance_t *provenance, inputs_t *inputs, const origin_
                        int64_t step)
 {
     arena_free(&provenance->arena);
-    *provenance = (provenance_t){0};
+    *provenance = (provenance_t){.lineage = provenance->lineage};
     FOR_EACH (origin, *saved)
         if (!origin->every)
             LIST_PUSH(&provenance->arena, provenance->reads,

@@ -11,6 +11,7 @@
 #define SUNDOG_RUNTIME_IO_RESTART_PROVENANCE_H
 
 #include "runtime/io/input/inputs.h"
+#include "runtime/io/lineage.h"
 
 typedef struct origin {
     const char *field, *path, *request;
@@ -26,11 +27,12 @@ typedef struct objection {
     const char *message;
 } objection_t;
 
-/* It starts as {0}, and is freed through its arena. */
+/* It starts as {0}, and is freed through its arena and that of its lineage. */
 typedef struct provenance {
     arena_t arena;
     origin_list_t reads; /* those before `init`, other than forcing */
     LIST(objection_t) objections;
+    lineage_t lineage;
 } provenance_t;
 
 /* Collective. Reads a field and adds it to the inputs, for a run that has done `steps` steps, or
@@ -44,6 +46,9 @@ bool provenance_permits(const provenance_t *provenance, int64_t last_step);
 
 /* A digest of the values that the run started from, which all of its jobs share. */
 uint64_t provenance_start(const provenance_t *provenance);
+
+/* The lineage, with a leg for what this job has read so far, unless an earlier call settled it. */
+const lineage_t *provenance_lineage(provenance_t *provenance, const inputs_t *inputs, bool settle);
 
 /* ---- In a checkpoint ---- */
 

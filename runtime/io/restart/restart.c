@@ -52,6 +52,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
         scalars[n] = engine->functions->get_scalar(engine, n);
     origin_list_t origins =
         provenance_list(&file.arena, checkpoint->provenance, checkpoint->inputs, checkpoint->step);
+    const lineage_t *lineage = provenance_lineage(checkpoint->provenance, checkpoint->inputs, true);
     if (context->rank == 0) {
         files_create(&file, 0, checkpoint->step);
         ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
@@ -59,6 +60,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
         add_scalars(&file, program, scalars);
         add_mask_sizes(&file, program, checkpoint->mask_sizes);
         origins_write(&origins, &file);
+        ncfile_text(&file, NC_GLOBAL, LINEAGE_ATTRIBUTE, lineage_text(&file.arena, lineage));
         const char *marks = series_marks(checkpoint->series);
         if (marks[0])
             ncfile_text(&file, NC_GLOBAL, "series", marks);
@@ -147,6 +149,7 @@ bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
         checkpoint->step = saved.step;
         const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
         restore_mask_sizes(&saved.file, checkpoint->program, checkpoint->mask_sizes);
+        lineage_restore(&checkpoint->provenance->lineage, &saved.file, saved.step, "");
         clock_forget(checkpoint->inputs->clock);
         series_close(checkpoint->series);
         series_set_marks(checkpoint->series, marks);
