@@ -93,15 +93,29 @@ void copy_on_cpu(const sd_copy *copy)
     }
 }
 
+/* Keeps the rows or levels of a copy from `begin` to before `end`. */
+static void narrow(sd_copy *copy, int axis, sd_i64 begin, sd_i64 end)
+{
+    sd_i64 skipped = begin * type_size((sundog_type)copy->type);
+    copy->count[axis] = (int)(end - begin);
+    copy->to = (char *)copy->to + skipped * copy->to_stride[axis];
+    if (copy->from)
+        copy->from = (const char *)copy->from + skipped * copy->from_stride[axis];
+}
+
 sd_copy copy_slice(sd_copy copy, int first, int end, int count)
 {
     int axis = copy.count[AXIS_K] >= min_int(count, copy.count[AXIS_J]) ? AXIS_K : AXIS_J;
-    sd_i64 length = copy.count[axis], begin = length * first / count;
-    sd_i64 skipped = begin * type_size((sundog_type)copy.type);
-    copy.count[axis] = (int)(length * end / count - begin);
-    copy.to = (char *)copy.to + skipped * copy.to_stride[axis];
-    if (copy.from)
-        copy.from = (const char *)copy.from + skipped * copy.from_stride[axis];
+    sd_i64 length = copy.count[axis];
+    narrow(&copy, axis, length * first / count, length * end / count);
+    return copy;
+}
+
+sd_copy copy_part(sd_copy copy, box_t points, box_t part)
+{
+    for (int axis = AXIS_J; axis <= AXIS_K; axis++)
+        narrow(&copy, axis, part.along[axis].begin - points.along[axis].begin,
+               part.along[axis].end - points.along[axis].begin);
     return copy;
 }
 

@@ -21,6 +21,9 @@ void copy_on_cpu(const sd_copy *copy);
 /* Those from `first` to before `end` of `count` nearly equal parts of a copy on the CPU. */
 sd_copy copy_slice(sd_copy copy, int first, int end, int count);
 
+/* Of the copy of a segment with these points, the rows that `part` has. */
+sd_copy copy_part(sd_copy copy, box_t points, box_t part);
+
 /* The copy of a listed segment, whose elements have the indices in `list`. */
 typedef struct listed_copy {
     sd_listed sizes;

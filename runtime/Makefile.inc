@@ -8,6 +8,7 @@ libplanner_la_SOURCES += \
 	runtime/tasks/constant_halos.c runtime/tasks/constant_halos.h \
 	runtime/tasks/reductions.c runtime/tasks/reductions.h \
 	runtime/tasks/lines.c runtime/tasks/lines.h \
+	runtime/tasks/shares.c runtime/tasks/shares.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \

@@ -14,6 +14,9 @@ void accumulator_add(sd_accumulator *accumulator, reduction_t reduction, const d
 
 void accumulator_merge(sd_accumulator *into, const sd_accumulator *from);
 
+/* The same, while other threads merge into that accumulator too. */
+void accumulator_merge_atomically(sd_accumulator *into, const sd_accumulator *from);
+
 /* A sum is the exact sum rounded once to nearest-even, and +0 if that is zero. Among extremes, -0
  * is below +0. NaN is passed on. With no values, the results are 0, +infinity and -infinity. */
 double accumulator_value(const sd_accumulator *accumulator, reduction_t reduction);

@@ -42,6 +42,7 @@ static void start(unsigned context)
 {
     (void)context;
     woken_at = 0;
+    team_start();
     queue_count = (int)starpu_worker_get_count();
     for (int worker = 0; worker < queue_count; worker++) {
         queue_t *queue = &queues[worker];
@@ -156,7 +157,7 @@ void scheduler_share(int count, slices_function_t *function, void *job, stealing
         function(job, 0, 1);
     else if (stealing != STEAL_AS_TEAM)
         stealing_offer(starpu_worker_get_id(), count, function, job);
-    else if (!team_run(count, function, job))
+    else if (!team_run(function, job))
         scheduler_wake();
 }
 
@@ -206,7 +207,8 @@ static struct starpu_task *pop(unsigned context)
 
     starpu_worker_relax_on();
     double seen_woken_at = woken_at, microseconds = sleep_time(queue, now);
-    if (team_serve(worker) || (may_steal && steal_slice(worker)))
+    if ((queue->kind == STARPU_CPU_WORKER && team_serve(worker)) ||
+        (may_steal && steal_slice(worker)))
         queue->stole_at = starpu_timing_now();
     else if (microseconds > 0)
         sleep_a_while(queue, microseconds, seen_woken_at);

@@ -22,7 +22,8 @@ extern struct starpu_sched_policy scheduler_policy;
 /* Wakes the sleeping workers. Call it before asking StarPU for tasks or transfers. */
 void scheduler_wake(void);
 
-/* Runs on a CPU worker, and does all slices of a call, with the help of other workers. */
+/* Runs on a CPU worker, and does all slices of a call, with the help of other workers. For a team,
+ * `count` is 1 or its size. */
 void scheduler_share(int count, slices_function_t *function, void *job, stealing_t stealing);
 
 /* Runs on the worker that has done some slices of another's call. Times are starpu_timing_now's. */

@@ -5,68 +5,103 @@
 #include <stdatomic.h>
 
 enum {
-    LINGER = 40,  /* microseconds that a worker spins for its next slice */
-    SPINS = 4096, /* after which a worker that waits for another gives way to it */
-    CLOCK_SPINS = 256
+    LINGER = 100, /* microseconds that a worker spins for its next slice */
+    SPINS = 4096, /* after which a worker that waits for another takes its slice, or gives way */
+    CLOCK_SPINS = 1024
 };
 
-typedef enum { IDLE, OFFERED, TAKEN } state_t;
-
-/* A worker spins on a cache line of its own, which has all that it needs to start. */
+/* A cache line takes about 0.1 µs to pass between cores, so each has one writer, as a rule. These
+ * hold the numbers of calls. */
 typedef struct member {
-    _Alignas(128) _Atomic state_t state;
-    int slice;
-    slices_function_t *function;
-    void *job;
+    _Alignas(128) _Atomic uint64_t claimed;
+    _Alignas(128) _Atomic uint64_t done;
 } member_t;
 
-static member_t members[STARPU_NMAXWORKERS];
-static atomic_flag is_busy = ATOMIC_FLAG_INIT;
+/* Whoever claims a slice may read the call, which stays until that slice is done. */
+static struct {
+    _Alignas(128) _Atomic uint64_t number;
+    slices_function_t *function;
+    void *job;
+} call;
 
-static bool take_slice(member_t *member)
+static member_t members[STARPU_NMAXWORKERS];
+static int size, slice_of[STARPU_NMAXWORKERS];
+static _Alignas(128) atomic_flag is_busy = ATOMIC_FLAG_INIT;
+
+void team_start(void)
 {
-    state_t offered = OFFERED;
-    if (atomic_load_explicit(&member->state, memory_order_relaxed) != OFFERED ||
-        !atomic_compare_exchange_strong(&member->state, &offered, TAKEN))
+    size = 0;
+    for (int worker = 0; worker < (int)starpu_worker_get_count(); worker++)
+        if (starpu_worker_get_type(worker) == STARPU_CPU_WORKER) {
+            members[size].claimed = members[size].done = call.number;
+            slice_of[worker] = size++;
+        }
+}
+
+int team_size(void)
+{
+    return size;
+}
+
+static bool take_slice(int slice)
+{
+    member_t *member = &members[slice];
+    uint64_t number = atomic_load_explicit(&call.number, memory_order_acquire), last = number - 1;
+    if (atomic_load_explicit(&member->claimed, memory_order_relaxed) != last ||
+        !atomic_compare_exchange_strong(&member->claimed, &last, number))
         return false;
-    member->function(member->job, member->slice, member->slice + 1);
-    atomic_store_explicit(&member->state, IDLE, memory_order_release);
+    call.function(call.job, slice, slice + 1);
+    atomic_store_explicit(&member->done, number, memory_order_release);
     return true;
 }
 
-bool team_run(int count, slices_function_t *function, void *job)
+/* The loads do not depend on each other, so their cache misses overlap. */
+static bool all_are_done(uint64_t number)
 {
-    int self = starpu_worker_get_id(), workers[STARPU_NMAXWORKERS];
+    bool done = true;
+    for (int slice = 0; slice < size; slice++)
+        done &= atomic_load_explicit(&members[slice].done, memory_order_acquire) == number;
+    return done;
+}
+
+bool team_run(slices_function_t *function, void *job)
+{
+    static bool all_came = true;
+    int own = slice_of[starpu_worker_get_id()];
     while (atomic_flag_test_and_set(&is_busy))
-        if (!take_slice(&members[self]))
+        if (!take_slice(own))
             sched_yield();
-    starpu_worker_get_ids_by_type(STARPU_CPU_WORKER, workers, STARPU_NMAXWORKERS);
-    for (int slice = 0; slice < count; slice++) {
-        member_t *member = &members[workers[slice]];
-        member->slice = slice;
-        member->function = function;
-        member->job = job;
-        atomic_store_explicit(&member->state, OFFERED, memory_order_release);
-    }
-    take_slice(&members[self]);
-    bool all_came = true;
-    for (int slice = 0; slice < count; slice++)
-        all_came &= !take_slice(&members[workers[slice]]);
-    for (int slice = 0, spins = 0; slice < count; slice++)
-        while (atomic_load_explicit(&members[workers[slice]].state, memory_order_acquire) != IDLE)
-            if (++spins > SPINS)
-                sched_yield();
-    atomic_flag_clear(&is_busy);
-    return all_came;
+    call.function = function;
+    call.job = job;
+    uint64_t number = atomic_load_explicit(&call.number, memory_order_relaxed) + 1;
+    atomic_store_explicit(&call.number, number, memory_order_release);
+    take_slice(own);
+
+    /* After a call that some worker missed, there is no use in waiting for it. */
+    for (int spins = 0; all_came && spins < SPINS / size && !all_are_done(number); spins++)
+        continue;
+    bool came = true;
+    for (int slice = 0; slice < size; slice++)
+        came &= members[slice].done == number || !take_slice(slice);
+    for (int spins = 0; !all_are_done(number); spins++)
+        if (spins > SPINS)
+            sched_yield();
+    all_came = came;
+    atomic_flag_clear_explicit(&is_busy, memory_order_release);
+    return came;
 }
 
 bool team_serve(int worker)
 {
-    if (!take_slice(&members[worker]))
+    int own = slice_of[worker];
+    if (!take_slice(own))
         return false;
-    for (double last = starpu_timing_now(); starpu_timing_now() - last < LINGER;)
+    for (double last = starpu_timing_now(), now = last; now - last < LINGER;) {
+        bool worked = false;
         for (int spin = 0; spin < CLOCK_SPINS; spin++)
-            if (take_slice(&members[worker]))
-                last = starpu_timing_now();
+            worked |= take_slice(own);
+        now = starpu_timing_now();
+        last = worked ? now : last;
+    }
     return true;
 }

@@ -2,7 +2,9 @@
 
 #include "halo/pack.h"
 #include "runtime/starpu/scheduler.h"
+#include "runtime/starpu/team.h"
 #include "runtime/tasks/launch.h"
+#include "runtime/tasks/shares.h"
 
 static copy_end_t end_at(const work_t *work, int argument)
 {
@@ -29,22 +31,51 @@ static void copy_slices(void *data, int first, int end)
     }
 }
 
+typedef struct shared_copies {
+    const work_t *work;
+    shares_t of_levels, of_plane;
+} shared_copies_t;
+
+static void copy_share(void *data, int member, int end)
+{
+    (void)end;
+    const shared_copies_t *job = data;
+    const graph_t *graph = job->work->tasks->plan.graph;
+    FOR_EACH (entry, ((const pack_call_t *)job->work->subject)->copies) {
+        bool has_levels = axes_have(graph->fields.items[entry->segment->field].axes, AXIS_K);
+        box_t points = entry->segment->points;
+        box_t part = shares_confine(has_levels ? &job->of_levels : &job->of_plane, member, points);
+        if (!region_is_empty(part)) {
+            sd_copy copy = copy_part(strided_copy(job->work, entry), points, part);
+            copy_on_cpu(&copy);
+        }
+    }
+}
+
+static void copy_as_team(const work_t *work)
+{
+    const plan_t *plan = &work->tasks->plan;
+    shared_copies_t job = {work, shares_make(plan, work->block->box, team_size(), false),
+                           shares_make(plan, work->block->box, team_size(), true)};
+    scheduler_share(team_size(), copy_share, &job, STEAL_AS_TEAM);
+}
+
 /* All the workers of a rank that has host arrays wait for its one pack call. */
 static bool pack_call_on_cpu(const work_t *work)
 {
     enum { SLICE_LINES = 1024, TEST_SLICES = 3 }; /* of the cache: about 20 µs */
-    enum { TEAM_LINES = 256 };
     const tasks_t *tasks = work->tasks;
     int64_t lines = ((const pack_call_t *)work->subject)->lines;
-    stealing_t stealing = tasks->plan.as_team ? STEAL_AS_TEAM : tasks->stealing;
+    if (tasks->plan.as_team && shares_pay((double)lines)) {
+        copy_as_team(work);
+        return true;
+    }
     sliced_work_t sliced = {work, (int)(lines / SLICE_LINES)};
-    if (stealing == STEAL_AS_TEAM)
-        sliced.count = lines < TEAM_LINES ? 1 : tasks->workers->cpu_count;
-    else if (stealing == STEAL_ALWAYS)
+    if (tasks->stealing == STEAL_ALWAYS)
         sliced.count = TEST_SLICES;
-    else if (stealing == STEAL_NEVER || sliced.count < FEWEST_SLICES)
+    else if (tasks->stealing == STEAL_NEVER || sliced.count < FEWEST_SLICES)
         sliced.count = 1;
-    scheduler_share(sliced.count, copy_slices, &sliced, stealing);
+    scheduler_share(sliced.count, copy_slices, &sliced, tasks->stealing);
     return true;
 }
 

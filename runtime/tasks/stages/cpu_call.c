@@ -1,130 +1,119 @@
 #include "runtime/tasks/stages/cpu_call.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "runtime/starpu/scheduler.h"
+#include "runtime/starpu/team.h"
+#include "runtime/tasks/shares.h"
 #include "runtime/tasks/stages/subnormals.h"
 
-/* A stolen slice takes about 100 µs. One of a team's must outweigh the microsecond of a fork. */
-static const double SLICE_BYTES = 1e6, TEAM_SLICE_BYTES = 16e3;
+static const double SLICE_BYTES = 1e6; /* take about 100 µs */
 
-/* The units, of `thickness` rows or levels, are spread evenly over `count` slices. */
+/* Into slices of `thickness` rows or levels. */
 typedef struct cut {
-    int axis, thickness, units, count;
+    int axis, thickness, count;
 } cut_t;
 
-/* What one worker has done of a call. Each has its own, so that no two write to one cache line. */
-typedef struct share {
-    _Alignas(128) bool started;
-    effort_t effort;
-    sd_accumulator totals[MOST_REDUCTIONS];
-} share_t;
-
 typedef struct job {
-    const kernel_call_t *call;
-    cut_t cut;
+    kernel_call_t call;
     bool flushes;
-    share_t *shares; /* for each worker, or one if the call is not cut */
+    cut_t cut;
+    shares_t shares; /* of a team, which has no cut */
+
+    _Alignas(128) _Atomic int64_t nanoseconds;
+    _Atomic bool underflowed;
 } job_t;
 
-static cut_t cut_along(const kernel_call_t *call, int axis, double bytes, stealing_t stealing)
-{
-    const function_source_t *source = call->code->source;
-    int length = range_count(call->box.along[axis]), tile = source->launch.tile[axis];
-    if (stealing == STEAL_AS_TEAM) {
-        int thickness = axis == AXIS_J ? max_int(source->variant.rows, 1) : 1;
-        int units = (length - 1) / thickness + 1;
-        int most = min_int(units, (int)starpu_cpu_worker_get_count());
-        return (cut_t){axis, thickness, units, (int)fmin(ceil(bytes / TEAM_SLICE_BYTES), most)};
-    }
-    int thickness =
-        stealing == STEAL_ALWAYS ? 1 : tile * (int)ceil(SLICE_BYTES / bytes * length / tile);
-    int units = (length - 1) / thickness + 1;
-    return (cut_t){axis, thickness, units, units};
-}
-
-/* Where it can, a team cuts along j, so that sweeps and other kernels give a worker the same rows.
- */
 static cut_t finest_cut(const kernel_call_t *call, double bytes, stealing_t stealing)
 {
-    cut_t finest = {AXIS_J, range_count(call->box.along[AXIS_J]), 1, 1};
-    if (stealing == STEAL_NEVER || (stealing == STEAL_AUTO && bytes < FEWEST_SLICES * SLICE_BYTES))
+    cut_t finest = {AXIS_J, range_count(call->box.along[AXIS_J]), 1};
+    if (stealing != STEAL_ALWAYS && (stealing != STEAL_AUTO || bytes < FEWEST_SLICES * SLICE_BYTES))
         return finest;
     for (int axis = AXIS_K; axis >= AXIS_J; axis--) {
-        cut_t cut = call->code->source->launch.tile[axis] ? cut_along(call, axis, bytes, stealing)
-                                                          : (cut_t){0};
-        if (cut.count + (stealing == STEAL_AS_TEAM) > finest.count && cut.count > 1)
-            finest = cut;
+        int length = range_count(call->box.along[axis]);
+        int tile = call->code->source->launch.tile[axis];
+        if (!tile)
+            continue;
+        int thickness =
+            stealing == STEAL_ALWAYS ? 1 : tile * (int)ceil(SLICE_BYTES / bytes * length / tile);
+        int count = (length - 1) / thickness + 1;
+        if (count > finest.count)
+            finest = (cut_t){axis, thickness, count};
     }
     return finest;
 }
 
-static range_t slices_of(range_t all, cut_t cut, int first, int end)
+/* The modes and flags of floating point are each thread's own. Other slices, and the calls on other
+ * ranges of rows, add to the same accumulators meanwhile. */
+static void compute_box(job_t *job, box_t box)
 {
-    int64_t low = (int64_t)cut.units * first / cut.count * cut.thickness;
-    int64_t high = (int64_t)cut.units * end / cut.count * cut.thickness;
-    return range_make(all.begin + (int)low, end < cut.count ? all.begin + (int)high : all.end, 1);
-}
-
-/* The modes and flags of floating point are each thread's own. */
-static void do_slices(void *data, int first, int end)
-{
-    const job_t *job = data;
-    const kernel_t *kernel = job->call->kernel;
-    share_t *share = &job->shares[job->cut.count > 1 ? starpu_worker_get_id() : 0];
-    if (!share->started) {
-        share->started = true;
-        share->effort = (effort_t){0};
-        memset(share->totals, 0, sizeof(sd_accumulator) * (size_t)kernel->reductions.count);
-    }
-    void *arrays[kernel->fields.count + MOST_REDUCTIONS];
-    memcpy(arrays, job->call->arrays, sizeof(void *) * (size_t)kernel->fields.count);
-    for (int n = 0; n < kernel->reductions.count; n++)
-        arrays[kernel->fields.count + n] = &share->totals[n];
-    kernel_call_t call = *job->call;
+    kernel_call_t call = job->call;
+    int fields = call.kernel->fields.count, reductions = call.kernel->reductions.count;
+    void *arrays[fields + MOST_REDUCTIONS];
+    sd_accumulator totals[MOST_REDUCTIONS];
+    memcpy(arrays, call.arrays, sizeof(void *) * (size_t)fields);
+    for (int n = 0; n < reductions; n++)
+        arrays[fields + n] = memset(&totals[n], 0, sizeof(sd_accumulator));
     call.arrays = arrays;
-    call.box.along[job->cut.axis] = slices_of(call.box.along[job->cut.axis], job->cut, first, end);
+    call.box = box;
 
     if (job->flushes)
         subnormals_flush(true);
     subnormals_forget();
-    double start = starpu_timing_now();
     launch_on_cpu(&call);
-    share->effort.seconds += 1e-6 * (starpu_timing_now() - start);
-    share->effort.underflowed |= subnormals_met();
+    if (subnormals_met())
+        job->underflowed = true;
     if (job->flushes)
         subnormals_flush(false);
+    for (int n = 0; n < reductions; n++)
+        accumulator_merge_atomically(job->call.arrays[fields + n], &totals[n]);
 }
 
-/* The calls on a block's ranges of rows add to the same accumulators, side by side. */
-static void merge_share(const kernel_call_t *call, const share_t *share)
+static void do_slices(void *data, int first, int end)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    for (int n = 0; n < call->kernel->reductions.count; n++)
-        accumulator_merge(call->arrays[call->kernel->fields.count + n], &share->totals[n]);
-    pthread_mutex_unlock(&lock);
+    job_t *job = data;
+    box_t box = job->call.box;
+    range_t *range = &box.along[job->cut.axis];
+    if (end < job->cut.count)
+        range->end = range->begin + end * job->cut.thickness;
+    range->begin += first * job->cut.thickness;
+    double start = starpu_timing_now();
+    compute_box(job, box);
+    job->nanoseconds += (int64_t)(1e3 * (starpu_timing_now() - start));
 }
 
-effort_t cpu_call(const kernel_call_t *call, double bytes, stealing_t stealing, bool flushes)
+static void do_share(void *data, int member, int end)
 {
-    cut_t cut = finest_cut(call, bytes, stealing);
-    int count = cut.count > 1 ? (int)starpu_worker_get_count() : 1;
-    share_t shares[count];
-    for (int n = 0; n < count; n++)
-        shares[n].started = false;
-    scheduler_share(cut.count, do_slices, &(job_t){call, cut, flushes, shares}, stealing);
+    (void)end;
+    job_t *job = data;
+    box_t box = shares_confine(&job->shares, member, job->call.box);
+    if (!region_is_empty(box))
+        compute_box(job, box);
+}
 
-    effort_t effort = {0};
-    for (const share_t *share = shares; share < shares + count; share++) {
-        if (!share->started)
-            continue;
-        effort.seconds += share->effort.seconds;
-        effort.underflowed |= share->effort.underflowed;
-        if (kernel_reduces(call->kernel))
-            merge_share(call, share);
+/* Each row takes at least a cache line in each array. */
+static bool team_pays(const kernel_call_t *call, double bytes)
+{
+    double rows =
+        (double)range_count(call->box.along[AXIS_J]) * range_count(call->box.along[AXIS_K]);
+    return axes_have(call->kernel->axes, AXIS_J) &&
+           shares_pay(fmax(bytes / LINE_BYTES, rows * call->kernel->fields.count));
+}
+
+effort_t cpu_call(const work_t *work, const kernel_call_t *call, double bytes, stealing_t stealing,
+                  bool flushes)
+{
+    job_t job = {.call = *call, .flushes = flushes};
+    if (stealing == STEAL_AS_TEAM && team_pays(call, bytes)) {
+        bool whole_columns =
+            kernel_is_sweep(call->kernel) || !axes_have(call->kernel->axes, AXIS_K);
+        job.shares = shares_make(&work->tasks->plan, work->block->box, team_size(), whole_columns);
+        double start = starpu_timing_now();
+        scheduler_share(team_size(), do_share, &job, stealing);
+        return (effort_t){1e-6 * team_size() * (starpu_timing_now() - start), job.underflowed};
     }
-    return effort;
+    job.cut = finest_cut(call, bytes, stealing);
+    scheduler_share(job.cut.count, do_slices, &job, stealing);
+    return (effort_t){1e-9 * (double)job.nanoseconds, job.underflowed};
 }

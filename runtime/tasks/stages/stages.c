@@ -47,7 +47,7 @@ static void call_on_cpu(const work_t *work, turn_t *turn, const kernel_call_t *c
     bool flushes = tasks->plan.target.fast_math && !kernel_reduces(call->kernel);
     bool on_strip = work->piece && 2 * region_count(*work->piece) < region_count(work->block->box);
     bool paced = !turn->timed && !on_strip && region_count(call->box) >= FEWEST_TIMED_POINTS;
-    effort_t effort = cpu_call(call, node_bytes(tasks->plan.graph, turn->node, call->box),
+    effort_t effort = cpu_call(work, call, node_bytes(tasks->plan.graph, turn->node, call->box),
                                tasks->plan.as_team ? STEAL_AS_TEAM
                                : turn->timed       ? STEAL_NEVER
                                                    : tasks->stealing,
