@@ -38,7 +38,7 @@ void team_start(void)
         }
 }
 
-int team_size(void)
+int team_members(void)
 {
     return size;
 }

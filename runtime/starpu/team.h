@@ -12,7 +12,7 @@
 /* Comes before the workers start. */
 void team_start(void);
 
-int team_size(void);
+int team_members(void);
 
 /* Runs on a CPU worker, and returns when each slice has been done once. False if some worker was
  * not there for its own. */

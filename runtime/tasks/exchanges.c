@@ -151,7 +151,7 @@ static const channel_t *open_channel(tasks_t *tasks, exchange_plan_t *plan,
     channel->tag = first_tag + TAGS_PER_PAIR * pair + (message->from < message->to ? 2 : 0);
     bool pinned = channel->from_rank != channel->to_rank && !tasks->exchanges->direct;
     for (int turn = 0; turn < 2; turn++)
-        channel->buffers[turn] = buffer_create(tasks, message->bytes, pinned);
+        channel->buffers[turn] = buffer_of_plan(tasks, message->bytes, pinned);
     LIST_PUSH(&tasks->arena, plan->channels, channel);
     return channel;
 }

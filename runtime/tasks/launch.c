@@ -173,5 +173,5 @@ bool launch_listed_copy(const tasks_t *tasks, const listed_copy_t *copy, void *s
                          .threads = {threads, 1, 1}};
     gpu_argument_t arguments[] = {GPU_VALUE(copy->sizes), GPU_ARRAY(copy->array),
                                   GPU_ARRAY(copy->message), GPU_ARRAY(copy->list)};
-    return gpu_launch(tasks->modules->copy, &shape, arguments, COUNT_OF(arguments), stream);
+    return gpu_launch(tasks->modules->copy_listed, &shape, arguments, COUNT_OF(arguments), stream);
 }

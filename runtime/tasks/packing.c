@@ -55,9 +55,9 @@ static void copy_share(void *data, int member, int end)
 static void copy_as_team(const work_t *work)
 {
     const plan_t *plan = &work->tasks->plan;
-    shared_copies_t job = {work, shares_make(plan, work->block->box, team_size(), false),
-                           shares_make(plan, work->block->box, team_size(), true)};
-    scheduler_share(team_size(), copy_share, &job, STEAL_AS_TEAM);
+    shared_copies_t job = {work, shares_make(plan, work->block->box, team_members(), false),
+                           shares_make(plan, work->block->box, team_members(), true)};
+    scheduler_share(team_members(), copy_share, &job, STEAL_AS_TEAM);
 }
 
 /* All the workers of a rank that has host arrays wait for its one pack call. */

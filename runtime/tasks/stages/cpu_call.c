@@ -108,10 +108,11 @@ effort_t cpu_call(const work_t *work, const kernel_call_t *call, double bytes, s
     if (stealing == STEAL_AS_TEAM && team_pays(call, bytes)) {
         bool whole_columns =
             kernel_is_sweep(call->kernel) || !axes_have(call->kernel->axes, AXIS_K);
-        job.shares = shares_make(&work->tasks->plan, work->block->box, team_size(), whole_columns);
+        job.shares =
+            shares_make(&work->tasks->plan, work->block->box, team_members(), whole_columns);
         double start = starpu_timing_now();
-        scheduler_share(team_size(), do_share, &job, stealing);
-        return (effort_t){1e-6 * team_size() * (starpu_timing_now() - start), job.underflowed};
+        scheduler_share(team_members(), do_share, &job, stealing);
+        return (effort_t){1e-6 * team_members() * (starpu_timing_now() - start), job.underflowed};
     }
     job.cut = finest_cut(call, bytes, stealing);
     scheduler_share(job.cut.count, do_slices, &job, stealing);
