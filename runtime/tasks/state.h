@@ -84,6 +84,7 @@ typedef struct tasks {
     struct host_model *host; /* or NULL */
     struct ranges *ranges;   /* or NULL */
     struct snapshots *snapshots;
+    struct deliveries *deliveries;
     struct nonfinite *nonfinite;
     failure_check_t failure_check;
 
