@@ -22,6 +22,7 @@ libruntime_la_SOURCES += \
 	runtime/api/doctor.c \
 	runtime/api/doctor_advice.c runtime/api/doctor_advice.h \
 	runtime/api/mesh.c \
+	runtime/api/point_map.c runtime/api/point_map.h \
 	runtime/api/profile.c \
 	runtime/api/program.c \
 	runtime/api/run.c runtime/api/run.h \
@@ -31,6 +32,7 @@ libruntime_la_SOURCES += \
 	runtime/api/run_inputs.c \
 	runtime/api/run_steps.c \
 	runtime/api/state_check.c runtime/api/state_check.h \
+	runtime/api/state_gains.c runtime/api/state_gains.h \
 	runtime/api/weigh.c runtime/api/weigh.h \
 	runtime/gpu/cuda.c \
 	runtime/gpu/cuda_aware_mpi.c runtime/gpu/cuda_aware_mpi.h \

@@ -136,3 +136,10 @@ void box_copy(double *to, box_t to_box, const double *from, box_t from_box, box_
                from + box_position(from_box, row.begin, j, k),
                sizeof(double) * (size_t)range_count(row));
 }
+
+bool region_has_point(const region_t *region, const int point[AXIS_COUNT])
+{
+    return range_has(region->along[AXIS_I], point[AXIS_I]) &&
+           range_has(region->along[AXIS_J], point[AXIS_J]) &&
+           range_has(region->along[AXIS_K], point[AXIS_K]);
+}

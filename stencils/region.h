@@ -108,6 +108,7 @@ region_t region_project(region_t region, axes_t axes);
 
 bool region_is_empty(region_t region);
 int64_t region_count(region_t region);
+bool region_has_point(const region_t *region, const int point[AXIS_COUNT]);
 bool region_covers(region_t outer, region_t inner);
 region_t region_intersect(region_t a, region_t b);
 box_t region_hull(region_t a, region_t b);

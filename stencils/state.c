@@ -1,5 +1,7 @@
 #include "stencils/state.h"
 
+#include <math.h>
+
 #include "stencils/access.h"
 
 /* A region of a variable that the step may assign. */
@@ -57,21 +59,110 @@ static void note_assignment(analysis_t *analysis, int variable, region_t region)
     LIST_PUSH(&analysis->scratch, analysis->assigned[variable], {region, false});
 }
 
-static void find_assignments(analysis_t *analysis, const statement_list_t *statements)
+static bool uses(const dag_t *dag, operation_t op)
+{
+    FOR_EACH (term, dag->terms)
+        if (term->expr->op == op)
+            return true;
+    return false;
+}
+
+/* A hand-written stage may do anything, and a list of points is a choice of its own. */
+static void note_choices(analysis_t *analysis, const statement_t *statement, bool in_branch,
+                         state_variable_t *target)
+{
+    dag_t dag = statement_dag(&analysis->scratch, &analysis->program->pool, statement);
+    target->chooses |= in_branch || statement->mask || uses(&dag, OP_SELECT) ||
+                       statement->kind == STATEMENT_CALL || statement->kind == STATEMENT_POINTS;
+    target->tests_for_nan |= uses(&dag, OP_ISNAN);
+}
+
+static void find_assignments(analysis_t *analysis, const statement_list_t *statements,
+                             bool in_branch)
 {
     FOR_EACH (statement, *statements) {
-        find_assignments(analysis, &statement->prelude);
-        find_assignments(analysis, &statement->body);
-        find_assignments(analysis, &statement->otherwise);
+        find_assignments(analysis, &statement->prelude, in_branch);
+        find_assignments(analysis, &statement->body, in_branch || statement->kind == STATEMENT_IF);
+        find_assignments(analysis, &statement->otherwise, true);
         if (statement->kind == STATEMENT_SWEEP)
             continue;
         accesses_t variables = variables_of(analysis, statement);
         FOR_EACH (target, variables.writes) {
             note_assignment(analysis, *target,
                             region_assigned(analysis->program, statement, *target));
+            note_choices(analysis, statement, in_branch, &analysis->state.items[*target]);
             FOR_EACH (source, variables.reads)
                 LIST_PUSH(analysis->arena, analysis->state.items[*target].sources, *source);
         }
+    }
+}
+
+/* ---- The bulk of a field ---- */
+
+static bulk_t find_bulk(analysis_t *analysis, int field)
+{
+    const program_t *program = analysis->program;
+    box_t all = domain_points(&program->domain, program->fields.items[field].axes);
+    bulk_t bulk = {.region = all};
+    FOR_EACH (assigned, analysis->assigned[field]) {
+        if (2 * region_count(assigned->region) > region_count(all))
+            bulk.region = region_intersect(bulk.region, assigned->region);
+        else
+            LIST_PUSH(analysis->arena, bulk.edges, assigned->region);
+    }
+    return bulk.edges.count < analysis->assigned[field].count ? bulk : (bulk_t){.region = all};
+}
+
+bool bulk_has(const bulk_t *bulk, const int point[AXIS_COUNT])
+{
+    FOR_EACH (edge, bulk->edges)
+        if (region_has_point(edge, point))
+            return false;
+    return region_has_point(&bulk->region, point);
+}
+
+int64_t bulk_least_size(const bulk_t *bulk)
+{
+    int64_t size = region_count(bulk->region);
+    FOR_EACH (edge, bulk->edges)
+        size -= region_count(region_intersect(*edge, bulk->region));
+    return size;
+}
+
+/* ---- How fields start ---- */
+
+static bool is_unset(const analysis_t *analysis, const expr_t *value)
+{
+    switch (value->op) {
+    case OP_CONSTANT: return isnan(value->value);
+    case OP_SCALAR: return isnan(analysis->program->scalars.items[value->symbol].first_value);
+    case OP_READ: return analysis->state.items[value->symbol].start == START_UNSET;
+    case OP_ROUND: return is_unset(analysis, value->operands[0]);
+    default: return false;
+    }
+}
+
+static state_start_t start_after(const analysis_t *analysis, const statement_t *assignment)
+{
+    const expr_t *value = assignment->value, *const *choices = value->operands + 1;
+    bool whole = statement_assigns_all(analysis->program, assignment);
+    if (whole && value->op == OP_CONSTANT && isinf(value->value))
+        return START_INFINITE;
+    bool unset =
+        is_unset(analysis, value) ||
+        (!whole && !value->axes && analysis->state.items[assignment->target].start == START_UNSET);
+    for (int n = 0; n < 2 && value->op == OP_SELECT; n++)
+        unset |= is_unset(analysis, choices[n]) && !choices[1 - n]->axes;
+    return unset ? START_UNSET : START_COMPUTED;
+}
+
+static void find_starts(analysis_t *analysis, const statement_list_t *statements)
+{
+    FOR_EACH (statement, *statements) {
+        find_starts(analysis, &statement->body);
+        find_starts(analysis, &statement->otherwise);
+        if (statement->kind == STATEMENT_ASSIGN)
+            analysis->state.items[statement->target].start = start_after(analysis, statement);
     }
 }
 
@@ -135,7 +226,10 @@ state_t state_find(arena_t *arena, program_t *program)
                            .state = {ARENA_NEW(arena, state_variable_t, count), count, count}};
     analysis.assigned =
         arena_allocate(&analysis.scratch, sizeof(*analysis.assigned) * (size_t)count);
-    find_assignments(&analysis, &program->sections[SECTION_STEP]);
+    find_assignments(&analysis, &program->sections[SECTION_STEP], false);
+    for (int field = 0; field < program->fields.count; field++)
+        analysis.state.items[field].bulk = find_bulk(&analysis, field);
+    find_starts(&analysis, &program->sections[SECTION_INIT]);
     follow(&analysis, &program->sections[SECTION_STEP]);
     arena_free(&analysis.scratch);
     return analysis.state;
@@ -161,4 +255,29 @@ bool *state_upstream(arena_t *arena, const state_t *state, int variable, bool *f
     bool *seen = ARENA_NEW(arena, bool, state->count);
     *feeds_back = !search(state, variable, seen, ARENA_NEW(arena, bool, state->count));
     return seen;
+}
+
+/* Whether `field` flows into this variable through assignments that have no choice. A NaN that
+ * comes back to its own field in that way stays there for ever. */
+static bool surely_follows(const state_t *state, int variable, int field, bool *seen)
+{
+    if (seen[variable] || state->items[variable].chooses)
+        return false;
+    seen[variable] = true;
+    FOR_EACH (source, state->items[variable].sources)
+        if (*source == field || surely_follows(state, *source, field, seen))
+            return true;
+    return false;
+}
+
+bool state_may_be_unset(const state_t *state, int field)
+{
+    const state_variable_t *variable = &state->items[field];
+    if (variable->start != START_UNSET &&
+        !(variable->start == START_GIVEN && variable->tests_for_nan))
+        return false;
+    arena_t scratch = {0};
+    bool stays = surely_follows(state, field, field, ARENA_NEW(&scratch, bool, state->count));
+    arena_free(&scratch);
+    return !stays;
 }

@@ -1,11 +1,8 @@
 /* The state check finds a run that has blown up: one whose state, which is what later steps read,
  * has gained NaNs or infinities.
  *
- * Models also use NaN on purpose, as a mask of land or of missing values. So the engine maps the
- * points that are not finite when the steps start, and again after step 1. A field may keep those.
- * It may also take on the whole mask of a field that flows into it, as an older time level or a
- * running mean does, and the missing values of what is read into it from a file. Any other point
- * is a gain. A field that step 1 fills with NaNs altogether has no mask, but has blown up. */
+ * The engine maps the points that are not finite when the steps start, after step 1, and at each
+ * check. This module decides when, and for which fields; state_gains.h compares the maps. */
 #ifndef SUNDOG_RUNTIME_API_STATE_CHECK_H
 #define SUNDOG_RUNTIME_API_STATE_CHECK_H
 

@@ -19,8 +19,10 @@ libruntime_la_SOURCES += \
 	runtime/io/cf/atlas.c runtime/io/cf/atlas.h \
 	runtime/io/cf/attributes.c runtime/io/cf/attributes.h \
 	runtime/io/cf/decoding.c runtime/io/cf/decoding.h \
+	runtime/io/cf/labels.c runtime/io/cf/labels.h \
 	runtime/io/cf/line.c runtime/io/cf/line.h \
 	runtime/io/cf/load.c runtime/io/cf/load.h \
+	runtime/io/cf/staggering.c runtime/io/cf/staggering.h \
 	runtime/io/cf/surface.c runtime/io/cf/surface.h \
 	runtime/io/cf/variable.c runtime/io/cf/variable.h \
 	runtime/io/hdf5/format.c runtime/io/hdf5/format.h \

@@ -131,12 +131,6 @@ static int add_temporary(nan_pass_t *pass, axes_t axes)
     return program->fields.count - 1;
 }
 
-static int add_scalar(program_t *program, double first_value)
-{
-    LIST_PUSH(&program->arena, program->scalars, {.name = NAME, .first_value = first_value});
-    return program->scalars.count - 1;
-}
-
 /* A statement that covers the whole of some axes, and is shown as part of the latest one. */
 static statement_t make_statement(const nan_pass_t *pass, statement_kind_t kind, int target,
                                   const expr_t *value, axes_t axes)
@@ -308,8 +302,9 @@ static void reduce_findings(nan_pass_t *pass)
         if (!pass->marking[axes])
             continue;
         pass->marking[axes] = false;
-        statement_t reduce = make_statement(pass, STATEMENT_REDUCE, add_scalar(program, 0),
-                                            read_of(pass, pass->marks[axes]), axes);
+        statement_t reduce =
+            make_statement(pass, STATEMENT_REDUCE, program_add_scalar(program, NAME, 0),
+                           read_of(pass, pass->marks[axes]), axes);
         reduce.reduction = REDUCE_MINVAL;
         reduce.axes = axes;
         append(pass, reduce);
@@ -364,8 +359,8 @@ static statement_list_t instrument_list(nan_pass_t *pass, statement_list_t state
 bool nan_check_add(program_t *program)
 {
     nan_check_t *nan_check = program->nan_check;
-    nan_check->finding = add_scalar(program, INFINITY);
-    nan_check->step = add_scalar(program, 0);
+    nan_check->finding = program_add_scalar(program, NAME, INFINITY);
+    nan_check->step = program_add_scalar(program, NAME, 0);
     for (int section = SECTION_INIT; section <= SECTION_STEP; section++) {
         nan_pass_t pass = {.program = program};
         program->sections[section] = instrument_list(&pass, program->sections[section]);

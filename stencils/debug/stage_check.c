@@ -132,17 +132,17 @@ static bool result_stays(const check_t *check, const trial_array_t *output,
                          const int point[AXIS_COUNT], int decoy, int64_t count)
 {
     int status = 0;
-    return trial_run(&check->trial, (decoys_t){decoy, check->base, count}, &status) && !status &&
-           same_bits(trial_value(output, point), *result_at(output, point));
+    return trial_run(&check->trial, (decoys_t){decoy, check->base, .count = count}, &status) &&
+           !status && same_bits(trial_value(output, point), *result_at(output, point));
 }
 
 static const char *why_not_readable(const trial_t *trial, const trial_array_t *array,
                                     const int place[AXIS_COUNT], const int offset[AXIS_COUNT])
 {
-    if (array->access->mode == SUNDOG_WRITE && box_has_point(&array->own, place))
+    if (array->access->mode == SUNDOG_WRITE && region_has_point(&array->own, place))
         return ", which it declares SUNDOG_WRITE";
     if (!offset[AXIS_I] || !domain_is_indirect(trial->patch->call->domain, array->axes))
-        return box_has_point(&array->declared, place) && array->access->no_corners
+        return region_has_point(&array->declared, place) && array->access->no_corners
                    ? ", though it declares no_corners"
                    : ", further than it declares";
     return place[AXIS_I] == -1 ? ", through an empty slot"
@@ -267,20 +267,23 @@ box_t stage_check_column(box_t box, int64_t n)
 
 /* ---- One call ---- */
 
-static bool is_given_nans(const trial_t *trial)
+/* Whether the stage's own data has such a value, as fpclassify names it. */
+static bool is_given(const trial_t *trial, int kind)
 {
-    FOR_EACH (array, trial->arrays)
+    FOR_EACH (array, trial->arrays) {
+        const sundog_array *given = &trial->patch->arrays[array - trial->arrays.items];
         FOR_EACH_POINT (point, array->declared)
-            if (isnan(trial_given(array, point)) &&
-                !trial_is_marked(array->access->type, trial_given(array, point)))
+            if (fpclassify(element_load(array->access->type, given->data,
+                                        stage_array_position(given, point))) == kind)
                 return true;
+    }
     return false;
 }
 
 /* In single precision, a GPU's arithmetic may drop the mark and leave a plain NaN. */
 static bool shows_decoys(const trial_t *trial)
 {
-    bool plain_nans = false;
+    bool plain_nans = false, infinities = false;
     FOR_EACH (array, trial->arrays) {
         if (trial_find_stray_write(array) >= 0)
             return true;
@@ -291,9 +294,11 @@ static bool shows_decoys(const trial_t *trial)
             if (trial_is_marked(array->access->type, result))
                 return true;
             plain_nans |= array->access->type == SUNDOG_F32 && isnan(result);
+            infinities |= isinf(result) != 0;
         }
     }
-    return plain_nans && !is_given_nans(trial);
+    return (plain_nans && !is_given(trial, FP_NAN)) ||
+           (infinities && !is_given(trial, FP_INFINITE));
 }
 
 bool stage_check_once(const stage_patch_t *patch, const stage_version_t *version, int *status)
@@ -301,7 +306,7 @@ bool stage_check_once(const stage_patch_t *patch, const stage_version_t *version
     trial_t trial;
     stage_fault_t fault = {0};
     bool ran = trial_create(&trial, patch, version, patch->box, NARROW_MARGIN) &&
-               trial_run(&trial, (decoys_t){0}, status);
+               trial_run(&trial, (decoys_t){.infinities = true}, status);
     if (ran) {
         keep_results(&trial);
         if (*status || shows_decoys(&trial))

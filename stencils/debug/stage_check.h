@@ -27,7 +27,7 @@ box_t stage_check_column(box_t box, int64_t n);
 /* The next two take the place of a call on the patch, and leave its results there. */
 
 /* Calls the stage just once, unless a decoy shows in the results or the status is not 0. So it
- * misses a read whose value is only compared, and that of an integer. */
+ * misses the read of an integer, and of a value that only decides a condition. */
 bool stage_check_once(const stage_patch_t *patch, const stage_version_t *version, int *status);
 
 /* Also requires the same results from each call, in single columns, and from every version. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <xxhash.h>
 
 #include "stencils/access.h"
 
@@ -35,13 +36,6 @@ bool trial_is_marked(sundog_type type, double value)
 }
 
 /* ---- Arrays ---- */
-
-bool box_has_point(const box_t *box, const int point[AXIS_COUNT])
-{
-    return range_has(box->along[AXIS_I], point[AXIS_I]) &&
-           range_has(box->along[AXIS_J], point[AXIS_J]) &&
-           range_has(box->along[AXIS_K], point[AXIS_K]);
-}
 
 static size_t element_size(const trial_array_t *array)
 {
@@ -89,7 +83,7 @@ int64_t trial_find_stray_write(const trial_array_t *array)
             n += STRETCH - 1;
         else if (memcmp(now + at, before + at, size) != 0 &&
                  !(array->results && trial_locate(array, n, point) &&
-                   box_has_point(&array->own, point)))
+                   region_has_point(&array->own, point)))
             return n;
     }
     return -1;
@@ -198,6 +192,16 @@ static void fill_with_decoy(const trial_array_t *array, int64_t begin, int64_t e
         memcpy(start + done, start, done < bytes - done ? done : bytes - done);
 }
 
+/* The choice is scattered, so that a row or a column of any stride meets all three values. */
+static void scatter_infinities(const trial_array_t *array)
+{
+    for (int64_t n = 0; n < array->length && array->access->type != SUNDOG_I32; n++) {
+        uint64_t choice = XXH3_64bits(&n, sizeof(n)) % 4;
+        if (choice < 2)
+            element_store(array->access->type, array->given, n, choice ? INFINITY : -INFINITY);
+    }
+}
+
 /* For a point of the declared box. */
 static bool may_read(const trial_array_t *array, const int point[AXIS_COUNT])
 {
@@ -217,6 +221,8 @@ static void fill_array(const trial_array_t *array, const sundog_array *source, d
                                                    : array->length;
     fill_with_decoy(array, 0, count, decoys.first);
     fill_with_decoy(array, count, array->length, decoys.rest);
+    if (decoys.infinities)
+        scatter_infinities(array);
     ptrdiff_t size = (ptrdiff_t)element_size(array);
     FOR_EACH_POINT (point, array->declared)
         if (may_read(array, point))

@@ -47,6 +47,7 @@ void trial_destroy(trial_t *trial);
 typedef struct decoys {
     int first, rest;
     int64_t count;
+    bool infinities; /* replace half of the real ones, since fmin, fmax and comparisons drop NaNs */
 } decoys_t;
 
 /* Gives the stage's status. Fails only if the device does. */
@@ -64,7 +65,5 @@ int64_t trial_find_stray_write(const trial_array_t *array);
 
 /* The point at a position in the array. False if that is in the padding. */
 bool trial_locate(const trial_array_t *array, int64_t position, int point[AXIS_COUNT]);
-
-bool box_has_point(const box_t *box, const int point[AXIS_COUNT]);
 
 #endif

@@ -14,7 +14,15 @@ extern "C" {
 #define FORMULA static inline
 #endif
 
-typedef enum formula { SCALE, LOPSIDED, DIAGONAL, VERTICAL, SINGLE, FORMULA_COUNT } formula_t;
+typedef enum formula {
+    SCALE,
+    LOPSIDED,
+    DIAGONAL,
+    VERTICAL,
+    LARGER,
+    SINGLE,
+    FORMULA_COUNT
+} formula_t;
 
 /* A sundog_block with nothing behind pointers but the fields, so that a kernel can take it. */
 typedef struct call {
@@ -43,6 +51,10 @@ FORMULA void formula_apply(const call_t *call, int i, int j, int k)
     case VERTICAL:
         HERE(double, 1) = HERE(double, 1) / 3 + SOURCE(double, 0, 0, -1) * HERE(double, 2) +
                           SOURCE(double, 1, 0, 1) * HERE(double, 3);
+        break;
+    case LARGER:
+        HERE(double, 1) =
+            SOURCE(double, 1, 0, 0) > HERE(double, 0) ? SOURCE(double, 1, 0, 0) : HERE(double, 0);
         break;
     default:
         HERE(float, 1) = SOURCE(float, -1, 0, 0) * 0.3F + SOURCE(float, 0, 1, 0) * (float)gain +

@@ -273,6 +273,13 @@ static void a_function_for_the_gpu_alone(void)
     stage.accesses = accesses;
     stage.cpu = NULL;
     fails_in(SMALL, stage, FIRST_CALL, "reads a[i-2, j, k], further than it declares");
+
+    /* A NaN is never the larger of two values. */
+    stage = stage_plain(LARGER);
+    accesses[0] = (sundog_access){.field = "a", .mode = SUNDOG_READ};
+    stage.accesses = accesses;
+    stage.cpu = NULL;
+    fails_in(SMALL, stage, FIRST_CALL, "reads a[i+1, j, k], further than it declares");
 }
 
 static int triple(const sundog_block *block)

@@ -165,6 +165,27 @@ static void state_gains_a_nan(void)
     model_destroy(model);
 }
 
+/* A host model that ends with an acquire has no later check. */
+static void small_run_is_checked_at_each_acquire(void)
+{
+    if (skipped_if(rank_count > 1, "it wraps a whole field"))
+        return;
+    double a[10][12] = {0};
+    const sundog_host_array array = {.field = "a", .data = a};
+    model_t model = model_create(PRELUDE "step { a = a + 1 / (step_number - 30) }", NULL, 0,
+                                 (sundog_run_options){.arrays = &array, .array_count = 1});
+    for (int step = 1; step <= 30; step++) {
+        SUCCEEDS(sundog_run_release(model.run, NULL));
+        SUCCEEDS(sundog_run_advance(model.run, 1));
+        sundog_status status = sundog_run_acquire(model.run, NULL, SUNDOG_READ_WRITE);
+        if (step < 30)
+            SUCCEEDS(status);
+        else
+            FAILS(status, "by step 30");
+    }
+    model_destroy(model);
+}
+
 static void program_ends_its_run(void)
 {
     model_t model =
@@ -197,6 +218,7 @@ int main(void)
                             TEST(agreement_spreads_a_message),
                             TEST(run_too_large_for_memory),
                             TEST(state_gains_a_nan),
+                            TEST(small_run_is_checked_at_each_acquire),
                             TEST(program_ends_its_run),
                             TEST(context_still_works)};
     return harness_run(tests, COUNT(tests));

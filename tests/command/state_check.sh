@@ -72,6 +72,22 @@ judge 1 'a = land' 'a = a - sum(a)' --steps 1
 judge 1 'b = 0 / 0' 'b = b + 1; a = a + 1 / (step_number - 3)'
 judge 1 '' 'a = a + 1; s = s * 1e100'
 has err "scalar 's', which is infinite"
+# Nor may it be all that the step computes, though it is there from the start or from step 1.
+judge 1 'a = b / c' 'a = i > 0 ? a + 1 : 0'
+has err "field 'a', at 24 of its 32 points"
+judge 1 'a = sqrt(-1)' 'b = a + 1; a = b'
+judge 1 'b = 0 / 0' 'a = a + b'
+judge 1 '' 'on i[1:] { a = a + b / c }' --steps 1
+judge 1 '' 'a = a + b / c; on i[0] { a = 1 }; on j[-1] { a = 2 }'
+run_on 2 1 p.stencil
+has err "field 'a', at 18 of its 32 points"
+# NaN may stand for a value that is yet to come.
+judge 0 'a = 0 / 0' 'a = b > 9 ? 0 : a + 1' --checkpoint unset.nc
+run 0 p.stencil --reference --steps 7 --restart unset.nc
+judge 0 'a = i == 0 ? 0 : 0 / 0' 'on i[1:] { if b > 9 { a = a[i-1] + 1 } }'
+judge 0 'a = 0 / 0; b = a' 'c = step_number > 2 ? c + a : c; a = b; b = c' --steps 1
+# One point of sea is enough.
+judge 0 'b = i == 2 && j == 2' 'on i[1:] { a = (a + b) / b * b }'
 
 # The gaps of forcing come and go, also in a copy of its last record, until they enter a sum.
 ncgen -o inputs.nc "$srcdir/tests/data/forced-1/inputs.cdl"

@@ -119,10 +119,17 @@ holds o.nc lat '-20 10 40'
 
 # Staggered longitudes stay east of their cells when they are rotated.
 map east.nc '-135 -45 45 135' '30 0 -30'
-run 0 "${model[@]}" --read a=a.nc:w --read b=east.nc:w --output o.nc:b
+printf 'grid 4, 3\nfield a, b, u\n' >flow.stencil
+run 0 flow.stencil --reference --read a=a.nc:w --read u=east.nc:w --output o.nc:u
 holds o.nc lon '45 135 225 315'
-holds o.nc b "$(echo -{29955,29865,29775,29685} 45 135 225 315 30{045,135,225,315})"
+holds o.nc u "$(echo -{29955,29865,29775,29685} 45 135 225 315 30{045,135,225,315})"
 
+# Without a sign that it is staggered, an input that lies half a cell away is on another grid.
+run 1 flow.stencil --reference --read u=east.nc:w --read a=a.nc:w --read b=east.nc:w
+has err 'other coordinates' 'half a cell away'
+run 0 flow.stencil --reference --read a=a.nc:w --read b=east.nc:w --allow other-coordinates
+map stress.nc '45 135 225 315' '-30 0 30' 'w:standard_name = "surface_downward_x_stress";'
+run 0 flow.stencil --reference --read a=a.nc:w --read b=stress.nc:w
 run 1 "${model[@]}" --steps 4 --restart state --read b=east.nc:turned,every=2,after=2
 has err 'other coordinates' # a field does not move half a cell
 
@@ -211,6 +218,10 @@ ncdump -h o.nc >header
 has header 'b:coordinates = "lon lat"' 'u:coordinates = "lon_u lat"'
 run 1 curved.stencil --reference --read h=curved.nc:h --read b=curved.nc:far
 has err 'lon3 from 8 to 13'
+ncdump curved.nc | sed 's/^  -2, 0, 2,/  -1, 1, 3,/; s/^  -1, 1, 3 ;/  0, 2, 4 ;/' | ncgen -o moved.nc
+run 0 curved.stencil --reference --read h=curved.nc:h --read u=moved.nc:h
+run 1 curved.stencil --reference --read h=curved.nc:h --read b=moved.nc:h
+has err 'half a cell away'
 run 1 curved.stencil --reference --read h=curved.nc:p1 --read b=curved.nc:p2
 has err grid_north_pole_latitude
 

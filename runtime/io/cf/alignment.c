@@ -2,8 +2,9 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
+#include "runtime/io/cf/labels.h"
+#include "runtime/io/cf/staggering.h"
 #include "runtime/io/cf/surface.h"
 #include "support/units.h"
 
@@ -45,6 +46,25 @@ static bool refuse(const aligner_t *aligner, const site_t *old, const char *own,
     return fail("%s is on other coordinates than %s: it has %s, against %s. Regrid one of them, or "
                 "take it as it is stored with --allow other-coordinates",
                 aligner->alignment->site->origin, old->origin, own, other);
+}
+
+/* Whether the new site must not lie half a cell from an old one. That has been settled for a field
+ * that is read again, and a site without a field is only a copy of one. */
+static bool needs_same_points(const aligner_t *aligner, const site_t *old,
+                              const cf_variable_t *const coordinates[2])
+{
+    const site_t *site = aligner->alignment->site;
+    return !aligner->last && site->field[0] && !sites_may_be_staggered(site, old, coordinates);
+}
+
+static bool refuse_half_cell(const aligner_t *aligner, const site_t *old, const char *own,
+                             const char *other)
+{
+    return refuse(aligner, old, own,
+                  arena_format(aligner->arena,
+                               "%s. That is half a cell away, but neither is read into a field on "
+                               "faces, or is named like a velocity",
+                               other));
 }
 
 /* ---- Putting the coordinates in order ---- */
@@ -186,6 +206,18 @@ static bool align_staggered(const aligner_t *aligner, const cf_variable_t *line,
     return refuse_line(aligner, firsts[firsts[0] ? 0 : 1], line);
 }
 
+static bool check_half_cells(const aligner_t *aligner, const cf_variable_t *line, int *order)
+{
+    FOR_EACH (site, aligner->alignment->atlas->sites) {
+        const cf_variable_t *const lines[] = {line, counterpart(site, line)};
+        if (lines[1] && needs_same_points(aligner, site, lines) &&
+            relation_to(aligner, site, line, order) == RELATION_STAGGERED)
+            return refuse_half_cell(aligner, site, extent_in_words(aligner->arena, line),
+                                    extent_in_words(aligner->arena, lines[1]));
+    }
+    return true;
+}
+
 static bool align_axis(const aligner_t *aligner, const cf_dimension_t *dimension)
 {
     const cf_variable_t *line = line_along(aligner->field, dimension);
@@ -195,6 +227,8 @@ static bool align_axis(const aligner_t *aligner, const cf_dimension_t *dimension
     int *order = ARENA_NEW(aligner->arena, int, dimension->size);
     if (relation_to(aligner, aligner->last, line, order) == RELATION_STAGGERED)
         return refuse_line(aligner, aligner->last, line);
+    if (dimension->axis < AXIS_K && !check_half_cells(aligner, line, order))
+        return false;
     FOR_EACH (site, aligner->alignment->atlas->sites) {
         relation_t relation = relation_to(aligner, site, line, order);
         if (relation == RELATION_UNKNOWN)
@@ -212,27 +246,6 @@ static bool align_axis(const aligner_t *aligner, const cf_dimension_t *dimension
 
 /* ---- Labels, such as the names of tracers ---- */
 
-static const cf_variable_t *labels_along(const cf_variable_t *field, const char *own_name)
-{
-    FOR_EACH (reference, field->references)
-        if (reference->variable->type == NC_CHAR && reference->variable->dimensions.count == 2 &&
-            strcmp(reference->variable->dimensions.items[0]->own_name, own_name) == 0)
-            return reference->variable;
-    return NULL;
-}
-
-/* Without the blanks or the NULs that pad it. */
-static const char *label_at(arena_t *arena, const cf_variable_t *labels, int index)
-{
-    int width = labels->dimensions.items[1]->size;
-    char *text = ARENA_NEW(arena, char, width + 1);
-    for (int n = 0; n < width; n++)
-        text[n] = (char)(int)labels->values[(size_t)index * (size_t)width + (size_t)n];
-    for (size_t length = strlen(text); length && text[length - 1] == ' ';)
-        text[--length] = '\0';
-    return text;
-}
-
 /* Arrays that share an extra dimension may hold different things along it, such as concentrations
  * and their fluxes. So labels only put it in order, and only if they are the same ones. */
 static bool align_labels(const aligner_t *aligner, const cf_dimension_t *dimension)
@@ -242,20 +255,8 @@ static bool align_labels(const aligner_t *aligner, const cf_dimension_t *dimensi
         old = old || site->apart ? old : labels_along(&site->variable, dimension->own_name);
     if (!own || !old || dimension->axis < AXIS_COUNT || aligner->alignment->orders[dimension->axis])
         return true;
-    int *order = ARENA_NEW(aligner->arena, int, dimension->size);
-    const char **unused = ARENA_NEW(aligner->arena, const char *, dimension->size);
-    for (int n = 0; n < dimension->size; n++)
-        unused[n] = label_at(aligner->arena, own, n);
-    for (int n = 0; n < dimension->size; n++) {
-        const char *label = label_at(aligner->arena, old, n);
-        while (order[n] < dimension->size &&
-               (!unused[order[n]] || strcasecmp(unused[order[n]], label) != 0))
-            order[n]++;
-        if (order[n] == dimension->size)
-            return true;
-        unused[order[n]] = NULL;
-    }
-    return take_order(aligner, dimension->axis, order);
+    const int *order = labels_match(aligner->arena, old, own);
+    return !order || take_order(aligner, dimension->axis, order);
 }
 
 /* ---- The horizontal as a whole ---- */
@@ -285,6 +286,23 @@ static void note_same_surface(const aligner_t *aligner, const surface_t *own, co
     }
 }
 
+static bool check_surface_half_cells(const aligner_t *aligner, const surface_t *own,
+                                     int *const orders[2])
+{
+    surface_t old;
+    FOR_EACH (site, aligner->alignment->atlas->sites) {
+        bool strict = !site->apart && surface_find(&site->variable, &old);
+        for (int axis = AXIS_I; axis <= AXIS_J && strict; axis++)
+            strict = needs_same_points(
+                aligner, site,
+                (const cf_variable_t *[]){own->coordinates[axis], old.coordinates[axis]});
+        if (strict && surface_compare(&old, own, &aligner->shifts, orders) == RELATION_STAGGERED)
+            return refuse_half_cell(aligner, site, surface_in_words(aligner->arena, own),
+                                    surface_in_words(aligner->arena, &old));
+    }
+    return true;
+}
+
 /* Clears `*decided` if no earlier site can be compared as a surface. */
 static bool align_surface(const aligner_t *aligner, bool *decided)
 {
@@ -297,6 +315,8 @@ static bool align_surface(const aligner_t *aligner, bool *decided)
         return true;
     int *const orders[2] = {ARENA_NEW(aligner->arena, int, own.dimensions[0]->size),
                             ARENA_NEW(aligner->arena, int, own.dimensions[1]->size)};
+    if (!check_surface_half_cells(aligner, &own, orders))
+        return false;
     FOR_EACH (site, aligner->alignment->atlas->sites) {
         if (relation == RELATION_SAME || site->apart || !surface_find(&site->variable, &old))
             continue;

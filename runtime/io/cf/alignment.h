@@ -1,7 +1,7 @@
 /* Aligning a new input with those that a run has. The first input along an axis sets its order. A
- * later one must have the points of an earlier one, or be staggered against the first; and it is
- * read in the order that brings it there. Curvilinear grids are compared as surfaces (surface.h),
- * and all else one axis at a time (line.h). */
+ * later one must have the points of an earlier one, or be staggered against the first on purpose
+ * (staggering.h); and it is read in the order that brings it there. Curvilinear grids are compared
+ * as surfaces (surface.h), and all else one axis at a time (line.h). */
 #ifndef SUNDOG_RUNTIME_IO_CF_ALIGNMENT_H
 #define SUNDOG_RUNTIME_IO_CF_ALIGNMENT_H
 

@@ -8,6 +8,8 @@
 #include "runtime/tasks/modules.h"
 #include "stencils/device/nonfinite.h"
 
+enum { STRETCH_WORDS = 64 }; /* of four bytes, which a CPU tests at once */
+
 typedef struct nonfinite {
     codelet_t *scan, *collect;
     starpu_data_handle_t *bitmaps; /* for each block, with room for any field */
@@ -48,13 +50,19 @@ int64_t nonfinite_level_words(engine_t *engine, int field)
 
 /* ---- On a worker ---- */
 
+static int value_words(const work_t *work)
+{
+    int field = ((const point_map_t *)work->subject)->field;
+    return type_size(work->tasks->plan.graph->fields.items[field].type) / 4;
+}
+
 static sd_scan scan_of(const work_t *work)
 {
     int field = ((const point_map_t *)work->subject)->field;
     const plan_t *plan = &work->tasks->plan;
     const array_shape_t *shape = plan_shape(plan, field);
     box_t points = points_of(work->tasks, work->block, field);
-    int words = type_size(plan->graph->fields.items[field].type) / 4;
+    int words = value_words(work);
     sd_scan scan = {.first = (storage_offset(shape, work->block->box) + 1) * words - 1,
                     .flag = bitmap_words(points),
                     .exponent = words == 2 ? 0x7ff00000 : 0x7f800000};
@@ -71,12 +79,44 @@ static sd_scan scan_of(const work_t *work)
     return scan;
 }
 
+/* Whether a stretch of the array, from the start of a value, is all finite. Adding 1 to an exponent
+ * carries into the sign only if all its bits are set. With no branch and a constant length, the
+ * loop is vectorised. */
+static bool is_finite(const unsigned *stretch, unsigned exponent, int words)
+{
+    const uint64_t exponents = (uint64_t)exponent << 32 | (words == 1 ? exponent : 0);
+    const uint64_t ones = exponents & ~(exponents << 1), signs = exponents + ones;
+    uint64_t found = 0;
+    for (int n = 0; n < STRETCH_WORDS / 2; n++) {
+        uint64_t pair;
+        memcpy(&pair, stretch + 2 * (ptrdiff_t)n, sizeof(pair));
+        found |= (pair & exponents) + ones;
+    }
+    return !(found & signs);
+}
+
+/* Only the stretches that are not all finite are scanned point by point. The test of the last one
+ * reaches back, so that it stays within the row. */
+static void scan_row(sd_scan scan, int words, const unsigned *array, sd_u64 *bitmap, int64_t row)
+{
+    int length = STRETCH_WORDS / words, count = scan.count[0];
+    bool has_stretches = scan.stride[0] == words && count >= length;
+    const unsigned *start = array + (scan.first + 1 - words + row % scan.count[1] * scan.stride[1] +
+                                     row / scan.count[1] * scan.stride[2]);
+    for (int begin = 0; begin < count; begin += length) {
+        scan.count[0] = min_int(begin + length, count);
+        if (!has_stretches ||
+            !is_finite(start + (scan.count[0] - length) * scan.stride[0], scan.exponent, words))
+            sd_scan_row(scan, array, bitmap, row, begin, 1);
+    }
+}
+
 static bool scan_on_cpu(const work_t *work)
 {
     sd_scan scan = scan_of(work);
     memset(work->buffers[1], 0, sizeof(sd_u64) * (size_t)(scan.flag + 1));
     for (int64_t row = 0; row < (int64_t)scan.count[1] * scan.count[2]; row++)
-        sd_scan_row(scan, work->buffers[0], work->buffers[1], row, 0, 1);
+        scan_row(scan, value_words(work), work->buffers[0], work->buffers[1], row);
     return true;
 }
 
