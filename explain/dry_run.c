@@ -67,6 +67,40 @@ static void add_transfer(arena_t *arena, transfer_list_t *transfers, transfer_t 
     LIST_PUSH(arena, *transfers, new);
 }
 
+/* A run fills a halo with a constant only once, if nothing else is ever copied into the arrays that
+ * the field has by turns (runtime/tasks/constant_halos.h). */
+static bool halo_stays(const plan_t *plan, int field)
+{
+    const graph_t *graph = plan->graph;
+    const domain_t *domain = &graph->program->domain;
+    bool stays = !plan->target.host_arrays && !domain->indirect &&
+                 plan->decomp->rank_count * plan->decomp->blocks_per_rank == 1;
+    const rule_t *constant = NULL;
+    for (int other = 0; other < graph->fields.count && stays; other++) {
+        const field_t *partner = &graph->fields.items[other];
+        if (plan_swap_set(plan, other) != plan_swap_set(plan, field))
+            continue;
+        FOR_EACH_AXIS (axis, partner->axes & AXES_HORIZONTAL) {
+            for (int side = SIDE_LOW; side <= SIDE_HIGH; side++) {
+                const rule_t *rule = &partner->rules[axis][side];
+                constant = constant || rule->kind != RULE_CONSTANT ? constant : rule;
+                stays &= !domain->periodic[axis] &&
+                         (rule->kind == RULE_NONE || (constant && rule_equals(*rule, *constant)));
+            }
+        }
+    }
+    return stays;
+}
+
+static void leave_out_lasting(const plan_t *plan, requirement_list_t *requirements)
+{
+    int count = 0;
+    FOR_EACH (requirement, *requirements)
+        if (!halo_stays(plan, requirement->field))
+            requirements->items[count++] = *requirement;
+    requirements->count = count;
+}
+
 static void follow_task(position_t here, freshness_t *freshness, const node_t *node)
 {
     node_dry_run_t *record = &here.dry_run->of_node[node->number];
@@ -74,6 +108,8 @@ static void follow_task(position_t here, freshness_t *freshness, const node_t *n
     exchange_t exchange = {.spread = node->kind == NODE_SPREAD ? node->statement : NULL};
     freshness_before(freshness, node, &scratch, &exchange.requirements);
     freshness_after(freshness, node);
+    if (here.round != ROUND_FIRST || here.last_turn)
+        leave_out_lasting(freshness->plan, &exchange.requirements);
     FOR_EACH (requirement, exchange.requirements)
         add_part(here.arena, record, (part_t){*requirement, when_at(&here)});
     bool exchanges = exchange.spread || exchange.requirements.count;

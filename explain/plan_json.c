@@ -296,6 +296,8 @@ static json_t *describe_decomposition(const describer_t *describer)
 {
     const plan_t *plan = describer->plan;
     json_t *object = explainer_of(plan)->to_json(plan);
+    if (plan->tuned)
+        put(object, "tuned", json_string(plan->tuned));
     put(object, "arrays", json_integer(plan->graph->buffers.count));
     if (plan->host_arrays)
         put(object, "wrapped", describe_host_arrays(plan));

@@ -390,6 +390,8 @@ static void print_decomposition(const printer_t *printer, const json_t *plan)
         print_mesh(printer, plan, json_object_get(plan, "mesh"));
     else
         print_grid(printer, plan);
+    if (json_object_get(plan, "tuned"))
+        text_add(printer->text, "tuned   %s\n", member_string(plan, "tuned"));
     text_add(printer->text, "memory  up to %s on each rank: %s for %s, %s for bookkeeping\n",
              phrase_bytes(arena, member_number(plan, "rank_bytes")),
              phrase_bytes(arena, member_number(plan, "array_bytes")),

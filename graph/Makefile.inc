@@ -11,6 +11,12 @@ libplanner_la_SOURCES += \
 	graph/specialise.c graph/specialise.h \
 	graph/verify.c graph/verify.h graph/verify_kernels.c graph/verify_statements.c \
 	graph/vertical_boundaries.c graph/vertical_boundaries.h \
+	graph/passes/blocking/flatten.c \
+	graph/passes/blocking/temporal_blocking.c \
+	graph/passes/blocking/time_block.c \
+	graph/passes/blocking/unroll.c \
+	graph/passes/blocking/work_fields.c \
+	graph/passes/blocking/blocking.h \
 	graph/passes/buffer_reuse.c \
 	graph/passes/column_temps.c \
 	graph/passes/cost.c graph/passes/cost.h \
@@ -35,5 +41,4 @@ libplanner_la_SOURCES += \
 	graph/passes/sweep_inputs.c \
 	graph/passes/sweep_run.c \
 	graph/passes/sweeps.h \
-	graph/passes/temporaries.c \
-	graph/passes/temporal_blocking.c
+	graph/passes/temporaries.c

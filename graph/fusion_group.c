@@ -7,7 +7,7 @@
 #include "graph/vertical_boundaries.h"
 #include "stencils/connectivity.h"
 
-static output_t *find_output(const phase_t *phase, int field)
+output_t *phase_find_output(const phase_t *phase, int field)
 {
     FOR_EACH (output, phase->outputs)
         if (output->field == field)
@@ -67,7 +67,8 @@ static const expr_t *inline_read(const expr_t *read, void *data)
 {
     inliner_t *inliner = data;
     expr_pool_t *pool = inliner->pool;
-    const output_t *output = read->op == OP_READ ? find_output(inliner->phase, read->symbol) : NULL;
+    const output_t *output =
+        read->op == OP_READ ? phase_find_output(inliner->phase, read->symbol) : NULL;
     if (!output)
         return read;
     if (read->looked_up) {
@@ -105,12 +106,12 @@ static bool take_assignment(graph_t *graph, phase_t *phase, axes_t axes,
                          false};
     const expr_t *value = inline_outputs(&inliner, statement->value);
     const expr_t *mask = statement->mask ? inline_outputs(&inliner, statement->mask) : NULL;
-    if (!find_output(phase, statement->target)) {
+    if (!phase_find_output(phase, statement->target)) {
         const field_t *field = &graph->fields.items[statement->target];
         LIST_PUSH(graph->arena, phase->outputs,
                   {statement->target, expr_read(pool, statement->target, field), region_nothing()});
     }
-    output_t *output = find_output(phase, statement->target);
+    output_t *output = phase_find_output(phase, statement->target);
     const expr_t *old = statement->defines
                             ? expr_undefined(pool, graph->fields.items[output->field].type)
                             : output->value;
@@ -143,7 +144,7 @@ static bool take_reduction(graph_t *graph, phase_t *phase, const statement_t *st
     inliner_t inliner = {graph, pool, phase, region_loosened(pool->domain, statement->region),
                          false};
     int number = 0;
-    while (find_output(phase, reduction_field(number)))
+    while (phase_find_output(phase, reduction_field(number)))
         number++;
     const expr_t *value = region_select(
         pool, statement, axes_plain(statement->axes), inline_outputs(&inliner, statement->value),
@@ -202,10 +203,10 @@ static bool reads_across_columns(graph_t *graph, const phase_t *reader, const ph
     FOR_EACH (term, dag.terms) {
         const expr_t *read = term->expr;
         found |= read->op == OP_READ && (expr_is_sideways(read) || read->looked_up) &&
-                 find_output(writer, read->symbol);
+                 phase_find_output(writer, read->symbol);
     }
     FOR_EACH (extent, extents)
-        found |= find_output(writer, extent->field) && extent_needs_rule(graph, extent);
+        found |= phase_find_output(writer, extent->field) && extent_needs_rule(graph, extent);
     arena_free(&scratch);
     return found;
 }
@@ -286,7 +287,7 @@ static int_list_t phase_hazards(arena_t *arena, graph_t *graph, const phase_t *p
     extent_list_t extents = {0};
     nest_extents(arena, &graph->program->pool, nest, &extents);
     FOR_EACH (store, nest->stores) {
-        box_t changed = find_output(phase, store->field)->changed;
+        box_t changed = phase_find_output(phase, store->field)->changed;
         FOR_EACH (extent, extents) {
             bool shifted = extent->fixed_level || extent->any_level || extent->offset[AXIS_I] ||
                            extent->offset[AXIS_J] || extent->offset[AXIS_K] || extent->path;
@@ -342,7 +343,7 @@ static bool gains_by_swap(const graph_t *graph, const fusion_group_t *group, int
 {
     const domain_t *domain = &graph->program->domain;
     box_t whole = domain_points(domain, group->axes),
-          changed = find_output(group->phases.items, field)->changed;
+          changed = phase_find_output(group->phases.items, field)->changed;
     return !graph->target.host_arrays && 2 * region_weight(domain, group->axes, changed, changed) >
                                              region_weight(domain, group->axes, whole, whole);
 }

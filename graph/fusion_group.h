@@ -20,11 +20,15 @@ typedef struct phase {
     LIST(output_t) outputs;
 } phase_t;
 
+/* NULL if the phase does not write the field. */
+output_t *phase_find_output(const phase_t *phase, int field);
+
 typedef struct fusion_group {
     axes_t axes;
     LIST(const statement_t *) statements;
     LIST(phase_t) phases; /* several only for sweeps */
-    const bool *kept; /* for each field, whether its stores are needed; NULL until that is known */
+    const bool *kept;     /* for each field, whether its stores are needed; NULL if all may be */
+    bool is_patch;        /* of a time block: tests of regions change all over its few points */
 } fusion_group_t;
 
 /* The group of an assignment, a reduction or a sweep. */

@@ -46,6 +46,8 @@ typedef struct node {
     kernel_t kernel;
     node_list_t prelude, body, otherwise;
 
+    int steps_ahead; /* of a record in a time block: its own step, less the block's first */
+
     accesses_t accesses; /* not those of the nodes within it */
     extent_list_t extents;
     int_list_t after; /* the nearest earlier nodes of its section that it must follow */
@@ -66,7 +68,7 @@ typedef struct node {
     struct fusion_group *group; /* in place of `kernel`, until that is finished */
 } node_t;
 
-/* Sections that passes add to the program's; see passes/hoist.c and passes/temporal_blocking.c. */
+/* Sections that passes add to the program's; see passes/hoist.c and passes/blocking/. */
 enum { SECTION_PREPARE = SECTION_COUNT, SECTION_TIME_BLOCK, GRAPH_SECTION_COUNT };
 
 typedef struct graph {

@@ -2,6 +2,7 @@
 
 random_programs = \
 	tests/driver/common.h \
+	tests/driver/random_driven.c \
 	tests/driver/random_expression.c \
 	tests/driver/random_family.c \
 	tests/driver/random_grids.c \

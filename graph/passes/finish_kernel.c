@@ -38,11 +38,7 @@ static node_list_t use_second_buffers(graph_t *graph, const node_t *node, loop_n
         int field = store->field, place = list_find(&doubled.fields, field);
         if (place < 0)
             continue;
-        field_t second = graph->fields.items[field];
-        second.name = arena_format(arena, "%s_new", second.name);
-        second.temporary = true;
-        second.field_array = NULL;
-        store->field = graph_add_field(graph, second);
+        store->field = graph_add_temporary_like(graph, field, "new");
         add_swap(graph, node, field, store->field, &swaps);
         FOR_EACH (heir, doubled.heirs[place])
             add_swap(graph, node, *heir, store->field, &swaps);
@@ -59,21 +55,31 @@ static void add_nest(graph_t *graph, kernel_t *kernel, const loop_nest_t *nest, 
     }
 }
 
-static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_t *nest)
+static void add_fast_region(graph_t *graph, kernel_t *kernel)
+{
+    expr_pool_t *pool = &graph->program->pool;
+    box_t region = nest_fast_region(pool, kernel->nests.items);
+    loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, region);
+    fast = speculate_nest(graph->arena, graph, &fast);
+    kernel->has_fast_region = fast.guard || !region_covers(region, kernel->box);
+    if (kernel->has_fast_region)
+        kernel->fast = fast;
+}
+
+static void add_parallel_nest(graph_t *graph, kernel_t *kernel, const loop_nest_t *nest,
+                              bool is_patch)
 {
     expr_pool_t *pool = &graph->program->pool;
     add_nest(graph, kernel, nest, nest->box);
     if (!kernel->nests.count || domain_is_indirect(pool->domain, kernel->axes))
         return;
-    box_t region = nest_fast_region(pool, kernel->nests.items);
-    loop_nest_t fast = nest_specialise(graph->arena, pool, kernel->nests.items, region);
-    fast = speculate_nest(graph->arena, graph, &fast);
-    kernel->has_fast_region = fast.guard || !region_covers(region, nest->box);
-    if (kernel->has_fast_region)
-        kernel->fast = fast;
+    if (!is_patch)
+        add_fast_region(graph, kernel);
 
-    /* A GPU's marching kernels reuse results outside the fast region too. */
-    if (kernel->has_fast_region && graph->target.gpu && !graph->target.host_arrays) {
+    /* A patch reuses results without a fast region, and so do a GPU's marching kernels outside it.
+     */
+    if ((is_patch || (kernel->has_fast_region && graph->target.gpu)) &&
+        !graph->target.host_arrays) {
         loop_nest_t alike = nest_specialise_unshifted(graph->arena, pool, nest);
         if (alike.stores.count == kernel->nests.items->stores.count)
             kernel->nests.items[0] = alike;
@@ -220,7 +226,7 @@ static void finish_kernel(graph_t *graph, node_t *node, node_list_t *nodes)
         selects_sink(&graph->program->pool, &nest.stores);
         if (nest.stores.count && phase->order == ORDER_PARALLEL) {
             swaps = use_second_buffers(graph, node, &nest);
-            add_parallel_nest(graph, kernel, &nest);
+            add_parallel_nest(graph, kernel, &nest, node->group->is_patch);
         } else if (nest.stores.count) {
             /* All the sweeps of a kernel run over the same columns, whatever each keeps. */
             box_t all = phase_nest(graph->arena, phase, NULL).box;

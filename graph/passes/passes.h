@@ -36,6 +36,9 @@ void finish_section(graph_t *graph, int section);
 bool *find_lasting_fields(arena_t *arena, const graph_t *graph);
 bool *find_kept_fields(arena_t *arena, graph_t *graph, int section);
 
+/* Adds a temporary with the type, axes and rules of a field, and its name with a suffix. */
+int graph_add_temporary_like(graph_t *graph, int field, const char *suffix);
+
 /* ---- Statements ---- */
 
 static inline bool statement_is_control(const statement_t *statement)

@@ -1,5 +1,14 @@
-/* Ways through lists of statements that several passes share. */
+/* What several passes do to statements, and to lists of them. */
 #include "graph/passes/passes.h"
+
+int graph_add_temporary_like(graph_t *graph, int field, const char *suffix)
+{
+    field_t like = graph->fields.items[field];
+    like.name = arena_format(graph->arena, "%s_%s", like.name, suffix);
+    like.temporary = true;
+    like.field_array = NULL;
+    return graph_add_field(graph, like);
+}
 
 statement_t statement_rewrite(graph_t *graph, const statement_t *statement, leaf_function_t replace,
                               void *data)

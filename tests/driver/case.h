@@ -23,6 +23,8 @@
 
 enum { NAME_SIZE = 64, MOST_VALUES = 100 };
 
+#define RECORDED_POINTS "gauges"
+
 typedef struct named_value {
     char name[NAME_SIZE];
     double value, tolerance;
@@ -40,6 +42,7 @@ typedef struct test_case {
     char name[NAME_SIZE];
     int line;
     int steps, steps_per_pass;
+    bool records; /* the samples at RECORDED_POINTS are compared too */
     named_value_t settings[MOST_VALUES], reports[MOST_VALUES];
     int setting_count, report_count;
     struct {

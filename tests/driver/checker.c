@@ -14,9 +14,10 @@ typedef struct trial {
     checker_t *checker;
     const test_case_t *test;
     sundog_program *program;
-    char input_path[PATH_MAX], mesh_path[PATH_MAX];
-    char setup[96]; /* the one being run, in words */
-    int rounds;     /* after the case's steps */
+    char input_path[PATH_MAX], mesh_path[PATH_MAX], series_path[PATH_MAX];
+    char *first_series; /* the text of the first setup's file */
+    char setup[96];     /* the one being run, in words */
+    int rounds;         /* after the case's steps */
     int longest_time_block;
     bool failed;
 
@@ -218,6 +219,8 @@ static bool advance(trial_t *trial, sundog_run *run, bool pause)
     if (test->input.field[0] &&
         sundog_run_read(run, test->input.field, trial->input_path, test->input.variable))
         return false;
+    if (test->records && sundog_run_record(run, RECORDED_POINTS, trial->series_path))
+        return false;
     int early = pause ? test->steps / 2 : 0;
     if (pause && (sundog_run_advance(run, early) || sundog_run_reports(run, trial->latest)))
         return false;
@@ -284,6 +287,23 @@ static void check_round(trial_t *trial, int number, int round)
     check_same_bits(trial);
 }
 
+/* Only rank 0 has the file. */
+static void check_series(trial_t *trial)
+{
+    FILE *file = fopen(trial->series_path, "r");
+    char *text = NULL;
+    if (!file || getdelim(&text, &(size_t){0}, '\0', file) < 0)
+        fail(trial, trial->test->line, "%s: there are no samples", trial->setup);
+    else if (trial->first_series && strcmp(text, trial->first_series) != 0)
+        fail(trial, trial->test->line, "%s: the samples differ from the first", trial->setup);
+    if (trial->first_series)
+        free(text);
+    else
+        trial->first_series = text;
+    if (file)
+        fclose(file);
+}
+
 static void run_setup(trial_t *trial, int number)
 {
     sundog_context *context = trial->checker->context;
@@ -298,6 +318,8 @@ static void run_setup(trial_t *trial, int number)
             check_round(trial, number, round);
         else
             fail(trial, trial->test->line, "%s: %s", trial->setup, sundog_error_message());
+        if (trial->test->records && round == trial->rounds && !sundog_context_rank(context))
+            check_series(trial);
 
         sundog_status verdict = trial->failed ? SUNDOG_ERROR : SUNDOG_OK;
         if (sundog_context_agree(context, verdict) != SUNDOG_OK && !trial->failed)
@@ -332,6 +354,9 @@ static void run_setups(trial_t *trial)
         print_place(trial, "DIGEST", trial->test->line);
         checker_print(trial->checker, "%016" PRIx64 "\n", digest(trial));
     }
+    if (trial->test->records)
+        unlink(trial->series_path);
+    free(trial->first_series);
     free(trial->history);
     free(trial->latest);
 }
@@ -341,6 +366,9 @@ bool checker_check(checker_t *checker, const test_case_t *test)
     trial_t trial = {.checker = checker, .test = test};
     snprintf(trial.input_path, sizeof trial.input_path, "%s/%s", checker->data_folder,
              test->input.file);
+    const char *scratch = getenv("TMPDIR"); /* all ranks have the same parent */
+    snprintf(trial.series_path, sizeof trial.series_path, "%s/samples-%d.csv",
+             scratch ? scratch : P_tmpdir, (int)getppid());
     bool mesh_file = strstr(test->mesh, ".nc");
     snprintf(trial.mesh_path, sizeof trial.mesh_path, "%s%s%s",
              mesh_file ? checker->data_folder : "", mesh_file ? "/" : "", test->mesh);

@@ -113,7 +113,7 @@ static void write_leapfrog(writer_t *writer)
     EMIT(writer, "\n    %s = %s; %s = %s", old->text, now->text, now->text, next.text);
 }
 
-static void write_time_block_part(writer_t *writer)
+void write_time_block_part(writer_t *writer)
 {
     static const char *const patterns[] = {
         "0.4 * ($ - $) + 0.1",          "0.5 * $ + 0.3 * @", "squash($ + @)", "$",
@@ -334,6 +334,6 @@ void family_write_step(writer_t *writer)
         [FAMILY_TIME_BLOCKS] = write_time_blocks, [FAMILY_REUSE] = write_reuse,
         [FAMILY_CHAINS] = write_chains,           [FAMILY_STEADY] = write_steady,
         [FAMILY_SWEEPS] = write_sweeps,           [FAMILY_MASKS] = write_masks,
-        [FAMILY_SPECULATION] = write_speculation};
+        [FAMILY_SPECULATION] = write_speculation, [FAMILY_DRIVEN] = driven_write_step};
     steps[writer->family](writer);
 }

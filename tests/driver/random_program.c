@@ -9,9 +9,9 @@
 const char *family_name(random_family_t family)
 {
     static const char *const names[FAMILY_COUNT] = {
-        "general", "time_blocks", "reuse",       "chains",     "steady",
-        "sweeps",  "masks",       "speculation", "components", "lookups",
-        "columns", "grids",       "solvers",     "spellings",  "generic"};
+        "general", "time_blocks", "reuse",      "chains",  "steady",  "sweeps",
+        "masks",   "speculation", "components", "lookups", "columns", "grids",
+        "solvers", "spellings",   "generic",    "driven"};
     return names[family];
 }
 
@@ -164,13 +164,14 @@ char *random_program(random_family_t family, int seed, int attempt, test_case_t 
                        .family = family};
     writer.out = writer.declarations = allocated(open_memstream(&text, &text_length));
     test->steps = 1 + draw(&writer, 5);
-    if (family == FAMILY_TIME_BLOCKS) {
+    test->records = family == FAMILY_DRIVEN;
+    if (family == FAMILY_TIME_BLOCKS || family == FAMILY_DRIVEN) {
         test->steps_per_pass = one_in(&writer, 8) ? 8 : 2 + draw(&writer, 3);
         test->steps += 2 * test->steps_per_pass;
         EMIT(&writer, "# steps-per-pass %d\n", test->steps_per_pass);
     }
     EMIT(&writer, "# steps %d\n", test->steps);
-    if (family >= FAMILY_COMPONENTS) {
+    if (family >= FAMILY_COMPONENTS && family != FAMILY_DRIVEN) {
         (family == FAMILY_SPELLINGS ? spellings_write_program
          : family == FAMILY_SOLVERS ? solvers_write_program
          : family == FAMILY_GRIDS   ? grids_write_program

@@ -22,6 +22,7 @@ typedef enum random_family {
     FAMILY_SOLVERS,     /* reductions, and the scalars, branches and loops that follow from them */
     FAMILY_SPELLINGS,   /* updates in place, copies, temps used again, and work around sweeps */
     FAMILY_GENERIC,     /* arguments, tables, computed distances, random numbers and fused sums */
+    FAMILY_DRIVEN,      /* time blocks with points, changing scalars, branches and loops */
     FAMILY_COUNT
 } random_family_t;
 

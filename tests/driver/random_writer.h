@@ -108,6 +108,10 @@ void write_block(writer_t *writer, place_t place, int count);
 /* For the families that reach optimisations: the sizes of the grid, and the step's block. */
 void family_draw_sizes(writer_t *writer);
 void family_write_step(writer_t *writer);
+void driven_write_step(writer_t *writer);
+
+/* Writes an update of a field, perhaps with a temp or a swap. A temp stays in scope. */
+void write_time_block_part(writer_t *writer);
 
 /* All of a program of the families with extra dimensions. */
 void extra_dims_write_program(writer_t *writer, test_case_t *test);

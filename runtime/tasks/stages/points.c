@@ -156,7 +156,7 @@ static const node_points_t *prepare_node(tasks_t *tasks, const node_t *node,
     graph_t *graph = tasks->plan.graph;
     if (!tasks->points) {
         tasks->points = ARENA_NEW(&tasks->arena, points_t, 1);
-        tasks->points->of_node = ARENA_NEW(&tasks->arena, node_points_t, graph->nodes.count);
+        points_forget_nodes(tasks);
         tasks->points->receivers =
             ARENA_NEW(&tasks->arena, block_points_t *, graph->program->point_lists.count);
     }
@@ -176,6 +176,13 @@ static const node_points_t *prepare_node(tasks_t *tasks, const node_t *node,
     return prepared;
 }
 
+void points_forget_nodes(tasks_t *tasks)
+{
+    if (tasks->points)
+        tasks->points->of_node =
+            ARENA_NEW(&tasks->arena, node_points_t, tasks->plan.graph->nodes.count);
+}
+
 void points_submit(tasks_t *tasks, const node_t *node)
 {
     const statement_t *statement = node->statement;
@@ -185,7 +192,8 @@ void points_submit(tasks_t *tasks, const node_t *node)
     if (statement->series >= 0 && !buffer)
         return;
     const node_points_t *prepared = prepare_node(tasks, node, buffer);
-    int place = buffer ? sample_buffer_take(buffer, tasks->step, statement->series) : 0;
+    int64_t step = tasks->step + node->steps_ahead;
+    int place = buffer ? sample_buffer_take(buffer, step, statement->series) : 0;
     const block_points_t *next = prepared->of_block;
     FOR_EACH (block, tasks->blocks) {
         const block_points_t *own = next++;

@@ -7,4 +7,7 @@
 
 void points_submit(tasks_t *tasks, const node_t *node);
 
+/* Comes after the engine has taken another plan. The samples that wait to be written stay. */
+void points_forget_nodes(tasks_t *tasks);
+
 #endif
