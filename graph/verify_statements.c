@@ -191,7 +191,7 @@ bool verify_statement(verifier_t *verifier, const statement_t *statement)
                     (target || in_range(statement->series, statement->points->series.count)),
                 "a point statement has a target or a series");
         return verify_region(verifier, statement->region, AXES_ALL) &&
-               verify_values(verifier, statement, AXES_ALL);
+               verify_values(verifier, statement, statement->points->axes);
     case STATEMENT_REPEAT:
         return verify_that(verifier, statement->count > 0, "a repeat runs at least once");
     case STATEMENT_WHILE:

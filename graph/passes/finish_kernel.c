@@ -291,13 +291,15 @@ static void finish_point_kernel(graph_t *graph, node_t *node)
     const statement_t *statement = node->statement;
     expr_pool_t *pool = &graph->program->pool;
     kernel_t *kernel = &node->kernel;
-    *kernel =
-        (kernel_t){.axes = AXES_ALL, .box = region_hull(statement->region, statement->region)};
+    *kernel = (kernel_t){.axes = statement->points->axes,
+                         .box = region_hull(statement->region, statement->region)};
     LIST_PUSH(graph->arena, kernel->statements, statement);
     FOR_EACH (field, node->accesses.reads)
         LIST_PUSH(graph->arena, kernel->fields, *field);
     LIST_PUSH(graph->arena, kernel->fields, ARRAY_OF_POINTS);
     LIST_PUSH(graph->arena, kernel->fields, ARRAY_OF_SAMPLES);
+    if (domain_is_indirect(pool->domain, kernel->axes))
+        LIST_PUSH(graph->arena, kernel->fields, graph->tables);
 
     /* The columns are numbered after the uniforms, so a first round finds all of those. */
     finisher_t finisher = {graph, node};

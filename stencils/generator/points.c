@@ -1,6 +1,6 @@
 #include "stencils/generator/points.h"
 
-#include "stencils/generator/body.h"
+#include "stencils/generator/mesh_column.h"
 
 enum { THREADS = 64 };
 
@@ -20,7 +20,11 @@ launch_t generate_points(generator_t *generator)
         EMIT("const double uniform%d = table[n * %d + %d]; /* %s */",
              generator->kernel->uniforms.count + column, width, POINT_COLUMNS + column,
              statement->points->columns.items[column]);
-    body_t body = body_of(generator, generator->kernel->nests.items);
+    const loop_nest_t *nest = generator->kernel->nests.items;
+    bool indirect = domain_is_indirect(generator->pool->domain, generator->kernel->axes);
+    column_t column = indirect ? column_of(generator, nest, 1) : (column_t){.generator = generator};
+    column_declare(&column);
+    body_t body = column_body(&column, nest);
     const char *value = body_values(&body)[0];
     EMIT("%s = %s;",
          statement->target < 0 ? "samples[n]" : target_code(generator, statement->target, 0),

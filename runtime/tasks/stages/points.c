@@ -48,7 +48,8 @@ static bool run_at_points(const work_t *work)
     memcpy(arrays, work->buffers, sizeof(arrays));
     launch_locate_arrays(&tasks->plan, kernel, work->block->box, arrays);
     ptrdiff_t place = (ptrdiff_t)work->scalars[prepared->node->accesses.scalars.count];
-    arrays[kernel->fields.count - 1] = (double *)arrays[kernel->fields.count - 1] + place * count;
+    void **samples = &arrays[list_find(&kernel->fields, ARRAY_OF_SAMPLES)];
+    *samples = (double *)*samples + place * count;
 
     kernel_call_t call = {.kernel = kernel,
                           .code = modules_first(tasks, prepared->node, work->stream),
@@ -80,7 +81,8 @@ static int compare_points(const void *first, const void *second, void *axes)
     return order ? order : (int)(a - b);
 }
 
-static void write_table(tasks_t *tasks, const statement_t *statement, block_points_t *own)
+static void write_table(tasks_t *tasks, const statement_t *statement, int block,
+                        block_points_t *own)
 {
     const point_t **points = own->points.items;
     size_t count = (size_t)own->points.count, columns = (size_t)statement->points->columns.count;
@@ -93,8 +95,10 @@ static void write_table(tasks_t *tasks, const statement_t *statement, block_poin
     double *table = buffer_acquire(own->table, STARPU_W);
     for (size_t n = 0, first = 0; n < count; n++) {
         double *row = table + n * width;
+        int index[AXIS_COUNT];
+        decomp_find_point(tasks->plan.decomp, block, statement->points, points[n], index);
         for (int axis = 0; axis < AXIS_COUNT; axis++)
-            row[axis] = points[n]->index[axis];
+            row[axis] = index[axis];
         memcpy(row + POINT_COLUMNS, points[n]->values, sizeof(double) * columns);
         if (!axes || compare_elements(points[first], points[n], axes))
             first = n;
@@ -110,13 +114,14 @@ static block_points_t *find_block_points(tasks_t *tasks, const statement_t *stat
     block_points_t *all = ARENA_NEW(&tasks->arena, block_points_t, tasks->blocks.count);
     for (int block = 0; block < tasks->blocks.count; block++) {
         block_points_t *own = &all[block];
-        region_t region = region_intersect(statement->region, tasks->blocks.items[block].box);
+        int number = tasks->blocks.items[block].number, index[AXIS_COUNT];
         FOR_EACH (point, statement->points->points)
-            if (point_is_in(point, region))
+            if (point_is_in(point, statement->region) &&
+                decomp_find_point(tasks->plan.decomp, number, statement->points, point, index))
                 LIST_PUSH(&tasks->arena, own->points, point);
         if (!own->points.count)
             continue;
-        write_table(tasks, statement, own);
+        write_table(tasks, statement, number, own);
         for (int half = 0; buffer && half < 2; half++)
             own->halves[half] = buffer_create(tasks,
                                               sizeof(double) * (size_t)buffer->most_rows *
@@ -208,6 +213,8 @@ void points_submit(tasks_t *tasks, const node_t *node)
         /* An assignment never touches its samples, so any buffer will do for them. */
         batch_use(tasks, block, buffer ? own->halves[buffer->filling] : own->table,
                   buffer ? STARPU_RW : STARPU_R);
+        if (domain_is_indirect(tasks->plan.decomp->domain, node->kernel.axes))
+            batch_use(tasks, block, *array_of(tasks, block, tasks->plan.graph->tables), STARPU_R);
         scalars_pass(tasks, block, node);
         batch_scalar(tasks, block, place, NULL);
     }
