@@ -31,6 +31,13 @@ static sundog_status print_profile(const options_t *options)
     return message_print_output(text, status);
 }
 
+static sundog_status print_program(const options_t *options)
+{
+    char *text = NULL;
+    sundog_status status = sundog_program_print(options->program_path, options->plan.format, &text);
+    return message_print_output(text, status);
+}
+
 /* Everything that needs no MPI. */
 static sundog_status answer(const options_t *options)
 {
@@ -38,6 +45,8 @@ static sundog_status answer(const options_t *options)
         return help_print(options);
     if (options->command == COMMAND_PROFILE)
         return print_profile(options);
+    if (options->command == COMMAND_PRINT)
+        return print_program(options);
     sundog_program *program = NULL;
     sundog_status status = options_load_program(options, &program);
     if (!status) {

@@ -15,6 +15,7 @@ const operation_info_t operations[OP_COUNT] = {
     [OP_GATHER] = {"gather", .arity = 3, .cost = 8},
     [OP_ROUND] = {"f32", .arity = 1, .cost = 1},
     [OP_TRUNCATE] = {"i32", .arity = 1, .cost = 4, .function = "sd_truncate"},
+    [OP_WIDEN] = {"f64", .arity = 1},
     [OP_NEGATE] = {"-", .arity = 1, .cost = 1},
     [OP_ADD] = {"+", .arity = 2, .cost = 1},
     [OP_SUBTRACT] = {"-", .arity = 2, .cost = 1},
@@ -72,8 +73,8 @@ const operation_info_t operations[OP_COUNT] = {
 
 int operation_named(const char *name)
 {
-    for (int op = OP_FIRST_FUNCTION; op < OP_COUNT; op++)
-        if (!strcmp(name, operations[op].spelling))
+    for (int op = 0; op < OP_COUNT; op++)
+        if (operation_is_function(op) && !strcmp(name, operations[op].spelling))
             return op;
     return -1;
 }
@@ -124,6 +125,7 @@ void operation_apply(operation_t op, bool single, int count, const double *const
     switch (op) {
     case OP_ROUND: EACH_POINT((float)a[n]);
     case OP_TRUNCATE: EACH_POINT(sd_truncate(a[n]));
+    case OP_WIDEN: EACH_POINT(a[n]);
     case OP_NEGATE: EACH_POINT(-a[n]);
     case OP_ADD: EACH_POINT(a[n] + b[n]);
     case OP_SUBTRACT: EACH_POINT(a[n] - b[n]);

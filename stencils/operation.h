@@ -18,9 +18,11 @@ typedef enum operation {
     /* The same among the levels of a box of columns, with i fastest and k slowest. The operands are
      * such reads of its first and last columns, and the number. Only the planner makes these. */
     OP_GATHER,
-    /* Conversions: to the nearest f32, and to the value that an i32 would hold. */
+    /* Conversions: to the nearest f32, and to the value that an i32 would hold. The third occurs
+     * only as written, and asks for f64 arithmetic. */
     OP_ROUND,
     OP_TRUNCATE,
+    OP_WIDEN,
     /* Operators. */
     OP_NEGATE,
     OP_ADD,
@@ -40,7 +42,7 @@ typedef enum operation {
     OP_NOT,
     OP_SELECT,
     OP_MULTIPLY_ADD, /* a * b + c, rounded once */
-    /* Functions, from OP_FIRST_FUNCTION on. */
+    /* Functions. */
     OP_ISNAN,
     OP_ABS,
     OP_MIN,
@@ -78,8 +80,7 @@ typedef enum operation {
     OP_ERFC,
     OP_GAMMA,
     OP_LGAMMA,
-    OP_COUNT,
-    OP_FIRST_FUNCTION = OP_ISNAN
+    OP_COUNT
 } operation_t;
 
 typedef struct operation_info {
@@ -92,6 +93,12 @@ typedef struct operation_info {
 } operation_info_t;
 
 extern const operation_info_t operations[OP_COUNT];
+
+/* Whether a program can call it by its spelling. */
+static inline bool operation_is_function(int op)
+{
+    return (op >= OP_ROUND && op <= OP_WIDEN) || op >= OP_ISNAN;
+}
 
 /* The function that has this name in the language, or -1. */
 int operation_named(const char *name);

@@ -43,12 +43,25 @@ static const expr_t *repeated_product(expr_pool_t *pool, bool single, const expr
     return power < 0 ? expr_apply(pool, OP_DIVIDE, single, one, product, NULL) : product;
 }
 
+/* For these operations on f32 values, rounding the f64 result gives the bits of f32 arithmetic. */
+static const expr_t *rounded(expr_pool_t *pool, const expr_t *value)
+{
+    const expr_t *a = value->operands[0], *b = value->operands[1];
+    bool basic = (value->op >= OP_NEGATE && value->op <= OP_DIVIDE) || value->op == OP_SQRT;
+    return basic && a->single && (!b || b->single) ? expr_apply(pool, value->op, true, a, b, NULL)
+                                                   : expr_stored(pool, value, SUNDOG_F32);
+}
+
 static const expr_t *compute_operation(expr_pool_t *pool, operation_t op, bool single,
                                        const expr_t *const operands[3])
 {
     const expr_t *a = operands[0], *b = operands[1];
+    if (op == OP_WIDEN)
+        return a;
+    if (op == OP_ROUND)
+        return rounded(pool, a);
     if (!b)
-        return expr_apply(pool, op, single || op == OP_ROUND, a, NULL, NULL);
+        return expr_apply(pool, op, single, a, NULL, NULL);
     if (op == OP_POWER && b->op == OP_CONSTANT && b->value == floor(b->value) &&
         fabs(b->value) <= SMALL_POWER)
         return repeated_product(pool, single, a, (int)b->value);

@@ -44,7 +44,12 @@ void location_describe(text_t *text, location_t at, const char *severity, const 
     while (end - here > CONTEXT_BYTES || (end > here && continues_character(*end)))
         end--;
 
-    text_add(text, "%s:%d:%d: %s: %s\n", at.source->path, at.line, column, severity, message);
+    text_add(text, "%s:%d", at.source->path, at.line);
+    if (!at.source->printed)
+        text_add(text, ":%d", column);
+    text_add(text, ": %s: %s\n", severity, message);
+    if (at.source->original)
+        text_add(text, "%s\n", location_line(text->arena, at));
     add_visible(text, begin, end);
     text_add(text, "\n");
     for (const char *c = begin; c < here; c++)
@@ -55,7 +60,7 @@ void location_describe(text_t *text, location_t at, const char *severity, const 
 
 const char *location_line(arena_t *arena, location_t at)
 {
-    const char *begin = line_start(at);
+    const char *begin = at.source->original ? at.source->original : line_start(at);
     begin += strspn(begin, " \t");
     const char *end = begin + strcspn(begin, "\r\n");
     while (end - begin > CONTEXT_BYTES || (end > begin && continues_character(*end)))

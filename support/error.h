@@ -12,6 +12,11 @@
 typedef struct source {
     const char *path;
     const char *text; /* UTF-8, ended by a NUL, without a byte-order mark */
+
+    /* A program in JSON is printed as text, whose statements may each have a place in a file of
+     * another language. Such a place is a source with that file's path, and the printed text. */
+    const struct source *printed; /* or NULL */
+    const char *original;         /* the line of that file; or NULL */
 } source_t;
 
 typedef struct location {
@@ -37,10 +42,12 @@ bool fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool fail_call(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool fail_at(location_t at, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Adds "file:line:column: severity: message", the source line and a caret, each ending a line. */
+/* Adds "file:line:column: severity: message", the source line and a caret, each ending a line. A
+ * place in another language has no column, and its original line comes before the printed one. */
 void location_describe(text_t *text, location_t at, const char *severity, const char *message);
 
-/* The line of the location, without its indentation and its end, in the arena. */
+/* The line of the location, or its original if it has one, without its indentation and its end, in
+ * the arena. */
 const char *location_line(arena_t *arena, location_t at);
 
 #endif

@@ -101,6 +101,28 @@ sundog_status sundog_program_load_text(sundog_program *program, const char *name
     return status_of(GIVEN(program) && GIVEN(name) && GIVEN(text) && load(program, name, text));
 }
 
+static bool hand_over(const text_t *text, char **copy)
+{
+    *copy = strdup(text_string(text));
+    return *copy || fail("there is no memory for the text");
+}
+
+sundog_status sundog_program_print(const char *path, sundog_format format, char **text)
+{
+    PLAIN_ARITHMETIC;
+    if (!GIVEN(path) || !GIVEN(text))
+        return SUNDOG_WRONG_CALL;
+    *text = NULL;
+    if (format != SUNDOG_TEXT && format != SUNDOG_JSON)
+        return status_of(fail_call("a program is printed as text or as JSON"));
+    arena_t arena = {0};
+    text_t printed = {.arena = &arena};
+    bool done =
+        program_print(path, NULL, format == SUNDOG_JSON, &printed) && hand_over(&printed, text);
+    arena_free(&arena);
+    return status_of(done);
+}
+
 /* Queries take a program that is not loaded for an empty one. */
 static const program_t *queried(const sundog_program *program)
 {
@@ -193,11 +215,8 @@ sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_opt
         aot_prepare(&plan, &program->checked) &&
         plan_make(&plan, &program->checked, chosen.ranks ? chosen.ranks : 1, chosen.blocks, 1) &&
         host_arrays_plan(&plan, chosen.arrays, chosen.array_count, ANY_RANK) &&
-        (plan.observer || plan_describe(&plan, speeds, chosen.format, &description))) {
-        *text = strdup(text_string(&description));
-        if (!*text)
-            fail("there is no memory for the plan's text");
-    }
+        (plan.observer || plan_describe(&plan, speeds, chosen.format, &description)))
+        hand_over(&description, text);
     arena_free(&plan.arena);
     return status_of(*text);
 }

@@ -9,6 +9,11 @@ libplanner_la_SOURCES += \
 	stencils/language/faces.h \
 	stencils/language/finish.c \
 	stencils/language/hand_written.c \
+	stencils/language/json/printer.c stencils/language/json/printer.h \
+	stencils/language/json/read.c \
+	stencils/language/json/shapes.c stencils/language/json/shapes.h \
+	stencils/language/json/write.c \
+	stencils/language/json.h \
 	stencils/language/lexer.c stencils/language/lexer.h \
 	stencils/language/load.c stencils/language/load.h \
 	stencils/language/lower.h \

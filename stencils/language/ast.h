@@ -55,7 +55,8 @@ typedef enum ast_kind {
     AST_STAGE,      /* stage name(items) body */
     AST_INIT,       /* init body */
     AST_STEP,       /* step body */
-    AST_REPORT      /* report name = value on slices */
+    AST_REPORT,     /* report name = value on slices */
+    AST_USE         /* use "name"; loading replaces it by that file's declarations */
 } ast_kind_t;
 
 typedef LIST(struct ast *) ast_list_t;
@@ -78,6 +79,15 @@ typedef struct ast {
     bool from_library; /* of a declaration */
     bool warned;
     uint64_t digest; /* of the tokens of a func, a stage, `init` or `step` */
+
+    /* Spellings that change no meaning. They count in the digest, so the JSON form keeps them. */
+    int_list_t wrappers; /* each '(' or '+' before an expression, from the innermost */
+    bool follows_comma;  /* a definition shares the word of the one before, as in `let a = 1, b = 2`
+                          */
+    /* It has its optional tokens: `: f64`, round brackets or braces that could be left out, a last
+     * ',' of a table or ':' of a slice, or the value of a series. */
+    bool spelled_out;
+
     struct ast *value;
     ast_list_t items, slices, body, otherwise;
 } ast_t;

@@ -12,7 +12,8 @@
 #include "stencils/language/ast.h"
 
 enum {
-    LIMIT_TEXT_BYTES = 4 << 20, /* of all the files together */
+    LIMIT_TEXT_BYTES = 4 << 20,  /* of all the files together */
+    LIMIT_JSON_BYTES = 32 << 20, /* of one file; the text that it stands for counts too */
     LIMIT_NAME_LENGTH = 100,
     LIMIT_NESTING = 200,           /* of brackets, blocks and `use` in the text */
     LIMIT_EXPANDED_NESTING = 1000, /* of operations and blocks, with funcs and stages expanded */

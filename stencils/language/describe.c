@@ -1,5 +1,5 @@
-/* The declaration `describe a, b: units = "m", long_name = "..."` gives the attributes that fields
- * and the time axis get in files. They change nothing that a program computes. */
+/* The declaration `describe a, b: units = "m", long_name = "..."` gives the attributes that fields,
+ * scalars, reports and the time axis get in files. They change nothing that a program computes. */
 #include <math.h>
 #include <string.h>
 
@@ -104,8 +104,10 @@ void declare_description(checker_t *checker, const ast_t *node)
     program_t *program = checker->program;
     FOR_EACH (item, node->items) {
         const ast_t *subject = *item;
-        if (subject->symbol && subject->symbol->kind != SYMBOL_FIELD)
-            refuse(checker, subject->at, "only fields and 'time' can be described, but not '%s'",
+        if (subject->symbol && subject->symbol->kind != SYMBOL_FIELD &&
+            subject->symbol->kind != SYMBOL_SCALAR && subject->symbol->kind != SYMBOL_REPORT)
+            refuse(checker, subject->at,
+                   "only fields, scalars, reports and 'time' can be described, but not '%s'",
                    subject->name);
         FOR_EACH (attribute, node->body) {
             if (!strcmp((*attribute)->name, "per_step")) {

@@ -179,22 +179,35 @@ static void digest_token(lexer_t *lexer)
         lexer->digest = XXH3_64bits_withSeed(token->text, token->length, lexer->digest);
 }
 
+static location_t locate_next(lexer_t *lexer)
+{
+    while (lexer->place != lexer->last_place && lexer->place[1].offset <= lexer->next.offset)
+        lexer->place++;
+    return lexer->place && lexer->place->source
+               ? (location_t){lexer->place->source, lexer->place->line, lexer->next.offset}
+               : lexer->next;
+}
+
 void lexer_advance(lexer_t *lexer)
 {
     digest_token(lexer);
     lexer->previous = lexer->token;
     skip_space(lexer);
-    lexer->token = read_token(lexer->checker, lexer->next);
+    lexer->token = read_token(lexer->checker, locate_next(lexer));
     lexer->next.offset += lexer->token.length;
     lexer->next.line += lexer->token.kind == TOKEN_NEWLINE;
     char first = lexer->token.text[0];
     lexer->open_brackets += is_one_of(first, "([") - is_one_of(first, ")]");
 }
 
-lexer_t lexer_start(checker_t *checker, const source_t *source)
+lexer_t lexer_start(checker_t *checker, const source_t *source, place_list_t places)
 {
     location_t start = {source, 1, 0};
     lexer_t lexer = {checker, .token = {TOKEN_NEWLINE, start, .text = source->text}, .next = start};
+    if (places.count) {
+        lexer.place = places.items;
+        lexer.last_place = &places.items[places.count - 1];
+    }
     lexer_advance(&lexer);
     return lexer;
 }

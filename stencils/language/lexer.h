@@ -22,8 +22,13 @@ typedef struct token {
     double number;
 } token_t;
 
+/* For a text that was printed from JSON. From each one's offset on, tokens have its source and its
+ * line, unless that source is NULL. The first is at offset 0. */
+typedef LIST(location_t) place_list_t;
+
 typedef struct lexer {
     checker_t *checker;
+    const location_t *place, *last_place; /* the one that `next` has reached; or NULL */
     token_t token, previous;
     location_t next;
     int open_brackets;
@@ -32,7 +37,7 @@ typedef struct lexer {
 
 bool name_is_valid(const char *name);
 
-lexer_t lexer_start(checker_t *checker, const source_t *source);
+lexer_t lexer_start(checker_t *checker, const source_t *source, place_list_t places);
 void lexer_advance(lexer_t *lexer);
 
 /* Whether the current token is this word or sign. The second then moves past it. */

@@ -5,6 +5,8 @@
 
 #include "stencils/debug/nan_check.h"
 #include "stencils/language/declare.h"
+#include "stencils/language/json.h"
+#include "stencils/language/parser.h"
 
 /* The phases of the front end, in order. Any of them may refuse the program, which jumps here. */
 static bool run_phases(checker_t *checker, const char *path, const char *text)
@@ -77,4 +79,27 @@ bool program_check(program_t *program, const char *path, const char *text)
     arena_free(&checker.arena);
     arena_free(&checker.scratch);
     return accepted && (!program->nan_check || nan_check_add(program));
+}
+
+static bool print(checker_t *checker, const char *path, const char *text, bool as_json,
+                  text_t *printed)
+{
+    if (setjmp(checker->escape))
+        return false;
+    ast_list_t declarations = source_parse(checker, path, text);
+    if (as_json)
+        return json_write(declarations, printed);
+    text_add(printed, "%s", checker->start.source->text);
+    return true;
+}
+
+bool program_print(const char *path, const char *text, bool as_json, text_t *printed)
+{
+    program_t program = {0};
+    checker_t checker = {.program = &program};
+    bool parsed = print(&checker, path, text, as_json, printed);
+    arena_free(&checker.arena);
+    arena_free(&checker.scratch);
+    arena_free(&program.arena);
+    return parsed;
 }

@@ -11,4 +11,7 @@ bool program_add_stage(program_t *program, const sundog_stage *stage);
 /* Parses and checks the file at `path`, or, if `text` is not NULL, that text under that name. */
 bool program_check(program_t *program, const char *path, const char *text);
 
+/* Parses that file alone, and adds it to `printed` as text or as JSON. */
+bool program_print(const char *path, const char *text, bool as_json, text_t *printed);
+
 #endif

@@ -5,9 +5,11 @@
 
 #include "stencils/language/lexer.h"
 
-/* Appends the declarations of a file to the checker's. For `use`, it calls back source_use. */
-void parse_source(checker_t *checker, const source_t *source);
-void source_use(checker_t *checker, location_t at, const char *name);
+/* The declarations of one file. */
+ast_list_t parse_file(lexer_t *lexer);
+
+/* The same for the file at `path`, or for `text` under that name, which may be JSON. */
+ast_list_t source_parse(checker_t *checker, const char *path, const char *text);
 
 /* Reads a file that is no program, such as a table of points. */
 const source_t *source_read(checker_t *checker, location_t at, const char *name);
@@ -36,6 +38,10 @@ ast_t *parse_subscript(lexer_t *lexer); /* one of them */
 typedef ast_t *(*item_parser_t)(lexer_t *lexer);
 ast_list_t parse_list(lexer_t *lexer, item_parser_t parse_item);
 ast_list_t parse_arguments(lexer_t *lexer, item_parser_t parse_item);
+
+/* From 0 for `||` to PRECEDENCE_LEVELS - 1 for `*`; or -1 if no chain has that operator. */
+enum { PRECEDENCE_LEVELS = 6 };
+int operator_precedence(const char *spelling);
 
 /* Whether the current token is an operator that stands between two values. */
 bool parse_sees_operator(const lexer_t *lexer);

@@ -11,6 +11,10 @@ planner_tests += tests/unit/test_aot
 tests_unit_test_aot_SOURCES = tests/unit/test_aot.c $(random_programs)
 tests_unit_test_aot_LDADD = $(planner_test_libraries)
 
+planner_tests += tests/unit/test_json
+tests_unit_test_json_SOURCES = tests/unit/test_json.c $(random_programs)
+tests_unit_test_json_LDADD = $(planner_test_libraries)
+
 noinst_PROGRAMS += examples/host_model
 examples_host_model_LDADD = libsundog.la $(MPI_LIBS) -lm
 if HAVE_CUDA
@@ -23,4 +27,5 @@ command_tests += \
 	tests/command/aot.sh \
 	tests/command/host_gpu.sh \
 	tests/command/host_model.sh \
+	tests/command/json.sh \
 	tests/command/porting.sh

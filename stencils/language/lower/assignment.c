@@ -102,10 +102,15 @@ static bool computes_in_single(checker_t *checker, location_t at, int target, co
 {
     if (checker_field(checker, target)->type != SUNDOG_F32)
         return false;
-    expr_list_t leaves = checker_leaves(checker, at, value);
-    FOR_EACH (leaf, leaves)
-        if ((*leaf)->op == OP_READ && checker_field(checker, (*leaf)->symbol)->type == SUNDOG_F64)
+    arena_free(&checker->scratch);
+    dag_t dag = dag_make(&checker->scratch, checker->pool, &value, 1);
+    checker_spend(checker, at, dag.terms.count);
+    FOR_EACH (term, dag.terms) {
+        const expr_t *expr = term->expr;
+        if (expr->op == OP_WIDEN || expr->op == OP_TRUNCATE ||
+            (expr->op == OP_READ && checker_field(checker, expr->symbol)->type == SUNDOG_F64))
             return false;
+    }
     return true;
 }
 

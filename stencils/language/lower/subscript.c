@@ -80,6 +80,13 @@ static subscript_t lower_shift(checker_t *checker, const ast_t *node)
         total = 0;
     }
     total = clamped ? floor(total) : total; /* a distance that happens to be constant */
+    if (fabs(total - trunc(total)) == 0.5)
+        refuse(
+            checker, node->at,
+            "a shift must be a whole number, but this is %.17g. For a value half way between two "
+            "points, take their mean, as in (f + f[i+1]) / 2. A field on faces, such as 'field "
+            "u[face i, j]', is read by index: a cell lies between u and u[i+1]",
+            total);
     if (fabs(constant_whole_number(checker, node->at, expr_constant(checker->pool, total),
                                    "a shift")) > LIMIT_SHIFT)
         refuse(checker, node->at, "this shift is too large: the limit is %d", LIMIT_SHIFT);

@@ -41,9 +41,8 @@ static void parse_periodic(lexer_t *lexer, ast_t *node)
 static void parse_func_body(lexer_t *lexer, ast_t *node)
 {
     for (skip_separators(lexer); lexer_accept(lexer, "let"); skip_separators(lexer)) {
-        do
-            ast_append(lexer, &node->body, parse_definition(lexer, AST_LET));
-        while (lexer_accept(lexer, ","));
+        ast_append(lexer, &node->body, parse_definition(lexer, AST_LET));
+        parse_more_definitions(lexer, AST_LET, &node->body);
         end_statement(lexer);
     }
     lexer_t next = after_token(*lexer);
@@ -69,6 +68,7 @@ static void parse_func(lexer_t *lexer, ast_t *node)
     lexer_t brace = after_newlines(*lexer);
     if (lexer_accept(&brace, "{")) {
         *lexer = brace;
+        node->spelled_out = true;
         parse_func_body(lexer, node);
     } else {
         parse_expect(lexer, "=");
@@ -86,9 +86,17 @@ static void parse_arithmetic(lexer_t *lexer, ast_t *node)
 static void parse_stage(lexer_t *lexer, ast_t *node)
 {
     *node = *parse_name(lexer, AST_STAGE);
-    if (lexer_sees(lexer, "("))
+    node->spelled_out = lexer_sees(lexer, "(");
+    if (node->spelled_out)
         node->items = parse_arguments(lexer, parse_plain_name);
     parse_body(lexer, node);
+}
+
+static void parse_use(lexer_t *lexer, ast_t *node)
+{
+    if (lexer->token.kind != TOKEN_STRING || lexer->token.length == 2)
+        lexer_refuse(lexer, "a file's name in double quotes");
+    *node = *parse_quoted(lexer, AST_USE);
 }
 
 static const form_t DECLARATIONS[] = {
@@ -110,17 +118,8 @@ static const form_t DECLARATIONS[] = {
     {"init", parse_body, AST_INIT, ALWAYS},
     {"step", parse_body, AST_STEP, ALWAYS},
     {"report", parse_named, AST_REPORT, ALWAYS},
+    {"use", parse_use, AST_USE, ALWAYS},
 };
-
-static void parse_use(lexer_t *lexer)
-{
-    token_t file = lexer->token;
-    if (file.kind != TOKEN_STRING || file.length == 2)
-        lexer_refuse(lexer, "a file's name in double quotes");
-    source_use(lexer->checker, file.at,
-               checker_format(lexer->checker, "%.*s", file.length - 2, file.text + 1));
-    lexer_advance(lexer);
-}
 
 static _Noreturn void refuse_declaration(const lexer_t *lexer)
 {
@@ -140,9 +139,8 @@ static _Noreturn void refuse_declaration(const lexer_t *lexer)
                  "stage, points, init, step, report or use)");
 }
 
-static void parse_declaration(lexer_t *lexer)
+static void parse_declaration(lexer_t *lexer, ast_list_t *declarations)
 {
-    ast_list_t *declarations = &lexer->checker->declarations;
     const form_t *form = find_form(lexer, DECLARATIONS, COUNT_OF(DECLARATIONS));
     if (!form)
         refuse_declaration(lexer);
@@ -150,23 +148,16 @@ static void parse_declaration(lexer_t *lexer)
     ast_t *declaration = parse_form(lexer, form);
     declaration->digest = lexer->digest;
     ast_append(lexer, declarations, declaration);
-    bool listed = form->kind == AST_PARAM || form->kind == AST_SCALAR || form->kind == AST_AXIS;
-    while (listed && lexer_accept(lexer, ",")) {
-        lexer->digest = 0;
-        declaration = parse_definition(lexer, form->kind);
-        declaration->digest = lexer->digest;
-        ast_append(lexer, declarations, declaration);
-    }
+    if (form->kind == AST_PARAM || form->kind == AST_SCALAR || form->kind == AST_AXIS)
+        parse_more_definitions(lexer, form->kind, declarations);
 }
 
-void parse_source(checker_t *checker, const source_t *source)
+ast_list_t parse_file(lexer_t *lexer)
 {
-    lexer_t lexer = lexer_start(checker, source);
-    for (skip_separators(&lexer); lexer.token.kind != TOKEN_END; skip_separators(&lexer)) {
-        if (lexer_accept(&lexer, "use"))
-            parse_use(&lexer);
-        else
-            parse_declaration(&lexer);
-        end_statement(&lexer);
+    ast_list_t declarations = {0};
+    for (skip_separators(lexer); lexer->token.kind != TOKEN_END; skip_separators(lexer)) {
+        parse_declaration(lexer, &declarations);
+        end_statement(lexer);
     }
+    return declarations;
 }

@@ -4,7 +4,7 @@
 #include "stencils/language/parser.h"
 
 /* From the loosest to the tightest. Each row ends with OP_CONSTANT, which is 0. */
-static const operation_t PRECEDENCE[][5] = {
+static const operation_t PRECEDENCE[PRECEDENCE_LEVELS][5] = {
     {OP_OR},
     {OP_AND},
     {OP_EQUAL, OP_NOT_EQUAL},
@@ -105,6 +105,7 @@ static ast_t *parse_primary(lexer_t *lexer)
     if (lexer_accept(lexer, "(")) {
         ast_t *node = parse_expression(lexer);
         parse_expect(lexer, ")");
+        LIST_PUSH(&lexer->checker->arena, node->wrappers, '(');
         return node;
     }
     if (lexer->token.kind == TOKEN_STRING)
@@ -178,6 +179,7 @@ static ast_t *parse_unary(lexer_t *lexer)
     checker_descend(lexer->checker, at, LIMIT_NESTING);
     if (lexer_accept(lexer, "+")) {
         node = parse_unary(lexer);
+        LIST_PUSH(&lexer->checker->arena, node->wrappers, '+');
     } else if (lexer_accept(lexer, "-") || lexer_accept(lexer, "!")) {
         operation_t op = lexer->previous.text[0] == '-' ? OP_NEGATE : OP_NOT;
         node = start_operation(lexer, op, parse_unary(lexer));
@@ -193,6 +195,15 @@ static ast_t *parse_unary(lexer_t *lexer)
     return node;
 }
 
+int operator_precedence(const char *spelling)
+{
+    for (int level = 0; level < PRECEDENCE_LEVELS; level++)
+        for (const operation_t *op = PRECEDENCE[level]; *op != OP_CONSTANT; op++)
+            if (!strcmp(spelling, operations[*op].spelling))
+                return level;
+    return -1;
+}
+
 static operation_t operator_at(const lexer_t *lexer, int level)
 {
     const operation_t *op = PRECEDENCE[level];
@@ -203,7 +214,7 @@ static operation_t operator_at(const lexer_t *lexer, int level)
 
 bool parse_sees_operator(const lexer_t *lexer)
 {
-    for (int level = 0; level < COUNT_OF(PRECEDENCE); level++)
+    for (int level = 0; level < PRECEDENCE_LEVELS; level++)
         if (operator_at(lexer, level) != OP_CONSTANT)
             return true;
     return lexer_sees(lexer, "^") || lexer_sees(lexer, "?") || lexer_sees(lexer, ":");
@@ -211,7 +222,7 @@ bool parse_sees_operator(const lexer_t *lexer)
 
 static ast_t *parse_chain(lexer_t *lexer, int level)
 {
-    if (level == COUNT_OF(PRECEDENCE))
+    if (level == PRECEDENCE_LEVELS)
         return parse_unary(lexer);
     ast_t *first = parse_chain(lexer, level + 1);
     if (operator_at(lexer, level) == OP_CONSTANT)

@@ -78,7 +78,8 @@ ast_t *parse_slice(lexer_t *lexer)
     ast_append(lexer, &node->items, lexer_sees(lexer, ":") ? NULL : parse_expression(lexer));
     if (lexer_accept(lexer, ":")) {
         ast_append(lexer, &node->items, parse_bound(lexer));
-        ast_append(lexer, &node->items, lexer_accept(lexer, ":") ? parse_bound(lexer) : NULL);
+        node->spelled_out = lexer_accept(lexer, ":");
+        ast_append(lexer, &node->items, node->spelled_out ? parse_bound(lexer) : NULL);
     }
     parse_expect(lexer, "]");
     return node;
@@ -113,7 +114,8 @@ void parse_fields(lexer_t *lexer, ast_t *node)
     node->items = parse_list(lexer, parse_field);
     if (accept_before_name(lexer, "like"))
         node->value = parse_components(lexer);
-    if (node->value || !lexer_accept(lexer, ":"))
+    node->spelled_out = !node->value && lexer_accept(lexer, ":");
+    if (!node->spelled_out)
         return;
     for (node->type = SUNDOG_F64; !lexer_accept(lexer, type_name(node->type)); node->type++)
         if (node->type == SUNDOG_I32)
@@ -158,7 +160,8 @@ static void parse_table(lexer_t *lexer, ast_t *node)
                    "%s[3 * row + column]",
                    node->name);
         ast_append(lexer, &node->items, parse_expression(lexer));
-    } while (lexer_accept(lexer, ",") && !lexer_sees(lexer, "]"));
+        node->spelled_out = lexer_accept(lexer, ",");
+    } while (node->spelled_out && !lexer_sees(lexer, "]"));
     parse_expect(lexer, "]");
 }
 
@@ -176,6 +179,18 @@ ast_t *parse_definition(lexer_t *lexer, ast_kind_t kind)
         node->slices = parse_list(lexer, parse_slice);
     mark_end(lexer, node);
     return node;
+}
+
+void parse_more_definitions(lexer_t *lexer, ast_kind_t kind, ast_list_t *list)
+{
+    while (lexer_accept(lexer, ",")) {
+        if (kind == AST_PARAM) /* a table has a digest of its own */
+            lexer->digest = 0;
+        ast_t *node = parse_definition(lexer, kind);
+        node->digest = lexer->digest;
+        node->follows_comma = true;
+        ast_append(lexer, list, node);
+    }
 }
 
 void parse_named(lexer_t *lexer, ast_t *node)

@@ -49,6 +49,7 @@ ast_t *parse_plain_name(lexer_t *lexer);
 ast_t *parse_axis(lexer_t *lexer);
 ast_t *parse_slice(lexer_t *lexer);
 ast_t *parse_components(lexer_t *lexer); /* a field, or components of one, as in q[g=1] */
-ast_t *parse_definition(lexer_t *lexer, ast_kind_t kind); /* name = value */
+ast_t *parse_definition(lexer_t *lexer, ast_kind_t kind);                       /* name = value */
+void parse_more_definitions(lexer_t *lexer, ast_kind_t kind, ast_list_t *list); /* after commas */
 
 #endif

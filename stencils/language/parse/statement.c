@@ -23,9 +23,8 @@ static ast_list_t parse_block(lexer_t *lexer)
             refuse(lexer->checker, brace.token.at, "this '{' is not closed by a '}'");
         ast_t *statement = parse_statement(lexer);
         ast_append(lexer, &statements, statement);
-        while ((statement->kind == AST_LET || statement->kind == AST_SCALAR) &&
-               lexer_accept(lexer, ","))
-            ast_append(lexer, &statements, parse_definition(lexer, statement->kind));
+        if (statement->kind == AST_LET || statement->kind == AST_SCALAR)
+            parse_more_definitions(lexer, statement->kind, &statements);
         end_statement(lexer);
     }
     lexer->checker->depth--;
@@ -52,6 +51,7 @@ static void parse_if(lexer_t *lexer, ast_t *node)
         return;
     *lexer = next;
     if (!lexer_sees(lexer, "if")) {
+        node->spelled_out = true;
         node->otherwise = parse_block(lexer);
         return;
     }
@@ -122,7 +122,8 @@ static void parse_at(lexer_t *lexer, ast_t *node)
 static ast_t *parse_series(lexer_t *lexer)
 {
     ast_t *node = parse_name(lexer, AST_RECORD);
-    if (lexer_accept(lexer, "=")) {
+    node->spelled_out = lexer_accept(lexer, "=");
+    if (node->spelled_out) {
         node->value = parse_expression(lexer);
     } else {
         node->value = arena_copy(&lexer->checker->arena, node, sizeof(*node));
@@ -184,15 +185,21 @@ static _Noreturn void refuse_statement(const lexer_t *lexer, const ast_t *first)
         name);
 }
 
-/* What follows the name of its target. */
+static bool sees_slice(lexer_t lexer)
+{
+    if (!lexer_sees(&lexer, ":"))
+        parse_expression(&lexer);
+    return lexer_sees(&lexer, ":");
+}
+
+/* What follows the name of its target. Resolving refuses a subscript that is no index. */
 static ast_t *parse_assignment(lexer_t *lexer, ast_t *name)
 {
     ast_t *node = ast_new(lexer, AST_ASSIGN);
     node->at = name->at;
     ast_append(lexer, &node->items, name);
     for (bool more = lexer_accept(lexer, "["); more; more = lexer_accept(lexer, ",")) {
-        lexer_t next = after_token(*lexer);
-        if (!lexer_sees(&next, "="))
+        if (sees_slice(*lexer))
             refuse_indexed_target(lexer->checker, name);
         ast_append(lexer, &node->items, parse_subscript(lexer));
     }
@@ -223,7 +230,8 @@ static ast_t *parse_statement(lexer_t *lexer)
     if (lexer_sees(lexer, "=") || lexer_sees(lexer, "["))
         return parse_assignment(lexer, first);
     first->kind = AST_STAGE_CALL;
-    if (lexer_sees(lexer, "("))
+    first->spelled_out = lexer_sees(lexer, "(");
+    if (first->spelled_out)
         first->items = parse_arguments(lexer, parse_expression);
     if (!sees_end_of_statement(lexer))
         refuse_statement(lexer, first);

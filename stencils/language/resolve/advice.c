@@ -22,8 +22,8 @@ static const struct {
     {" ln ", "the natural logarithm is log"},
     {" fabs ", "write abs"},
     {" nint rint ", "write round"},
-    {" int trunc ", "round with floor, ceil or round; a field of type i32 drops the fraction"},
-    {" real float dble ", "all numbers are real already"},
+    {" int trunc ", "i32(x) drops the fraction; or round with floor, ceil or round"},
+    {" real float dble ", "all numbers are real already, and f32(x) rounds to single precision"},
     {" clip ", "write clamp(x, low, high)"},
     {" copysign ", "write sign(a, b)"},
     {" tgamma ", "write gamma"},
@@ -64,6 +64,12 @@ void refuse_if_foreign(checker_t *checker, location_t at, const char *word)
 
 void refuse_indexed_target(checker_t *checker, const ast_t *name)
 {
+    if (name->symbol && name->symbol->kind == SYMBOL_TABLE)
+        refuse(checker, name->at,
+               "cannot assign to the table '%s', whose entries are constants. For entries that "
+               "change, declare an axis and a field along it, as in 'axis n = 3; field %s[n]', and "
+               "write '%s[n=0] = ...'",
+               name->name, name->name, name->name);
     refuse(checker, name->at,
            "the target of an assignment takes no index but that of an extra dimension, as in "
            "q[m=2]. Write '%s = ...', and choose the points with a region, as in "
@@ -104,8 +110,9 @@ void refuse_unknown(const names_t *names, const ast_t *node, space_t space, cons
     refuse_misplaced(names, node, space);
     suggestion_t suggestion = {.wrong = node->name};
     suggestion_offer_space(&suggestion, names, space);
-    for (int op = OP_FIRST_FUNCTION; op < OP_COUNT && space == SPACE_FUNC; op++)
-        suggestion_offer(&suggestion, operations[op].spelling);
+    for (int op = 0; op < OP_COUNT && space == SPACE_FUNC; op++)
+        if (operation_is_function(op))
+            suggestion_offer(&suggestion, operations[op].spelling);
     for (int n = 0; n < COUNT_OF(REDUCTION_NAMES) && space == SPACE_FUNC; n++)
         suggestion_offer(&suggestion, REDUCTION_NAMES[n]);
     if (suggestion.best)

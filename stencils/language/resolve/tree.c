@@ -148,6 +148,19 @@ static void resolve_at(resolver_t *resolver, ast_t *node)
     names_leave_block(&resolver->names, outer);
 }
 
+/* A report can be described, though it is no value there. */
+static void resolve_description(resolver_t *resolver, ast_t *node)
+{
+    FOR_EACH (subject, node->items) {
+        (*subject)->symbol = (*subject)->kind == AST_NAME
+                                 ? names_find(&resolver->names, SPACE_REPORT, (*subject)->name)
+                                 : NULL;
+        if (!(*subject)->symbol)
+            resolve_node(resolver, *subject);
+    }
+    resolve_each(resolver, node->body);
+}
+
 void resolve_node(resolver_t *resolver, ast_t *node)
 {
     if (!node)
@@ -167,6 +180,9 @@ void resolve_node(resolver_t *resolver, ast_t *node)
         resolve_name(
             resolver, node->items.items[0], SPACE_VALUE,
             "declare it with 'field', 'temp' or 'scalar', or name the expression with 'let'");
+        for (int n = 1; n < node->items.count; n++)
+            if (node->items.items[n]->kind != AST_LEVEL)
+                refuse_indexed_target(resolver->checker, node->items.items[0]);
         break;
     case AST_BOUNDARY:
         FOR_EACH (name, node->items)
@@ -269,6 +285,8 @@ void resolve_names(checker_t *checker)
             resolve_callable(resolver, *node);
         else if ((*node)->kind == AST_FIELDS)
             resolve_field_axes(resolver, *node);
+        else if ((*node)->kind == AST_DESCRIBE)
+            resolve_description(resolver, *node);
         else
             resolve_node(resolver, *node);
     }
