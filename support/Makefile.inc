@@ -5,6 +5,7 @@ libplanner_la_SOURCES += \
 	support/disk.c support/disk.h \
 	support/error.c support/error.h \
 	support/history.c support/history.h \
+	support/lease.c support/lease.h \
 	support/lock_file.c support/lock_file.h \
 	support/memory.c support/memory.h \
 	support/numerals.c support/numerals.h \

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -81,6 +83,31 @@ bool disk_copy(int from, off_t begin, off_t end, int to, off_t offset)
 bool disk_resize(int descriptor, off_t length)
 {
     return fits_size_limit(length) && ftruncate(descriptor, length) == 0;
+}
+
+/* The child shares this process's memory, so it costs no copy, and must run no signal handler. Its
+ * status may go to a host model that reaps all children, so the file's length tells how it went. */
+bool disk_append_whole(int descriptor, const void *bytes, size_t size, off_t end)
+{
+    enum { PAGE_BYTES = 4096 };
+    if ((size_t)end % PAGE_BYTES + size <= PAGE_BYTES)
+        return disk_write(descriptor, bytes, size, end);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    errno = EIO;
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (child == 0) {
+        setpgid(0, 0); /* NOLINT(clang-analyzer-unix.Vfork) */
+        _exit(!disk_write(descriptor, bytes, size, end));
+    }
+    int cause = errno;
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return child < 0 ? disk_write(descriptor, bytes, size, end)
+                     : lseek(descriptor, 0, SEEK_END) == end + (off_t)size;
 }
 
 /* ---- Paths ---- */

@@ -28,6 +28,10 @@ bool disk_write(int descriptor, const void *bytes, size_t size, off_t offset);
 bool disk_copy(int from, off_t begin, off_t end, int to, off_t offset);
 bool disk_resize(int descriptor, off_t length);
 
+/* As disk_write at the end of a file, but a kill of this process or its group does not cut the
+ * write short. The kernel looks for a kill between the pages of a write, so a child makes it. */
+bool disk_append_whole(int descriptor, const void *bytes, size_t size, off_t end);
+
 /* The absolute path, without links, of a file that need not exist yet. It follows a link to such a
  * file too. If the folder cannot be found, it sets errno and gives NULL. */
 const char *path_resolve(arena_t *arena, const char *path);

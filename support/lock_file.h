@@ -3,18 +3,20 @@
  * The lock is on a hidden file beside the path, since the file itself may not exist yet, is
  * replaced by renaming, and must stay open to readers, which HDF5 makes take a lock too. The kernel
  * releases the lock when its process ends, so a lock file that a killed run has left means nothing.
- * Nobody waits for a lock. On a file system without locks, every attempt succeeds. */
+ * Nobody waits for a lock. Not every file system has locks that all nodes see, so the holder also
+ * takes a lease on the file (lease.h). */
 #ifndef SUNDOG_SUPPORT_LOCK_FILE_H
 #define SUNDOG_SUPPORT_LOCK_FILE_H
 
 #include <stdbool.h>
 
 #include "support/arena.h"
+#include "support/lease.h"
 
-/* It starts as {0}. */
+/* It starts as {0}, and does not move while it is held. */
 typedef struct lock_file {
     const char *path; /* NULL unless it is held */
-    int descriptor;
+    lease_t lease;    /* which has its descriptor */
 } lock_file_t;
 
 /* Locks a resolved path, which messages call `name`. This also shows that files can be made in its

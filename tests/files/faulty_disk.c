@@ -22,12 +22,14 @@ static const char *folder;
 static fault_t fault;
 static atomic_int left; /* before the fault; 0 or less once it has come */
 static bool no_locks;
+static pid_t victim; /* the process that armed it, for which a child may be writing */
 
 void faulty_disk_arm(const char *path, fault_t kind, int at)
 {
     folder = path;
     left = at;
     fault = kind;
+    victim = getpid();
 }
 
 bool faulty_disk_disarm(void)
@@ -38,10 +40,10 @@ bool faulty_disk_disarm(void)
 
 __attribute__((constructor)) static void arm_from_environment(void)
 {
-    static const char *const names[] = {"", "kill", "freeze", "tear", "full", "once"};
+    static const char *const names[] = {"", "kill", "freeze", "tear", "full", "once", "split"};
     const char *name = getenv("FAULT"), *at = getenv("FAULT_AT");
     no_locks = getenv("FAULT_NO_LOCKS");
-    for (fault_t kind = FAULT_KILL; name && at && kind <= FAULT_ONCE; kind++)
+    for (fault_t kind = FAULT_KILL; name && at && kind <= FAULT_SPLIT; kind++)
         if (strcmp(name, names[kind]) == 0)
             faulty_disk_arm(getenv("FAULT_FOLDER"), kind, (int)strtol(at, NULL, 10));
 }
@@ -68,11 +70,12 @@ static bool fails(bool in_two_pages)
 {
     if (!fault)
         return false;
-    int before = fault != FAULT_TEAR || in_two_pages ? left-- : left + (left > 0);
+    bool counts = in_two_pages || (fault != FAULT_TEAR && fault != FAULT_SPLIT);
+    int before = counts ? left-- : left + (left > 0);
     if (before == 1 && fault == FAULT_KILL)
-        kill(getpid(), SIGKILL);
+        kill(victim, SIGKILL);
     errno = ENOSPC;
-    return fault == FAULT_ONCE ? before == 1 : before <= 1;
+    return fault == FAULT_ONCE || fault == FAULT_SPLIT ? before == 1 : before <= 1;
 }
 
 /* Whether it is the third or a later one of the same size in a row, each at the file's end. */
@@ -85,6 +88,13 @@ static bool is_like_the_last(int descriptor, size_t size, off_t offset)
     return count > 2 && left > 0;
 }
 
+static ssize_t write_and_kill(int descriptor, const void *bytes, size_t size, off_t offset)
+{
+    ssize_t written = syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+    kill(victim, SIGKILL);
+    return written;
+}
+
 ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
     size_t in_page = (size_t)(PAGE_BYTES - offset % PAGE_BYTES);
@@ -92,6 +102,8 @@ ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
     if (!fault || !is_watched(descriptor) || is_like_the_last(descriptor, size, offset) ||
         !fails(size > in_page))
         return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+    if (fault == FAULT_SPLIT)
+        return write_and_kill(descriptor, bytes, in_page, offset);
     size_t part = fault == FAULT_TEAR                                               ? in_page
                   : fault == FAULT_FULL && offset >= lseek(descriptor, 0, SEEK_END) ? size / 2
                                                                                     : 0;

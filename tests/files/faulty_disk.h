@@ -14,7 +14,8 @@ typedef enum fault {
     FAULT_TEAR,   /* "tear": the same between two pages of a write; only such writes count */
     FAULT_FULL,   /* "full": a write that would lengthen its file gets half way, and all others fail
                    */
-    FAULT_ONCE    /* "once": only that write fails */
+    FAULT_ONCE,   /* "once": only that write fails */
+    FAULT_SPLIT   /* "split": SIGKILL comes to the run between two pages of a write */
 } fault_t;
 
 /* Writes count from 1, and so do changes of length, syncs and renames; but of a row of chunks that

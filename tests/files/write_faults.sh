@@ -67,3 +67,43 @@ expect 0 "${faulty[@]}" FAULT_NO_LOCKS=1 "${job[@]}" --restart disk/state
 holds disk/o.nc step_number '0 1 2 3 4 5 6'
 expect 0 "${faulty[@]}" FAULT_NO_LOCKS=1 "$SUNDOG" run p.stencil --reference --read a=disk/end.nc:a
 prints 'top = 7'
+
+# A second run is noticed there too, even while the first is stopped. A kill frees the files.
+lockless=("${faulty[@]}" FAULT_NO_LOCKS=1 "$SUNDOG" run p.stencil --reference --write disk/end.nc)
+"${lockless[@]}" --steps 1000000000000 --record g=disk/long.csv 2>/dev/null &
+first=$!
+trap 'kill -KILL $first 2>/dev/null; rm -rf -- "$scratch"' EXIT
+until [[ -s disk/long.csv ]]; do
+    kill -0 $first || fail "the first run has ended"
+    sleep 0.1
+done
+kill -STOP $first
+expect 1 "${lockless[@]}"
+has err 'another run is writing it'
+
+# Seen from another node, the first run is alive for as long as it renews its lock files.
+for lock in disk/.sundog-*.lock; do
+    printf 'another node\n1 1\n' >"$lock"
+done
+kill -CONT $first
+expect 1 "${lockless[@]}"
+has err 'another run is writing it'
+kill -KILL $first
+wait $first || true
+trap 'rm -rf -- "$scratch"' EXIT
+expect 0 "${lockless[@]}" --record g=disk/long.csv
+! compgen -G 'disk/.sundog-*' || fail "a lock is left"
+
+# A kill between two pages of a write leaves whole lines, and a restart mends even half a one.
+rows=("$SUNDOG" run p.stencil --reference --steps 2000)
+expect 0 "${rows[@]}" --record g=whole.csv
+expect 0 "${rows[@]}" --steps 100 --record g=disk/g.csv --checkpoint early
+expect 137 "${faulty[@]}" FAULT=split FAULT_AT=1 "${rows[@]}" --record g=disk/g.csv --restart early
+for _ in {1..100}; do
+    [[ $(stat -c %s disk/g.csv) == 4096 ]] || break
+    sleep 0.1
+done
+[[ $(stat -c %s disk/g.csv) -gt 4096 && -z $(tail -c 1 disk/g.csv) ]] || fail "a line is torn"
+truncate -s 4096 disk/g.csv
+expect 0 "${rows[@]}" --record g=disk/g.csv --restart early
+same whole.csv disk/g.csv

@@ -109,7 +109,7 @@ static bool start_record(const outputs_t *outputs, output_t *output, int64_t ste
         return give_up(output);
     output->next_record = (output->next_record + 1) % RECORDS_UNDER_WAY;
     record->step = steps;
-    record->time = time_now(outputs->program, outputs->engine, steps);
+    record->time = clock_now(outputs->inputs->clock, steps);
     writer_queue(&record->job);
     if (output->slab)
         take_at_once(outputs, &record->snapshot, output->slab);
@@ -183,7 +183,7 @@ static bool check_last_record(const outputs_t *outputs, const output_t *output,
     bool by_step = ncvar_time_scalar(program) < 0;
     if (last->step >= 0 && (by_step || last->step == steps) &&
         !time_check_value(path, last->step, last->time,
-                          time_now(program, outputs->engine, last->step)))
+                          clock_now(outputs->inputs->clock, last->step)))
         return false;
     return !output->every || output->allows_gaps ||
            time_check_gap(path, last->step, next - output->every);

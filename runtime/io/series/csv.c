@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "runtime/io/ncvar.h"
+#include "runtime/io/input/inputs.h"
 #include "runtime/io/series/file.h"
 #include "runtime/io/time_axis.h"
 
@@ -71,7 +71,8 @@ static bool write_rows(series_file_t *file, const sample_half_t *half, const dou
         if (ftello(stream) < PIECE_BYTES && row + 1 < half->row_count)
             continue;
         well = !fflush(stream) && !ferror(stream) &&
-               disk_write(file->descriptor, text, size, file->end) && !fseeko(stream, 0, SEEK_SET);
+               disk_append_whole(file->descriptor, text, size, file->end) &&
+               !fseeko(stream, 0, SEEK_SET);
         file->end += (off_t)size;
     }
     check_written(file->path, well);
@@ -118,7 +119,8 @@ static bool read_line(reader_t *reader, char *line)
 static void keep_row(reader_t *reader, off_t end)
 {
     series_file_t *file = reader->file;
-    double *spare = file->last.samples, by_step = time_by_step(file->program, reader->row.step);
+    double *spare = file->last.samples,
+           by_step = clock_time_of_step(file->inputs->clock, reader->row.step);
     file->last = reader->row;
     file->end = end;
     reader->row.samples = spare;
@@ -168,7 +170,7 @@ static bool find_rows(series_file_t *file, int64_t step, double time)
     if (stream)
         fclose(stream);
     file->timed_by_step = reader.timed_by_step && file->last.step > 0 &&
-                          !times_agree(time, time_by_step(file->program, step));
+                          !times_agree(time, clock_time_of_step(file->inputs->clock, step));
     return well;
 }
 

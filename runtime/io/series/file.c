@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "runtime/io/input/inputs.h"
 #include "runtime/io/time_axis.h"
 #include "support/disk.h"
 #include "support/lock_file.h"
@@ -25,7 +26,7 @@ bool series_file_refuse(const series_file_t *file)
 
 double series_file_time(const series_file_t *file, int64_t step, double time)
 {
-    return file->timed_by_step ? time_by_step(file->program, step) : time;
+    return file->timed_by_step ? clock_time_of_step(file->inputs->clock, step) : time;
 }
 
 bool series_file_inspect(series_file_t *file, int64_t step, double time)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "runtime/io/ncvar.h"
+#include "runtime/io/input/inputs.h"
 #include "runtime/io/series/file.h"
 #include "runtime/io/time_axis.h"
 
@@ -100,7 +100,7 @@ static bool check_last_row(const series_t *series, const series_file_t *file, in
     bool by_step = file->timed_by_step || ncvar_time_scalar(program) < 0;
     if ((by_step || last.step == step) &&
         !time_check_value(file->path, last.step, last.time,
-                          by_step ? time_by_step(program, last.step) : time))
+                          by_step ? clock_time_of_step(series->inputs->clock, last.step) : time))
         return false;
     if (last.step == mark.step &&
         mark_of(file->list, last.step, last.samples).digest != mark.digest)
@@ -187,7 +187,7 @@ bool series_open(series_t *series, int64_t step)
         all_open = all_open && (*file)->opened;
     if (all_open)
         return true;
-    double time = step < 0 ? 0 : time_now(series->program, series->engine, step);
+    double time = step < 0 ? 0 : clock_now(series->inputs->clock, step);
     /* A new run that has taken no step has nothing to go on with. */
     step = step || series->restored_marks ? step : -1;
     bool well =
@@ -255,7 +255,8 @@ static bool write_half(const series_t *series, const sample_buffer_t *buffer)
     kept->mark = mark_of(buffer->list, half->steps[last],
                          half->samples + (size_t)last * (size_t)row_samples(buffer->list));
     for (int row = 0; row <= last && ncvar_time_scalar(series->program) < 0; row++)
-        kept->times[buffer->filling][row] = time_by_step(series->program, half->steps[row]);
+        kept->times[buffer->filling][row] =
+            clock_time_of_step(series->inputs->clock, half->steps[row]);
     FOR_EACH (file, series->files)
         if ((*file)->opened && (*file)->list == buffer->list &&
             !series_file_add(*file, half, kept->times[buffer->filling]))
@@ -308,7 +309,7 @@ static bool submit_timed(series_t *series, section_t section, int64_t step, int6
             const sample_half_t *half = &buffer->halves[buffer->filling];
             if (half->row_count && half->steps[half->row_count - 1] == step)
                 series->lists[n].times[buffer->filling][half->row_count - 1] =
-                    time_now(series->program, engine, step);
+                    clock_now(series->inputs->clock, step);
         }
     }
     return true;
