@@ -29,6 +29,15 @@ typedef struct snapshot {
     engine_t *engine; /* for the engine to set */
 } snapshot_t;
 
+/* New values for this rank's subdomain of some fields, one field after the other and i fastest. */
+typedef struct delivery {
+    int first_field, field_count;
+    box_t box;
+    const double *values;
+    void (*taken)(struct delivery *delivery); /* called from any thread once `values` is free */
+    engine_t *engine;                         /* for the engine to set */
+} delivery_t;
+
 /* A bit for each point of a field that this rank has `once`, level by level. The order within a
  * level is the engine's own, but is the same for all fields with the same horizontal axes. */
 typedef struct point_map {
@@ -75,6 +84,12 @@ typedef struct engine_functions {
     /* Starts to set the bits of the points that are NaN or infinite as the work so far leaves them.
      * They are there after `wait`. */
     void (*mark_nonfinite)(engine_t *engine, point_map_t *map);
+
+    /* Starts to replace fields after the work so far, and does not wait. field_changed follows. May
+     * be NULL. */
+    void (*deliver)(engine_t *engine, delivery_t *delivery);
+    /* Follows a change of the values in the columns of a list of points. May be NULL. */
+    void (*points_changed)(engine_t *engine, int list);
 } engine_functions_t;
 
 enum { EVERY_FIELD = -2 };

@@ -112,6 +112,8 @@ typedef enum { SECTION_INIT, SECTION_STEP, SECTION_REPORT, SECTION_COUNT } secti
 typedef struct setting {
     const char *name;
     double value;
+    bool any_case; /* the name is Fortran's, from a namelist */
+    bool changes;  /* a restart may find another value in its checkpoint */
 } setting_t;
 
 /* One entry of the model signature, which lists all that decides what a program computes, such as
@@ -134,7 +136,10 @@ typedef struct program {
     files; /* the real paths of its texts, tables and mesh; see program_note_file */
     const struct mesh *mesh;     /* or NULL */
     struct nan_check *nan_check; /* NULL unless the first NaN is to stop a run */
-    const char *kernel_folder;   /* NULL unless its kernels are compiled ahead of time */
+    const source_t *source;      /* its main text */
+    struct blends *blends;       /* NULL, or the forcing that its step interpolates; see blend.h */
+    LIST(struct gathering *) gatherings; /* of means and extremes; see statistics.h */
+    const char *kernel_folder;           /* NULL unless its kernels are compiled ahead of time */
 
     domain_t domain;
     expr_pool_t pool;
