@@ -210,8 +210,6 @@ static sundog_status check_plot(const sundog_program *program, const binding_t *
 static sundog_status check_fields(const options_t *options, const sundog_program *program)
 {
     sundog_status status = SUNDOG_OK;
-    for (int n = 0; n < options->reads.count && !status; n++)
-        status = check_field(program, options->reads.items[n].name);
     for (int n = 0; n < options->plots.count && !status; n++)
         status = check_plot(program, &options->plots.items[n]);
     for (const output_request_t *output = options->outputs;

@@ -112,8 +112,6 @@ typedef enum { SECTION_INIT, SECTION_STEP, SECTION_REPORT, SECTION_COUNT } secti
 typedef struct setting {
     const char *name;
     double value;
-    bool any_case; /* the name is Fortran's, from a namelist */
-    bool changes;  /* a restart may find another value in its checkpoint */
 } setting_t;
 
 /* One entry of the model signature, which lists all that decides what a program computes, such as

@@ -2,11 +2,11 @@
 #include "runtime/api/run.h"
 #include "runtime/io/files.h"
 
-static output_request_t output_request(const sundog_run *run, const char *path,
+static output_request_t output_request(sundog_run *run, const char *path,
                                        const sundog_output_options *options)
 {
     return (output_request_t){path, options ? *options : (sundog_output_options){0},
-                              run->allow & SUNDOG_ALLOW_GAPS, provenance_start(&run->provenance)};
+                              run->allow & SUNDOG_ALLOW_GAPS, run_lineage(run)};
 }
 
 /* Collective. A GPU's fields go to a file through main memory, and StarPU keeps the copies there.

@@ -163,10 +163,13 @@ bool append_set_history(stream_t *stream)
 {
     record_file_t *file = &stream->appender->file;
     uint64_t holder = 0;
-    return keep_whole(
-        stream, stream->rank > 0 ||
-                    (survey_copy_attributes(&file->hdf5, "history", stream->history, &holder) &&
-                     record_file_take_attributes(file, holder)));
+    arena_t *arena = &stream->arena;
+    attributes_t texts = {0};
+    attributes_set_text(arena, &texts, "history", stream->history);
+    attributes_set_text(arena, &texts, LINEAGE_ATTRIBUTE, lineage_text(arena, stream->lineage));
+    return keep_whole(stream,
+                      stream->rank > 0 || (survey_copy_attributes(&file->hdf5, &texts, &holder) &&
+                                           record_file_take_attributes(file, holder)));
 }
 
 /* ---- Records ---- */

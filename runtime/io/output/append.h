@@ -23,7 +23,7 @@ bool append_find(stream_t *stream, int64_t step, last_record_t *last);
 /* Drops the records after that one. This comes before the first record is added. */
 bool append_rewind(stream_t *stream, const last_record_t *last);
 
-/* Puts the stream's history in the file, straight after append_rewind. */
+/* Puts the stream's history and lineage in the file, straight after append_rewind. */
 bool append_set_history(stream_t *stream);
 
 /* A record that is not `whole` on every rank is rolled back. */

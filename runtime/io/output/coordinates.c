@@ -13,11 +13,7 @@ enum { MOST_GATHERED = 1 << 26 };
 
 static bool changes(const inputs_t *inputs, const ncvar_t *stored)
 {
-    FOR_EACH (input, inputs->list)
-        if (input->selection.every && input->stored.first < stored->first + stored->count &&
-            stored->first < input->stored.first + input->stored.count)
-            return true;
-    return ncvar_is_written(stored, SECTION_STEP);
+    return inputs_are_forcing(inputs, stored) || ncvar_is_written(stored, SECTION_STEP);
 }
 
 /* A term of a vertical coordinate's formula, such as the surface pressure, may be a field of the

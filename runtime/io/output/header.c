@@ -35,7 +35,7 @@ bool header_create(stream_t *stream)
     ncvar_describe_file(&file, stream->program);
     ncfile_text(&file, NC_GLOBAL, "history", stream->history);
     ncfile_text(&file, NC_GLOBAL, "sundog_output", stream->settings);
-    ncfile_text(&file, NC_GLOBAL, "sundog_start", stream->start);
+    ncfile_text(&file, NC_GLOBAL, LINEAGE_ATTRIBUTE, lineage_text(&file.arena, stream->lineage));
     int time = define_time(&file, stream->program);
     const int *ids = coordinates_define_fields(stream->coordinates, &file, time);
     for (int n = 0; n < stream->variables.count; n++)
@@ -51,16 +51,12 @@ static bool check_attributes(stream_t *stream, int file)
 {
     arena_t *arena = &stream->arena;
     const char *settings = files_text(arena, file, NC_GLOBAL, "sundog_output");
-    if (strcmp(files_text(arena, file, NC_GLOBAL, "model"),
-               ncvar_signature(arena, stream->program)) != 0 ||
-        !settings[0])
+    if (!settings[0])
         return fail_to_continue(stream->path, "it is not an output of this model");
+    if (!lineage_check(stream->lineage, file, stream->path, &stream->last_own))
+        return false;
     if (strcmp(settings, stream->settings) != 0)
         return fail_to_continue(stream->path, "it has %s and not %s", settings, stream->settings);
-    const char *start = files_text(arena, file, NC_GLOBAL, "sundog_start");
-    if (start[0] && strcmp(start, stream->start) != 0)
-        return fail_to_continue(stream->path,
-                                "it is an output of a run that started from other inputs");
     stream->history = arena_format(arena, "%s\n%s", files_text(arena, file, NC_GLOBAL, "history"),
                                    stream->history);
     return true;

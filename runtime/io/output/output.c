@@ -1,6 +1,5 @@
 #include "runtime/io/output/output.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,6 +180,10 @@ static bool check_last_record(const outputs_t *outputs, const output_t *output,
     const program_t *program = outputs->program;
     const char *path = output->stream.path;
     bool by_step = ncvar_time_scalar(program) < 0;
+    if (!stream_agree(&output->stream, output->stream.rank > 0 ||
+                                           last->step <= output->stream.last_own ||
+                                           lineage_refuse(path)))
+        return false;
     if (last->step >= 0 && (by_step || last->step == steps) &&
         !time_check_value(path, last->step, last->time,
                           clock_now(outputs->inputs->clock, last->step)))
@@ -288,7 +291,7 @@ static output_t *create(const outputs_t *outputs, const output_request_t *reques
                          .rank = outputs->context->rank,
                          .rank_count = outputs->context->rank_count};
     stream->path = arena_format(&stream->arena, "%s", request->path);
-    stream->start = arena_format(&stream->arena, "%016" PRIx64, request->start);
+    stream->lineage = request->lineage;
     output->every = request->options.every;
     output->allows_gaps = request->allows_gaps;
     MPI_Comm_dup(outputs->context->ranks, &stream->ranks);

@@ -5,6 +5,7 @@
 #define SUNDOG_RUNTIME_IO_OUTPUT_OUTPUT_H
 
 #include "runtime/io/input/inputs.h"
+#include "runtime/io/lineage.h"
 #include "runtime/machine/context.h"
 
 /* The run fills in the first five. */
@@ -23,7 +24,7 @@ typedef struct output_request {
     const char *path;
     sundog_output_options options;
     bool allows_gaps; /* a file may be continued even if it lacks the latest records */
-    uint64_t start;   /* a digest of what the run started from; no file with another is continued */
+    const lineage_t *lineage;
 } output_request_t;
 
 /* As sundog_run_output, for a run that has done `steps` steps. The first makes all its checks, and

@@ -16,6 +16,7 @@
 #define SUNDOG_RUNTIME_IO_OUTPUT_STREAM_H
 
 #include "runtime/io/codec.h"
+#include "runtime/io/lineage.h"
 #include "runtime/io/output/coordinates.h"
 
 #define TIME_NAME "time"
@@ -46,7 +47,8 @@ typedef struct stream {
     const char *path;
     const char *settings; /* in words; a restart must have the same */
     const char *history;  /* a line on this run */
-    const char *start;    /* the digest of what it started from */
+    const lineage_t *lineage;
+    int64_t last_own; /* on rank 0: the last step of which a continued file has this run's record */
     LIST(variable_t) variables;
     const file_coordinates_t *coordinates; /* on rank 0, for a new file */
     LIST(chunk_t) chunks;                  /* of one record */

@@ -153,7 +153,7 @@ bool survey_records(const stream_t *stream, const hdf5_file_t *file, int64_t ste
 typedef struct attribute_copy {
     arena_t arena;
     hid_t holder;
-    const char *name, *text;
+    const attributes_t *texts;
 } attribute_copy_t;
 
 static bool add_attribute(hid_t holder, const char *name, hid_t type, hid_t space,
@@ -177,7 +177,7 @@ static bool add_text(hid_t holder, const char *name, const char *text)
 static herr_t copy_attribute(hid_t root, const char *name, const H5A_info_t *info, void *argument)
 {
     attribute_copy_t *copy = argument;
-    if (strcmp(name, copy->name) == 0)
+    if (attributes_find(copy->texts, name))
         return 0;
     hid_t attribute = H5Aopen(root, name, H5P_DEFAULT);
     hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
@@ -230,8 +230,10 @@ static bool fill_image(const hdf5_file_t *file, int descriptor, attribute_copy_t
     bool well = skip_bytes(image, file->end);
     copy->holder = H5Gcreate2(image, "holder", H5P_DEFAULT, creation, H5P_DEFAULT);
     well = well &&
-           H5Aiterate2(opened, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, copy_attribute, copy) >= 0 &&
-           add_text(copy->holder, copy->name, copy->text) && hdf5_find_header(copy->holder, holder);
+           H5Aiterate2(opened, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, copy_attribute, copy) >= 0;
+    FOR_EACH (text, *copy->texts)
+        well = well && add_text(copy->holder, text->name, text->text);
+    well = well && hdf5_find_header(copy->holder, holder);
     H5Gclose(copy->holder);
     H5Pclose(creation);
     well = H5Fclose(image) >= 0 && well;
@@ -247,12 +249,14 @@ static bool copy_image(int image, off_t begin, hdf5_file_t *file)
                                          disk_resize(file->descriptor, (off_t)file->end));
 }
 
-bool survey_copy_attributes(hdf5_file_t *file, const char *name, const char *text, uint64_t *holder)
+bool survey_copy_attributes(hdf5_file_t *file, const attributes_t *texts, uint64_t *holder)
 {
     enum { ROOM_BYTES = 1 << 20 }; /* for the other attributes */
-    attribute_copy_t copy = {.name = name, .text = text};
+    attribute_copy_t copy = {.texts = texts};
     int image = memfd_create("sundog", MFD_CLOEXEC);
-    off_t most = (off_t)(file->end + strlen(text)) + ROOM_BYTES;
+    off_t most = (off_t)file->end + ROOM_BYTES;
+    FOR_EACH (text, *texts)
+        most += (off_t)strlen(text->text);
     bool well = check_written(file->path, image >= 0 && fits_size_limit(most)) &&
                 fill_image(file, image, &copy, holder) && copy_image(image, (off_t)*holder, file);
     if (image >= 0)

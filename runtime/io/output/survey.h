@@ -16,9 +16,8 @@ bool survey_datasets(const stream_t *stream, const hdf5_file_t *file, uint64_t *
 bool survey_records(const stream_t *stream, const hdf5_file_t *file, int64_t step,
                     last_record_t *last);
 
-/* Writes an object past the end of the file that has the file's global attributes, but with another
- * text for one of them. Gives its address. */
-bool survey_copy_attributes(hdf5_file_t *file, const char *name, const char *text,
-                            uint64_t *holder);
+/* Writes an object past the end of the file that has the file's global attributes, but with other
+ * texts for some of them. Gives its address. */
+bool survey_copy_attributes(hdf5_file_t *file, const attributes_t *texts, uint64_t *holder);
 
 #endif
