@@ -42,7 +42,7 @@ done
 # Only the second rank's disk fills up, after the first checkpoint.
 parallel=("$SUNDOG" run --device "$device" p.stencil --steps 6 --output disk/o.nc:every=1
     --record g=disk/g.nc --checkpoint disk/state --checkpoint-every 2)
-expect 1 "${launcher[@]}" -n 1 "${parallel[@]}" : -n 1 "${faulty[@]}" FAULT=full FAULT_AT=7 \
+expect 1 "${launcher[@]}" -n 1 "${parallel[@]}" : -n 1 "${faulty[@]}" FAULT=full FAULT_AT=6 \
     "${parallel[@]}"
 once err "cannot write 'disk/o.nc': No space left on device"
 [[ $(values disk/o.nc step_number) == '0 1 2'* ]] || fail "the checkpoint's records are lost"
