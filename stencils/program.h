@@ -138,6 +138,7 @@ typedef struct program {
     struct blends *blends;       /* NULL, or the forcing that its step interpolates; see blend.h */
     LIST(struct gathering *) gatherings; /* of means and extremes; see statistics.h */
     const char *kernel_folder;           /* NULL unless its kernels are compiled ahead of time */
+    bool is_routine; /* its step is called on new arrays each time; see runtime/calls/routine.h */
 
     domain_t domain;
     expr_pool_t pool;
@@ -155,6 +156,12 @@ typedef struct program {
     text_t warnings;
     uint64_t fingerprint; /* of the texts, settings and stage descriptions, for ranks to compare */
 } program_t;
+
+/* Whether its kernels must serve other parameters and horizontal sizes too. */
+static inline bool program_is_resizable(const program_t *program)
+{
+    return program->kernel_folder || program->is_routine;
+}
 
 /* Notes that the program was made from this file, if it exists, so that no output replaces it. */
 void program_note_file(program_t *program, const char *path);
