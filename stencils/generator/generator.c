@@ -30,6 +30,40 @@ static row_access_t row_access_of(const generator_t *generator, const kernel_t *
                           .alignment = aligned ? ROWS_ALIGNED_ALIKE : ROWS_UNALIGNED};
 }
 
+static bool computes_in_singles(expr_pool_t *pool, const loop_nest_t *nest)
+{
+    arena_t scratch = {0};
+    dag_t dag = stores_dag(&scratch, pool, &nest->stores);
+    bool singles = true;
+    FOR_EACH (term, dag.terms) {
+        const expr_t *expr = term->expr;
+        bool compares = expr->op >= OP_LESS && expr->op <= OP_NOT_EQUAL;
+        singles &= !axes_have(expr->axes, AXIS_I) || expr->single || expr->op == OP_WIDEN ||
+                   (operations[expr->op].logical && !compares);
+    }
+    arena_free(&scratch);
+    return singles;
+}
+
+/* Any doubles in such a kernel take two registers, which compilers handle badly. */
+static bool suits_single_lanes(const generator_t *generator, const kernel_t *kernel)
+{
+    if (generator->target.gpu || !kernel->nests.count || kernel_is_sweep(kernel) ||
+        domain_is_indirect(generator->pool->domain, kernel->axes) ||
+        row_access_of(generator, kernel).alignment != ROWS_ALIGNED_ALIKE)
+        return false;
+    FOR_EACH (store, kernel->nests.items->stores)
+        if (store->field >= 0 && generator->fields[store->field].type != SUNDOG_F32)
+            return false;
+    return computes_in_singles(generator->pool, kernel->nests.items) && false;
+}
+
+bool generator_may_add(const generator_t *generator, const kernel_t *kernel)
+{
+    return !generator->code.length ||
+           generator->code_has_single_lanes == suits_single_lanes(generator, kernel);
+}
+
 void generator_select(generator_t *generator, const kernel_t *kernel)
 {
     bool indirect = domain_is_indirect(generator->pool->domain, kernel->axes);
@@ -37,6 +71,7 @@ void generator_select(generator_t *generator, const kernel_t *kernel)
     generator->back_end = &BACK_ENDS[generator->target.gpu][indirect];
     generator->rows = row_access_of(generator, kernel);
     generator->lane_axis = generator->back_end->lane_axis;
+    generator->single_lanes = suits_single_lanes(generator, kernel);
 }
 
 variant_list_t generator_variants(arena_t *arena, const generator_t *generator)
@@ -62,6 +97,7 @@ variant_list_t generator_variants(arena_t *arena, const generator_t *generator)
 
 launch_t generate_kernel(generator_t *generator)
 {
+    generator->code_has_single_lanes = generator->single_lanes;
     add_comment(generator);
     launch_t launch = generator->kernel->nests.count ? generator->back_end->write_loops(generator)
                                                      : gpu_scalars_alone(generator);

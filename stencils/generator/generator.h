@@ -56,6 +56,7 @@ typedef struct row_access {
 
 typedef struct generator {
     text_t code;
+    bool code_has_single_lanes;
     expr_pool_t *pool;
     const field_t *fields;
     const storage_t *storage;
@@ -65,7 +66,8 @@ typedef struct generator {
     const kernel_t *kernel;
     const struct back_end *back_end;
     row_access_t rows;
-    int lane_axis; /* along which a CPU's vectors lie, or NO_LANES for scalar code */
+    int lane_axis;     /* along which a CPU's vectors lie, or NO_LANES for scalar code */
+    bool single_lanes; /* they have as many lanes as floats fit in a register, and not doubles */
 
     /* Of the function being written. */
     variant_t variant;
@@ -76,6 +78,9 @@ enum { NO_LANES = 31 };
 
 /* Makes this the kernel that the functions below work on, and chooses its back end. */
 void generator_select(generator_t *generator, const kernel_t *kernel);
+
+/* Whether the kernel may join the code so far, whose functions must all have the same vectors. */
+bool generator_may_add(const generator_t *generator, const kernel_t *kernel);
 
 /* The variants that are worth a trial. The first is the default, which should win. */
 variant_list_t generator_variants(arena_t *arena, const generator_t *generator);
