@@ -79,20 +79,18 @@ static sd_scan scan_of(const work_t *work)
     return scan;
 }
 
-/* Whether a stretch of the array, from the start of a value, is all finite. Adding 1 to an exponent
- * carries into the sign only if all its bits are set. With no branch and a constant length, the
- * loop is vectorised. */
+/* Whether a stretch of the array, from the start of a value, is all finite. The even words of
+ * doubles hold no exponent. */
 static bool is_finite(const unsigned *stretch, unsigned exponent, int words)
 {
-    const uint64_t exponents = (uint64_t)exponent << 32 | (words == 1 ? exponent : 0);
-    const uint64_t ones = exponents & ~(exponents << 1), signs = exponents + ones;
-    uint64_t found = 0;
-    for (int n = 0; n < STRETCH_WORDS / 2; n++) {
-        uint64_t pair;
-        memcpy(&pair, stretch + 2 * (ptrdiff_t)n, sizeof(pair));
-        found |= (pair & exponents) + ones;
+    typedef unsigned vector_t __attribute__((vector_size(4 * sizeof(unsigned))));
+    vector_t found = {0}, next;
+#pragma GCC unroll 16
+    for (int n = 0; n < STRETCH_WORDS; n += 4) {
+        memcpy(&next, stretch + n, sizeof(next));
+        found |= (vector_t)((next & exponent) == exponent);
     }
-    return !(found & signs);
+    return !(found[1] | found[3] | (words == 1 ? found[0] | found[2] : 0));
 }
 
 /* Only the stretches that are not all finite are scanned point by point. The test of the last one
