@@ -18,16 +18,17 @@ static decomposition_t *create(plan_t *plan, const domain_t *domain, int ranks, 
 
 /* ---- Arrays ---- */
 
-/* Whether the kernels of a step use more arrays along columns than across planes. */
-static bool mostly_sweeps(const graph_t *graph)
+/* Whether the kernels of a step use more arrays along columns than across planes. A team's shares
+ * have whole columns if there is any sweep, and each should be one piece of memory. */
+static bool lies_by_columns(const plan_t *plan)
 {
-    int balance = 0;
-    FOR_EACH (node, graph->nodes) {
+    int along = 0, across = 0;
+    FOR_EACH (node, plan->graph->nodes) {
         const kernel_t *kernel = &(*node)->kernel;
         if ((*node)->section == SECTION_STEP && kernel->axes == AXES_ALL)
-            balance += kernel_is_sweep(kernel) ? kernel->fields.count : -kernel->fields.count;
+            *(kernel_is_sweep(kernel) ? &along : &across) += kernel->fields.count;
     }
-    return balance > 0;
+    return along > (plan->as_team ? 0 : across);
 }
 
 /* Fields that are read no further than this share a halo, and so a shape and a kernel's index
@@ -75,7 +76,7 @@ static bool shape_arrays(plan_t *plan)
     if (!plan->target.gpu && !cart->blocks_are_given)
         cartesian_prefer_strips(cart, plan->halo[AXIS_J]);
     const int size[2] = {cartesian_block_size(cart, AXIS_I), cartesian_block_size(cart, AXIS_J)};
-    bool by_columns = mostly_sweeps(graph);
+    bool by_columns = lies_by_columns(plan);
     plan->storage = storage_make(cart->base.domain, size, shared.along, by_columns);
 
     const array_shape_t **shapes =
