@@ -8,6 +8,8 @@
  *
  * A stage may be expanded within itself through an argument, as a time step is when its tendency
  * takes shorter steps. The inner call then puts back the meanings that it finds. */
+#include <string.h>
+
 #include "stencils/language/declare.h"
 
 enum { MOST_ACTIVE_CALLS = 16 }; /* of one func or stage; more are taken for endless recursion */
@@ -190,6 +192,40 @@ static meaning_t *copy_locals(checker_t *checker, const ast_t *call)
     return copies;
 }
 
+static bool is_unshifted(const expr_t *value)
+{
+    return value && value->op == OP_READ && !value->offset[AXIS_I] && !value->offset[AXIS_J] &&
+           !value->offset[AXIS_K];
+}
+
+/* The library's velocities u and v lie after their cells, but a face lies before its cell. A caller
+ * that shifts the tracer q in place of the velocity knows that. */
+static void check_velocities(checker_t *checker, const ast_t *call, const meaning_t *given)
+{
+    if (call->kind != AST_CALL || !call->symbol->declaration->from_library)
+        return;
+    axes_t along = AXES_HORIZONTAL;
+    for (int n = 0; n < call->items.count; n++) {
+        const char *name = call->symbol->locals.items[n]->name;
+        if (!strcmp(name, "q") && !is_unshifted(given[n].value))
+            return;
+        if (!strcmp(name, "x") && given[n].value && given[n].value->op == OP_INDEX)
+            along = 1U << given[n].value->symbol;
+    }
+    for (int n = 0; n < call->items.count; n++) {
+        const char *name = call->symbol->locals.items[n]->name;
+        if ((strcmp(name, "u") != 0 && strcmp(name, "v") != 0) || !is_unshifted(given[n].value))
+            continue;
+        axes_t faces = axes_on_faces(checker_field(checker, given[n].value->symbol)->axes) & along;
+        const char *field = fields_name(checker, given[n].value);
+        if (faces)
+            refuse(checker, call->items.items[n]->at,
+                   "'%s' takes the velocity on the face after each cell, but a field on faces has "
+                   "the one before it; pass %s[%c+1]",
+                   call->name, field, axis_letter(__builtin_ctz(faces)));
+    }
+}
+
 void call_enter(checker_t *checker, const ast_t *call)
 {
     symbol_t *callee = call->symbol;
@@ -200,6 +236,7 @@ void call_enter(checker_t *checker, const ast_t *call)
     meaning_t *given = ARENA_NEW(&checker->arena, meaning_t, call->items.count);
     for (int n = 0; n < call->items.count; n++)
         given[n] = lower_argument(checker, call, call->items.items[n]);
+    check_velocities(checker, call, given);
     call_site_t *site = ARENA_NEW(&checker->arena, call_site_t, 1);
     *site =
         (call_site_t){call, checker->caller, callee->active ? copy_locals(checker, call) : NULL};
