@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { ALIGNED_FROM = 64 }; /* narrower blocks would be mostly padding */
+enum { ALIGNED_FROM = 24 }; /* narrower blocks would be mostly padding */
 
 void nest_add_store(arena_t *arena, loop_nest_t *nest, int field, const expr_t *value)
 {

@@ -102,6 +102,7 @@ typedef struct kernel {
     LIST(argument_t) arguments; /* what the last uniforms are, if it is compiled ahead of time */
 
     int_list_t columns; /* temporaries of a sweep that have no array */
+    int carried;        /* the first so many of those are read only one level after their store */
 
     /* Its code serves all components of a field array: it names none of them, and takes what
      * follows from the component's index as uniforms. */
