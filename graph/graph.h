@@ -78,8 +78,9 @@ typedef struct graph {
     LIST(field_t) fields; /* the program's, derived ones, and second buffers for updates in place */
     LIST(scalar_t) scalars; /* the program's, and then those of the passes */
     node_list_t sections[GRAPH_SECTION_COUNT];
-    int time_block_steps;  /* that SECTION_TIME_BLOCK stands for, or 0 */
-    bool time_block_skips; /* it omits stores that the next step overwrites, so one must follow */
+    int time_block_steps;   /* that SECTION_TIME_BLOCK stands for, or 0 */
+    bool time_block_skips;  /* it omits stores that the next step overwrites, so one must follow */
+    int repeat_block_turns; /* the most that a time block of a `repeat` in the step has, or 0 */
     int tables;        /* on a mesh, the field of a block's tables; see stencils/generator/mesh.h */
     node_list_t nodes; /* all of them, in the order of the text, each before those within it */
 

@@ -171,6 +171,8 @@ static bool block_repeat(graph_t *graph, int section, const node_t *repeat, node
     time_block_t block = choose_block(graph, &loop);
     if (!block.nodes.count)
         return false;
+    if (section == SECTION_STEP)
+        graph->repeat_block_turns = max_int(graph->repeat_block_turns, block.turns);
     int64_t blocks = count_blocks(&loop, &block);
     add_turns(graph, nodes, repeat, blocks, block.nodes);
     add_turns(graph, nodes, repeat, loop.count - blocks * block.turns, repeat->body);
