@@ -29,6 +29,7 @@ libplanner_la_SOURCES += \
 	graph/passes/materialise.c \
 	graph/passes/merge_sweeps.c \
 	graph/passes/order_components.c graph/passes/order_components.h \
+	graph/passes/outcomes.c graph/passes/outcomes.h \
 	graph/passes/partial_sums.c \
 	graph/passes/passes.h \
 	graph/passes/pipeline.c \
