@@ -175,19 +175,7 @@ static sundog_status check_frames(const binding_list_t *plots, const char *path)
     return SUNDOG_OK;
 }
 
-/* ---- Fields ---- */
-
-/* The name may also be that of a field array, whose components are called "q[0]" and so on. */
-static sundog_status check_field(const sundog_program *program, const char *name)
-{
-    size_t length = strlen(name);
-    for (int n = 0; n < sundog_program_field_count(program); n++) {
-        const char *field = sundog_program_field_name(program, n);
-        if (strncmp(field, name, length) == 0 && field[length] == '[')
-            return SUNDOG_OK;
-    }
-    return sundog_program_field_shape(program, name, (int[3]){0});
-}
+/* ---- All the checks ---- */
 
 static sundog_status check_plot(const sundog_program *program, const binding_t *plot)
 {
@@ -205,18 +193,6 @@ static sundog_status check_plot(const sundog_program *program, const binding_t *
     return message_fail(SUNDOG_WRONG_CALL,
                         "cannot draw '%s' at %c = %" PRId64 ": it runs from 0 to %d", plot->name,
                         letter, view->index, shape[view->axis] - 1);
-}
-
-static sundog_status check_fields(const options_t *options, const sundog_program *program)
-{
-    sundog_status status = SUNDOG_OK;
-    for (int n = 0; n < options->plots.count && !status; n++)
-        status = check_plot(program, &options->plots.items[n]);
-    for (const output_request_t *output = options->outputs;
-         output < options->outputs + options->output_count; output++)
-        for (int n = 0; n < output->options.field_count && !status; n++)
-            status = check_field(program, output->fields[n]);
-    return status;
 }
 
 static sundog_status check_read(const binding_list_t *reads, int number)
@@ -239,8 +215,8 @@ sundog_status outputs_check(const options_t *options, const sundog_program *prog
         status = check_name(program, outputs[n].form, outputs[n].path);
     for (int n = 0; n < options->reads.count && !status; n++)
         status = check_read(&options->reads, n);
-    if (!status)
-        status = check_fields(options, program);
+    for (int n = 0; n < options->plots.count && !status; n++)
+        status = check_plot(program, &options->plots.items[n]);
     for (int n = 0; n < count && !status; n++)
         status = check_frames(&options->plots, outputs[n].path);
     for (int n = 0; n < options->reads.count && !status; n++)

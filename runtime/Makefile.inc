@@ -25,6 +25,7 @@ libruntime_la_SOURCES += \
 	runtime/api/point_map.c runtime/api/point_map.h \
 	runtime/api/profile.c \
 	runtime/api/program.c \
+	runtime/api/program_outputs.c \
 	runtime/api/run.c runtime/api/run.h \
 	runtime/api/run_checkpoint.c \
 	runtime/api/run_fields.c \

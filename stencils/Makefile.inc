@@ -20,6 +20,7 @@ libplanner_la_SOURCES += \
 	stencils/region.c stencils/region.h \
 	stencils/requirement.c stencils/requirement.h \
 	stencils/state.c stencils/state.h \
+	stencils/statistics.c stencils/statistics.h \
 	stencils/target.h \
 	stencils/debug/nan_check.c stencils/debug/nan_check.h \
 	stencils/debug/stage_patch.c stencils/debug/stage_patch.h \

@@ -190,6 +190,7 @@ file_tests = \
 	tests/files/smooth_sst.sh \
 	tests/files/write.sh \
 	tests/files/write_faults.sh \
+	tests/files/write_means.sh \
 	tests/files/write_nothing_lost.sh \
 	tests/files/write_records.sh \
 	tests/files/write_released.sh \

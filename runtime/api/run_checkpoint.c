@@ -93,6 +93,7 @@ sundog_status sundog_run_restore(sundog_run *run, const char *path)
     run->started = true;
     run->engine->progress = run->outputs.restored_step = run->steps = step;
     run_note_stop(run);
+    intervals_resume(outputs_intervals(&run->outputs), step);
     note_checkpoint(run, path);
     /* Submitting no steps tells the engine where the run stands. */
     return status_of(run_submit(run, SECTION_STEP, step + 1, 0) &&

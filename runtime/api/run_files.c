@@ -69,11 +69,12 @@ sundog_status sundog_run_output(sundog_run *run, const char *path,
         return status_of(
             fail_call("a run has no output before `init`; advance it by 0 steps, or restore it"));
     output_request_t request = output_request(run, path, options);
-    if ((!request.options.every && !run_check_state(run)) ||
+    bool periodic = request.options.every || request.options.period;
+    if ((!periodic && !run_check_state(run)) ||
         !claims_begin(&run->claims, path, SUNDOG_FILE_OUTPUT))
         return status_of(false);
     bool well = outputs_add(&run->outputs, &request, run->steps);
-    if (!well || !request.options.every)
+    if (!well || !periodic)
         claims_end(&run->claims);
     return status_of(well);
 }

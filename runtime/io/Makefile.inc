@@ -45,7 +45,9 @@ libruntime_la_SOURCES += \
 	runtime/io/output/coordinates.c runtime/io/output/coordinates.h \
 	runtime/io/output/gather.c runtime/io/output/gather.h \
 	runtime/io/output/header.c runtime/io/output/header.h \
+	runtime/io/output/intervals.c runtime/io/output/intervals.h \
 	runtime/io/output/output.c runtime/io/output/output.h \
+	runtime/io/output/record.c runtime/io/output/record.h \
 	runtime/io/output/record_file.c runtime/io/output/record_file.h \
 	runtime/io/output/stream.h \
 	runtime/io/output/survey.c runtime/io/output/survey.h \

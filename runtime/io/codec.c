@@ -227,8 +227,8 @@ codec_t codec_make(const ncvar_t *stored, int level, double error)
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         int kept = 1;
         for (int slower = axis + 1; slower < AXIS_COUNT && codec.error > 0; slower++)
-            kept *= min_int(stored->whole.along[slower].end, ZFP_BLOCK);
-        codec.shape[axis] = even_part(stored->whole.along[axis].end, left / kept);
+            kept *= min_int(range_count(stored->whole.along[slower]), ZFP_BLOCK);
+        codec.shape[axis] = even_part(range_count(stored->whole.along[axis]), left / kept);
         left /= codec.shape[axis];
     }
     codec.lengths[codec.rank++] = 1;

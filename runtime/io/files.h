@@ -53,9 +53,10 @@ struct inputs;
 bool files_write(const struct inputs *inputs, int64_t step, const char *path, bool trial);
 
 /* Its two parts, between which a checkpoint adds attributes of its own. Rank 0 creates the file.
- * Then all ranks write the fields, with their metadata if there are `inputs`, which closes the file
- * to netCDF; and call ncfile_finish. */
+ * Then all ranks write the variables, which closes the file to netCDF; and call ncfile_finish. */
 void files_create(ncfile_t *file, int flags, int64_t step);
+void files_write_variables(ncfile_t *file, sundog_context *context, engine_t *engine,
+                           const ncvar_list_t *variables);
 void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
                         const program_t *program, const struct inputs *inputs);
 

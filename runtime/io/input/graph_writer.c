@@ -13,6 +13,52 @@ const cf_variable_t *substitute_for(const substitutes_t *substitutes, const cf_v
     return variable;
 }
 
+/* ---- Cropping ---- */
+
+range_t crop_range(const crop_t *crop, int axis, int size)
+{
+    if (axis < 0 || axis >= AXIS_COUNT)
+        return range_make(0, size, 1);
+    int begin = crop->begin[axis], end = crop->end[axis];
+    return range_make(max_int(begin < 0 ? begin + size : begin, 0),
+                      min_int(end <= 0 ? end + size : end, size), 1);
+}
+
+static range_t kept_range(const graph_writer_t *writer, const cf_dimension_t *dimension)
+{
+    return crop_range(&writer->crop, dimension->axis, dimension->size);
+}
+
+static size_t kept_size(const graph_writer_t *writer, const cf_dimension_t *dimension)
+{
+    return (size_t)range_count(kept_range(writer, dimension));
+}
+
+/* Gives the values that are kept, and their number. */
+static const double *kept_values(const graph_writer_t *writer, const cf_variable_t *variable,
+                                 size_t *count)
+{
+    *count = 1;
+    FOR_EACH (dimension, variable->dimensions)
+        *count *= kept_size(writer, *dimension);
+    if (*count == cf_count(variable))
+        return variable->values;
+    double *values = ARENA_NEW(&writer->file->arena, double, *count);
+    for (size_t n = 0; n < *count; n++) {
+        size_t rest = n, source = 0, stride = 1;
+        for (int d = variable->dimensions.count - 1; d >= 0; d--) {
+            const cf_dimension_t *dimension = variable->dimensions.items[d];
+            range_t kept = kept_range(writer, dimension);
+            size_t size = (size_t)(kept.end - kept.begin);
+            source += stride * ((size_t)kept.begin + rest % size);
+            rest /= size;
+            stride *= (size_t)dimension->size;
+        }
+        values[n] = variable->values[source];
+    }
+    return values;
+}
+
 /* ---- Names ---- */
 
 static const char *name_of(const graph_writer_t *writer, const void *thing, bool written)
@@ -72,21 +118,23 @@ static const char *name_dimension(const graph_writer_t *writer, const cf_dimensi
 
 /* ---- Variables ---- */
 
-static void put_values(ncfile_t *file, const cf_variable_t *variable, int id)
+static void put_values(const graph_writer_t *writer, const cf_variable_t *variable, int id)
 {
-    size_t count = cf_count(variable);
+    ncfile_t *file = writer->file;
+    size_t count = 0;
+    const double *values = kept_values(writer, variable, &count);
     bool gaps = false;
     for (size_t n = 0; n < count && !gaps; n++)
-        gaps = isnan(variable->values[n]);
+        gaps = isnan(values[n]);
     if (gaps)
         ncfile_number(file, id, "_FillValue", variable->type, NAN);
     if (variable->type == NC_CHAR) {
         char *letters = ARENA_NEW(&file->arena, char, count);
         for (size_t n = 0; n < count; n++)
-            letters[n] = (char)(int)variable->values[n];
+            letters[n] = (char)(int)values[n];
         ncfile_put(file, id, NULL, NULL, letters);
     } else if (!file->failed) {
-        ncfile_check(file, nc_put_var_double(file->netcdf, id, variable->values));
+        ncfile_check(file, nc_put_var_double(file->netcdf, id, values));
     }
 }
 
@@ -97,10 +145,10 @@ static void define(graph_writer_t *writer, const cf_variable_t *variable, const 
     for (int n = 0; n < variable->dimensions.count; n++) {
         const cf_dimension_t *dimension = variable->dimensions.items[n];
         dimensions[n] = ncfile_dimension(file, graph_write_dimension(writer, dimension),
-                                         (size_t)dimension->size);
+                                         kept_size(writer, dimension));
     }
     int id = ncfile_variable(file, name, variable->type, variable->dimensions.count, dimensions);
-    put_values(file, variable, id);
+    put_values(writer, variable, id);
     graph_write_attributes(writer, variable, id);
 }
 
@@ -111,7 +159,7 @@ const char *graph_write_dimension(graph_writer_t *writer, const cf_dimension_t *
         return name;
     const cf_variable_t *coordinate = substitute_for(&writer->substitutes, dimension->coordinate);
     name = give_name(writer, dimension, name_dimension(writer, dimension, coordinate));
-    ncfile_dimension(writer->file, name, (size_t)dimension->size);
+    ncfile_dimension(writer->file, name, kept_size(writer, dimension));
     if (coordinate)
         define(writer, coordinate, give_name(writer, coordinate, name));
     return name;

@@ -6,6 +6,7 @@
 
 #include "runtime/io/cf/variable.h"
 #include "runtime/io/ncfile.h"
+#include "stencils/region.h"
 
 typedef struct substitute {
     const cf_variable_t *old, *new;
@@ -17,17 +18,26 @@ typedef LIST(substitute_t) substitutes_t;
 const cf_variable_t *substitute_for(const substitutes_t *substitutes,
                                     const cf_variable_t *variable);
 
+/* The part of each axis that a file has, as in sundog_output_options; {0} for all of it. */
+typedef struct crop {
+    int begin[AXIS_COUNT], end[AXIS_COUNT];
+} crop_t;
+
+/* The indices that are kept of a dimension along some axis, or along none. */
+range_t crop_range(const crop_t *crop, int axis, int size);
+
 typedef struct written_name {
     const void *thing; /* a dimension or a variable */
     const char *name;
     bool written; /* or only reserved */
 } written_name_t;
 
-/* It starts with its first three members. */
+/* It starts with its first four members. */
 typedef struct graph_writer {
     ncfile_t *file;
     bool marks_are_removed; /* a name that is taken gets CF_MARK and a number, in place of "_2" */
     substitutes_t substitutes;
+    crop_t crop;
     LIST(written_name_t) names;
 } graph_writer_t;
 

@@ -15,11 +15,10 @@
  * take a hundredth of the time. */
 static const double LEAST_COMMIT_SECONDS = 0.5, MOST_COMMIT_SECONDS = 5, COMMIT_SHARE = 0.01;
 
-enum { STAMP_BYTES = 8 };
-
 typedef struct appender {
     record_file_t file;     /* the other ranks use only its descriptor, which may be -1 */
     stored_chunk_t *stored; /* for each chunk of the record that is under way */
+    stored_chunk_t *fresh;  /* for each stamp, a chunk that this record starts, or {0} */
     uint64_t record_start;  /* the end of the file before that record */
     double next_commit;     /* by MPI_Wtime */
 
@@ -78,7 +77,7 @@ bool append_sync(stream_t *stream)
 static bool read_headers(stream_t *stream)
 {
     record_file_t *file = &stream->appender->file;
-    int count = STAMP_COUNT + stream->variables.count;
+    int count = survey_dataset_count(stream);
     uint64_t *headers = ARENA_NEW(&stream->arena, uint64_t, count);
     return check_written(stream->path, file->hdf5.descriptor >= 0) &&
            lock_file_mark(file->hdf5.descriptor, stream->path) && hdf5_load(&file->hdf5) &&
@@ -109,6 +108,7 @@ bool append_open(stream_t *stream)
 {
     appender_t *appender = stream->appender = ARENA_NEW(&stream->arena, appender_t, 1);
     appender->stored = ARENA_NEW(&stream->arena, stored_chunk_t, stream->chunks.count);
+    appender->fresh = ARENA_NEW(&stream->arena, stored_chunk_t, stream->stamps.count);
     appender->file.hdf5 = (hdf5_file_t){
         .arena = &stream->arena, .path = stream->path, .descriptor = open_file(stream)};
     if (!keep_whole(stream, stream->rank > 0 || read_headers(stream)))
@@ -205,17 +205,25 @@ bool append_chunk(stream_t *stream, const chunk_t *chunk, const void *data, size
                       appender->stored[number].size);
 }
 
-/* A chunk of stamps serves many records. `fresh` gets the new one if this record starts it. */
-static bool write_stamp(record_file_t *file, int number, const void *value, stored_chunk_t *fresh)
+/* A chunk of stamps serves many records. */
+static bool write_stamp(const stream_t *stream, int number, const double *values)
 {
+    record_file_t *file = &stream->appender->file;
+    const stamp_t *stamp = &stream->stamps.items[number];
     const dataset_t *dataset = &file->datasets[number];
+    size_t size = stamp->type == NC_FLOAT ? sizeof(float) : sizeof(double) * (size_t)stamp->width;
     uint64_t place = file->records % dataset->records_in_chunk;
     uint64_t chunk = chunk_index_last(&dataset->index);
+    stored_chunk_t *fresh = &stream->appender->fresh[number];
+    *fresh = (stored_chunk_t){0};
     if (!place) {
-        fresh->size = (uint32_t)(dataset->records_in_chunk * STAMP_BYTES);
+        fresh->size = (uint32_t)(dataset->records_in_chunk * size);
         chunk = fresh->address = hdf5_allocate(&file->hdf5, fresh->size);
     }
-    return hdf5_write(&file->hdf5, chunk + place * STAMP_BYTES, value, STAMP_BYTES);
+    const void *bytes = stamp->type == NC_FLOAT   ? (void *)&(float){(float)*values}
+                        : stamp->type == NC_INT64 ? (void *)&(int64_t){(int64_t)*values}
+                                                  : (const void *)values;
+    return hdf5_write(&file->hdf5, chunk + place * size, bytes, size);
 }
 
 static bool index_chunk(const stream_t *stream, int number)
@@ -223,22 +231,25 @@ static bool index_chunk(const stream_t *stream, int number)
     record_file_t *file = &stream->appender->file;
     const chunk_t *chunk = &stream->chunks.items[number];
     const ncvar_t *stored = &stream->variables.items[chunk->variable].stored;
+    box_t box = chunk->box;
+    FOR_EACH_AXIS (axis, AXES_ALL)
+        box.along[axis] = range_shift(box.along[axis], -stored->whole.along[axis].begin);
     uint64_t start[1 + MOST_DIMENSIONS] = {file->records};
     for (int n = 0; n < stored->dimension_count; n++)
         start[1 + n] =
-            (uint64_t)ncvar_range(stored, chunk->field, chunk->box, stored->dimensions[n].axis)
-                .begin;
-    return chunk_index_add(&file->datasets[STAMP_COUNT + chunk->variable].index, start,
+            (uint64_t)ncvar_range(stored, chunk->field, box, stored->dimensions[n].axis).begin;
+    return chunk_index_add(&file->datasets[stream->stamps.count + chunk->variable].index, start,
                            stream->appender->stored[number]);
 }
 
-static bool index_record(const stream_t *stream, const stored_chunk_t stamps[STAMP_COUNT])
+static bool index_record(const stream_t *stream)
 {
     record_file_t *file = &stream->appender->file;
+    const stored_chunk_t *fresh = stream->appender->fresh;
+    const uint64_t start[] = {file->records, 0};
     bool well = true;
-    for (int n = 0; n < STAMP_COUNT && well; n++)
-        well =
-            !stamps[n].size || chunk_index_add(&file->datasets[n].index, &file->records, stamps[n]);
+    for (int n = 0; n < stream->stamps.count && well; n++)
+        well = !fresh[n].size || chunk_index_add(&file->datasets[n].index, start, fresh[n]);
     for (int n = 0; n < stream->chunks.count && well; n++)
         well = index_chunk(stream, n);
     file->records++;
@@ -258,16 +269,14 @@ static bool roll_back(stream_t *stream)
     return false;
 }
 
-bool append_end_record(stream_t *stream, bool whole, int64_t step, double time)
+bool append_end_record(stream_t *stream, bool whole, stamp_value_t *stamps)
 {
     appender_t *appender = stream->appender;
-    stored_chunk_t stamps[STAMP_COUNT] = {{0}};
-    if (whole && stream->rank == 0)
-        whole = write_stamp(&appender->file, DATASET_TIME, &time, &stamps[DATASET_TIME]) &&
-                write_stamp(&appender->file, DATASET_STEP, &step, &stamps[DATASET_STEP]);
+    for (int n = 0; n < stream->stamps.count && stream->rank == 0; n++)
+        whole = whole && write_stamp(stream, n, stamps[n]);
     if (!stream_agree(stream, whole))
         return roll_back(stream);
-    if (!keep_whole(stream, stream->rank > 0 || index_record(stream, stamps)))
+    if (!keep_whole(stream, stream->rank > 0 || index_record(stream)))
         return false;
     appender->pending = true;
     appender->synced = false;

@@ -28,7 +28,7 @@ bool append_set_history(stream_t *stream);
 
 /* A record that is not `whole` on every rank is rolled back. */
 void append_begin_record(stream_t *stream);
-bool append_end_record(stream_t *stream, bool whole, int64_t step, double time);
+bool append_end_record(stream_t *stream, bool whole, stamp_value_t *stamps);
 
 /* Commits, and waits for the disk. */
 bool append_sync(stream_t *stream);

@@ -4,7 +4,6 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_COORDINATE_CHOICE_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_COORDINATE_CHOICE_H
 
-#include "runtime/io/input/graph_writer.h"
 #include "runtime/io/output/coordinates.h"
 
 /* A field of the program, as a variable of the graph. */

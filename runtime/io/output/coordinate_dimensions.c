@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/io/cf/line.h"
+#include "runtime/io/cf/staggering.h"
 #include "runtime/io/input/sites.h"
 #include "runtime/io/output/coordinate_choice.h"
 #include "support/units.h"
@@ -38,30 +39,12 @@ static bool is_located(const site_t *site, const cf_dimension_t *dimension)
     return dimension->coordinate && !line_is_index(dimension->coordinate);
 }
 
-/* Whether an input seems to lie on the faces along some axes, as the components of a velocity do.
- */
-static bool seems_staggered(const site_t *site, axes_t axes)
-{
-    FOR_EACH (dimension, site->variable.dimensions) {
-        const cf_variable_t *coordinate = (*dimension)->coordinate;
-        const char *name = (*dimension)->name;
-        if (!axes_have(axes & AXES_ALL, (*dimension)->axis))
-            continue;
-        char letter = "uvw"[(*dimension)->axis];
-        if (site->field[0] == letter || (site->variable.name[0] | 32) == letter ||
-            strstr(name, "face") || strstr(name, "edge") || strstr(name, "stag") ||
-            (coordinate && attributes_find(&coordinate->attributes, "c_grid_axis_shift")))
-            return true;
-    }
-    return false;
-}
-
 const site_t *chooser_lender(const chooser_t *chooser, axes_t axes, lends_t lends, const void *wish)
 {
     const site_t *best = NULL;
     int least = 4;
     FOR_EACH (site, chooser->inputs->atlas.sites) {
-        int doubts = 2 * site->apart + seems_staggered(site, axes);
+        int doubts = 2 * site->apart + site_seems_staggered(site, axes);
         if (site->path[0] && doubts < least && lends(site, wish)) {
             best = site;
             least = doubts;

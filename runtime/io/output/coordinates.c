@@ -202,14 +202,25 @@ bool coordinates_follow(arena_t *arena, const inputs_t *inputs, ncvar_list_t *fi
     return context_agree(inputs->context, well);
 }
 
-int *coordinates_define_fields(const file_coordinates_t *coordinates, ncfile_t *file, int leading)
+/* The first component of a field array has fewer dimensions than the array. */
+static const node_t *recorded_node(const chooser_t *chooser, const ncvar_t *variable)
+{
+    const int *number = chooser->recorded.items;
+    while (chooser->nodes.items[*number].stored.first != variable->first ||
+           chooser->nodes.items[*number].stored.dimension_count != variable->dimension_count)
+        number++;
+    return &chooser->nodes.items[*number];
+}
+
+int *coordinates_define_fields(const file_coordinates_t *coordinates, ncfile_t *file, int leading,
+                               const ncvar_list_t *variables, crop_t crop)
 {
     const node_t *nodes = coordinates->nodes.items;
-    graph_writer_t writer = {.file = file, .substitutes = coordinates->substitutes};
+    graph_writer_t writer = {.file = file, .substitutes = coordinates->substitutes, .crop = crop};
     FOR_EACH (node, coordinates->nodes)
         if (node->wanted)
             graph_reserve(&writer, node->variable);
-    int *ids = ARENA_NEW(&file->arena, int, coordinates->recorded.count + 1);
+    int *ids = ARENA_NEW(&file->arena, int, variables->count + 1);
 
     /* Once netCDF has written any values, the caller could not choose how the fields are stored. */
     FOR_EACH (node, coordinates->recorded) {
@@ -222,9 +233,9 @@ int *coordinates_define_fields(const file_coordinates_t *coordinates, ncfile_t *
             graph_write_dimension(&writer, *dimension);
         graph_write_variable(&writer, *variable);
     }
-    for (int n = 0; n < coordinates->recorded.count; n++) {
-        const node_t *node = &nodes[coordinates->recorded.items[n]];
-        ncvar_t renamed = node->stored;
+    for (int n = 0; n < variables->count; n++) {
+        ncvar_t renamed = variables->items[n];
+        const node_t *node = recorded_node(coordinates, &renamed);
         for (int m = 0; m < renamed.dimension_count; m++)
             renamed.dimensions[m].name =
                 graph_write_dimension(&writer, node->variable->dimensions.items[m]);

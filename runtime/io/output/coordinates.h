@@ -12,6 +12,7 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_COORDINATES_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_COORDINATES_H
 
+#include "runtime/io/input/graph_writer.h"
 #include "runtime/io/input/inputs.h"
 
 typedef struct file_coordinates file_coordinates_t;
@@ -29,8 +30,10 @@ file_coordinates_t *coordinates_choose(arena_t *arena, const inputs_t *inputs, n
 bool coordinates_follow(arena_t *arena, const inputs_t *inputs, ncvar_list_t *fields,
                         const char *path);
 
-/* Writes the coordinates to a new file, and defines the fields with theirs and with their own
- * attributes. `leading` is a dimension that comes before their own, or -1. Returns their ids. */
-int *coordinates_define_fields(const file_coordinates_t *coordinates, ncfile_t *file, int leading);
+/* Writes the coordinates to a new file, and defines the variables with theirs and with their own
+ * attributes. Each is one of the chosen fields, but may have another name or type, and is cropped.
+ * `leading` is a dimension that comes before their own, or -1. Returns their ids. */
+int *coordinates_define_fields(const file_coordinates_t *coordinates, ncfile_t *file, int leading,
+                               const ncvar_list_t *variables, crop_t crop);
 
 #endif

@@ -29,7 +29,7 @@ bool gather_prepare(stream_t *stream)
         if (codec_room(codec) > stream->buffer_bytes)
             stream->buffer_bytes = codec_room(codec);
     }
-    stream->buffers = malloc(BUFFER_COUNT * stream->buffer_bytes);
+    stream->buffers = malloc(BUFFER_COUNT * stream->buffer_bytes + 1);
     return stream->buffers || fail("there is no memory for the output '%s'", stream->path);
 }
 

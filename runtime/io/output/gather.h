@@ -11,8 +11,8 @@
 /* Lists the stream's chunks, and allocates its buffers. */
 bool gather_prepare(stream_t *stream);
 
-/* Collective. Returns whether this rank's part succeeded. The snapshot has a part for each field of
- * each variable, in their order. */
+/* Collective. Returns whether this rank's part succeeded. The snapshot starts with a part for each
+ * field of each variable, in their order and in the variable's type. */
 bool gather_write(stream_t *stream, const snapshot_t *snapshot);
 
 #endif

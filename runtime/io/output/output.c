@@ -7,97 +7,65 @@
 #include <xxhash.h>
 
 #include "runtime/io/output/append.h"
-#include "runtime/io/output/choices.h"
 #include "runtime/io/output/gather.h"
 #include "runtime/io/output/header.h"
-#include "runtime/io/output/writer.h"
+#include "runtime/io/output/record.h"
 #include "runtime/io/time_axis.h"
 
-enum { RECORDS_UNDER_WAY = 2, SLAB_POINTS = 1 << 16 };
-
-typedef struct record {
-    job_t job; /* first, so that the job finds the rest */
-    snapshot_t snapshot;
-    struct output *output;
-    int64_t step;
-    double time;
-    bool sound;  /* the work before its snapshot succeeded */
-    bool failed; /* this one or an earlier one; the same on all ranks once the job is done */
-} record_t;
+enum { RECORDS_UNDER_WAY = 2 };
 
 typedef struct output {
     stream_t stream;
-    int64_t every;
-    bool allows_gaps;
+    const interval_t *interval;
+    bool periodic, allows_gaps;
     bool has_writer;
     record_t records[RECORDS_UNDER_WAY];
     int next_record;
-    double *slab;  /* only where snapshots are taken at once */
     bool given_up; /* the submitting thread knows of the failure */
     struct output *next;
-
-    /* These belong to the writer thread, unless it is idle. */
-    bool failed;
-    failure_t failure;
 } output_t;
 
-static void note_failure(output_t *output)
+intervals_t *outputs_intervals(outputs_t *outputs)
 {
-    output->failed = true;
-    output->failure = *failure_last();
+    if (!outputs->intervals.clock)
+        intervals_create(&outputs->intervals, outputs->inputs->clock);
+    return &outputs->intervals;
 }
 
-/* ---- On the writer thread ---- */
-
-/* A failure of the run's own work is for the run to report. */
-static void write_record(job_t *job)
-{
-    record_t *record = (record_t *)job;
-    output_t *output = record->output;
-    stream_t *stream = &output->stream;
-    if (!output->failed && stream_agree(stream, record->sound)) {
-        append_begin_record(stream);
-        if (!append_end_record(stream, gather_write(stream, &record->snapshot), record->step,
-                               record->time))
-            note_failure(output);
-    }
-    record->failed = output->failed;
-}
-
-/* ---- Snapshots ---- */
-
-static void note_taken(snapshot_t *snapshot, bool sound)
-{
-    record_t *record = (record_t *)((char *)snapshot - offsetof(record_t, snapshot));
-    record->sound = sound;
-    writer_let_go(&record->job);
-}
-
-/* Takes the snapshot on this thread, where the engine cannot take it in the background. */
-static void take_at_once(const outputs_t *outputs, snapshot_t *snapshot, double *slab)
-{
-    engine_t *engine = outputs->engine;
-    bool sound = engine->functions->wait(engine);
-    for (const snapshot_part_t *part = snapshot->parts;
-         part < snapshot->parts + snapshot->part_count; part++) {
-        engine_want_field(engine, part->field);
-        sundog_type type = outputs->program->fields.items[part->field].type;
-        int64_t done = 0;
-        for (box_t box = region_nothing(); slab_next(part->box, SLAB_POINTS, &box);) {
-            engine->functions->copy_out(engine, part->field, box, slab);
-            for (int64_t n = 0, count = region_count(box); n < count; n++)
-                element_store(type, part->values, done++, isnan(slab[n]) ? NAN : slab[n]);
-        }
-    }
-    note_taken(snapshot, sound);
-}
+/* ---- Records ---- */
 
 /* Makes the writer thread's failure that of the submitting thread. */
 static bool give_up(output_t *output)
 {
     output->given_up = true;
-    *failure_last() = output->failure;
+    *failure_last() = output->stream.failure;
     return false;
+}
+
+/* A rank whose work has failed has meaningless scalars, but must decide as the others do. */
+static double shared_time(const outputs_t *outputs, int64_t steps)
+{
+    double time = clock_now(outputs->inputs->clock, steps);
+    if (!clock_is_predictable(outputs->inputs->clock))
+        MPI_Bcast(&time, 1, MPI_DOUBLE, 0, outputs->context->ranks);
+    return time;
+}
+
+/* Statistics bear the middle of their interval, so that tools which go by the time alone put them
+ * in the right day and month. */
+static bool stamp_interval(record_t *record, const interval_t *interval, int64_t steps, double time)
+{
+    const stream_t *stream = record->stream;
+    if (!interval->first_step || interval->first_step > steps)
+        return fail("the output '%s' has no steps to take statistics of", stream->path);
+    record->weight = interval_weight(interval, steps, time);
+    record->stamps[STAMP_TIME][0] = 0.5 * (interval->start + time);
+    record->stamps[STAMP_BOUNDS][0] = interval->start;
+    record->stamps[STAMP_BOUNDS][1] = time;
+    return record->weight != 0 || !(stream->choices.options.statistics & SUNDOG_MEAN) ||
+           fail("the output '%s' cannot weigh its means, as the scalar 'time' stands still at %g; "
+                "advance it in `step`",
+                stream->path, time);
 }
 
 static bool start_record(const outputs_t *outputs, output_t *output, int64_t steps)
@@ -107,37 +75,24 @@ static bool start_record(const outputs_t *outputs, output_t *output, int64_t ste
     if (record->failed)
         return give_up(output);
     output->next_record = (output->next_record + 1) % RECORDS_UNDER_WAY;
-    record->step = steps;
-    record->time = clock_now(outputs->inputs->clock, steps);
-    writer_queue(&record->job);
-    if (output->slab)
-        take_at_once(outputs, &record->snapshot, output->slab);
-    else
-        outputs->engine->functions->snapshot(outputs->engine, &record->snapshot);
-    return true;
+    double time = record->stamps[STAMP_TIME][0] = shared_time(outputs, steps);
+    return (!output->interval->gathering ||
+            stamp_interval(record, output->interval, steps, time)) &&
+           record_start(record, outputs->engine, steps);
 }
 
 static int record_count(const output_t *output)
 {
-    return output->every ? RECORDS_UNDER_WAY : 1;
-}
-
-static size_t part_bytes(const stream_t *stream, const variable_t *variable)
-{
-    return (size_t)region_count(variable->subdomains[stream->rank]) *
-           (size_t)type_size(variable->stored.type);
+    return output->periodic ? RECORDS_UNDER_WAY : 1;
 }
 
 /* Memory that has not been touched still looks free, so trials add up what they will need. */
 static bool check_memory(outputs_t *outputs, const output_t *output)
 {
     const stream_t *stream = &output->stream;
-    double bytes = 0;
-    FOR_EACH (variable, stream->variables)
-        bytes +=
-            (double)part_bytes(stream, variable) * variable->stored.count * record_count(output);
-    double lasting = outputs->tried_lasting + (output->every ? bytes : 0);
-    double once = fmax(outputs->tried_once, output->every ? 0 : bytes);
+    double bytes = record_bytes(stream) * record_count(output);
+    double lasting = outputs->tried_lasting + (output->periodic ? bytes : 0);
+    double once = fmax(outputs->tried_once, output->periodic ? 0 : bytes);
     if (!context_check_memory(outputs->context, stream->trial ? lasting + once : bytes,
                               "that is for snapshots of the outputs, so choose fewer fields"))
         return false;
@@ -150,46 +105,51 @@ static bool check_memory(outputs_t *outputs, const output_t *output)
 
 static bool make_records(const outputs_t *outputs, output_t *output)
 {
-    stream_t *stream = &output->stream;
-    bool at_once = !outputs->engine->functions->snapshot;
-    bool allocated = !at_once || (output->slab = malloc(SLAB_POINTS * sizeof(double))) != NULL;
-    for (record_t *record = output->records; record < output->records + record_count(output);
-         record++) {
-        LIST(snapshot_part_t) parts = {0};
-        FOR_EACH (variable, stream->variables) {
-            for (int n = 0; n < variable->stored.count; n++) {
-                LIST_PUSH(&stream->arena, parts,
-                          {variable->stored.first + n, variable->subdomains[stream->rank],
-                           malloc(part_bytes(stream, variable) + 1)});
-                allocated = allocated && parts.items[parts.count - 1].values;
-            }
-        }
-        *record = (record_t){.job.work = write_record,
-                             .snapshot = {parts.items, parts.count, note_taken, NULL},
-                             .output = output};
-    }
-    return allocated || fail("there is no memory for the output '%s'", stream->path);
+    bool made = true;
+    for (int n = 0; n < record_count(output) && made; n++)
+        made = record_make(&output->records[n], &output->stream, outputs->engine);
+    return made;
 }
 
 /* ---- Starting ---- */
 
-/* The file's last record must be the one that this run would have written before `next`. */
-static bool check_last_record(const outputs_t *outputs, const output_t *output,
-                              const last_record_t *last, int64_t steps, int64_t next)
+/* The step of the last record that was due before the next one; or a step that is no earlier. */
+static int64_t last_due(run_clock_t *clock, const interval_t *interval, const last_record_t *last,
+                        int64_t steps, int64_t kept)
 {
-    const program_t *program = outputs->program;
-    const char *path = output->stream.path;
-    bool by_step = ncvar_time_scalar(program) < 0;
-    if (!stream_agree(&output->stream, output->stream.rank > 0 ||
-                                           last->step <= output->stream.last_own ||
-                                           lineage_refuse(path)))
+    if (interval->gathering)
+        return interval->first_step - 1;
+    if (interval->every)
+        return kept - kept % interval->every;
+    double next = clock_next_boundary(clock, interval->period, last->step, last->time);
+    return clock_has_reached(clock, steps, clock_now(clock, steps), next) ? kept : last->step;
+}
+
+/* The file's last record up to the step `kept` must be the one that this run would have written. */
+static bool check_last_record(const outputs_t *outputs, const output_t *output,
+                              const last_record_t *last, int64_t steps, int64_t kept)
+{
+    const stream_t *stream = &output->stream;
+    run_clock_t *clock = outputs->inputs->clock;
+    if (last->step < 0)
+        return true;
+    if (!stream_agree(stream, stream->rank > 0 || last->step <= stream->last_own ||
+                                  lineage_refuse(stream->path)))
         return false;
-    if (last->step >= 0 && (by_step || last->step == steps) &&
-        !time_check_value(path, last->step, last->time,
-                          clock_now(outputs->inputs->clock, last->step)))
+    if ((clock->scalar < 0 || last->step == steps) &&
+        !time_check_value(stream->path, last->step, last->time, clock_now(clock, last->step)))
         return false;
-    return !output->every || output->allows_gaps ||
-           time_check_gap(path, last->step, next - output->every);
+    return !output->periodic || output->allows_gaps ||
+           time_check_gap(stream->path, last->step,
+                          last_due(clock, output->interval, last, steps, kept));
+}
+
+/* The record of a checkpoint's own step belongs to the run that saved it. */
+static bool starts_with_record(const outputs_t *outputs, const output_t *output, int64_t steps)
+{
+    const interval_t *interval = output->interval;
+    return !output->periodic || (!interval->gathering && steps != outputs->restored_step &&
+                                 (interval->every ? steps % interval->every : steps) == 0);
 }
 
 /* Makes the file, or finds where it left off. */
@@ -201,32 +161,92 @@ static bool open_stream(const outputs_t *outputs, output_t *output, int64_t step
         return false;
     if (stream->trial && !continues)
         return true;
-    /* The record of a checkpoint's own step belongs to the run that saved it. */
-    int64_t every = output->every;
-    bool now = !every || (steps % every == 0 && steps != outputs->restored_step);
-    int64_t next = now ? steps : steps - steps % every + every;
+    bool now = starts_with_record(outputs, output, steps);
     /* A trial of a final record does not know its step, nor so which others it will follow. */
-    int64_t kept = stream->trial && !every ? MOST_STEPS : steps - now;
+    int64_t kept = stream->trial && !output->periodic ? MOST_STEPS : steps - now;
     last_record_t last = {.step = -1};
     if (!append_open(stream) ||
         (continues && !(append_find(stream, kept, &last) &&
-                        check_last_record(outputs, output, &last, steps, next))))
+                        check_last_record(outputs, output, &last, steps, kept))))
         return false;
     return stream->trial ||
            (append_rewind(stream, &last) && (!continues || append_set_history(stream)) &&
-            (!every || append_put_in_place(stream)) &&
+            (!output->periodic || append_put_in_place(stream)) &&
             (!now || start_record(outputs, output, steps)));
 }
 
-static void add_variable(stream_t *stream, engine_t *engine, const ncvar_t *stored,
-                         const sundog_output_options *options)
+/* NULL if the stream has no such statistic of that field or scalar. */
+static const tally_t *find_tally(const output_t *output, const char *name, int statistic)
 {
-    box_t subdomain = engine->functions->subdomain(engine, stored->first, true);
+    if (statistic)
+        FOR_EACH (tally, output->interval->gathering->tallies)
+            if ((int)tally->statistic == statistic && strcmp(tally->name, name) == 0)
+                return tally;
+    return NULL;
+}
+
+static void add_variable(stream_t *stream, engine_t *engine, const ncvar_t *field,
+                         const tally_t *tally)
+{
+    const choices_t *choices = &stream->choices;
+    int statistic = tally ? (int)tally->statistic : 0;
+    ncvar_t stored = choices_store(choices, *field, statistic);
+    stored.name = choices_name(choices, &stream->arena, field->name, statistic);
+    box_t subdomain =
+        region_intersect(engine->functions->subdomain(engine, stored.first, true), stored.whole);
     box_t *subdomains = ARENA_NEW(&stream->arena, box_t, stream->rank_count);
     MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, subdomains, sizeof(box_t), MPI_BYTE,
                   stream->ranks);
     LIST_PUSH(&stream->arena, stream->variables,
-              {*stored, codec_make(stored, options->deflate, options->zfp), subdomains});
+              {stored, codec_make(&stored, choices->options.deflate, choices->options.zfp),
+               subdomains, tally});
+}
+
+/* A coordinate that was not asked for, but that changes, is written as the interval leaves it. */
+static void list_contents(output_t *output, engine_t *engine, const ncvar_list_t *fields)
+{
+    stream_t *stream = &output->stream;
+    const choices_t *choices = &stream->choices;
+    arena_t *arena = &stream->arena;
+    LIST_PUSH(arena, stream->stamps, {TIME_NAME, NC_DOUBLE, .width = 1});
+    LIST_PUSH(arena, stream->stamps, {STEP_NAME, NC_INT64, .width = 1});
+    if (choices->options.statistics)
+        LIST_PUSH(arena, stream->stamps, {BOUNDS_NAME, NC_DOUBLE, .width = 2});
+    int statistics[3];
+    for (int n = 0; n < choices_statistics(choices, statistics); n++) {
+        FOR_EACH (number, choices->numbers)
+            LIST_PUSH(arena, stream->stamps,
+                      {choices_name(choices, arena, number->name, statistics[n]),
+                       choices->options.single ? NC_FLOAT : NC_DOUBLE, 1, number,
+                       find_tally(output, number->name, statistics[n])});
+        FOR_EACH (field, *fields) {
+            const tally_t *tally = find_tally(output, field->name, statistics[n]);
+            if (tally || n == 0)
+                add_variable(stream, engine, field, tally);
+        }
+    }
+}
+
+static bool choose(outputs_t *outputs, output_t *output, const sundog_output_options *options)
+{
+    stream_t *stream = &output->stream;
+    choices_t *choices = &stream->choices;
+    const char *subject = arena_format(&stream->arena, "the output '%s'", stream->path);
+    if (!choices_read(choices, &stream->arena, stream->program, subject, options) ||
+        (options->period &&
+         !clock_check_duration(outputs->inputs->clock, choices->period, options->period)))
+        return false;
+    const gathering_t *gathering = statistics_find(stream->program, choices->contents);
+    if (options->statistics && !gathering)
+        return fail_call("%s has statistics that the steps do not gather; give the same options to "
+                         "sundog_program_prepare_output before the run is created",
+                         subject);
+    output->periodic = options->every || options->period;
+    output->interval =
+        intervals_find(outputs_intervals(outputs), options->statistics ? gathering : NULL,
+                       options->every, choices->period);
+    stream->compressed = options->deflate || options->zfp > 0;
+    return true;
 }
 
 static bool start(outputs_t *outputs, output_t *output, const sundog_output_options *options,
@@ -237,18 +257,17 @@ static bool start(outputs_t *outputs, output_t *output, const sundog_output_opti
     int continues =
         outputs->restored_step >= 0 && stat(stream->path, &status) == 0 && status.st_size;
     MPI_Bcast(&continues, 1, MPI_INT, 0, stream->ranks);
-    ncvar_list_t fields = {0};
-    if (!stream_agree(stream, choices_read(stream, options, &fields)))
+    if (!stream_agree(stream, choose(outputs, output, options)))
         return false;
-    if (!context_all_same(outputs->context,
-                          XXH3_64bits(stream->settings, strlen(stream->settings))))
+    const char *settings = stream->choices.settings;
+    if (!context_all_same(outputs->context, XXH3_64bits(settings, strlen(settings))))
         return fail_call("the ranks have different options for the output '%s'", stream->path);
+    ncvar_list_t fields = stream->choices.fields;
     if (continues && !coordinates_follow(&stream->arena, outputs->inputs, &fields, stream->path))
         return false;
     if (!continues)
         stream->coordinates = coordinates_choose(&stream->arena, outputs->inputs, &fields, true);
-    FOR_EACH (stored, fields)
-        add_variable(stream, outputs->engine, stored, options);
+    list_contents(output, outputs->engine, &fields);
     stream->history = choices_history(&stream->arena, outputs->engine, steps);
     output->has_writer = check_memory(outputs, output) && make_records(outputs, output) &&
                          gather_prepare(stream) && writer_acquire();
@@ -259,9 +278,9 @@ static bool start(outputs_t *outputs, output_t *output, const sundog_output_opti
 static bool flush(output_t *output)
 {
     writer_wait_for_all();
-    if (!output->failed && !append_sync(&output->stream))
-        note_failure(output);
-    return !output->failed || give_up(output);
+    if (!output->stream.failed && !append_sync(&output->stream))
+        stream_note_failure(&output->stream);
+    return !output->stream.failed || give_up(output);
 }
 
 static void destroy(output_t *output)
@@ -272,9 +291,7 @@ static void destroy(output_t *output)
     append_close(&output->stream);
     free(output->stream.buffers);
     for (int n = 0; n < RECORDS_UNDER_WAY; n++)
-        for (int part = 0; part < output->records[n].snapshot.part_count; part++)
-            free(output->records[n].snapshot.parts[part].values);
-    free(output->slab);
+        record_free(&output->records[n]);
     MPI_Comm_free(&output->stream.ranks);
     arena_t arena = output->stream.arena;
     arena_free(&arena);
@@ -292,7 +309,6 @@ static output_t *create(const outputs_t *outputs, const output_request_t *reques
                          .rank_count = outputs->context->rank_count};
     stream->path = arena_format(&stream->arena, "%s", request->path);
     stream->lineage = request->lineage;
-    output->every = request->options.every;
     output->allows_gaps = request->allows_gaps;
     MPI_Comm_dup(outputs->context->ranks, &stream->ranks);
     return output;
@@ -312,8 +328,8 @@ bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t st
     output_t *output = create(outputs, request);
     /* A file of one record replaces an old one only when it is complete. */
     bool well = start(outputs, output, &request->options, steps) &&
-                (output->every || (flush(output) && append_put_in_place(&output->stream)));
-    if (!well || !output->every) {
+                (output->periodic || (flush(output) && append_put_in_place(&output->stream)));
+    if (!well || !output->periodic) {
         destroy(output);
         return well;
     }
@@ -324,23 +340,23 @@ bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t st
 
 /* ---- All the outputs of a run ---- */
 
-int64_t outputs_steps_until_due(const outputs_t *outputs, int64_t steps)
+int64_t outputs_steps_until_due(outputs_t *outputs, int64_t steps)
 {
-    int64_t fewest = MOST_STEPS;
-    for (const output_t *output = outputs->first; output; output = output->next)
-        if (output->every - steps % output->every < fewest)
-            fewest = output->every - steps % output->every;
-    return fewest;
+    return intervals_before_steps(outputs_intervals(outputs), steps);
 }
 
 bool outputs_record(outputs_t *outputs, int64_t steps)
 {
-    output_t *failed = NULL;
+    intervals_t *intervals = outputs_intervals(outputs);
+    double time = intervals_need_time(intervals, steps) ? shared_time(outputs, steps) : NAN;
+    bool well = true;
     for (output_t *output = outputs->first; output; output = output->next)
-        if (output->given_up ||
-            (steps % output->every == 0 && !start_record(outputs, output, steps)))
-            failed = output;
-    return !failed || give_up(failed);
+        if (output->given_up ? !give_up(output)
+                             : interval_has_ended(intervals, output->interval, steps, time) &&
+                                   !start_record(outputs, output, steps))
+            well = false;
+    intervals_renew(intervals, steps, time);
+    return well;
 }
 
 bool outputs_flush(outputs_t *outputs)
@@ -360,7 +376,7 @@ bool outputs_rewind(outputs_t *outputs, int64_t steps)
     writer_wait_for_all();
     last_record_t last;
     for (output_t *output = outputs->first; output; output = output->next)
-        if (!output->failed &&
+        if (!output->stream.failed &&
             !(append_find(&output->stream, steps, &last) && append_rewind(&output->stream, &last)))
             return false;
     return true;
@@ -374,5 +390,6 @@ bool outputs_close(outputs_t *outputs)
         well = (output->given_up || flush(output)) && well;
         destroy(output);
     }
+    arena_free(&outputs->intervals.arena);
     return well;
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/io/input/inputs.h"
 #include "runtime/io/lineage.h"
+#include "runtime/io/output/intervals.h"
 #include "runtime/machine/context.h"
 
 /* The run fills in the first five. */
@@ -17,6 +18,7 @@ typedef struct outputs {
     int64_t restored_step; /* of its checkpoint, or -1; a restored run continues old files */
 
     struct output *first;
+    intervals_t intervals;
     double tried_lasting, tried_once; /* bytes for all tried streams, and the largest one record */
 } outputs_t;
 
@@ -32,8 +34,12 @@ typedef struct output_request {
 bool outputs_try(outputs_t *outputs, const output_request_t *request, int64_t steps);
 bool outputs_add(outputs_t *outputs, const output_request_t *request, int64_t steps);
 
-/* How many steps after `steps` the next record is; at least 1. */
-int64_t outputs_steps_until_due(const outputs_t *outputs, int64_t steps);
+/* Not collective. The run's intervals, for its checkpoints. */
+intervals_t *outputs_intervals(outputs_t *outputs);
+
+/* Comes before steps are submitted. How many may follow `steps` until a record is due; at least 1.
+ */
+int64_t outputs_steps_until_due(outputs_t *outputs, int64_t steps);
 
 /* Starts the records that are due once `steps` steps have been submitted. It waits while an output
  * has two under way, and fails if an earlier one did. */

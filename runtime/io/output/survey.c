@@ -21,9 +21,9 @@ static void close_file(hid_t file)
 
 static const char *dataset_name(const stream_t *stream, int number)
 {
-    return number == DATASET_TIME   ? TIME_NAME
-           : number == DATASET_STEP ? STEP_NAME
-                                    : stream->variables.items[number - STAMP_COUNT].stored.name;
+    int stamps = stream->stamps.count;
+    return number < stamps ? stream->stamps.items[number].name
+                           : stream->variables.items[number - stamps].stored.name;
 }
 
 static int shape_of(hid_t dataset, hsize_t shape[H5S_MAX_RANK])
@@ -37,25 +37,28 @@ static int shape_of(hid_t dataset, hsize_t shape[H5S_MAX_RANK])
 
 /* ---- How datasets are stored ---- */
 
-static bool has_type(hid_t dataset, hid_t expected)
+static bool has_type(hid_t dataset, nc_type wanted)
 {
+    hid_t expected = wanted == NC_DOUBLE  ? H5T_NATIVE_DOUBLE
+                     : wanted == NC_FLOAT ? H5T_NATIVE_FLOAT
+                     : wanted == NC_INT   ? H5T_NATIVE_INT32
+                                          : H5T_NATIVE_INT64;
     hid_t type = H5Dget_type(dataset);
     bool same = H5Tequal(type, expected) > 0;
     H5Tclose(type);
     return same;
 }
 
-/* Stamps may have chunks of any length, but no filters. */
+/* A length of 0 stands for any. */
 static bool has_chunks(hid_t dataset, const codec_t *codec)
 {
     hid_t properties = H5Dget_create_plist(dataset);
     hsize_t found[H5S_MAX_RANK];
-    int rank = H5Pget_chunk(properties, H5S_MAX_RANK, found);
-    bool same = rank == (codec ? codec->rank : 1) &&
-                H5Pget_nfilters(properties) == (codec ? codec->filter_count : 0);
-    for (int n = 0; codec && n < rank && same; n++)
-        same = found[n] == codec->lengths[n];
-    for (int n = 0; codec && n < codec->filter_count && same; n++)
+    bool same = H5Pget_chunk(properties, H5S_MAX_RANK, found) == codec->rank &&
+                H5Pget_nfilters(properties) == codec->filter_count;
+    for (int n = 0; n < codec->rank && same; n++)
+        same = !codec->lengths[n] || found[n] == codec->lengths[n];
+    for (int n = 0; n < codec->filter_count && same; n++)
         same = H5Pget_filter2(properties, (unsigned)n, NULL, NULL, NULL, 0, NULL, NULL) ==
                codec->filters[n];
     H5Pclose(properties);
@@ -66,18 +69,17 @@ static bool has_chunks(hid_t dataset, const codec_t *codec)
  * its chunks or its compression. */
 static bool is_as_expected(const stream_t *stream, int number, hid_t dataset)
 {
-    if (number < STAMP_COUNT)
-        return has_chunks(dataset, NULL) &&
-               has_type(dataset, number == DATASET_TIME ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64);
-    const hid_t types[] = {[SUNDOG_F64] = H5T_NATIVE_DOUBLE,
-                           [SUNDOG_F32] = H5T_NATIVE_FLOAT,
-                           [SUNDOG_I32] = H5T_NATIVE_INT32};
-    const variable_t *variable = &stream->variables.items[number - STAMP_COUNT];
+    if (number < stream->stamps.count) {
+        const stamp_t *stamp = &stream->stamps.items[number];
+        return has_chunks(dataset, &(codec_t){.rank = stamp->width, .lengths = {0, 2}}) &&
+               has_type(dataset, stamp->type);
+    }
+    const variable_t *variable = &stream->variables.items[number - stream->stamps.count];
     hsize_t shape[H5S_MAX_RANK];
     bool same = shape_of(dataset, shape) == 1 + variable->stored.dimension_count;
     for (int n = 0; n < variable->stored.dimension_count && same; n++)
         same = shape[1 + n] == (hsize_t)variable->stored.dimensions[n].size;
-    return same && has_type(dataset, types[variable->stored.type]) &&
+    return same && has_type(dataset, ncvar_type(&variable->stored)) &&
            has_chunks(dataset, &variable->codec);
 }
 
@@ -85,7 +87,7 @@ bool survey_datasets(const stream_t *stream, const hdf5_file_t *file, uint64_t *
 {
     hid_t opened = open_file(file);
     bool same = true;
-    for (int n = 0; n < STAMP_COUNT + stream->variables.count && same; n++) {
+    for (int n = 0; n < survey_dataset_count(stream) && same; n++) {
         hid_t dataset = hdf5_open_variable(opened, dataset_name(stream, n));
         same = is_as_expected(stream, n, dataset) && hdf5_find_header(dataset, &headers[n]);
         H5Dclose(dataset);
@@ -96,11 +98,12 @@ bool survey_datasets(const stream_t *stream, const hdf5_file_t *file, uint64_t *
 
 /* ---- Records ---- */
 
+/* Of a pair of bounds, it reads the later. */
 static bool read_stamp(hid_t dataset, hid_t type, hsize_t record, void *value)
 {
-    const hsize_t one = 1;
+    const hsize_t start[] = {record, 1}, one[] = {1, 1};
     hid_t space = H5Dget_space(dataset), memory = H5Screate(H5S_SCALAR);
-    bool well = H5Sselect_hyperslab(space, H5S_SELECT_SET, &record, NULL, &one, NULL) >= 0 &&
+    bool well = H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, one, NULL) >= 0 &&
                 H5Dread(dataset, type, memory, space, H5P_DEFAULT, value) >= 0;
     H5Sclose(memory);
     H5Sclose(space);
@@ -110,7 +113,7 @@ static bool read_stamp(hid_t dataset, hid_t type, hsize_t record, void *value)
 static hsize_t shortest_length(const stream_t *stream, hid_t file)
 {
     hsize_t shortest = HSIZE_UNDEF, shape[H5S_MAX_RANK];
-    for (int n = 0; n < STAMP_COUNT + stream->variables.count; n++) {
+    for (int n = 0; n < survey_dataset_count(stream); n++) {
         hid_t dataset = hdf5_open_variable(file, dataset_name(stream, n));
         shape_of(dataset, shape);
         shortest = shape[0] < shortest ? shape[0] : shortest;
@@ -126,7 +129,8 @@ bool survey_records(const stream_t *stream, const hdf5_file_t *file, int64_t ste
     *last = (last_record_t){.step = -1};
     hid_t opened = open_file(file);
     hid_t steps = hdf5_open_variable(opened, STEP_NAME);
-    hid_t times = hdf5_open_variable(opened, TIME_NAME);
+    hid_t times =
+        hdf5_open_variable(opened, stream->choices.options.statistics ? BOUNDS_NAME : TIME_NAME);
     for (hsize_t high = shortest_length(stream, opened); last->count < high;) {
         hsize_t middle = last->count + (high - last->count) / 2;
         int64_t found = 0;

@@ -6,8 +6,11 @@
 #include "runtime/io/hdf5/format.h"
 #include "runtime/io/output/stream.h"
 
-/* The datasets that have records: two of stamps, and then the stream's variables. */
-enum { DATASET_TIME, DATASET_STEP, STAMP_COUNT };
+/* The datasets that have records: the stream's stamps, and then its variables. */
+static inline int survey_dataset_count(const stream_t *stream)
+{
+    return stream->stamps.count + stream->variables.count;
+}
 
 /* Gives the address of each one's header. Fails unless they are stored as this run would. */
 bool survey_datasets(const stream_t *stream, const hdf5_file_t *file, uint64_t *headers);

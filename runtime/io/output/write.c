@@ -95,21 +95,18 @@ static void define_fields(ncfile_t *file, const ncvar_list_t *fields,
                           const file_coordinates_t *coordinates)
 {
     if (coordinates)
-        coordinates_define_fields(coordinates, file, -1);
+        coordinates_define_fields(coordinates, file, -1, fields, (crop_t){0});
     for (int n = 0; n < fields->count && !coordinates; n++)
         ncvar_define(file, &fields->items[n], -1);
     FOR_EACH (stored, *fields)
         ncfile_make_place(file, stored->name);
 }
 
-void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
-                        const program_t *program, const inputs_t *inputs)
+static void write_variables(ncfile_t *file, sundog_context *context, engine_t *engine,
+                            const ncvar_list_t *variables, const file_coordinates_t *coordinates)
 {
-    ncvar_list_t all = ncvar_all(&file->arena, program);
-    const file_coordinates_t *coordinates =
-        inputs ? coordinates_choose(&file->arena, inputs, &all, false) : NULL;
     if (context->rank == 0) {
-        define_fields(file, &all, coordinates);
+        define_fields(file, variables, coordinates);
         ncfile_close(file);
     }
     if (file->trial)
@@ -128,10 +125,24 @@ void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engin
         writer.slab = writer.parts + SLAB_POINTS;
     }
     bool well = true;
-    for (int n = 0; n < all.count; n++)
-        well = well && write_variable(&writer, &all.items[n], ncfile_place(file, n));
+    for (int n = 0; n < variables->count; n++)
+        well = well && write_variable(&writer, &variables->items[n], ncfile_place(file, n));
     file->failed = file->failed || !well;
     free(buffers);
+}
+
+void files_write_variables(ncfile_t *file, sundog_context *context, engine_t *engine,
+                           const ncvar_list_t *variables)
+{
+    write_variables(file, context, engine, variables, NULL);
+}
+
+void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
+                        const program_t *program, const inputs_t *inputs)
+{
+    ncvar_list_t all = ncvar_all(&file->arena, program);
+    write_variables(file, context, engine, &all,
+                    inputs ? coordinates_choose(&file->arena, inputs, &all, false) : NULL);
 }
 
 void files_create(ncfile_t *file, int flags, int64_t step)

@@ -1,0 +1,182 @@
+#include "runtime/io/output/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/io/output/append.h"
+#include "runtime/io/output/gather.h"
+
+enum { SLAB_POINTS = 1 << 16 };
+
+typedef LIST(snapshot_part_t) part_list_t;
+
+static sundog_type type_of(const stream_t *stream, const snapshot_part_t *part)
+{
+    return stream->program->fields.items[part->field].type;
+}
+
+/* ---- On the writer thread ---- */
+
+/* The file's type is never the wider, so a value is read before its place is overwritten. */
+static void convert(snapshot_part_t *part, sundog_type type, double weight, const double *weights)
+{
+    char *bytes = part->values;
+    for (size_t n = 0, count = (size_t)region_count(part->box); n < count; n++) {
+        double value;
+        memcpy(&value, bytes + n * sizeof(double), sizeof(double));
+        value /= weights ? weights[n] : weight;
+        value = isnan(value) ? NAN : value;
+        if (type == SUNDOG_F32)
+            memcpy(bytes + n * sizeof(float), &(float){(float)value}, sizeof(float));
+        else
+            memcpy(bytes + n * sizeof(double), &value, sizeof(double));
+    }
+}
+
+static void convert_parts(const record_t *record)
+{
+    const stream_t *stream = record->stream;
+    snapshot_part_t *part = record->snapshot.parts, *weights = part;
+    FOR_EACH (variable, stream->variables)
+        weights += variable->stored.count;
+    FOR_EACH (variable, stream->variables) {
+        const tally_t *tally = variable->tally;
+        bool is_mean = tally && tally->statistic == SUNDOG_MEAN;
+        for (int n = 0; n < variable->stored.count; n++, part++)
+            if (is_mean || variable->stored.type != type_of(stream, part))
+                convert(part, variable->stored.type, is_mean ? record->weight : 1,
+                        is_mean && tally->weights ? weights++->values : NULL);
+    }
+}
+
+/* A failure of the run's own work is for the run to report. */
+static void write_record(job_t *job)
+{
+    record_t *record = (record_t *)job;
+    stream_t *stream = record->stream;
+    if (!stream->failed && stream_agree(stream, record->sound)) {
+        convert_parts(record);
+        append_begin_record(stream);
+        if (!append_end_record(stream, gather_write(stream, &record->snapshot), record->stamps))
+            stream_note_failure(stream);
+    }
+    record->failed = stream->failed;
+}
+
+/* ---- Taking it ---- */
+
+static void note_taken(snapshot_t *snapshot, bool sound)
+{
+    record_t *record = (record_t *)((char *)snapshot - offsetof(record_t, snapshot));
+    record->sound = sound;
+    writer_let_go(&record->job);
+}
+
+/* Takes the snapshot on this thread, where the engine cannot take it in the background. */
+static void take_at_once(record_t *record, engine_t *engine)
+{
+    snapshot_t *snapshot = &record->snapshot;
+    double *slab = record->slab;
+    bool sound = engine->functions->wait(engine);
+    for (const snapshot_part_t *part = snapshot->parts;
+         part < snapshot->parts + snapshot->part_count; part++) {
+        engine_want_field(engine, part->field);
+        sundog_type type = type_of(record->stream, part);
+        int64_t done = 0;
+        for (box_t box = region_nothing(); slab_next(part->box, SLAB_POINTS, &box);) {
+            engine->functions->copy_out(engine, part->field, box, slab);
+            for (int64_t n = 0, count = region_count(box); n < count; n++)
+                element_store(type, part->values, done++, isnan(slab[n]) ? NAN : slab[n]);
+        }
+    }
+    note_taken(snapshot, sound);
+}
+
+static double read_number(const stamp_t *stamp, engine_t *engine)
+{
+    const tally_t *tally = stamp->tally;
+    double value =
+        engine->functions->get_scalar(engine, tally ? tally->values : stamp->number->scalar);
+    if (tally && tally->weights)
+        value /= engine->functions->get_scalar(engine, tally->weights);
+    return isnan(value) ? NAN : value;
+}
+
+bool record_start(record_t *record, engine_t *engine, int64_t step)
+{
+    const stream_t *stream = record->stream;
+    bool reports = false;
+    FOR_EACH (stamp, stream->stamps)
+        reports = reports || (stamp->number && stamp->number->is_report && !stamp->tally);
+    if (reports && !engine->functions->submit(engine, SECTION_REPORT, step, 1))
+        return false;
+    record->stamps[STAMP_STEP][0] = (double)step;
+    for (int n = 0; n < stream->stamps.count; n++)
+        if (stream->stamps.items[n].number)
+            record->stamps[n][0] = read_number(&stream->stamps.items[n], engine);
+    writer_queue(&record->job);
+    if (record->slab)
+        take_at_once(record, engine);
+    else
+        engine->functions->snapshot(engine, &record->snapshot);
+    return true;
+}
+
+/* ---- Its memory ---- */
+
+/* The sums of weights come after all the values. */
+static part_list_t list_parts(const stream_t *stream, arena_t *arena)
+{
+    part_list_t parts = {0};
+    for (int of_weights = 0; of_weights <= 1; of_weights++) {
+        FOR_EACH (variable, stream->variables) {
+            const tally_t *tally = variable->tally;
+            if (of_weights && !(tally && tally->weights))
+                continue;
+            int first = !tally       ? variable->stored.first
+                        : of_weights ? tally->weights
+                                     : tally->values;
+            for (int n = 0; n < variable->stored.count; n++)
+                LIST_PUSH(arena, parts, {first + n, variable->subdomains[stream->rank], NULL});
+        }
+    }
+    return parts;
+}
+
+static size_t part_bytes(const stream_t *stream, const snapshot_part_t *part)
+{
+    return (size_t)region_count(part->box) * (size_t)type_size(type_of(stream, part));
+}
+
+double record_bytes(const stream_t *stream)
+{
+    arena_t scratch = {0};
+    part_list_t parts = list_parts(stream, &scratch);
+    double bytes = 0;
+    FOR_EACH (part, parts)
+        bytes += (double)part_bytes(stream, part);
+    arena_free(&scratch);
+    return bytes;
+}
+
+bool record_make(record_t *record, stream_t *stream, const engine_t *engine)
+{
+    part_list_t parts = list_parts(stream, &stream->arena);
+    *record = (record_t){.job.work = write_record,
+                         .stream = stream,
+                         .snapshot = {parts.items, parts.count, note_taken, NULL},
+                         .stamps = ARENA_NEW(&stream->arena, stamp_value_t, stream->stamps.count)};
+    if (!engine->functions->snapshot)
+        record->slab = ARENA_NEW(&stream->arena, double, SLAB_POINTS);
+    FOR_EACH (part, parts)
+        if (!(part->values = malloc(part_bytes(stream, part) + 1)))
+            return fail("there is no memory for the output '%s'", stream->path);
+    return true;
+}
+
+void record_free(record_t *record)
+{
+    for (int part = 0; part < record->snapshot.part_count; part++)
+        free(record->snapshot.parts[part].values);
+}
