@@ -500,7 +500,8 @@ typedef struct sundog_call_arguments {
 } sundog_call_arguments;
 
 /* Runs the program's `step` once on the arguments. The name must stand for one text in a process,
- * as the text is read only when the parameters or the arrays' shapes are new. */
+ * as the text is read only for new parameters or names. SUNDOG_WRONG_CALL has changed nothing, and
+ * includes a text that is refused. */
 sundog_status sundog_call(const char *name, const char *text, size_t length,
                           const sundog_call_arguments *arguments);
 

@@ -75,7 +75,7 @@ static void declare_parameter(checker_t *checker, const ast_t *node)
 {
     program_t *program = checker->program;
     double value = settled_value(checker, node, "a parameter");
-    int number = program->kernel_folder ? program->parameters.count + 1 : 0;
+    int number = program_is_resizable(program) ? program->parameters.count + 1 : 0;
     node->symbol->value =
         expr_leaf(checker->pool, (expr_t){.op = OP_CONSTANT, .value = value, .parameters = number});
     LIST_PUSH(&program->arena, program->parameters, {node->name, value});
@@ -100,7 +100,7 @@ static void declare_grid(checker_t *checker, const ast_t *node)
                "has %d",
                node->items.count);
     domain_t domain = {.size = {1, 1, 1},
-                       .resizable = checker->program->kernel_folder ? AXES_HORIZONTAL : 0};
+                       .resizable = program_is_resizable(checker->program) ? AXES_HORIZONTAL : 0};
     double points = 1;
     for (int axis = 0; axis < node->items.count; axis++) {
         const ast_t *item = node->items.items[axis];
