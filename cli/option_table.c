@@ -310,9 +310,11 @@ const option_t known_options[] = {
      "fill a field; add ,time=3 to choose (repeatable)"},
     {"--write", "FILE.nc", COMMAND_RUN, take_write, "one file name, once",
      "write every field at the end"},
-    {"--output", "FILE.nc:A,B,every=N", COMMAND_RUN, take_output_file,
-     "FILE.nc, then perhaps ':' and some of the fields, every=N, deflate=LEVEL and zfp=ERROR",
-     "write fields as the run goes (repeatable)"},
+    {"--output", "FILE.nc:A,B,every=N", COMMAND_RUN | COMMAND_PLAN | COMMAND_COMPILE,
+     take_output_file,
+     "FILE.nc, then perhaps ':' and some of the fields, scalars and reports, every=N (or 6h, 1d, "
+     "1month), mean, min, max, i=A:B (or j, or k), single, deflate=LEVEL and zfp=ERROR",
+     "write records, or :every=1d,mean (repeatable)"},
     {"--plot", "FIELD=FILE.png", COMMAND_RUN, take_plot,
      "FIELD=FILE.png, then perhaps ':' and some of k=N (or i, or j), every=N, min=X, max=X and "
      "flip",

@@ -46,8 +46,8 @@ static bool parse_help(options_t *options, const char *word)
 
 static sundog_status parse_command(options_t *options, const char *word)
 {
-    const char *advice =
-        "the commands are run, plan, check, compile, print, profile and doctor; see 'sundog --help'";
+    const char *advice = "the commands are run, plan, check, compile, print, profile and doctor; "
+                         "see 'sundog --help'";
     if (!word)
         return message_fail(SUNDOG_WRONG_CALL, "no command was given: %s", advice);
     for (int n = 0; known_commands[n].name; n++)
@@ -147,5 +147,9 @@ sundog_status options_load_program(const options_t *options, sundog_program **pr
                                                                   setting->text, setting->variable)
                                    : sundog_program_set(*program, setting->name, setting->value);
     }
-    return status ? status : sundog_program_load(*program, options->program_path);
+    if (!status)
+        status = sundog_program_load(*program, options->program_path);
+    for (int n = 0; n < options->output_count && !status; n++)
+        status = output_request_prepare(&options->outputs[n], *program);
+    return status;
 }

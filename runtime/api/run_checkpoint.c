@@ -52,6 +52,7 @@ static checkpoint_t checkpoint_of(sundog_run *run)
                           .inputs = &run->inputs,
                           .provenance = &run->provenance,
                           .series = &run->series,
+                          .intervals = outputs_intervals(&run->outputs),
                           .mask_sizes = state_check_mask_sizes(run->state_check),
                           .allow = run->allow,
                           .started = run->started,

@@ -58,6 +58,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
         ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
         identity_write(&file, program);
         add_scalars(&file, program, scalars);
+        intervals_save(checkpoint->intervals, checkpoint->step, scalars, &file);
         add_mask_sizes(&file, program, checkpoint->mask_sizes);
         origins_write(&origins, &file);
         ncfile_text(&file, NC_GLOBAL, LINEAGE_ATTRIBUTE, lineage_text(&file.arena, lineage));
@@ -66,7 +67,9 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
             ncfile_text(&file, NC_GLOBAL, "series", marks);
         inputs_save_coordinates(checkpoint->inputs, &file);
     }
-    files_write_fields(&file, context, engine, program, NULL);
+    ncvar_list_t all = ncvar_all(&file.arena, program);
+    intervals_list_tallies(checkpoint->intervals, checkpoint->step, &file.arena, &all);
+    files_write_variables(&file, context, engine, &all);
     if (context->rank == 0 && ncfile_close(&file))
         ncfile_check_errno(&file, checkpoint_seal(file.descriptor));
     return context_agree(context, ncfile_finish(&file));
@@ -123,13 +126,15 @@ static void restore_mask_sizes(input_file_t *file, const program_t *program, int
     *failure_last() = kept;
 }
 
-static bool restore_state(saved_t *saved, const program_t *program, engine_t *engine)
+static bool restore_state(const checkpoint_t *checkpoint, saved_t *saved)
 {
+    const program_t *program = checkpoint->program;
+    engine_t *engine = checkpoint->engine;
     for (int n = 0; n < program->scalars.count; n++)
         if (scalar_attribute(&saved->file.arena, program, n))
             engine->functions->set_scalar(engine, n, saved->scalars[n]);
-    bool well = true;
     ncvar_list_t all = ncvar_all(&saved->file.arena, program);
+    bool well = intervals_restore(checkpoint->intervals, &saved->file, &all);
     FOR_EACH (stored, all) {
         well = well && files_read(&saved->file, engine, stored);
         files_note_change(engine, stored);
@@ -153,8 +158,7 @@ bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
         clock_forget(checkpoint->inputs->clock);
         series_close(checkpoint->series);
         series_set_marks(checkpoint->series, marks);
-        well =
-            context_agree(context, restore_state(&saved, checkpoint->program, checkpoint->engine));
+        well = context_agree(context, restore_state(checkpoint, &saved));
     }
     if (well && saved.has_origins)
         provenance_resume(checkpoint->provenance, checkpoint->inputs, &saved.origins, saved.step);

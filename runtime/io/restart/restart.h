@@ -7,6 +7,7 @@
 #ifndef SUNDOG_RUNTIME_IO_RESTART_RESTART_H
 #define SUNDOG_RUNTIME_IO_RESTART_RESTART_H
 
+#include "runtime/io/output/intervals.h"
 #include "runtime/io/restart/provenance.h"
 #include "runtime/io/series/series.h"
 
@@ -18,6 +19,7 @@ typedef struct checkpoint {
     inputs_t *inputs;
     provenance_t *provenance;
     series_t *series;
+    intervals_t *intervals;
     int64_t *mask_sizes; /* by field, for the state check; or NULL */
     int allow;           /* a sum of sundog_allowance */
     bool started;
