@@ -14,6 +14,7 @@ sundog_SOURCES += \
 	cli/signals.c cli/signals.h \
 	cli/suboptions.c cli/suboptions.h \
 	cli/plot/canvas.c cli/plot/canvas.h \
+	cli/plot/coordinates.c \
 	cli/plot/font.c cli/plot/font.h \
 	cli/plot/map.c \
 	cli/plot/plot.c cli/plot/plot.h \

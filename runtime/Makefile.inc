@@ -28,6 +28,7 @@ libruntime_la_SOURCES += \
 	runtime/api/program_outputs.c \
 	runtime/api/run.c runtime/api/run.h \
 	runtime/api/run_checkpoint.c \
+	runtime/api/run_coordinates.c \
 	runtime/api/run_fields.c \
 	runtime/api/run_files.c \
 	runtime/api/run_inputs.c \

@@ -277,8 +277,8 @@ static bool spans_a_seam(const map_t *map, int cell)
     return false;
 }
 
-static void paint(raster_t *raster, const sundog_mesh *mesh, sundog_location location,
-                  const double *values)
+void map_paint(raster_t *raster, const sundog_mesh *mesh, sundog_location location,
+               const double *values)
 {
     map_t map = {raster, mesh, location, values,
                  memory_allocate(mesh->count[SUNDOG_VERTICES], sizeof(point_t))};
@@ -305,7 +305,7 @@ sundog_status map_fetch(raster_t *raster, sundog_run *run, const sundog_program 
                                                 (int[]){count, 1, level + 1}, values);
     sundog_mesh mesh;
     if (!status && keep && sundog_program_mesh(program, &mesh))
-        paint(raster, &mesh, sundog_program_field_location(program, field), values);
+        map_paint(raster, &mesh, sundog_program_field_location(program, field), values);
     for (int n = 0; n < count; n++)
         raster_count(raster, values[n]);
     free(values);

@@ -1,5 +1,5 @@
-/* Draws the PNG of --plot: a map or a section with axes, a title and a colour bar. raster.h fetches
- * the values, scale.h maps them to colours, and canvas.h and font.h do the drawing. */
+/* Draws the PNG of --plot: a map or a section with a colour bar, or the line of a profile. raster.h
+ * fetches the values, scale.h maps them to colours, and canvas.h and font.h do the drawing. */
 #ifndef SUNDOG_CLI_PLOT_PLOT_H
 #define SUNDOG_CLI_PLOT_PLOT_H
 

@@ -2,11 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "cli/messages.h"
 
-enum { STRIP_POINTS = 1 << 20, FEWEST_PIXELS = 160 };
+enum { STRIP_POINTS = 1 << 20, FEWEST_PIXELS = 160, PROFILE_PIXELS = 480 };
 
 /* Small grids are enlarged towards the first size, and large ones are merged to fit the second. */
 static const int usual_pixels[2] = {900, 720}, most_pixels[2] = {1600, 1200};
@@ -28,6 +29,8 @@ static void choose_size(raster_t *raster)
         raster->zoom[axis] = (int)fmax(zoom, divide_up(FEWEST_PIXELS, points));
         raster->cell_count[axis] = divide_up(points, raster->merge[axis]);
     }
+    if (raster->values_axis >= 0)
+        raster->zoom[raster->values_axis] = PROFILE_PIXELS;
 }
 
 void raster_count(raster_t *raster, double value)
@@ -66,27 +69,30 @@ static sundog_status fetch_strip(const raster_t *raster, sundog_run *run, const 
     return sundog_run_get_field(run, field, first, last, values);
 }
 
-sundog_status raster_fetch(raster_t *raster, sundog_run *run, const sundog_program *program,
-                           const char *field, view_t view, bool keep)
+/* A plane with a single row of points is a profile. One along k stands upright, and a field that
+ * has nothing but levels is shown as that. */
+static void choose_plane(raster_t *raster, const int sizes[3])
 {
-    *raster = (raster_t){.view = view,
-                         .axes = {view.axis == 0, view.axis == 2 ? 1 : 2},
-                         .least = INFINITY,
-                         .most = -INFINITY};
-    int sizes[3], *shape = raster->shape;
-    sundog_status status = sundog_program_field_shape(program, field, sizes);
-    if (status)
-        return status;
+    view_t *view = &raster->view;
+    if (sizes[0] == 1 && sizes[1] == 1 && sizes[2] > 1 && view->index == 0)
+        view->axis = 0;
+    int first = view->axis == 0, second = view->axis == 2 ? 1 : 2;
+    bool turned = second == 1 && sizes[first] == 1 && sizes[second] > 1;
+    raster->axes[0] = turned ? second : first;
+    raster->axes[1] = turned ? first : second;
+    int *shape = raster->shape;
     for (int n = 0; n < 3; n++)
-        shape[n] = sizes[n < 2 ? raster->axes[n] : view.axis];
-    raster->view.index += view.index < 0 ? shape[2] : 0;
-    if (sundog_program_field_location(program, field) >= 0)
-        return map_fetch(raster, run, program, field, keep);
-    choose_size(raster);
-    if (keep)
-        raster->cells =
-            memory_allocate(raster->cell_count[0] * raster->cell_count[1], sizeof(cell_t));
+        shape[n] = sizes[n < 2 ? raster->axes[n] : view->axis];
+    view->index += view->index < 0 ? shape[2] : 0;
+    raster->values_axis = (shape[0] == 1) == (shape[1] == 1) ? -1 : shape[1] == 1;
+}
 
+/* `whole`, unless it is NULL, also gets every value of the plane. */
+static sundog_status fetch_strips(raster_t *raster, sundog_run *run, const char *field,
+                                  double *whole)
+{
+    const int *shape = raster->shape;
+    sundog_status status = SUNDOG_OK;
     double *values = memory_allocate(STRIP_POINTS, sizeof(double));
     int columns = MIN(shape[0], STRIP_POINTS), rows = STRIP_POINTS / columns;
     int begin[2] = {0, 0}, end[2] = {0, 0};
@@ -95,20 +101,75 @@ sundog_status raster_fetch(raster_t *raster, sundog_run *run, const sundog_progr
         for (begin[0] = 0; begin[0] < shape[0] && !status; begin[0] = end[0]) {
             end[0] = begin[0] + MIN(columns, shape[0] - begin[0]);
             status = fetch_strip(raster, run, field, begin, end, values);
-            if (!status && keep)
+            if (!status && raster->cells)
                 add_strip(raster, begin, end, values);
+            if (!status && whole)
+                whole =
+                    mempcpy(whole, values,
+                            sizeof(double) * (size_t)((end[0] - begin[0]) * (end[1] - begin[1])));
         }
     }
     free(values);
     return status;
 }
 
+static sundog_status fetch_grid(raster_t *raster, sundog_run *run, const char *field, bool keep)
+{
+    sundog_coordinate coordinates[3];
+    sundog_status status = sundog_run_get_coordinates(run, field, coordinates);
+    if (status)
+        return status;
+    choose_size(raster);
+    if (keep)
+        raster->cells =
+            memory_allocate(raster->cell_count[0] * raster->cell_count[1], sizeof(cell_t));
+    double *whole =
+        raster_is_curvilinear(raster, coordinates)
+            ? memory_allocate((size_t)raster->shape[0] * raster->shape[1], sizeof(double))
+            : NULL;
+    status = fetch_strips(raster, run, field, whole);
+    if (!status && whole)
+        raster_paint_curvilinear(raster, coordinates, whole);
+    for (int axis = 0; axis < 2 && !whole; axis++)
+        raster_place_axis(raster, axis, &coordinates[raster->axes[axis]]);
+    free(whole);
+    return status;
+}
+
+sundog_status raster_fetch(raster_t *raster, sundog_run *run, const sundog_program *program,
+                           const char *field, view_t view, bool keep)
+{
+    *raster = (raster_t){.view = view, .least = INFINITY, .most = -INFINITY};
+    int sizes[3];
+    sundog_status status = sundog_program_field_shape(program, field, sizes);
+    if (status)
+        return status;
+    if (sundog_program_field_location(program, field) < 0) {
+        choose_plane(raster, sizes);
+        return fetch_grid(raster, run, field, keep);
+    }
+    memcpy(raster->shape, sizes, sizeof(sizes));
+    raster->view.index += view.index < 0 ? sizes[2] : 0;
+    raster->values_axis = -1;
+    return map_fetch(raster, run, program, field, keep);
+}
+
 void raster_free(raster_t *raster)
 {
     free(raster->cells);
+    for (int axis = 0; axis < 2; axis++) {
+        free(raster->positions[axis]);
+        free(raster->cell_at[axis]);
+    }
+}
+
+static int cell_along(const raster_t *raster, int axis, int pixel)
+{
+    return raster->cell_at[axis] ? raster->cell_at[axis][pixel] : pixel / raster->zoom[axis];
 }
 
 const cell_t *raster_cell(const raster_t *raster, int x, int y)
 {
-    return &raster->cells[y / raster->zoom[1] * raster->cell_count[0] + x / raster->zoom[0]];
+    return &raster->cells[cell_along(raster, 1, y) * raster->cell_count[0] +
+                          cell_along(raster, 0, x)];
 }

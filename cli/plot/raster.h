@@ -30,9 +30,13 @@ typedef struct raster {
     double least, most; /* of the finite points; least > most if there are none */
     int64_t nans, infinities;
 
-    /* Only for a field on a mesh, whose cells here are pixels: see map.c. */
-    const char *axis_names[2];
-    double extent[2][2]; /* along each axis, the coordinates of the two sides */
+    int values_axis; /* of a profile, which is drawn as a line: the axis that shows values; or -1 */
+
+    /* For an axis that has coordinates; its name is NULL otherwise. On a map, cells are pixels. */
+    const char *axis_names[2], *axis_units[2];
+    double extent[2][2];  /* the coordinates of the two sides */
+    double *positions[2]; /* of each point, unless this is a map */
+    int *cell_at[2];      /* for each pixel, likewise */
 } raster_t;
 
 /* Collective. Only a rank that passes `keep` gets cells. Call raster_free after a failure too. */
@@ -48,9 +52,22 @@ static inline int raster_pixels(const raster_t *raster, int axis)
 /* The cell under a pixel. It holds no points where a map has no mesh. */
 const cell_t *raster_cell(const raster_t *raster, int x, int y);
 
-/* For raster.c and map.c: adds a value to the counts and the range, and fetches a mesh's field. */
+/* ---- For the files that fill a raster ---- */
+
+/* Adds a value to the counts and the range. */
 void raster_count(raster_t *raster, double value);
+
+/* In map.c. The first paints values that lie on a mesh. The second fetches a mesh's field. */
+void map_paint(raster_t *raster, const sundog_mesh *mesh, sundog_location location,
+               const double *values);
 sundog_status map_fetch(raster_t *raster, sundog_run *run, const sundog_program *program,
                         const char *field, bool keep);
+
+/* In coordinates.c. The first spaces an axis by its coordinate, if that runs one way. The second
+ * tells whether a level has usable longitudes and latitudes, and the third paints it by those. */
+void raster_place_axis(raster_t *raster, int axis, const sundog_coordinate *coordinate);
+bool raster_is_curvilinear(const raster_t *raster, const sundog_coordinate coordinates[2]);
+void raster_paint_curvilinear(raster_t *raster, const sundog_coordinate coordinates[2],
+                              const double *values);
 
 #endif

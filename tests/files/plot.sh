@@ -110,6 +110,38 @@ shows frame-00000004.png 50 50 "$yellow"
 run 2 views.stencil --reference --plot level=level.png:j=4
 has err "cannot draw 'level' at j = 4: it runs from 0 to 3"
 
+# Coordinates put the north up and space the points: the last column takes most of the width.
+cat >placed.stencil <<'END'
+grid 6, 4
+field f, lon[i], lat[j]
+describe lon: units = "degrees_east"
+describe lat: units = "degrees_north"
+func quarters(right, up) = up ? (right ? sqrt(-1 - i) : 3) : (right ? 2 : 1)
+init { lon = i < 5 ? 170 + i : 200; lat = 40 - 8 * j; f = quarters(i == 5, j < 2) }
+END
+run_on 2 0 placed.stencil --reference --plot f=placed.png
+shows_corners placed.png
+
+# A curvilinear grid, here turned by a quarter, is drawn as a map.
+sed -e 's/lon\[i\], lat\[j\]/lon, lat/' \
+    -e 's/^init.*/init { lon = 30 - 10 * j; lat = 4 * i; f = quarters(j < 2, i > 2) }/' \
+    placed.stencil >turned.stencil
+run 0 turned.stencil --reference --plot f=turned.png
+shows_corners turned.png
+
+# A profile is a line, which here zigzags until the NaNs begin. One along k stands upright.
+cat >profiles.stencil <<'END'
+grid 2, 800, 700
+field along[j], column[k]
+init { along = j < 400 ? j % 2 : sqrt(-j); column = k < 350 ? k % 2 : sqrt(-k) }
+END
+run 0 profiles.stencil --reference --plot along=along.png --plot column=column.png
+white='red + green + blue == 765'
+shows along.png 30 50 "$dark"
+shows along.png 70 50 "$white"
+shows column.png 50 70 "$dark"
+shows column.png 50 30 "$white"
+
 # Maps, with the north up and the west on the left.
 cat >m.stencil <<'END'
 mesh 2
