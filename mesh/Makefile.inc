@@ -21,6 +21,7 @@ mesh_tests = \
 	tests/meshes/cdo.sh \
 	tests/meshes/examples.sh \
 	tests/meshes/files.sh \
+	tests/meshes/formats.sh \
 	tests/meshes/places.sh \
 	tests/meshes/surfaces.sh \
 	tests/meshes/random.sh

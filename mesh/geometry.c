@@ -113,6 +113,12 @@ static const quantity_t quantities[] = {
     {"elat", EDGES, .value = latitude},
     {"vlon", VERTICES, .value = longitude},
     {"vlat", VERTICES, .value = latitude},
+    {"cell_circumcenter_cartesian_x", CELLS, .planar = true, .value = longitude},
+    {"cell_circumcenter_cartesian_y", CELLS, .planar = true, .value = latitude},
+    {"edge_middle_cartesian_x", EDGES, .planar = true, .value = longitude},
+    {"edge_middle_cartesian_y", EDGES, .planar = true, .value = latitude},
+    {"cartesian_x_vertices", VERTICES, .planar = true, .value = longitude},
+    {"cartesian_y_vertices", VERTICES, .planar = true, .value = latitude},
     {"cell_area", CELLS, .metric = true, .value = area},
     {"dual_area", VERTICES, .metric = true, .value = area},
     {"edge_length", EDGES, .metric = true, .value = edge_length},
@@ -143,12 +149,14 @@ bool mesh_has_geometry(const mesh_t *mesh, const quantity_t *quantity)
 {
     if (quantity->sign == orientation_of_normal)
         return true;
-    bool angle = quantity->value == longitude || quantity->value == latitude;
-    if (!mesh->longitude[VERTICES] || (mesh->planar && angle))
+    bool coordinate = quantity->value == longitude || quantity->value == latitude;
+    if (!mesh->longitude[VERTICES] || (coordinate && mesh->planar != quantity->planar))
         return fail("cannot compute '%s' for mesh '%s', which %s", quantity->name, mesh->name,
-                    mesh->longitude[VERTICES] ? "is planar"
-                                              : "has no coordinates for its vertices");
-    if (!mesh->planar)
+                    !mesh->longitude[VERTICES] ? "has no coordinates for its vertices"
+                    : mesh->planar
+                        ? "is planar; its x is cell_circumcenter_cartesian_x and the like"
+                        : "lies on a sphere; its longitudes are clon and the like");
+    if ((coordinate && !mesh->planar) || !surface_may_wrap(mesh))
         return true;
     arena_t scratch = {0};
     surface_t surface = surface_make(&scratch, mesh);

@@ -13,6 +13,7 @@ typedef struct quantity {
     bool per_edge; /* it has a value for each slot of [location][EDGES], and 0 in empty ones */
     bool directed; /* it depends on the order of the cells of edges */
     bool metric;   /* it depends on the radius */
+    bool planar;   /* it is a coordinate on a plane */
     double (*value)(const struct measuring *at, int element);
     double (*sign)(const struct measuring *at, int element, int edge); /* if `per_edge` */
 } quantity_t;

@@ -66,10 +66,9 @@ static int *find_originals(arena_t *arena, const mesh_t *mesh)
     }
     if (sites.count)
         qsort(sites.items, (size_t)sites.count, sizeof(site_t), compare_sites);
-    const site_t *end = sites.items + sites.count;
     int *leaders = ARENA_NEW(arena, int, sites.count); /* 1 + the site that each has joined */
     for (int n = 0; n < sites.count; n++) {
-        const site_t *site = &sites.items[n];
+        const site_t *site = &sites.items[n], *end = sites.items + sites.count;
         for (const site_t *other = site + 1;
              !leaders[n] && other < end && other->key - site->key <= site->tolerance; other++)
             if (!leaders[other - sites.items] &&

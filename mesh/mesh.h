@@ -49,6 +49,7 @@ typedef struct mesh {
     /* If elements have been merged: how many the source has, and its number for each of ours. */
     int source_count[LOCATION_COUNT], *source_index[LOCATION_COUNT];
     bool edges_renumbered; /* the source has edges, but does not say which vertices they join */
+    bool measured_as_dual; /* the source's own areas of cells are those around its vertices */
     const char *identity;  /* ICON's uuidOfHGrid, or NULL */
 
     /* Edges with fewer than two cells, the cells and vertices of such edges, and lone vertices. */

@@ -181,17 +181,34 @@ static int cell_on(const surface_t *surface, int edge, double side)
     return NO_NEIGHBOUR;
 }
 
+bool surface_may_wrap(const mesh_t *mesh)
+{
+    if (mesh->planar)
+        return true;
+    const double *longitudes = mesh->longitude[VERTICES];
+    double west = INFINITY, east = -INFINITY, longest = 0;
+    for (int edge = 0; edge < mesh->count[EDGES]; edge++) {
+        const int *ends = table_row(&mesh->tables[EDGES][VERTICES], edge);
+        west = fmin(west, fmin(longitudes[ends[0]], longitudes[ends[1]]));
+        east = fmax(east, fmax(longitudes[ends[0]], longitudes[ends[1]]));
+        longest = fmax(longest, fabs(longitudes[ends[0]] - longitudes[ends[1]]));
+    }
+    return east - west < M_PI && longest > (east - west) / 2;
+}
+
 bool surface_is_unfolded(const surface_t *surface)
 {
     const mesh_t *mesh = surface->mesh;
-    for (int edge = 0; mesh->planar && edge < mesh->count[EDGES]; edge++)
+    if (!surface_may_wrap(mesh))
+        return true;
+    for (int edge = 0; edge < mesh->count[EDGES]; edge++)
         if (!mesh->boundary[EDGES][edge] && (cell_on(surface, edge, 1) == NO_NEIGHBOUR ||
                                              cell_on(surface, edge, -1) == NO_NEIGHBOUR))
-            return fail(
-                "the two cells of edge %d of mesh '%s' (counting from 0) overlap. If the "
-                "mesh is periodic, add ,x_period=LENGTH,y_period=LENGTH to its file's name, "
-                "or set the `period` of a sundog_mesh",
-                edge, mesh->name);
+            return fail("the two cells of edge %d of mesh '%s' (counting from 0) overlap. If the "
+                        "mesh is periodic, %sadd ,x_period=LENGTH,y_period=LENGTH to its file's "
+                        "name, or set the `period` of a sundog_mesh",
+                        edge, mesh->name,
+                        mesh->planar ? "" : "give it x and y in place of angles, and ");
     return true;
 }
 

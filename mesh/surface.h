@@ -18,7 +18,10 @@ typedef struct surface {
 /* The mesh must have coordinates for its vertices. */
 surface_t surface_make(arena_t *arena, const mesh_t *mesh);
 
-/* Fails if the cells of a planar mesh overlap, as they do where it wraps around unannounced. */
+/* Whether it is a plane, or a region of the sphere with edges that span it, as a channel's seam. */
+bool surface_may_wrap(const mesh_t *mesh);
+
+/* Fails if the cells of such a mesh overlap, as they do where it wraps around unannounced. */
 bool surface_is_unfolded(const surface_t *surface);
 
 /* ---- Points ---- */

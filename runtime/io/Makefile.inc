@@ -33,8 +33,11 @@ libruntime_la_SOURCES += \
 	runtime/io/input/inputs.c runtime/io/input/inputs.h \
 	runtime/io/input/read.c \
 	runtime/io/input/sites.c runtime/io/input/sites.h \
+	runtime/io/mesh/esmf.c \
+	runtime/io/mesh/outlines.c \
 	runtime/io/mesh/read.c runtime/io/mesh/read.h \
 	runtime/io/mesh/reader.c runtime/io/mesh/reader.h \
+	runtime/io/mesh/rows.c \
 	runtime/io/mesh/ugrid.c \
 	runtime/io/output/append.c runtime/io/output/append.h \
 	runtime/io/output/choices.c runtime/io/output/choices.h \

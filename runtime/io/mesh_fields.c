@@ -49,18 +49,20 @@ static bool fail_unknown(input_file_t *file, const mesh_t *mesh, const char *nam
     for (int n = 0, listed = 0; mesh->path && !nc_inq_varname(file->netcdf, n, other); n++)
         if (!quantity_named(other))
             text_add(&known, "%s%s", listed++ ? ", " : ". Its file also has ", other);
-    return fail("mesh '%s' has no variable '%s'. Every mesh on a sphere has %.3300s", mesh->name,
-                name, text_string(&known));
+    return fail("mesh '%s' has no variable '%s'. Sundog can compute %.3300s", mesh->name, name,
+                text_string(&known));
 }
 
-/* Whether the file's values of a quantity are for other normals, other vertices or another radius.
+/* Whether the file's values of a quantity are for other normals, other vertices, other cells or
+ * another radius.
  */
 static bool is_outdated(const mesh_t *mesh, const quantity_t *quantity)
 {
     double usual = mesh->source_radius > 0 ? mesh->source_radius : EARTH_RADIUS;
     bool rescaled = mesh->radius > 0 && mesh->radius != usual;
     return (quantity->directed && mesh->tables[EDGES][CELLS].replaced) ||
-           (quantity->metric && (rescaled || mesh->source_index[VERTICES]));
+           (quantity->metric &&
+            (rescaled || mesh->source_index[VERTICES] || mesh->measured_as_dual));
 }
 
 /* MPAS's lengths and areas are for the file's own sphere, which is often the unit sphere. */

@@ -36,13 +36,13 @@ static const char *name_of(const input_t *input, int variable)
 
 /* ---- Names ---- */
 
-/* By UGRID's attribute, or the dimensions of ICON, MPAS, FESOM, FVCOM and uxarray; or -1. ICON's
- * model output calls the dimension of any location "ncells". */
+/* By UGRID's attribute, or the dimensions of ICON, MPAS, FESOM, FVCOM, ESMF, SCRIP and uxarray; or
+ * -1. ICON's model output calls the dimension of any location "ncells". */
 static int named_location(const input_t *input)
 {
-    static const char *const names[LOCATION_COUNT] = {"cell nCells face n_face nFaces elem nele",
-                                                      "edge nEdges n_edge edg_n",
-                                                      "vertex nVertices node n_node nNodes nod2"};
+    static const char *const names[LOCATION_COUNT] = {
+        "cell nCells face n_face nFaces elem nele ntriags elementCount grid_size",
+        "edge nEdges n_edge edg_n", "vertex nVertices node n_node nNodes nod2 nodeCount"};
     char dimension[NC_MAX_NAME + 1] = "";
     nc_inq_dimname(input->netcdf, input->dimension, dimension);
     for (element_kind_t kind = 0; kind < LOCATION_COUNT; kind++)
@@ -88,9 +88,9 @@ static int coordinate_axis(const input_t *input, int variable)
         const char *standard_name, *units, *names;
     } clues[2][2] = {
         {{"longitude", "degrees_east degree_east",
-          "lon longitude lonc clon elon vlon lonCell lonEdge lonVertex"},
+          "lon longitude lonc clon elon vlon lonCell lonEdge lonVertex grid_center_lon"},
          {"latitude", "degrees_north degree_north",
-          "lat latitude latc clat elat vlat latCell latEdge latVertex"}},
+          "lat latitude latc clat elat vlat latCell latEdge latVertex grid_center_lat"}},
         {{"projection_x_coordinate", "", "x xCell xEdge xVertex cartesian_x_vertices"},
          {"projection_y_coordinate", "", "y yCell yEdge yVertex cartesian_y_vertices"}}};
     int rank = 0, dimension = -1;

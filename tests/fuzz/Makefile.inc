@@ -17,8 +17,14 @@ fuzz_continue_objects = $(fuzz_continue_sources:%.c=tests/fuzz/objects/%.o)
 fuzz_units_sources = tests/fuzz/fuzz_units.c $(filter support/%,$(fuzz_sources))
 fuzz_units_objects = $(fuzz_units_sources:%.c=tests/fuzz/objects/%.o)
 
-all_fuzz_objects = $(sort $(fuzz_objects) $(fuzz_continue_objects) $(fuzz_units_objects))
-fuzzers = tests/fuzz/fuzz_language tests/fuzz/fuzz_continue tests/fuzz/fuzz_units
+## The readers of mesh files.
+fuzz_mesh_sources = tests/fuzz/fuzz_mesh.c support/arena.c $(filter mesh/%,$(fuzz_sources)) \
+	$(filter runtime/io/mesh/%.c,$(libruntime_la_SOURCES))
+fuzz_mesh_objects = $(fuzz_mesh_sources:%.c=tests/fuzz/objects/%.o)
+
+all_fuzz_objects = $(sort $(fuzz_objects) $(fuzz_continue_objects) $(fuzz_units_objects) \
+	$(fuzz_mesh_objects))
+fuzzers = tests/fuzz/fuzz_language tests/fuzz/fuzz_continue tests/fuzz/fuzz_units tests/fuzz/fuzz_mesh
 
 $(all_fuzz_objects): tests/fuzz/objects/%.o: %.c
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FUZZ_CC) $(AM_CPPFLAGS) $(fuzz_flags) -MMD -MP -c -o $@ $<
@@ -27,9 +33,11 @@ $(all_fuzz_objects): tests/fuzz/objects/%.o: %.c
 tests/fuzz/fuzz_language: $(fuzz_objects)
 	$(AM_V_GEN)$(FUZZ_CC) $(fuzz_flags) -o $@ $(fuzz_objects) $(libplanner_la_LIBADD)
 
-tests/fuzz/fuzz_continue: $(fuzz_continue_objects) libruntime.la libplanner.la
-	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(FUZZ_CC) $(fuzz_flags) -o $@ $^ \
-		$(LDFLAGS) $(LIBS)
+tests/fuzz/fuzz_continue: $(fuzz_continue_objects)
+tests/fuzz/fuzz_mesh: $(fuzz_mesh_objects)
+tests/fuzz/fuzz_continue tests/fuzz/fuzz_mesh: libruntime.la libplanner.la
+	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(FUZZ_CC) $(fuzz_flags) -o $@ \
+		$(filter %.o,$^) $(filter %.la,$^) $(LDFLAGS) $(LIBS)
 
 tests/fuzz/fuzz_units: $(fuzz_units_objects)
 	$(AM_V_GEN)$(FUZZ_CC) $(fuzz_flags) -o $@ $(fuzz_units_objects) $(libplanner_la_LIBADD)
@@ -42,11 +50,16 @@ fuzz: $(BUILT_SOURCES) $(fuzzers)
 	printf '\0hours since 2001-03-01 06:00:00.5 -6:00' >tests/fuzz/work/units/seed
 	tests/fuzz/fuzz_units -artifact_prefix=tests/fuzz/work/ -max_len=64 \
 		-max_total_time=$$(($(FUZZ_SECONDS) / 8 + 1)) tests/fuzz/work/units
+	$(MKDIR_P) tests/fuzz/work/meshes
+	printf '\0\1\3\1\2\0\0\0\0\0\0\1\0\1\1\0\1\0\0\0\1\2\3\1\3\4\0\0\0\3\3' >tests/fuzz/work/meshes/esmf
+	printf '\1\1\0\0\2\0\0\0\0\0\1\1\0\1\0\0\0\0\0\0\1\0\1\1' >tests/fuzz/work/meshes/scrip
+	tests/fuzz/fuzz_mesh -artifact_prefix=tests/fuzz/work/ -max_len=256 -len_control=0 \
+		-max_total_time=$$(($(FUZZ_SECONDS) / 4)) tests/fuzz/work/meshes
 
 clean-fuzz:
 	rm -rf tests/fuzz/objects $(fuzzers) tests/fuzz/work
 
 EXTRA_DIST += tests/fuzz/fuzz_continue.c tests/fuzz/fuzz_language.c tests/fuzz/fuzz_units.c \
-	tests/fuzz/run.sh
+	tests/fuzz/fuzz_mesh.c tests/fuzz/run.sh
 
 .PHONY: fuzz clean-fuzz

@@ -103,3 +103,16 @@ edited plane 's/^data:/mesh:edge_dimension = "edge"; double u(edge); &/; s/node 
 printf 'mesh\nmesh field u[edge]\n' >u.stencil
 run 1 u.stencil --reference --mesh m.nc
 has err 'cannot be placed on edges'
+
+# A plane has x and y for its centres, and a sphere does not.
+cat >centres.stencil <<'END'
+mesh
+mesh field cell_circumcenter_cartesian_x[cell], edge_middle_cartesian_y[edge]
+report east = maxval(cell_circumcenter_cartesian_x)
+report north = maxval(edge_middle_cartesian_y)
+END
+squares 3 2 0 | ncgen -o m.nc
+run 0 centres.stencil --reference --mesh m.nc
+prints 'east = 25' 'north = 20'
+run 1 centres.stencil --reference --mesh icosahedron:0
+has err 'lies on a sphere'

@@ -119,6 +119,17 @@ static bool read_mpas(mesh_reader_t *reader)
     return done;
 }
 
+/* ---- FESOM's description for CDO ---- */
+
+/* Its "cells" are those of the dual mesh, around the nodes of the model's triangles. */
+static bool read_fesom(mesh_reader_t *reader)
+{
+    reader->dimensions[CELLS] = "ntriags";
+    reader->mesh->measured_as_dual = true;
+    return reader_coordinates(reader, VERTICES, "lon", "lat", true) &&
+           reader_table(reader, "triag_nodes", CELLS, VERTICES, 1);
+}
+
 /* ---- The surface ---- */
 
 /* By MPAS's name, or by those of a CF grid mapping, which ICON's files have as global attributes.
@@ -195,13 +206,77 @@ static bool check_corners_go_round(const mesh_t *mesh, int cell)
                 cell, mesh->name, table->name);
 }
 
-static bool merge(const mesh_reader_t *reader)
+/* ---- Any format ---- */
+
+typedef struct format {
+    const char *marker; /* a variable by which it is known, or NULL */
+    bool (*read)(mesh_reader_t *reader);
+    bool slots_first;
+    enum { NODES_DISTINCT, NODES_MAY_COINCIDE, NODES_UNLISTED } nodes;
+} format_t;
+
+static const format_t *find_format(const mesh_reader_t *reader)
+{
+    static const format_t ugrid = {NULL, ugrid_read, false, NODES_MAY_COINCIDE},
+                          bounds = {NULL, bounds_read, false, NODES_UNLISTED};
+    static const format_t marked[] = {{"vertex_of_cell", read_icon, true, NODES_DISTINCT},
+                                      {"verticesOnCell", read_mpas, false, NODES_DISTINCT},
+                                      {"triag_nodes", read_fesom, false, NODES_DISTINCT},
+                                      {"elementConn", esmf_read, false, NODES_MAY_COINCIDE},
+                                      {"grid_corner_lon", scrip_read, false, NODES_UNLISTED}};
+    if (reader->ugrid >= 0)
+        return &ugrid;
+    for (const format_t *format = marked; format < marked + COUNT_OF(marked); format++)
+        if (reader_variable(reader, format->marker) >= 0)
+            return format;
+    if (bounds_are_present(reader))
+        return &bounds;
+    fail("'%s' holds no mesh: it has no UGRID mesh_topology of two dimensions, no list of cells "
+         "with bounds, and none of ICON's vertex_of_cell, MPAS's verticesOnCell, FESOM's "
+         "triag_nodes, ESMF's elementConn and SCRIP's grid_corner_lon",
+         reader->mesh->name);
+    return NULL;
+}
+
+/* With `turned`, tables that do not show their orientation are read against the format's rule. */
+static bool read_tables(mesh_reader_t reader, const format_t *format, bool turned)
+{
+    arena_t scratch = {0};
+    *reader.mesh = (mesh_t){.name = reader.mesh->name, .path = reader.mesh->path};
+    reader.slots_first = format->slots_first != turned;
+    reader.scratch = &scratch;
+    bool read = format->read(&reader);
+    arena_free(&scratch);
+    return read && mesh_complete(reader.arena, reader.mesh, reader.warnings);
+}
+
+/* Read across, a table of corners makes no surface. If neither way does, the usual one's failure
+ * is reported. */
+static bool read_either_way(const mesh_reader_t *reader, const format_t *format)
+{
+    size_t warned = reader->warnings->length;
+    if (read_tables(*reader, format, false))
+        return true;
+    failure_t first = *failure_last();
+    reader->warnings->length = warned;
+    if (read_tables(*reader, format, true))
+        return true;
+    *failure_last() = first;
+    return false;
+}
+
+/* Where the file lists no nodes, it has no numbers for them that merging could change. */
+static bool merge(const mesh_reader_t *reader, const format_t *format)
 {
     mesh_t *mesh = reader->mesh;
     static const char advice[] = "To keep them apart, add ,unmerged to the mesh's name";
     if (!mesh_merge(reader->arena, mesh, reader->warnings))
         return fail("%s, once the nodes that coincide are merged. %s",
                     failure_cause(reader->scratch), advice);
+    if (format->nodes == NODES_UNLISTED) {
+        mesh->source_index[VERTICES] = NULL;
+        mesh->source_count[VERTICES] = 0;
+    }
     if (mesh->source_index[VERTICES])
         text_add(reader->warnings,
                  "%s: warning: %d of its %d nodes coincide with others, and are merged with them. "
@@ -211,49 +286,18 @@ static bool merge(const mesh_reader_t *reader)
     return true;
 }
 
-/* ---- Any format ---- */
-
-/* With `turned`, tables that do not show their orientation are read against the format's rule. */
-static bool read_tables(mesh_reader_t reader, int topology, bool turned)
+/* Sundog's own files hold the mesh as a run had it, so they are not merged. */
+static bool read_file(mesh_reader_t *reader, const choices_t *choices)
 {
-    bool icon = topology < 0 && reader_variable(&reader, "vertex_of_cell") >= 0;
-    if (topology < 0 && !icon && reader_variable(&reader, "verticesOnCell") < 0)
-        return fail("'%s' holds no mesh: it has neither ICON's vertex_of_cell, nor MPAS's "
-                    "verticesOnCell, nor a UGRID mesh_topology of two dimensions",
-                    reader.mesh->name);
-    *reader.mesh = (mesh_t){.name = reader.mesh->name, .path = reader.mesh->path};
-    reader.slots_first = icon != turned;
-    return (topology >= 0 ? ugrid_read(&reader, topology)
-            : icon        ? read_icon(&reader)
-                          : read_mpas(&reader)) &&
-           mesh_complete(reader.arena, reader.mesh, reader.warnings);
-}
-
-/* Read across, a table of corners makes no surface. If neither way does, the usual one's failure
- * is reported. */
-static bool read_either_way(const mesh_reader_t *reader, int topology)
-{
-    size_t warned = reader->warnings->length;
-    if (read_tables(*reader, topology, false))
-        return true;
-    failure_t first = *failure_last();
-    reader->warnings->length = warned;
-    if (read_tables(*reader, topology, true))
-        return true;
-    *failure_last() = first;
-    return false;
-}
-
-/* Only UGRID's files have copies of nodes. Sundog's own hold the mesh as a run had it. */
-static bool read_file(const mesh_reader_t *reader, const choices_t *choices)
-{
-    int topology;
-    if (!ugrid_find_topology(reader, &topology) || !read_either_way(reader, topology))
+    const format_t *format =
+        ugrid_find_topology(reader, &reader->ugrid) ? find_format(reader) : NULL;
+    if (!format || !read_either_way(reader, format))
         return false;
     read_surface(reader);
     if (!apply_choices(reader->mesh, choices))
         return false;
-    if (topology >= 0 && !is_from_sundog(reader) && !choices->unmerged && !merge(reader))
+    if (format->nodes != NODES_DISTINCT && !is_from_sundog(reader) && !choices->unmerged &&
+        !merge(reader, format))
         return false;
     for (int cell = 0; cell < reader->mesh->count[CELLS]; cell++)
         if (reader->mesh->boundary[CELLS][cell] && !check_corners_go_round(reader->mesh, cell))

@@ -1,5 +1,6 @@
-/* Reading a mesh from a netCDF file of ICON or MPAS, or one that follows the UGRID conventions. The
- * names of its variables tell which it is. mesh/ then checks the tables and derives the rest. */
+/* Reading a mesh from a netCDF file of ICON, MPAS, FESOM, ESMF or SCRIP, or one that follows the
+ * UGRID or CF conventions. Its variables tell which it is. mesh/ then checks the tables and derives
+ * the rest. */
 #ifndef SUNDOG_RUNTIME_IO_MESH_READ_H
 #define SUNDOG_RUNTIME_IO_MESH_READ_H
 

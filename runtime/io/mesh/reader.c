@@ -13,7 +13,7 @@ enum { SLAB_VALUES = 1 << 20 };
 
 /* ---- Variables and attributes ---- */
 
-static bool check_netcdf(const mesh_reader_t *reader, const char *name, int status)
+bool reader_check(const mesh_reader_t *reader, const char *name, int status)
 {
     return status == NC_NOERR || fail("cannot read variable '%s' of mesh '%s': %s", name,
                                       reader->mesh->name, nc_strerror(status));
@@ -28,6 +28,12 @@ int reader_variable(const mesh_reader_t *reader, const char *name)
 char *reader_text(const mesh_reader_t *reader, int variable, const char *attribute)
 {
     return files_text(reader->scratch, reader->file, variable, attribute);
+}
+
+const char *reader_units(const mesh_reader_t *reader, const char *name)
+{
+    int variable = reader_variable(reader, name);
+    return variable < 0 ? "" : reader_text(reader, variable, "units");
 }
 
 /* Some writers give numbers as text. */
@@ -67,25 +73,28 @@ static bool find_array(const mesh_reader_t *reader, const char *name, int rank, 
     int status = nc_inq_vardimid(reader->file, array->variable, dimensions);
     for (int n = 0; n < rank && status == NC_NOERR; n++)
         status = nc_inq_dim(reader->file, dimensions[n], array->dimension[n], &array->length[n]);
-    return check_netcdf(reader, name, status);
+    return reader_check(reader, name, status);
 }
 
-/* The first array of a location tells how many elements it has, and the others must agree. */
-static bool count_elements(mesh_reader_t *reader, const array_t *array, element_kind_t kind)
+bool reader_count(const mesh_reader_t *reader, const char *name, element_kind_t kind, size_t length)
 {
-    size_t length = array->length[array->along];
     int *count = &reader->mesh->count[kind];
     if (length < 1 || length > MOST_ELEMENTS)
         return fail("mesh '%s' has %zu %s; it may have 1 to %d", reader->mesh->name, length,
                     kind_plural(kind), MOST_ELEMENTS);
     if (*count && *count != (int)length)
-        return fail("variable '%s' of mesh '%s' is for %zu %s, but the mesh has %d", array->name,
+        return fail("variable '%s' of mesh '%s' is for %zu %s, but the mesh has %d", name,
                     reader->mesh->name, length, kind_plural(kind), *count);
-    if (!*count)
-        reader->dimensions[kind] =
-            arena_format(reader->scratch, "%s", array->dimension[array->along]);
     *count = (int)length;
     return true;
+}
+
+static bool count_elements(mesh_reader_t *reader, const array_t *array, element_kind_t kind)
+{
+    if (!reader->mesh->count[kind])
+        reader->dimensions[kind] =
+            arena_format(reader->scratch, "%s", array->dimension[array->along]);
+    return reader_count(reader, array->name, kind, array->length[array->along]);
 }
 
 double *reader_values(mesh_reader_t *reader, arena_t *arena, const char *name, element_kind_t kind)
@@ -94,7 +103,7 @@ double *reader_values(mesh_reader_t *reader, arena_t *arena, const char *name, e
     if (!find_array(reader, name, 1, &array) || !count_elements(reader, &array, kind))
         return NULL;
     double *values = ARENA_NEW(arena, double, array.length[0]);
-    return check_netcdf(reader, name, nc_get_var_double(reader->file, array.variable, values))
+    return reader_check(reader, name, nc_get_var_double(reader->file, array.variable, values))
                ? values
                : NULL;
 }
@@ -143,8 +152,7 @@ static int find_elements(const mesh_reader_t *reader, const array_t *array, elem
     return named[0] != named[1] ? named[1] : fits[0] != fits[1] ? fits[1] : reader->slots_first;
 }
 
-/* A value that cannot be an index becomes INT_MAX, which the checks report as out of range. */
-static int to_index(double value, double first, double fill)
+int reader_index(double value, double first, double fill)
 {
     if (isnan(value) || value == fill || value < first)
         return NO_NEIGHBOUR;
@@ -163,12 +171,12 @@ static bool read_entries(const mesh_reader_t *reader, const array_t *array, doub
         size_t start[2] = {0, 0}, size[2] = {width, width};
         start[array->along] = done;
         size[array->along] = rows;
-        if (!check_netcdf(reader, array->name,
+        if (!reader_check(reader, array->name,
                           nc_get_vara_double(reader->file, array->variable, start, size, slab)))
             return false;
         for (size_t row = 0; row < rows; row++)
             for (size_t slot = 0; slot < width; slot++)
-                entries[(done + row) * width + slot] = to_index(
+                entries[(done + row) * width + slot] = reader_index(
                     slab[array->along ? slot * rows + row : row * width + slot], first, fill);
     }
     return true;

@@ -69,7 +69,7 @@ static bool is_projected_y(const mesh_reader_t *reader, const char *name)
 static bool check_degrees(const mesh_reader_t *reader, const char *name)
 {
     const mesh_t *mesh = reader->mesh;
-    if (mesh->planar || *reader_text(reader, reader_variable(reader, name), "units"))
+    if (mesh->planar || *reader_units(reader, name))
         return true;
     double west = INFINITY, east = -INFINITY, polar = 0;
     for (int n = 0; n < mesh->count[VERTICES]; n++) {
@@ -100,7 +100,7 @@ static bool read_coordinates(mesh_reader_t *reader, int topology, element_kind_t
                                         reader->mesh->name);
 
     const char *const *pair = angles[0] && angles[1] ? angles : first;
-    const char *units = reader_text(reader, reader_variable(reader, pair[0]), "units");
+    const char *units = reader_units(reader, pair[0]);
     bool planar =
         pair == first && strncasecmp(units, "degree", 6) != 0 && strncasecmp(units, "rad", 3) != 0;
     int x = planar && is_projected_y(reader, pair[0]);
@@ -179,8 +179,9 @@ static void correct_start(const mesh_reader_t *reader, element_kind_t from, elem
         table->entries[n] -= table->entries[n] != NO_NEIGHBOUR;
 }
 
-bool ugrid_read(mesh_reader_t *reader, int topology)
+bool ugrid_read(mesh_reader_t *reader)
 {
+    int topology = reader->ugrid;
     if (!read_coordinates(reader, topology, VERTICES))
         return false;
     reader->dimensions[CELLS] = attribute_of(reader, topology, CELLS, "dimension");
