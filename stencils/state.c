@@ -129,41 +129,59 @@ int64_t bulk_least_size(const bulk_t *bulk)
     return size;
 }
 
-/* ---- How fields start ---- */
+/* ---- How variables start ---- */
 
 static bool is_unset(const analysis_t *analysis, const expr_t *value)
 {
+    const state_variable_t *fields = analysis->state.items;
+    const state_variable_t *scalars = fields + analysis->program->fields.count;
     switch (value->op) {
     case OP_CONSTANT: return isnan(value->value);
-    case OP_SCALAR: return isnan(analysis->program->scalars.items[value->symbol].first_value);
-    case OP_READ: return analysis->state.items[value->symbol].start == START_UNSET;
+    case OP_SCALAR: return scalars[value->symbol].start == START_UNSET;
+    case OP_READ: return fields[value->symbol].start == START_UNSET;
     case OP_ROUND: return is_unset(analysis, value->operands[0]);
     default: return false;
     }
 }
 
-static state_start_t start_after(const analysis_t *analysis, const statement_t *assignment)
+/* How a variable is left by an assignment of this value, to all its points or to some. */
+static state_start_t start_after(const analysis_t *analysis, state_start_t before,
+                                 const expr_t *value, bool whole)
 {
-    const expr_t *value = assignment->value, *const *choices = value->operands + 1;
-    bool whole = statement_assigns_all(analysis->program, assignment);
+    const expr_t *const *choices = value->operands + 1;
     if (whole && value->op == OP_CONSTANT && isinf(value->value))
         return START_INFINITE;
-    bool unset =
-        is_unset(analysis, value) ||
-        (!whole && !value->axes && analysis->state.items[assignment->target].start == START_UNSET);
+    bool unset = is_unset(analysis, value) || (!whole && !value->axes && before == START_UNSET);
     for (int n = 0; n < 2 && value->op == OP_SELECT; n++)
         unset |= is_unset(analysis, choices[n]) && !choices[1 - n]->axes;
     return unset ? START_UNSET : START_COMPUTED;
 }
 
-static void find_starts(analysis_t *analysis, const statement_list_t *statements)
+static void follow_init(analysis_t *analysis, const statement_list_t *statements, bool in_branch)
 {
+    const program_t *program = analysis->program;
+    state_variable_t *fields = analysis->state.items, *scalars = fields + program->fields.count;
     FOR_EACH (statement, *statements) {
-        find_starts(analysis, &statement->body);
-        find_starts(analysis, &statement->otherwise);
+        follow_init(analysis, &statement->body, in_branch || statement->kind == STATEMENT_IF);
+        follow_init(analysis, &statement->otherwise, true);
+        int target = statement->target;
         if (statement->kind == STATEMENT_ASSIGN)
-            analysis->state.items[statement->target].start = start_after(analysis, statement);
+            fields[target].start =
+                start_after(analysis, fields[target].start, statement->value,
+                            !in_branch && statement_assigns_all(program, statement));
+        else if (statement->kind == STATEMENT_SCALAR || statement->kind == STATEMENT_REDUCE)
+            scalars[target].start =
+                start_after(analysis, scalars[target].start, statement->value, !in_branch);
     }
+}
+
+static void find_starts(analysis_t *analysis)
+{
+    const program_t *program = analysis->program;
+    for (int n = 0; n < program->scalars.count; n++)
+        if (isnan(program->scalars.items[n].first_value))
+            analysis->state.items[program->fields.count + n].start = START_UNSET;
+    follow_init(analysis, &program->sections[SECTION_INIT], false);
 }
 
 /* ---- Liveness ---- */
@@ -229,7 +247,7 @@ state_t state_find(arena_t *arena, program_t *program)
     find_assignments(&analysis, &program->sections[SECTION_STEP], false);
     for (int field = 0; field < program->fields.count; field++)
         analysis.state.items[field].bulk = find_bulk(&analysis, field);
-    find_starts(&analysis, &program->sections[SECTION_INIT]);
+    find_starts(&analysis);
     follow(&analysis, &program->sections[SECTION_STEP]);
     arena_free(&analysis.scratch);
     return analysis.state;

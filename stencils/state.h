@@ -8,9 +8,9 @@
 
 #include "stencils/program.h"
 
-/* How `init` leaves a field. */
+/* How `init` leaves a variable. */
 typedef enum state_start {
-    START_GIVEN,    /* it does not assign it, so it is 0 or comes from a file or the host model */
+    START_GIVEN,    /* it does not assign it, so it is as declared, or from a file or the host */
     START_COMPUTED, /* in any other way than the next two */
     START_INFINITE, /* set to an infinity, as for a running minimum */
     START_UNSET     /* set to NaN, but for points that it gives a number */

@@ -203,14 +203,21 @@ int64_t *state_check_mask_sizes(state_check_t *check)
     return history->mask_sizes;
 }
 
-/* An infinity from the start or from step 1 is a usual first value, as for a running minimum. */
+/* A scalar may start as an infinity, as a running minimum does, or as a NaN that was not computed.
+ * Step 1 may also make it infinite, as the limit on a time step is at rest; but not if it is
+ * computed from itself, as a clock is. */
 static bool scalar_has_gained(const state_check_t *check, int scalar, double value)
 {
-    double declared = check->history.program->scalars.items[scalar].first_value;
+    const program_t *program = check->history.program;
+    int number = program->fields.count + scalar;
+    const state_variable_t *variable = &check->history.state.items[number];
+    double declared = program->scalars.items[scalar].first_value;
+    double start = check->start_scalars[scalar];
     if (isnan(value))
-        return !isnan(declared) && !isnan(check->start_scalars[scalar]);
-    return isinf(value) && isfinite(declared) && isfinite(check->start_scalars[scalar]) &&
-           !isinf(check->first_scalars[scalar]);
+        return !isnan(declared) && (!isnan(start) || variable->start == START_COMPUTED);
+    return isinf(value) && isfinite(declared) && isfinite(start) &&
+           (!isinf(check->first_scalars[scalar]) ||
+            (list_find(&variable->sources, number) >= 0 && !variable->chooses));
 }
 
 /* Adds a line for each of the first few fields and scalars that have gained, and counts all. */

@@ -72,7 +72,12 @@ judge 1 'a = land' 'a = a - sum(a)' --steps 1
 judge 1 'b = 0 / 0' 'b = b + 1; a = a + 1 / (step_number - 3)'
 judge 1 '' 'a = a + 1; s = s * 1e100'
 has err "scalar 's', which is infinite"
-# Nor may it be all that the step computes, though it is there from the start or from step 1.
+judge 1 '' 's = s + 1 / maxval(a)'
+judge 0 '' 'b = b + min(s, 1); s = 1 / maxval(a)'
+judge 1 's = sum(a) / sum(b)' 's = s / 2'
+has err "scalar 's', which is NaN"
+judge 0 's = 0 / 0' 'if isnan(s) && maxval(a) > 9 { s = step_number }'
+# A mask may not be all that the step computes, though it is there from the start or from step 1.
 judge 1 'a = b / c' 'a = i > 0 ? a + 1 : 0'
 has err "field 'a', at 24 of its 32 points"
 judge 1 'a = sqrt(-1)' 'b = a + 1; a = b'

@@ -128,6 +128,10 @@ holds o.nc u "$(echo -{29955,29865,29775,29685} 45 135 225 315 30{045,135,225,31
 run 1 flow.stencil --reference --read u=east.nc:w --read a=a.nc:w --read b=east.nc:w
 has err 'other coordinates' 'half a cell away'
 run 0 flow.stencil --reference --read a=a.nc:w --read b=east.nc:w --allow other-coordinates
+ncdump east.nc | sed 's/\blon\b/LON1_4/g' | ncgen -k nc4 -o renamed.nc
+run 1 flow.stencil --reference --read a=a.nc:w --read b=renamed.nc:w
+ncdump east.nc | sed 's/\blon\b/xq/g' | ncgen -k nc4 -o renamed.nc
+run 0 flow.stencil --reference --read a=a.nc:w --read b=renamed.nc:w
 map stress.nc '45 135 225 315' '-30 0 30' 'w:standard_name = "surface_downward_x_stress";'
 run 0 flow.stencil --reference --read a=a.nc:w --read b=stress.nc:w
 run 1 "${model[@]}" --steps 4 --restart state --read b=east.nc:turned,every=2,after=2

@@ -1,6 +1,7 @@
 #include "runtime/io/cf/staggering.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -62,12 +63,20 @@ static bool may_be_off_centre(const site_t *site)
                QUANTITY_SPEED;
 }
 
+/* Tools add numbers to such names, as in lon_0 or LON1_360. */
+static bool has_plain_name(const cf_variable_t *coordinate)
+{
+    char stem[16];
+    size_t length = strcspn(coordinate->name, "0123456789");
+    length -= length && coordinate->name[length - 1] == '_';
+    snprintf(stem, sizeof(stem), "%.*s", (int)length, coordinate->name);
+    return word_is_among(stem, "x y lon lat long lons lats longitude latitude nav_lon nav_lat");
+}
+
 /* A model that staggers its variables tells their coordinates apart, as lon from lon_u. */
 static bool have_telling_names(const cf_variable_t *a, const cf_variable_t *b)
 {
-    static const char plain[] = "x y lon lat long longitude latitude lons lats";
-    return strcasecmp(a->name, b->name) != 0 &&
-           !(word_is_among(a->name, plain) && word_is_among(b->name, plain));
+    return strcasecmp(a->name, b->name) != 0 && !(has_plain_name(a) && has_plain_name(b));
 }
 
 bool sites_may_be_staggered(const site_t *a, const site_t *b,
