@@ -71,12 +71,19 @@ typedef struct node {
 /* Sections that passes add to the program's; see passes/hoist.c and passes/blocking/. */
 enum { SECTION_PREPARE = SECTION_COUNT, SECTION_TIME_BLOCK, GRAPH_SECTION_COUNT };
 
+/* A scalar that stands for one point's value in a column, which forcing may change. */
+typedef struct column_scalar {
+    int scalar;
+    const double *value;
+} column_scalar_t;
+
 typedef struct graph {
     arena_t *arena;
     program_t *program;
     target_t target;
     LIST(field_t) fields; /* the program's, derived ones, and second buffers for updates in place */
     LIST(scalar_t) scalars; /* the program's, and then those of the passes */
+    LIST(column_scalar_t) column_scalars;
     node_list_t sections[GRAPH_SECTION_COUNT];
     int time_block_steps;   /* that SECTION_TIME_BLOCK stands for, or 0 */
     bool time_block_skips;  /* it omits stores that the next step overwrites, so one must follow */

@@ -113,16 +113,34 @@ static void add_swap(flattener_t *flattener, const statement_t *swap)
 /* ---- Sources ---- */
 
 typedef struct source_point {
-    expr_pool_t *pool;
+    graph_t *graph;
     const point_list_t *list;
     const point_t *point;
 } source_point_t;
 
+static int column_scalar(graph_t *graph, const char *name, const double *value)
+{
+    FOR_EACH (known, graph->column_scalars)
+        if (known->value == value)
+            return known->scalar;
+    int scalar = graph_add_scalar(graph, name);
+    graph->scalars.items[scalar].first_value = *value;
+    LIST_PUSH(graph->arena, graph->column_scalars, {scalar, value});
+    return scalar;
+}
+
+/* Of the columns, only the weights of interpolation are sure to stay as they are. */
 static const expr_t *put_column(const expr_t *leaf, void *data)
 {
     const source_point_t *at = data;
     int column = leaf->op == OP_SCALAR ? point_list_column(at->list, leaf->symbol) : -1;
-    return column < 0 ? leaf : expr_constant(at->pool, at->point->values[column]);
+    if (column < 0)
+        return leaf;
+    expr_pool_t *pool = &at->graph->program->pool;
+    const double *value = &at->point->values[column];
+    return column < at->list->declared_columns
+               ? expr_scalar(pool, column_scalar(at->graph, at->list->columns.items[column], value))
+               : expr_constant(pool, *value);
 }
 
 /* Lets the assignment take in one to a further point, if that continues its line. */
@@ -150,7 +168,7 @@ static bool add_source(flattener_t *flattener, const statement_t *source)
             next.region.along[axis] = range_make(point->index[axis], point->index[axis] + 1, 1);
         next.region = region_project(next.region, axes);
         next.value = expr_substitute(flattener->pool, source->value, put_column,
-                                     &(source_point_t){flattener->pool, source->points, point});
+                                     &(source_point_t){flattener->graph, source->points, point});
         if (line.value && extend_line(&line, &next))
             continue;
         if (++flattener->visits > MOST_VISITS)

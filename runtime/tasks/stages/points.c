@@ -152,6 +152,41 @@ static void fetch(void *engine, sample_buffer_t *buffer, int number)
     }
 }
 
+/* ---- Forced columns ---- */
+
+static void rewrite_columns(const tasks_t *tasks, const point_list_t *list,
+                            const block_points_t *all)
+{
+    size_t width = POINT_COLUMNS + (size_t)list->columns.count;
+    for (const block_points_t *own = all; own && own < all + tasks->blocks.count; own++) {
+        if (!own->points.count)
+            continue;
+        double *table = buffer_acquire(own->table, STARPU_RW);
+        for (size_t n = 0; n < (size_t)own->points.count; n++)
+            memcpy(table + n * width + POINT_COLUMNS, own->points.items[n]->values,
+                   sizeof(double) * (size_t)list->declared_columns);
+        starpu_data_release(own->table);
+    }
+}
+
+void points_rewrite_columns(engine_t *engine, int list)
+{
+    tasks_t *tasks = (tasks_t *)engine;
+    const graph_t *graph = tasks->plan.graph;
+    FOR_EACH (column, graph->column_scalars)
+        scalars_set(engine, column->scalar, *column->value);
+    if (!tasks->points)
+        return;
+    batch_flush(tasks);
+    rewrite_columns(tasks, graph->program->point_lists.items[list], tasks->points->receivers[list]);
+    for (int n = 0; n < graph->nodes.count; n++) {
+        const node_points_t *prepared = &tasks->points->of_node[n];
+        const statement_t *statement = prepared->node ? prepared->node->statement : NULL;
+        if (statement && statement->series < 0 && statement->points->number == list)
+            rewrite_columns(tasks, statement->points, prepared->of_block);
+    }
+}
+
 /* ---- Submitting ---- */
 
 /* `buffer` is NULL for an assignment. */
