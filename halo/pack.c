@@ -145,18 +145,11 @@ void listed_copy_on_cpu(const listed_copy_t *copy)
     }
 }
 
-const char *copy_name(const plan_t *plan)
+const char *copy_source(void)
 {
-    return plan->decomp->domain->indirect ? "sd_copy_listed" : "sd_copy_batch";
-}
-
-const char *copy_source(const plan_t *plan)
-{
-    static const unsigned char strided[] = {
+    static const unsigned char source[] = {
 #include "halo/copy.text.h"
-        0};
-    static const unsigned char listed[] = {
 #include "halo/copy_listed.text.h"
         0};
-    return (const char *)(plan->decomp->domain->indirect ? listed : strided);
+    return (const char *)source;
 }

@@ -35,9 +35,7 @@ listed_copy_t segment_listed_copy(const plan_t *plan, const segment_t *segment, 
                                   copy_end_t to, const int *list);
 void listed_copy_on_cpu(const listed_copy_t *copy);
 
-/* The name of the plan's GPU kernel for copies; and its source, to follow the generators' headers.
- */
-const char *copy_name(const plan_t *plan);
-const char *copy_source(const plan_t *plan);
+/* The GPU's kernels for both kinds of copy, to follow the generators' headers. */
+const char *copy_source(void);
 
 #endif

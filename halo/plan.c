@@ -194,8 +194,7 @@ bool plan_vary(plan_t *plan, const plan_t *model, plan_choice_t choice)
                      .subdomains = model->subdomains,
                      .cell_ranks = model->cell_ranks,
                      .as_team = model->as_team};
-    plan->target.fusion = choice.fusion;
-    plan->target.steps_per_pass = choice.steps_per_pass;
+    plan_choose(plan, choice);
     int blocks[2];
     count_blocks(decomp, blocks);
     plan->decomp = decomp->functions->create(plan, decomp->domain, decomp->rank_count, blocks, 1);

@@ -40,6 +40,18 @@ typedef struct plan_choice {
     int fusion, steps_per_pass;
 } plan_choice_t;
 
+static inline void plan_choose(plan_t *plan, plan_choice_t choice)
+{
+    plan->target.fusion = choice.fusion;
+    plan->target.steps_per_pass = choice.steps_per_pass;
+}
+
+/* Host arrays fix the shapes of arrays, and kernels that are compiled ahead of time the graph. */
+static inline bool plan_may_vary(const plan_t *plan)
+{
+    return !plan->target.host_arrays && !plan->target.aot;
+}
+
 /* Makes another plan on the blocks of `model`, whose subdomains must outlast it. */
 bool plan_vary(plan_t *plan, const plan_t *model, plan_choice_t choice);
 

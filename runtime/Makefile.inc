@@ -4,11 +4,6 @@ include runtime/io/Makefile.inc
 libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
-	runtime/tasks/engine/nonfinite.c runtime/tasks/engine/nonfinite.h \
-	runtime/tasks/constant_halos.c runtime/tasks/constant_halos.h \
-	runtime/tasks/reductions.c runtime/tasks/reductions.h \
-	runtime/tasks/lines.c runtime/tasks/lines.h \
-	runtime/tasks/shares.c runtime/tasks/shares.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \
@@ -74,6 +69,12 @@ libruntime_la_SOURCES += \
 	runtime/tasks/arrays.c runtime/tasks/arrays.h \
 	runtime/tasks/balance.c runtime/tasks/balance.h \
 	runtime/tasks/batch.c runtime/tasks/batch.h \
+	runtime/tasks/engine/nonfinite.c runtime/tasks/engine/nonfinite.h \
+	runtime/tasks/constant_halos.c runtime/tasks/constant_halos.h \
+	runtime/tasks/reductions.c runtime/tasks/reductions.h \
+	runtime/tasks/lines.c runtime/tasks/lines.h \
+	runtime/tasks/shares.c runtime/tasks/shares.h \
+	runtime/tasks/drain.c runtime/tasks/drain.h \
 	runtime/tasks/exchanges.c runtime/tasks/exchanges.h \
 	runtime/tasks/launch.c runtime/tasks/launch.h \
 	runtime/tasks/mesh.c runtime/tasks/mesh.h \
@@ -98,4 +99,9 @@ libruntime_la_SOURCES += \
 	runtime/tasks/stages/points.c runtime/tasks/stages/points.h \
 	runtime/tasks/stages/row_ranges.c runtime/tasks/stages/row_ranges.h \
 	runtime/tasks/stages/stages.c runtime/tasks/stages/stages.h \
+	runtime/tasks/tuning/plan_record.c runtime/tasks/tuning/plan_record.h \
+	runtime/tasks/tuning/policy.c runtime/tasks/tuning/policy.h \
+	runtime/tasks/tuning/replan.c runtime/tasks/tuning/replan.h \
+	runtime/tasks/tuning/stopwatch.c runtime/tasks/tuning/stopwatch.h \
+	runtime/tasks/tuning/tuner.c runtime/tasks/tuning/tuner.h \
 	runtime/tasks/stages/subnormals.c runtime/tasks/stages/subnormals.h

@@ -53,6 +53,7 @@ runtime_tests = \
 	tests/unit/test_launch_queue \
 	tests/unit/test_placement \
 	tests/unit/test_stealing \
+	tests/unit/test_tuning \
 	tests/unit/test_subnormals
 runtime_test_libraries = libruntime.la $(planner_test_libraries)
 tests_unit_test_alignment_LDADD = $(runtime_test_libraries)
@@ -64,6 +65,7 @@ tests_unit_test_launch_queue_LDADD = $(runtime_test_libraries)
 tests_unit_test_placement_LDADD = $(runtime_test_libraries)
 tests_unit_test_stealing_LDADD = $(runtime_test_libraries)
 tests_unit_test_subnormals_LDADD = $(runtime_test_libraries)
+tests_unit_test_tuning_LDADD = $(runtime_test_libraries)
 
 unit_tests = $(planner_tests) $(runtime_tests) $(mesh_unit_tests) $(device_unit_tests)
 
@@ -164,6 +166,7 @@ command_tests = \
 	tests/command/trace.sh \
 	tests/command/tracer.sh \
 	tests/command/tune.sh \
+	tests/command/tune_plans.sh \
 	tests/command/tutorial.sh \
 	tests/command/weights.sh
 

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -19,7 +17,6 @@ enum {
     MESSAGE_LINES = 12,
     POLL_MICROSECONDS = 10000,
     POLLS = 6000,               /* after a minute, a rank compiles what another has claimed */
-    COMPILER_BYTES = 400 << 20, /* that a compiler may take for a large kernel */
     STACK_BYTES = 64 << 20,     /* NVRTC recurses over long expressions */
 };
 
@@ -37,6 +34,7 @@ typedef struct entry {
 
 typedef struct queue {
     const compiler_t *compiler;
+    const atomic_bool *cancelled;
     LIST(entry_t) missing;
     const char *folder;
     int polls;         /* how long to wait for an entry that another rank is compiling */
@@ -109,16 +107,21 @@ bool compiler_make(arena_t *arena, const compiler_t *compiler, const char *sourc
     return cache_write(arena, result_path, file, result.size + sizeof(trailer));
 }
 
+static bool is_cancelled(const queue_t *queue)
+{
+    return queue->cancelled && *queue->cancelled;
+}
+
 static void attempt(queue_t *queue, entry_t *entry)
 {
     arena_t arena = {0};
     const char *stem = arena_format(&arena, "%s/%s", queue->folder, entry->key);
     bool claimed = cache_claim(&arena, stem);
-    for (int poll = 0; !claimed && poll < queue->polls; poll++) {
+    for (int poll = 0; !claimed && poll < queue->polls && !is_cancelled(queue); poll++) {
         usleep(POLL_MICROSECONDS);
         claimed = cache_claim(&arena, stem);
     }
-    if (claimed || queue->polls > 0) {
+    if (claimed || (queue->polls > 0 && !is_cancelled(queue))) {
         bool exists = compiler_can_use(queue->compiler, entry->job->path);
         entry->done = exists || compiler_make(&arena, queue->compiler, entry->job->source, stem);
         if (!exists)
@@ -134,9 +137,19 @@ static void *work(void *argument)
 {
     queue_t *queue = argument;
     for (int e = queue->next++; e < queue->missing.count && !queue->failed; e = queue->next++)
-        if (!queue->missing.items[e].done)
+        if (!queue->missing.items[e].done && !is_cancelled(queue))
             attempt(queue, &queue->missing.items[e]);
     return NULL;
+}
+
+bool compile_start_thread(pthread_t *thread, void *(*function)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    bool started = pthread_create(thread, &attributes, function, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
 }
 
 /* The caller works too, so a thread that cannot be started only costs time. */
@@ -144,16 +157,12 @@ static void compile_missing(arena_t *arena, queue_t *queue, int threads, int pol
 {
     queue->next = 0;
     queue->polls = polls;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     LIST(pthread_t) started = {0};
     for (int t = 1; t < threads && t < queue->missing.count; t++) {
         pthread_t thread;
-        if (pthread_create(&thread, &attributes, work, queue) == 0)
+        if (compile_start_thread(&thread, work, queue))
             LIST_PUSH(arena, started, thread);
     }
-    pthread_attr_destroy(&attributes);
     work(queue);
     FOR_EACH (thread, started)
         pthread_join(*thread, NULL);
@@ -192,11 +201,11 @@ static bool compile_anywhere(arena_t *arena, queue_t *queue, int threads)
     return false;
 }
 
-static bool compile_through_cache(arena_t *arena, const compiler_t *compiler, compile_job_t *jobs,
+static bool compile_through_cache(arena_t *arena, queue_t queue, compile_job_t *jobs,
                                   int count, int threads)
 {
     time_t start = time(NULL);
-    queue_t queue = {.compiler = compiler};
+    const compiler_t *compiler = queue.compiler;
     const char *lasting = cache_lasting_folder(arena, "kernels");
     for (compile_job_t *job = jobs; job < jobs + count; job++) {
         const char *key = key_of(arena, compiler, job->source);
@@ -208,7 +217,7 @@ static bool compile_through_cache(arena_t *arena, const compiler_t *compiler, co
     bool compiled = !queue.missing.count || compile_anywhere(arena, &queue, threads);
     if (queue.added)
         cache_trim(start);
-    return compiled;
+    return compiled && (!is_cancelled(&queue) || fail("the compilation was cancelled"));
 }
 
 bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_t target,
@@ -222,5 +231,5 @@ bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_
     else if (!compiler_for_cuda(arena, target, &compiler))
         return false;
     return target.folder ? compiler_fill_folder(arena, &compiler, jobs, count, target)
-                         : compile_through_cache(arena, &compiler, jobs, count, threads);
+                         : compile_through_cache(arena, (queue_t){&compiler, .cancelled = target.cancelled}, jobs, count, threads);
 }

@@ -106,7 +106,7 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
 {
     const node_list_t *nodes = &plan->graph->nodes;
     kernel_source_t *kernels = ARENA_NEW(arena, kernel_source_t, nodes->count);
-    writer_t writer = {.arena = arena, .plan = plan, .sources.kernels = kernels};
+    writer_t writer = {.arena = arena, .plan = plan, .sources = {.kernels = kernels, .node_count = nodes->count}};
     close_module(&writer);
     for (int n = 0; n < nodes->count; n++) {
         const node_t *node = nodes->items[n];
@@ -138,9 +138,20 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
         close_module(&writer);
     }
     if (plan->target.gpu) {
-        text_add(&writer.generator.code, "%s%s", copy_source(plan), (const char *)nonfinite_source);
+        text_add(&writer.generator.code, "%s%s", copy_source(), (const char *)nonfinite_source);
         close_module(&writer);
     }
     arena_free(&writer.scratch);
     return writer.sources;
+}
+
+static void choose_none(const node_t *node, uint64_t hash, variant_list_t *variants, void *data)
+{
+    (void)node, (void)hash, (void)data;
+    variants->count = 0;
+}
+
+sources_t sources_survey(arena_t *arena, const plan_t *plan)
+{
+    return sources_generate(arena, plan, choose_none, NULL);
 }

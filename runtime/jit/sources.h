@@ -27,6 +27,7 @@ typedef struct sources {
     module_list_t modules;    /* for a GPU, the last is the kernel for copies */
     int lines;                /* the one for reductions along horizontal axes, or -1 */
     kernel_source_t *kernels; /* for each node */
+    int node_count;
 } sources_t;
 
 /* Leaves in `variants` those to generate, which may be none. Without such a function, that is the
@@ -36,5 +37,8 @@ typedef void variant_chooser_t(const node_t *node, uint64_t hash, variant_list_t
 
 sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t *choose,
                            void *data);
+
+/* Only the hashes and sizes of the kernels. */
+sources_t sources_survey(arena_t *arena, const plan_t *plan);
 
 #endif

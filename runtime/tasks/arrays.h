@@ -5,6 +5,10 @@
 
 #include "runtime/tasks/state.h"
 
+/* Of a GPU's free memory. Loaded kernels, their local memory and the rounding of allocations take
+ * the rest. If a task's arrays did not fit, StarPU would wait for ever. */
+#define GPU_USABLE_SHARE 0.9
+
 /* Makes the blocks' arrays, and submits the tasks that clear them. */
 bool arrays_create(tasks_t *tasks);
 

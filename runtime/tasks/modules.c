@@ -1,10 +1,79 @@
 #include "runtime/tasks/modules.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
-#include "halo/pack.h"
 #include "halo/reduction.h"
 #include "runtime/jit/compile.h"
+
+typedef struct compilation {
+    compile_job_t *jobs; /* for each module */
+    compile_target_t target;
+    int threads;
+
+    bool has_thread;
+    pthread_t thread;
+    atomic_bool cancelled, ended;
+    bool succeeded;
+    failure_t failure;
+} compilation_t;
+
+/* ---- Generating and compiling ---- */
+
+modules_t *modules_generate(tasks_t *tasks, const plan_t *plan, variant_chooser_t *choose, void *data)
+{
+    modules_t *modules = ARENA_NEW(&tasks->arena, modules_t, 1);
+    LIST_PUSH(&tasks->arena, tasks->all_modules, modules);
+    arena_t *arena = &modules->arena;
+    const char *folder = plan->graph->program->kernel_folder;
+    modules->for_gpu = plan->target.gpu;
+    modules->sources = sources_generate(arena, plan, folder ? NULL : choose, data);
+
+    compilation_t *compilation = modules->compilation = ARENA_NEW(arena, compilation_t, 1);
+    compilation->jobs = ARENA_NEW(arena, compile_job_t, modules->sources.modules.count);
+    for (int n = 0; n < modules->sources.modules.count; n++)
+        compilation->jobs[n].source = modules->sources.modules.items[n];
+    compilation->target = plan->target.gpu ? tasks->gpu.compiler : (compile_target_t){0};
+    compilation->target.fast_math = plan->target.fast_math;
+    compilation->target.folder = folder;
+    compilation->target.cancelled = &compilation->cancelled;
+    compilation->threads = tasks->context->placement.units.count;
+    return modules;
+}
+
+static void *compile(void *argument)
+{
+    modules_t *modules = argument;
+    compilation_t *own = modules->compilation;
+    int count = modules->sources.modules.count;
+    own->succeeded = own->target.folder ? compile_find(&modules->arena, own->jobs, count, own->target)
+                         : compile_all(&modules->arena, own->jobs, count, own->target, own->threads);
+    own->failure = *failure_last();
+    own->ended = true;
+    return NULL;
+}
+
+/* The threads that submit tasks and drive a GPU keep a core each. */
+void modules_compile_in_background(modules_t *modules)
+{
+    compilation_t *own = modules->compilation;
+    own->threads = max_int(own->threads - 1 - modules->for_gpu, 1);
+    own->has_thread = compile_start_thread(&own->thread, compile, modules);
+}
+
+bool modules_are_compiling(const modules_t *modules)
+{
+    return modules->compilation->has_thread && !modules->compilation->ended;
+}
+
+static void join(compilation_t *compilation)
+{
+    if (compilation->has_thread)
+        pthread_join(compilation->thread, NULL);
+    compilation->has_thread = false;
+}
+
+/* ---- Loading ---- */
 
 static void *load(const modules_t *modules, const char *path)
 {
@@ -28,14 +97,14 @@ static void *find(const modules_t *modules, const function_source_t *source)
     return function;
 }
 
-static bool find_kernels(tasks_t *tasks, modules_t *modules)
+static bool find_kernels(modules_t *modules)
 {
-    int count = tasks->plan.graph->nodes.count;
-    modules->kernels = ARENA_NEW(&tasks->arena, loaded_kernel_t *, count);
+    int count = modules->sources.node_count;
+    modules->kernels = ARENA_NEW(&modules->arena, loaded_kernel_t *, count);
     for (int node = 0; node < count; node++) {
         const kernel_source_t *kernel = &modules->sources.kernels[node];
         loaded_kernel_t *loaded = modules->kernels[node] =
-            ARENA_NEW(&tasks->arena, loaded_kernel_t, kernel->functions.count);
+            ARENA_NEW(&modules->arena, loaded_kernel_t, kernel->functions.count);
         FOR_EACH (source, kernel->functions) {
             *loaded = (loaded_kernel_t){source, find(modules, source)};
             if (!loaded++->function)
@@ -48,54 +117,42 @@ static bool find_kernels(tasks_t *tasks, modules_t *modules)
     if (!modules->for_gpu)
         return true;
     int last = modules->libraries.count - 1;
-    modules->copy_listed = modules->copy =
-        find(modules, &(function_source_t){.module = last, .name = copy_name(&tasks->plan)});
+    modules->copy = find(modules, &(function_source_t){.module = last, .name = "sd_copy_batch"});
+    modules->copy_listed =
+        find(modules, &(function_source_t){.module = last, .name = "sd_copy_listed"});
     modules->mark_nonfinite =
         find(modules, &(function_source_t){.module = last, .name = "sd_mark_nonfinite"});
-    return modules->copy && modules->mark_nonfinite;
+    return modules->copy && modules->copy_listed && modules->mark_nonfinite;
 }
 
-static bool build(tasks_t *tasks, modules_t *modules, bool for_gpu, variant_chooser_t *choose)
+bool modules_load(modules_t *modules)
 {
-    arena_t *arena = &tasks->arena;
-    plan_t plan = tasks->plan; /* a CPU can run the kernels that were planned for a GPU */
-    modules->for_gpu = plan.target.gpu = for_gpu;
-    const char *folder = plan.graph->program->kernel_folder;
-    sources_t sources = modules->sources =
-        sources_generate(arena, &plan, folder ? NULL : choose, tasks);
-
-    compile_job_t *jobs = ARENA_NEW(arena, compile_job_t, sources.modules.count);
-    for (int n = 0; n < sources.modules.count; n++)
-        jobs[n].source = sources.modules.items[n];
-    compile_target_t target = for_gpu ? tasks->gpu.compiler : (compile_target_t){0};
-    target.fast_math = plan.target.fast_math;
-    target.folder = folder;
-    if (folder ? !compile_find(arena, jobs, sources.modules.count, target)
-               : !compile_all(arena, jobs, sources.modules.count, target,
-                              tasks->context->placement.units.count))
+    compilation_t *own = modules->compilation;
+    join(own);
+    if (!own->ended)
+        compile(modules);
+    if (!own->succeeded) {
+        *failure_last() = own->failure;
         return false;
-    for (int n = 0; n < sources.modules.count; n++) {
-        void *library = load(modules, jobs[n].path);
+    }
+    for (int n = 0; n < modules->sources.modules.count; n++) {
+        void *library = load(modules, own->jobs[n].path);
         if (!library)
             return false;
-        LIST_PUSH(arena, modules->libraries, library);
+        LIST_PUSH(&modules->arena, modules->libraries, library);
     }
-    return find_kernels(tasks, modules);
+    return find_kernels(modules);
 }
 
 bool modules_create(tasks_t *tasks, variant_chooser_t *choose)
 {
-    modules_t *modules = tasks->modules = ARENA_NEW(&tasks->arena, modules_t, 1);
-    if (tasks->on_gpu && tasks->cpu_blocks)
-        modules->for_cores = ARENA_NEW(&tasks->arena, modules_t, 1);
-    return build(tasks, modules, tasks->on_gpu, choose) &&
-           (!modules->for_cores || build(tasks, modules->for_cores, false, NULL));
-}
-
-const modules_t *modules_create_later(tasks_t *tasks, variant_chooser_t *choose)
-{
-    modules_t *later = tasks->modules->later = ARENA_NEW(&tasks->arena, modules_t, 1);
-    return build(tasks, later, tasks->on_gpu, choose) ? later : NULL;
+    modules_t *modules = tasks->modules = modules_generate(tasks, &tasks->plan, choose, tasks);
+    if (tasks->on_gpu && tasks->cpu_blocks) {
+        plan_t plan = tasks->plan; /* a CPU can run the kernels that were planned for a GPU */
+        plan.target.gpu = false;
+        modules->for_cores = modules_generate(tasks, &plan, NULL, NULL);
+    }
+    return modules_load(modules) && (!modules->for_cores || modules_load(modules->for_cores));
 }
 
 const loaded_kernel_t *modules_first(const tasks_t *tasks, const node_t *node, bool on_gpu)
@@ -104,21 +161,18 @@ const loaded_kernel_t *modules_first(const tasks_t *tasks, const node_t *node, b
     return (on_gpu || !modules->for_cores ? modules : modules->for_cores)->kernels[node->number];
 }
 
-static void unload(const modules_t *modules)
-{
-    if (!modules)
-        return;
-    FOR_EACH (library, modules->libraries) {
-        if (modules->for_gpu)
-            gpu_unload(*library);
-        else
-            dlclose(*library);
-    }
-    unload(modules->for_cores);
-    unload(modules->later);
-}
-
 void modules_destroy(tasks_t *tasks)
 {
-    unload(tasks->modules);
+    FOR_EACH (each, tasks->all_modules) {
+        modules_t *modules = *each;
+        modules->compilation->cancelled = true;
+        join(modules->compilation);
+        FOR_EACH (library, modules->libraries) {
+            if (modules->for_gpu)
+                gpu_unload(*library);
+            else
+                dlclose(*library);
+        }
+        arena_free(&modules->arena);
+    }
 }

@@ -2,6 +2,7 @@
  *
  *   tasks/          buffers, batches of calls, halo exchanges, scalars and reductions, traces
  *   tasks/stages/   the codelets of kernels, hand-written stages and point statements
+ *   tasks/tuning/   timing other plans and variants in a run's own steps
  *   tasks/engine/   making an engine for the devices at hand, and submitting the graph's nodes
  *
  * One thread submits. Workers only read the state, but for what is marked otherwise. */
@@ -70,8 +71,12 @@ typedef struct tasks {
     } gathered;    /* on a mesh, this rank's range of the field that is being given out */
     bool prepared; /* the derived fields are up to date */
     int64_t step;  /* being submitted */
+    int64_t turns; /* of all `while` loops so far */
 
+    /* What depends on the plan's nodes or arrays must be made anew in tuning/replan.c. */
     struct modules *modules;
+    LIST(struct modules *) all_modules; /* also those of other plans and variants */
+    struct tuner *tuner;
     struct autotune *autotune;
     struct stages *stages;
     struct stage_calls *stage_calls;

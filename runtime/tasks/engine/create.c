@@ -18,6 +18,7 @@
 #include "runtime/tasks/scalars.h"
 #include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/stages.h"
+#include "runtime/tasks/tuning/tuner.h"
 
 static box_t subdomain(engine_t *engine, int field, bool once)
 {
@@ -52,7 +53,7 @@ static bool wait_and_warn(engine_t *engine)
     bool succeeded = submit_wait(engine);
     text_t *warnings = restart_warnings(tasks);
     if (succeeded) {
-        autotune_conclude(tasks, warnings);
+        tuner_conclude(tasks, warnings);
         stages_warn(tasks, warnings);
     }
     return succeeded;
@@ -68,6 +69,7 @@ static void destroy(engine_t *engine)
     arrays_destroy(tasks);
     host_model_destroy(tasks);
     modules_destroy(tasks);
+    tuner_destroy(tasks);
     arena_free(&tasks->plan.arena);
     arena_free(&tasks->gathered.arena);
     arena_t arena = tasks->arena;
@@ -188,10 +190,8 @@ static bool plan(tasks_t *tasks, program_t *program, const sundog_run_options *o
     if (!host_model_prepare(tasks, program, options, blocks) ||
         (row->before_plan && !row->before_plan(tasks, &program->domain)))
         return false;
-    return context_agree(
-        context, opened &&
-                     plan_make(&tasks->plan, program, context->rank_count, blocks, most_blocks) &&
-                     host_model_wrap(tasks, options));
+    return context_agree(context, opened) && tuner_plan(tasks, program, blocks, most_blocks) &&
+           context_agree(context, host_model_wrap(tasks, options));
 }
 
 static bool set_up(tasks_t *tasks, const sundog_run_options *options)
@@ -215,8 +215,8 @@ static bool set_up(tasks_t *tasks, const sundog_run_options *options)
                                     modules_create(tasks, autotune_choose) &&
                                     arrays_create(tasks) && host_model_start(tasks, options)))
         return false;
-
-    return context_agree(context, autotune_create(tasks));
+    autotune_create(tasks);
+    return true;
 }
 
 tasks_t *tasks_plan(sundog_context *context, program_t *program, const sundog_run_options *options,

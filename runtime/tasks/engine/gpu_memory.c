@@ -3,10 +3,7 @@
 #include <math.h>
 
 #include "halo/host_arrays.h"
-
-/* Loaded kernels, their local memory and the rounding of allocations take some of what is free. If
- * a task's arrays then did not fit, StarPU would wait for ever. */
-static const double USABLE_SHARE = 0.9;
+#include "runtime/tasks/arrays.h"
 
 static void measure_gpus(const tasks_t *tasks, capacity_t *capacity)
 {
@@ -15,7 +12,7 @@ static void measure_gpus(const tasks_t *tasks, capacity_t *capacity)
         /* What StarPU holds from earlier runs it can use again. */
         unsigned node = starpu_worker_get_memory_node((unsigned)tasks->workers->gpu[n]);
         double free_bytes =
-            USABLE_SHARE * tasks->gpu.free_bytes / tasks->context->placement.gpu_sharers +
+            GPU_USABLE_SHARE * tasks->gpu.free_bytes / tasks->context->placement.gpu_sharers +
             (double)starpu_memory_get_used(node);
         limits[0] = fmin(limits[0], fmin((double)starpu_memory_get_total(node), free_bytes));
     }

@@ -1,18 +1,17 @@
 #include "runtime/tasks/engine/submit.h"
 
-#include <starpu_mpi.h>
-
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/balance.h"
 #include "runtime/tasks/batch.h"
+#include "runtime/tasks/drain.h"
 #include "runtime/tasks/exchanges.h"
 #include "runtime/tasks/recorder.h"
 #include "runtime/tasks/reductions.h"
 #include "runtime/tasks/scalars.h"
-#include "runtime/tasks/stages/autotune.h"
 #include "runtime/tasks/stages/points.h"
 #include "runtime/tasks/stages/stages.h"
+#include "runtime/tasks/tuning/tuner.h"
 
 enum {
     TASKS_AHEAD = 512, /* and as many again for every 32 blocks */
@@ -20,15 +19,6 @@ enum {
     CALIBRATION_TURNS = 4,
     MOST_RISKED_TURNS = 256
 };
-
-/* Comes before this thread, or its caller, uses MPI while there may be work. */
-static void take_turn_with_mpi(tasks_t *tasks)
-{
-    if (tasks->context->serialized) {
-        batch_flush(tasks);
-        starpu_mpi_wait_for_all(tasks->context->messages);
-    }
-}
 
 /* ---- Failures ---- */
 
@@ -49,7 +39,7 @@ static bool all_is_well(tasks_t *tasks)
     failure_check_t *check = &tasks->failure_check;
     if (++check->nodes % NODES_PER_FAILURE_CHECK)
         return true;
-    take_turn_with_mpi(tasks);
+    tasks_take_turn_with_mpi(tasks);
     if (!finish_failure_check(tasks))
         return false;
     check->failures = tasks->failed;
@@ -62,8 +52,7 @@ static bool all_is_well(tasks_t *tasks)
 bool submit_wait(engine_t *engine)
 {
     tasks_t *tasks = (tasks_t *)engine;
-    batch_flush(tasks);
-    starpu_mpi_wait_for_all(tasks->context->messages);
+    tasks_drain(tasks);
     finish_failure_check(tasks);
     if (tasks->failed)
         *failure_last() = tasks->failure;
@@ -98,12 +87,7 @@ static bool decide(tasks_t *tasks, const node_t *node, bool *outcome)
 {
     bool computed = scalars_wait(tasks, node);
     *outcome = scalars_evaluate(tasks, node) != 0;
-    int failures = tasks->failed;
-    if (computed && tasks->context->rank_count > 1) {
-        take_turn_with_mpi(tasks);
-        MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_MAX, tasks->context->ranks);
-    }
-    return !computed || !failures;
+    return !computed || tasks_greatest(tasks, tasks->failed) == 0;
 }
 
 /* The swaps of the turns that a predicated `while` may not have needed. */
@@ -174,6 +158,7 @@ static bool submit_predicated_while(tasks_t *tasks, const node_t *node)
         return false;
     latest[1] = latest[0];
     latest[0] = (int64_t)scalars_get(&tasks->base, node->turn_counter);
+    tasks->turns += latest[0];
     undo_swaps_after(tasks, latest[0]);
     return true;
 }
@@ -191,6 +176,7 @@ static bool submit_control(tasks_t *tasks, const node_t *node)
             return false;
         if (!holds || (tasks->calibrates && node->kind == NODE_WHILE && turn == CALIBRATION_TURNS))
             break;
+        tasks->turns += node->kind == NODE_WHILE;
         if (!submit_nodes(tasks, &node->body))
             return false;
     }
@@ -257,19 +243,28 @@ static bool submit_once(tasks_t *tasks, int section, int64_t step)
     return well;
 }
 
+/* Submits a time block, or else a step, and moves `*step` past it. */
+static bool submit_pass(tasks_t *tasks, int64_t *step, int64_t end)
+{
+    tuner_before_pass(tasks, *step, end);
+    if (!tasks->prepared && !submit_once(tasks, SECTION_PREPARE, *step))
+        return false;
+    tasks->prepared = true;
+    const graph_t *graph = tasks->plan.graph;
+    bool as_block = graph->time_block_steps &&
+                    end - *step >= graph->time_block_steps + graph->time_block_skips;
+    bool well = submit_once(tasks, as_block ? SECTION_TIME_BLOCK : SECTION_STEP, *step);
+    balance_step(tasks);
+    *step = !graph->sections[SECTION_STEP].count ? end : *step + (as_block ? graph->time_block_steps : 1);
+    return well;
+}
+
 static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
 {
-    const graph_t *graph = tasks->plan.graph;
-    bool well = step == end || tasks->prepared || submit_once(tasks, SECTION_PREPARE, step);
-    tasks->prepared |= step < end;
-    while (step < end && well && graph->sections[SECTION_STEP].count) {
-        bool as_block = graph->time_block_steps &&
-                        end - step >= graph->time_block_steps + graph->time_block_skips;
-        well = submit_once(tasks, as_block ? SECTION_TIME_BLOCK : SECTION_STEP, step);
-        balance_step(tasks);
-        autotune_step(tasks);
-        step += as_block ? graph->time_block_steps : 1;
-    }
+    bool well = true;
+    while (step < end && well)
+        well = submit_pass(tasks, &step, end);
+    tuner_after_stretch(tasks, end);
     tasks->step = end - 1;
     return well;
 }
@@ -283,6 +278,6 @@ bool submit_section(engine_t *engine, section_t section, int64_t step, int64_t c
     bool well = section == SECTION_STEP ? submit_steps(tasks, step, step + count)
                                         : submit_once(tasks, section, step);
     batch_flush(tasks);
-    take_turn_with_mpi(tasks);
+    tasks_take_turn_with_mpi(tasks);
     return well || context_agree(tasks->context, submit_wait(engine));
 }

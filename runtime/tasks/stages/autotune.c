@@ -8,45 +8,34 @@
 
 #include "runtime/jit/compile.h"
 #include "runtime/machine/cache.h"
-#include "runtime/machine/environment.h"
 #include "runtime/tasks/batch.h"
-#include "runtime/tasks/recorder.h"
 
-enum {
-    ROUNDS = 5,
-    FEWEST_PASSES = 1500 /* before a run tunes by itself; the trials cost about 50 more */
-};
-
-/* Of a run's time, that compiling the variants may take. */
-static const double COMPILING_SHARE = 0.03;
-
-typedef enum { TUNE_AUTO, TUNE_EARLY, TUNE_NEVER } tuning_t;
+enum { ROUNDS = 5 };
 
 /* To displace the first variant, another must take at most this share of its time. */
 static const double LEAST_GAIN = 0.98;
 
-typedef struct tuner {
-    turn_t *trials; /* each variant in turn, ROUNDS times */
-    int variant_count, trial_count, submitted;
+typedef struct trials {
+    turn_t *turns; /* each variant in turn, ROUNDS times */
+    int variant_count, turn_count, submitted;
     turn_t settled;
-} tuner_t;
+} trials_t;
 
 typedef struct autotune {
-    tuner_t *tuners; /* for each node */
+    trials_t *trials; /* for each node */
     bool unsaved;
-
-    /* For a run that has yet to tune by itself. */
-    tuning_t tuning;
-    int64_t passes;
-    double start, patience; /* in microseconds */
 } autotune_t;
+
+const char *autotune_device(tasks_t *tasks)
+{
+    return tasks->on_gpu ? tasks->gpu.name
+                      : arena_format(&tasks->arena, "%s, %d cores",
+                                     compile_processor(&tasks->arena), tasks->workers->cpu_count);
+}
 
 static const char *record_path(tasks_t *tasks, const char *folder, uint64_t hash)
 {
-    const char *device =
-        tasks->on_gpu ? tasks->gpu.name
-                      : arena_format(&tasks->arena, "%s, %d cores",
-                                     compile_processor(&tasks->arena), tasks->workers->cpu_count);
+    const char *device = autotune_device(tasks);
     return arena_format(&tasks->arena, "%s/%016" PRIx64 ".txt", folder,
                         (uint64_t)XXH3_64bits_withSeed(device, strlen(device), hash));
 }
@@ -68,13 +57,12 @@ static bool is_worth_timing(const graph_t *graph, const node_t *node)
     return runs && (node->section == SECTION_STEP || node->section == SECTION_TIME_BLOCK);
 }
 
-void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data)
+/* ---- What to compile ---- */
+
+static void choose_recorded(tasks_t *tasks, const graph_t *graph, const node_t *node, uint64_t hash,
+                            variant_list_t *variants)
 {
-    tasks_t *tasks = data;
-    bool timed = is_worth_timing(tasks->plan.graph, node);
-    if (timed && tasks->tune)
-        return;
-    bytes_t record = timed ? read_record(tasks, hash) : (bytes_t){0};
+    bytes_t record = is_worth_timing(graph, node) ? read_record(tasks, hash) : (bytes_t){0};
     FOR_EACH (variant, *variants) {
         const char *line =
             arena_format(&tasks->arena, "%s\n", variant_describe(&tasks->arena, *variant));
@@ -85,95 +73,99 @@ void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants
     variants->count = 1;
 }
 
+void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data)
+{
+    tasks_t *tasks = data;
+    if (!tasks->tune || !is_worth_timing(tasks->plan.graph, node))
+        choose_recorded(tasks, tasks->plan.graph, node, hash, variants);
+}
+
+/* The steps between time blocks are too few to tune. */
+static bool needs_trials(tasks_t *tasks, const graph_t *graph, const node_t *node, uint64_t hash)
+{
+    return node->kind == NODE_KERNEL && is_worth_timing(graph, node) &&
+           node->section == busiest_section(graph) && (tasks->tune || !read_record(tasks, hash).size);
+}
+
+typedef struct newcomer {
+    tasks_t *tasks;
+    const graph_t *graph;
+    bool with_variants;
+} newcomer_t;
+
+static void choose_for_newcomer(const node_t *node, uint64_t hash, variant_list_t *variants,
+                                void *data)
+{
+    const newcomer_t *newcomer = data;
+    if (node->section == SECTION_INIT)
+        variants->count = 0;
+    else if (!newcomer->with_variants || !needs_trials(newcomer->tasks, newcomer->graph, node, hash))
+        choose_recorded(newcomer->tasks, newcomer->graph, node, hash, variants);
+}
+
+modules_t *autotune_generate(tasks_t *tasks, const plan_t *plan, bool with_variants)
+{
+    return modules_generate(tasks, plan, choose_for_newcomer,
+                            &(newcomer_t){tasks, plan->graph, with_variants});
+}
+
+static void choose_unrecorded(const node_t *node, uint64_t hash, variant_list_t *variants,
+                              void *data)
+{
+    tasks_t *tasks = data;
+    if (variants->count < 2 || !needs_trials(tasks, tasks->plan.graph, node, hash))
+        variants->count = 0;
+}
+
+modules_t *autotune_generate_unrecorded(tasks_t *tasks)
+{
+    return modules_generate(tasks, &tasks->plan, choose_unrecorded, tasks);
+}
+
+double autotune_seconds_to_compile(tasks_t *tasks, const plan_t *plan, const sources_t *sources,
+                                   bool whole_plan)
+{
+    static const double FOR_EACH_FUNCTION = 0.3, FOR_EACH_BYTE = 3e-5;
+    double total = 0, longest = 0;
+    FOR_EACH (node, plan->graph->nodes) {
+        const kernel_source_t *source = &sources->kernels[(*node)->number];
+        int count = source->variant_count > 1 && needs_trials(tasks, plan->graph, *node, source->hash)
+                        ? source->variant_count
+                        : whole_plan && source->length && (*node)->section != SECTION_INIT;
+        double seconds = count ? FOR_EACH_FUNCTION + FOR_EACH_BYTE * (double)source->length : 0;
+        total += count * seconds;
+        longest = fmax(longest, seconds);
+    }
+    return fmax(longest, total / tasks->context->placement.units.count);
+}
+
 /* ---- Starting ---- */
 
-static void start_trials(tasks_t *tasks, const modules_t *modules)
+void autotune_start_trials(tasks_t *tasks, const modules_t *modules)
 {
     FOR_EACH (node, tasks->plan.graph->nodes) {
         const loaded_kernel_t *variants = modules->kernels[(*node)->number];
         int count = modules->sources.kernels[(*node)->number].functions.count;
         if (count < 2)
             continue;
-        tuner_t *tuner = &tasks->autotune->tuners[(*node)->number];
-        tuner->variant_count = count;
-        tuner->trial_count = ROUNDS * count;
-        tuner->trials = ARENA_NEW(&tasks->arena, turn_t, tuner->trial_count);
-        for (int trial = 0; trial < tuner->trial_count; trial++)
-            tuner->trials[trial] = (turn_t){*node, &variants[trial % count], true, 0};
+        trials_t *trials = &tasks->autotune->trials[(*node)->number];
+        trials->variant_count = count;
+        trials->turn_count = ROUNDS * count;
+        trials->turns = ARENA_NEW(&tasks->arena, turn_t, trials->turn_count);
+        for (int trial = 0; trial < trials->turn_count; trial++)
+            trials->turns[trial] = (turn_t){*node, &variants[trial % count], true, 0};
     }
 }
 
-/* The steps between time blocks are too few to tune. */
-static bool lacks_record(tasks_t *tasks, const node_t *node, uint64_t hash)
+void autotune_create(tasks_t *tasks)
 {
     const graph_t *graph = tasks->plan.graph;
-    return node->kind == NODE_KERNEL && is_worth_timing(graph, node) &&
-           (node->section == SECTION_TIME_BLOCK || !graph->time_block_steps) &&
-           !read_record(tasks, hash).size;
-}
-
-static void choose_unrecorded(const node_t *node, uint64_t hash, variant_list_t *variants,
-                              void *data)
-{
-    if (!lacks_record(data, node, hash))
-        variants->count = 0;
-}
-
-/* A guess, in microseconds, from the length of the code. */
-static double time_to_compile(tasks_t *tasks)
-{
-    static const double FOR_EACH_VARIANT = 3e5, FOR_EACH_BYTE = 30;
-    double time = 0;
-    int count = 0;
-    FOR_EACH (node, tasks->plan.graph->nodes) {
-        const kernel_source_t *source = &tasks->modules->sources.kernels[(*node)->number];
-        if (source->variant_count > 1 && lacks_record(tasks, *node, source->hash)) {
-            time +=
-                source->variant_count * (FOR_EACH_VARIANT + FOR_EACH_BYTE * (double)source->length);
-            count += source->variant_count;
-        }
-    }
-    return count ? time / min_int(count, tasks->context->placement.units.count) : INFINITY;
-}
-
-bool autotune_create(tasks_t *tasks)
-{
-    static const char *const words[] = {
-        [TUNE_AUTO] = "auto", [TUNE_EARLY] = "early", [TUNE_NEVER] = "never", NULL};
-    const graph_t *graph = tasks->plan.graph;
-    int tuning = environment_choice("SUNDOG_TUNE", words);
     autotune_t *autotune = tasks->autotune = ARENA_NEW(&tasks->arena, autotune_t, 1);
-    autotune->tuning = tasks->tune || graph->program->kernel_folder ? TUNE_NEVER : (tuning_t)tuning;
-    autotune->tuners = ARENA_NEW(&tasks->arena, tuner_t, graph->nodes.count);
+    autotune->trials = ARENA_NEW(&tasks->arena, trials_t, graph->nodes.count);
     for (int n = 0; n < graph->nodes.count; n++)
-        autotune->tuners[n].settled =
+        autotune->trials[n].settled =
             (turn_t){.node = graph->nodes.items[n], .code = tasks->modules->kernels[n]};
-    start_trials(tasks, tasks->modules);
-    return tuning >= 0;
-}
-
-/* A run that cannot compile the variants just goes on without them. */
-void autotune_step(tasks_t *tasks)
-{
-    autotune_t *autotune = tasks->autotune;
-    if (autotune->tuning == TUNE_NEVER)
-        return;
-    if (++autotune->passes == 1)
-        autotune->start = starpu_timing_now();
-    if (autotune->passes == FEWEST_PASSES)
-        autotune->patience = time_to_compile(tasks) / COMPILING_SHARE;
-    bool is_due = autotune->tuning == TUNE_EARLY ||
-                  (autotune->passes >= FEWEST_PASSES &&
-                   starpu_timing_now() - autotune->start > autotune->patience);
-    if (!is_due || recorder_is_on())
-        return;
-    autotune->tuning = TUNE_NEVER;
-    batch_flush(tasks);
-    failure_t kept = *failure_last();
-    const modules_t *modules = modules_create_later(tasks, choose_unrecorded);
-    *failure_last() = kept;
-    if (modules)
-        start_trials(tasks, modules);
+    autotune_start_trials(tasks, tasks->modules);
 }
 
 /* ---- Ending ---- */
@@ -185,27 +177,27 @@ static int compare_times(const void *a, const void *b)
 }
 
 /* The median, as a trial may have been disturbed, or skipped. */
-static double usual_seconds(const tuner_t *tuner, int variant)
+static double usual_seconds(const trials_t *trials, int variant)
 {
     int64_t times[ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
-        times[round] = tuner->trials[round * tuner->variant_count + variant].nanoseconds;
+        times[round] = trials->turns[round * trials->variant_count + variant].nanoseconds;
     qsort(times, ROUNDS, sizeof(*times), compare_times);
     int64_t median = times[ROUNDS / 2];
     return 1e-9 * (double)median;
 }
 
 /* A record names the winner in its first line. The rest is for people. */
-static void settle(tasks_t *tasks, tuner_t *tuner)
+static void settle(tasks_t *tasks, trials_t *trials)
 {
     arena_t *arena = &tasks->arena;
-    const node_t *node = tuner->settled.node;
+    const node_t *node = trials->settled.node;
     text_t times = {.arena = arena};
-    double least = LEAST_GAIN * usual_seconds(tuner, 0);
-    const loaded_kernel_t *winner = tuner->trials[0].code;
-    for (int variant = 0; variant < tuner->variant_count; variant++) {
-        double seconds = usual_seconds(tuner, variant);
-        const loaded_kernel_t *code = tuner->trials[variant].code;
+    double least = LEAST_GAIN * usual_seconds(trials, 0);
+    const loaded_kernel_t *winner = trials->turns[0].code;
+    for (int variant = 0; variant < trials->variant_count; variant++) {
+        double seconds = usual_seconds(trials, variant);
+        const loaded_kernel_t *code = trials->turns[variant].code;
         text_add(&times, "%12.6f ms  %s\n", 1e3 * seconds / max_int(tasks->blocks.count, 1),
                  variant_describe(arena, code->source->variant));
         if (seconds < least) {
@@ -213,8 +205,8 @@ static void settle(tasks_t *tasks, tuner_t *tuner)
             winner = code;
         }
     }
-    tuner->settled.code = winner;
-    tuner->trial_count = tuner->submitted = 0;
+    trials->settled.code = winner;
+    trials->turn_count = trials->submitted = 0;
 
     /* Ranks that had none of the kernel's points have nothing to tell. */
     if (least == 0)
@@ -231,33 +223,34 @@ static void settle(tasks_t *tasks, tuner_t *tuner)
 
 turn_t *autotune_turn(tasks_t *tasks, const node_t *node)
 {
-    tuner_t *tuner = &tasks->autotune->tuners[node->number];
-    if (tuner->submitted < tuner->trial_count)
-        return &tuner->trials[tuner->submitted++];
-    if (tuner->trial_count) {
+    trials_t *trials = &tasks->autotune->trials[node->number];
+    if (trials->submitted < trials->turn_count)
+        return &trials->turns[trials->submitted++];
+    if (trials->turn_count) {
         batch_flush(tasks);
         starpu_task_wait_for_all();
-        settle(tasks, tuner);
+        settle(tasks, trials);
     }
-    return &tuner->settled;
+    return &trials->settled;
 }
 
-void autotune_conclude(tasks_t *tasks, text_t *warnings)
+int autotune_turns_left(const tasks_t *tasks)
 {
-    const graph_t *graph = tasks->plan.graph;
-    int missing = 0;
-    for (int n = 0; n < graph->nodes.count && !tasks->failed; n++) {
-        tuner_t *tuner = &tasks->autotune->tuners[n];
-        int section = graph->nodes.items[n]->section;
-        if (tuner->trial_count && tuner->submitted == tuner->trial_count)
-            settle(tasks, tuner);
-        if (tuner->submitted && (section == SECTION_TIME_BLOCK || !graph->time_block_steps))
-            missing = max_int(missing, (tuner->trial_count - tuner->submitted) *
-                                           max_int(graph->time_block_steps, 1));
+    int most = 0;
+    FOR_EACH (node, tasks->plan.graph->nodes) {
+        const trials_t *trials = &tasks->autotune->trials[(*node)->number];
+        if ((*node)->section == busiest_section(tasks->plan.graph))
+            most = max_int(most, trials->turn_count - trials->submitted);
     }
-    if (missing && tasks->tune)
-        text_add(warnings, "sundog: warning: tuning needs up to %d more steps\n", missing);
-    if (tasks->autotune->unsaved && tasks->tune)
-        text_add(warnings,
-                 "sundog: warning: the results of tuning could not be kept in the cache\n");
+    return most;
+}
+
+bool autotune_settle(tasks_t *tasks)
+{
+    for (int n = 0; n < tasks->plan.graph->nodes.count && !tasks->failed; n++) {
+        trials_t *trials = &tasks->autotune->trials[n];
+        if (trials->turn_count && trials->submitted == trials->turn_count)
+            settle(tasks, trials);
+    }
+    return !tasks->autotune->unsaved;
 }

@@ -1,10 +1,6 @@
-/* Autotuning: some steps of a run take turns with the variants of each kernel, and the fastest
- * stays. As all give the same bits, those steps count like any others. The kernel cache keeps the
- * winners, and later runs start with them.
- *
- * If it is asked to, a run tunes in its first steps. Otherwise it does so by itself, once it has
- * gone on so long that compiling and trying the variants is a small part of its time. Each rank
- * decides that alone. */
+/* The autotuning of kernels: some steps of a run take turns with the variants of each kernel, and
+ * the fastest stays. The kernel cache keeps the winners, and later runs start with them. Each rank
+ * chooses for itself; ../tuning/tuner.h says when. */
 #ifndef SUNDOG_RUNTIME_TASKS_STAGES_AUTOTUNE_H
 #define SUNDOG_RUNTIME_TASKS_STAGES_AUTOTUNE_H
 
@@ -18,19 +14,39 @@ typedef struct turn {
     _Atomic int64_t nanoseconds; /* that the workers add up */
 } turn_t;
 
-/* A variant_chooser_t, whose data is the engine. */
+/* Where a long run spends its time. */
+static inline int busiest_section(const graph_t *graph)
+{
+    return graph->time_block_steps ? SECTION_TIME_BLOCK : SECTION_STEP;
+}
+
+/* What tells this rank's devices from others, for the keys of records. */
+const char *autotune_device(tasks_t *tasks);
+
+/* A variant_chooser_t for the plan that a run starts with, whose data is the engine. */
 void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants, void *data);
 
-/* After the modules have been loaded. Fails if SUNDOG_TUNE is wrong. */
-bool autotune_create(tasks_t *tasks);
+/* The kernels of a plan that is to take over in the middle of a run, with or without the variants
+ * that have yet to be timed; and only those variants, for the engine's own plan. */
+modules_t *autotune_generate(tasks_t *tasks, const plan_t *plan, bool with_variants);
+modules_t *autotune_generate_unrecorded(tasks_t *tasks);
 
-/* Follows each step or time block, and may start the trials. */
-void autotune_step(tasks_t *tasks);
+/* A guess for either, from the length of the code. */
+double autotune_seconds_to_compile(tasks_t *tasks, const plan_t *plan, const sources_t *sources,
+                                   bool whole_plan);
+
+/* After the engine's modules have been loaded. Starts the trials of the variants in them. */
+void autotune_create(tasks_t *tasks);
+void autotune_start_trials(tasks_t *tasks, const modules_t *modules);
 
 /* The node's next turn. The first after its trials waits for them. */
 turn_t *autotune_turn(tasks_t *tasks, const node_t *node);
 
-/* After all work has been waited for: keeps the winners that are known, and tells of the rest. */
-void autotune_conclude(tasks_t *tasks, text_t *warnings);
+/* The most trials that a kernel of the busiest section still needs. */
+int autotune_turns_left(const tasks_t *tasks);
+
+/* After all work has been waited for: keeps the winners that are known. False if the cache could
+ * not take some winner. */
+bool autotune_settle(tasks_t *tasks);
 
 #endif

@@ -1,0 +1,69 @@
+#include "runtime/tasks/tuning/policy.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Of a run's time, that tuning may cost. */
+static const double TUNING_SHARE = 0.04;
+
+/* The first steps may be slower than the rest, so the run's length is foreseen only so far. */
+static const double MOST_FORESIGHT = 8;
+
+/* To displace the champion, a plan must take at most this share of its time. */
+static const double LEAST_GAIN = 0.97;
+
+static bool take(plan_search_t *search, plan_choice_t choice, plan_choice_t *next)
+{
+    if (abs(choice.fusion) > MOST_FUSION || *search_tried(search, choice))
+        return false;
+    *search_tried(search, choice) = true;
+    *next = choice;
+    return true;
+}
+
+bool search_next(plan_search_t *search, int depth, int deepest, plan_choice_t *next)
+{
+    plan_choice_t best = search->best;
+    *search_tried(search, best) = true;
+    for (int change = 1; change <= MOST_FUSION; change++)
+        if (take(search, (plan_choice_t){best.fusion + change, best.steps_per_pass}, next) ||
+            take(search, (plan_choice_t){best.fusion - change, best.steps_per_pass}, next))
+            return true;
+
+    /* A choice of 1 means no time block, which differs from a time block of a single step. */
+    int steps = max_int(depth, 1);
+    const int depths[] = {2 * steps, steps + 1, steps - 1, steps / 2, depth == 1};
+    for (const int *other = depths; other < depths + COUNT_OF(depths); other++)
+        if (*other >= 1 && *other <= min_int(deepest, MOST_STEPS_PER_PASS) &&
+            take(search, (plan_choice_t){best.fusion, *other}, next))
+            return true;
+    return false;
+}
+
+static int compare_seconds(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static samples_t in_order(samples_t samples)
+{
+    qsort(samples.seconds, SAMPLES, sizeof(double), compare_seconds);
+    return samples;
+}
+
+double samples_median(samples_t samples)
+{
+    return in_order(samples).seconds[SAMPLES / 2];
+}
+
+bool challenger_wins(samples_t champion, samples_t challenger)
+{
+    return samples_median(challenger) < LEAST_GAIN * in_order(champion).seconds[0];
+}
+
+double tuning_allowance(tuning_account_t account)
+{
+    double foresight = 1 + (double)account.steps_asked / fmax((double)account.steps_done, 1);
+    double useful = (account.elapsed - account.lost) * fmin(foresight, MOST_FORESIGHT);
+    return TUNING_SHARE * useful - account.lost;
+}
