@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Autotuning (--tune) keeps the fastest variants for later runs, and changes no result.
+# Autotuning (--tune) keeps the fastest variants for later runs, and changes no result. With one step
+# in a pass, the program has no other plan; tune_plans.sh tries those.
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
@@ -14,9 +15,11 @@ step { h = 0.3 * (h[i-1] + h[j+1] + h) }
 report total = sum(h)
 END
 
+job=(p.stencil --steps-per-pass 1)
+
 # A run that gives the reference's reports.
 exact() {
-    run 0 p.stencil --steps 70
+    run 0 "${job[@]}" --steps 80
     same out expected
     lacks err tuning
 }
@@ -25,18 +28,16 @@ sources() {
     find cache/kernels -name '*.c' -o -name '*.cu' -o -name '*.cl' | sort
 }
 
-run 0 p.stencil --steps 70 --reference
+run 0 "${job[@]}" --steps 80 --reference
 mv out expected
 exact
 sources >defaults
 
-run 0 p.stencil --steps 3 --tune
-once err 'warning: tuning needs'
+run 0 "${job[@]}" --steps 3 --tune
+once err 'warning: tuning needs more steps'
 [[ ! -e cache/tuning ]] || fail "a run that did not finish tuning kept a record"
 
-# As many more steps as it asks for are enough.
-more=$(sed -n 's/.*tuning needs up to \([0-9]*\) more steps.*/\1/p' err)
-run 0 p.stencil --steps $((3 + more)) --tune
+run 0 "${job[@]}" --steps 80 --tune
 lacks err tuning
 records=(cache/tuning/*.txt)
 [[ ${#records[@]} == 1 && -s ${records[0]} ]] || fail "there is not one record"
@@ -63,19 +64,19 @@ sources | cmp -s - defaults || fail "a damaged record was used"
 rm -r cache/tuning
 exact
 [[ ! -e cache/tuning ]] || fail "a short run tuned"
-SUNDOG_TUNE=early run 0 p.stencil --steps 80
+SUNDOG_TUNE=early run 0 "${job[@]}" --steps 80
 lacks err tuning
 [[ -s $record ]] || fail "a run that tuned by itself kept no record"
 rm -r cache/tuning
-SUNDOG_TUNE=early run_on 2 0 p.stencil --steps 70
+SUNDOG_TUNE=early run_on 2 0 "${job[@]}" --steps 80
 same out expected
 
-run_on 2 0 p.stencil --steps 70 --tune
+run_on 2 0 "${job[@]}" --steps 80 --tune
 same out expected
 lacks err tuning
 
 rm -r cache/tuning
 touch cache/tuning
-run 0 p.stencil --steps 70 --tune
+run 0 "${job[@]}" --steps 80 --tune
 same out expected
 once err 'could not be kept'

@@ -17,13 +17,13 @@ static double made_up_time(plan_choice_t choice, int models_depth, plan_choice_t
     return pow(1.1, abs(choice.fusion - fastest.fusion) + abs(depth - fastest.steps_per_pass));
 }
 
-static plan_choice_t climb(int models_depth, int deepest, plan_choice_t fastest, int *rounds)
+static plan_choice_t climb(int models_depth, bool is_given, plan_choice_t fastest, int *rounds)
 {
     plan_search_t search = {0};
     plan_choice_t next;
     int depth = models_depth;
-    for (*rounds = 0; search_next(&search, depth, deepest, &next); ++*rounds) {
-        assert_in_range(next.steps_per_pass, 0, deepest);
+    for (*rounds = 0; search_next(&search, depth, is_given, &next); ++*rounds) {
+        assert_in_range(next.steps_per_pass, 0, MOST_STEPS_PER_PASS);
         if (!challenger_wins(thrice(made_up_time(search.best, models_depth, fastest)),
                              thrice(made_up_time(next, models_depth, fastest))))
             continue;
@@ -41,7 +41,7 @@ static void the_search_finds_the_fastest_from_any_start(void **state)
             for (int fusion = -MOST_FUSION; fusion <= MOST_FUSION; fusion++) {
                 plan_choice_t fastest = {fusion, depth};
                 int rounds;
-                plan_choice_t found = climb(start, MOST_STEPS_PER_PASS, fastest, &rounds);
+                plan_choice_t found = climb(start, false, fastest, &rounds);
                 assert_true(made_up_time(found, start, fastest) == 1);
             }
         }
@@ -52,19 +52,18 @@ static void a_good_model_needs_few_rounds(void **state)
 {
     (void)state;
     int rounds;
-    plan_choice_t found = climb(4, MOST_STEPS_PER_PASS, (plan_choice_t){0, 4}, &rounds);
+    plan_choice_t found = climb(4, false, (plan_choice_t){0, 4}, &rounds);
     assert_true(!found.fusion && !found.steps_per_pass);
     assert_int_equal(rounds, 2 * MOST_FUSION + 4);
-    climb(0, MOST_STEPS_PER_PASS, (plan_choice_t){0, 1}, &rounds);
+    climb(0, false, (plan_choice_t){0, 1}, &rounds);
     assert_int_equal(rounds, 2 * MOST_FUSION + 1);
 }
 
-static void the_depth_stays_within_its_limit(void **state)
+static void a_depth_that_is_given_stays(void **state)
 {
     (void)state;
     int rounds;
-    assert_int_equal(climb(0, 3, (plan_choice_t){1, 8}, &rounds).steps_per_pass, 3);
-    plan_choice_t found = climb(2, 0, (plan_choice_t){-1, 8}, &rounds);
+    plan_choice_t found = climb(2, true, (plan_choice_t){-1, 8}, &rounds);
     assert_true(found.fusion == -1 && !found.steps_per_pass);
 }
 
@@ -93,7 +92,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_search_finds_the_fastest_from_any_start),
                                        cmocka_unit_test(a_good_model_needs_few_rounds),
-                                       cmocka_unit_test(the_depth_stays_within_its_limit),
+                                       cmocka_unit_test(a_depth_that_is_given_stays),
                                        cmocka_unit_test(noise_does_not_displace_the_champion),
                                        cmocka_unit_test(tuning_gets_a_few_percent_of_the_run)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@ static bool take(plan_search_t *search, plan_choice_t choice, plan_choice_t *nex
     return true;
 }
 
-bool search_next(plan_search_t *search, int depth, int deepest, plan_choice_t *next)
+bool search_next(plan_search_t *search, int depth, bool depth_is_given, plan_choice_t *next)
 {
     plan_choice_t best = search->best;
     *search_tried(search, best) = true;
@@ -34,7 +34,7 @@ bool search_next(plan_search_t *search, int depth, int deepest, plan_choice_t *n
     int steps = max_int(depth, 1);
     const int depths[] = {2 * steps, steps + 1, steps - 1, steps / 2, depth == 1};
     for (const int *other = depths; other < depths + COUNT_OF(depths); other++)
-        if (*other >= 1 && *other <= min_int(deepest, MOST_STEPS_PER_PASS) &&
+        if (*other >= 1 && *other <= MOST_STEPS_PER_PASS && !depth_is_given &&
             take(search, (plan_choice_t){best.fusion, *other}, next))
             return true;
     return false;

@@ -22,8 +22,8 @@ static inline bool *search_tried(plan_search_t *search, plan_choice_t choice)
 }
 
 /* Takes an untried neighbour of the best choice; false if there is none. The best plan's time block
- * has `depth` steps, or 0 if there is none, and no number above `deepest` is proposed. */
-bool search_next(plan_search_t *search, int depth, int deepest, plan_choice_t *next);
+ * has `depth` steps, or 0 if there is none. */
+bool search_next(plan_search_t *search, int depth, bool depth_is_given, plan_choice_t *next);
 
 /* The times of a step, in seconds. */
 typedef struct samples {

@@ -4,7 +4,7 @@
 
 /* A sample is long enough with either. */
 static const double SAMPLE_SECONDS = 0.02;
-enum { SAMPLE_STEPS = 1000 };
+enum { SAMPLE_STEPS = 500 };
 
 /* The clock is subtracted at a start and added at a stop, and so are the counts. */
 static void read_clock(const tasks_t *tasks, stopwatch_t *watch, int64_t step, int sign)

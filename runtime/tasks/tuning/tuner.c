@@ -1,6 +1,5 @@
 #include "runtime/tasks/tuning/tuner.h"
 
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
@@ -195,10 +194,9 @@ static bool rest(tasks_t *tasks, tuner_t *tuner)
     note_pace(tasks, tuner);
     if (tuner->passes < PASSES_BETWEEN_LOOKS || !can_afford(tasks, tuner, tuner->planning + price_of_round(tasks, tuner)))
         return false;
-    int deepest = tuner->depth_is_given ? 0 : (int)fmin((double)tuner->longest_stretch, INT_MAX);
     if (!may_replan(tasks, tuner) ||
         !on_all_ranks(tasks, replan_has_room(tasks, &tasks->plan, &tasks->plan)) ||
-        !search_next(&tuner->search, tasks->plan.graph->time_block_steps, deepest, &tuner->choice)) {
+        !search_next(&tuner->search, tasks->plan.graph->time_block_steps, tuner->depth_is_given, &tuner->choice)) {
         tuner->phase = FINISHED;
         return false;
     }
