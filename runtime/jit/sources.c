@@ -82,6 +82,8 @@ static void close_module(writer_t *writer)
 static void add_functions(writer_t *writer, const node_t *node, const variant_list_t *variants)
 {
     kernel_source_t *kernel = &writer->sources.kernels[node->number];
+    if (variants->count && !generator_may_add(&writer->generator, &node->kernel))
+        close_module(writer);
     uint64_t *hashes = ARENA_NEW(writer->arena, uint64_t, variants->count);
     for (int n = 0; n < variants->count; n++) {
         hashes[n] = variants->count > 1
@@ -106,7 +108,8 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
 {
     const node_list_t *nodes = &plan->graph->nodes;
     kernel_source_t *kernels = ARENA_NEW(arena, kernel_source_t, nodes->count);
-    writer_t writer = {.arena = arena, .plan = plan, .sources = {.kernels = kernels, .node_count = nodes->count}};
+    writer_t writer = {
+        .arena = arena, .plan = plan, .sources = {.kernels = kernels, .node_count = nodes->count}};
     close_module(&writer);
     for (int n = 0; n < nodes->count; n++) {
         const node_t *node = nodes->items[n];

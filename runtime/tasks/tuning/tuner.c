@@ -192,11 +192,13 @@ static bool may_replan(const tasks_t *tasks, const tuner_t *tuner)
 static bool rest(tasks_t *tasks, tuner_t *tuner)
 {
     note_pace(tasks, tuner);
-    if (tuner->passes < PASSES_BETWEEN_LOOKS || !can_afford(tasks, tuner, tuner->planning + price_of_round(tasks, tuner)))
+    if (tuner->passes < PASSES_BETWEEN_LOOKS ||
+        !can_afford(tasks, tuner, tuner->planning + price_of_round(tasks, tuner)))
         return false;
+    int depth = max_int(tasks->plan.graph->time_block_steps, tasks->plan.graph->repeat_block_turns);
     if (!may_replan(tasks, tuner) ||
         !on_all_ranks(tasks, replan_has_room(tasks, &tasks->plan, &tasks->plan)) ||
-        !search_next(&tuner->search, tasks->plan.graph->time_block_steps, tuner->depth_is_given, &tuner->choice)) {
+        !search_next(&tuner->search, depth, tuner->depth_is_given, &tuner->choice)) {
         tuner->phase = FINISHED;
         return false;
     }
@@ -321,7 +323,8 @@ static bool time_challenger(tasks_t *tasks, tuner_t *tuner)
     samples_t challenger = tuner->watch.samples;
     plan_choice_t loser = tuner->search.best;
     double times[] = {1e3 * samples_median(challenger), 1e3 * samples_median(tuner->champion)};
-    if (tuner->tuning == TUNE_BLIND ? tuner->round % 2 : challenger_wins(tuner->champion, challenger)) {
+    if (tuner->tuning == TUNE_BLIND ? tuner->round % 2
+                                    : challenger_wins(tuner->champion, challenger)) {
         crown_challenger(tuner);
         record(tasks, tuner, loser,
                arena_format(&tasks->arena, "%.6f ms, displaced by %.6f ms", times[1], times[0]));
@@ -348,19 +351,19 @@ static void begin(tasks_t *tasks, tuner_t *tuner)
 
 void tuner_before_pass(tasks_t *tasks, int64_t step, int64_t end)
 {
-    static bool (*const phases[])(tasks_t *, tuner_t *) = {
-        [RESTING] = rest,
-        [PLANNED] = start_compiling,
-        [COMPILING] = finish_compiling,
-        [TIMING_CHAMPION] = time_champion,
-        [TRYING_VARIANTS] = try_variants,
-        [TIMING_CHALLENGER] = time_challenger};
+    static bool (*const phases[])(tasks_t *, tuner_t *) = {[RESTING] = rest,
+                                                           [PLANNED] = start_compiling,
+                                                           [COMPILING] = finish_compiling,
+                                                           [TIMING_CHAMPION] = time_champion,
+                                                           [TRYING_VARIANTS] = try_variants,
+                                                           [TIMING_CHALLENGER] = time_challenger};
     tuner_t *tuner = tasks->tuner;
     if (tuner->phase == FINISHED || tasks->calibrates)
         return;
     tuner->step = step;
     tuner->end = end;
-    tuner->longest_stretch = end - step > tuner->longest_stretch ? end - step : tuner->longest_stretch;
+    tuner->longest_stretch =
+        end - step > tuner->longest_stretch ? end - step : tuner->longest_stretch;
     if (!tuner->passes++)
         begin(tasks, tuner);
     if (tuner->passes < tuner->next_look)
@@ -370,7 +373,8 @@ void tuner_before_pass(tasks_t *tasks, int64_t step, int64_t end)
         continue;
     *failure_last() = kept;
     if (tuner->phase < TIMING_CHAMPION)
-        tuner->next_look = tuner->passes + PASSES_BETWEEN_LOOKS + tuner->passes / LOOKS_PER_DOUBLING;
+        tuner->next_look =
+            tuner->passes + PASSES_BETWEEN_LOOKS + tuner->passes / LOOKS_PER_DOUBLING;
 }
 
 void tuner_after_stretch(tasks_t *tasks, int64_t end)
@@ -420,8 +424,11 @@ static void recall(tasks_t *tasks, tuner_t *tuner, const program_t *program, con
 
 static bool read_tuning(tasks_t *tasks, tuner_t *tuner)
 {
-    static const char *const words[] = {[TUNE_AUTO] = "auto", [TUNE_EARLY] = "early",
-                                        [TUNE_NEVER] = "never", [TUNE_BLIND] = "blind", NULL};
+    static const char *const words[] = {[TUNE_AUTO] = "auto",
+                                        [TUNE_EARLY] = "early",
+                                        [TUNE_NEVER] = "never",
+                                        [TUNE_BLIND] = "blind",
+                                        NULL};
     int tuning = environment_choice("SUNDOG_TUNE", words);
     if (!context_agree(tasks->context, tuning >= 0))
         return false;
