@@ -17,6 +17,7 @@
 #include "runtime/tasks/modules.h"
 #include "runtime/tasks/scalars.h"
 #include "runtime/tasks/stages/autotune.h"
+#include "runtime/tasks/stages/points.h"
 #include "runtime/tasks/stages/stages.h"
 #include "runtime/tasks/tuning/tuner.h"
 
@@ -86,7 +87,8 @@ typedef struct domain_engine {
     .submit = submit_section, .wait = wait_and_warn, .get_scalar = scalars_get,                    \
     .set_scalar = scalars_set, .subdomain = subdomain, .field_changed = field_changed,             \
     .destroy = destroy, .acquire = host_model_acquire, .release = host_model_release,              \
-    .level_words = nonfinite_level_words, .mark_nonfinite = nonfinite_mark
+    .level_words = nonfinite_level_words, .mark_nonfinite = nonfinite_mark,                        \
+    .points_changed = points_rewrite_columns
 
 static const domain_engine_t ENGINES[DOMAIN_KIND_COUNT] = {
     [DOMAIN_GRID] = {.functions = {ANY_DOMAIN, .copy_out = arrays_copy_out,

@@ -27,7 +27,8 @@ static bool gpus_have_room(const tasks_t *tasks, double bytes, double largest_ar
     double room = GPU_USABLE_SHARE * now.free_bytes / tasks->context->placement.gpu_sharers;
     for (int n = 0; n < workers->gpu_count; n++) {
         unsigned node = starpu_worker_get_memory_node((unsigned)workers->gpu[n]);
-        room = fmin(room, (double)starpu_memory_get_total(node) - (double)starpu_memory_get_used(node));
+        room = fmin(room,
+                    (double)starpu_memory_get_total(node) - (double)starpu_memory_get_used(node));
     }
     return bytes <= room * workers->gpu_count && largest_array <= now.largest_buffer;
 }
@@ -46,7 +47,8 @@ bool replan_has_room(tasks_t *tasks, const plan_t *plan, const plan_t *held)
                                largest * plan->decomp->blocks_per_rank
                          : memory.arrays;
     double on_node = memory.bookkeeping + COMPILER_BYTES + (tasks->on_gpu ? 0 : arrays);
-    return context_check_memory(tasks->context, on_node, "") && plan_message_bytes(plan) < INT_MAX &&
+    return context_check_memory(tasks->context, on_node, "") &&
+           plan_message_bytes(plan) < INT_MAX &&
            (!tasks->on_gpu || gpus_have_room(tasks, arrays, largest));
 }
 
@@ -160,6 +162,8 @@ static void start_plan(tasks_t *tasks)
     tasks->reductions = NULL;
     tasks->loops = NULL;
     scalars_create(tasks);
+    FOR_EACH (column, tasks->plan.graph->column_scalars) /* may have changed since the planning */
+        scalars_set(&tasks->base, column->scalar, *column->value);
     exchanges_create(tasks);
     stages_create(tasks);
     points_forget_nodes(tasks);
