@@ -1,5 +1,6 @@
 /* The SIMD vectors that CPU kernels compute with: SD_LANES neighbouring points. They are the
- * compiler's generic vectors, so each operation is the scalar one in every lane. */
+ * compiler's generic vectors, so each operation is the scalar one in every lane. A register holds a
+ * vector of doubles, or if SD_SINGLE_LANES is defined, one of floats. */
 #ifndef SUNDOG_STENCILS_DEVICE_LANES_H
 #define SUNDOG_STENCILS_DEVICE_LANES_H
 
@@ -8,70 +9,95 @@
 #include "stencils/device/launch.h"
 #endif
 
-/* SD_EACH(x) lists x for each lane, and SD_LANES_OF(x) the lanes of x. SD_SIGNS gathers the lanes'
- * top bits into an int. */
+/* SD_SIGNS_8 and SD_SIGNS_4 gather the top bits of a register's words of that size into an int. */
 #if defined(__AVX512DQ__)
-#define SD_LANES 8
-#define SD_EACH(x) x, x, x, x, x, x, x, x
-#define SD_LANES_OF(x) (x)[0], (x)[1], (x)[2], (x)[3], (x)[4], (x)[5], (x)[6], (x)[7]
-#define SD_LANE_NUMBERS 0, 1, 2, 3, 4, 5, 6, 7
-#define SD_SIGNS(mask) __builtin_ia32_cvtq2mask512(mask)
-#define SD_STREAM_DOUBLES __builtin_ia32_movntpd512
-#define SD_STREAM_FLOATS __builtin_ia32_movntps256
+#define SD_REGISTER_BYTES 64
+#define SD_SIGNS_8(mask) __builtin_ia32_cvtq2mask512(mask)
+#define SD_SIGNS_4(mask) __builtin_ia32_cvtd2mask512(mask)
+#define SD_STREAM_8 __builtin_ia32_movntpd512
+#define SD_STREAM_4 __builtin_ia32_movntps512
+#define SD_STREAM_HALF __builtin_ia32_movntps256
 #elif defined(__AVX__)
-#define SD_LANES 4
-#define SD_EACH(x) x, x, x, x
-#define SD_LANES_OF(x) (x)[0], (x)[1], (x)[2], (x)[3]
-#define SD_LANE_NUMBERS 0, 1, 2, 3
-#define SD_SIGNS(mask) __builtin_ia32_movmskpd256((sd_doubles)(mask))
-#define SD_STREAM_DOUBLES __builtin_ia32_movntpd256
-#define SD_STREAM_FLOATS __builtin_ia32_movntps
+#define SD_REGISTER_BYTES 32
+#define SD_SIGNS_8(mask) __builtin_ia32_movmskpd256((sd_doubles)(mask))
+#define SD_SIGNS_4(mask) __builtin_ia32_movmskps256((sd_floats)(mask))
+#define SD_STREAM_8 __builtin_ia32_movntpd256
+#define SD_STREAM_4 __builtin_ia32_movntps256
+#define SD_STREAM_HALF __builtin_ia32_movntps
 #else
-#define SD_LANES 2
-#define SD_EACH(x) x, x
-#define SD_LANES_OF(x) (x)[0], (x)[1]
-#define SD_LANE_NUMBERS 0, 1
-#define SD_SIGNS(mask) ((mask)[0] | (mask)[1])
+#define SD_REGISTER_BYTES 16
+#define SD_SIGNS_8(mask) ((mask)[0] | (mask)[1])
+#define SD_SIGNS_4(mask) ((mask)[0] | (mask)[1] | (mask)[2] | (mask)[3])
 #endif
+
+#ifdef SD_SINGLE_LANES
+#define SD_LANES (SD_REGISTER_BYTES / 4)
+#define SD_SIGNS SD_SIGNS_4
+typedef int sd_lane_truth;
+#else
+#define SD_LANES (SD_REGISTER_BYTES / 8)
+#define SD_SIGNS SD_SIGNS_8
+typedef sd_i64 sd_lane_truth;
+#endif
+
+/* SD_EACH(f, x) lists f(x, lane) for each lane. */
+#define SD_EACH_2(f, x, first) f(x, first), f(x, (first) + 1)
+#define SD_EACH_4(f, x, first) SD_EACH_2(f, x, first), SD_EACH_2(f, x, (first) + 2)
+#define SD_EACH_8(f, x, first) SD_EACH_4(f, x, first), SD_EACH_4(f, x, (first) + 4)
+#if SD_LANES == 16
+#define SD_EACH(f, x) SD_EACH_8(f, x, 0), SD_EACH_8(f, x, 8)
+#elif SD_LANES == 8
+#define SD_EACH(f, x) SD_EACH_8(f, x, 0)
+#elif SD_LANES == 4
+#define SD_EACH(f, x) SD_EACH_4(f, x, 0)
+#else
+#define SD_EACH(f, x) SD_EACH_2(f, x, 0)
+#endif
+#define SD_SAME(x, lane) (x)
+#define SD_LANE(x, lane) (x)[lane]
+#define SD_NUMBER(x, lane) (lane)
 
 typedef double sd_doubles __attribute__((vector_size(8 * SD_LANES)));
 typedef float sd_floats __attribute__((vector_size(4 * SD_LANES)));
+typedef sd_i64 sd_longs __attribute__((vector_size(8 * SD_LANES)));
 typedef int sd_ints __attribute__((vector_size(4 * SD_LANES)));
-typedef sd_i64 sd_mask __attribute__((vector_size(8 * SD_LANES))); /* a lane is all ones or 0 */
+
+/* A lane is all ones or 0. */
+typedef sd_lane_truth sd_mask __attribute__((vector_size(SD_REGISTER_BYTES)));
 
 /* The mask of a comparison. Before SSE4.1, GCC 12 can crash on one that it knows to be that. */
 #if defined(__SSE2__) && !defined(__SSE4_1__)
-#define SD_MASK(comparison) sd_conceal((sd_mask)(comparison))
+#define SD_MASK(comparison) sd_conceal(__builtin_convertvector(comparison, sd_mask))
 SD_FUNCTION sd_mask sd_conceal(sd_mask truth)
 {
     __asm__("" : "+x"(truth));
     return truth;
 }
 #else
-#define SD_MASK(comparison) ((sd_mask)(comparison))
+#define SD_MASK(comparison) __builtin_convertvector(comparison, sd_mask)
 #endif
 
 /* ---- Values ---- */
 
 SD_FUNCTION sd_doubles sd_all(double x)
 {
-    return (sd_doubles){SD_EACH(x)};
+    return (sd_doubles){SD_EACH(SD_SAME, x)};
 }
 
 SD_FUNCTION sd_floats sd_allf(float x)
 {
-    return (sd_floats){SD_EACH(x)};
+    return (sd_floats){SD_EACH(SD_SAME, x)};
 }
 
 SD_FUNCTION sd_mask sd_all_truth(sd_truth x)
 {
-    return (sd_mask){SD_EACH(-(sd_i64)x)};
+    return (sd_mask){SD_EACH(SD_SAME, -(sd_lane_truth)x)};
 }
 
 /* GCC widens a vector in two halves, but a list of its lanes in one instruction. */
 SD_FUNCTION sd_doubles sd_widen(sd_floats x)
 {
-    return (sd_doubles){SD_LANES_OF(x)};
+    return (sd_doubles){SD_EACH(SD_LANE, x)};
 }
 
 SD_FUNCTION sd_floats sd_narrow(sd_doubles x)
@@ -81,12 +107,17 @@ SD_FUNCTION sd_floats sd_narrow(sd_doubles x)
 
 SD_FUNCTION sd_doubles sd_real(sd_ints x)
 {
-    return (sd_doubles){SD_LANES_OF(x)};
+    return (sd_doubles){SD_EACH(SD_LANE, x)};
 }
 
 SD_FUNCTION sd_doubles sd_number(sd_mask truth)
 {
-    return (sd_doubles)(truth & (sd_mask)sd_all(1));
+    return (sd_doubles)(__builtin_convertvector(truth, sd_longs) & (sd_longs)sd_all(1));
+}
+
+SD_FUNCTION sd_floats sd_numberf(sd_mask truth)
+{
+    return (sd_floats)(__builtin_convertvector(truth, sd_ints) & (sd_ints)sd_allf(1));
 }
 
 SD_FUNCTION sd_truth sd_any(sd_mask truth)
@@ -96,7 +127,8 @@ SD_FUNCTION sd_truth sd_any(sd_mask truth)
 
 SD_FUNCTION sd_doubles sd_choose(sd_mask truth, sd_doubles yes, sd_doubles no)
 {
-    return (sd_doubles)((truth & (sd_mask)yes) | (~truth & (sd_mask)no));
+    const sd_longs wide = __builtin_convertvector(truth, sd_longs);
+    return (sd_doubles)((wide & (sd_longs)yes) | (~wide & (sd_longs)no));
 }
 
 SD_FUNCTION sd_ints sd_choose_ints(sd_mask truth, sd_ints yes, sd_ints no)
@@ -114,7 +146,7 @@ SD_FUNCTION sd_floats sd_choosef(sd_mask truth, sd_floats yes, sd_floats no)
 
 SD_FUNCTION sd_ints sd_indices(int first)
 {
-    return first + (sd_ints){SD_LANE_NUMBERS};
+    return first + (sd_ints){SD_EACH(SD_NUMBER, 0)};
 }
 
 SD_FUNCTION sd_ints sd_wrap_lanes(sd_ints index, int size)
@@ -124,7 +156,11 @@ SD_FUNCTION sd_ints sd_wrap_lanes(sd_ints index, int size)
 
 SD_FUNCTION sd_mask sd_mask_of(sd_ints truth)
 {
-    return SD_MASK(((sd_mask){SD_LANES_OF(truth)}));
+#ifdef SD_SINGLE_LANES
+    return SD_MASK(truth);
+#else
+    return SD_MASK(((sd_mask){SD_EACH(SD_LANE, truth)}));
+#endif
 }
 
 SD_FUNCTION sd_mask sd_between(int i, int begin, int end)
@@ -133,8 +169,8 @@ SD_FUNCTION sd_mask sd_between(int i, int begin, int end)
 }
 
 /* As sd_place, in each lane. */
-SD_FUNCTION sd_mask sd_places(sd_doubles index, int wide, int deep, int levels, sd_i64 row_stride,
-                              sd_i64 level_stride)
+SD_FUNCTION sd_longs sd_places(sd_doubles index, int wide, int deep, int levels, sd_i64 row_stride,
+                               sd_i64 level_stride)
 {
     typedef unsigned sd_counts __attribute__((vector_size(4 * SD_LANES)));
     const sd_doubles last = sd_all(wide * deep * levels - 1),
@@ -142,9 +178,9 @@ SD_FUNCTION sd_mask sd_places(sd_doubles index, int wide, int deep, int levels, 
     const sd_counts entry =
         (sd_counts) __builtin_convertvector(sd_choose(SD_MASK(low < last), low, last), sd_ints);
     const sd_counts row = entry / (unsigned)wide;
-    return __builtin_convertvector(entry % (unsigned)wide, sd_mask) +
-           __builtin_convertvector(row % (unsigned)deep, sd_mask) * row_stride +
-           __builtin_convertvector(row / (unsigned)deep, sd_mask) * level_stride;
+    return __builtin_convertvector(entry % (unsigned)wide, sd_longs) +
+           __builtin_convertvector(row % (unsigned)deep, sd_longs) * row_stride +
+           __builtin_convertvector(row / (unsigned)deep, sd_longs) * level_stride;
 }
 
 /* The last index up to `index` at which a row is aligned to `size`, a power of two. */
@@ -181,7 +217,7 @@ SD_FUNCTION sd_parts sd_parts_of(const sd_bounds *bounds, int first, int end, in
         sd_store_##element(to, choose(some, value, sd_load_##element(to)));                        \
     }                                                                                              \
     /* The lanes have columns of their own if `beside` is 1. */                                    \
-    SD_FUNCTION sd_doubles sd_gather_##element(const element *first, sd_mask places, int beside)   \
+    SD_FUNCTION sd_doubles sd_gather_##element(const element *first, sd_longs places, int beside)  \
     {                                                                                              \
         sd_doubles found;                                                                          \
         for (int lane = 0; lane < SD_LANES; lane++)                                                \
@@ -193,17 +229,20 @@ SD_ACCESS(double, sd_doubles, sd_choose)
 SD_ACCESS(float, sd_floats, sd_choosef)
 SD_ACCESS(int, sd_ints, sd_choose_ints)
 
-#ifndef SD_STREAM_DOUBLES
+#ifndef SD_STREAM_8
 #define SD_STREAM_DOUBLES sd_store_double
 #define SD_STREAM_FLOATS sd_store_float
 #define sd_stream_end()
 #else
 #define sd_stream_end __builtin_ia32_sfence
 #ifdef __clang__
-#undef SD_STREAM_DOUBLES
-#undef SD_STREAM_FLOATS
 #define SD_STREAM_DOUBLES(to, value) __builtin_nontemporal_store(value, (sd_doubles *)(to))
 #define SD_STREAM_FLOATS(to, value) __builtin_nontemporal_store(value, (sd_floats *)(to))
+#elif defined(SD_SINGLE_LANES)
+#define SD_STREAM_FLOATS SD_STREAM_4
+#else
+#define SD_STREAM_DOUBLES SD_STREAM_8
+#define SD_STREAM_FLOATS SD_STREAM_HALF
 #endif
 #endif
 
@@ -223,55 +262,48 @@ enum { SD_LINE_BYTES = 64 };
             stream(&to[(sd_i64)(n - part) * SD_LANES], held[n]);                                   \
     }
 
+#ifndef SD_SINGLE_LANES
 SD_STREAM(double, sd_doubles, SD_STREAM_DOUBLES)
+#endif
 SD_STREAM(float, sd_floats, SD_STREAM_FLOATS)
 
 /* ---- Functions ---- */
 
-SD_FUNCTION sd_doubles sd_abs_lanes(sd_doubles x)
-{
-    return (sd_doubles)((sd_mask)x & (sd_i64)~SD_SIGN_BIT);
-}
-
-SD_FUNCTION sd_doubles sd_min_lanes(sd_doubles a, sd_doubles b)
-{
-    return sd_choose(SD_MASK(a < b) | SD_MASK(a != a), a, b);
-}
-
-SD_FUNCTION sd_doubles sd_max_lanes(sd_doubles a, sd_doubles b)
-{
-    return sd_choose(SD_MASK(a > b) | SD_MASK(a != a), a, b);
-}
-
 /* These make `function`_lanes of a scalar function. The compiler vectorises the loop. */
-#define SD_LANEWISE(kind, function, parameters, call)                                              \
-    kind sd_doubles function##_lanes parameters                                                    \
+#define SD_LANEWISE(kind, vector, function, parameters, call)                                      \
+    kind vector function##_lanes parameters                                                        \
     {                                                                                              \
-        sd_doubles result;                                                                         \
+        vector result;                                                                             \
         _Pragma("omp simd") for (int lane = 0; lane < SD_LANES; lane++) result[lane] = call;       \
         return result;                                                                             \
     }
-#define SD_LANEWISE1(kind, function) SD_LANEWISE(kind, function, (sd_doubles a), function(a[lane]))
-#define SD_LANEWISE2(kind, function)                                                               \
-    SD_LANEWISE(kind, function, (sd_doubles a, sd_doubles b), function(a[lane], b[lane]))
+#define SD_LANEWISE1(kind, vector, function)                                                       \
+    SD_LANEWISE(kind, vector, function, (vector a), function(a[lane]))
+#define SD_LANEWISE2(kind, vector, function)                                                       \
+    SD_LANEWISE(kind, vector, function, (vector a, vector b), function(a[lane], b[lane]))
 
-SD_LANEWISE1(SD_FUNCTION, sd_sqrt)
-SD_LANEWISE1(SD_FUNCTION, sd_floor)
-SD_LANEWISE1(SD_FUNCTION, sd_ceil)
-SD_LANEWISE1(SD_FUNCTION, sd_truncate)
-SD_LANEWISE1(SD_FUNCTION, sd_round)
-SD_LANEWISE2(SD_FUNCTION, sd_sign)
-SD_LANEWISE2(SD_FUNCTION, sd_random)
-SD_LANEWISE(SD_FUNCTION, sd_fma, (sd_doubles a, sd_doubles b, sd_doubles c),
-            sd_fma(a[lane], b[lane], c[lane]))
+/* The functions that have a version for floats, whose names end in `suffix`. */
+#define SD_BOTH_WIDTHS(vector, suffix, mask_of)                                                    \
+    SD_FUNCTION vector sd_min##suffix##_lanes(vector a, vector b)                                  \
+    {                                                                                              \
+        return sd_choose##suffix(mask_of(a < b) | mask_of(a != a), a, b);                          \
+    }                                                                                              \
+    SD_FUNCTION vector sd_max##suffix##_lanes(vector a, vector b)                                  \
+    {                                                                                              \
+        return sd_choose##suffix(mask_of(a > b) | mask_of(a != a), a, b);                          \
+    }                                                                                              \
+    SD_LANEWISE1(SD_FUNCTION, vector, sd_abs##suffix)                                              \
+    SD_LANEWISE1(SD_FUNCTION, vector, sd_sqrt##suffix)                                             \
+    SD_LANEWISE1(SD_FUNCTION, vector, sd_floor##suffix)                                            \
+    SD_LANEWISE1(SD_FUNCTION, vector, sd_ceil##suffix)                                             \
+    SD_LANEWISE(SD_FUNCTION, vector, sd_fma##suffix, (vector a, vector b, vector c),               \
+                sd_fma##suffix(a[lane], b[lane], c[lane]))
 
-/* Through double, this one would round twice. */
-SD_FUNCTION sd_floats sd_fmaf_lanes(sd_floats a, sd_floats b, sd_floats c)
-{
-    sd_floats result;
-    _Pragma("omp simd") for (int lane = 0; lane < SD_LANES; lane++) result[lane] =
-        sd_fmaf(a[lane], b[lane], c[lane]);
-    return result;
-}
+SD_BOTH_WIDTHS(sd_doubles, , SD_MASK)
+SD_BOTH_WIDTHS(sd_floats, f, sd_mask_of)
+SD_LANEWISE1(SD_FUNCTION, sd_doubles, sd_truncate)
+SD_LANEWISE1(SD_FUNCTION, sd_doubles, sd_round)
+SD_LANEWISE2(SD_FUNCTION, sd_doubles, sd_sign)
+SD_LANEWISE2(SD_FUNCTION, sd_doubles, sd_random)
 
 #endif

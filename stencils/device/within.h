@@ -118,7 +118,7 @@ SD_STREAM_LATE(float, sd_floats, SD_STREAM_FLOATS)
 
 /* As sd_gather_double and the like, for the lanes that are within the row. */
 #define SD_GATHER_WITHIN(element)                                                                  \
-    SD_FUNCTION sd_doubles sd_gather_within_##element(const element *first, sd_mask places,        \
+    SD_FUNCTION sd_doubles sd_gather_within_##element(const element *first, sd_longs places,       \
                                                       int beside, sd_within within)                \
     {                                                                                              \
         sd_doubles found = {0};                                                                    \

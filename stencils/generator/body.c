@@ -114,7 +114,8 @@ static const char *stored_value(const writer_t *writer, int root)
 {
     const generator_t *generator = writer->body->generator;
     const store_list_t *stores = &writer->body->stores;
-    const char *element = element_name(generator, stores->items[root % stores->count].field);
+    const store_t *store = &stores->items[root % stores->count];
+    const char *element = value_element(generator, store->field, store->value);
     c_type_t type = {element[0] == 'f' ? AS_FLOAT : AS_DOUBLE,
                      axes_have(generator->kernel->axes, generator->lane_axis)};
     const char *value =

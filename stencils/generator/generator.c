@@ -38,7 +38,7 @@ static bool computes_in_singles(expr_pool_t *pool, const loop_nest_t *nest)
     FOR_EACH (term, dag.terms) {
         const expr_t *expr = term->expr;
         bool compares = expr->op >= OP_LESS && expr->op <= OP_NOT_EQUAL;
-        singles &= !axes_have(expr->axes, AXIS_I) || expr->single || expr->op == OP_WIDEN ||
+        singles &= !axes_have(expr->axes, AXIS_I) || expr->single ||
                    (operations[expr->op].logical && !compares);
     }
     arena_free(&scratch);
@@ -55,7 +55,7 @@ static bool suits_single_lanes(const generator_t *generator, const kernel_t *ker
     FOR_EACH (store, kernel->nests.items->stores)
         if (store->field >= 0 && generator->fields[store->field].type != SUNDOG_F32)
             return false;
-    return computes_in_singles(generator->pool, kernel->nests.items) && false;
+    return computes_in_singles(generator->pool, kernel->nests.items);
 }
 
 bool generator_may_add(const generator_t *generator, const kernel_t *kernel)

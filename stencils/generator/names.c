@@ -61,6 +61,13 @@ const char *element_name(const generator_t *generator, int field)
                                                           : generator->fields[field].type];
 }
 
+const char *value_element(const generator_t *generator, int field, const expr_t *value)
+{
+    return is_reuse_buffer(field) && generator->single_lanes && value->single
+               ? "float"
+               : element_name(generator, field);
+}
+
 array_argument_t array_argument(const generator_t *generator, int place)
 {
     int field = generator->kernel->fields.items[place];

@@ -19,6 +19,9 @@ void close_blocks(generator_t *generator, int depth);
 const char *array_name(const generator_t *generator, int field);
 const char *element_name(const generator_t *generator, int field);
 
+/* The same for what may be a reuse buffer, given a read of it or the value that it stores. */
+const char *value_element(const generator_t *generator, int field, const expr_t *value);
+
 /* The array that is argument number `place`. `pointee` has `const` if the kernel only reads it. */
 typedef struct array_argument {
     const char *pointee, *name;

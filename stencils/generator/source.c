@@ -61,12 +61,14 @@ const char *generator_source(const generator_t *generator)
         calls_maths |= op != OP_MODULO;
         calls_special |= op >= OP_HYPOT;
         if (!generator->target.gpu)
-            text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, %s)\n", info->arity, info->function);
+            text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, sd_doubles, %s)\n", info->arity,
+                     info->function);
     }
     bool masked =
         !generator->target.gpu && (generator->target.host_arrays || strstr(code, "sd_within"));
     return arena_format(
-        generator->code.arena, "%s%s%s%s%s%s%s%s%s%s", (const char *)always,
+        generator->code.arena, "%s%s%s%s%s%s%s%s%s%s%s",
+        generator->code_has_single_lanes ? "#define SD_SINGLE_LANES\n" : "", (const char *)always,
         (const char *)(generator->target.gpu ? warp : lanes), masked ? (const char *)within : "",
         masked && strstr(code, "_staging[") ? (const char *)staging : "",
         cooperates ? (const char *)shared_memory : "", calls_maths ? (const char *)maths : "",

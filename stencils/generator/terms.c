@@ -27,13 +27,12 @@ static bool is_constant(const piece_t *piece)
 const char *term_convert(const generator_t *generator, const piece_t *piece, c_type_t type)
 {
     /* By whether it is a vector, its kind, and the kind that is wanted. */
-    static const char *const forms[2][3][3] = {
-        {{"%s", "(float)%s", "(%s != 0)"},
-         {"(double)%s", "%s", "(%s != 0)"},
-         {"sd_one_if(%s)", "(float)sd_one_if(%s)", "%s"}},
-        {{"%s", "sd_narrow(%s)", "SD_MASK(%s != 0)"},
-         {"sd_widen(%s)", "%s", "SD_MASK(sd_widen(%s) != 0)"},
-         {"sd_number(%s)", "sd_narrow(sd_number(%s))", "%s"}}};
+    static const char *const forms[2][3][3] = {{{"%s", "(float)%s", "(%s != 0)"},
+                                                {"(double)%s", "%s", "(%s != 0)"},
+                                                {"sd_one_if(%s)", "(float)sd_one_if(%s)", "%s"}},
+                                               {{"%s", "sd_narrow(%s)", "SD_MASK(%s != 0)"},
+                                                {"sd_widen(%s)", "%s", "sd_mask_of(%s != 0)"},
+                                                {"sd_number(%s)", "sd_numberf(%s)", "%s"}}};
     static const char *const spreads[] = {"sd_all(%s)", "sd_allf(%s)", "sd_all_truth(%s)"};
     const char *code;
     if (!is_constant(piece))
@@ -69,7 +68,7 @@ static void render_read(const body_t *body, piece_t *piece)
 {
     const generator_t *generator = body->generator;
     const expr_t *read = piece->expr;
-    const char *element = element_name(generator, read->symbol);
+    const char *element = value_element(generator, read->symbol, read);
     piece->type.kind = element[0] == 'f' ? AS_FLOAT : AS_DOUBLE;
     piece->code = body->loaded ? body->loaded(body, read) : NULL;
     if (piece->code)
@@ -90,7 +89,7 @@ static const char *call_code(const generator_t *generator, const piece_t *piece,
 {
     const operation_info_t *info = &operations[piece->expr->op];
     c_type_t type = piece->type;
-    if (!info->has_single || (type.vector && piece->expr->op != OP_MULTIPLY_ADD))
+    if (!info->has_single)
         type.kind = AS_DOUBLE;
     const char *arguments = term_convert(generator, operands[0], type);
     for (int n = 1; n < info->arity; n++)
@@ -163,16 +162,17 @@ static const char *select_code(const generator_t *generator, c_type_t type,
     return FORMAT("%s ? %s : %s", test, yes, no);
 }
 
-/* Masks have the width of doubles, in which floats compare as they would by themselves. */
 static const char *comparison_code(const generator_t *generator, const piece_t *piece,
                                    const piece_t *const operands[3])
 {
     operation_t op = piece->expr->op;
-    c_type_t real = {piece->expr->single && !piece->type.vector ? AS_FLOAT : AS_DOUBLE, false};
+    c_type_t real = {piece->expr->single ? AS_FLOAT : AS_DOUBLE, false};
     const char *a = operand_code(generator, operands[0], real);
     const char *b = op == OP_ISNAN ? a : operand_code(generator, operands[1], real);
-    return FORMAT(piece->type.vector ? "SD_MASK(%s %s %s)" : "%s %s %s", a,
-                  op == OP_ISNAN ? "!=" : operations[op].spelling, b);
+    const char *form = !piece->type.vector   ? "%s %s %s"
+                       : piece->expr->single ? "sd_mask_of(%s %s %s)"
+                                             : "SD_MASK(%s %s %s)";
+    return FORMAT(form, a, op == OP_ISNAN ? "!=" : operations[op].spelling, b);
 }
 
 static const char *operator_code(const body_t *body, const piece_t *piece,
@@ -219,6 +219,8 @@ piece_t term_render(const body_t *body, const expr_t *expr, const piece_t *const
         piece.code = inside_code(generator, expr, piece.type.vector);
     } else if (expr->op == OP_LOOKUP || expr->op == OP_GATHER) {
         piece.code = lookup_code(body, &piece, operands[operations[expr->op].arity - 1]);
+    } else if (expr->op == OP_TRUNCATE && operands[0]->type.kind == AS_TRUTH) {
+        piece.code = term_convert(generator, operands[0], piece.type);
     } else if (operations[expr->op].function) {
         piece.code = call_code(generator, &piece, operands);
     } else if (expr->op != OP_CONSTANT) { /* term_convert writes those */

@@ -60,6 +60,11 @@ static const char *ring_row(const generator_t *generator, int symbol, int row)
     return FORMAT("%s_row_%s%d", array_name(generator, symbol), row < 0 ? "m" : "", abs(row));
 }
 
+static const char *ring_element(const generator_t *generator, const reuse_buffer_t *buffer)
+{
+    return value_element(generator, buffer->symbol, buffer->value);
+}
+
 static const char *load_buffer(const body_t *body, const expr_t *read)
 {
     const generator_t *generator = body->generator;
@@ -68,7 +73,7 @@ static const char *load_buffer(const body_t *body, const expr_t *read)
         return FORMAT("sd_load_%s(&%s)", element_name(generator, read->symbol), staged);
     if (!is_reuse_buffer(read->symbol))
         return NULL;
-    return FORMAT("sd_load_double(&%s[i - strip%s])",
+    return FORMAT("sd_load_%s(&%s[i - strip%s])", value_element(generator, read->symbol, read),
                   ring_row(generator, read->symbol, read->offset[AXIS_J]),
                   plus(generator, read->offset[AXIS_I]));
 }
@@ -85,8 +90,9 @@ static int declare_rings(generator_t *generator, const reuse_t *reuse)
 {
     int lead = 0;
     FOR_EACH (buffer, reuse->buffers) {
-        EMIT("_Alignas(64) double %s[%d][%d] = {0};", array_name(generator, buffer->symbol),
-             reuse_rows(buffer), generator->variant.columns + 2 * ring_margin(reuse));
+        EMIT("_Alignas(64) %s %s[%d][%d] = {0};", ring_element(generator, buffer),
+             array_name(generator, buffer->symbol), reuse_rows(buffer),
+             generator->variant.columns + 2 * ring_margin(reuse));
         lead = max_int(lead, range_count(buffer->needed[AXIS_J]) - 1);
     }
     return lead;
@@ -105,8 +111,8 @@ static void fill_ring(const row_loop_t *main_loop, const reuse_buffer_t *buffer)
     EMIT("{");
     const char *value = body_values(&loop.body)[0];
     row_loop_prefetch(&loop);
-    EMIT("sd_store_double(&%s[i - strip], %s);", ring_row(generator, buffer->symbol, newest),
-         value);
+    EMIT("sd_store_%s(&%s[i - strip], %s);", ring_element(generator, buffer),
+         ring_row(generator, buffer->symbol, newest), value);
     EMIT("}");
 }
 
@@ -130,9 +136,10 @@ static void compute_buffers(generator_t *generator, const row_loop_t *main_loop,
     const reuse_t *reuse = main_loop->reuse;
     FOR_EACH (buffer, reuse->buffers) {
         for (int row = buffer->oldest[AXIS_J]; row < buffer->needed[AXIS_J].end; row++)
-            EMIT("double *const %s = &%s[(unsigned)(j - j_begin + %d) %% %d][%d];",
-                 ring_row(generator, buffer->symbol, row), array_name(generator, buffer->symbol),
-                 lead + row - buffer->oldest[AXIS_J], reuse_rows(buffer), ring_margin(reuse));
+            EMIT("%s *const %s = &%s[(unsigned)(j - j_begin + %d) %% %d][%d];",
+                 ring_element(generator, buffer), ring_row(generator, buffer->symbol, row),
+                 array_name(generator, buffer->symbol), lead + row - buffer->oldest[AXIS_J],
+                 reuse_rows(buffer), ring_margin(reuse));
         int depth = generator->code.depth;
         EMIT("if (j >= j_begin%s%s) {", plus(generator, 1 - range_count(buffer->needed[AXIS_J])),
              is_in_main_loop(main_loop, buffer) ? " && j < j_begin" : "");

@@ -98,7 +98,7 @@ void stores_plan(row_loop_t *loop)
     loop->reads =
         body_leading_reads(&loop->body, loop->prefetch_distance[AXIS_K] < 0 ? -1 : 1, false);
     loop->ways = ARENA_NEW(generator->code.arena, store_way_t, loop->body.stores.count);
-    loop->line = LINE_BYTES / sizeof(double);
+    loop->line = LINE_BYTES / type_size(generator->single_lanes ? SUNDOG_F32 : SUNDOG_F64);
     for (int n = 0; n < loop->body.stores.count; n++) {
         int field = loop->body.stores.items[n].field;
         loop->ways[n] = choose_way(loop, field);
