@@ -12,10 +12,10 @@
 #include <string.h>
 
 enum {
-    LOOK_BACK = 32,        /* nodes that a kernel may move past to reach another */
-    MOST_TRIES = 8,        /* of kernels to join, for one kernel in one round */
-    MOST_FIELDS = 96,      /* that a kernel reads; each is an argument */
-    MOST_ARRAYS = 64,      /* that the kernels of the last round load and store together */
+    LOOK_BACK = 32,   /* nodes that a kernel may move past to reach another */
+    MOST_TRIES = 8,   /* of kernels to join, for one kernel in one round */
+    MOST_FIELDS = 96, /* that a kernel reads; each is an argument */
+
     MOST_STATEMENTS = 192, /* bounds the work of fusing */
     MOST_HALO = 4          /* to which fusing may deepen halos */
 };
@@ -73,21 +73,21 @@ static double cost_of(const fuser_t *fuser, unit_t *unit)
     return unit->cost = group_cost(fuser->graph, unit->group, fuser->kept);
 }
 
-/* The temporaries that only these sweeps use, and that they need for whole columns. */
+/* The temporaries that only these sweeps use, and that pass from one to another. */
 static int count_columns(const fuser_t *fuser, const unit_t *unit)
 {
     arena_t scratch = {0};
     int_list_t written = {0}, columns = {0};
     FOR_EACH (phase, unit->group->phases) {
-        FOR_EACH (output, phase->outputs)
-            if (axes_have(fuser->graph->fields.items[output->field].axes, AXIS_K) &&
-                !is_needed(fuser, unit, output->field))
-                LIST_PUSH(&scratch, written, output->field);
         loop_nest_t nest = phase_nest(&scratch, phase, NULL);
         dag_t dag = stores_dag(&scratch, fuser->pool, &nest.stores);
         FOR_EACH (term, dag.terms)
             if (term->expr->op == OP_READ && list_find(&written, term->expr->symbol) >= 0)
                 list_include(&scratch, &columns, term->expr->symbol);
+        FOR_EACH (output, phase->outputs)
+            if (axes_have(fuser->graph->fields.items[output->field].axes, AXIS_K) &&
+                !is_needed(fuser, unit, output->field))
+                LIST_PUSH(&scratch, written, output->field);
     }
     arena_free(&scratch);
     return columns.count;
@@ -181,7 +181,8 @@ static bool may_join(const fuser_t *fuser, const unit_t *first, const unit_t *se
         return alike && accesses_share_field(a, b) &&
                !(round == ROUND_NO_REPEATS && reads_at_shift(fuser, second, &a->writes));
 
-    if (a->reads.count + a->writes.count + b->reads.count + b->writes.count > MOST_ARRAYS)
+    if (a->reads.count + a->writes.count + b->reads.count + b->writes.count >
+        device_most_arrays(&fuser->graph->target))
         return false;
 
     /* Work that is done once takes longer to compile than to run, so components keep one code. */

@@ -1,5 +1,7 @@
-/* Brings light parallel work into the sweeps beside it; see sweeps.h. */
+/* Brings parallel work into the sweeps beside it; see sweeps.h. */
 #include "graph/passes/sweeps.h"
+
+#include <stdlib.h>
 
 /* A sweep has few threads on a GPU, and few registers for its loads. Work that takes longer than
  * LIGHT_BYTES would gain little there anyway. A temporary costs a store and a load. */
@@ -178,15 +180,83 @@ void substitute_into_sweeps(sweep_run_t *run)
 
 /* ---- Moving ---- */
 
+static bool has_gone(const statement_t *statement)
+{
+    return statement->kind == STATEMENT_SWEEP && !statement->body.count;
+}
+
+/* A GPU has a thread for each column, and with fewer than this it waits for latencies. */
+static bool lacks_threads(const graph_t *graph)
+{
+    enum { FEWEST_COLUMNS = 1 << 16 };
+    const int *size = graph->program->domain.size;
+    return graph->target.gpu && (double)size[AXIS_I] * size[AXIS_J] < FEWEST_COLUMNS;
+}
+
+/* An assignment that leaves its neighbours computes again whatever it shared with them. */
+static double most_moved_bytes(const graph_t *graph)
+{
+    return lacks_threads(graph) ? TEMPORARY_BYTES / 2 : TEMPORARY_BYTES;
+}
+
+/* Whether a sweep is as good a place for any work as a parallel kernel. On a GPU, temporaries for
+ * other sweeps leave room for few threads. */
+static bool has_room(const sweep_run_t *run, int place)
+{
+    const graph_t *graph = run->graph;
+    const accesses_t *accesses = &run->accesses[place];
+    const int_list_t *lists[] = {&accesses->reads, &accesses->writes};
+    for (int n = 0; n < COUNT_OF(lists) && graph->target.gpu; n++)
+        FOR_EACH (field, *lists[n])
+            if (graph->fields.items[*field].temporary && run->users[*field].all > 1 &&
+                !run->users[*field].outside_sweeps)
+                return false;
+    return !lacks_threads(graph) && !graph->program->domain.indirect;
+}
+
+static bool may_move(sweep_run_t *run, const statement_t *statement, const statement_t *sweep)
+{
+    return statement->component == sweep->component &&
+           region_covers(sweep_columns(run->graph, sweep), statement->region);
+}
+
+/* Moves in all the assignments on one side that use the same fields, or none. */
+static bool absorb(sweep_run_t *run, int into, int step)
+{
+    statement_t sweep = run->statements.items[into];
+    accesses_t taken = {0};
+    accesses_add(&run->scratch, &taken, &run->accesses[into]);
+    int end = into + step;
+    for (; end >= 0 && end < run->statements.count; end += step) {
+        const statement_t *statement = &run->statements.items[end];
+        if (has_gone(statement))
+            continue;
+        if (statement->kind != STATEMENT_ASSIGN ||
+            !accesses_share_field(&taken, &run->accesses[end]))
+            break;
+        if (abs(end - into) > SWEEP_REACH || !may_move(run, statement, &sweep) ||
+            !sweep_take_in(run->graph, &sweep, statement, step < 0))
+            return false;
+        accesses_add(&run->scratch, &taken, &run->accesses[end]);
+    }
+    if (sweep.body.count == run->statements.items[into].body.count ||
+        group_size(run->graph, group_create(run->graph, &sweep)).terms > MOST_TERMS)
+        return false;
+    sweep_run_replace(run, into, sweep);
+    for (int n = into + step; n != end; n += step)
+        sweep_run_remove(run, n);
+    return true;
+}
+
 static bool try_moving(sweep_run_t *run, int from, int into)
 {
     const statement_t *statement = &run->statements.items[from];
     statement_t sweep = run->statements.items[into];
     bool before = from < into;
-    if (statement->kind != STATEMENT_ASSIGN || statement->component != sweep.component ||
+    if (statement->kind != STATEMENT_ASSIGN || !may_move(run, statement, &sweep) ||
         !accesses_feed(&run->accesses[min_int(from, into)], &run->accesses[max_int(from, into)]) ||
-        !region_covers(sweep_columns(run->graph, &sweep), statement->region) ||
-        !is_light(run, statement) || (before && count_heavy_inputs(run, from)) ||
+        !is_light(run, statement) || weigh(run, statement).bytes > most_moved_bytes(run->graph) ||
+        (before && count_heavy_inputs(run, from)) ||
         !sweep_take_in(run->graph, &sweep, statement, before))
         return false;
     sweep_run_replace(run, into, sweep);
@@ -194,17 +264,19 @@ static bool try_moving(sweep_run_t *run, int from, int into)
     return true;
 }
 
-void move_into_sweeps(sweep_run_t *run)
+static void move_from_side(sweep_run_t *run, int into, int step)
 {
     const statement_list_t *list = &run->statements;
-    for (int into = 0; into < list->count; into++) {
-        for (int step = -1; step <= 1 && is_live_sweep(&list->items[into]); step += 2) {
-            for (int n = into + step, left = SWEEP_REACH; n >= 0 && n < list->count && left--;
-                 n += step) {
-                bool gone = list->items[n].kind == STATEMENT_SWEEP && !list->items[n].body.count;
-                if (!gone && !try_moving(run, n, into))
-                    break;
-            }
-        }
-    }
+    if (has_room(run, into) && absorb(run, into, step))
+        return;
+    for (int n = into + step, left = SWEEP_REACH; n >= 0 && n < list->count && left--; n += step)
+        if (!has_gone(&list->items[n]) && !try_moving(run, n, into))
+            break;
+}
+
+void move_into_sweeps(sweep_run_t *run)
+{
+    for (int into = 0; into < run->statements.count; into++)
+        for (int step = -1; step <= 1 && is_live_sweep(&run->statements.items[into]); step += 2)
+            move_from_side(run, into, step);
 }

@@ -4,7 +4,8 @@
  * - A light temporary that only sweeps read is substituted into them, as a let would be.
  * - Sweeps in one direction become one. Their temporaries that then hold the same values, such as
  *   the factors of two solves with one matrix, become one too.
- * - A light assignment next to a sweep, which it feeds or is fed by, moves into it.
+ * - A light assignment next to a sweep, which it feeds or is fed by, moves into it. So do
+ *   heavy ones, where the device has threads enough, if no related one stays behind.
  *
  * Sweeps that stay apart may still share a kernel; see fuse.c. */
 #ifndef SUNDOG_GRAPH_PASSES_SWEEPS_H

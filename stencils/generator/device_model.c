@@ -9,6 +9,7 @@ typedef struct device {
     double move; /* a load from the L1 cache, a store to it, or a warp shuffle */
     int lanes;
     int streams;         /* arrays that memory serves at full speed */
+    int most_arrays;     /* that kernels which need not be fused load and store together */
     double launch_bytes; /* what memory moves while a kernel starts and ends */
     double idle_bytes;   /* for a point of a kernel's box at which it stores nothing */
 } device_t;
@@ -20,6 +21,7 @@ static const device_t GPU = {.balance = 5,
                              .move = 4,
                              .lanes = WARP,
                              .streams = 48,
+                             .most_arrays = 64,
                              .launch_bytes = 8e6,
                              .idle_bytes = 1};
 
@@ -30,6 +32,7 @@ static const device_t CPU = {.balance = 2.7,
                              .move = 1,
                              .lanes = LINE_BYTES / sizeof(double),
                              .streams = 40,
+                             .most_arrays = 24,
                              .launch_bytes = 4e5,
                              .idle_bytes = 0.1};
 
@@ -64,6 +67,11 @@ double launch_cost(const target_t *target, double points)
 {
     enum { MOST_BYTES = 32 }; /* for each point */
     return fmin(device_of(target)->launch_bytes, MOST_BYTES * points);
+}
+
+int device_most_arrays(const target_t *target)
+{
+    return device_of(target)->most_arrays;
 }
 
 int device_lanes(const target_t *target)

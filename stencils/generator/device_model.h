@@ -23,6 +23,9 @@ double launch_cost(const target_t *target, double points);
 /* The points along i that take a branch together: a CPU's vector or a GPU's warp. */
 int device_lanes(const target_t *target);
 
+/* Kernels that gain little by fusion are joined only up to so many loads and stores of arrays. */
+int device_most_arrays(const target_t *target);
+
 /* What a loop nest moves between memory and the caches at each point. */
 typedef struct memory_traffic {
     double bytes;

@@ -172,6 +172,17 @@ bool is_column(const generator_t *generator, int field)
     return list_find(&generator->kernel->columns, field) >= 0;
 }
 
+bool is_carried(const generator_t *generator, int field)
+{
+    int place = list_find(&generator->kernel->columns, field);
+    return place >= 0 && place < generator->kernel->carried;
+}
+
+int whole_column_count(const generator_t *generator)
+{
+    return generator->kernel->columns.count - generator->kernel->carried;
+}
+
 bool is_in_memory(const generator_t *generator, int field)
 {
     return field >= 0 && !is_column(generator, field) &&
@@ -182,7 +193,7 @@ const int64_t *strides_of(const generator_t *generator, int field)
 {
     if (!is_column(generator, field))
         return storage_shape(generator->storage, generator->fields, field)->stride;
-    const int64_t strides[] = {1, 0, generator->variant.columns};
+    const int64_t strides[] = {1, 0, is_carried(generator, field) ? 0 : generator->variant.columns};
     return arena_copy(generator->code.arena, strides, sizeof(strides));
 }
 
@@ -250,6 +261,8 @@ const char *grid_position(const generator_t *generator, int field, int path)
 {
     (void)path;
     axes_t axes = generator->fields[field].axes;
+    if (is_carried(generator, field))
+        return generator->target.gpu ? "0" : "column";
     if (is_column(generator, field))
         return "at_column";
     if (!axes)
@@ -264,7 +277,8 @@ void grid_declare_positions(generator_t *generator, const int_list_t *fields)
     text_t declared = {.arena = generator->code.arena};
     FOR_EACH (field, *fields) {
         const char *name = grid_position(generator, *field, 0), *entry = FORMAT("%s;", name);
-        if (!generator->fields[*field].axes || strstr(text_string(&declared), entry))
+        if (!generator->fields[*field].axes || is_carried(generator, *field) ||
+            strstr(text_string(&declared), entry))
             continue;
         text_add(&declared, "%s", entry);
         if (is_column(generator, *field))

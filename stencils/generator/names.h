@@ -45,6 +45,10 @@ int level_count(const generator_t *generator);
  * `variant.columns` columns of every level, and the variable `column` picks the current one. */
 bool is_column(const generator_t *generator, int field);
 
+/* Of a sweep's column temporaries, those that are carried keep one level, and the others all. */
+bool is_carried(const generator_t *generator, int field);
+int whole_column_count(const generator_t *generator);
+
 /* Whether it has an array as large as the kernel's points. */
 bool is_in_memory(const generator_t *generator, int field);
 

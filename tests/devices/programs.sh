@@ -12,4 +12,4 @@ check tests/language/corners.stencil --random={100,time_blocks:107,reuse:87}
 
 # Half of the blocks are on the cores, and the device has the smallest work-groups that will do.
 SUNDOG_TEST_DEVICE=hybrid SUNDOG_CPU_SHARE=0.5 POCL_MAX_WORK_GROUP_SIZE=64 \
-    check tests/language/{mesh_neighbours,points,sweep_fusion}.stencil
+    check tests/language/{carried,mesh_neighbours,points,sweep_fusion}.stencil

@@ -310,7 +310,7 @@ static launch_t sweep_function(generator_t *generator)
     cpu_open_function(generator, false);
     FOR_EACH (field, generator->kernel->columns)
         EMIT("_Alignas(64) double %s[%d * %d] = {0};", array_name(generator, *field),
-             level_count(generator), variant->columns);
+             is_carried(generator, *field) ? 1 : level_count(generator), variant->columns);
     EMIT("for (int j = b.j_begin; j < b.j_end; j++) {");
     if (generator->rows.alignment == ROWS_ALIGNED_EACH) /* no start would suit all the levels */
         EMIT("const sd_bounds b = sd_aligned_at_begin(*bounds);");

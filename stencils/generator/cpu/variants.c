@@ -20,7 +20,8 @@ static int columns_within(double bytes, double column_bytes, int least, int most
 
 static void sweep_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
-    double column_bytes = 8.0 * generator->kernel->columns.count * level_count(generator);
+    double column_bytes =
+        8.0 * (whole_column_count(generator) * level_count(generator) + generator->kernel->carried);
     int columns = columns_within(CACHED_BYTES, column_bytes, ROW_ALIGNMENT, 512);
 
     /* The levels of a host array are usually far apart, and the hardware prefetcher loses them. */

@@ -16,8 +16,7 @@ bool gpu_pairs_suit(const generator_t *generator)
 static const expr_t *pair_of(const generator_t *generator, const expr_t *read)
 {
     if (read->op != OP_READ || read->looked_up || !axes_have(read->axes, AXIS_I) ||
-        generator->fields[read->symbol].type != SUNDOG_F64 ||
-        kernel_stores(generator->kernel, read->symbol))
+        generator->fields[read->symbol].type != SUNDOG_F64)
         return NULL;
     return expr_shift(generator->pool, read, (const int[]){-(read->offset[AXIS_I] & 1), 0, 0});
 }
@@ -41,7 +40,8 @@ static void load_pairs(const body_t *body)
         if (!pair || reads_include(&loaded, pair))
             continue;
         LIST_PUSH(generator->code.arena, loaded, pair);
-        EMIT("const double2 %s_pair = sd_load_vector(double2, &%s);", read_name(generator, pair),
+        EMIT("const double2 %s_pair = sd_load_%s(double2, &%s);", read_name(generator, pair),
+             kernel_stores(generator->kernel, pair->symbol) ? "changing" : "vector",
              element_code(generator, pair, body->levels));
     }
 }

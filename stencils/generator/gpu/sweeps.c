@@ -1,6 +1,7 @@
-/* Sweeps on the GPU. A thread has a column, and keeps its temporaries in shared memory. That leaves
- * too few threads to hide the latency of memory, so the loop is software-pipelined: a thread loads
- * the next chunk of levels into registers while it computes the present one. */
+/* Sweeps on the GPU. A thread has a column. It keeps its temporaries in shared memory, or in
+ * registers if they are only carried. That may leave too few threads to hide the latency of memory,
+ * so the loop is software-pipelined: a thread loads the next chunk of levels into registers while
+ * it computes the present one. */
 #include "stencils/generator/gpu/gpu.h"
 
 enum { MOST_LEVELS = 16 }; /* in a chunk */
@@ -196,6 +197,15 @@ static void write_chunks(generator_t *generator, const chunk_t *chunk, body_t bo
     close_blocks(generator, depth);
 }
 
+/* `form` takes the name of each carried temporary, twice. */
+static void for_each_carried(generator_t *generator, const char *form)
+{
+    for (int n = 0; n < generator->kernel->carried; n++) {
+        const char *name = array_name(generator, generator->kernel->columns.items[n]);
+        EMIT(form, name, name);
+    }
+}
+
 /* The levels that no chunk holds come last; or all levels again, after an unusual division. */
 static void write_nest(generator_t *generator, const chunk_t *chunk)
 {
@@ -204,10 +214,14 @@ static void write_nest(generator_t *generator, const chunk_t *chunk)
     int end = start + chunk->direction * range_count(body.levels);
     body_t quick = body;
     quick.quick_division = chunk->count && gpu_divides(&body) && can_repeat(generator, chunk);
-    if (quick.quick_division)
+    if (quick.quick_division) {
         EMIT("unusual = false;");
+        for_each_carried(generator, "%s_at_start = %s[0];");
+    }
     if (chunk->count)
         write_chunks(generator, chunk, quick);
+    if (quick.quick_division)
+        for_each_carried(generator, "if (unusual) %s[0] = %s_at_start;");
     if (rest == end && !quick.quick_division)
         return;
     EMIT("#pragma unroll 1");
@@ -247,16 +261,21 @@ launch_t gpu_write_sweeps(generator_t *generator)
 {
     const kernel_t *kernel = generator->kernel;
     int columns = generator->variant.columns, levels = level_count(generator);
-    int doubles = kernel->columns.count * levels * columns;
+    int doubles = whole_column_count(generator) * levels * columns;
     EMIT("const int column = SD_THREAD(x), i = b.i_aligned + SD_GROUP(x) * %d + column;", columns);
     EMIT("const int j = b.j_begin + SD_GROUP(y);");
     EMIT("if (i < b.i_begin || i >= b.i_end) return;");
     EMIT("bool unusual;");
-    if (kernel->columns.count)
+    if (doubles)
         EMIT("SD_SHARED_ARRAY(shared_memory, %d);", doubles);
-    for (int n = 0; n < kernel->columns.count; n++)
-        EMIT("SD_LOCAL double *const %s = &shared_memory[%d];",
-             array_name(generator, kernel->columns.items[n]), n * levels * columns);
+    for (int n = 0; n < kernel->columns.count; n++) {
+        const char *name = array_name(generator, kernel->columns.items[n]);
+        if (n < kernel->carried)
+            EMIT("double %s[1] = {0}, %s_at_start;", name, name);
+        else
+            EMIT("SD_LOCAL double *const %s = &shared_memory[%d];", name,
+                 (n - kernel->carried) * levels * columns);
+    }
 
     chunk_t *chunks = ARENA_NEW(generator->code.arena, chunk_t, kernel->nests.count);
     for (int n = 0; n < kernel->nests.count; n++)

@@ -10,17 +10,17 @@ static void sweep_variants(arena_t *arena, const generator_t *generator, variant
 {
     /* Few threads fit beside temporaries in shared memory, and those can have many registers. Host
      * arrays are not streamed, since two warps share a sector of their unaligned rows. */
-    bool few = generator->kernel->columns.count;
-    double warp_bytes = 8.0 * WARP * generator->kernel->columns.count * level_count(generator);
+    bool few = whole_column_count(generator);
+    double warp_bytes = 8.0 * WARP * whole_column_count(generator) * level_count(generator);
     int threads = !few ? 128 : 4 * warp_bytes <= generator->target.shared_bytes ? 2 * WARP : WARP;
     LIST_PUSH(arena, *variants,
               {.rows = 1,
                .columns = threads,
                .threads = threads,
                .prefetch_distance = few && generator->target.large ? 12 : 0,
-               .window = !few                                  ? 12
-                         : generator->kernel->fields.count > 6 ? 52
-                                                               : 40,
+               .window = !few                                                                  ? 12
+                         : generator->kernel->fields.count + whole_column_count(generator) > 6 ? 52
+                                                                                               : 40,
                .streaming = generator->rows.alignment != ROWS_ALIGNED_EACH});
     ALSO(other.window = 0);
     ALSO(other.window = 24);
@@ -148,7 +148,7 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
                            .columns = WARP,
                            .threads = 128,
                            .occupancy = 2,
-                           .prefetch_distance = 2,
+                           .prefetch_distance = work.fields > 2 * MANY_FIELDS ? 0 : 2,
                            .branching = BRANCH_TO_SAVE_LOADS};
     variant_t planes = by_levels;
     planes.planes = !kernel_reduces(generator->kernel); /* whose threads differ in their tiles */
