@@ -2,12 +2,14 @@
 
 #include <math.h>
 
-/* The rows of the largest share, and those that its neighbours read. */
+/* The rows of the largest share, and those that pass between cores. A border along j costs more, as
+ * it cuts memory into pieces, and the processor prefetches past the end of each. */
 static double share_cost(box_t block, int along_j, int along_k)
 {
+    static const double BORDER_ROWS = 6, BORDER_LEVELS = 0.5;
     double rows = ceil((double)range_count(block.along[AXIS_J]) / along_j);
     double levels = ceil((double)range_count(block.along[AXIS_K]) / along_k);
-    return (rows + 2 * (along_j > 1)) * (levels + (along_k > 1));
+    return (rows + BORDER_ROWS * (along_j > 1)) * (levels + BORDER_LEVELS * (along_k > 1));
 }
 
 shares_t shares_make(const plan_t *plan, box_t block, int members, bool whole_columns)

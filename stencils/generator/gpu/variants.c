@@ -1,10 +1,12 @@
 /* Which variant of a kernel a GPU takes by default, and which others autotuning tries. */
+#include <math.h>
+
 #include "stencils/generator/gpu/march.h"
 #include "stencils/generator/mesh_column.h"
 #include "stencils/generator/workload.h"
 
 /* With fewer in a block, a kernel waits for latencies, and does best with a thread for each. */
-enum { FEWEST_POINTS = 1 << 17 };
+enum { FEWEST_POINTS = 1 << 17, FEWEST_MARCHED_POINTS = 1 << 12 };
 
 static void sweep_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
@@ -126,14 +128,21 @@ static void add_tiles(arena_t *arena, variant_list_t *variants)
     ALSO(other.streaming = !other.streaming);
 }
 
+/* Ahead of time, the size of a kernel's box means nothing. */
+static double block_points(const generator_t *generator)
+{
+    double all = (double)generator->storage->of[generator->kernel->axes].elements;
+    return generator->target.aot ? all : fmin(all, (double)region_count(generator->kernel->box));
+}
+
 static void parallel_variants(arena_t *arena, const generator_t *generator,
                               variant_list_t *variants)
 {
     workload_t work = workload_of(generator);
     estimate_t estimate = estimate_kernel(generator);
     variant_t plain = plain_variant(generator);
-    bool fills_gpu =
-        (double)generator->storage->of[generator->kernel->axes].elements >= FEWEST_POINTS;
+    double points = block_points(generator);
+    bool fills_gpu = points >= FEWEST_POINTS;
     plain.rows = fills_gpu ? work.rows : 1;
     plain.occupancy = work.cost > HEAVY_COST ? 3 : 4;
     if (generator->kernel->fields.count >= MANY_FIELDS && generator->target.large && !work.deep) {
@@ -156,7 +165,8 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
     bool heavy = work.deep && work.cost > HEAVY_COST && work.loads >= 4 * work.fields;
     bool fits = heavy && planes.planes && !generator->target.no_warps &&
                 3 * planes_find(arena, generator, &planes).reads >= 2 * work.loads;
-    bool marches = estimate.width && may_march(generator) && (fills_gpu || work.cost > HEAVY_COST);
+    bool marches = estimate.width && may_march(generator) &&
+                   (fills_gpu || (work.cost > HEAVY_COST && points >= FEWEST_MARCHED_POINTS));
     LIST_PUSH(arena, *variants,
               marches
                   ? marching_variant(*generator, estimate.width, estimate.rows, estimate.occupancy)
