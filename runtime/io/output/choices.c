@@ -216,6 +216,8 @@ static bool read_range(reader_t *reader, int axis)
             used = true;
         }
     }
+    if (!used && begin == 0 && end == 1) /* a field has that index along an axis that it lacks */
+        return true;
     text_add(&reader->words, end ? ",%c=%d:%d" : ",%c=%d:", axis_letter(axis), begin, end);
     return used || fail_call("%s has a range along %c, but no field with that axis",
                              reader->subject, axis_letter(axis));
