@@ -2,10 +2,14 @@
  * value numbering; see sweeps.h. */
 #include "graph/passes/sweeps.h"
 
-enum {
-    MOST_FIELDS = 12,     /* of a merged sweep: a GPU loads several levels of each into registers */
-    MOST_ASSIGNMENTS = 64 /* bounds the work */
-};
+enum { MOST_ASSIGNMENTS = 64 }; /* bounds the work */
+
+/* That a merged sweep reads. A GPU loads several levels of each into registers. */
+static int most_fields(const graph_t *graph)
+{
+    enum { ON_GPU = 12, ON_CPU = 24 };
+    return graph->target.gpu ? ON_GPU : ON_CPU;
+}
 
 /* ---- Equal temporaries ---- */
 
@@ -111,7 +115,7 @@ static survey_t survey_sweep(sweep_run_t *run, const statement_t *sweep)
 static bool may_merge(sweep_run_t *run, int first, int second)
 {
     const statement_t *a = &run->statements.items[first], *b = &run->statements.items[second];
-    if (!is_live_sweep(a) || a->backward != b->backward || a->component != b->component ||
+    if (!is_live_sweep(a) || a->backward != b->backward ||
         a->body.count + b->body.count > MOST_ASSIGNMENTS ||
         sweep_axes(run->graph, a) != sweep_axes(run->graph, b) ||
         !accesses_share_field(&run->accesses[first], &run->accesses[second]))
@@ -120,7 +124,8 @@ static bool may_merge(sweep_run_t *run, int first, int second)
     accesses_add(&run->scratch, &both, &run->accesses[first]);
     accesses_add(&run->scratch, &both, &run->accesses[second]);
     box_t x = sweep_columns(run->graph, a), y = sweep_columns(run->graph, b);
-    return both.reads.count <= MOST_FIELDS && region_covers(x, y) && region_covers(y, x);
+    return both.reads.count <= most_fields(run->graph) && region_covers(x, y) &&
+           region_covers(y, x);
 }
 
 static bool try_merging(sweep_run_t *run, int first, int second)
@@ -139,11 +144,12 @@ static bool try_merging(sweep_run_t *run, int first, int second)
     if (!sweep_same_in_parts(graph, &merged, parts))
         return false;
 
-    /* A recurrence that is shared saves about what a temporary in memory costs. */
+    /* A recurrence that is shared saves about what a temporary in memory costs, but only once. */
     survey_t survey = survey_sweep(run, &merged);
-    if (survey.terms > MOST_TERMS || (survey.columns > column_room(graph) + survey.shared &&
-                                      survey.columns > survey_sweep(run, a).columns &&
-                                      survey.columns > survey_sweep(run, b).columns))
+    int room = column_room(graph) + (a->component == b->component ? survey.shared : 0);
+    if (survey.terms > MOST_TERMS ||
+        (survey.columns > room && survey.columns > survey_sweep(run, a).columns &&
+         survey.columns > survey_sweep(run, b).columns))
         return false;
     sweep_run_replace(run, first, merged);
     sweep_run_remove(run, second);
@@ -151,14 +157,57 @@ static bool try_merging(sweep_run_t *run, int first, int second)
     return true;
 }
 
+/* Merges a sweep into an earlier one of that component. */
+static bool merge_earlier(sweep_run_t *run, int second, int component)
+{
+    for (int first = second - 1; first >= max_int(second - SWEEP_REACH, 0); first--) {
+        if (run->statements.items[first].component == component && may_merge(run, first, second) &&
+            try_merging(run, first, second))
+            return true;
+        if (accesses_conflict(&run->accesses[first], &run->accesses[second]))
+            break;
+    }
+    return false;
+}
+
+/* ---- Batches of components ---- */
+
+/* What is left of a component, from `place` on, now belongs to the batch that it has joined. */
+static void relabel(sweep_run_t *run, int place, int component, int batch)
+{
+    for (int n = place; n < run->statements.count; n++) {
+        statement_t *statement = &run->statements.items[n];
+        if (sweep_has_gone(statement))
+            continue;
+        if (statement->component != component ||
+            (statement->kind == STATEMENT_ASSIGN &&
+             run->graph->fields.items[statement->target].packs))
+            break;
+        statement->component = batch;
+    }
+}
+
+/* Unroll and jam: while there is room, the first sweep of a component joins that of the one before.
+ * They then load what they share once, and compute what follows from it once. */
+static void batch_components(sweep_run_t *run)
+{
+    int batch = 0;
+    for (int n = 0; n < run->statements.count; n++) {
+        int component = run->statements.items[n].component;
+        if (!component || !is_live_sweep(&run->statements.items[n]))
+            continue;
+        if (batch && merge_earlier(run, n, batch))
+            relabel(run, n, component, batch);
+        else
+            batch = component;
+    }
+}
+
 void merge_sweeps(sweep_run_t *run)
 {
-    for (int second = 0; second < run->statements.count; second++) {
-        int limit = max_int(second - SWEEP_REACH, 0);
-        for (int first = second - 1;
-             first >= limit && is_live_sweep(&run->statements.items[second]); first--)
-            if ((may_merge(run, first, second) && try_merging(run, first, second)) ||
-                accesses_conflict(&run->accesses[first], &run->accesses[second]))
-                break;
-    }
+    for (int n = 0; n < run->statements.count; n++)
+        if (is_live_sweep(&run->statements.items[n]))
+            merge_earlier(run, n, run->statements.items[n].component);
+    if (run->graph->target.fusion >= 0)
+        batch_components(run);
 }

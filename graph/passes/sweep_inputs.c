@@ -180,11 +180,6 @@ void substitute_into_sweeps(sweep_run_t *run)
 
 /* ---- Moving ---- */
 
-static bool has_gone(const statement_t *statement)
-{
-    return statement->kind == STATEMENT_SWEEP && !statement->body.count;
-}
-
 /* A GPU has a thread for each column, and with fewer than this it waits for latencies. */
 static bool lacks_threads(const graph_t *graph)
 {
@@ -229,7 +224,7 @@ static bool absorb(sweep_run_t *run, int into, int step)
     int end = into + step;
     for (; end >= 0 && end < run->statements.count; end += step) {
         const statement_t *statement = &run->statements.items[end];
-        if (has_gone(statement))
+        if (sweep_has_gone(statement))
             continue;
         if (statement->kind != STATEMENT_ASSIGN ||
             !accesses_share_field(&taken, &run->accesses[end]))
@@ -270,7 +265,7 @@ static void move_from_side(sweep_run_t *run, int into, int step)
     if (has_room(run, into) && absorb(run, into, step))
         return;
     for (int n = into + step, left = SWEEP_REACH; n >= 0 && n < list->count && left--; n += step)
-        if (!has_gone(&list->items[n]) && !try_moving(run, n, into))
+        if (!sweep_has_gone(&list->items[n]) && !try_moving(run, n, into))
             break;
 }
 

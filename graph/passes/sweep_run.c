@@ -62,7 +62,7 @@ static statement_list_t fuse_in_run(graph_t *graph, statement_list_t statements,
     move_into_sweeps(&run);
     statements.count = 0;
     FOR_EACH (statement, run.statements)
-        if (statement->kind != STATEMENT_SWEEP || statement->body.count)
+        if (!sweep_has_gone(statement))
             statements.items[statements.count++] = *statement;
     arena_free(&run.scratch);
     return statements;

@@ -3,7 +3,8 @@
  *
  * - A light temporary that only sweeps read is substituted into them, as a let would be.
  * - Sweeps in one direction become one. Their temporaries that then hold the same values, such as
- *   the factors of two solves with one matrix, become one too.
+ *   the factors of two solves with one matrix, become one too. So do the sweeps of a few
+ *   components of a field array.
  * - A light assignment next to a sweep, which it feeds or is fed by, moves into it. So do
  *   heavy ones, where the device has threads enough, if no related one stays behind.
  *
@@ -44,6 +45,11 @@ typedef struct sweep_run {
 static inline bool is_live_sweep(const statement_t *statement)
 {
     return statement->kind == STATEMENT_SWEEP && statement->body.count;
+}
+
+static inline bool sweep_has_gone(const statement_t *statement)
+{
+    return statement->kind == STATEMENT_SWEEP && !statement->body.count;
 }
 
 void sweep_run_replace(sweep_run_t *run, int place, statement_t statement);

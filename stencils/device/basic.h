@@ -116,23 +116,23 @@ SD_FUNCTION double sd_random(double state, double counter)
     return sd_from_bits(sd_bits(1.0) | hash >> 12) - 1.0;
 }
 
+/* Of a rest that may have either sign. */
+SD_FUNCTION double sd_mod_from_rest(double rest, double divisor)
+{
+    double moved = rest + divisor;
+    return sd_copysign((rest != 0) & ((rest < 0) != (divisor < 0)) ? moved : rest, divisor);
+}
+
 /* The remainder with the divisor's sign, as Python's %. NaN for a zero divisor. */
 SD_FUNCTION double sd_mod(double x, double divisor)
 {
-    double size = sd_abs(divisor);
     double quotient = sd_floor(x / divisor);
-    double rest;
-    if (sd_abs(quotient) < 0x1p52 && size < SD_INFINITY) {
+    if (sd_abs(quotient) < 0x1p52 && sd_abs(divisor) < SD_INFINITY) {
         /* Much quicker than fmod. A quotient that was rounded up to a whole number leaves an exact
          * rest of the wrong sign, as fmod does. */
-        rest = sd_fma(-quotient, divisor, x);
-    } else {
-        rest = SD_EXACT(fmod)(x, divisor);
+        return sd_mod_from_rest(sd_fma(-quotient, divisor, x), divisor);
     }
-    if (rest != 0 && (rest < 0) != (divisor < 0)) {
-        rest += divisor;
-    }
-    return sd_copysign(rest, divisor);
+    return sd_mod_from_rest(SD_EXACT(fmod)(x, divisor), divisor);
 }
 
 /* The value that a store to i32 keeps: toward zero, saturating, 0 for NaN, and never -0. */

@@ -305,5 +305,24 @@ SD_LANEWISE1(SD_FUNCTION, sd_doubles, sd_truncate)
 SD_LANEWISE1(SD_FUNCTION, sd_doubles, sd_round)
 SD_LANEWISE2(SD_FUNCTION, sd_doubles, sd_sign)
 SD_LANEWISE2(SD_FUNCTION, sd_doubles, sd_random)
+SD_LANEWISE2(SD_FUNCTION, sd_doubles, sd_mod_from_rest)
+
+SD_ROUTINE sd_doubles sd_mod_by_lane(sd_doubles x, sd_doubles divisor)
+{
+    for (int lane = 0; lane < SD_LANES; lane++)
+        x[lane] = sd_mod(x[lane], divisor[lane]);
+    return x;
+}
+
+/* As sd_mod, whose call of fmod keeps the compiler from vectorising it. */
+SD_FUNCTION sd_doubles sd_mod_lanes(sd_doubles x, sd_doubles divisor)
+{
+    const sd_doubles quotient = sd_floor_lanes(x / divisor);
+    const sd_mask quick =
+        SD_MASK(sd_abs_lanes(quotient) < 0x1p52) & SD_MASK(sd_abs_lanes(divisor) < SD_INFINITY);
+    if (__builtin_expect(sd_any(~quick), 0))
+        return sd_mod_by_lane(x, divisor);
+    return sd_mod_from_rest_lanes(sd_fma_lanes(-quotient, divisor, x), divisor);
+}
 
 #endif

@@ -50,14 +50,24 @@ double device_balance(const target_t *target)
     return ldexp(cached ? balance / CACHE_SPEED : balance, target->fusion);
 }
 
+/* Dividing by a power of two is a multiplication. */
+static double division_price(const target_t *target, const expr_t *operation)
+{
+    const expr_t *divisor = operation->operands[1];
+    bool exact = divisor->op == OP_CONSTANT && fabs(frexp(divisor->value, &(int){0})) == 0.5;
+    return exact ? 1 : device_of(target)->division;
+}
+
 double operation_price(const target_t *target, const expr_t *operation)
 {
+    enum { REST_OF_MODULO = 8 };
     const operation_info_t *info = &operations[operation->op];
     if (!operation->axes || operation->op == OP_READ)
         return 0;
-    double price = operation->op == OP_DIVIDE ? device_of(target)->division
-                   : operation->op == OP_SQRT ? device_of(target)->square_root
-                                              : info->cost;
+    double price = operation->op == OP_DIVIDE   ? division_price(target, operation)
+                   : operation->op == OP_MODULO ? division_price(target, operation) + REST_OF_MODULO
+                   : operation->op == OP_SQRT   ? device_of(target)->square_root
+                                                : info->cost;
     return operation->single && (!info->function || info->has_single) ? price / 2 : price;
 }
 

@@ -56,9 +56,9 @@ const char *generator_source(const generator_t *generator)
     bool cooperates = strstr(code, "sd_copy_in(") || strstr(code, "sd_enter(");
     for (int op = 0; op < OP_COUNT; op++) {
         const operation_info_t *info = &operations[op];
-        if ((op != OP_MODULO && op != OP_POWER && op < OP_EXP) || !strstr(code, info->function))
+        if ((op != OP_POWER && op < OP_EXP) || !strstr(code, info->function))
             continue;
-        calls_maths |= op != OP_MODULO;
+        calls_maths = true;
         calls_special |= op >= OP_HYPOT;
         if (!generator->target.gpu)
             text_add(&lanewise, "SD_LANEWISE%d(SD_ROUTINE, sd_doubles, %s)\n", info->arity,
