@@ -63,6 +63,23 @@ static const expr_t *output_at(inliner_t *inliner, const expr_t *value, expr_t r
     return result;
 }
 
+/* Whether the output copies a field whose halo has the same constants as its own. */
+static bool copies_with_halo(const graph_t *graph, const output_t *output)
+{
+    const expr_t *value = output->value;
+    if (value->op != OP_READ || expr_is_shifted(value))
+        return false;
+    const field_t *copy = &graph->fields.items[output->field],
+                  *source = &graph->fields.items[value->symbol];
+    bool same =
+        copy->type == source->type && copy->axes == source->axes && field_same_rules(copy, source);
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        for (int side = SIDE_LOW; side <= SIDE_HIGH; side++)
+            same &= copy->rules[axis][side].kind == RULE_CONSTANT ||
+                    copy->rules[axis][side].kind == RULE_NONE;
+    return same;
+}
+
 static const expr_t *inline_read(const expr_t *read, void *data)
 {
     inliner_t *inliner = data;
@@ -88,7 +105,8 @@ static const expr_t *inline_read(const expr_t *read, void *data)
         return read->fixed_level ? expr_select(pool, present, output->value, read) : read;
     }
 
-    return output_at(inliner, output->value, *read, AXIS_I);
+    return output_at(inliner, output->value, *read,
+                     copies_with_halo(inliner->graph, output) ? AXIS_K : AXIS_I);
 }
 
 static const expr_t *inline_outputs(inliner_t *inliner, const expr_t *value)
