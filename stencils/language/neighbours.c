@@ -156,7 +156,17 @@ const expr_t *neighbours_store(checker_t *checker, location_t at, const expr_t *
     return where_exists(checker, path, slots, value, expr_constant(checker->pool, 0));
 }
 
-/* As in sum(h, cells_of_cell), which looks like a sum of the neighbours. */
+/* Whether a value is a product or a quotient with this read above the line. */
+static bool has_factor(const expr_t *value, const expr_t *read)
+{
+    for (; value->op == OP_MULTIPLY || value->op == OP_DIVIDE; value = value->operands[0])
+        if (value->op == OP_MULTIPLY && value->operands[1] == read)
+            return true;
+    return value == read;
+}
+
+/* As in sum(h, cells_of_cell) or sum(w * h, cells_of_cell), which look like sums of the neighbours.
+ * Weights may well be divided by an element's own area. */
 static void check_own_values(checker_t *checker, const ast_t *node, const expr_t *value, int axis)
 {
     const neighbourhood_t *around = axis_neighbourhood(checker, axis);
@@ -166,21 +176,17 @@ static void check_own_values(checker_t *checker, const ast_t *node, const expr_t
         if (axes_have((*leaf)->axes, axis) && (*leaf)->path)
             return;
         if ((*leaf)->op == OP_READ && axes_location((*leaf)->axes) == (int)around->to &&
-            !((*leaf)->axes & neighbourhood_axes(checker)))
+            !((*leaf)->axes & neighbourhood_axes(checker)) &&
+            (!axes_have(value->axes, axis) || has_factor(value, *leaf)))
             own = *leaf;
     }
-    if (own && !axes_have(value->axes, axis) && node->items.count == 2)
-        refuse(checker, node->items.items[1]->at,
-               "this reads no neighbour, but only each element's own '%s'. For the neighbours' "
-               "values, add the subscript [%s]; to count the neighbours, write sum(1, %s)",
-               use_site_of(checker, own)->name->name, around->name, around->name);
-    if (own)
-        checker_warn(
-            checker, node->items.items[1],
-            checker_format(checker,
-                           "this reads no neighbour, but only each element's own '%s'. For the "
-                           "neighbours' values, add the subscript [%s]",
-                           use_site_of(checker, own)->name->name, around->name));
+    if (!own)
+        return;
+    refuse(checker, node->items.items[1]->at,
+           "this reads no neighbour, but only each element's own '%s'. For the neighbours' values, "
+           "add the subscript [%s]. If its own is meant, take it out, as in %s * sum(1, %s)",
+           use_site_of(checker, own)->name->name, around->name,
+           use_site_of(checker, own)->name->name, around->name);
 }
 
 const expr_t *neighbours_reduce(checker_t *checker, const ast_t *node, const expr_t *value,
