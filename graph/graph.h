@@ -85,8 +85,9 @@ typedef struct graph {
     LIST(scalar_t) scalars; /* the program's, and then those of the passes */
     LIST(column_scalar_t) column_scalars;
     node_list_t sections[GRAPH_SECTION_COUNT];
-    int time_block_steps;   /* that SECTION_TIME_BLOCK stands for, or 0 */
-    bool time_block_skips;  /* it omits stores that the next step overwrites, so one must follow */
+    int time_block_steps;  /* that SECTION_TIME_BLOCK stands for, or 0 */
+    bool time_block_skips; /* it omits stores that the next step overwrites, so one must follow */
+    const node_t *time_block_test; /* NULL; or an `if` around it, unless which steps run singly */
     int repeat_block_turns; /* the most that a time block of a `repeat` in the step has, or 0 */
     int tables;        /* on a mesh, the field of a block's tables; see stencils/generator/mesh.h */
     node_list_t nodes; /* all of them, in the order of the text, each before those within it */
