@@ -100,16 +100,20 @@ static void *find(void *library, const char *name, int shared_bytes, const int_l
     return kernel;
 }
 
-static bool launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments,
-                   int count, void *stream)
+static void **list_values(const gpu_launch_t *launch, void **values)
 {
-    void *values[count];
-    for (int n = 0; n < count; n++)
-        values[n] = (void *)arguments[n].value;
-    const unsigned *grid = shape->grid, *threads = shape->threads;
-    return driver_did(driver.cuLaunchKernel(kernel, grid[0], grid[1], grid[2], threads[0],
-                                            threads[1], threads[2], shape->shared_bytes, stream,
-                                            values, NULL),
+    for (int n = 0; n < launch->count; n++)
+        values[n] = (void *)launch->arguments[n].value;
+    return values;
+}
+
+static bool launch(const gpu_launch_t *launch, void *stream)
+{
+    void *values[launch->count];
+    const unsigned *grid = launch->shape.grid, *threads = launch->shape.threads;
+    return driver_did(driver.cuLaunchKernel(launch->kernel, grid[0], grid[1], grid[2], threads[0],
+                                            threads[1], threads[2], launch->shape.shared_bytes,
+                                            stream, list_values(launch, values), NULL),
                       "launch a kernel");
 }
 
@@ -126,8 +130,6 @@ static bool finish(void *stream)
 static bool add_to_graph(CUgraph graph, const gpu_launch_t *launch, CUgraphNode *last)
 {
     void *values[launch->count];
-    for (int n = 0; n < launch->count; n++)
-        values[n] = (void *)launch->arguments[n].value;
     const gpu_shape_t *shape = &launch->shape;
     CUDA_KERNEL_NODE_PARAMS node = {.gridDimX = shape->grid[0],
                                     .gridDimY = shape->grid[1],
@@ -136,7 +138,7 @@ static bool add_to_graph(CUgraph graph, const gpu_launch_t *launch, CUgraphNode 
                                     .blockDimY = shape->threads[1],
                                     .blockDimZ = shape->threads[2],
                                     .sharedMemBytes = shape->shared_bytes,
-                                    .kernelParams = values,
+                                    .kernelParams = list_values(launch, values),
                                     .kern = launch->kernel};
     CUgraphNode before = *last;
     return driver.cuGraphAddKernelNode_v2(last, graph, before ? &before : NULL, before != NULL,

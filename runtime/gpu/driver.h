@@ -16,8 +16,7 @@ typedef struct gpu_driver {
     void *(*load)(const char *path, const int_list_t *devices);
     void (*unload)(void *library);
     void *(*find)(void *library, const char *name, int shared_bytes, const int_list_t *devices);
-    bool (*launch)(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments,
-                   int count, void *stream);
+    bool (*launch)(const gpu_launch_t *launch, void *stream);
     bool (*zero)(void *memory, size_t bytes, void *stream);
     bool (*wait)(void *stream);
 

@@ -40,9 +40,9 @@ void *gpu_find(void *library, const char *name, int shared_bytes)
 bool gpu_launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments, int count,
                 void *stream)
 {
-    return open_queue ? launch_queue_add(open_queue,
-                                         &(gpu_launch_t){kernel, *shape, arguments, count}, stream)
-                      : driver->launch(kernel, shape, arguments, count, stream);
+    const gpu_launch_t launch = {kernel, *shape, arguments, count};
+    return open_queue ? launch_queue_add(open_queue, &launch, stream)
+                      : driver->launch(&launch, stream);
 }
 
 static bool flush(void *stream)

@@ -66,11 +66,8 @@ bool launch_queue_flush(launch_queue_t *queue, void *stream)
 {
     void *graph = queue->count == GPU_GROUP_LENGTH ? find_graph(queue) : NULL;
     bool well = !graph || queue->driver->replay(graph, stream);
-    for (int n = 0; n < queue->count && well && !graph; n++) {
-        const gpu_launch_t *launch = &queue->launches[n];
-        well = queue->driver->launch(launch->kernel, &launch->shape, launch->arguments,
-                                     launch->count, stream);
-    }
+    for (int n = 0; n < queue->count && well && !graph; n++)
+        well = queue->driver->launch(&queue->launches[n], stream);
     queue->count = queue->argument_count = 0;
     queue->byte_count = 0;
     return well;
@@ -94,9 +91,7 @@ bool launch_queue_add(launch_queue_t *queue, const gpu_launch_t *launch, void *s
         bytes += argument_bytes(&launch->arguments[n]);
     if (queue->byte_count + bytes > GROUP_BYTES ||
         queue->argument_count + launch->count > GROUP_ARGUMENTS)
-        return launch_queue_flush(queue, stream) &&
-               queue->driver->launch(launch->kernel, &launch->shape, launch->arguments,
-                                     launch->count, stream);
+        return launch_queue_flush(queue, stream) && queue->driver->launch(launch, stream);
     gpu_launch_t *own = &queue->launches[queue->count++];
     *own = *launch;
     own->arguments = &queue->arguments[queue->argument_count];

@@ -129,13 +129,14 @@ static cl_int set_argument(cl_kernel kernel, cl_uint *place, gpu_argument_t argu
                                 : status;
 }
 
-static bool launch(void *set, const gpu_shape_t *shape, const gpu_argument_t *arguments, int count,
-                   void *queue)
+static bool launch(const gpu_launch_t *launch, void *queue)
 {
-    cl_kernel kernel = kernel_for(set, queue);
+    const gpu_shape_t *shape = &launch->shape;
+    cl_kernel kernel = kernel_for(launch->kernel, queue);
     cl_uint place = 0;
-    for (int n = 0; n < count; n++)
-        if (!opencl_did(set_argument(kernel, &place, arguments[n]), "give a kernel its arguments"))
+    for (int n = 0; n < launch->count; n++)
+        if (!opencl_did(set_argument(kernel, &place, launch->arguments[n]),
+                        "give a kernel its arguments"))
             return false;
     size_t threads[3], all[3];
     for (int axis = 0; axis < 3; axis++) {

@@ -202,6 +202,9 @@ read_list_t body_wanted_reads(const body_t *body, const expr_t *guard, int direc
     both.stores = guard ? guard_as_store(arena, guard) : (store_list_t){0};
     FOR_EACH (store, body->stores)
         LIST_PUSH(arena, both.stores, *store);
+    /* A guard has taken the rare work away, so the branches that are left are mostly taken. */
+    if (guard && both.branching == BRANCH_TO_SAVE_WORK)
+        both.branching = BRANCH_TO_SAVE_LOADS;
     return body_leading_reads(&both, direction, true);
 }
 

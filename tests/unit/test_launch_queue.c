@@ -20,11 +20,10 @@ static int value_of(const gpu_argument_t *argument)
     return value;
 }
 
-static bool launch(void *kernel, const gpu_shape_t *shape, const gpu_argument_t *arguments,
-                   int count, void *stream)
+static bool launch(const gpu_launch_t *launch, void *stream)
 {
-    (void)kernel, (void)shape, (void)count, (void)stream;
-    ran.values[ran.count++] = value_of(arguments);
+    (void)stream;
+    ran.values[ran.count++] = value_of(launch->arguments);
     ran.direct++;
     return true;
 }
