@@ -243,6 +243,19 @@ static bool submit_once(tasks_t *tasks, int section, int64_t step)
     return well;
 }
 
+/* A time block leaves out the rare branches of its steps, and so fits only where none is taken. */
+static bool time_block_fits(tasks_t *tasks, int64_t step, int64_t end)
+{
+    const graph_t *graph = tasks->plan.graph;
+    if (!graph->time_block_steps || end - step < graph->time_block_steps + graph->time_block_skips)
+        return false;
+    if (!graph->time_block_test)
+        return true;
+    scalars_set(&tasks->base, SCALAR_STEP_NUMBER, (double)step);
+    scalars_wait(tasks, graph->time_block_test);
+    return scalars_evaluate(tasks, graph->time_block_test) != 0;
+}
+
 /* Submits a time block, or else a step, and moves `*step` past it. */
 static bool submit_pass(tasks_t *tasks, int64_t *step, int64_t end)
 {
@@ -251,11 +264,11 @@ static bool submit_pass(tasks_t *tasks, int64_t *step, int64_t end)
         return false;
     tasks->prepared = true;
     const graph_t *graph = tasks->plan.graph;
-    bool as_block = graph->time_block_steps &&
-                    end - *step >= graph->time_block_steps + graph->time_block_skips;
+    bool as_block = time_block_fits(tasks, *step, end);
     bool well = submit_once(tasks, as_block ? SECTION_TIME_BLOCK : SECTION_STEP, *step);
     balance_step(tasks);
-    *step = !graph->sections[SECTION_STEP].count ? end : *step + (as_block ? graph->time_block_steps : 1);
+    *step = !graph->sections[SECTION_STEP].count ? end
+                                                 : *step + (as_block ? graph->time_block_steps : 1);
     return well;
 }
 
