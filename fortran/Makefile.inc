@@ -2,25 +2,29 @@
 
 fortran_parts = \
 	fortran/sundog_base.f90 \
+	fortran/sundog_calls.F90 \
 	fortran/sundog_contexts.f90 \
 	fortran/sundog_hosts.F90 \
+	fortran/sundog_layouts.F90 \
 	fortran/sundog_meshes.f90 \
 	fortran/sundog_programs.f90 \
 	fortran/sundog_runs.f90 \
 	fortran/sundog_stages.F90
-fortran_includes = $(fortran_parts) fortran/views.inc fortran/wrap.inc
+fortran_includes = $(fortran_parts) \
+	fortran/call_arguments.inc fortran/describe.inc fortran/views.inc fortran/wrap.inc
 fortran_modules = sundog.mod $(addsuffix .mod,$(basename $(notdir $(fortran_parts))))
 EXTRA_DIST += $(fortran_includes) examples/host_model.f90 tests/install/fortran.f90
-command_tests += tests/command/fortran_gpu.sh
+command_tests += tests/command/fortran_calls.sh tests/command/fortran_gpu.sh
 install_tests += tests/install/fortran.sh
 
 if HAVE_FORTRAN
 lib_LTLIBRARIES += libsundog_fortran.la
-libsundog_fortran_la_SOURCES = fortran/options.c fortran/sundog.F90
-libsundog_fortran_la_CPPFLAGS = -I$(top_srcdir)/include
+libsundog_fortran_la_SOURCES = fortran/call_elements.c fortran/call_record.c fortran/call_record.h \
+	fortran/options.c fortran/sundog.F90
+libsundog_fortran_la_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include
 libsundog_fortran_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 libsundog_fortran_la_LDFLAGS = $(libsundog_la_LDFLAGS)
-libsundog_fortran_la_LIBADD = libsundog.la
+libsundog_fortran_la_LIBADD = libsundog.la -lm
 AM_FCFLAGS = $(FORTRAN_WARNINGS)
 
 ## Automake would take a rule that names the object for its whole recipe.
@@ -33,6 +37,14 @@ nodist_fortran_DATA = $(fortran_modules)
 $(fortran_modules): $(fortran_object) ;
 CLEANFILES += $(fortran_modules)
 nodist_pkgconfig_DATA += packaging/sundog-fortran.pc
+
+check_PROGRAMS += tests/api/fortran_calls
+tests_api_fortran_calls_SOURCES = tests/api/fortran_calls.f90
+tests_api_fortran_calls_FCFLAGS = $(AM_FCFLAGS) $(OPENMP_CFLAGS) -ffp-contract=off
+tests_api_fortran_calls_LDADD = libsundog_fortran.la libsundog.la
+fortran_calls_object = tests/api/fortran_calls-fortran_calls.$(OBJEXT)
+$(fortran_calls_object): $(fortran_object)
+CLEANFILES += translated.mod
 
 if HAVE_CUDA
 check_PROGRAMS += tests/api/fortran_gpu

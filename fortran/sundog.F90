@@ -1,6 +1,8 @@
 ! Sundog's Fortran interface; docs/fortran.md is the guide. Its parts are compiled together, each
 ! after those that it uses, and only what the last module lists is public.
 #include "sundog_base.f90"
+#include "sundog_layouts.F90"
+#include "sundog_calls.F90"
 #include "sundog_stages.F90"
 #include "sundog_hosts.F90"
 #include "sundog_meshes.f90"
@@ -22,6 +24,7 @@ module sundog
         sundog_allow_other_units, sundog_allow_lost_input, sundog_allow_unchecked_stages, sundog_allow_gaps
     use sundog_stages, only: sundog_access, sundog_block, sundog_column, &
         sundog_block_stage, sundog_column_stage
+    use sundog_calls, only: sundog_call
     use sundog_hosts, only: sundog_host
     use sundog_meshes, only: sundog_mesh, sundog_cells, sundog_edges, sundog_vertices
     use sundog_programs, only: sundog_program

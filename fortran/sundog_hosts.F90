@@ -2,6 +2,7 @@
 module sundog_hosts
     use, intrinsic :: iso_c_binding
     use sundog_base
+    use sundog_layouts
     implicit none
     private
     public :: describe_host, sundog_program_field_shape, sundog_program_field_placement
@@ -18,6 +19,7 @@ module sundog_hosts
         character(128, c_char) :: field
         type(c_host_array) :: array
         logical :: after_given
+        logical :: is_past_end = .false. ! it stands for the first component that the array lacks
     end type
 
     type, public :: sundog_host
@@ -25,11 +27,8 @@ module sundog_hosts
         type(c_ptr) :: stream = c_null_ptr
         type(named_array), allocatable, private :: arrays(:)
     contains
-        procedure, private :: wrap_1_f64, wrap_2_f64, wrap_3_f64
-        procedure, private :: wrap_1_f32, wrap_2_f32, wrap_3_f32
-        procedure, private :: wrap_1_i32, wrap_2_i32, wrap_3_i32
-        generic :: wrap => wrap_1_f64, wrap_2_f64, wrap_3_f64, wrap_1_f32, wrap_2_f32, wrap_3_f32, &
-            wrap_1_i32, wrap_2_i32, wrap_3_i32
+        procedure, private :: wrap_f64, wrap_f32, wrap_i32, wrap_logical
+        generic :: wrap => wrap_f64, wrap_f32, wrap_i32, wrap_logical
     end type
 
     abstract interface
@@ -44,19 +43,26 @@ module sundog_hosts
 
 contains
 
-    ! The descriptions point into `host` for their names.
+    ! The descriptions point into `host` for their names. If a field has more components than its array,
+    ! the first of those is described without data, for the run to refuse.
     subroutine describe_host(host, program, arrays)
         type(sundog_host), intent(in), target, optional :: host
         type(c_ptr), intent(in) :: program
         type(c_host_array), allocatable, intent(out) :: arrays(:)
-        integer :: n
+        logical, allocatable :: kept(:)
+        integer :: n, points(3)
         arrays = [c_host_array ::]
         if (.not. present(host)) return
         if (allocated(host%arrays)) arrays = host%arrays%array
+        allocate (kept(size(arrays)), source=.true.)
         do n = 1, size(arrays)
-            arrays(n)%field = c_loc(host%arrays(n)%field)
-            if (.not. host%arrays(n)%after_given) call allow_for_faces(host, program, host%arrays(n)%field, arrays(n))
+            associate (named => host%arrays(n))
+                arrays(n)%field = c_loc(host%arrays(n)%field)
+                if (named%is_past_end) kept(n) = sundog_program_field_shape(program, named%field, points) == sundog_ok
+                if (.not. named%after_given) call allow_for_faces(host, program, named%field, arrays(n))
+            end associate
         end do
+        arrays = pack(arrays, kept)
     end subroutine
 
     ! An array may have the faces on both sides of all the rank's cells. Unless the last of those is the
@@ -80,23 +86,18 @@ contains
             array%after = array%after + 1
     end subroutine
 
-    integer function check_exists(field, exists) result(status)
-        character(*), intent(in) :: field
-        logical, intent(in) :: exists
-        status = sundog_ok
-        if (.not. exists) status = refusal("the array of '" // trim(field) // "' is not allocated")
-    end function
-
-    ! Each dimension's axis, or 0 for all if the letters make no order. Blocks take the place of j.
+    ! Each dimension's axis, or 0 for all if the letters make no order. Blocks take the place of j, and
+    ! extra dimensions are the axes from 4 on.
     pure function axes_of(order, rank) result(axes)
         character(*), intent(in) :: order
         integer, intent(in) :: rank
         integer :: axes(rank), n
         axes = 0
         if (len_trim(order) /= rank) return
-        axes = [(index(merge("ibk", "ijk", index(order, "b") > 0), order(n:n)), n=1, rank)]
+        axes = [(index(merge("ibk123", "ijk123", index(order, "b") > 0), order(n:n)), n=1, rank)]
         if (any([(count(axes == axes(n)) > 1, n=1, rank)]) .or. any(axes == 0)) axes = 0
         if (index(order, "b") > 0 .and. index(order, "i") == 0) axes = 0
+        if (maxval(axes) > 3 + count(axes > 3)) axes = 0
     end function
 
     ! The rank's points have their global indices, if the bounds lie evenly around those, with perhaps
@@ -121,69 +122,100 @@ contains
         end if
     end function
 
-    integer function add_array(self, field, type, addresses, lower, extents, order, before, after, &
-            on_gpu) result(status)
+    ! Such as "q[2,0]", for indices from 0.
+    function component_name(field, indices) result(name)
+        character(*), intent(in) :: field
+        integer, intent(in) :: indices(:)
+        character(128, c_char) :: name
+        character(40) :: list
+        list = ""
+        if (size(indices) > 0) write (list, "('[', i0, *(:, ',', i0))") indices
+        if (size(indices) > 0) list = trim(list) // "]"
+        name = to_c(field(:min(len_trim(field), len(name) - len_trim(list) - 1)) // list)
+    end function
+
+    ! Adds `first` for each index of the extra dimensions, which have these sizes and strides in bytes.
+    subroutine add_components(self, field, first, sizes, strides)
         type(sundog_host), intent(inout) :: self
         character(*), intent(in) :: field
-        integer, intent(in) :: type, lower(:), extents(:)
-        type(c_ptr), intent(in) :: addresses(0:)
+        type(named_array), intent(in) :: first
+        integer, intent(in) :: sizes(:)
+        integer(c_intptr_t), intent(in) :: strides(:)
+        type(named_array), allocatable :: added(:)
+        integer :: indices(size(sizes)), n, d
+        allocate (added(product(sizes) + size(sizes)), source=first)
+        do n = 1, product(sizes)
+            indices = [(mod((n - 1) / product(sizes(:d - 1)), sizes(d)), d=1, size(sizes))]
+            added(n)%field = component_name(field, indices)
+            added(n)%array%data = transfer(transfer(first%array%data, 0_c_intptr_t) + sum(indices * strides), c_null_ptr)
+        end do
+        do d = 1, size(sizes)
+            associate (past => added(product(sizes) + d))
+                past%field = component_name(field, merge(sizes, 0, [(n == d, n=1, size(sizes))]))
+                past%array%data = c_null_ptr
+                past%is_past_end = .true.
+            end associate
+        end do
+        if (.not. allocated(self%arrays)) allocate (self%arrays(0))
+        self%arrays = [self%arrays, added]
+    end subroutine
+
+    integer function add_array(self, field, layout, lower, order, before, after, on_gpu) result(status)
+        type(sundog_host), intent(inout) :: self
+        character(*), intent(in) :: field
+        type(array_layout), intent(in) :: layout
+        integer, intent(in) :: lower(:)
         character(*), intent(in), optional :: order
         integer, intent(in), optional :: before(:), after(:)
         logical, intent(in), optional :: on_gpu
         type(c_host_array) :: array
-        integer(c_intptr_t) :: places(0:size(extents))
-        integer :: axes(size(extents)), n
-        logical :: blocked
+        character(:), allocatable :: letters
+        integer(c_intptr_t) :: strides(most_rank)
+        integer :: axes(layout%rank), sizes(most_rank), n
 
-        axes = [(n, n=1, size(extents))]
-        blocked = .false.
-        if (present(order)) then
-            axes = axes_of(order, size(extents))
-            blocked = index(order, "b") > 0
-            if (any(axes == 0)) then
-                status = refusal("the order of '" // trim(field) // "' needs one of the letters i, j, " // &
-                    "k and b for each dimension, such as 'kij' or 'ikb', not '" // trim(order) // "'")
-                return
-            end if
+        letters = "ijk123"
+        letters = letters(:min(layout%rank, most_rank))
+        if (present(order)) letters = trim(order)
+        axes = axes_of(letters, layout%rank)
+        if (any(axes == 0)) then
+            status = refusal("the order of '" // trim(field) // "' needs one of the letters i, j, k and b for " // &
+                "each dimension, or 1, 2 and 3 for extra ones, such as 'kij' or 'ikb1', not '" // letters // "'")
+            return
         end if
+        sizes = 1
+        strides = 0
+        sizes(axes) = layout%size(:layout%rank)
+        strides(axes) = layout%stride(:layout%rank)
 
-        places = transfer(addresses, places)
-        array = c_host_array(data=addresses(0), type=type, on_gpu=is_set(on_gpu))
-        array%size(axes) = extents
-        array%stride(axes) = (places(1:) - places(0)) / merge(8, 4, type == sundog_f64)
-        if (blocked) array%nproma = array%size(1)
+        array = c_host_array(data=layout%data, type=min(layout%element, sundog_i32), size=sizes(:3), &
+            stride=strides(:3) / merge(8, 4, layout%element == element_f64), on_gpu=is_set(on_gpu))
+        if (index(letters, "b") > 0) array%nproma = array%size(1)
         do n = 1, size(axes)
-            if (axes(n) < 3 .and. .not. blocked) &
-                array%before(axes(n)) = halo_from_bounds(self, axes(n), lower(n), extents(n))
+            if (axes(n) < 3 .and. array%nproma == 0) &
+                array%before(axes(n)) = halo_from_bounds(self, axes(n), lower(n), layout%size(n))
         end do
         status = take_widths(field, before, array%before)
         array%after = array%before
         if (status == sundog_ok) status = take_widths(field, after, array%after)
-        if (status /= sundog_ok) return
-
-        if (.not. allocated(self%arrays)) allocate (self%arrays(0))
-        self%arrays = [self%arrays, named_array(to_c(field(:min(len(field), 127))), array, present(after))]
+        n = 3 + count(axes > 3)
+        if (status == sundog_ok) &
+            call add_components(self, field, named_array("", array, present(after)), sizes(4:n), strides(4:n))
     end function
 
 #define ELEMENT real(c_double)
-#define ELEMENT_TYPE sundog_f64
-#define WRAP_1 wrap_1_f64
-#define WRAP_2 wrap_2_f64
-#define WRAP_3 wrap_3_f64
+#define WRAP wrap_f64
 #include "wrap.inc"
 
 #define ELEMENT real(c_float)
-#define ELEMENT_TYPE sundog_f32
-#define WRAP_1 wrap_1_f32
-#define WRAP_2 wrap_2_f32
-#define WRAP_3 wrap_3_f32
+#define WRAP wrap_f32
 #include "wrap.inc"
 
 #define ELEMENT integer(c_int32_t)
-#define ELEMENT_TYPE sundog_i32
-#define WRAP_1 wrap_1_i32
-#define WRAP_2 wrap_2_i32
-#define WRAP_3 wrap_3_i32
+#define WRAP wrap_i32
+#include "wrap.inc"
+
+#define ELEMENT logical
+#define WRAP wrap_logical
 #include "wrap.inc"
 
 end module

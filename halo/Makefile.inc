@@ -11,6 +11,7 @@ libplanner_la_SOURCES += \
 	halo/pack.c halo/pack.h \
 	halo/plan.c halo/plan.h \
 	halo/reduction.c halo/reduction.h \
+	halo/strided_copy.c halo/strided_copy.h \
 	halo/stale.c halo/stale.h \
 	halo/grid/cartesian.c halo/grid/cartesian.h \
 	halo/grid/decomposition.c \

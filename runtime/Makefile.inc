@@ -3,16 +3,24 @@ include runtime/io/Makefile.inc
 ## These call neither StarPU nor MPI.
 libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
+	runtime/jit/cpu_module.c runtime/jit/cpu_module.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \
+	runtime/calls/footprint.c runtime/calls/footprint.h \
+	runtime/calls/frame.c runtime/calls/frame.h \
+	runtime/calls/routine.c runtime/calls/routine.h \
+	runtime/calls/views.c runtime/calls/views.h \
+	runtime/calls/execute.c runtime/calls/execute.h \
 	runtime/engine.h \
 	runtime/isolation.c runtime/isolation.h \
 	runtime/stage_calls.c runtime/stage_calls.h \
 	runtime/reference.c runtime/reference.h \
 	runtime/api/aot.c \
 	runtime/api/api.h \
+	runtime/api/call.c \
+	runtime/api/call_gpu.c runtime/api/call_gpu.h \
 	runtime/api/context.c \
 	runtime/api/doctor.c \
 	runtime/api/doctor_advice.c runtime/api/doctor_advice.h \

@@ -4,6 +4,7 @@ include stencils/generator/Makefile.inc
 libplanner_la_SOURCES += \
 	stencils/access.c stencils/access.h \
 	stencils/accumulator.c stencils/accumulator.h \
+	stencils/components.c stencils/components.h \
 	stencils/connectivity.c stencils/connectivity.h \
 	stencils/dag.c stencils/dag.h \
 	stencils/domain.c stencils/domain.h \

@@ -21,7 +21,7 @@ const operation_info_t operations[OP_COUNT] = {
     [OP_SUBTRACT] = {"-", .arity = 2, .cost = 1},
     [OP_MULTIPLY] = {"*", .arity = 2, .cost = 1},
     [OP_DIVIDE] = {"/", .arity = 2, .cost = 10},
-    [OP_MODULO] = {"%", .arity = 2, .cost = 60, .function = "sd_mod"},
+    [OP_MODULO] = {"%", .arity = 2, .cost = 24, .function = "sd_mod"},
     [OP_POWER] = {"^", .arity = 2, .cost = 120, .function = "sd_pow"},
     [OP_LESS] = {"<", .arity = 2, .cost = 1, .logical = true},
     [OP_LESS_EQUAL] = {"<=", .arity = 2, .cost = 1, .logical = true},

@@ -154,6 +154,8 @@ static statement_list_t hoist_list(hoister_t *hoister, const statement_list_t *s
 
 void hoist_invariants(graph_t *graph)
 {
+    if (graph->program->is_routine) /* each step has new fields */
+        return;
     hoister_t hoister = {graph, &graph->program->pool,
                          .written = ARENA_NEW(graph->arena, bool, graph->fields.count)};
     for (int field = 0; field < graph->fields.count; field++)

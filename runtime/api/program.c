@@ -9,6 +9,7 @@
 #include "runtime/io/files.h"
 #include "runtime/io/mesh_fields.h"
 #include "runtime/jit/aot.h"
+#include "runtime/tasks/tuning/plan_record.h"
 #include "stencils/debug/nan_check.h"
 #include "stencils/language/load.h"
 
@@ -139,14 +140,14 @@ int sundog_program_field_count(const sundog_program *program)
 {
     int count = 0;
     FOR_EACH (field, queried(program)->fields)
-        count += !field->temporary;
+        count += field_is_declared(field);
     return count;
 }
 
 const char *sundog_program_field_name(const sundog_program *program, int field)
 {
     FOR_EACH (declared, queried(program)->fields)
-        if (!declared->temporary && field-- == 0)
+        if (field_is_declared(declared) && field-- == 0)
             return declared->name;
     return NULL;
 }
@@ -213,7 +214,8 @@ sundog_status sundog_program_plan(sundog_program *program, const sundog_plan_opt
     if (host_arrays_prepare(&plan, &program->checked, chosen.arrays, chosen.array_count,
                             chosen.blocks) &&
         aot_prepare(&plan, &program->checked) &&
-        plan_make(&plan, &program->checked, chosen.ranks ? chosen.ranks : 1, chosen.blocks, 1) &&
+        plan_as_recorded(&plan, &program->checked, chosen.ranks ? chosen.ranks : 1,
+                         chosen.blocks) &&
         host_arrays_plan(&plan, chosen.arrays, chosen.array_count, ANY_RANK) &&
         (plan.observer || plan_describe(&plan, speeds, chosen.format, &description)))
         hand_over(&description, text);

@@ -3,6 +3,7 @@
 
 #include "runtime/api/run.h"
 #include "runtime/api/weigh.h"
+#include "stencils/components.h"
 
 enum { MOST_VALUES_AT_ONCE = 1 << 24 }; /* in one collective call, whose count is an int */
 
@@ -107,31 +108,37 @@ sundog_status sundog_run_weigh(sundog_run *run, const char *field, int share_beg
 
 /* ---- Host arrays ---- */
 
-/* Collective. The field's number, or EVERY_FIELD; -1 after a failure. */
-static int find_wrapped(sundog_run *run, const char *call, const char *name, int mode)
+/* Collective. Without a name, it finds just EVERY_FIELD. */
+static bool find_wrapped(sundog_run *run, const char *call, const char *name, int mode,
+                         components_t *found)
 {
-    if (!run_same_call(run, call, name, &mode, sizeof(mode)) || !run_is_sound(run) ||
-        !(run->engine->functions->acquire || fail_call("the run wraps no arrays")))
-        return -1;
-    return name ? program_find_field(run->program, name) : EVERY_FIELD;
+    *found = (components_t){.first = EVERY_FIELD, .count = 1};
+    return run_same_call(run, call, name, &mode, sizeof(mode)) && run_is_sound(run) &&
+           (run->engine->functions->acquire || fail_call("the run wraps no arrays")) &&
+           (!name || components_find(run->program, name, found));
 }
 
 sundog_status sundog_run_acquire(sundog_run *run, const char *field, sundog_mode mode)
 {
-    int number = GIVEN(run) ? find_wrapped(run, __func__, field, (int)mode) : -1;
-    if (number == -1)
+    components_t wanted;
+    if (!GIVEN(run) || !find_wrapped(run, __func__, field, (int)mode, &wanted))
         return status_of(false);
 
     /* The check needs the arrays. If it fails, the host model gets them all the same. */
     bool checked = run->engine->acquired || !state_check_is_due(run->state_check, run->steps) ||
                    run_check_state(run);
     state_check_before_change(run->state_check, true);
-    return status_of(run->engine->functions->acquire(run->engine, number, mode) &&
-                     run_finish_work(run) && checked);
+    bool acquired = true;
+    for (int n = 0; n < wanted.count && acquired; n++)
+        acquired = run->engine->functions->acquire(run->engine, wanted.first + n, mode);
+    return status_of(acquired && run_finish_work(run) && checked);
 }
 
 sundog_status sundog_run_release(sundog_run *run, const char *field)
 {
-    int number = GIVEN(run) ? find_wrapped(run, __func__, field, 0) : -1;
-    return status_of(number != -1 && run->engine->functions->release(run->engine, number));
+    components_t wanted;
+    bool released = GIVEN(run) && find_wrapped(run, __func__, field, 0, &wanted);
+    for (int n = 0; released && n < wanted.count; n++)
+        released = run->engine->functions->release(run->engine, wanted.first + n);
+    return status_of(released);
 }

@@ -8,7 +8,7 @@ enum { LEAST_SHARED_BYTES = 48 << 10 }; /* that every CUDA device gives a thread
 
 bool aot_prepare(plan_t *plan, const program_t *program)
 {
-    if (!program->kernel_folder)
+    if (!program_is_resizable(program))
         return true;
     if (!domain_require(&program->domain, FEATURE_AOT))
         return false;

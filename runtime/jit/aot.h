@@ -7,7 +7,7 @@
 
 #include "runtime/jit/sources.h"
 
-/* Just before plan_make. If the program has a folder of kernels, sets the target for those. */
+/* Just before plan_make. If the program is resizable, sets the target for such kernels. */
 bool aot_prepare(plan_t *plan, const program_t *program);
 
 /* Once the arrays have their shapes. Turns each kernel's parameters into uniforms, and adds its

@@ -7,6 +7,11 @@ tests_api_test_host_arrays_SOURCES = tests/api/test_host_arrays.c \
 	tests/api/lending.c tests/api/lending.h $(api_harness) $(random_programs)
 tests_api_test_host_arrays_LDADD = $(api_test_libraries)
 
+api_tests += tests/api/test_calls
+tests_api_test_calls_SOURCES = tests/api/test_calls.c tests/api/harness.c \
+	tests/api/lending.c tests/api/lending.h $(random_programs)
+tests_api_test_calls_LDADD = $(api_test_libraries)
+
 planner_tests += tests/unit/test_aot
 tests_unit_test_aot_SOURCES = tests/unit/test_aot.c $(random_programs)
 tests_unit_test_aot_LDADD = $(planner_test_libraries)

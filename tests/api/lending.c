@@ -102,12 +102,14 @@ static void allocate(sundog_host_array *array, loan_t *loan, bool ends_at_page)
         (array->on_gpu ? loan->on_gpu : loan->memory) + loan->first * element_bytes(array);
 }
 
-static void lend(lender_t *lender, const sundog_program *program, const field_t *field, bool plain)
+static void lend(lender_t *lender, const sundog_program *program, const field_t *field,
+                 lending_t manner)
 {
+    bool plain = manner == LENDS_PLAINLY, to_call = manner == LENDS_TO_CALLS;
     sundog_host_array *array = &lender->arrays[lender->options.array_count];
     loan_t *loan = &lender->loans[lender->options.array_count++];
     *array = (sundog_host_array){.field = field->name, .type = field->type};
-    array->on_gpu = (random_below(4) || plain) && device == SUNDOG_DEVICE_CUDA;
+    array->on_gpu = (random_below(4) || plain) && device == SUNDOG_DEVICE_CUDA && !to_call;
     SUCCEEDS(sundog_program_field_shape(program, field->name, loan->shape));
     const int *begin = lender->options.share_begin, *end = lender->options.share_end;
     bool empty = begin[0] == end[0] || begin[1] == end[1];
@@ -116,13 +118,14 @@ static void lend(lender_t *lender, const sundog_program *program, const field_t 
         loan->begin[axis] = cut ? begin[axis] : 0;
         bool inner = cut && end[axis] < domain_cells(&program->checked.domain, axis);
         loan->end[axis] = empty ? loan->begin[axis] : inner ? end[axis] : loan->shape[axis];
-        bool wide = cut && (plain || random_below(4));
-        array->before[axis] = wide ? 3 : has && !plain ? random_below(3) : 0;
-        array->after[axis] = wide ? 3 : has && !plain ? random_below(3) : 0;
+        bool wide = cut && (plain || (random_below(4) > 0) != to_call);
+        bool varies = has && !plain && (!to_call || !random_below(4));
+        array->before[axis] = wide ? 3 : varies ? random_below(3) : 0;
+        array->after[axis] = wide ? 3 : varies ? random_below(3) : 0;
         array->size[axis] = max_int(1, array->before[axis] + loan->end[axis] - loan->begin[axis] +
                                            array->after[axis]);
     }
-    if (!plain && axes_have(field->axes, 0) && !random_below(8)) {
+    if (manner == LENDS_ANYHOW && axes_have(field->axes, 0) && !random_below(8)) {
         array->nproma = 1 + random_below(9);
         array->size[1] = (array->size[0] * array->size[1] + array->nproma - 1) / array->nproma;
         array->size[0] = array->nproma;
@@ -131,15 +134,15 @@ static void lend(lender_t *lender, const sundog_program *program, const field_t 
     allocate(array, loan, random_below(2));
 }
 
-void lender_create(lender_t *lender, const sundog_program *program, bool plain)
+void lender_create(lender_t *lender, const sundog_program *program, lending_t manner)
 {
     *lender = (lender_t){.options.arrays = lender->arrays};
     const domain_t *domain = &program->checked.domain;
     choose_share(&lender->options, (int[]){domain_cells(domain, 0), domain_cells(domain, 1)});
     FOR_EACH (field, program->checked.fields)
         if (!field->temporary && lender->options.array_count < MOST_LOANS &&
-            (plain || !lender->options.array_count || random_below(5)))
-            lend(lender, program, field, plain);
+            (manner != LENDS_ANYHOW || !lender->options.array_count || random_below(5)))
+            lend(lender, program, field, manner);
 }
 
 void lender_destroy(lender_t *lender)

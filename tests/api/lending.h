@@ -28,8 +28,14 @@ int random_below(int count);
 /* Such as "sm_90" on a CUDA device; else NULL. */
 const char *gpu_architecture(void);
 
-/* With `plain`, every field has an array, i is fastest, and halos are 3 wide. */
-void lender_create(lender_t *lender, const sundog_program *program, bool plain);
+typedef enum lending {
+    LENDS_ANYHOW,
+    LENDS_PLAINLY, /* every field has an array, i is fastest, and halos are 3 wide */
+    LENDS_TO_CALLS /* every field has one in main memory, mostly without a halo, and not in blocks
+                    */
+} lending_t;
+
+void lender_create(lender_t *lender, const sundog_program *program, lending_t manner);
 void lender_destroy(lender_t *lender);
 
 /* Gives an array the rank's part of a whole field, and spoils its halo. */

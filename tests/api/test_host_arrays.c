@@ -82,7 +82,7 @@ static void check_fields_and_reports(const twins_t *twins)
 static void compare(sundog_program *program, bool plain, sundog_run_options choices)
 {
     twins_t twins = {.program = program};
-    lender_create(&twins.lender, program, plain);
+    lender_create(&twins.lender, program, plain ? LENDS_PLAINLY : LENDS_ANYHOW);
     sundog_run_options *options = &twins.lender.options;
     options->blocks[0] = options->blocks[1] = choices.blocks[0];
     options->steps_per_pass = choices.steps_per_pass;

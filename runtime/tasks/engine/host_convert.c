@@ -1,7 +1,6 @@
 #include "runtime/tasks/engine/host_convert.h"
 
-#include <string.h>
-
+#include "halo/strided_copy.h"
 #include "runtime/tasks/launch.h"
 #include "runtime/tasks/stages/row_ranges.h"
 
@@ -37,35 +36,12 @@ static char *locate(const host_array_t *wrapped, end_t end, const int point[AXIS
     return end.data + position * type_size(array->type);
 }
 
-/* Levels come before rows, so that a transposition works within a slice that stays cached. */
-static inline __attribute__((always_inline)) void copy_elements(sd_copy copy, sd_i64 size)
-{
-    const sd_i64 *to_stride = copy.to_stride, *from_stride = copy.from_stride;
-    bool contiguous = to_stride[AXIS_I] == 1 && from_stride[AXIS_I] == 1;
-    for (int j = 0; j < copy.count[AXIS_J]; j++) {
-        for (int k = 0; k < copy.count[AXIS_K]; k++) {
-            char *to = (char *)copy.to + size * (j * to_stride[AXIS_J] + k * to_stride[AXIS_K]);
-            const char *from = (const char *)copy.from +
-                               size * (j * from_stride[AXIS_J] + k * from_stride[AXIS_K]);
-            if (contiguous)
-                memcpy(to, from, (size_t)(size * copy.count[AXIS_I]));
-            for (int i = 0; i < copy.count[AXIS_I] && !contiguous; i++)
-                memcpy(to + size * i * to_stride[AXIS_I], from + size * i * from_stride[AXIS_I],
-                       (size_t)size);
-        }
-    }
-}
-
 static bool copy_batch(const work_t *work, const sd_batch *batch, int count)
 {
     if (work->stream)
         return !count || launch_copies(work->tasks, batch, count, work->stream);
-    for (int n = 0; n < count; n++) {
-        if (batch->copies[n].type == SD_F64)
-            copy_elements(batch->copies[n], sizeof(double));
-        else
-            copy_elements(batch->copies[n], sizeof(float));
-    }
+    for (int n = 0; n < count; n++)
+        copy_strided(&batch->copies[n]);
     return true;
 }
 
