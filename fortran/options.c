@@ -109,3 +109,27 @@ sundog_status sundog_fortran_output(sundog_run *run, const char *path, const cha
                                            .zfp = OR_ZERO(zfp)};
     return sundog_run_output(run, path, &options);
 }
+
+/* Starts an output of the run; or, without a path, prepares the program for it. The ends of the
+ * region are both included, and count from 1, or from -1 at the end of an axis. */
+sundog_status sundog_fortran_pass_output(void *handle, const char *path, const char *const *fields,
+                                         int field_count, const int *every, const int *deflate,
+                                         const double *zfp, const char *period,
+                                         const int *statistics, bool single, const int *first,
+                                         const int *last)
+{
+    sundog_output_options options = {.fields = field_count ? fields : NULL,
+                                     .field_count = field_count,
+                                     .every = OR_ZERO(every),
+                                     .deflate = OR_ZERO(deflate),
+                                     .zfp = OR_ZERO(zfp),
+                                     .period = period,
+                                     .statistics = OR_ZERO(statistics),
+                                     .single = single};
+    for (int axis = 0; axis < 3; axis++) {
+        options.begin[axis] = first ? first[axis] - (first[axis] > 0) : 0;
+        options.end[axis] = last ? last[axis] + (last[axis] < 0) : 0;
+    }
+    return path ? sundog_run_output(handle, path, &options)
+                : sundog_program_prepare_output(handle, &options);
+}

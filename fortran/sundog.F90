@@ -13,7 +13,7 @@
 module sundog
     use sundog_base, only: sundog_error_message, sundog_version, sundog_trace_profile, &
         sundog_ok, sundog_error, sundog_wrong_call, sundog_until_stop, &
-        sundog_f64, sundog_f32, sundog_i32, &
+        sundog_f64, sundog_f32, sundog_i32, sundog_mean, sundog_min, sundog_max, &
         sundog_on_cells, sundog_on_faces, sundog_on_periodic_faces, &
         sundog_read, sundog_write, sundog_read_write, &
         sundog_text, sundog_dot, sundog_json, sundog_ir, &

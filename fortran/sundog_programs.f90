@@ -7,7 +7,7 @@ module sundog_programs
     use sundog_stages
     implicit none
     private
-    public :: share_stages, drop_stages
+    public :: share_stages, drop_stages, pass_output
 
     ! The user data of a program's stages. It lasts until the program and all its runs are destroyed.
     type :: stage_list
@@ -22,7 +22,7 @@ module sundog_programs
         procedure :: create, destroy, add_stage, add_column_stage, stop_at_nan, load, load_text
         procedure :: warnings, field_count, field_name, field_shape, report_count, report_name, plan
         procedure :: set_from_file, read_mesh, set_mesh, mesh => get_mesh, field_location, use_kernels, compile
-        procedure :: field_placement, can_stop
+        procedure :: field_placement, can_stop, prepare_output
         procedure, private :: set_real, set_integer
         generic :: set => set_real, set_integer
     end type
@@ -55,6 +55,17 @@ module sundog_programs
         sundog_program_use_kernels, sundog_program_field_location
 
     interface
+        integer(c_int) function sundog_fortran_pass_output(handle, path, fields, field_count, every, &
+                deflate, zfp, period, statistics, single, first, last) bind(C)
+            import
+            type(c_ptr), value :: handle
+            character(kind=c_char), intent(in), optional :: path(*), period(*)
+            type(c_ptr), intent(in) :: fields(*)
+            integer(c_int), value :: field_count
+            integer(c_int), intent(in), optional :: every, deflate, statistics, first(3), last(3)
+            real(c_double), intent(in), optional :: zfp
+            logical(c_bool), value :: single
+        end function
         integer(c_int) function sundog_program_create(program) bind(C)
             import
             type(c_ptr), intent(out) :: program
@@ -253,6 +264,33 @@ contains
     integer function stop_at_nan(self) result(status)
         class(sundog_program), intent(inout) :: self
         status = outcome(sundog_program_stop_at_nan(self%handle))
+    end function
+
+    integer function prepare_output(self, fields, every, period, statistics, first, last) result(status)
+        class(sundog_program), intent(inout) :: self
+        character(*), intent(in), optional :: fields(:), period
+        integer, intent(in), optional :: every, statistics, first(3), last(3)
+        status = pass_output(self%handle, fields=fields, every=every, period=period, &
+            statistics=statistics, first=first, last=last)
+    end function
+
+    ! The handle is a run's if there is a path, and else a program's.
+    integer function pass_output(handle, path, fields, every, deflate, zfp, period, statistics, single, &
+            first, last) result(status)
+        type(c_ptr), intent(in) :: handle
+        character(*), intent(in), optional :: path, fields(:), period
+        integer, intent(in), optional :: every, deflate, statistics, first(3), last(3)
+        real(c_double), intent(in), optional :: zfp
+        logical, intent(in), optional :: single
+        character(128, c_char), allocatable, target :: names(:)
+        character(:, c_char), allocatable :: c_path, c_period
+        integer :: n
+        allocate (names(0))
+        if (present(fields)) names = [character(128) :: (to_c(fields(n)(:min(len(fields), 127))), n=1, size(fields))]
+        call to_c_or_null(path, c_path)
+        call to_c_or_null(period, c_period)
+        status = outcome(sundog_fortran_pass_output(handle, c_path, [(c_loc(names(n)), n=1, size(names))], &
+            size(names), every, deflate, zfp, c_period, statistics, is_set(single), first, last))
     end function
 
     integer function set_from_file(self, name, path, dimension) result(status)
