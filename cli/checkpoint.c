@@ -56,15 +56,15 @@ sundog_status checkpoint_advance(const options_t *options, sundog_context *conte
         int64_t steps = MIN(until - step, every - step % every);
         steps = MIN(steps, chunk_steps(options, *growth));
         double start = clock_seconds();
-        status = sundog_run_advance(run, steps);
+        status = sundog_run_advance_until(run, options->end_time, steps);
         if (!status)
             status = sundog_run_wait(run);
-        if (status || sundog_run_has_stopped(run))
+        if (status || options_are_fulfilled(options, run))
             break;
         step += steps;
         *growth = next_growth(options, context, *growth,
                               allowed * (double)steps / (clock_seconds() - start));
-        if (step % every == 0 && step < options->steps) {
+        if (step % every == 0) {
             if (launcher_on_any_rank(context, signals_have_come()))
                 break;
             status = sundog_run_save(run, options->checkpoint_path);

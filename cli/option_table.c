@@ -17,22 +17,41 @@ static int find_word(const char *text, const char *const *words)
     return -1;
 }
 
-/* NULL unless there is something on both sides of the first '='. */
-static binding_t *add_binding(binding_list_t *list, const char *text)
+static binding_t *push_binding(binding_list_t *list, const char *name, size_t length,
+                               const char *text)
 {
-    size_t split = strcspn(text, "="), length = strlen(text);
-    if (split == 0 || split + 1 >= length)
-        return NULL;
-    char *copy = memcpy(memory_allocate(length + 1, 1), text, length + 1);
-    copy[split] = '\0';
-    list->items[list->count] = (binding_t){.name = copy, .text = copy + split + 1};
+    size_t size = strlen(text) + 1;
+    char *copy = memcpy(memory_allocate(length + 1 + size, 1), name, length);
+    copy[length] = '\0';
+    list->items[list->count] =
+        (binding_t){.name = copy, .text = memcpy(copy + length + 1, text, size)};
     return &list->items[list->count++];
 }
 
-/* The variable follows the last colon, so that the path may hold others. */
+/* NULL unless there is something on both sides of the first '='. */
+static binding_t *add_binding(binding_list_t *list, const char *text)
+{
+    size_t split = strcspn(text, "=");
+    return split && text[split] && text[split + 1]
+               ? push_binding(list, text, split, text + split + 1)
+               : NULL;
+}
+
+/* Whether a colon is in a choice such as ",lon=10:20". */
+static bool is_in_range(const char *text, const char *colon)
+{
+    const char *before = colon, *after = colon + strspn(colon, "0123456789+-:");
+    while (before > text && strchr("0123456789+-:", before[-1]))
+        before--;
+    return before > text && before[-1] == '=' && (!*after || *after == ',');
+}
+
+/* The variable follows the last colon that is not in a range, so that the path may hold others. */
 static bool cut_variable(binding_t *binding)
 {
-    char *colon = binding ? strrchr(binding->text, ':') : NULL;
+    char *colon = NULL;
+    for (char *next = binding ? binding->text : NULL; next && (next = strchr(next, ':')); next++)
+        colon = colon && is_in_range(binding->text, next) ? colon : next;
     if (!colon || colon == binding->text || !colon[1])
         return false;
     *colon = '\0';
@@ -51,6 +70,22 @@ static bool take_set(options_t *options, const char *text)
 {
     binding_t *setting = add_binding(&options->settings, text);
     return cut_variable(setting) || (setting && parse_real(setting->text, &setting->value));
+}
+
+static bool take_settings(options_t *options, const char *text)
+{
+    return text[0] && push_binding(&options->settings, "", 0, text);
+}
+
+static bool take_change(options_t *options, const char *text)
+{
+    binding_t *change = add_binding(&options->changes, text);
+    return change && parse_real(change->text, &change->value);
+}
+
+static bool take_report_every(options_t *options, const char *text)
+{
+    return parse_whole(text, '\0', 1, INT64_MAX, &options->report_every);
 }
 
 static bool take_device(options_t *options, const char *text)
@@ -162,7 +197,8 @@ static bool take_allow(options_t *options, const char *text)
     static const char *const words[] = {
         "nan",         "overwrite",         "new-inputs",  "new-time",
         "forced-init", "other-coordinates", "other-dates", "other-units",
-        "lost-input",  "unchecked-stages",  "gaps",        NULL};
+        "lost-input",  "unchecked-stages",  "gaps",        "old-init",
+        NULL};
     size_t size = strlen(text) + 1;
     char *copy = memcpy(memory_allocate(size, 1), text, size), *rest = copy;
     int bit = 0;
@@ -183,6 +219,11 @@ static bool take_once(const char **path, const char *text)
     bool first = !*path;
     *path = text;
     return first && text[0];
+}
+
+static bool take_until(options_t *options, const char *text)
+{
+    return take_once(&options->until, text);
 }
 
 static bool take_mesh(options_t *options, const char *text)
@@ -269,9 +310,15 @@ static bool take_wrap(options_t *options, const char *text)
 const option_t known_options[] = {
     {"--steps", "N", COMMAND_RUN, take_steps, "a whole number, 0 or more",
      "steps after init (default 1, or until stop)"},
+    {"--until", "TIME", COMMAND_RUN, take_until, "one time, such as 3600, 10d or 2001-03-01, once",
+     "end at a model time: 3600, 10d or 2001-03-01"},
+    {"--report-every", "N", COMMAND_RUN, take_report_every, "a whole number, 1 or more",
+     "print the reports also after every Nth step"},
     {"--set", "NAME=VALUE", COMMAND_RUN | COMMAND_PLAN | COMMAND_CHECK | COMMAND_COMPILE, take_set,
      "NAME=VALUE with a finite number, such as dt=0.5, or NAME=FILE.nc:DIMENSION",
      "override a parameter or a scalar (repeatable)"},
+    {"--settings", "FILE", COMMAND_RUN | COMMAND_PLAN | COMMAND_CHECK | COMMAND_COMPILE,
+     take_settings, "a file name", "NAME = VALUE lines, or a namelist (repeatable)"},
     {"--mesh", "FILE.nc|icosahedron:N", COMMAND_RUN | COMMAND_PLAN | COMMAND_CHECK, take_mesh,
      "one file name, once", "ICON, MPAS, UGRID, ESMF, SCRIP, or built in"},
     {"--device", "NAME", COMMAND_RUN | COMMAND_DOCTOR, take_device,
@@ -304,10 +351,10 @@ const option_t known_options[] = {
      "find the first NaN or infinity, and stop there"},
     {"--allow", "WORD,WORD", COMMAND_RUN, take_allow,
      "some of nan, overwrite, new-inputs, new-time, forced-init, other-coordinates, other-dates, "
-     "other-units, lost-input and gaps, with commas",
+     "other-units, lost-input, gaps and old-init, with commas",
      "turn off the checks that a refusal names"},
     {"--read", "FIELD=FILE.nc:VARIABLE", COMMAND_RUN, take_read, "FIELD=FILE.nc:VARIABLE",
-     "fill a field; add ,time=3 to choose (repeatable)"},
+     "fill a field; add ,time=3 or ,by=date (repeatable)"},
     {"--write", "FILE.nc", COMMAND_RUN, take_write, "one file name, once",
      "write every field at the end"},
     {"--output", "FILE.nc:A,B,every=N", COMMAND_RUN | COMMAND_PLAN | COMMAND_COMPILE,
@@ -327,6 +374,8 @@ const option_t known_options[] = {
      "save also after every Nth step"},
     {"--restart", "FILE", COMMAND_RUN, take_restart, "one file name, once",
      "go on from a checkpoint; --steps is the total"},
+    {"--change", "NAME=VALUE", COMMAND_RUN, take_change,
+     "NAME=VALUE with a finite number, such as dt=0.5", "restart with a new value (repeatable)"},
     {"--trace", "DIR", COMMAND_RUN, take_trace, "one folder name, once",
      "leave a trace in a folder, for 'profile'"},
     {"--trace-steps", "FIRST-LAST", COMMAND_RUN, take_trace_steps,

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,9 +59,25 @@ static sundog_status parse_command(options_t *options, const char *word)
     return message_fail(SUNDOG_WRONG_CALL, "unknown command '%s': %s", word, advice);
 }
 
+static sundog_status check_together(const options_t *options)
+{
+    if (options->command == COMMAND_COMPILE && !options->kernel_folder)
+        return message_fail(SUNDOG_WRONG_CALL, "'compile' needs --kernels DIR");
+    if (options->checkpoint_every && !options->checkpoint_path)
+        return message_fail(SUNDOG_WRONG_CALL, "--checkpoint-every needs --checkpoint FILE");
+    if (options->context.trace_steps[0] && !options->context.trace_folder)
+        return message_fail(SUNDOG_WRONG_CALL, "--trace-steps needs --trace DIR");
+    if (options->changes.count && !options->restart_path)
+        return message_fail(SUNDOG_WRONG_CALL,
+                            "--change needs --restart FILE; a new run takes --set");
+    return SUNDOG_OK;
+}
+
 sundog_status options_parse(options_t *options, int count, char **arguments)
 {
     *options = (options_t){.steps = -1,
+                           .end_time = INFINITY,
+                           .changes.items = memory_allocate(count, sizeof(binding_t)),
                            .settings.items = memory_allocate(count, sizeof(binding_t)),
                            .outputs = memory_allocate(count, sizeof(output_request_t)),
                            .reads.items = memory_allocate(count, sizeof(binding_t)),
@@ -95,22 +112,22 @@ sundog_status options_parse(options_t *options, int count, char **arguments)
         return message_fail(SUNDOG_WRONG_CALL, "no %s was given: sundog %s %s [OPTION]...",
                             profiles ? "trace" : "program", arguments[1],
                             profiles ? "DIR" : "FILE");
-    if (!status && options->command == COMMAND_COMPILE && !options->kernel_folder)
-        return message_fail(SUNDOG_WRONG_CALL, "'compile' needs --kernels DIR");
-    if (!status && options->checkpoint_every && !options->checkpoint_path)
-        return message_fail(SUNDOG_WRONG_CALL, "--checkpoint-every needs --checkpoint FILE");
-    if (!status && options->context.trace_steps[0] && !options->context.trace_folder)
-        return message_fail(SUNDOG_WRONG_CALL, "--trace-steps needs --trace DIR");
-    return status;
+    return status ? status : check_together(options);
 }
 
 sundog_status options_settle_steps(options_t *options, const sundog_program *program)
 {
     if (options->steps < 0)
-        options->steps = sundog_program_can_stop(program) ? SUNDOG_UNTIL_STOP : 1;
+        options->steps = options->until || sundog_program_can_stop(program) ? SUNDOG_UNTIL_STOP : 1;
     if (options->context.trace_steps[0] > options->steps)
         return message_fail(SUNDOG_WRONG_CALL, "--trace-steps starts after the last of --steps");
     return SUNDOG_OK;
+}
+
+bool options_are_fulfilled(const options_t *options, sundog_run *run)
+{
+    return sundog_run_progress(run) >= options->steps || sundog_run_has_stopped(run) ||
+           sundog_run_has_reached(run, options->end_time);
 }
 
 static void free_bindings(binding_list_t *list)
@@ -123,6 +140,7 @@ static void free_bindings(binding_list_t *list)
 void options_free(options_t *options)
 {
     free_bindings(&options->settings);
+    free_bindings(&options->changes);
     free_bindings(&options->reads);
     free_bindings(&options->records);
     for (int n = 0; n < options->output_count; n++)
@@ -130,6 +148,16 @@ void options_free(options_t *options)
     free(options->outputs);
     free_bindings(&options->plots);
     free_bindings(&options->host_arrays);
+}
+
+static sundog_status apply_setting(sundog_program *program, const binding_t *setting)
+{
+    if (!setting->name[0])
+        return sundog_program_read_settings(program, setting->text);
+    if (setting->variable)
+        return sundog_program_set_from_file(program, setting->name, setting->text,
+                                            setting->variable);
+    return sundog_program_set(program, setting->name, setting->value);
 }
 
 sundog_status options_load_program(const options_t *options, sundog_program **program)
@@ -141,14 +169,16 @@ sundog_status options_load_program(const options_t *options, sundog_program **pr
         status = sundog_program_use_kernels(*program, options->kernel_folder);
     if (!status && options->mesh_path)
         status = sundog_program_read_mesh(*program, options->mesh_path);
-    for (int n = 0; n < options->settings.count && !status; n++) {
-        const binding_t *setting = &options->settings.items[n];
-        status = setting->variable ? sundog_program_set_from_file(*program, setting->name,
-                                                                  setting->text, setting->variable)
-                                   : sundog_program_set(*program, setting->name, setting->value);
-    }
+    for (int n = 0; n < options->settings.count && !status; n++)
+        status = apply_setting(*program, &options->settings.items[n]);
+    const binding_list_t *changes = &options->changes, *reads = &options->reads;
+    for (int n = 0; n < changes->count && !status; n++)
+        status = sundog_program_change(*program, changes->items[n].name, changes->items[n].value);
     if (!status)
         status = sundog_program_load(*program, options->program_path);
+    for (int n = 0; n < reads->count && !status; n++)
+        status =
+            sundog_program_prepare_read(*program, reads->items[n].name, reads->items[n].variable);
     for (int n = 0; n < options->output_count && !status; n++)
         status = output_request_prepare(&options->outputs[n], *program);
     return status;

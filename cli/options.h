@@ -18,10 +18,10 @@ typedef enum {
 
 /* The value of an option that takes NAME=TEXT, such as --set, --read or --plot. */
 typedef struct binding {
-    char *name; /* owns the memory of the other strings */
+    char *name; /* owns the memory of the other strings; "" for the file of --settings */
     char *text;
     const char *variable; /* for --read, or a dimension for --set; cut from the end of the text */
-    double value;         /* for --set and --wrap */
+    double value;         /* for --set, --change and --wrap */
     view_t view;          /* for --plot */
 } binding_t;
 
@@ -38,8 +38,10 @@ typedef struct options {
     const char *trace_path, *output_path; /* of `profile` */
     const char *kernel_folder;
     int64_t steps; /* -1 until it is given or settled */
-    int64_t checkpoint_every;
-    binding_list_t settings, reads, records, plots, host_arrays;
+    const char *until;
+    double end_time; /* what that stands for, once the run has said; or else infinite */
+    int64_t checkpoint_every, report_every;
+    binding_list_t settings, changes, reads, records, plots, host_arrays;
     output_request_t *outputs;
     int output_count;
     sundog_context_options context;
@@ -57,5 +59,8 @@ sundog_status options_load_program(const options_t *options, sundog_program **pr
 
 /* Gives --steps its default, which depends on the program. */
 sundog_status options_settle_steps(options_t *options, const sundog_program *program);
+
+/* Whether a run that has been waited for has come to its last step, its end time or its `stop`. */
+bool options_are_fulfilled(const options_t *options, sundog_run *run);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/run.h"
 
+#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -69,6 +70,15 @@ static void warn(job_t *job)
     job->warnings = strdup(sundog_run_warnings(job->run));
 }
 
+static bool has_files(const char *pattern)
+{
+    glob_t found = {0};
+    bool any =
+        access(pattern, F_OK) == 0 || glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return any;
+}
+
 /* A checkpoint holds the fields that were read at the start, so a restart does without files that
  * are gone. It reads the others, to refuse any that the first job did not have. */
 static bool read_inputs(job_t *job)
@@ -77,7 +87,7 @@ static bool read_inputs(job_t *job)
     for (int n = 0; n < options->reads.count; n++) {
         const binding_t *read = &options->reads.items[n];
         bool needed = !options->restart_path || strstr(read->variable, ",every=") ||
-                      (job->is_root && access(read->text, F_OK) == 0);
+                      strstr(read->variable, ",by=date") || (job->is_root && has_files(read->text));
         if (launcher_on_any_rank(job->context, needed) &&
             !succeeded(job, sundog_run_read(job->run, read->name, read->text, read->variable)))
             return false;
@@ -106,11 +116,16 @@ static bool find_subdomain(job_t *job, sundog_run_options *chosen)
     return true;
 }
 
-/* Asks what could refuse the steps or their first checkpoint, before any file is written. */
+/* Asks what could refuse the steps or their first checkpoint, before any file is written. With
+ * --until, this finds the last step, if that can be foreseen. */
 static sundog_status look_ahead(const job_t *job)
 {
-    const options_t *options = job->options;
-    sundog_status status = sundog_run_check_forcing(job->run, options->steps);
+    options_t *options = job->options;
+    sundog_status status = options->until
+                               ? sundog_run_parse_time(job->run, options->until, &options->end_time)
+                               : SUNDOG_OK;
+    if (!status)
+        status = sundog_run_check_until(job->run, options->end_time, &options->steps);
     if (status || !options->checkpoint_path)
         return status;
     int64_t step = sundog_run_progress(job->run), left = options->steps - step;
@@ -141,8 +156,16 @@ static bool set_up(job_t *job)
 
 static sundog_status advance(const job_t *job, int64_t steps)
 {
-    sundog_status status = sundog_run_advance(job->run, steps);
+    sundog_status status = sundog_run_advance_until(job->run, job->options->end_time, steps);
     return status ? status : sundog_run_wait(job->run);
+}
+
+/* If `init` sets the time, only now is it known which steps there will be. */
+static sundog_status start(const job_t *job)
+{
+    options_t *options = job->options;
+    sundog_status status = advance(job, 0);
+    return status ? status : sundog_run_check_until(job->run, options->end_time, &options->steps);
 }
 
 static sundog_status restart(const job_t *job)
@@ -199,24 +222,61 @@ static int64_t draw_frames(job_t *job)
     return step + left;
 }
 
-/* Runs the steps that are left, or those before a signal or a `stop`. */
+/* With --report-every, a comment says when they are of. */
+static sundog_status print_reports(const job_t *job)
+{
+    int count = sundog_program_report_count(job->program);
+    double *values = memory_allocate(count, sizeof(double)), time = 0;
+    const char *when = NULL;
+    sundog_status status = sundog_run_reports(job->run, values);
+    if (!status && job->options->report_every)
+        status = sundog_run_get_time(job->run, &time, &when);
+    if (!status && job->is_root) {
+        if (when)
+            printf("# step %" PRId64 ", time %s\n", sundog_run_progress(job->run), when);
+        /* The sign of a NaN differs between devices. */
+        for (int n = 0; n < count; n++)
+            printf("%s = %.17g\n", sundog_program_report_name(job->program, n),
+                   isnan(values[n]) ? NAN : values[n]);
+        status = message_flush_output();
+    }
+    free(values);
+    return status;
+}
+
+/* Runs the steps up to this one, or to the next report or the end, or those before a signal. */
+static sundog_status take_stretch(job_t *job, int64_t until, int *growth)
+{
+    const options_t *options = job->options;
+    int64_t step = sundog_run_progress(job->run), every = options->report_every;
+    if (every && every - step % every < until - step)
+        until = step + every - step % every;
+    sundog_status status =
+        options->checkpoint_path
+            ? checkpoint_advance(options, job->context, job->program, job->run, until, growth)
+            : advance(job, until == SUNDOG_UNTIL_STOP ? until : until - step);
+    if (status || options_are_fulfilled(options, job->run))
+        return status;
+    job->interrupted = sundog_run_progress(job->run) < until;
+    if (job->interrupted || !every || until % every)
+        return SUNDOG_OK;
+    return sundog_context_agree(job->context, print_reports(job));
+}
+
+/* The line of progress would run into reports that are printed meanwhile. */
 static bool take_steps(job_t *job)
 {
     const options_t *options = job->options;
     job->undrawable = memory_allocate(options->plots.count, sizeof(bool));
     progress_t progress;
-    bool shows_progress = job->is_root && progress_start(&progress, job->run, options->steps);
+    bool shows_progress = job->is_root && !options->report_every &&
+                          progress_start(&progress, job->run, options->steps);
     sundog_status status = SUNDOG_OK;
     for (int growth = 0; !status && !job->interrupted;) {
-        int64_t until = draw_frames(job), steps = until - sundog_run_progress(job->run);
-        if (!steps || sundog_run_has_stopped(job->run))
+        int64_t until = draw_frames(job);
+        if (options_are_fulfilled(options, job->run))
             break;
-        status =
-            options->checkpoint_path
-                ? checkpoint_advance(options, job->context, job->program, job->run, until, &growth)
-                : advance(job, until == SUNDOG_UNTIL_STOP ? until : steps);
-        job->interrupted =
-            !status && !sundog_run_has_stopped(job->run) && sundog_run_progress(job->run) < until;
+        status = take_stretch(job, until, &growth);
     }
     if (shows_progress)
         progress_stop(&progress);
@@ -241,18 +301,19 @@ static bool start_outputs(job_t *job, bool periodic)
 static void save(job_t *job)
 {
     const char *path = job->options->checkpoint_path;
-    double start = clock_seconds();
+    double before = clock_seconds();
     if (succeeded(job, sundog_run_save(job->run, path)) && job->is_root)
         fprintf(stderr, "%ssaved step %" PRId64 " to '%s' in %s\n",
                 job->interrupted ? "stopped by a signal; " : "", sundog_run_progress(job->run),
-                path, duration_of(clock_seconds() - start).text);
+                path, duration_of(clock_seconds() - before).text);
 }
 
-/* Without a last step, forcing may run out. The next job can then go on with further records. */
+/* If the steps cannot be foreseen, forcing may run out. The next job can then go on with further
+ * records. */
 static void save_if_forcing_ended(job_t *job)
 {
     const options_t *options = job->options;
-    if (options->checkpoint_path && options->steps == SUNDOG_UNTIL_STOP &&
+    if (options->checkpoint_path &&
         launcher_on_any_rank(job->context,
                              sundog_run_check_forcing(job->run, sundog_run_progress(job->run) + 1)))
         save(job);
@@ -262,7 +323,7 @@ static bool compute(job_t *job)
 {
     bool restarts = job->options->restart_path;
     double init_start = clock_seconds();
-    if (!succeeded(job, restarts ? restart(job) : advance(job, 0)) || !start_outputs(job, true))
+    if (!succeeded(job, restarts ? restart(job) : start(job)) || !start_outputs(job, true))
         return false;
     int64_t first_step = sundog_run_progress(job->run);
     double steps_start = clock_seconds();
@@ -286,22 +347,6 @@ static bool compute(job_t *job)
         fprintf(stderr, "the program stopped after step %" PRId64 "\n", first_step + steps);
     warn(job);
     return true;
-}
-
-static sundog_status print_reports(const job_t *job)
-{
-    int count = sundog_program_report_count(job->program);
-    double *values = memory_allocate(count, sizeof(double));
-    sundog_status status = sundog_run_reports(job->run, values);
-    if (!status && job->is_root) {
-        /* The sign of a NaN differs between devices. */
-        for (int n = 0; n < count; n++)
-            printf("%s = %.17g\n", sundog_program_report_name(job->program, n),
-                   isnan(values[n]) ? NAN : values[n]);
-        status = message_flush_output();
-    }
-    free(values);
-    return status;
 }
 
 /* Writes the results. One that fails does not stop the others. */

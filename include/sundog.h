@@ -138,6 +138,13 @@ sundog_status sundog_program_set(sundog_program *program, const char *name, doub
 sundog_status sundog_program_set_from_file(sundog_program *program, const char *name,
                                            const char *path, const char *dimension);
 
+/* The same with all the values in a file of `name = value` lines, or in a Fortran namelist. */
+sundog_status sundog_program_read_settings(sundog_program *program, const char *path);
+
+/* As sundog_program_set, but a run may then be restored from a checkpoint that has another value,
+ * and goes on with this one. See docs/restart.md. */
+sundog_status sundog_program_change(sundog_program *program, const char *name, double value);
+
 /* Makes a stage that the program's text can call. The description is copied. */
 sundog_status sundog_program_add_stage(sundog_program *program, const sundog_stage *stage);
 
@@ -291,7 +298,8 @@ typedef enum sundog_allowance {
     SUNDOG_ALLOW_OTHER_UNITS = 128,      /* an input in other units than its field's */
     SUNDOG_ALLOW_LOST_INPUT = 256,       /* an input that `init` overwrites without using it */
     SUNDOG_ALLOW_UNCHECKED_STAGES = 512, /* hand-written stages whose first call is not checked */
-    SUNDOG_ALLOW_GAPS = 1024 /* continuing a file that lacks records before the checkpoint */
+    SUNDOG_ALLOW_GAPS = 1024,    /* continuing a file that lacks records before the checkpoint */
+    SUNDOG_ALLOW_OLD_INIT = 2048 /* a change that leaves what `init` computed from the old value */
 } sundog_allowance;
 
 typedef struct sundog_run_options {
@@ -330,6 +338,21 @@ const char *sundog_run_warnings(const sundog_run *run);
 /* Submits `init`, the first time, and then `steps` steps, or fewer if the program stops. It returns
  * before they have run, so a failure may show only in a later call. */
 sundog_status sundog_run_advance(sundog_run *run, int64_t steps);
+
+/* The same, but it also ends after the first step that reaches a model time, which is in the units
+ * that the program describes. `most_steps` may be SUNDOG_UNTIL_STOP. It waits for each step only if
+ * the length of a step depends on the fields. See docs/time.md. */
+sundog_status sundog_run_advance_until(sundog_run *run, double time, int64_t most_steps);
+
+/* Whether the steps so far reach a time, up to the rounding of their sum. Not collective. */
+bool sundog_run_has_reached(sundog_run *run, double time);
+
+/* Waits, and gives the model time. `words` may be NULL. Else it gets the date, if the time has
+ * dates, in a text that lasts until the next call of this function. */
+sundog_status sundog_run_get_time(sundog_run *run, double *time, const char **words);
+
+/* The model time that a number, a duration such as "10d", or a date stands for. Not collective. */
+sundog_status sundog_run_parse_time(const sundog_run *run, const char *text, double *time);
 
 /* Whether a `stop` has ended the run, which then takes no more steps. Not collective. */
 bool sundog_run_has_stopped(const sundog_run *run);
@@ -384,15 +407,26 @@ sundog_status sundog_run_get_coordinates(sundog_run *run, const char *field,
 sundog_status sundog_run_weigh(sundog_run *run, const char *field, int share_begin[2],
                                int share_end[2]);
 
-/* Fills a field from a netCDF variable. Packing is undone and missing values become NaN. Choices
- * may follow the variable's name, as in "u,level=0,time=-1". With "every=N" among them the field is
- * forcing, and gets the next record every N steps until it is read again. See docs/files.md. */
-sundog_status sundog_run_read(sundog_run *run, const char *field, const char *path,
+/* Fills a field or a scalar from a netCDF variable, in a file or in those that match a pattern.
+ * Packing is undone and missing values become NaN. Choices may follow the variable's name, as in
+ * "u,level=0,lon=10:20". With "every=N" or "by=date" among them it is forcing, until it is read
+ * again; and may then also be a column of points, as "rivers.flow". See docs/forcing.md. */
+sundog_status sundog_run_read(sundog_run *run, const char *name, const char *path,
                               const char *variable);
+
+/* Announces such a read to a loaded program that has no run yet. If it is "linear" forcing, the
+ * steps then interpolate it on their device, and every run must have it. Without this call the host
+ * does that before each step, to the same bits. Not collective, but every rank makes it. */
+sundog_status sundog_program_prepare_read(sundog_program *program, const char *name,
+                                          const char *variable);
 
 /* Fails if the steps up to that one would: as some forcing has no record, replaces what `init`
  * assigns, or is not that of the checkpoint that was restored. Not collective. */
 sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step);
+
+/* The same for the steps until a time, or up to `*last_step` if that comes first. It also fails if
+ * the time is past. If the last of those steps can be foreseen, `*last_step` becomes that. */
+sundog_status sundog_run_check_until(sundog_run *run, double time, int64_t *last_step);
 
 /* What a record holds of the states after the steps of its interval. They are bits, to be added. */
 typedef enum sundog_statistic { SUNDOG_MEAN = 1, SUNDOG_MIN = 2, SUNDOG_MAX = 4 } sundog_statistic;

@@ -29,6 +29,7 @@ libruntime_la_SOURCES += \
 	runtime/api/profile.c \
 	runtime/api/program.c \
 	runtime/api/program_outputs.c \
+	runtime/api/program_settings.c \
 	runtime/api/run.c runtime/api/run.h \
 	runtime/api/run_checkpoint.c \
 	runtime/api/run_coordinates.c \
@@ -36,6 +37,7 @@ libruntime_la_SOURCES += \
 	runtime/api/run_files.c \
 	runtime/api/run_inputs.c \
 	runtime/api/run_steps.c \
+	runtime/api/run_time.c \
 	runtime/api/state_check.c runtime/api/state_check.h \
 	runtime/api/state_gains.c runtime/api/state_gains.h \
 	runtime/api/weigh.c runtime/api/weigh.h \
@@ -77,6 +79,7 @@ libruntime_la_SOURCES += \
 	runtime/tasks/arrays.c runtime/tasks/arrays.h \
 	runtime/tasks/balance.c runtime/tasks/balance.h \
 	runtime/tasks/batch.c runtime/tasks/batch.h \
+	runtime/tasks/engine/deliveries.c runtime/tasks/engine/deliveries.h \
 	runtime/tasks/engine/nonfinite.c runtime/tasks/engine/nonfinite.h \
 	runtime/tasks/constant_halos.c runtime/tasks/constant_halos.h \
 	runtime/tasks/reductions.c runtime/tasks/reductions.h \

@@ -22,6 +22,12 @@ static dag_t need_value(slicer_t *slicer, const statement_t *statement)
     return dag;
 }
 
+static bool assigns(const statement_t *statement, const bool *scalars)
+{
+    return (statement->kind == STATEMENT_SCALAR || statement->kind == STATEMENT_REDUCE) &&
+           scalars[statement->target];
+}
+
 /* Goes backwards, so that one pass follows a chain of assignments within a step. */
 static forecast_list_t slice(slicer_t *slicer, const statement_list_t *statements)
 {
@@ -31,9 +37,7 @@ static forecast_list_t slice(slicer_t *slicer, const statement_list_t *statement
         statement_kind_t kind = statement->kind;
         forecast_statement_t part = {statement, .body = slice(slicer, &statement->body),
                                      .otherwise = slice(slicer, &statement->otherwise)};
-        bool assigns = (kind == STATEMENT_SCALAR || kind == STATEMENT_REDUCE) &&
-                       slicer->needs[statement->target];
-        if (!assigns && !part.body.count && !part.otherwise.count &&
+        if (!assigns(statement, slicer->needs) && !part.body.count && !part.otherwise.count &&
             !slice(slicer, &statement->prelude).count)
             continue;
         if (kind == STATEMENT_REDUCE || kind == STATEMENT_WHILE)
@@ -54,6 +58,17 @@ bool forecast_make(forecast_t *forecast, arena_t *arena, program_t *program, int
         *forecast = (forecast_t){slicer.needs, slice(&slicer, &program->sections[SECTION_STEP])};
     }
     return !slicer.impossible;
+}
+
+bool forecast_is_changed_by(const forecast_t *forecast, const statement_list_t *statements)
+{
+    FOR_EACH (statement, *statements)
+        if (assigns(statement, forecast->needs) ||
+            forecast_is_changed_by(forecast, &statement->prelude) ||
+            forecast_is_changed_by(forecast, &statement->body) ||
+            forecast_is_changed_by(forecast, &statement->otherwise))
+            return true;
+    return false;
 }
 
 /* The slice has its statements last first. */

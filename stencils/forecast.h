@@ -16,6 +16,9 @@ typedef struct forecast {
 /* False if the scalar cannot be forecast. */
 bool forecast_make(forecast_t *forecast, arena_t *arena, program_t *program, int scalar);
 
+/* Whether the statements may assign a scalar that it needs. */
+bool forecast_is_changed_by(const forecast_t *forecast, const statement_list_t *statements);
+
 /* Does to the scalars that it needs what the step with this number would. */
 void forecast_step(const forecast_t *forecast, int64_t step, double *scalars);
 

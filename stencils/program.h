@@ -128,7 +128,9 @@ typedef struct description {
 /* A program starts as {0}, is given its settings and stages, is checked once, and does not move. */
 typedef struct program {
     arena_t arena;
-    LIST(setting_t) settings;  /* a later one overrides an earlier one of the same name */
+    LIST(setting_t) settings; /* a later one overrides an earlier one of the same name */
+    int_list_t in_any_case;   /* the settings whose names are Fortran's, from a namelist */
+    int_list_t changes; /* those for which a restart may find other values in its checkpoint */
     LIST(sundog_stage) stages; /* the hand-written ones */
     LIST(const char *)
     files; /* the real paths of its texts, tables and mesh; see program_note_file */

@@ -8,6 +8,7 @@
 struct sundog_program {
     program_t checked;
     enum { PROGRAM_OPEN, PROGRAM_LOADED, PROGRAM_REFUSED } state;
+    bool has_forced_columns; /* its one run keeps their values in the lists of points */
     int runs; /* a reference count: sundog_program_destroy is called once for each run, too */
 };
 

@@ -12,11 +12,14 @@
 #include "runtime/tasks/engine/task_engine.h"
 #include "stencils/debug/nan_check.h"
 
-static bool go_together(const program_t *program, const sundog_run_options *options)
+static bool go_together(const sundog_program *program, const sundog_run_options *options)
 {
+    if (program->has_forced_columns)
+        return fail_call("another run forces a column of this program's points; load the program "
+                         "once for each");
     if (options->reference && options->array_count)
         return fail_call("the reference interpreter takes no host's arrays");
-    return !options->tune || !program->kernel_folder ||
+    return !options->tune || !program->checked.kernel_folder ||
            fail_call("kernels that are compiled ahead of time cannot be tuned");
 }
 
@@ -39,7 +42,7 @@ static bool create(sundog_context *context, sundog_program *program, sundog_run_
                            options.check_stages,   options.allow};
     if (!context_all_same(context, XXH3_64bits(choices, sizeof(choices))))
         return fail_call("the ranks have different options for the run");
-    if (!context_agree(context, go_together(&program->checked, &options)))
+    if (!context_agree(context, go_together(program, &options)))
         return false;
     *run = (sundog_run){
         .context = context, .owner = program, .program = &program->checked, .allow = options.allow};
@@ -120,9 +123,11 @@ void sundog_run_destroy(sundog_run *run)
     run->engine->functions->destroy(run->engine);
     state_check_destroy(run->state_check);
     inputs_free(&run->inputs);
+    run->owner->has_forced_columns = false;
     arena_free(&run->provenance.arena);
     arena_free(&run->provenance.lineage.arena);
     arena_free(&run->clock.arena);
+    arena_free(&run->time_words);
     arena_free(&run->coordinates);
     arena_free(&run->arena);
     arena_free(&run->series.arena);
@@ -311,11 +316,12 @@ sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double va
         !run_is_sound(run))
         return status_of(false);
     int scalar = program_find_scalar(run->program, name);
-    if (scalar >= 0)
-        run->engine->functions->set_scalar(run->engine, scalar, value);
+    if (scalar < 0)
+        return status_of(false);
+    run->engine->functions->set_scalar(run->engine, scalar, value);
     run->provenance.lineage.scalars +=
         XXH3_64bits_withSeed(&value, sizeof(value), (uint64_t)scalar);
-    clock_forget(&run->clock);
+    clock_note_change(&run->clock, scalar);
     state_check_before_change(run->state_check, false);
-    return status_of(scalar >= 0);
+    return SUNDOG_OK;
 }

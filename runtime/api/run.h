@@ -28,6 +28,8 @@ struct sundog_run {
 
     arena_t arena;
     run_clock_t clock;
+    goal_t latest;      /* the latest time that the steps have come to on the way to a goal */
+    arena_t time_words; /* of the last sundog_run_get_time */
     claims_t claims;
     inputs_t inputs;
     provenance_t provenance;
@@ -66,14 +68,26 @@ bool run_check_state_if_due(sundog_run *run);
 /* Reads whether the program has come to its `stop`, and waits if its condition needs that. */
 void run_note_stop(sundog_run *run);
 
-/* Fails unless the forcing is right for the steps up to this one. If the run `may_stop` before it,
+/* The goal of a public call, whose step may be SUNDOG_UNTIL_STOP. */
+static inline goal_t run_goal(double time, int64_t last_step)
+{
+    return (goal_t){last_step < MOST_STEPS ? last_step : MOST_STEPS, time};
+}
+
+/* Fails if the goal is no time, or one that the steps would never come to. */
+bool run_can_reach(sundog_run *run, goal_t goal);
+
+/* It has no times unless the goal or the forcing needs them, as they may have to be waited for. */
+horizon_t run_horizon(sundog_run *run, goal_t goal);
+
+/* Fails unless the forcing is right for the steps up to a goal. If the run `may_stop` before that,
  * a record is not missed until it is due. */
-bool run_check_forcing(const sundog_run *run, int64_t last_step, bool may_stop);
+bool run_check_forcing(sundog_run *run, goal_t goal, bool may_stop);
 
 /* The run's lineage. Once the run has started, this settles it: later reads do not count. */
 const lineage_t *run_lineage(sundog_run *run);
 
-/* Collective. Reads the records that the next step needs. */
+/* Collective. Gives the next step its forcing, and does not wait for the steps before. */
 bool run_force(sundog_run *run);
 
 /* Collective. The same before access to a field, whose number is -1 if it was not found. */

@@ -1,32 +1,63 @@
-/* The public functions that read a run's inputs. */
-#include "runtime/api/run.h"
-#include "stencils/access.h"
+/* The public functions that read a run's inputs, and check its forcing. */
+#include <math.h>
+#include <string.h>
 
-static void note_input(sundog_run *run, const ncvar_t *stored)
+#include "runtime/api/run.h"
+
+sundog_status sundog_program_prepare_read(sundog_program *program, const char *name,
+                                          const char *variable)
 {
-    for (int n = 0; n < stored->count; n++)
+    PLAIN_ARITHMETIC;
+    input_target_t target;
+    if (!GIVEN(program) || !GIVEN(name) || !GIVEN(variable) || !program_is_loaded(program) ||
+        !target_find(&target, &program->checked, name))
+        return status_of(false);
+    if (program->runs)
+        return status_of(fail_call("a program is prepared for forcing before it has a run"));
+    size_t length = strlen(",linear");
+    const char *word = strstr(variable, ",linear");
+    if (word && (!word[length] || word[length] == ',') && !program->checked.kernel_folder)
+        blend_prepare(&program->checked, &target);
+    return SUNDOG_OK;
+}
+
+static void note_input(sundog_run *run, const input_t *input)
+{
+    const ncvar_t *stored = &input->target.stored;
+    for (int n = 0; n < stored->count && input->target.kind == TARGET_FIELDS; n++)
         state_check_note_input(run->state_check, stored->first + n);
 }
 
-sundog_status sundog_run_read(sundog_run *run, const char *field, const char *path,
+/* The values of a column are kept in the program. */
+static bool may_fill(sundog_run *run, const char *name)
+{
+    input_target_t target;
+    return target_find(&target, run->program, name) &&
+           (target.kind != TARGET_COLUMN || run->owner->runs == 1 ||
+            fail_call("'%s' cannot be forced while its program has another run; load the program "
+                      "once for each",
+                      name));
+}
+
+sundog_status sundog_run_read(sundog_run *run, const char *name, const char *path,
                               const char *variable)
 {
     PLAIN_ARITHMETIC;
     if (!GIVEN(run))
         return SUNDOG_WRONG_CALL;
-    ncvar_t stored = {0};
-    bool found =
-        GIVEN(field) && GIVEN(path) && GIVEN(variable) && ncvar_find(run->program, field, &stored);
-    if (!run_may_access(run, found ? stored.first : -1))
+    bool found = GIVEN(name) && GIVEN(path) && GIVEN(variable) && may_fill(run, name);
+    if (!run_may_access(run, found ? 0 : -1))
         return status_of(false);
     state_check_before_change(run->state_check, true);
-    if (!provenance_read(&run->provenance, &run->inputs, &stored, path, variable,
+    if (!provenance_read(&run->provenance, &run->inputs, name, path, variable,
                          run->started ? run->steps : -1))
         return status_of(false);
-    claims_note_input(&run->claims, path);
-    const input_t *input = &run->inputs.list.items[run->inputs.list.count - 1];
-    if (input->selection.every || run->steps > 0)
-        note_input(run, &stored);
+    const input_t *input = run->inputs.list.items[run->inputs.list.count - 1];
+    FOR_EACH (file, input->collection.files)
+        claims_note_input(&run->claims, file->path);
+    run->owner->has_forced_columns |= input->target.kind == TARGET_COLUMN;
+    if (input->forcing || run->steps > 0)
+        note_input(run, input);
     return SUNDOG_OK;
 }
 
@@ -37,89 +68,48 @@ const lineage_t *run_lineage(sundog_run *run)
 
 /* ---- Forcing ---- */
 
+/* After a failure the steps so far are sound, and the caller may want to save them. */
 bool run_force(sundog_run *run)
 {
-    if (!run_finish_work(run) ||
-        (run->program->stop_scalar && !inputs_cover(&run->inputs, run->steps + 1)) ||
-        !context_agree(run->context, inputs_force(&run->inputs, run->engine, run->steps)))
+    if (!inputs_renew(&run->inputs, run->steps)) {
+        failure_t kept = *failure_last();
+        if (run_finish_work(run))
+            *failure_last() = kept;
         return false;
+    }
     FOR_EACH (input, run->inputs.list)
-        if (input->selection.every && run->steps >= input->selection.after &&
-            (run->steps - input->selection.after) % input->selection.every == 0)
-            note_input(run, &input->stored);
+        if ((*input)->renewed)
+            note_input(run, *input);
     return true;
 }
 
-static bool has_any(const int_list_t *fields, const ncvar_t *stored)
+horizon_t run_horizon(sundog_run *run, goal_t goal)
 {
-    FOR_EACH (field, *fields)
-        if (*field >= stored->first && *field < stored->first + stored->count)
-            return true;
-    return false;
+    if (run->stopped)
+        return (horizon_t){run->steps, true, NAN, NAN};
+    if (isinf(goal.time) && !inputs_follow_dates(&run->inputs))
+        return (horizon_t){goal.step, true, NAN, NAN};
+    return clock_horizon(&run->clock, run->steps, goal, run->started);
 }
 
-/* Fields start at 0, so this only says that they have no value yet. */
-static bool clears_field(const program_t *program, const statement_t *statement)
-{
-    return statement_assigns_all(program, statement) && statement->value->op == OP_CONSTANT &&
-           statement->value->value == 0;
-}
-
-/* The first statement that assigns a field, or with `only_changes` that also reads it; or NULL. */
-static const statement_t *find_assignment(arena_t *arena, program_t *program,
-                                          const statement_list_t *statements, const ncvar_t *stored,
-                                          bool only_changes)
-{
-    FOR_EACH (statement, *statements) {
-        accesses_t accesses = statement_accesses(arena, &program->pool, statement);
-        if (has_any(&accesses.writes, stored) && !clears_field(program, statement) &&
-            (!only_changes || has_any(&accesses.reads, stored)))
-            return statement;
-        const statement_list_t *inner[] = {&statement->prelude, &statement->body,
-                                           &statement->otherwise};
-        for (int n = 0; n < COUNT_OF(inner); n++) {
-            const statement_t *found =
-                find_assignment(arena, program, inner[n], stored, only_changes);
-            if (found)
-                return found;
-        }
-    }
-    return NULL;
-}
-
-/* Forcing that starts later, or at a restart, is meant to take over from what `init` gave. Then
- * only a change that `init` makes to the first record is lost. */
-static bool init_survives(const sundog_run *run, const input_t *input)
-{
-    program_t *program = run->program;
-    bool takes_over = input->selection.after > 0 || run->outputs.restored_step >= 0;
-    arena_t scratch = {0};
-    const statement_t *vain = find_assignment(&scratch, program, &program->sections[SECTION_INIT],
-                                              &input->stored, takes_over);
-    arena_free(&scratch);
-    return !vain ||
-           fail_at(vain->at,
-                   "`init` assigns '%s', but the forcing from '%s' replaces that with its records "
-                   "as they are; convert them in `step`, into another field, or use --allow "
-                   "forced-init if the forcing is meant to win",
-                   input->stored.name, input->file.path);
-}
-
-bool run_check_forcing(const sundog_run *run, int64_t last_step, bool may_stop)
+bool run_check_forcing(sundog_run *run, goal_t goal, bool may_stop)
 {
     if (run->stopped)
         return true;
-    FOR_EACH (input, run->inputs.list)
-        if (input->selection.every && run->steps == 0 && !(run->allow & SUNDOG_ALLOW_FORCED_INIT) &&
-            !init_survives(run, input))
-            return false;
-    return provenance_permits(&run->provenance, last_step) &&
-           inputs_cover(&run->inputs, may_stop ? run->steps : last_step);
+    if (run->steps == 0 && !inputs_check_forced_init(&run->inputs, run->outputs.restored_step >= 0))
+        return false;
+    horizon_t horizon = run_horizon(run, may_stop ? (goal_t){run->steps, INFINITY} : goal);
+    bool is_known = horizon.is_end && !may_stop;
+    return provenance_permits(&run->provenance, is_known ? horizon.last_step : goal.step) &&
+           inputs_cover(&run->inputs, run->steps, &horizon);
 }
 
+/* Only caches change, such as the clock's forecast. */
 sundog_status sundog_run_check_forcing(const sundog_run *run, int64_t last_step)
 {
-    return status_of(GIVEN(run) && run_check_forcing(run, last_step,
-                                                     last_step == SUNDOG_UNTIL_STOP &&
-                                                         run->program->stop_scalar));
+    PLAIN_ARITHMETIC;
+    return status_of(
+        GIVEN(run) &&
+        run_check_forcing((sundog_run *)run, run_goal(INFINITY, last_step),
+                          last_step == SUNDOG_UNTIL_STOP && run->program->stop_scalar));
 }

@@ -3,8 +3,24 @@ libruntime_la_SOURCES += \
 	runtime/io/claims.c runtime/io/claims.h \
 	runtime/io/clock.c runtime/io/clock.h \
 	runtime/io/codec.c runtime/io/codec.h \
+	runtime/io/collection/join.c \
+	runtime/io/collection/matching.c \
+	runtime/io/collection/read.c \
+	runtime/io/collection/record_times.c runtime/io/collection/record_times.h \
+	runtime/io/collection/request.c \
+	runtime/io/collection/selection.c runtime/io/collection/selection.h \
+	runtime/io/collection/selector.h \
+	runtime/io/collection/collection.c runtime/io/collection/collection.h \
 	runtime/io/conventions.c runtime/io/conventions.h \
 	runtime/io/files.h \
+	runtime/io/forcing/counted.c runtime/io/forcing/counted.h \
+	runtime/io/forcing/forcing.c runtime/io/forcing/forcing.h \
+	runtime/io/forcing/forcing_dates.c runtime/io/forcing/forcing_dates.h \
+	runtime/io/forcing/read_ahead.c runtime/io/forcing/read_ahead.h \
+	runtime/io/forcing/target.c runtime/io/forcing/target.h \
+	runtime/io/forcing/timetable.c runtime/io/forcing/timetable.h \
+	runtime/io/forcing/blend.c runtime/io/forcing/blend.h \
+	runtime/io/horizon.c \
 	runtime/io/lineage.c runtime/io/lineage.h \
 	runtime/io/mesh_fields.c runtime/io/mesh_fields.h \
 	runtime/io/mesh_input.c runtime/io/mesh_input.h \
@@ -13,12 +29,12 @@ libruntime_la_SOURCES += \
 	runtime/io/ncfile.c runtime/io/ncfile.h \
 	runtime/io/ncvar.c runtime/io/ncvar.h \
 	runtime/io/open.c \
-	runtime/io/selection.c runtime/io/selection.h \
 	runtime/io/time_axis.c runtime/io/time_axis.h \
 	runtime/io/cf/alignment.c runtime/io/cf/alignment.h \
 	runtime/io/cf/atlas.c runtime/io/cf/atlas.h \
 	runtime/io/cf/attributes.c runtime/io/cf/attributes.h \
 	runtime/io/cf/decoding.c runtime/io/cf/decoding.h \
+	runtime/io/cf/groups.c runtime/io/cf/groups.h \
 	runtime/io/cf/labels.c runtime/io/cf/labels.h \
 	runtime/io/cf/line.c runtime/io/cf/line.h \
 	runtime/io/cf/load.c runtime/io/cf/load.h \
@@ -28,10 +44,10 @@ libruntime_la_SOURCES += \
 	runtime/io/hdf5/format.c runtime/io/hdf5/format.h \
 	runtime/io/hdf5/library.c runtime/io/hdf5/library.h \
 	runtime/io/input/coordinate_fields.c runtime/io/input/coordinate_fields.h \
-	runtime/io/input/forcing_dates.c runtime/io/input/forcing_dates.h \
 	runtime/io/input/graph_writer.c runtime/io/input/graph_writer.h \
+	runtime/io/input/init_checks.c \
 	runtime/io/input/inputs.c runtime/io/input/inputs.h \
-	runtime/io/input/read.c \
+	runtime/io/input/placement.c \
 	runtime/io/input/sites.c runtime/io/input/sites.h \
 	runtime/io/mesh/esmf.c \
 	runtime/io/mesh/outlines.c \
@@ -56,6 +72,7 @@ libruntime_la_SOURCES += \
 	runtime/io/output/survey.c runtime/io/output/survey.h \
 	runtime/io/output/write.c \
 	runtime/io/output/writer.c runtime/io/output/writer.h \
+	runtime/io/restart/changes.c runtime/io/restart/changes.h \
 	runtime/io/restart/digest.c runtime/io/restart/digest.h \
 	runtime/io/restart/identity.c runtime/io/restart/identity.h \
 	runtime/io/restart/provenance.c runtime/io/restart/provenance.h \

@@ -1,9 +1,17 @@
 #include "runtime/io/clock.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "runtime/io/ncvar.h"
+
+double clock_per_step(const program_t *program)
+{
+    return program->time_per_step != 0 ? program->time_per_step : 1;
+}
 
 void clock_create(run_clock_t *clock, program_t *program, engine_t *engine)
 {
@@ -15,10 +23,13 @@ void clock_create(run_clock_t *clock, program_t *program, engine_t *engine)
     attributes_t described = ncvar_descriptions(arena, program, "time");
     time_units_parse(attributes_text(&described, "units"), attributes_text(&described, "calendar"),
                      &clock->units);
-    LIST_PUSH(arena, clock->paces,
-              {0, 0, program->time_per_step != 0 ? program->time_per_step : 1});
+    clock->units.origin = clock->units.dated ? clock->units.origin : 0;
+    LIST_PUSH(arena, clock->paces, {0, 0, clock_per_step(program)});
     clock->predictable =
         clock->scalar < 0 || forecast_make(&clock->forecast, arena, program, clock->scalar);
+    clock->is_set_by_init =
+        clock->scalar >= 0 &&
+        forecast_is_changed_by(&clock->forecast, &program->sections[SECTION_INIT]);
     clock->foreseen.scalars = ARENA_NEW(arena, double, program->scalars.count);
 }
 
@@ -54,72 +65,17 @@ bool clock_has_reached(const run_clock_t *clock, int64_t step, double time, doub
     return time >= target || time + 8 * unit + gathered >= target;
 }
 
-/* ---- Looking ahead ---- */
-
-bool clock_is_predictable(const run_clock_t *clock)
+bool clock_check_time(int64_t step, double time)
 {
-    return clock->predictable;
+    return isfinite(time) ||
+           fail("after step %" PRId64 " the time is %s; --stop-at-nan finds where that arises",
+                step, isnan(time) ? "NaN" : "infinite");
 }
 
-void clock_forget(run_clock_t *clock)
+bool clock_check_rises(const run_clock_t *clock, const char *user)
 {
-    clock->foreseen.last = -1;
-}
-
-static void start_forecast(run_clock_t *clock, int64_t step)
-{
-    engine_t *engine = clock->engine;
-    for (int n = 0; n < clock->program->scalars.count; n++)
-        if (clock->forecast.needs[n])
-            clock->foreseen.scalars[n] = engine->functions->get_scalar(engine, n);
-    clock->foreseen.first = clock->foreseen.last = step;
-}
-
-/* The times are kept in a ring, so that each step is forecast once however often it is asked for.
- */
-static double foresee(run_clock_t *clock, int64_t step)
-{
-    while (clock->foreseen.last < step) {
-        forecast_step(&clock->forecast, ++clock->foreseen.last, clock->foreseen.scalars);
-        clock->foreseen.times[clock->foreseen.last % CLOCK_HORIZON] =
-            clock->foreseen.scalars[clock->scalar];
-    }
-    return clock->foreseen.times[step % CLOCK_HORIZON];
-}
-
-static int64_t steps_by_forecast(run_clock_t *clock, int64_t step, double target, int64_t most)
-{
-    if (step > clock->foreseen.last || step < clock->foreseen.first ||
-        step + CLOCK_HORIZON <= clock->foreseen.last)
-        start_forecast(clock, step);
-    int64_t count = 1;
-    while (count < most && count < CLOCK_HORIZON &&
-           !clock_has_reached(clock, step + count, foresee(clock, step + count), target))
-        count++;
-    return count;
-}
-
-/* A division comes to within a few steps, and the test itself decides. */
-static int64_t steps_by_pace(const run_clock_t *clock, int64_t step, double target, int64_t most)
-{
-    double per_step = pace_at(clock, step)->per_step;
-    double estimate = floor((target - clock_time_of_step(clock, step)) / per_step);
-    int64_t count = per_step < 0 || !(estimate < (double)most) ? most : (int64_t)fmax(estimate, 1);
-    while (count > 1 && clock_has_reached(clock, step + count - 1,
-                                          clock_time_of_step(clock, step + count - 1), target))
-        count -= 1 + count / 1024;
-    while (count < most &&
-           !clock_has_reached(clock, step + count, clock_time_of_step(clock, step + count), target))
-        count++;
-    return count;
-}
-
-int64_t clock_steps_until(run_clock_t *clock, int64_t step, double target, int64_t most)
-{
-    if (!clock->predictable || most <= 1)
-        return 1;
-    return clock->scalar < 0 ? steps_by_pace(clock, step, target, most)
-                             : steps_by_forecast(clock, step, target, most);
+    return clock_per_step(clock->program) > 0 ||
+           fail("'%s' needs the program's time to rise, but its per_step is negative", user);
 }
 
 /* ---- Durations ---- */
@@ -131,8 +87,7 @@ bool clock_check_duration(const run_clock_t *clock, duration_t duration, const c
                     "units = \"seconds since 2001-01-01\"%s",
                     text, duration.months ? "dates" : "units",
                     clock->scalar < 0 ? ", per_step = dt" : "");
-    return clock->scalar >= 0 || pace_at(clock, MOST_STEPS)->per_step > 0 ||
-           fail("'%s' needs the program's time to rise, but its per_step is negative", text);
+    return clock_check_rises(clock, text);
 }
 
 /* Instants are large numbers, so sums are taken from the origin where they can be. */
@@ -172,6 +127,49 @@ double clock_next_boundary(const run_clock_t *clock, duration_t duration, int64_
 double clock_last_boundary(const run_clock_t *clock, duration_t duration, int64_t step, double time)
 {
     return boundary(clock, duration, boundaries_reached(clock, duration, step, time));
+}
+
+/* ---- In words ---- */
+
+/* So many months after the origin, on the same day of the month or else on its last. */
+static double months_later(const time_units_t *units, int months)
+{
+    date_t origin = date_at(units->calendar, units->origin),
+           date = date_month_start(origin, months);
+    for (date.day = origin.day; !date_exists(units->calendar, date);)
+        date.day--;
+    date.second = origin.second;
+    return date_instant(units->calendar, date) - units->origin;
+}
+
+static bool parse_date(const run_clock_t *clock, const char *text, double *time)
+{
+    double instant = 0;
+    if (!clock_check_duration(clock, (duration_t){.months = 1}, text) ||
+        !instant_parse(text, clock->units.calendar, &instant))
+        return false;
+    *time = round(1e3 * (instant - clock->units.origin)) / 1e3 / clock->units.seconds;
+    return true;
+}
+
+bool clock_parse(const run_clock_t *clock, const char *text, double *time)
+{
+    char *end = NULL;
+    *time = strtod(text, &end);
+    if (end == text || !isfinite(*time) || strcspn(text, "xX") < (size_t)(end - text))
+        return fail_call("'%s' is neither a number, a duration such as 10d, nor a date such as "
+                         "2001-03-01",
+                         text);
+    if (!*end)
+        return true;
+    if (*end == '-')
+        return parse_date(clock, text, time);
+    duration_t duration;
+    if (!duration_parse(text, &duration) || !clock_check_duration(clock, duration, text))
+        return false;
+    *time = (duration.months ? months_later(&clock->units, duration.months) : duration.seconds) /
+            clock->units.seconds;
+    return true;
 }
 
 const char *clock_in_words(arena_t *arena, const run_clock_t *clock, double time)

@@ -15,7 +15,7 @@
 #include "stencils/forecast.h"
 #include "support/calendar.h"
 
-enum { CLOCK_HORIZON = 1024 };
+enum { CLOCK_RING = 1024 };
 
 /* From this step on, until the next pace, the time rises evenly. */
 typedef struct pace {
@@ -32,13 +32,16 @@ typedef struct run_clock {
     LIST(pace_t) paces; /* a restart that changes `per_step` adds one */
 
     bool predictable;
+    bool is_forced, is_set_by_init; /* a scalar that the time depends on */
     forecast_t forecast;
     struct {
         int64_t first, last; /* steps; `last` is -1 if nothing has been foreseen */
         double *scalars;     /* as the last leaves them */
-        double times[CLOCK_HORIZON];
+        double times[CLOCK_RING];
     } foreseen;
 } run_clock_t;
+
+double clock_per_step(const program_t *program);
 
 /* It is freed through its arena. */
 void clock_create(run_clock_t *clock, program_t *program, engine_t *engine);
@@ -53,6 +56,11 @@ double clock_time_of_step(const run_clock_t *clock, int64_t step);
  * so many steps can lose to rounding, so ten steps of 0.1 reach 1. */
 bool clock_has_reached(const run_clock_t *clock, int64_t step, double time, double target);
 
+/* These fail if the time after a step is not finite; and, naming what needs that, if `per_step`
+ * does not make it rise. */
+bool clock_check_time(int64_t step, double time);
+bool clock_check_rises(const run_clock_t *clock, const char *user);
+
 /* ---- Looking ahead ---- */
 
 bool clock_is_predictable(const run_clock_t *clock);
@@ -60,8 +68,27 @@ bool clock_is_predictable(const run_clock_t *clock);
 /* How many steps, from 1 to `most`, can follow so that none before the last reaches the target. */
 int64_t clock_steps_until(run_clock_t *clock, int64_t step, double target, int64_t most);
 
-/* Must follow any change of a scalar that no step has made. */
+/* The first must follow `init` and a restore, and the second any other change of a scalar that no
+ * step has made. The third says that forcing will make such changes. */
 void clock_forget(run_clock_t *clock);
+void clock_note_change(run_clock_t *clock, int scalar);
+void clock_note_forced(run_clock_t *clock, int scalar);
+
+/* Where a run is to end: after this step, or after the first that reaches this time. */
+typedef struct goal {
+    int64_t step; /* or MOST_STEPS */
+    double time;  /* or INFINITY */
+} goal_t;
+
+/* As much as is known of the steps to a goal. */
+typedef struct horizon {
+    int64_t last_step;
+    bool is_end;                    /* no step follows that one */
+    double first_start, last_start; /* times at which steps start; NaN if none is known */
+} horizon_t;
+
+/* `started` says whether `init` has been submitted. It may wait for the scalar. */
+horizon_t clock_horizon(run_clock_t *clock, int64_t step, goal_t goal, bool started);
 
 /* ---- Durations ---- */
 
@@ -76,6 +103,11 @@ double clock_next_boundary(const run_clock_t *clock, duration_t duration, int64_
                            double time);
 double clock_last_boundary(const run_clock_t *clock, duration_t duration, int64_t step,
                            double time);
+
+/* ---- In words ---- */
+
+/* Reads a time: a number in the program's units, a duration from their origin, or a date. */
+bool clock_parse(const run_clock_t *clock, const char *text, double *time);
 
 /* A date if the time has them, such as "2001-03-01 06:00"; or else such as "90 minutes" or "2.5".
  */

@@ -71,7 +71,7 @@ void lineage_restore(lineage_t *lineage, input_file_t *checkpoint, int64_t step,
                      const char *changes)
 {
     lineage_t saved = lineage_read(checkpoint->netcdf);
-    if (lineage->settled && saved.legs.count == lineage->legs.count &&
+    if (lineage->settled && !changes[0] && saved.legs.count == lineage->legs.count &&
         count_shared(lineage, &saved) == saved.legs.count) {
         arena_free(&saved.arena);
         lineage->restored_step = step;

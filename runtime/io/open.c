@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/io/cf/groups.h"
 #include "runtime/io/codec.h"
 
 /* ---- Truncation ----
@@ -217,9 +218,9 @@ char *files_text(arena_t *arena, int netcdf, int variable, const char *attribute
 static bool find_dimension(input_file_t *file, const char *dimension, size_t *length)
 {
     enum { MOST_LISTED = 60 };
-    int number = 0;
-    if (!nc_inq_dimid(file->netcdf, dimension, &number) &&
-        !nc_inq_dimlen(file->netcdf, number, length))
+    cf_place_t place;
+    if (cf_find_dimension(file->netcdf, dimension, &place) &&
+        !nc_inq_dimlen(place.group, place.id, length))
         return true;
     text_t names = {.arena = &file->arena};
     char name[NC_MAX_NAME + 1];

@@ -7,17 +7,6 @@
 #include "runtime/io/files.h"
 #include "support/calendar.h"
 
-double time_by_step(const program_t *program, int64_t step)
-{
-    return (double)step * (program->time_per_step != 0 ? program->time_per_step : 1);
-}
-
-double time_now(const program_t *program, engine_t *engine, int64_t step)
-{
-    int scalar = ncvar_time_scalar(program);
-    return scalar < 0 ? time_by_step(program, step) : engine->functions->get_scalar(engine, scalar);
-}
-
 bool times_agree(double first, double second)
 {
     return !(fabs(first - second) > 1e-14 * fabs(second));

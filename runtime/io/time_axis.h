@@ -1,16 +1,9 @@
-/* The time in a run's files. Outputs and series both take it from here, so it means the same in all
- * of them: the declared scalar `time` as a step leaves it, or else the step's number times
- * `per_step`. A file is continued only if its time goes on without a jump. */
+/* The time in a run's files, which is that of its clock (clock.h). A file is continued only if its
+ * time goes on without a jump. */
 #ifndef SUNDOG_RUNTIME_IO_TIME_AXIS_H
 #define SUNDOG_RUNTIME_IO_TIME_AXIS_H
 
 #include "runtime/engine.h"
-
-/* The time of a step, in a program that has no scalar for it. */
-double time_by_step(const program_t *program, int64_t step);
-
-/* The time after `step`, which is the last that was submitted. It may wait for the scalar. */
-double time_now(const program_t *program, engine_t *engine, int64_t step);
 
 /* Whether two times are the same to the 15 digits that a CSV file has. */
 bool times_agree(double first, double second);

@@ -40,3 +40,10 @@ bool constant_halos_note(tasks_t *tasks, const pack_call_t *call)
     }
     return changes;
 }
+
+void constant_halos_forget(starpu_data_handle_t array)
+{
+    fills_t *fills = starpu_data_get_sched_data(array);
+    if (fills)
+        fills->copies.count = 0;
+}

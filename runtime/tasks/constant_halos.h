@@ -10,4 +10,7 @@
 /* Takes account of a pack call that is about to be submitted. False if it would change nothing. */
 bool constant_halos_note(tasks_t *tasks, const pack_call_t *call);
 
+/* For an array whose halos have been overwritten. */
+void constant_halos_forget(starpu_data_handle_t array);
+
 #endif

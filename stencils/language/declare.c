@@ -1,6 +1,7 @@
 #include "stencils/language/declare.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_AXIS = 1 << 30 };
 static const double MOST_POINTS = 0x1p50;
@@ -54,6 +55,23 @@ static double settled_value(checker_t *checker, const ast_t *node, const char *p
         if (!strcmp(setting->name, node->name))
             value = setting->value;
     return value;
+}
+
+/* A namelist's name stands for the one that has just its letters, or else for the only one that
+ * has them in another case. */
+static void settle_case(checker_t *checker, setting_t *setting)
+{
+    const char *found = NULL;
+    int count = 0;
+    FOR_EACH (node, checker->declarations) {
+        if (((*node)->kind != AST_PARAM && (*node)->kind != AST_SCALAR) ||
+            strcasecmp((*node)->name, setting->name) != 0)
+            continue;
+        found = (*node)->name;
+        count++;
+    }
+    if (count == 1)
+        setting->name = arena_format(&checker->program->arena, "%s", found);
 }
 
 static void check_setting(checker_t *checker, const char *name)
@@ -202,6 +220,9 @@ void declare_all(checker_t *checker)
                            "a program has a grid or a mesh, but not both");
     if (!grid && !mesh)
         declare_no_grid(checker);
+    checker->program->source = checker->start.source;
+    FOR_EACH (number, checker->program->in_any_case)
+        settle_case(checker, &checker->program->settings.items[*number]);
     FOR_EACH (setting, checker->program->settings)
         check_setting(checker, setting->name);
 

@@ -49,7 +49,7 @@ data:
     widened = 1, 1.e20, 1.e20f, 4, 5, 6;
     unpacked = 10, -999, -9990, 40, 50, 60;
     implied = 0, 127, -128, -2, -1, 1;
-    mask = 32767, -32766, 32767, 0, 0, 0;
+    mask = 32767, -32766, 32767, -32766, -32766, -32766;
     wide = 1, 4294967296LL, _, -4, 5, 6;
 }
 END
@@ -64,7 +64,8 @@ planes=(packed tenths unsigned signed listed ranged real_range bounded unwritten
     printf '%s\n' 'init { seen = whole }' 'step { seen = 0 }'
 } >p.stencil
 reads=()
-for name in cube along_x along_y section whole mask "${planes[@]}"; do
+reads+=(--read "whole=in.nc:whole,truncate")
+for name in cube along_x along_y section mask "${planes[@]}"; do
     reads+=(--read "$name=in.nc:$name")
 done
 

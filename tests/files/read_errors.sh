@@ -13,12 +13,14 @@ variables:
     char letters(y, x);
     short gappy(y, x); gappy:_FillValue = -1s;
     double vast(y, x);
+    double share(y, x);
     short odd(y, x); odd:scale_factor = "half";
     short first(time, x);
     float last(time, x);
 data:
     gappy = 1, 2, 3, 4, 5, -1;
     vast = 1, 2, 3, 4, 5, 3e9;
+    share = 1, 1, 0, 0, 0.9, 1;
     first = 1, 2, 3, 4, 5, 6;
     last = 1, 2, 3, 4, 5, 6;
 }
@@ -37,6 +39,7 @@ refused h=in.nc:nonesuch "no variable 'nonesuch'" 'plain, row, letters'
 refused h=in.nc:letters 'does not hold numbers'
 refused h=in.nc:odd "'scale_factor'" 'one number'
 refused mask=in.nc:vast 3000000000 i32
+refused mask=in.nc:share 0.9 ,truncate
 refused h=absent.nc:h "'absent.nc'" 'No such file'
 refused h=in.cdl:h "'in.cdl' is not a netCDF file"
 mkfifo pipe.nc

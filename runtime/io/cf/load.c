@@ -11,15 +11,19 @@ enum { MOST_RANK = 8, MOST_OTHERS = 1 << 12, MOST_VARIABLES = 200 };
 
 /* The part of a variable of the file that the field's selection leaves. */
 typedef struct part {
+    cf_place_t place;
     size_t start[MOST_RANK], count[MOST_RANK];
-    int rank;    /* in the file */
-    bool others; /* it has dimensions that no field has */
-    bool sliced; /* it has more values than these */
-    bool moves;  /* it runs along the records of forcing */
+    ptrdiff_t stride[MOST_RANK];
+    int size[MOST_RANK], lead[MOST_RANK]; /* with the points that the file lacks */
+    int rank;                             /* in the file */
+    bool others;                          /* it has dimensions that no field has */
+    bool sliced;                          /* it has more values than these */
+    bool moves;                           /* it runs along the records of forcing */
 } part_t;
 
 static const char *plain_name(const cf_loader_t *loader, const char *name)
 {
+    name = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
     const char *mark = loader->marked ? strrchr(name, CF_MARK[0]) : NULL;
     return arena_format(loader->arena, "%.*s", (int)(mark ? (size_t)(mark - name) : strlen(name)),
                         name);
@@ -42,25 +46,30 @@ static cf_binding_t bind(cf_loader_t *loader, int id)
 }
 
 /* Gives the variable its type and its dimensions. False if it cannot be loaded. */
-static bool find_part(cf_loader_t *loader, int id, cf_variable_t *variable, part_t *part)
+static bool find_part(cf_loader_t *loader, cf_place_t place, cf_variable_t *variable, part_t *part)
 {
     int ids[MOST_RANK];
     size_t others = 1, length = 0;
-    *part = (part_t){0};
-    if (nc_inq_var(loader->netcdf, id, NULL, &variable->type, &part->rank, NULL, NULL) ||
+    *part = (part_t){.place = place};
+    if (nc_inq_var(place.group, place.id, NULL, &variable->type, &part->rank, NULL, NULL) ||
         part->rank > MOST_RANK || (part->rank && variable->type > NC_STRING) ||
-        nc_inq_vardimid(loader->netcdf, id, ids))
+        nc_inq_vardimid(place.group, place.id, ids))
         return false;
     for (int n = 0; n < part->rank; n++) {
         cf_binding_t binding = bind(loader, ids[n]);
         part->start[n] = binding.index;
-        part->count[n] = binding.dimension ? (size_t)binding.dimension->size : 1;
-        nc_inq_dimlen(loader->netcdf, ids[n], &length);
+        part->size[n] = binding.dimension ? binding.dimension->size : 1;
+        part->lead[n] = binding.lead;
+        part->count[n] = binding.count ? binding.count : (size_t)part->size[n];
+        part->stride[n] = binding.count ? binding.stride : 1;
+        nc_inq_dimlen(place.group, ids[n], &length);
         part->sliced = part->sliced || length > part->count[n];
         part->moves = part->moves || binding.moves;
         if (binding.dimension && binding.dimension->axis == AXIS_NONE)
             others *= part->count[n];
-        if (binding.barred || others > MOST_OTHERS ||
+        bool padded = part->count[n] < (size_t)part->size[n];
+        if (binding.barred || (padded && !type_is_numeric(variable->type)) ||
+            others > MOST_OTHERS ||
             (binding.dimension && binding.dimension->axis != AXIS_NONE &&
              cf_dimension_along(variable, binding.dimension->axis)))
             return false;
@@ -97,23 +106,25 @@ static bool check(cf_loader_t *loader, const cf_variable_t *variable, int status
     return status == NC_NOERR;
 }
 
-static bool read_letters(cf_loader_t *loader, int id, cf_variable_t *variable, const part_t *part)
+static bool read_letters(cf_loader_t *loader, cf_variable_t *variable, const part_t *part)
 {
     size_t count = cf_count(variable);
     char *letters = ARENA_NEW(loader->arena, char, count);
-    int status = nc_get_vara_text(loader->netcdf, id, part->start, part->count, letters);
+    int status = nc_get_vars_text(part->place.group, part->place.id, part->start, part->count,
+                                  part->stride, letters);
     for (size_t n = 0; n < count; n++)
         variable->values[n] = (unsigned char)letters[n];
     return check(loader, variable, status);
 }
 
 /* Strings become rows of letters, as the classic format has them. */
-static bool read_strings(cf_loader_t *loader, int id, cf_variable_t *variable, const part_t *part)
+static bool read_strings(cf_loader_t *loader, cf_variable_t *variable, const part_t *part)
 {
     size_t count = cf_count(variable), width = 1;
     char **strings = ARENA_NEW(loader->arena, char *, count);
     if (!check(loader, variable,
-               nc_get_vara_string(loader->netcdf, id, part->start, part->count, strings)))
+               nc_get_vars_string(part->place.group, part->place.id, part->start, part->count,
+                                  part->stride, strings)))
         return false;
     for (size_t n = 0; n < count; n++)
         width = strings[n] && strnlen(strings[n], MOST_OTHERS) > width
@@ -132,17 +143,42 @@ static bool read_strings(cf_loader_t *loader, int id, cf_variable_t *variable, c
     return true;
 }
 
+/* Gives a dimension its full size. Those before it have theirs, and those after it do not. */
+static void extrapolate(arena_t *arena, double *values, const part_t *part, int dimension)
+{
+    ptrdiff_t outer = 1, inner = 1, count = (ptrdiff_t)part->count[dimension];
+    for (int n = 0; n < part->rank; n++) {
+        outer *= n < dimension ? part->size[n] : 1;
+        inner *= n > dimension ? (ptrdiff_t)part->count[n] : 1;
+    }
+    const double *old = arena_copy(arena, values, sizeof(double) * (size_t)(outer * count * inner));
+    for (; outer > 0; outer--, old += count * inner)
+        for (int at = -part->lead[dimension]; at + part->lead[dimension] < part->size[dimension];
+             at++) {
+            int nearest = max_int(0, min_int(at, (int)count - 1));
+            int mirrored = max_int(0, min_int(2 * nearest - at, (int)count - 1));
+            for (ptrdiff_t n = 0; n < inner; n++) {
+                double value = old[nearest * inner + n];
+                *values++ = at == nearest ? value : 2 * value - old[mirrored * inner + n];
+            }
+        }
+}
+
 /* False if it has no values. */
-static bool read_numbers(cf_loader_t *loader, int id, cf_variable_t *variable, const part_t *part)
+static bool read_numbers(cf_loader_t *loader, cf_variable_t *variable, const part_t *part)
 {
     decoding_t decoding;
     size_t count = cf_count(variable), missing = 0;
     if (!decoding_make(&decoding, loader->arena, variable->type, &variable->attributes, "") ||
         !check(loader, variable,
-               nc_get_vara_double(loader->netcdf, id, part->start, part->count, variable->values)))
+               nc_get_vars_double(part->place.group, part->place.id, part->start, part->count,
+                                  part->stride, variable->values)))
         return false;
     decoding.limited = false; /* longitudes often pass the range that their file gives */
     decode(&decoding, variable->values, count);
+    for (int n = 0; n < part->rank; n++)
+        if (part->count[n] < (size_t)part->size[n])
+            extrapolate(loader->arena, variable->values, part, n);
     for (size_t n = 0; n < count; n++)
         missing += isnan(variable->values[n]) != 0;
     if (decoding.packed || decoding.unsigned_offset != 0 || (missing && variable->type != NC_FLOAT))
@@ -150,7 +186,7 @@ static bool read_numbers(cf_loader_t *loader, int id, cf_variable_t *variable, c
     return missing < count;
 }
 
-static bool read_values(cf_loader_t *loader, int id, cf_variable_t *variable, const part_t *part,
+static bool read_values(cf_loader_t *loader, cf_variable_t *variable, const part_t *part,
                         const char *attribute)
 {
     variable->values = ARENA_NEW(loader->arena, double, cf_count(variable));
@@ -159,9 +195,9 @@ static bool read_values(cf_loader_t *loader, int id, cf_variable_t *variable, co
         return true;
     }
     if (variable->type == NC_STRING && variable->dimensions.count)
-        return read_strings(loader, id, variable, part);
-    return variable->type == NC_CHAR ? read_letters(loader, id, variable, part)
-                                     : read_numbers(loader, id, variable, part);
+        return read_strings(loader, variable, part);
+    return variable->type == NC_CHAR ? read_letters(loader, variable, part)
+                                     : read_numbers(loader, variable, part);
 }
 
 static const cf_variable_t *load_named(void *data, const char *attribute, const char *name);
@@ -178,22 +214,23 @@ static void follow(cf_loader_t *loader, cf_variable_t *variable, const char *fol
 /* Loads a variable that an attribute of this name refers to, or gives NULL. */
 static cf_variable_t *load(cf_loader_t *loader, const char *attribute, const char *name)
 {
-    int id = 0;
-    if (nc_inq_varid(loader->netcdf, name, &id) != NC_NOERR)
+    /* Above a checkpoint's coordinates lie its fields, which may have the same names. */
+    cf_place_t place;
+    if (!cf_find_variable(loader->netcdf, name, &place) ||
+        (loader->marked && place.group != loader->netcdf))
         return NULL;
-    int known = list_find(&loader->ids, id);
-    if (known >= 0)
-        return loader->loaded.items[known];
+    FOR_EACH (known, loader->places)
+        if (known->group == place.group && known->id == place.id)
+            return loader->loaded.items[known - loader->places.items];
     cf_variable_t *variable = ARENA_NEW(loader->arena, cf_variable_t, 1);
     variable->name = plain_name(loader, name);
-    variable->attributes = attributes_read(loader->arena, loader->netcdf, id);
+    variable->attributes = attributes_read(loader->arena, place.group, place.id);
     part_t part;
-    if (loader->loaded.count >= MOST_VARIABLES || !find_part(loader, id, variable, &part) ||
-        !is_wanted(attribute, variable, &part) ||
-        !read_values(loader, id, variable, &part, attribute))
+    if (loader->loaded.count >= MOST_VARIABLES || !find_part(loader, place, variable, &part) ||
+        !is_wanted(attribute, variable, &part) || !read_values(loader, variable, &part, attribute))
         return NULL;
     LIST_PUSH(loader->arena, loader->loaded, variable);
-    LIST_PUSH(loader->arena, loader->ids, id);
+    LIST_PUSH(loader->arena, loader->places, place);
     follow(loader, variable, "bounds formula_terms");
     return variable;
 }
@@ -239,8 +276,8 @@ static void find_unnamed(cf_loader_t *loader, cf_variable_t *field, int axis)
     for (int id = 0; nc_inq_varname(loader->netcdf, id, name) == NC_NOERR; id++) {
         cf_variable_t candidate = {0};
         part_t part;
-        if (!find_part(loader, id, &candidate, &part) || part.others ||
-            !candidate.dimensions.count || cf_dimension_along(&candidate, AXIS_K))
+        if (!find_part(loader, (cf_place_t){loader->netcdf, id}, &candidate, &part) ||
+            part.others || !candidate.dimensions.count || cf_dimension_along(&candidate, AXIS_K))
             continue;
         candidate.attributes = attributes_read(loader->arena, loader->netcdf, id);
         if (cf_geographic_axis(name, &candidate.attributes) != axis)

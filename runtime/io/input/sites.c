@@ -61,15 +61,25 @@ void sites_foresee(atlas_t *atlas, program_t *program)
 /* ---- From a file ---- */
 
 /* Makes a dimension of the file one of the field's. */
-static void bind(cf_loader_t *loader, site_t *site, int id, const ncvar_t *stored,
+static void bind(cf_loader_t *loader, site_t *site, cf_binding_t binding, const ncvar_t *stored,
                  const dimension_t *own)
 {
-    cf_binding_t binding = {.id = id, .barred = !dimension_is_free(stored, own)};
+    binding.barred = !dimension_is_free(stored, own);
     if (!binding.barred) {
         binding.dimension = dimension_to_graph(loader->arena, stored, own);
         LIST_PUSH(loader->arena, site->variable.dimensions, binding.dimension);
     }
     LIST_PUSH(loader->arena, loader->bindings, binding);
+}
+
+static cf_binding_t binding_of(const choice_t *choice, int id, const dimension_t *own)
+{
+    size_t room = (size_t)(own->size - choice->lead);
+    return (cf_binding_t){.id = id,
+                          .index = choice->index,
+                          .count = choice->length < room ? choice->length : room,
+                          .stride = (ptrdiff_t)choice->slice.stride,
+                          .lead = choice->lead};
 }
 
 /* Other attributes, such as cell_methods, do not stay true of a field that a run has changed. */
@@ -109,7 +119,7 @@ static int saved_dimension(const cf_loader_t *loader, int id, const choice_t *ch
     size_t length = 0;
     bool found = nc_inq_dimid(loader->netcdf, name, &dimension) == NC_NOERR &&
                  nc_inq_dimlen(loader->netcdf, dimension, &length) == NC_NOERR;
-    return found && length == choice->length ? dimension : -1;
+    return found && length == choice->file_length ? dimension : -1;
 }
 
 /* A checkpoint's variables have no coordinates of their own. This turns the loader to the saved
@@ -142,12 +152,13 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
                const ncvar_t *stored)
 {
     arena_t *arena = alignment->arena;
-    cf_loader_t loader = {.arena = arena, .netcdf = file->netcdf, .path = file->path};
+    cf_loader_t loader = {
+        .arena = arena, .netcdf = selection_group(selection, file), .path = file->path};
     site_t *site = alignment->site = ARENA_NEW(arena, site_t, 1);
     *site = (site_t){.field = stored->name,
-                     .origin = selection_in_words(arena, selection, file),
+                     .origin = selection_in_words(arena, selection, file->path),
                      .path = file->path,
-                     .variable.name = selection->name,
+                     .variable.name = arena_format(arena, "%s", selection->name),
                      .apart = selection->as_stored};
     int saved = enter_saved_site(&loader, selection);
     for (const dimension_t *own = stored->dimensions;
@@ -155,8 +166,8 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
         const choice_t *choice = choice_along(selection, own->axis);
         if (!choice)
             continue;
-        bind(&loader, site, saved < 0 ? choice->dimension : saved_dimension(&loader, saved, choice),
-             stored, own);
+        int id = saved < 0 ? choice->dimension : saved_dimension(&loader, saved, choice);
+        bind(&loader, site, binding_of(choice, id, own), stored, own);
         alignment->exempt |= (unsigned)choice->overridden << own->axis;
         if (choice->reversed) {
             int *order = ARENA_NEW(arena, int, own->size);
@@ -169,7 +180,7 @@ bool site_load(alignment_t *alignment, const input_file_t *file, const selection
             LIST_PUSH(arena, loader.bindings,
                       {.id = choice->dimension,
                        .index = choice->index,
-                       .moves = selection->every && choice == selection->records});
+                       .moves = pacing_forces(&selection->pacing) && choice == selection->records});
     if (!cf_load(&loader, saved < 0 ? selection->variable : saved, &site->variable))
         return false;
     if (saved >= 0)
@@ -239,7 +250,7 @@ static bool restore_site(atlas_t *atlas, const program_t *program, cf_loader_t *
             attributes_text(&attributes, dimension_attribute(loader->arena, own->axis));
         int dimension = 0;
         if (nc_inq_dimid(loader->netcdf, name, &dimension) == NC_NOERR)
-            bind(loader, &site, dimension, &stored, own);
+            bind(loader, &site, (cf_binding_t){.id = dimension}, &stored, own);
     }
     if (!cf_load(loader, id, &site.variable))
         return false;

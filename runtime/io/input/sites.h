@@ -8,7 +8,7 @@
 #define SUNDOG_RUNTIME_IO_INPUT_SITES_H
 
 #include "runtime/io/cf/alignment.h"
-#include "runtime/io/selection.h"
+#include "runtime/io/collection/selection.h"
 
 /* A dimension of the graph that stands for one of a field's, with its name and no coordinate. */
 cf_dimension_t *dimension_to_graph(arena_t *arena, const ncvar_t *stored, const dimension_t *own);

@@ -2,6 +2,10 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+enum { MOST_BYTES_DIGESTED = 1 << 24, PIECE_BYTES = 1 << 14 };
 
 /* A call of xxHash for each value would take about as long as reading it. */
 static uint64_t hash_value(double value, uint64_t place)
@@ -54,4 +58,31 @@ uint64_t digester_finish(digester_t *digester, sundog_context *context)
 {
     MPI_Allreduce(MPI_IN_PLACE, &digester->sum, 1, MPI_UINT64_T, MPI_SUM, context->ranks);
     return digester->sum;
+}
+
+static uint64_t digest_file(const char *path, int pieces, uint64_t digest)
+{
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return digest;
+    char piece[PIECE_BYTES];
+    for (size_t count; pieces-- > 0 && (count = fread(piece, 1, sizeof(piece), stream));)
+        digest = XXH3_64bits_withSeed(piece, count, digest);
+    struct stat status;
+    if (!fstat(fileno(stream), &status) && ftello(stream) < status.st_size) {
+        const int64_t marks[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+        digest = XXH3_64bits_withSeed(marks, sizeof(marks), digest);
+    }
+    fclose(stream);
+    return digest;
+}
+
+uint64_t digest_files(sundog_context *context, const collection_t *collection)
+{
+    uint64_t digest = XXH3_64bits(collection->request, strlen(collection->request));
+    int pieces = 1 + MOST_BYTES_DIGESTED / PIECE_BYTES / collection->files.count;
+    for (int n = 0; n < collection->files.count && context->rank == 0; n++)
+        digest = digest_file(collection->files.items[n].path, pieces, digest);
+    MPI_Bcast(&digest, 1, MPI_UINT64_T, 0, context->ranks);
+    return digest;
 }

@@ -4,9 +4,7 @@
 #ifndef SUNDOG_RUNTIME_IO_RESTART_DIGEST_H
 #define SUNDOG_RUNTIME_IO_RESTART_DIGEST_H
 
-#include "runtime/engine.h"
-#include "runtime/io/ncvar.h"
-#include "runtime/machine/context.h"
+#include "runtime/io/collection/collection.h"
 
 typedef struct digester {
     engine_t base; /* to read into */
@@ -20,5 +18,9 @@ digester_t digester_make(engine_t *engine, const ncvar_t *stored, bool fills);
 
 /* Collective. Checkpoints hold this number, so it must not change. */
 uint64_t digester_finish(digester_t *digester, sundog_context *context);
+
+/* Collective. A digest of a request and the bytes of its files, wherever they are. Large files are
+ * too slow to read, so their first bytes, sizes and times of change stand for them. */
+uint64_t digest_files(sundog_context *context, const collection_t *collection);
 
 #endif

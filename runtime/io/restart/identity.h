@@ -9,6 +9,15 @@
 void identity_write(ncfile_t *file, const program_t *program);
 
 /* Fails with the differences. `allow` is a sum of sundog_allowance. */
-bool identity_check(input_file_t *file, const program_t *program, int allow);
+bool identity_check(input_file_t *file, const program_t *program, int allow, bool any_per_step);
+
+/* Finds the value of a parameter, or the first of a scalar, if the checkpoint has it. */
+bool identity_find_value(input_file_t *file, const char *name, double *value);
+
+/* NaN if it has none. */
+double identity_per_step(input_file_t *file);
+
+/* A digest of the parameters that hand-written stages read. */
+uint64_t identity_of_stages(const program_t *program);
 
 #endif

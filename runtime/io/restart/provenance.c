@@ -1,18 +1,26 @@
 #include "runtime/io/restart/provenance.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "runtime/io/restart/digest.h"
+#include "runtime/io/restart/identity.h"
 
 #define OPT_OUT "--allow new-inputs"
 
 static origin_t origin_of(const input_t *input, uint64_t digest)
 {
-    return (origin_t){input->stored.name,     input->file.path,       input->request,
-                      input->selection.every, input->selection.after, digest};
+    const collection_t *collection = &input->collection;
+    return (origin_t){input->target.stored.name, collection->path, collection->request,
+                      collection->pacing,        {NAN, NAN},       digest};
+}
+
+static bool is_forcing(const origin_t *origin)
+{
+    return pacing_forces(&origin->pacing);
 }
 
 static origin_t origin_copy(arena_t *arena, origin_t origin)
@@ -26,7 +34,7 @@ static origin_t origin_copy(arena_t *arena, origin_t origin)
 static origin_t *find_origin(const origin_list_t *origins, const char *field, bool forced)
 {
     FOR_EACH (origin, *origins)
-        if (strcmp(origin->field, field) == 0 && (origin->every > 0) == forced)
+        if (strcmp(origin->field, field) == 0 && is_forcing(origin) == forced)
             return origin;
     return NULL;
 }
@@ -41,47 +49,75 @@ static objection_t *find_objection(const provenance_t *provenance, const char *f
 
 /* ---- Does the forcing go on? ---- */
 
-/* Collective. With the digest of the record that a step used. It is read again, so that forcing
- * costs nothing more in a run without checkpoints. */
-static origin_t forcing_at(inputs_t *inputs, input_t *input, int64_t step)
+/* Collective. With the digest of the record that the latest step used. It is read again, so that
+ * forcing costs nothing more in a run without checkpoints. */
+static origin_t forcing_at(const inputs_t *inputs, input_t *input, int64_t step)
 {
-    digester_t digester = digester_make(inputs->engine, &input->stored, false);
-    bool read = input_fill(input, &digester.base, step ? step - 1 : 0);
+    origin_t origin = origin_of(input, 0);
+    int record = forcing_latest(input->forcing, step, origin.times);
+    if (record == NO_RECORD)
+        return origin;
+    digester_t digester = digester_make(input->target.engine, &input->target.stored, false);
+    bool read = collection_fill(&input->collection, record, &digester.base);
     uint64_t digest = digester_finish(&digester, inputs->context);
-    return origin_of(input, context_agree(inputs->context, read) ? digest : 0);
+    origin.digest = context_agree(inputs->context, read) ? digest : 0;
+    return origin;
 }
 
-/* The number of steps, from `step` on, after which a forcing takes its next record. */
+/* The number of steps, from `step` on, after which a forcing takes its next record; or may. */
 static int64_t next_due(const origin_t *forcing, int64_t step)
 {
-    if (step <= forcing->after)
-        return forcing->after;
-    return step + (forcing->every - (step - forcing->after) % forcing->every) % forcing->every;
+    return forcing->pacing.every ? step + counted_steps_until_due(&forcing->pacing, step) : step;
+}
+
+/* A checkpoint holds the record in a field or a scalar, but not that in a column. */
+static int64_t lasts_until(const origin_t *saved, int64_t step)
+{
+    return strchr(saved->field, '.') ? step : next_due(saved, step);
 }
 
 /* What keeps a forcing from following a saved one after a step; or NULL. */
-static const char *find_break(const origin_t *saved, const origin_t *own, int64_t step)
+static const char *find_break(const run_clock_t *clock, const origin_t *saved, const origin_t *own,
+                              int64_t step)
 {
-    if (own->after >= step)
-        return saved->every && own->after > next_due(saved, step) ? "starts too late" : NULL;
-    if (!saved->every)
+    const pacing_t *old = &saved->pacing, *new = &own->pacing;
+    if (new->after >= step)
+        return is_forcing(saved) && new->after > lasts_until(saved, step) ? "starts too late"
+                                                                          : NULL;
+    if (!is_forcing(saved))
         return "would start in its middle";
-    if (own->every != saved->every || next_due(own, step) != next_due(saved, step))
+    if (new->every != old->every || new->linear != old->linear ||
+        next_due(own, step) != next_due(saved, step))
         return "changes its records at other steps";
-    return saved->digest && own->digest != saved->digest ? "has other values for that step" : NULL;
+    /* If it starts after the saved record, its timetable says whether that is soon enough. */
+    if (!isnan(own->times[0]) && !clock_has_reached(clock, step, own->times[0], saved->times[0]))
+        return "has no record of that date";
+    return saved->digest && own->digest && own->digest != saved->digest
+               ? "has other values for that step"
+               : NULL;
+}
+
+/* Collective. Lets forcing go on from a saved one, and gives NULL; or says why it cannot. */
+static const char *take_up(const inputs_t *inputs, input_t *input, const origin_t *saved,
+                           int64_t step)
+{
+    if (input->collection.pacing.after < step)
+        forcing_resume(input->forcing, step, saved->times);
+    origin_t own = forcing_at(inputs, input, step);
+    const char *fault = find_break(inputs->clock, saved, &own, step);
+    if (fault)
+        forcing_forget(input->forcing);
+    return fault;
 }
 
 /* `own` is NULL if the field is no longer forced. */
-static void object_if_broken(provenance_t *provenance, const origin_t *saved, const origin_t *own,
-                             int64_t step)
+static void object(provenance_t *provenance, const origin_t *saved, const collection_t *own,
+                   const char *fault, int64_t step)
 {
-    const char *fault = own ? find_break(saved, own, step) : "";
-    if (!fault)
-        return;
-    int64_t due = saved->every ? next_due(saved, step) : step;
+    int64_t due = lasts_until(saved, step);
     text_t message = {.arena = &provenance->arena};
     text_add(&message, "at the checkpoint's step %" PRId64 ", '%s' was ", step, saved->field);
-    if (saved->every)
+    if (is_forcing(saved))
         text_add(&message, "forced by --read '%s=%s:%s'", saved->field, saved->path,
                  saved->request);
     else
@@ -108,27 +144,16 @@ bool provenance_permits(const provenance_t *provenance, int64_t last_step)
 
 /* ---- Reading ---- */
 
-/* Collective. The input is freed if this fails. */
-static bool read_into(inputs_t *inputs, input_t *input, engine_t *engine, const ncvar_t *stored,
-                      const char *path, const char *request, int64_t steps)
+static bool read_at_start(provenance_t *provenance, const inputs_t *inputs, input_t *input)
 {
-    if (inputs_read(inputs, input, engine, stored, path, request, steps))
-        return true;
-    input_free(input);
-    return false;
-}
-
-static bool read_at_start(provenance_t *provenance, inputs_t *inputs, input_t *input,
-                          const ncvar_t *stored, const char *path, const char *request)
-{
-    digester_t digester = digester_make(inputs->engine, stored, true);
-    if (!read_into(inputs, input, &digester.base, stored, path, request, 0))
+    if (input->forcing)
+        return forcing_start(input->forcing, 0);
+    digester_t digester = digester_make(input->target.engine, &input->target.stored, true);
+    if (!inputs_fill(inputs, input, &digester.base))
         return false;
-    if (input->selection.every)
-        return true;
-    origin_t *earlier = find_origin(&provenance->reads, stored->name, false);
     origin_t origin = origin_copy(&provenance->arena,
                                   origin_of(input, digester_finish(&digester, inputs->context)));
+    origin_t *earlier = find_origin(&provenance->reads, origin.field, false);
     if (earlier)
         *earlier = origin;
     else
@@ -138,52 +163,54 @@ static bool read_at_start(provenance_t *provenance, inputs_t *inputs, input_t *i
 
 /* A step may have changed a forced field since its record was read. So a forcing that is awaited is
  * first only compared. Anything else is the host model's decision, and takes effect at once. */
-static bool read_later(provenance_t *provenance, inputs_t *inputs, input_t *input,
-                       const ncvar_t *stored, const char *path, const char *request, int64_t steps)
+static bool read_later(provenance_t *provenance, const inputs_t *inputs, input_t *input,
+                       int64_t steps)
 {
-    objection_t *objection = find_objection(provenance, stored->name);
-    bool goes_on = false;
-    if (objection) {
-        digester_t digester = digester_make(inputs->engine, stored, false);
-        if (!read_into(inputs, input, &digester.base, stored, path, request, steps))
-            return false;
-        origin_t own = origin_of(input, digester_finish(&digester, inputs->context));
-        goes_on = own.every && !find_break(&objection->saved, &own, steps);
-        if (!goes_on)
-            input_free(input);
-    }
-    if (!goes_on && !read_into(inputs, input, inputs->engine, stored, path, request, steps))
+    objection_t *objection = find_objection(provenance, input->target.stored.name);
+    bool goes_on = objection && input->forcing && !take_up(inputs, input, &objection->saved, steps);
+    if (!goes_on && !(input->forcing ? forcing_start(input->forcing, steps)
+                                     : inputs_fill(inputs, input, input->target.engine)))
         return false;
     if (objection)
         *objection = provenance->objections.items[--provenance->objections.count];
     return true;
 }
 
-bool provenance_read(provenance_t *provenance, inputs_t *inputs, const ncvar_t *stored,
-                     const char *path, const char *request, int64_t steps)
+bool provenance_read(provenance_t *provenance, inputs_t *inputs, const char *name, const char *path,
+                     const char *request, int64_t steps)
 {
-    input_t input = {0};
-    if (steps < 0 ? !read_at_start(provenance, inputs, &input, stored, path, request)
-                  : !read_later(provenance, inputs, &input, stored, path, request, steps))
+    input_t *input = inputs_open(inputs, name, path, request, steps < 0 ? 0 : steps);
+    if (!input)
         return false;
+    if (steps < 0 ? !read_at_start(provenance, inputs, input)
+                  : !read_later(provenance, inputs, input, steps)) {
+        input_free(input);
+        return false;
+    }
+    if (input->forcing)
+        input->files = digest_files(inputs->context, &input->collection);
     inputs_keep(inputs, input);
     return true;
 }
 
-uint64_t provenance_start(const provenance_t *provenance)
+static uint64_t digest_with_name(const char *name, uint64_t digest)
 {
-    uint64_t sum = 0;
-    FOR_EACH (origin, provenance->reads)
-        sum += XXH3_64bits_withSeed(origin->field, strlen(origin->field), origin->digest);
-    return sum;
+    return XXH3_64bits_withSeed(name, strlen(name), digest);
 }
 
 const lineage_t *provenance_lineage(provenance_t *provenance, const inputs_t *inputs, bool settle)
 {
     lineage_t *lineage = &provenance->lineage;
-    if (!lineage->settled)
-        lineage_describe_job(lineage, inputs->program, provenance_start(provenance));
-    lineage->settled |= settle;
+    if (lineage->settled)
+        return lineage;
+    uint64_t sum = identity_of_stages(inputs->program);
+    FOR_EACH (origin, provenance->reads)
+        sum += digest_with_name(origin->field, origin->digest);
+    FOR_EACH (input, inputs->list)
+        if ((*input)->forcing)
+            sum += digest_with_name((*input)->target.stored.name, (*input)->files);
+    lineage_describe_job(lineage, inputs->program, sum);
+    lineage->settled = settle;
     return lineage;
 }
 
@@ -196,10 +223,10 @@ origin_list_t provenance_list(arena_t *arena, const provenance_t *provenance, in
     FOR_EACH (origin, provenance->reads)
         LIST_PUSH(arena, all, *origin);
     FOR_EACH (input, inputs->list)
-        if (input->selection.every && !find_objection(provenance, input->stored.name))
-            LIST_PUSH(arena, all, forcing_at(inputs, input, step));
+        if ((*input)->forcing && !find_objection(provenance, (*input)->target.stored.name))
+            LIST_PUSH(arena, all, forcing_at(inputs, *input, step));
     FOR_EACH (objection, provenance->objections)
-        if (objection->saved.every)
+        if (is_forcing(&objection->saved))
             LIST_PUSH(arena, all, objection->saved);
     return all;
 }
@@ -219,8 +246,12 @@ void origins_write(const origin_list_t *origins, ncfile_t *file)
         ncfile_text(file, NC_GLOBAL, attribute_name(arena, n, "path"), origin->path);
         ncfile_text(file, NC_GLOBAL, attribute_name(arena, n, "variable"), origin->request);
         ncfile_text(file, NC_GLOBAL, attribute_name(arena, n, "records"),
-                    arena_format(arena, "%" PRId64 " %" PRId64 " %016" PRIx64, origin->every,
-                                 origin->after, origin->digest));
+                    arena_format(arena, "%" PRId64 " %" PRId64 " %016" PRIx64, origin->pacing.every,
+                                 origin->pacing.after, origin->digest));
+        if (origin->pacing.by_date)
+            ncfile_text(file, NC_GLOBAL, attribute_name(arena, n, "dates"),
+                        arena_format(arena, "%d %.17g %.17g", origin->pacing.linear,
+                                     origin->times[0], origin->times[1]));
     }
 }
 
@@ -237,9 +268,14 @@ bool origins_read(input_file_t *file, origin_list_t *origins)
                            .path = member_text(file, n, "path"),
                            .request = member_text(file, n, "variable")};
         char *rest = member_text(file, n, "records");
-        origin.every = strtoll(rest, &rest, 10);
-        origin.after = strtoll(rest, &rest, 10);
+        origin.pacing.every = strtoll(rest, &rest, 10);
+        origin.pacing.after = strtoll(rest, &rest, 10);
         origin.digest = strtoull(rest, NULL, 16);
+        rest = member_text(file, n, "dates");
+        origin.pacing.by_date = rest[0];
+        origin.pacing.linear = strtol(rest, &rest, 10);
+        for (int which = 0; which < 2; which++)
+            origin.times[which] = origin.pacing.by_date ? strtod(rest, &rest) : NAN;
         LIST_PUSH(&file->arena, *origins, origin);
     }
     return nc_inq_attid(file->netcdf, NC_GLOBAL, "inputs", NULL) == NC_NOERR;
@@ -264,20 +300,29 @@ bool provenance_check_reads(const provenance_t *provenance, const origin_list_t 
     return true;
 }
 
+static bool is_forced(const inputs_t *inputs, const char *name)
+{
+    FOR_EACH (input, inputs->list)
+        if ((*input)->forcing && strcmp((*input)->target.stored.name, name) == 0)
+            return true;
+    return false;
+}
+
 static void compare_forcing(provenance_t *provenance, inputs_t *inputs, const origin_list_t *saved,
                             int64_t step)
 {
-    origin_list_t own = {0};
-    FOR_EACH (input, inputs->list)
-        if (input->selection.every)
-            LIST_PUSH(&provenance->arena, own, forcing_at(inputs, input, step));
-    FOR_EACH (forcing, *saved)
-        if (forcing->every > 0)
-            object_if_broken(provenance, forcing, find_origin(&own, forcing->field, true), step);
-    FOR_EACH (forcing, own)
-        if (!find_origin(saved, forcing->field, true))
-            object_if_broken(provenance, &(origin_t){forcing->field, "", "", 0, 0, 0}, forcing,
-                             step);
+    FOR_EACH (old, *saved)
+        if (is_forcing(old) && !is_forced(inputs, old->field))
+            object(provenance, old, NULL, NULL, step);
+    FOR_EACH (input, inputs->list) {
+        if (!(*input)->forcing)
+            continue;
+        const origin_t none = {(*input)->target.stored.name, "", "", .times = {NAN, NAN}};
+        const origin_t *old = find_origin(saved, none.field, true);
+        const char *fault = take_up(inputs, *input, old ? old : &none, step);
+        if (fault)
+            object(provenance, old ? old : &none, &(*input)->collection, fault, step);
+    }
 }
 
 void provenance_resume(provenance_t *provenance, inputs_t *inputs, const origin_list_t *saved,
@@ -286,9 +331,10 @@ void provenance_resume(provenance_t *provenance, inputs_t *inputs, const origin_
     arena_free(&provenance->arena);
     *provenance = (provenance_t){.lineage = provenance->lineage};
     FOR_EACH (origin, *saved)
-        if (!origin->every)
+        if (!is_forcing(origin))
             LIST_PUSH(&provenance->arena, provenance->reads,
                       origin_copy(&provenance->arena, *origin));
-    if (!(inputs->allow & SUNDOG_ALLOW_NEW_INPUTS))
-        compare_forcing(provenance, inputs, saved, step);
+    compare_forcing(provenance, inputs, saved, step);
+    if (inputs->allow & SUNDOG_ALLOW_NEW_INPUTS)
+        provenance->objections.count = 0;
 }

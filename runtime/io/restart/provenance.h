@@ -2,10 +2,10 @@
  * it, so that a restart can tell whether it has the same inputs as the run that it continues.
  *
  * Inputs are compared by a digest of their values, so a file may move, or gain records. Forcing
- * goes on if it keeps its rhythm and has the same record for the checkpoint's step; and it may be
- * changed by one that starts with `after`, from that step on. For any other there is an objection,
- * which fails the first step that it would affect. Until then a host model can still read the right
- * one.
+ * goes on if it keeps its rhythm and has the same record for the checkpoint's step, or if it goes
+ * by date and starts after that record. It may be changed by one that starts with `after`, from
+ * that step on. For any other there is an objection, which fails the first step that it would
+ * affect. Until then a host model can still read the right one.
  */
 #ifndef SUNDOG_RUNTIME_IO_RESTART_PROVENANCE_H
 #define SUNDOG_RUNTIME_IO_RESTART_PROVENANCE_H
@@ -15,14 +15,15 @@
 
 typedef struct origin {
     const char *field, *path, *request;
-    int64_t every, after; /* as in selection_t */
-    uint64_t digest;      /* for forcing, of the latest record; 0 if it is unknown */
+    pacing_t pacing;
+    double times[2]; /* of forcing by date: that of the latest record, and when the next is due */
+    uint64_t digest; /* for forcing, of the latest record; 0 if it is unknown */
 } origin_t;
 
 typedef LIST(origin_t) origin_list_t;
 
 typedef struct objection {
-    origin_t saved; /* its `every` is 0 if the field was not forced */
+    origin_t saved; /* its pacing is {0} if the field was not forced */
     int64_t first_step;
     const char *message;
 } objection_t;
@@ -35,17 +36,14 @@ typedef struct provenance {
     lineage_t lineage;
 } provenance_t;
 
-/* Collective. Reads a field and adds it to the inputs, for a run that has done `steps` steps, or
+/* Collective. Reads a target and adds it to the inputs, for a run that has done `steps` steps, or
  * with -1, has yet to start. Forcing that goes on from a checkpoint leaves the field as restored.
  */
-bool provenance_read(provenance_t *provenance, inputs_t *inputs, const ncvar_t *stored,
-                     const char *path, const char *request, int64_t steps);
+bool provenance_read(provenance_t *provenance, inputs_t *inputs, const char *name, const char *path,
+                     const char *request, int64_t steps);
 
 /* Fails if there is an objection to one of the steps up to this one. */
 bool provenance_permits(const provenance_t *provenance, int64_t last_step);
-
-/* A digest of the values that the run started from, which all of its jobs share. */
-uint64_t provenance_start(const provenance_t *provenance);
 
 /* The lineage, with a leg for what this job has read so far, unless an earlier call settled it. */
 const lineage_t *provenance_lineage(provenance_t *provenance, const inputs_t *inputs, bool settle);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/io/checkpoint.h"
+#include "runtime/io/restart/changes.h"
 #include "runtime/io/restart/identity.h"
 
 /* The attribute that holds a scalar, or NULL for one that no later step depends on. */
@@ -57,6 +58,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
         files_create(&file, 0, checkpoint->step);
         ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
         identity_write(&file, program);
+        changes_save_paces(&file, checkpoint->inputs->clock);
         add_scalars(&file, program, scalars);
         intervals_save(checkpoint->intervals, checkpoint->step, scalars, &file);
         add_mask_sizes(&file, program, checkpoint->mask_sizes);
@@ -84,6 +86,7 @@ typedef struct saved {
     double *scalars; /* by number */
     bool has_origins;
     origin_list_t origins;
+    changes_t changes;
 } saved_t;
 
 static bool read_attributes(saved_t *saved, const program_t *program)
@@ -107,7 +110,8 @@ static bool accept_file(const checkpoint_t *checkpoint, saved_t *saved)
 {
     input_file_t *file = &saved->file;
     file->exact = true;
-    if (!files_parse(file) || !identity_check(file, checkpoint->program, checkpoint->allow) ||
+    if (!files_parse(file) ||
+        !changes_accept(&saved->changes, file, checkpoint->program, checkpoint->allow) ||
         !read_attributes(saved, checkpoint->program))
         return false;
     if (!saved->has_origins)
@@ -142,6 +146,20 @@ static bool restore_state(const checkpoint_t *checkpoint, saved_t *saved)
     return well;
 }
 
+/* Collective. Follows the restoring of the fields and scalars. */
+static void go_on(const checkpoint_t *checkpoint, saved_t *saved)
+{
+    inputs_t *inputs = checkpoint->inputs;
+    changes_apply(&saved->changes, &saved->file, inputs->clock, saved->step);
+    lineage_restore(&checkpoint->provenance->lineage, &saved->file, saved->step,
+                    text_string(&saved->changes.words));
+    FOR_EACH (input, inputs->list)
+        if ((*input)->forcing)
+            forcing_forget((*input)->forcing);
+    if (saved->has_origins)
+        provenance_resume(checkpoint->provenance, inputs, &saved->origins, saved->step);
+}
+
 bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
 {
     sundog_context *context = checkpoint->context;
@@ -154,14 +172,13 @@ bool checkpoint_restore(checkpoint_t *checkpoint, const char *path)
         checkpoint->step = saved.step;
         const char *marks = files_text(&saved.file.arena, saved.file.netcdf, NC_GLOBAL, "series");
         restore_mask_sizes(&saved.file, checkpoint->program, checkpoint->mask_sizes);
-        lineage_restore(&checkpoint->provenance->lineage, &saved.file, saved.step, "");
-        clock_forget(checkpoint->inputs->clock);
         series_close(checkpoint->series);
         series_set_marks(checkpoint->series, marks);
         well = context_agree(context, restore_state(checkpoint, &saved));
     }
-    if (well && saved.has_origins)
-        provenance_resume(checkpoint->provenance, checkpoint->inputs, &saved.origins, saved.step);
+    if (well)
+        go_on(checkpoint, &saved);
+    changes_free(&saved.changes);
     files_close(&saved.file);
     return well;
 }

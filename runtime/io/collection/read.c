@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #include "runtime/io/cf/decoding.h"
-#include "runtime/io/selection.h"
+#include "runtime/io/collection/selection.h"
 
 enum { SLAB_POINTS = 1 << 20, MOST_CACHE_BYTES = 1 << 30 };
 
@@ -22,8 +22,13 @@ typedef struct reader {
     const ncvar_t *target;
     engine_t *engine;
     const char *subject; /* the variable and its file, for messages */
+    int group;
     nc_type type;
     decoding_t decoding;
+
+    /* By axis: the index in the file of each index of the field; NULL if they are the same. A face
+     * that the file lacks has that of its neighbour, until it is cleared. */
+    const int *sources[MOST_DIMENSIONS];
 
     /* The file is cut at the multiples of these. A slab is smaller only than a very large chunk. */
     int tile[AXIS_COUNT], slab[AXIS_COUNT];
@@ -38,7 +43,7 @@ static bool check_netcdf(const reader_t *reader, int status)
 
 static bool choose_decoding(reader_t *reader)
 {
-    int netcdf = reader->file->netcdf, variable = reader->selection->variable;
+    int netcdf = reader->group, variable = reader->selection->variable;
     if (!check_netcdf(reader, nc_inq_vartype(netcdf, variable, &reader->type)))
         return false;
     if (reader->file->exact)
@@ -52,18 +57,46 @@ static bool choose_decoding(reader_t *reader)
     return true;
 }
 
-/* ---- One slab ---- */
+/* ---- Indices ---- */
 
-/* The index in the file of an index of the field. */
+/* Where an index of the field lies among those that a choice leaves; outside them if it lacks it.
+ */
+static int place_in_choice(const reader_t *reader, const choice_t *choice, int index)
+{
+    const int *order = reader->selection->orders[choice->axis];
+    int place = (order ? order[index] : index) - choice->lead;
+    return place < 0 && choice->wraps ? place + (int)choice->length : place;
+}
+
+static bool lacks_faces(const choice_t *choice, const dimension_t *own)
+{
+    return choice && choice->length < (size_t)own->size;
+}
+
+static void find_sources(reader_t *reader, const dimension_t *own)
+{
+    const choice_t *choice = choice_along(reader->selection, own->axis);
+    reader->sources[own->axis] = reader->selection->orders[own->axis];
+    if (!choice ||
+        (choice->length == choice->file_length && !choice->lead && !lacks_faces(choice, own)))
+        return;
+    int *sources = ARENA_NEW(&reader->arena, int, own->size);
+    for (int index = 0; index < own->size; index++) {
+        int place =
+            max_int(0, min_int(place_in_choice(reader, choice, index), (int)choice->length - 1));
+        sources[index] = (int)((int64_t)choice->index + place * choice->slice.stride);
+    }
+    reader->sources[own->axis] = sources;
+}
+
 static int source(const reader_t *reader, int axis, int index)
 {
-    const int *order = reader->selection->orders[axis];
-    return order ? order[index] : index;
+    return reader->sources[axis] ? reader->sources[axis][index] : index;
 }
 
 static range_t source_hull(const reader_t *reader, int axis, range_t range)
 {
-    if (!reader->selection->orders[axis])
+    if (!reader->sources[axis])
         return range;
     int least = INT32_MAX, most = 0;
     for (int index = range.begin; index < range.end; index++) {
@@ -73,19 +106,26 @@ static range_t source_hull(const reader_t *reader, int axis, range_t range)
     return range_make(least, most + 1, 1);
 }
 
+/* ---- One slab ---- */
+
 /* A whole number that was packed or rounded comes back a little off, and must not lose 1 by that.
  */
 static bool make_integers(const reader_t *reader, double *values, int64_t count)
 {
     double step = reader->decoding.packed ? fabs(reader->decoding.scale) : 0;
+    double slack = fmax(step / 2, fmin(2 * step, 1e-3)); /* packers keep some codes for gaps */
     for (double *value = values; value < values + count; value++) {
         if (isnan(*value))
             return fail("%s has missing values, which the i32 field '%s' cannot hold; read it into "
                         "an f32 or f64 field, where they become NaN",
                         reader->subject, reader->target->name);
-        if (fabs(*value - rint(*value)) <=
-            fmax(step / 2, fmin(4 * FLT_EPSILON * fabs(*value), 0.01)))
+        if (fabs(*value - rint(*value)) <= fmax(slack, fmin(4 * FLT_EPSILON * fabs(*value), 0.01)))
             *value = rint(*value);
+        if (isfinite(*value) && *value != trunc(*value) && !reader->selection->truncates)
+            return fail(
+                "%s has the value %g, whose fraction the i32 field '%s' would lose; read it "
+                "into an f32 or f64 field, or add ,truncate",
+                reader->subject, *value, reader->target->name);
         if (trunc(*value) < INT32_MIN || trunc(*value) > INT32_MAX)
             return fail("%s has the value %.17g, which the i32 field '%s' cannot hold",
                         reader->subject, *value, reader->target->name);
@@ -113,12 +153,30 @@ static void clear_empty_slots(const reader_t *reader, box_t slab, double *values
             *values = ncvar_is_empty_slot(program, reader->field, i) ? 0 : *values;
 }
 
+static void clear_lacking_faces(const reader_t *reader, const dimension_t *own, box_t slab,
+                                double *values)
+{
+    const choice_t *choice = choice_along(reader->selection, own->axis);
+    if (!lacks_faces(choice, own))
+        return;
+    for (int index = slab.along[own->axis].begin; index < slab.along[own->axis].end; index++) {
+        int place = place_in_choice(reader, choice, index);
+        if (place >= 0 && (size_t)place < choice->length)
+            continue;
+        box_t face = slab;
+        face.along[own->axis] = range_make(index, index + 1, 1);
+        FOR_EACH_ROW (j, k, face)
+            for (int i = face.along[AXIS_I].begin; i < face.along[AXIS_I].end; i++)
+                values[box_position(slab, i, j, k)] = 0;
+    }
+}
+
 /* Brings a slab from the file's order to the field's. `hull` is what has been read. */
 static double *reorder(const reader_t *reader, box_t slab, box_t hull, const int64_t strides[])
 {
     bool same = true;
     for (int64_t axis = 0, stride = 1; axis < AXIS_COUNT; stride *= range_count(slab.along[axis++]))
-        same = same && !reader->selection->orders[axis] &&
+        same = same && !reader->sources[axis] &&
                (strides[axis] == stride || range_count(slab.along[axis]) == 1);
     if (same)
         return reader->raw;
@@ -154,12 +212,14 @@ static bool read_slab(reader_t *reader, box_t slab)
         }
         stride *= range_count(range);
     }
-    if (!check_netcdf(reader, nc_get_vara_double(reader->file->netcdf, reader->selection->variable,
-                                                 start, count, reader->raw)))
+    if (!check_netcdf(reader, nc_get_vara_double(reader->group, reader->selection->variable, start,
+                                                 count, reader->raw)))
         return false;
     double *values = reorder(reader, slab, hull, strides);
     decode(&reader->decoding, values, (size_t)points);
     clear_empty_slots(reader, slab, values);
+    for (int n = 0; n < reader->target->dimension_count; n++)
+        clear_lacking_faces(reader, &reader->target->dimensions[n], slab, values);
     sundog_type type = reader->target->type;
     if ((type == SUNDOG_I32 && !make_integers(reader, values, points)) ||
         (type == SUNDOG_F32 && reader->type != NC_FLOAT && !check_singles(reader, values, points)))
@@ -205,11 +265,11 @@ static bool runs_along_grid(const choice_t *choice)
 }
 
 /* A tile has as many chunks as fit in a slab, along the file's fastest dimensions first. Returns
- * the points of a slab. */
+ * the most points of a slab, which in the field may have a face more at each end. */
 static size_t shape_tiles(reader_t *reader, const size_t *chunk)
 {
     const selection_t *selection = reader->selection;
-    size_t tile_points = 1, slab_points = 1;
+    size_t tile_points = 1, slab_points = 1, most_points = 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         reader->tile[axis] = reader->slab[axis] = 1;
     for (int n = 0; n < selection->choices.count; n++)
@@ -218,13 +278,14 @@ static size_t shape_tiles(reader_t *reader, const size_t *chunk)
         const choice_t *choice = &selection->choices.items[n];
         if (!runs_along_grid(choice))
             continue;
-        int chunks = max_int(1, min_int((int)((choice->length + chunk[n] - 1) / chunk[n]),
+        int chunks = max_int(1, min_int((int)((choice->file_length + chunk[n] - 1) / chunk[n]),
                                         (int)(SLAB_POINTS / tile_points)));
         tile_points *= (size_t)chunks;
         int tile = reader->tile[choice->axis] = chunks * (int)chunk[n];
         slab_points *= reader->slab[choice->axis] = min_int(tile, (int)(SLAB_POINTS / slab_points));
+        most_points *= (size_t)reader->slab[choice->axis] + (choice->stagger ? 2 : 0);
     }
-    return slab_points;
+    return most_points;
 }
 
 /* How many chunks are needed again after others have been read. */
@@ -235,7 +296,7 @@ static double chunks_to_keep(const reader_t *reader, const size_t *chunk, box_t 
     bool spans_slabs = false, spans_components = false, spans_records = false;
     for (int n = 0; n < selection->choices.count; n++) {
         const choice_t *choice = &selection->choices.items[n];
-        double all = ceil((double)choice->length / (double)chunk[n]);
+        double all = ceil((double)choice->file_length / (double)chunk[n]);
         if (runs_along_grid(choice)) {
             range_t hull = source_hull(reader, choice->axis, subdomain.along[choice->axis]);
             in_tile *= (double)reader->tile[choice->axis] / (double)chunk[n];
@@ -256,7 +317,7 @@ static double chunks_to_keep(const reader_t *reader, const size_t *chunk, box_t 
 /* Setting the cache empties it, so it is left alone once it is large enough. */
 static void size_cache(const reader_t *reader, const size_t *chunk, double chunks)
 {
-    int netcdf = reader->file->netcdf, variable = reader->selection->variable;
+    int netcdf = reader->group, variable = reader->selection->variable;
     size_t chunk_bytes = 0, bytes = 0, slots = 0;
     float preemption = 0;
     nc_inq_type(netcdf, reader->type, NULL, &chunk_bytes);
@@ -280,7 +341,7 @@ static bool read_subdomain(reader_t *reader)
         return true;
     size_t chunk[NC_MAX_VAR_DIMS];
     int storage = NC_CONTIGUOUS;
-    nc_inq_var_chunking(reader->file->netcdf, selection->variable, &storage, chunk);
+    nc_inq_var_chunking(reader->group, selection->variable, &storage, chunk);
     for (int n = 0; n < selection->choices.count; n++)
         chunk[n] = storage == NC_CHUNKED && chunk[n] > 0 && chunk[n] < INT32_MAX ? chunk[n] : 1;
     size_t points = shape_tiles(reader, chunk);
@@ -299,7 +360,10 @@ bool files_fill(const input_file_t *file, const selection_t *selection, engine_t
                 const ncvar_t *stored)
 {
     reader_t reader = {.file = file, .selection = selection, .target = stored, .engine = engine};
-    reader.subject = selection_in_words(&reader.arena, selection, file);
+    reader.subject = selection_in_words(&reader.arena, selection, file->path);
+    reader.group = selection_group(selection, file);
+    for (int n = 0; n < stored->dimension_count; n++)
+        find_sources(&reader, &stored->dimensions[n]);
     bool done = choose_decoding(&reader) && read_subdomain(&reader);
     arena_free(&reader.arena);
     return done;
