@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/plot/font.h"
 #include "cli/plot/scale.h"
@@ -175,7 +176,7 @@ static void draw_profile(plot_t *plot)
     canvas_fill(&plot->canvas, plot->map, paper);
     double last[2] = {NAN, NAN};
     for (int cell = 0; cell < raster->cell_count[along]; cell++) {
-        int point = (int)fmin(cell * merge + merge / 2, raster->shape[along] - 1);
+        int point = MIN(cell * merge + merge / 2, raster->shape[along] - 1);
         double places[2];
         places[along] = raster->positions[along] ? raster->positions[along][point] : point;
         places[!along] = cell_value(&raster->cells[cell]);

@@ -28,6 +28,7 @@ libplanner_la_SOURCES += \
 	stencils/language/points_between.c \
 	stencils/language/points_declare.c \
 	stencils/language/points_place.c \
+	stencils/language/points_rows.c stencils/language/points_rows.h \
 	stencils/language/points_table.c \
 	stencils/language/resolve/calls.c \
 	stencils/language/resolve/resolver.h \

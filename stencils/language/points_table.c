@@ -6,21 +6,11 @@
 #include <string.h>
 
 #include "stencils/language/declare.h"
+#include "stencils/language/points_rows.h"
 #include "support/numerals.h"
 
-#define BLANKS " \t"
-#define LINE_ENDS "\r\n"
-
-/* In the order in which they are tried. A space stands for any run of blanks. */
+/* In the order in which they are tried. */
 static const char SEPARATORS[] = ",;\t| ";
-
-typedef struct cell {
-    char *text;
-    location_t at;
-    int lines; /* that a cell in quotes goes on for, after its first */
-} cell_t;
-
-typedef LIST(cell_t) row_t;
 
 typedef struct points_table {
     checker_t *checker;
@@ -34,93 +24,7 @@ typedef struct points_table {
     bool names_could_be_indices;
 } points_table_t;
 
-/* ---- Rows and cells ---- */
-
-static const char *text_at(location_t at)
-{
-    return at.source->text + at.offset;
-}
-
-static bool ends_line(char c)
-{
-    return !c || strchr(LINE_ENDS, c);
-}
-
-static void pass_character(location_t *at)
-{
-    const char *c = text_at(*at);
-    at->line += c[0] == '\n' || (c[0] == '\r' && c[1] != '\n');
-    at->offset += c[0] != '\0';
-}
-
-static void pass_line(location_t *at)
-{
-    at->offset += (int)strcspn(text_at(*at), LINE_ENDS);
-    for (int line = at->line; at->line == line && *text_at(*at);)
-        pass_character(at);
-}
-
-static void pass_blanks(location_t *at, char separator)
-{
-    at->offset += (int)strspn(text_at(*at), separator == '\t' ? " " : BLANKS);
-}
-
-/* The length of the cell in double quotes that starts here, or 0 if none does. */
-static size_t quoted_length(const char *text)
-{
-    for (size_t n = 1; text[0] == '"' && text[n]; n++)
-        if (text[n] == '"' && text[++n] != '"')
-            return n;
-    return 0;
-}
-
-static cell_t read_cell(arena_t *arena, location_t *at, char separator)
-{
-    const char *text = text_at(*at);
-    const char stops[] = {'\r', '\n', separator, separator == ' ' ? '\t' : '\0', '\0'};
-    size_t quoted = quoted_length(text), length = quoted + strcspn(text + quoted, stops), kept = 0;
-    cell_t cell = {arena_allocate(arena, length + 1), *at, 0};
-    for (size_t n = 0; n < length; n++) {
-        pass_character(at);
-        bool is_quote = n < quoted && text[n] == '"';
-        if (is_quote && (n == 0 || n == quoted - 1))
-            continue;
-        cell.text[kept++] = ends_line(text[n]) ? ' ' : text[n];
-        if (is_quote) {
-            pass_character(at);
-            n++;
-        }
-    }
-    cell.lines = at->line - cell.at.line;
-    while (kept && strchr(BLANKS, cell.text[kept - 1]))
-        cell.text[--kept] = '\0';
-    cell.text += strspn(cell.text, BLANKS);
-    return cell;
-}
-
-/* Moves past a row, and gives its cells without the empty ones at its end. They last until the next
- * row is read. Between blanks, a comment may follow the cells. */
-static row_t read_row(checker_t *checker, location_t *at, char separator)
-{
-    arena_free(&checker->scratch);
-    row_t row = {0};
-    for (pass_blanks(at, separator); !ends_line(*text_at(*at)); pass_blanks(at, separator)) {
-        if (*text_at(*at) == '#' && separator == ' ')
-            break;
-        LIST_PUSH(&checker->scratch, row, read_cell(&checker->scratch, at, separator));
-        at->offset += *text_at(*at) == separator;
-    }
-    pass_line(at);
-    while (row.count && !row.items[row.count - 1].text[0])
-        row.count--;
-    return row;
-}
-
-static bool at_comment(location_t at)
-{
-    pass_blanks(&at, ' ');
-    return *text_at(at) == '#';
-}
+/* ---- Cells ---- */
 
 static bool is_number(const char *text)
 {
@@ -173,9 +77,11 @@ static int find_cell(checker_t *checker, row_t row, const char *name, bool only_
     return found;
 }
 
-static void take_header(points_table_t *table, row_t header)
+static void take_header(points_table_t *table, location_t at)
 {
     checker_t *checker = table->checker;
+    table->body = at;
+    row_t header = read_row(checker, &table->body, table->separator);
     table->width = header.count;
     check_quotes(table, header);
     table->name_cell = find_cell(checker, header, "name", true);
@@ -185,8 +91,8 @@ static void take_header(points_table_t *table, row_t header)
         const char *name = point_number_name(checker, table->list, n);
         table->cells[n] = find_cell(checker, header, name, true);
         if (table->cells[n] < 0)
-            refuse(checker, header.items[0].at, "this header has no column '%s'; '%s' needs %s",
-                   name, table->list->name, point_number_names(checker, table->list));
+            refuse(checker, at, "this header has no column '%s'; '%s' needs %s", name,
+                   table->list->name, point_number_names(checker, table->list));
     }
 }
 
@@ -246,8 +152,7 @@ static bool try_header(points_table_t *table, location_t at)
     if (comment ? width != row.count || numbers < point_horizontal_count(table->list)
                 : width && !numbers && table->separator == ' ')
         return false;
-    table->body = at;
-    take_header(table, read_row(checker, &table->body, table->separator));
+    take_header(table, at);
     return true;
 }
 

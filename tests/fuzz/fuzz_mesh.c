@@ -19,14 +19,14 @@ static const char *const DIMENSIONS[] = {"cells", "nodes", "coordDim", "grid_cor
 
 /* Each variable has the numbers of its usual dimensions. */
 static const struct variable {
-    const char *name, *shape, *bounds;
+    const char *name, *shape;
 } FORMATS[][MOST_VARIABLES] = {
     {{"nodeCoords", "12"}, {"elementConn", "03"}, {"numElementConn", "0"}, {"centerCoords", "02"}},
     {{"grid_corner_lon", "03"},
      {"grid_corner_lat", "03"},
      {"grid_center_lon", "0"},
      {"grid_center_lat", "0"}},
-    {{"lon", "0", "x"}, {"lat", "0", "y"}, {"x", "03"}, {"y", "03"}},
+    {{"lon", "0"}, {"lat", "0"}, {"lon_bnds", "03"}, {"lat_bnds", "03"}},
     {{"lon", "1"}, {"lat", "1"}, {"triag_nodes", "03"}}};
 
 typedef struct bytes {
@@ -45,15 +45,16 @@ static double take_number(bytes_t *bytes)
     return choice < 54 ? choice % (LONGEST + 1) : odd[choice - 54];
 }
 
-static void add_attributes(bytes_t *bytes, int file, int id, const char *bounds)
+static void add_attributes(bytes_t *bytes, int file, int id, const char *name)
 {
     static const char *const units[] = {"degrees", "radians", "km", ""};
     static const char *const numbers[] = {"start_index", "polygon_break_value", "_FillValue",
                                           "scale_factor"};
     const char *text = units[take(bytes, COUNT_OF(units))];
     nc_put_att_text(file, id, "units", strlen(text), text);
-    if (bounds)
-        nc_put_att_text(file, id, "bounds", strlen(bounds), bounds);
+    char bounds[NC_MAX_NAME];
+    snprintf(bounds, sizeof(bounds), "%s_bnds", name);
+    nc_put_att_text(file, id, "bounds", strlen(bounds), bounds);
     int choice = take(bytes, 4 * COUNT_OF(numbers)) - 1;
     if (choice >= 0 && choice < COUNT_OF(numbers))
         nc_put_att_double(file, id, numbers[choice], NC_DOUBLE, 1, &(double){take_number(bytes)});
@@ -73,7 +74,7 @@ static void add_variable(bytes_t *bytes, int file, const struct variable *variab
         count *= length;
     }
     nc_def_var(file, variable->name, NC_DOUBLE, rank, dimensions, &id);
-    add_attributes(bytes, file, id, variable->bounds);
+    add_attributes(bytes, file, id, variable->name);
     double values[LONGEST * LONGEST * LONGEST];
     for (size_t n = 0; n < count; n++)
         values[n] = take_number(bytes);
