@@ -14,6 +14,7 @@ typedef struct builder {
     state_t state;    /* of the step as it was */
     int field_count;  /* at that time */
     bool handles_nan; /* the step names NaN, or tests for it */
+    int *renamed;     /* for each scalar of a report, its copy in the step; or 0 */
 } builder_t;
 
 const char *statistic_name(sundog_statistic statistic)
@@ -148,6 +149,38 @@ static void add_accesses(builder_t *builder, const statement_t *statement, acces
             add_accesses(builder, inner, accesses);
 }
 
+static const expr_t *rename_leaf(const expr_t *leaf, void *data)
+{
+    builder_t *builder = data;
+    int renamed = leaf->op == OP_SCALAR ? builder->renamed[leaf->symbol] : 0;
+    return renamed ? scalar(builder, renamed) : leaf;
+}
+
+/* The copy assigns scalars of its own, as a reduction in several parts must be the only one to its
+ * scalar. */
+static statement_t copy_statement(builder_t *builder, statement_t copy)
+{
+    program_t *program = builder->program;
+    statement_list_t *lists[] = {&copy.prelude, &copy.body, &copy.otherwise};
+    for (int n = 0; n < COUNT_OF(lists); n++) {
+        statement_list_t old = *lists[n];
+        *lists[n] = (statement_list_t){0};
+        FOR_EACH (inner, old)
+            LIST_PUSH(&program->arena, *lists[n], copy_statement(builder, *inner));
+    }
+    if (copy.value)
+        copy.value = expr_rewrite(&program->pool, copy.value, rename_leaf, builder);
+    if (copy.mask)
+        copy.mask = expr_rewrite(&program->pool, copy.mask, rename_leaf, builder);
+    if (copy.kind != STATEMENT_SCALAR && copy.kind != STATEMENT_REDUCE)
+        return copy;
+    int *renamed = &builder->renamed[copy.target];
+    if (!*renamed)
+        *renamed = program_add_scalar(program, program->scalars.items[copy.target].name, 0);
+    copy.target = *renamed;
+    return copy;
+}
+
 /* Copies the backward slice of the report section for the tallied scalars. */
 static void compute_reports(builder_t *builder)
 {
@@ -155,8 +188,9 @@ static void compute_reports(builder_t *builder)
     const statement_list_t *reports = &program->sections[SECTION_REPORT];
     accesses_t needed = {0};
     FOR_EACH (tally, builder->gathering->tallies)
-        if (!tally->count && !builder->state.items[builder->field_count + tally->source].written)
+        if (!tally->count)
             list_include(&builder->scratch, &needed.scalars, tally->source);
+    builder->renamed = ARENA_NEW(&builder->scratch, int, program->scalars.count);
     bool *kept = ARENA_NEW(&builder->scratch, bool, reports->count);
     for (int n = reports->count - 1; n >= 0; n--) {
         accesses_t own = {0};
@@ -169,7 +203,11 @@ static void compute_reports(builder_t *builder)
     }
     for (int n = 0; n < reports->count; n++)
         if (kept[n])
-            LIST_PUSH(&program->arena, program->sections[SECTION_STEP], reports->items[n]);
+            LIST_PUSH(&program->arena, program->sections[SECTION_STEP],
+                      copy_statement(builder, reports->items[n]));
+    FOR_EACH (tally, builder->gathering->tallies)
+        if (!tally->count && builder->renamed[tally->source])
+            tally->source = builder->renamed[tally->source];
 }
 
 /* ---- Tallies ---- */

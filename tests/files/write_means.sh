@@ -97,6 +97,12 @@ END
     holds s.nc h '2 5'
 done
 
+# A report may be a sum in several parts.
+echo 'grid 2, 2; axis m = 3; field q[i, j, m]; step { q = q + 1 }; report r = sum(q)' >parts.stencil
+run 0 parts.stencil --steps 2 --output q.nc:r,mean
+prints 'r = 24'
+holds q.nc r 18
+
 # On a mesh, with a level of a field array.
 cat >mesh.stencil <<'END'
 mesh 3
