@@ -357,6 +357,23 @@ static void read_rows(points_table_t *table, const char *advice)
     }
 }
 
+/* A spreadsheet's row of totals may happen to lie in the grid. */
+static void check_not_a_total(checker_t *checker, const point_list_t *list)
+{
+    if (list->points.count < 3)
+        return;
+    const point_t *last = &list->points.items[list->points.count - 1];
+    double sum = 0;
+    for (const point_t *point = list->points.items; point < last; point++)
+        sum += point->position[AXIS_I];
+    if ((strcasestr(last->name, "total") || strncasecmp(last->name, "sum", 3) == 0) &&
+        fabs(sum - last->position[AXIS_I]) <= 1e-6 * fabs(sum))
+        refuse(checker, last->at,
+               "this row, '%s', looks like the sum of those above it. Remove it, or if it is a "
+               "point, give it another name",
+               last->name);
+}
+
 /* Such as "i and j", or "cell, or lon and lat". */
 static const char *header_words(checker_t *checker, const point_list_t *list)
 {
@@ -395,6 +412,7 @@ void read_points(checker_t *checker, point_list_t *list, const source_t *source)
     }
     note_decimal_marks(&table);
     read_rows(&table, advice);
+    check_not_a_total(checker, list);
     if (table.names_could_be_indices && list->points.count)
         refuse(checker, table.body,
                "each row has one number more than %s. The first could be a name, or the last could "

@@ -67,6 +67,7 @@ refuses 'name,i,j,rate\n"a,1,2,2\nb,2,4,3\n"c",5,4,4\n' 'wells.txt:2:1:' 'not cl
 refuses 'i,j,rate,note\n1,2,2,"deep\n2,4,3,5"\n' 'not closed until line 3'
 refuses '1 2 3 4\n2 3 4 5\n' 'one number more than i, j, rate'
 refuses '1,5;2,5;3;4\n' 'one number more than i, j, rate'
+refuses 'name,i,j,rate\na,1.5,1,1\nb,2,2,1\nTotal,3.5,3,2\n' 'wells.txt:4:' 'the sum of those above'
 refuses '# j, i, rate (m3/s)\n1 2 3\n' 'in another order'
 refuses '# i j rate\n1 2 3\n# j i rate\n2 1 3\n' 'wells.txt:3:1:' 'in another order'
 refuses 'i,j,rate\n1,1,nan\n' "'rate' must be a number"
