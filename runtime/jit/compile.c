@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -16,8 +17,8 @@
 enum {
     MESSAGE_LINES = 12,
     POLL_MICROSECONDS = 10000,
-    POLLS = 6000,               /* after a minute, a rank compiles what another has claimed */
-    STACK_BYTES = 64 << 20,     /* NVRTC recurses over long expressions */
+    POLLS = 6000,           /* after a minute, a rank compiles what another has claimed */
+    STACK_BYTES = 64 << 20, /* NVRTC recurses over long expressions */
 };
 
 /* Checksums that end a result. Loaders ignore what follows an ELF image, but crash on a bad one. */
@@ -201,8 +202,16 @@ static bool compile_anywhere(arena_t *arena, queue_t *queue, int threads)
     return false;
 }
 
-static bool compile_through_cache(arena_t *arena, queue_t queue, compile_job_t *jobs,
-                                  int count, int threads)
+/* The longest start first, so that none is left to run alone at the end. */
+static int compare_lengths(const void *first, const void *second)
+{
+    size_t a = strlen(((const entry_t *)first)->job->source);
+    size_t b = strlen(((const entry_t *)second)->job->source);
+    return (a < b) - (a > b);
+}
+
+static bool compile_through_cache(arena_t *arena, queue_t queue, compile_job_t *jobs, int count,
+                                  int threads)
 {
     time_t start = time(NULL);
     const compiler_t *compiler = queue.compiler;
@@ -214,6 +223,8 @@ static bool compile_through_cache(arena_t *arena, queue_t queue, compile_job_t *
         if (!lasting || !compiler_can_use(compiler, job->path))
             LIST_PUSH(arena, queue.missing, {.job = job, .key = key});
     }
+    if (queue.missing.count)
+        qsort(queue.missing.items, (size_t)queue.missing.count, sizeof(entry_t), compare_lengths);
     bool compiled = !queue.missing.count || compile_anywhere(arena, &queue, threads);
     if (queue.added)
         cache_trim(start);
@@ -230,6 +241,8 @@ bool compile_all(arena_t *arena, compile_job_t *jobs, int count, compile_target_
         compiler = compiler_for_cpu(arena, target);
     else if (!compiler_for_cuda(arena, target, &compiler))
         return false;
-    return target.folder ? compiler_fill_folder(arena, &compiler, jobs, count, target)
-                         : compile_through_cache(arena, (queue_t){&compiler, .cancelled = target.cancelled}, jobs, count, threads);
+    return target.folder
+               ? compiler_fill_folder(arena, &compiler, jobs, count, target)
+               : compile_through_cache(arena, (queue_t){&compiler, .cancelled = target.cancelled},
+                                       jobs, count, threads);
 }

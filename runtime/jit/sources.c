@@ -67,10 +67,32 @@ typedef struct writer {
     const plan_t *plan;
     generator_t generator;
     sources_t sources;
+    bool is_cold; /* the open module's kernels seldom run */
 } writer_t;
+
+/* Each inlined sine or power takes about a tenth of a second to compile, and formulas for initial
+ * values have many. So cold code calls them through routines that take their names. */
+static void call_maths_out_of_line(text_t *code)
+{
+    text_t whole = {.arena = code->arena};
+    for (int op = 0; op < OP_COUNT; op++) {
+        const char *name = operations[op].function;
+        bool is_binary = operations[op].arity == 2;
+        if ((op != OP_POWER && op < OP_EXP) ||
+            !strstr(text_string(code), arena_format(code->arena, "%s(", name)))
+            continue;
+        text_add(&whole, "SD_ROUTINE double %s_routine(double a%s) { return %s(a%s); }\n", name,
+                 is_binary ? ", double b" : "", name, is_binary ? ", b" : "");
+        text_add(&whole, "#define %s %s_routine\n", name, name);
+    }
+    text_add(&whole, "%s", text_string(code));
+    *code = whole;
+}
 
 static void close_module(writer_t *writer)
 {
+    if (writer->is_cold)
+        call_maths_out_of_line(&writer->generator.code);
     if (writer->generator.code.length)
         LIST_PUSH(writer->arena, writer->sources.modules,
                   arena_format(writer->arena, "%s", generator_source(&writer->generator)));
@@ -82,8 +104,12 @@ static void close_module(writer_t *writer)
 static void add_functions(writer_t *writer, const node_t *node, const variant_list_t *variants)
 {
     kernel_source_t *kernel = &writer->sources.kernels[node->number];
-    if (variants->count && !generator_may_add(&writer->generator, &node->kernel))
+    bool is_cold = node->section == SECTION_INIT || node->section == SECTION_REPORT;
+    if (!variants->count)
+        return;
+    if (is_cold != writer->is_cold || !generator_may_add(&writer->generator, &node->kernel))
         close_module(writer);
+    writer->is_cold = is_cold;
     uint64_t *hashes = ARENA_NEW(writer->arena, uint64_t, variants->count);
     for (int n = 0; n < variants->count; n++) {
         hashes[n] = variants->count > 1
@@ -135,6 +161,7 @@ sources_t sources_generate(arena_t *arena, const plan_t *plan, variant_chooser_t
         add_functions(&writer, node, &variants);
     }
     close_module(&writer);
+    writer.is_cold = false;
     writer.sources.lines = plan_reduces_lines(plan) ? writer.sources.modules.count : -1;
     if (writer.sources.lines >= 0) {
         text_add(&writer.generator.code, "%s", lines_source(plan->target.gpu));
