@@ -5,6 +5,7 @@
 
 #include "halo/reduction.h"
 #include "runtime/jit/compile.h"
+#include "runtime/jit/cpu_module.h"
 
 typedef struct compilation {
     compile_job_t *jobs; /* for each module */
@@ -20,7 +21,8 @@ typedef struct compilation {
 
 /* ---- Generating and compiling ---- */
 
-modules_t *modules_generate(tasks_t *tasks, const plan_t *plan, variant_chooser_t *choose, void *data)
+modules_t *modules_generate(tasks_t *tasks, const plan_t *plan, variant_chooser_t *choose,
+                            void *data)
 {
     modules_t *modules = ARENA_NEW(&tasks->arena, modules_t, 1);
     LIST_PUSH(&tasks->arena, tasks->all_modules, modules);
@@ -46,8 +48,10 @@ static void *compile(void *argument)
     modules_t *modules = argument;
     compilation_t *own = modules->compilation;
     int count = modules->sources.modules.count;
-    own->succeeded = own->target.folder ? compile_find(&modules->arena, own->jobs, count, own->target)
-                         : compile_all(&modules->arena, own->jobs, count, own->target, own->threads);
+    own->succeeded =
+        own->target.folder
+            ? compile_find(&modules->arena, own->jobs, count, own->target)
+            : compile_all(&modules->arena, own->jobs, count, own->target, own->threads);
     own->failure = *failure_last();
     own->ended = true;
     return NULL;
@@ -75,26 +79,11 @@ static void join(compilation_t *compilation)
 
 /* ---- Loading ---- */
 
-static void *load(const modules_t *modules, const char *path)
-{
-    if (modules->for_gpu)
-        return gpu_load(path);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        fail("cannot load compiled kernels: %s; SUNDOG_CACHE can name another folder for them",
-             dlerror());
-    return library;
-}
-
 static void *find(const modules_t *modules, const function_source_t *source)
 {
     void *library = modules->libraries.items[source->module];
-    if (modules->for_gpu)
-        return gpu_find(library, source->name, source->launch.shared_bytes);
-    void *function = dlsym(library, source->name);
-    if (!function)
-        fail("cannot find a compiled kernel: %s", dlerror());
-    return function;
+    return modules->for_gpu ? gpu_find(library, source->name, source->launch.shared_bytes)
+                            : cpu_module_find(library, source->name);
 }
 
 static bool find_kernels(modules_t *modules)
@@ -136,7 +125,7 @@ bool modules_load(modules_t *modules)
         return false;
     }
     for (int n = 0; n < modules->sources.modules.count; n++) {
-        void *library = load(modules, own->jobs[n].path);
+        void *library = (modules->for_gpu ? gpu_load : cpu_module_load)(own->jobs[n].path);
         if (!library)
             return false;
         LIST_PUSH(&modules->arena, modules->libraries, library);

@@ -8,6 +8,7 @@
 #include "halo/host_arrays.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/balance.h"
+#include "runtime/tasks/engine/deliveries.h"
 #include "runtime/tasks/engine/host_model.h"
 #include "runtime/tasks/engine/nonfinite.h"
 #include "runtime/tasks/engine/snapshots.h"
@@ -92,7 +93,8 @@ typedef struct domain_engine {
 
 static const domain_engine_t ENGINES[DOMAIN_KIND_COUNT] = {
     [DOMAIN_GRID] = {.functions = {ANY_DOMAIN, .copy_out = arrays_copy_out,
-                                   .copy_in = arrays_copy_in, .snapshot = snapshots_submit}},
+                                   .copy_in = arrays_copy_in, .snapshot = snapshots_submit,
+                                   .deliver = deliveries_submit}},
     [DOMAIN_MESH] = {.functions = {ANY_DOMAIN, .copy_out = mesh_copy_out, .copy_in = mesh_copy_in,
                                    .field_wanted = mesh_field_wanted},
                      .before_plan = mesh_agree_on_partition}};

@@ -11,7 +11,7 @@ static tasks_t *plan_for_gpus(sundog_context *context, program_t *program,
 
     /* Host arrays make one block, which calibration must not overwrite. AOT kernels have one
      * device. */
-    bool hybrid = context->hybrid && !options->array_count && !program->kernel_folder;
+    bool hybrid = context->hybrid && !options->array_count && !program_is_resizable(program);
     tasks_t *tasks = hybrid ? hybrid_plan(&request)
                             : gpu_memory_plan(&request, hybrid_split_by_share(capacity, 0));
     if (tasks)
