@@ -33,6 +33,7 @@ libplanner_la_SOURCES += \
 
 device_headers = \
 	stencils/device/basic.h \
+	stencils/device/division.h \
 	stencils/device/shared_memory.h \
 	stencils/device/dialect.h \
 	stencils/device/exponential.h \

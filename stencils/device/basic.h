@@ -116,6 +116,12 @@ SD_FUNCTION double sd_random(double state, double counter)
     return sd_from_bits(sd_bits(1.0) | hash >> 12) - 1.0;
 }
 
+/* A GPU would inline its hundreds of instructions at each use. */
+SD_ROUTINE double sd_slow_rest(double x, double divisor)
+{
+    return SD_EXACT(fmod)(x, divisor);
+}
+
 /* Of a rest that may have either sign. */
 SD_FUNCTION double sd_mod_from_rest(double rest, double divisor)
 {
@@ -132,7 +138,7 @@ SD_FUNCTION double sd_mod(double x, double divisor)
          * rest of the wrong sign, as fmod does. */
         return sd_mod_from_rest(sd_fma(-quotient, divisor, x), divisor);
     }
-    return sd_mod_from_rest(SD_EXACT(fmod)(x, divisor), divisor);
+    return sd_mod_from_rest(sd_slow_rest(x, divisor), divisor);
 }
 
 /* The value that a store to i32 keeps: toward zero, saturating, 0 for NaN, and never -0. */

@@ -1,6 +1,6 @@
-/* What GPU kernels use where the hardware has it: warp shuffles, hints to the caches, and
- * quick division. OpenCL reaches them through PTX on NVIDIA's cards, where the runtime defines
- * SD_PTX. On other devices a warp is one thread, and the hints do nothing. */
+/* What GPU kernels use where the hardware has it: warp shuffles, and hints to the caches. OpenCL
+ * reaches them through PTX on NVIDIA's cards, where the runtime defines SD_PTX. On other devices a
+ * warp is one thread, and the hints do nothing. */
 #ifndef SUNDOG_STENCILS_DEVICE_WARP_H
 #define SUNDOG_STENCILS_DEVICE_WARP_H
 
@@ -100,45 +100,5 @@ SD_FUNCTION void sd_prefetch(SD_GLOBAL const void *address)
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #endif
 }
-
-/* Division without a branch. NVIDIA's own branches to a slow routine for every small dividend, zero
- * included, and the compiler moves no load past such a branch. These give the correctly rounded
- * quotient for ordinary operands; for others they set `unusual`, and the caller divides again. */
-
-/* Between 2^-500 and 2^500 in size, where no step below overflows or loses bits. */
-SD_FUNCTION bool sd_is_ordinary(double x)
-{
-    return (unsigned)(sd_high_word(x) & 0x7fffffff) - (523U << 20) < (1000U << 20);
-}
-
-/* Markstein's correction of the product with the rounded reciprocal. */
-SD_FUNCTION double sd_quotient_by(double a, double b, double reciprocal, bool *unusual)
-{
-    const bool zero = ((sd_high_word(a) & 0x7fffffff) | sd_low_word(a)) == 0;
-    *unusual |= !(zero | sd_is_ordinary(a));
-    const double rough = a * reciprocal;
-    return copysign(sd_fma(reciprocal, sd_fma(-b, rough, a), rough), rough);
-}
-
-/* Two Newton steps round the reciprocal correctly. The seed's lowest bit is set for divisors whose
- * digits are all ones, where they would otherwise end one place short. */
-SD_FUNCTION double sd_quotient(double a, double b, bool *unusual)
-{
-#if SD_WARP == 1
-    return a / b;
-#else
-    double reciprocal;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(reciprocal) : "d"(b));
-    reciprocal = sd_from_words(sd_high_word(reciprocal), 1);
-    const double error = sd_fma(-b, reciprocal, 1);
-    reciprocal = sd_fma(reciprocal, sd_fma(error, error, error), reciprocal);
-    reciprocal = sd_fma(reciprocal, sd_fma(-b, reciprocal, 1), reciprocal);
-    *unusual |= !sd_is_ordinary(b);
-    return sd_quotient_by(a, b, reciprocal, unusual);
-#endif
-}
-
-#define sd_divide_by(a, b, reciprocal, unusual) sd_quotient_by(a, b, reciprocal, &unusual)
-#define sd_divide(a, b, unusual) sd_quotient(a, b, &unusual)
 
 #endif

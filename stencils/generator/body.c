@@ -139,8 +139,11 @@ static writer_t write_terms(const body_t *body)
     /* Arithmetic inside ?: would become a branch. */
     FOR_EACH (term, writer.dag.terms)
         for (int n = 0; n < operations[term->expr->op].arity; n++)
-            writer.uses[term->operands[n]] +=
-                term->expr->op == OP_ISNAN || term->expr->op == OP_SELECT ? 2 : 1;
+            writer.uses[term->operands[n]] += term->expr->op == OP_ISNAN ||
+                                                      term->expr->op == OP_SELECT ||
+                                                      term->expr->op == OP_MODULO
+                                                  ? 2
+                                                  : 1;
     declare_fields(body, &writer.dag);
     write_scope(&writer, OUTERMOST_SCOPE);
     return writer;

@@ -1,6 +1,7 @@
 #include "stencils/generator/device_model.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* Prices are in additions of doubles. */
 typedef struct device {
@@ -50,12 +51,18 @@ double device_balance(const target_t *target)
     return ldexp(cached ? balance / CACHE_SPEED : balance, target->fusion);
 }
 
-/* Dividing by a power of two is a multiplication. */
-static double division_price(const target_t *target, const expr_t *operation)
+bool divides_exactly(const expr_t *division)
 {
-    const expr_t *divisor = operation->operands[1];
-    bool exact = divisor->op == OP_CONSTANT && fabs(frexp(divisor->value, &(int){0})) == 0.5;
-    return exact ? 1 : device_of(target)->division;
+    enum { MOST_EXPONENT = 100 }; /* so that the reciprocal is a normal float */
+    const expr_t *divisor = division->operands[1];
+    int exponent = 0;
+    return divisor->op == OP_CONSTANT && fabs(frexp(divisor->value, &exponent)) == 0.5 &&
+           abs(exponent) < MOST_EXPONENT;
+}
+
+static double division_price(const target_t *target, const expr_t *division)
+{
+    return divides_exactly(division) ? 1 : device_of(target)->division;
 }
 
 double operation_price(const target_t *target, const expr_t *operation)

@@ -23,6 +23,9 @@ double launch_cost(const target_t *target, double points);
 /* The points along i that take a branch together: a CPU's vector or a GPU's warp. */
 int device_lanes(const target_t *target);
 
+/* Whether its divisor is a power of two, so that it is written as a multiplication. */
+bool divides_exactly(const expr_t *division);
+
 /* Kernels that gain little by fusion are joined only up to so many loads and stores of arrays. */
 int device_most_arrays(const target_t *target);
 

@@ -41,6 +41,8 @@ static const unsigned char staging[] = {
 static const unsigned char warp[] = {
 #include "stencils/device/threads.text.h"
 #include "stencils/device/warp.text.h"
+
+#include "stencils/device/division.text.h"
     0};
 
 static const unsigned char shared_memory[] = {

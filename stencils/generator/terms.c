@@ -132,7 +132,7 @@ static const char *operand_code(const generator_t *generator, const piece_t *ope
 }
 
 static const char *division_code(const body_t *body, c_type_t type,
-                                 const piece_t *const operands[3])
+                                 const piece_t *const operands[3], bool roughly)
 {
     const generator_t *generator = body->generator;
     const char *a = operand_code(generator, operands[0], type),
@@ -142,12 +142,26 @@ static const char *division_code(const body_t *body, c_type_t type,
     bool exact = fabs(frexp(divisor, &exponent)) == 0.5;
     bool known = isnormal(divisor) && exponent > -100 && exponent < 100;
     const char *reciprocal = real_literal(generator, 1 / divisor, type.kind == AS_FLOAT);
-    if (known && (exact || generator->target.fast_math))
+    if (known && (exact || roughly))
         return FORMAT("%s * %s", a, reciprocal);
-    if (!body->quick_division || type.kind != AS_DOUBLE)
+    if (!body->quick_division)
         return FORMAT("%s / %s", a, b);
-    return known ? FORMAT("sd_divide_by(%s, %s, %s, unusual)", a, b, reciprocal)
-                 : FORMAT("sd_divide(%s, %s, unusual)", a, b);
+    const char *suffix = type.kind == AS_FLOAT ? "f" : "";
+    return known ? FORMAT("sd_quotient_by%s(%s, %s, %s, &unusual)", suffix, a, b, reciprocal)
+                 : FORMAT("sd_quotient%s(%s, %s, &unusual)", suffix, a, b);
+}
+
+/* In f32 too it goes through doubles. */
+static const char *quick_modulo_code(const body_t *body, const piece_t *piece,
+                                     const piece_t *const operands[3])
+{
+    const generator_t *generator = body->generator;
+    piece_t rest = {.type.kind = AS_DOUBLE};
+    rest.code = FORMAT("sd_remainder(%s, %s, %s, &unusual)",
+                       term_convert(generator, operands[0], rest.type),
+                       term_convert(generator, operands[1], rest.type),
+                       division_code(body, rest.type, operands, false));
+    return term_convert(generator, &rest, piece->type);
 }
 
 static const char *select_code(const generator_t *generator, c_type_t type,
@@ -192,7 +206,7 @@ static const char *operator_code(const body_t *body, const piece_t *piece,
         return FORMAT("%s %c %s", term_convert(generator, operands[0], type),
                       op == OP_AND ? '&' : '|', term_convert(generator, operands[1], type));
     case OP_SELECT: return select_code(generator, type, operands);
-    case OP_DIVIDE: return division_code(body, type, operands);
+    case OP_DIVIDE: return division_code(body, type, operands, generator->target.fast_math);
     default:
         if (type.kind == AS_TRUTH)
             return comparison_code(generator, piece, operands);
@@ -221,6 +235,8 @@ piece_t term_render(const body_t *body, const expr_t *expr, const piece_t *const
         piece.code = lookup_code(body, &piece, operands[operations[expr->op].arity - 1]);
     } else if (expr->op == OP_TRUNCATE && operands[0]->type.kind == AS_TRUTH) {
         piece.code = term_convert(generator, operands[0], piece.type);
+    } else if (expr->op == OP_MODULO && body->quick_division) {
+        piece.code = quick_modulo_code(body, &piece, operands);
     } else if (operations[expr->op].function) {
         piece.code = call_code(generator, &piece, operands);
     } else if (expr->op != OP_CONSTANT) { /* term_convert writes those */

@@ -2,6 +2,7 @@
  * rows and levels. Sweeps are in sweeps.c. */
 #include "stencils/generator/gpu/gpu.h"
 
+#include "stencils/generator/device_model.h"
 #include "stencils/generator/gpu/march.h"
 
 void gpu_open_points(generator_t *generator)
@@ -53,7 +54,8 @@ bool gpu_divides(const body_t *body)
 {
     dag_t dag = body_dag(body);
     FOR_EACH (term, dag.terms)
-        if (term->expr->op == OP_DIVIDE && !term->expr->single)
+        if (term->expr->op == OP_MODULO ||
+            (term->expr->op == OP_DIVIDE && !divides_exactly(term->expr)))
             return true;
     return false;
 }
