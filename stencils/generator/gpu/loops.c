@@ -12,11 +12,27 @@ void gpu_open_points(generator_t *generator)
     EMIT("if (first < b.i_end) {");
 }
 
+/* A sweep soon needs such a level again. */
+static bool reads_back(const generator_t *generator, int field)
+{
+    FOR_EACH (nest, generator->kernel->nests) {
+        if (nest->order == ORDER_PARALLEL || !nest_stores(nest, field))
+            continue;
+        dag_t dag = nest_dag(generator, nest);
+        FOR_EACH (term, dag.terms)
+            if (term->expr->op == OP_READ && term->expr->symbol == field &&
+                term->expr->offset[AXIS_K])
+                return true;
+    }
+    return false;
+}
+
 bool gpu_may_stream(const generator_t *generator, int field)
 {
     const kernel_t *kernel = generator->kernel;
     bool handed_on = kernel->shared && kernel_is_sweep(kernel) && kernel_stores(kernel, field);
-    return generator->variant.streaming && !is_column(generator, field) && !handed_on;
+    return generator->variant.streaming && !is_column(generator, field) && !handed_on &&
+           !reads_back(generator, field);
 }
 
 void gpu_write_stores(const body_t *body, const char **values)

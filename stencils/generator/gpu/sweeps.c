@@ -4,7 +4,8 @@
  * it computes the present one. */
 #include "stencils/generator/gpu/gpu.h"
 
-enum { MOST_LEVELS = 16 }; /* in a chunk */
+/* Of a chunk. Its arithmetic, in additions, hides any latency by then, and compiles slowly. */
+enum { MOST_LEVELS = 16, MOST_COST = 1500 };
 
 /* The reads of one field in one column, which the recurrence does not hold up. */
 typedef struct stream {
@@ -47,7 +48,9 @@ static chunk_t find_chunk(generator_t *generator, const loop_nest_t *nest)
     range_t range = nest->box.along[AXIS_K];
     chunk.first = chunk.direction > 0 ? range.begin : range.end - 1;
     dag_t dag = nest_dag(generator, nest);
+    int cost = 0;
     FOR_EACH (term, dag.terms) {
+        cost += operations[term->expr->op].cost;
         if (!can_preload(generator, &chunk, term->expr))
             continue;
         int shift = term->expr->offset[AXIS_K] * chunk.direction;
@@ -62,6 +65,8 @@ static chunk_t find_chunk(generator_t *generator, const loop_nest_t *nest)
         room -= stream->furthest - stream->nearest;
     int count = range_count(range);
     int most = min_int(min_int(MOST_LEVELS, count / 2), room / max_int(chunk.streams.count, 1));
+
+    most = min_int(most, MOST_COST / max_int(cost, 1) + 1);
 
     /* The levels that are left over wait for their loads, each about as long as a chunk takes. */
     for (int levels = most; levels > 0; levels--)
