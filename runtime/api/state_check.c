@@ -156,8 +156,11 @@ void state_check_note_input(state_check_t *check, int field)
         mark(&check->history, field, MAP_ALLOWED);
 }
 
+/* A restored run has the masks of its checkpoint, and not those that it is given afterwards. */
 void state_check_before_change(state_check_t *check, bool of_fields)
 {
+    if (check && check->history.engine->progress > 0)
+        state_check_before_steps(check, check->history.engine->progress);
     if (!check || check->history.start < 0)
         return;
     check->changed = true;

@@ -78,13 +78,25 @@ static bool has_lost_its_bulk(const state_history_t *history, int field, int64_t
     return census.bulk > quarter && !census.finite_bulk;
 }
 
+/* A mask may cover whole components of a field array, such as layers that no column reaches. */
+static bool is_masked_component(const state_history_t *history, int field)
+{
+    const field_array_t *array = history->program->fields.items[field].field_array;
+    if (!array || !is_full(history, field, MAP_START))
+        return false;
+    for (int other = array->first; other < array->first + array->count; other++)
+        if (history->state.items[other].live && !is_full(history, other, MAP_START))
+            return true;
+    return false;
+}
+
 /* If it starts with no finite value and is computed from itself, those that it has later can only
  * be constants, as on land or at an edge. */
 static bool has_blown_up_early(const state_history_t *history, int field, int64_t lost)
 {
     const state_variable_t *variable = &history->state.items[field];
     if (!variable->written || history->fields[field].input ||
-        state_may_be_unset(&history->state, field))
+        state_may_be_unset(&history->state, field) || is_masked_component(history, field))
         return false;
     return has_lost_its_bulk(history, field, lost) ||
            (variable->start != START_UNSET && list_find(&variable->sources, field) >= 0 &&

@@ -1,5 +1,6 @@
 /* A failure on one rank reaches all of them, with its message, and leaves the context usable. */
 #include <math.h>
+#include <stdio.h>
 
 #include "tests/api/harness.h"
 #include "tests/api/stages.h"
@@ -165,6 +166,21 @@ static void state_gains_a_nan(void)
     model_destroy(model);
 }
 
+static void restored_run_gains_a_nan(void)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "restored-on-%d.nc", rank_count);
+    model_t model = model_create(PRELUDE "step { a = a + 1 }", NULL, 0, tasks);
+    SUCCEEDS(sundog_run_advance(model.run, 2));
+    SUCCEEDS(sundog_run_save(model.run, path));
+    SUCCEEDS(sundog_run_restore(model.run, path));
+    SUCCEEDS(
+        sundog_run_set_field(model.run, "a", (int[]){0, 0, 0}, (int[]){1, 1, 1}, &(double){NAN}));
+    FAILS(sundog_run_save(model.run, path), "field 'a', at 1 of its 120 points");
+    model_destroy(model);
+    CHECK(rank > 0 || remove(path) == 0);
+}
+
 /* A host model that ends with an acquire has no later check. */
 static void small_run_is_checked_at_each_acquire(void)
 {
@@ -218,6 +234,7 @@ int main(void)
                             TEST(agreement_spreads_a_message),
                             TEST(run_too_large_for_memory),
                             TEST(state_gains_a_nan),
+                            TEST(restored_run_gains_a_nan),
                             TEST(small_run_is_checked_at_each_acquire),
                             TEST(program_ends_its_run),
                             TEST(context_still_works)};

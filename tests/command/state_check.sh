@@ -48,6 +48,10 @@ run_on 3 1 mesh.stencil --mesh icosahedron:1 --steps 4 --restart mesh.nc
 has err "field 'q[1]', at 1 of its 240 points"
 lacks err 'q[0]'
 
+# A mask may cover a whole component.
+sed -i 's/cell < 9 ?/cell < 9 || tracer == 1 ?/; s/^step.*/step { q = q + 1 }/' mesh.stencil
+run 0 mesh.stencil --mesh icosahedron:1 --reference --steps 3
+
 # judge STATUS INIT STEP [OPTION]...: the fields a, b and c have levels, and `land` has none.
 judge() {
     printf 'grid 4, 4, 2\nperiodic i, j\nfield a, b, c, land[i, j]\nscalar s = 1\n%s\n%s\n' \

@@ -19,7 +19,7 @@ static bool has_any(const char *text, const char *const *parts)
 static bool is_named_for(const char *name, int axis)
 {
     size_t length = strlen(name);
-    int letter = "uvw"[axis];
+    int letter = 'u' + axis;
     return length && (tolower((unsigned char)name[0]) == letter ||
                       tolower((unsigned char)name[length - 1]) == letter);
 }
