@@ -20,7 +20,6 @@ libplanner_la_SOURCES += \
 	stencils/program.c stencils/program.h \
 	stencils/region.c stencils/region.h \
 	stencils/requirement.c stencils/requirement.h \
-	stencils/settings_file.c stencils/settings_file.h \
 	stencils/state.c stencils/state.h \
 	stencils/statistics.c stencils/statistics.h \
 	stencils/value_digests.c stencils/value_digests.h \

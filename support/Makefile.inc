@@ -9,6 +9,8 @@ libplanner_la_SOURCES += \
 	support/lock_file.c support/lock_file.h \
 	support/memory.c support/memory.h \
 	support/numerals.c support/numerals.h \
+	support/settings_file.c support/settings_file.h \
+	support/slice.c support/slice.h \
 	support/text.c support/text.h \
 	support/time_units.c \
 	support/units.c support/units.h \

@@ -168,13 +168,16 @@ command_tests = \
 	tests/command/tune.sh \
 	tests/command/tune_plans.sh \
 	tests/command/tutorial.sh \
+	tests/command/until.sh \
 	tests/command/weights.sh
 
 ## ---- Files in and out ----
 
 file_tests = \
 	tests/files/data.sh \
+	tests/files/forcing.sh \
 	tests/files/large_field.sh \
+	tests/files/mixed_layer.sh \
 	tests/files/outputs.sh \
 	tests/files/plot.sh \
 	tests/files/point_files.sh \
@@ -185,7 +188,9 @@ file_tests = \
 	tests/files/read_coordinates.sh \
 	tests/files/read_dates.sh \
 	tests/files/read_errors.sh \
+	tests/files/read_parts.sh \
 	tests/files/restart.sh \
+	tests/files/restart_changes.sh \
 	tests/files/restart_errors.sh \
 	tests/files/restart_inputs.sh \
 	tests/files/restart_signals.sh \

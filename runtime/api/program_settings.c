@@ -1,6 +1,6 @@
 /* The public functions that give a program many settings at once, or one that a restart changes. */
 #include "runtime/api/api.h"
-#include "stencils/settings_file.h"
+#include "support/settings_file.h"
 
 static sundog_status apply(sundog_program *program, const file_setting_t *setting)
 {

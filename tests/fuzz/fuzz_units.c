@@ -1,10 +1,14 @@
-/* A libFuzzer target for the parsers of attributes: numbers in text, units, and dates. The first
+/* A libFuzzer target for the parsers of attributes and options: numbers in text, units, dates,
+ * durations, slices and files of settings. The first
  * byte chooses the calendar. Any date that is accepted must come back from its own words. */
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/calendar.h"
+#include "support/settings_file.h"
+#include "support/slice.h"
 #include "support/units.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -20,6 +24,25 @@ static void check_round_trip(arena_t *arena, calendar_t calendar, double instant
         abort();
 }
 
+static void try_options(arena_t *arena, const char *text, size_t length)
+{
+    duration_t duration;
+    slice_t slice;
+    size_t first = 0, count = 0;
+    file_settings_t settings = {0};
+    if (duration_parse(text, &duration) && (duration.seconds > 0) == (duration.months > 0))
+        abort();
+    if (slice_parse(text, &slice) && slice_resolve(slice, length, &first, &count) &&
+        (!count || first + (count - 1) * (size_t)slice.stride >= length))
+        abort();
+    settings_parse(arena, "settings", text, strlen(text), &settings);
+    const char *group = arena_format(arena, "&group %s", text);
+    settings_parse(arena, "namelist", group, strlen(group), &settings);
+    FOR_EACH (setting, settings)
+        if (!setting->name[0] || !isfinite(setting->value))
+            abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!size)
@@ -31,6 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     time_units_t units;
     numbers_parse(&arena, text, &numbers);
     unit_find(text);
+    try_options(&arena, text, data[0]);
     time_units_check(text, calendar);
     if (time_units_parse(arena_format(&arena, "days since %s", text), calendar, &units) &&
         units.dated)

@@ -1,54 +1,9 @@
 /* The words of a request that follow the variable's name; see selector.h. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/io/collection/selector.h"
 
-/* Moves `*next` past a whole number, if one comes there. */
-static bool take_integer(const char **next, int64_t *value)
-{
-    char *end = NULL;
-    errno = 0;
-    int64_t number = strtoll(*next, &end, 10);
-    if (end == *next || errno || number < -MOST_STEPS || number > MOST_STEPS)
-        return false;
-    *next = end;
-    *value = number;
-    return true;
-}
-
-static bool parse_integer(const char *text, int64_t *value)
-{
-    return take_integer(&text, value) && !*text;
-}
-
 /* ---- Dimensions ---- */
-
-/* "3", "10:20", ":-1" or "::2". */
-static bool slice_parse(const char *text, slice_t *slice)
-{
-    const char *next = text;
-    *slice = (slice_t){text, .stride = 1};
-    bool has_begin = take_integer(&next, &slice->begin);
-    slice->is_range = *next == ':';
-    if (!slice->is_range)
-        return has_begin && !*next;
-    next++;
-    slice->has_end = take_integer(&next, &slice->end);
-    return !*next || (*next == ':' && parse_integer(next + 1, &slice->stride) && slice->stride > 0);
-}
-
-bool slice_resolve(slice_t slice, size_t length, size_t *first, size_t *count)
-{
-    int64_t all = (int64_t)length, begin = slice.begin + (slice.begin < 0 ? all : 0);
-    int64_t end = slice.has_end ? slice.end + (slice.end < 0 ? all : 0) : all;
-    if (begin < 0 || end <= begin || end > all)
-        return false;
-    *first = (size_t)begin;
-    *count = (size_t)((end - begin + slice.stride - 1) / slice.stride);
-    return true;
-}
 
 static bool take_axis(const selector_t *selector, choice_t *choice, const char *value)
 {
@@ -91,6 +46,14 @@ static bool take_dimension(const selector_t *selector, const char *name, const c
 
 /* ---- Other words ---- */
 
+static bool parse_integer(const char *text, int64_t *value)
+{
+    slice_t slice;
+    bool is_integer = slice_parse(text, &slice) && !slice.is_range;
+    *value = slice.begin;
+    return is_integer;
+}
+
 static bool take_missing(const selector_t *selector, const char *value)
 {
     number_list_t numbers;
@@ -102,10 +65,11 @@ static bool take_missing(const selector_t *selector, const char *value)
 
 static bool refuse_word(const selector_t *selector, const char *key, const char *value)
 {
-    return fail_call("%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=BEGIN:END, "
-                     "DIMENSION=AXIS, missing=VALUE, as_stored, truncate, every=N, by=date, linear, "
-                     "gap=DURATION, after=N and cyclic",
-                     shape_in_words(selector), key, value ? "=" : "", value ? value : "");
+    return fail_call(
+        "%s, so '%s%s%s' is none of DIMENSION=INDEX, DIMENSION=BEGIN:END, "
+        "DIMENSION=AXIS, missing=VALUE, as_stored, truncate, every=N, by=date, linear, "
+        "gap=DURATION, after=N and cyclic",
+        shape_in_words(selector), key, value ? "=" : "", value ? value : "");
 }
 
 static bool take_switch(const selector_t *selector, const char *word)

@@ -6,20 +6,11 @@
 
 #include "runtime/io/files.h"
 #include "support/calendar.h"
+#include "support/slice.h"
 
 /* An attribute by which an output's coordinate names the program's axis, where its meaning would
  * lead to another. */
 #define OWN_AXIS "sundog_axis"
-
-/* An index or a range, as a request has it. Negative numbers count from the end. */
-typedef struct slice {
-    const char *text; /* NULL if the request has none */
-    bool is_range, has_end;
-    int64_t begin, end, stride;
-} slice_t;
-
-/* Gives the first index, and how many there are. False if it goes past `length`, or is empty. */
-bool slice_resolve(slice_t slice, size_t length, size_t *first, size_t *count);
 
 /* A dimension of the variable. It runs along an axis of the field, or stands at an index. */
 typedef struct choice {
@@ -61,7 +52,7 @@ typedef struct selection {
     LIST(choice_t) choices;
     number_list_t missing; /* values that the request calls missing */
     bool as_stored;        /* it is not to be aligned */
-    bool truncates; /* fractions may be dropped for an i32 field */
+    bool truncates;        /* fractions may be dropped for an i32 field */
 
     /* By axis: index n of the field is index orders[axis][n] of what the choice leaves, with any
      * lead. NULL if they are the same. */

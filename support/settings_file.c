@@ -1,4 +1,4 @@
-#include "stencils/settings_file.h"
+#include "support/settings_file.h"
 
 #include <ctype.h>
 #include <errno.h>

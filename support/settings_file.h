@@ -3,8 +3,8 @@
  * A file is a namelist if one of its lines starts a group, such as `&physics`. Then, as in Fortran,
  * only what is inside groups counts, and names may be in any case. Values are numbers, also with
  * Fortran's exponents and kinds, and logicals, which stand for 1 and 0. */
-#ifndef SUNDOG_STENCILS_SETTINGS_FILE_H
-#define SUNDOG_STENCILS_SETTINGS_FILE_H
+#ifndef SUNDOG_SUPPORT_SETTINGS_FILE_H
+#define SUNDOG_SUPPORT_SETTINGS_FILE_H
 
 #include "support/error.h"
 
