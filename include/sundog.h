@@ -298,8 +298,9 @@ typedef enum sundog_allowance {
     SUNDOG_ALLOW_OTHER_UNITS = 128,      /* an input in other units than its field's */
     SUNDOG_ALLOW_LOST_INPUT = 256,       /* an input that `init` overwrites without using it */
     SUNDOG_ALLOW_UNCHECKED_STAGES = 512, /* hand-written stages whose first call is not checked */
-    SUNDOG_ALLOW_GAPS = 1024,    /* continuing a file that lacks records before the checkpoint */
-    SUNDOG_ALLOW_OLD_INIT = 2048 /* a change that leaves what `init` computed from the old value */
+    SUNDOG_ALLOW_GAPS = 1024,     /* continuing a file that lacks records before the checkpoint */
+    SUNDOG_ALLOW_OLD_INIT = 2048, /* a change that leaves what `init` made of the old value */
+    SUNDOG_ALLOW_OMITTED_LAND = 4096 /* subdomains that leave out rectangles; see docs/porting.md */
 } sundog_allowance;
 
 typedef struct sundog_run_options {
@@ -497,6 +498,10 @@ sundog_status sundog_run_record(sundog_run *run, const char *points, const char 
  * file already there is replaced only by a whole new one that is on the disk. It stays if the state
  * has gained NaNs, or if it is a checkpoint of a later step. */
 sundog_status sundog_run_save(sundog_run *run, const char *path);
+
+/* The same beside the steps: it returns once the state is being copied, if there is memory for a
+ * copy. The next save or flush waits for the file, and fails if that could not be written. */
+sundog_status sundog_run_start_save(sundog_run *run, const char *path);
 
 /* Fails now if a save at that step would, because the file is a checkpoint of a later one. */
 sundog_status sundog_run_check_save(sundog_run *run, const char *path, int64_t step);

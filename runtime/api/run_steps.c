@@ -87,9 +87,9 @@ static bool time_goes_on(sundog_run *run)
         return run_check_state(run) && clock_check_time(run->steps, time);
     if (run->steps - run->latest.step < MOST_STEPS_STALLED)
         return true;
-    return run_finish_work(run) && fail("the time has not risen above %.15g since step %" PRId64
+    return run_finish_work(run) && fail("the time has not risen above %.15g in %d steps"
                                         ", so the run would not end",
-                                        run->latest.time, run->latest.step);
+                                        run->latest.time, MOST_STEPS_STALLED);
 }
 
 static bool take_steps(sundog_run *run, goal_t goal)

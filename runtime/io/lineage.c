@@ -16,7 +16,7 @@ void lineage_describe_job(lineage_t *lineage, const program_t *program, uint64_t
 {
     arena_t scratch = {0};
     leg_t own = {lineage->restored_step, digest_of(ncvar_signature(&scratch, program)),
-                 inputs + lineage->scalars, lineage->changes ? lineage->changes : ""};
+                 (inputs + lineage->scalars) | 1, lineage->changes ? lineage->changes : ""};
     arena_free(&scratch);
     lineage->legs.count = lineage->inherited;
     const leg_t *last = lineage->inherited ? &lineage->legs.items[lineage->inherited - 1] : NULL;

@@ -18,7 +18,8 @@ static bool note_copy(tasks_t *tasks, starpu_data_handle_t array, const pack_cop
     if (!fills)
         starpu_data_set_sched_data(array, fills = ARENA_NEW(&tasks->arena, fills_t, 1));
     double value = copy->segment->value;
-    bool constant = copy->from == NOWHERE && !copy->segment->negations;
+    bool is_halo = copy->segment->field == copy->segment->source_field; /* and no spread */
+    bool constant = is_halo && copy->from == NOWHERE && !copy->segment->negations;
     if (!constant || value != fills->value || signbit(value) != signbit(fills->value))
         fills->copies.count = 0;
     fills->value = value;

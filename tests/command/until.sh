@@ -57,7 +57,7 @@ takes 3 9
 clock 'scalar time'
 refused 1 1 'would not end'
 clock 'scalar time' 'time = min(time + 1, 5)'
-refused 1 6 'has not risen above 5 since step 5'
+refused 1 6 'has not risen above 5 in 65536 steps'
 clock 'scalar time' 'time = time + sqrt(2 - maxval(n))'
 refused 1 6 "scalar 'time', which is NaN"
 

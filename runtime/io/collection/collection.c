@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_FILES = 200000 };
+
 /* ---- The file that is open ---- */
 
 void collection_leave(collection_t *collection)
@@ -72,7 +74,7 @@ bool collection_fill(collection_t *collection, int record, engine_t *engine)
 
 /* ---- Opening ---- */
 
-bool path_is_pattern(const char *path)
+static bool path_is_pattern(const char *path)
 {
     return strpbrk(path, "*?[{") && access(path, F_OK) != 0;
 }
@@ -82,23 +84,37 @@ static int compare_names(const void *a, const void *b)
     return strverscmp(((const collection_file_t *)a)->path, ((const collection_file_t *)b)->path);
 }
 
-/* Numbers in names go by their values, so year2.nc comes before year10.nc. A name that braces
- * spell out is kept even if it has no file, so that it is missed. */
+/* Each alternative in braces must match a file, which glob's own braces would not tell. */
+static bool add_matches(collection_t *collection, const char *pattern)
+{
+    arena_t *arena = &collection->arena;
+    const char *close = strchr(pattern, '}');
+    const char *open = close ? memrchr(pattern, '{', (size_t)(close - pattern)) : NULL;
+    for (const char *next = open; next && next < close; next += 1 + strcspn(next + 1, ",}"))
+        if (!add_matches(collection,
+                         arena_format(arena, "%.*s%.*s%s", (int)(open - pattern), pattern,
+                                      (int)strcspn(next + 1, ",}"), next + 1, close + 1)))
+            return false;
+    if (open)
+        return true;
+    glob_t found = {0};
+    bool any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    for (size_t n = 0; n < found.gl_pathc; n++)
+        LIST_PUSH(arena, collection->files, {.path = arena_format(arena, "%s", found.gl_pathv[n])});
+    globfree(&found);
+    if (collection->files.count > MOST_FILES)
+        return fail("'%s' stands for more than %d files", collection->path, MOST_FILES);
+    return any || fail("no file matches '%s'", pattern);
+}
+
+/* Numbers in names go by their values, so year2.nc comes before year10.nc. */
 static bool list_files(collection_t *collection)
 {
     collection->is_pattern = path_is_pattern(collection->path);
-    if (!collection->is_pattern) {
+    if (!collection->is_pattern)
         LIST_PUSH(&collection->arena, collection->files, {.path = collection->path});
-        return true;
-    }
-    glob_t found = {0};
-    glob(collection->path, GLOB_BRACE | GLOB_NOSORT | GLOB_NOMAGIC, NULL, &found);
-    for (size_t n = 0; n < found.gl_pathc; n++)
-        LIST_PUSH(&collection->arena, collection->files,
-                  {.path = arena_format(&collection->arena, "%s", found.gl_pathv[n])});
-    globfree(&found);
-    if (!collection->files.count)
-        return fail("no file matches '%s'", collection->path);
+    else if (!add_matches(collection, collection->path))
+        return false;
     qsort(collection->files.items, (size_t)collection->files.count, sizeof(collection_file_t),
           compare_names);
     return true;
@@ -116,7 +132,7 @@ static bool survey_file(collection_t *collection, int number, slice_t *slice)
     collection->variable = arena_format(arena, "%s", selection->name);
     collection->pacing = selection->pacing;
     if (records && records->length > (size_t)(INT32_MAX / 2 / collection->files.count))
-        return fail("'%s' has too many records", file->path);
+        return fail("'%s' has too many records: all the files may have about 10^9", file->path);
     if (records) {
         collection->dimension = arena_format(arena, "%s", records->name);
         *slice = records->slice;

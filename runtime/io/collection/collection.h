@@ -48,9 +48,6 @@ typedef struct collection {
     selection_t selection;
 } collection_t;
 
-/* Whether a path has wildcards, and is not the name of a file as it is. */
-bool path_is_pattern(const char *path);
-
 /* Even if this fails, it is to be left, and its arena freed. */
 bool collection_open(collection_t *collection);
 

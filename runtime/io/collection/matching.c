@@ -237,10 +237,25 @@ static bool fit_axes(const selector_t *selector)
     return true;
 }
 
+/* A dimension of length 1 is otherwise passed over, but may be the face between two cells. */
+static void assign_single_faces(const selector_t *selector)
+{
+    FOR_EACH (choice, selector->selection->choices) {
+        const dimension_t *own = find_own(selector->stored, NULL, choice->meaning);
+        if (own && choice->length == 1 && !choice->settled &&
+            lead_of_faces(selector, own, choice) >= 0 &&
+            !choice_along(selector->selection, own->axis)) {
+            choice->axis = own->axis;
+            choice->settled = true;
+        }
+    }
+}
+
 bool matching_find(selector_t *selector)
 {
     const ncvar_t *stored = selector->stored;
     selector->any_order = stored->axes & conventions_of(&stored->program->domain)->any_order;
+    assign_single_faces(selector);
     bool fits = selector->any_order ? assign_in_any_order(selector)
                                     : assign_by_meaning(selector) && assign_single_points(selector);
     return fits ? fit_axes(selector) : refuse_shape(selector);
