@@ -19,7 +19,8 @@ typedef struct outcome {
     int kernels;
     double bytes;          /* for each point of the grid */
     int divisions, powers; /* at a point of the kernels' main nests, or a sweep's longest */
-    int time_block_steps;
+    int time_block_steps, repeat_block_turns;
+    int guards;
 } outcome_t;
 
 static const loop_nest_t *largest_nest(const kernel_t *kernel)
@@ -37,12 +38,14 @@ static outcome_t plan_for(target_t target, const char *text)
     planned_make(&planned, text, 1, 1, 1);
     const graph_t *graph = planned.plan.graph;
     const domain_t *domain = &planned.program.domain;
-    outcome_t outcome = {.time_block_steps = graph->time_block_steps};
+    outcome_t outcome = {.time_block_steps = graph->time_block_steps,
+                         .repeat_block_turns = graph->repeat_block_turns};
     node_list_t nodes = section_nodes(&planned.plan.arena, graph, SECTION_STEP);
     FOR_EACH (node, nodes) {
         if ((*node)->kind != NODE_KERNEL)
             continue;
         outcome.kernels++;
+        outcome.guards += (*node)->kernel.fast.guard != NULL;
         outcome.bytes += node_bytes(graph, *node, node_box(*node)) /
                          (double)region_count(domain_points(domain, domain->axes));
         dag_t dag = stores_dag(&planned.plan.arena, &planned.program.pool,
@@ -197,6 +200,44 @@ static void only_light_steps_are_blocked_in_time(void **state)
     }
 }
 
+#define POND "grid 4096, 4096\nfield p, next, wet\nboundary p: 0\nscalar t, peak\n"
+#define SMOOTH "next = 0.25 * (p[i-1] + p[i+1] + p[j-1] + p[j+1]); swap p, next\n"
+
+static void small_work_does_not_stop_temporal_blocking(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        POND "points shot = (2000, 50.5)\npoints line = (9, 2), (4000, 2)\n"
+             "step { t = t + 1; if t < 9 { at shot { p = p + sin(t) } }\n" SMOOTH
+             "at line { record p } }",
+        POND "step { on i[2000], j[2000] { p = step_number }\n" SMOOTH "}",
+        POND "step { if step_number == 0 { p = 1 } else {" SMOOTH "}\n"
+             "if step_number % 100 == 0 { peak = maxval(p) } }",
+        POND "init { wet = (i - 99)^2 + (j - 99)^2 > 9 }\n"
+             "step { if wet == 1 { p = p[i-1] + p[i+1] + p[j-1] + p[j+1] } }"};
+    for (int gpu = 0; gpu <= 1; gpu++) {
+        target_t target = {.gpu = gpu};
+        for (int n = 0; n < COUNT_OF(texts); n++)
+            if (plan_for(target, texts[n]).time_block_steps < 3)
+                fail_msg("there is no deep time block on a %s in\n%s", gpu ? "GPU" : "CPU", texts[n]);
+        const char *loop = POND "step { repeat 24 {" SMOOTH "}; peak = maxval(p) }";
+        assert_true(plan_for(target, loop).repeat_block_turns >= 3);
+    }
+}
+
+static void only_rare_features_of_an_unknown_mask_are_assumed_away(void **state)
+{
+    (void)state;
+#define COSTLY_IF(test) PLANE "step { a = " test " ? exp(b * a) * sin(c * a) : 2 * a }"
+    for (int gpu = 0; gpu <= 1; gpu++) {
+        target_t target = {.gpu = gpu, .steps_per_pass = 1};
+        assert_int_equal(plan_for(target, COSTLY_IF("d * d[i+1] == -1 && d != 0")).guards, 1);
+        assert_int_equal(plan_for(target, COSTLY_IF("d != d[i+1]")).guards, 0);
+        assert_int_equal(plan_for(target, COSTLY_IF("d == 7")).guards, 0);
+        assert_int_equal(plan_for(target, COSTLY_IF("d / 50 > 80")).guards, 0);
+    }
+}
+
 static void only_the_last_step_stores_a_work_field(void **state)
 {
     (void)state;
@@ -262,6 +303,8 @@ int main(void)
         cmocka_unit_test(pointwise_work_goes_into_sweeps),
         cmocka_unit_test(two_solves_share_their_factors),
         cmocka_unit_test(only_light_steps_are_blocked_in_time),
+        cmocka_unit_test(small_work_does_not_stop_temporal_blocking),
+        cmocka_unit_test(only_rare_features_of_an_unknown_mask_are_assumed_away),
         cmocka_unit_test(only_the_last_step_stores_a_work_field),
         cmocka_unit_test(a_slow_device_repeats_less_arithmetic),
         cmocka_unit_test(planning_grows_with_the_fields)};

@@ -81,6 +81,14 @@ static bool writes_type(const graph_t *graph, const node_t *node, sundog_type ty
     return false;
 }
 
+static bool has_source(const kernel_t *kernel)
+{
+    FOR_EACH (statement, kernel->statements)
+        if (strstr((*statement)->stage, " at "))
+            return true;
+    return false;
+}
+
 static void cover_time_block(coverage_t *coverage, const node_t *node)
 {
     const graph_t *graph = coverage->plan->graph;
@@ -110,6 +118,14 @@ static void cover_time_block(coverage_t *coverage, const node_t *node)
            time_blocks && writes_type(graph, node, SUNDOG_F32));
     record(coverage, BOTH, "time block in i32",
            time_blocks && writes_type(graph, node, SUNDOG_I32));
+    bool samples = false;
+    FOR_EACH (other, graph->nodes)
+        samples |= (*other)->steps_ahead > 0;
+    record(coverage, BOTH, "time block with records", time_blocks && samples);
+    record(coverage, BOTH, "time block with a patch",
+           time_blocks && !kernel->has_fast_region && has_source(kernel));
+    record(coverage, BOTH, "time block without a rare branch", time_blocks && graph->time_block_test);
+    record(coverage, BOTH, "time block of a repeat", graph->repeat_block_turns);
     record(coverage, BOTH, "time block in 3-D", time_blocks && kernel->axes == AXES_ALL);
 }
 
@@ -164,6 +180,7 @@ static void cover_node(coverage_t *coverage, const node_t *node)
            kernel->fast.guard && reads_flag(graph, node));
     record(coverage, BOTH, "speculation that nothing changes",
            kernel->fast.guard && !kernel->fast.stores.count);
+    record(coverage, BOTH, "carried temporaries", kernel->carried);
     record(coverage, BOTH, "temporaries out of memory", kernel->columns.count);
     record(coverage, BOTH, "component's temporaries out of memory",
            kernel->columns.count && kernel->statements.items[0]->component);

@@ -1,7 +1,8 @@
 /* Temporal blocking: several turns of a loop in one pass over memory, with deeper halos and fewer
  * exchanges. The loop is the time loop, whose turns are steps, or a `repeat`.
  *
- * - flatten.c turns the loop's body into straight-line code.
+ * - flatten.c turns the loop's body into straight-line code, without the branches that branches.c
+ *   finds rare.
  * - unroll.c fuses turn after turn of that into one kernel, by forward substitution.
  * - time_block.c makes the nodes that stand for those turns.
  * - temporal_blocking.c chooses the number of turns by the cost model.
@@ -13,7 +14,13 @@
 #ifndef SUNDOG_GRAPH_PASSES_BLOCKING_BLOCKING_H
 #define SUNDOG_GRAPH_PASSES_BLOCKING_BLOCKING_H
 
+#include "graph/passes/outcomes.h"
 #include "graph/passes/passes.h"
+
+/* ---- branches.c ---- */
+
+/* The outcome of an `if` that a time block had best assume, or UNSURE. */
+int branch_predict(graph_t *graph, const statement_t *branch);
 
 /* ---- flatten.c ---- */
 
@@ -31,6 +38,11 @@ typedef struct turn {
     statement_list_t statements;
     scalar_updates_t scalars; /* their values at its end */
     bool is_step;
+
+    /* NULL; or what has to hold, as branches were left out, and the first such `if`. */
+    const expr_t *assumption;
+    const statement_t *predicted;
+
     int_list_t shared; /* the temporaries that are also used outside the loop */
 } turn_t;
 
@@ -40,6 +52,12 @@ bool turn_flatten(graph_t *graph, const statement_list_t *body, turn_t *turn);
 static inline bool turn_hands_on(const graph_t *graph, const turn_t *turn, int field)
 {
     return !graph->fields.items[field].temporary || list_find(&turn->shared, field) >= 0;
+}
+
+/* Either condition may be NULL. */
+static inline const expr_t *both_hold(expr_pool_t *pool, const expr_t *a, const expr_t *b)
+{
+    return a && b ? expr_apply(pool, OP_AND, false, a, b, NULL) : a ? a : b;
 }
 
 /* The value that the updates give a scalar leaf, or else the leaf itself. */
@@ -68,6 +86,8 @@ typedef struct unroller {
     int *holder;
     scalar_updates_t scalars;
 
+    const expr_t *assumption; /* of all the turns, or NULL */
+
     fusion_group_t *all, *bulk; /* with the local assignments, and without */
     reach_t *reaches;           /* for each field */
     LIST(sampling_t) samplings;
@@ -83,7 +103,7 @@ bool unroller_add_turn(unroller_t *unroller);
 /* Whether an assignment has few points, which would cut a large part off a fast region. */
 bool assignment_is_local(const graph_t *graph, const statement_t *assignment);
 
-/* The outputs that one more turn overwrites before it reads them. */
+/* The outputs that the next turn is sure to overwrite before it reads them. */
 int_list_t unroller_find_overwritten(const unroller_t *unroller);
 
 /* ---- time_block.c ---- */

@@ -37,14 +37,6 @@ static const expr_t *at_start(const flattener_t *flattener, const expr_t *value)
     return expr_rewrite(flattener->pool, value, put_scalar, &flattener->turn->scalars);
 }
 
-static const expr_t *under_condition(const flattener_t *flattener, const expr_t *test)
-{
-    const expr_t *outer = flattener->condition;
-    return outer && test ? expr_apply(flattener->pool, OP_AND, false, outer, test, NULL)
-           : outer       ? outer
-                         : test;
-}
-
 static void add_scalar(flattener_t *flattener, const statement_t *statement)
 {
     expr_pool_t *pool = flattener->pool;
@@ -75,7 +67,7 @@ static void add(flattener_t *flattener, statement_t statement)
     arena_t *arena = flattener->graph->arena;
     statement.value = at_start(flattener, statement.value);
     statement.mask =
-        under_condition(flattener, statement.mask ? at_start(flattener, statement.mask) : NULL);
+        both_hold(flattener->pool, flattener->condition, statement.mask ? at_start(flattener, statement.mask) : NULL);
     if (statement.kind == STATEMENT_ASSIGN) {
         statement.defines |= holds_nothing(flattener, statement.target);
         list_include(arena, &flattener->written, statement.target);
@@ -189,12 +181,18 @@ static bool add_list(flattener_t *flattener, const statement_list_t *statements)
 static bool add_branches(flattener_t *flattener, const statement_t *branch)
 {
     expr_pool_t *pool = flattener->pool;
-    const expr_t *outer = flattener->condition, *test = at_start(flattener, branch->value);
-    const expr_t *otherwise =
-        under_condition(flattener, expr_apply(pool, OP_NOT, false, test, NULL, NULL));
-    flattener->condition = under_condition(flattener, test);
+    turn_t *turn = flattener->turn;
+    const expr_t *outer = flattener->condition, *yes = at_start(flattener, branch->value);
+    const expr_t *no = expr_apply(pool, OP_NOT, false, yes, NULL, NULL);
+    int outcome = turn->is_step ? branch_predict(flattener->graph, branch) : UNSURE;
+    if (outcome != UNSURE) {
+        turn->assumption = both_hold(pool, turn->assumption, outcome ? yes : no);
+        turn->predicted = turn->predicted ? turn->predicted : branch;
+        return add_list(flattener, outcome ? &branch->body : &branch->otherwise);
+    }
+    flattener->condition = both_hold(pool, outer, yes);
     bool flat = add_list(flattener, &branch->body);
-    flattener->condition = otherwise;
+    flattener->condition = both_hold(pool, outer, no);
     flat = flat && add_list(flattener, &branch->otherwise);
     flattener->condition = outer;
     return flat;

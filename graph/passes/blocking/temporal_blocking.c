@@ -38,7 +38,17 @@ static double cost_of_points(graph_t *graph, const statement_t *statement)
            COST_PER_TERM * terms * statement->points->points.count;
 }
 
-/* Sweeps count as nothing, and so does what is under an `if`. */
+static double cost_of_nodes(graph_t *graph, const node_list_t *nodes);
+
+/* That of the usual branch, or else of the cheaper. */
+static double cost_of_if(graph_t *graph, const node_t *node)
+{
+    int outcome = branch_predict(graph, node->statement);
+    return fmin(outcome == false ? INFINITY : cost_of_nodes(graph, &node->body),
+                outcome == true ? INFINITY : cost_of_nodes(graph, &node->otherwise));
+}
+
+/* Sweeps count as nothing. */
 static double cost_of_nodes(graph_t *graph, const node_list_t *nodes)
 {
     double cost = 0;
@@ -48,6 +58,8 @@ static double cost_of_nodes(graph_t *graph, const node_list_t *nodes)
             cost += group_cost(graph, node->group, node->group->kept);
         else if (node->kind == NODE_POINTS)
             cost += cost_of_points(graph, node->statement);
+        else if (node->kind == NODE_IF)
+            cost += cost_of_if(graph, node);
         else if (node->kind == NODE_REPEAT)
             cost += (double)node->statement->count * cost_of_nodes(graph, &node->body);
     }
@@ -67,6 +79,7 @@ typedef struct time_block {
     int turns;
     bool skips;  /* it omits stores that the next turn overwrites, so one must follow */
     double cost; /* for each turn of the loop */
+    const node_t *test; /* the `if` around it, or NULL */
 } time_block_t;
 
 static int64_t count_blocks(const loop_t *loop, const time_block_t *block)
@@ -77,12 +90,14 @@ static int64_t count_blocks(const loop_t *loop, const time_block_t *block)
 static time_block_t make_block(unroller_t *unroller, const loop_t *loop, int_list_t skipped)
 {
     time_block_t block = {time_block_nodes(unroller, &skipped), unroller->count, skipped.count > 0,
-                          INFINITY};
+                          .cost = INFINITY};
     double share =
         loop->count ? (double)(count_blocks(loop, &block) * block.turns) / (double)loop->count : 1;
-    if (block.nodes.count && share > 0)
-        block.cost = share * cost_of_nodes(unroller->graph, &block.nodes) / block.turns +
-                     (1 - share) * loop->turn_cost;
+    if (!block.nodes.count || share == 0)
+        return block;
+    block.test = unroller->assumption ? block.nodes.items[0] : NULL;
+    double cost = cost_of_nodes(unroller->graph, block.test ? &block.test->body : &block.nodes);
+    block.cost = share * cost / block.turns + (1 - share) * loop->turn_cost;
     return block;
 }
 
@@ -203,7 +218,7 @@ static void block_steps(graph_t *graph)
 {
     node_list_t single = fuse_without_work_fields(graph);
     loop_t loop = {.turn.is_step = true};
-    bool is_flat = turn_flatten(graph, &graph->statements[SECTION_STEP], &loop.turn);
+    bool is_flat = !graph->carried_flag && turn_flatten(graph, &graph->statements[SECTION_STEP], &loop.turn);
     if (!is_flat && !single.count)
         return;
     double step_cost = cost_of_nodes(graph, &graph->sections[SECTION_STEP]),
@@ -211,13 +226,14 @@ static void block_steps(graph_t *graph)
     loop.turn_cost = fmin(step_cost, single_cost);
     time_block_t block = is_flat ? choose_block(graph, &loop) : (time_block_t){0};
     if (!block.nodes.count && single_cost < LEAST_SINGLE_GAIN * step_cost)
-        block = (time_block_t){single, 1, true, single_cost};
+        block = (time_block_t){single, 1, true, .cost = single_cost};
     if (!block.nodes.count)
         return;
     graph->sections[SECTION_TIME_BLOCK] = block.nodes;
     graph->fused[SECTION_TIME_BLOCK] = true;
     graph->time_block_steps = block.turns;
     graph->time_block_skips = block.skips;
+    graph->time_block_test = block.test;
 }
 
 void block_time_steps(graph_t *graph)

@@ -1,6 +1,6 @@
 /* The nodes of a time block. In their order, they are its records, its kernel, the patches, the
  * swaps of all its turns, and the assignments to scalars. All before the swaps read the fields as
- * they were at its start. */
+ * they were at its start. If it has left out branches, an `if` stands around them all. */
 #include "graph/passes/blocking/blocking.h"
 
 enum { MOST_PATCHES = 8 }; /* each is compiled by itself */
@@ -23,14 +23,21 @@ static node_t *add_node(graph_t *graph, node_list_t *nodes, node_kind_t kind, st
     return node;
 }
 
+/* Gives the list for the nodes that depend on the condition, which may be NULL. */
+static node_list_t *add_if(graph_t *graph, node_list_t *nodes, const expr_t *condition,
+                           const statement_t *origin)
+{
+    return condition ? &add_node(graph, nodes, NODE_IF,
+                                 (statement_t){STATEMENT_IF, origin->at, origin->stage,
+                                               .value = condition})
+                            ->body
+                     : nodes;
+}
+
 static void add_record(const unroller_t *unroller, const sampling_t *sampling, node_list_t *nodes)
 {
     statement_t record = sampling->statement;
-    if (record.mask)
-        nodes =
-            &add_node(unroller->graph, nodes, NODE_IF,
-                      (statement_t){STATEMENT_IF, record.at, record.stage, .value = record.mask})
-                 ->body;
+    nodes = add_if(unroller->graph, nodes, record.mask, &record);
     record.mask = NULL;
     add_node(unroller->graph, nodes, NODE_POINTS, record)->steps_ahead =
         unroller->turn->is_step ? sampling->turn : 0;
@@ -156,26 +163,27 @@ static void add_patched_kernel(unroller_t *unroller, const phase_t *stored, cons
 node_list_t time_block_nodes(unroller_t *unroller, const int_list_t *skipped)
 {
     graph_t *graph = unroller->graph;
-    node_list_t nodes = {0};
+    node_list_t block = {0};
     phase_t stored = {.order = ORDER_PARALLEL};
     FOR_EACH (output, unroller->all->phases.items->outputs)
         if (turn_hands_on(graph, unroller->turn, output->field) &&
             list_find(skipped, output->field) < 0)
             LIST_PUSH(graph->arena, stored.outputs, *output);
     if (!stored.outputs.count)
-        return nodes;
+        return block;
 
+    node_list_t *nodes = add_if(graph, &block, unroller->assumption, unroller->turn->predicted);
     FOR_EACH (sampling, unroller->samplings)
-        add_record(unroller, sampling, &nodes);
+        add_record(unroller, sampling, nodes);
     box_list_t patches = find_patches(unroller, &stored);
     if (patches.count && patches.count <= MOST_PATCHES)
-        add_patched_kernel(unroller, &stored, &patches, &nodes);
+        add_patched_kernel(unroller, &stored, &patches, nodes);
     else
-        *add_kernel(graph, &nodes, unroller->all, false) = stored;
+        *add_kernel(graph, nodes, unroller->all, false) = stored;
     for (int turn = 0; turn < unroller->count; turn++)
         FOR_EACH (statement, unroller->turn->statements)
             if (statement->kind == STATEMENT_SWAP)
-                add_node(graph, &nodes, NODE_SWAP, *statement);
-    add_scalars(unroller, &nodes);
-    return nodes;
+                add_node(graph, nodes, NODE_SWAP, *statement);
+    add_scalars(unroller, nodes);
+    return block;
 }

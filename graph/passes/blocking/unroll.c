@@ -161,6 +161,8 @@ bool unroller_add_turn(unroller_t *unroller)
         else if (!(statement->points ? add_record : add_assignment)(unroller, moved))
             return false;
     }
+    unroller->assumption = both_hold(&unroller->graph->program->pool, unroller->assumption,
+                                     move(unroller, unroller->turn->assumption));
     update_scalars(unroller);
     unroller->count++;
     return unroller->bulk;
@@ -169,6 +171,8 @@ bool unroller_add_turn(unroller_t *unroller)
 int_list_t unroller_find_overwritten(const unroller_t *unroller)
 {
     graph_t *graph = unroller->graph;
+    if (unroller->assumption) /* the next turn may take another branch */
+        return (int_list_t){0};
     arena_t scratch = {0};
     int *holder =
         arena_copy(&scratch, unroller->holder, sizeof(int) * (size_t)unroller->field_count);
