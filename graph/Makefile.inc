@@ -11,6 +11,7 @@ libplanner_la_SOURCES += \
 	graph/specialise.c graph/specialise.h \
 	graph/verify.c graph/verify.h graph/verify_kernels.c graph/verify_statements.c \
 	graph/vertical_boundaries.c graph/vertical_boundaries.h \
+	graph/passes/blocking/branches.c \
 	graph/passes/blocking/flatten.c \
 	graph/passes/blocking/temporal_blocking.c \
 	graph/passes/blocking/time_block.c \
