@@ -146,12 +146,15 @@ static void grid_classes(arena_t *arena, rank_classes_t *classes)
 {
     const plan_t *plan = classes->plan;
     kind_list_t columns = find_kinds(arena, plan, AXIS_I), rows = find_kinds(arena, plan, AXIS_J);
-    FOR_EACH (row, rows)
-        FOR_EACH (column, columns)
-            LIST_PUSH(
-                arena, classes->samples,
-                {cartesian_rank_at(plan_cartesian(plan), column->sample.rank, row->sample.rank),
-                 row->sample.count * column->sample.count});
+    FOR_EACH (row, rows) {
+        FOR_EACH (column, columns) {
+            int rank =
+                cartesian_rank_at(plan_cartesian(plan), column->sample.rank, row->sample.rank);
+            if (rank >= 0) /* no rank has a rectangle of land */
+                LIST_PUSH(arena, classes->samples,
+                          {rank, row->sample.count * column->sample.count});
+        }
+    }
 }
 
 /* ---- Meshes ---- */

@@ -124,7 +124,8 @@ static void cover_time_block(coverage_t *coverage, const node_t *node)
     record(coverage, BOTH, "time block with records", time_blocks && samples);
     record(coverage, BOTH, "time block with a patch",
            time_blocks && !kernel->has_fast_region && has_source(kernel));
-    record(coverage, BOTH, "time block without a rare branch", time_blocks && graph->time_block_test);
+    record(coverage, BOTH, "time block without a rare branch",
+           time_blocks && graph->time_block_test);
     record(coverage, BOTH, "time block of a repeat", graph->repeat_block_turns);
     record(coverage, BOTH, "time block in 3-D", time_blocks && kernel->axes == AXES_ALL);
 }
@@ -231,16 +232,16 @@ static void cover_code(coverage_t *coverage, const generator_t *generator)
         {CPU, false, "a host array's late f32", {"sd_stream_late_float(", ""}},
         {GPU, false, "streamed store", {"sd_store_once(", ""}},
         {GPU, false, "shuffle", {"sd_from_neighbour(", ""}},
-        {GPU, false, "quick division", {"sd_divide(", ""}},
-        {GPU, false, "quick division in a march", {"sd_divide(", "own_begin"}},
-        {GPU, true, "quick division in a sweep", {"sd_divide(", ""}},
-        {GPU, true, "quick division by a constant", {"sd_divide_by(", ""}},
+        {GPU, false, "quick division", {"sd_quotient(", ""}},
+        {GPU, false, "quick division in a march", {"sd_quotient(", "own_begin"}},
+        {GPU, true, "quick division in a sweep", {"sd_quotient(", ""}},
+        {GPU, true, "quick division by a constant", {"sd_quotient_by(", ""}},
         {GPU, false, "march along j", {"const int j = at;", "reuse0"}},
         {GPU, false, "march along k", {"k = at;", "reuse0"}},
         {GPU, false, "march in three parts", {"is_fast", "reuse0"}},
         {GPU, false, "march with vectors", {"own_begin", "sd_store_vector("}},
         {GPU, false, "pairs", {"_pair = sd_load_vector(", ""}},
-        {GPU, false, "pairs with quick division", {"_pair = sd_load_vector(", "sd_divide("}},
+        {GPU, false, "pairs with quick division", {"_pair = sd_load_vector(", "sd_quotient("}},
         {CPU, false, "line buffer in the main loop", {"&& j < j_begin) {", ""}},
         {GPU, false, "planes", {"sd_copy_in(", ""}},
         {GPU, true, "chunks", {"now0[", ""}},
