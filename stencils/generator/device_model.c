@@ -7,7 +7,8 @@
 typedef struct device {
     double balance;
     double division, square_root;
-    double move; /* a load from the L1 cache, a store to it, or a warp shuffle */
+    double single; /* the part of those prices that is paid in f32 */
+    double move;   /* a load from the L1 cache, a store to it, or a warp shuffle */
     int lanes;
     int streams;         /* arrays that memory serves at full speed */
     int most_arrays;     /* that kernels which need not be fused load and store together */
@@ -19,6 +20,7 @@ typedef struct device {
 static const device_t GPU = {.balance = 5,
                              .division = 14,
                              .square_root = 18,
+                             .single = 0.7,
                              .move = 4,
                              .lanes = WARP,
                              .streams = 48,
@@ -30,6 +32,7 @@ static const device_t GPU = {.balance = 5,
 static const device_t CPU = {.balance = 2.7,
                              .division = 14,
                              .square_root = 22,
+                             .single = 0.5,
                              .move = 1,
                              .lanes = LINE_BYTES / sizeof(double),
                              .streams = 40,
@@ -75,7 +78,9 @@ double operation_price(const target_t *target, const expr_t *operation)
                    : operation->op == OP_MODULO ? division_price(target, operation) + REST_OF_MODULO
                    : operation->op == OP_SQRT   ? device_of(target)->square_root
                                                 : info->cost;
-    return operation->single && (!info->function || info->has_single) ? price / 2 : price;
+    return operation->single && (!info->function || info->has_single)
+               ? device_of(target)->single * price
+               : price;
 }
 
 /* On a small domain a kernel waits for latencies, and no longer for the roofs. The bound keeps the
@@ -123,6 +128,11 @@ static double width(const expr_t *value)
     return !value->axes || operations[value->op].logical ? 0 : value->single ? 0.5 : 1;
 }
 
+static double moves_of(const target_t *target, const expr_t *read)
+{
+    return !read->axes ? 0 : read->single ? device_of(target)->single : 1;
+}
+
 /* Terms are computed in the DAG's order, and the roots are stored at the end. */
 static double most_live(arena_t *arena, const dag_t *dag)
 {
@@ -151,7 +161,7 @@ static work_t work_of(model_t *model, const dag_t *dag)
         work.arithmetic += operation_price(model->target, expr);
         if (expr->op != OP_READ)
             continue;
-        work.moves += width(expr);
+        work.moves += moves_of(model->target, expr);
         int known = planes.count - fields.count;
         if (expr->axes == AXES_ALL && model->target->gpu) {
             list_include(&model->scratch, &fields, expr->symbol);
@@ -290,7 +300,7 @@ typedef struct march {
 
 /* Of all its points in an iteration, which share what lies between them. The compiler interleaves
  * them in part. A window holds the other rows or levels of a thread's own columns. */
-static work_t work_of_part(const part_t *part, march_t march)
+static work_t work_of_part(const model_t *model, const part_t *part, march_t march)
 {
     int rows = march.rows;
     if (part->buffer && march.axis == AXIS_K)
@@ -302,15 +312,15 @@ static work_t work_of_part(const part_t *part, march_t march)
         if (read->op != OP_READ || !axes_have(read->axes, AXIS_I))
             continue;
         bool other_row = march.axis == AXIS_K && read->offset[AXIS_J];
-        double values =
-            width(read) * (read->offset[AXIS_I] ? 1 : march.width) * (other_row ? 1 : rows);
-        if (is_reuse_buffer(read->symbol))
-            work.moves += read->offset[AXIS_I] ? values : 0;
-        else
-            *(read->offset[march.axis] && !read->offset[AXIS_I] && !other_row ? &windows
-                                                                              : &loaded) += values;
+        int values = (read->offset[AXIS_I] ? 1 : march.width) * (other_row ? 1 : rows);
+        bool in_window = read->offset[march.axis] && !read->offset[AXIS_I] && !other_row;
+        bool in_buffer = is_reuse_buffer(read->symbol);
+        if (in_buffer ? read->offset[AXIS_I] : !in_window)
+            work.moves += values * moves_of(model->target, read);
+        if (!in_buffer)
+            *(in_window ? &windows : &loaded) += values * width(read);
     }
-    work.moves += loaded + fmax(windows - MARCH_WINDOWS / 2.0, 0);
+    work.moves += fmax(windows - MARCH_WINDOWS / 2.0, 0);
     work.live = (1.3 + 0.3 * rows * march.width) * part->work.live + 0.7 * loaded +
                 fmin(windows, MARCH_WINDOWS / 2.0);
     return work;
@@ -321,16 +331,17 @@ static estimate_t estimate_shape(model_t *model, const reuse_t *reuse, const par
 {
     static const double MARCH_COST =
         1.1; /* of filling the pipeline, and of fewer loads in flight */
-    enum { SECTOR = 4, BLOCK_WARPS = 4 };
+    enum { SECTOR = 4, BLOCK_WARPS = 4, CACHED_ARRAYS = 16 };
     int margins = (march.width - 1 - reuse->columns.begin) / march.width +
                   (march.width + reuse->columns.end - 2) / march.width;
     int useful = (WARP - margins) * march.width / SECTOR * SECTOR, halo = 0;
     double points = (double)useful * march.rows / WARP, kept = 0;
     work_t work = {0};
     FOR_EACH (part, *parts) {
-        work_t own = work_of_part(part, march);
+        work_t own = work_of_part(model, part, march);
         work.arithmetic += own.arithmetic / points;
         work.moves += own.moves / points;
+
         work.live = fmax(work.live, own.live);
         const reuse_buffer_t *buffer = part->buffer;
         int extra = buffer && march.axis == AXIS_K ? range_count(buffer->needed[AXIS_J]) - 1 : 0;
@@ -340,8 +351,10 @@ static estimate_t estimate_shape(model_t *model, const reuse_t *reuse, const par
                     (march.rows + extra) * march.width * width(buffer->value);
     }
     work.live += kept;
-    work.again = model->traffic.bytes *
-                 ((march.rows + (double)halo / BLOCK_WARPS) * march.width / points - 1);
+    /* Warps find each other's rows in the L1 cache, unless many arrays push them out. */
+    int sharers = model->traffic.arrays > CACHED_ARRAYS ? 1 : BLOCK_WARPS;
+    work.again =
+        model->traffic.bytes * ((march.rows + (double)halo / sharers) * march.width / points - 1);
     int occupancy = gpu_occupancy(work.live, 2, 4);
     return (estimate_t){MARCH_COST * gpu_time(model, work, march.width * march.rows, occupancy),
                         occupancy, march.width, march.rows};

@@ -44,13 +44,15 @@ static variant_t plain_variant(const generator_t *generator)
 }
 
 /* Adds the variants with two columns for each thread. One may take the default's place. */
-static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain, bool first)
+static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain, int cost,
+                      bool first)
 {
-    const variant_t paired = {.rows = (3 * plain.rows + 3) / 4,
-                              .columns = plain.columns,
-                              .threads = plain.threads,
-                              .occupancy = plain.occupancy,
-                              .pairs = true};
+    const variant_t paired = {
+        .rows = min_int((3 * plain.rows + 3) / 4, max_int(MOST_ROW_COST / 4 / max_int(cost, 1), 1)),
+        .columns = plain.columns,
+        .threads = plain.threads,
+        .occupancy = plain.occupancy,
+        .pairs = true};
     ALSO(other = first ? other : paired);
     ALSO(other = paired, other.rows = paired.rows > 2 ? 2 : 3);
     if (first)
@@ -187,7 +189,7 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
         ALSO(other = planes, other.threads = 256, other.occupancy = 2);
     }
     if (gpu_pairs_suit(generator))
-        add_pairs(arena, variants, plain,
+        add_pairs(arena, variants, plain, work.cost,
                   fills_gpu && work.cost <= HEAVY_COST && !marches && !plain.prefetch_distance);
 }
 
