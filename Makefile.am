@@ -62,6 +62,7 @@ CLEANFILES =
 EXTRA_DIST = quickstart docs \
 	build-aux/build-starpu build-aux/check-includes build-aux/check-portability \
 	build-aux/find-cuda build-aux/functions.sh \
+	pyproject.toml python/constraints.txt python/sundog python/tests examples/translated \
 	$(wildcard $(srcdir)/build-aux/*.patch)
 
 include support/Makefile.inc
@@ -80,6 +81,7 @@ include tests/api/host.inc
 include tests/devices/Makefile.inc
 include fortran/Makefile.inc
 include bench/Makefile.inc
+include tests/translate/Makefile.inc
 
 ## Automake tracks no headers for CUDA sources, so nvcc lists them itself.
 SUFFIXES = .cu

@@ -1,0 +1,1 @@
+"""Sundog, a task-graph runtime for stencil models."""

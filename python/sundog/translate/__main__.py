@@ -1,0 +1,7 @@
+"""python -m sundog.translate"""
+
+import sys
+
+from .command import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The intermediate representation: scalar expressions, in loops that run in order."""

@@ -1,0 +1,1 @@
+"""Simplifications that hold for any mapping to a grid. `pipeline` lists them in order."""

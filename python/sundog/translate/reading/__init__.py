@@ -1,0 +1,1 @@
+"""From files to syntax trees, and from those to the names that they declare."""

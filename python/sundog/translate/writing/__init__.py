@@ -1,0 +1,1 @@
+"""Writes a scheduled part as a stencil program in JSON, and as the Fortran that calls it."""
