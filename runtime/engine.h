@@ -44,7 +44,12 @@ typedef struct point_map {
     int field, levels;
     int64_t level_words;
     uint64_t *words;
-    _Atomic bool any; /* some bit is set */
+    _Atomic int64_t count; /* of the bits that have been set; one that is set twice counts twice */
+    _Atomic uint64_t hash; /* of their places, if the engine needs one */
+
+    /* Older maps of the field, as a list. If one has the same bits, the engine may leave `words`
+     * alone and point to it with `same`. */
+    const struct point_map *older, *same;
 } point_map_t;
 
 /* Every rank makes the same calls in the same order, but for copy_out and copy_in. */

@@ -106,7 +106,7 @@ static void mark_nonfinite(engine_t *engine, point_map_t *map)
             if (isfinite(*value++))
                 continue;
             map->words[k * map->level_words + n / 64] |= UINT64_C(1) << n % 64;
-            map->any = true;
+            map->count++;
         }
     }
 }

@@ -40,9 +40,11 @@ static bool make_maps(state_history_t *history, int number)
     if (!field_is_declared(field) || field->type == SUNDOG_I32 ||
         (!variable->live && !variable->written))
         return true;
+    point_map_t *maps = history->fields[number].maps;
+    maps[MAP_NOW].older = &maps[MAP_FIRST];
+    maps[MAP_FIRST].older = &maps[MAP_START];
     for (int kind = 0; kind < MAP_COUNT; kind++)
-        if (!point_map_create(&history->fields[number].maps[kind], history->engine,
-                              history->program, number))
+        if (!point_map_create(&maps[kind], history->engine, history->program, number))
             return false;
     return true;
 }
@@ -257,7 +259,7 @@ static bool map_state(state_check_t *check)
         return false;
     int any = 0;
     for (int field = 0; field < check->history.program->fields.count; field++)
-        any |= check->history.fields[field].maps[MAP_NOW].any;
+        any |= check->history.fields[field].maps[MAP_NOW].count > 0;
     MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, check->context->ranks);
     if (check->constants_mapped || !any)
         return true;

@@ -145,6 +145,16 @@ static void take_on_masks(state_history_t *history, int field, int source)
             point_map_add(&maps[MAP_ALLOWED], &masks[kind]);
 }
 
+/* This is the usual case, and takes no time if the engine has found the maps to be the same. */
+static bool keeps_to_a_mask(const state_history_t *history, int field)
+{
+    const point_map_t *maps = history->fields[field].maps;
+    map_kind_t mask = count(history, field, MAP_FIRST) && !is_full(history, field, MAP_FIRST)
+                          ? MAP_FIRST
+                          : MAP_START;
+    return !point_map_excess(history->ranks, &maps[MAP_NOW], &maps[mask]);
+}
+
 static int64_t count_unallowed(const state_history_t *history, int field)
 {
     const point_map_t *maps = history->fields[field].maps;
@@ -188,7 +198,7 @@ int64_t state_count_gains(state_history_t *history, int field)
     if (feeds_back || !has_input_among(history, upstream, field)) {
         if (has_blown_up_early(history, field, lost))
             gains = lost;
-        else if (count_unallowed(history, field) && !regains_its_mask(history, field, lost))
+        else if (!keeps_to_a_mask(history, field) && !regains_its_mask(history, field, lost))
             gains = count_beyond_masks(history, field, upstream);
     }
     arena_free(&scratch);

@@ -127,3 +127,16 @@ run 0 least.stencil --reference --steps 4 --restart finite.nc
 sed -i 's/least = 1 \/ 0 } }/root = -1 } }/' least.stencil
 run_on 2 1 least.stencil --steps 6
 has err "field 'least', at 24 of its 24 points"
+
+# A mask that is the same at each check is only kept once. One that moves has the same size.
+cat >coast.stencil <<'END'
+param when = 9
+grid 1100, 500, 2
+periodic i
+field t
+init { t = (i + 3 * j + k) % 37 < 20 ? 0 / 0 : 1 }
+step { t = step_number == when && j == 499 && k == 1 ? t[i-1] : t + 1 }
+END
+run 0 coast.stencil --blocks 1x1 --steps 3
+run 1 coast.stencil --blocks 1x1 --steps 3 --set when=3
+has err "field 't', at 30 of its 1100000 points"

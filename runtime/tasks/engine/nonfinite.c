@@ -2,17 +2,23 @@
 
 #include <string.h>
 
+#include "runtime/gpu/stage_memory.h"
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
 #include "runtime/tasks/modules.h"
 #include "stencils/device/nonfinite.h"
 
-enum { STRETCH_WORDS = 64 }; /* of four bytes, which a CPU tests at once */
+enum {
+    STRETCH_WORDS = 64,      /* of four bytes, which a CPU tests at once */
+    THREAD_BLOCKS = 1 << 13, /* enough to fill any GPU */
+    MARKING_RUN = 16,        /* points of a GPU's thread, which then needs fewer atomic sums */
+    FETCHED_WORDS = 1 << 14  /* of a bitmap, that come from a GPU at once */
+};
 
 typedef struct nonfinite {
-    codelet_t *scan, *collect;
-    starpu_data_handle_t *bitmaps; /* for each block, with room for any field */
+    codelet_t *scan;
+    starpu_data_handle_t *results; /* scratch for each block, with room for any field */
 } nonfinite_t;
 
 static box_t points_of(const tasks_t *tasks, const block_t *block, int field)
@@ -50,21 +56,29 @@ int64_t nonfinite_level_words(engine_t *engine, int field)
 
 /* ---- On a worker ---- */
 
+static point_map_t *map_of(const work_t *work)
+{
+    return (point_map_t *)work->subject;
+}
+
 static int value_words(const work_t *work)
 {
-    int field = ((const point_map_t *)work->subject)->field;
-    return type_size(work->tasks->plan.graph->fields.items[field].type) / 4;
+    return type_size(work->tasks->plan.graph->fields.items[map_of(work)->field].type) / 4;
+}
+
+static int64_t words_of(const work_t *work)
+{
+    return bitmap_words(points_of(work->tasks, work->block, map_of(work)->field));
 }
 
 static sd_scan scan_of(const work_t *work)
 {
-    int field = ((const point_map_t *)work->subject)->field;
+    int field = map_of(work)->field;
     const plan_t *plan = &work->tasks->plan;
     const array_shape_t *shape = plan_shape(plan, field);
     box_t points = points_of(work->tasks, work->block, field);
     int words = value_words(work);
     sd_scan scan = {.first = (storage_offset(shape, work->block->box) + 1) * words - 1,
-                    .flag = bitmap_words(points),
                     .exponent = words == 2 ? 0x7ff00000 : 0x7f800000};
     const int64_t bit_strides[] = {1, range_count(points.along[AXIS_I]), 64 * level_words(points)};
     int fastest =
@@ -78,6 +92,41 @@ static sd_scan scan_of(const work_t *work)
     }
     return scan;
 }
+
+/* Adds a block's digest to its map, and tells whether the map needs its bitmap too. Only a rank's
+ * sole block can know that an older map is the same. */
+static bool note_digest(const work_t *work, sd_digest digest)
+{
+    point_map_t *map = map_of(work);
+    map->count += (int64_t)digest.count;
+    map->hash += digest.hash;
+    if (!digest.count || work->tasks->blocks.count > 1)
+        return digest.count;
+    for (const point_map_t *older = map->older; older; older = older->older)
+        if (older->count == map->count && older->hash == map->hash && !older->same)
+            map->same = older;
+    return !map->same;
+}
+
+/* Adds a part of a block's bitmap to its map. The pages of the map that get no bit stay untouched.
+ */
+static void note_words(const work_t *work, const sd_u64 *words, int64_t first, int64_t count)
+{
+    point_map_t *map = map_of(work);
+    int64_t width = level_words(points_of(work->tasks, work->block, map->field));
+    uint64_t *level = map->words + words_before(work->tasks, work->block, map->field) +
+                      first / width * map->level_words;
+    for (int64_t n = 0, place = first % width; n < count; n++, place++) {
+        if (place == width) {
+            place = 0;
+            level += map->level_words;
+        }
+        if (words[n])
+            level[place] |= words[n];
+    }
+}
+
+/* ---- On a CPU ---- */
 
 /* Whether a stretch of the array, from the start of a value, is all finite. The even words of
  * doubles hold no exponent. */
@@ -95,58 +144,95 @@ static bool is_finite(const unsigned *stretch, unsigned exponent, int words)
 
 /* Only the stretches that are not all finite are scanned point by point. The test of the last one
  * reaches back, so that it stays within the row. */
-static void scan_row(sd_scan scan, int words, const unsigned *array, sd_u64 *bitmap, int64_t row)
+static sd_digest scan_row(const sd_scan *scan, const unsigned *row, sd_u64 *bitmap,
+                          int64_t first_bit, sd_digest digest)
 {
-    int length = STRETCH_WORDS / words, count = scan.count[0];
-    bool has_stretches = scan.stride[0] == words && count >= length;
-    const unsigned *start = array + (scan.first + 1 - words + row % scan.count[1] * scan.stride[1] +
-                                     row / scan.count[1] * scan.stride[2]);
-    for (int begin = 0; begin < count; begin += length) {
-        scan.count[0] = min_int(begin + length, count);
-        if (!has_stretches ||
-            !is_finite(start + (scan.count[0] - length) * scan.stride[0], scan.exponent, words))
-            sd_scan_row(scan, array, bitmap, row, begin, 1);
+    int words = STRETCH_WORDS / scan->run;
+    bool has_stretches = scan->stride[0] == words && scan->count[0] >= scan->run;
+    for (int begin = 0; begin < scan->count[0]; begin += scan->run) {
+        int64_t tested = min_int(begin, scan->count[0] - scan->run);
+        if (!has_stretches || !is_finite(row + (tested * words + 1 - words), scan->exponent, words))
+            digest = sd_scan_run(*scan, row, bitmap, first_bit, begin, digest);
     }
+    return digest;
 }
 
 static bool scan_on_cpu(const work_t *work)
 {
     sd_scan scan = scan_of(work);
-    memset(work->buffers[1], 0, sizeof(sd_u64) * (size_t)(scan.flag + 1));
-    for (int64_t row = 0; row < (int64_t)scan.count[1] * scan.count[2]; row++)
-        scan_row(scan, value_words(work), work->buffers[0], work->buffers[1], row);
+    scan.run = STRETCH_WORDS / value_words(work);
+    scan.marks = 1;
+    const unsigned *array = work->buffers[0];
+    sd_u64 *bitmap = memset(work->buffers[1], 0, sizeof(sd_u64) * (size_t)words_of(work));
+    sd_digest digest = {0};
+    for (int64_t outer = 0; outer < scan.count[2]; outer++)
+        for (int64_t middle = 0; middle < scan.count[1]; middle++)
+            digest = scan_row(
+                &scan, array + (scan.first + middle * scan.stride[1] + outer * scan.stride[2]),
+                bitmap, middle * scan.bit_stride[1] + outer * scan.bit_stride[2], digest);
+    if (note_digest(work, digest))
+        note_words(work, bitmap, 0, words_of(work));
+    return true;
+}
+
+/* ---- On a GPU ---- */
+
+static bool launch_scan(const work_t *work, bool marks)
+{
+    sd_scan scan = scan_of(work);
+    scan.run = marks ? MARKING_RUN : 1;
+    scan.marks = marks;
+    int64_t rows = (int64_t)scan.count[1] * scan.count[2];
+    int across = rows < THREAD_BLOCKS ? (int)rows : THREAD_BLOCKS;
+    int along =
+        min_int((scan.count[0] - 1) / (SD_SCAN_THREADS * scan.run) + 1, THREAD_BLOCKS / across);
+    gpu_shape_t shape = {.grid = {(unsigned)across, (unsigned)along, 1},
+                         .threads = {SD_SCAN_THREADS, 1, 1}};
+    gpu_argument_t arguments[] = {GPU_VALUE(scan), GPU_ARRAY(work->buffers[0]),
+                                  GPU_ARRAY(work->buffers[1])};
+    int64_t words = SD_DIGEST_WORDS + (marks ? words_of(work) : 0);
+    return gpu_zero(work->buffers[1], sizeof(sd_u64) * (size_t)words, work->stream) &&
+           gpu_launch(work->tasks->modules->mark_nonfinite, &shape, arguments, COUNT_OF(arguments),
+                      work->stream) &&
+           gpu_wait(work->stream);
+}
+
+static bool fetch(const work_t *work, int64_t first, int64_t count, void *into)
+{
+    size_t bytes = sizeof(sd_u64) * (size_t)count;
+    const stage_rows_t rows = {gpu_buffer(work->buffers[1]),
+                               sizeof(sd_u64) * (size_t)first,
+                               bytes,
+                               into,
+                               bytes,
+                               bytes,
+                               .count = 1,
+                               .to_host = true};
+    return gpu_stage_device(work->tasks->gpu.kind)->copy(work->stream, &rows);
+}
+
+static bool fetch_bitmap(const work_t *work)
+{
+    sd_u64 words[FETCHED_WORDS];
+    for (int64_t first = 0, end = words_of(work); first < end; first += FETCHED_WORDS) {
+        int64_t count = end - first < FETCHED_WORDS ? end - first : FETCHED_WORDS;
+        if (!fetch(work, SD_DIGEST_WORDS + first, count, words))
+            return false;
+        note_words(work, words, first, count);
+    }
     return true;
 }
 
 static bool scan_on_gpu(const work_t *work)
 {
-    enum { THREAD_BLOCKS = 1 << 14 }; /* enough to fill any GPU */
-    sd_scan scan = scan_of(work);
-    int64_t rows = (int64_t)scan.count[1] * scan.count[2];
-    int across = rows < THREAD_BLOCKS ? (int)rows : THREAD_BLOCKS;
-    int along = min_int((scan.count[0] - 1) / SD_SCAN_THREADS + 1, THREAD_BLOCKS / across);
-    gpu_shape_t shape = {.grid = {(unsigned)across, (unsigned)along, 1},
-                         .threads = {SD_SCAN_THREADS, 1, 1}};
-    gpu_argument_t arguments[] = {GPU_VALUE(scan), GPU_ARRAY(work->buffers[0]),
-                                  GPU_ARRAY(work->buffers[1])};
-    return gpu_zero(work->buffers[1], sizeof(sd_u64) * (size_t)(scan.flag + 1), work->stream) &&
-           gpu_launch(work->tasks->modules->mark_nonfinite, &shape, arguments, COUNT_OF(arguments),
-                      work->stream);
-}
-
-static bool collect(const work_t *work)
-{
-    point_map_t *map = (point_map_t *)work->subject;
-    box_t points = points_of(work->tasks, work->block, map->field);
-    const sd_u64 *bitmap = work->buffers[0];
-    if (!bitmap[bitmap_words(points)])
-        return true;
-    map->any = true;
-    uint64_t *level = map->words + words_before(work->tasks, work->block, map->field);
-    for (int k = 0; k < map->levels; k++, level += map->level_words)
-        for (int64_t n = 0, count = level_words(points); n < count; n++)
-            level[n] |= *bitmap++;
-    return true;
+    sd_digest parts[SD_SCAN_THREADS], digest = {0};
+    if (!launch_scan(work, false) || !fetch(work, 0, SD_DIGEST_WORDS, parts))
+        return false;
+    for (int n = 0; n < SD_SCAN_THREADS; n++) {
+        digest.count += parts[n].count;
+        digest.hash += parts[n].hash;
+    }
+    return !note_digest(work, digest) || (launch_scan(work, true) && fetch_bitmap(work));
 }
 
 /* ---- Submitting ---- */
@@ -155,7 +241,6 @@ static nonfinite_t *nonfinite_create(tasks_t *tasks)
 {
     nonfinite_t *nonfinite = ARENA_NEW(&tasks->arena, nonfinite_t, 1);
     *nonfinite = (nonfinite_t){codelet_create(tasks, "find NaNs", scan_on_cpu, scan_on_gpu),
-                               codelet_create(tasks, "note NaNs", collect, NULL),
                                ARENA_NEW(&tasks->arena, starpu_data_handle_t, tasks->blocks.count)};
     for (int n = 0; n < tasks->blocks.count; n++) {
         int64_t most = 0;
@@ -163,7 +248,8 @@ static nonfinite_t *nonfinite_create(tasks_t *tasks)
             int64_t words = bitmap_words(points_of(tasks, &tasks->blocks.items[n], field));
             most = words > most ? words : most;
         }
-        nonfinite->bitmaps[n] = buffer_create(tasks, sizeof(sd_u64) * (size_t)(most + 1), false);
+        nonfinite->results[n] =
+            buffer_create(tasks, sizeof(sd_u64) * (size_t)(SD_DIGEST_WORDS + most), false);
     }
     return nonfinite;
 }
@@ -176,14 +262,12 @@ void nonfinite_mark(engine_t *engine, point_map_t *map)
     scheduler_wake();
     FOR_EACH (block, tasks->blocks) {
         double points = (double)region_count(points_of(tasks, block, map->field));
-        starpu_data_handle_t bitmap = tasks->nonfinite->bitmaps[block - tasks->blocks.items];
+        starpu_data_handle_t results = tasks->nonfinite->results[block - tasks->blocks.items];
         if (points == 0)
             continue;
         batch_call(tasks, block, tasks->nonfinite->scan, map, points * sizeof(double));
         batch_use(tasks, block, *array_of(tasks, block, map->field), STARPU_R);
-        batch_use(tasks, block, bitmap, STARPU_W);
-        batch_call(tasks, block, tasks->nonfinite->collect, map, 0);
-        batch_use(tasks, block, bitmap, STARPU_R);
+        batch_use(tasks, block, results, STARPU_W);
     }
     batch_flush(tasks);
 }

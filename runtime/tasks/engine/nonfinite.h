@@ -1,6 +1,6 @@
-/* Marking the NaNs and infinities of a field in a point map. Each block is scanned where it lies,
- * into a bitmap of its own, which a task on the CPU then adds to the map. So a GPU sends one bit
- * for each point, and no field. */
+/* Marking the NaNs and infinities of a field in a point map. Each block is scanned where it lies. A
+ * GPU first sends only a digest: their number, and a hash of their places. It sends a bitmap, of
+ * one bit for each point, only if there are some and no older map has the same digest. */
 #ifndef SUNDOG_RUNTIME_TASKS_ENGINE_NONFINITE_H
 #define SUNDOG_RUNTIME_TASKS_ENGINE_NONFINITE_H
 
