@@ -17,6 +17,7 @@ module sundog_runs
         procedure :: read => read_field, write => write_fields, save => save_run, restore
         procedure :: record, output, flush => flush_records, check_forcing, weigh
         procedure :: has_stopped, check_state, check_save
+        procedure :: advance_until, has_reached, get_time, parse_time, check_until
         procedure, private :: advance_short, advance_long
         generic :: advance => advance_short, advance_long
     end type
@@ -36,6 +37,12 @@ module sundog_runs
             type(c_ptr), value :: run
             character(kind=c_char), intent(in), optional :: text(*)
         end function
+        integer(c_int) function number_query(run, text, value) bind(C)
+            import
+            type(c_ptr), value :: run
+            character(kind=c_char), intent(in) :: text(*)
+            real(c_double), intent(out) :: value
+        end function
         integer(c_int) function box_copy(run, field, begin, end, values) bind(C)
             import
             type(c_ptr), value :: run, values
@@ -49,6 +56,7 @@ module sundog_runs
     procedure(call_with_steps), bind(C) :: sundog_run_advance, sundog_run_check_forcing
     procedure(call_with_text), bind(C) :: sundog_run_write, sundog_run_save, sundog_run_restore, &
         sundog_run_release
+    procedure(number_query), bind(C) :: sundog_run_get_scalar, sundog_run_parse_time
     procedure(box_copy), bind(C) :: sundog_run_get_field, sundog_run_set_field
 
     interface
@@ -71,6 +79,29 @@ module sundog_runs
             import
             type(c_ptr), value :: run
         end function
+        integer(c_int) function sundog_run_advance_until(run, time, most_steps) bind(C)
+            import
+            type(c_ptr), value :: run
+            real(c_double), value :: time
+            integer(c_int64_t), value :: most_steps
+        end function
+        integer(c_int) function sundog_run_check_until(run, time, last_step) bind(C)
+            import
+            type(c_ptr), value :: run
+            real(c_double), value :: time
+            integer(c_int64_t), intent(inout) :: last_step
+        end function
+        logical(c_bool) function sundog_run_has_reached(run, time) bind(C)
+            import
+            type(c_ptr), value :: run
+            real(c_double), value :: time
+        end function
+        integer(c_int) function sundog_run_get_time(run, time, words) bind(C)
+            import
+            type(c_ptr), value :: run
+            real(c_double), intent(out) :: time
+            type(c_ptr), intent(inout) :: words
+        end function
         integer(c_int) function sundog_run_acquire(run, field, mode) bind(C)
             import
             type(c_ptr), value :: run
@@ -81,12 +112,6 @@ module sundog_runs
             import
             type(c_ptr), value :: run
             real(c_double), intent(out) :: values(*)
-        end function
-        integer(c_int) function sundog_run_get_scalar(run, name, value) bind(C)
-            import
-            type(c_ptr), value :: run
-            character(kind=c_char), intent(in) :: name(*)
-            real(c_double), intent(out) :: value
         end function
         integer(c_int) function sundog_run_set_scalar(run, name, value) bind(C)
             import
@@ -115,15 +140,6 @@ module sundog_runs
             type(c_ptr), value :: run
             character(kind=c_char), intent(in) :: path(*)
             integer(c_int64_t), value :: step
-        end function
-        integer(c_int) function sundog_fortran_output(run, path, fields, field_count, every, deflate, zfp) bind(C)
-            import
-            type(c_ptr), value :: run
-            character(kind=c_char), intent(in) :: path(*)
-            type(c_ptr), intent(in) :: fields(*)
-            integer(c_int), value :: field_count
-            integer(c_int), intent(in), optional :: every, deflate
-            real(c_double), intent(in), optional :: zfp
         end function
     end interface
 
@@ -223,6 +239,47 @@ contains
         character(:, c_char), allocatable :: name
         call to_c_or_null(field, name)
         status = outcome(sundog_run_release(self%handle, name))
+    end function
+
+    ! ---- Time ----
+
+    integer function advance_until(self, time, most_steps) result(status)
+        class(sundog_run), intent(in) :: self
+        real(c_double), intent(in) :: time
+        integer, intent(in), optional :: most_steps
+        integer(c_int64_t) :: most
+        most = sundog_until_stop
+        if (present(most_steps)) most = most_steps
+        status = outcome(sundog_run_advance_until(self%handle, time, most))
+    end function
+
+    integer function check_until(self, time, last_step) result(status)
+        class(sundog_run), intent(in) :: self
+        real(c_double), intent(in) :: time
+        integer(c_int64_t), intent(inout) :: last_step
+        status = outcome(sundog_run_check_until(self%handle, time, last_step))
+    end function
+
+    logical function has_reached(self, time)
+        class(sundog_run), intent(in) :: self
+        real(c_double), intent(in) :: time
+        has_reached = sundog_run_has_reached(self%handle, time)
+    end function
+
+    integer function get_time(self, time, words) result(status)
+        class(sundog_run), intent(in) :: self
+        real(c_double), intent(out) :: time
+        character(:), allocatable, intent(out), optional :: words
+        type(c_ptr) :: text
+        status = outcome(sundog_run_get_time(self%handle, time, text))
+        if (present(words) .and. status == sundog_ok) words = from_c(text)
+    end function
+
+    integer function parse_time(self, text, time) result(status)
+        class(sundog_run), intent(in) :: self
+        character(*), intent(in) :: text
+        real(c_double), intent(out) :: time
+        status = outcome(sundog_run_parse_time(self%handle, to_c(text), time))
     end function
 
     ! ---- Scalars and fields ----
@@ -328,18 +385,16 @@ contains
         status = outcome(sundog_run_check_forcing(self%handle, int(last_step, c_int64_t)))
     end function
 
-    integer function output(self, path, fields, every, deflate, zfp) result(status)
+    integer function output(self, path, fields, every, deflate, zfp, period, statistics, single, first, &
+            last) result(status)
         class(sundog_run), intent(in) :: self
         character(*), intent(in) :: path
-        character(*), intent(in), optional :: fields(:)
-        integer, intent(in), optional :: every, deflate
+        character(*), intent(in), optional :: fields(:), period
+        integer, intent(in), optional :: every, deflate, statistics, first(3), last(3)
         real(c_double), intent(in), optional :: zfp
-        character(128, c_char), allocatable, target :: names(:)
-        integer :: n
-        allocate (names(0))
-        if (present(fields)) names = [character(128) :: (to_c(fields(n)(:min(len(fields), 127))), n=1, size(fields))]
-        status = outcome(sundog_fortran_output(self%handle, to_c(path), [(c_loc(names(n)), n=1, size(names))], &
-            size(names), every, deflate, zfp))
+        logical, intent(in), optional :: single
+        status = pass_output(self%handle, path, fields, every, deflate, zfp, period, statistics, single, &
+            first, last)
     end function
 
     integer function flush_records(self) result(status)

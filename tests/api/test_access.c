@@ -286,6 +286,58 @@ static void forcing_goes_on(void)
     CHECK(rank > 0 || (remove(paths[0]) == 0 && remove(paths[1]) == 0));
 }
 
+/* Runs ten steps of 0.7 hours under linear forcing, and gives a report that sums what they saw. */
+static double blended_total(const char *path, bool on_device)
+{
+    sundog_program *program = NULL;
+    sundog_run *run = NULL;
+    SUCCEEDS(sundog_program_create(&program));
+    SUCCEEDS(sundog_program_load_text(program, "blended",
+                                      "grid 6, 6; field a: f32; field total; scalar time\n"
+                                      "describe time: units = \"hours since 2001-01-01\"\n"
+                                      "step { total = total + a; time = time + 0.7 }\n"
+                                      "report total = maxval(total)"));
+    if (on_device)
+        SUCCEEDS(sundog_program_prepare_read(program, "a", "a,by=date,linear"));
+    SUCCEEDS(sundog_run_create(context, program, NULL, &run));
+    if (on_device)
+        FAILS(sundog_run_advance(run, 1), "prepared for linear forcing of 'a'");
+    SUCCEEDS(sundog_run_read(run, "a", path, "a,by=date,linear"));
+
+    double end = 0, time = 0, total = 0;
+    int64_t last_step = SUNDOG_UNTIL_STOP;
+    const char *date = NULL;
+    SUCCEEDS(sundog_run_parse_time(run, "2001-01-01 07:00", &end));
+    SUCCEEDS(sundog_run_check_until(run, end, &last_step));
+    SUCCEEDS(sundog_run_advance_until(run, end, 4));
+    CHECK(last_step == 10 && !sundog_run_has_reached(run, end));
+    FAILS(sundog_run_advance_until(run, 10, SUNDOG_UNTIL_STOP), "after 2001-01-01 08:00");
+    SUCCEEDS(sundog_run_advance_until(run, end, SUNDOG_UNTIL_STOP));
+    SUCCEEDS(sundog_run_get_time(run, &time, &date));
+    CHECK(sundog_run_progress(run) == 10 && strcmp(date, "2001-01-01 07:00") == 0);
+    SUCCEEDS(sundog_run_reports(run, &total));
+    sundog_run_destroy(run);
+    sundog_program_destroy(program);
+    return total;
+}
+
+static void host_and_device_blend_alike(void)
+{
+    char path[] = "/tmp/sundog-records-XXXXXX";
+    CHECK(rank > 0 || close(mkstemp(path)) == 0);
+    MPI_Bcast(path, sizeof(path), MPI_CHAR, 0, MPI_COMM_WORLD);
+    model_t model = model_create("grid 6, 6; field a; step { a = step_number * 2 / 3 }\n"
+                                 "describe time: units = \"hours since 2001-01-01\", per_step = 2",
+                                 NULL, 0, (sundog_run_options){.reference = true});
+    SUCCEEDS(sundog_run_advance(model.run, 0));
+    SUCCEEDS(sundog_run_output(model.run, path, &(sundog_output_options){.every = 1}));
+    SUCCEEDS(sundog_run_advance(model.run, 4));
+    model_destroy(model);
+    double total = blended_total(path, false);
+    CHECK(fabs(total - 45 * 0.7 / 3) < 1e-5 && total == blended_total(path, true));
+    CHECK(rank > 0 || remove(path) == 0);
+}
+
 int main(void)
 {
     const test_t tests[] = {TEST(changes_between_steps),
@@ -294,6 +346,7 @@ int main(void)
                             TEST(two_runs_of_one_program),
                             TEST(back_to_a_checkpoint),
                             TEST(records_follow_the_run),
-                            TEST(forcing_goes_on)};
+                            TEST(forcing_goes_on),
+                            TEST(host_and_device_blend_alike)};
     return harness_run(tests, COUNT(tests));
 }
