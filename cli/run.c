@@ -313,7 +313,7 @@ static void save(job_t *job)
 static void save_if_forcing_ended(job_t *job)
 {
     const options_t *options = job->options;
-    if (options->checkpoint_path &&
+    if (options->checkpoint_path && !options_are_fulfilled(options, job->run) &&
         launcher_on_any_rank(job->context,
                              sundog_run_check_forcing(job->run, sundog_run_progress(job->run) + 1)))
         save(job);

@@ -1,6 +1,8 @@
 /* The host reads and changes fields and scalars between steps. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <mpi.h>
@@ -301,7 +303,7 @@ static double blended_total(const char *path, bool on_device)
         SUCCEEDS(sundog_program_prepare_read(program, "a", "a,by=date,linear"));
     SUCCEEDS(sundog_run_create(context, program, NULL, &run));
     if (on_device)
-        FAILS(sundog_run_advance(run, 1), "prepared for linear forcing of 'a'");
+        IS_WRONG(sundog_run_advance(run, 1), "prepared for linear forcing of 'a'");
     SUCCEEDS(sundog_run_read(run, "a", path, "a,by=date,linear"));
 
     double end = 0, time = 0, total = 0;

@@ -69,7 +69,7 @@ refused '{c1,gone}.nc:w,by=date' 1 "'gone.nc'"
 refused '{c1,gap}.nc:w,by=date' 1 'both have records from 2001-01-01 on'
 refused '{b3,noleap}.nc:w,by=date' 1 "'noleap.nc', from 2001-01-01 on, are in the noleap"
 refused 'none*.nc:w,by=date' 1 "no file matches 'none*.nc'"
-run 1 p.stencil --reference --read 'w=[abc]?.nc:w,by=date' --write b3.nc
+run 2 p.stencil --reference --read 'w=[abc]?.nc:w,by=date' --write b3.nc
 has err 'would replace an input'
 for n in 2 10; do records "part$n.nc" 1 '0, 1' "$n, -$n"; done
 gives 10 10 'part*.nc:w,every=1' --steps 3
@@ -94,7 +94,7 @@ records climate.nc 'days since 0000-01-01' "$(seq -s, 15 30 345)" "$(seq -s, 1 1
 records daily.nc 'days since 2000-01-01' "$(seq -s, 0 365)" "$(seq -s, 0 365)"
 clock 'units = "days since 2003-01-01"'
 gives 1 181 climate.nc:w,by=date,cyclic --until 2003-01-17
-gives 2 2601 climate.nc:w,by=date,cyclic --until 2004-03-01
+gives 2 2621 climate.nc:w,by=date,cyclic --until 2004-03-01
 gives 60 1771 daily.nc:w,by=date,cyclic --until 2003-03-02
 gives 60 68566 daily.nc:w,by=date,cyclic --until 2004-03-02
 clock 'units = "hours since 2100-02-28 18:00", calendar = "julian"'
@@ -149,3 +149,27 @@ same out expected
 sed -i 's/"Seine"/"Rhone"/' all.stencil
 run 1 "${all[@]}" --reference
 has err "'rivers.nc' has no station 'Rhone'"
+
+# Later files are aligned with the first. On a mesh, a field array is blended as on a grid.
+for case in 1:'0, 90':'1, 2':K 2:'90, 0':'4, 3':K 3:'0, 45':'5, 6':K 4:'0, 90':'5, 6':degC; do
+    IFS=: read -r hour longitudes numbers units <<<"$case"
+    ncgen -o "map$hour.nc" <<END
+netcdf in {
+dimensions: lon = 2;
+variables: int time; time:units = "$hours"; int lon(lon); lon:units = "degrees_east"; int w(lon); w:units = "$units";
+data: time = $((hour - 1)); lon = $longitudes; w = $numbers;
+}
+END
+done
+printf '%s\n' 'grid 2, 1' 'field w' "describe time: units = \"$hours\"" 'report w = sum(w * i)' >p.stencil
+run 0 p.stencil --reference --read 'w=map[12].nc:w,by=date' --steps 2
+prints 'w = 4'
+refused 'map[123].nc:w,by=date' 1 "'map3.nc' is on other coordinates"
+refused 'map[14].nc:w,by=date' 1 "'map4.nc' has the units 'degC'"
+
+printf '%s\n' mesh 'axis kind = 2' 'field q[cell, kind], total[cell]' 'param dt = 1, makes = 0' \
+    "describe time: units = \"$hours\", per_step = dt" 'report total = sum(total)' \
+    'step { if makes { q = step_number * (1 + kind) } else { total = total + q[kind=1] } }' >mesh.stencil
+run 0 mesh.stencil --mesh icosahedron:0 --reference --set makes=1 --steps 2 --output q.nc:q,every=1
+run 0 mesh.stencil --mesh icosahedron:0 --set dt=0.5 --until 2 --read q=q.nc:q,by=date,linear
+prints 'total = 120'

@@ -21,6 +21,10 @@ static bool find_column(input_target_t *target, const program_t *program, const 
     size_t length = strcspn(name, ".");
     FOR_EACH (each, program->point_lists) {
         point_list_t *list = *each;
+        for (int n = 0; n < list->declared_columns; n++)
+            if (strcmp(list->columns.items[n], name) == 0)
+                return fail_call("'%s' is a column of points; name it as %s.%s", name, list->name,
+                                 name);
         if (strlen(list->name) != length || strncmp(list->name, name, length) != 0)
             continue;
         for (int n = 0; n < list->declared_columns && name[length]; n++) {

@@ -98,24 +98,36 @@ static bool align_later_file(const inputs_t *inputs, input_t *input, orders_t *o
     return well;
 }
 
-static bool order_points(input_t *input, orders_t *orders)
+/* A scalar or a column has no site, so this keeps the units of its first file in `*units`. */
+static bool check_small_file(const inputs_t *inputs, input_t *input, const char **units,
+                             orders_t *orders)
 {
+    collection_t *collection = &input->collection;
+    const input_file_t *file = &collection->file;
     netcdf_lock();
-    bool well = target_order_points(&input->target, &input->collection, orders);
+    const char *own = files_text(&collection->arena, selection_group(&collection->selection, file),
+                                 collection->selection.variable, "units");
+    bool well = input->target.kind != TARGET_COLUMN ||
+                target_order_points(&input->target, collection, orders);
     netcdf_unlock();
-    return well;
+    *units = *units ? *units : own;
+    return well &&
+           (inputs->allow & SUNDOG_ALLOW_OTHER_UNITS || !units_differ(own, *units) ||
+            fail("variable '%s' has the units '%s' in '%s', but '%s' in '%s'. Convert the "
+                 "values, or take them as they are with --allow other-units",
+                 collection->variable, own, file->path, *units, collection->files.items[0].path));
 }
 
 static bool find_orders(const inputs_t *inputs, const atlas_t *atlas, input_t *input,
                         orders_t *orders)
 {
-    target_kind_t kind = input->target.kind;
-    bool well = true;
-    for (int n = 0; n < input->collection.files.count && well && kind != TARGET_SCALAR; n++)
+    const char *units = NULL;
+    bool well = true, has_site = input->target.kind == TARGET_FIELDS;
+    for (int n = 0; n < input->collection.files.count && well; n++)
         well = collection_enter(&input->collection, n) &&
-               (kind == TARGET_COLUMN ? order_points(input, &orders[n])
-                : n                   ? align_later_file(inputs, input, &orders[n])
-                                      : align_first_file(inputs, atlas, input, orders));
+               (!has_site ? check_small_file(inputs, input, &units, &orders[n])
+                : n       ? align_later_file(inputs, input, &orders[n])
+                          : align_first_file(inputs, atlas, input, orders));
     return well;
 }
 
