@@ -110,9 +110,11 @@ libruntime_la_SOURCES += \
 	runtime/tasks/stages/points.c runtime/tasks/stages/points.h \
 	runtime/tasks/stages/row_ranges.c runtime/tasks/stages/row_ranges.h \
 	runtime/tasks/stages/stages.c runtime/tasks/stages/stages.h \
+	runtime/tasks/tuning/account.c runtime/tasks/tuning/account.h \
 	runtime/tasks/tuning/plan_record.c runtime/tasks/tuning/plan_record.h \
 	runtime/tasks/tuning/policy.c runtime/tasks/tuning/policy.h \
 	runtime/tasks/tuning/replan.c runtime/tasks/tuning/replan.h \
+	runtime/tasks/tuning/rounds.c runtime/tasks/tuning/rounds.h \
 	runtime/tasks/tuning/stopwatch.c runtime/tasks/tuning/stopwatch.h \
 	runtime/tasks/tuning/tuner.c runtime/tasks/tuning/tuner.h \
 	runtime/tasks/stages/subnormals.c runtime/tasks/stages/subnormals.h

@@ -14,4 +14,9 @@ void tasks_take_turn_with_mpi(tasks_t *tasks);
 /* Collective. The greatest of the ranks' values. The work goes on meanwhile. */
 double tasks_greatest(tasks_t *tasks, double value);
 
+static inline bool tasks_all(tasks_t *tasks, bool holds)
+{
+    return tasks_greatest(tasks, !holds) == 0;
+}
+
 #endif

@@ -52,7 +52,7 @@ record=$(echo cache/tuning/*.plan)
 for_device=(--gpu)
 [[ $device != cpu ]] || for_device=()
 sundog 0 plan waves.stencil "${for_device[@]}"
-#TMPhas out "$(head -n 1 "$record")"
+has out "$(head -n 1 "$record")"
 sundog 0 plan waves.stencil --ranks 3
 lacks out 'timed on'
 

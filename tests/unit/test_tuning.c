@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "runtime/tasks/tuning/account.h"
 #include "runtime/tasks/tuning/policy.h"
 #include "tests/unit/planning.h"
 
@@ -28,7 +29,8 @@ static plan_choice_t climb(int models_depth, bool is_given, plan_choice_t fastes
                              thrice(made_up_time(next, models_depth, fastest))))
             continue;
         search.best = next;
-        depth = !next.steps_per_pass ? models_depth : next.steps_per_pass * (next.steps_per_pass > 1);
+        depth =
+            !next.steps_per_pass ? models_depth : next.steps_per_pass * (next.steps_per_pass > 1);
     }
     return search.best;
 }
@@ -79,21 +81,45 @@ static void noise_does_not_displace_the_champion(void **state)
 static void tuning_gets_a_few_percent_of_the_run(void **state)
 {
     (void)state;
-    assert_float_equal(tuning_allowance((tuning_account_t){100, 0, 1000, 0}), 4, 1e-6);
-    assert_float_equal(tuning_allowance((tuning_account_t){104, 4, 1000, 0}), 0, 1e-6);
-    assert_true(tuning_allowance((tuning_account_t){110, 10, 1000, 0}) < 0);
+    account_t account = {0};
+    moment_t now = {100, 1000};
+    assert_true(account_allowance(&account, now, 1000) < 0);
+    account_note_pace(&account, now);
+    assert_float_equal(account_allowance(&account, now, 1000), 4, 1e-6);
 
-    /* Steps that are asked for count, but a slow start does not pass for a long run. */
-    assert_float_equal(tuning_allowance((tuning_account_t){100, 0, 1000, 2000}), 12, 1e-6);
-    assert_true(tuning_allowance((tuning_account_t){0.1, 0, 1, 1000000}) < 0.1);
+    /* A second of planning, and then 250 steps that take two seconds too long. */
+    account_charge(&account, 1);
+    account_open(&account, (moment_t){101, 1000});
+    now = (moment_t){128, 1250};
+    account_note_pace(&account, now);
+    assert_float_equal(account_allowance(&account, now, 1250), 5 - 3, 1e-6);
+    account_close(&account, now);
+
+    /* A run that has slowed down by itself is not charged for that. */
+    now = (moment_t){228, 1500};
+    account_note_pace(&account, now);
+    assert_float_equal(account.pace, 0.4, 1e-6);
+    assert_float_equal(account_allowance(&account, now, 1500), 9 - 3, 1e-6);
+}
+
+static void steps_that_are_asked_for_count_within_reason(void **state)
+{
+    (void)state;
+    account_t account = {0};
+    moment_t now = {1, 100};
+    account_note_pace(&account, now);
+    assert_float_equal(account_allowance(&account, now, 300), 0.12, 1e-6);
+    assert_float_equal(account_allowance(&account, now, 1000000), 0.32, 1e-6);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_search_finds_the_fastest_from_any_start),
-                                       cmocka_unit_test(a_good_model_needs_few_rounds),
-                                       cmocka_unit_test(a_depth_that_is_given_stays),
-                                       cmocka_unit_test(noise_does_not_displace_the_champion),
-                                       cmocka_unit_test(tuning_gets_a_few_percent_of_the_run)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_search_finds_the_fastest_from_any_start),
+        cmocka_unit_test(a_good_model_needs_few_rounds),
+        cmocka_unit_test(a_depth_that_is_given_stays),
+        cmocka_unit_test(noise_does_not_displace_the_champion),
+        cmocka_unit_test(tuning_gets_a_few_percent_of_the_run),
+        cmocka_unit_test(steps_that_are_asked_for_count_within_reason)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

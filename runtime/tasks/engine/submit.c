@@ -87,7 +87,7 @@ static bool decide(tasks_t *tasks, const node_t *node, bool *outcome)
 {
     bool computed = scalars_wait(tasks, node);
     *outcome = scalars_evaluate(tasks, node) != 0;
-    return !computed || tasks_greatest(tasks, tasks->failed) == 0;
+    return !computed || tasks_all(tasks, !tasks->failed);
 }
 
 /* The swaps of the turns that a predicated `while` may not have needed. */

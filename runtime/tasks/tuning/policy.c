@@ -1,13 +1,6 @@
 #include "runtime/tasks/tuning/policy.h"
 
-#include <math.h>
 #include <stdlib.h>
-
-/* Of a run's time, that tuning may cost. */
-static const double TUNING_SHARE = 0.04;
-
-/* The first steps may be slower than the rest, so the run's length is foreseen only so far. */
-static const double MOST_FORESIGHT = 8;
 
 /* To displace the champion, a plan must take at most this share of its time. */
 static const double LEAST_GAIN = 0.97;
@@ -59,11 +52,4 @@ double samples_median(samples_t samples)
 bool challenger_wins(samples_t champion, samples_t challenger)
 {
     return samples_median(challenger) < LEAST_GAIN * in_order(champion).seconds[0];
-}
-
-double tuning_allowance(tuning_account_t account)
-{
-    double foresight = 1 + (double)account.steps_asked / fmax((double)account.steps_done, 1);
-    double useful = (account.elapsed - account.lost) * fmin(foresight, MOST_FORESIGHT);
-    return TUNING_SHARE * useful - account.lost;
 }

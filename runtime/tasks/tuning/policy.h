@@ -1,5 +1,5 @@
-/* The decisions of autotuning, as pure functions of measured times: which plan to try next, which
- * of two has won, and how much time may be spent on finding that out.
+/* The decisions of autotuning, as pure functions of measured times: which plan to try next, and
+ * which of two has won.
  *
  * The search is hill climbing from the cost model's plan. It first halves and doubles the model's
  * price of arithmetic, once and twice. That gives another plan only where the model's estimates
@@ -34,13 +34,5 @@ double samples_median(samples_t samples);
 
 /* A disturbance can only slow a sample down, so one must not make the champion lose. */
 bool challenger_wins(samples_t champion, samples_t challenger);
-
-typedef struct tuning_account {
-    double elapsed, lost;            /* seconds since the first step, and those that tuning cost */
-    int64_t steps_done, steps_asked; /* the second are known to come */
-} tuning_account_t;
-
-/* The seconds that tuning may still cost the run. */
-double tuning_allowance(tuning_account_t account);
 
 #endif

@@ -6,8 +6,9 @@
  * times the champion, changes to the challenger (replan.h), tries its variants (stages/autotune.h),
  * times it, and keeps the faster of the two. The cache has the outcome (plan_record.h).
  *
- * Unless the user asks for tuning, a round waits until the run is long enough to pay for it. Ranks
- * decide together, at the same steps; only the variants are each rank's own choice. */
+ * Unless the user asks for tuning, a round waits until the run is long enough to pay for it
+ * (account.h). Ranks decide together, at the same steps; only the variants are each rank's own
+ * choice. */
 #ifndef SUNDOG_RUNTIME_TASKS_TUNING_TUNER_H
 #define SUNDOG_RUNTIME_TASKS_TUNING_TUNER_H
 
