@@ -10,8 +10,11 @@ void tasks_drain(tasks_t *tasks)
     starpu_mpi_wait_for_all(tasks->context->messages);
 }
 
+/* Another rank's worker may be waiting for a message of an open batch. */
 void tasks_take_turn_with_mpi(tasks_t *tasks)
 {
+    if (tasks->in_order)
+        batch_flush(tasks);
     if (tasks->context->serialized)
         tasks_drain(tasks);
 }

@@ -54,8 +54,9 @@ typedef struct tasks {
     bool on_gpu, tune;
 
     stealing_t stealing;
-    bool calibrates;    /* the fields mean nothing, so a `while` may never end */
-    int cpu_blocks;     /* the rank's first so many are on the CPU */
+    bool in_order;   /* its tasks run as submitted, and send their own messages; see messages.h */
+    bool calibrates; /* the fields mean nothing, so a `while` may never end */
+    int cpu_blocks;  /* the rank's first so many are on the CPU */
     const char *advice; /* on those, for the warnings */
     gpu_facts_t gpu;
     plan_t plan;

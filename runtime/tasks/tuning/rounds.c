@@ -31,7 +31,8 @@ static int steps_in_pass(const plan_t *plan)
 static bool can_afford(tasks_t *tasks, const tuner_t *tuner, double seconds)
 {
     double allowance = account_allowance(&tuner->account, now(tasks), tuner->end);
-    return tuner->tuning != TUNE_AUTO || tasks_all(tasks, seconds <= allowance || !tasks->blocks.count);
+    return tuner->tuning != TUNE_AUTO ||
+           tasks_all(tasks, seconds <= allowance || !tasks->blocks.count);
 }
 
 static double price_of_round(const tasks_t *tasks, const tuner_t *tuner)
@@ -132,6 +133,7 @@ static bool rest(tasks_t *tasks, tuner_t *tuner)
         !search_next(&tuner->search, depth, tuner->depth_is_given, &tuner->choice) ||
         !tasks_all(tasks, replan_has_room(tasks, &tasks->plan, &tasks->plan)))
         return finish(tuner);
+    batch_flush(tasks);
     double start = now(tasks).seconds;
     if (make_challenger(tasks, tuner))
         tuner->phase = PLANNED;
