@@ -1,5 +1,6 @@
 #include "runtime/tasks/drain.h"
 
+#include <sched.h>
 #include <starpu_mpi.h>
 
 #include "runtime/tasks/batch.h"
@@ -19,11 +20,21 @@ void tasks_take_turn_with_mpi(tasks_t *tasks)
         tasks_drain(tasks);
 }
 
+void request_wait(MPI_Request *request)
+{
+    int done;
+    while (MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
+        sched_yield();
+}
+
 double tasks_greatest(tasks_t *tasks, double value)
 {
     if (tasks->context->rank_count > 1) {
         tasks_take_turn_with_mpi(tasks);
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, tasks->context->ranks);
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, tasks->context->ranks,
+                       &request);
+        request_wait(&request);
     }
     return value;
 }

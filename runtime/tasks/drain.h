@@ -11,6 +11,9 @@ void tasks_drain(tasks_t *tasks);
 /* Comes before this thread, or its caller, uses MPI while there may be work. */
 void tasks_take_turn_with_mpi(tasks_t *tasks);
 
+/* As MPI_Wait, but yields to the worker on this thread's core, which other ranks may wait for. */
+void request_wait(MPI_Request *request);
+
 /* Collective. The greatest of the ranks' values. The work goes on meanwhile. */
 double tasks_greatest(tasks_t *tasks, double value);
 

@@ -64,7 +64,7 @@ typedef struct tasks {
     LIST(block_t) blocks;
     block_t whole_rank; /* for the tasks that belong to no block */
     LIST(allocation_t) allocations;
-    struct codelet *clear;
+    struct codelet *clear, *transfer;
     freshness_t freshness;
     struct {
         arena_t arena;

@@ -1,7 +1,5 @@
 #include "runtime/tasks/engine/submit.h"
 
-#include <sched.h>
-
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/balance.h"
@@ -30,13 +28,9 @@ enum {
 static bool finish_failure_check(tasks_t *tasks)
 {
     failure_check_t *check = &tasks->failure_check;
-    while (check->started) {
-        int done;
-        MPI_Test(&check->request, &done, MPI_STATUS_IGNORE);
-        check->started = !done;
-        if (!done)
-            sched_yield(); /* to a worker on this core, which other ranks may be waiting for */
-    }
+    if (check->started)
+        request_wait(&check->request);
+    check->started = false;
     return !check->failures;
 }
 
