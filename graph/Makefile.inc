@@ -12,11 +12,11 @@ libplanner_la_SOURCES += \
 	graph/verify.c graph/verify.h graph/verify_kernels.c graph/verify_statements.c \
 	graph/vertical_boundaries.c graph/vertical_boundaries.h \
 	graph/passes/blocking/branches.c \
+	graph/passes/blocking/fewer_stores.c \
 	graph/passes/blocking/flatten.c \
 	graph/passes/blocking/temporal_blocking.c \
 	graph/passes/blocking/time_block.c \
 	graph/passes/blocking/unroll.c \
-	graph/passes/blocking/work_fields.c \
 	graph/passes/blocking/blocking.h \
 	graph/passes/buffer_reuse.c \
 	graph/passes/column_temps.c \

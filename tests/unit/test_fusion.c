@@ -211,7 +211,7 @@ static void small_work_does_not_stop_temporal_blocking(void **state)
              "step { t = t + 1; if t < 9 { at shot { p = p + sin(t) } }\n" SMOOTH
              "at line { record p } }",
         POND "step { on i[2000], j[2000] { p = step_number }\n" SMOOTH "}",
-        POND "step { if step_number == 0 { p = 1 } else {" SMOOTH "}\n"
+        POND "step { if step_number == 1 { p = 1 } else {" SMOOTH "}\n"
              "if step_number % 100 == 0 { peak = maxval(p) } }",
         POND "init { wet = (i - 99)^2 + (j - 99)^2 > 9 }\n"
              "step { if wet == 1 { p = p[i-1] + p[i+1] + p[j-1] + p[j+1] } }"};
@@ -246,6 +246,14 @@ static void only_the_last_step_stores_a_work_field(void **state)
     assert_int_equal(plan_for(cpu, text).time_block_steps, 1);
     assert_int_equal(plan_for(cpu, VOLUME "step { b = a[i+1] - a; c = a[j+1] }").time_block_steps,
                      0);
+}
+
+static void two_heavy_steps_store_an_accumulator_once(void **state)
+{
+    (void)state;
+    const char *text = VOLUME "step { a = a[i+5] - a[j-5]; b = b + a * step_number }";
+    for (int gpu = 0; gpu <= 1; gpu++)
+        assert_int_equal(plan_for((target_t){.gpu = gpu}, text).time_block_steps, 2);
 }
 
 static void a_slow_device_repeats_less_arithmetic(void **state)
@@ -306,6 +314,7 @@ int main(void)
         cmocka_unit_test(small_work_does_not_stop_temporal_blocking),
         cmocka_unit_test(only_rare_features_of_an_unknown_mask_are_assumed_away),
         cmocka_unit_test(only_the_last_step_stores_a_work_field),
+        cmocka_unit_test(two_heavy_steps_store_an_accumulator_once),
         cmocka_unit_test(a_slow_device_repeats_less_arithmetic),
         cmocka_unit_test(planning_grows_with_the_fields)};
     return cmocka_run_group_tests(tests, NULL, NULL);

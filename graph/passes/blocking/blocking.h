@@ -5,6 +5,7 @@
  *   finds rare.
  * - unroll.c fuses turn after turn of that into one kernel, by forward substitution.
  * - time_block.c makes the nodes that stand for those turns.
+ * - fewer_stores.c has lesser time blocks, for heavy steps.
  * - temporal_blocking.c chooses the number of turns by the cost model.
  *
  * Work at a few points would slow the kernel everywhere, so it stays out of it. A record computes
@@ -115,9 +116,12 @@ node_list_t time_block_nodes(unroller_t *unroller, const int_list_t *skipped);
 /* A node that is not yet finished, as fusion would have made it of a copy of the statement. */
 node_t *node_create(graph_t *graph, node_kind_t kind, statement_t statement);
 
-/* ---- work_fields.c ---- */
+/* ---- fewer_stores.c ---- */
 
 /* The step, fused again without the stores of its work fields; or no nodes if it has none. */
 node_list_t fuse_without_work_fields(graph_t *graph);
+
+/* Two steps, of which the second also updates the accumulators for the first; or no nodes. */
+node_list_t fuse_with_late_accumulation(graph_t *graph);
 
 #endif

@@ -77,8 +77,8 @@ typedef struct loop {
 typedef struct time_block {
     node_list_t nodes;
     int turns;
-    bool skips;  /* it omits stores that the next turn overwrites, so one must follow */
-    double cost; /* for each turn of the loop */
+    bool skips;         /* it omits stores that the next turn overwrites, so one must follow */
+    double cost;        /* for each turn of the loop */
     const node_t *test; /* the `if` around it, or NULL */
 } time_block_t;
 
@@ -214,19 +214,32 @@ static bool block_repeats(graph_t *graph, int section, node_list_t *nodes)
 
 /* ---- The time loop ---- */
 
+/* Takes the nodes for so many unfused steps, if they bring the cost of a step down far enough. */
+static void consider(graph_t *graph, time_block_t *best, time_block_t trial, double most)
+{
+    if (!trial.nodes.count)
+        return;
+    trial.cost = cost_of_nodes(graph, &trial.nodes) / trial.turns;
+    if (trial.cost < fmin(most, best->cost))
+        *best = trial;
+}
+
 static void block_steps(graph_t *graph)
 {
-    node_list_t single = fuse_without_work_fields(graph);
+    time_block_t single = {fuse_without_work_fields(graph), 1, .skips = true},
+                 pair = {fuse_with_late_accumulation(graph), .turns = 2};
     loop_t loop = {.turn.is_step = true};
-    bool is_flat = !graph->carried_flag && turn_flatten(graph, &graph->statements[SECTION_STEP], &loop.turn);
-    if (!is_flat && !single.count)
+    bool is_flat =
+        !graph->carried_flag && turn_flatten(graph, &graph->statements[SECTION_STEP], &loop.turn);
+    if (!is_flat && !single.nodes.count && !pair.nodes.count)
         return;
-    double step_cost = cost_of_nodes(graph, &graph->sections[SECTION_STEP]),
-           single_cost = single.count ? cost_of_nodes(graph, &single) : INFINITY;
-    loop.turn_cost = fmin(step_cost, single_cost);
-    time_block_t block = is_flat ? choose_block(graph, &loop) : (time_block_t){0};
-    if (!block.nodes.count && single_cost < LEAST_SINGLE_GAIN * step_cost)
-        block = (time_block_t){single, 1, true, .cost = single_cost};
+    double step_cost = cost_of_nodes(graph, &graph->sections[SECTION_STEP]);
+    time_block_t lesser = {.cost = step_cost};
+    consider(graph, &lesser, single, LEAST_SINGLE_GAIN * step_cost);
+    consider(graph, &lesser, pair, LEAST_GAIN * step_cost);
+    loop.turn_cost = lesser.cost;
+    time_block_t block = is_flat ? choose_block(graph, &loop) : lesser;
+    block = block.nodes.count ? block : lesser;
     if (!block.nodes.count)
         return;
     graph->sections[SECTION_TIME_BLOCK] = block.nodes;
