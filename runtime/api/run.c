@@ -318,10 +318,10 @@ sundog_status sundog_run_set_scalar(sundog_run *run, const char *name, double va
     int scalar = program_find_scalar(run->program, name);
     if (scalar < 0)
         return status_of(false);
+    state_check_before_change(run->state_check, false);
     run->engine->functions->set_scalar(run->engine, scalar, value);
     run->provenance.lineage.scalars +=
         XXH3_64bits_withSeed(&value, sizeof(value), (uint64_t)scalar);
     clock_note_change(&run->clock, scalar);
-    state_check_before_change(run->state_check, false);
     return SUNDOG_OK;
 }

@@ -103,7 +103,7 @@ gives 5 138 gap.nc:w,by=date,linear,cyclic --steps 12
 # A time step that varies, whether or not it can be foreseen. Linear forcing then gives the time.
 for length in '1 + step_number % 3' '1 + step_number % 3 + 0 * maxval(total)'; do
     clock "units = \"$hours\"" 'scalar time' "time = time + $length"
-    gives 18 95 gap.nc:w,by=date,linear --until 20
+    gives 18 93 gap.nc:w,by=date,linear --until 20
     refused gap.nc:w,by=date,linear 30 'steps after 2001-01-02:'
 done
 
@@ -116,7 +116,7 @@ ncgen -o rivers.nc <<END
 netcdf in {
 dimensions: time = 3; station = 2; letters = 5;
 variables: int time(time); time:units = "$hours"; char name(station, letters); double flow(station, time);
-data: time = 0, 7, 60; name = "Loire", "Seine"; flow = 1, 2, 3, 100, 200, 300;
+data: time = 0, 16, 60; name = "Loire", "Seine"; flow = 1, 2, 3, 100, 200, 300;
 }
 END
 records co2.nc "$hours" '0, 20, 60' '280, 300, 420'
