@@ -145,6 +145,8 @@ bool workers_start(sundog_context *context)
         workers->gpu[n] = starpu_worker_get_by_type(gpu_type(context), n);
         LIST_PUSH(&context->arena, workers->devices, starpu_worker_get_devid(workers->gpu[n]));
     }
+    MPI_Comm_dup(context->ranks, &workers->in_order);
+    starpu_void_data_register(&workers->order);
     MPI_Allreduce(&workers->gpu_count, &workers->fewest_gpus, 1, MPI_INT, MPI_MIN, context->ranks);
     MPI_Allreduce(&workers->cpu_count, &workers->fewest_cpus, 1, MPI_INT, MPI_MIN, context->ranks);
     return true;
@@ -154,6 +156,8 @@ void workers_stop(sundog_context *context)
 {
     if (!context->workers)
         return;
+    starpu_data_unregister(context->workers->order);
+    MPI_Comm_free(&context->workers->in_order);
     starpu_mpi_shutdown_comm(context->messages);
     scheduler_wake();
     starpu_shutdown();

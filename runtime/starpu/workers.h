@@ -3,6 +3,8 @@
 #ifndef SUNDOG_RUNTIME_STARPU_WORKERS_H
 #define SUNDOG_RUNTIME_STARPU_WORKERS_H
 
+#include <starpu.h>
+
 #include "runtime/machine/context.h"
 
 typedef struct workers {
@@ -11,6 +13,11 @@ typedef struct workers {
     int_list_t devices;           /* the GPUs' device numbers */
     int fewest_cpus, fewest_gpus; /* of any rank */
     int64_t next_tag;             /* the same on every rank */
+
+    /* For the runs that go in order (runtime/tasks/messages.h): their messages, and a guard that
+     * keeps the tasks of them all in one line. */
+    MPI_Comm in_order;
+    starpu_data_handle_t order;
 } workers_t;
 
 /* StarPU can drive only the devices whose numbers are below this. */

@@ -97,7 +97,8 @@ static void run_batch(const submitted_batch_t *batch, void *interfaces[], void *
     for (int n = 0; n < batch->call_count; n++) {
         const call_record_t *call = &batch->calls[n];
         event_t *event = batch->recording ? recording_call(batch->recording, n) : NULL;
-        if (!tasks->failed && !run_call(batch, call, interfaces, uses, scalars, stream, event))
+        if ((!tasks->failed || call->codelet->outlasts_failure) &&
+            !run_call(batch, call, interfaces, uses, scalars, stream, event))
             note_failure(tasks);
         uses += call->buffer_count;
         scalars += call->scalar_count;
@@ -202,6 +203,8 @@ void batch_flush_block(tasks_t *tasks, const block_t *block)
         return;
     if (block->halos)
         batch_guard(tasks, block, block->halos, STARPU_R);
+    if (tasks->in_order)
+        batch_guard(tasks, block, tasks->workers->order, STARPU_RW);
     const codelet_t *first = open->calls.items[0].codelet;
     struct starpu_task *task = starpu_task_create();
     task->cl = (struct starpu_codelet *)&first->starpu;
@@ -259,8 +262,8 @@ static bool may_join(const tasks_t *tasks, const block_t *block, const codelet_t
                                          : SHORT_ON_CPU;
 
     /* Where a worker may be free, a long call could run beside another, so it stays apart. */
-    bool all_busy =
-        on_gpu || tasks->plan.as_team || tasks->blocks.count >= tasks->workers->cpu_count;
+    bool all_busy = on_gpu || tasks->plan.as_team || tasks->in_order ||
+                    tasks->blocks.count >= tasks->workers->cpu_count;
     return all_busy ? open->bytes < limit || bytes < limit / 8 : open->bytes + bytes < limit;
 }
 

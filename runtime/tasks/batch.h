@@ -38,8 +38,9 @@ typedef struct codelet {
     struct starpu_codelet starpu;
     work_function_t *cpu, *gpu;
     bool on_gpu;
-    bool alone;  /* its time is unknown, so it shares no task */
-    bool urgent; /* others are waiting for it */
+    bool alone;            /* its time is unknown, so it shares no task */
+    bool urgent;           /* others are waiting for it */
+    bool outlasts_failure; /* it is called even after another has failed */
 } codelet_t;
 
 /* It runs on the GPU if the run does and `gpu` is not NULL. */

@@ -8,8 +8,8 @@
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/constant_halos.h"
 #include "runtime/tasks/lines.h"
+#include "runtime/tasks/messages.h"
 #include "runtime/tasks/packing.h"
-#include "runtime/tasks/recorder.h"
 
 /* A message has two buffers, used in turn, so a block may be one exchange ahead of the next. */
 typedef struct channel {
@@ -76,6 +76,8 @@ bool exchanges_create(tasks_t *tasks)
     int receive = environment_choice("SUNDOG_RECEIVE", places);
     tasks->exchanges = ARENA_NEW(&tasks->arena, exchanges_t, 1);
     tasks->exchanges->overlap = (overlap_t)overlap;
+    tasks->in_order =
+        messages_go_in_order(tasks, overlap == OVERLAP_AUTO && receive == RECEIVE_AUTO);
     tasks->exchanges->direct = receives_directly(tasks, receive);
     tasks->exchanges->of_node =
         ARENA_NEW(&tasks->arena, exchange_plan_list_t, tasks->plan.graph->nodes.count);
@@ -209,7 +211,7 @@ static bool pays_to_copy(const tasks_t *tasks, const message_list_t *messages)
 
 static split_t *find_splits(tasks_t *tasks, const node_t *node, const exchange_t *exchange)
 {
-    if (tasks->context->rank_count == 1)
+    if (tasks->context->rank_count == 1 || tasks->in_order)
         return NULL;
     split_t *splits = ARENA_NEW(&tasks->arena, split_t, tasks->blocks.count);
     bool any = false;
@@ -320,16 +322,19 @@ static const split_t *submit_exchange_plan(tasks_t *tasks, exchange_plan_t *plan
     const sundog_context *context = tasks->context;
     int turn = plan->turn ^= 1;
     submit_pack_calls(tasks, plan->pack, plan->packs, turn);
-    if (plan->channels.count)
+    if (plan->channels.count && !tasks->in_order)
         batch_flush(tasks);
+    transfer_t transfers[plan->channels.count + 1];
+    int count = 0;
     FOR_EACH (each, plan->channels) {
         const channel_t *channel = *each;
-        if (channel->from_rank != context->rank)
-            recorded_receive(tasks, channel->buffers[turn], channel->from_rank,
-                             channel->tag + turn);
-        if (channel->to_rank != context->rank)
-            recorded_send(tasks, channel->buffers[turn], channel->to_rank, channel->tag + turn);
+        bool arrives = channel->from_rank != context->rank;
+        if (channel->from_rank != channel->to_rank)
+            transfers[count++] =
+                (transfer_t){arrives ? RECEIVE : SEND, channel->buffers[turn],
+                             arrives ? channel->from_rank : channel->to_rank, channel->tag + turn};
     }
+    messages_submit(tasks, transfers, count);
     submit_copies(tasks, plan);
     submit_pack_calls(tasks, plan->unpack, plan->splits ? plan->early_unpacks : plan->unpacks,
                       turn);

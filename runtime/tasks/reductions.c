@@ -1,7 +1,7 @@
 #include "runtime/tasks/reductions.h"
 
 #include "runtime/tasks/arrays.h"
-#include "runtime/tasks/recorder.h"
+#include "runtime/tasks/messages.h"
 #include "runtime/tasks/scalars.h"
 
 enum {
@@ -133,24 +133,26 @@ static void merge_parts(tasks_t *tasks, total_t *total)
         batch_use(tasks, home, total->from_child[child], STARPU_R);
 }
 
+/* Totals go up a tree of ranks, and the whole comes down it. */
 static void merge_over_ranks(tasks_t *tasks, total_t *total)
 {
     const sundog_context *context = tasks->context;
     int children = child_count(context), parent = (context->rank - 1) / CHILDREN;
-    if (tasks->blocks.count != 1 || context->rank_count > 1)
-        batch_flush(tasks);
-    for (int child = 0; child < children; child++)
-        recorded_receive(tasks, total->from_child[child], context->rank * CHILDREN + 1 + child,
-                         total->tag);
-    merge_parts(tasks, total);
-    if (context->rank_count > 1)
-        batch_flush(tasks);
-    if (context->rank > 0) {
-        recorded_send(tasks, total->whole, parent, total->tag);
-        recorded_receive(tasks, total->whole, parent, total->tag + 1);
+    transfer_t up[CHILDREN], down[CHILDREN];
+    for (int child = 0; child < children; child++) {
+        int rank = context->rank * CHILDREN + 1 + child;
+        up[child] = (transfer_t){RECEIVE, total->from_child[child], rank, total->tag};
+        down[child] = (transfer_t){SEND, total->whole, rank, total->tag + 1};
     }
-    for (int child = 0; child < children; child++)
-        recorded_send(tasks, total->whole, context->rank * CHILDREN + 1 + child, total->tag + 1);
+    if (tasks->blocks.count != 1)
+        batch_flush(tasks);
+    messages_submit(tasks, up, children);
+    merge_parts(tasks, total);
+    if (context->rank > 0) {
+        messages_submit(tasks, &(transfer_t){SEND, total->whole, parent, total->tag}, 1);
+        messages_submit(tasks, &(transfer_t){RECEIVE, total->whole, parent, total->tag + 1}, 1);
+    }
+    messages_submit(tasks, down, children);
 }
 
 void reductions_submit(tasks_t *tasks, const node_t *node)
