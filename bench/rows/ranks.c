@@ -177,6 +177,21 @@ static void compare_ranks(bench_t *bench, model_t model, int cores, sundog_plan_
                   predicted(&model, machine, "seconds"));
 }
 
+/* Such a step is mostly its exchange. */
+static void compare_small_step(bench_t *bench, int ranks)
+{
+    const model_t model = {"heat, small step", HEAT, {64, 64}, 5000};
+    const job_t jobs[] = {{.ranks = ranks, .workers = 1}, {.ranks = ranks, .plain = true}};
+    outcome_t outcomes[COUNT_OF(jobs)];
+    run_in_turn(bench, &model, jobs, COUNT_OF(jobs), outcomes);
+    result_t result = {arena_format(&bench->arena, "%s, %d ranks", model.title, ranks), "64 x 64",
+                       outcomes[0].seconds};
+    if (agree(outcomes[0], outcomes[1]))
+        table_compare(&result, "plain MPI with the same kernels", outcomes[1].seconds, 0.5);
+    else
+        table_wrong(bench, &result, "the reports of plain MPI");
+}
+
 void ranks_measure(bench_t *bench)
 {
     int cores = count_cores(bench, "ranks");
@@ -185,6 +200,7 @@ void ranks_measure(bench_t *bench)
     sundog_plan_options machine = measure_link(bench, (job_t){.ranks = cores < 4 ? 2 : 4});
     for (int n = 0; n < COUNT_OF(MODELS); n++)
         compare_ranks(bench, MODELS[n], cores, machine);
+    compare_small_step(bench, machine.ranks);
 }
 
 void overlap_measure(bench_t *bench)
