@@ -5,6 +5,7 @@ bench_bench_SOURCES = \
 	bench/bench.c bench/bench.h \
 	bench/gpu.h \
 	bench/rows/longwave.c bench/rows/longwave.h \
+	bench/rows/coast.c bench/rows/coast.h \
 	bench/rows/hybrid.c bench/rows/hybrid.h \
 	bench/loops.h \
 	bench/machine.c bench/machine.h \

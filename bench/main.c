@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bench/machine.h"
+#include "bench/rows/coast.h"
 #include "bench/rows/hybrid.h"
 #include "bench/rows/longwave.h"
 #include "bench/rows/nabla2.h"
@@ -25,12 +26,19 @@ static const struct {
     const char *name;
     void (*measure)(bench_t *bench);
 } others[] = {
-    {"nabla2", nabla2_measure},   {"planning", planning_measure},
-    {"ranks", ranks_measure},     {"overlap", overlap_measure},
-    {"balance", balance_measure}, {"large_job", large_job_measure},
-    {"longwave", NULL},           {"start", NULL},
-    {"hybrid", hybrid_measure},   {"output", output_measure},
-    {"wrapped", wrapped_measure}, {"aot", aot_measure},
+    {"nabla2", nabla2_measure},
+    {"planning", planning_measure},
+    {"ranks", ranks_measure},
+    {"overlap", overlap_measure},
+    {"balance", balance_measure},
+    {"large_job", large_job_measure},
+    {"longwave", NULL},
+    {"start", NULL},
+    {"hybrid", hybrid_measure},
+    {"output", output_measure},
+    {"wrapped", wrapped_measure},
+    {"aot", aot_measure},
+    {"real_coast", coast_measure},
 };
 
 static _Noreturn void usage(int status)

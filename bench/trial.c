@@ -22,6 +22,8 @@ sundog_program *workload_load(const workload_t *workload, const int size[3])
         MUST(sundog_program_set(program, names[axis], size[axis]));
     if (workload->rough)
         MUST(sundog_program_set(program, "rough", 1));
+    if (workload->is_sea)
+        MUST(sundog_program_set(program, "coast", 1));
     if (workload->kernels)
         MUST(sundog_program_use_kernels(program, workload->kernels));
     MUST(sundog_program_load(program, workload->path));
@@ -63,6 +65,18 @@ static void fill_with_waves(const trial_t *trial, const char *field, double phas
     free(values);
 }
 
+static void fill_mask(const trial_t *trial, const workload_t *workload)
+{
+    int shape[3];
+    size_t count;
+    double *values = field_buffer(trial, "mask", shape, &count), *next = values;
+    for (int j = 0; j < shape[1]; j++)
+        for (int i = 0; i < shape[0]; i++)
+            *next++ = workload->is_sea((double)i / shape[0], (double)j / shape[1]);
+    MUST(sundog_run_set_field(trial->run, "mask", NULL, NULL, values));
+    free(values);
+}
+
 static trial_t start(bench_t *bench, const workload_t *workload, const int size[3],
                      sundog_run_options options, int steps)
 {
@@ -70,6 +84,8 @@ static trial_t start(bench_t *bench, const workload_t *workload, const int size[
     if (workload->steps_per_pass)
         options.steps_per_pass = workload->steps_per_pass;
     MUST(sundog_run_create(bench->context, trial.program, &options, &trial.run));
+    if (workload->is_sea)
+        fill_mask(&trial, workload);
     MUST(sundog_run_advance(trial.run, 0));
     for (int n = 0; workload->filled[n]; n++)
         fill_with_waves(&trial, workload->filled[n], n + 1);
@@ -197,4 +213,21 @@ double trial_time(const trial_t *trial, int steps)
 int trial_warm_up(const trial_t *trial)
 {
     return ROUND * (int)ceil(SAMPLE_SECONDS / ROUND / trial_time(trial, ROUND));
+}
+
+void trial_compare(bench_t *bench, const trial_t *trial, const trial_t *other, const char *against,
+                   double target, result_t *result)
+{
+    double own[SAMPLES], others[SAMPLES];
+    int steps = trial_warm_up(other);
+    trial_time(trial, steps);
+    for (int n = 0; n < SAMPLES; n++) {
+        others[n] = trial_time(other, steps);
+        own[n] = trial_time(trial, steps);
+    }
+    result->seconds = median(own, SAMPLES);
+    if (trial_is_finite(bench, trial))
+        table_compare(result, against, median(others, SAMPLES), target);
+    else
+        table_wrong(bench, result, "its reports, which are no longer finite");
 }

@@ -2,7 +2,7 @@
 #ifndef SUNDOG_BENCH_TRIAL_H
 #define SUNDOG_BENCH_TRIAL_H
 
-#include "bench/bench.h"
+#include "bench/table.h"
 
 typedef struct workload {
     const char *path;
@@ -10,6 +10,9 @@ typedef struct workload {
     int steps_per_pass;    /* as in sundog_run_options */
     const char *filled[4]; /* two-dimensional fields that `init` leaves at or near zero */
     const char *kernels;   /* the folder of those compiled ahead of time, or NULL */
+
+    /* NULL; or it sets the parameter `coast`, and gives the field `mask`. x and y are in [0, 1). */
+    bool (*is_sea)(double x, double y);
 } workload_t;
 
 typedef struct trial {
@@ -49,6 +52,11 @@ double trial_time(const trial_t *trial, int steps);
 
 /* Warms up, and returns the number of steps that make a sample. */
 int trial_warm_up(const trial_t *trial);
+
+/* Prints the line that holds a trial to another. They take turns, so that both meet the same state
+ * of the machine. */
+void trial_compare(bench_t *bench, const trial_t *trial, const trial_t *other, const char *against,
+                   double target, result_t *result);
 
 bool trial_is_finite(bench_t *bench, const trial_t *trial);
 

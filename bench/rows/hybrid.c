@@ -8,25 +8,6 @@
 
 static const double TARGET = 1 / 1.03;
 
-/* The two runs take turns, so that both meet the same state of the machine. */
-static void compare(bench_t *bench, const trial_t *alone, const trial_t *hybrid, result_t *result)
-{
-    double with[SAMPLES], without[SAMPLES];
-    int steps = trial_warm_up(alone);
-    trial_time(hybrid, steps);
-    for (int n = 0; n < SAMPLES; n++) {
-        without[n] = trial_time(alone, steps);
-        with[n] = trial_time(hybrid, steps);
-    }
-    result->seconds = median(with, SAMPLES);
-    fprintf(stderr, "%s\n%s", sundog_run_description(hybrid->run),
-            sundog_run_warnings(hybrid->run));
-    if (trial_is_finite(bench, hybrid))
-        table_compare(result, "the GPU alone", median(without, SAMPLES), TARGET);
-    else
-        table_wrong(bench, result, "its reports, which are no longer finite");
-}
-
 void hybrid_measure(bench_t *bench)
 {
     static const workload_t ocean = {"examples/nemolite2d.stencil", .filled = {"eta", "u", "v"}};
@@ -43,9 +24,10 @@ void hybrid_measure(bench_t *bench)
     right &= trial_start_like(bench, &ocean, size, &alone, &hybrid);
     bench->context->hybrid = false;
     if (right)
-        compare(bench, &alone, &hybrid, &result);
+        trial_compare(bench, &hybrid, &alone, "the GPU alone", TARGET, &result);
     else
         table_wrong(bench, &result, "the GPU alone");
+    fprintf(stderr, "%s\n%s", sundog_run_description(hybrid.run), sundog_run_warnings(hybrid.run));
     trial_end(&hybrid);
     trial_end(&alone);
 }
