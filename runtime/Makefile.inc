@@ -5,6 +5,7 @@ libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
 	runtime/jit/cpu_module.c runtime/jit/cpu_module.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
+	runtime/tasks/messages.c runtime/tasks/messages.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
 libruntime_la_SOURCES += \

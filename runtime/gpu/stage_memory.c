@@ -9,7 +9,7 @@
 static bool did(cudaError_t result)
 {
     return result == cudaSuccess ||
-           fail("CUDA failed while a stage was checked: %s", cudaGetErrorString(result));
+           fail("CUDA failed while it copied to or from a GPU: %s", cudaGetErrorString(result));
 }
 
 static void *cuda_allocate(void *stream, size_t bytes)

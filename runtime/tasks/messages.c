@@ -1,7 +1,6 @@
 #include "runtime/tasks/messages.h"
 
-#include <sched.h>
-
+#include "runtime/tasks/drain.h"
 #include "runtime/tasks/recorder.h"
 
 /* Of arrays, for each worker. A step over more takes long enough to pay for its tasks. */
@@ -21,11 +20,10 @@ bool messages_go_in_order(const tasks_t *tasks, bool allowed)
     return suits;
 }
 
-/* Messages between two ranks keep their order, so they need no tags. The worker gives way while it
- * waits, as the submitting thread may need its core. */
+/* Messages between two ranks keep their order, so they need no tags. */
 static bool transfer_now(const work_t *work)
 {
-    enum { EAGER_TESTS = 256 };
+
     MPI_Comm ranks = work->tasks->workers->in_order;
     MPI_Request requests[work->buffer_count];
     for (int n = 0; n < work->buffer_count; n++) {
@@ -36,11 +34,8 @@ static bool transfer_now(const work_t *work)
         else
             MPI_Irecv(work->buffers[n], bytes, MPI_BYTE, peer, 0, ranks, &requests[n]);
     }
-    for (int done = 0, tests = 0; !done; tests += tests < EAGER_TESTS) {
-        if (tests == EAGER_TESTS)
-            sched_yield();
-        MPI_Testall(work->buffer_count, requests, &done, MPI_STATUSES_IGNORE);
-    }
+    for (int n = 0; n < work->buffer_count; n++)
+        request_wait(&requests[n]);
     return true;
 }
 

@@ -108,7 +108,7 @@ static void coupled_components_are_one_kernel(void **state)
 static void components_read_a_shared_field_once(void **state)
 {
     (void)state;
-    expect(1, 16 * 16 + 16, PLANE "axis m = 16\nfield q[i, j, m]\nstep { q = a * q[i+1] + b * q }");
+    expect(1, 10 * 16 + 16, PLANE "axis m = 10\nfield q[i, j, m]\nstep { q = a * q[i+1] + b * q }");
 }
 
 static void a_temp_that_is_used_again_is_not_stored(void **state)
@@ -219,7 +219,8 @@ static void small_work_does_not_stop_temporal_blocking(void **state)
         target_t target = {.gpu = gpu};
         for (int n = 0; n < COUNT_OF(texts); n++)
             if (plan_for(target, texts[n]).time_block_steps < 3)
-                fail_msg("there is no deep time block on a %s in\n%s", gpu ? "GPU" : "CPU", texts[n]);
+                fail_msg("there is no deep time block on a %s in\n%s", gpu ? "GPU" : "CPU",
+                         texts[n]);
         const char *loop = POND "step { repeat 24 {" SMOOTH "}; peak = maxval(p) }";
         assert_true(plan_for(target, loop).repeat_block_turns >= 3);
     }
