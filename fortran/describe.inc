@@ -1,4 +1,5 @@
-! layout_of for one type of element.
+! layout_of for one type of element. With gfortran, an array that comes from a pointer keeps its lower
+! bounds here.
 
 pure function DESCRIBE(array) result(layout)
     ELEMENT, target, intent(in) :: array(..)
@@ -13,17 +14,17 @@ pure function DESCRIBE(array) result(layout)
     address = c_null_ptr
     places = 0
     do n = 0, rank(array)
-        p = 1
-        p(n) = 2
-        p(1:) = min(p(1:), layout%size)
+        p = 0
+        p(n) = 1
+        p(1:) = min(p(1:), layout%size - 1)
         select rank (array)
         rank (0); address = c_loc(array)
-        rank (1); address = c_loc(array(p(1)))
-        rank (2); address = c_loc(array(p(1), p(2)))
-        rank (3); address = c_loc(array(p(1), p(2), p(3)))
-        rank (4); address = c_loc(array(p(1), p(2), p(3), p(4)))
-        rank (5); address = c_loc(array(p(1), p(2), p(3), p(4), p(5)))
-        rank (6); address = c_loc(array(p(1), p(2), p(3), p(4), p(5), p(6)))
+        rank (1); p(1:1) = p(1:1) + lbound(array); address = c_loc(array(p(1)))
+        rank (2); p(1:2) = p(1:2) + lbound(array); address = c_loc(array(p(1), p(2)))
+        rank (3); p(1:3) = p(1:3) + lbound(array); address = c_loc(array(p(1), p(2), p(3)))
+        rank (4); p(1:4) = p(1:4) + lbound(array); address = c_loc(array(p(1), p(2), p(3), p(4)))
+        rank (5); p(1:5) = p(1:5) + lbound(array); address = c_loc(array(p(1), p(2), p(3), p(4), p(5)))
+        rank (6); p(1:6) = p(1:6) + lbound(array); address = c_loc(array(p(1), p(2), p(3), p(4), p(5), p(6)))
         end select
         places(n) = transfer(address, places(n))
     end do

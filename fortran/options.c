@@ -98,18 +98,6 @@ sundog_status sundog_fortran_run_create(sundog_context *context, sundog_program 
     return sundog_run_create(context, program, &options, run);
 }
 
-sundog_status sundog_fortran_output(sundog_run *run, const char *path, const char *const *fields,
-                                    int field_count, const int *every, const int *deflate,
-                                    const double *zfp)
-{
-    const sundog_output_options options = {.fields = field_count ? fields : NULL,
-                                           .field_count = field_count,
-                                           .every = OR_ZERO(every),
-                                           .deflate = OR_ZERO(deflate),
-                                           .zfp = OR_ZERO(zfp)};
-    return sundog_run_output(run, path, &options);
-}
-
 /* Starts an output of the run; or, without a path, prepares the program for it. The ends of the
  * region are both included, and count from 1, or from -1 at the end of an axis. */
 sundog_status sundog_fortran_pass_output(void *handle, const char *path, const char *const *fields,

@@ -21,7 +21,8 @@ module sundog
         sundog_device_hybrid, &
         sundog_allow_nan, sundog_allow_overwrite, sundog_allow_new_inputs, sundog_allow_new_time, &
         sundog_allow_forced_init, sundog_allow_other_coordinates, sundog_allow_other_dates, &
-        sundog_allow_other_units, sundog_allow_lost_input, sundog_allow_unchecked_stages, sundog_allow_gaps
+        sundog_allow_other_units, sundog_allow_lost_input, sundog_allow_unchecked_stages, &
+        sundog_allow_gaps, sundog_allow_old_init, sundog_allow_omitted_land
     use sundog_stages, only: sundog_access, sundog_block, sundog_column, &
         sundog_block_stage, sundog_column_stage
     use sundog_calls, only: sundog_call

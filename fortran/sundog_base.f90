@@ -16,7 +16,7 @@ module sundog_base
         sundog_allow_new_inputs = 4, sundog_allow_new_time = 8, sundog_allow_forced_init = 16, &
         sundog_allow_other_coordinates = 32, sundog_allow_other_dates = 64, &
         sundog_allow_other_units = 128, sundog_allow_lost_input = 256, sundog_allow_unchecked_stages = 512, &
-        sundog_allow_gaps = 1024
+        sundog_allow_gaps = 1024, sundog_allow_old_init = 2048, sundog_allow_omitted_land = 4096
     integer, parameter, public :: sundog_mean = 1, sundog_min = 2, sundog_max = 4
     integer, parameter, public :: sundog_on_cells = 0, sundog_on_faces = 1, sundog_on_periodic_faces = 2
     integer(c_int64_t), parameter, public :: sundog_until_stop = huge(0_c_int64_t)

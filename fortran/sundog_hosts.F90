@@ -31,15 +31,21 @@ module sundog_hosts
         generic :: wrap => wrap_f64, wrap_f32, wrap_i32, wrap_logical
     end type
 
-    abstract interface
-        integer(c_int) function axis_query(program, field, answers) bind(C)
+    ! With a shared abstract interface, gfortran 12 forgets `value` in all calls but one.
+    interface
+        integer(c_int) function sundog_program_field_shape(program, field, points) bind(C)
             import
             type(c_ptr), value :: program
             character(kind=c_char), intent(in) :: field(*)
-            integer(c_int), intent(out) :: answers(3)
+            integer(c_int), intent(out) :: points(3)
+        end function
+        integer(c_int) function sundog_program_field_placement(program, field, placement) bind(C)
+            import
+            type(c_ptr), value :: program
+            character(kind=c_char), intent(in) :: field(*)
+            integer(c_int), intent(out) :: placement(3)
         end function
     end interface
-    procedure(axis_query), bind(C) :: sundog_program_field_shape, sundog_program_field_placement
 
 contains
 

@@ -22,7 +22,7 @@ module sundog_programs
         procedure :: create, destroy, add_stage, add_column_stage, stop_at_nan, load, load_text
         procedure :: warnings, field_count, field_name, field_shape, report_count, report_name, plan
         procedure :: set_from_file, read_mesh, set_mesh, mesh => get_mesh, field_location, use_kernels, compile
-        procedure :: field_placement, can_stop, prepare_output
+        procedure :: field_placement, can_stop, prepare_output, read_settings, change, prepare_read
         procedure, private :: set_real, set_integer
         generic :: set => set_real, set_integer
     end type
@@ -52,7 +52,7 @@ module sundog_programs
     procedure(plain_question), bind(C) :: sundog_program_can_stop
     procedure(name_query), bind(C) :: sundog_program_field_name, sundog_program_report_name
     procedure(call_with_name), bind(C) :: sundog_program_load, sundog_program_read_mesh, &
-        sundog_program_use_kernels, sundog_program_field_location
+        sundog_program_use_kernels, sundog_program_field_location, sundog_program_read_settings
 
     interface
         integer(c_int) function sundog_fortran_pass_output(handle, path, fields, field_count, every, &
@@ -79,6 +79,17 @@ module sundog_programs
             type(c_ptr), value :: program
             character(kind=c_char), intent(in) :: name(*)
             real(c_double), value :: value
+        end function
+        integer(c_int) function sundog_program_change(program, name, value) bind(C)
+            import
+            type(c_ptr), value :: program
+            character(kind=c_char), intent(in) :: name(*)
+            real(c_double), value :: value
+        end function
+        integer(c_int) function sundog_program_prepare_read(program, name, variable) bind(C)
+            import
+            type(c_ptr), value :: program
+            character(kind=c_char), intent(in) :: name(*), variable(*)
         end function
         integer(c_int) function sundog_fortran_add_stage(program, name, accesses, access_count, &
                 scalars, scalar_count, function, on_cpu, on_cuda, record) bind(C)
@@ -337,6 +348,25 @@ contains
         class(sundog_program), intent(inout) :: self
         character(*), intent(in) :: name, text
         status = outcome(sundog_program_load_text(self%handle, to_c(name), to_c(text)))
+    end function
+
+    integer function read_settings(self, path) result(status)
+        class(sundog_program), intent(in) :: self
+        character(*), intent(in) :: path
+        status = outcome(sundog_program_read_settings(self%handle, to_c(path)))
+    end function
+
+    integer function change(self, name, value) result(status)
+        class(sundog_program), intent(in) :: self
+        character(*), intent(in) :: name
+        real(c_double), intent(in) :: value
+        status = outcome(sundog_program_change(self%handle, to_c(name), value))
+    end function
+
+    integer function prepare_read(self, name, variable) result(status)
+        class(sundog_program), intent(in) :: self
+        character(*), intent(in) :: name, variable
+        status = outcome(sundog_program_prepare_read(self%handle, to_c(name), to_c(variable)))
     end function
 
     function warnings(self) result(text)

@@ -8,6 +8,7 @@ libplanner_la_SOURCES += \
 	halo/lines.h \
 	halo/lines_cpu.h \
 	halo/lines_gpu.h \
+	halo/nproma.c halo/nproma.h \
 	halo/pack.c halo/pack.h \
 	halo/plan.c halo/plan.h \
 	halo/reduction.c halo/reduction.h \

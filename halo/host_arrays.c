@@ -96,6 +96,18 @@ static bool fill_sizes(host_array_t *wrapped, const char *name, int rank)
     return true;
 }
 
+/* Strides suffice if there is one piece, if each is a row, or if each follows the one before. */
+static void shape_pieces(host_array_t *wrapped, axes_t axes)
+{
+    const sundog_host_array *array = &wrapped->array;
+    int64_t width = extent(wrapped, AXIS_I);
+    if (width == array->nproma)
+        return;
+    wrapped->shape.stride[AXIS_J] = axes_have(axes, AXIS_J) ? width * array->stride[AXIS_I] : 0;
+    wrapped->in_pieces = width * extent(wrapped, AXIS_J) > array->nproma &&
+                         array->stride[AXIS_J] != array->nproma * array->stride[AXIS_I];
+}
+
 static void fill_shape(host_array_t *wrapped, axes_t axes)
 {
     sundog_host_array *array = &wrapped->array;
@@ -110,6 +122,8 @@ static void fill_shape(host_array_t *wrapped, axes_t axes)
             array->stride[axis] = 1;
         wrapped->shape.stride[axis] = axes_have(axes, axis) ? array->stride[axis] : 0;
     }
+    if (array->nproma)
+        shape_pieces(wrapped, axes);
 }
 
 static bool check_memory(const plan_t *plan, host_array_t *wrapped, const char *name, int rank)
@@ -196,21 +210,39 @@ static void find_swapped(plan_t *plan)
 
 /* All the loads from some buffers, also those whose values are never used. */
 typedef struct loads {
-    int depth[2][2];   /* along i and j, on each side */
-    range_t points[2]; /* which may lie past the grid's edges */
+    int depth[2][2];    /* along i and j, on each side */
+    range_t points[2];  /* which may lie past the grid's edges */
+    bool leave_columns; /* there are shifts along i or j, swaps, spreads or listed points */
     int levels; /* that kernels touch; with faces along k, that may be one more than the cells */
 } loads_t;
 
-/* Loads are clamped to their field's levels, but for those that a GPU's sweeps make ahead. */
-static void note_levels(const plan_t *plan, const node_t *node, loads_t *loads)
+static void note_level(const plan_t *plan, int field, int end, loads_t *loads)
 {
-    bool loads_ahead = plan->target.gpu && kernel_is_sweep(&node->kernel);
-    int end = loads_ahead ? plan->decomp->domain->size[AXIS_K] : node->kernel.box.along[AXIS_K].end;
-    FOR_EACH (field, *(loads_ahead ? &node->kernel.fields : &node->accesses.writes)) {
-        int set = plan_swap_set(plan, *field);
-        if (set >= 0)
-            loads[set].levels = max_int(loads[set].levels, end);
-    }
+    int set = plan_swap_set(plan, field);
+    if (set >= 0)
+        loads[set].levels = max_int(loads[set].levels, end);
+}
+
+/* Loads are clamped to their field's levels, but for those that a GPU's sweeps make ahead. */
+static void note_levels(const plan_t *plan, const kernel_t *kernel, loads_t *loads)
+{
+    FOR_EACH (nest, kernel->nests)
+        FOR_EACH (store, nest->stores)
+            note_level(plan, store->field, nest->box.along[AXIS_K].end, loads);
+    FOR_EACH (field, kernel->fields)
+        if (plan->target.gpu && kernel_is_sweep(kernel))
+            note_level(plan, *field, plan->decomp->domain->size[AXIS_K], loads);
+}
+
+static void note_other_uses(const plan_t *plan, const node_t *node, loads_t *loads)
+{
+    FOR_EACH (requirement, plan->requirements[node->number])
+        loads[plan_swap_set(plan, requirement->field)].leave_columns = true;
+    const int_list_t *used[] = {&node->accesses.reads, &node->accesses.writes};
+    for (int n = 0; n < COUNT_OF(used) && node->kind != NODE_KERNEL && node->kind != NODE_CALL; n++)
+        FOR_EACH (field, *used[n])
+            if (plan_swap_set(plan, *field) >= 0)
+                loads[plan_swap_set(plan, *field)].leave_columns = true;
 }
 
 static loads_t *find_loads(arena_t *arena, const plan_t *plan)
@@ -225,12 +257,15 @@ static loads_t *find_loads(arena_t *arena, const plan_t *plan)
         for (int axis = AXIS_I; axis <= AXIS_J && set >= 0; axis++) {
             int offset = load->offset[axis], *depth = &loads[set].depth[axis][offset > 0];
             *depth = max_int(*depth, abs(offset));
+            loads[set].leave_columns |= offset != 0;
             loads[set].points[axis] =
                 range_hull(loads[set].points[axis], range_shift(load->box.along[axis], offset));
         }
     }
-    FOR_EACH (node, graph->nodes)
-        note_levels(plan, *node, loads);
+    FOR_EACH (node, graph->nodes) {
+        note_levels(plan, &(*node)->kernel, loads);
+        note_other_uses(plan, *node, loads);
+    }
     return loads;
 }
 
@@ -276,9 +311,12 @@ static const char *why_copied(plan_t *plan, const host_array_t *wrapped, const l
 {
     const sundog_host_array *array = &wrapped->array;
     const int64_t *stride = wrapped->shape.stride;
-    if (array->nproma)
-        return arena_format(&plan->arena, "its points lie in blocks of %d", array->nproma);
-    if (stride[AXIS_I] < 0 || stride[AXIS_J] < 0 || stride[AXIS_K] < 0)
+    loads += plan_swap_set(plan, wrapped->field);
+    if (wrapped->in_pieces)
+        return arena_format(&plan->arena, "its points lie in blocks of %d, and %s", array->nproma,
+                            plan->target.gpu ? "the run is on a GPU"
+                                             : "not all of its uses stay within a column");
+    if (stride[AXIS_I] < 0 || array->stride[AXIS_J] < 0 || stride[AXIS_K] < 0)
         return "an index runs backwards through it";
     if (stride[AXIS_I] > 1)
         return "its points along i are not neighbours in memory";
@@ -290,7 +328,7 @@ static const char *why_copied(plan_t *plan, const host_array_t *wrapped, const l
     if (first && first < wrapped && !same_shape(first, wrapped))
         return arena_format(&plan->arena, "it is swapped with %s, which has another shape",
                             first->array.field);
-    return narrow_halo(plan, wrapped, &loads[plan_swap_set(plan, wrapped->field)], rank);
+    return narrow_halo(plan, wrapped, loads, rank);
 }
 
 static int count_set_conflicts(const host_arrays_t *host_arrays)
@@ -342,9 +380,11 @@ bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, 
     find_swapped(plan);
     arena_t scratch = {0};
     const loads_t *loads = find_loads(&scratch, plan);
-    FOR_EACH (wrapped, plan->host_arrays->arrays)
+    FOR_EACH (wrapped, plan->host_arrays->arrays) {
         if (host_array_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);
+        plan->host_arrays->any_in_pieces |= host_array_in_place(wrapped) && wrapped->in_pieces;
+    }
     arena_free(&scratch);
     describe_cache(&plan->target, count_set_conflicts(plan->host_arrays));
 

@@ -9,9 +9,10 @@
 typedef struct host_array {
     sundog_host_array array; /* with its sizes and strides filled in */
     int field;
-    box_t points;        /* the rank's own */
-    array_shape_t shape; /* unless it is cut into blocks of nproma */
-    const char *copied;  /* why the field has an array of Sundog's too; NULL if it has none */
+    box_t points; /* the rank's own */
+    array_shape_t shape;
+    bool in_pieces;     /* of nproma, between which the shape does not hold; see nproma.h */
+    const char *copied; /* why the field has an array of Sundog's too; NULL if it has none */
 } host_array_t;
 
 static inline bool host_array_in_place(const host_array_t *wrapped)
@@ -22,6 +23,7 @@ static inline bool host_array_in_place(const host_array_t *wrapped)
 typedef struct host_arrays {
     LIST(host_array_t) arrays;
     bool *swapped; /* for each buffer, whether its swap set has others */
+    bool any_in_pieces;
 } host_arrays_t;
 
 enum { ANY_RANK = -1 }; /* for a plan that is only shown; its arrays need no data */

@@ -159,6 +159,8 @@ int cartesian_block(const cartesian_t *cart, int cut_i, int cut_j)
 {
     const int *blocks = cart->blocks;
     int rank = cartesian_rank_at(cart, cut_i / blocks[AXIS_I], cut_j / blocks[AXIS_J]);
+    if (rank == NO_RANK)
+        return NO_SOURCE;
     return (rank * blocks[AXIS_J] + cut_j % blocks[AXIS_J]) * blocks[AXIS_I] +
            cut_i % blocks[AXIS_I];
 }
@@ -193,6 +195,76 @@ static int coordinate_of(const cartesian_t *cart, int rank, int axis)
     return axis == AXIS_I ? place % cart->ranks[AXIS_I] : place / cart->ranks[AXIS_I];
 }
 
+/* The columns and rows of ranks that have the same points of a field as the one at this place. */
+static box_t sharing_places(const cartesian_t *cart, int column, int row, axes_t axes)
+{
+    box_t places = {{{column, column + 1, 1}, {row, row + 1, 1}, {0, 1, 1}}};
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL & ~axes)
+        places.along[axis] = range_make(0, cart->ranks[axis], 1);
+    return places;
+}
+
+static box_t places_sharing_with(const cartesian_t *cart, int rank, axes_t axes)
+{
+    return sharing_places(cart, coordinate_of(cart, rank, AXIS_I),
+                          coordinate_of(cart, rank, AXIS_J), axes);
+}
+
+/* The rank after `skipped` others among the places, or NO_RANK. With omitted land there is no
+ * formula.
+ */
+static int rank_among(const cartesian_t *cart, box_t places, int skipped)
+{
+    FOR_EACH_ROW (row, level, places) {
+        for (int column = places.along[AXIS_I].begin; column < places.along[AXIS_I].end; column++) {
+            int rank = cartesian_rank_at(cart, column, row);
+            if (rank != NO_RANK && skipped-- == 0)
+                return rank;
+        }
+    }
+    return NO_RANK;
+}
+
+static int count_among(const cartesian_t *cart, box_t places, int own, int *position)
+{
+    int count = 0;
+    FOR_EACH_ROW (row, level, places) {
+        for (int column = places.along[AXIS_I].begin; column < places.along[AXIS_I].end; column++) {
+            int rank = cartesian_rank_at(cart, column, row);
+            *position = rank == own ? count : *position;
+            count += rank != NO_RANK;
+        }
+    }
+    return count;
+}
+
+static int first_holder(const cartesian_t *cart, int cut_i, int cut_j, axes_t axes)
+{
+    int cuts[] = {cut_i, cut_j};
+    int rank = rank_among(
+        cart,
+        sharing_places(cart, cut_i / cart->blocks[AXIS_I], cut_j / cart->blocks[AXIS_J], axes), 0);
+    if (rank == NO_RANK)
+        return NO_SOURCE;
+    FOR_EACH_AXIS (axis, AXES_HORIZONTAL & ~axes)
+        cuts[axis] = cartesian_cut_at(
+            cart, axis, subdomain_range(cart, axis, coordinate_of(cart, rank, axis)).begin);
+    return cartesian_block(cart, cuts[AXIS_I], cuts[AXIS_J]);
+}
+
+int cartesian_holder(const cartesian_t *cart, int cut_i, int cut_j, axes_t axes)
+{
+    int block = cartesian_block(cart, cut_i, cut_j);
+    return block == NO_SOURCE ? first_holder(cart, cut_i, cut_j, axes) : block;
+}
+
+box_t cartesian_first_copy(const cartesian_t *cart, box_t box, axes_t axes)
+{
+    return cartesian_block_box(
+        cart, first_holder(cart, cartesian_cut_at(cart, AXIS_I, box.along[AXIS_I].begin),
+                           cartesian_cut_at(cart, AXIS_J, box.along[AXIS_J].begin), axes));
+}
+
 /* If there are more ranks than cells along an axis, each that has any has one. */
 static bool is_crowded(const cartesian_t *cart, int axis)
 {
@@ -209,6 +281,8 @@ int cartesian_count_sharers(const decomposition_t *decomp, int rank, axes_t axes
     const cartesian_t *cart = (const cartesian_t *)decomp;
     int count = 1;
     *position = 0;
+    if (cartesian_omits_land(cart))
+        return count_among(cart, places_sharing_with(cart, rank, axes), rank, position);
     FOR_EACH_AXIS (axis, AXES_HORIZONTAL & ~axes) {
         int own = coordinate_of(cart, rank, axis);
         *position +=
@@ -221,6 +295,8 @@ int cartesian_count_sharers(const decomposition_t *decomp, int rank, axes_t axes
 int cartesian_sharer_at(const decomposition_t *decomp, int rank, axes_t axes, int position)
 {
     const cartesian_t *cart = (const cartesian_t *)decomp;
+    if (cartesian_omits_land(cart))
+        return rank_among(cart, places_sharing_with(cart, rank, axes), position);
     int at[] = {coordinate_of(cart, rank, AXIS_I), coordinate_of(cart, rank, AXIS_J)};
     FOR_EACH_AXIS (axis, AXES_HORIZONTAL & ~axes) {
         int count = ranks_with_points(cart, axis), own = position % count;

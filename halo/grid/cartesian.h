@@ -43,8 +43,21 @@ int cartesian_cut_at(const cartesian_t *cart, int axis, int index);
 /* The largest cut. */
 int cartesian_block_size(const cartesian_t *cart, int axis);
 
+static inline bool cartesian_omits_land(const cartesian_t *cart)
+{
+    return cart->subdomains && cart->subdomains->omits_land;
+}
+
+/* In land that is omitted, these give NO_RANK and NO_SOURCE. */
 int cartesian_rank_at(const cartesian_t *cart, int column, int row);
 int cartesian_block(const cartesian_t *cart, int cut_i, int cut_j);
+
+/* That block; or if it is omitted, the first that has the same points of a field with these axes.
+ */
+int cartesian_holder(const cartesian_t *cart, int cut_i, int cut_j, axes_t axes);
+
+/* Of the blocks that have the same points of such a field as this box, the first one's box. */
+box_t cartesian_first_copy(const cartesian_t *cart, box_t box, axes_t axes);
 box_t cartesian_block_box(const cartesian_t *cart, int block);
 box_t cartesian_rank_box(const cartesian_t *cart, int rank);
 

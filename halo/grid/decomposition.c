@@ -96,14 +96,18 @@ static bool shape_arrays(plan_t *plan)
 
 /* ---- Points ---- */
 
-static box_t part_of(const domain_t *domain, box_t owned, axes_t axes, bool once)
+static box_t part_of(const cartesian_t *cart, box_t owned, axes_t axes, bool once)
 {
+    const domain_t *domain = cart->base.domain;
+    box_t first = once && cartesian_omits_land(cart) && !region_is_empty(owned)
+                      ? cartesian_first_copy(cart, owned, axes)
+                      : domain_points(domain, AXES_ALL);
     for (int axis = 0; axis < AXIS_COUNT && !region_is_empty(owned); axis++) {
         range_t *range = &owned.along[axis];
         if (axes_have(axes, axis))
             range->end = min_int(range->end, domain_size(domain, axes, axis));
         else
-            *range = range_make(0, once && range->begin > 0 ? 0 : 1, 1);
+            *range = range_make(0, once && range->begin != first.along[axis].begin ? 0 : 1, 1);
     }
     return region_is_empty(owned) ? region_nothing() : owned;
 }
@@ -115,13 +119,13 @@ static box_t block_box(const decomposition_t *decomp, int block)
 
 static box_t block_part(const decomposition_t *decomp, int block, axes_t axes, bool once)
 {
-    return part_of(decomp->domain, block_box(decomp, block), axes, once);
+    return part_of((const cartesian_t *)decomp, block_box(decomp, block), axes, once);
 }
 
 static box_t rank_part(const decomposition_t *decomp, int rank, axes_t axes, bool once)
 {
-    return part_of(decomp->domain, cartesian_rank_box((const cartesian_t *)decomp, rank), axes,
-                   once);
+    const cartesian_t *cart = (const cartesian_t *)decomp;
+    return part_of(cart, cartesian_rank_box(cart, rank), axes, once);
 }
 
 /* ---- Halos ---- */

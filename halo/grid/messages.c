@@ -2,7 +2,8 @@
  *
  * Along each axis, a side of a halo is cut into stretches whose values come from one block or are
  * one constant, by periodicity or the field's boundary rule. A segment is a stretch along i times
- * one along j. Past a seam, the stretches along i are those of the columns that it leads to. */
+ * one along j. Past a seam, the stretches along i are those of the columns that it leads to. A
+ * segment in land that the decomposition omits is a constant too. */
 #include <stdlib.h>
 
 #include "halo/grid/cartesian.h"
@@ -90,6 +91,21 @@ typedef struct receiver {
     message_list_t messages;
 } receiver_t;
 
+/* The constant that all of a field's horizontal edges have; or else 0. */
+static double value_on_land(const domain_t *domain, const field_t *field)
+{
+    const rule_t *common = NULL;
+    FOR_EACH_AXIS (axis, field->axes & AXES_HORIZONTAL) {
+        for (int side = SIDE_LOW; side <= SIDE_HIGH && !domain->periodic[axis]; side++) {
+            const rule_t *rule = &field->rules[axis][side];
+            if (rule->kind != RULE_CONSTANT || (common && !rule_equals(*common, *rule)))
+                return 0;
+            common = rule;
+        }
+    }
+    return common ? common->value : 0;
+}
+
 /* The rule of i comes first: its constant stands, and its change of sign applies to j's. */
 static void add_segment(receiver_t *receiver, segment_t segment, const stretch_t *i,
                         const stretch_t *j)
@@ -106,14 +122,21 @@ static void add_segment(receiver_t *receiver, segment_t segment, const stretch_t
                      receiver->block, segment);
         return;
     }
+    const plan_t *plan = receiver->plan;
+    const field_t *source = &plan->graph->fields.items[segment.source_field];
+    int holder = cartesian_holder(plan_cartesian(plan), i->cut, j->cut, source->axes);
+    if (holder == NO_SOURCE) {
+        segment.value = value_on_land(plan->decomp->domain, source);
+        messages_add(receiver->arena, plan, &receiver->messages, NO_SOURCE, receiver->block,
+                     segment);
+        return;
+    }
     segment.source[AXIS_I] = i->first.index;
     segment.source[AXIS_J] = j->first.index;
     segment.step[AXIS_I] = i->step;
     segment.step[AXIS_J] = j->step;
     segment.negations = i->first.negated + j->first.negated;
-    messages_add(receiver->arena, receiver->plan, &receiver->messages,
-                 cartesian_block(plan_cartesian(receiver->plan), i->cut, j->cut), receiver->block,
-                 segment);
+    messages_add(receiver->arena, plan, &receiver->messages, holder, receiver->block, segment);
 }
 
 /* The stretches of a requirement along one axis. With no side there, the first is the block's own
@@ -258,6 +281,20 @@ static void include_opposite(arena_t *arena, const plan_t *plan, const requireme
     }
 }
 
+/* Whether a source may be anywhere along the axis. Where land is omitted, a field without that axis
+ * may come from any block that has a copy. */
+static bool reaches_all_along(const plan_t *plan, const exchange_t *exchange, int axis)
+{
+    const field_t *fields = plan->graph->fields.items;
+    bool omits_land = cartesian_omits_land(plan_cartesian(plan));
+    FOR_EACH (requirement, exchange->requirements)
+        if (omits_land && !axes_have(fields[requirement->field].axes, axis))
+            return true;
+    return exchange->spread &&
+           (is_spread_along(plan, exchange->spread, axis) ||
+            (omits_land && !axes_have(fields[exchange->spread->source].axes, axis)));
+}
+
 int_list_t cartesian_neighbours(arena_t *arena, const plan_t *plan, const exchange_t *exchange,
                                 int rank)
 {
@@ -267,7 +304,7 @@ int_list_t cartesian_neighbours(arena_t *arena, const plan_t *plan, const exchan
     if (region_is_empty(own))
         return blocks;
     for (int axis = AXIS_I; axis <= AXIS_J; axis++) {
-        bool all = exchange->spread && is_spread_along(plan, exchange->spread, axis);
+        bool all = reaches_all_along(plan, exchange, axis);
         include_cuts(arena, cart, axis,
                      all ? range_make(0, cart->base.domain->size[axis], 1) : own.along[axis],
                      reach_of(plan, exchange, axis), &cuts[axis]);
@@ -277,6 +314,7 @@ int_list_t cartesian_neighbours(arena_t *arena, const plan_t *plan, const exchan
                          &cuts[AXIS_I]);
     FOR_EACH (row, cuts[AXIS_J])
         FOR_EACH (column, cuts[AXIS_I])
-            LIST_PUSH(arena, blocks, cartesian_block(cart, *column, *row));
+            if (cartesian_block(cart, *column, *row) != NO_SOURCE)
+                LIST_PUSH(arena, blocks, cartesian_block(cart, *column, *row));
     return blocks;
 }

@@ -4,6 +4,8 @@
 
 #include "support/error.h"
 
+enum { MOST_PLACES_PER_RANK = 1024 }; /* which bounds the table of places */
+
 subdomains_t *subdomains_from_edges(arena_t *arena, const int_list_t edges[2], int rank_count)
 {
     subdomains_t *subdomains = ARENA_NEW(arena, subdomains_t, 1);
@@ -26,6 +28,25 @@ int subdomains_find(const subdomains_t *subdomains, int axis, int index)
         *(subdomains->edges[axis][middle] <= index ? &low : &high) = middle;
     }
     return low;
+}
+
+static int place_at(const subdomains_t *subdomains, int i, int j)
+{
+    return subdomains_find(subdomains, AXIS_J, j) * subdomains->ranks[AXIS_I] +
+           subdomains_find(subdomains, AXIS_I, i);
+}
+
+bool subdomains_hold_points(const subdomains_t *subdomains, const program_t *program)
+{
+    FOR_EACH (list, program->point_lists)
+        FOR_EACH (point, (*list)->points)
+            if (subdomains->omits_land &&
+                subdomains->rank_at[place_at(subdomains, point->index[AXIS_I],
+                                             point->index[AXIS_J])] == NO_RANK)
+                return fail_call(
+                    "the point '%s' of '%s' is at i = %d, j = %d, which no rank's subdomain holds",
+                    point->name, (*list)->name, point->index[AXIS_I], point->index[AXIS_J]);
+    return true;
 }
 
 /* ---- From boxes ---- */
@@ -87,39 +108,46 @@ static bool is_uncut(const subdomains_t *subdomains, const box_t *box, int rank)
     return true;
 }
 
-/* With more places than ranks, one of the first rank_count + 1 is free, so the table ends there. */
-static bool place_ranks(arena_t *arena, subdomains_t *subdomains, const box_t *boxes)
+static bool place_rank(subdomains_t *subdomains, const box_t *box, int rank)
 {
-    int64_t all = (int64_t)subdomains->ranks[AXIS_I] * subdomains->ranks[AXIS_J];
-    int places = all > subdomains->rank_count ? subdomains->rank_count + 1 : (int)all;
-    subdomains->place_of = ARENA_NEW(arena, int, subdomains->rank_count);
-    subdomains->rank_at = ARENA_NEW(arena, int, places);
-    for (int place = 0; place < places; place++)
-        subdomains->rank_at[place] = -1;
-    for (int rank = 0; rank < subdomains->rank_count; rank++) {
-        int i = boxes[rank].along[AXIS_I].begin, j = boxes[rank].along[AXIS_J].begin;
-        int64_t place =
-            (int64_t)subdomains_find(subdomains, AXIS_J, j) * subdomains->ranks[AXIS_I] +
-            subdomains_find(subdomains, AXIS_I, i);
-        subdomains->place_of[rank] = NO_PLACE;
-        if (!has_points(&boxes[rank]) || place >= places)
-            continue;
-        if (subdomains->rank_at[place] >= 0)
-            return fail_call("the subdomains of ranks %d and %d both hold the point i = %d, j = %d",
-                             subdomains->rank_at[place], rank, i, j);
-        subdomains->rank_at[place] = rank;
-        subdomains->place_of[rank] = (int)place;
-    }
-    for (int place = 0; place < places; place++)
-        if (subdomains->rank_at[place] < 0)
-            return fail_call("no rank's subdomain holds the point i = %d, j = %d",
-                             subdomains->edges[AXIS_I][place % subdomains->ranks[AXIS_I]],
-                             subdomains->edges[AXIS_J][place / subdomains->ranks[AXIS_I]]);
+    int i = box->along[AXIS_I].begin, j = box->along[AXIS_J].begin;
+    int place = place_at(subdomains, i, j);
+    if (subdomains->rank_at[place] != NO_RANK)
+        return fail_call("the subdomains of ranks %d and %d both hold the point i = %d, j = %d",
+                         subdomains->rank_at[place], rank, i, j);
+    subdomains->rank_at[place] = rank;
+    subdomains->place_of[rank] = place;
+    for (int axis = AXIS_I; axis <= AXIS_J; axis++)
+        subdomains->largest[axis] =
+            max_int(subdomains->largest[axis], box->along[axis].end - box->along[axis].begin);
     return true;
 }
 
-const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain,
-                                          const box_t *boxes, int rank_count)
+static bool place_ranks(arena_t *arena, subdomains_t *subdomains, const box_t *boxes)
+{
+    int64_t places = (int64_t)subdomains->ranks[AXIS_I] * subdomains->ranks[AXIS_J];
+    if (places > (int64_t)MOST_PLACES_PER_RANK * subdomains->rank_count)
+        return fail_call("the subdomains cut the grid into %d x %d rectangles, and the limit is %d "
+                         "for each rank",
+                         subdomains->ranks[AXIS_I], subdomains->ranks[AXIS_J],
+                         MOST_PLACES_PER_RANK);
+    subdomains->place_of = ARENA_NEW(arena, int, subdomains->rank_count);
+    subdomains->rank_at = ARENA_NEW(arena, int, places);
+    subdomains->largest[AXIS_I] = subdomains->largest[AXIS_J] = 0;
+    for (int place = 0; place < places; place++)
+        subdomains->rank_at[place] = NO_RANK;
+    for (int rank = 0; rank < subdomains->rank_count; rank++) {
+        subdomains->place_of[rank] = NO_PLACE;
+        if (has_points(&boxes[rank]) && !place_rank(subdomains, &boxes[rank], rank))
+            return false;
+    }
+    for (int place = 0; place < places; place++)
+        subdomains->omits_land |= subdomains->rank_at[place] == NO_RANK;
+    return subdomains->largest[AXIS_I] || fail_call("no rank's subdomain holds any point");
+}
+
+const subdomains_t *subdomains_around_land(arena_t *arena, const domain_t *domain,
+                                           const box_t *boxes, int rank_count)
 {
     for (int rank = 0; rank < rank_count; rank++)
         if (has_points(&boxes[rank]) && !is_within(domain, &boxes[rank], rank))
@@ -131,4 +159,20 @@ const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain
         if (has_points(&boxes[rank]) && !is_uncut(subdomains, &boxes[rank], rank))
             return NULL;
     return place_ranks(arena, subdomains, boxes) ? subdomains : NULL;
+}
+
+const subdomains_t *subdomains_from_boxes(arena_t *arena, const domain_t *domain,
+                                          const box_t *boxes, int rank_count)
+{
+    const subdomains_t *subdomains = subdomains_around_land(arena, domain, boxes, rank_count);
+    if (!subdomains || !subdomains->omits_land)
+        return subdomains;
+    int place = 0;
+    while (subdomains->rank_at[place] != NO_RANK)
+        place++;
+    fail_call("no rank's subdomain holds the point i = %d, j = %d; if that is land which the model "
+              "leaves out, allow it with SUNDOG_ALLOW_OMITTED_LAND",
+              subdomains->edges[AXIS_I][place % subdomains->ranks[AXIS_I]],
+              subdomains->edges[AXIS_J][place / subdomains->ranks[AXIS_I]]);
+    return NULL;
 }

@@ -32,9 +32,10 @@ static tasks_t *wrapping_runs;
 
 /* ---- Planning ---- */
 
-static bool gather_subdomains(tasks_t *tasks, const domain_t *domain,
+static bool gather_subdomains(tasks_t *tasks, const program_t *program,
                               const sundog_run_options *options)
 {
+    const domain_t *domain = &program->domain;
     sundog_context *context = tasks->context;
     int given = 0;
     for (int axis = AXIS_I; axis <= AXIS_J; axis++)
@@ -53,9 +54,10 @@ static bool gather_subdomains(tasks_t *tasks, const domain_t *domain,
             (range_t){options->share_begin[axis], options->share_end[axis], 1};
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, boxes, sizeof(box_t), MPI_BYTE,
                   context->ranks);
-    tasks->plan.subdomains =
-        subdomains_from_boxes(&tasks->plan.arena, domain, boxes, context->rank_count);
-    return tasks->plan.subdomains;
+    tasks->plan.subdomains = (options->allow & SUNDOG_ALLOW_OMITTED_LAND ? subdomains_around_land
+                                                                         : subdomains_from_boxes)(
+        &tasks->plan.arena, domain, boxes, context->rank_count);
+    return tasks->plan.subdomains && subdomains_hold_points(tasks->plan.subdomains, program);
 }
 
 static uint64_t digest_of_names(const sundog_run_options *options)
@@ -74,7 +76,7 @@ bool host_model_prepare(tasks_t *tasks, const program_t *program, const sundog_r
     memcpy(blocks, options->blocks, sizeof(options->blocks));
     if (!context_all_same(tasks->context, digest_of_names(options)))
         return fail_call("the ranks wrap different fields");
-    if (!gather_subdomains(tasks, &program->domain, options) ||
+    if (!gather_subdomains(tasks, program, options) ||
         !context_agree(tasks->context, host_arrays_prepare(&tasks->plan, program, options->arrays,
                                                            options->array_count, blocks)))
         return false;
