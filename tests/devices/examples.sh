@@ -9,6 +9,7 @@ source "${srcdir:?}/tests/devices/common.sh"
 export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable
 
 slow='cloverleaf|cosine_bell|earthquake|elastic|global_flow|longwave|miniweather'
+slow+='|icon_diffusion|icon_weights'
 for example in "$srcdir"/examples/*.stencil; do
     [[ ${1:-} == all || ! ${example##*/} =~ ^($slow) ]] || continue
     model=("$example" --steps 3)
