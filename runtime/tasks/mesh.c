@@ -159,3 +159,8 @@ void mesh_copy_out(engine_t *engine, int field, box_t box, double *values)
         for (int i = box.along[AXIS_I].begin; i < box.along[AXIS_I].end; i++)
             *values++ = tasks->gathered.columns[i - first][k];
 }
+
+void mesh_finish_copies(engine_t *engine, int field)
+{
+    (void)engine, (void)field;
+}

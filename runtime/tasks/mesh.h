@@ -15,5 +15,6 @@ bool mesh_agree_on_partition(tasks_t *tasks, const domain_t *domain);
 void mesh_field_wanted(engine_t *engine, int field);
 void mesh_copy_out(engine_t *engine, int field, box_t box, double *values);
 void mesh_copy_in(engine_t *engine, int field, box_t box, const double *values);
+void mesh_finish_copies(engine_t *engine, int field);
 
 #endif
