@@ -8,6 +8,6 @@ export SUNDOG_CC=$srcdir/tests/programs/quick-cc
 check 1 --blocks 2x1 tests/meshes/{identities,variables}.stencil
 check 1 --blocks 1x1/tune tests/meshes/streams.stencil
 check 2 --blocks 2x1 tests/meshes/{nabla2,diffusion}.stencil
-check 2 --blocks 1x1 tests/meshes/icon_diffusion.stencil
+check 1 --blocks 2x1 tests/meshes/icon_diffusion.stencil
 check 3 --blocks 1x1 tests/meshes/nabla2.stencil
 check 5 --blocks 1x1 tests/meshes/nabla2.stencil
