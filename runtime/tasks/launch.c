@@ -2,6 +2,9 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
+
+#include "halo/nproma.h"
 
 static sd_bounds bounds_of(const kernel_call_t *call)
 {
@@ -29,11 +32,39 @@ void launch_locate_arrays(const plan_t *plan, const kernel_t *kernel, box_t bloc
 
 /* ---- CPU ---- */
 
-void launch_on_cpu(const kernel_call_t *call)
+static void call_function(const kernel_call_t *call)
 {
-
     sd_bounds bounds = bounds_of(call);
     ((cpu_function_t *)call->code->function)(&bounds, call->arrays, call->uniforms);
+}
+
+static void call_for_each_piece(const kernel_call_t *call)
+{
+    const kernel_t *kernel = call->kernel;
+    int count = kernel->fields.count;
+    const host_array_t *wrapped[count + 1];
+    void *arrays[count + MOST_REDUCTIONS];
+    memcpy(arrays, call->arrays, sizeof(void *) * (size_t)(count + kernel->reductions.count));
+    for (int n = 0; n < count; n++)
+        wrapped[n] = nproma_array(call->plan, kernel->fields.items[n]);
+    kernel_call_t part = *call;
+    part.arrays = arrays;
+    FOR_EACH_PIECE (piece, wrapped, count, call->box) {
+        for (int n = 0; n < count; n++)
+            if (wrapped[n])
+                arrays[n] = (char *)call->arrays[n] +
+                            nproma_jump(wrapped[n], piece) * type_size(wrapped[n]->array.type);
+        part.box = piece;
+        call_function(&part);
+    }
+}
+
+void launch_on_cpu(const kernel_call_t *call)
+{
+    if (call->plan && call->plan->host_arrays && call->plan->host_arrays->any_in_pieces)
+        call_for_each_piece(call);
+    else
+        call_function(call);
 }
 
 /* ---- GPU ---- */

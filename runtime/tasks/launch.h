@@ -12,6 +12,7 @@ typedef struct kernel_call {
     int first_column, first_row; /* of the block; its rows are aligned at that column */
     void **arrays; /* each at the global index (0, 0, 0); then as in kernel_array_count */
     double *uniforms, *givens;
+    const plan_t *plan; /* needed only if host arrays may be in pieces; see halo/nproma.h */
 } kernel_call_t;
 
 /* Moves each field's array from its start to the global index (0, 0, 0), as kernels expect it. */

@@ -5,6 +5,7 @@
 
 #include "graph/arithmetic.h"
 #include "graph/bytes.h"
+#include "halo/nproma.h"
 #include "profile/journal.h"
 #include "runtime/gpu/stage_memory.h"
 #include "runtime/machine/environment.h"
@@ -90,7 +91,8 @@ static bool run_kernel(const work_t *work)
         .first_row = work->block->box.along[AXIS_J].begin,
         .arrays = arrays,
         .uniforms = uniforms,
-        .givens = givens};
+        .givens = givens,
+        .plan = &tasks->plan};
     if (work->event)
         work->event->additions =
             llround(tasks->stages->additions[node->number] * (double)region_count(call.box));
@@ -106,7 +108,7 @@ static sundog_stage_function gpu_function(const tasks_t *tasks, const sundog_sta
     return !tasks->on_gpu ? NULL : tasks->gpu.kind == GPU_CUDA ? stage->cuda : stage->opencl;
 }
 
-static bool run_hand_written(const work_t *work)
+static bool call_hand_written(const work_t *work, box_t box, const host_array_t *const *in_pieces)
 {
     const node_t *node = work->subject;
     const call_t *call = &node->statement->call;
@@ -125,7 +127,7 @@ static bool run_hand_written(const work_t *work)
         const array_shape_t *shape = plan_shape(&work->tasks->plan, call->fields[n]);
         arrays[n] =
             (sundog_array){work->stream ? gpu_buffer(work->buffers[n]) : work->buffers[n],
-                           storage_offset(shape, work->block->box),
+                           storage_offset(shape, work->block->box) + nproma_jump(in_pieces[n], box),
                            {shape->stride[AXIS_I], shape->stride[AXIS_J], shape->stride[AXIS_K]}};
     }
     sundog_block block = {.arrays = arrays,
@@ -133,8 +135,6 @@ static bool run_hand_written(const work_t *work)
                           .stream = work->stream,
                           .user_data = stage->user_data,
                           .neighbours = neighbours};
-    box_t box = row_ranges_confine(
-        work, plan_points(&work->tasks->plan, node, work->block->number, work->piece));
     block = stage_block_over(&block, box);
     const stage_call_t made = {node->statement,
                                decomp->domain,
@@ -148,6 +148,21 @@ static bool run_hand_written(const work_t *work)
     return !status ||
            fail_at(node->statement->at, "the stage '%s' failed with status %d on rank %d",
                    stage->name, status, work->tasks->context->rank);
+}
+
+static bool run_hand_written(const work_t *work)
+{
+    const plan_t *plan = &work->tasks->plan;
+    const node_t *node = work->subject;
+    int count = node->statement->call.stage->access_count;
+    const host_array_t *in_pieces[count + 1];
+    for (int n = 0; n < count; n++)
+        in_pieces[n] = nproma_array(plan, node->statement->call.fields[n]);
+    box_t box = row_ranges_confine(work, plan_points(plan, node, work->block->number, work->piece));
+    FOR_EACH_PIECE (piece, in_pieces, count, box)
+        if (!call_hand_written(work, piece, in_pieces))
+            return false;
+    return true;
 }
 
 /* ---- Submitting ---- */
