@@ -36,7 +36,7 @@ endif
 ## Plain loops may fuse multiplications with additions.
 bench/plain/programs_gpu.$(OBJEXT): AM_NVCCFLAGS = --extended-lambda -Wno-deprecated-gpu-targets \
 	-Xcompiler -fPIE,-Wall,-Wextra $(WERROR_NVCCFLAGS)
-bench_job_SOURCES = bench/job.c bench/bench.c bench/trial.c \
+bench_job_SOURCES = bench/job.c bench/bench.c bench/table.c bench/trial.c \
 	bench/delay.c bench/delay.h bench/plain_mpi.c bench/plain_mpi.h
 bench_job_LDADD = libruntime.la libplanner.la
 bench_texts = bench/loops.text.h bench/rows/nabla2_cpu.text.h bench/rows/nabla2_loops.text.h
