@@ -67,7 +67,7 @@ sundog_status checkpoint_advance(const options_t *options, sundog_context *conte
         if (step % every == 0) {
             if (launcher_on_any_rank(context, signals_have_come()))
                 break;
-            status = sundog_run_save(run, options->checkpoint_path);
+            status = sundog_run_start_save(run, options->checkpoint_path);
         }
     }
     return status;

@@ -59,23 +59,36 @@ static checkpoint_t checkpoint_of(sundog_run *run)
                           .step = run->steps};
 }
 
-sundog_status sundog_run_save(sundog_run *run, const char *path)
+static bool save(sundog_run *run, const char *path, state_file_t **pending)
 {
     PLAIN_ARITHMETIC;
-    if (!run_may_use_file(run, path) || !run_finish_work(run))
-        return status_of(false);
+    if (!run_finish_work(run))
+        return false;
     if (!run->started)
-        return status_of(fail_call("a run cannot be saved before `init`; advance it by 0 steps"));
+        return fail_call("a run cannot be saved before `init`; advance it by 0 steps");
     /* A restart will not write the records before its checkpoint, so they must be on the disk. */
     if (!series_flush(&run->series, true) || !outputs_flush(&run->outputs) ||
         !run_check_state(run) || !claims_begin(&run->claims, path, SUNDOG_FILE_CHECKPOINT))
-        return status_of(false);
+        return false;
     checkpoint_t checkpoint = checkpoint_of(run);
-    bool saved = check_save(run, path, run->steps) && checkpoint_save(&checkpoint, path);
-    claims_end(&run->claims);
+    bool saved = check_save(run, path, run->steps) && checkpoint_save(&checkpoint, path, pending);
+    if (run->outputs.saving)
+        claims_keep(&run->claims);
+    else
+        claims_end(&run->claims);
     if (saved)
         note_checkpoint(run, path);
-    return status_of(saved);
+    return saved;
+}
+
+sundog_status sundog_run_save(sundog_run *run, const char *path)
+{
+    return status_of(run_may_use_file(run, path) && save(run, path, NULL));
+}
+
+sundog_status sundog_run_start_save(sundog_run *run, const char *path)
+{
+    return status_of(run_may_use_file(run, path) && save(run, path, &run->outputs.saving));
 }
 
 sundog_status sundog_run_restore(sundog_run *run, const char *path)

@@ -1,6 +1,5 @@
 /* The public functions that write a run's results. Each first claims its file; see claims.h. */
 #include "runtime/api/run.h"
-#include "runtime/io/files.h"
 
 static output_request_t output_request(sundog_run *run, const char *path,
                                        const sundog_output_options *options)
@@ -36,7 +35,7 @@ static bool try_to_write(sundog_run *run, const char *path, sundog_file_use use,
         return outputs_try(&run->outputs, &request, run->steps);
     if ((use == SUNDOG_FILE_STATE || use == SUNDOG_FILE_CHECKPOINT) && !state_fits_node(run))
         return false;
-    return use != SUNDOG_FILE_STATE || files_write(&run->inputs, run->steps, path, true);
+    return use != SUNDOG_FILE_STATE || state_file_write(&run->inputs, run->steps, path, true);
 }
 
 sundog_status sundog_run_claim(sundog_run *run, const char *path, sundog_file_use use,
@@ -91,7 +90,7 @@ sundog_status sundog_run_write(sundog_run *run, const char *path)
     if (!run_may_use_file(run, path) || !run_finish_writing(run) || !run_check_state(run) ||
         !claims_begin(&run->claims, path, SUNDOG_FILE_STATE))
         return status_of(false);
-    bool well = files_write(&run->inputs, run->steps, path, false);
+    bool well = state_file_write(&run->inputs, run->steps, path, false);
     claims_end(&run->claims);
     return status_of(well);
 }

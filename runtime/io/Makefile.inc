@@ -56,6 +56,7 @@ libruntime_la_SOURCES += \
 	runtime/io/mesh/rows.c \
 	runtime/io/mesh/ugrid.c \
 	runtime/io/output/append.c runtime/io/output/append.h \
+	runtime/io/output/capture.c runtime/io/output/capture.h \
 	runtime/io/output/choices.c runtime/io/output/choices.h \
 	runtime/io/output/chunk_index.c runtime/io/output/chunk_index.h \
 	runtime/io/output/coordinate_choice.h \
@@ -68,9 +69,9 @@ libruntime_la_SOURCES += \
 	runtime/io/output/output.c runtime/io/output/output.h \
 	runtime/io/output/record.c runtime/io/output/record.h \
 	runtime/io/output/record_file.c runtime/io/output/record_file.h \
-	runtime/io/output/stream.h \
+	runtime/io/output/state_file.c runtime/io/output/state_file.h \
+	runtime/io/output/stream.c runtime/io/output/stream.h \
 	runtime/io/output/survey.c runtime/io/output/survey.h \
-	runtime/io/output/write.c \
 	runtime/io/output/writer.c runtime/io/output/writer.h \
 	runtime/io/restart/changes.c runtime/io/restart/changes.h \
 	runtime/io/restart/digest.c runtime/io/restart/digest.h \

@@ -200,6 +200,13 @@ void claims_end(claims_t *claims)
         claims_withdraw(claims);
 }
 
+void claims_keep(claims_t *claims)
+{
+    if (claims->latest)
+        claims->latest->announced = true;
+    claims_end(claims);
+}
+
 void claims_free(claims_t *claims)
 {
     while (claims->first)

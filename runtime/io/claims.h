@@ -32,6 +32,9 @@ bool claims_begin(claims_t *claims, const char *path, sundog_file_use use);
 /* Follows a claims_begin that succeeded, unless the file stays open for the rest of the run. */
 void claims_end(claims_t *claims);
 
+/* Takes the place of claims_end for a file that is still being written, and keeps the claim. */
+void claims_keep(claims_t *claims);
+
 /* Takes back the claims_announce that has just succeeded. */
 void claims_withdraw(claims_t *claims);
 

@@ -1,4 +1,4 @@
-/* Reading fields from netCDF files (open.c, read.c), and writing all of them to one (write.c). */
+/* Reading fields from netCDF files (open.c, read.c). */
 #ifndef SUNDOG_RUNTIME_IO_FILES_H
 #define SUNDOG_RUNTIME_IO_FILES_H
 
@@ -8,9 +8,7 @@
 #include "runtime/io/ncvar.h"
 #include "runtime/machine/context.h"
 
-/* ---- Reading ----
- *
- * Each rank reads for itself and gets its own result. The caller makes the ranks agree. */
+/* Each rank reads for itself and gets its own result. The caller makes the ranks agree. */
 
 typedef struct input_file {
     const char *path;
@@ -42,22 +40,5 @@ bool files_read(input_file_t *file, engine_t *engine, const ncvar_t *stored);
 /* Tells the engine that the fields have been filled. Every rank must call it, even after a failure.
  */
 void files_note_change(engine_t *engine, const ncvar_t *stored);
-
-/* ---- Writing ---- */
-
-struct inputs;
-
-/* Writes the declared fields of a run as they are after `step` steps, with their coordinates. It is
- * collective, needs the writer threads to be idle, and gives all ranks the same result. A trial
- * writes nothing. */
-bool files_write(const struct inputs *inputs, int64_t step, const char *path, bool trial);
-
-/* Its two parts, between which a checkpoint adds attributes of its own. Rank 0 creates the file.
- * Then all ranks write the variables, which closes the file to netCDF; and call ncfile_finish. */
-void files_create(ncfile_t *file, int flags, int64_t step);
-void files_write_variables(ncfile_t *file, sundog_context *context, engine_t *engine,
-                           const ncvar_list_t *variables);
-void files_write_fields(ncfile_t *file, sundog_context *context, engine_t *engine,
-                        const program_t *program, const struct inputs *inputs);
 
 #endif

@@ -30,6 +30,9 @@ static const char MODEL[] = "grid 3, 2\n"
                             "init { fill }\n"
                             "step { fill }\n";
 
+static const char *const H[] = {"h"};
+static const sundog_output_options MEANS = {H, 1, .period = "1s", .statistics = SUNDOG_MEAN};
+
 static char folder[PATH_MAX];
 static sundog_program *program;
 
@@ -54,13 +57,13 @@ static int empty_folder(void)
 
 static bool start_files(sundog_run *run)
 {
-    const char *const h[] = {"h"};
-    const sundog_output_options small = {.fields = h, .field_count = 1, .every = 1, .deflate = 1};
+    const sundog_output_options small = {.fields = H, .field_count = 1, .every = 1, .deflate = 1};
     return !(exists("state.nc") && sundog_run_restore(run, "state.nc")) &&
            !sundog_run_record(run, "gauge", "series.nc") &&
            !sundog_run_record(run, "gauge", "series.csv") && !sundog_run_advance(run, 0) &&
            !sundog_run_output(run, "plain.nc", &(sundog_output_options){.every = 1}) &&
-           !sundog_run_output(run, "small.nc", &small);
+           !sundog_run_output(run, "small.nc", &small) &&
+           !sundog_run_output(run, "means.nc", &MEANS);
 }
 
 static bool advance_to(sundog_run *run, int64_t step)
@@ -73,7 +76,8 @@ static bool run_job(int64_t saved, int64_t last)
 {
     sundog_run *run;
     SUCCEEDS(sundog_run_create(context, program, &(sundog_run_options){.reference = true}, &run));
-    bool well = start_files(run) && advance_to(run, saved) && !sundog_run_save(run, "state.nc") &&
+    bool well = start_files(run) && advance_to(run, saved) &&
+                !(saved == 1 ? sundog_run_start_save : sundog_run_save)(run, "state.nc") &&
                 advance_to(run, last) && !sundog_run_flush(run) && !sundog_run_write(run, "end.nc");
     sundog_run_destroy(run);
     return well;
@@ -129,6 +133,21 @@ static long long check_records(const char *path, const char *steps, const char *
     return (long long)records - 1;
 }
 
+/* Gives the last step that the next record is not yet due at. */
+static long long check_means(void)
+{
+    int file = 0, time = 0;
+    size_t records = 0;
+    if (!exists("means.nc"))
+        return -1;
+    CHECK(!nc_open("means.nc", NC_NOWRITE, &file) && !nc_inq_dimid(file, "time", &time) &&
+          !nc_inq_dimlen(file, time, &records) && records <= MOST_RECORDS);
+    check_variable(file, "time_bnds", records, 2, 0, 1);
+    check_variable(file, "h", records, POINTS, 1500, 2000);
+    nc_close(file);
+    return 2 * (long long)records + 1;
+}
+
 static long long check_csv(void)
 {
     FILE *file = fopen("series.csv", "r");
@@ -153,6 +172,8 @@ static void check_files(long long least, long long most)
                                  check_records("series.nc", "step", "h", 1), check_csv()};
     for (int n = 0; n < COUNT(reached); n++)
         CHECK(reached[n] >= least && reached[n] <= most);
+    long long means = check_means();
+    CHECK(means >= least && means <= most + 1);
 }
 
 /* ---- Tests ---- */
@@ -173,7 +194,7 @@ static void fail_each_write(fault_t fault, int stride, int least_count)
         CHECK(run_job(LAST_STEP, LAST_STEP));
         check_files(LAST_STEP, LAST_STEP);
         CHECK(check_state("end.nc") == LAST_STEP);
-        CHECK(empty_folder() == 6); /* and so no temporary file, and no lock */
+        CHECK(empty_folder() == 7); /* and so no temporary file, and no lock */
     }
     CHECK(at > least_count);
 }
@@ -247,7 +268,7 @@ static void no_call_replaces_another_file(void)
     SUCCEEDS(sundog_run_write(second, "new.nc"));
     sundog_run_destroy(second);
     check_files(2, 2);
-    CHECK(empty_folder() == 7);
+    CHECK(empty_folder() == 8);
 }
 
 int main(void)
@@ -259,6 +280,7 @@ int main(void)
     char name[] = "/tmp/sundog-faults-XXXXXX";
     CHECK(mkdtemp(name) && realpath(name, folder) && chdir(folder) == 0);
     program = program_from(MODEL, NULL, 0);
+    SUCCEEDS(sundog_program_prepare_output(program, &MEANS));
     SUCCEEDS(
         sundog_context_create(&(sundog_context_options){.device = SUNDOG_DEVICE_CPU}, &context));
     for (int n = 0; n < COUNT(tests); n++) {

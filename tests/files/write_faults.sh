@@ -42,10 +42,17 @@ done
 # Only the second rank's disk fills up, after the first checkpoint.
 parallel=("$SUNDOG" run --device "$device" p.stencil --steps 6 --output disk/o.nc:every=1
     --record g=disk/g.nc --checkpoint disk/state --checkpoint-every 2)
-expect 1 "${launcher[@]}" -n 1 "${parallel[@]}" : -n 1 "${faulty[@]}" FAULT=full FAULT_AT=6 \
-    "${parallel[@]}"
+fill_up() { # FILE AT
+    expect 1 "${launcher[@]}" -n 1 "${parallel[@]}" : -n 1 "${faulty[@]}" FAULT=full "FAULT_AT=$2" \
+        "FAULT_FOLDER=$(realpath disk)/$1" "${parallel[@]}"
+    [[ $(values disk/o.nc step_number) == '0 1 2'* ]] || fail "the checkpoint's records are lost"
+}
+fill_up o.nc 6
 once err "cannot write 'disk/o.nc': No space left on device"
-[[ $(values disk/o.nc step_number) == '0 1 2'* ]] || fail "the checkpoint's records are lost"
+recover
+fill_up sundog- 3 # the temporary file of the second checkpoint, which is written beside the steps
+once err "cannot write 'disk/state': No space left on device"
+holds disk/state a '2 2 2 2 2 2 2 2'
 recover
 
 # A result that fails at the end leaves the old file, and costs nothing else.

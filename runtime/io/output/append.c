@@ -1,14 +1,11 @@
 #include "runtime/io/output/append.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <math.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runtime/io/output/record_file.h"
 #include "runtime/io/output/survey.h"
-#include "runtime/io/output/writer.h"
 #include "support/lock_file.h"
 
 /* A commit waits for the disk, so records that come fast share one. Within these bounds, commits
@@ -27,13 +24,6 @@ typedef struct appender {
     bool synced;  /* nothing has been written since append_sync */
     bool broken;  /* the index in memory is not that of whole records */
 } appender_t;
-
-static void share(const stream_t *stream, void *bytes, int size)
-{
-    MPI_Request request;
-    MPI_Ibcast(bytes, size, MPI_BYTE, 0, stream->ranks, &request);
-    writer_await(&request);
-}
 
 /* Agrees on work that changes the index. */
 static bool keep_whole(stream_t *stream, bool succeeded)
@@ -84,39 +74,18 @@ static bool read_headers(stream_t *stream)
            survey_datasets(stream, &file->hdf5, headers) && record_file_open(file, headers, count);
 }
 
-/* On a disk that the nodes do not share, the path may lead to another file, or to none. */
-static bool all_see_the_file(const stream_t *stream)
-{
-    struct stat own = {0};
-    bool open = fstat(stream->appender->file.hdf5.descriptor, &own) == 0;
-    struct stat first = own;
-    share(stream, &first, sizeof(first));
-    return stream_agree(stream, open && own.st_ino == first.st_ino &&
-                                    own.st_size == first.st_size && own.st_mtime == first.st_mtime);
-}
-
-static int open_file(const stream_t *stream)
-{
-    char temporary[PATH_MAX] = "";
-    if (stream->replacement.path)
-        snprintf(temporary, sizeof(temporary), "%s", stream->replacement.temporary_path);
-    share(stream, temporary, sizeof(temporary));
-    return open(temporary[0] ? temporary : stream->path, O_RDWR | O_CLOEXEC);
-}
-
 bool append_open(stream_t *stream)
 {
     appender_t *appender = stream->appender = ARENA_NEW(&stream->arena, appender_t, 1);
     appender->stored = ARENA_NEW(&stream->arena, stored_chunk_t, stream->chunks.count);
     appender->fresh = ARENA_NEW(&stream->arena, stored_chunk_t, stream->stamps.count);
-    appender->file.hdf5 = (hdf5_file_t){
-        .arena = &stream->arena, .path = stream->path, .descriptor = open_file(stream)};
+    const char *path = stream_share_path(stream, stream->replacement.temporary_path);
+    appender->file.hdf5 = (hdf5_file_t){.arena = &stream->arena,
+                                        .path = stream->path,
+                                        .descriptor = open(path, O_RDWR | O_CLOEXEC)};
     if (!keep_whole(stream, stream->rank > 0 || read_headers(stream)))
         return false;
-    stream->parallel = stream->rank_count > 1 && !stream->compressed && all_see_the_file(stream);
-    /* A rank that outlives rank 0 could still write. It finds rank 0's mark, which is no matter. */
-    if (stream->parallel && stream->rank > 0)
-        lock_file_mark(appender->file.hdf5.descriptor, stream->path);
+    stream_share_file(stream, appender->file.hdf5.descriptor);
     return true;
 }
 
@@ -147,7 +116,7 @@ bool append_find(stream_t *stream, int64_t step, last_record_t *last)
         !stream_agree(stream, stream->rank > 0 ||
                                   survey_records(stream, &stream->appender->file.hdf5, step, last)))
         return false;
-    share(stream, last, sizeof(*last));
+    stream_share(stream, last, sizeof(*last));
     return true;
 }
 
@@ -184,7 +153,7 @@ void append_begin_record(stream_t *stream)
 {
     appender_t *appender = stream->appender;
     if (stream->parallel)
-        share(stream, &appender->file.hdf5.end, sizeof(appender->file.hdf5.end));
+        stream_share(stream, &appender->file.hdf5.end, sizeof(appender->file.hdf5.end));
     appender->record_start = appender->file.hdf5.end;
     for (int n = 0; n < stream->chunks.count && !stream->compressed; n++) {
         const codec_t *codec = &stream->variables.items[stream->chunks.items[n].variable].codec;
@@ -281,6 +250,6 @@ bool append_end_record(stream_t *stream, bool whole, stamp_value_t *stamps)
     appender->pending = true;
     appender->synced = false;
     bool due = MPI_Wtime() >= appender->next_commit;
-    share(stream, &due, sizeof(due));
+    stream_share(stream, &due, sizeof(due));
     return !due || commit(stream);
 }

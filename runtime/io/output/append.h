@@ -35,8 +35,7 @@ bool append_sync(stream_t *stream);
 
 /* ---- For a rank that has the file open, within a record ---- */
 
-/* `data` is the chunk's values, padded to its full shape; or, if the stream is compressed, an
- * encoded_t of so many bytes. */
+/* The stream's put_chunk. */
 bool append_chunk(stream_t *stream, const chunk_t *chunk, const void *data, size_t bytes);
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/io/output/append.h"
 #include "runtime/io/output/writer.h"
 
 enum { TAG_POINTS, TAG_ENCODED };
@@ -16,6 +15,19 @@ static box_t padded_chunk(const codec_t *codec, box_t box)
         box.along[axis] =
             range_make(box.along[axis].begin, box.along[axis].begin + codec->shape[axis], 1);
     return box;
+}
+
+void gather_add_variable(stream_t *stream, engine_t *engine, const ncvar_t *stored,
+                         const tally_t *tally)
+{
+    const sundog_output_options *options = &stream->choices.options;
+    box_t subdomain =
+        region_intersect(engine->functions->subdomain(engine, stored->first, true), stored->whole);
+    box_t *subdomains = ARENA_NEW(&stream->arena, box_t, stream->rank_count);
+    MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, subdomains, sizeof(box_t), MPI_BYTE,
+                  stream->ranks);
+    LIST_PUSH(&stream->arena, stream->variables,
+              {*stored, codec_make(stored, options->deflate, options->zfp), subdomains, tally});
 }
 
 bool gather_prepare(stream_t *stream)
@@ -92,7 +104,10 @@ static void *start_collecting(stream_t *stream, const snapshot_t *snapshot, cons
 
     void *values = buffer(stream, BUFFER_VALUES);
     box_t frame = padded_chunk(&variable->codec, chunk->box);
-    if (region_count(frame) > region_count(chunk->box))
+    int64_t held = 0; /* the others are padding, or belong to no rank */
+    for (int rank = 0; rank < stream->rank_count; rank++)
+        held += region_count(region_intersect(chunk->box, variable->subdomains[rank]));
+    if (held < region_count(frame))
         memset(values, 0, codec_chunk_bytes(&variable->codec));
     for (int rank = 0; rank < stream->rank_count; rank++)
         transfer(stream, false, rank, type, values, frame,
@@ -136,23 +151,23 @@ static bool pass_encoded(stream_t *stream, const chunk_t *round, int count, void
             MPI_Status status = writer_await(&request);
             MPI_Get_count(&status, MPI_BYTE, &bytes);
         }
-        well = well && append_chunk(stream, &round[rank], encoded, (size_t)bytes);
+        well = well && stream->put_chunk(stream, &round[rank], encoded, (size_t)bytes);
     }
     return well;
 }
 
-bool gather_write(stream_t *stream, const snapshot_t *snapshot)
+bool gather_write(stream_t *stream, const snapshot_t *snapshot, int first, int end)
 {
     int collectors = stream->parallel || stream->compressed ? stream->rank_count : 1;
     bool well = true;
-    for (int first = 0; first < stream->chunks.count; first += collectors) {
+    for (; first < end; first += collectors) {
         const chunk_t *round = &stream->chunks.items[first];
-        int count = min_int(collectors, stream->chunks.count - first);
+        int count = min_int(collectors, end - first);
         void *values = collect(stream, snapshot, round, count);
         if (values && stream->compressed)
             well = pass_encoded(stream, round, count, values, well);
         else if (values)
-            well = well && append_chunk(stream, &round[stream->rank], values, 0);
+            well = well && stream->put_chunk(stream, &round[stream->rank], values, 0);
     }
     return well;
 }

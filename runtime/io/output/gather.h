@@ -8,11 +8,16 @@
 
 #include "runtime/io/output/stream.h"
 
-/* Lists the stream's chunks, and allocates its buffers. */
+/* Collective. Adds a variable, with the part of it that each rank holds. */
+void gather_add_variable(stream_t *stream, engine_t *engine, const ncvar_t *stored,
+                         const tally_t *tally);
+
+/* Lists the stream's chunks, and allocates its buffers. It numbers the parts of a snapshot as one
+ * for each field of each variable, in their order. */
 bool gather_prepare(stream_t *stream);
 
-/* Collective. Returns whether this rank's part succeeded. The snapshot starts with a part for each
- * field of each variable, in their order and in the variable's type. */
-bool gather_write(stream_t *stream, const snapshot_t *snapshot);
+/* Collective. Writes the chunks from `first` to before `end`, and returns whether this rank's share
+ * succeeded. Their parts of the snapshot are in the variables' types. */
+bool gather_write(stream_t *stream, const snapshot_t *snapshot, int first, int end);
 
 #endif

@@ -1,7 +1,6 @@
 #include "runtime/io/output/output.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -71,14 +70,17 @@ static bool stamp_interval(record_t *record, const interval_t *interval, int64_t
 static bool start_record(const outputs_t *outputs, output_t *output, int64_t steps)
 {
     record_t *record = &output->records[output->next_record];
-    writer_wait_for(&record->job);
+    writer_wait_for(&record->capture.job);
     if (record->failed)
         return give_up(output);
     output->next_record = (output->next_record + 1) % RECORDS_UNDER_WAY;
     double time = record->stamps[STAMP_TIME][0] = shared_time(outputs, steps);
-    return (!output->interval->gathering ||
-            stamp_interval(record, output->interval, steps, time)) &&
-           record_start(record, outputs->engine, steps);
+    if ((output->interval->gathering && !stamp_interval(record, output->interval, steps, time)) ||
+        !record_start(record, outputs->engine, steps))
+        return false;
+    if (outputs->context->serialized) /* only one thread at a time may use MPI */
+        writer_wait_for(&record->capture.job);
+    return true;
 }
 
 static int record_count(const output_t *output)
@@ -103,11 +105,11 @@ static bool check_memory(outputs_t *outputs, const output_t *output)
     return true;
 }
 
-static bool make_records(const outputs_t *outputs, output_t *output)
+static bool make_records(output_t *output)
 {
     bool made = true;
     for (int n = 0; n < record_count(output) && made; n++)
-        made = record_make(&output->records[n], &output->stream, outputs->engine);
+        made = record_make(&output->records[n], &output->stream);
     return made;
 }
 
@@ -192,14 +194,7 @@ static void add_variable(stream_t *stream, engine_t *engine, const ncvar_t *fiel
     int statistic = tally ? (int)tally->statistic : 0;
     ncvar_t stored = choices_store(choices, *field, statistic);
     stored.name = choices_name(choices, &stream->arena, field->name, statistic);
-    box_t subdomain =
-        region_intersect(engine->functions->subdomain(engine, stored.first, true), stored.whole);
-    box_t *subdomains = ARENA_NEW(&stream->arena, box_t, stream->rank_count);
-    MPI_Allgather(&subdomain, sizeof(box_t), MPI_BYTE, subdomains, sizeof(box_t), MPI_BYTE,
-                  stream->ranks);
-    LIST_PUSH(&stream->arena, stream->variables,
-              {stored, codec_make(&stored, choices->options.deflate, choices->options.zfp),
-               subdomains, tally});
+    gather_add_variable(stream, engine, &stored, tally);
 }
 
 /* A coordinate that was not asked for, but that changes, is written as the interval leaves it. */
@@ -269,7 +264,7 @@ static bool start(outputs_t *outputs, output_t *output, const sundog_output_opti
         stream->coordinates = coordinates_choose(&stream->arena, outputs->inputs, &fields, true);
     list_contents(output, outputs->engine, &fields);
     stream->history = choices_history(&stream->arena, outputs->engine, steps);
-    output->has_writer = check_memory(outputs, output) && make_records(outputs, output) &&
+    output->has_writer = check_memory(outputs, output) && make_records(output) &&
                          gather_prepare(stream) && writer_acquire();
     return stream_agree(stream, output->has_writer) &&
            open_stream(outputs, output, steps, continues);
@@ -289,12 +284,9 @@ static void destroy(output_t *output)
     if (output->has_writer)
         writer_release();
     append_close(&output->stream);
-    free(output->stream.buffers);
     for (int n = 0; n < RECORDS_UNDER_WAY; n++)
         record_free(&output->records[n]);
-    MPI_Comm_free(&output->stream.ranks);
-    arena_t arena = output->stream.arena;
-    arena_free(&arena);
+    stream_destroy(&output->stream);
 }
 
 static output_t *create(const outputs_t *outputs, const output_request_t *request)
@@ -303,14 +295,10 @@ static output_t *create(const outputs_t *outputs, const output_request_t *reques
     arena_t arena = {0};
     output_t *output = ARENA_NEW(&arena, output_t, 1);
     stream_t *stream = &output->stream;
-    *stream = (stream_t){.arena = arena,
-                         .program = outputs->program,
-                         .rank = outputs->context->rank,
-                         .rank_count = outputs->context->rank_count};
-    stream->path = arena_format(&stream->arena, "%s", request->path);
+    stream_create(stream, arena, outputs->context, outputs->program, request->path);
+    stream->put_chunk = append_chunk;
     stream->lineage = request->lineage;
     output->allows_gaps = request->allows_gaps;
-    MPI_Comm_dup(outputs->context->ranks, &stream->ranks);
     return output;
 }
 
@@ -361,8 +349,9 @@ bool outputs_record(outputs_t *outputs, int64_t steps)
 
 bool outputs_flush(outputs_t *outputs)
 {
-    writer_wait_for_all();
     failure_t first = {0};
+    if (!state_file_finish(&outputs->saving))
+        first = *failure_last();
     for (output_t *output = outputs->first; output; output = output->next)
         if (!flush(output) && !first.message[0])
             first = *failure_last();
@@ -384,7 +373,7 @@ bool outputs_rewind(outputs_t *outputs, int64_t steps)
 
 bool outputs_close(outputs_t *outputs)
 {
-    bool well = true;
+    bool well = state_file_finish(&outputs->saving);
     for (output_t *output; (output = outputs->first);) {
         outputs->first = output->next;
         well = (output->given_up || flush(output)) && well;

@@ -7,6 +7,7 @@
 #include "runtime/io/input/inputs.h"
 #include "runtime/io/lineage.h"
 #include "runtime/io/output/intervals.h"
+#include "runtime/io/output/state_file.h"
 #include "runtime/machine/context.h"
 
 /* The run fills in the first five. */
@@ -19,6 +20,7 @@ typedef struct outputs {
 
     struct output *first;
     intervals_t intervals;
+    state_file_t *saving; /* a checkpoint that the writer thread has been given, or NULL */
     double tried_lasting, tried_once; /* bytes for all tried streams, and the largest one record */
 } outputs_t;
 
@@ -45,7 +47,7 @@ int64_t outputs_steps_until_due(outputs_t *outputs, int64_t steps);
  * has two under way, and fails if an earlier one did. */
 bool outputs_record(outputs_t *outputs, int64_t steps);
 
-/* Waits until the records are on the disk, and the writer thread is idle. */
+/* Waits until the records and any checkpoint are on the disk, and the writer thread is idle. */
 bool outputs_flush(outputs_t *outputs);
 
 /* Drops the records of later steps. */

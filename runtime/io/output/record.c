@@ -7,8 +7,6 @@
 #include "runtime/io/output/append.h"
 #include "runtime/io/output/gather.h"
 
-enum { SLAB_POINTS = 1 << 16 };
-
 typedef LIST(snapshot_part_t) part_list_t;
 
 static sundog_type type_of(const stream_t *stream, const snapshot_part_t *part)
@@ -37,7 +35,7 @@ static void convert(snapshot_part_t *part, sundog_type type, double weight, cons
 static void convert_parts(const record_t *record)
 {
     const stream_t *stream = record->stream;
-    snapshot_part_t *part = record->snapshot.parts, *weights = part;
+    snapshot_part_t *part = record->capture.snapshot.parts, *weights = part;
     FOR_EACH (variable, stream->variables)
         weights += variable->stored.count;
     FOR_EACH (variable, stream->variables) {
@@ -55,43 +53,18 @@ static void write_record(job_t *job)
 {
     record_t *record = (record_t *)job;
     stream_t *stream = record->stream;
-    if (!stream->failed && stream_agree(stream, record->sound)) {
+    if (!stream->failed && stream_agree(stream, record->capture.sound)) {
         convert_parts(record);
         append_begin_record(stream);
-        if (!append_end_record(stream, gather_write(stream, &record->snapshot), record->stamps))
+        if (!append_end_record(
+                stream, gather_write(stream, &record->capture.snapshot, 0, stream->chunks.count),
+                record->stamps))
             stream_note_failure(stream);
     }
     record->failed = stream->failed;
 }
 
 /* ---- Taking it ---- */
-
-static void note_taken(snapshot_t *snapshot, bool sound)
-{
-    record_t *record = (record_t *)((char *)snapshot - offsetof(record_t, snapshot));
-    record->sound = sound;
-    writer_let_go(&record->job);
-}
-
-/* Takes the snapshot on this thread, where the engine cannot take it in the background. */
-static void take_at_once(record_t *record, engine_t *engine)
-{
-    snapshot_t *snapshot = &record->snapshot;
-    double *slab = record->slab;
-    bool sound = engine->functions->wait(engine);
-    for (const snapshot_part_t *part = snapshot->parts;
-         part < snapshot->parts + snapshot->part_count; part++) {
-        engine_want_field(engine, part->field);
-        sundog_type type = type_of(record->stream, part);
-        int64_t done = 0;
-        for (box_t box = region_nothing(); slab_next(part->box, SLAB_POINTS, &box);) {
-            engine->functions->copy_out(engine, part->field, box, slab);
-            for (int64_t n = 0, count = region_count(box); n < count; n++)
-                element_store(type, part->values, done++, isnan(slab[n]) ? NAN : slab[n]);
-        }
-    }
-    note_taken(snapshot, sound);
-}
 
 static double read_number(const stamp_t *stamp, engine_t *engine)
 {
@@ -115,11 +88,7 @@ bool record_start(record_t *record, engine_t *engine, int64_t step)
     for (int n = 0; n < stream->stamps.count; n++)
         if (stream->stamps.items[n].number)
             record->stamps[n][0] = read_number(&stream->stamps.items[n], engine);
-    writer_queue(&record->job);
-    if (record->slab)
-        take_at_once(record, engine);
-    else
-        engine->functions->snapshot(engine, &record->snapshot);
+    capture_start(&record->capture, engine, stream->program);
     return true;
 }
 
@@ -160,15 +129,13 @@ double record_bytes(const stream_t *stream)
     return bytes;
 }
 
-bool record_make(record_t *record, stream_t *stream, const engine_t *engine)
+bool record_make(record_t *record, stream_t *stream)
 {
     part_list_t parts = list_parts(stream, &stream->arena);
-    *record = (record_t){.job.work = write_record,
+    *record = (record_t){.capture.job.work = write_record,
                          .stream = stream,
-                         .snapshot = {parts.items, parts.count, note_taken, NULL},
+                         .capture.snapshot = {.parts = parts.items, .part_count = parts.count},
                          .stamps = ARENA_NEW(&stream->arena, stamp_value_t, stream->stamps.count)};
-    if (!engine->functions->snapshot)
-        record->slab = ARENA_NEW(&stream->arena, double, SLAB_POINTS);
     FOR_EACH (part, parts)
         if (!(part->values = malloc(part_bytes(stream, part) + 1)))
             return fail("there is no memory for the output '%s'", stream->path);
@@ -177,6 +144,6 @@ bool record_make(record_t *record, stream_t *stream, const engine_t *engine)
 
 void record_free(record_t *record)
 {
-    for (int part = 0; part < record->snapshot.part_count; part++)
-        free(record->snapshot.parts[part].values);
+    for (int part = 0; part < record->capture.snapshot.part_count; part++)
+        free(record->capture.snapshot.parts[part].values);
 }

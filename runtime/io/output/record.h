@@ -4,16 +4,13 @@
 #ifndef SUNDOG_RUNTIME_IO_OUTPUT_RECORD_H
 #define SUNDOG_RUNTIME_IO_OUTPUT_RECORD_H
 
-#include "runtime/io/output/writer.h"
+#include "runtime/io/output/capture.h"
 
 typedef struct record {
-    job_t job; /* first, so that the job finds the rest */
+    capture_t capture; /* first, so that its job finds the rest */
     stream_t *stream;
-    snapshot_t snapshot;
     stamp_value_t *stamps;
     double weight; /* of all the steps of its interval */
-    double *slab;  /* only where snapshots are taken at once */
-    bool sound;    /* the work before its snapshot succeeded */
     bool failed;   /* this one or an earlier one; the same on all ranks once the job is done */
 } record_t;
 
@@ -21,7 +18,7 @@ typedef struct record {
 double record_bytes(const stream_t *stream);
 
 /* Free it even if this fails. */
-bool record_make(record_t *record, stream_t *stream, const engine_t *engine);
+bool record_make(record_t *record, stream_t *stream);
 void record_free(record_t *record);
 
 /* Collective. Queues the record of the state after `step`, which is the last that was submitted.

@@ -4,13 +4,15 @@
  *   output       starts streams, and their records when they are due
  *   choices      what the options ask for
  *   intervals    when records are due, and what has been gathered for them
- *   record       takes a record's snapshot, and makes the file's values of it
+ *   record       makes the file's values of a snapshot, and reads the numbers
+ *   capture      takes a snapshot, and queues its job
  *   writer       the thread that writes them
  *   header       creates the file, on rank 0
  *   gather       brings a record's chunks together from the ranks' snapshots
  *   append       adds the chunks to the file, on all ranks
  *   record_file  commits them, on rank 0, with their entries in chunk_index
  *   survey       reads a file that is to be continued
+ *   state_file   writes a checkpoint or a final state, as a stream without records
  *
  * Once a stream has started, the submitting thread touches the file only while the writer is idle.
  */
@@ -76,6 +78,9 @@ typedef struct stream {
     MPI_Comm ranks; /* a communicator of its own, for the writer thread */
     int rank, rank_count;
     bool parallel; /* every rank writes chunks, not only rank 0 */
+    /* Writes a chunk's values, padded to its full shape; or, if the stream is compressed, an
+     * encoded_t of so many bytes. */
+    bool (*put_chunk)(struct stream *stream, const chunk_t *chunk, const void *data, size_t bytes);
     struct appender *appender;
     replacement_t replacement; /* of a new file, on rank 0, until it has taken its name */
 
@@ -88,10 +93,25 @@ typedef struct stream {
     failure_t failure;
 } stream_t;
 
-static inline void stream_note_failure(stream_t *stream)
-{
-    stream->failed = true;
-    stream->failure = *failure_last();
-}
+/* ---- These are collective, but for noting a failure ---- */
+
+/* The stream takes over the arena, in which it may lie itself. */
+void stream_create(stream_t *stream, arena_t arena, sundog_context *context,
+                   const program_t *program, const char *path);
+void stream_destroy(stream_t *stream);
+
+/* Keeps the calling thread's last failure as the stream's. */
+void stream_note_failure(stream_t *stream);
+
+/* A failure check like context_agree, and a broadcast from rank 0. Both wait as writer_await does.
+ */
+bool stream_agree(const stream_t *stream, bool succeeded);
+void stream_share(const stream_t *stream, void *bytes, int size);
+
+/* The path to open: rank 0's temporary one if it has one, and else the stream's. */
+const char *stream_share_path(stream_t *stream, const char *temporary_path);
+
+/* Finds whether the stream can be `parallel`. The descriptor is -1 where the file did not open. */
+void stream_share_file(stream_t *stream, int descriptor);
 
 #endif

@@ -98,14 +98,3 @@ MPI_Status writer_await(MPI_Request *request)
     MPI_Wait(request, &status);
     return status;
 }
-
-bool stream_agree(const stream_t *stream, bool succeeded)
-{
-    int first = succeeded ? stream->rank_count : stream->rank;
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, stream->ranks, &request);
-    writer_await(&request);
-    if (first < stream->rank_count)
-        MPI_Bcast(failure_last(), sizeof(failure_t), MPI_BYTE, first, stream->ranks);
-    return first == stream->rank_count;
-}

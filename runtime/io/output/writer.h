@@ -26,7 +26,4 @@ void writer_wait_for_all(void);
 /* MPI_Wait that sleeps between polls, for a thread that must leave its core to the workers. */
 MPI_Status writer_await(MPI_Request *request);
 
-/* Collective. A failure check like context_agree, which waits in that way. */
-bool stream_agree(const stream_t *stream, bool succeeded);
-
 #endif

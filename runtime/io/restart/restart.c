@@ -42,7 +42,7 @@ static void add_scalars(ncfile_t *file, const program_t *program, const double *
     }
 }
 
-bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
+bool checkpoint_save(const checkpoint_t *checkpoint, const char *path, state_file_t **pending)
 {
     const program_t *program = checkpoint->program;
     sundog_context *context = checkpoint->context;
@@ -55,7 +55,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
         provenance_list(&file.arena, checkpoint->provenance, checkpoint->inputs, checkpoint->step);
     const lineage_t *lineage = provenance_lineage(checkpoint->provenance, checkpoint->inputs, true);
     if (context->rank == 0) {
-        files_create(&file, 0, checkpoint->step);
+        state_file_create(&file, checkpoint->step);
         ncfile_number(&file, NC_GLOBAL, "sundog_checkpoint", NC_INT, CHECKPOINT_VERSION);
         identity_write(&file, program);
         changes_save_paces(&file, checkpoint->inputs->clock);
@@ -71,10 +71,7 @@ bool checkpoint_save(const checkpoint_t *checkpoint, const char *path)
     }
     ncvar_list_t all = ncvar_all(&file.arena, program);
     intervals_list_tallies(checkpoint->intervals, checkpoint->step, &file.arena, &all);
-    files_write_variables(&file, context, engine, &all);
-    if (context->rank == 0 && ncfile_close(&file))
-        ncfile_check_errno(&file, checkpoint_seal(file.descriptor));
-    return context_agree(context, ncfile_finish(&file));
+    return state_file_save(&file, checkpoint->inputs, &all, pending);
 }
 
 /* ---- Restoring ---- */

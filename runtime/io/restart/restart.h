@@ -8,6 +8,7 @@
 #define SUNDOG_RUNTIME_IO_RESTART_RESTART_H
 
 #include "runtime/io/output/intervals.h"
+#include "runtime/io/output/state_file.h"
 #include "runtime/io/restart/provenance.h"
 #include "runtime/io/series/series.h"
 
@@ -26,7 +27,8 @@ typedef struct checkpoint {
     int64_t step;
 } checkpoint_t;
 
-bool checkpoint_save(const checkpoint_t *checkpoint, const char *path);
+/* `pending` is as for state_file_save. */
+bool checkpoint_save(const checkpoint_t *checkpoint, const char *path, state_file_t **pending);
 
 /* Sets `step` once the file has been accepted, and to -1 if it is refused, which changes nothing. A
  * later failure leaves the fields half restored. */

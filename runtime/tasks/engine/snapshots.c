@@ -61,8 +61,9 @@ static size_t bytes_to_fetch(const tasks_t *tasks, const snapshot_t *snapshot)
 {
     size_t bytes = 0;
     for (int n = 0; n < snapshot->part_count; n++)
-        FOR_EACH (block, tasks->blocks)
-            bytes += buffer_bytes_to_fetch(*array_of(tasks, block, snapshot->parts[n].field));
+        if (n == 0 || snapshot->parts[n].field != snapshot->parts[n - 1].field)
+            FOR_EACH (block, tasks->blocks)
+                bytes += buffer_bytes_to_fetch(*array_of(tasks, block, snapshot->parts[n].field));
     return bytes;
 }
 
