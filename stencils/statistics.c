@@ -11,10 +11,10 @@ typedef struct builder {
     gathering_t *gathering;
     arena_t scratch;
     location_t at;
-    state_t state;    /* of the step as it was */
-    int field_count;  /* at that time */
-    bool handles_nan; /* the step names NaN, or tests for it */
-    int *renamed;     /* for each scalar of a report, its copy in the step; or 0 */
+    statement_list_t step; /* as it was before this gathering */
+    state_t state;         /* of that step */
+    int field_count;       /* at that time */
+    int *renamed;          /* for each scalar of a report, its copy in the step; or 0 */
 } builder_t;
 
 const char *statistic_name(sundog_statistic statistic)
@@ -32,35 +32,69 @@ const gathering_t *statistics_find(const program_t *program, const char *name)
 
 /* ---- Where values may be missing ---- */
 
-static bool handles_nan(builder_t *builder, const statement_list_t *statements)
+static bool handles_nan(arena_t *arena, program_t *program, const statement_t *statement)
 {
-    FOR_EACH (statement, *statements) {
-        dag_t dag = statement_dag(&builder->scratch, &builder->program->pool, statement);
-        FOR_EACH (term, dag.terms)
-            if (term->expr->op == OP_ISNAN ||
-                (term->expr->op == OP_CONSTANT && isnan(term->expr->value)))
-                return true;
-        if (handles_nan(builder, &statement->prelude) || handles_nan(builder, &statement->body) ||
-            handles_nan(builder, &statement->otherwise))
+    dag_t dag = statement_dag(arena, &program->pool, statement);
+    FOR_EACH (term, dag.terms)
+        if (term->expr->op == OP_ISNAN ||
+            (term->expr->op == OP_CONSTANT && isnan(term->expr->value)))
             return true;
-    }
     return false;
 }
 
-/* Sums of weights would double the memory traffic of a mean. A prognostic field can do without: a
- * NaN in it stays, unless the step sees to it. Those of inputs and diagnostics may come and go. */
-static bool has_moving_gaps(builder_t *builder, const tally_t *tally)
+/* The statements that some variables depend on. */
+typedef struct slice {
+    arena_t arena;
+    const bool *upstream; /* by variable of the builder's state */
+    bool handles_nan;     /* one of them names NaN, or tests for it */
+} slice_t;
+
+static bool is_upstream(const builder_t *builder, slice_t *slice, const statement_t *statement)
 {
-    if (builder->program->fields.items[tally->source].type == SUNDOG_I32)
-        return false;
-    bool prognostic = !builder->handles_nan;
-    for (int field = tally->source; field < tally->source + tally->count && prognostic; field++) {
-        arena_t scratch = {0};
-        state_upstream(&scratch, &builder->state, field, &prognostic);
-        prognostic = prognostic && builder->state.items[field].live;
-        arena_free(&scratch);
+    accesses_t accesses = statement_accesses(&slice->arena, &builder->program->pool, statement);
+    bool found = false;
+    FOR_EACH (field, accesses.writes)
+        found = found || slice->upstream[*field];
+    FOR_EACH (scalar, accesses.assigned)
+        found = found || slice->upstream[builder->field_count + *scalar];
+    return found;
+}
+
+static statement_list_t take_slice(const builder_t *builder, slice_t *slice, statement_list_t all)
+{
+    statement_list_t kept = {0};
+    FOR_EACH (old, all) {
+        statement_t statement = *old;
+        statement.prelude = take_slice(builder, slice, old->prelude);
+        statement.body = take_slice(builder, slice, old->body);
+        statement.otherwise = take_slice(builder, slice, old->otherwise);
+        if (!statement.prelude.count && !statement.body.count && !statement.otherwise.count &&
+            !is_upstream(builder, slice, old))
+            continue;
+        slice->handles_nan |= handles_nan(&slice->arena, builder->program, old);
+        LIST_PUSH(&slice->arena, kept, statement);
     }
-    return !prognostic;
+    return kept;
+}
+
+/* Sums of weights would double the memory traffic of a mean. A prognostic field can do without: a
+ * NaN in it stays, unless the step sees to it. Those of inputs and diagnostics may come and go.
+ * Only what the field depends on counts, so that a restart with other outputs, or with the NaN
+ * check, decides alike. The first component of a field array stands for all. */
+static bool has_moving_gaps(const builder_t *builder, int field)
+{
+    program_t *program = builder->program;
+    if (program->fields.items[field].type == SUNDOG_I32)
+        return false;
+    slice_t slice = {0};
+    bool feeds_back = false;
+    slice.upstream = state_upstream(&slice.arena, &builder->state, field, &feeds_back);
+    statement_list_t *section = &program->sections[SECTION_STEP], whole = *section;
+    *section = take_slice(builder, &slice, builder->step);
+    bool is_live = state_find(&slice.arena, program).items[field].live;
+    *section = whole;
+    arena_free(&slice.arena);
+    return !feeds_back || !is_live || slice.handles_nan;
 }
 
 /* ---- Statements ---- */
@@ -243,7 +277,7 @@ static void add_tally(builder_t *builder, tally_t *tally)
 {
     bool is_mean = tally->statistic == SUNDOG_MEAN;
     tally->values = add_hidden(builder, tally, statistic_name(tally->statistic), is_mean);
-    if (is_mean && (!tally->count || has_moving_gaps(builder, tally)))
+    if (is_mean && (!tally->count || has_moving_gaps(builder, tally->source)))
         tally->weights = add_hidden(builder, tally, "weight", true);
     for (int n = 0; n < max_int(tally->count, 1); n++)
         tally_component(builder, tally, n);
@@ -268,7 +302,7 @@ void statistics_add(program_t *program, gathering_t *gathering, int time)
     builder_t builder = {program, gathering, .at = {source, 1, 0},
                          .field_count = program->fields.count};
     builder.state = state_find(&builder.scratch, program);
-    builder.handles_nan = handles_nan(&builder, &program->sections[SECTION_STEP]);
+    builder.step = program->sections[SECTION_STEP];
 
     gathering->first_step = program_add_scalar(program, "first_step", 1);
     gathering->weight = program_add_scalar(program, "weight", 1);

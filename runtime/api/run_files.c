@@ -80,7 +80,12 @@ sundog_status sundog_run_output(sundog_run *run, const char *path,
 
 sundog_status sundog_run_flush(sundog_run *run)
 {
-    return status_of(GIVEN(run) && run_finish_work(run) && series_flush(&run->series, true) &&
+    if (!GIVEN(run))
+        return SUNDOG_WRONG_CALL;
+    run->file_warnings.length = 0;
+    text_add(&run->file_warnings, "%s", "");
+    outputs_note_unfinished(&run->outputs, run->steps, &run->file_warnings);
+    return status_of(run_finish_work(run) && series_flush(&run->series, true) &&
                      outputs_flush(&run->outputs));
 }
 

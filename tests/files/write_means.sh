@@ -30,6 +30,7 @@ files() {
 }
 read -ra whole < <(files whole)
 run 0 p.stencil --steps 10 "${whole[@]}" --output all.nc:h,max
+has err "'whole-day.nc' has no record from step 9 on"
 holds whole-day.nc time '12 36'
 holds whole-day.nc time_bnds '0 24 24 48'
 holds whole-day.nc step_number '4 8'
@@ -96,6 +97,20 @@ END
     holds s.nc time_bnds '0 30 30 72'
     holds s.nc h '2 5'
 done
+
+# So it does if a restart changes the step. Other outputs and checks do not disturb an interval.
+cat >changed.stencil <<'END'
+param dt = 6
+grid 1, 1
+field h, twice
+describe time: units = "hours since 2001-01-01", per_step = dt
+step { h = h + dt; twice = 2 * h }
+END
+job=(changed.stencil --reference --output 'c.nc:h,twice,every=1d,mean')
+run 0 "${job[@]}" --steps 2 --checkpoint changed
+run 0 --output other.nc:max "${job[@]}" --steps 4 --restart changed --change dt=12 --stop-at-nan
+holds c.nc time_bnds '0 24'
+holds c.nc twice 33
 
 # A report may be a sum in several parts.
 echo 'grid 2, 2; axis m = 3; field q[i, j, m]; step { q = q + 1 }; report r = sum(q)' >parts.stencil

@@ -125,6 +125,11 @@ void intervals_renew(intervals_t *intervals, int64_t step, double time)
             begin(intervals, *interval, step, time);
 }
 
+bool interval_has_gathered(const interval_t *interval, int64_t step)
+{
+    return interval->gathering && interval->first_step && interval->first_step <= step;
+}
+
 double interval_weight(const interval_t *interval, int64_t step, double time)
 {
     return interval->uneven ? (time - interval->start) / interval->unit
@@ -140,11 +145,6 @@ static const char *saved_name(arena_t *arena, const gathering_t *gathering)
 {
     return arena_format(arena, "interval_%016" PRIx64,
                         (uint64_t)XXH3_64bits(gathering->name, strlen(gathering->name)));
-}
-
-static bool has_gathered(const interval_t *interval, int64_t step)
-{
-    return interval->gathering && interval->first_step && interval->first_step <= step;
 }
 
 static int_list_t list_scalars(arena_t *arena, const gathering_t *gathering)
@@ -180,7 +180,7 @@ void intervals_list_tallies(const intervals_t *intervals, int64_t step, arena_t 
                             ncvar_list_t *variables)
 {
     FOR_EACH (interval, intervals->list)
-        if (has_gathered(*interval, step))
+        if (interval_has_gathered(*interval, step))
             list_fields(arena, intervals->clock->program, (*interval)->gathering, variables);
 }
 
@@ -207,7 +207,7 @@ void intervals_save(const intervals_t *intervals, int64_t step, const double *sc
                     ncfile_t *file)
 {
     FOR_EACH (interval, intervals->list)
-        if (has_gathered(*interval, step))
+        if (interval_has_gathered(*interval, step))
             save(*interval, clock_now(intervals->clock, step), scalars, file);
 }
 

@@ -52,6 +52,9 @@ bool interval_has_ended(const intervals_t *intervals, const interval_t *interval
                         double time);
 void intervals_renew(intervals_t *intervals, int64_t step, double time);
 
+/* Whether it has tallies, and a step in them. */
+bool interval_has_gathered(const interval_t *interval, int64_t step);
+
 /* The sum of the weights of its steps so far. */
 double interval_weight(const interval_t *interval, int64_t step, double time);
 

@@ -1,5 +1,6 @@
 #include "runtime/io/output/output.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,7 +56,7 @@ static double shared_time(const outputs_t *outputs, int64_t steps)
 static bool stamp_interval(record_t *record, const interval_t *interval, int64_t steps, double time)
 {
     const stream_t *stream = record->stream;
-    if (!interval->first_step || interval->first_step > steps)
+    if (!interval_has_gathered(interval, steps))
         return fail("the output '%s' has no steps to take statistics of", stream->path);
     record->weight = interval_weight(interval, steps, time);
     record->stamps[STAMP_TIME][0] = 0.5 * (interval->start + time);
@@ -358,6 +359,16 @@ bool outputs_flush(outputs_t *outputs)
     if (first.message[0])
         *failure_last() = first;
     return !first.message[0];
+}
+
+void outputs_note_unfinished(const outputs_t *outputs, int64_t steps, text_t *notes)
+{
+    for (const output_t *output = outputs->first; output; output = output->next)
+        if (interval_has_gathered(output->interval, steps))
+            text_add(notes,
+                     "sundog: note: '%s' has no record from step %" PRId64
+                     " on, as that interval has not ended; a checkpoint keeps it for a restart\n",
+                     output->stream.path, output->interval->first_step);
 }
 
 bool outputs_rewind(outputs_t *outputs, int64_t steps)

@@ -50,6 +50,10 @@ bool outputs_record(outputs_t *outputs, int64_t steps);
 /* Waits until the records and any checkpoint are on the disk, and the writer thread is idle. */
 bool outputs_flush(outputs_t *outputs);
 
+/* Not collective. Adds a line for each output whose statistics of the latest steps have no record.
+ */
+void outputs_note_unfinished(const outputs_t *outputs, int64_t steps, text_t *notes);
+
 /* Drops the records of later steps. */
 bool outputs_rewind(outputs_t *outputs, int64_t steps);
 
