@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "explain/rank_memory.h"
-#include "halo/host_arrays.h"
+#include "halo/nproma.h"
 #include "runtime/gpu/gpu.h"
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/batch.h"
@@ -289,6 +289,7 @@ static void copy_box(tasks_t *tasks, int number, box_t box, double *out, const d
 {
     const field_t *field = &tasks->plan.graph->fields.items[number];
     const array_shape_t *shape = plan_shape(&tasks->plan, number);
+    const host_array_t *in_pieces = nproma_array(&tasks->plan, number);
     FOR_EACH (block, tasks->blocks) {
         box_t part =
             region_intersect(box, plan_part(&tasks->plan, block->number, field->axes, false));
@@ -296,15 +297,17 @@ static void copy_box(tasks_t *tasks, int number, box_t box, double *out, const d
             continue;
         starpu_data_handle_t handle = *array_of(tasks, block, number);
         void *array = buffer_acquire(handle, out ? STARPU_R : STARPU_RW);
-        FOR_EACH_ROW (j, k, part) {
-            int64_t row = storage_offset(shape, block->box) + j * shape->stride[AXIS_J] +
-                          k * shape->stride[AXIS_K];
-            int64_t place = box_position(box, 0, j, k);
-            for (int i = part.along[AXIS_I].begin; i < part.along[AXIS_I].end; i++) {
-                if (out)
-                    out[place + i] = element_load(field->type, array, row + i);
-                else
-                    element_store(field->type, array, row + i, in[place + i]);
+        FOR_EACH_PIECE (piece, &in_pieces, 1, part) {
+            int64_t origin = storage_offset(shape, block->box) + nproma_jump(in_pieces, piece);
+            FOR_EACH_ROW (j, k, piece) {
+                int64_t row = origin + j * shape->stride[AXIS_J] + k * shape->stride[AXIS_K];
+                int64_t place = box_position(box, 0, j, k);
+                for (int i = piece.along[AXIS_I].begin; i < piece.along[AXIS_I].end; i++) {
+                    if (out)
+                        out[place + i] = element_load(field->type, array, row + i);
+                    else
+                        element_store(field->type, array, row + i, in[place + i]);
+                }
             }
         }
         starpu_data_release_on_node(handle, STARPU_MAIN_RAM);

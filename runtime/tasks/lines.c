@@ -6,8 +6,8 @@
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
+#include "runtime/tasks/messages.h"
 #include "runtime/tasks/modules.h"
-#include "runtime/tasks/recorder.h"
 
 /* One call of the kernel. On a GPU, `sharers` thread blocks along y and z may share each line. They
  * then leave their partial results in a third buffer, and a second launch merges those. */
@@ -259,8 +259,10 @@ static void submit_up(tasks_t *tasks, const line_reduction_t *reduction, const m
         int child = place->children.items[n];
         starpu_data_handle_t partials = member->from_children[n];
         if (partials)
-            recorded_receive(tasks, partials, rank_of(tasks, child),
-                             tag_of(tasks, reduction, child, UP));
+            messages_submit(tasks,
+                            &(transfer_t){RECEIVE, partials, rank_of(tasks, child),
+                                          tag_of(tasks, reduction, child, UP)},
+                            1);
         submit_call(tasks, member->block, reduction->merge, &member->merge,
                     partials ? partials : find_member(reduction, child)->partials, member->partials,
                     STARPU_RW);
@@ -270,20 +272,26 @@ static void submit_up(tasks_t *tasks, const line_reduction_t *reduction, const m
                     member->results, STARPU_W);
     batch_flush_block(tasks, member->block);
     if (is_remote(tasks, place->parent))
-        recorded_send(tasks, member->partials, rank_of(tasks, place->parent),
-                      tag_of(tasks, reduction, member->block->number, UP));
+        messages_submit(tasks,
+                        &(transfer_t){SEND, member->partials, rank_of(tasks, place->parent),
+                                      tag_of(tasks, reduction, member->block->number, UP)},
+                        1);
 }
 
 static void submit_down(tasks_t *tasks, const line_reduction_t *reduction, const member_t *member)
 {
     const team_place_t *place = &member->place;
     if (is_remote(tasks, place->parent))
-        recorded_receive(tasks, member->results, rank_of(tasks, place->parent),
-                         tag_of(tasks, reduction, member->block->number, DOWN));
+        messages_submit(tasks,
+                        &(transfer_t){RECEIVE, member->results, rank_of(tasks, place->parent),
+                                      tag_of(tasks, reduction, member->block->number, DOWN)},
+                        1);
     FOR_EACH (child, place->children)
         if (is_remote(tasks, *child))
-            recorded_send(tasks, member->results, rank_of(tasks, *child),
-                          tag_of(tasks, reduction, *child, DOWN));
+            messages_submit(tasks,
+                            &(transfer_t){SEND, member->results, rank_of(tasks, *child),
+                                          tag_of(tasks, reduction, *child, DOWN)},
+                            1);
     submit_call(tasks, member->block, reduction->merge, &member->store, member->results,
                 *array_of(tasks, member->block, reduction->statement->target), STARPU_RW);
 }

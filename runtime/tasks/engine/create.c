@@ -39,6 +39,12 @@ static void field_changed(engine_t *engine, int field)
         tasks->prepared &= list_find(&(*node)->accesses.reads, field) < 0;
 }
 
+static void mesh_field_changed(engine_t *engine, int field)
+{
+    mesh_finish_copies(engine, field);
+    field_changed(engine, field);
+}
+
 /* Leaves just the warnings that hold from the start of the run. */
 static text_t *restart_warnings(tasks_t *tasks)
 {
@@ -86,16 +92,17 @@ typedef struct domain_engine {
 
 #define ANY_DOMAIN                                                                                 \
     .submit = submit_section, .wait = wait_and_warn, .get_scalar = scalars_get,                    \
-    .set_scalar = scalars_set, .subdomain = subdomain, .field_changed = field_changed,             \
-    .destroy = destroy, .acquire = host_model_acquire, .release = host_model_release,              \
+    .set_scalar = scalars_set, .subdomain = subdomain, .destroy = destroy,                         \
+    .acquire = host_model_acquire, .release = host_model_release,                                  \
     .level_words = nonfinite_level_words, .mark_nonfinite = nonfinite_mark,                        \
     .points_changed = points_rewrite_columns
 
 static const domain_engine_t ENGINES[DOMAIN_KIND_COUNT] = {
-    [DOMAIN_GRID] = {.functions = {ANY_DOMAIN, .copy_out = arrays_copy_out,
-                                   .copy_in = arrays_copy_in, .snapshot = snapshots_submit,
-                                   .deliver = deliveries_submit}},
-    [DOMAIN_MESH] = {.functions = {ANY_DOMAIN, .copy_out = mesh_copy_out, .copy_in = mesh_copy_in,
+    [DOMAIN_GRID] = {.functions = {ANY_DOMAIN, .field_changed = field_changed,
+                                   .copy_out = arrays_copy_out, .copy_in = arrays_copy_in,
+                                   .snapshot = snapshots_submit, .deliver = deliveries_submit}},
+    [DOMAIN_MESH] = {.functions = {ANY_DOMAIN, .field_changed = mesh_field_changed,
+                                   .copy_out = mesh_copy_out, .copy_in = mesh_copy_in,
                                    .field_wanted = mesh_field_wanted},
                      .before_plan = mesh_agree_on_partition}};
 
