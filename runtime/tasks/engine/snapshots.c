@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "halo/nproma.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/batch.h"
 #include "support/memory.h"
@@ -38,12 +39,16 @@ static bool copy_block(const work_t *work)
     const field_t *field = &work->tasks->plan.graph->fields.items[part->field];
     const array_shape_t *shape = plan_shape(&work->tasks->plan, part->field);
     box_t points = points_of(work->tasks, work->block, part);
-    int i = points.along[AXIS_I].begin, size = type_size(field->type);
-    FOR_EACH_ROW (j, k, points) {
-        int64_t from = storage_offset(shape, work->block->box) + i + j * shape->stride[AXIS_J] +
-                       k * shape->stride[AXIS_K];
-        copy_row(field->type, (char *)part->values + size * box_position(part->box, i, j, k),
-                 (const char *)work->buffers[0] + size * from, range_count(points.along[AXIS_I]));
+    const host_array_t *in_pieces = nproma_array(&work->tasks->plan, part->field);
+    FOR_EACH_PIECE (piece, &in_pieces, 1, points) {
+        int i = piece.along[AXIS_I].begin, size = type_size(field->type);
+        int64_t first = storage_offset(shape, work->block->box) + nproma_jump(in_pieces, piece) + i;
+        FOR_EACH_ROW (j, k, piece) {
+            int64_t from = first + j * shape->stride[AXIS_J] + k * shape->stride[AXIS_K];
+            copy_row(field->type, (char *)part->values + size * box_position(part->box, i, j, k),
+                     (const char *)work->buffers[0] + size * from,
+                     range_count(piece.along[AXIS_I]));
+        }
     }
     return true;
 }
