@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "halo/nproma.h"
 #include "runtime/gpu/stage_memory.h"
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/arrays.h"
@@ -81,8 +82,8 @@ static sd_scan scan_of(const work_t *work)
     sd_scan scan = {.first = (storage_offset(shape, work->block->box) + 1) * words - 1,
                     .exponent = words == 2 ? 0x7ff00000 : 0x7f800000};
     const int64_t bit_strides[] = {1, range_count(points.along[AXIS_I]), 64 * level_words(points)};
-    int fastest =
-        shape->stride[AXIS_K] == 1 && range_count(points.along[AXIS_K]) > 1 ? AXIS_K : AXIS_I;
+    bool by_levels = shape->stride[AXIS_K] == 1 && range_count(points.along[AXIS_K]) > 1;
+    int fastest = by_levels && !nproma_array(plan, field) ? AXIS_K : AXIS_I;
     for (int loop = 0; loop < AXIS_COUNT; loop++) {
         int axis = (fastest + loop) % AXIS_COUNT;
         scan.count[loop] = range_count(points.along[axis]);
@@ -157,6 +158,22 @@ static sd_digest scan_row(const sd_scan *scan, const unsigned *row, sd_u64 *bitm
     return digest;
 }
 
+/* Puts a row of a host array that is in pieces together, and gives the place of its first exponent.
+ */
+static const unsigned *join_pieces(const host_array_t *wrapped, const unsigned *row, int j,
+                                   unsigned *joined)
+{
+    int64_t words = type_size(wrapped->array.type) / 4;
+    box_t points = wrapped->points;
+    points.along[AXIS_J] = range_shift(range_make(j, j + 1, 1), points.along[AXIS_J].begin);
+    FOR_EACH_PIECE (piece, &wrapped, 1, points) {
+        int64_t first = piece.along[AXIS_I].begin - points.along[AXIS_I].begin;
+        memcpy(joined + first * words, row + (first + nproma_jump(wrapped, piece) - 1) * words + 1,
+               sizeof(unsigned) * (size_t)(range_count(piece.along[AXIS_I]) * words));
+    }
+    return joined + words - 1;
+}
+
 static bool scan_on_cpu(const work_t *work)
 {
     sd_scan scan = scan_of(work);
@@ -165,11 +182,20 @@ static bool scan_on_cpu(const work_t *work)
     const unsigned *array = work->buffers[0];
     sd_u64 *bitmap = memset(work->buffers[1], 0, sizeof(sd_u64) * (size_t)words_of(work));
     sd_digest digest = {0};
-    for (int64_t outer = 0; outer < scan.count[2]; outer++)
-        for (int64_t middle = 0; middle < scan.count[1]; middle++)
-            digest = scan_row(
-                &scan, array + (scan.first + middle * scan.stride[1] + outer * scan.stride[2]),
-                bitmap, middle * scan.bit_stride[1] + outer * scan.bit_stride[2], digest);
+    const host_array_t *in_pieces =
+        nproma_array(&work->tasks->plan, ((const point_map_t *)work->subject)->field);
+    arena_t scratch = {0};
+    unsigned *joined = in_pieces ? ARENA_NEW(&scratch, unsigned, 2L * scan.count[0]) : NULL;
+    for (int64_t outer = 0; outer < scan.count[2]; outer++) {
+        for (int middle = 0; middle < scan.count[1]; middle++) {
+            const unsigned *row =
+                array + (scan.first + middle * scan.stride[1] + outer * scan.stride[2]);
+            digest =
+                scan_row(&scan, in_pieces ? join_pieces(in_pieces, row, middle, joined) : row,
+                         bitmap, middle * scan.bit_stride[1] + outer * scan.bit_stride[2], digest);
+        }
+    }
+    arena_free(&scratch);
     if (note_digest(work, digest))
         note_words(work, bitmap, 0, words_of(work));
     return true;
