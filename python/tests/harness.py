@@ -24,7 +24,7 @@ def run(*command: object, cwd: Path, **environment: str) -> subprocess.Completed
     )
 
 
-def compile_fortran(folder: Path, program: str, *sources: Path) -> Path:
+def compile_fortran(folder: Path, program: str, *sources: object) -> Path:
     libraries = BUILD / ".libs"
     flags = ["-ffp-contract=off", f"-I{BUILD}", f"-I{FORTRAN}", "-I."]
     links = [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lsundog_fortran", "-lsundog"]

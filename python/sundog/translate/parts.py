@@ -9,14 +9,14 @@ translated is an error.
 from dataclasses import dataclass, field
 
 from .errors import HostOnlyError, RefusalError
-from .ir.statements import Block, Kernel, Loop, While, accesses
+from .ir.statements import Block, Kernel, Loop, Refused, While, accesses, written
 from .lowering.part import lower_part
 from .passes.pipeline import simplify
 from .reading.library import Library
 from .reading.scopes import Scope, Symbol
 from .reading.trees import Node, branches, descendants, is_do, kind, names_in, span
 from .reading.usage import loop_variable
-from .scheduling.axes import ConflictError
+from .scheduling.axes import ConflictError, OrderedSumError
 from .scheduling.search import Schedule, schedule
 
 
@@ -26,6 +26,7 @@ class Part:
     nodes: list[Node]
     kernel: Kernel
     schedule: Schedule
+    inlined: list[Scope]
 
     @property
     def span(self) -> tuple[int, int]:
@@ -54,7 +55,7 @@ class Division:
             kernel = simplify(lowered)
             if _has_array_work(kernel.body):
                 planned = schedule(kernel.body, self.exact_sums)
-                self.parts.append(Part(self.routine, nodes, kernel, planned))
+                self.parts.append(Part(self.routine, nodes, kernel, planned, lowered.inlined))
         except RefusalError as refusal:
             self._cut(nodes, refusal)
 
@@ -73,17 +74,22 @@ class Division:
 
     def _blocks_to_enter(self, node: Node, refusal: RefusalError) -> list[list[Node]]:
         """The statement stays in Fortran, but for these blocks inside it; or it is refused."""
-        is_host_work = isinstance(refusal, HostOnlyError)
-        if not _has_array_work(lower_part(self.library, self.routine, [node]).body):
-            if not is_host_work and self._looks_like_array_work(node):
-                raise refusal
-            self.kept.append(refusal)
-            return []
-        if kind(node) in ("If_Construct", "Case_Construct"):
-            return [body for _, body in branches(node)]
-        if kind(node) == "Associate_Construct" or _is_time_loop(node):
-            return [list(node.children[1:-1])]
-        raise refusal
+        body = lower_part(self.library, self.routine, [node]).body
+        inner = _blocks_inside(node)
+        is_head_refused = any(isinstance(statement, Refused) for statement in body)
+        if inner and (_has_array_work(body) or is_head_refused):
+            self.kept += [refusal] * is_head_refused
+            return inner
+        if isinstance(refusal, HostOnlyError):
+            can_stay = not _has_array_work(body)
+        elif isinstance(refusal, OrderedSumError):
+            can_stay = not any(variable.bounds for variable in written(body))
+        else:
+            can_stay = not self._looks_like_array_work(node)
+        if not can_stay:
+            raise refusal
+        self.kept.append(refusal)
+        return []
 
     def _looks_like_array_work(self, node: Node) -> bool:
         for part in descendants(node):
@@ -101,6 +107,14 @@ def _has_array_work(block: Block) -> bool:
         access.ref.subscripts and any(isinstance(s, Loop | While) for s in access.around)
         for access in accesses(block)
     )
+
+
+def _blocks_inside(node: Node) -> list[list[Node]]:
+    """Those of a construct that can stay in Fortran, round parts that are translated."""
+    if kind(node) in ("If_Construct", "Case_Construct"):
+        return [body for _, body in branches(node)]
+    is_entered = kind(node) == "Associate_Construct" or _is_time_loop(node)
+    return [list(node.children[1:-1])] * is_entered
 
 
 def _is_time_loop(node: Node) -> bool:

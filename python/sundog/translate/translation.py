@@ -9,6 +9,8 @@ from .parts import Division, Part
 from .promotion import promote
 from .reading.library import Library
 from .reading.scopes import Scope
+from .scheduling.axes import EXTRA
+from .writing.directives import extent_of
 from .writing.program import Program, write_program
 from .writing.rewriting import Insertion, rewritten
 from .writing.syntax import Json, node, printable
@@ -41,8 +43,9 @@ def translate(library: Library, request: Request) -> Translation:
         program = _program_of(title, part, request)
         result.programs[title] = program.json
         result.notes += _notes_on(part)
-        wrapper = write_wrapper(title, program, library.options.default_real)
-        insertions[part.routine.source].append(Insertion(part.nodes, wrapper))
+        extent = extent_of(part.routine.source, part.span, part.inlined)
+        wrapper = write_wrapper(title, program, extent, library.options.default_real)
+        insertions[part.routine.source].append(Insertion(part.nodes, extent, wrapper))
     for source in library.given:
         result.fortran[source.path.name] = rewritten(source, insertions[source])
     result.notes = list(dict.fromkeys(result.notes))
@@ -118,7 +121,11 @@ def _notes_on(part: Part) -> list[str]:
     ]
     loops = (s for s in statements(part.schedule.body) if isinstance(s, Loop))
     for loop in (loop for loop in loops if loop.order == Order.SERIAL):
-        is_vertical = part.schedule.mapping.loops.get(loop.index) == "k"
-        if is_vertical and not loop.has_at_most(_MOST_LEVELS_UNNOTED):
+        is_component = part.schedule.mapping.loops.get(loop.index) == EXTRA
+        if (
+            loop.index in loop.read
+            and not is_component
+            and not loop.has_at_most(_MOST_LEVELS_UNNOTED)
+        ):
             notes.append(f"{loop.place}: note: this loop is written out, so it compiles slowly")
     return notes

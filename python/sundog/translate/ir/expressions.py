@@ -30,6 +30,16 @@ DOUBLE = Type("real", 8)
 
 
 @dataclass(frozen=True)
+class Staging:
+    """A copy that the wrapper makes of one component of an array of objects."""
+
+    name: str
+    bounds: str
+    source: str
+    guards: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Host:
     """How the Fortran around a translated part refers to one of its variables."""
 
@@ -37,6 +47,8 @@ class Host:
     guards: tuple[str, ...] = ()  # it exists only if these hold, tested in order
     imports: tuple[str, ...] = ()  # the USE statements and declarations that `text` needs
     checks: tuple[str, ...] = ()  # what the translation assumes of it
+    staging: Staging | None = None
+    may_go_on: bool = False  # a dummy of explicit shape, whose actual argument may be longer
     is_bound: bool = False  # it is an array's LBOUND or UBOUND
 
 

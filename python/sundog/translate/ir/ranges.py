@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from . import build
 from .build import Operand
-from .expressions import Expr, Op, Ref, is_immutable
+from .expressions import LOGICAL, Const, Expr, Op, Ref, is_immutable
 from .statements import Loop
 
 
@@ -27,16 +27,11 @@ class Ranges:
         return Ranges(self.loops + inner, (*self.facts, *filter(is_immutable, spans)))
 
     def assuming(self, condition: Expr, holds: bool) -> Ranges:
-        if not isinstance(condition, Op):
-            return self
-        if condition.name == "not":
-            return self.assuming(condition.operands[0], not holds)
-        if condition.name == ("and" if holds else "or"):
-            a, b = condition.operands
-            return self.assuming(a, holds).assuming(b, holds)
-        if condition.operands[0].type.base != "integer" or not is_immutable(condition):
-            return self
-        return Ranges(self.loops, (*self.facts, *self._implied(condition, holds)))
+        facts = list(self.facts)
+        for test, value in implied_tests(condition, holds).items():
+            if isinstance(test, Op) and test.operands[0].type.base == "integer":
+                facts += self._implied(test, bool(value.value)) if is_immutable(test) else []
+        return Ranges(self.loops, tuple(facts))
 
     def _implied(self, comparison: Op, holds: bool) -> list[Expr]:
         opposite = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -83,3 +78,14 @@ def _at_end(expr: Expr, loop: Loop, highest: bool) -> Expr:
         return expr
     end = loop.high if (factor > 0) == highest else loop.low
     return build.linear([(expr, 1), (Ref(loop.index), -factor), (end, factor)])
+
+
+def implied_tests(condition: Expr, holds: bool) -> dict[Expr, Const]:
+    """The parts of a condition whose values follow from its own."""
+    if isinstance(condition, Op) and condition.name == "not":
+        return implied_tests(condition.operands[0], not holds)
+    if isinstance(condition, Op) and condition.name == ("and" if holds else "or"):
+        return implied_tests(condition.operands[0], holds) | implied_tests(
+            condition.operands[1], holds
+        )
+    return {condition: Const(LOGICAL, holds)}

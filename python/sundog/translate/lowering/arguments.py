@@ -8,9 +8,9 @@ from ..errors import RefusalError
 from ..ir import build
 from ..ir.expressions import Const, Expr, Op, integer, walk
 from ..reading.scopes import Symbol
-from . import constructors, storage
+from . import constructors, records, storage
 from .context import Context
-from .values import ONE, Entity, Span, Value, View
+from .values import ONE, Entity, Record, Span, Value, View
 
 
 def fixed(context: Context, actual: Entity, name: str) -> Entity:
@@ -18,9 +18,12 @@ def fixed(context: Context, actual: Entity, name: str) -> Entity:
     if isinstance(actual, Value):
         is_constant = not actual.spans and isinstance(actual.element(()), Const)
         return actual if is_constant else constructors.stored_copy(context, actual, name)
-    if not isinstance(actual, View):
-        return actual
+    if isinstance(actual, Record) and actual.elements:
+        return replace(actual, elements=_fixed_view(context, actual.elements))
+    return _fixed_view(context, actual) if isinstance(actual, View) else actual
 
+
+def _fixed_view(context: Context, actual: View) -> View:
     def kept(value: Expr) -> Expr:
         return context.capture(value, "subscript")
 
@@ -34,6 +37,8 @@ def fixed(context: Context, actual: Entity, name: str) -> Entity:
 
 def bind(context: Context, dummy: Symbol, actual: Entity) -> Entity:
     """The dummy's view of its argument. This runs at the entry of the callee."""
+    if isinstance(actual, Record):
+        return _bind_record(context, dummy, actual)
     if not isinstance(actual, Value | View) or storage.is_deferred(dummy):
         return actual
     if storage.declared_type(context, dummy) != actual.type and actual.type.base == "real":
@@ -46,6 +51,22 @@ def bind(context: Context, dummy: Symbol, actual: Entity) -> Entity:
         return actual
     if not isinstance(actual, View) or not (actual.spans or actual.element_of):
         raise RefusalError(f"the array '{dummy.name}' is given a scalar")
+    return _bind_array(context, dummy, actual)
+
+
+def _bind_record(context: Context, dummy: Symbol, actual: Record) -> Record:
+    has_lowers = any(lower is not None for lower, _ in storage.dimensions(dummy))
+    if "value" in dummy.attributes or (has_lowers and not actual.elements):
+        raise RefusalError(f"'{dummy.name}' is an object with VALUE, or with bounds of its own")
+    parts = records.components(context, actual.type).values()
+    if "intent(out)" in dummy.attributes and any(part.initial is not None for part in parts):
+        raise RefusalError(f"INTENT(OUT) would give '{dummy.name}' its default values again")
+    if not actual.elements or not dummy.shape or storage.is_deferred(dummy):
+        return actual
+    return replace(actual, elements=_bind_array(context, dummy, actual.elements), is_array=True)
+
+
+def _bind_array(context: Context, dummy: Symbol, actual: View) -> View:
     pairs = storage.dimensions(dummy)
     bounds = [
         (context.capture(lower, "first"), context.capture(upper, "last"))

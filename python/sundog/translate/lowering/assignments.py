@@ -11,7 +11,7 @@ from ..ir import build
 from ..ir.expressions import LOGICAL, TRUE, Expr, Ref, indices, integer
 from ..ir.statements import Block, Declare, Loop, accesses, statements
 from ..reading.trees import Node, branches, kind, listed, name_of
-from . import arguments, constructors, expressions, host_storage, storage
+from . import arguments, constructors, expressions, host_storage, records, storage
 from .context import Context
 from .operators import operation
 from .values import (
@@ -21,6 +21,7 @@ from .values import (
     Entity,
     Offsets,
     Pointer,
+    Record,
     Span,
     Value,
     View,
@@ -34,6 +35,9 @@ Element = Callable[[Offsets], Expr]
 def assignment(context: Context, node: Node, mask: Data | None = None) -> None:
     left, _, right = node.children
     found = expressions.entity(context, left)
+    if isinstance(found, Record):
+        records.assign(context, found, expressions.entity(context, right))
+        return
     value = expressions.data(context, right)
     if value.spans and kind(left) != "Part_Ref" and not mask:
         _reallocate(context, found, value, left)

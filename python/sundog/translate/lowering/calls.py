@@ -172,6 +172,7 @@ def _inline(context: Context, callee: Scope, given: dict[str, Entity]) -> Entity
     frame = _frame(context, callee, fixed)
     body: list[Statement] = []
     context.active.append(callee)
+    context.inlined[callee] = None
     try:
         with context.inside(frame, body):
             statements.procedure_body(context, callee.statements + callee.node.children[-1:])

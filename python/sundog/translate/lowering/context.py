@@ -67,6 +67,7 @@ class Context:
         self.pointers = Pointers()
         self.constructs: list[tuple[str, bool]] = []  # their names, and whether they are loops
         self.active: list[Scope] = [routine]
+        self.inlined: dict[Scope, None] = {}
         self.inquiries: dict[str, Ref] = {}
         self.unobserved: set[Variable] = set()  # scalars of the host that it does not read again
         self.frozen: list[tuple[Variable, Place]] = []  # the wrapper uses them as subscripts

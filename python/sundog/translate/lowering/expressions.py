@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from ..errors import HostOnlyError, Place, RefusalError
+from ..errors import HostOnlyError, RefusalError
 from ..ir import build
-from ..ir.expressions import DOUBLE, LOGICAL, Const, Expr, Ref, Type, integer, variables
+from ..ir.expressions import DOUBLE, LOGICAL, Const, Expr, Type, variables
 from ..ir.folding import stored
 from ..reading.scopes import Definition, Missing, Symbol
 from ..reading.trees import Node, kind, listed, name_of, names_in
-from . import calls, constructors, operators, storage
+from . import calls, constructors, operators, records, storage, text_conditions
 from .context import Context
 from .values import ONE, Absent, Data, Entity, Offsets, Pointer, Record, Span, Value, View, scalar
 
@@ -63,6 +63,8 @@ def entity(context: Context, node: Node) -> Entity:
         inner = data(context, node.children[1])
         return Value(inner.type, inner.spans, inner.element)
     parts = node.children
+    if rule == "Level_4_Expr" and text_conditions.has_text(node):
+        return scalar(text_conditions.comparison(context, *parts))
     if len(parts) == 2 and isinstance(parts[0], str):
         return operators.unary(parts[0], data(context, parts[1]))
     if len(parts) == 3 and isinstance(parts[1], str):
@@ -172,9 +174,9 @@ def _selected(context: Context, parts: list[Node]) -> Entity:
         items = None if kind(part) == "Name" else listed(part.children[1])
         if isinstance(found, Absent):
             return found
-        if not isinstance(found, Record) or found.is_array:
+        if not isinstance(found, Record) or (found.is_array and not found.elements):
             raise RefusalError(f"'{name}' is a component of all elements of an array")
-        inner = storage.component(context, found, name)
+        inner = records.component(context, found, name)
         if inner is None:
             inner = calls.bound(context, found, name, items or [])
         elif items is not None:
@@ -185,7 +187,12 @@ def _selected(context: Context, parts: list[Node]) -> Entity:
 
 def _subscripted(context: Context, found: Entity, items: list[Node], name: str) -> Entity:
     if isinstance(found, Record):
-        return _one_record(context, found, items)
+        if not found.elements:
+            return records.one_of(context, found, items)
+        elements = _subscripted(context, found.elements, items, name)
+        if not isinstance(elements, View):
+            raise records.varying(name)
+        return replace(found, elements=elements, is_array=bool(elements.spans))
     array = as_data(context, found, name)
     if not isinstance(array, View) or len(items) != len(array.spans):
         raise RefusalError(f"'{name}' does not have {len(items)} dimensions")
@@ -231,37 +238,3 @@ def _gathered(array: View, parts: list[Expr | Span | Value]) -> Value:
     ranges = (p.spans[0] if isinstance(p, Value) else p for p in parts)
     spans = tuple(Span(ONE, span.extent) for span in ranges if isinstance(span, Span))
     return Value(array.type, spans, element)
-
-
-def _one_record(context: Context, records: Record, items: list[Node]) -> Record:
-    """The wrapper passes the components of one element, so that must be the same throughout."""
-    texts, imports = [], records.host.imports if records.host else ()
-    for item in items:
-        subscript = integer(0) if kind(item) == "Subscript_Triplet" else evaluate(context, item)
-        if isinstance(subscript, Const) and kind(item) != "Subscript_Triplet":
-            texts.append(str(subscript.value))
-        elif records.host and isinstance(subscript, Ref) and reads_only_host_scalars(subscript):
-            assert subscript.variable.host
-            texts.append(subscript.variable.host.text)
-            imports += subscript.variable.host.imports
-            context.frozen.append((subscript.variable, context.place))
-        else:
-            raise varying_record(records.name)
-    key = ", ".join(texts)
-    if key not in records.parts:
-        host = records.host and replace(
-            records.host, text=f"{records.host.text}({key})", imports=imports
-        )
-        name = "_".join([records.name, *texts])
-        records.parts[key] = replace(records, name=name, host=host, is_array=False, parts={})
-    element = records.parts[key]
-    assert isinstance(element, Record)
-    return element
-
-
-def varying_record(name: str, place: Place | None = None) -> RefusalError:
-    return RefusalError(
-        f"'{name}' picks from an array of a derived type at a subscript that varies; "
-        "keep each component in an array of its own",
-        place,
-    )

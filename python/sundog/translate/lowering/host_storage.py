@@ -6,9 +6,9 @@ from ..errors import RefusalError
 from ..ir.expressions import ASSUMED_SIZE, INTEGER, LOGICAL, Const, Expr, Host, Ref, Variable
 from ..ir.fortran import fortran, hosts_in
 from ..reading.scopes import DerivedType, Symbol
-from ..reading.trees import Node, listed, names_in
+from ..reading.trees import Node, kind, listed, names_in
 from ..reading.usage import allocations, assigned_names
-from . import expressions, storage
+from . import expressions, records, storage
 from .context import Context, Frame
 from .values import ONE, Entity, Record, View, whole
 
@@ -17,7 +17,8 @@ Bounds = tuple[tuple[Expr, Expr], ...]
 
 def outside(context: Context, frame: Frame, symbol: Symbol) -> Entity:
     guards = (f"present({symbol.name})",) if "optional" in symbol.attributes else ()
-    host = Host(symbol.name, guards)
+    is_explicit = kind(symbol.shape) == "Explicit_Shape_Spec_List"
+    host = Host(symbol.name, guards, may_go_on=is_explicit and symbol.name in symbol.scope.dummies)
     if context.library.find(context.root.scope, symbol.name) is not symbol:
         module = symbol.scope
         if module in context.root.scope.hosts() or not module.exports(symbol.name):
@@ -39,10 +40,17 @@ def entity(context: Context, symbol: Symbol, name: str, host: Host) -> Entity:
         test = "associated" if "pointer" in symbol.attributes else "allocated"
         host = replace(host, guards=(*host.guards, f"{test}({host.text})"))
     type_ = storage.declared_type(context, symbol)
-    if isinstance(type_, DerivedType):
-        is_class = symbol.type.children[0] == "CLASS"
-        return Record(type_, name, host, context.declarations, bool(symbol.shape), is_class)
-    variable = Variable(name, type_, host=host)
+    if not isinstance(type_, DerivedType):
+        return _whole(context, symbol, Variable(name, type_, host=host))
+    is_class = symbol.type.children[0] == "CLASS"
+    record = Record(type_, name, host, context.declarations, bool(symbol.shape), is_class)
+    if symbol.shape and records.has_only_numbers(context, type_):
+        record.elements = _whole(context, symbol, Variable(name, INTEGER, host=host))
+        record.host = record.elements.variable.host
+    return record
+
+
+def _whole(context: Context, symbol: Symbol, variable: Variable) -> View:
     declared = range(len(storage.dimensions(symbol)))
     variable.bounds = _allocated_bounds(context, symbol, variable) or tuple(
         _bounds(context, symbol, variable, n) for n in declared
@@ -111,11 +119,6 @@ def _allocated_bounds(context: Context, symbol: Symbol, array: Variable) -> Boun
     imports = tuple(line for end in known for other in hosts_in(end) for line in other.imports)
     array.host = replace(host, checks=tuple(checks), imports=host.imports + imports)
     return tuple(zip(known[::2], known[1::2], strict=True))
-
-
-def has_changed(context: Context, symbol: Symbol) -> bool:
-    """Whether the routine may assign what the bounds of its automatic array were computed from."""
-    return bool(names_in(symbol.shape) & assigned_names(context.root.scope))
 
 
 def inquiry(context: Context, host: Host, name: str) -> Expr:

@@ -1,15 +1,16 @@
 """Lowers a run of statements of a routine."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from ..errors import RefusalError
+from ..errors import HostOnlyError, RefusalError
 from ..ir.expressions import Variable
-from ..ir.statements import Block, written
+from ..ir.statements import Block, Refused, written
 from ..reading.library import Library
 from ..reading.scopes import Scope
-from ..reading.trees import Node, descendants, is_do, kind, listed, names_in
+from ..reading.trees import Node, descendants, is_do, kind, label_of, listed, names_in
 from ..reading.usage import Outside, base_name
-from . import expressions, statements
+from . import records, statements
 from .context import Context, Surroundings
 
 
@@ -18,6 +19,7 @@ class Lowered:
     body: Block
     unobserved: set[Variable]  # scalars of the host that nothing but this part reads again
     repeats: bool
+    inlined: list[Scope]
 
 
 def lower_part(library: Library, routine: Scope, nodes: list[Node]) -> Lowered:
@@ -33,10 +35,23 @@ def lower_part(library: Library, routine: Scope, nodes: list[Node]) -> Lowered:
     statements.procedure_body(context, nodes + routine.node.children[-1:] * ends_routine)
     for variable, place in context.frozen:
         if variable in written(context.block):
-            raise expressions.varying_record(variable.name, place)
+            raise records.varying(variable.name, place)
     frames = [*context.modules.values(), *reversed(context.root.chain())]
     entry = [statement for frame in frames for statement in frame.entry]
-    return Lowered([*context.declarations, *entry, *context.block], context.unobserved, repeats)
+    body = [*_entered_from_outside(routine, nodes), *context.declarations, *entry, *context.block]
+    return Lowered(body, context.unobserved, repeats, list(context.inlined))
+
+
+def _entered_from_outside(routine: Scope, nodes: list[Node]) -> Block:
+    """A statement to which the rest of the routine jumps must stay outside the wrapper."""
+
+    def labels(some: list[Node]) -> Counter[int]:
+        return Counter(int(str(part)) for part in descendants(some) if kind(part) == "Label")
+
+    outside = labels(routine.statements) - labels(nodes)
+    places = [routine.source.place(node) for node in nodes if label_of(node) in outside]
+    reason = "a statement that is not translated refers to this label"
+    return [Refused(place, HostOnlyError(reason, place)) for place in places]
 
 
 def _constructs_around(routine: Scope, node: Node) -> list[Node]:

@@ -9,7 +9,7 @@ from ..ir.expressions import FALSE, INTEGER, LOGICAL, TRUE, Const, Expr, integer
 from ..ir.statements import Block, Refused, Statement, While, transform
 from ..reading.declarations import read_scope
 from ..reading.trees import Node, branches, descendants, is_do, kind, label_of, listed, name_of
-from . import arguments, assignments, calls, expressions
+from . import arguments, assignments, calls, expressions, text_conditions
 from .context import Context, Frame
 from .jumps import Jump
 from .pointers import UndecidedError
@@ -102,7 +102,9 @@ def _dispatch(context: Context, node: Node) -> None:
         raise HostOnlyError(f"a kernel cannot do input or output, as this {word} does")
     elif rule in ("Stop_Stmt", "Error_Stop_Stmt"):
         raise HostOnlyError("a kernel cannot stop the program; set a flag, and test it afterwards")
-    elif not rule.startswith("End_") and rule not in ("Continue_Stmt", "Format_Stmt", "Data_Stmt"):
+    elif rule == "Data_Stmt" and context.frame.procedure() is not context.root:
+        pass
+    elif not rule.startswith("End_") and rule not in ("Continue_Stmt", "Format_Stmt"):
         raise HostOnlyError(f"{word} is not translated")
 
 
@@ -174,20 +176,20 @@ def _if_construct(context: Context, node: Node) -> None:
 
 
 def _select_case(context: Context, node: Node) -> None:
-    selector = expressions.evaluate(context, node.children[0].children[0])
+    chosen = node.children[0].children[0]
+    is_text = text_conditions.has_text([head for head, _ in branches(node)])
+    selector = None if is_text else expressions.evaluate(context, chosen)
+
+    def compare(name: str, bound: Node) -> Expr:
+        if selector is None:
+            return text_conditions.comparison(context, chosen, name, bound)
+        return build.compare(name, selector, expressions.evaluate(context, bound))
 
     def matches(item: Node) -> Expr:
-        pairs = (
-            zip((">=", "<="), item.children, strict=False)
-            if kind(item) == "Case_Value_Range"
-            else [("==", item)]
-        )
-        tests = (
-            build.compare(name, selector, expressions.evaluate(context, bound))
-            for name, bound in pairs
-            if bound is not None
-        )
-        return reduce(build.both, tests)
+        if kind(item) != "Case_Value_Range":
+            return compare("==", item)
+        ends = zip((">=", "<="), item.children, strict=True)
+        return reduce(build.both, (compare(name, end) for name, end in ends if end is not None))
 
     def cases_of(head: Node) -> list[Node]:
         return listed(head.children[0].children[0])

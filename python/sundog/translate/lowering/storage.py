@@ -1,7 +1,5 @@
 """Makes the variable, the constant or the argument that a symbol stands for in a frame."""
 
-from dataclasses import replace
-
 from ..errors import RefusalError
 from ..ir import build
 from ..ir.expressions import (
@@ -9,18 +7,17 @@ from ..ir.expressions import (
     INTEGER,
     Const,
     Expr,
-    Host,
     Type,
     Variable,
 )
 from ..ir.folding import stored, value_of
-from ..ir.statements import Declare
+from ..ir.statements import Declare, Statement
 from ..reading.scopes import DerivedType, Missing, Symbol
-from ..reading.trees import Node, kind, listed, name_of
+from ..reading.trees import Node, kind, listed, name_of, names_in
 from ..reading.usage import assigned_names
-from . import arguments, constructors, expressions, host_storage
+from . import arguments, constructors, expressions, host_storage, records
 from .context import Context, Frame
-from .values import ONE, Entity, Pointer, Record, View, scalar, whole
+from .values import ONE, Entity, Pointer, Record, View, scalar, span_of, whole
 
 _KINDS = {"real": (4, 8), "integer": (1, 2, 4, 8), "logical": (1, 2, 4, 8)}
 Bounds = list[tuple[Expr, Expr]]
@@ -42,7 +39,7 @@ def _make(context: Context, frame: Frame, symbol: Symbol) -> Entity:
         return _constant(context, symbol)
     if frame.is_outside:
         if frame is context.root and _is_scratch(context, symbol):
-            return _local(context, symbol, symbol.name, frame)
+            return local(context, symbol, symbol.name, frame.entry)
         return host_storage.outside(context, frame, symbol)
     if symbol.name in frame.scope.dummies:
         return arguments.bind(context, symbol, frame.actuals[symbol.name])
@@ -56,7 +53,7 @@ def _make(context: Context, frame: Frame, symbol: Symbol) -> Entity:
         return _constant(context, symbol)
     if _is_saved(symbol) and "pointer" not in symbol.attributes:
         raise RefusalError(f"'{symbol.name}' is saved between the calls of '{frame.scope.name}'")
-    return _local(context, symbol, symbol.name, frame)
+    return local(context, symbol, symbol.name, frame.entry)
 
 
 def _is_saved(symbol: Symbol) -> bool:
@@ -73,7 +70,9 @@ def _is_scratch(context: Context, symbol: Symbol) -> bool:
     around = context.surroundings
     if outlives_call(symbol) or symbol.name in around.mentioned:
         return False
-    return not around.repeats or is_deferred(symbol)
+    # The bounds of an automatic array are those that its variables had on entry.
+    has_changed = names_in(symbol.shape) & assigned_names(context.root.scope)
+    return is_deferred(symbol) or not (around.repeats or has_changed)
 
 
 def is_deferred(symbol: Symbol) -> bool:
@@ -131,11 +130,21 @@ def dimensions(symbol: Symbol) -> list[tuple[Node, Node]]:
     if kind(symbol.shape) == "Assumed_Size_Spec":
         leading, lower = symbol.shape.children
         return [*(dimension.children for dimension in listed(leading)), (lower, None)]
-    return [dimension.children for dimension in listed(symbol.shape)]
+    pairs = [dimension.children for dimension in listed(symbol.shape)]
+    return [*pairs[:-1], (None, None)] if is_assumed_size(symbol) else pairs
 
 
 def is_assumed_size(symbol: Symbol) -> bool:
-    return kind(symbol.shape) == "Assumed_Size_Spec"
+    """Old programs declare a dummy as `x(1)` for `x(*)`."""
+    if kind(symbol.shape) == "Assumed_Size_Spec":
+        return True
+    pairs, scope = listed(symbol.shape), symbol.scope
+    is_dummy = symbol.name in scope.dummies and scope.names[symbol.name] is symbol
+    return (
+        is_dummy
+        and str(pairs[-1:] and pairs[-1]) == "1"
+        and (len(pairs) == 1 or scope.source.is_fixed)
+    )
 
 
 def evaluate_bounds(context: Context, pairs: list[tuple[Node, Node]]) -> Bounds:
@@ -152,13 +161,16 @@ def _constant(context: Context, symbol: Symbol) -> Entity:
     type_ = declared_type(context, symbol)
     if isinstance(type_, DerivedType):
         raise RefusalError(f"'{symbol.name}' is a constant of a derived type")
-    data = expressions.data(context, symbol.initial)
     bounds = evaluate_bounds(context, dimensions(symbol))
-    if is_assumed_size(symbol):
-        bounds[-1] = (bounds[-1][0], build.add(bounds[-1][0], data.spans[-1].extent, -1))
-    spans = whole(Variable("", type_, tuple(bounds))).spans
+    if isinstance(symbol.initial, list):
+        elements = [expressions.evaluate(context, node) for node in symbol.initial]
+    else:
+        data = expressions.data(context, symbol.initial)
+        if is_assumed_size(symbol):
+            bounds[-1] = (bounds[-1][0], build.add(bounds[-1][0], data.spans[-1].extent, -1))
+        elements = constructors.elements(context, data, [span_of(*pair) for pair in bounds])
     values = []
-    for element in constructors.elements(context, data, spans):
+    for element in elements:
         if (value := value_of(element)) is None:
             raise RefusalError(f"the value of '{symbol.name}' cannot be worked out")
         values.append(stored(value, type_))
@@ -167,40 +179,20 @@ def _constant(context: Context, symbol: Symbol) -> Entity:
     return whole(Variable(symbol.name, type_, tuple(bounds), table=tuple(values)))
 
 
-def _local(context: Context, symbol: Symbol, name: str, frame: Frame) -> Entity:
+def local(context: Context, symbol: Symbol, name: str, entry: list[Statement]) -> Entity:
     type_ = declared_type(context, symbol)
     if isinstance(type_, DerivedType):
         if is_deferred(symbol):
             raise RefusalError(f"'{name}' is a local pointer or allocatable of a derived type")
-        return Record(type_, name, None, frame.entry, is_array=bool(symbol.shape))
+        record = Record(type_, name, None, entry, is_array=bool(symbol.shape))
+        if symbol.shape and records.has_only_numbers(context, type_):
+            bounds = evaluate_bounds(context, dimensions(symbol))
+            record.elements = context.array(name, INTEGER, bounds)
+        return record
     if is_deferred(symbol):
-        return Pointer(name, type_, frame.entry)
-    if symbol.shape and frame is context.root and host_storage.has_changed(context, symbol):
-        return host_storage.entity(context, symbol, name, Host(name))
+        return Pointer(name, type_, entry)
     if symbol.shape:
         return context.array(name, type_, evaluate_bounds(context, dimensions(symbol)))
     variable = Variable(name, type_)
     context.block.append(Declare(context.place, variable))
     return View(variable)
-
-
-def component(context: Context, record: Record, name: str) -> Entity | None:
-    if name in record.parts:
-        return record.parts[name]
-    owners = [owner for owner in context.library.lineage(record.type) if name in owner.components]
-    if not owners:
-        return None
-    symbol, full_name = owners[0].components[name], f"{record.name}_{name}"
-    frame = context.frame_of(symbol.scope)
-    with context.inside(frame, record.entry):
-        if record.host:
-            if "private" in symbol.attributes and symbol.scope not in context.root.scope.hosts():
-                raise RefusalError(f"the component '{name}' is private to '{symbol.scope.name}'")
-            host = replace(record.host, text=f"{record.host.text}%{name}")
-            part = host_storage.entity(context, symbol, full_name, host)
-        else:
-            part = _local(context, symbol, full_name, replace(frame, entry=record.entry))
-            if symbol.initial is not None and isinstance(part, View):
-                constructors.fill(context, part, expressions.data(context, symbol.initial))
-    record.parts[name] = part
-    return part

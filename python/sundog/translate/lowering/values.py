@@ -134,6 +134,7 @@ class Record:
     entry: list[Statement]  # of the frame that declares it
     is_array: bool = False
     is_polymorphic: bool = False
+    elements: View | None = None  # its subscripts, if each component is an array
     parts: dict[str, Entity] = field(default_factory=dict)
 
 

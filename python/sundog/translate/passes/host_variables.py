@@ -11,7 +11,6 @@ from ..ir.expressions import (
     INTEGER,
     Const,
     Expr,
-    Host,
     Op,
     Ref,
     Variable,
@@ -60,9 +59,8 @@ def _section(array: Variable, fixed: dict[int, Expr], upper: Expr | None = None)
     others = [other for expr in needed for other in hosts_in(expr)]
     guards[len(host.guards) : 0] = [guard for other in others for guard in other.guards]
     imports = host.imports + tuple(line for other in others for line in other.imports)
-    narrowed = Host(
-        f"{host.text}({', '.join(parts)})", tuple(dict.fromkeys(guards)), imports, host.checks
-    )
+    text, tests = f"{host.text}({', '.join(parts)})", tuple(dict.fromkeys(guards))
+    narrowed = replace(host, text=text, guards=tests, imports=imports)
     kept = tuple(pair for n, pair in enumerate(bounds) if n not in fixed)
     return replace(array.twin(), bounds=kept, host=narrowed)
 
@@ -82,7 +80,9 @@ def take_elements(block: Block) -> Block:
 def take_sections(kernel: Kernel) -> None:
     """A dimension with one subscript throughout, such as a time level, is left to the wrapper."""
     sections: dict[Variable, tuple[Variable, list[int]]] = {}
-    for array, uses in _host_arrays(kernel.body).items():
+    arrays = _host_arrays(kernel.body)
+    is_column = all(len(array.bounds) == 1 for array in arrays)
+    for array, uses in arrays.items():
         first = uses[0].ref.subscripts
         fixed = {
             n: subscript
@@ -92,8 +92,9 @@ def take_sections(kernel: Kernel) -> None:
         if len(fixed) == len(first):
             del fixed[0]
         is_open = array.bounds[-1][1] == ASSUMED_SIZE and len(first) - 1 not in fixed
-        if fixed or is_open:
-            section = _section(array, fixed, _last_subscript(uses) if is_open else None)
+        upper = _last_subscript(uses) if is_open else _overrun(array, uses) if is_column else None
+        if fixed or upper:
+            section = _section(array, fixed, upper)
             sections[array] = section, [n for n in range(len(first)) if n not in fixed]
 
     def narrow(expr: Expr) -> Expr:
@@ -103,6 +104,17 @@ def take_sections(kernel: Kernel) -> None:
         return Ref(section, tuple(expr.subscripts[n] for n in kept))
 
     kernel.body = rewrite_block(kernel.body, narrow)
+
+
+def _overrun(array: Variable, uses: list[Access]) -> Expr | None:
+    """Old code declares a column shorter than it uses it, which works if the caller's is longer."""
+    declared = upper = array.bounds[-1][1]
+    for use in filter(is_certain, uses if array.host and array.host.may_go_on else []):
+        ranges = Ranges().inside(use.loops)
+        end = ranges.extreme(use.ref.subscripts[-1], highest=True)
+        if use.loops and is_static(end) and variables(end) and not ranges.at_most(end, upper):
+            upper = build.apply(INTEGER, "max", upper, end)
+    return None if upper == declared else upper
 
 
 def _last_subscript(uses: list[Access]) -> Expr:

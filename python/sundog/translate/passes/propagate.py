@@ -14,7 +14,6 @@ from ..errors import HostOnlyError, RefusalError
 from ..ir import build
 from ..ir.expressions import (
     FALSE,
-    LOGICAL,
     TRUE,
     Const,
     Expr,
@@ -27,7 +26,7 @@ from ..ir.expressions import (
     walk,
 )
 from ..ir.folding import COMPARISONS
-from ..ir.ranges import Ranges
+from ..ir.ranges import Ranges, implied_tests
 from ..ir.statements import (
     Allocate,
     Assign,
@@ -60,7 +59,7 @@ class _Where:
         is_small = not any(isinstance(s, Loop) for s in statements(branch))
         return _Where(
             self.ranges.assuming(condition, holds),
-            self.facts | _facts(condition, holds),
+            self.facts | implied_tests(condition, holds),
             self.is_optional or (is_static(condition) and is_small),
         )
 
@@ -68,14 +67,6 @@ class _Where:
         facts = self.facts.items()
         tests = (c if holds.value else build.negation(c) for c, holds in facts if is_static(c))
         return reduce(build.both, tests, TRUE)
-
-
-def _facts(condition: Expr, holds: bool) -> dict[Expr, Const]:
-    if isinstance(condition, Op) and condition.name == "not":
-        return _facts(condition.operands[0], not holds)
-    if isinstance(condition, Op) and condition.name == ("and" if holds else "or"):
-        return _facts(condition.operands[0], holds) | _facts(condition.operands[1], holds)
-    return {condition: Const(LOGICAL, holds)}
 
 
 def propagate(kernel: Kernel) -> None:

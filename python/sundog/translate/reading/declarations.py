@@ -29,6 +29,7 @@ def read_scope(node: Node, source: Source, parent: Scope | None = None) -> Scope
             _specifications(scope, part)
         elif kind(part) == "Execution_Part":
             scope.statements += part.children
+            _specifications(scope, part)  # DATA may stand among the statements
         elif kind(part).endswith("Subprogram_Part"):
             for inner in (child for child in part.children if kind(child) in UNITS):
                 procedure = read_scope(inner, source, scope)
@@ -142,13 +143,24 @@ def _common(scope: Scope, node: Node) -> None:
             scope.symbol(name_of(name)).common = name_of(f"/{block}/ {objects}")
 
 
-def _shared(scope: Scope, node: Node) -> None:
-    """DATA, EQUIVALENCE and NAMELIST, which mark the variables that they mention."""
-    attribute = {"Data_Stmt": "save", "Equivalence_Stmt": "equivalence", "Namelist_Stmt": "save"}
-    is_data = kind(node) == "Data_Stmt"
-    for name in names_in([s.children[0] for s in node.children] if is_data else node):
-        if name in scope.names or not any(s.has_implicit_none for s in scope.hosts()):
-            scope.symbol(name).attributes.add(attribute[kind(node)])
+def _mark(scope: Scope, names: set[str], attribute: str) -> None:
+    for name in names:
+        if name in scope.names or not any(host.has_implicit_none for host in scope.hosts()):
+            scope.symbol(name).attributes.add(attribute)
+
+
+def _data(scope: Scope, node: Node) -> None:
+    """The values are kept if they go to scalars, one each, or all to one whole array."""
+    for objects, values in (map(listed, group.children) for group in node.children):
+        _mark(scope, names_in(objects), "save")
+        if any(kind(item) == "Data_Stmt_Value" for item in values):
+            continue
+        symbols = [scope.symbol(name_of(item)) for item in objects if kind(item) == "Name"]
+        if len(symbols) == len(objects) == 1 and symbols[0].shape:
+            symbols[0].initial = values
+        elif len(symbols) == len(objects) == len(values):
+            for symbol, value in zip(symbols, values, strict=True):
+                symbol.initial = value
 
 
 def _derived_type(scope: Scope, node: Node) -> None:
@@ -201,6 +213,8 @@ def _interface(scope: Scope, node: Node) -> None:
     name = node.children[0].children[0]
     if kind(name) == "Name" and not isinstance(scope.names.get(name_of(name)), DerivedType):
         scope.names[name_of(name)] = Generic(scope, specifics)
+    elif kind(name) == "Generic_Spec" and name.children[0] == "ASSIGNMENT":
+        scope.names["assignment(=)"] = Generic(scope, specifics)
 
 
 def define_statement_function(scope: Scope, name: str, dummies: Node, value: Node) -> None:
@@ -218,7 +232,9 @@ _HANDLERS: dict[str, Callable[[Scope, Node], None]] = {
     "Common_Stmt": _common,
     "Derived_Type_Def": _derived_type,
     "Interface_Block": _interface,
-    **dict.fromkeys(("Data_Stmt", "Equivalence_Stmt", "Namelist_Stmt"), _shared),
+    "Data_Stmt": _data,
+    "Equivalence_Stmt": lambda scope, node: _mark(scope, names_in(node), "equivalence"),
+    "Namelist_Stmt": lambda scope, node: _mark(scope, names_in(node), "save"),
     **{
         f"{word}_Stmt": _attribute
         for word in (

@@ -21,7 +21,7 @@ class Symbol:
     type: Node = None  # None if it is implicit
     length: Node = None  # the 8 of `real x*8`
     shape: Node = None
-    initial: Node = None
+    initial: Node = None  # an expression, or the list of an array's values in DATA
     common: str = ""  # the name and the members of its COMMON block
     attributes: set[str] = field(default_factory=set)
 

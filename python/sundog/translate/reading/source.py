@@ -47,7 +47,8 @@ class Source:
         self.is_preprocessed = (
             options.preprocess or path.suffix != path.suffix.lower() or path.suffix == ".fpp"
         )
-        lines = _preprocessed(path, options) if self.is_preprocessed else _lines(path)
+        self.macros: set[str] = set()  # those that the preprocessor has seen defined
+        lines = _preprocessed(path, options, self.macros) if self.is_preprocessed else _lines(path)
         self.lines = _with_includes(lines, [path.parent, *options.includes], 0)
         self.tree = self._parsed()
 
@@ -57,6 +58,12 @@ class Source:
     def place_at(self, position: int, caller: Place | None = None) -> Place:
         line = self.lines[min(position, len(self.lines)) - 1]
         return Place(line.file, line.number, line.text.strip(), position, caller)
+
+    def own_line(self, position: int) -> int:
+        place = self.place_at(position)
+        if place.file != str(self.path):
+            raise RefusalError("a part cannot begin, end or return in an included file", place)
+        return place.line
 
     def _parsed(self) -> Node:
         logging.getLogger("fparser").setLevel(logging.CRITICAL)
@@ -92,9 +99,9 @@ def _lines(path: Path) -> list[Line]:
     return [Line(str(path), n, text) for n, text in enumerate(read_text(path).split("\n"), 1)]
 
 
-def _preprocessed(path: Path, options: Options) -> list[Line]:
+def _preprocessed(path: Path, options: Options, macros: set[str]) -> list[Line]:
     command = ["cpp", "-traditional-cpp", "-undef", "-nostdinc", "-w", "-x", "assembler-with-cpp"]
-    command += ["-U__ASSEMBLER__", "-D__GFORTRAN__=1"]
+    command += ["-dD", "-U__ASSEMBLER__", "-D__GFORTRAN__=1"]
     command += [f"-D{define}" for define in options.defines]
     command += [f"-I{folder}" for folder in options.includes]
     try:
@@ -109,7 +116,8 @@ def _preprocessed(path: Path, options: Options) -> list[Line]:
             number, file = int(marker[1]), re.sub(r"\\(.)", r"\1", marker[2])
             file = str(path) if file == str(path.absolute()) else file
         else:
-            lines.append(Line(file, number, "" if text.startswith("#pragma") else text))
+            lines.append(Line(file, number, "" if text.startswith("#") else text))
+            macros.update(re.findall(r"^#define (\w+)", text))
             number += 1
     return lines
 

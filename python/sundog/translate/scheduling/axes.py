@@ -36,6 +36,10 @@ class ConflictError(RefusalError):
         self.is_spatial = is_spatial
 
 
+class OrderedSumError(ConflictError):
+    """A sum of reals, whose rounding depends on the order of the turns."""
+
+
 class ComponentsError(ConflictError):
     """A dimension is better taken as components, such as tracers, than as an axis of the grid."""
 
@@ -221,7 +225,7 @@ def _with_views(block: Block, renamed: dict[Statement, dict[Expr, Expr]]) -> Blo
 def _no_axis_left(conflict: ConflictError, others: list[ConflictError]) -> RefusalError:
     also = next((other for other in others if other is not conflict), conflict)
     cause = "" if also.place == conflict.place else f" ({also.place}: {also.reason})"
-    return ConflictError(
+    return type(conflict)(
         f"{conflict.reason}. Only one dimension of a grid can be taken in order, "
         f"and another needs that too{cause}",
         conflict.place or Place("", 0),

@@ -12,8 +12,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..ir import build
-from ..ir.expressions import Expr, Op, Ref, Variable, indices, is_immutable, is_static
-from ..ir.ranges import Ranges
+from ..ir.expressions import (
+    Expr,
+    Op,
+    Ref,
+    Variable,
+    children,
+    indices,
+    integer,
+    is_immutable,
+    is_static,
+)
+from ..ir.ranges import Ranges, implied_tests
 from ..ir.statements import Access, If, Loop, Order, Statement, While, accesses, declared
 
 Distances = dict[Statement, int]  # in turns of each loop, for those where that is known
@@ -118,7 +128,38 @@ def _distances(a: Access, b: Access, outer: Ranges) -> Distances | None:
                 return None
         elif _lies_below(a, one, b, other, outer) or _lies_below(b, other, a, one, outer):
             return None
-    return distances
+    return None if _differ_in_colour(_common(a, b), distances) else distances
+
+
+def _differ_in_colour(around: list[Statement], distances: Distances) -> bool:
+    """Under `if (mod(i + j, 2) == 0)`, as in red-black relaxation, neighbours never both run."""
+    loops = [statement for statement in around if isinstance(statement, Loop)]
+    for branch in (s for s in around if isinstance(s, If) and not (s.body and s.otherwise)):
+        for test, holds in implied_tests(branch.condition, bool(branch.body)).items():
+            is_equality = isinstance(test, Op) and test.name == ("==" if holds.value else "!=")
+            if isinstance(test, Op) and is_equality and test.operands[0].type.base == "integer":
+                colour = _same_parity(build.subtract(*test.operands))
+                moving = [loop for loop in loops if loop.index in indices(colour)]
+                is_known = all(
+                    loop in distances and _is_linear(colour, loop.index) for loop in moving
+                )
+                if is_known and is_immutable(colour):
+                    steps = (
+                        distances[m] * m.step * build.factor_of(colour, m.index) for m in moving
+                    )
+                    if sum(steps) % 2:
+                        return True
+    return False
+
+
+def _same_parity(expr: Expr) -> Expr:
+    """Without the remainders by 2, which are odd when their operands are."""
+    form, parts = build.split(expr), []
+    for term, factor in form.terms:
+        is_remainder = isinstance(term, Op) and term.name in ("mod", "modulo")
+        is_halved = is_remainder and children(term)[1] == integer(2)
+        parts.append((_same_parity(children(term)[0]) if is_halved else term, factor))
+    return build.linear([*parts, (form.constant, 1)])
 
 
 def _is_linear(subscript: Expr, index: Variable) -> bool:

@@ -26,7 +26,8 @@ from ..ir.statements import (
     statements,
 )
 from . import dependences, masks
-from .axes import EXTRA, HORIZONTAL, ComponentsError, ConflictError, Mapping
+from .axes import EXTRA, HORIZONTAL, ComponentsError, ConflictError, Mapping, OrderedSumError
+from .dependences import Dependence
 from .reductions import reduction_of
 
 _MOST_EDGE_TURNS = 4  # a loop along i or j with so few turns may be written out
@@ -93,31 +94,30 @@ def _conflict(loop: Loop, reason: str, place: Place, is_spatial: bool = True) ->
 def _parallel(loop: Loop, around: _Around) -> Loop:
     reductions = {}
     for variable, uses in dependences.shared_accesses(loop).items():
-        broken = dependences.reversed_by_parallel(loop, uses, around.ranges)
-        if not broken:
-            continue
-        reason, family = broken.describe(loop), reduction_of(uses)
-        if family == "+" and variable.type.base == "real" and not around.exact_sums:
-            reason = "this sum rounds in the order of its loops, unless --exact-sums frees it"
-        elif (
-            family
-            and loop.index not in indices(uses[0].ref)
-            and all(map(is_immutable, uses[0].ref.subscripts))
-        ) and (loop.axis != "k" or any(variable in inner.reductions for inner in uses[0].loops)):
-            reductions[variable] = family
-            continue
-        is_recurrence = broken.earlier.ref != broken.later.ref and loop.index in indices(
-            broken.later.ref
-        )
-        is_global = not variable.bounds and not any(
-            variable in declared(o.body) for o in around.running()
-        )
-        raise _conflict(loop, reason, broken.later.statement.place, is_recurrence or is_global)
+        if broken := dependences.reversed_by_parallel(loop, uses, around.ranges):
+            reductions[variable] = _as_reduction(loop, uses, broken, around)
     loop = replace(loop, reductions=reductions)
     _check_subscripts(loop, around)
     if len(written_offsets(loop, around.mapping)) > 1 and not _can_distribute(loop):
         raise _conflict(loop, "this loop writes at several offsets from its index", loop.place)
     return loop
+
+
+def _as_reduction(loop: Loop, uses: list[Access], broken: Dependence, around: _Around) -> str:
+    """Only a reduction can be parallel in spite of a dependence."""
+    target, place = broken.later.ref, broken.later.statement.place
+    variable, family = target.variable, reduction_of(uses)
+    is_recurrence = broken.earlier.ref != target and loop.index in indices(target)
+    is_private = any(variable in declared(outer.body) for outer in around.running())
+    is_spatial = is_recurrence or not (variable.bounds or is_private)
+    if family == "+" and variable.type.base == "real" and not around.exact_sums:
+        reason = "this sum rounds in the order of its loops, unless --exact-sums frees it"
+        raise OrderedSumError(reason, place, loop.index, is_spatial)
+    is_fixed = loop.index not in indices(target) and all(map(is_immutable, target.subscripts))
+    is_sweep = loop.axis == "k" and not any(variable in one.reductions for one in uses[0].loops)
+    if not family or not is_fixed or is_sweep:
+        raise _conflict(loop, broken.describe(loop), place, is_spatial)
+    return family
 
 
 def written_offsets(loop: Loop, mapping: Mapping) -> list[Expr]:

@@ -45,7 +45,7 @@ class Names:
         self._blocks.pop()
 
     def _choose(self, key: Hashable, wish: str, avoided: set[str]) -> str:
-        base = re.sub(r"\W", "_", wish.replace("-", "m"))[:_LONGEST] or "n"
+        base = re.sub(r"(?a)\W|^(?=\d)", "_", wish.replace("-", "m"))[:_LONGEST] or "n"
         first = [base + "_" * (base in _TAKEN)]
         for name in itertools.chain(first, (f"{base}_{n}" for n in itertools.count(2))):
             if name not in avoided and not any(name in block for block in self._blocks):

@@ -115,7 +115,8 @@ class StatementWriter:
         first = next((statement for statement in scope if statement.mentions(variable)), None)
         is_set = first and scopes.sets(first, variable)
         is_placed = any(
-            isinstance(s, Assign) and self._fixed_places(s) for s in statements(scope[:1])
+            isinstance(s, Assign) and self._fixed_places(s)
+            for s in statements([first] if first else [])
         )
         return self._temp(variable, None if is_set and not is_placed else 0)
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 from ..errors import RefusalError
 from ..ir import build
-from ..ir.expressions import DOUBLE, INTEGER, LOGICAL, SINGLE, Expr, Host, Type, Variable
+from ..ir.expressions import DOUBLE, INTEGER, LOGICAL, SINGLE, Expr, Host, Staging, Type, Variable
 from ..ir.fortran import fortran, hosts_in
 from ..ir.ranges import Ranges
 from ..scheduling.axes import EXTRA
+from .directives import Extent
 from .layout import Axis
 from .program import Program
 
@@ -32,17 +33,23 @@ class Wrapper:
     start: list[str]  # an external subroutine that holds the program's text
 
 
-def write_wrapper(name: str, program: Program, default_real: int) -> Wrapper:
+def write_wrapper(name: str, program: Program, extent: Extent, default_real: int) -> Wrapper:
     text = json.dumps(program.json, separators=(",", ":"))
     digest = hashlib.sha256(text.encode()).hexdigest()[:12]
     start, original = f"sundog_start_{digest}", f"sundog_original_{digest}"
     calls = _Calls(program)
     passing = calls.sizes() + calls.inputs() + calls.arrays()
     results = calls.results()
+    passing[:0] = calls.stagings()
+    uses = ["use sundog, only: sundog_call"]
+    if extent.is_orphaned:  # each thread of a team would do all the work
+        uses.append("!$ use omp_lib, only: sundog_in_team => omp_in_parallel")
+        passing.append("!$ call sundog_run%needs(.not. sundog_in_team())")
     before = [
+        *_macro_checks(extent.macros),
         f"! sundog-translate made {name}.stencil of the statements below.",
         "block",
-        *_indented(["use sundog, only: sundog_call", *calls.declarations()]),
+        *_indented([*uses, *calls.declarations()]),
         *_indented(_interface(start)),
         "  type(sundog_call) :: sundog_run",
         "  ! If this divides by zero, sundog-translate needs another --default-real.",
@@ -56,6 +63,14 @@ def write_wrapper(name: str, program: Program, default_real: int) -> Wrapper:
         "end block",
     ]
     return Wrapper(before, after, f"exit {original}", _start(start, f"{name}-{digest}", text))
+
+
+def _macro_checks(macros: dict[str, bool]) -> list[str]:
+    lines = []
+    for name, is_defined in macros.items():
+        test, how = ("ifndef", "with") if is_defined else ("ifdef", "without")
+        lines += [f"#{test} {name}", f"#error this was translated {how} -D{name}", "#endif"]
+    return lines
 
 
 def _indented(lines: Iterable[str]) -> list[str]:
@@ -96,6 +111,7 @@ class _Calls:
         self._symbols = program.symbols
         self._layout = program.symbols.layout
         self._imports: dict[str, None] = {}
+        self._stagings: dict[Staging, None] = {}
         self._counters: list[str] = []
 
     def declarations(self) -> list[str]:
@@ -105,6 +121,7 @@ class _Calls:
     def _guarded(self, hosts: list[Host], statement: str) -> list[str]:
         """Fortran's .and. may evaluate both sides, so each guard has an IF of its own."""
         self._imports |= dict.fromkeys(line for host in hosts for line in host.imports)
+        self._stagings |= dict.fromkeys(host.staging for host in hosts if host.staging)
         guards = list(dict.fromkeys(guard for host in hosts for guard in host.guards))
         lines = [f"if ({guards.pop()}) {statement}" if guards else statement]
         for guard in reversed(guards):
@@ -127,6 +144,14 @@ class _Calls:
         if axis.asked_size:
             extents = [build.extent(axis.origin, upper) for upper in axis.uppers]
             lines += self._extreme(fortran(axis.size), "max", "0" if extents else "1", extents)
+        return lines
+
+    def stagings(self) -> list[str]:
+        """This comes after the other methods, which find out what is needed."""
+        lines = []
+        for copy in list(self._stagings):
+            statement = f"allocate({copy.name}({copy.bounds}), source={copy.source})"
+            lines += self._guarded([Host("", copy.guards)], statement)
         return lines
 
     def sizes(self) -> list[str]:
@@ -183,13 +208,17 @@ class _Calls:
     def results(self) -> list[str]:
         lines = []
         for variable in self._program.outputs:
-            assert variable.host
+            host, name = variable.host, self._symbols.names[variable]
+            assert host
             if variable.type not in _SCALAR_TYPES:
-                raise RefusalError(f"'{variable.host.text}' is assigned, and is {variable.type}")
-            name = self._symbols.names[variable]
-            lines += self._guarded(
-                [variable.host], f"call sundog_run%result('{name}', {variable.host.text})"
-            )
+                raise RefusalError(f"'{host.text}' is assigned, and is {variable.type}")
+            statements = [f"call sundog_run%result('{name}', {host.text})"]
+            if copy := host.staging:
+                statements.insert(0, f"{copy.name} = {copy.source}")
+                statements.append(f"{copy.source} = {copy.name}")
+            for n, statement in enumerate(statements):
+                is_reload = [Host("", ("sundog_run%wants_original()",))] * bool(copy and not n)
+                lines += self._guarded([host, *is_reload], statement)
         return lines
 
 
