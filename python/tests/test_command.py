@@ -101,7 +101,8 @@ def test_marked_part_of_a_program() -> None:
 def test_elemental_function_is_translated_with_its_caller() -> None:
     Path("model.f90").write_text(
         "real :: x(3) = [1, 2, 3]\nx = twice(x)\nprint '(3f4.1)', x\ncontains\n"
-        "elemental real function twice(x)\nreal, intent(in) :: x\ntwice = 2 * x\nend function\nend\n"
+        "elemental real function twice(x)\nreal, intent(in) :: x\ntwice = 2 * x\n"
+        "end function\nend\n"
     )
     assert translate("model.f90", "--routine", "twice", "--output", "new") == 0
     assert output_of("new/model.f90") == " 2.0 4.0 6.0\n"
