@@ -252,6 +252,22 @@ static bool reductions_allow(const graph_t *graph, const fusion_group_t *first,
            (!domain_is_indirect(&graph->program->domain, first->axes) && (may_mix || !stores));
 }
 
+/* A parallel kernel stores each output at all its points. A host's array on cells has no room for
+ * that at the level of the last face. */
+static bool passes_last_level(const graph_t *graph, const phase_t *phase)
+{
+    bool has_last_face = false, has_cells = false;
+    FOR_EACH (output, phase->outputs) {
+        const field_t *field = output->field < 0 ? NULL : &graph->fields.items[output->field];
+        has_last_face |=
+            output->changed.along[AXIS_K].end > domain_cells(&graph->program->domain, AXIS_K);
+        has_cells |=
+            field && field_is_declared(field) && !axes_have(axes_on_faces(field->axes), AXIS_K);
+    }
+    return graph->target.host_arrays && phase->order == ORDER_PARALLEL && has_last_face &&
+           has_cells;
+}
+
 fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
                            const fusion_group_t *second)
 {
@@ -280,7 +296,7 @@ fusion_group_t *group_join(graph_t *graph, const fusion_group_t *first,
                 return NULL;
         LIST_PUSH(graph->arena, joined->phases, *sweep);
     }
-    return joined;
+    return passes_last_level(graph, joined->phases.items) ? NULL : joined;
 }
 
 loop_nest_t phase_nest(arena_t *arena, const phase_t *phase, const bool *kept)
