@@ -2,6 +2,7 @@ libplanner_la_SOURCES += \
 	graph/access.c graph/access.h \
 	graph/arithmetic.c graph/arithmetic.h \
 	graph/bytes.c graph/bytes.h \
+	graph/double_buffering.c \
 	graph/expr_map.c graph/expr_map.h \
 	graph/fusion_group.c graph/fusion_group.h \
 	graph/graph.h \
