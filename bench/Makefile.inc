@@ -44,7 +44,7 @@ BUILT_SOURCES += $(bench_texts)
 CLEANFILES += $(bench_texts) bench/bench$(EXEEXT) bench/job$(EXEEXT)
 
 EXTRA_DIST += bench/chart.py bench/peers $(wildcard $(srcdir)/bench/plain/*.[ch]) \
-	bench/programs bench/pyproject.toml
+	bench/programs
 
 ## The rows to run (default: all), and the device: cpu, opencl, or by default cuda if it is there.
 ROWS =
@@ -90,16 +90,7 @@ bench-peers-cuda: $(peers)/gridtools_cuda
 bench-peers: all
 	@$(MAKE) $(AM_MAKEFLAGS) bench-peers-$(DEVICE)
 
-linters = bench/linters
-lint-python:
-	$(PYTHON) -m venv $(linters)
-	$(linters)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
-	$(linters)/bin/ruff format --no-cache --diff $(srcdir)/bench/*.py $(srcdir)/bench/peers
-	$(linters)/bin/ruff check --no-cache $(srcdir)/bench/*.py $(srcdir)/bench/peers
-	$(linters)/bin/mypy --config-file $(srcdir)/bench/pyproject.toml --cache-dir $(linters)/cache \
-		$(srcdir)/bench/*.py $(srcdir)/bench/peers
-
 distclean-local:
-	rm -rf $(peers) $(linters)
+	rm -rf $(peers)
 
-.PHONY: bench bench-peers bench-peers-cpu bench-peers-cuda lint-python
+.PHONY: bench bench-peers bench-peers-cpu bench-peers-cuda

@@ -29,14 +29,12 @@ SD_FUNCTION double sd_ceil(double x)
 /* NaN if either side is. Of two equal values, such as -0 and +0, the second is chosen. */
 SD_FUNCTION double sd_min(double a, double b)
 {
-    double chosen = a < b ? a : b;
-    return a != a ? a : chosen;
+    return (a < b) | (a != a) ? a : b;
 }
 
 SD_FUNCTION double sd_max(double a, double b)
 {
-    double chosen = a > b ? a : b;
-    return a != a ? a : chosen;
+    return (a > b) | (a != a) ? a : b;
 }
 
 SD_FUNCTION float sd_absf(float x)
@@ -61,14 +59,12 @@ SD_FUNCTION float sd_ceilf(float x)
 
 SD_FUNCTION float sd_minf(float a, float b)
 {
-    float chosen = a < b ? a : b;
-    return a != a ? a : chosen;
+    return (a < b) | (a != a) ? a : b;
 }
 
 SD_FUNCTION float sd_maxf(float a, float b)
 {
-    float chosen = a > b ? a : b;
-    return a != a ? a : chosen;
+    return (a > b) | (a != a) ? a : b;
 }
 
 SD_FUNCTION double sd_copysign(double magnitude, double sign)

@@ -63,6 +63,29 @@ SD_FUNCTION float sd_quotientf(float a, float b, bool *unusual)
 #endif
 }
 
+/* ---- For a sweep that cannot be run again: a branch for each, which zeros do not take ---- */
+
+#define SD_DIVIDE_AT_ONCE(type, suffix)                                                            \
+    SD_ROUTINE type sd_slow_quotient##suffix(type a, type b)                                       \
+    {                                                                                              \
+        return a / b;                                                                              \
+    }                                                                                              \
+    SD_FUNCTION type sd_divide##suffix(type a, type b)                                             \
+    {                                                                                              \
+        bool unusual = false;                                                                      \
+        const type quotient = sd_quotient##suffix(a, b, &unusual);                                 \
+        return unusual ? sd_slow_quotient##suffix(a, b) : quotient;                                \
+    }                                                                                              \
+    SD_FUNCTION type sd_divide_by##suffix(type a, type b, type reciprocal)                         \
+    {                                                                                              \
+        bool unusual = false;                                                                      \
+        const type quotient = sd_quotient_by##suffix(a, b, reciprocal, &unusual);                  \
+        return unusual ? sd_slow_quotient##suffix(a, b) : quotient;                                \
+    }
+
+SD_DIVIDE_AT_ONCE(double, )
+SD_DIVIDE_AT_ONCE(float, f)
+
 /* ---- Remainders ---- */
 
 /* As sd_mod, given x / divisor. */

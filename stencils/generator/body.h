@@ -14,7 +14,7 @@ typedef struct body {
     branching_t branching;
     bool in_row;         /* all lanes are within the row, so loads from host arrays need no mask */
     bool is_scalar_code; /* see scalar_code_t */
-    bool quick_division; /* see device/warp.h; the code has a variable `unusual` */
+    bool quick_division; /* see device/division.h; the code has a variable `unusual` */
 
     /* If not NULL, gives the code for a read that needs no load from its array, or else NULL. */
     const char *(*loaded)(const struct body *body, const expr_t *read);

@@ -144,11 +144,13 @@ static const char *division_code(const body_t *body, c_type_t type,
     const char *reciprocal = real_literal(generator, 1 / divisor, type.kind == AS_FLOAT);
     if (known && (exact || roughly))
         return FORMAT("%s * %s", a, reciprocal);
-    if (!body->quick_division)
+    bool defers = body->quick_division;
+    if (!defers && !(generator->target.gpu && kernel_is_sweep(generator->kernel)))
         return FORMAT("%s / %s", a, b);
-    const char *suffix = type.kind == AS_FLOAT ? "f" : "";
-    return known ? FORMAT("sd_quotient_by%s(%s, %s, %s, &unusual)", suffix, a, b, reciprocal)
-                 : FORMAT("sd_quotient%s(%s, %s, &unusual)", suffix, a, b);
+
+    return FORMAT("%s%s%s(%s, %s%s%s)", defers ? "sd_quotient" : "sd_divide", known ? "_by" : "",
+                  type.kind == AS_FLOAT ? "f" : "", a, b, known ? FORMAT(", %s", reciprocal) : "",
+                  defers ? ", &unusual" : "");
 }
 
 /* In f32 too it goes through doubles. */

@@ -8,6 +8,22 @@
 /* With fewer in a block, a kernel waits for latencies, and does best with a thread for each. */
 enum { FEWEST_POINTS = 1 << 17, FEWEST_MARCHED_POINTS = 1 << 12 };
 
+/* In additions. Such a level has nothing to gain from the code of the next beside it. */
+enum { HEAVY_LEVEL = 1500 };
+
+static int heaviest_level(const generator_t *generator)
+{
+    int most = 0;
+    FOR_EACH (nest, generator->kernel->nests) {
+        dag_t dag = nest_dag(generator, nest);
+        int cost = 0;
+        FOR_EACH (term, dag.terms)
+            cost += operations[term->expr->op].cost;
+        most = max_int(most, cost);
+    }
+    return most;
+}
+
 static void sweep_variants(arena_t *arena, const generator_t *generator, variant_list_t *variants)
 {
     /* Few threads fit beside temporaries in shared memory, and those can have many registers. Host
@@ -15,22 +31,24 @@ static void sweep_variants(arena_t *arena, const generator_t *generator, variant
     bool few = whole_column_count(generator);
     double warp_bytes = 8.0 * WARP * whole_column_count(generator) * level_count(generator);
     int threads = !few ? 128 : 4 * warp_bytes <= generator->target.shared_bytes ? 2 * WARP : WARP;
-    LIST_PUSH(arena, *variants,
-              {.rows = 1,
-               .columns = threads,
-               .threads = threads,
-               .prefetch_distance = few && generator->target.large ? 12 : 0,
-               .window = !few                                                                  ? 12
-                         : generator->kernel->fields.count + whole_column_count(generator) > 6 ? 52
-                                                                                               : 40,
-               .streaming = generator->rows.alignment != ROWS_ALIGNED_EACH});
+    LIST_PUSH(
+        arena, *variants,
+        {.rows = 1,
+         .columns = threads,
+         .threads = threads,
+         .prefetch_distance = few && generator->target.large ? 12 : 0,
+         .window = !few                                                                  ? 12
+                   : generator->kernel->fields.count + whole_column_count(generator) > 6 ? 52
+                                                                                         : 40,
+         .branching = heaviest_level(generator) > HEAVY_LEVEL ? BRANCH_TO_SAVE_WORK : BRANCH_NEVER,
+         .streaming = generator->rows.alignment != ROWS_ALIGNED_EACH});
     ALSO(other.window = 0);
     ALSO(other.window = 24);
     ALSO(other.prefetch_distance = other.prefetch_distance ? 0 : 12);
     ALSO(other.columns = other.threads = WARP);
     ALSO(other.window = other.window == 40 ? 52 : 40);
     ALSO(other.streaming = !other.streaming);
-    ALSO(other.branching = BRANCH_TO_SAVE_WORK);
+    ALSO(other.branching = other.branching ? BRANCH_NEVER : BRANCH_TO_SAVE_WORK);
 }
 
 static variant_t plain_variant(const generator_t *generator)
