@@ -49,7 +49,7 @@ static inline void plan_choose(plan_t *plan, plan_choice_t choice)
 /* Host arrays fix the shapes of arrays, and kernels that are compiled ahead of time the graph. */
 static inline bool plan_may_vary(const plan_t *plan)
 {
-    return !plan->target.host_arrays && !plan->target.aot;
+    return !plan->target.host_arrays && !plan->host_arrays && !plan->target.aot;
 }
 
 /* Makes another plan on the blocks of `model`, whose subdomains must outlast it. */

@@ -69,10 +69,11 @@ typedef struct tasks {
     struct {
         arena_t arena;
         const double **columns;
-    } gathered;    /* on a mesh, this rank's range of the field that is being given out */
-    bool prepared; /* the derived fields are up to date */
-    int64_t step;  /* being submitted */
-    int64_t turns; /* of all `while` loops so far */
+    } gathered;              /* on a mesh, this rank's range of the field that is being given out */
+    bool prepared;           /* the derived fields are up to date */
+    int64_t step;            /* being submitted */
+    int64_t longest_stretch; /* of steps that have been asked for at once */
+    int64_t turns;           /* of all `while` loops so far */
 
     /* What depends on the plan's nodes or arrays must be made anew in tuning/replan.c. */
     struct modules *modules;

@@ -4,7 +4,7 @@
 # shellcheck source=tests/command/common.sh
 source "${srcdir:?}/tests/command/common.sh"
 
-export SUNDOG_CACHE=$PWD/cache
+export SUNDOG_CACHE=$PWD/cache SUNDOG_CC=$srcdir/tests/programs/quick-cc
 
 cat >p.stencil <<'END'
 grid 140, 12
@@ -64,7 +64,7 @@ sources | cmp -s - defaults || fail "a damaged record was used"
 rm -r cache/tuning
 exact
 [[ ! -e cache/tuning ]] || fail "a short run tuned"
-SUNDOG_TUNE=early run 0 "${job[@]}" --steps 80
+SUNDOG_TUNE=early run 0 "${job[@]}" --steps 100
 lacks err tuning
 [[ -s $record ]] || fail "a run that tuned by itself kept no record"
 rm -r cache/tuning
@@ -74,6 +74,12 @@ same out expected
 run_on 2 0 "${job[@]}" --steps 80 --tune
 same out expected
 lacks err tuning
+
+# A run that looks at every step never uses its time block, so it tunes the step instead.
+rm -r cache/tuning
+SUNDOG_TUNE=early run 0 p.stencil --steps 100 --steps-per-pass 2 --output each.nc:h,every=1
+records=(cache/tuning/*.txt)
+[[ -s ${records[0]} ]] || fail "the step was not tuned"
 
 rm -r cache/tuning
 touch cache/tuning

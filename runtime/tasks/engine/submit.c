@@ -274,6 +274,8 @@ static bool submit_pass(tasks_t *tasks, int64_t *step, int64_t end)
 
 static bool submit_steps(tasks_t *tasks, int64_t step, int64_t end)
 {
+    if (end - step > tasks->longest_stretch)
+        tasks->longest_stretch = end - step;
     bool well = true;
     while (step < end && well)
         well = submit_pass(tasks, &step, end);

@@ -28,9 +28,10 @@ typedef struct autotune {
 
 const char *autotune_device(tasks_t *tasks)
 {
-    return tasks->on_gpu ? tasks->gpu.name
-                      : arena_format(&tasks->arena, "%s, %d cores",
-                                     compile_processor(&tasks->arena), tasks->workers->cpu_count);
+    return tasks->on_gpu
+               ? tasks->gpu.name
+               : arena_format(&tasks->arena, "%s, %d cores", compile_processor(&tasks->arena),
+                              tasks->workers->cpu_count);
 }
 
 static const char *record_path(tasks_t *tasks, const char *folder, uint64_t hash)
@@ -81,10 +82,17 @@ void autotune_choose(const node_t *node, uint64_t hash, variant_list_t *variants
 }
 
 /* The steps between time blocks are too few to tune. */
+static int busiest_section(const tasks_t *tasks, const graph_t *graph)
+{
+    return graph->time_block_steps && stretches_suit(tasks, graph) ? SECTION_TIME_BLOCK
+                                                                   : SECTION_STEP;
+}
+
 static bool needs_trials(tasks_t *tasks, const graph_t *graph, const node_t *node, uint64_t hash)
 {
     return node->kind == NODE_KERNEL && is_worth_timing(graph, node) &&
-           node->section == busiest_section(graph) && (tasks->tune || !read_record(tasks, hash).size);
+           node->section == busiest_section(tasks, graph) &&
+           (tasks->tune || !read_record(tasks, hash).size);
 }
 
 typedef struct newcomer {
@@ -99,7 +107,8 @@ static void choose_for_newcomer(const node_t *node, uint64_t hash, variant_list_
     const newcomer_t *newcomer = data;
     if (node->section == SECTION_INIT)
         variants->count = 0;
-    else if (!newcomer->with_variants || !needs_trials(newcomer->tasks, newcomer->graph, node, hash))
+    else if (!newcomer->with_variants ||
+             !needs_trials(newcomer->tasks, newcomer->graph, node, hash))
         choose_recorded(newcomer->tasks, newcomer->graph, node, hash, variants);
 }
 
@@ -129,9 +138,10 @@ double autotune_seconds_to_compile(tasks_t *tasks, const plan_t *plan, const sou
     double total = 0, longest = 0;
     FOR_EACH (node, plan->graph->nodes) {
         const kernel_source_t *source = &sources->kernels[(*node)->number];
-        int count = source->variant_count > 1 && needs_trials(tasks, plan->graph, *node, source->hash)
-                        ? source->variant_count
-                        : whole_plan && source->length && (*node)->section != SECTION_INIT;
+        int count =
+            source->variant_count > 1 && needs_trials(tasks, plan->graph, *node, source->hash)
+                ? source->variant_count
+                : whole_plan && source->length && (*node)->section != SECTION_INIT;
         double seconds = count ? FOR_EACH_FUNCTION + FOR_EACH_BYTE * (double)source->length : 0;
         total += count * seconds;
         longest = fmax(longest, seconds);
@@ -239,7 +249,7 @@ int autotune_turns_left(const tasks_t *tasks)
     int most = 0;
     FOR_EACH (node, tasks->plan.graph->nodes) {
         const trials_t *trials = &tasks->autotune->trials[(*node)->number];
-        if ((*node)->section == busiest_section(tasks->plan.graph))
+        if ((*node)->section == busiest_section(tasks, tasks->plan.graph))
             most = max_int(most, trials->turn_count - trials->submitted);
     }
     return most;

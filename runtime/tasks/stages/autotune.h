@@ -14,10 +14,10 @@ typedef struct turn {
     _Atomic int64_t nanoseconds; /* that the workers add up */
 } turn_t;
 
-/* Where a long run spends its time. */
-static inline int busiest_section(const graph_t *graph)
+/* Whether the run asks for enough steps at once to use the graph's time block, if there is one. */
+static inline bool stretches_suit(const tasks_t *tasks, const graph_t *graph)
 {
-    return graph->time_block_steps ? SECTION_TIME_BLOCK : SECTION_STEP;
+    return graph->time_block_steps + graph->time_block_skips <= tasks->longest_stretch;
 }
 
 /* What tells this rank's devices from others, for the keys of records. */
@@ -42,7 +42,7 @@ void autotune_start_trials(tasks_t *tasks, const modules_t *modules);
 /* The node's next turn. The first after its trials waits for them. */
 turn_t *autotune_turn(tasks_t *tasks, const node_t *node);
 
-/* The most trials that a kernel of the busiest section still needs. */
+/* The most trials that a kernel of most passes still needs. */
 int autotune_turns_left(const tasks_t *tasks);
 
 /* After all work has been waited for: keeps the winners that are known. False if the cache could

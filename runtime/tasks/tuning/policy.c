@@ -38,7 +38,7 @@ static int compare_seconds(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static samples_t in_order(samples_t samples)
+static samples_t sorted(samples_t samples)
 {
     qsort(samples.seconds, SAMPLES, sizeof(double), compare_seconds);
     return samples;
@@ -46,10 +46,10 @@ static samples_t in_order(samples_t samples)
 
 double samples_median(samples_t samples)
 {
-    return in_order(samples).seconds[SAMPLES / 2];
+    return sorted(samples).seconds[SAMPLES / 2];
 }
 
 bool challenger_wins(samples_t champion, samples_t challenger)
 {
-    return samples_median(challenger) < LEAST_GAIN * in_order(champion).seconds[0];
+    return samples_median(challenger) < LEAST_GAIN * sorted(champion).seconds[0];
 }

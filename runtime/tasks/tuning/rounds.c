@@ -46,8 +46,9 @@ static double price_of_round(const tasks_t *tasks, const tuner_t *tuner)
 static uint64_t digest_of(const plan_t *plan, const sources_t *sources)
 {
     uint64_t digest = (uint64_t)plan->graph->time_block_steps;
+    int section = plan->graph->time_block_steps ? SECTION_TIME_BLOCK : SECTION_STEP;
     FOR_EACH (node, plan->graph->nodes)
-        if ((*node)->section == busiest_section(plan->graph))
+        if ((*node)->section == section)
             digest = XXH3_64bits_withSeed(&sources->kernels[(*node)->number].hash, sizeof(uint64_t),
                                           digest);
     return digest;
@@ -60,12 +61,6 @@ static bool is_new(tasks_t *tasks, tuner_t *tuner, uint64_t digest)
             return false;
     LIST_PUSH(&tasks->arena, tuner->seen, digest);
     return true;
-}
-
-/* A time block that the run's stretches are too short for cannot be timed. */
-static bool can_be_timed(const tuner_t *tuner, const graph_t *graph)
-{
-    return graph->time_block_steps + graph->time_block_skips <= tuner->longest_stretch;
 }
 
 static void record(tasks_t *tasks, tuner_t *tuner, plan_choice_t choice, const char *outcome)
@@ -86,7 +81,7 @@ static bool make_challenger(tasks_t *tasks, tuner_t *tuner)
         record(tasks, tuner, tuner->choice, "the same kernels as an earlier one");
         return false;
     }
-    return can_be_timed(tuner, plan->graph);
+    return stretches_suit(tasks, plan->graph);
 }
 
 static void drop_other(tuner_t *tuner)
@@ -119,17 +114,15 @@ static bool may_replan(const tasks_t *tasks)
            !tasks->context->trace_folder;
 }
 
-/* The first passes do not yet show how long the run's stretches are. */
 static bool rest(tasks_t *tasks, tuner_t *tuner)
 {
     if (!may_replan(tasks))
         return finish(tuner);
-    if (tuner->passes < PASSES_BETWEEN_LOOKS ||
-        !can_afford(tasks, tuner, tuner->planning + price_of_round(tasks, tuner)))
+    if (!can_afford(tasks, tuner, tuner->planning + price_of_round(tasks, tuner)))
         return false;
     const graph_t *graph = tasks->plan.graph;
     int depth = max_int(graph->time_block_steps, graph->repeat_block_turns);
-    if (!can_be_timed(tuner, graph) ||
+    if (!stretches_suit(tasks, graph) ||
         !search_next(&tuner->search, depth, tuner->depth_is_given, &tuner->choice) ||
         !tasks_all(tasks, replan_has_room(tasks, &tasks->plan, &tasks->plan)))
         return finish(tuner);
@@ -173,6 +166,18 @@ static bool start_variants(tasks_t *tasks, tuner_t *tuner)
     tuner->deadline =
         tuner->passes + PATIENCE * (int64_t)tasks_greatest(tasks, autotune_turns_left(tasks));
     tuner->phase = TRYING_VARIANTS;
+    return true;
+}
+
+/* With --tune, the engine has started with all variants. */
+static bool begin(tasks_t *tasks, tuner_t *tuner)
+{
+    const sources_t *sources = &tasks->modules->sources;
+    LIST_PUSH(&tasks->arena, tuner->seen, digest_of(&tasks->plan, sources));
+    if (tasks->tune || tuner->tuning == TUNE_BLIND)
+        return start_variants(tasks, tuner);
+    tuner->compiling = autotune_seconds_to_compile(tasks, &tasks->plan, sources, false);
+    tuner->phase = PLANNED;
     return true;
 }
 
@@ -265,30 +270,20 @@ static bool time_challenger(tasks_t *tasks, tuner_t *tuner)
     return end_round(tasks, tuner);
 }
 
-/* ---- Advancing ---- */
-
-/* With --tune, the engine has started with all variants. */
-static void begin(tasks_t *tasks, tuner_t *tuner)
-{
-    const sources_t *sources = &tasks->modules->sources;
-    tuner->account.start = tuner->account.since = now(tasks);
-    tuner->compiling = autotune_seconds_to_compile(tasks, &tasks->plan, sources, false);
-    LIST_PUSH(&tasks->arena, tuner->seen, digest_of(&tasks->plan, sources));
-    if (tasks->tune || tuner->tuning == TUNE_BLIND)
-        start_variants(tasks, tuner);
-}
-
 void rounds_advance(tasks_t *tasks, tuner_t *tuner)
 {
-    static bool (*const phases[])(tasks_t *, tuner_t *) = {[RESTING] = rest,
+    static bool (*const phases[])(tasks_t *, tuner_t *) = {[BEGINNING] = begin,
+                                                           [RESTING] = rest,
                                                            [PLANNED] = start_compiling,
                                                            [COMPILING] = finish_compiling,
                                                            [TIMING_CHAMPION] = time_champion,
                                                            [TRYING_VARIANTS] = try_variants,
                                                            [TIMING_CHALLENGER] = time_challenger};
     if (!tuner->passes++)
-        begin(tasks, tuner);
-    if (tuner->passes < tuner->next_look)
+        tuner->account.start = tuner->account.since = now(tasks);
+
+    /* The first passes do not yet show how long the run's stretches are. */
+    if (tuner->passes < PASSES_BETWEEN_LOOKS || tuner->passes < tuner->next_look)
         return;
     account_note_pace(&tuner->account, now(tasks));
     failure_t kept = *failure_last();

@@ -11,6 +11,7 @@
 typedef enum { TUNE_AUTO, TUNE_EARLY, TUNE_NEVER, TUNE_BLIND } tuning_t;
 
 typedef enum {
+    BEGINNING,
     RESTING,
     PLANNED,
     COMPILING,
@@ -30,7 +31,7 @@ typedef struct tuner {
 
     phase_t phase;
     int64_t passes, next_look, deadline; /* the last is for the phase at hand */
-    int64_t step, end, longest_stretch;
+    int64_t step, end;                   /* as in tuner_before_pass */
 
     account_t account;
     double planning; /* seconds that the latest plan took to make */

@@ -39,7 +39,7 @@ static bool read_tuning(tasks_t *tasks, tuner_t *tuner)
         return false;
     MPI_Allreduce(MPI_IN_PLACE, &tuning, 1, MPI_INT, MPI_MAX, tasks->context->ranks);
     tuner->tuning = tasks->tune ? TUNE_EARLY : (tuning_t)tuning;
-    tuner->phase = tuner->tuning == TUNE_NEVER || tasks->plan.target.aot ? FINISHED : PLANNED;
+    tuner->phase = tuner->tuning == TUNE_NEVER || tasks->plan.target.aot ? FINISHED : BEGINNING;
     return true;
 }
 
@@ -82,8 +82,6 @@ void tuner_before_pass(tasks_t *tasks, int64_t step, int64_t end)
     tuner_t *tuner = tasks->tuner;
     tuner->step = step;
     tuner->end = end;
-    if (end - step > tuner->longest_stretch)
-        tuner->longest_stretch = end - step;
     if (tuner->phase != FINISHED && !tasks->calibrates)
         rounds_advance(tasks, tuner);
 }
