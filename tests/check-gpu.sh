@@ -93,6 +93,7 @@ for family in time_blocks reuse steady sweeps masks speculation; do
 done
 programs grids 2 --blocks 1x1 --random grids:1:8
 programs generic 1 --blocks 1x1 --random generic:1:5 --random grids:9:8 --random spellings:1:8
+programs driven 1 --blocks 1x1 --random driven:1:6
 programs solvers 1 --blocks 1x1 --random solvers:1:24
 programs solvers 2 --blocks 1x1,2x1 --random solvers:30:6
 sanitized racecheck solvers $driver 1 --random solvers:1:3
@@ -103,15 +104,15 @@ for ranks in 1 2; do
     programs language-q-z $ranks --blocks $blocks tests/language/[q-z]*.stencil
     programs cases $ranks tests/cases/[!n]*.stencil
     programs random $ranks --blocks $blocks --random "${ranks}00:10"
-    for name in access checking failures host_{arrays,state} meshes misuse optimised scheduling stages; do
+    for name in access calls checking failures host_{arrays,state} meshes misuse optimised scheduling stages; do
         SUNDOG_TEST_RANKS=$ranks start "api-$name-on-$ranks" "$build/tests/api/test_$name"
     done
 done
 for script in tests/programs/{docs,large}.sh \
     tests/command/{doctor,earthquake,fast_math,fortran_gpu,host_gpu,longwave,profile,reports}.sh \
-    tests/command/{same_bits,state_check,stop,stop_at_nan,trace,tracer,tune,weights}.sh \
+    tests/command/{same_bits,state_check,stop,stop_at_nan,trace,tracer,tune,tune_plans,until,weights}.sh \
     tests/files/{data,large_field,read,read_alignment,read_choices,restart,restart_signals,series,smooth_sst}.sh \
-    tests/files/{write,write_records}.sh; do
+    tests/files/{forcing,point_places,write,write_means,write_records}.sh; do
     start "$(basename "$script" .sh)" "$script"
 done
 start devices-examples tests/devices/examples.sh all
