@@ -71,6 +71,7 @@ settles() {
     prints "a = $2" "b = $3" "c = $4" 'd = 4'
 }
 settles '\xEF\xBB\xBF# a run\r\ndt = 0.5  # s\r\n\r\nwet=false\r\nnSteps = 9' 0.5 7 0 --set nSteps=7
+# shellcheck disable=SC2016 # old namelists have dollars
 settles 'A title = 1\n &RUN DT=2.5D-1, NSTEPS =\n 10_8 ! steps\n kept = , /\n$b wet=.T.$end\ndt = 8\n' 0.25 10 1
 
 # unsettled STATUS TEXT MESSAGE

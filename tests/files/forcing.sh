@@ -90,11 +90,11 @@ run 1 p.stencil --reference --read w=b3.nc:w,by=date --until 7 --restart state
 has err 'no forcing for the steps from 2001-01-01 04:00 on'
 
 # A climatology of the year 0 serves any year and calendar. A leap day is passed over.
-records climate.nc 'days since 0000-01-01' "$(seq -s, 15 30 345)" "$(seq -s, 1 12)" 360_day
+records climate.nc 'days since 0000-01-01' "$(seq -s, 15 30 345)" "$(seq -s, 1 12)" THIRTY_DAY_MONTHS
 records daily.nc 'days since 2000-01-01' "$(seq -s, 0 365)" "$(seq -s, 0 365)"
 clock 'units = "days since 2003-01-01"'
-gives 1 181 climate.nc:w,by=date,cyclic --until 2003-01-17
-gives 2 2621 climate.nc:w,by=date,cyclic --until 2004-03-01
+gives 1 181 climate.nc:w,by=date,cyclic --until 2003-01-17 --checkpoint climate
+gives 2 2621 climate.nc:w,by=date,cyclic --until 2004-03-01 --restart climate
 gives 60 1771 daily.nc:w,by=date,cyclic --until 2003-03-02
 gives 60 68566 daily.nc:w,by=date,cyclic --until 2004-03-02
 clock 'units = "hours since 2100-02-28 18:00", calendar = "julian"'

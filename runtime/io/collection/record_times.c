@@ -115,12 +115,26 @@ static double *read_seconds(time_reader_t *reader, cf_place_t place, size_t coun
     return values;
 }
 
+/* ROMS and FMS have names of their own for two of CF's calendars. */
+static bool read_units(const attributes_t *attributes, time_units_t *units)
+{
+    const char *calendar = attributes_text(attributes, "calendar");
+    if (attributes_find(attributes, "month_lengths"))
+        return fail("they are in a calendar of their own, with month_lengths");
+    if (!calendar[0])
+        calendar = attributes_text(attributes, "calendar_type");
+    if (word_is_among(calendar, "gregorian_proleptic"))
+        calendar = calendar_name(CALENDAR_PROLEPTIC_GREGORIAN);
+    if (word_is_among(calendar, "thirty_day_months"))
+        calendar = calendar_name(CALENDAR_360_DAY);
+    return time_units_parse(attributes_text(attributes, "units"), calendar, units);
+}
+
 static void read_numbers(time_reader_t *reader, cf_place_t place)
 {
     record_times_t *times = &reader->times;
     attributes_t attributes = attributes_read(&reader->scratch, place.group, place.id);
-    if (!time_units_parse(attributes_text(&attributes, "units"),
-                          attributes_text(&attributes, "calendar"), &times->units)) {
+    if (!read_units(&attributes, &times->units)) {
         times->fault = failure_cause(reader->arena);
         return;
     }
