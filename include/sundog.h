@@ -109,6 +109,13 @@ typedef struct sundog_mesh {
     double period[2];      /* of a plane that wraps around along x or y; default none */
 } sundog_mesh;
 
+/* One rank's part of a mesh: its own elements, and at least the ring of others around them. */
+typedef struct sundog_mesh_part {
+    sundog_mesh local;     /* by the rank's own indices, and without `cell_ranks` */
+    const int *numbers[3]; /* of its elements in the whole mesh, from `first_index` */
+    const bool *owned[3];  /* each element is owned by one rank; default: all that the rank lists */
+} sundog_mesh_part;
+
 /* ---- Host arrays, which a host model owns; docs/porting.md is the guide ---- */
 
 /* One rank's array for a field: the rank's subdomain, with a halo around it. */
@@ -276,6 +283,11 @@ int sundog_context_rank_count(const sundog_context *context);
 /* Collective. Gives every rank the status and message of the first rank that passes a failure, so
  * that all ranks stop together after a call that is not collective. */
 sundog_status sundog_context_agree(sundog_context *context, sundog_status status);
+
+/* In place of sundog_program_set_mesh. Each rank then computes the cells that it owns, and its host
+ * arrays hold the elements of its part, in that order. */
+sundog_status sundog_context_set_mesh(sundog_context *context, sundog_program *program,
+                                      const sundog_mesh_part *part);
 
 /* Collective, while the context has no run. Gives rank 0 a report on the build and on each rank's
  * place, with advice, and other ranks NULL. Fails if programs cannot run. The caller frees `*text`
