@@ -22,9 +22,15 @@ fuzz_mesh_sources = tests/fuzz/fuzz_mesh.c support/arena.c $(filter mesh/%,$(fuz
 	$(filter runtime/io/mesh/%.c,$(libruntime_la_SOURCES))
 fuzz_mesh_objects = $(fuzz_mesh_sources:%.c=tests/fuzz/objects/%.o)
 
-all_fuzz_objects = $(sort $(fuzz_objects) $(fuzz_continue_objects) $(fuzz_units_objects) \
+## The choices of --output and --plot.
+fuzz_options_sources = tests/fuzz/fuzz_options.c cli/messages.c cli/numbers.c cli/suboptions.c \
+	runtime/io/output/choices.c stencils/statistics.c
+fuzz_options_objects = $(fuzz_options_sources:%.c=tests/fuzz/objects/%.o)
+
+all_fuzz_objects = $(sort $(fuzz_options_objects) $(fuzz_objects) $(fuzz_continue_objects) $(fuzz_units_objects) \
 	$(fuzz_mesh_objects))
-fuzzers = tests/fuzz/fuzz_language tests/fuzz/fuzz_continue tests/fuzz/fuzz_units tests/fuzz/fuzz_mesh
+fuzzers = tests/fuzz/fuzz_language tests/fuzz/fuzz_continue tests/fuzz/fuzz_units tests/fuzz/fuzz_mesh \
+	tests/fuzz/fuzz_options
 
 $(all_fuzz_objects): tests/fuzz/objects/%.o: %.c
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(FUZZ_CC) $(AM_CPPFLAGS) $(fuzz_flags) -MMD -MP -c -o $@ $<
@@ -35,7 +41,8 @@ tests/fuzz/fuzz_language: $(fuzz_objects)
 
 tests/fuzz/fuzz_continue: $(fuzz_continue_objects)
 tests/fuzz/fuzz_mesh: $(fuzz_mesh_objects)
-tests/fuzz/fuzz_continue tests/fuzz/fuzz_mesh: libruntime.la libplanner.la
+tests/fuzz/fuzz_options: $(fuzz_options_objects)
+tests/fuzz/fuzz_continue tests/fuzz/fuzz_mesh tests/fuzz/fuzz_options: libruntime.la libplanner.la
 	$(AM_V_GEN)$(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(FUZZ_CC) $(fuzz_flags) -o $@ \
 		$(filter %.o,$^) $(filter %.la,$^) $(LDFLAGS) $(LIBS)
 
@@ -55,11 +62,15 @@ fuzz: $(BUILT_SOURCES) $(fuzzers)
 	printf '\1\1\0\0\2\0\0\0\0\0\1\1\0\1\0\0\0\0\0\0\1\0\1\1' >tests/fuzz/work/meshes/scrip
 	tests/fuzz/fuzz_mesh -artifact_prefix=tests/fuzz/work/ -max_len=256 -len_control=0 \
 		-max_total_time=$$(($(FUZZ_SECONDS) / 4)) tests/fuzz/work/meshes
+	$(MKDIR_P) tests/fuzz/work/options
+	printf 'o.nc:a,q[1],s,max,every=1d,mean,min,i=1:-1,k=0,single' >tests/fuzz/work/options/seed
+	tests/fuzz/fuzz_options -artifact_prefix=tests/fuzz/work/ -max_len=96 \
+		-max_total_time=$$(($(FUZZ_SECONDS) / 8 + 1)) tests/fuzz/work/options
 
 clean-fuzz:
 	rm -rf tests/fuzz/objects $(fuzzers) tests/fuzz/work
 
 EXTRA_DIST += tests/fuzz/fuzz_continue.c tests/fuzz/fuzz_language.c tests/fuzz/fuzz_units.c \
-	tests/fuzz/fuzz_mesh.c tests/fuzz/run.sh
+	tests/fuzz/fuzz_mesh.c tests/fuzz/fuzz_options.c tests/fuzz/run.sh
 
 .PHONY: fuzz clean-fuzz
