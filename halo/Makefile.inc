@@ -1,5 +1,6 @@
 libplanner_la_SOURCES += \
 	halo/aliasing.c halo/aliasing.h \
+	halo/buffer_loads.c halo/buffer_loads.h \
 	halo/copy.h \
 	halo/copy_listed.h \
 	halo/decomposition.c halo/decomposition.h \

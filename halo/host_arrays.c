@@ -1,11 +1,11 @@
 #include "halo/host_arrays.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "halo/aliasing.h"
+#include "halo/buffer_loads.h"
 
 enum { WIDEST_HALO = 1 << 20 };
 
@@ -197,7 +197,7 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
     return true;
 }
 
-/* ---- What the program does with the buffers ---- */
+/* ---- In place, or copied ---- */
 
 static void find_swapped(plan_t *plan)
 {
@@ -207,69 +207,6 @@ static void find_swapped(plan_t *plan)
         if (plan->swap_set[buffer] != buffer)
             swapped[buffer] = swapped[plan->swap_set[buffer]] = true;
 }
-
-/* All the loads from some buffers, also those whose values are never used. */
-typedef struct loads {
-    int depth[2][2];    /* along i and j, on each side */
-    range_t points[2];  /* which may lie past the grid's edges */
-    bool leave_columns; /* there are shifts along i or j, swaps, spreads or listed points */
-    int levels; /* that kernels touch; with faces along k, that may be one more than the cells */
-} loads_t;
-
-static void note_level(const plan_t *plan, int field, int end, loads_t *loads)
-{
-    int set = plan_swap_set(plan, field);
-    if (set >= 0)
-        loads[set].levels = max_int(loads[set].levels, end);
-}
-
-/* Loads are clamped to their field's levels, but for those that a GPU's sweeps make ahead. */
-static void note_levels(const plan_t *plan, const kernel_t *kernel, loads_t *loads)
-{
-    FOR_EACH (nest, kernel->nests)
-        FOR_EACH (store, nest->stores)
-            note_level(plan, store->field, nest->box.along[AXIS_K].end, loads);
-    FOR_EACH (field, kernel->fields)
-        if (plan->target.gpu && kernel_is_sweep(kernel))
-            note_level(plan, *field, plan->decomp->domain->size[AXIS_K], loads);
-}
-
-static void note_other_uses(const plan_t *plan, const node_t *node, loads_t *loads)
-{
-    FOR_EACH (requirement, plan->requirements[node->number])
-        loads[plan_swap_set(plan, requirement->field)].leave_columns = true;
-    const int_list_t *used[] = {&node->accesses.reads, &node->accesses.writes};
-    for (int n = 0; n < COUNT_OF(used) && node->kind != NODE_KERNEL && node->kind != NODE_CALL; n++)
-        FOR_EACH (field, *used[n])
-            if (plan_swap_set(plan, *field) >= 0)
-                loads[plan_swap_set(plan, *field)].leave_columns = true;
-}
-
-static loads_t *find_loads(arena_t *arena, const plan_t *plan)
-{
-    const graph_t *graph = plan->graph;
-    loads_t *loads = ARENA_NEW(arena, loads_t, graph->buffers.count);
-    for (int buffer = 0; buffer < graph->buffers.count; buffer++)
-        loads[buffer].points[AXIS_I] = loads[buffer].points[AXIS_J] = range_make(0, 0, 1);
-    extent_list_t all = plan_loads(arena, plan);
-    FOR_EACH (load, all) {
-        int set = plan_swap_set(plan, load->field);
-        for (int axis = AXIS_I; axis <= AXIS_J && set >= 0; axis++) {
-            int offset = load->offset[axis], *depth = &loads[set].depth[axis][offset > 0];
-            *depth = max_int(*depth, abs(offset));
-            loads[set].leave_columns |= offset != 0;
-            loads[set].points[axis] =
-                range_hull(loads[set].points[axis], range_shift(load->box.along[axis], offset));
-        }
-    }
-    FOR_EACH (node, graph->nodes) {
-        note_levels(plan, &(*node)->kernel, loads);
-        note_other_uses(plan, *node, loads);
-    }
-    return loads;
-}
-
-/* ---- In place, or copied ---- */
 
 static const char *narrow_halo(plan_t *plan, const host_array_t *wrapped, const loads_t *loads,
                                int rank)
@@ -312,7 +249,7 @@ static const char *why_copied(plan_t *plan, const host_array_t *wrapped, const l
     const sundog_host_array *array = &wrapped->array;
     const int64_t *stride = wrapped->shape.stride;
     loads += plan_swap_set(plan, wrapped->field);
-    if (wrapped->in_pieces)
+    if (wrapped->in_pieces && (loads->leave_columns || plan->target.gpu))
         return arena_format(&plan->arena, "its points lie in blocks of %d, and %s", array->nproma,
                             plan->target.gpu ? "the run is on a GPU"
                                              : "not all of its uses stay within a column");
@@ -379,7 +316,7 @@ bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, 
             return false;
     find_swapped(plan);
     arena_t scratch = {0};
-    const loads_t *loads = find_loads(&scratch, plan);
+    const loads_t *loads = find_buffer_loads(&scratch, plan);
     FOR_EACH (wrapped, plan->host_arrays->arrays) {
         if (host_array_in_place(wrapped))
             wrapped->copied = why_copied(plan, wrapped, loads, rank);

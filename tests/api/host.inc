@@ -7,7 +7,9 @@ tests_api_test_host_arrays_SOURCES = tests/api/test_host_arrays.c \
 	tests/api/lending.c tests/api/lending.h $(api_harness) $(random_programs)
 tests_api_test_host_arrays_LDADD = $(api_test_libraries)
 
-api_tests += tests/api/test_calls
+api_tests += tests/api/test_calls tests/api/test_land
+tests_api_test_land_SOURCES = tests/api/test_land.c tests/api/harness.c
+tests_api_test_land_LDADD = $(api_test_libraries)
 tests_api_test_calls_SOURCES = tests/api/test_calls.c tests/api/harness.c \
 	tests/api/lending.c tests/api/lending.h $(random_programs)
 tests_api_test_calls_LDADD = $(api_test_libraries)

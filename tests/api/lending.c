@@ -73,7 +73,8 @@ static void choose_share(sundog_run_options *options, const int size[2])
 static void choose_strides(sundog_host_array *array, loan_t *loan, bool plain)
 {
     static const int orders[][3] = {{0, 1, 2}, {0, 2, 1}, {2, 0, 1}, {1, 2, 0}};
-    const int *order = orders[plain ? 0 : random_below(random_below(4) ? 2 : COUNT(orders))];
+    const int *order =
+        orders[plain ? array->nproma > 0 : random_below(random_below(4) ? 2 : COUNT(orders))];
     ptrdiff_t span = !plain && !random_below(12) ? 2 : 1;
     for (int n = 0; n < 3; n++) {
         int axis = order[n], gap = plain ? 1 : random_below(3);
@@ -105,7 +106,8 @@ static void allocate(sundog_host_array *array, loan_t *loan, bool ends_at_page)
 static void lend(lender_t *lender, const sundog_program *program, const field_t *field,
                  lending_t manner)
 {
-    bool plain = manner == LENDS_PLAINLY, to_call = manner == LENDS_TO_CALLS;
+    bool in_pieces = manner == LENDS_IN_PIECES, plain = manner == LENDS_PLAINLY || in_pieces,
+         to_call = manner == LENDS_TO_CALLS;
     sundog_host_array *array = &lender->arrays[lender->options.array_count];
     loan_t *loan = &lender->loans[lender->options.array_count++];
     *array = (sundog_host_array){.field = field->name, .type = field->type};
@@ -118,15 +120,15 @@ static void lend(lender_t *lender, const sundog_program *program, const field_t 
         loan->begin[axis] = cut ? begin[axis] : 0;
         bool inner = cut && end[axis] < domain_cells(&program->checked.domain, axis);
         loan->end[axis] = empty ? loan->begin[axis] : inner ? end[axis] : loan->shape[axis];
-        bool wide = cut && (plain || (random_below(4) > 0) != to_call);
+        bool wide = cut && !in_pieces && (plain || (random_below(4) > 0) != to_call);
         bool varies = has && !plain && (!to_call || !random_below(4));
         array->before[axis] = wide ? 3 : varies ? random_below(3) : 0;
         array->after[axis] = wide ? 3 : varies ? random_below(3) : 0;
         array->size[axis] = max_int(1, array->before[axis] + loan->end[axis] - loan->begin[axis] +
                                            array->after[axis]);
     }
-    if (manner == LENDS_ANYHOW && axes_have(field->axes, 0) && !random_below(8)) {
-        array->nproma = 1 + random_below(9);
+    if (axes_have(field->axes, 0) && (in_pieces || (manner == LENDS_ANYHOW && !random_below(8)))) {
+        array->nproma = 1 + random_below(in_pieces ? 40 : 9);
         array->size[1] = (array->size[0] * array->size[1] + array->nproma - 1) / array->nproma;
         array->size[0] = array->nproma;
     }

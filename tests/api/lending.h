@@ -30,9 +30,10 @@ const char *gpu_architecture(void);
 
 typedef enum lending {
     LENDS_ANYHOW,
-    LENDS_PLAINLY, /* every field has an array, i is fastest, and halos are 3 wide */
-    LENDS_TO_CALLS /* every field has one in main memory, mostly without a halo, and not in blocks
-                    */
+    LENDS_PLAINLY,   /* every field has an array, i is fastest, and halos are 3 wide */
+    LENDS_IN_PIECES, /* the same, but without halos, and in blocks of nproma */
+    LENDS_TO_CALLS   /* every field has one in main memory, mostly without a halo, and not in blocks
+                      */
 } lending_t;
 
 void lender_create(lender_t *lender, const sundog_program *program, lending_t manner);

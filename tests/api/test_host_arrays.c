@@ -79,10 +79,10 @@ static void check_fields_and_reports(const twins_t *twins)
 }
 
 /* Takes the program. A plain host's arrays must not be converted. */
-static void compare(sundog_program *program, bool plain, sundog_run_options choices)
+static void compare(sundog_program *program, lending_t manner, sundog_run_options choices)
 {
     twins_t twins = {.program = program};
-    lender_create(&twins.lender, program, plain ? LENDS_PLAINLY : LENDS_ANYHOW);
+    lender_create(&twins.lender, program, manner);
     sundog_run_options *options = &twins.lender.options;
     options->blocks[0] = options->blocks[1] = choices.blocks[0];
     options->steps_per_pass = choices.steps_per_pass;
@@ -92,7 +92,8 @@ static void compare(sundog_program *program, bool plain, sundog_run_options choi
                                &(sundog_run_options){.reference = true, .allow = choices.allow},
                                &twins.reference));
     SUCCEEDS(sundog_run_create(context, program, options, &twins.run));
-    CHECK(!plain || device == SUNDOG_DEVICE_OPENCL ||
+    CHECK(manner == LENDS_ANYHOW || device == SUNDOG_DEVICE_OPENCL ||
+          (manner == LENDS_IN_PIECES && device != SUNDOG_DEVICE_CPU) ||
           !strstr(sundog_run_warnings(twins.run), "copied"));
     for (int n = 0; n < options->array_count; n++)
         change_array(&twins, n);
@@ -137,7 +138,7 @@ static void hand_written_and_generated_stages(void)
     const sundog_stage stages[] = {stage_plain(LOPSIDED), stage_plain(SINGLE)};
     for (int seed = 0; seed < 2; seed++) {
         random_seed(seed + 10 * rank_count);
-        compare(program_from(text, stages, COUNT(stages)), !seed,
+        compare(program_from(text, stages, COUNT(stages)), seed ? LENDS_ANYHOW : LENDS_PLAINLY,
                 (sundog_run_options){.blocks = {2}});
     }
 }
@@ -152,7 +153,7 @@ static void rows_of_many_cache_lines(void)
     } trials[] = {{0, 0}, {0, 1}, {1, 1}, {2, 2}, {3, 0}, {3, 1}, {4, 0}, {5, 0}};
     for (int n = 0; n < COUNT(trials) && rank_count == 1; n++) {
         random_seed(trials[n].seed);
-        compare(program_from(long_rows[trials[n].text], NULL, 0), true,
+        compare(program_from(long_rows[trials[n].text], NULL, 0), LENDS_PLAINLY,
                 (sundog_run_options){.blocks = {1}, .steps_per_pass = 1, .tune = true});
     }
 }
@@ -203,11 +204,11 @@ static void listed_points_and_computed_indices(void)
         "step { at burners { t = t + size * rate + top }; found = t[k=top] }\n";
     for (int aot = 0; aot < 2 && rank_count <= 2; aot++) {
         random_seed(aot);
-        compare(load(text, aot ? AHEAD_OF_TIME : AS_USUAL, 0), true, (sundog_run_options){0});
+        compare(load(text, aot ? AHEAD_OF_TIME : AS_USUAL, 0), LENDS_PLAINLY,
+                (sundog_run_options){0});
     }
 }
 
-/* A kernel on the faces along k would store past the arrays on cells, which must then be copied. */
 static void fields_on_faces(void)
 {
     for (int seed = 0; seed < 3 && rank_count <= 2; seed++) {
@@ -221,7 +222,27 @@ static void fields_on_faces(void)
                  "}\nreport total = sum(u)\n",
                  seed ? "w = w / 2" : "");
         random_seed(seed);
-        compare(load(text, AS_USUAL, 0), !seed, (sundog_run_options){.blocks = {seed}});
+        compare(load(text, AS_USUAL, 0), seed ? LENDS_ANYHOW : LENDS_PLAINLY,
+                (sundog_run_options){.blocks = {seed}});
+    }
+}
+
+static const char COLUMNS[] =
+    "grid 37, 5, 4\nperiodic i\nfield t, q, flux[i, j, face k], top[i, j], width[i]\nfield wet: "
+    "i32\n"
+    "step {\n"
+    "    temp near; near = i * j; t = t / 2 + near[i+1] + width; flux = flux / 4 + 1\n"
+    "    forward { on k[1:] { flux = flux[k-1] + q[k-1] } }\n"
+    "    on i[2:-3] { q = wet > 2 ? flux[k+1] - flux : t[k=wet] }; top = sum(t, k)\n"
+    "}\nreport total = sum(top)\n";
+
+/* Neither blocks of nproma nor faces beside cells need a copy. */
+static void columns_in_blocks(void)
+{
+    for (int seed = 0; seed < 3 && rank_count <= 2; seed++) {
+        random_seed(seed);
+        compare(program_from(COLUMNS, NULL, 0), LENDS_IN_PIECES,
+                (sundog_run_options){.blocks = {seed}});
     }
 }
 
@@ -239,7 +260,7 @@ static void large_and_crowded_arrays_ahead_of_time(void)
         "}\n";
     random_seed(0);
     if (rank_count == 1)
-        compare(load(text, AHEAD_OF_TIME, 0), true, (sundog_run_options){0});
+        compare(load(text, AHEAD_OF_TIME, 0), LENDS_PLAINLY, (sundog_run_options){0});
 }
 
 static void check_series(const char *name, manner_t manner)
@@ -260,7 +281,7 @@ static void check_series(const char *name, manner_t manner)
             free(text);
         }
         random_seed(seed);
-        compare(program, false,
+        compare(program, LENDS_ANYHOW,
                 (sundog_run_options){.blocks = {seed % 3},
                                      .steps_per_pass = steps_per_pass,
                                      .tune = manner == TUNED,
@@ -297,6 +318,7 @@ int main(void)
                             TEST(hand_written_and_generated_stages),
                             TEST(rows_of_many_cache_lines),
                             TEST(fields_on_faces),
+                            TEST(columns_in_blocks),
                             TEST(large_and_crowded_arrays_ahead_of_time)};
     char *compiler;
     CHECK(asprintf(&compiler, "%s/tests/programs/quick-cc", getenv("srcdir")) > 0);

@@ -148,8 +148,8 @@ contains
         call ok(host%wrap("w", w, order="ji"))
         call ok(host%wrap("n", n))
         call ok(run%create(context, model, host, check_stages=context%rank_count() == 1))
-        call holds(index(run%warnings(), "b is copied, as its points lie in blocks of 4") > 0, "b is converted")
-        call holds(index(run%warnings(), "of a is") == 0, "a stays in place")
+        call holds(index(run%warnings(), "w is copied, as its points along i") > 0, "w is converted")
+        call holds(index(run%warnings(), "of a is") + index(run%warnings(), "of b is") == 0, "a and b stay in place")
         call fails(run%advance(1), sundog_wrong_call, "release it first")
         call ok(run%set_scalar("gain", 3.0_dp))
         call ok(run%release())
@@ -175,6 +175,9 @@ contains
 
         call ok(run%output("records.nc", ["b", "w"], every=1, deflate=1))
         call ok(run%flush())
+        call ok(run%read("a", "records.nc", "b,time=0"))
+        call ok(run%get_field("a", whole))
+        call holds(all(same(whole, wanted)), "output")
         call ok(run%check_forcing(9))
         call ok(run%write("fields.nc"))
         call ok(run%save("saved.nc"))
@@ -192,6 +195,34 @@ contains
         call holds(index(plan, '"converted": true') > 0, "the plan")
         call ok(model%plan(plan, format=sundog_ir))
         call holds(index(plan, "== fusion ==") > 0, "the IR")
+        call model%destroy()
+    end subroutine
+
+    subroutine means()
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        real(dp) :: found(2)
+        call ok(model%create())
+        call ok(model%load_text("means", "grid 4, 2; field h; step { h = h + i }" // nl // &
+            'describe time: units = "hours since 2001-01-01", per_step = 6'))
+        call ok(model%prepare_output(["h"], period="1d", statistics=sundog_mean, first=[2, -1, 1], last=[-2, -1, 1]))
+        call ok(run%create(context, model, reference=.true.))
+        call fails(model%prepare_output(statistics=sundog_max), sundog_wrong_call, "before the program has a run")
+        call ok(run%advance(1))
+        call fails(run%output("means.nc", statistics=sundog_max), sundog_wrong_call, "prepare_output")
+        call ok(run%output("means.nc", ["h"], period="1d", statistics=sundog_mean, single=.true., &
+            first=[2, -1, 1], last=[-2, -1, 1]))
+        call ok(run%advance(5))
+        call run%destroy()
+        call model%destroy()
+
+        call ok(model%create())
+        call ok(model%load_text("reader", "grid 2, 1; field h"))
+        call ok(run%create(context, model, reference=.true.))
+        call ok(run%read("h", "means.nc", "h,time=0"))
+        call ok(run%get_field("h", found))
+        call holds(all(same(found, [2.5_dp, 5.0_dp])), "the means")
+        call run%destroy()
         call model%destroy()
     end subroutine
 
@@ -414,6 +445,48 @@ contains
         call model%destroy()
     end subroutine
 
+    ! Tracers, in blocks as ICON has them; a matrix at each point; and a logical mask.
+    subroutine arrays_with_extra_dimensions()
+        real(dp), target :: q(4, 3, 3, 2), m(2, 0:6, 2, 3, 2)
+        logical, target :: wet(5, 2)
+        real(dp) :: time
+        character(:), allocatable :: words
+        type(sundog_program) :: model
+        type(sundog_host) :: host, short
+        type(sundog_run) :: run
+        integer :: n
+        if (context%rank_count() > 1) return
+        q = reshape([(n, n=1, size(q))], shape(q))
+        m = 0
+        wet = .false.
+        wet(2, 2) = .true.
+        call ok(model%create())
+        call ok(model%load_text("tracers", "grid 5, 2, 3; axis g = 2, h = 2; field q[i, j, k, g], m[i, j, k, g, h]" // nl // &
+            "field wet[i, j]: i32; step { if wet { m = 10 * q + h }; q = q + g; wet = !wet }"))
+        call ok(short%wrap("q", q(:, :, :, :1), order="ikb1"))
+        call fails(run%create(context, model, short), sundog_wrong_call, "the data of 'q[1]' is NULL")
+        call fails(host%wrap("q", q, order="ikb2"), sundog_wrong_call, "one of the letters")
+        call ok(host%wrap("q", q, order="ikb1"))
+        call ok(host%wrap("m", m, order="2ijk1"))
+        call ok(host%wrap("wet", wet))
+        call ok(run%create(context, model, host))
+        call holds(index(run%warnings(), "of q[") == 0, "q stays in place")
+        call ok(run%release())
+        call ok(run%parse_time("2", time))
+        call ok(run%advance_until(time))
+        call ok(run%get_time(time, words))
+        call holds(run%has_reached(time) .and. words == "2", "the time")
+        call ok(run%acquire("q"))
+        call holds(same(q(3, 2, 2, 2), 57.0_dp) .and. same(q(3, 2, 2, 1), 19.0_dp), "q")
+        q(3, 2, 2, 2) = ieee_value(1.0_dp, ieee_quiet_nan)
+        call ok(run%release("q"))
+        call fails(run%check_state(), sundog_error, "field 'q[1]', at 1 of its 30 points")
+        n = run%acquire()
+        call holds(all(same(m(:, 2, 2, 2, 2), [550.0_dp, 551.0_dp])) .and. count(wet) == 1 .and. wet(2, 2), "m and wet")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
     subroutine kernels_ahead_of_time()
         type(sundog_program) :: model
         type(sundog_run) :: run
@@ -452,6 +525,8 @@ program test
     call fails(sundog_trace_profile("nowhere", text), sundog_error, "nowhere")
     call ok(context%create(MPI_COMM_WORLD, device=sundog_device_cpu))
     call arrays_of_every_kind()
+    call arrays_with_extra_dimensions()
+    call means()
     call faulty_stages()
     call parts_of_fields()
     call first_nan()
