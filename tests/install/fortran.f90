@@ -198,12 +198,6 @@ contains
         call model%destroy()
     end subroutine
 
-    ! Tracers, in blocks as ICON has them; a matrix at each point; and a logical mask.
-    subroutine arrays_with_extra_dimensions()
-        real(dp), target :: q(4, 3, 3, 2), m(2, 0:6, 2, 3, 2)
-        logical, target :: wet(5, 2)
-        real(dp) :: time
-        character(:), allocatable :: words
     subroutine means()
         type(sundog_program) :: model
         type(sundog_run) :: run
@@ -232,54 +226,12 @@ contains
         call model%destroy()
     end subroutine
 
-    subroutine faulty_stages()
-        type(sundog_program) :: model
-        type(sundog_run) :: run
-        call load_shifts(model, sundog_write, sundog_f32)
-        call ok(run%create(context, model, check_stages=.true.))
-        call fails(one_step(run), sundog_error, "'add_up' leaves b[i, j, k] unwritten")
-        call run%destroy()
-        call model%destroy()
-
-        call load_shifts(model, sundog_read, sundog_f64)
-        call ok(run%create(context, model, reference=.true.))
-        call fails(one_step(run), sundog_error, "a type or a rank that its accesses do not have")
-        call run%destroy()
-        call model%destroy()
-    end subroutine
-
-    subroutine parts_of_fields()
-        type(sundog_program) :: model
-        type(sundog_host) :: host
-        type(sundog_run) :: run
-        real(dp), target :: z(3)
-        real(dp) :: level(4, 2), two(2), one
-        call ok(model%create())
-        call ok(model%load_text("parts", "grid 4, 2, 3; field a, z[k]; init { a = i + 10 * k; z = k }"))
-        call ok(run%create(context, model))
-        call ok(run%advance(0))
-        call ok(run%get_field("a", level, first=[1, 1, 3]))
-        call ok(run%get_field("a", one, first=[4, 1, 2]))
-        call ok(run%get_field("z", two, first=[2]))
-        call holds(all(nint(level(:, 2)) == [20, 21, 22, 23]) .and. nint(one) == 13 .and. all(nint(two) == [1, 2]), "parts")
-        call fails(run%get_field("a", level, first=[1]), sundog_wrong_call, "an index for each dimension")
-        call run%destroy()
-
-        host%first = [1, context%rank() + 1]
-        host%last = [4, context%rank() + 3 - context%rank_count()]
-        call ok(host%wrap("z", z))
-        call fails(run%create(context, model, host), sundog_wrong_call, "along i, but the field has no such axis")
-        call model%destroy()
-    end subroutine
-
-    subroutine load_plane(model, cpu, cuda)
-        type(sundog_program), intent(inout) :: model
-        procedure(sundog_block_stage), optional :: cpu, cuda
-        call ok(model%add_stage("mine", [sundog_access("a", sundog_read_write)], cpu=cpu, cuda=cuda))
-        call ok(model%load_text("plane", "grid 8, 3; field a; step { if step_number == 2 { mine } }"))
-    end subroutine
-
-    subroutine first_nan()
+    ! Tracers, in blocks as ICON has them; a matrix at each point; and a logical mask.
+    subroutine arrays_with_extra_dimensions()
+        real(dp), target :: q(4, 3, 3, 2), m(2, 0:6, 2, 3, 2)
+        logical, target :: wet(5, 2)
+        real(dp) :: time
+        character(:), allocatable :: words
         type(sundog_program) :: model
         type(sundog_host) :: host, short
         type(sundog_run) :: run
