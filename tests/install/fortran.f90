@@ -226,6 +226,225 @@ contains
         call model%destroy()
     end subroutine
 
+    subroutine faulty_stages()
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        call load_shifts(model, sundog_write, sundog_f32)
+        call ok(run%create(context, model, check_stages=.true.))
+        call fails(one_step(run), sundog_error, "'add_up' leaves b[i, j, k] unwritten")
+        call run%destroy()
+        call model%destroy()
+
+        call load_shifts(model, sundog_read, sundog_f64)
+        call ok(run%create(context, model, reference=.true.))
+        call fails(one_step(run), sundog_error, "a type or a rank that its accesses do not have")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
+    subroutine parts_of_fields()
+        type(sundog_program) :: model
+        type(sundog_host) :: host
+        type(sundog_run) :: run
+        real(dp), target :: z(3)
+        real(dp) :: level(4, 2), two(2), one
+        call ok(model%create())
+        call ok(model%load_text("parts", "grid 4, 2, 3; field a, z[k]; init { a = i + 10 * k; z = k }"))
+        call ok(run%create(context, model))
+        call ok(run%advance(0))
+        call ok(run%get_field("a", level, first=[1, 1, 3]))
+        call ok(run%get_field("a", one, first=[4, 1, 2]))
+        call ok(run%get_field("z", two, first=[2]))
+        call holds(all(nint(level(:, 2)) == [20, 21, 22, 23]) .and. nint(one) == 13 .and. all(nint(two) == [1, 2]), "parts")
+        call fails(run%get_field("a", level, first=[1]), sundog_wrong_call, "an index for each dimension")
+        call run%destroy()
+
+        host%first = [1, context%rank() + 1]
+        host%last = [4, context%rank() + 3 - context%rank_count()]
+        call ok(host%wrap("z", z))
+        call fails(run%create(context, model, host), sundog_wrong_call, "along i, but the field has no such axis")
+        call model%destroy()
+    end subroutine
+
+    subroutine load_plane(model, cpu, cuda)
+        type(sundog_program), intent(inout) :: model
+        procedure(sundog_block_stage), optional :: cpu, cuda
+        call ok(model%add_stage("mine", [sundog_access("a", sundog_read_write)], cpu=cpu, cuda=cuda))
+        call ok(model%load_text("plane", "grid 8, 3; field a; step { if step_number == 2 { mine } }"))
+    end subroutine
+
+    subroutine first_nan()
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        call fails(model%stop_at_nan(), sundog_wrong_call, "NULL")
+        call ok(model%create())
+        call ok(model%stop_at_nan())
+        call load_plane(model, spoil)
+        call fails(model%stop_at_nan(), sundog_wrong_call, "loaded")
+        call ok(run%create(context, model))
+        call ok(one_step(run))
+        call fails(one_step(run), sundog_error, "i = 6, j = 1")
+        call holds(index(sundog_error_message(), "'mine'") > 0, "the stage that stored it")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
+    ! tests/api/fortran_gpu.f90 has the rest.
+    subroutine gpu_arguments_on_a_cpu()
+        real(dp), allocatable, target :: a(:, :)
+        type(sundog_program) :: model
+        type(sundog_host) :: host
+        type(sundog_run) :: run
+        call ok(model%create())
+        call load_plane(model, cuda=give_up)
+        call fails(run%create(context, model), sundog_error, "has no CPU function")
+        call model%destroy()
+
+        call ok(model%create())
+        call load_plane(model, spoil, give_up)
+        call ok(run%create(context, model, allow=sundog_allow_nan))
+
+        ! The run keeps its stages, whose memory others would otherwise take.
+        call model%destroy()
+        call ok(model%create())
+        call load_plane(model, give_up)
+        call ok(run%advance(2))
+        call ok(run%wait())
+        call run%destroy()
+
+        host%first = [8 * context%rank() / context%rank_count() + 1, 1]
+        host%last = [8 * (context%rank() + 1) / context%rank_count(), 3]
+        allocate (a(host%first(1):host%last(1), 3))
+        call ok(host%wrap("a", a, on_gpu=.true.))
+        call fails(run%create(context, model, host), sundog_wrong_call, "is not on a CUDA device")
+        call model%destroy()
+    end subroutine
+
+    subroutine examination()
+        type(sundog_context) :: never_created
+        character(:), allocatable :: text
+        call fails(never_created%examine(text), sundog_wrong_call, "NULL")
+        call ok(context%examine(text))
+        if (context%rank() == 0) then
+            call holds(index(text, sundog_version()) > 0 .and. index(text, "StarPU") > 0, text)
+        else
+            call holds(len(text) == 0, "only rank 0 gets the text")
+        end if
+    end subroutine
+
+    ! The built-in sphere, and then the file that a run on it writes. Names may have trailing blanks.
+    subroutine meshes_by_name()
+        character(40), parameter :: paths(2) = [character(40) :: "icosahedron:1", "sphere.nc"]
+        type(sundog_mesh) :: meshes(2)
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        real(dp) :: degree(42)
+        integer :: n
+        do n = 1, 2
+            call ok(model%create())
+            call fails(model%read_mesh("nowhere.nc"), sundog_error, "nowhere.nc")
+            call holds(.not. model%mesh(meshes(n)), "no mesh yet")
+            call ok(model%read_mesh(paths(n)))
+            call ok(model%load_text("sphere", "mesh; field one[edge], degree[vertex]" // nl // &
+                "init { one = 1; degree = sum(one, edges_of_vertex) }"))
+            call holds(model%mesh(meshes(n)), "a mesh")
+            call holds(all(meshes(n)%count == [80, 120, 42]), "its counts")
+            call ok(run%create(context, model))
+            call ok(run%advance(0))
+            call ok(run%get_field("degree", degree))
+            call holds(all(nint(degree) == count(meshes(n)%tables(sundog_vertices, sundog_edges)%entries > 0, 1)) .and. &
+                count(nint(degree) == 5) == 12, "twelve vertices have an empty slot")
+            if (n == 1) call ok(run%write(paths(2)))
+            call run%destroy()
+            call model%destroy()
+        end do
+        call holds(all(abs(meshes(1)%places(sundog_vertices)%latitude - meshes(2)%places(sundog_vertices)%latitude) &
+            < 1e-14_dp), "the same places")
+    end subroutine
+
+    ! A tetrahedron, whose edges Sundog finds.
+    subroutine own_mesh()
+        type(sundog_mesh) :: mesh, found
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        real(dp) :: total(4, 2)
+        mesh%count = [4, 0, 4]
+        mesh%tables(sundog_cells, sundog_vertices)%entries = reshape([1, 2, 3, 1, 3, 4, 1, 4, 2], [3, 3])
+        call ok(model%create())
+        call fails(model%set_mesh(mesh), sundog_wrong_call, "is for 3 elements, and their count is 4")
+        mesh%tables(sundog_cells, sundog_vertices)%entries = reshape([1, 2, 3, 1, 3, 4, 1, 4, 2, 4, 3, 2], [3, 4])
+        call ok(model%set_mesh(mesh))
+        call ok(model%add_stage("add_edges", [sundog_access("u", sundog_read, neighbours="edges_of_cell"), &
+            sundog_access("total", sundog_write)], add_edges))
+        call ok(model%load_text("mesh", "mesh 2; field u[edge, k], total[cell, k]" // nl // &
+            "init { u = edge + 1 + 10 * k }; step { add_edges }"))
+        call holds(model%mesh(found), "a mesh")
+        call holds(found%count(sundog_edges) == 6 .and. model%field_location("u") == sundog_edges, "the edges")
+        call ok(run%create(context, model))
+        call ok(run%advance(1))
+        call ok(run%get_field("total", total))
+        call holds(all(nint(total(:, 2)) == sum(found%tables(sundog_cells, sundog_edges)%entries, 1) + 30), "the sums")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
+    ! Each rank's arrays have the faces on both sides of its cells; u by global indices, v from 1.
+    subroutine arrays_on_faces()
+        type(sundog_program) :: model
+        type(sundog_host) :: host
+        type(sundog_run) :: run
+        real(dp), allocatable, target :: u(:, :), v(:, :), h(:, :)
+        real(dp) :: whole(9, 3)
+        integer :: placement(3), is, ie, i
+        call ok(model%create())
+        call ok(model%load_text("faces", "grid 8, 3; periodic j; field u[face i, j], v[i, face j], h" // nl // &
+            "step { h = u[i+1] - u + v[j+1] - v; u = u + 1 }"))
+        call ok(model%field_placement("v", placement))
+        call holds(all(placement == [sundog_on_cells, sundog_on_periodic_faces, sundog_on_cells]), "the placement")
+        is = 1 + 8 * context%rank() / context%rank_count()
+        ie = 8 * (context%rank() + 1) / context%rank_count()
+        host%first = [is, 1]
+        host%last = [ie, 3]
+        allocate (u(is - 1:ie + 2, 3), v(ie - is + 1, 4), h(is:ie, 3), source=0.0_dp)
+        u(is:ie + 1, :) = spread([(i**2, i=is, ie + 1)], 2, 3)
+        v(:, 2) = 100
+        call ok(host%wrap("u", u))
+        call ok(host%wrap("v", v))
+        call ok(host%wrap("h", h))
+        call ok(run%create(context, model, host))
+        call ok(run%release())
+        call ok(run%advance(1))
+        call ok(run%get_field("u", whole))
+        call ok(run%acquire())
+        call holds(all(same(whole(:, 3), [(i**2 + 1.0_dp, i=1, 9)])), "the faces")
+        call holds(all(same(h(:, 1), [(2 * i + 101.0_dp, i=is, ie)])), "the differences")
+        if (ie == 8) call holds(same(u(9, 2), 82.0_dp), "the last face")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
+    subroutine blow_up_and_stop()
+        type(sundog_program) :: model
+        type(sundog_run) :: run
+        call ok(model%create())
+        call ok(model%load_text("ends", "grid 4, 4; field a; init { a = 1 }" // nl // &
+            "step { a = a * 1e100; if step_number == 5 { stop } }"))
+        call ok(run%create(context, model, reference=.true.))
+        call ok(run%advance(3))
+        call ok(run%save("ends.nc"))
+        call fails(run%check_save("ends.nc", 2), sundog_error, "a checkpoint of step 3")
+        call ok(run%advance(1))
+        call fails(run%check_state(), sundog_error, "field 'a'")
+        call holds(model%can_stop() .and. .not. run%has_stopped(), "before the stop")
+        call run%destroy()
+        call ok(run%create(context, model, reference=.true., allow=sundog_allow_nan))
+        call ok(run%advance(sundog_until_stop))
+        call ok(run%check_state())
+        call holds(run%has_stopped() .and. run%progress() == 5, "the stop")
+        call run%destroy()
+        call model%destroy()
+    end subroutine
+
     ! Tracers, in blocks as ICON has them; a matrix at each point; and a logical mask.
     subroutine arrays_with_extra_dimensions()
         real(dp), target :: q(4, 3, 3, 2), m(2, 0:6, 2, 3, 2)
