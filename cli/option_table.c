@@ -40,8 +40,8 @@ static binding_t *add_binding(binding_list_t *list, const char *text)
 /* Whether a colon is in a choice such as ",lon=10:20". */
 static bool is_in_range(const char *text, const char *colon)
 {
-    const char *before = colon, *after = colon + strspn(colon, "0123456789+-:");
-    while (before > text && strchr("0123456789+-:", before[-1]))
+    const char *before = colon, *after = colon + strspn(colon, "0123456789+-.:");
+    while (before > text && strchr("0123456789+-.:", before[-1]))
         before--;
     return before > text && before[-1] == '=' && (!*after || *after == ',');
 }
@@ -354,7 +354,7 @@ const option_t known_options[] = {
      "other-units, lost-input, gaps and old-init, with commas",
      "turn off the checks that a refusal names"},
     {"--read", "FIELD=FILE.nc:VARIABLE", COMMAND_RUN, take_read, "FIELD=FILE.nc:VARIABLE",
-     "fill a field; add ,time=3 or ,by=date (repeatable)"},
+     "fill a field, or force it: ,by=date (repeatable)"},
     {"--write", "FILE.nc", COMMAND_RUN, take_write, "one file name, once",
      "write every field at the end"},
     {"--output", "FILE.nc:A,B,every=N", COMMAND_RUN | COMMAND_PLAN | COMMAND_COMPILE,

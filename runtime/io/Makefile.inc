@@ -3,6 +3,7 @@ libruntime_la_SOURCES += \
 	runtime/io/claims.c runtime/io/claims.h \
 	runtime/io/clock.c runtime/io/clock.h \
 	runtime/io/codec.c runtime/io/codec.h \
+	runtime/io/collection/climatology.c \
 	runtime/io/collection/join.c \
 	runtime/io/collection/matching.c \
 	runtime/io/collection/read.c \

@@ -156,7 +156,8 @@ bool clock_parse(const run_clock_t *clock, const char *text, double *time)
 {
     char *end = NULL;
     *time = strtod(text, &end);
-    if (end == text || !isfinite(*time) || strcspn(text, "xX") < (size_t)(end - text))
+    if (end == text || !isfinite(*time) || strpbrk(end, "/,") || *end == '.' ||
+        strcspn(text, "xX") < (size_t)(end - text))
         return fail_call("'%s' is neither a number, a duration such as 10d, nor a date such as "
                          "2001-03-01",
                          text);

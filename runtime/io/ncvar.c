@@ -28,8 +28,8 @@ static ncvar_t ncvar_make(const program_t *program, int number, const field_arra
                       .whole = domain_points(domain, field->axes)};
     for (int n = 0; array && n < array->axis_count; n++) {
         const extra_dim_t *extra = &array->axes[n];
-        stored.dimensions[stored.dimension_count++] =
-            (dimension_t){extra->name, AXIS_COUNT + n, extra->size, table_of(domain, extra)};
+        stored.dimensions[stored.dimension_count++] = (dimension_t){
+            extra->name, AXIS_COUNT + n, extra->size, .table = table_of(domain, extra)};
     }
     for (int axis = AXIS_K; axis >= AXIS_I; axis--) {
         const char *name = axes_have(field->axes, axis)
@@ -37,7 +37,7 @@ static ncvar_t ncvar_make(const program_t *program, int number, const field_arra
                                : NULL;
         if (name)
             stored.dimensions[stored.dimension_count++] =
-                (dimension_t){name, axis, domain_size(domain, field->axes, axis), NULL};
+                (dimension_t){name, axis, domain_size(domain, field->axes, axis), .table = NULL};
     }
     return stored;
 }

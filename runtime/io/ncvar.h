@@ -10,6 +10,7 @@ typedef struct dimension {
     const char *name;
     int axis, size;       /* extra dimension n has the axis AXIS_COUNT + n */
     const table_t *table; /* whose slots it runs over, or NULL */
+    bool is_subset;       /* a file may have more, from which its points are picked by name */
 } dimension_t;
 
 /* A plain field, a field array or one component, as a variable. */

@@ -37,6 +37,7 @@ refused() {
 hours='hours since 2001-01-01'
 records gap.nc "$hours" '0, 6, 18, 24' '0, 6, 18, 24'
 records long.nc "$hours" '0, 6, 12, 48, 54' '0, 6, 12, 48, 54'
+records holed.nc "$hours" '0, 1e20, 12' '0, 6, 12'
 records back.nc "$hours" '0, 12, 6' '0, 12, 6'
 records noleap.nc "$hours" '0, 6' '1, 2' noleap
 records days.nc 'days since 2000-12-01' '31, 31.041666, 31.083334, 31.125' '1, 2, 3, 4' standard float
@@ -53,6 +54,7 @@ refused gap.nc:w,by=date,linear 26 'steps after 2001-01-02:'
 refused gap.nc:w,by=date,gap=6h 14 'a gap of 12 hours'
 refused gap.nc:w,by=date,time=1 1 'first record is that of 2001-01-01 06:00'
 refused long.nc:w,by=date 19 "2001-01-01 12:00 in 'long.nc' to 2001-01-03 in 'long.nc'" gap=2d
+refused holed.nc:w,by=date 1 'the time of record 1 is missing'
 refused back.nc:w,by=date 1 'out of order'
 refused noleap.nc:w,by=date 1 "'noleap.nc', from 2001-01-01 on, are in the noleap calendar"
 
@@ -97,6 +99,11 @@ gives 1 181 climate.nc:w,by=date,cyclic --until 2003-01-17 --checkpoint climate
 gives 2 2621 climate.nc:w,by=date,cyclic --until 2004-03-01 --restart climate
 gives 60 1771 daily.nc:w,by=date,cyclic --until 2003-03-02
 gives 60 68566 daily.nc:w,by=date,cyclic --until 2004-03-02
+records numbered.nc '' "$(seq -s, 1 12)" "$(seq -s, 1 12)"
+records cdo.nc 'days since 2000-01-01' "375, 405, $(seq -s, 75 30 345)" "$(seq -s, 1 12)" 360_day
+gives 3 90 numbered.nc:w,by=date,cyclic --until 2003-03-02
+gives 6.5 6.5 numbered.nc:w,by=date,cyclic,linear --until 1
+gives 2 2621 cdo.nc:w,by=date,cyclic --until 2004-03-01
 clock 'units = "hours since 2100-02-28 18:00", calendar = "julian"'
 gives 5 138 gap.nc:w,by=date,linear,cyclic --steps 12
 
@@ -114,9 +121,9 @@ printf '%s\n' 'grid 96, 48' 'field w, q: f32' 'step { w = sin(i + j * step_numbe
 run 0 maker.stencil --reference --steps 8 --output fields.nc:every=1
 ncgen -o rivers.nc <<END
 netcdf in {
-dimensions: time = 3; station = 2; letters = 5;
+dimensions: time = 3; station = 3; letters = 5;
 variables: int time(time); time:units = "$hours"; char name(station, letters); double flow(station, time);
-data: time = 0, 16, 60; name = "Loire", "Seine"; flow = 1, 2, 3, 100, 200, 300;
+data: time = 0, 16, 60; name = "Loire", "Rhine", "Seine"; flow = 1, 2, 3, 0, 0, 0, 100, 200, 300;
 }
 END
 records co2.nc "$hours" '0, 20, 60' '280, 300, 420'

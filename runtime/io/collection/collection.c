@@ -141,7 +141,8 @@ static bool survey_file(collection_t *collection, int number, slice_t *slice)
     file->count = records ? (int)records->length : 1;
     netcdf_lock();
     if (records || collection->is_pattern)
-        file->times = record_times_read(arena, &collection->file, selection, collection->calendar);
+        file->times =
+            record_times_read(arena, &collection->file, selection, collection->run.calendar);
     netcdf_unlock();
     return true;
 }
@@ -181,23 +182,29 @@ static double median(number_list_t numbers)
     return numbers.items[(numbers.count - 1) / 2];
 }
 
-/* Keeps the times of the records that the slice leaves, and finds what is usual among them. */
+/* Keeps the times of the records that the slice leaves. */
 static void take_times(collection_t *collection, record_times_t times)
 {
-    arena_t scratch = {0};
-    number_list_t intervals = {0}, lengths = {0};
     times.count = times.count ? collection->count : 0;
     for (ptrdiff_t n = 0; n < times.count; n++) {
         ptrdiff_t place = place_of(collection, (int)n);
         times.seconds[n] = times.seconds[place];
         if (times.bounds)
             memmove(&times.bounds[2 * n], &times.bounds[2 * place], 2 * sizeof(double));
-        if (n && times.seconds[n] > times.seconds[n - 1])
-            LIST_PUSH(&scratch, intervals, times.seconds[n] - times.seconds[n - 1]);
     }
+    collection->times = times;
+}
+
+static void find_usual(collection_t *collection)
+{
+    arena_t scratch = {0};
+    number_list_t intervals = {0}, lengths = {0};
+    const double *seconds = collection->times.seconds;
+    for (int n = 1; n < collection->times.count; n++)
+        if (seconds[n] > seconds[n - 1])
+            LIST_PUSH(&scratch, intervals, seconds[n] - seconds[n - 1]);
     FOR_EACH (file, collection->files)
         LIST_PUSH(&scratch, lengths, file->count);
-    collection->times = times;
     collection->spacing = median(intervals);
     collection->usual_length = max_int(1, (int)median(lengths) / collection->stride);
     arena_free(&scratch);
@@ -221,6 +228,9 @@ bool collection_open(collection_t *collection)
     if (!take_slice(collection, slice, last->first + last->count))
         return false;
     take_times(collection, times);
+    if (collection->pacing.by_date && collection->pacing.cyclic && collection->run.dated)
+        collection_date_climatology(collection);
+    find_usual(collection);
     return true;
 }
 

@@ -24,8 +24,8 @@ typedef struct collection {
     /* The caller fills in these, and they must last. */
     const char *path, *request;
     ncvar_t stored;
-    calendar_t calendar; /* of dates that name none */
-    bool by_names;       /* files whose times cannot be put in one order go by their names */
+    time_units_t run; /* its calendar is also that of dates that name none */
+    bool by_names;    /* files whose times cannot be put in one order go by their names */
 
     arena_t arena;
     bool is_pattern;
@@ -73,5 +73,8 @@ const char *collection_record_in_words(arena_t *arena, const collection_t *colle
 
 /* Puts the files in order, numbers their records, and gives the times of all of them. */
 bool collection_join_files(collection_t *collection, record_times_t *times);
+
+/* Gives the records of a yearly climatology the dates of one year, if they lack those. */
+void collection_date_climatology(collection_t *collection);
 
 #endif

@@ -43,7 +43,9 @@ static int lead_of_faces(const selector_t *selector, const dimension_t *own, con
 static bool has_length(const selector_t *selector, const dimension_t *own, const choice_t *choice)
 {
     int given_width = own->table ? own->table->given_width : 0;
-    return choice->length == (size_t)own->size || lead_of_faces(selector, own, choice) >= 0 ||
+    return choice->length == (size_t)own->size ||
+           (own->is_subset && choice->length > (size_t)own->size) ||
+           lead_of_faces(selector, own, choice) >= 0 ||
            (selector->merged && own->axis == AXIS_I &&
             choice->length == (size_t)selector->unmerged_count) ||
            (given_width && choice->length == (size_t)given_width);
@@ -101,10 +103,10 @@ static bool assign_in_order(const selector_t *selector)
         bool turned = n < extras && !selector->extras_as_written;
         const dimension_t *own = &stored->dimensions[turned ? extras - 1 - n : n];
         choice_t *choice = choice_along(selection, own->axis);
+        for (; !choice && next < end && (own->size > 1 || own->is_subset); next++)
+            choice = is_free(next) ? next : NULL;
         if (!choice && own->size == 1)
             continue;
-        for (; !choice && next < end; next++)
-            choice = is_free(next) ? next : NULL;
         if (!choice || !has_length(selector, own, choice))
             return false;
         choice->axis = own->axis;

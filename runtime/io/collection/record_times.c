@@ -7,11 +7,15 @@
 #include "runtime/io/cf/decoding.h"
 #include "runtime/io/cf/groups.h"
 
+/* A larger time is a fill value that its file does not declare. */
+static const double MOST_SECONDS = 1e16;
+
 typedef struct time_reader {
     arena_t scratch, *arena;
     int group;
     const choice_t *records; /* or NULL */
     size_t count;
+    size_t missing; /* the place, from 1, of a value that is no time; or 0 */
     record_times_t times;
 } time_reader_t;
 
@@ -109,8 +113,10 @@ static double *read_seconds(time_reader_t *reader, cf_place_t place, size_t coun
     decoding.limited = false;
     decode(&decoding, values, count);
     for (size_t n = 0; n < count; n++)
-        if (!isfinite(values[n]))
+        if (!(fabs(values[n]) * fmax(reader->times.units.seconds, 1e-3) < MOST_SECONDS)) {
+            reader->missing = n + 1;
             return NULL;
+        }
     convert(reader, values, count, type);
     return values;
 }
@@ -192,6 +198,9 @@ record_times_t record_times_read(arena_t *arena, const input_file_t *file,
         reader.times.fault = NULL;
         read_numbers(&reader, place);
     }
+    if (!reader.times.seconds && reader.missing && selection->pacing.by_date)
+        reader.times.fault =
+            arena_format(arena, "the time of record %zu is missing", reader.missing - 1);
     reader.times.count = reader.times.seconds ? (int)reader.count : 0;
     reader.times.sums =
         strstr(files_text(&reader.scratch, reader.group, selection->variable, "cell_methods"),

@@ -12,7 +12,7 @@ static bool take_axis(const selector_t *selector, choice_t *choice, const char *
     const dimension_t *own = find_own(stored, value + choice->reversed, AXIS_NONE);
     if (!own)
         return fail_call("in '%s=%s', '%s' is neither an index nor an axis of field '%s', nor a "
-                         "range such as 10:20 or ::2",
+                         "range of indices such as 10:20 or ::2",
                          choice->name, value, value, stored->name);
     if (choice->reversed && !dimension_is_free(stored, own))
         return fail_call("a mesh has its own order of '%s', which cannot be reversed", own->name);

@@ -34,7 +34,7 @@ static bool find_column(input_target_t *target, const program_t *program, const 
                                        .stored = small_field(program, name, n, list->points.count),
                                        .list = list};
             target->stored.dimensions[target->stored.dimension_count++] =
-                (dimension_t){"points", AXIS_K, list->points.count, NULL};
+                (dimension_t){"points", AXIS_K, list->points.count, .is_subset = true};
             return true;
         }
         return fail_call("'%s' is no column of the points '%s'; name one as in %s.%s", name,
@@ -203,15 +203,20 @@ bool target_order_points(const input_target_t *target, collection_t *collection,
     const choice_t *along = choice_along(&collection->selection, AXIS_K);
     int group = selection_group(&collection->selection, &collection->file);
     int id = along && !collection->selection.as_stored ? find_names(arena, group, along) : -1;
+    size_t count = along ? along->length : 1;
     if (id < 0 || !has_names(target->list))
-        return true;
-    size_t count = along->length;
+        return count == (size_t)target->list->points.count ||
+               fail("'%s' has %zu stations for the %d points '%s'. Name the points as the file "
+                    "does, "
+                    "or choose a range of '%s'",
+                    collection->file.path, count, target->list->points.count, target->list->name,
+                    along ? along->name : "");
     station_t *stations = ARENA_NEW(arena, station_t, count);
     for (size_t n = 0; n < count; n++)
         stations[n] = (station_t){
             read_name(arena, group, id, along->index + n * (size_t)along->slice.stride), (int)n};
     qsort(stations, count, sizeof(station_t), compare_stations);
-    int *order = ARENA_NEW(&collection->arena, int, count);
+    int *order = ARENA_NEW(&collection->arena, int, target->list->points.count);
     FOR_EACH (point, target->list->points) {
         const station_t *found = bsearch(&(station_t){point->name, 0}, stations, count,
                                          sizeof(station_t), compare_stations);

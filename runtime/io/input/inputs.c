@@ -14,7 +14,7 @@ static bool open_collection(const inputs_t *inputs, input_t *input, const char *
     collection->path = arena_format(arena, "%s", path);
     collection->request = arena_format(arena, "%s", request);
     collection->stored = input->target.stored;
-    collection->calendar = inputs->clock->units.calendar;
+    collection->run = inputs->clock->units;
     collection->by_names = inputs->allow & SUNDOG_ALLOW_OTHER_DATES;
     if (!collection_open(collection))
         return false;
