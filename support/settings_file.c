@@ -95,11 +95,22 @@ static bool read_logical(const char *word, double *value)
     return *value != 0 || word_is_among(word, "f .f .f. false .false .false.");
 }
 
+/* Compilers write "1*2.5", with a count of repeats, and "1.0-100", with no room for the letter. */
+static char *in_plain_spelling(arena_t *arena, char *word)
+{
+    word += strncmp(word, "1*", 2) == 0 ? 2 : 0;
+    int sign = strspn(word, "+-") > 0, end = sign + (int)strspn(word + sign, "0123456789.");
+    bool lacks_letter = memchr(word, '.', (size_t)end) && strspn(word + end, "+-") == 1 &&
+                        strspn(word + end + 1, "0123456789") == 3;
+    return lacks_letter ? arena_format(arena, "%.*se%s", end, word, word + end) : word;
+}
+
 static bool take_value(parser_t *parser, file_setting_t *setting)
 {
     size_t length = strcspn(parser->next, parser->is_namelist ? BLANKS LINE_ENDS ",;!#/&$"
                                                               : BLANKS LINE_ENDS ",;!#");
     char *word = arena_format(parser->arena, "%.*s", (int)length, parser->next);
+    word = parser->is_namelist ? in_plain_spelling(parser->arena, word) : word;
     char *colon = parser->is_namelist ? NULL : strrchr(word, ':');
     if (colon && colon > word && colon[1]) {
         *colon = '\0';

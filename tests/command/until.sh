@@ -73,6 +73,7 @@ settles() {
 settles '\xEF\xBB\xBF# a run\r\ndt = 0.5  # s\r\n\r\nwet=false\r\nnSteps = 9' 0.5 7 0 --set nSteps=7
 # shellcheck disable=SC2016 # old namelists have dollars
 settles 'A title = 1\n &RUN DT=2.5D-1, NSTEPS =\n 10_8 ! steps\n kept = , /\n$b wet=.T.$end\ndt = 8\n' 0.25 10 1
+settles '&run dt = 0.25+000, nsteps = 1*10, wet = 1*T /' 0.25 10 1
 
 # unsettled STATUS TEXT MESSAGE
 unsettled() {
@@ -82,6 +83,8 @@ unsettled() {
 }
 unsettled 1 'wet = 1\ndt = 0,5' "line 2 of 'settings' has '5'"
 unsettled 1 '&a dt = 1/3 /' "'/3 /' at the end of a group"
+unsettled 1 '&a dt = 2*3 /' 'needs one finite number'
+unsettled 1 '&a dt = 1.5-1 /' 'needs one finite number'
 unsettled 1 '&a dt = "x" /' 'needs one finite number'
 unsettled 1 '&a dt = 1\n&b wet = 1 /' "has no '/'"
 unsettled 1 '&a dt = 1 /\n&b DT = 2 /' 'different values in two groups'
