@@ -124,11 +124,6 @@ double clock_next_boundary(const run_clock_t *clock, duration_t duration, int64_
     return boundary(clock, duration, boundaries_reached(clock, duration, step, time) + 1);
 }
 
-double clock_last_boundary(const run_clock_t *clock, duration_t duration, int64_t step, double time)
-{
-    return boundary(clock, duration, boundaries_reached(clock, duration, step, time));
-}
-
 /* ---- In words ---- */
 
 /* So many months after the origin, on the same day of the month or else on its last. */

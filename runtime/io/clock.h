@@ -97,11 +97,8 @@ horizon_t clock_horizon(run_clock_t *clock, int64_t step, goal_t goal, bool star
 bool clock_check_duration(const run_clock_t *clock, duration_t duration, const char *text);
 
 /* A duration cuts time into intervals, from midnight of the origin's day, or for months from the
- * start of its year. These give the first boundary that the time after a step has not reached, and
- * the latest that it has. */
+ * start of its year. This gives the first boundary that the time after a step has not reached. */
 double clock_next_boundary(const run_clock_t *clock, duration_t duration, int64_t step,
-                           double time);
-double clock_last_boundary(const run_clock_t *clock, duration_t duration, int64_t step,
                            double time);
 
 /* ---- In words ---- */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 200000 };
+enum { MOST_FILES = 50000 };
 
 /* ---- The file that is open ---- */
 
