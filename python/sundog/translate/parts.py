@@ -119,7 +119,7 @@ def _blocks_inside(node: Node) -> list[list[Node]]:
 
 def _is_time_loop(node: Node) -> bool:
     """A loop around other loops or calls, whose counter picks no elements."""
-    if kind(node) != "Block_Nonlabel_Do_Construct":
+    if kind(node) != "Block_Nonlabel_Do_Construct" or "CONCURRENT" in str(node.children[0]):
         return False
     counter = loop_variable(node.children[0])
     work = [

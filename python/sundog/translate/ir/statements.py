@@ -227,6 +227,21 @@ def rewrite_block(block: Block, rule: Rewrite) -> Block:
     return transform(block, lambda s: [s.with_expressions(lambda e: build.rewrite(e, rule))])
 
 
+def with_references(block: Block, changes: dict[Statement, dict[Expr, Expr]]) -> Block:
+    """Replaces references in the given statements only."""
+
+    def replaced(expr: Expr, refs: dict[Expr, Expr]) -> Expr:
+        found = refs.get(expr, expr)
+        return build.rebuilt(found, tuple(replaced(part, refs) for part in children(found)))
+
+    def change(statement: Statement) -> Statement:
+        if refs := changes.get(statement):
+            statement = statement.with_expressions(lambda expr: replaced(expr, refs))
+        return statement.with_blocks(lambda inner: with_references(inner, changes))
+
+    return [change(statement) for statement in block] if changes else block
+
+
 def fresh_copy(block: Block) -> Block:
     """A copy with local variables and loop indices of its own."""
     names = {variable: variable.twin() for variable in sorted(declared(block), key=repr)}

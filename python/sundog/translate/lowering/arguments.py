@@ -6,7 +6,7 @@ from functools import reduce
 
 from ..errors import RefusalError
 from ..ir import build
-from ..ir.expressions import Const, Expr, Op, integer, walk
+from ..ir.expressions import Const, Expr, Op, Type, integer, walk
 from ..reading.scopes import Symbol
 from . import constructors, records, storage
 from .context import Context
@@ -41,7 +41,9 @@ def bind(context: Context, dummy: Symbol, actual: Entity) -> Entity:
         return _bind_record(context, dummy, actual)
     if not isinstance(actual, Value | View) or storage.is_deferred(dummy):
         return actual
-    if storage.declared_type(context, dummy) != actual.type and actual.type.base == "real":
+    declared = storage.declared_type(context, dummy)
+    is_alike = isinstance(declared, Type) and declared.base == actual.type.base != "real"
+    if declared != actual.type and not is_alike:
         raise RefusalError(f"the dummy argument '{dummy.name}' is given a {actual.type}")
     if "value" in dummy.attributes:
         return constructors.stored_copy(context, actual, dummy.name)

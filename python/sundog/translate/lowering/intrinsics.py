@@ -39,7 +39,8 @@ def lookup(name: str) -> Intrinsic | None:
 
 def _plain(name: str, operands: list[Data]) -> Data:
     name = "atan2" if name == "atan" and len(operands) == 2 else name
-    return operation(common_type(*operands), name, *operands)
+    result = operation(common_type(*operands), name, *operands)
+    return exact(result) if name in ("mod", "sign") else result
 
 
 def _extreme(name: str) -> Intrinsic:

@@ -13,6 +13,7 @@ _SPELLINGS = {".eq.": "==", ".ne.": "!=", "/=": "!=", ".lt.": "<", ".le.": "<="}
 _SPELLINGS |= {".gt.": ">", ".ge.": ">=", ".eqv.": "==", ".neqv.": "!=", ".xor.": "!="}
 _SPELLINGS |= {".and.": "and", ".or.": "or"}
 _POWER_BITS = 5
+_SMALL_FACTOR = 16  # as in a subscript
 
 
 def common_type(*operands: Data) -> Type:
@@ -44,7 +45,9 @@ def binary(context: Context, operator: str, a: Data, b: Data) -> Data:
         result = elementwise(type_, [a, b], lambda x, n: _power(context, type_, x, n))
     else:
         result = operation(type_, name, a, b)
-    return exact(result) if name in ("*", "/", "**") else result
+    factors = (value_of(operand.element(())) for operand in (a, b) if not operand.spans)
+    is_small = name == "*" and any(n is not None and abs(n) <= _SMALL_FACTOR for n in factors)
+    return exact(result) if name in ("*", "/", "**") and not is_small else result
 
 
 def exact(value: Value) -> Value:

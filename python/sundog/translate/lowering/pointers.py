@@ -22,7 +22,7 @@ class Choice:
 
 
 class Unknown:
-    """A target that depends on the turns of a loop, or on a jump."""
+    """A target that depends on the turns of a loop, on a jump, or on an earlier call."""
 
 
 Target = View | Absent | Choice | Unknown
@@ -86,6 +86,6 @@ class Pointers:
 
 def unknown_target(pointer: Pointer) -> RefusalError:
     return RefusalError(
-        f"the target of '{pointer.name}' depends on the turn of a loop, or on a jump; "
+        f"the target of '{pointer.name}' depends on the turn of a loop, a jump or a call; "
         "associate it in the same turn that uses it"
     )

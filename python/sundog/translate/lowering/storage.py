@@ -49,9 +49,14 @@ def _make(context: Context, frame: Frame, symbol: Symbol) -> Entity:
             raise RefusalError(f"'{context.root.scope.name}' must declare the same COMMON block")
         with context.inside(context.root):
             return entity_of(context, same)
+    if _is_saved(symbol) and "pointer" in symbol.attributes:
+        pointer = local(context, symbol, symbol.name, frame.entry)
+        assert isinstance(pointer, Pointer)
+        context.pointers.forget(pointer)
+        return pointer
     if symbol.initial is not None and symbol.name not in assigned_names(frame.scope):
         return _constant(context, symbol)
-    if _is_saved(symbol) and "pointer" not in symbol.attributes:
+    if _is_saved(symbol):
         raise RefusalError(f"'{symbol.name}' is saved between the calls of '{frame.scope.name}'")
     return local(context, symbol, symbol.name, frame.entry)
 

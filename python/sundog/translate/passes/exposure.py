@@ -6,7 +6,7 @@ dimensions. The answers are conditions on the host's scalars, and err on the saf
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..ir import build
 from ..ir.expressions import (
@@ -57,6 +57,7 @@ class _Walk:
         self.known: Boxes = {}
         self._logic, self._variable = logic, variable
         self._versions: dict[Variable, object] = {}
+        self._copies: dict[Variable, Expr] = {}  # of bounds and subscripts, while they still agree
 
     def block(self, block: Block, path: Formula, ranges: Ranges) -> None:
         for statement in block:
@@ -67,8 +68,19 @@ class _Walk:
             self._change(statement)
 
     def _change(self, statement: Statement) -> None:
-        """A condition on these variables is another atom from now on."""
-        self._versions |= dict.fromkeys(statement.written, object())
+        """Forgets what depends on the variables that it writes. Conditions become new atoms."""
+        changed = statement.written
+        self._versions |= dict.fromkeys(changed, object())
+        if not self._variable.bounds:
+            return
+        self.known = {box: guard for box, guard in self.known.items() if _stays(box, changed)}
+        copies = self._copies.items()
+        self._copies = {c: v for c, v in copies if changed.isdisjoint({c, *variables(v)})}
+        if isinstance(statement, Assign) and statement.target.variable.is_capture:
+            self._copies[statement.target.variable] = self._original(statement.value)
+
+    def _original(self, expr: Expr) -> Expr:
+        return build.substitute(expr, self._copies) if self._copies else expr
 
     def _statement(self, statement: Statement, path: Formula, ranges: Ranges) -> None:
         for expr in statement.expressions():
@@ -77,8 +89,8 @@ class _Walk:
                     self._read(ref, path, ranges)
         if isinstance(statement, Assign) and statement.target.variable is self._variable:
             self.may_write = self._logic.either(self.may_write, self._possible(path))
-            if all(map(is_immutable, statement.target.subscripts)):
-                self._add(tuple((s, s) for s in statement.target.subscripts), path)
+            subscripts = map(self._original, statement.target.subscripts)
+            self._add(tuple((subscript, subscript) for subscript in subscripts), path)
         elif isinstance(statement, If):
             condition, logic = statement.condition, self._logic
             test = self._formula(condition)
@@ -112,6 +124,7 @@ class _Walk:
         return logic.atom(condition, tuple(versions))
 
     def _read(self, ref: Ref, path: Formula, ranges: Ranges) -> None:
+        ref = Ref(ref.variable, tuple(map(self._original, ref.subscripts)))
         for box, guard in self.known.items():
             if path != NEVER and _holds(box, ref, ranges):
                 path = self._logic.without(path, guard)
@@ -128,17 +141,19 @@ class _Walk:
                 self._add(union, self._logic.both(new, other_guard))
 
     def _loop(self, loop: Loop, path: Formula, ranges: Ranges) -> None:
+        self._change(loop)
+        loop = replace(loop, first=self._original(loop.first), last=self._original(loop.last))
         logic, inner = self._logic, ranges.inside([loop])
         has_turns = build.compare("<=", loop.low, loop.high)
         runs = ALWAYS if ranges.at_most(loop.low, loop.high) else self._formula(has_turns)
-        self._change(loop)
         turn = _Walk(logic, self._variable)
-        turn._versions = dict(self._versions)
+        turn._versions, turn._copies = dict(self._versions), dict(self._copies)
         turn.block(loop.body, ALWAYS, inner)
         changing = loop.written | {loop.index}
         each = {
             box: logic.quantified(guard, lambda atom: bool(variables(atom) & changing), logic.both)
             for box, guard in turn.known.items()
+            if _stays(box, loop.written)
         }
         before = dict(self.known)
         if self._variable.bounds:
@@ -152,6 +167,10 @@ class _Walk:
                 self._add(swept, logic.both(path, guard))
             elif not _depends(box, loop):
                 self._add(box, logic.both(logic.both(path, runs), guard))
+
+
+def _stays(box: Box, changed: frozenset[Variable]) -> bool:
+    return all(changed.isdisjoint(variables(end)) for pair in box for end in pair)
 
 
 def _holds(box: Box, ref: Ref, ranges: Ranges) -> bool:
@@ -184,7 +203,7 @@ def _depends(box: Box, loop: Loop) -> list[int]:
 def _swept(box: Box, loop: Loop, last: Expr) -> Box | None:
     """The elements that the turns up to `last` write, if each writes the next slice."""
     moving = _depends(box, loop)
-    if len(moving) != 1 or abs(loop.step) != 1 or not all(map(is_immutable, loop.expressions())):
+    if len(moving) != 1 or abs(loop.step) != 1:
         return None
     n = moving[0]
     offset = build.subtract(box[n][0], Ref(loop.index))

@@ -5,7 +5,7 @@ edge.
 """
 
 from ..ir import build
-from ..ir.expressions import Expr, Op, Ref, children, indices, integer, is_immutable
+from ..ir.expressions import Expr, Op, Ref, children, indices, is_immutable
 from ..ir.ranges import Ranges
 from ..ir.statements import Assign, Block, If, Kernel, Loop, Statement
 from .propagate import decided
@@ -65,11 +65,10 @@ def _pieces(term: Op, ranges: Ranges) -> tuple[Expr, ...] | None:
     if term.name not in ("mod", "modulo"):
         return None
     x, n = term.operands
-    if ranges.at_most(0, x) and ranges.at_most(x, build.add(n, n, -1)):
-        return build.compare("<", x, n), x, build.subtract(x, n)
-    is_near = ranges.at_most(0, build.add(x, n)) and ranges.at_most(x, build.add(n, -1))
-    if term.name == "modulo" and is_near:
-        return build.compare(">=", x, integer(0)), x, build.add(x, n)
+    for periods in (0, 1, -1) if term.name == "modulo" else (0, 1):
+        rest = build.subtract(x, build.multiply(n, periods))
+        if ranges.at_most(0, rest) and ranges.at_most(rest, build.add(n, n, -1)):
+            return build.compare("<", rest, n), rest, build.subtract(rest, n)
     return None
 
 

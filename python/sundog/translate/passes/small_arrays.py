@@ -1,14 +1,15 @@
 """Scalar replacement of small local arrays that are filled element by element.
 
 Such an array often holds a property of each species, which decides branches and subscripts. The
-loops over it are unrolled, so that propagation can see those values.
+loops over it are unrolled, so that propagation can see those values. So are the loops over the
+directions of a lattice.
 """
 
 import math
 from collections import defaultdict
 
 from ..ir import build
-from ..ir.expressions import Const, Expr, Ref, Variable, indices
+from ..ir.expressions import Const, Expr, Op, Ref, Variable, indices
 from ..ir.folding import integer_of
 from ..ir.statements import (
     Access,
@@ -30,7 +31,7 @@ def scalarise_small_arrays(kernel: Kernel) -> None:
     uses = _small_arrays(kernel.body)
     every = (access for some in uses.values() for access in some)
     unrolled = {index for access in every for index in indices(access.ref)}
-    body = _unroll(kernel.body, unrolled)
+    body = _unroll(kernel.body, unrolled | _directions(kernel.body))
     elements: dict[Variable, dict[Expr, Ref]] = {array: {} for array in _small_arrays(body)}
 
     def element(expr: Expr) -> Expr:
@@ -45,6 +46,17 @@ def scalarise_small_arrays(kernel: Kernel) -> None:
         return [Declare(statement.place, r.variable) for r in elements[statement.variable].values()]
 
     kernel.body = transform(rewrite_block(body, element), declare)
+
+
+def _directions(block: Block) -> set[Variable]:
+    """The short loops in a wrapped subscript, such as q in `modulo(i - cx(q), n)`."""
+    found = set()
+    for access in accesses(block):
+        terms = (t for s in access.ref.subscripts for t, _ in build.split(s).terms)
+        mixed = [indices(term) for term in terms if isinstance(term, Op) and len(indices(term)) > 1]
+        short = {loop.index for loop in access.loops if loop.has_at_most(_MOST_ELEMENTS)}
+        found |= {index for some in mixed for index in some & short}
+    return found
 
 
 def _small_arrays(block: Block) -> dict[Variable, list[Access]]:

@@ -12,13 +12,14 @@ from dataclasses import dataclass, field, replace
 
 from ..errors import Place, RefusalError
 from ..ir import build
-from ..ir.expressions import Expr, Ref, Variable, children, indices, is_immutable
+from ..ir.expressions import Expr, Ref, Variable, indices, is_immutable
 from ..ir.folding import integer_of
-from ..ir.statements import Access, Block, Loop, Statement, accesses, written
+from ..ir.statements import Access, Block, Loop, Statement, accesses, with_references, written
 
 HORIZONTAL = ("i", "j")
 EXTRA = ""
 _MOST_COMPONENTS = 8  # so short a dimension, beside a long one, is no axis of the grid
+_MOST_ENTRIES = 1000  # of a table that does not lengthen the axis k
 _VERTICAL_NAME = re.compile(r"j?k\w?|.*(lev|lay).*")
 
 Member = Variable | tuple[Variable, int]  # a loop's index, or a dimension of an array
@@ -103,7 +104,7 @@ class Dimensions:
             if view is not access.ref.variable:
                 views = renamed.setdefault(access.statement, {})
                 views[access.ref] = Ref(view, access.ref.subscripts)
-        self.body = _with_views(body, renamed)
+        self.body = with_references(body, renamed)
         for inner, outer in self._nested:
             if inner in self._groups and self._groups.get(outer) not in (None, self._groups[inner]):
                 self._groups[inner].rivals.add(outer)
@@ -117,13 +118,12 @@ class Dimensions:
     def propose(self) -> Mapping:
         groups = list(dict.fromkeys(self._groups.values()))
         axes: dict[_Group, str] = {}
-        for group in sorted(groups, key=lambda g: (not g.loops(), not g.barred, g.position())):
+        for group in sorted(groups, key=lambda g: (not g.barred, not g.loops(), g.position())):
             rivals = self._rivals(group, groups)
             taken = {axes.get(rival) for rival in rivals}
             axes[group] = next((a for a in self._choices(group, rivals) if a not in taken), EXTRA)
-            is_unfit = axes[group] == EXTRA and not group.has_at_most(2 * _MOST_COMPONENTS)
-            if is_unfit and group.barred and group.barred.is_spatial:
-                raise _no_axis_left(group.barred, [r.barred for r in rivals if r.barred])
+            if axes[group] == EXTRA and group.barred:
+                _check_components(group, group.barred, rivals)
         mapping = Mapping()
         for member, group in self._groups.items():
             if isinstance(member, Variable):
@@ -149,7 +149,8 @@ class Dimensions:
         ):
             return ""
         if group.barred:
-            return "k"
+            is_table = not group.loops() and not rivals and group.has_at_most(_MOST_ENTRIES)
+            return "" if is_table else "k"
         # Where the choice is free, follow the names, and keep the fastest dimension along i.
         is_named_k = any(_VERTICAL_NAME.fullmatch(index.name) for index in group.loops())
         if not group.loops() or (is_named_k and (group.position() or not rivals)):
@@ -209,26 +210,18 @@ class Dimensions:
         return not one.rivals.isdisjoint(other.members) or not self._nested.isdisjoint(pairs)
 
 
-def _with_views(block: Block, renamed: dict[Statement, dict[Expr, Expr]]) -> Block:
-    def replaced(expr: Expr, views: dict[Expr, Expr]) -> Expr:
-        found = views.get(expr, expr)
-        return build.rebuilt(found, tuple(replaced(part, views) for part in children(found)))
-
-    def change(statement: Statement) -> Statement:
-        if views := renamed.get(statement):
-            statement = statement.with_expressions(lambda expr: replaced(expr, views))
-        return statement.with_blocks(lambda inner: _with_views(inner, renamed))
-
-    return [change(statement) for statement in block] if renamed else block
-
-
-def _no_axis_left(conflict: ConflictError, others: list[ConflictError]) -> RefusalError:
-    also = next((other for other in others if other is not conflict), conflict)
-    cause = "" if also.place == conflict.place else f" ({also.place}: {also.reason})"
-    return type(conflict)(
-        f"{conflict.reason}. Only one dimension of a grid can be taken in order, "
-        f"and another needs that too{cause}",
-        conflict.place or Place("", 0),
-        conflict.member,
-        is_spatial=True,
+def _check_components(group: _Group, conflict: ConflictError, rivals: list[_Group]) -> None:
+    """Refuses to write out a loop over the points of a grid."""
+    others = [rival for rival in rivals if rival.barred and rival is not group]
+    is_plane = group.position() < 2 and any(
+        other.barred and other.barred.place == conflict.place and other.position() < 2
+        for other in others
     )
+    if group.has_at_most(2 * _MOST_COMPONENTS) or not (conflict.is_spatial or is_plane):
+        return
+    also = next((other.barred for other in others if other.barred), conflict)
+    cause = "" if also.place == conflict.place else f" ({also.place}: {also.reason})"
+    conflict.reason += (
+        f". That can be so along only one dimension of a grid, and here it is along two{cause}"
+    )
+    raise conflict

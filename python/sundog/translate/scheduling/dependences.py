@@ -70,6 +70,17 @@ def reversed_by_parallel(loop: Loop, uses: list[Access], outer: Ranges) -> Depen
     return next((d for d, far in _carried(loop, uses, outer) if not _stays_first(d, far)), None)
 
 
+def reads_only_old_values(read: Access, write: Access) -> bool:
+    """Whether the write never comes before the read, in any element."""
+    distances = _distances(write, read, Ranges())
+    if distances is None:
+        return True
+    for loop in _common(write, read):
+        if isinstance(loop, Loop | While) and (distance := distances.get(loop, 1)):
+            return distance < 0
+    return False
+
+
 def may_meet(a: Access, b: Access, outer: Ranges) -> bool:
     return _distances(a, b, outer) is not None
 

@@ -7,6 +7,7 @@ from .alignment import align
 from .axes import ConflictError, Dimensions, Mapping
 from .edges import copy_edges
 from .orders import choose_orders
+from .snapshots import with_snapshots
 
 
 @dataclass
@@ -16,6 +17,13 @@ class Schedule:
 
 
 def schedule(body: Block, exact_sums: bool) -> Schedule:
+    try:
+        return _search(body, exact_sums)
+    except ConflictError:
+        return _search(with_snapshots(body), exact_sums)
+
+
+def _search(body: Block, exact_sums: bool) -> Schedule:
     dimensions = Dimensions(body)
     while True:
         mapping = dimensions.propose()

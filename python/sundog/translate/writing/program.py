@@ -33,6 +33,7 @@ def write_program(
     stage, writer = names.shared("the stage", name), StatementWriter(symbols)
     shared = _fields(symbols)
     body = writer.block(schedule.body)
+    body[:0] = writer.flags
     if ASSUMED_SIZE.variable in symbols.inputs:
         raise RefusalError("this needs the size of an assumed-size array", schedule.body[0].place)
     scalars = [variable for variable in outputs if variable not in symbols.fields]

@@ -11,6 +11,7 @@ from pathlib import PurePath
 from ..ir import build
 from ..ir.expressions import (
     INTEGER,
+    LOGICAL,
     SINGLE,
     Const,
     Expr,
@@ -47,7 +48,8 @@ from .syntax import Json, call, joined, located, node, on, printable, read, shap
 
 
 def field_type(type_: Type) -> str | None:
-    return "f32" if type_ == SINGLE else None if type_.base == "real" else "i32"
+    """None is f64, which also holds the larger integers."""
+    return "f32" if type_ == SINGLE else None if type_.kind == 8 else "i32"
 
 
 class StatementWriter:
@@ -57,6 +59,7 @@ class StatementWriter:
         self._mapping = symbols.layout.mapping
         self._loops: list[Loop] = []  # those that are not serial
         self._lets: dict[Variable, bool] = {}  # and whether f32 can compute them
+        self.flags: list[Json] = []  # temps that must be 0 everywhere, outside any condition
         self.switches: set[Variable] = set()  # what the conditions read
 
     def block(self, block: Block) -> list[Json]:
@@ -86,7 +89,7 @@ class StatementWriter:
             case If():
                 return [self._if(statement)]
             case While():
-                return [self._while(statement)]
+                return self._while(statement)
         assert isinstance(statement, Loop)
         nodes = self._loop(statement)
         if not self._symbols.ranges.loops:
@@ -118,7 +121,30 @@ class StatementWriter:
             isinstance(s, Assign) and self._fixed_places(s)
             for s in statements([first] if first else [])
         )
+        if levels := self._own_levels(variable, scope):
+            return [*self._temp(variable, None), on(levels, [node("assign", target=name, value=0)])]
         return self._temp(variable, None if is_set and not is_placed else 0)
+
+    def _own_levels(self, array: Variable, scope: Block) -> list[Json]:
+        """A kernel that also filled the grid's last level would pass the end of shorter arrays."""
+        axes, symbols = self._mapping.arrays.get(array, ()), self._symbols
+        if "k" not in axes or self._loops:
+            return []
+        n = axes.index("k")
+        uses = (
+            access
+            for access in accesses([s for s in scope if s.mentions(array)])
+            if access.ref.variable is array
+        )
+        upper = array.bounds[n][1]
+        for use in uses:
+            level = use.ref.subscripts[n]
+            shift = build.subtract(
+                level, build.add(*(Ref(o.index) for o in use.loops if o.axis == "k"))
+            )
+            if not is_static(shift) or not symbols.ranges.inside(use.loops).at_most(level, upper):
+                return []
+        return self._slice("k", symbols.layout.axes["k"].origin, upper, 1)
 
     def _needs_field(self, variable: Variable, scope: Block) -> bool:
         """A scalar cannot be assigned in a sweep, or under a condition that may vary."""
@@ -215,15 +241,22 @@ class StatementWriter:
             return result | {"else_if": otherwise[0]}
         return result | {"else": otherwise} if otherwise else result
 
-    def _while(self, loop: While) -> Json:
+    def _while(self, loop: While) -> list[Json]:
         """Each point may need its own number of turns, so the loop goes on while any does."""
-        condition = self._symbols.write(loop.condition)
+        symbols = self._symbols
+        condition = symbols.write(loop.condition)
+        if not self._loops and not symbols.layout.is_column:
+            with self._state(is_guarded=True):
+                return [node("while", condition=condition, body=self.block(loop.body))]
+        active = Variable("active", LOGICAL)
+        name = self._names.shared(active, active.name)
+        symbols.add_field(active, [one.axis for one in self._loops])
+        test = node("assign", target=name, value=condition)
         with self._state(is_guarded=True):
-            body = self.block(loop.body)
-        if not any(self._symbols.fields.get(variable) for variable in variables(loop.condition)):
-            return node("while", condition=condition, body=body)
-        masked = node("if", condition=condition, body=body)
-        return node("while", condition=[call("maxval", condition), ">", 0], body=[masked])
+            turn = node("if", condition=name, body=[*self.block(loop.body), test])
+        repeat = node("while", condition=[call("maxval", name), ">", 0], body=[turn])
+        self.flags += self._temp(active, 0)
+        return [test, repeat]
 
     # ---- Loops ----
 
