@@ -13,7 +13,7 @@ export LD_LIBRARY_PATH=$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 unset MAKEFLAGS
 
 cp "$srcdir"/examples/translated/{Makefile,CMakeLists.txt,*.f90} .
-flags=$(package=sundog-fortran staged_pkg_config --cflags --libs)
+linking=$(package=sundog-fortran staged_pkg_config --cflags --libs)
 
 # agrees PROGRAM: with the original as it is now.
 agrees() {
@@ -25,7 +25,7 @@ agrees() {
     [[ ! -s err ]] || fail "the original ran in the translation's place"
 }
 
-expect 0 make TRANSLATE="$translate" SUNDOG_FLAGS="$flags"
+expect 0 make TRANSLATE="$translate" SUNDOG_FLAGS="$linking"
 agrees ./model
 mv expected first
 expect 0 cmake -S . -B build -DSundog_DIR="$libdir/cmake/sundog" -DSUNDOG_TRANSLATE="$translate" \
@@ -33,7 +33,7 @@ expect 0 cmake -S . -B build -DSundog_DIR="$libdir/cmake/sundog" -DSUNDOG_TRANSL
 expect 0 cmake --build build
 
 sed -i 's/lifetime = 400/lifetime = 40/' physics.f90
-expect 0 make TRANSLATE="$translate" SUNDOG_FLAGS="$flags"
+expect 0 make TRANSLATE="$translate" SUNDOG_FLAGS="$linking"
 expect 0 cmake --build build
 agrees ./model
 agrees build/model

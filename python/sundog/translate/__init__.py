@@ -9,5 +9,6 @@ A package may import only those above it:
     scheduling/  The mapping: an axis for each dimension, and an order for each loop.
     writing/     The program as JSON, and the Fortran that takes the original's place.
 
-`parts` takes a routine through all of them, and `command` is the command line.
+`parts` divides a routine and takes each part as far as its schedule, with `marks` and `promotion`.
+`translation` has the parts written, and `command` is the command line.
 """

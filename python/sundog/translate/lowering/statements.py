@@ -56,6 +56,10 @@ def statement(context: Context, node: Node, lower: Callable[[], None] | None = N
     except RefusalError as refusal:
         refusal.place = refusal.place or place
         context.block.append(Refused(place, refusal))
+    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # fparser checks only the grammar, and nothing here repeats a compiler's other checks.
+        reason = f"this is not valid Fortran, or of a form that is not translated ({error!r})"
+        context.block.append(Refused(place, RefusalError(reason, place)))
     except UndecidedError as undecided:
         context.pointers.targets, flag = targets, undecided.flag
 

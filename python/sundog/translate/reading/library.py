@@ -41,18 +41,13 @@ class Library:
         return [scope for scope in found if scope.kind != "module"]
 
     def find(self, scope: Scope, name: str) -> Definition | None:
-        found = self.find_with_route(scope, name)
-        return found[0] if found else None
-
-    def find_with_route(self, scope: Scope, name: str) -> tuple[Definition, Scope] | None:
-        """The definition, and the scope around this one that declares or imports it."""
         doubt = None
         for host in scope.hosts():
             found = self._visible(host, name, set())
             if isinstance(found, Missing) and not any(name in use.renames for use in host.uses):
-                doubt = doubt or (found, host)
+                doubt = doubt or found
             elif found:
-                return found, host
+                return found
         return doubt
 
     def parent_of(self, derived: DerivedType) -> DerivedType | None:

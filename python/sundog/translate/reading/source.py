@@ -67,7 +67,7 @@ class Source:
 
     def _parsed(self) -> Node:
         logging.getLogger("fparser").setLevel(logging.CRITICAL)
-        lines = [line.text for line in self.lines]
+        lines = [_single_bindings(line.text) for line in self.lines]
         for line in self.lines:
             if line.text.startswith("#"):
                 reason = "this is for the C preprocessor; name the file .F90, or give --cpp"
@@ -81,6 +81,12 @@ class Source:
         except (FparserException, SystemExit):  # its reader exits on some mistakes
             place = self.place_at(reader.linecount)
             raise RefusalError("this cannot be parsed as Fortran 2008", place) from None
+
+
+def _single_bindings(line: str) -> str:
+    """fparser takes only one type-bound procedure in a statement."""
+    found = re.fullmatch(r"(?i)(\s*procedure\s*(?:,[^:]*)?::)([\w\s=>]+,[\w\s=>,]+)(!.*)?", line)
+    return ";".join(found[1] + name for name in found[2].split(",")) if found else line
 
 
 def decoded(data: bytes) -> str:

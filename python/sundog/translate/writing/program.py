@@ -8,9 +8,10 @@ from ..ir.statements import Block, Require, written
 from ..scheduling.search import Schedule
 from .layout import Layout
 from .parameters import Parameters
-from .statements import StatementWriter, field_type
+from .statements import StatementWriter
 from .symbols import Symbols
 from .syntax import Json, call, located, node, printable, shape
+from .temps import field_type
 
 
 @dataclass

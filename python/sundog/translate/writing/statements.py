@@ -1,7 +1,4 @@
-"""Writes scheduled loops as regions, sweeps and `for` loops, and local variables as lets and temps.
-
-A private variable gets the axes of the parallel loops around its declaration.
-"""
+"""Writes scheduled statements, with their loops as regions, sweeps and `for` loops."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,14 +10,11 @@ from ..ir.expressions import (
     INTEGER,
     LOGICAL,
     SINGLE,
-    Const,
     Expr,
     Op,
     Ref,
-    Type,
     Variable,
     children,
-    is_static,
     variables,
     walk,
 )
@@ -33,23 +27,15 @@ from ..ir.statements import (
     Order,
     Statement,
     While,
-    accesses,
     rewrite_block,
     statements,
     transform,
 )
-from ..scheduling.axes import HORIZONTAL
 from ..scheduling.dependences import pinned_turn
-from ..scheduling.edges import position
-from . import scopes
+from . import regions, scopes, temps
 from .formulas import is_all_single
 from .symbols import Symbols
-from .syntax import Json, call, joined, located, node, on, printable, read, shape
-
-
-def field_type(type_: Type) -> str | None:
-    """None is f64, which also holds the larger integers."""
-    return "f32" if type_ == SINGLE else None if type_.kind == 8 else "i32"
+from .syntax import Json, call, joined, located, node, on, printable, read
 
 
 class StatementWriter:
@@ -57,7 +43,6 @@ class StatementWriter:
         self._symbols = symbols
         self._names = symbols.names
         self._mapping = symbols.layout.mapping
-        self._loops: list[Loop] = []  # those that are not serial
         self._lets: dict[Variable, bool] = {}  # and whether f32 can compute them
         self.flags: list[Json] = []  # temps that must be 0 everywhere, outside any condition
         self.switches: set[Variable] = set()  # what the conditions read
@@ -66,15 +51,15 @@ class StatementWriter:
         with self._names.block():
             block = scopes.declared_late(scopes.with_arrays_hoisted(block))
             for n, statement in enumerate(block):
-                if isinstance(statement, Declare) and self._can_be_let(
-                    statement.variable, block[n:]
+                if isinstance(statement, Declare) and temps.can_be_let(
+                    self._symbols, statement.variable, block[n:]
                 ):
                     self._lets[statement.variable] = True
             block = scopes.without_unread(block, self._lets)
             written = [self._statement(s, block[n + 1 :]) for n, s in enumerate(block)]
         for statement, nodes in zip(block, written, strict=True):
             if isinstance(statement, Declare):
-                nodes[1:1] = self._boundary(statement.variable)
+                nodes[1:1] = temps.boundary(self._symbols, statement.variable)
         pairs = zip(block, written, strict=True)
         return joined(
             [located(node, statement.place) for statement, some in pairs for node in some]
@@ -83,7 +68,9 @@ class StatementWriter:
     def _statement(self, statement: Statement, rest: Block) -> list[Json]:
         match statement:
             case Declare():
-                return self._declare(statement.variable, rest)
+                self._names.local(statement.variable, statement.variable.name)
+                is_let = statement.variable in self._lets
+                return [] if is_let else temps.declare(self._symbols, statement.variable, rest)
             case Assign():
                 return [self._assign(statement)]
             case If():
@@ -98,85 +85,7 @@ class StatementWriter:
             )
         return nodes
 
-    # ---- Local variables ----
-
-    def _can_be_let(self, variable: Variable, scope: Block) -> bool:
-        uses = [statement for statement in scope if statement.mentions(variable)]
-        writes = [statement for statement in uses if variable in statement.written]
-        if variable.bounds or not uses or variable in uses[0].read:
-            return False
-        return all(isinstance(s, Assign) and not self._fixed_places(s) for s in writes)
-
-    def _declare(self, variable: Variable, scope: Block) -> list[Json]:
-        name = self._names.local(variable, variable.name)
-        if variable in self._lets:
-            return []
-        private = [loop.axis for loop in self._loops if loop.order == Order.PARALLEL]
-        if not (private or variable.bounds or self._needs_field(variable, scope)):
-            return [node("scalar", name=name, value=0)]
-        self._symbols.add_field(variable, private)
-        first = next((statement for statement in scope if statement.mentions(variable)), None)
-        is_set = first and scopes.sets(first, variable)
-        is_placed = any(
-            isinstance(s, Assign) and self._fixed_places(s)
-            for s in statements([first] if first else [])
-        )
-        if levels := self._own_levels(variable, scope):
-            return [*self._temp(variable, None), on(levels, [node("assign", target=name, value=0)])]
-        return self._temp(variable, None if is_set and not is_placed else 0)
-
-    def _own_levels(self, array: Variable, scope: Block) -> list[Json]:
-        """A kernel that also filled the grid's last level would pass the end of shorter arrays."""
-        axes, symbols = self._mapping.arrays.get(array, ()), self._symbols
-        if "k" not in axes or self._loops:
-            return []
-        n = axes.index("k")
-        uses = (
-            access
-            for access in accesses([s for s in scope if s.mentions(array)])
-            if access.ref.variable is array
-        )
-        upper = array.bounds[n][1]
-        for use in uses:
-            level = use.ref.subscripts[n]
-            shift = build.subtract(
-                level, build.add(*(Ref(o.index) for o in use.loops if o.axis == "k"))
-            )
-            if not is_static(shift) or not symbols.ranges.inside(use.loops).at_most(level, upper):
-                return []
-        return self._slice("k", symbols.layout.axes["k"].origin, upper, 1)
-
-    def _needs_field(self, variable: Variable, scope: Block) -> bool:
-        """A scalar cannot be assigned in a sweep, or under a condition that may vary."""
-        for write in (a for a in accesses(scope) if a.writes and a.ref.variable is variable):
-            loops = [loop for loop in (*self._loops, *write.loops) if loop.order != Order.SERIAL]
-            tests = (s for s in write.around if not isinstance(s, Loop))
-            is_masked = any(not any(pinned_turn(s, loop.index) for loop in loops) for s in tests)
-            if any(loop.order == Order.SWEEP or is_masked for loop in loops):
-                return True
-        return self._symbols.layout.is_column
-
-    def _temp(self, variable: Variable, value: Json) -> list[Json]:
-        name = self._names[variable]
-        fields = [shape(name, self._symbols.axes_of(variable))]
-        temp = node("temp", fields=fields, type=field_type(variable.type))
-        if value is None:
-            return [temp]
-        if any(loop.order == Order.SWEEP for loop in self._loops):
-            return [temp, node("assign", target=name, value=value)]
-        return [temp | {"value": value}]
-
-    def _boundary(self, variable: Variable) -> list[Json]:
-        sides = sorted(self._symbols.boundaries.get(variable, ()))
-        return (
-            [node("boundary", fields=[self._names[variable]], rule=0, sides=sides)] if sides else []
-        )
-
     # ---- Assignments and conditions ----
-
-    def _fixed_places(self, assign: Assign) -> dict[str, Expr]:
-        closed = (axis for axis in "ijk" if axis not in self._symbols.point)
-        return {axis: at for axis in closed if (at := position(assign, axis, self._mapping))}
 
     @contextmanager
     def _state(self, **changes: object) -> Iterator[None]:
@@ -186,11 +95,8 @@ class StatementWriter:
         vars(self._symbols).update(saved)
 
     def _assign(self, assign: Assign) -> Json:
-        symbols, variable, places = (
-            self._symbols,
-            assign.target.variable,
-            self._fixed_places(assign),
-        )
+        symbols, variable = self._symbols, assign.target.variable
+        places = regions.fixed_places(symbols, assign)
         is_single = is_all_single(assign.value, lambda ref: self._lets.get(ref.variable))
         with self._state(point=symbols.point | places, is_guarded=self._is_guarded(assign.value)):
             if variable in self._lets:
@@ -231,9 +137,9 @@ class StatementWriter:
         self.switches |= variables(branch.condition)
         with self._state(is_guarded=True):
             body, otherwise = (self.block(block) for block in branch.blocks())
-        for loop in self._loops:
+        for loop in self._symbols.loops:
             if turn := pinned_turn(branch, loop.index):
-                return on(self._slice(loop.axis, turn, turn, 1), body)
+                return on(regions.slice_of(self._symbols, loop.axis, turn, turn, 1), body)
         if not branch.body:
             body, otherwise = otherwise, []
         result = node("if", condition=condition, body=body)
@@ -245,47 +151,20 @@ class StatementWriter:
         """Each point may need its own number of turns, so the loop goes on while any does."""
         symbols = self._symbols
         condition = symbols.write(loop.condition)
-        if not self._loops and not symbols.layout.is_column:
+        if not self._symbols.loops and not symbols.layout.is_column:
             with self._state(is_guarded=True):
                 return [node("while", condition=condition, body=self.block(loop.body))]
         active = Variable("active", LOGICAL)
         name = self._names.shared(active, active.name)
-        symbols.add_field(active, [one.axis for one in self._loops])
+        symbols.add_field(active, [one.axis for one in self._symbols.loops])
         test = node("assign", target=name, value=condition)
         with self._state(is_guarded=True):
             turn = node("if", condition=name, body=[*self.block(loop.body), test])
         repeat = node("while", condition=[call("maxval", name), ">", 0], body=[turn])
-        self.flags += self._temp(active, 0)
+        self.flags += temps.temp(self._symbols, active, 0)
         return [test, repeat]
 
     # ---- Loops ----
-
-    def _slice(
-        self, name: str, low: Expr, high: Expr, stride: int, is_used: bool = False
-    ) -> list[Json]:
-        """A negative bound would count from the end, where Fortran has an empty loop.
-
-        For the usual bounds of a loop, the wrapper rules that out, which keeps the program plain.
-        """
-        symbols, axis = self._symbols, self._symbols.layout.axes[name]
-
-        def bound(subscript: Expr, is_end: bool) -> Json:
-            offset = build.subtract(subscript, axis.origin)
-            is_likely = not symbols.is_guarded and not (is_end and build.split(offset).constant < 0)
-            if not symbols.ranges.at_most(0, offset) and offset not in symbols.assumptions:
-                if is_likely and is_static(offset) and not isinstance(offset, Const) and is_used:
-                    symbols.assumptions[offset] = None
-                else:
-                    offset = build.apply(INTEGER, "max", offset, build.add(0))
-            return symbols.constant(offset)
-
-        begin = None if low == axis.origin else bound(low, False)
-        end = None if high == axis.top else bound(build.add(high, 1), True)
-        if begin is None and end is None and stride == 1:
-            return []
-        return [
-            node("slice", axis=name, begin=begin, end=end, stride=stride if stride > 1 else None)
-        ]
 
     def _loop(self, loop: Loop) -> list[Json]:
         if loop.order == Order.SERIAL:
@@ -310,15 +189,15 @@ class StatementWriter:
 
     def _region(self, loop: Loop) -> Json:
         symbols = self._symbols
-        region = self._slice(loop.axis, loop.low, loop.high, abs(loop.step), is_used=True)
-        self._loops.append(loop)
+        region = regions.slice_of(
+            self._symbols, loop.axis, loop.low, loop.high, abs(loop.step), is_used=True
+        )
         with self._state(
             ranges=symbols.ranges.inside([loop]),
             point=symbols.point | {loop.axis: Ref(loop.index)},
-            running=symbols.running | {loop.index: loop.axis},
+            loops=[*symbols.loops, loop],
         ):
             body = self.block(loop.body)
-        self._loops.pop()
         return on(region or [node("slice", axis=loop.axis)], body)
 
     def _sweep(self, loop: Loop) -> list[Json]:
@@ -341,7 +220,7 @@ class StatementWriter:
             is_ahead = self._mapping.subscript(expr, "k") == ahead
             return Ref(waiting[expr.variable], tuple(others)) if is_ahead else expr
 
-        temps = [n for level in waiting.values() for n in self._temp(level, 0)]
+        levels = [n for level in waiting.values() for n in temps.temp(self._symbols, level, 0)]
         body = [
             self._region(
                 replace(loop, body=rewrite_block(loop.body, deferred)) if waiting else loop
@@ -349,7 +228,7 @@ class StatementWriter:
         ]
         if waiting:
             body[:0] = self._deferred_stores(loop, waiting)
-        return [*temps, node("forward" if loop.step > 0 else "backward", body=body)]
+        return [*levels, node("forward" if loop.step > 0 else "backward", body=body)]
 
     def _level_of(self, array: Variable) -> Variable:
         axes = self._mapping.arrays[array]
@@ -368,25 +247,17 @@ class StatementWriter:
         for array, level in waiting.items():
             self._symbols.boundaries[array].add("k")
             store = node("assign", target=names[array], value=names[level])
-            columns = self._columns_written(loop, array)
+            columns = regions.columns_written(self._symbols, loop, array)
             stores.append(on(columns, [store]) if columns else store)
             loads.append(node("assign", target=names[level], value=read(names[array], shift)))
-        later = self._slice("k", build.add(loop.low, loop.step), build.add(loop.high, loop.step), 1)
+        later = regions.slice_of(
+            self._symbols, "k", build.add(loop.low, loop.step), build.add(loop.high, loop.step), 1
+        )
         every = [node("slice", axis="k")]
         return [
             on(later or every, stores),
-            on(self._slice("k", loop.low, loop.high, 1) or every, loads),
+            on(regions.slice_of(self._symbols, "k", loop.low, loop.high, 1) or every, loads),
         ]
-
-    def _columns_written(self, sweep: Loop, array: Variable) -> list[Json]:
-        """Other threads of the host may be working on the array's other columns."""
-        writes = [a for a in accesses(sweep.body) if a.writes and a.ref.variable is array]
-        region = []
-        for axis in HORIZONTAL:
-            spans = {(one.low, one.high) for a in writes for one in a.loops if one.axis == axis}
-            if len(spans) == 1 and all(map(is_static, span := spans.pop())):
-                region += self._slice(axis, *span, 1)
-        return region
 
     def _reduction(self, loop: Loop) -> list[Json]:
         """Each point accumulates in a field of its own, which is reduced after the loops."""
@@ -401,7 +272,7 @@ class StatementWriter:
         identity = {"+": 0, "max": [-1, "/", 0], "min": [1, "/", 0]}[family]
         if variable.type.base == "logical":
             identity = int(family == "min")
-        temp = self._temp(partial, identity)
+        temp = temps.temp(self._symbols, partial, identity)
         nodes = self._loop(_accumulating_in(loop, variable, partial))
         reduced = call({"+": "sum", "max": "maxval", "min": "minval"}[family], name, *axes)
         value = [total, "+", reduced] if family == "+" else call(family, total, reduced)

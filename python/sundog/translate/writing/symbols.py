@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ..ir import build
 from ..ir.expressions import Const, Expr, Function, Op, Ref, Variable, is_immutable, walk
+from ..ir.statements import Loop
 from ..scheduling.axes import EXTRA, HORIZONTAL
 from .formulas import Formulas
 from .layout import Layout
@@ -29,10 +30,14 @@ class Symbols:
         self.assumptions: dict[Expr, None] = {}  # what the wrapper finds not to be negative
         # Where the statement at hand is computed, as Fortran's subscript along each axis.
         self.point: dict[str, Expr] = {}
-        self.running: dict[Variable, str] = {}  # the axes of the loops that are not serial
+        self.loops: list[Loop] = []  # those around it that are not serial
         self.ranges = layout.ranges
         self.is_guarded = False
         self._needs_constant = False
+
+    @property
+    def running(self) -> dict[Variable, str]:
+        return {loop.index: loop.axis for loop in self.loops}
 
     def write(self, expr: Expr) -> Json:
         return self.formulas.write(self.on_grid(expr))
