@@ -141,7 +141,7 @@ class Dimensions:
 
     def _choices(self, group: _Group, rivals: list[_Group]) -> str:
         is_short = group.has_at_most(_MOST_COMPONENTS)
-        beside_long = any(not rival.has_at_most(_MOST_COMPONENTS) for rival in rivals)
+        beside_long = any(not rival.has_at_most(3 * _MOST_COMPONENTS) for rival in rivals)
         if (
             group in rivals
             or (is_short and beside_long)
