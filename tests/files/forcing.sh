@@ -171,6 +171,9 @@ done
 printf '%s\n' 'grid 2, 1' 'field w' "describe time: units = \"$hours\"" 'report w = sum(w * i)' >p.stencil
 run 0 p.stencil --reference --read 'w=map[12].nc:w,by=date' --steps 2
 prints 'w = 4'
+run 0 p.stencil --reference --read 'w=map[1].nc:w,by=date' --checkpoint maps
+run 0 p.stencil --reference --read 'w=map[2].nc:w,by=date' --steps 2 --restart maps
+prints 'w = 4'
 refused 'map[123].nc:w,by=date' 1 "'map3.nc' is on other coordinates"
 refused 'map[14].nc:w,by=date' 1 "'map4.nc' has the units 'degC'"
 

@@ -235,9 +235,11 @@ int forcing_latest(const forcing_t *forcing, int64_t steps, double times[2])
                : counted_record(&forcing->counted, steps ? steps - 1 : 0);
 }
 
-/* A checkpoint has the declared fields and scalars, but neither a column nor a blend's records. */
+/* A checkpoint has the declared fields and scalars, but neither a column nor a blend's records.
+ * Its coordinates may also have given the files other orders than they were read in so far. */
 void forcing_forget(forcing_t *forcing)
 {
+    read_ahead_forget(&forcing->ahead);
     forcing->bracket = (bracket_t){{NO_RECORD, NO_RECORD}, .times = {NAN, NAN}, .due = NAN};
     forcing->timetable.inherited = NAN;
     forcing->held[0] = forcing->held[1] = NO_RECORD;

@@ -116,6 +116,13 @@ void read_ahead_rest(read_ahead_t *ahead)
     ahead->filling = NULL;
 }
 
+void read_ahead_forget(read_ahead_t *ahead)
+{
+    read_ahead_rest(ahead);
+    for (int n = 0; n < ahead->buffer_count; n++)
+        record_buffer_reuse(&ahead->buffers[n]);
+}
+
 void read_ahead_destroy(read_ahead_t *ahead)
 {
     read_ahead_rest(ahead);

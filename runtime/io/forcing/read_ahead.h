@@ -61,4 +61,7 @@ void read_ahead_start(read_ahead_t *ahead, int record);
 
 void read_ahead_rest(read_ahead_t *ahead);
 
+/* Drops the records that have been read. */
+void read_ahead_forget(read_ahead_t *ahead);
+
 #endif

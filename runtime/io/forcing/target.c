@@ -47,6 +47,10 @@ static bool find_column(input_target_t *target, const program_t *program, const 
 bool target_find(input_target_t *target, const program_t *program, const char *name)
 {
     *target = (input_target_t){.kind = TARGET_FIELDS};
+    FOR_EACH (parameter, program->parameters)
+        if (strcmp(parameter->name, name) == 0)
+            return fail_call(
+                "'%s' is a parameter, and so constant; to read it, declare it as a scalar", name);
     int scalar = program_find_scalar(program, name);
     if (scalar < 0)
         return ncvar_find(program, name, &target->stored) || find_column(target, program, name);
