@@ -13,13 +13,18 @@ module sundog_runs
         type(sundog_program), private :: program
     contains
         procedure :: create, destroy, description, warnings, wait, progress, acquire, release
-        procedure :: reports, get_scalar, set_scalar, get_field, set_field
+        procedure :: reports, get_scalar, set_scalar, get_field, set_field, get_coordinate
         procedure :: read => read_field, write => write_fields, save => save_run, restore
         procedure :: record, output, flush => flush_records, check_forcing, weigh
         procedure :: has_stopped, check_state, check_save
         procedure :: advance_until, has_reached, get_time, parse_time, check_until
         procedure, private :: advance_short, advance_long
         generic :: advance => advance_short, advance_long
+    end type
+
+    type, bind(C) :: c_coordinate
+        type(c_ptr) :: name, units, values
+        integer(c_ptrdiff_t) :: stride(3)
     end type
 
     abstract interface
@@ -123,6 +128,12 @@ module sundog_runs
             import
             type(c_ptr), value :: run
             character(kind=c_char), intent(in) :: field(*), path(*), variable(*)
+        end function
+        integer(c_int) function sundog_run_get_coordinates(run, field, coordinates) bind(C)
+            import
+            type(c_ptr), value :: run
+            character(kind=c_char), intent(in) :: field(*)
+            type(c_coordinate), intent(out) :: coordinates(3)
         end function
         integer(c_int) function sundog_run_weigh(run, field, share_begin, share_end) bind(C)
             import
@@ -358,6 +369,30 @@ contains
         real(c_double), contiguous, target, intent(in) :: values(..)
         integer, intent(in), optional :: first(:)
         status = copy_box(self, sundog_run_set_field, field, values, first)
+    end function
+
+    ! `values` has the size 1 along an axis where it does not vary. It is not allocated if there is none.
+    integer function get_coordinate(self, field, axis, values, name, units) result(status)
+        class(sundog_run), intent(in) :: self
+        character(*), intent(in) :: field
+        integer, intent(in) :: axis
+        real(c_double), allocatable, intent(out) :: values(:, :, :)
+        character(:), allocatable, intent(out), optional :: name, units
+        type(c_coordinate) :: found(3)
+        real(c_double), pointer :: flat(:)
+        integer :: n(3), i, j, k
+        status = outcome(sundog_run_get_coordinates(self%handle, to_c(field), found))
+        if (status == sundog_ok .and. (axis < 1 .or. axis > 3)) status = refusal("an axis is 1, 2 or 3")
+        if (status == sundog_ok) status = self%program%field_shape(field, n)
+        if (status /= sundog_ok) return
+        associate (c => found(axis))
+            if (present(name)) name = from_c(c%name)
+            if (present(units)) units = from_c(c%units)
+            if (.not. c_associated(c%values)) return
+            where (c%stride == 0) n = 1
+            call c_f_pointer(c%values, flat, [product(n)])
+            values = reshape([(((flat(1 + sum([i, j, k] * c%stride)), i=0, n(1) - 1), j=0, n(2) - 1), k=0, n(3) - 1)], n)
+        end associate
     end function
 
     integer function weigh(self, field, host) result(status)
