@@ -14,7 +14,7 @@ module sundog_runs
     contains
         procedure :: create, destroy, description, warnings, wait, progress, acquire, release
         procedure :: reports, get_scalar, set_scalar, get_field, set_field, get_coordinate
-        procedure :: read => read_field, write => write_fields, save => save_run, restore
+        procedure :: read => read_field, write => write_fields, save => save_run, start_save, restore
         procedure :: record, output, flush => flush_records, check_forcing, weigh
         procedure :: has_stopped, check_state, check_save
         procedure :: advance_until, has_reached, get_time, parse_time, check_until
@@ -60,7 +60,7 @@ module sundog_runs
     procedure(plain_question), bind(C) :: sundog_run_has_stopped
     procedure(call_with_steps), bind(C) :: sundog_run_advance, sundog_run_check_forcing
     procedure(call_with_text), bind(C) :: sundog_run_write, sundog_run_save, sundog_run_restore, &
-        sundog_run_release
+        sundog_run_start_save, sundog_run_release
     procedure(number_query), bind(C) :: sundog_run_get_scalar, sundog_run_parse_time
     procedure(box_copy), bind(C) :: sundog_run_get_field, sundog_run_set_field
 
@@ -447,6 +447,12 @@ contains
         class(sundog_run), intent(in) :: self
         character(*), intent(in) :: path
         status = outcome(sundog_run_write(self%handle, to_c(path)))
+    end function
+
+    integer function start_save(self, path) result(status)
+        class(sundog_run), intent(in) :: self
+        character(*), intent(in) :: path
+        status = outcome(sundog_run_start_save(self%handle, to_c(path)))
     end function
 
     integer function save_run(self, path) result(status)
