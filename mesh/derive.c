@@ -83,19 +83,6 @@ incidence_t incidence_invert(arena_t *arena, const mesh_t *mesh, element_kind_t 
     return rows;
 }
 
-incidence_t incidence_whole(arena_t *arena, const mesh_t *mesh, element_kind_t from,
-                            element_kind_t to)
-{
-    const table_t *table = &mesh->tables[from][to];
-    incidence_t rows = incidence_invert(arena, mesh, from, to);
-    int *next = rows.neighbours;
-    for (size_t n = 0; !table->overflow && n < (size_t)mesh->count[from] * (size_t)table->width;
-         n++)
-        if (table->entries[n] != NO_NEIGHBOUR)
-            *next++ = table->entries[n];
-    return rows;
-}
-
 /* A search goes round whichever of two vertices has fewer neighbours, so a pole costs no more. */
 static int less_crowded(incidence_t rows, int a, int b)
 {

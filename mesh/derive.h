@@ -33,10 +33,6 @@ static inline int incidence_count(incidence_t incidence, int element)
 incidence_t incidence_invert(arena_t *arena, const mesh_t *mesh, element_kind_t from,
                              element_kind_t to);
 
-/* The same in the order of the table [from][to], unless that overflows. */
-incidence_t incidence_whole(arena_t *arena, const mesh_t *mesh, element_kind_t from,
-                            element_kind_t to);
-
 /* Gives the number of edges that join two vertices, and the first of them. */
 int mesh_edges_between(const mesh_t *mesh, incidence_t spokes, int a, int b, int *edge);
 

@@ -2,13 +2,12 @@
 
 #include <string.h>
 
-#include "mesh/surface.h"
 #include "support/error.h"
 
 typedef struct measuring {
     const mesh_t *mesh;
     element_kind_t location; /* of the quantity that is wanted */
-    surface_t surface;
+    const surface_t *surface;
 } measuring_t;
 
 static int neighbour(const measuring_t *at, element_kind_t from, element_kind_t to, int element,
@@ -20,17 +19,17 @@ static int neighbour(const measuring_t *at, element_kind_t from, element_kind_t 
 
 static vector_t end_of(const measuring_t *at, int edge, int slot)
 {
-    return at->surface.vertices[neighbour(at, EDGES, VERTICES, edge, slot)];
+    return at->surface->vertices[neighbour(at, EDGES, VERTICES, edge, slot)];
 }
 
 static double longitude(const measuring_t *at, int element)
 {
-    return surface_position(&at->surface, at->location, element, 0);
+    return surface_position(at->surface, at->location, element, 0);
 }
 
 static double latitude(const measuring_t *at, int element)
 {
-    return surface_position(&at->surface, at->location, element, 1);
+    return surface_position(at->surface, at->location, element, 1);
 }
 
 /* ---- Directions ---- */
@@ -39,8 +38,8 @@ static double latitude(const measuring_t *at, int element)
 static double system_orientation(const measuring_t *at, int edge)
 {
     int first = neighbour(at, EDGES, CELLS, edge, 0), second = neighbour(at, EDGES, CELLS, edge, 1);
-    return first != NO_NEIGHBOUR    ? -surface_side(&at->surface, edge, first)
-           : second != NO_NEIGHBOUR ? surface_side(&at->surface, edge, second)
+    return first != NO_NEIGHBOUR    ? -surface_side(at->surface, edge, first)
+           : second != NO_NEIGHBOUR ? surface_side(at->surface, edge, second)
                                     : 1;
 }
 
@@ -60,12 +59,12 @@ static vector_t local_normal(const measuring_t *at, int edge)
 {
     const mesh_t *mesh = at->mesh;
     vector_t start = end_of(at, edge, 0), end = surface_beside(mesh, end_of(at, edge, 1), start);
-    vector_t up = surface_up(mesh, surface_centre(&at->surface, EDGES, edge));
+    vector_t up = surface_up(mesh, surface_centre(at->surface, EDGES, edge));
     vector_t left = vector_unit(vector_cross(up, vector_subtract(end, start)));
     vector_t normal = vector_scale(left, system_orientation(at, edge));
     if (mesh->planar)
         return normal;
-    vector_t east = sphere_point(surface_position(&at->surface, EDGES, edge, 0) + M_PI_2, 0);
+    vector_t east = sphere_point(surface_position(at->surface, EDGES, edge, 0) + M_PI_2, 0);
     return (vector_t){vector_dot(normal, east), vector_dot(normal, vector_cross(up, east)), 0};
 }
 
@@ -93,15 +92,15 @@ static double dual_edge_length(const measuring_t *at, int edge)
     vector_t ends[2];
     for (int n = 0; n < 2; n++) {
         int cell = neighbour(at, EDGES, CELLS, edge, n);
-        ends[n] = cell == NO_NEIGHBOUR ? surface_centre(&at->surface, EDGES, edge)
-                                       : surface_centre(&at->surface, CELLS, cell);
+        ends[n] = cell == NO_NEIGHBOUR ? surface_centre(at->surface, EDGES, edge)
+                                       : surface_centre(at->surface, CELLS, cell);
     }
     return mesh_radius(at->mesh) * surface_distance(at->mesh, ends[0], ends[1]);
 }
 
 static double area(const measuring_t *at, int element)
 {
-    return surface_area(&at->surface, at->location, element);
+    return surface_area(at->surface, at->location, element);
 }
 
 /* ---- The quantities ---- */
@@ -165,24 +164,11 @@ bool mesh_has_geometry(const mesh_t *mesh, const quantity_t *quantity)
     return unfolded;
 }
 
-double *mesh_geometry(arena_t *arena, const mesh_t *mesh, const quantity_t *quantity)
+double mesh_measure(const surface_t *surface, const quantity_t *quantity, int element, int slot)
 {
-    if (!mesh_has_geometry(mesh, quantity))
-        return NULL;
-    arena_t scratch = {0};
-    measuring_t at = {.mesh = mesh, .location = quantity->location};
-    if (quantity->sign != orientation_of_normal)
-        at.surface = surface_make(&scratch, mesh);
-
-    const table_t *edges = &mesh->tables[quantity->location][EDGES];
-    int count = mesh->count[quantity->location], width = quantity->per_edge ? edges->width : 1;
-    double *values = ARENA_NEW(arena, double, (size_t)count *(size_t)width), *next = values;
-    for (int element = 0; element < count; element++)
-        for (int slot = 0; slot < width; slot++, next++)
-            if (!quantity->per_edge)
-                *next = quantity->value(&at, element);
-            else if (table_row(edges, element)[slot] != NO_NEIGHBOUR)
-                *next = quantity->sign(&at, element, table_row(edges, element)[slot]);
-    arena_free(&scratch);
-    return values;
+    measuring_t at = {surface->mesh, quantity->location, surface};
+    if (!quantity->per_edge)
+        return quantity->value(&at, element);
+    int edge = neighbour(&at, quantity->location, EDGES, element, slot);
+    return edge == NO_NEIGHBOUR ? 0 : quantity->sign(&at, element, edge);
 }

@@ -3,7 +3,7 @@
 #ifndef SUNDOG_MESH_GEOMETRY_H
 #define SUNDOG_MESH_GEOMETRY_H
 
-#include "mesh/mesh.h"
+#include "mesh/surface.h"
 
 struct measuring;
 
@@ -27,7 +27,7 @@ void quantities_list(text_t *text);
 /* Fails unless the mesh has what the quantity needs: for most, coordinates. */
 bool mesh_has_geometry(const mesh_t *mesh, const quantity_t *quantity);
 
-/* The values, as [element] or [element * width + slot]; or NULL if the mesh lacks them. */
-double *mesh_geometry(arena_t *arena, const mesh_t *mesh, const quantity_t *quantity);
+/* The value at one element, of a quantity that the mesh has. The slot is 0 unless `per_edge`. */
+double mesh_measure(const surface_t *surface, const quantity_t *quantity, int element, int slot);
 
 #endif

@@ -135,8 +135,12 @@ double surface_position(const surface_t *surface, element_kind_t kind, int eleme
 
 surface_t surface_make(arena_t *arena, const mesh_t *mesh)
 {
-    surface_t surface = {mesh, ARENA_NEW(arena, vector_t, mesh->count[VERTICES]),
-                         .spokes = incidence_whole(arena, mesh, VERTICES, EDGES)};
+    surface_t surface = {.mesh = mesh};
+    if (!mesh->longitude[VERTICES])
+        return surface;
+    if (mesh->tables[VERTICES][EDGES].overflow)
+        surface.spokes = incidence_invert(arena, mesh, VERTICES, EDGES);
+    surface.vertices = ARENA_NEW(arena, vector_t, mesh->count[VERTICES]);
     for (int vertex = 0; vertex < mesh->count[VERTICES]; vertex++)
         surface.vertices[vertex] = surface_point(mesh, mesh->longitude[VERTICES][vertex],
                                                  mesh->latitude[VERTICES][vertex]);
@@ -214,6 +218,23 @@ bool surface_is_unfolded(const surface_t *surface)
 
 /* ---- Tiles ---- */
 
+/* Gives the edges of a vertex, for which it may use `few`, and returns their number. */
+static int edges_at(const surface_t *surface, int vertex, int few[MOST_NEIGHBOURS],
+                    const int **edges)
+{
+    const table_t *table = &surface->mesh->tables[VERTICES][EDGES];
+    if (table->overflow) {
+        *edges = surface->spokes.neighbours + surface->spokes.starts[vertex];
+        return incidence_count(surface->spokes, vertex);
+    }
+    int count = 0;
+    for (int slot = 0; slot < table->width; slot++)
+        if (table_row(table, vertex)[slot] != NO_NEIGHBOUR)
+            few[count++] = table_row(table, vertex)[slot];
+    *edges = few;
+    return count;
+}
+
 /* 1 if the edge starts at the vertex, else -1. */
 static double outwards(const surface_t *surface, int vertex, int edge)
 {
@@ -224,9 +245,10 @@ static double outwards(const surface_t *surface, int vertex, int edge)
 static double dual_area(const surface_t *surface, int vertex)
 {
     const table_t *cells = &surface->mesh->tables[EDGES][CELLS];
+    const int *edges;
+    int few[MOST_NEIGHBOURS], count = edges_at(surface, vertex, few, &edges);
     double area = 0;
-    FOR_EACH_INCIDENT(edge, surface->spokes, vertex)
-    {
+    for (const int *edge = edges; edge < edges + count; edge++) {
         vector_t middle = surface_centre(surface, EDGES, *edge);
         for (int slot = 0; slot < cells->width; slot++) {
             int cell = table_row(cells, *edge)[slot];
@@ -283,12 +305,12 @@ static int vertex_outline(const surface_t *surface, int vertex, vector_t *corner
     enum { FEWEST_KEPT = 8 };
     const mesh_t *mesh = surface->mesh;
     vector_t centre = corners[0] = surface->vertices[vertex];
-    int count = incidence_count(surface->spokes, vertex), n = 0;
+    const int *edges;
+    int few_edges[MOST_NEIGHBOURS], count = edges_at(surface, vertex, few_edges, &edges), n = 0;
     arena_t scratch = {0};
     spoke_t few[MOST_NEIGHBOURS];
     spoke_t *spokes = count > MOST_NEIGHBOURS ? ARENA_NEW(&scratch, spoke_t, count) : few;
-    FOR_EACH_INCIDENT(edge, surface->spokes, vertex)
-    {
+    for (const int *edge = edges; edge < edges + count; edge++) {
         spokes[n] = (spoke_t){*edge, .middle = surface_centre(surface, EDGES, *edge)};
         vector_t first = way_between(mesh, centre, spokes[0].middle);
         vector_t way = way_between(mesh, centre, spokes[n].middle);

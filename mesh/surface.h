@@ -11,11 +11,11 @@
 typedef struct surface {
     const mesh_t *mesh;
     vector_t *vertices;
-    incidence_t spokes; /* the edges of each vertex */
+    incidence_t spokes; /* the edges of each vertex, if they overflow the mesh's table */
     bool circumcentres; /* they serve as the centres of cells, as the mesh gives none */
 } surface_t;
 
-/* The mesh must have coordinates for its vertices. */
+/* Nothing can be measured on it unless the mesh has coordinates for its vertices. */
 surface_t surface_make(arena_t *arena, const mesh_t *mesh);
 
 /* Whether it is a plane, or a region of the sphere with edges that span it, as a channel's seam. */

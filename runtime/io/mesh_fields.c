@@ -6,10 +6,38 @@
 #include "mesh/geometry.h"
 #include "stencils/connectivity.h"
 
-static bool compute_field(engine_t *engine, const ncvar_t *stored, const quantity_t *quantity)
+typedef struct filling {
+    engine_t *engine;  /* NULL if the fields are only checked */
+    input_file_t file; /* not open for a mesh that came from none */
+    surface_t surface; /* made when it is first needed */
+    arena_t arena;
+} filling_t;
+
+/* Each rank measures the elements that it would read from a file. */
+static bool measure_slot(filling_t *filling, const ncvar_t *stored, const quantity_t *quantity,
+                         int slot)
 {
-    const program_t *program = stored->program;
-    const connectivity_t *connectivity = program->domain.connectivity;
+    engine_t *engine = filling->engine;
+    box_t own = engine->functions->subdomain(engine, stored->first, false);
+    if (region_is_empty(own))
+        return true;
+    arena_t scratch = {0};
+    double *values = ARENA_NEW(&scratch, double, region_count(own));
+    bool done = true;
+    for (int n = 0; n < region_count(own) && done; n++) {
+        values[n] = mesh_measure(&filling->surface, quantity, own.along[AXIS_I].begin + n, slot);
+        done = stored->type != SUNDOG_I32 || fabs(values[n]) <= INT32_MAX ||
+               fail("the i32 field '%s' cannot hold the value %g", stored->name, values[n]);
+    }
+    if (done)
+        engine->functions->copy_in(engine, stored->first + slot, own, values);
+    arena_free(&scratch);
+    return done;
+}
+
+static bool compute_field(filling_t *filling, const ncvar_t *stored, const quantity_t *quantity)
+{
+    const connectivity_t *connectivity = stored->program->domain.connectivity;
     const mesh_t *mesh = connectivity->mesh;
     const neighbourhood_t *edges =
         &connectivity->neighbourhoods.items[mesh_table_number(quantity->location, EDGES)];
@@ -18,27 +46,14 @@ static bool compute_field(engine_t *engine, const ncvar_t *stored, const quantit
         (quantity->per_edge && stored->dimensions[0].table != &edges->table))
         return fail("declare this as '%s[%s]'", quantity->name,
                     quantity->per_edge ? edges->name : kind_singular(quantity->location));
-    if (!engine)
+    if (!filling->engine)
         return mesh_has_geometry(mesh, quantity);
-
-    arena_t arena = {0};
-    int count = mesh->count[quantity->location];
-    const double *values = mesh_geometry(&arena, mesh, quantity);
-    double *component = ARENA_NEW(&arena, double, count);
-    bool done = values;
-    for (int slot = 0; slot < stored->count && done; slot++) {
-        for (int n = 0; n < count && done; n++) {
-            bool empty = ncvar_is_empty_slot(program, stored->first + slot, n);
-            component[n] = empty ? 0 : values[(size_t)n * (size_t)stored->count + (size_t)slot];
-            if (stored->type == SUNDOG_I32 && !(fabs(component[n]) <= INT32_MAX))
-                done =
-                    fail("the i32 field '%s' cannot hold the value %g", stored->name, component[n]);
-        }
-        if (done)
-            engine->functions->copy_in(engine, stored->first + slot, stored->whole, component);
-    }
-    arena_free(&arena);
-    return done;
+    if (!filling->surface.mesh)
+        filling->surface = surface_make(&filling->arena, mesh);
+    for (int slot = 0; slot < stored->count; slot++)
+        if (!measure_slot(filling, stored, quantity, slot))
+            return false;
+    return true;
 }
 
 static bool fail_unknown(input_file_t *file, const mesh_t *mesh, const char *name)
@@ -86,9 +101,10 @@ static bool check_one_radius(const input_file_t *file, const program_t *program,
 }
 
 /* The file's variable is preferred to the geometry, unless it depends on something that is no
- * longer as in the file. `file` is not open for a mesh that came from none. */
-static bool start_field(input_file_t *file, engine_t *engine, const ncvar_t *whole)
+ * longer as in the file. */
+static bool start_field(filling_t *filling, const ncvar_t *whole)
 {
+    input_file_t *file = &filling->file;
     const mesh_t *mesh = whole->program->domain.connectivity->mesh;
     const char *name = whole->name;
     const table_t *replaced = NULL;
@@ -102,7 +118,7 @@ static bool start_field(input_file_t *file, engine_t *engine, const ncvar_t *who
         axes_location(whole->axes) == EDGES && !mesh->tables[EDGES][VERTICES].given_width;
     if (quantity && (!stored || replaced || renumbered || is_outdated(mesh, quantity)))
         return (stored || check_one_radius(file, whole->program, quantity)) &&
-               compute_field(engine, whole, quantity);
+               compute_field(filling, whole, quantity);
     if (!stored)
         return fail_unknown(file, mesh, name);
     if (renumbered)
@@ -113,28 +129,27 @@ static bool start_field(input_file_t *file, engine_t *engine, const ncvar_t *who
         return fail("variable '%s' of mesh '%s' follows the slots of table %s, which is wrong or "
                     "has changed",
                     name, file->path, replaced->name);
-    return files_read(file, engine, whole);
+    return files_read(file, filling->engine, whole);
 }
 
 bool mesh_fields_fill(engine_t *engine, const program_t *program)
 {
-    arena_t arena = {0};
-    ncvar_list_t all = ncvar_all(&arena, program);
-    input_file_t file = {.netcdf = -1};
+    filling_t filling = {engine, .file.netcdf = -1};
+    ncvar_list_t all = ncvar_all(&filling.arena, program);
     bool done = true;
     FOR_EACH (stored, all) {
         const field_t *field = &program->fields.items[stored->first];
         if (!field->from_mesh)
             continue;
         const char *path = program->domain.connectivity->mesh->path;
-        if (path && !file.path)
-            done = files_open(&file, path) && files_parse(&file);
-        if (done && !start_field(&file, engine, stored))
-            done = fail_at(field->declared, "%s", failure_cause(&arena));
+        if (path && !filling.file.path)
+            done = files_open(&filling.file, path) && files_parse(&filling.file);
+        if (done && !start_field(&filling, stored))
+            done = fail_at(field->declared, "%s", failure_cause(&filling.arena));
         if (engine)
             files_note_change(engine, stored);
     }
-    files_close(&file);
-    arena_free(&arena);
+    files_close(&filling.file);
+    arena_free(&filling.arena);
     return done;
 }

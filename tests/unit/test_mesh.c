@@ -142,8 +142,14 @@ static void angles_agree_with_the_c_library(void **state)
 
 static const double *geometry(const mesh_t *mesh, const char *name)
 {
-    const double *values = mesh_geometry(&arena, mesh, quantity_named(name));
-    assert_non_null(values);
+    const quantity_t *quantity = quantity_named(name);
+    assert_true(mesh_has_geometry(mesh, quantity));
+    surface_t surface = surface_make(&arena, mesh);
+    int width = quantity->per_edge ? mesh->tables[quantity->location][EDGES].width : 1;
+    int count = mesh->count[quantity->location] * width;
+    double *values = ARENA_NEW(&arena, double, count);
+    for (int n = 0; n < count; n++)
+        values[n] = mesh_measure(&surface, quantity, n / width, n % width);
     return values;
 }
 
@@ -192,7 +198,7 @@ static void geometry_gives_divergence_and_curl_whichever_way_cells_go(void **sta
     assert_near(derivative_error(mesh, VERTICES), 0, 0.02);
 
     mesh->planar = true;
-    assert_null(mesh_geometry(&arena, mesh, quantity_named("clon")));
+    assert_false(mesh_has_geometry(mesh, quantity_named("clon")));
     assert_contains(failure_last()->message, "is planar");
 }
 
