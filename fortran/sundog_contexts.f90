@@ -3,13 +3,15 @@ module sundog_contexts
     use, intrinsic :: iso_c_binding
     use mpi_f08, only: MPI_Comm
     use sundog_base
+    use sundog_meshes
+    use sundog_programs
     implicit none
     private
 
     type, public :: sundog_context
         type(c_ptr) :: handle = c_null_ptr ! the sundog_context * of C
     contains
-        procedure :: destroy, rank => own_rank, rank_count, agree, examine
+        procedure :: destroy, rank => own_rank, rank_count, agree, examine, set_mesh
         procedure, private :: create_on_handle, create_on_type
         generic :: create => create_on_handle, create_on_type
     end type
@@ -30,6 +32,11 @@ module sundog_contexts
             import
             type(c_ptr), value :: context
             integer(c_int), value :: status
+        end function
+        integer(c_int) function sundog_context_set_mesh(context, program, part) bind(C)
+            import
+            type(c_ptr), value :: context, program
+            type(c_mesh_part), intent(in) :: part
         end function
         integer(c_int) function sundog_context_examine(context, text) bind(C)
             import
@@ -84,6 +91,15 @@ contains
         class(sundog_context), intent(in) :: self
         integer, intent(in) :: own
         status = outcome(sundog_context_agree(self%handle, own))
+    end function
+
+    integer function set_mesh(self, program, mesh) result(status)
+        class(sundog_context), intent(in) :: self
+        type(sundog_program), intent(inout) :: program
+        type(sundog_mesh), intent(in), target :: mesh
+        type(c_mesh_part) :: part
+        status = self%agree(part_to_c(mesh, part))
+        if (status == sundog_ok) status = outcome(sundog_context_set_mesh(self%handle, program%handle, part))
     end function
 
     integer function examine(self, text) result(status)

@@ -4,7 +4,7 @@ module sundog_meshes
     use sundog_base
     implicit none
     private
-    public :: mesh_to_c, mesh_from_c
+    public :: mesh_to_c, part_to_c, mesh_from_c
 
     integer, parameter, public :: sundog_cells = 1, sundog_edges = 2, sundog_vertices = 3
 
@@ -16,11 +16,17 @@ module sundog_meshes
         real(c_double), allocatable :: longitude(:), latitude(:) ! in radians
     end type
 
+    type :: numbering
+        integer(c_int), allocatable :: numbers(:) ! in the whole mesh, from 1
+        logical(c_bool), allocatable :: owned(:)
+    end type
+
     type, public :: sundog_mesh
         integer :: count(3) = 0
         type(table) :: tables(3, 3) ! (from, to)
         type(places) :: places(3)
         integer(c_int), allocatable :: cell_ranks(:)
+        type(numbering) :: part(3) ! if this is one rank's part of a mesh
         logical :: slots_first = .false. ! the entries are (element, slot), as in ICON
         logical :: planar = .false.
         real(c_double) :: radius = 0, period(2) = 0 ! as in C
@@ -38,6 +44,11 @@ module sundog_meshes
         integer(c_int) :: first_index = 1
         logical(c_bool) :: slots_first = .false., planar = .false.
         real(c_double) :: radius = 0, period(2) = 0
+    end type
+
+    type, bind(C), public :: c_mesh_part
+        type(c_mesh) :: local
+        type(c_ptr) :: numbers(3) = c_null_ptr, owned(3) = c_null_ptr
     end type
 
 contains
@@ -81,6 +92,20 @@ contains
         end do
         if (allocated(mesh%cell_ranks)) c%cell_ranks = &
             checked(mesh%cell_ranks, size(mesh%cell_ranks), mesh%count(1), "`cell_ranks`", status)
+    end function
+
+    integer function part_to_c(mesh, c) result(status)
+        type(sundog_mesh), intent(in), target :: mesh
+        type(c_mesh_part), intent(out) :: c
+        integer :: at
+        status = mesh_to_c(mesh, c%local)
+        do at = 1, 3
+            associate (p => mesh%part(at))
+                if (allocated(p%numbers)) c%numbers(at) = &
+                    checked(p%numbers, size(p%numbers), mesh%count(at), "`numbers`", status)
+                if (allocated(p%owned)) c%owned(at) = checked(p%owned, size(p%owned), mesh%count(at), "`owned`", status)
+            end associate
+        end do
     end function
 
     subroutine copy_reals(address, count, copy)

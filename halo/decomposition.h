@@ -80,6 +80,8 @@ typedef struct decomposition_functions {
                          int_list_t *indices);
     /* The index in a block's arrays of an element that the block owns; or else -1. */
     int (*own_index)(const decomposition_t *decomp, int block, axes_t axes, int element);
+    /* The points of a field that a host model's array has on this rank, by its own indices. */
+    bool (*host_points)(const decomposition_t *decomp, const field_t *field, box_t *points);
     /* Writes the array of a block's neighbour tables; and finds a path's last table in it. */
     void (*fill_tables)(const decomposition_t *decomp, int block, int *tables);
     sundog_array (*find_table)(const decomposition_t *decomp, int path, void *tables);

@@ -29,11 +29,11 @@ bool host_arrays_prepare(plan_t *plan, const program_t *program, const sundog_ho
         return true;
     if (count < 0 || !arrays)
         return fail_call("`arrays` is %s", arrays ? "given a negative count" : "NULL");
-    if (!domain_require(&program->domain, FEATURE_HOST_ARRAYS))
-        return false;
     for (int n = 0; n < count; n++)
         if (!arrays[n].field)
             return fail_call("array number %d needs the name of a field", n);
+    if (domain_lacks(&program->domain, FEATURE_HOST_ARRAYS))
+        return true;
     if ((blocks[AXIS_I] || blocks[AXIS_J]) &&
         (min_int(blocks[AXIS_I], blocks[AXIS_J]) < 1 ||
          (int64_t)blocks[AXIS_I] * blocks[AXIS_J] > MOST_BLOCKS_PER_RANK))
@@ -161,6 +161,22 @@ static bool check_memory(const plan_t *plan, host_array_t *wrapped, const char *
     return true;
 }
 
+static bool find_points(const decomposition_t *decomp, host_array_t *wrapped, const field_t *field,
+                        int rank)
+{
+    int last = decomp->rank_count - 1; /* whose subdomain is among the largest */
+    wrapped->points =
+        decomp->functions->rank_part(decomp, rank == ANY_RANK ? last : rank, field->axes, false);
+    wrapped->copied = domain_lacks(decomp->domain, FEATURE_HOST_ARRAYS);
+    wrapped->listed = decomp->functions->host_points;
+    if (!wrapped->listed || rank == ANY_RANK)
+        return true;
+    return wrapped->array.on_gpu
+               ? fail_call("the array of '%s' is on a GPU; on a mesh it must be in main memory",
+                           field->name)
+               : decomp->functions->host_points(decomp, field, &wrapped->points);
+}
+
 static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
 {
     const program_t *program = plan->graph->program;
@@ -179,10 +195,8 @@ static bool add_array(plan_t *plan, const sundog_host_array *array, int rank)
                          (unsigned)array->type > SUNDOG_I32 ? "not" : type_name(array->type));
     if (array->nproma < 0 || (array->nproma && !axes_have(field->axes, AXIS_I)))
         return fail_call("the array of '%s' cannot have blocks of %d points", name, array->nproma);
-
-    int last = plan->decomp->rank_count - 1; /* whose subdomain is among the largest */
-    wrapped.points = plan->decomp->functions->rank_part(
-        plan->decomp, rank == ANY_RANK ? last : rank, field->axes, false);
+    if (!find_points(plan->decomp, &wrapped, field, rank))
+        return false;
     if (!region_is_empty(wrapped.points)) {
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             if (!check_halo(&wrapped, field, axis))
@@ -315,6 +329,8 @@ bool host_arrays_plan(plan_t *plan, const sundog_host_array *arrays, int count, 
         if (!add_array(plan, &arrays[n], rank))
             return false;
     find_swapped(plan);
+    if (!plan->target.host_arrays)
+        return true;
     arena_t scratch = {0};
     const loads_t *loads = find_buffer_loads(&scratch, plan);
     FOR_EACH (wrapped, plan->host_arrays->arrays) {

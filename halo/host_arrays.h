@@ -12,6 +12,7 @@ typedef struct host_array {
     box_t points; /* the rank's own */
     array_shape_t shape;
     bool in_pieces;     /* of nproma, between which the shape does not hold; see nproma.h */
+    bool listed;        /* its elements are those of a list, and may belong to other ranks */
     const char *copied; /* why the field has an array of Sundog's too; NULL if it has none */
 } host_array_t;
 

@@ -22,7 +22,9 @@ mesh_tests = \
 	tests/meshes/examples.sh \
 	tests/meshes/files.sh \
 	tests/meshes/formats.sh \
+	tests/meshes/icon_host.sh \
 	tests/meshes/places.sh \
+	tests/meshes/ranges.sh \
 	tests/meshes/surfaces.sh \
 	tests/meshes/random.sh
 check_PROGRAMS += tests/meshes/random_programs

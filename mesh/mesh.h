@@ -30,6 +30,13 @@ typedef struct table {
     const char *overflow;
 } table_t;
 
+/* The elements of one location that a host model has on this rank, in the order of its arrays. */
+typedef struct host_elements {
+    int count;
+    int *numbers;
+    bool *owned; /* the others are its halo */
+} host_elements_t;
+
 typedef struct mesh {
     const char *name;
     int count[LOCATION_COUNT];
@@ -40,6 +47,8 @@ typedef struct mesh {
 
     int *cell_ranks;      /* a host model's own partition, or NULL */
     uint64_t fingerprint; /* of the counts and tables */
+
+    host_elements_t *host; /* by location, if each rank has given its own part; or NULL */
 
     bool planar;          /* `longitude` and `latitude` hold x and y, in the source's units */
     double period[2];     /* of a plane that wraps around along x or y; or 0 */

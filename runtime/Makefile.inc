@@ -5,6 +5,7 @@ libplanner_la_SOURCES += \
 	runtime/jit/aot.c runtime/jit/aot.h \
 	runtime/jit/cpu_module.c runtime/jit/cpu_module.h \
 	runtime/jit/sources.c runtime/jit/sources.h \
+	runtime/tasks/mesh_columns.c runtime/tasks/mesh_columns.h \
 	runtime/tasks/messages.c runtime/tasks/messages.h \
 	runtime/tasks/balance_policy.c runtime/tasks/balance_policy.h
 
@@ -26,6 +27,7 @@ libruntime_la_SOURCES += \
 	runtime/api/doctor.c \
 	runtime/api/doctor_advice.c runtime/api/doctor_advice.h \
 	runtime/api/mesh.c \
+	runtime/api/mesh_parts.c runtime/api/mesh_parts.h \
 	runtime/api/point_map.c runtime/api/point_map.h \
 	runtime/api/profile.c \
 	runtime/api/program.c \

@@ -11,8 +11,8 @@ static const char *const LACKING[DOMAIN_KIND_COUNT][FEATURE_COUNT] = {
         [FEATURE_SPECULATION] = "kernels on a mesh have no fast region",
         [FEATURE_GIVEN_SUBDOMAINS] = "a mesh has no rectangular subdomains",
         [FEATURE_WEIGHTS] = "weights can cut only a rectangular grid, and not a mesh",
-        [FEATURE_HOST_ARRAYS] = ("arrays cannot be wrapped on a mesh, whose elements Sundog "
-                                 "renumbers; use sundog_run_set_field and sundog_run_get_field"),
+        [FEATURE_HOST_ARRAYS] = ("a mesh's elements are renumbered, so kernels cannot compute in "
+                                 "the caller's arrays"),
         [FEATURE_AOT] = "kernels on a mesh cannot be compiled ahead of time"}};
 
 const char *domain_lacks(const domain_t *domain, domain_feature_t feature)

@@ -105,7 +105,7 @@ typedef enum domain_feature {
     FEATURE_SPECULATION,
     FEATURE_GIVEN_SUBDOMAINS,
     FEATURE_WEIGHTS,
-    FEATURE_HOST_ARRAYS,
+    FEATURE_HOST_ARRAYS, /* for kernels to compute in; copies are always possible */
     FEATURE_AOT,
     FEATURE_COUNT
 } domain_feature_t;

@@ -62,17 +62,31 @@ static int own_index(const decomposition_t *decomp, int block, axes_t axes, int 
     return range_has(own, place) ? place - own.begin : -1;
 }
 
-/* A rank takes its elements out of the whole field, and gives out an equal range of numbers. */
+/* A rank reads and writes an equal range of numbers, whichever ranks hold those elements. */
 static box_t rank_part(const decomposition_t *decomp, int rank, axes_t axes, bool once)
 {
     box_t part = domain_points(decomp->domain, axes);
     if (!domain_is_indirect(decomp->domain, axes))
         return once && rank ? region_nothing() : part;
     int64_t count = part.along[AXIS_I].end;
-    if (once)
-        part.along[AXIS_I] = range_make((int)(count * rank / decomp->rank_count),
-                                        (int)(count * (rank + 1) / decomp->rank_count), 1);
+    part.along[AXIS_I] = range_make((int)(count * rank / decomp->rank_count),
+                                    (int)(count * (rank + 1) / decomp->rank_count), 1);
     return region_is_empty(part) ? region_nothing() : part;
+}
+
+static bool host_points(const decomposition_t *decomp, const field_t *field, box_t *points)
+{
+    const mesh_t *mesh = decomp->domain->connectivity->mesh;
+    *points = domain_points(decomp->domain, field->axes);
+    if (!domain_is_indirect(decomp->domain, field->axes))
+        return true;
+    if (!mesh->host)
+        return decomp->rank_count == 1 ||
+               fail_call("to wrap arrays on several ranks, give each rank's part of the mesh, with "
+                         "sundog_context_set_mesh");
+    points->along[AXIS_I] = range_make(0, mesh->host[axes_location(field->axes)].count, 1);
+    return axes_location(field->axes) != EDGES || mesh->tables[EDGES][VERTICES].given_width ||
+           fail_call("'%s' lies on edges, and the parts of the mesh list none", field->name);
 }
 
 static int count_sharers(const decomposition_t *decomp, int rank, axes_t axes, int *position)
@@ -182,6 +196,7 @@ const decomposition_functions_t mesh_decomposition = {
     .incoming = incoming,
     .list_indices = list_indices,
     .own_index = own_index,
+    .host_points = host_points,
     .fill_tables = mesh_blocks_fill_tables,
     .find_table = mesh_blocks_find_table,
 };

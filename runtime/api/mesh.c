@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "runtime/api/api.h"
+#include "runtime/api/mesh_parts.h"
 #include "runtime/io/mesh/read.h"
 
 /* An empty mesh in the program's arena; or NULL if the program cannot take one. */
@@ -65,10 +66,16 @@ static void *copy_array(arena_t *arena, const void *items, size_t bytes, uint64_
     return arena_copy(arena, items, bytes);
 }
 
+static bool check_first_index(const sundog_mesh *given)
+{
+    return given->first_index == 0 || given->first_index == 1 ||
+           fail_call("a mesh's first_index is 0 or 1, not %d", given->first_index);
+}
+
 static bool check_description(const sundog_mesh *given)
 {
-    if (given->first_index != 0 && given->first_index != 1)
-        return fail_call("a mesh's first_index is 0 or 1, not %d", given->first_index);
+    if (!check_first_index(given))
+        return false;
     double periods = given->period[0] + given->period[1];
     if (!isfinite(given->radius + periods) ||
         fmin(given->radius, fmin(given->period[0], given->period[1])) < 0 ||
@@ -112,17 +119,78 @@ static bool copy_mesh(arena_t *arena, const sundog_mesh *given, mesh_t *mesh, ui
     return true;
 }
 
+static bool take_whole(program_t *program, const sundog_mesh *given, mesh_t *mesh,
+                       host_elements_t *host)
+{
+    uint64_t digest = 0;
+    if (!check_description(given) || !copy_mesh(&program->arena, given, mesh, &digest) ||
+        !mesh_complete(&program->arena, mesh, &program->warnings))
+        return false;
+    mesh->host = host;
+    program->mesh = mesh;
+    program->fingerprint ^= digest;
+    return true;
+}
+
 sundog_status sundog_program_set_mesh(sundog_program *program, const sundog_mesh *mesh)
 {
     mesh_t *own = GIVEN(program) && GIVEN(mesh) ? begin_mesh(program) : NULL;
-    uint64_t digest = 0;
-    if (!own || !check_description(mesh) ||
-        !copy_mesh(&program->checked.arena, mesh, own, &digest) ||
-        !mesh_complete(&program->checked.arena, own, &program->checked.warnings))
+    return status_of(own && take_whole(&program->checked, mesh, own, NULL));
+}
+
+/* ---- A host model's own part on each rank ---- */
+
+static bool copy_elements(arena_t *arena, const sundog_mesh_part *part, element_kind_t kind,
+                          host_elements_t *host)
+{
+    int count = part->local.count[kind], first = part->local.first_index;
+    if (count < 0 || count > MOST_ELEMENTS)
+        return fail_call("a part of the mesh has %d %s; it may have 0 to %d", count,
+                         kind_plural(kind), MOST_ELEMENTS);
+    if (count && !part->numbers[kind])
+        return fail_call("a part of the mesh lacks the numbers of its %s", kind_plural(kind));
+    *host = (host_elements_t){count, ARENA_NEW(arena, int, count), ARENA_NEW(arena, bool, count)};
+    for (int n = 0; n < count; n++) {
+        int number = part->numbers[kind][n];
+        if (number < first || number - first >= MOST_ELEMENTS)
+            return fail_call("a part of the mesh gives its %s %d (counting from 0) the number %d; "
+                             "numbers run from %d to at most %d",
+                             kind_singular(kind), n, number, first, MOST_ELEMENTS - 1 + first);
+        host->numbers[n] = number - first;
+        host->owned[n] = !part->owned[kind] || part->owned[kind][n];
+    }
+    return true;
+}
+
+/* The part becomes a mesh by the rank's own indices, with `host` in the lasting arena. */
+static bool copy_part(arena_t *lasting, arena_t *scratch, const sundog_mesh_part *part,
+                      mesh_t *local)
+{
+    if (part->local.cell_ranks)
+        return fail_call("a part of a mesh takes no `cell_ranks`: its rank has the cells it owns");
+    host_elements_t *host = ARENA_NEW(lasting, host_elements_t, LOCATION_COUNT);
+    bool well = check_first_index(&part->local);
+    for (element_kind_t kind = 0; kind < LOCATION_COUNT; kind++)
+        well = well && copy_elements(lasting, part, kind, &host[kind]);
+    well = well && copy_mesh(scratch, &part->local, local, &(uint64_t){0});
+    local->host = host;
+    return well;
+}
+
+sundog_status sundog_context_set_mesh(sundog_context *context, sundog_program *program,
+                                      const sundog_mesh_part *part)
+{
+    if (!GIVEN(context) || !context_same_call(context, __func__, 0))
         return status_of(false);
-    program->checked.mesh = own;
-    program->checked.fingerprint ^= digest;
-    return SUNDOG_OK;
+    arena_t scratch = {0};
+    mesh_t local, *own = GIVEN(program) && GIVEN(part) ? begin_mesh(program) : NULL;
+    sundog_mesh whole;
+    bool copied = own && copy_part(&program->checked.arena, &scratch, part, &local);
+    bool done = context_agree(context, copied) && copied &&
+                mesh_parts_join(&scratch, context, &local, &whole) &&
+                context_agree(context, take_whole(&program->checked, &whole, own, local.host));
+    arena_free(&scratch);
+    return status_of(done);
 }
 
 /* ---- Queries ---- */

@@ -1,7 +1,10 @@
 #include "runtime/tasks/mesh.h"
 
-#include "halo/mesh/blocks.h"
+#include "mesh/partition.h"
 #include "runtime/tasks/arrays.h"
+#include "runtime/tasks/drain.h"
+#include "runtime/tasks/mesh_columns.h"
+#include "stencils/connectivity.h"
 
 bool mesh_agree_on_partition(tasks_t *tasks, const domain_t *domain)
 {
@@ -22,98 +25,23 @@ static bool is_on_elements(const tasks_t *tasks, int field)
                               tasks->plan.graph->fields.items[field].axes);
 }
 
-/* How the elements of a field are held. */
-typedef struct holding {
-    const field_t *field;
-    const numbering_t *numbering;
-    const array_shape_t *shape;
-    box_t whole;
-} holding_t;
-
-static holding_t holding_of(const tasks_t *tasks, int number)
-{
-    const plan_t *plan = &tasks->plan;
-    const field_t *field = &plan->graph->fields.items[number];
-    return (holding_t){field, &plan_mesh_blocks(plan)->partition->of[axes_location(field->axes)],
-                       plan_shape(plan, number), domain_points(plan->decomp->domain, field->axes)};
-}
-
-static int64_t position_of(const holding_t *holding, int index, int level)
-{
-    return holding->shape->origin + index * holding->shape->stride[AXIS_I] + level;
-}
-
-/* The rank that gives an element out. */
-static int rank_of_element(const tasks_t *tasks, const holding_t *holding, int element)
-{
-    return (int)((((int64_t)element + 1) * tasks->context->rank_count - 1) /
-                 holding->whole.along[AXIS_I].end);
-}
+/* ---- Ranges of numbers ---- */
 
 void mesh_copy_in(engine_t *engine, int field, box_t box, const double *values)
 {
-    tasks_t *tasks = (tasks_t *)engine;
-    if (!is_on_elements(tasks, field)) {
+    const sundog_host_array array = {.data = (double *)values,
+                                     .type = SUNDOG_F64,
+                                     .stride = {1, 0, range_count(box.along[AXIS_I])}};
+    if (is_on_elements((tasks_t *)engine, field))
+        columns_send((tasks_t *)engine, &(columns_t){field, box, .array = array});
+    else
         arrays_copy_in(engine, field, box, values);
-        return;
-    }
-    holding_t holding = holding_of(tasks, field);
-    FOR_EACH (block, tasks->blocks) {
-        void *array = buffer_acquire(*array_of(tasks, block, field), STARPU_RW);
-        const int *start = &holding.numbering->start[block->number];
-        for (int place = start[0]; place < start[1]; place++) {
-            int element = holding.numbering->order[place];
-            for (int k = box.along[AXIS_K].begin;
-                 k < box.along[AXIS_K].end && range_has(box.along[AXIS_I], element); k++)
-                element_store(holding.field->type, array,
-                              position_of(&holding, place - start[0], k),
-                              values[box_position(box, element, 0, k)]);
-        }
-        starpu_data_release(*array_of(tasks, block, field));
-    }
 }
 
-/* Columns in the order of the ranks that they go to or come from, and then of their places. */
-typedef struct columns {
-    int *counts, *starts;
-    double *columns;
-} columns_t;
-
-static void columns_allocate(arena_t *arena, columns_t *all, int ranks, int levels)
+void mesh_finish_copies(engine_t *engine, int field)
 {
-    all->starts = ARENA_NEW(arena, int, ranks + 1);
-    for (int rank = 0; rank < ranks; rank++)
-        all->starts[rank + 1] = all->starts[rank] + all->counts[rank];
-    all->columns = ARENA_NEW(arena, double, (size_t)all->starts[ranks] * (size_t)levels);
-}
-
-static columns_t columns_to_send(arena_t *arena, tasks_t *tasks, int field)
-{
-    holding_t holding = holding_of(tasks, field);
-    const int *order = holding.numbering->order;
-    int ranks = tasks->context->rank_count, levels = holding.whole.along[AXIS_K].end;
-    columns_t all = {.counts = ARENA_NEW(arena, int, ranks)};
-    FOR_EACH (block, tasks->blocks) {
-        const int *start = &holding.numbering->start[block->number];
-        for (int place = start[0]; place < start[1]; place++)
-            all.counts[rank_of_element(tasks, &holding, order[place])]++;
-    }
-    columns_allocate(arena, &all, ranks, levels);
-    int *next = arena_copy(arena, all.starts, sizeof(int) * (size_t)ranks);
-    FOR_EACH (block, tasks->blocks) {
-        const void *array = buffer_acquire(*array_of(tasks, block, field), STARPU_R);
-        const int *start = &holding.numbering->start[block->number];
-        for (int place = start[0]; place < start[1]; place++) {
-            double *column =
-                all.columns +
-                (ptrdiff_t)levels * next[rank_of_element(tasks, &holding, order[place])]++;
-            for (int k = 0; k < levels; k++)
-                column[k] = element_load(holding.field->type, array,
-                                         position_of(&holding, place - start[0], k));
-        }
-        starpu_data_release(*array_of(tasks, block, field));
-    }
-    return all;
+    if (is_on_elements((tasks_t *)engine, field))
+        columns_finish_sending((tasks_t *)engine);
 }
 
 void mesh_field_wanted(engine_t *engine, int field)
@@ -121,30 +49,18 @@ void mesh_field_wanted(engine_t *engine, int field)
     tasks_t *tasks = (tasks_t *)engine;
     if (!is_on_elements(tasks, field))
         return;
-    holding_t holding = holding_of(tasks, field);
-    int ranks = tasks->context->rank_count, levels = holding.whole.along[AXIS_K].end;
-    arena_t scratch = {0};
-    arena_free(&tasks->gathered.arena);
-    columns_t out = columns_to_send(&scratch, tasks, field),
-              in = {.counts = ARENA_NEW(&scratch, int, ranks)};
-    MPI_Alltoall(out.counts, 1, MPI_INT, in.counts, 1, MPI_INT, tasks->context->ranks);
-    columns_allocate(&tasks->gathered.arena, &in, ranks, levels);
-    MPI_Datatype column;
-    MPI_Type_contiguous(levels, MPI_DOUBLE, &column);
-    MPI_Type_commit(&column);
-    MPI_Alltoallv(out.columns, out.counts, out.starts, column, in.columns, in.counts, in.starts,
-                  column, tasks->context->ranks);
-    MPI_Type_free(&column);
-    arena_free(&scratch);
-
-    /* Ranks have their places in order, so that is the order in which the columns arrive. */
-    range_t own = engine->functions->subdomain(engine, field, true).along[AXIS_I];
-    const double **columns = tasks->gathered.columns =
-        ARENA_NEW(&tasks->gathered.arena, const double *, range_count(own));
-    for (int place = 0, arrived = 0; place < holding.whole.along[AXIS_I].end; place++)
-        if (range_has(own, holding.numbering->order[place]))
-            columns[holding.numbering->order[place] - own.begin] =
-                in.columns + (ptrdiff_t)levels * arrived++;
+    box_t box =
+        domain_points(tasks->plan.decomp->domain, tasks->plan.graph->fields.items[field].axes);
+    box.along[AXIS_I] = engine->functions->subdomain(engine, field, true).along[AXIS_I];
+    arena_t *arena = &tasks->gathered.arena;
+    arena_free(arena);
+    int count = range_count(box.along[AXIS_I]), levels = box.along[AXIS_K].end;
+    double *values = ARENA_NEW(arena, double, region_count(box));
+    const sundog_host_array array = {.data = values, .type = SUNDOG_F64, .stride = {levels, 0, 1}};
+    columns_fetch(tasks, &(columns_t){field, box, .array = array});
+    tasks->gathered.columns = ARENA_NEW(arena, const double *, count);
+    for (int n = 0; n < count; n++)
+        tasks->gathered.columns[n] = values + (ptrdiff_t)n * levels;
 }
 
 void mesh_copy_out(engine_t *engine, int field, box_t box, double *values)
@@ -160,7 +76,40 @@ void mesh_copy_out(engine_t *engine, int field, box_t box, double *values)
             *values++ = tasks->gathered.columns[i - first][k];
 }
 
-void mesh_finish_copies(engine_t *engine, int field)
+/* ---- A host model's arrays ---- */
+
+/* A field without elements, which every block holds whole. */
+static void copy_profile(tasks_t *tasks, const columns_t *profile, bool inward)
 {
-    (void)engine, (void)field;
+    const sundog_host_array *array = &profile->array;
+    arena_t scratch = {0};
+    int levels = range_count(profile->box.along[AXIS_K]);
+    double *values = ARENA_NEW(&scratch, double, levels);
+    if (!inward)
+        arrays_copy_out(&tasks->base, profile->field, profile->box, values);
+    for (int k = 0; k < levels; k++)
+        if (inward)
+            values[k] = element_load(array->type, array->data, columns_position(profile, 0, k));
+        else
+            element_store(array->type, array->data, columns_position(profile, 0, k), values[k]);
+    if (inward)
+        arrays_copy_in(&tasks->base, profile->field, profile->box, values);
+    arena_free(&scratch);
+}
+
+void mesh_copy_host_array(tasks_t *tasks, const host_array_t *wrapped, bool inward)
+{
+    const host_elements_t *host = tasks->plan.decomp->domain->connectivity->mesh->host;
+    columns_t columns = {wrapped->field, wrapped->points, .array = wrapped->array};
+    tasks_drain(tasks);
+    if (!is_on_elements(tasks, wrapped->field)) {
+        copy_profile(tasks, &columns, inward);
+        return;
+    }
+    if (host) {
+        host += axes_location(tasks->plan.graph->fields.items[wrapped->field].axes);
+        columns.numbers = host->numbers;
+        columns.sent = host->owned;
+    }
+    (inward ? columns_send : columns_fetch)(tasks, &columns);
 }

@@ -243,6 +243,106 @@ static void faulty_partitions_are_refused(void)
     sundog_program_destroy(program);
 }
 
+/* ---- Parts of the strip. Each rank lists all of it, backwards, and owns some. ---- */
+
+typedef struct strip_part {
+    sundog_mesh_part part;
+    int numbers[3][STRIP_EDGES], corners[4 * STRIP_CELLS], ends[2 * STRIP_EDGES];
+    bool owned[3][STRIP_EDGES];
+} strip_part_t;
+
+static void reverse_table(sundog_mesh *mesh, sundog_location from, int *entries)
+{
+    sundog_table *table = &mesh->tables[from][SUNDOG_VERTICES];
+    int count = mesh->count[from];
+    for (int n = 0; n < table->width * count; n++)
+        entries[n] = 9 - table->entries[n / count * count + count - 1 - n % count];
+    table->entries = entries;
+}
+
+/* A rank that would own no cell has no part at all. */
+static void make_part(strip_part_t *own)
+{
+    int sharers = rank_count < STRIP_CELLS ? rank_count : STRIP_CELLS;
+    own->part = (sundog_mesh_part){0};
+    if (rank >= sharers)
+        return;
+    sundog_mesh *local = &own->part.local;
+    *local = strip();
+    reverse_table(local, SUNDOG_CELLS, own->corners);
+    reverse_table(local, SUNDOG_EDGES, own->ends);
+    for (int kind = 0; kind < 3; kind++) {
+        for (int n = 0; n < local->count[kind]; n++) {
+            own->numbers[kind][n] = local->count[kind] - n;
+            own->owned[kind][n] = n % sharers == rank;
+        }
+        own->part.numbers[kind] = own->numbers[kind];
+        own->part.owned[kind] = own->owned[kind];
+    }
+}
+
+static void a_host_wraps_arrays_on_its_own_part(void)
+{
+    enum { NPROMA = 3, PIECES = 4 };
+    strip_part_t own;
+    make_part(&own);
+    model_t model;
+    SUCCEEDS(sundog_program_create(&model.program));
+    SUCCEEDS(sundog_context_set_mesh(context, model.program, &own.part));
+    SUCCEEDS(
+        sundog_program_load_text(model.program, "parts",
+                                 "mesh 2\nfield h[cell]: i32\nfield seam[edge, k], scale[k]\n"
+                                 "step { seam = scale * sum(h, cells_of_edge); scale = -scale }"));
+    int h[STRIP_CELLS];
+    double seam[PIECES][2][NPROMA], scale[] = {1, 3};
+    const sundog_host_array arrays[] = {{"h", h, .type = SUNDOG_I32},
+                                        {"seam", seam, SUNDOG_F64, .nproma = NPROMA},
+                                        {"scale", scale, .type = SUNDOG_F64}};
+    const sundog_run_options options = {.arrays = arrays, .array_count = 3, .blocks = {2, 1}};
+    SUCCEEDS(sundog_run_create(context, model.program, &options, &model.run));
+
+    memset(seam, 0, sizeof(seam));
+    for (int n = 0; n < own.part.local.count[SUNDOG_CELLS]; n++)
+        h[n] = own.owned[SUNDOG_CELLS][n] ? (int[]){1000, 100, 10, 1}[n] : -7;
+    SUCCEEDS(sundog_run_release(model.run, NULL));
+    SUCCEEDS(sundog_run_advance(model.run, 1));
+    SUCCEEDS(sundog_run_acquire(model.run, NULL, SUNDOG_READ_WRITE));
+    static const double sums[] = {1100, 100, 1010, 11, 1, 1000, 10, 1, 100, 10, 1};
+    for (int n = 0; n < own.part.local.count[SUNDOG_EDGES]; n++)
+        CHECK(seam[n / NPROMA][0][n % NPROMA] == sums[n] &&
+              seam[n / NPROMA][1][n % NPROMA] == 3 * sums[n]);
+    CHECK(!own.part.local.count[SUNDOG_CELLS] || (h[0] == 1000 && h[3] == 1));
+    CHECK(scale[0] == -1 && scale[1] == -3);
+    model_destroy(model);
+}
+
+static void faulty_parts_are_refused(void)
+{
+    strip_part_t own;
+    sundog_program *program;
+    SUCCEEDS(sundog_program_create(&program));
+    make_part(&own);
+    own.owned[SUNDOG_EDGES][0] = false;
+    IS_WRONG(sundog_context_set_mesh(context, program, &own.part),
+             "edge 10 of the mesh (counting from 0) has 0 owners");
+    make_part(&own);
+    own.numbers[SUNDOG_CELLS][1] = 0;
+    IS_WRONG(sundog_context_set_mesh(context, program, &own.part), "numbers run from 1");
+    make_part(&own);
+    own.ends[0] = 10;
+    IS_WRONG(sundog_context_set_mesh(context, program, &own.part), "the part has 8 vertices");
+    sundog_program_destroy(program);
+
+    sundog_mesh whole = strip();
+    sundog_run *run;
+    program = program_on(&whole);
+    const sundog_host_array array = {"h", (double[STRIP_CELLS]){0}, .type = SUNDOG_F64};
+    const sundog_run_options options = {.arrays = &array, .array_count = 1};
+    if (rank_count > 1)
+        IS_WRONG(sundog_run_create(context, program, &options, &run), "each rank's part");
+    sundog_program_destroy(program);
+}
+
 int main(void)
 {
     const test_t tests[] = {TEST(a_stage_reads_its_neighbours),
@@ -252,6 +352,8 @@ int main(void)
                             TEST(a_host_keeps_its_numbers_and_its_partition),
                             TEST(a_host_gets_the_tables_that_it_left_out),
                             TEST(faulty_descriptions_are_refused),
-                            TEST(faulty_partitions_are_refused)};
+                            TEST(faulty_partitions_are_refused),
+                            TEST(a_host_wraps_arrays_on_its_own_part),
+                            TEST(faulty_parts_are_refused)};
     return harness_run(tests, COUNT(tests));
 }

@@ -210,9 +210,10 @@ static void bad_arrays(void)
     SUCCEEDS(sundog_program_read_mesh(program, "icosahedron:0"));
     SUCCEEDS(sundog_program_load_text(program, "model", "mesh 1\nfield a[cell], b[cell]\n"));
     sound_options();
+    arrays[0].on_gpu = true;
     IS_WRONG(sundog_run_create(context, program,
                                &(sundog_run_options){.arrays = arrays, .array_count = 2}, &run),
-             "cannot be wrapped on a mesh");
+             "on a mesh it must be in main memory");
     IS_WRONG(sundog_program_use_kernels(program, "kernels"), "before it is loaded");
     IS_WRONG(sundog_program_compile(program, NULL), "no folder");
     sundog_program_destroy(program);

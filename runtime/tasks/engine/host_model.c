@@ -10,6 +10,7 @@
 #include "runtime/starpu/scheduler.h"
 #include "runtime/tasks/arrays.h"
 #include "runtime/tasks/engine/host_convert.h"
+#include "runtime/tasks/mesh.h"
 #include "runtime/tasks/stages/row_ranges.h"
 
 /* One array that the host model lends to the run. */
@@ -43,7 +44,7 @@ static bool gather_subdomains(tasks_t *tasks, const program_t *program,
     MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_INT, MPI_MAX, context->ranks);
     if (!given)
         return !options->array_count || context->rank_count == 1 ||
-               domain_lacks(domain, FEATURE_HOST_ARRAYS) ||
+               domain_lacks(domain, FEATURE_GIVEN_SUBDOMAINS) ||
                fail_call("to wrap arrays on several ranks, give each rank's subdomain, with "
                          "share_begin and share_end");
     if (!domain_require(domain, FEATURE_GIVEN_SUBDOMAINS))
@@ -115,7 +116,7 @@ void host_model_warn(tasks_t *tasks, text_t *warnings)
     if (!tasks->plan.host_arrays)
         return;
     FOR_EACH (wrapped, tasks->plan.host_arrays->arrays)
-        if (wrapped->copied)
+        if (wrapped->copied && !wrapped->listed)
             text_add(warnings, "sundog: note: the array of %s is copied, as %s\n",
                      wrapped->array.field, wrapped->copied);
 }
@@ -193,7 +194,9 @@ static void hand_over(tasks_t *tasks, loan_t *loan, sundog_mode mode)
 {
     const host_array_t *wrapped = loan->converter.wrapped;
     loan->held = mode;
-    if (region_is_empty(wrapped->points))
+    if (wrapped->listed && mode & SUNDOG_READ)
+        mesh_copy_host_array(tasks, wrapped, false);
+    if (wrapped->listed || region_is_empty(wrapped->points))
         return;
     if (loan->home && wrapped->array.on_gpu)
         call_on_gpu(tasks, tasks->host->settle, wrapped);
@@ -207,9 +210,11 @@ static void take_back(tasks_t *tasks, loan_t *loan)
     const host_array_t *wrapped = loan->converter.wrapped;
     bool written = loan->held & SUNDOG_WRITE;
     loan->held = 0;
+    if (written && wrapped->listed)
+        mesh_copy_host_array(tasks, wrapped, true);
     if (written)
         tasks->base.functions->field_changed(&tasks->base, wrapped->field);
-    if (region_is_empty(wrapped->points))
+    if (wrapped->listed || region_is_empty(wrapped->points))
         return;
     if (wrapped->array.on_gpu)
         call_on_gpu(tasks, tasks->host->follow, wrapped);
@@ -364,7 +369,8 @@ bool host_model_start(tasks_t *tasks, const sundog_run_options *options)
     host->stream.stream = options->stream;
     host->follow = codelet_create(tasks, "follow the host's stream", NULL, follow_host);
     host->settle = codelet_create(tasks, "hand to the host", NULL, work_nothing);
-    row_ranges_create(tasks, options->blocks[AXIS_I] * options->blocks[AXIS_J]);
+    if (tasks->plan.target.host_arrays)
+        row_ranges_create(tasks, options->blocks[AXIS_I] * options->blocks[AXIS_J]);
     FOR_EACH (wrapped, tasks->plan.host_arrays->arrays)
         if (!add_loan(tasks, wrapped))
             return false;
