@@ -104,12 +104,12 @@ for ranks in 1 2; do
     programs language-q-z $ranks --blocks $blocks tests/language/[q-z]*.stencil
     programs cases $ranks tests/cases/[!n]*.stencil
     programs random $ranks --blocks $blocks --random "${ranks}00:10"
-    for name in access calls checking failures host_{arrays,state} meshes misuse optimised scheduling stages; do
+    for name in access checking failures host_{arrays,state} meshes misuse optimised scheduling stages; do
         SUNDOG_TEST_RANKS=$ranks start "api-$name-on-$ranks" "$build/tests/api/test_$name"
     done
 done
 for script in tests/programs/{docs,large}.sh \
-    tests/command/{doctor,earthquake,fast_math,fortran_gpu,host_gpu,longwave,profile,reports}.sh \
+    tests/command/{doctor,earthquake,fast_math,fortran_calls,fortran_gpu,host_gpu,longwave,profile,reports}.sh \
     tests/command/{same_bits,state_check,stop,stop_at_nan,trace,tracer,tune,tune_plans,until,weights}.sh \
     tests/files/{data,large_field,read,read_alignment,read_choices,restart,restart_signals,series,smooth_sst}.sh \
     tests/files/{forcing,point_places,write,write_means,write_records}.sh; do
