@@ -180,12 +180,14 @@ void substitute_into_sweeps(sweep_run_t *run)
 
 /* ---- Moving ---- */
 
-/* A GPU has a thread for each column, and with fewer than this it waits for latencies. */
+/* A GPU has a thread for each column, and with fewer than this it waits for latencies. Code that is
+ * compiled ahead of time must not depend on the sizes. */
 static bool lacks_threads(const graph_t *graph)
 {
     enum { FEWEST_COLUMNS = 1 << 16 };
     const int *size = graph->program->domain.size;
-    return graph->target.gpu && (double)size[AXIS_I] * size[AXIS_J] < FEWEST_COLUMNS;
+    return graph->target.gpu && !graph->target.aot &&
+           (double)size[AXIS_I] * size[AXIS_J] < FEWEST_COLUMNS;
 }
 
 /* An assignment that leaves its neighbours computes again whatever it shared with them. */

@@ -29,12 +29,12 @@ SD_FUNCTION double sd_ceil(double x)
 /* NaN if either side is. Of two equal values, such as -0 and +0, the second is chosen. */
 SD_FUNCTION double sd_min(double a, double b)
 {
-    return (a < b) | (a != a) ? a : b;
+    return ((a < b) | (a != a)) ? a : b;
 }
 
 SD_FUNCTION double sd_max(double a, double b)
 {
-    return (a > b) | (a != a) ? a : b;
+    return ((a > b) | (a != a)) ? a : b;
 }
 
 SD_FUNCTION float sd_absf(float x)
@@ -59,12 +59,12 @@ SD_FUNCTION float sd_ceilf(float x)
 
 SD_FUNCTION float sd_minf(float a, float b)
 {
-    return (a < b) | (a != a) ? a : b;
+    return ((a < b) | (a != a)) ? a : b;
 }
 
 SD_FUNCTION float sd_maxf(float a, float b)
 {
-    return (a > b) | (a != a) ? a : b;
+    return ((a > b) | (a != a)) ? a : b;
 }
 
 SD_FUNCTION double sd_copysign(double magnitude, double sign)
@@ -122,7 +122,7 @@ SD_ROUTINE double sd_slow_rest(double x, double divisor)
 SD_FUNCTION double sd_mod_from_rest(double rest, double divisor)
 {
     double moved = rest + divisor;
-    return sd_copysign((rest != 0) & ((rest < 0) != (divisor < 0)) ? moved : rest, divisor);
+    return sd_copysign(((rest != 0) & ((rest < 0) != (divisor < 0))) ? moved : rest, divisor);
 }
 
 /* The remainder with the divisor's sign, as Python's %. NaN for a zero divisor. */

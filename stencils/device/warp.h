@@ -93,6 +93,16 @@ SD_ONCE(int, "s32", "r")
 #define sd_store_vector(type, address, ...) (*(__global type *)(address) = (type)(__VA_ARGS__))
 #endif
 
+/* A number that the compiler cannot see. If it knows where consecutive loops start, NVIDIA's
+ * derives the addresses of one from those of another, and that of CUDA 13.0 can get them wrong. */
+SD_FUNCTION int sd_opaque(int number)
+{
+#if SD_WARP > 1
+    asm volatile("" : "+r"(number));
+#endif
+    return number;
+}
+
 /* Into the L2 cache. An address outside the arrays does no harm. */
 SD_FUNCTION void sd_prefetch(SD_GLOBAL const void *address)
 {

@@ -235,11 +235,19 @@ void reads_declare_positions(generator_t *generator, const read_list_t *reads)
     grid_declare_positions(generator, &fields);
 }
 
+const char *first_level(const generator_t *generator, int level, int turns)
+{
+    return FORMAT(generator->target.gpu && turns > 1 ? "sd_opaque(%d)" : "%d", level);
+}
+
 void open_levels(generator_t *generator, const loop_nest_t *nest, const char *step)
 {
     range_t levels = nest->box.along[AXIS_K];
+    int count = range_count(levels);
     if (nest->order == ORDER_BACKWARD)
-        EMIT("for (int k = %d; k >= %d; k--) {", levels.end - 1, levels.begin);
+        EMIT("for (int k = %s; k >= %d; k--) {", first_level(generator, levels.end - 1, count),
+             levels.begin);
     else
-        EMIT("for (int k = %d; k < %d; %s) {", levels.begin, levels.end, step);
+        EMIT("for (int k = %s; k < %d; %s) {", first_level(generator, levels.begin, count),
+             levels.end, step);
 }

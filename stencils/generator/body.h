@@ -60,4 +60,7 @@ bool reads_have(const read_list_t *reads, int field);
 
 void reads_declare_positions(generator_t *generator, const read_list_t *reads);
 
+/* The code for the level at which a loop of so many turns starts; see sd_opaque. */
+const char *first_level(const generator_t *generator, int level, int turns);
+
 #endif

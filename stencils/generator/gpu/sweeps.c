@@ -179,7 +179,8 @@ static void write_chunks(generator_t *generator, const chunk_t *chunk, body_t bo
     int step = chunk->direction * chunk->levels, end = chunk->first + chunk->count * step,
         depth = generator->code.depth;
     EMIT("#pragma unroll 1");
-    EMIT("for (int first = %d; first != %d; first += %d) {", chunk->first, end, step);
+    EMIT("for (int first = %s; first != %d; first += %d) {",
+         first_level(generator, chunk->first, chunk->count), end, step);
     FOR_EACH (stream, chunk->streams) {
         int n = (int)(stream - chunk->streams.items), length = stream_length(chunk, stream);
         EMIT("%s now%d[%d];", element_name(generator, stream->read->symbol), n, length);
@@ -230,8 +231,10 @@ static void write_nest(generator_t *generator, const chunk_t *chunk)
     if (rest == end && !quick.quick_division)
         return;
     EMIT("#pragma unroll 1");
-    EMIT("for (int k = %s%d; k != %d; k += %d) {",
-         quick.quick_division ? FORMAT("unusual ? %d : ", start) : "", rest, end, chunk->direction);
+    EMIT("for (int k = %s; k != %d; k += %d) {",
+         quick.quick_division ? FORMAT("sd_opaque(unusual ? %d : %d)", start, rest)
+                              : first_level(generator, rest, chunk->direction * (end - rest)),
+         end, chunk->direction);
     gpu_write_stores(&body, body_values(&body));
     EMIT("}");
 }

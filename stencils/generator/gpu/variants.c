@@ -61,16 +61,22 @@ static variant_t plain_variant(const generator_t *generator)
                        .branching = BRANCH_TO_SAVE_LOADS};
 }
 
+/* Heavy rows run out of registers. But a reduction gains more by having few thread blocks. */
+static int pair_rows(const generator_t *generator, int rows, int cost)
+{
+    int most = kernel_reduces(generator->kernel) ? rows : MOST_ROW_COST / 4 / max_int(cost, 1);
+    return min_int((3 * rows + 3) / 4, max_int(most, 1));
+}
+
 /* Adds the variants with two columns for each thread. One may take the default's place. */
-static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain, int cost,
+static void add_pairs(arena_t *arena, variant_list_t *variants, variant_t plain, int rows,
                       bool first)
 {
-    const variant_t paired = {
-        .rows = min_int((3 * plain.rows + 3) / 4, max_int(MOST_ROW_COST / 4 / max_int(cost, 1), 1)),
-        .columns = plain.columns,
-        .threads = plain.threads,
-        .occupancy = plain.occupancy,
-        .pairs = true};
+    const variant_t paired = {.rows = rows,
+                              .columns = plain.columns,
+                              .threads = plain.threads,
+                              .occupancy = plain.occupancy,
+                              .pairs = true};
     ALSO(other = first ? other : paired);
     ALSO(other = paired, other.rows = paired.rows > 2 ? 2 : 3);
     if (first)
@@ -207,7 +213,7 @@ static void parallel_variants(arena_t *arena, const generator_t *generator,
         ALSO(other = planes, other.threads = 256, other.occupancy = 2);
     }
     if (gpu_pairs_suit(generator))
-        add_pairs(arena, variants, plain, work.cost,
+        add_pairs(arena, variants, plain, pair_rows(generator, plain.rows, work.cost),
                   fills_gpu && work.cost <= HEAVY_COST && !marches && !plain.prefetch_distance);
 }
 
