@@ -103,7 +103,7 @@ cp in.nc other.nc
 refused 1 'not an output of this model' other.nc:$chosen
 refused 1 'another program has changed' copy.nc:$chosen
 refused 2 "no field 'haet'" one.nc:haet,every=2
-refused 2 'every=N, deflate=LEVEL' one.nc:evry=2
+refused 2 'every=N (or 6h, 1d, 1month)' one.nc:evry=2
 refused 2 'would replace the checkpoint' state:every=2
 same one.nc before.nc
 
