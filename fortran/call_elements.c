@@ -1,4 +1,5 @@
-/* The elements of Fortran's arrays, and the check of a translation's results against the original's. */
+/* The elements of Fortran's arrays, and the check of a translation's results against the
+ * original's. */
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -63,7 +64,8 @@ layout_t layout_copy(const layout_t *layout, element_t element)
         if (element == layout->element) /* to the bit, and with no trap on garbage */
             memcpy(copy.data + n * bytes, layout_at(layout, n), (size_t)bytes);
         else
-            element_set(element, copy.data + n * bytes, element_get(layout->element, layout_at(layout, n)));
+            element_set(element, copy.data + n * bytes,
+                        element_get(layout->element, layout_at(layout, n)));
     }
     return copy;
 }
@@ -78,7 +80,8 @@ void check_begin(call_record_t *call)
     pthread_mutex_lock(&check_mutex);
     call->is_checked = true;
     call->routine->checked_calls++;
-    for (argument_t *argument = call->arguments; argument < call->arguments + call->count; argument++)
+    for (argument_t *argument = call->arguments; argument < call->arguments + call->count;
+         argument++)
         if (argument->kind == ARGUMENT_ARRAY)
             argument->saved = layout_copy(&argument->layout, argument->layout.element);
 }
@@ -86,10 +89,12 @@ void check_begin(call_record_t *call)
 /* Only elements that have changed are stored to, as the others may be constants. */
 void check_turn(call_record_t *call)
 {
-    for (argument_t *argument = call->arguments; argument < call->arguments + call->count; argument++) {
+    for (argument_t *argument = call->arguments; argument < call->arguments + call->count;
+         argument++) {
         size_t bytes = (size_t)element_bytes(argument->layout.element);
         for (int64_t n = 0; argument->saved.data && n < layout_count(&argument->layout); n++) {
-            char *callers = layout_at(&argument->layout, n), *saved = layout_at(&argument->saved, n), result[8];
+            char *callers = layout_at(&argument->layout, n),
+                 *saved = layout_at(&argument->saved, n), result[8];
             if (memcmp(callers, saved, bytes) == 0)
                 continue;
             memcpy(result, callers, bytes);
@@ -114,19 +119,22 @@ static double largest_finite(const layout_t *layout)
     return largest;
 }
 
-static _Noreturn void report_difference(const call_record_t *call, const argument_t *argument, int64_t number, double ours, double theirs)
+static _Noreturn void report_difference(const call_record_t *call, const argument_t *argument,
+                                        int64_t number, double ours, double theirs)
 {
     const layout_t *layout = &argument->layout;
     char place[16 * MOST_RANK] = "";
     for (int n = 0, length = 0; n < layout->rank; number /= layout->size[n++])
         length += snprintf(place + length, sizeof(place) - (size_t)length, "%s%d%s", n ? ", " : "(",
                            (int)(number % layout->size[n]) + 1, n + 1 < layout->rank ? "" : ")");
-    call_abort("sundog: error: in call %lld of %s, the translation gives %s%s = %.17g, and the original %.17g%s",
-               (long long)call->routine->checked_calls, call->routine->name, argument->name, place, ours,
-               theirs, layout->rank ? " (subscripts count from 1)" : "");
+    call_abort("sundog: error: in call %lld of %s, the translation gives %s%s = %.17g, and the "
+               "original %.17g%s",
+               (long long)call->routine->checked_calls, call->routine->name, argument->name, place,
+               ours, theirs, layout->rank ? " (subscripts count from 1)" : "");
 }
 
-void check_result(const call_record_t *call, const argument_t *argument, const layout_t *original, double tolerance)
+void check_result(const call_record_t *call, const argument_t *argument, const layout_t *original,
+                  double tolerance)
 {
     element_t element = original->element;
     _Alignas(double) char scalar[8];
@@ -135,14 +143,16 @@ void check_result(const call_record_t *call, const argument_t *argument, const l
         translated = (layout_t){scalar, .element = element};
         element_set(element, scalar, argument->value);
     }
-    double allowed = tolerance > 0 && element <= ELEMENT_F32 ? tolerance * largest_finite(original) : 0;
+    double allowed =
+        tolerance > 0 && element <= ELEMENT_F32 ? tolerance * largest_finite(original) : 0;
     for (int64_t n = 0; n < layout_count(original); n++) {
         const char *a = layout_at(&translated, n), *b = layout_at(original, n);
         if (memcmp(a, b, (size_t)element_bytes(element)) == 0)
             continue;
         double ours = element_get(element, a), theirs = element_get(element, b);
-        bool agree = (isnan(ours) && isnan(theirs)) ||
-                     (element <= ELEMENT_F32 && tolerance == 0 ? false : fabs(ours - theirs) <= allowed);
+        bool agree =
+            (isnan(ours) && isnan(theirs)) ||
+            (element <= ELEMENT_F32 && tolerance == 0 ? false : fabs(ours - theirs) <= allowed);
         if (!agree)
             report_difference(call, argument, n, ours, theirs);
     }

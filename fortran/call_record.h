@@ -13,7 +13,14 @@
 enum { MOST_RANK = 6, NAME_ROOM = 128 };
 
 /* Fortran's types, as in sundog_layouts.F90. The first three are those of sundog_type. */
-typedef enum { ELEMENT_F64, ELEMENT_F32, ELEMENT_I32, ELEMENT_LOGICAL, ELEMENT_BOOL, ELEMENT_I64 } element_t;
+typedef enum {
+    ELEMENT_F64,
+    ELEMENT_F32,
+    ELEMENT_I32,
+    ELEMENT_LOGICAL,
+    ELEMENT_BOOL,
+    ELEMENT_I64
+} element_t;
 
 /* A Fortran array, in its own order of dimensions; see sundog_layouts.F90. */
 typedef struct layout {
@@ -29,8 +36,8 @@ typedef struct argument {
     double value;
     layout_t layout;
     int place[MOST_RANK], first[MOST_RANK]; /* of each dimension in a sundog_call_array */
-    layout_t widened; /* what Sundog gets in place of one-byte logicals */
-    layout_t saved;   /* in a check: the values before the call, and then the translation's */
+    layout_t widened;                       /* what Sundog gets in place of one-byte logicals */
+    layout_t saved; /* in a check: the values before the call, and then the translation's */
 } argument_t;
 
 /* What the process keeps of a routine. */
@@ -68,7 +75,8 @@ void check_begin(call_record_t *call);
 void check_turn(call_record_t *call);
 
 /* `original` has what the original left in that argument. */
-void check_result(const call_record_t *call, const argument_t *argument, const layout_t *original, double tolerance);
+void check_result(const call_record_t *call, const argument_t *argument, const layout_t *original,
+                  double tolerance);
 void check_end(void);
 
 /* ---- Errors ---- */

@@ -12,11 +12,13 @@
 #include "runtime/machine/cache.h"
 #include "runtime/machine/environment.h"
 
-enum { MOST_KEPT = 256 }; /* routines; beyond that, the least recently used goes */
+/* Beyond either, the least recently used routine goes. */
+enum { MOST_KEPT = 256, MOST_KEPT_BYTES = 1 << 30 };
 
 typedef struct kept {
     uint64_t key, name;
     int users; /* threads that are in a call of it */
+    size_t bytes;
     struct kept *next;
 
     sundog_program *program;
@@ -30,7 +32,8 @@ typedef struct kept {
 /* The list has the most recently used first. One thread at a time makes a routine, while others go
  * on calling those that exist. */
 static kept_t *kept_routines;
-static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER, making_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER,
+                       making_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* ---- Keys ---- */
 
@@ -38,13 +41,15 @@ static bool add_name(uint64_t *key, const char *name, uint64_t more)
 {
     if (!name)
         return fail_call("each argument of a call needs a name");
-    *key = XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits_withSeed(&more, sizeof(more), *key));
+    *key =
+        XXH3_64bits_withSeed(name, strlen(name), XXH3_64bits_withSeed(&more, sizeof(more), *key));
     return true;
 }
 
 static bool is_list(const void *items, int count, const char *name)
 {
-    return (count >= 0 && (items || !count)) || fail_call("`%s` is NULL, or has a negative count", name);
+    return (count >= 0 && (items || !count)) ||
+           fail_call("`%s` is NULL, or has a negative count", name);
 }
 
 static bool make_key(const sundog_call_arguments *arguments, uint64_t *key)
@@ -53,11 +58,13 @@ static bool make_key(const sundog_call_arguments *arguments, uint64_t *key)
                 is_list(arguments->scalars, arguments->scalar_count, "scalars") &&
                 is_list(arguments->arrays, arguments->array_count, "arrays");
     for (int n = 0; well && n < arguments->parameter_count; n++)
-        well = add_name(key, arguments->parameters[n].name, sd_bits(arguments->parameters[n].value));
+        well =
+            add_name(key, arguments->parameters[n].name, sd_bits(arguments->parameters[n].value));
     for (int n = 0; well && n < arguments->scalar_count; n++)
         well = add_name(key, arguments->scalars[n].name, UINT64_MAX);
     for (int n = 0; well && n < arguments->array_count; n++)
-        well = add_name(key, arguments->arrays[n].field, UINT64_MAX - 1 - (uint64_t)arguments->arrays[n].type);
+        well = add_name(key, arguments->arrays[n].field,
+                        UINT64_MAX - 1 - (uint64_t)arguments->arrays[n].type);
     return well;
 }
 
@@ -70,7 +77,8 @@ static void push(kept_t *kept)
     kept_routines = kept;
 }
 
-/* The routine with this key, or NULL. In that case `form` gets that of another with the same name. */
+/* The routine with this key, or NULL. In that case `form` gets that of another with the same name.
+ */
 static kept_t *take(uint64_t key, uint64_t name, code_form_t *form)
 {
     pthread_mutex_lock(&list_mutex);
@@ -99,8 +107,12 @@ static void add(kept_t *kept)
     pthread_mutex_lock(&list_mutex);
     push(kept);
     kept_t **link = &kept_routines;
-    for (int count = 0; *link && (count < MOST_KEPT || (*link)->users); count++)
+    size_t bytes = 0;
+    for (int count = 0; *link && ((count < MOST_KEPT && bytes < MOST_KEPT_BYTES) || (*link)->users);
+         count++) {
+        bytes += (*link)->bytes;
         link = &(*link)->next;
+    }
     kept_t *old = *link;
     if (old)
         *link = old->next;
@@ -116,15 +128,18 @@ static void add(kept_t *kept)
 /* ---- Making a routine ---- */
 
 /* A program that is refused counts as a wrong call, as it has changed nothing. */
-static bool load(kept_t *kept, const char *name, const char *text, size_t length, const sundog_call_arguments *arguments)
+static bool load(kept_t *kept, const char *name, const char *text, size_t length,
+                 const sundog_call_arguments *arguments)
 {
     if (sundog_program_create(&kept->program))
         return false;
     kept->program->checked.is_routine = true;
     for (int n = 0; n < arguments->parameter_count; n++)
-        sundog_program_set(kept->program, arguments->parameters[n].name, arguments->parameters[n].value);
+        sundog_program_set(kept->program, arguments->parameters[n].name,
+                           arguments->parameters[n].value);
     arena_t arena = {0};
-    bool loaded = !sundog_program_load_text(kept->program, name, memcpy(arena_allocate(&arena, length + 1), text, length));
+    bool loaded = !sundog_program_load_text(
+        kept->program, name, memcpy(arena_allocate(&arena, length + 1), text, length));
     arena_free(&arena);
     failure_last()->wrong_call |= !loaded;
     return loaded && routine_create(&kept->routine, &kept->program->checked, arguments);
@@ -145,7 +160,8 @@ static bool compile(kept_t *kept)
 }
 
 /* Failures are kept too, so that a call which is refused again costs little. */
-static kept_t *make(const kept_t *wanted, const char *name, const char *text, size_t length, const sundog_call_arguments *arguments)
+static kept_t *make(const kept_t *wanted, const char *name, const char *text, size_t length,
+                    const sundog_call_arguments *arguments)
 {
     kept_t *kept = malloc(sizeof(kept_t));
     if (!kept) {
@@ -157,11 +173,15 @@ static kept_t *make(const kept_t *wanted, const char *name, const char *text, si
     kept->is_ready = loaded && compile(kept);
     kept->failure = *failure_last();
     kept->failure.wrong_call &= !loaded;
+    kept->bytes =
+        loaded ? arena_bytes(&kept->program->checked.arena) + arena_bytes(&kept->routine.plan.arena)
+               : 0;
     add(kept);
     return kept;
 }
 
-static kept_t *find(const char *name, const char *text, size_t length, const sundog_call_arguments *arguments)
+static kept_t *find(const char *name, const char *text, size_t length,
+                    const sundog_call_arguments *arguments)
 {
     uint64_t of_name = XXH3_64bits_withSeed(name, strlen(name), length), key = of_name;
     code_form_t form = {0};
@@ -178,7 +198,8 @@ static kept_t *find(const char *name, const char *text, size_t length, const sun
     return kept;
 }
 
-sundog_status sundog_call(const char *name, const char *text, size_t length, const sundog_call_arguments *arguments)
+sundog_status sundog_call(const char *name, const char *text, size_t length,
+                          const sundog_call_arguments *arguments)
 {
     PLAIN_ARITHMETIC;
     if (!GIVEN(name) || !GIVEN(text) || !GIVEN(arguments))

@@ -38,7 +38,8 @@ static bool start_context(sundog_device device)
     int has_mpi, key;
     MPI_Initialized(&has_mpi);
     MPI_Comm self = MPI_COMM_SELF;
-    if (sundog_context_create(&(sundog_context_options){device, .communicator = has_mpi ? &self : NULL}, &context))
+    if (sundog_context_create(
+            &(sundog_context_options){device, .communicator = has_mpi ? &self : NULL}, &context))
         return false;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_with_mpi, &key, NULL);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
@@ -59,7 +60,8 @@ sundog_run *gpu_call_create(sundog_program *program, sundog_device device)
     sundog_run *run = NULL;
     const sundog_run_options options = {.steps_per_pass = 1, .allow = SUNDOG_ALLOW_NAN};
     pthread_mutex_lock(&mutex);
-    if ((context || start_context(device)) && may_call() && !sundog_run_create(context, program, &options, &run))
+    if ((context || start_context(device)) && may_call() &&
+        !sundog_run_create(context, program, &options, &run))
         LIST_PUSH(&arena, runs, run);
     pthread_mutex_unlock(&mutex);
     return run;
@@ -83,7 +85,8 @@ void gpu_call_destroy(sundog_run *run)
 static void copy_view(engine_t *engine, const view_t *view, box_t box, bool inward)
 {
     arena_t scratch = {0};
-    double *values = ARENA_NEW(&scratch, double, region_count(region_project(box, AXES_HORIZONTAL)));
+    double *values =
+        ARENA_NEW(&scratch, double, region_count(region_project(box, AXES_HORIZONTAL)));
     for (int level = box.along[AXIS_K].begin; level < box.along[AXIS_K].end; level++) {
         box_t plane = box;
         plane.along[AXIS_K] = range_make(level, level + 1, 1);
@@ -110,7 +113,8 @@ static double scalar_of(void *engine, int scalar)
     return ((engine_t *)engine)->functions->get_scalar(engine, scalar);
 }
 
-static bool take_step(sundog_run *run, const routine_t *routine, const sundog_call_arguments *arguments, const view_list_t *views)
+static bool take_step(sundog_run *run, const routine_t *routine,
+                      const sundog_call_arguments *arguments, const view_list_t *views)
 {
     engine_t *engine = run->engine;
     for (int n = 0; n < routine->program->scalars.count; n++)
@@ -136,7 +140,8 @@ bool gpu_call(sundog_run *run, const routine_t *routine, const sundog_call_argum
     arena_t scratch = {0};
     view_list_t views = {.items = ARENA_NEW(&scratch, view_t, views_room(routine, arguments))};
     pthread_mutex_lock(&mutex);
-    bool done = may_call() && views_make(routine, arguments, &views) && take_step(run, routine, arguments, &views);
+    bool done = may_call() && views_make(routine, arguments, &views) &&
+                take_step(run, routine, arguments, &views);
     pthread_mutex_unlock(&mutex);
     arena_free(&scratch);
     return done;

@@ -1,6 +1,6 @@
 /* Calls of routines on a GPU. Each routine has a run on a context of this process alone, which is
- * made at the first call and ends with MPI or with the process. A call copies the arrays in, takes a
- * step, and copies out what that has assigned. Threads take turns. */
+ * made at the first call and ends with MPI or with the process. A call copies the arrays in, takes
+ * a step, and copies out what that has assigned. Threads take turns. */
 #ifndef SUNDOG_RUNTIME_API_CALL_GPU_H
 #define SUNDOG_RUNTIME_API_CALL_GPU_H
 

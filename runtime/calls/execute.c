@@ -6,7 +6,8 @@
 #include "runtime/machine/host_state.h"
 #include "runtime/tasks/launch.h"
 
-static void evaluate(const frame_t *frame, const node_t *node, const dag_t *formula, double *results)
+static void evaluate(const frame_t *frame, const node_t *node, const dag_t *formula,
+                     double *results)
 {
     const int_list_t *read = &node->accesses.scalars;
     double values[read->count + 1];
@@ -28,15 +29,17 @@ static double value_of(const frame_t *frame, const node_t *node)
 static box_t share_of(const kernel_call_t *call, int share, int count)
 {
     box_t box = call->box;
-    int lines = range_count(box.along[AXIS_I]) / ROW_ALIGNMENT, rows = range_count(box.along[AXIS_J]);
+    int lines = range_count(box.along[AXIS_I]) / ROW_ALIGNMENT,
+        rows = range_count(box.along[AXIS_J]);
     int levels = call->code->source->launch.tile[AXIS_K] ? range_count(box.along[AXIS_K]) : 1;
     int axis = rows >= min_int(2 * count, max_int(levels, lines)) ? AXIS_J
                : levels >= min_int(2 * count, lines)              ? AXIS_K
                                                                   : AXIS_I;
     range_t all = box.along[axis];
     int64_t unit = axis == AXIS_I ? ROW_ALIGNMENT : 1, units = range_count(all) / unit;
-    box.along[axis] = range_make(all.begin + (int)(units * share / count * unit),
-                   share + 1 < count ? all.begin + (int)(units * (share + 1) / count * unit) : all.end, 1);
+    box.along[axis] = range_make(
+        all.begin + (int)(units * share / count * unit),
+        share + 1 < count ? all.begin + (int)(units * (share + 1) / count * unit) : all.end, 1);
     return box;
 }
 
@@ -45,7 +48,8 @@ static void call_share(kernel_call_t call, int share, int count)
     PLAIN_ARITHMETIC;
     const kernel_t *kernel = call.kernel;
     sd_accumulator parts[MOST_REDUCTIONS] = {0};
-    void *arrays[kernel_array_count(kernel) + 1], *const *totals = call.arrays + kernel->fields.count;
+    void *arrays[kernel_array_count(kernel) + 1], *const *totals =
+                                                      call.arrays + kernel->fields.count;
     memcpy(arrays, call.arrays, sizeof(void *) * (size_t)kernel->fields.count);
     for (int n = 0; n < kernel->reductions.count; n++)
         arrays[kernel->fields.count + n] = &parts[n];
@@ -64,7 +68,8 @@ static void give_strides(const frame_t *frame, const kernel_t *kernel, double *u
 {
     double *uniform = uniforms + kernel->uniforms.count - kernel->arguments.count;
     FOR_EACH (argument, kernel->arguments) {
-        const view_t *view = argument->kind == ARGUMENT_STRIDE ? frame_buffer(frame, argument->subject)->view : NULL;
+        const view_t *view =
+            argument->kind == ARGUMENT_STRIDE ? frame_buffer(frame, argument->subject)->view : NULL;
         if (view)
             *uniform = (double)view->stride[argument->axis];
         uniform++;
@@ -83,7 +88,8 @@ static void call_kernel(const frame_t *frame, const node_t *node)
         *array++ = frame_buffer(frame, *field)->origin;
     FOR_EACH (reduction, kernel->reductions)
         *array++ = &frame->totals[reduction->scalar].accumulator;
-    const kernel_call_t call = {kernel, &prepared->code, prepared->box, .arrays = arrays, .uniforms = uniforms};
+    const kernel_call_t call = {kernel, &prepared->code, prepared->box, .arrays = arrays,
+                                .uniforms = uniforms};
     int threads = threads_for(prepared->bytes);
     if (threads == 1) {
         launch_on_cpu(&call);
@@ -127,8 +133,10 @@ static void deliver(const frame_t *frame, const message_list_t *messages)
     const box_t *block = &frame->routine->block;
     FOR_EACH (message, *messages) {
         FOR_EACH (segment, message->segments) {
-            copy_end_t from = {start_of(frame, segment->source_field), block}, to = {start_of(frame, segment->field), block};
-            sd_copy copy = segment_copy(&frame->routine->plan, segment, message->from == NO_SOURCE ? (copy_end_t){0} : from, to);
+            copy_end_t from = {start_of(frame, segment->source_field), block},
+                       to = {start_of(frame, segment->field), block};
+            sd_copy copy = segment_copy(&frame->routine->plan, segment,
+                                        message->from == NO_SOURCE ? (copy_end_t){0} : from, to);
             copy_on_cpu(&copy);
         }
     }
@@ -143,7 +151,8 @@ static void run_spread(const frame_t *frame, const node_t *node)
     }
     lines_job_t job = reduction_job(&frame->routine->plan, spread, 0);
     frame->routine->reduce_lines(&job.lines, start_of(frame, spread->source) + job.from,
-                                 start_of(frame, spread->target) + job.to, 0, sd_line_count(&job.lines));
+                                 start_of(frame, spread->target) + job.to, 0,
+                                 sd_line_count(&job.lines));
 }
 
 /* ---- Nodes ---- */
@@ -169,7 +178,9 @@ static void run_node(const frame_t *frame, const node_t *node)
     case NODE_KERNEL: run_kernel(frame, node); break;
     case NODE_SPREAD: run_spread(frame, node); break;
     case NODE_SWAP: run_swap(frame, node->accesses.writes.items); break;
-    case NODE_IF: run_nodes(frame, value_of(frame, node) != 0 ? &node->body : &node->otherwise); break;
+    case NODE_IF:
+        run_nodes(frame, value_of(frame, node) != 0 ? &node->body : &node->otherwise);
+        break;
     case NODE_REPEAT:
         for (int64_t turn = 0; turn < node->statement->count; turn++)
             run_nodes(frame, &node->body);

@@ -4,7 +4,8 @@
 
 static void include_box(box_t *hull, region_t region, const domain_t *domain, const field_t *field)
 {
-    region = region_intersect(region_project(region, field->axes), domain_points(domain, field->axes));
+    region =
+        region_intersect(region_project(region, field->axes), domain_points(domain, field->axes));
     *hull = region_hull(*hull, region);
 }
 
@@ -43,11 +44,13 @@ static box_t loaded_by(const domain_t *domain, axes_t axes, const expr_t *read, 
     range_t *along_k = &box.along[AXIS_K];
     *along_k = read->looked_up || domain->periodic[AXIS_K]
                    ? range_make(0, levels, 1)
-                   : range_make(sd_level(along_k->begin, levels), sd_level(along_k->end - 1, levels) + 1, 1);
+                   : range_make(sd_level(along_k->begin, levels),
+                                sd_level(along_k->end - 1, levels) + 1, 1);
     return region_project(box, axes);
 }
 
-static void add_nest(const graph_t *graph, const kernel_t *kernel, const loop_nest_t *nest, footprint_t *footprints)
+static void add_nest(const graph_t *graph, const kernel_t *kernel, const loop_nest_t *nest,
+                     footprint_t *footprints)
 {
     box_t box = kernel->box;
     box.along[AXIS_K] = nest->box.along[AXIS_K];
@@ -57,12 +60,14 @@ static void add_nest(const graph_t *graph, const kernel_t *kernel, const loop_ne
         if (term->expr->op != OP_READ)
             continue;
         int field = term->expr->symbol;
-        footprints[field].loaded = region_hull(footprints[field].loaded,
-                    loaded_by(&graph->program->domain, graph->fields.items[field].axes, term->expr, box));
+        footprints[field].loaded = region_hull(
+            footprints[field].loaded,
+            loaded_by(&graph->program->domain, graph->fields.items[field].axes, term->expr, box));
     }
     FOR_EACH (store, nest->stores)
         if (store->field >= 0)
-            footprints[store->field].stored = region_hull(footprints[store->field].stored,
+            footprints[store->field].stored =
+                region_hull(footprints[store->field].stored,
                             region_project(box, graph->fields.items[store->field].axes));
     arena_free(&scratch);
 }

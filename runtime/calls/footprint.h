@@ -9,7 +9,7 @@
 #include "halo/plan.h"
 
 typedef struct footprint {
-    box_t loaded, stored;  /* by kernels; the first may pass the edges of i and j */
+    box_t loaded, stored; /* by kernels; the first may pass the edges of i and j */
     bool needs_own_array; /* swaps move it, or exchanges use it */
 } footprint_t;
 

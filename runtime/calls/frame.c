@@ -63,7 +63,8 @@ static bool make_tables(frame_t *frame, int view_room)
     size_t views = sizeof(view_t) * (size_t)view_room,
            buffers = sizeof(frame_buffer_t) * (size_t)graph->buffers.count,
            scalars = sizeof(double) * (size_t)graph->scalars.count;
-    char *memory = thread_memory(FOR_TABLES, views + buffers + scalars + sizeof(total_t) * (size_t)graph->scalars.count);
+    char *memory = thread_memory(FOR_TABLES, views + buffers + scalars +
+                                                 sizeof(total_t) * (size_t)graph->scalars.count);
     if (!memory)
         return false;
     frame->views.items = (view_t *)memory;
@@ -85,7 +86,8 @@ static bool is_within_memory(const view_t *view, box_t box)
 {
     int64_t before = 0, after = 0;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
-        before += ((int64_t)box.along[axis].begin - view->held.along[axis].begin) * view->stride[axis];
+        before +=
+            ((int64_t)box.along[axis].begin - view->held.along[axis].begin) * view->stride[axis];
         after += ((int64_t)view->held.along[axis].end - box.along[axis].end) * view->stride[axis];
     }
     return region_is_empty(box) || (before >= 0 && after >= 0);
@@ -94,13 +96,14 @@ static bool is_within_memory(const view_t *view, box_t box)
 static bool can_stay(const view_t *view, const footprint_t *footprint)
 {
     const int64_t *stride = view->stride;
-    return !footprint->needs_own_array && stride[AXIS_I] >= 0 && stride[AXIS_I] <= 1 && stride[AXIS_J] >= 0 &&
-           stride[AXIS_K] >= 0 && is_within_memory(view, footprint->loaded) &&
+    return !footprint->needs_own_array && stride[AXIS_I] >= 0 && stride[AXIS_I] <= 1 &&
+           stride[AXIS_J] >= 0 && stride[AXIS_K] >= 0 &&
+           is_within_memory(view, footprint->loaded) &&
            (region_is_empty(footprint->stored) || region_covers(view->written, footprint->stored));
 }
 
-/* Gives the buffers that have no place yet theirs in `memory`, unless that is NULL. Returns the bytes
- * that they take. */
+/* Gives the buffers that have no place yet theirs in `memory`, unless that is NULL. Returns the
+ * bytes that they take. */
 static size_t place_own_buffers(const frame_t *frame, char *memory)
 {
     const plan_t *plan = &frame->routine->plan;
@@ -111,7 +114,8 @@ static size_t place_own_buffers(const frame_t *frame, char *memory)
             continue;
         if (memory)
             frame->buffers[buffer].origin =
-                memory + bytes + plan_shape(plan, field)->origin * type_size(plan->graph->fields.items[field].type);
+                memory + bytes +
+                plan_shape(plan, field)->origin * type_size(plan->graph->fields.items[field].type);
         bytes += whole_lines(plan_array_bytes(plan, field)) + STAGGER;
     }
     return bytes;
@@ -152,7 +156,8 @@ static box_t needed_points(const view_t *view, const footprint_t *footprint)
 bool frame_open(frame_t *frame, const routine_t *routine, const sundog_call_arguments *arguments)
 {
     *frame = (frame_t){.routine = routine};
-    if (!make_tables(frame, views_room(routine, arguments)) || !views_make(routine, arguments, &frame->views))
+    if (!make_tables(frame, views_room(routine, arguments)) ||
+        !views_make(routine, arguments, &frame->views))
         return false;
     FOR_EACH (view, frame->views)
         if (can_stay(view, &routine->footprints[view->field]))

@@ -1,9 +1,9 @@
 /* The memory of one call on the CPU: where each buffer is, and the scalars.
  *
  * A field stays in the caller's array if the kernels can use its layout, load nothing outside its
- * memory, and store only within what the step assigns, as other threads may be writing next to that.
- * Otherwise it is copied in and out. Copies and temporaries lie in memory that the calling thread
- * keeps from call to call. */
+ * memory, and store only within what the step assigns, as other threads may be writing next to
+ * that. Otherwise it is copied in and out. Copies and temporaries lie in memory that the calling
+ * thread keeps from call to call. */
 #ifndef SUNDOG_RUNTIME_CALLS_FRAME_H
 #define SUNDOG_RUNTIME_CALLS_FRAME_H
 

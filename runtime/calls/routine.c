@@ -33,7 +33,8 @@ bool routine_create(routine_t *routine, program_t *program, const sundog_call_ar
                            .assigned = find_assigned_boxes(arena, program)};
     program->sections[SECTION_INIT] = program->sections[SECTION_REPORT] = (statement_list_t){0};
     if (domain_lacks(&program->domain, FEATURE_AOT) || program->point_lists.count)
-        return fail_call("a program with a mesh or with lists of points cannot be called; give it a run");
+        return fail_call(
+            "a program with a mesh or with lists of points cannot be called; give it a run");
     for (int n = 0; n < arguments->scalar_count; n++)
         if ((routine->scalars[n] = program_find_scalar(program, arguments->scalars[n].name)) < 0)
             return false;

@@ -25,21 +25,27 @@ static bool is_empty(const sundog_call_array *array)
 static bool check_shape(const sundog_call_array *array, const components_t *components, axes_t axes)
 {
     for (int n = 0; n < DIMENSIONS; n++) {
-        bool has = n < AXIS_COUNT ? axes_have(axes, n) : n - AXIS_COUNT < components->dimension_count;
+        bool has =
+            n < AXIS_COUNT ? axes_have(axes, n) : n - AXIS_COUNT < components->dimension_count;
         if (array->size[n] < 0 || (int64_t)array->first[n] + array->size[n] > INT32_MAX)
-            return fail_call("the array of '%s' has %d points from the index %d along its dimension %d",
-                             components->name, array->size[n], array->first[n], n);
+            return fail_call(
+                "the array of '%s' has %d points from the index %d along its dimension %d",
+                components->name, array->size[n], array->first[n], n);
         if (!has && array->size[n] > 1)
             return fail_call("the array of '%s' has %d points along %s, which the field lacks",
                              components->name, array->size[n],
-                             n < AXIS_COUNT ? (const char[]){axis_letter(n), 0} : "an extra dimension");
+                             n < AXIS_COUNT ? (const char[]){axis_letter(n), 0}
+                                            : "an extra dimension");
     }
-    return is_empty(array) || (array->data && (uintptr_t)array->data % (uintptr_t)type_size(array->type) == 0) ||
-           fail_call("the data of '%s' is %s", components->name, array->data ? "not aligned for its type" : "NULL");
+    return is_empty(array) ||
+           (array->data && (uintptr_t)array->data % (uintptr_t)type_size(array->type) == 0) ||
+           fail_call("the data of '%s' is %s", components->name,
+                     array->data ? "not aligned for its type" : "NULL");
 }
 
 /* How many elements into the array a component starts; false if the array lacks it. */
-static bool find_component(const sundog_call_array *array, const components_t *components, int component, int64_t *position)
+static bool find_component(const sundog_call_array *array, const components_t *components,
+                           int component, int64_t *position)
 {
     *position = 0;
     for (int n = components->dimension_count - 1; n >= 0; n--) {
@@ -52,20 +58,23 @@ static bool find_component(const sundog_call_array *array, const components_t *c
     return true;
 }
 
-static view_t view_of_first(const sundog_call_array *array, const components_t *components, const domain_t *domain, axes_t axes)
+static view_t view_of_first(const sundog_call_array *array, const components_t *components,
+                            const domain_t *domain, axes_t axes)
 {
     view_t view = {components->name, components->first, array->type, .origin = array->data};
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         int first = axes_have(axes, axis) ? array->first[axis] : 0;
         view.held.along[axis] = (range_t){first, first + array->size[axis], 1};
-        view.stride[axis] = array->size[axis] > 1 ? array->stride[axis] : axis == AXIS_I && axes_have(axes, axis);
+        view.stride[axis] =
+            array->size[axis] > 1 ? array->stride[axis] : axis == AXIS_I && axes_have(axes, axis);
         view.origin -= first * view.stride[axis] * type_size(array->type);
     }
     view.points = region_intersect(view.held, domain_points(domain, axes));
     return view;
 }
 
-static bool add_views(const routine_t *routine, const sundog_call_array *array, const components_t *components, view_list_t *views)
+static bool add_views(const routine_t *routine, const sundog_call_array *array,
+                      const components_t *components, view_list_t *views)
 {
     axes_t axes = routine->program->fields.items[components->first].axes;
     if (!check_shape(array, components, axes))
@@ -90,7 +99,8 @@ static bool add_views(const routine_t *routine, const sundog_call_array *array, 
 
 static bool addresses_of(const view_t *view, box_t box, address_set_t *addresses)
 {
-    sundog_host_array array = {.data = first_of_box(view->origin, view->stride, view->type, box), .type = view->type};
+    sundog_host_array array = {.data = first_of_box(view->origin, view->stride, view->type, box),
+                               .type = view->type};
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         array.size[axis] = range_count(box.along[axis]);
         array.stride[axis] = view->stride[axis];
@@ -117,7 +127,8 @@ static bool check_aliasing(const view_list_t *views)
     return true;
 }
 
-bool views_make(const routine_t *routine, const sundog_call_arguments *arguments, view_list_t *views)
+bool views_make(const routine_t *routine, const sundog_call_arguments *arguments,
+                view_list_t *views)
 {
     for (int n = 0; n < arguments->array_count; n++)
         if (!add_views(routine, &arguments->arrays[n], &routine->arrays[n], views))

@@ -20,12 +20,14 @@ typedef LIST(view_t) view_list_t;
 /* The most that a call can have. */
 int views_room(const routine_t *routine, const sundog_call_arguments *arguments);
 
-/* Fills a list that has that room. Fails with a wrong call if an array does not fit its field, or if
- * what is written of one overlaps another. */
-bool views_make(const routine_t *routine, const sundog_call_arguments *arguments, view_list_t *views);
+/* Fills a list that has that room. Fails with a wrong call if an array does not fit its field, or
+ * if what is written of one overlaps another. */
+bool views_make(const routine_t *routine, const sundog_call_arguments *arguments,
+                view_list_t *views);
 
 /* The address of the first point of a box, in an array with this origin. */
-static inline char *first_of_box(char *origin, const int64_t stride[AXIS_COUNT], sundog_type type, box_t box)
+static inline char *first_of_box(char *origin, const int64_t stride[AXIS_COUNT], sundog_type type,
+                                 box_t box)
 {
     int64_t position = 0;
     for (int axis = 0; axis < AXIS_COUNT; axis++)

@@ -142,7 +142,8 @@ void lender_create(lender_t *lender, const sundog_program *program, lending_t ma
     const domain_t *domain = &program->checked.domain;
     choose_share(&lender->options, (int[]){domain_cells(domain, 0), domain_cells(domain, 1)});
     FOR_EACH (field, program->checked.fields)
-        if (!field->temporary && lender->options.array_count < MOST_LOANS &&
+        if (!field->temporary &&
+            lender->options.array_count < (manner == LENDS_TO_CALLS ? MOST_LOANS : 64) &&
             (manner != LENDS_ANYHOW || !lender->options.array_count || random_below(5)))
             lend(lender, program, field, manner);
 }

@@ -5,7 +5,7 @@
 
 #include "tests/api/harness.h"
 
-enum { MOST_LOANS = 64 };
+enum { MOST_LOANS = 1024 };
 
 typedef struct loan {
     int begin[3], end[3], shape[3]; /* of the rank's points, and of the field */

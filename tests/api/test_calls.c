@@ -88,7 +88,8 @@ static void check_series(const char *name)
     for (int seed = series.first; seed < series.first + series.count; seed++) {
         char own_name[64];
         snprintf(own_name, sizeof(own_name), "%s:%d", family_name(series.family), seed);
-        for (int attempt = 1, done = false; !done && attempt <= MOST_ATTEMPTS; attempt++) {
+        for (int attempt = 1, done = false; !done; attempt++) {
+            CHECK(attempt <= MOST_ATTEMPTS);
             char *text = random_program(series.family, seed, attempt, &(test_case_t){0});
             sundog_program *program;
             SUCCEEDS(sundog_program_create(&program));
