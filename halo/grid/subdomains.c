@@ -143,7 +143,8 @@ static bool place_ranks(arena_t *arena, subdomains_t *subdomains, const box_t *b
     }
     for (int place = 0; place < places; place++)
         subdomains->omits_land |= subdomains->rank_at[place] == NO_RANK;
-    return subdomains->largest[AXIS_I] || fail_call("no rank's subdomain holds any point");
+    return subdomains->largest[AXIS_I] ||
+           fail_call("no rank's subdomain holds the point i = 0, j = 0, or any other");
 }
 
 const subdomains_t *subdomains_around_land(arena_t *arena, const domain_t *domain,

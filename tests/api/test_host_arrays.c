@@ -231,7 +231,8 @@ static const char COLUMNS[] =
     "grid 37, 5, 4\nperiodic i\nfield t, q, flux[i, j, face k], top[i, j], width[i]\nfield wet: "
     "i32\n"
     "step {\n"
-    "    temp near; near = i * j; t = t / 2 + near[i+1] + width; flux = flux / 4 + 1\n"
+    "    temp near; near = i * j; t = t / exp(top / 64) + near[i+1] + width\n"
+    "    flux = flux / exp(top / 64) + 1\n"
     "    forward { on k[1:] { flux = flux[k-1] + q[k-1] } }\n"
     "    on i[2:-3] { q = wet > 2 ? flux[k+1] - flux : t[k=wet] }; top = sum(t, k)\n"
     "}\nreport total = sum(top)\n";
