@@ -38,6 +38,13 @@ $(fortran_modules): $(fortran_object) ;
 CLEANFILES += $(fortran_modules)
 nodist_pkgconfig_DATA += packaging/sundog-fortran.pc
 
+check_PROGRAMS += examples/icon_host
+examples_icon_host_SOURCES = examples/icon_host.f90
+examples_icon_host_FCFLAGS = $(AM_FCFLAGS)
+examples_icon_host_LDADD = libsundog_fortran.la libsundog.la
+icon_host_object = examples/icon_host-icon_host.$(OBJEXT)
+$(icon_host_object): $(fortran_object)
+
 check_PROGRAMS += tests/api/fortran_calls
 tests_api_fortran_calls_SOURCES = tests/api/fortran_calls.f90
 tests_api_fortran_calls_FCFLAGS = $(AM_FCFLAGS) $(OPENMP_CFLAGS) -ffp-contract=off
