@@ -164,3 +164,12 @@ refused 2 mean,k=1 'no field with that axis'
 refused 2 tt 'Its scalars and reports are max'
 refused 2 t,every=1parsec 1parsec
 refused 1 t,every=1d "needs the program's time to have units"
+
+echo 'grid 2, 2; field h, time_bnds; scalar s; step { h = 1e40; s = 1e40 }' >large.stencil
+for name in h s; do
+    run 1 large.stencil --reference --output large.nc:$name,every=1,single
+    has err "the value 1e+40 of '$name' in single precision"
+    holds large.nc step_number 0
+done
+run 2 large.stencil --reference --output large.nc:mean
+has err 'the name of the bounds'

@@ -82,6 +82,10 @@ static bool take_name(reader_t *reader, const char *kind, const char *name, bool
         return fail_call("%s cannot hold the %s '%s', as 'time' is the name of the file's own time "
                          "axis; choose other fields, or another name",
                          reader->subject, kind, name);
+    if (reader->choices->options.statistics && strcmp(name, BOUNDS_NAME) == 0)
+        return fail_call("%s cannot hold the %s '%s', as that is the name of the bounds of its "
+                         "time; choose other fields, or another name",
+                         reader->subject, kind, name);
     int statistics[3];
     for (int n = choices_statistics(reader->choices, statistics); n-- > 0;) {
         const char *own = choices_name(reader->choices, reader->arena, name, statistics[n]);

@@ -10,6 +10,7 @@
 
 #define TIME_NAME "time"
 #define STEP_NAME "step_number"
+#define BOUNDS_NAME "time_bnds"
 
 /* A scalar or a report, which a file has as a time series. */
 typedef struct number {

@@ -16,8 +16,17 @@ static sundog_type type_of(const stream_t *stream, const snapshot_part_t *part)
 
 /* ---- On the writer thread ---- */
 
+static bool fits_single(const stream_t *stream, const char *name, double value)
+{
+    return !isinf((float)value) || isinf(value) ||
+           fail("the output '%s' cannot hold the value %g of '%s' in single precision; leave out "
+                "`single`, or give '%s' a file of its own",
+                stream->path, value, name, name);
+}
+
 /* The file's type is never the wider, so a value is read before its place is overwritten. */
-static void convert(snapshot_part_t *part, sundog_type type, double weight, const double *weights)
+static bool convert(const stream_t *stream, const ncvar_t *stored, snapshot_part_t *part,
+                    double weight, const double *weights)
 {
     char *bytes = part->values;
     for (size_t n = 0, count = (size_t)region_count(part->box); n < count; n++) {
@@ -25,14 +34,17 @@ static void convert(snapshot_part_t *part, sundog_type type, double weight, cons
         memcpy(&value, bytes + n * sizeof(double), sizeof(double));
         value /= weights ? weights[n] : weight;
         value = isnan(value) ? NAN : value;
-        if (type == SUNDOG_F32)
+        if (stored->type == SUNDOG_F32 && !fits_single(stream, stored->name, value))
+            return false;
+        if (stored->type == SUNDOG_F32)
             memcpy(bytes + n * sizeof(float), &(float){(float)value}, sizeof(float));
         else
             memcpy(bytes + n * sizeof(double), &value, sizeof(double));
     }
+    return true;
 }
 
-static void convert_parts(const record_t *record)
+static bool convert_values(const record_t *record)
 {
     const stream_t *stream = record->stream;
     snapshot_part_t *part = record->capture.snapshot.parts, *weights = part;
@@ -42,10 +54,17 @@ static void convert_parts(const record_t *record)
         const tally_t *tally = variable->tally;
         bool is_mean = tally && tally->statistic == SUNDOG_MEAN;
         for (int n = 0; n < variable->stored.count; n++, part++)
-            if (is_mean || variable->stored.type != type_of(stream, part))
-                convert(part, variable->stored.type, is_mean ? record->weight : 1,
-                        is_mean && tally->weights ? weights++->values : NULL);
+            if ((is_mean || variable->stored.type != type_of(stream, part)) &&
+                !convert(stream, &variable->stored, part, is_mean ? record->weight : 1,
+                         is_mean && tally->weights ? weights++->values : NULL))
+                return false;
     }
+    for (int n = 0; n < stream->stamps.count; n++) {
+        const stamp_t *stamp = &stream->stamps.items[n];
+        if (stamp->type == NC_FLOAT && !fits_single(stream, stamp->name, record->stamps[n][0]))
+            return false;
+    }
+    return true;
 }
 
 /* A failure of the run's own work is for the run to report. */
@@ -54,11 +73,10 @@ static void write_record(job_t *job)
     record_t *record = (record_t *)job;
     stream_t *stream = record->stream;
     if (!stream->failed && stream_agree(stream, record->capture.sound)) {
-        convert_parts(record);
+        bool converted = convert_values(record);
         append_begin_record(stream);
-        if (!append_end_record(
-                stream, gather_write(stream, &record->capture.snapshot, 0, stream->chunks.count),
-                record->stamps))
+        bool written = gather_write(stream, &record->capture.snapshot, 0, stream->chunks.count);
+        if (!append_end_record(stream, converted && written, record->stamps))
             stream_note_failure(stream);
     }
     record->failed = stream->failed;

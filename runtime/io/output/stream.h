@@ -24,8 +24,6 @@
 #include "runtime/io/output/choices.h"
 #include "runtime/io/output/coordinates.h"
 
-#define BOUNDS_NAME "time_bnds"
-
 /* A stamp is a variable with one or two numbers for each record, which rank 0 writes: the time, the
  * step, for statistics the bounds of the time, and then the scalars and reports. */
 enum { STAMP_TIME, STAMP_STEP, STAMP_BOUNDS };
