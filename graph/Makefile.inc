@@ -23,6 +23,7 @@ libplanner_la_SOURCES += \
 	graph/passes/column_temps.c \
 	graph/passes/cost.c graph/passes/cost.h \
 	graph/passes/dead_stores.c \
+	graph/passes/edge_tests.c \
 	graph/passes/finish_kernel.c graph/passes/finish_kernel.h \
 	graph/passes/fission.c \
 	graph/passes/fuse.c \

@@ -7,6 +7,7 @@
 #include "graph/passes/cost.h"
 
 void pack_lookup_tables(graph_t *graph);
+void find_edge_tests(graph_t *graph);
 void find_components(graph_t *graph);
 void simplify_temporaries(graph_t *graph);
 void order_components(graph_t *graph);

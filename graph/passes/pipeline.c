@@ -44,6 +44,7 @@ static const struct pass {
     {FRONT_END, take_program},
     {"lookup tables", pack_lookup_tables},
     {"gathers", make_gathers},
+    {"edge tests", find_edge_tests},
     {"components", find_components},
     {"temporaries", simplify_temporaries},
     {"component order", order_components},
