@@ -47,6 +47,23 @@ static int take_digits(const char **next, int most, int *value)
 
 /* ---- Dates ---- */
 
+/* "01-MAR-2001", as Ferret writes it. A shorter year would not tell its century. */
+static bool take_named_day(const char **next, date_t *date)
+{
+    static const char *const months[] = {"-jan-", "-feb-", "-mar-", "-apr-", "-may-", "-jun-",
+                                         "-jul-", "-aug-", "-sep-", "-oct-", "-nov-", "-dec-"};
+    const char *rest = *next;
+    date_t found = {.month = 1};
+    take_digits(&rest, 2, &found.day);
+    while (found.month <= 12 && !take_text(&rest, months[found.month - 1]))
+        found.month++;
+    if (found.month > 12 || take_digits(&rest, 4, &found.year) < 4)
+        return false;
+    *date = found;
+    *next = rest;
+    return true;
+}
+
 /* "2001-03-01", "2001-3", "2001" or "20010301". Says whether it is of the first kind. */
 static bool take_day(const char **next, date_t *date, bool *in_full)
 {
@@ -86,25 +103,29 @@ static bool take_zone(const char **next, double *seconds)
     return valid;
 }
 
-/* Clears `*plain` for what other programs may not read. */
-static bool parse_instant(const char *text, calendar_t calendar, double *instant, bool *plain)
+/* Clears `*plain` for what other programs may not read. In an origin, as for UDUNITS and cftime,
+ * the standard and Julian calendars call the year before 1 "-1", so Julian days count from -4713.
+ */
+static bool parse_instant(const char *text, calendar_t calendar, bool is_origin, double *instant,
+                          bool *plain)
 {
     const char *next = text;
     date_t date = {0, 1, 1, 0};
     double zone = 0;
     bool in_full = false;
     take_blanks(&next);
-    bool valid = take_day(&next, &date, &in_full);
+    bool named = take_named_day(&next, &date), valid = named || take_day(&next, &date, &in_full);
     valid = valid && !isdigit((unsigned char)*next);
     if (!take_text(&next, "T") && !take_text(&next, "_"))
         take_blanks(&next);
     if (!valid || !take_clock(&next, &date.second) || !take_zone(&next, &zone) || *next)
         return fail("'%s' is not a date such as 2001-03-01 or 2001-03-01 06:00:00", text);
+    bool from_year_1 = calendar == CALENDAR_STANDARD || calendar == CALENDAR_JULIAN;
+    date.year += is_origin && from_year_1 && date.year < 0;
     if (!date_exists(calendar, date))
         return fail("there is no date '%s' in the %s calendar", text, calendar_name(calendar));
     *instant = date_instant(calendar, date) - zone;
-    bool from_year_1 = calendar == CALENDAR_STANDARD || calendar == CALENDAR_JULIAN;
-    *plain = *plain && (in_full || calendars_agree(calendar, CALENDAR_STANDARD)) &&
+    *plain = *plain && !named && (in_full || calendars_agree(calendar, CALENDAR_STANDARD)) &&
              (date.second == 0 || strchr(text, ':')) && !strchr(text, '_') &&
              (date.year > 0 || !from_year_1);
     return true;
@@ -112,7 +133,7 @@ static bool parse_instant(const char *text, calendar_t calendar, double *instant
 
 bool instant_parse(const char *text, calendar_t calendar, double *instant)
 {
-    return parse_instant(text, calendar, instant, &(bool){true});
+    return parse_instant(text, calendar, false, instant, &(bool){true});
 }
 
 /* ---- Units ---- */
@@ -191,7 +212,7 @@ static bool parse_units(const char *text, const char *calendar, time_units_t *un
     }
     *plain = common && since && strstr(text, " since ");
     units->dated = units->calendar != CALENDAR_NONE;
-    return parse_instant(next, units->calendar, &units->origin, plain);
+    return parse_instant(next, units->calendar, true, &units->origin, plain);
 }
 
 bool time_units_parse(const char *units, const char *calendar, time_units_t *result)

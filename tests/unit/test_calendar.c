@@ -31,6 +31,10 @@ static void each_calendar_has_its_own_dates(void **state)
         assert_string_equal(decoded("days since 1500-01-01", dates[n][0], 182624), dates[n][1]);
     assert_string_equal(decoded("days since 1582-10-04", "standard", 1), "1582-10-15");
     assert_string_equal(decoded("hours since 1-1-1 00:00:0.0", "", 17067072), "1948-01-01");
+    const char *julian_days = "days since -4713-01-01 12:00";
+    assert_string_equal(decoded(julian_days, "standard", 2451910.5), "2001-01-01");
+    assert_string_equal(decoded(julian_days, "julian", 2451910.5), "2000-12-19");
+    assert_string_equal(decoded(julian_days, "proleptic_gregorian", 2451910.5), "2000-02-09");
 }
 
 static void dates_are_read_as_people_write_them(void **state)
@@ -41,7 +45,7 @@ static void dates_are_read_as_people_write_them(void **state)
         "Hours Since 2001-03-01T06:00:00.000Z", " h  since  2001-03-01 06:00 UTC ",
         "hours since 2001-03-01 0:00 -6:00",    "hours since 2001-03-01T11:30+0530",
         "hours after 20010301T060000",          "hour since 2001-03-01 06:00:00 0:00",
-        "hours since 2001-03-01_06:00:00"};
+        "hours since 2001-03-01_06:00:00",      "hour since 01-MAR-2001 06:00:00"};
     for (int n = 0; n < COUNT_OF(same); n++) {
         assert_string_equal(decoded(same[n], "", 1.5), "2001-03-01 07:30");
         assert_true(time_units_same(same[n], "gregorian", same[0], "proleptic_gregorian"));
@@ -60,6 +64,8 @@ static void wrong_units_are_refused(void **state)
     static const char *const wrong[] = {"days since",
                                         "days since 2001-02-29",
                                         "days since 2001-13-01",
+                                        "days since 01-MAR-01",
+                                        "days since 01-MAR-2001",
                                         "days since 1582-10-10",
                                         "days since 2001-01-01 24:00",
                                         "days since 01/02/2001",
