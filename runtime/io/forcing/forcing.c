@@ -3,10 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* On a mesh, every rank reads all of a record. So a large one goes straight into its field, slab by
- * slab, where the engine cannot take it beside the steps anyway. */
-static const double MOST_BYTES_BUFFERED_IN_VAIN = 64e6;
-
 static bool blends_on_host(const forcing_t *forcing)
 {
     return forcing->collection->pacing.linear && !forcing->blend;
@@ -18,10 +14,6 @@ static bool create_buffers(forcing_t *forcing)
     bool on_host = blends_on_host(forcing);
     double bytes = record_buffer_bytes(target);
     int count = on_host ? 3 : 2;
-    if (!forcing->collection->pacing.linear && !target->engine->functions->deliver &&
-        sizeof(double) * (double)region_count(target->stored.whole) * target->stored.count >
-            MOST_BYTES_BUFFERED_IN_VAIN)
-        count = 0;
     return context_check_memory(forcing->context, (count + on_host) * bytes,
                                 "forcing is read ahead, so use more nodes") &&
            read_ahead_create(&forcing->ahead, forcing->collection, target, count) &&
@@ -62,17 +54,10 @@ static record_buffer_t *fetch(forcing_t *forcing, int record)
 
 static bool put(forcing_t *forcing, int record, int first)
 {
-    if (forcing->ahead.buffer_count) {
-        record_buffer_t *buffer = fetch(forcing, record);
-        if (buffer)
-            record_buffer_deliver(buffer, first);
-        return buffer;
-    }
-    engine_t *engine = forcing->target->engine;
-    engine->functions->wait(engine);
-    bool done = collection_fill(forcing->collection, record, engine);
-    files_note_change(engine, &forcing->target->stored);
-    return context_agree(forcing->context, done);
+    record_buffer_t *buffer = fetch(forcing, record);
+    if (buffer)
+        record_buffer_deliver(buffer, first);
+    return buffer;
 }
 
 static bool put_in_target(forcing_t *forcing, int record)
