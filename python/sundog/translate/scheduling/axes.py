@@ -49,6 +49,7 @@ class ComponentsError(ConflictError):
 class Mapping:
     loops: dict[Variable, str] = field(default_factory=dict)
     arrays: dict[Variable, tuple[str, ...]] = field(default_factory=dict)
+    spatial: set[Member] = field(default_factory=set)  # those along which subscripts are shifted
 
     def subscript(self, ref: Ref, axis: str) -> Expr | None:
         axes = self.arrays.get(ref.variable, ())
@@ -65,6 +66,7 @@ class _Group:
     members: list[Member]
     rivals: set[Member] = field(default_factory=set)  # they need another axis
     barred: ConflictError | None = None
+    has_neighbours: bool = False  # a subscript is shifted along it, so it is one of space
 
     def dimensions(self) -> list[tuple[Variable, int]]:
         return [member for member in self.members if isinstance(member, tuple)]
@@ -124,7 +126,7 @@ class Dimensions:
             axes[group] = next((a for a in self._choices(group, rivals) if a not in taken), EXTRA)
             if axes[group] == EXTRA and group.barred:
                 _check_components(group, group.barred, rivals)
-        mapping = Mapping()
+        mapping = Mapping(spatial={m for g in groups if g.has_neighbours for m in g.members})
         for member, group in self._groups.items():
             if isinstance(member, Variable):
                 mapping.loops[member] = axes[group]
@@ -168,6 +170,7 @@ class Dimensions:
             group.rivals |= {other for other in members if other != member}
             if index := _driver(subscript, access.loops):
                 self._merge(group, self._group(index))
+                group.has_neighbours |= subscript != Ref(index)
             elif not is_immutable(subscript) or indices(subscript):
                 reason = f"a subscript of '{array.name}' is no loop index plus a constant"
                 long = {
@@ -186,6 +189,7 @@ class Dimensions:
             group.members += other.members
             group.rivals |= other.rivals
             group.barred = group.barred or other.barred
+            group.has_neighbours |= other.has_neighbours
             self._groups |= dict.fromkeys(other.members, group)
 
     def _view_for(self, access: Access) -> Variable:
@@ -217,7 +221,8 @@ def _check_components(group: _Group, conflict: ConflictError, rivals: list[_Grou
         other.barred and other.barred.place == conflict.place and other.position() < 2
         for other in others
     )
-    if group.has_at_most(2 * _MOST_COMPONENTS) or not (conflict.is_spatial or is_plane):
+    is_spatial = conflict.is_spatial or is_plane or (group.has_neighbours and bool(others))
+    if group.has_at_most(2 * _MOST_COMPONENTS) or not is_spatial:
         return
     also = next((other.barred for other in others if other.barred), conflict)
     cause = "" if also.place == conflict.place else f" ({also.place}: {also.reason})"

@@ -214,8 +214,12 @@ def _stays_in_columns(loop: Loop, around: _Around) -> bool:
             subscript = access.ref.subscripts[n]
             index = next((one.index for one in running if one.axis == axis), None)
             if axis in HORIZONTAL and (index is None or build.factor_of(subscript, index) != 1):
-                if n > 1 and "k" in around.mapping.arrays[array][1:n]:
-                    raise ComponentsError("", access.statement.place, (array, n), is_spatial=False)
+                is_late = "k" in around.mapping.arrays[array][1:n]
+                if is_late and (array, n) not in around.mapping.spatial:
+                    reason = f"a sweep reads '{array.name}' at a fixed subscript"
+                    raise ComponentsError(
+                        reason, access.statement.place, (array, n), is_spatial=False
+                    )
                 return False
             if axis in HORIZONTAL and index and array in loop.written:
                 places[index].add(subscript)
