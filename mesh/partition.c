@@ -1,5 +1,6 @@
 #include "mesh/partition.h"
 
+#include <malloc.h>
 #include <metis.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -85,6 +86,9 @@ int *mesh_cell_ranks(arena_t *arena, const mesh_t *mesh, int ranks)
     else if (ranks > 1)
         done = split_by_metis(&scratch, mesh, ranks, cell_ranks);
     arena_free(&scratch);
+
+    /* METIS has freed about 100 bytes a cell, which malloc would keep for the rest of the run. */
+    malloc_trim(0);
     return done ? cell_ranks : NULL;
 }
 

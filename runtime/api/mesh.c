@@ -183,7 +183,7 @@ sundog_status sundog_context_set_mesh(sundog_context *context, sundog_program *p
     if (!GIVEN(context) || !context_same_call(context, __func__, 0))
         return status_of(false);
     arena_t scratch = {0};
-    mesh_t local, *own = GIVEN(program) && GIVEN(part) ? begin_mesh(program) : NULL;
+    mesh_t local = {0}, *own = GIVEN(program) && GIVEN(part) ? begin_mesh(program) : NULL;
     sundog_mesh whole;
     bool copied = own && copy_part(&program->checked.arena, &scratch, part, &local);
     bool done = context_agree(context, copied) && copied &&
