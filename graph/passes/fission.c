@@ -15,8 +15,12 @@
 
 enum { MOST_CANDIDATES = 4, MOST_STORED = 6 };
 
-/* Fission must bring the cost down to this fraction, as it may also add a halo exchange. */
-static const double LEAST_GAIN = 0.85;
+/* Fission must bring the cost down to this fraction, as it may also add a halo exchange. That costs
+ * little on a GPU that has the only block. */
+static double least_gain(const target_t *target)
+{
+    return target->gpu && target->one_block ? 0.97 : 0.85;
+}
 
 /* A kernel, and the groups that store parts of it beforehand. */
 typedef struct split {
@@ -249,7 +253,7 @@ static split_t find_split(splitter_t *self, fusion_group_t *group)
             nest_specialise(&self->scratch, self->pool, &nest, nest_fast_region(self->pool, &nest));
     int fields = graph->fields.count;
     for (int n = 0; n < MOST_STORED && split.fast.stores.count && store_best(self, &split); n++) {
-        best.cost = n ? best.cost : LEAST_GAIN * split_cost(self, &best);
+        best.cost = n ? best.cost : least_gain(&graph->target) * split_cost(self, &best);
         if (split.cost < best.cost) {
             best = split;
             fields = graph->fields.count;
