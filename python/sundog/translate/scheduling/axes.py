@@ -217,7 +217,8 @@ class Dimensions:
 def _check_components(group: _Group, conflict: ConflictError, rivals: list[_Group]) -> None:
     """Refuses to write out a loop over the points of a grid."""
     others = [rival for rival in rivals if rival.barred and rival is not group]
-    is_plane = group.position() < 2 and any(
+    is_early = bool(group.loops()) and group.position() < 2
+    is_plane = is_early and any(
         other.barred and other.barred.place == conflict.place and other.position() < 2
         for other in others
     )
