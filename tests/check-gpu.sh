@@ -82,7 +82,7 @@ sanitized memcheck tuned $driver 1 --blocks 2x1/tune --random={time_blocks:107,r
 start optimised tests/programs/optimised.sh
 start overlap tests/programs/overlap.sh
 SUNDOG_TEST_RANKS=2 start api-overlap "$build/tests/api/test_overlap"
-for name in bell examples files random; do
+for name in bell examples files random ranges; do
     start "mesh-$name" "tests/meshes/$name.sh"
 done
 programs division 1 --blocks 1x1/tune tests/language/division.stencil
