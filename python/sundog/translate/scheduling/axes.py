@@ -49,6 +49,7 @@ class ComponentsError(ConflictError):
 class Mapping:
     loops: dict[Variable, str] = field(default_factory=dict)
     arrays: dict[Variable, tuple[str, ...]] = field(default_factory=dict)
+    edges: set[Variable] = field(default_factory=set)  # copies, which are made unconditionally
     spatial: set[Member] = field(default_factory=set)  # those along which subscripts are shifted
 
     def subscript(self, ref: Ref, axis: str) -> Expr | None:

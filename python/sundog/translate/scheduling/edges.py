@@ -54,6 +54,7 @@ def _before_statement(
         if not isinstance(expr, Ref) or not any(is_far(expr, axis) for axis in closed):
             return expr
         edge = Variable(f"{expr.variable.name}_edge", expr.type)
+        mapping.edges.add(edge)
         copies.extend([Declare(statement.place, edge), Assign(statement.place, Ref(edge), expr)])
         return Ref(edge)
 
@@ -72,6 +73,7 @@ def _before_loop(loop: Loop, mapping: Mapping) -> tuple[Block, Statement]:
         own = {one.index for one in inner}
         kept = [n for n, part in enumerate(read.ref.subscripts) if indices(part) & own]
         edge = Variable(f"{array.name}_edge", array.type, tuple(array.bounds[n] for n in kept))
+        mapping.edges.add(edge)
         mapping.arrays[edge] = tuple(mapping.arrays[array][n] for n in kept)
         edges[read.ref] = target = Ref(edge, tuple(read.ref.subscripts[n] for n in kept))
         copy: Statement = Assign(read.statement.place, target, read.ref)

@@ -72,7 +72,9 @@ class StatementWriter:
                 is_let = statement.variable in self._lets
                 return [] if is_let else temps.declare(self._symbols, statement.variable, rest)
             case Assign():
-                return [self._assign(statement)]
+                is_edge = statement.target.variable in self._mapping.edges
+                with self._state(is_guarded=self._symbols.is_guarded or is_edge):
+                    return [self._assign(statement)]
             case If():
                 return [self._if(statement)]
             case While():
