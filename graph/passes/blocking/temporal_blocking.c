@@ -236,7 +236,7 @@ static void block_steps(graph_t *graph)
     double step_cost = cost_of_nodes(graph, &graph->sections[SECTION_STEP]);
     time_block_t lesser = {.cost = step_cost};
     consider(graph, &lesser, single, LEAST_SINGLE_GAIN * step_cost);
-    consider(graph, &lesser, pair, LEAST_GAIN * step_cost);
+    consider(graph, &lesser, pair, step_cost);
     loop.turn_cost = lesser.cost;
     time_block_t block = is_flat ? choose_block(graph, &loop) : lesser;
     block = block.nodes.count ? block : lesser;
