@@ -1,5 +1,6 @@
 #include "runtime/calls/execute.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "runtime/calls/frame.h"
@@ -57,9 +58,11 @@ static void call_share(kernel_call_t call, int share, int count)
     call.box = share_of(&call, share, count);
     if (!region_is_empty(call.box))
         launch_on_cpu(&call);
+    static pthread_mutex_t merging = PTHREAD_MUTEX_INITIALIZER;
     for (int n = 0; n < kernel->reductions.count; n++) {
-#pragma omp critical(sundog_totals)
+        pthread_mutex_lock(&merging);
         accumulator_merge(totals[n], &parts[n]);
+        pthread_mutex_unlock(&merging);
     }
 }
 
