@@ -1,4 +1,5 @@
-/* Loading the shared objects that hold a CPU's kernels. Both functions give NULL after a failure. */
+/* Loading the shared objects that hold a CPU's kernels. Both functions give NULL after a failure.
+ */
 #ifndef SUNDOG_RUNTIME_JIT_CPU_MODULE_H
 #define SUNDOG_RUNTIME_JIT_CPU_MODULE_H
 

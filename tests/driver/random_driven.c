@@ -77,7 +77,8 @@ static void write_part(writer_t *writer, int depth)
 {
     static const char *const updates[] = {"s0 = s0 + 0.25", "s1 = squash(s0 - s1)",
                                           "s0 = s1 > 0; s1 = 0.3 - s1", "swap f0, f1"};
-    static const char *const tests[] = {"step_number % 3 == 1", "s1 > 0", "s0 < 1", "step_number > 2"};
+    static const char *const tests[] = {"step_number % 3 == 1", "s1 > 0", "s0 < 1",
+                                        "step_number > 2"};
     EMIT(writer, "\n    ");
     switch (draw(writer, depth < 2 ? 11 : 8)) {
     case 0: write_source(writer); break;
@@ -126,5 +127,6 @@ void driven_write_step(writer_t *writer)
     if (loops)
         EMIT(writer, "\n    }");
     else if (one_in(writer, 4))
-        EMIT(writer, "\n    if step_number %% 7 == 2 { s1 = squash(minval(f%d)) }", draw(writer, 3));
+        EMIT(writer, "\n    if step_number %% 7 == 2 { s1 = squash(minval(f%d)) }",
+             draw(writer, 3));
 }

@@ -15,7 +15,8 @@ static burden_t burden_of(const graph_t *graph, const statement_list_t *statemen
             most = max_int(most, max_int((int)burden_of(graph, &statement->body),
                                          (int)burden_of(graph, &statement->otherwise)));
         else if (statement->kind == STATEMENT_ASSIGN || statement->kind == STATEMENT_SWAP)
-            most = max_int(most, assignment_is_local(graph, statement) ? AT_FEW_POINTS : UNDER_MASKS);
+            most =
+                max_int(most, assignment_is_local(graph, statement) ? AT_FEW_POINTS : UNDER_MASKS);
         else if (statement->kind != STATEMENT_SCALAR && statement->kind != STATEMENT_POINTS)
             most = IMPOSSIBLE;
     }

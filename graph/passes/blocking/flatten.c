@@ -66,8 +66,8 @@ static void add(flattener_t *flattener, statement_t statement)
 {
     arena_t *arena = flattener->graph->arena;
     statement.value = at_start(flattener, statement.value);
-    statement.mask =
-        both_hold(flattener->pool, flattener->condition, statement.mask ? at_start(flattener, statement.mask) : NULL);
+    statement.mask = both_hold(flattener->pool, flattener->condition,
+                               statement.mask ? at_start(flattener, statement.mask) : NULL);
     if (statement.kind == STATEMENT_ASSIGN) {
         statement.defines |= holds_nothing(flattener, statement.target);
         list_include(arena, &flattener->written, statement.target);

@@ -11,19 +11,19 @@
 
 static const char *choice_in_words(arena_t *arena, plan_choice_t choice)
 {
-    return choice.steps_per_pass ? arena_format(arena, "fusion %+d, steps per pass %d",
-                                                choice.fusion, choice.steps_per_pass)
-                                 : arena_format(arena, "fusion %+d, steps per pass by the model",
-                                                choice.fusion);
+    return choice.steps_per_pass
+               ? arena_format(arena, "fusion %+d, steps per pass %d", choice.fusion,
+                              choice.steps_per_pass)
+               : arena_format(arena, "fusion %+d, steps per pass by the model", choice.fusion);
 }
 
 /* The fingerprint leaves out the size of a mesh, and the statements that look for NaNs. */
 static uint64_t job_key(arena_t *arena, const program_t *program, int ranks, target_t target)
 {
-    const char *job = arena_format(arena, "%s %d %d %d %d %d %" PRId64, sundog_version(), ranks,
-                                   target.gpu, target.steps_per_pass, target.fast_math,
-                                   program->sections[SECTION_STEP].count,
-                                   region_count(domain_points(&program->domain, AXES_ALL)));
+    const char *job =
+        arena_format(arena, "%s %d %d %d %d %d %" PRId64, sundog_version(), ranks, target.gpu,
+                     target.steps_per_pass, target.fast_math, program->sections[SECTION_STEP].count,
+                     region_count(domain_points(&program->domain, AXES_ALL)));
     return XXH3_64bits_withSeed(job, strlen(job), program->fingerprint);
 }
 

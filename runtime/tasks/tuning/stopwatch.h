@@ -1,7 +1,7 @@
 /* Times the steps of the plan that an engine is running, as the run asks for them. It waits for all
- * work at the ends of each sample and each stretch, so it counts nothing of what the run or the host
- * model does in between. The first sample warms up, and is repeated with more steps until it is
- * long enough. All is collective, and gives the times of the slowest rank. */
+ * work at the ends of each sample and each stretch, so it counts nothing of what the run or the
+ * host model does in between. The first sample warms up, and is repeated with more steps until it
+ * is long enough. All is collective, and gives the times of the slowest rank. */
 #ifndef SUNDOG_RUNTIME_TASKS_TUNING_STOPWATCH_H
 #define SUNDOG_RUNTIME_TASKS_TUNING_STOPWATCH_H
 
