@@ -31,9 +31,8 @@ static void the_interior_does_not_wait(void)
     if (skipped_if(rank_count != 2, "it is for two ranks"))
         return;
 
-    /* The interior is large enough to pay on a CPU. */
-    if (device != SUNDOG_DEVICE_CPU)
-        setenv("SUNDOG_OVERLAP", "always", 1);
+    /* So small a step would otherwise go in order, with no interior. */
+    setenv("SUNDOG_OVERLAP", "always", 1);
     sundog_stage stage = stage_with(&(behaviour_t){LOPSIDED, count_points});
     model_t model = model_create(drift, &stage, 1, (sundog_run_options){.blocks = {1, 1}});
     unsetenv("SUNDOG_OVERLAP");

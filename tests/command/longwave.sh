@@ -12,8 +12,9 @@ run 0 "${solver[@]}"
 has out all_up
 cmp out expected || fail "the reports are not those of the reference interpreter"
 
-# The first spectral point has one, all others share one, and each flux has one.
+# Spectral points go in batches. The first batch has a kernel, a shorter last one has another, and
+# all others share one. Each flux has one.
 if [[ $device == cpu ]]; then
     kernels=$(cat cache/kernels/*.c | grep -c '^void longwave_kernel')
-    ((kernels <= 4)) || fail "the solver has $kernels kernels"
+    ((kernels <= 5)) || fail "the solver has $kernels kernels"
 fi

@@ -29,7 +29,6 @@ static void require(bool succeeded)
 
 static void compile_cuda(arena_t *arena, const sources_t *sources)
 {
-    assert_true(sources->modules.count >= 2); /* the program's kernels, and the halos' */
     compile_job_t *jobs = ARENA_NEW(arena, compile_job_t, sources->modules.count);
     for (int n = 0; n < sources->modules.count; n++)
         jobs[n].source = sources->modules.items[n];
@@ -46,7 +45,6 @@ static void check_c(arena_t *arena, const sources_t *sources)
     char *arguments[] = {
         SUNDOG_KERNEL_CC, "-fsyntax-only", "-fopenmp-simd",         "-Wall", "-Wextra",
         "-Werror",        "-Wno-unused",   "-Wno-unused-parameter", path,    NULL};
-    assert_true(sources->modules.count >= 1);
     FOR_EACH (source, sources->modules) {
         require(cache_write(arena, path, *source, strlen(*source)));
         pid_t child;
@@ -74,6 +72,8 @@ static void compile_program(const char *path, const char *text, target_t target,
     require(program_check(&program, path, text) &&
             plan_make(&plan, &program, 1, (const int[]){0, 0}, 1));
     sources_t sources = sources_generate(&plan.arena, &plan, choose, NULL);
+    /* A GPU has a module for halos. A file that is only for others to use has no kernels. */
+    assert_true(sources.modules.count >= target.gpu + (plan.graph->nodes.count > 0));
     (target.gpu ? compile_cuda : check_c)(&plan.arena, &sources);
     arena_free(&plan.arena);
     arena_free(&program.arena);

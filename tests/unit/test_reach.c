@@ -270,7 +270,7 @@ static void cover_code(coverage_t *coverage, const generator_t *generator)
 
     /* The plain loop that follows a sweep's chunks starts short of its end. */
     bool left_over = false;
-    for (const char *loop = code; (loop = strstr(loop, "k = unusual ? ")); loop++) {
+    for (const char *loop = code; (loop = strstr(loop, "k = sd_opaque(unusual ? ")); loop++) {
         const char *rest = strstr(loop, " : "), *end = strstr(loop, " != ");
         left_over |= strtol(rest + 3, NULL, 10) != strtol(end + 4, NULL, 10);
     }
