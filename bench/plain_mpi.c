@@ -98,14 +98,13 @@ static void compute(tasks_t *tasks, const node_t *node)
             (char *)field_data(tasks, field) + storage_offset(plan_shape(plan, field), block) *
                                                    type_size(plan->graph->fields.items[field].type);
     }
-    kernel_call_t call = {kernel,
-                          tasks->modules->kernels[node->number],
-                          plan_points(plan, node, tasks->blocks.items->number, NULL),
-                          block.along[AXIS_I].begin,
-                          block.along[AXIS_J].begin,
-                          arrays,
-                          uniforms,
-                          NULL};
+    kernel_call_t call = {.kernel = kernel,
+                          .code = tasks->modules->kernels[node->number],
+                          .box = plan_points(plan, node, tasks->blocks.items->number, NULL),
+                          .first_column = block.along[AXIS_I].begin,
+                          .first_row = block.along[AXIS_J].begin,
+                          .arrays = arrays,
+                          .uniforms = uniforms};
     if (!region_is_empty(call.box))
         launch_on_cpu(&call);
 }
