@@ -97,7 +97,8 @@ static void cover_time_block(coverage_t *coverage, const node_t *node)
          regions = false;
     FOR_EACH (statement, graph->program->sections[SECTION_STEP]) {
         swaps |= statement->kind == STATEMENT_SWAP;
-        temps |= graph->fields.items[statement->target].temporary;
+        temps |=
+            statement->kind == STATEMENT_ASSIGN && graph->fields.items[statement->target].temporary;
         regions |=
             statement->kind == STATEMENT_ASSIGN &&
             !region_covers(statement->region, domain_points(&graph->program->domain, kernel->axes));
