@@ -105,7 +105,7 @@ static computed_t compute_term(expr_pool_t *pool, const term_t *term, computed_t
 {
     const expr_t *expr = term->expr, *operands[3] = {NULL};
     int arity = operations[expr->op].arity;
-    if (!arity) {
+    if (arity < 1) {
         expr_t plain = *expr;
         plain.annotation = NULL;
         return (computed_t){expr_leaf(pool, plain),

@@ -73,7 +73,7 @@ static void compile_program(const char *path, const char *text, target_t target,
             plan_make(&plan, &program, 1, (const int[]){0, 0}, 1));
     sources_t sources = sources_generate(&plan.arena, &plan, choose, NULL);
     /* A GPU has a module for halos. A file that is only for others to use has no kernels. */
-    assert_true(sources.modules.count >= target.gpu + (plan.graph->nodes.count > 0));
+    assert_true(sources.modules.count >= target.gpu + (sources.node_count > 0));
     (target.gpu ? compile_cuda : check_c)(&plan.arena, &sources);
     arena_free(&plan.arena);
     arena_free(&program.arena);
